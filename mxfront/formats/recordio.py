@@ -11,12 +11,12 @@ hold it at an aligned position. The writer cuts the record there and leaves the 
 import os
 import re
 import struct
-import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
+from mxfront._locks import fork_safe_lock
 from mxfront.base import MXNetError
 from mxfront.formats.files import FilePath, describe, impostor
 
@@ -27,7 +27,7 @@ _LENGTH_BITS = 29
 _WHOLE, _FIRST, _MIDDLE, _LAST = range(4)
 _HEADER = struct.Struct("<IfQQ")  # The count of labels that follow, a lone label, and two ids.
 
-_SEEKING = threading.Lock()
+_SEEKING = fork_safe_lock()
 
 
 def _seek_and_read(descriptor: int, count: int, position: int) -> bytes:

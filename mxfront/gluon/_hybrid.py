@@ -1,7 +1,6 @@
 """Blocks that run on arrays and on symbols alike, and so can run as one graph."""
 
 import os
-import threading
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -10,6 +9,7 @@ from numpy.typing import DTypeLike
 
 from mxfront import model, ndarray, symbol
 from mxfront._faces import is_numpy, like, working_face
+from mxfront._locks import fork_safe_lock
 from mxfront._modes import switched
 from mxfront._numpy_mode import np_shape
 from mxfront.context import Context
@@ -25,7 +25,7 @@ from mxfront.symbol import Symbol
 from mxfront.vm.predictor import check_backend
 
 # Held while a block is traced or its parameters are made, which several threads may ask for.
-_first_call = threading.RLock()
+_first_call = fork_safe_lock()
 
 _ENGINE_FLAGS = frozenset(
     {"static_alloc", "static_shape", "inline_limit", "forward_bulk_size", "backward_bulk_size"}

@@ -14,7 +14,7 @@ from mxfront._modes import modes
 from mxfront.base import MXNetError
 from mxfront.context import Context, _usable, cpu
 from mxfront.formats import params
-from mxfront.ndarray import _arithmetic, _calls, _keys, _tape
+from mxfront.ndarray import _arithmetic, _calls, _keys, _results, _tape
 from mxfront.ndarray._calls import F
 from mxfront.ops import reshaping
 from mxfront.ops.joining import split_attributes
@@ -148,7 +148,7 @@ class NDArray(indexing.Indexable, dispatch.Arithmetic, Methods):
             raise MXNetError("a pickle cannot change the shape or dtype of an existing NDArray")
 
     def __copy__(self) -> "NDArray":
-        return from_values(self.asnumpy(), self._context)
+        return from_values(self._view.copy(), self._context)
 
     def __deepcopy__(self, memo: Any) -> "NDArray":
         return self.__copy__()
@@ -160,14 +160,8 @@ class NDArray(indexing.Indexable, dispatch.Arithmetic, Methods):
 
     ctx = context
 
-    def asnumpy(self) -> Array:
-        """Return a copy as a NumPy array."""
-        return self._view.copy()
-
-    def asscalar(self) -> Any:
-        """Return the only element of a vector as a NumPy scalar."""
-        self._only_element(ValueError)
-        return self._view[0] if self.ndim == 1 else self.asnumpy()[()]
+    asnumpy = _results.as_numpy
+    asscalar = _results.as_scalar
 
     def item(self) -> Any:
         """Return the only element as a Python number."""

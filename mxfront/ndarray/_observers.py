@@ -1,15 +1,15 @@
 """The `dispatch` accelerator tells one observer of each operation. This shares that place out."""
 
-import threading
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from mxfront._accel import dispatch
+from mxfront._locks import fork_safe_lock
 
 Observer: TypeAlias = Callable[[Any, list[Any], int], None]
 
 _observers: dict[Observer, None] = {}
-_lock = threading.Lock()
+_lock = fork_safe_lock()
 
 
 def switch(observer: Observer, *, on: bool) -> None:

@@ -132,7 +132,7 @@ class ndarray(Methods, NDArray):  # type: ignore[misc]
         return ndarray, (None,), self.__getstate__()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"values": self.asnumpy()}  # MXNet's record has no code for some of our dtypes.
+        return {"values": self._view.copy()}  # MXNet's record has no code for some of our dtypes.
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if self.size:
@@ -141,7 +141,7 @@ class ndarray(Methods, NDArray):  # type: ignore[misc]
         array.initialize(self, _owned(values), FACE, cpu())
 
     def __copy__(self) -> Any:
-        return array.wrap(self.asnumpy(), self._face, self._context)
+        return array.wrap(self._view.copy(), self._face, self._context)
 
     sum, mean, prod = map(_reduction, ("sum", "mean", "prod"))
     max, min = map(_reduction, ("max", "min"))

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from time import perf_counter_ns
 from typing import Any, Literal
 
+from mxfront._locks import fork_safe_lock
+
 MAX_EVENTS = 2_000_000  # About 400 MB. Later events reach only the statistics.
 
 Unit = Literal["Time", "Memory", "Counter"]
@@ -37,7 +39,7 @@ class Log:
         self.dropped = 0
         # Each is a phase of the trace format, a category, a name, a time, a thread, and a detail.
         self._events: list[tuple[str, str, str, int, int, Any]] = []
-        self._lock = threading.RLock()  # A finalizer may report while its thread holds this.
+        self._lock = fork_safe_lock()  # A finalizer may report while its thread holds this.
 
     def span(self, category: str, name: str, start: int) -> None:
         """Note something that began at `start` and has just ended."""

@@ -1,13 +1,13 @@
 """Values that are derived from weights, such as packed filters, and follow every change to them."""
 
 import operator
-import threading
 from collections.abc import Hashable, Sequence
 from itertools import count
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 from mxfront._accel import dispatch
+from mxfront._locks import fork_safe_lock
 from mxfront.base import MXNetError
 from mxfront.ir.graph import Entry, Graph, Node, at_node
 
@@ -39,7 +39,7 @@ class _State(NamedTuple):
 # By how each is made, and from what memory. Programs for other shapes, and other executors on the
 # same weights, find theirs here; so there is one copy, and no stale one.
 _cells: WeakValueDictionary[Hashable, _Cell] = WeakValueDictionary()
-_lock = threading.RLock()
+_lock = fork_safe_lock()
 
 
 def _versions(storages: Sequence[Any]) -> list[int | None]:

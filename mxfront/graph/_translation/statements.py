@@ -6,12 +6,12 @@ names that are live there, reached by tail calls.
 """
 
 import ast
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, reduce
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
+from mxfront._locks import fork_safe_lock
 from mxfront.graph._translation.calls import primitive
 from mxfront.graph._translation.expressions import Body, Expressions, Scope, is_translatable
 from mxfront.graph._translation.operands import Dynamic, is_known, is_static, known_record
@@ -292,7 +292,7 @@ def _python_of(callee: Any) -> Any:
 
 
 _translated: WeakKeyDictionary[Any, Function] = WeakKeyDictionary()
-_lock = threading.RLock()
+_lock = fork_safe_lock()
 
 
 def translate(python: Callable[..., Any]) -> Function:
