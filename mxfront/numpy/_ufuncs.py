@@ -10,6 +10,7 @@ from mxfront._accel import array
 from mxfront._modes import QUIET, modes
 from mxfront.numpy._array import FACE, NUMBERS, asarray, ndarray
 from mxfront.numpy._function import ShapeError, Tensor, function, plain, stored
+from mxfront.numpy._literals import as_operand
 from mxfront.numpy._promotion import as_number
 from mxfront.ops.registry import Function
 from mxfront.symbol import Symbol
@@ -82,8 +83,9 @@ def unary(name: str, doc: str, compute: Callable[[Any], Any], mask: bool = False
     return named(public, name, doc)
 
 
-def _operand(value: Any) -> Any:
-    return as_number(value) if isinstance(value, NUMBERS) else asarray(value)
+def _operands(**given: Any) -> list[Any]:
+    x1, x2 = given["x1"], given["x2"]
+    return [as_number(x) if isinstance(x, NUMBERS) else as_operand(x, given) for x in (x1, x2)]
 
 
 def _scalar_node(stem: str, compute: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
@@ -130,7 +132,7 @@ def binary(
                 return getattr(np, name)(x1, x2)
             result = compute(asarray(x1), as_number(x2))
         elif not (modes.symbolic or isinstance(x1, Symbol) or isinstance(x2, Symbol)):
-            result = compute(_operand(x1), _operand(x2))
+            result = compute(*_operands(x1=x1, x2=x2, out=out))
         elif isinstance(x1, NUMBERS):
             result = _WITH_SCALAR[mirror](x2, x1)
         else:
