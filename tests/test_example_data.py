@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import hashlib
 import os
 import struct
 import threading
@@ -26,10 +27,13 @@ def site(tmp_path, monkeypatch):
     mnist = served / "gluon/dataset/mnist"
     mnist.mkdir(parents=True)
     here.mkdir()
-    for part in ("train", "t10k"):
-        for name, array in (("images-idx3", IMAGES), ("labels-idx1", LABELS)):
+    published = mx.gluon.data.vision.MNIST
+    for part in ("train", "test"):
+        for key, array in ((f"_{part}_data", IMAGES), (f"_{part}_label", LABELS)):
             header = struct.pack(f">{1 + array.ndim}I", 2048 + array.ndim, *array.shape)
-            (mnist / f"{part}-{name}-ubyte.gz").write_bytes(gzip.compress(header + array.tobytes()))
+            name, content = getattr(published, key)[0], gzip.compress(header + array.tobytes())
+            (mnist / name).write_bytes(content)
+            monkeypatch.setattr(published, key, (name, hashlib.sha1(content).hexdigest()))
     with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=served)) as local:
         address = f"http://127.0.0.1:{local.server_port}/"
         monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -48,6 +52,14 @@ def test_mnist_as_arrays(site):
         images, labels = mnist[f"{part}_data"], mnist[f"{part}_label"]
         np.testing.assert_array_equal(images, IMAGES[:, None].astype("float32") / 255, strict=True)
         np.testing.assert_array_equal(labels, LABELS.astype("int8"), strict=True)
+
+
+@pytest.mark.parametrize("function", ["get_mnist", "get_mnist_ubyte"])
+def test_a_file_with_another_checksum_is_not_kept(site, function):
+    (site[0] / "gluon/dataset/mnist/train-images-idx3-ubyte.gz").write_bytes(gzip.compress(b"x"))
+    with pytest.raises(UserWarning, match="has the SHA-1"):
+        getattr(mx.test_utils, function)()
+    assert not list(Path().rglob("*ubyte*"))
 
 
 def test_a_cut_file_is_named(site):

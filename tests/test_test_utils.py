@@ -153,7 +153,7 @@ def test_download_retries_and_then_keeps_its_file(mx, server, tmp_path):
 
 def test_a_failed_download_leaves_the_old_file(mx, server, tmp_path):
     url, replies = server
-    replies += [(200, b"wh")]
+    replies += [(200, b"wh"), (202, b"later")]
     (tmp_path / "old").write_bytes(b"old")
     with pytest.raises(mx.MXNetError, match="cannot download"):
         mx.test_utils.download(url, tmp_path / "old", overwrite=True, retries=1)

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import errno
 import io
 import os
 import re
-import stat
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import IO, Any, TypeAlias
 
 from mxfront.base import MXNetError
+from mxfront.formats import _drafts
 
 FilePath: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 PathOrFile: TypeAlias = FilePath | IO[bytes]
@@ -43,12 +42,17 @@ def describe(file: PathOrFile) -> str:
     return os.fsdecode(name) if isinstance(name, _PATH_TYPES) else f"<{type(file).__name__}>"
 
 
+def local(path: FilePath) -> str:
+    """Return a path as the system takes it: without the `file://` that MXNet allows."""
+    return re.sub(r"^file://(localhost(?=/))?", "", os.fsdecode(path))
+
+
 @contextmanager
 def opened(file: PathOrFile) -> Iterator[IO[bytes]]:
     """Yield a binary stream that reads `file`. A file object stays open afterwards."""
-    with _reporting("read", file):
+    with reporting("read", file):
         if isinstance(file, _PATH_TYPES):
-            with open(file, "rb") as stream:
+            with open(local(file), "rb", opener=_drafts.open_to_load) as stream:
                 yield stream
         else:
             yield _binary(file, "read")
@@ -61,48 +65,12 @@ def replacing(file: PathOrFile) -> Iterator[IO[bytes]]:
     Until then the old file is untouched. File objects, pipes and devices cannot be replaced, so
     they are written directly.
     """
-    with _reporting("write", file):
-        if not isinstance(file, _PATH_TYPES):
+    with reporting("write", file):
+        if isinstance(file, _PATH_TYPES):
+            with _drafts.draft_of(local(file)) as stream:
+                yield stream
+        else:
             yield _binary(file, "write")
-            return
-        try:
-            old = os.stat(file)
-        except FileNotFoundError:
-            old = None
-        direct = old is not None and not stat.S_ISREG(old.st_mode)
-        with open(file, "wb") if direct else _draft(os.fsdecode(file), old) as stream:
-            yield stream
-
-
-@contextmanager
-def _draft(path: str, old: os.stat_result | None) -> Iterator[IO[bytes]]:
-    """Yield a new file beside the one that `path` leads to, and finally rename it over that."""
-    target = os.path.realpath(path)
-    # A rename asks only for the directory's permission, and would undo a write protection.
-    if old is not None and not os.access(target, os.W_OK):
-        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
-    draft = os.path.join(os.path.dirname(target), f".mxfront-{os.urandom(8).hex()}.tmp")
-    try:
-        with open(draft, "xb") as stream:
-            if old is not None:
-                _inherit(draft, old)
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        os.replace(draft, target)
-    except BaseException:
-        with suppress(OSError):
-            os.unlink(draft)
-        raise
-
-
-def _inherit(path: str, old: os.stat_result) -> None:
-    """Give `path` the owner and mode of the file it replaces, as far as the system allows."""
-    if hasattr(os, "chown"):
-        with suppress(OSError):
-            os.chown(path, old.st_uid, old.st_gid)
-    with suppress(OSError):
-        os.chmod(path, stat.S_IMODE(old.st_mode))
 
 
 def _binary(file: Any, method: str) -> IO[bytes]:
@@ -115,10 +83,12 @@ def _binary(file: Any, method: str) -> IO[bytes]:
 
 
 @contextmanager
-def _reporting(action: str, file: PathOrFile) -> Iterator[None]:
+def reporting(action: str, file: PathOrFile) -> Iterator[None]:
     """Turn the system's errors into the class that MXNet's users catch."""
     try:
         yield
+    except MXNetError:  # A failed download is an OSError too.
+        raise
     except (OSError, EOFError) as error:  # Decompressing streams raise EOFError when cut short.
         cause = getattr(error, "strerror", None) or error
         raise MXNetError(f"cannot {action} {describe(file)}: {cause}") from error

@@ -5,7 +5,10 @@ from __future__ import annotations
 import io
 import math
 import struct
+import zipfile
+import zlib
 from collections.abc import Sequence
+from tokenize import TokenError
 from typing import IO, Any, TypeAlias
 
 import numpy as np
@@ -16,6 +19,7 @@ from mxfront.formats.files import impostor
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 
 _FILE_MAGIC = struct.pack("<Q", 0x112)
+_ZIP_MAGICS, _NPY_MAGIC = (b"PK\3\4", b"PK\5\6"), b"\x93NUMPY"  # MXNet 2.0 writes NumPy's files.
 _V1, _V2, _V3 = 0xF993FAC8, 0xF993FAC9, 0xF993FACA
 
 # A dtype's position is its code.
@@ -24,6 +28,7 @@ _UNSUPPORTED_DTYPES = {8: "int16", 9: "uint16", 10: "uint32", 11: "uint64", 12: 
 
 _UNDEFINED, _DENSE = -1, 0
 _SPARSE = {1: "row_sparse", 2: "csr"}
+_SPARSE_PARTS = ("data", "format", "shape")  # In a folder of an archive.
 _CPU = (1, 0)
 
 _MAX_NDIM = 64  # NumPy's limit.
@@ -38,7 +43,13 @@ def read(stream: IO[bytes], source: str) -> list[Array] | dict[str, Array]:
     name. `source` names the file in errors.
     """
     reader = _Reader(stream, source)
-    reader.check_magic()
+    head = reader.up_to(len(_FILE_MAGIC))
+    if head.startswith(_NPY_MAGIC):
+        reader.place = "the array"
+        return [_read_npy(reader, head)]
+    if head.startswith(_ZIP_MAGICS):
+        return _read_npz(reader.rewound(head), source)
+    reader.check_magic(head)
     _reserved, count = reader.unpack("<QQ")
     arrays = []
     for index in range(count):
@@ -91,12 +102,12 @@ def write_record(array: Array, np_shape: bool = False) -> bytes:
 class _Reader:
     """Exact reads from a stream, which never take a size in the file on trust."""
 
-    def __init__(self, stream: IO[bytes], source: str) -> None:
+    def __init__(self, stream: IO[bytes], source: str, *, measure: bool = True) -> None:
         self.place = "the header"  # The part being read, for errors.
         self._stream = stream
         self._source = source
         self._end: int | None = None
-        if hasattr(stream, "seekable") and stream.seekable():
+        if measure and hasattr(stream, "seekable") and stream.seekable():
             start = stream.tell()
             stream.seek(0, io.SEEK_END)
             self._end = stream.tell()
@@ -108,14 +119,17 @@ class _Reader:
     def corrupt(self, fault: str) -> MXNetError:
         return self.error(f"the file is corrupt: {self.place} {fault}")
 
-    def check_magic(self) -> None:
-        """Consume the number that opens a file, or say what the file is instead."""
-        head = self._up_to(len(_FILE_MAGIC))
+    def rewound(self, head: bytes) -> IO[bytes]:
+        """Return the whole file as a stream that can seek, though `head` is read already."""
+        return io.BytesIO(head + self._stream.read()) if self._end is None else self._stream
+
+    def check_magic(self, head: bytes) -> None:
+        """Accept the number that opens a file, or say what the file is instead."""
         if not head:
             raise self.error("the file is empty")
         if _FILE_MAGIC.startswith(head):
             return  # If it is cut short, the next read says so.
-        head += self._up_to(1024)
+        head += self.up_to(1024)
         kind = impostor(head)
         if kind is None and head.lstrip().startswith(b"{"):
             kind = "JSON, perhaps a symbol, and holds no arrays"
@@ -123,7 +137,7 @@ class _Reader:
 
     def unpack(self, layout: str) -> tuple[int, ...]:
         size = struct.calcsize(layout)
-        data = self._up_to(size)
+        data = self.up_to(size)
         if len(data) < size:
             raise self.error(f"the file is truncated: it ends in {self.place}")
         return struct.unpack(layout, data)
@@ -150,7 +164,7 @@ class _Reader:
             f"but only {left:,} remain"
         )
 
-    def _up_to(self, size: int) -> bytes:
+    def up_to(self, size: int) -> bytes:
         data = b""
         while len(data) < size and (more := self._stream.read(size - len(data))):
             data += more
@@ -177,8 +191,13 @@ def _read_array(reader: _Reader) -> Array:
         raise reader.error(f"{reader.place} is {_UNSUPPORTED_DTYPES[code]}, which is not supported")
     if not 0 <= code < len(_DTYPES):
         raise reader.corrupt(f"has the unknown dtype code {code}")
+    return _read_elements(reader, shape, _DTYPES[code])
 
-    values = reader.values(math.prod(shape), _DTYPES[code])
+
+def _read_elements(reader: _Reader, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+    if min(shape, default=0) < 0:
+        raise reader.corrupt(f"has the impossible shape {shape}")
+    values = reader.values(math.prod(shape), dtype)
     if values.dtype == np.bool_:
         # Compiled kernels rely on a bool's byte being 0 or 1.
         octets = values.view(np.uint8)
@@ -208,10 +227,7 @@ def _read_shape(reader: _Reader) -> tuple[int, ...]:
         raise _placeholder(reader)
     if not 0 <= ndim <= _MAX_NDIM:
         raise reader.corrupt(f"has {ndim} dimensions, and the limit is {_MAX_NDIM}")
-    shape = reader.unpack(f"<{ndim}{size_code}")
-    if min(shape, default=0) < 0:
-        raise reader.corrupt(f"has the impossible shape {shape}")
-    return shape
+    return reader.unpack(f"<{ndim}{size_code}")
 
 
 def _check_dense(reader: _Reader) -> None:
@@ -234,6 +250,52 @@ def _read_name(reader: _Reader) -> str:
         return reader.values(size, np.dtype(np.uint8)).tobytes().decode()
     except UnicodeDecodeError:
         raise reader.corrupt("is not UTF-8") from None
+
+
+def _read_npz(stream: IO[bytes], source: str) -> dict[str, Array]:
+    arrays = {}
+    try:
+        with zipfile.ZipFile(stream) as archive:
+            members = dict.fromkeys(name for name in archive.namelist() if name.endswith(".npy"))
+            if archive.namelist() and not members:
+                raise MXNetError(f"cannot load {source}: the file is {impostor(_ZIP_MAGICS[0])}")
+            for member in members:
+                with archive.open(member) as content:
+                    # Only the archive's word tells how long a member is.
+                    reader = _Reader(content, source, measure=False)
+                    name = member.removesuffix(".npy")
+                    reader.place = f"the array {name!r}"
+                    folder = name[: name.rfind("/") + 1]
+                    if all(f"{folder}{part}.npy" in members for part in _SPARSE_PARTS):
+                        raise reader.error(f"{reader.place} is sparse, which is not supported")
+                    arrays[name] = _read_npy(reader, reader.up_to(np.lib.format.MAGIC_LEN))
+    except MXNetError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, ValueError) as error:
+        raise MXNetError(
+            f"cannot load {source}: the file is a ZIP archive that is truncated or corrupt: {error}"
+        ) from None
+    return arrays
+
+
+def _read_npy(reader: _Reader, head: bytes) -> Array:
+    """Read an array in NumPy's format. `np.load` would allocate whatever its header asks for."""
+    npy = np.lib.format
+    try:
+        first = npy.read_magic(io.BytesIO(head)) == (1, 0)
+        layout = "<H" if first else "<I"
+        (size,) = reader.unpack(layout)
+        header = io.BytesIO(struct.pack(layout, size) + reader.up_to(min(size, _FIRST_CHUNK)))
+        parse = npy.read_array_header_1_0 if first else npy.read_array_header_2_0
+        shape, fortran_order, dtype = parse(header)
+    except (ValueError, TypeError, SyntaxError, TokenError):
+        raise reader.corrupt("has no header that NumPy can read") from None
+    if dtype.newbyteorder("<") not in _DTYPES:
+        kind = "made of Python objects" if dtype.hasobject else dtype
+        raise reader.error(f"{reader.place} is {kind}, which is not supported")
+    if fortran_order:
+        return _read_elements(reader, shape[::-1], dtype).T.copy()
+    return _read_elements(reader, shape, dtype)
 
 
 def _header(version: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> bytes:

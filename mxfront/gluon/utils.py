@@ -12,9 +12,10 @@ from mxfront import ndarray
 from mxfront._faces import in_mode, like
 from mxfront._modes import modes
 from mxfront.context import Context
+from mxfront.formats.downloads import check_sha1
 from mxfront.gluon._download import _get_repo_file_url as _get_repo_file_url
 from mxfront.gluon._download import _get_repo_url as _get_repo_url
-from mxfront.gluon._download import check_sha1, download
+from mxfront.gluon._download import download
 from mxfront.gluon._hooks import HookHandle
 from mxfront.ndarray import NDArray
 

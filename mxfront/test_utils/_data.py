@@ -16,23 +16,33 @@ from numpy.typing import NDArray as Array
 
 from mxfront import io
 from mxfront.base import MXNetError
+from mxfront.formats import downloads
 from mxfront.formats.files import replacing
-from mxfront.test_utils._surroundings import download
 
 _FOLDER = "data"
-_CIFAR10 = "http://data.mxnet.io/mxnet/data/cifar10.zip"
-_MNIST = {
-    "train_data": "train-images-idx3-ubyte",
-    "train_label": "train-labels-idx1-ubyte",
-    "test_data": "t10k-images-idx3-ubyte",
-    "test_label": "t10k-labels-idx1-ubyte",
-}
+_CIFAR10 = (
+    "https://repo.mxnet.io/gluon/dataset/cifar10/cifar10-b9ac2870.zip",
+    "b9ac287012f2dad9dfb49d8271c39ecdd7db376c",
+)
+_MNIST = ("train_data", "train_label", "test_data", "test_label")
 
 
-def _mnist_address(name: str) -> str:
-    from mxfront.gluon.utils import _get_repo_file_url  # Most tests need no Gluon.
+def _mnist_source(key: str) -> tuple[str, str]:
+    """Return the address and the checksum of one of MNIST's files."""
+    from mxfront import gluon  # Most tests need no Gluon.
 
-    return _get_repo_file_url("gluon/dataset/mnist", f"{name}.gz")
+    name, sha1 = getattr(gluon.data.vision.MNIST, f"_{key}")
+    return gluon.utils._get_repo_file_url("gluon/dataset/mnist", name), sha1
+
+
+def _unpacked_mnist(key: str) -> str:
+    return os.path.join(_FOLDER, downloads.name_in(_mnist_source(key)[0]).removesuffix(".gz"))
+
+
+def _fetched(path: str, url: str, sha1: str | None) -> str:
+    if not os.path.exists(path):
+        downloads.fetch(url, path, sha1)
+    return path
 
 
 def _read_idx(path: str, rank: int) -> Array[np.uint8]:
@@ -51,8 +61,9 @@ def get_mnist() -> dict[str, Array[Any]]:
     Images have the shape (1, 28, 28) and values up to 1. The files go in the working directory.
     """
     arrays: dict[str, Array[Any]] = {}
-    for key, name in _MNIST.items():
-        path = download(_mnist_address(name))
+    for key in _MNIST:
+        url, sha1 = _mnist_source(key)
+        path = _fetched(downloads.name_in(url), url, sha1)
         if key.endswith("label"):
             arrays[key] = _read_idx(path, 1).astype(np.int8)
         else:
@@ -60,19 +71,21 @@ def get_mnist() -> dict[str, Array[Any]]:
     return arrays
 
 
-def _expand(url: str, archive: str, target: str, opener: Callable[[str], Any]) -> None:
+def _expand(
+    target: str, opener: Callable[[str], Any], archive: str, url: str, sha1: str | None = None
+) -> None:
     """Unless `target` is there, make it from a compressed file, which is then removed."""
     if not os.path.exists(target):
-        with opener(download(url, archive)) as source, replacing(target) as stream:
+        with opener(_fetched(archive, url, sha1)) as source, replacing(target) as stream:
             shutil.copyfileobj(source, stream)
         os.remove(archive)
 
 
 def get_mnist_ubyte() -> None:
     """Put MNIST's four files, uncompressed, in `data/`."""
-    for name in _MNIST.values():
-        path = os.path.join(_FOLDER, name)
-        _expand(_mnist_address(name), f"{path}.gz", path, gzip.open)
+    for key in _MNIST:
+        path = _unpacked_mnist(key)
+        _expand(path, gzip.open, f"{path}.gz", *_mnist_source(key))
 
 
 def get_mnist_iterator(
@@ -82,8 +95,8 @@ def get_mnist_iterator(
     get_mnist_ubyte()
     train, test = (
         io.MNISTIter(
-            image=os.path.join(_FOLDER, _MNIST[f"{part}_data"]),
-            label=os.path.join(_FOLDER, _MNIST[f"{part}_label"]),
+            image=_unpacked_mnist(f"{part}_data"),
+            label=_unpacked_mnist(f"{part}_label"),
             batch_size=batch_size,
             flat=len(input_shape) != 3,
             num_parts=num_parts,
@@ -97,23 +110,24 @@ def get_mnist_iterator(
 def get_bz2_data(data_dir: str, data_name: str, url: str, data_origin_name: str) -> None:
     """Make `data_dir/data_name` from the bzip2 file at `url`, fetched as `data_origin_name`."""
     archive, target = (os.path.join(data_dir, name) for name in (data_origin_name, data_name))
-    _expand(url, archive, target, bz2.open)
+    _expand(target, bz2.open, archive, url)
 
 
 def get_zip_data(data_dir: str, url: str, data_origin_name: str) -> None:
     """Unpack the ZIP file at `url` into `data_dir`, unless `data_origin_name` is there."""
     if not os.path.exists(os.path.join(data_dir, data_origin_name)):
-        _unzip(url, data_dir)
+        _unzip(data_dir, url)
 
 
 def get_cifar10() -> None:
     """Put CIFAR-10, as `train.rec`, `test.rec` and their lists, in `data/cifar/`."""
-    for name in ("train.rec", "test.rec", "train.lst", "test.lst"):
-        get_zip_data(_FOLDER, _CIFAR10, os.path.join("cifar", name))
+    names = ("train.rec", "test.rec", "train.lst", "test.lst")
+    if not all(os.path.exists(os.path.join(_FOLDER, "cifar", name)) for name in names):
+        _unzip(_FOLDER, *_CIFAR10)
 
 
-def _unzip(url: str, folder: str) -> None:
-    path = download(url, dirname=folder)
+def _unzip(folder: str, url: str, sha1: str | None = None) -> None:
+    path = _fetched(os.path.join(folder, downloads.name_in(url)), url, sha1)
     with ZipFile(path) as archive, TemporaryDirectory(dir=folder) as draft:
         staged = os.path.join(draft, "files")
         archive.extractall(staged)  # No file takes its place until all are whole.

@@ -1,23 +1,16 @@
 """What surrounds a test: its device, its environment, its error stream and its data files."""
 
 import os
-import shutil
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import wraps
-from http.client import HTTPException, IncompleteRead
 from typing import Any
-from urllib.error import HTTPError
-from urllib.parse import urlsplit
-from urllib.request import urlopen
 
 from mxfront import context
-from mxfront.base import MXNetError
-from mxfront.formats.files import replacing
+from mxfront.formats import downloads
 from mxfront.util import setenv
 
-_PATIENCE = 60  # Seconds for which a server may stay silent.
 _STDERR = 2
 
 
@@ -93,34 +86,12 @@ def download(
     overwrite: bool = False,
     retries: int = 5,
 ) -> str:
-    """Fetch an HTTP or HTTPS address into `dirname/fname`, and return that path.
+    """Fetch `url` into `dirname/fname`, as `gluon.utils.download` does, and return that path.
 
     `fname` defaults to the last part of the address. A file that is there already is kept, unless
-    `overwrite` is set. The file appears only once it is whole. After `retries` failed attempts,
-    this raises MXNetError.
+    `overwrite` is set.
     """
-    address = urlsplit(url)
-    name = os.path.basename(address.path) if fname is None else os.fspath(fname)
-    if address.scheme not in ("http", "https") or name in ("", ".", ".."):
-        raise ValueError(f"expected the HTTP or HTTPS address of a file, got {url!r}")
-    path = os.path.join(dirname or "", name)
-    if os.path.exists(path) and not overwrite:
-        return path
-    os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
-    for _ in range(max(retries, 1)):
-        try:
-            _fetch(url, path)
-        except (OSError, HTTPException, MXNetError) as error:
-            failure = error
-            if isinstance(error, HTTPError):
-                error.close()  # It holds the connection.
-        else:
-            return path
-    raise MXNetError(f"cannot download {url}: {failure}") from failure
-
-
-def _fetch(url: str, path: str) -> None:
-    with urlopen(url, timeout=_PATIENCE) as response, replacing(path) as stream:
-        shutil.copyfileobj(response, stream)
-        if response.length:  # Reading in pieces does not notice that the server stopped early.
-            raise IncompleteRead(b"", response.length)
+    path = os.path.join(dirname or "", downloads.name_in(url) if fname is None else fname)
+    if overwrite or not os.path.exists(path):
+        downloads.fetch(url, path, retries=retries)
+    return path

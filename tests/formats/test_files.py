@@ -4,7 +4,11 @@ import errno
 import gzip
 import io
 import os
+import signal
 import stat
+import subprocess
+import sys
+import tempfile
 
 import pytest
 
@@ -33,12 +37,12 @@ def load(file):
         return stream.read()
 
 
-@pytest.mark.parametrize("spell", [str, os.fsencode, lambda path: path])
+@pytest.mark.parametrize("spell", [str, os.fsencode, lambda path: path, "file://{}".format])
 def test_every_spelling_of_a_path(tmp_path, spell):
     path = tmp_path / ("é" + "n" * 250)
     save(spell(path))
     assert load(spell(path)) == b"new"
-    assert describe(spell(path)) == str(path)
+    assert describe(spell(path)).endswith(str(path))
     assert list(tmp_path.iterdir()) == [path]
 
 
@@ -125,6 +129,68 @@ def test_a_pipe_is_written_and_not_replaced(tmp_path):
         save(pipe)
         assert reader.read() == b"new"
     assert pipe.is_fifo()
+
+
+@posix
+@pytest.mark.parametrize("mode", ["rb", "r+b", "a+b"])
+@pytest.mark.parametrize("before", [b"", b"o", b"much longer"])
+def test_every_save_reaches_a_file_that_is_held_open(old, mode, before):
+    old.write_bytes(before)
+    with old.open(mode, buffering=0) as held:
+        for content in (b"first", b"2nd"):
+            with replacing(old) as stream:
+                stream.write(content)
+            assert os.pread(held.fileno(), 99, 0) == old.read_bytes() == content
+        with pytest.raises(KeyError):
+            save(old, then=KeyError())
+        assert os.pread(held.fileno(), 99, 0) == old.read_bytes() == b"2nd"
+    assert list(old.parent.iterdir()) == [old]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's /dev/fd")
+def test_a_save_reaches_a_file_without_a_name():
+    with tempfile.TemporaryFile() as held:
+        save(f"/dev/fd/{held.fileno()}")
+        assert held.read() == b"new"
+
+
+@posix
+def test_a_load_under_way_keeps_the_old_content(old):
+    with opened(old) as stream:
+        save(old)
+        assert (stream.read(), old.read_bytes()) == (b"old", b"new")
+
+
+@posix
+def test_a_disk_that_fills_up_leaves_a_held_file_as_it_was(old, monkeypatch):
+    def fill_up(new, stream):
+        stream.write(new.read(1))
+        raise OSError(errno.ENOSPC, "full")
+
+    monkeypatch.setattr("shutil.copyfileobj", fill_up)
+    with old.open("rb") as held:
+        with pytest.raises(MXNetError, match="full"), replacing(old) as stream:
+            stream.write(b"longer")
+        assert held.read() == old.read_bytes() == b"old"
+    assert list(old.parent.iterdir()) == [old]
+
+
+@posix
+def test_a_kill_while_a_held_file_is_rewritten_leaves_a_whole_file(old):
+    program = f"""
+import os, shutil
+from mxfront.formats.files import replacing
+
+def die_midway(new, stream):
+    if os.write(stream.fileno(), new.read(1)):
+        os.kill(os.getpid(), {signal.SIGKILL:d})
+
+shutil.copyfileobj = die_midway
+with open({str(old)!r}), replacing({str(old)!r}) as stream:
+    stream.write(b"new")
+"""
+    assert subprocess.run([sys.executable, "-c", program], check=False).returncode < 0
+    assert old.read_bytes() == b"new"
 
 
 @pytest.mark.parametrize(

@@ -172,7 +172,7 @@ FAULTS = {
     "lfs": (b"version https://git-lfs.github.com/spec/v1\noid sha256:00\n", "Git LFS pointer"),
     "page": (b"\n\n<!DOCTYPE html>\n<html>", "web page"),
     "symbol": (b'{\n  "nodes": []}', "JSON"),
-    "other": (b"\x93NUMPY\1\0v\0", "not in .params format"),
+    "other": (b"\x89HDF\r\n\x1a\n", "not in .params format"),
     "csr": (fixture("csr"), r"sparse \(csr\), which is not supported"),
     "row_sparse": (fixture("row_sparse"), r"sparse \(row_sparse\), which is not supported"),
     "bfloat16": (fixture("bfloat16"), "bfloat16, which is not supported"),

@@ -108,7 +108,9 @@ def test_download_keeps_a_good_file_and_replaces_a_bad_one(gluon, server, tmp_pa
     ("answer", "error", "message", "attempts"),
     [
         (reply(status=404), RuntimeError, "/file: HTTP Error 404", 1),
-        (reply(missing=5), RuntimeError, "5 bytes early", 2),
+        (reply(status=202), RuntimeError, "HTTP Error 202", 2),
+        (reply(status=206), OSError, "HTTP Error 206", 1),
+        (reply(missing=5), RuntimeError, "5 more expected", 2),
         (reply(b"other"), UserWarning, f"not {SHA1}", 2),
     ],
 )
@@ -127,6 +129,12 @@ def test_download_warns_when_it_will_not_verify(gluon, server, tmp_path):
     server.replies = [reply()]
     with pytest.warns(UserWarning, match="Unverified HTTPS request"):
         gluon.utils.download(f"{server.url}/file", tmp_path, verify_ssl=False)
+
+
+def test_download_from_a_mirror_on_disk(gluon, tmp_path):
+    (tmp_path / "a b").write_bytes(BODY)
+    gluon.utils.download((tmp_path / "a b").as_uri(), tmp_path / "copy", sha1_hash=SHA1)
+    assert (tmp_path / "copy").read_bytes() == BODY
 
 
 def zipped(members):

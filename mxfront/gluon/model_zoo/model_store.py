@@ -6,6 +6,7 @@ import zipfile
 import zlib
 from pathlib import Path
 
+from mxfront.formats import downloads
 from mxfront.gluon import _download
 from mxfront.gluon._download import StrPath
 
@@ -65,7 +66,7 @@ def get_model_file(name: str, root: StrPath = _ROOT) -> str:
     stem, checksum = f"{name}-{short_hash(name)}", _model_sha1[name]
     folder, member = os.path.expanduser(root), f"{stem}.params"
     path = os.path.join(folder, member)
-    if _download.is_intact(path, checksum):
+    if downloads.is_intact(path, checksum):
         return path
     url = _download._get_repo_file_url("gluon/models", f"{stem}.zip")
     os.makedirs(folder, exist_ok=True)
@@ -74,7 +75,7 @@ def get_model_file(name: str, root: StrPath = _ROOT) -> str:
         try:
             # Only the expected member is read, so the archive has no say in what is written where.
             with zipfile.ZipFile(packed) as archive, archive.open(member) as weights:
-                _download.write_verified(_download.chunks_of(weights), path, checksum, member)
+                downloads.write_verified(downloads.chunks_of(weights), path, checksum, member)
         except (zipfile.BadZipFile, zlib.error, KeyError, UserWarning) as error:
             raise ValueError(f"{url} does not hold the weights of {name}: {error}") from error
     return path
