@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from mxfront.ops.arithmetic import BINARY
-from mxfront.ops.attribute_types import Ints
+from mxfront.ops.attribute_types import Ints, Nested
 from mxfront.ops.formulas import FORMULA
 from mxfront.ops.inference import Claims, Shapes, same_float, same_shape, shape_like
 from mxfront.ops.nn import activation, batch_norm, channels, dropout, pooling
@@ -48,6 +48,10 @@ BY_SAMPLE: Column[Callable[[Attrs, int], bool]] = Column()
 
 TRANSPOSE = find("transpose")
 
+# A result near 1 may be what is left of a sum as large as a bias, with that sum's rounding error.
+# A huge factor makes products overflow, and an infinite one makes NaN of zeros.
+_LIMITS = {"bias": 16, "own bias": 16, "scale": 2.0**32, "slopes": 2.0**32}
+
 
 def to_last(rank: int) -> Ints:
     """Return the order of axes that takes channel-first images to channel-last."""
@@ -65,16 +69,26 @@ def order_of(attrs: Attrs, rank: int) -> Ints:
 
 
 def _factors(
-    gamma: Array, beta: Array, mean: Array, variance: Array, *, eps: float, fix_gamma: bool
+    gamma: Array, mean: Array, variance: Array, *, eps: float, fix_gamma: bool
 ) -> tuple[Array, Array]:
-    """Return the scale and the shift that a batch normalisation with fixed statistics comes to."""
-    scale = (1 if fix_gamma else gamma) / np.sqrt(variance + eps)
-    return scale, beta - mean * scale
+    """Return the shift that centres a batch normalisation's data, and the scale that follows."""
+    return -mean, (1 if fix_gamma else gamma) / np.sqrt(variance + eps)
+
+
+def _folds_badly(*vectors: Array, roles: Nested) -> Any:
+    """Give 1 if a layer with these vectors would not give what the separate operators do, else 0.
+
+    `roles` names them: the layer's "scale", "bias" and "slopes", and the "own bias" that it had.
+    """
+    sizes = {role: np.abs(vector).ravel() for role, vector in zip(roles, vectors, strict=True)}
+    if "own bias" in sizes:
+        sizes["own bias"] = sizes["own bias"] * sizes.get("scale", 1)
+    return [not all(size.max() <= _LIMITS[role] for role, size in sizes.items())]
 
 
 def _channel_slopes(data: Array, vector: Array, *, axis: int) -> Any:
     """Multiply each negative element by its channel's slope."""
-    return np.where(data < 0, data * channels.along(vector, data, axis), data)
+    return np.where(data > 0, data, data * channels.along(vector, data, axis))
 
 
 def _view(data: Array, *, shape: Ints) -> Array:
@@ -87,8 +101,9 @@ def _view_shapes(inputs: Shapes, outputs: Shapes, *, shape: Ints) -> Claims:
 
 
 FACTORS = Operator(
-    _factors, {"infer": same_shape, "dtype": same_float, "outputs": ("scale", "shift")}
+    _factors, {"infer": same_shape, "dtype": same_float, "outputs": ("shift", "scale")}
 )
+FOLDS_BADLY = Operator(_folds_badly, {"infer": lambda inputs, outputs: ((), [(1,)])})
 SLOPES = Operator(_channel_slopes, {"infer": shape_like(0), "dtype": same_float})
 VIEW = Operator(_view, {"infer": _view_shapes, "shares_input": True, "axisless": True})
 
@@ -128,10 +143,13 @@ def _dense(B: Any, inputs: Sequence[Any], attrs: Attrs) -> Any:
 
 
 def _batch_norm(B: Any, inputs: Sequence[Any], attrs: Attrs) -> Any:
-    factors, _ = B(FACTORS, *inputs[1:], eps=attrs["eps"], fix_gamma=attrs["fix_gamma"])
-    axis = attrs.get("axis", 1) % len(B.shape(inputs[0]))
-    scaled = B(channels._channel_scale, inputs[0], (factors, 0), axis=axis)
-    return B(channels._channel_shift, scaled, (factors, 1), axis=axis)
+    data, gamma, beta, *statistics = inputs
+    factors, _ = B(FACTORS, gamma, *statistics, eps=attrs["eps"], fix_gamma=attrs["fix_gamma"])
+    axis = attrs.get("axis", 1) % len(B.shape(data))
+    # Centred first: scaling data that is far from zero would round away what tells it apart.
+    centred = B(channels._channel_shift, data, (factors, 0), axis=axis)
+    scaled = B(channels._channel_scale, centred, (factors, 1), axis=axis)
+    return B(channels._channel_shift, scaled, beta, axis=axis)
 
 
 def _leaky(B: Any, inputs: Sequence[Any], attrs: Attrs) -> Any:

@@ -1,8 +1,9 @@
 """A graph's program for prediction, after the passes."""
 
 import os
-from collections.abc import Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
+from itertools import compress
 from typing import Any, NamedTuple, Protocol
 
 from mxfront._accel import dispatch
@@ -43,12 +44,39 @@ class Predictor(Protocol):
         """Make what is derived from the weights, unless that is up to date."""
 
 
-class _Whole(NamedTuple):
+class _Version(NamedTuple):
     program: Program
     prepared: Prepared
+    folding: list[int]  # The layers for which the last prepared value has flags.
+    delicate: frozenset[int]
+
+
+class _Whole:
+    """Takes the batch at once. A layer stops folding once its weights turn out not to allow it."""
+
+    def __init__(self, version: _Version, compiled: Callable[[frozenset[int]], Any]) -> None:
+        self._version, self._compiled = version, compiled
+        self._cleared: Any = None  # The last flags among which none was set.
+
+    @property
+    def program(self) -> Program:
+        return self._version.program
 
     def __call__(self, inputs: Sequence[Any]) -> list[Any]:
-        return self.program([*inputs, *self.prepared(inputs)])
+        program, values = self.prepared(inputs)
+        return program([*inputs, *values])
+
+    def prepared(self, inputs: Sequence[Any]) -> tuple[Program, list[Any]]:
+        while True:
+            program, prepared, folding, delicate = self._version
+            values = prepared(inputs)
+            if not folding or values[-1] is self._cleared:
+                return program, values
+            if flagged := set(compress(folding, values[-1].tolist())):
+                self._version = self._compiled(delicate | flagged)
+            else:
+                self._cleared = values[-1]
+                return program, values
 
 
 class _InParts(NamedTuple):
@@ -80,12 +108,17 @@ def predictor(
         return None
     from mxfront.ir.passes import prediction  # It brings in the layers' operators.
 
-    def whole(shapes: Sequence[Any]) -> _Whole | None:
-        optimized = prediction.for_prediction(graph, shapes, dtypes, operations)
+    def compiled(shapes: Sequence[Any], delicate: frozenset[int]) -> _Version | None:
+        optimized = prediction.for_prediction(graph, shapes, dtypes, operations, delicate)
         if optimized is None:
             return None
-        body, hoisted = optimized
-        return _Whole(Program(body, [*inputs, *hoisted.variables]), Prepared(hoisted.graph, inputs))
+        body, hoisted, folding = optimized
+        program = Program(body, [*inputs, *hoisted.variables])
+        return _Version(program, Prepared(hoisted.graph, inputs), folding, delicate)
+
+    def whole(shapes: Sequence[Any]) -> _Whole | None:
+        version = compiled(shapes, frozenset())
+        return version and _Whole(version, partial(compiled, shapes))
 
     split = prediction.split_of(graph, shapes)
     if split is None:

@@ -321,3 +321,55 @@ def test_a_mask_for_one_sample_is_not_folded_into_the_weights():
     run = nd.CachedOp(dense(sym.var("data"), sym.var("weight")) / sym.var("mask"))
     result = run(nd.array([[2, -1]]), nd.ones((4, 2)), nd.array([[0, 1, 2, 4]]))
     assert result.asnumpy().tolist() == [[np.inf, 1, 0.5, 0.25]]
+
+
+FIRST_LAYERS = {
+    "none": lambda: nn.HybridLambda("identity"),
+    "dense": lambda: nn.Dense(20),
+    "convolution": lambda: nn.Conv2D(20, 1),
+    "large windows": lambda: nn.Conv2D(32, 3),
+    "depthwise": lambda: nn.Conv2D(32, 3, groups=32),
+}
+
+
+@pytest.mark.parametrize("offset", [300, 1e6])
+@pytest.mark.parametrize("first", FIRST_LAYERS)
+def test_normalising_data_that_is_far_from_zero(first, offset):
+    net = nn.HybridSequential()
+    net.add(FIRST_LAYERS[first](), nn.BatchNorm(momentum=0), nn.Activation("relu"))
+    net.initialize(mx.init.Xavier())
+    net.hybridize()
+    x = images(0, 6, 32, 10, 10) + offset
+    net(x)  # The statistics are still harmless.
+    with mx.autograd.train_mode():
+        net(x)
+    np.testing.assert_allclose(net(x), eagerly(net, x), rtol=0, atol=2e-5)
+
+
+EDGES = [0, -0.0, np.inf, -np.inf, np.nan, 3e38, 1e-38, -2.5]
+AFTER_A_LAYER = {
+    "scale": lambda y, vector, k: y * k,
+    "divisor": lambda y, vector, k: y / k,
+    "shift and scale": lambda y, vector, k: (y + k) * -0.5,
+    "scales": lambda y, vector, k: sym.relu(sym.broadcast_mul(y, vector)),
+    "divisors": lambda y, vector, k: sym.clip(sym.broadcast_div(y - 1, vector), -1, 6),
+    "limits": lambda y, vector, k: sym.maximum(sym.relu(sym.broadcast_add(y, vector)), k),
+    "slope": lambda y, vector, k: sym.LeakyReLU(y, slope=k),
+    "slopes": lambda y, vector, k: sym.LeakyReLU(y, vector.reshape(-1), act_type="prelu"),
+    "statistics": lambda y, vector, k: sym.BatchNorm(
+        y, *[vector.reshape(-1) * 1] * 2, sym.zeros(8), sym.zeros(8), eps=0, fix_gamma=False
+    ),
+}
+
+
+@pytest.mark.parametrize("after", AFTER_A_LAYER)
+@pytest.mark.parametrize("data", [1, np.inf, np.nan])
+def test_infinities_zeros_and_nans_come_out_as_written(after, data):
+    x = nd.array([[2, -1, 0], [0, 0, 0], [-data, 1, 0], [1, 1, 1]])
+    weight = nd.array(np.arange(24).reshape(8, 3) % 5 - 2)
+    layer = sym.FullyConnected(sym.var("x"), sym.var("weight"), num_hidden=8, no_bias=True)
+    for k in EDGES:
+        symbol = AFTER_A_LAYER[after](layer, sym.var("vector"), k)
+        arrays = [x, weight, nd.array([[k, *[1] * 7]])][: len(symbol.list_inputs())]
+        expected = as_written(symbol, arrays)[0]
+        np.testing.assert_allclose(nd.CachedOp(symbol)(*arrays), expected, 1e-6, 1e-30, err_msg=k)

@@ -80,7 +80,7 @@ def _leaky_shapes(inputs: Shapes, outputs: Shapes) -> Claims:
 def _leaky(data: Array, slopes: Any) -> Any:
     if np.all((slopes <= 1) & (slopes != 0)):  # Half the passes. 0 would turn infinity to NaN.
         return np.maximum(data, data * slopes)
-    return np.maximum(data, 0) + np.minimum(data, 0) * slopes
+    return np.where(data > 0, data, data * slopes)
 
 
 def _elu(F: Any, data: Any, alpha: float) -> Any:

@@ -1,7 +1,7 @@
 """Letting a layer take over what follows it: scales and shifts, a residual, and an activation."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,12 +12,13 @@ from mxfront.ops.nn.fused_layer import LAYER, PACKED
 from mxfront.ops.nn.methods import method_for
 from mxfront.ops.nn.windows import Window
 from mxfront.ops.operation import Operation, bind
-from mxfront.ops.prediction import EPILOGUE, VIEW, Step
+from mxfront.ops.prediction import EPILOGUE, FOLDS_BADLY, VIEW, Step
 from mxfront.ops.registry import find
 
 # The order in which a layer applies them. Scales and shifts may alternate, and so may limits.
 _STAGES = {"scale": 0, "shift": 0, "residual": 1, "slopes": 2, "limit": 3, "residual last": 4}
 _REPEATABLE = (0, 3)
+_FOLDED = ("scale", "shift", "slopes")  # Only some values of these can be taken over.
 
 
 @dataclass
@@ -27,19 +28,33 @@ class _Chain:
     inputs: dict[str, Entry]
     attrs: dict[str, Any]
     can_pack: bool
+    can_fold: bool
+    is_delicate: bool
     stage: int = 0
 
+    def __post_init__(self) -> None:
+        self.own_bias = self.inputs.get("bias")
 
-def fuse_epilogues(body: Typed) -> Typed:
-    """Extend each layer while its output has one reader that it can take over, and pack it."""
+
+def fuse_epilogues(body: Typed, delicate: Container[int]) -> tuple[Typed, dict[int, Entry]]:
+    """Extend each layer while its output has one reader that it can take over, and pack it.
+
+    Whether a scale or shift can be folded in without harm depends on the values of the weights. So
+    this also returns, by the numbers of the layers that fold, an output that says if it did harm.
+    The layers that are known to be `delicate` fold nothing, and round as they do in eager code.
+    """
     ready, read_by = preparable(body.graph), readers(body.graph)
     chains: dict[Entry, _Chain] = {}  # By the old output that each has got to.
+    layers: list[_Chain] = []
 
     def visit(B: Builder, node: Node, inputs: list[Entry]) -> list[Entry] | None:
         if node.operation.op is LAYER:
             attrs = node.operation.attrs
             named = dict(zip(attrs["roles"], inputs, strict=True))
-            chain = _Chain(named, dict(attrs), node.inputs[1][0] in ready)
+            has_weight, *has_bias = [source in ready for source, _ in node.inputs[1:]]
+            is_delicate = len(layers) in delicate
+            can_fold = all(has_bias) and not is_delicate
+            layers.append(chain := _Chain(named, dict(attrs), has_weight, can_fold, is_delicate))
         else:
             extended = _extended(B, node, inputs, chains, ready.__contains__)
             if extended is None:
@@ -49,7 +64,19 @@ def fuse_epilogues(body: Typed) -> Typed:
             chains[node, 0] = chain
         return [_layer(B, chain)]  # If the chain goes on, nothing will read this one.
 
-    return rewritten(body, visit)
+    fused, B = rewritten(body, visit), Builder(body.types)
+    checks = {number: _check(B, chain) for number, chain in enumerate(layers)}
+    return fused, {number: check for number, check in checks.items() if check}
+
+
+def _check(B: Builder, chain: _Chain) -> Entry | None:
+    vectors = {role: chain.inputs.get(role) for role in ("scale", "bias", "slopes")}
+    if vectors["bias"] == chain.own_bias:
+        del vectors["bias"]
+    else:
+        vectors["own bias"] = chain.own_bias
+    given = {role: vector for role, vector in vectors.items() if vector}
+    return B(FOLDS_BADLY, *given.values(), roles=tuple(given)) if given else None
 
 
 def _step_of(node: Node) -> Step | None:
@@ -60,6 +87,8 @@ def _step_of(node: Node) -> Step | None:
 def _follows(chain: _Chain, kind: str) -> bool:
     stage = _STAGES[kind]
     if kind == "residual last" and "residual" in chain.inputs:
+        return False
+    if kind in _FOLDED and not chain.can_fold:
         return False
     return stage > chain.stage or (stage == chain.stage and stage in _REPEATABLE)
 
@@ -151,7 +180,8 @@ def _layer(B: Builder, chain: _Chain) -> Entry:
     inputs, attrs = dict(chain.inputs), chain.attrs
     (batch, *sizes, channels), window = attrs["source"], Window(*attrs["window"])
     groups, counts = attrs["num_group"], window.counts(tuple(sizes))
-    method = method_for(window, batch, counts, channels, attrs["shape"][-1], groups, chain.can_pack)
+    as_packed = chain.can_pack and not chain.is_delicate
+    method = method_for(window, batch, counts, channels, attrs["shape"][-1], groups, as_packed)
     if chain.can_pack:
         weights = [inputs[role] for role in ("weight", "scale") if role in inputs]
         inputs["packed"] = B(
