@@ -1,15 +1,19 @@
 """Reading and writing RecordIO files, and packing labelled pictures into records."""
 
+import io
 import os
-from collections.abc import Callable
-from typing import IO, Any, NamedTuple, Self
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import IO, Any, NamedTuple, Self, TextIO, cast
 
 import numpy as np
 
+from mxfront._locks import fork_safe_lock
 from mxfront.base import MXNetError
 from mxfront.formats import recordio as _format
-from mxfront.formats.files import FilePath, describe
-from mxfront.ops.image.opencv import _opencv
+from mxfront.formats.files import FilePath, describe, local, reporting, write_all
+from mxfront.formats.shards import is_pipe
+from mxfront.ops.image.opencv import _opencv, decoded
 from mxfront.ops.registry import Array
 
 __all__ = [
@@ -29,8 +33,9 @@ class MXRecordIO:
     A reader keeps working in a forked process, and its pickled copy starts at the first record.
     """
 
-    _reader: _format.Reader | None = None
+    _reader: _format.Reader | _format.PipeReader | None = None
     _writer: IO[bytes] | None = None
+    _in_order = True  # So a pipe need not be kept.
     is_open = False
 
     def __init__(self, uri: FilePath, flag: str) -> None:
@@ -44,48 +49,68 @@ class MXRecordIO:
         self.close()
         self.writable = self.flag == "w"
         if self.writable:
-            try:
-                self._writer = open(self.uri, "wb")  # noqa: SIM115
-            except OSError as error:
-                raise MXNetError(f"cannot write {describe(self.uri)}: {error.strerror}") from error
+            with reporting("write", self.uri):
+                # Without a buffer, which a forked process would write a second time.
+                self._writer = open(local(self.uri), "wb", buffering=0)  # noqa: SIM115
+            self._lock = fork_safe_lock()
+        elif self._in_order and is_pipe(local(self.uri)):
+            self._reader = _format.PipeReader(self.uri)
         else:
             self._reader = _format.Reader(self.uri)
         self._position, self.pid, self.is_open = 0, os.getpid(), True
 
     def close(self) -> None:
-        for file in (self._reader, self._writer):
-            if file is not None:
-                file.close()
-        self._reader = self._writer = None
-        self.is_open = False
+        writer, self._reader, self._writer, self.is_open = self._writer, None, None, False
+        if writer is not None:
+            writer.close()
 
     def reset(self) -> None:
         """Go back to the first record. For a writer, that empties the file."""
-        self.open()
+        if self._reader is None or not self._reader.piped:
+            self.open()
+        elif not self._in_order or not self._position:
+            self._position = 0
+        elif os.path.exists(os.path.realpath(local(self.uri))):  # Its writer can start again.
+            self.open()
+        else:
+            raise MXNetError(
+                f"{describe(self.uri)} is a pipe without a name, and is read only once"
+            )
 
     def write(self, buf: bytes) -> None:
-        """Append a record."""
+        """Append a record. If that fails, the file is as it was."""
         writer = self._writable()
         if isinstance(buf, str):
             raise TypeError("expected bytes for a record, got a str: encode it first")
-        self._position += writer.write(_format.encoded(bytes(memoryview(buf))))
-        writer.flush()  # Or a forked process would write the buffer a second time.
+        stored = _format.encoded(bytes(memoryview(buf)))
+        with self._appending():
+            write_all(writer, stored)
+            self._position += len(stored)
+
+    @contextmanager
+    def _appending(self, *others: IO[bytes]) -> Iterator[None]:
+        writer = self._writable()
+        with self._lock:
+            position = self._position
+            try:
+                with _format.all_or_nothing(writer, *others):
+                    yield
+            except BaseException:
+                self._position = position
+                raise
 
     def read(self) -> bytes | None:
         """Return the next record, or None after the last."""
-        reader = self._readable()
-        if self._position >= reader.size:
-            return None
-        record, self._position = reader.read(self._position)
+        record, self._position = self._readable().read(self._position)
         return record
 
-    def _readable(self) -> _format.Reader:
+    def _readable(self) -> _format.Reader | _format.PipeReader:
         if self._reader is None:
             raise AssertionError(f"{describe(self.uri)} is not open for reading")
         return self._reader
 
     def _writable(self) -> IO[bytes]:
-        if self._writer is None:
+        if self._writer is None or self._writer.closed:
             raise AssertionError(f"{describe(self.uri)} is not open for writing")
         if self.pid != os.getpid():
             raise RuntimeError(f"only the process that opened {describe(self.uri)} may write it")
@@ -108,7 +133,9 @@ class MXRecordIO:
     def __getstate__(self) -> dict[str, Any]:
         if self._writer is not None:
             raise TypeError("cannot pickle an open RecordIO writer: its copy would empty the file")
-        return {**vars(self), "_reader": None}
+        if self._reader is not None and self._reader.piped:
+            raise TypeError("cannot pickle the reader of a pipe: its copy would find nothing")
+        return {**vars(self), "_reader": None, "_lock": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -123,7 +150,8 @@ class MXIndexedRecordIO(MXRecordIO):
     `read_idx` at once.
     """
 
-    fidx: IO[str] | None = None
+    fidx: TextIO | None = None
+    _in_order = False
 
     def __init__(
         self, idx_path: FilePath, uri: FilePath, flag: str, key_type: Callable[[Any], Any] = int
@@ -133,18 +161,22 @@ class MXIndexedRecordIO(MXRecordIO):
 
     def open(self) -> None:
         super().open()
-        entries = [] if self.writable else _format.read_index(self.idx_path, self.key_type)
+        entries = [] if self.writable else self._seekable().index(self.idx_path, self.key_type)
         self.idx, self.keys = dict(entries), [key for key, _ in entries]
+        if len(self.idx) < len(entries) and not os.path.isfile(local(self.idx_path)):
+            raise MXNetError(f"{describe(self.idx_path)}: expected indexes that share no key")
         if self.writable:
-            self.fidx = open(  # noqa: SIM115
-                self.idx_path, "w", buffering=1, encoding="utf-8", newline="\n"
-            )
+            index = open(local(self.idx_path), "wb", buffering=0)  # noqa: SIM115
+            self.fidx = io.TextIOWrapper(index, "utf-8", newline="\n", write_through=True)
 
     def close(self) -> None:
         super().close()
         if self.fidx is not None:
             self.fidx.close()
             self.fidx = None
+
+    def _seekable(self) -> _format.Reader:
+        return cast(_format.Reader, self._readable())
 
     def seek(self, idx: Any) -> None:
         """Make the record with this key the next that `read` returns."""
@@ -157,18 +189,22 @@ class MXIndexedRecordIO(MXRecordIO):
 
     def read_idx(self, idx: Any) -> bytes:
         """Return the record with this key."""
-        record, self._position = self._readable().read(self.idx[idx])
+        record, self._position = self._seekable().record(self.idx[idx])
         return record
 
     def write_idx(self, idx: Any, buf: bytes) -> None:
-        """Append a record under a key."""
-        key, position = self.key_type(idx), self.tell()
+        """Append a record under a key. If that fails, both files are as they were."""
+        key = self.key_type(idx)
         if {"\t", "\n", "\r"} & set(str(key)):
             raise ValueError(f"expected a key without tabs or line ends, got {key!r:.80}")
-        self.write(buf)
-        print(key, position, sep="\t", file=self.fidx)
-        self.idx[key] = position
-        self.keys.append(key)
+        self._writable()
+        index = cast(TextIO, self.fidx).buffer
+        with self._appending(index):
+            position = self.tell()
+            self.write(buf)
+            write_all(index, f"{key!s}\t{position}\n".encode())
+            self.idx[key] = position
+            self.keys.append(key)
 
 
 class IRHeader(NamedTuple):
@@ -208,8 +244,7 @@ def pack_img(
 def unpack_img(s: bytes, iscolor: int = -1) -> tuple[IRHeader, Array]:
     """Return a record's header and BGR picture: colour (1), grey (0) or as it was stored (-1)."""
     header, content = unpack(s)
-    with _opencv() as cv2:
-        picture = cv2.imdecode(np.frombuffer(content, np.uint8), iscolor) if content else None
-    if picture is None:
-        raise MXNetError(f"the record with id {header.id} holds no picture that OpenCV can decode")
-    return header, picture
+    try:
+        return header, decoded(bytes(content), iscolor)
+    except ValueError as error:
+        raise MXNetError(f"the record with id {header.id}: {error}") from None

@@ -15,7 +15,8 @@ from numpy.lib.npyio import NpzFile
 from numpy.typing import NDArray
 
 from mxfront.cli._terminal import CommandError, listing
-from mxfront.formats.files import replacing
+from mxfront.formats.files import local, replacing
+from mxfront.ops.image.opencv import decoded
 
 Array = NDArray[Any]
 
@@ -26,6 +27,11 @@ _DAMAGE = (
     *(ValueError, EOFError, OverflowError, MemoryError, SyntaxError, TokenError),
     *(zipfile.BadZipFile, zlib.error, RuntimeError),
 )
+
+
+def path(text: str) -> Path:
+    """An argument that names a file, with or without `file://`."""
+    return Path(local(text))
 
 
 def read_arrays(file: Path, names: Collection[str]) -> dict[str, Array]:
@@ -76,15 +82,14 @@ def opencv() -> ModuleType:
 
 def read_image(file: Path) -> Array:
     """Eight-bit pixels, upright and without alpha: height x width, or that x 3 in BGR order."""
-    content = np.frombuffer(file.read_bytes(), np.uint8)
-    cv2 = opencv()
+    content, mode = file.read_bytes(), opencv().IMREAD_ANYCOLOR
     try:
         with _silenced():
-            pixels: Array | None = cv2.imdecode(content, cv2.IMREAD_ANYCOLOR)
-    except cv2.error:
-        pixels = None
-    if pixels is None:
-        raise CommandError(f"{file} is not a readable image, and is not named .npy or .npz")
+            pixels: Array = decoded(content, mode)
+    except ValueError as error:
+        raise CommandError(
+            f"{file} is not a readable image, and is not named .npy or .npz ({error})"
+        ) from None
     return pixels
 
 

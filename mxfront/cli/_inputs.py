@@ -27,7 +27,9 @@ _LAYOUTS: tuple[_Layout, ...] = ((3, 1), (1, 1), (3, 3), (1, 3))
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the arguments that `prepare` reads."""
-    parser.add_argument("input", metavar="INPUT", type=Path, help="an .npy, .npz or image file")
+    parser.add_argument(
+        "input", metavar="INPUT", type=_files.path, help="an .npy, .npz or image file"
+    )
     images = parser.add_argument_group("images")
     images.add_argument(
         "--resize", type=_size, metavar="SIZE", help="a square's side, or HEIGHTxWIDTH"

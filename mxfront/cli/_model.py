@@ -9,7 +9,7 @@ from typing import Any
 
 from mxfront import ndarray as nd
 from mxfront import symbol as sym
-from mxfront.cli import _locate
+from mxfront.cli import _files, _locate
 from mxfront.cli._terminal import CommandError, listing, say
 from mxfront.ndarray.utils import load as load_arrays
 
@@ -42,14 +42,17 @@ class Model:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the arguments that `load` reads."""
     parser.add_argument(
-        "model", metavar="MODEL", type=Path, help="a checkpoint's prefix, or its JSON file"
+        "model", metavar="MODEL", type=_files.path, help="a checkpoint's prefix, or its JSON file"
     )
     weights = parser.add_mutually_exclusive_group()
     weights.add_argument(
         "--epoch", type=int, metavar="N", help="the checkpoint's epoch (default: the latest)"
     )
     weights.add_argument(
-        "--params", type=Path, metavar="FILE", help="the weights (default: found beside the graph)"
+        "--params",
+        type=_files.path,
+        metavar="FILE",
+        help="the weights (default: found beside the graph)",
     )
 
 

@@ -26,11 +26,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     results.add_argument(
         "--top", type=_count, metavar="K", help=f"classes shown per item (default: {_DEFAULT_TOP})"
     )
-    results.add_argument("--labels", type=Path, metavar="FILE", help="class names, one to a line")
+    results.add_argument(
+        "--labels", type=_files.path, metavar="FILE", help="class names, one to a line"
+    )
     results.add_argument(
         "-o",
         "--output",
-        type=Path,
+        type=_files.path,
         metavar="FILE",
         help="save all outputs (.npz) or the one (.npy)",
     )

@@ -73,6 +73,19 @@ def replacing(file: PathOrFile) -> Iterator[IO[bytes]]:
             yield _binary(file, "write")
 
 
+def write_all(stream: IO[bytes], data: bytes | memoryview) -> None:
+    """Write all of `data`. An unbuffered stream may take only a part in each call."""
+    if not isinstance(stream, io.RawIOBase):
+        stream.write(data)
+        return
+    rest = memoryview(data)
+    while rest:
+        written = stream.write(rest)
+        if not written:
+            raise BlockingIOError("the stream takes no more data")
+        rest = rest[written:]
+
+
 def _binary(file: Any, method: str) -> IO[bytes]:
     if isinstance(file, io.TextIOBase):
         raise TypeError("expected a path or a binary file, got a file in text mode")

@@ -14,7 +14,7 @@ from typing import IO, Any, TypeAlias
 import numpy as np
 
 from mxfront.base import MXNetError
-from mxfront.formats.files import impostor
+from mxfront.formats.files import impostor, write_all
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 
@@ -79,11 +79,11 @@ def write(
     headers = [_header(version, array.shape or least, array.dtype) for array in arrays]
     labels = [_name_record(name) for name in names or ()]
 
-    _write_all(stream, _FILE_MAGIC + struct.pack("<QQ", 0, len(arrays)))
+    write_all(stream, _FILE_MAGIC + struct.pack("<QQ", 0, len(arrays)))
     for header, array in zip(headers, arrays, strict=True):
-        _write_all(stream, header)
-        _write_all(stream, _data(array))
-    _write_all(stream, struct.pack("<Q", len(labels)) + b"".join(labels))
+        write_all(stream, header)
+        write_all(stream, _data(array))
+    write_all(stream, struct.pack("<Q", len(labels)) + b"".join(labels))
 
 
 def read_record(data: bytes | bytearray, source: str) -> Array:
@@ -317,16 +317,3 @@ def _name_record(name: str) -> bytes:
         raise MXNetError(f"cannot save an array under the name {name!r}: it contains NUL")
     encoded = name.encode()
     return struct.pack("<Q", len(encoded)) + encoded
-
-
-def _write_all(stream: IO[bytes], data: bytes | memoryview) -> None:
-    """Write all of `data`. An unbuffered stream may take only a part in each call."""
-    if not isinstance(stream, io.RawIOBase):
-        stream.write(data)
-        return
-    rest = memoryview(data)
-    while rest:
-        written = stream.write(rest)
-        if not written:
-            raise BlockingIOError("the stream takes no more data")
-        rest = rest[written:]

@@ -8,17 +8,20 @@ A reader that starts anywhere can find the next record by the magic number, so t
 hold it at an aligned position. The writer cuts the record there and leaves the number out.
 """
 
-import os
 import re
 import struct
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
-from typing import Any
+from contextlib import contextmanager
+from itertools import accumulate
+from typing import IO, Any
 
 import numpy as np
 
-from mxfront._locks import fork_safe_lock
 from mxfront.base import MXNetError
-from mxfront.formats.files import FilePath, describe, impostor
+from mxfront.formats.files import FilePath, describe, impostor, local
+from mxfront.formats.numbers import whole
+from mxfront.formats.shards import Pipe, Shard, Shards, is_pipe, listed
 
 _MAGIC = struct.pack("<I", 0xCED7230A)
 _MAGIC_PATTERN = re.compile(re.escape(_MAGIC))
@@ -26,17 +29,6 @@ _PART = struct.Struct("<4sI")
 _LENGTH_BITS = 29
 _WHOLE, _FIRST, _MIDDLE, _LAST = range(4)
 _HEADER = struct.Struct("<IfQQ")  # The count of labels that follow, a lone label, and two ids.
-
-_SEEKING = fork_safe_lock()
-
-
-def _seek_and_read(descriptor: int, count: int, position: int) -> bytes:
-    with _SEEKING:
-        os.lseek(descriptor, position, os.SEEK_SET)
-        return os.read(descriptor, count)
-
-
-_read_at = getattr(os, "pread", _seek_and_read)  # Windows has no `pread`, and no `fork` either.
 
 
 def encoded(record: bytes) -> bytes:
@@ -52,82 +44,148 @@ def encoded(record: bytes) -> bytes:
     return b"".join([*pieces, bytes(-len(record) % 4)])
 
 
+@contextmanager
+def all_or_nothing(*files: IO[bytes]) -> Iterator[None]:
+    """Cut some unbuffered files back to their present ends if the block fails.
+
+    One that cannot be cut, such as a pipe, is closed, so that nothing follows half a record.
+    """
+    ends = [file.tell() if file.seekable() else None for file in files]
+    try:
+        yield
+    except BaseException:
+        for file, end in zip(files, ends, strict=True):
+            try:
+                file.seek(file.truncate(end))
+            except (OSError, ValueError):
+                file.close()
+        raise
+
+
 class Reader:
-    """An open RecordIO file. It has no position, so threads and forked processes can share it."""
+    """RecordIO files, read as if they were joined. Threads and forked processes can share it."""
 
     def __init__(self, path: FilePath) -> None:
         self.name = describe(path)
-        try:
-            self._file = open(path, "rb", buffering=0)  # noqa: SIM115
-        except OSError as error:
-            raise MXNetError(f"cannot read {self.name}: {error.strerror}") from error
+        self._files = Shards(listed(path, ".rec", lambda head: head.startswith(_MAGIC)))
+        self.piped = any(map(is_pipe, self._files.names))
+        sizes = (size + -size % 4 for size in self._files.sizes)
+        *self._starts, self.size = accumulate(sizes, initial=0)
 
-    def close(self) -> None:
-        if hasattr(self, "_file"):
-            self._file.close()
+    def read(self, position: int) -> tuple[bytes | None, int]:
+        """Return the record at a byte position, or None at the end, and the next position."""
+        file, start = self._file_at(position)
+        record, end = _record(file, position - start)
+        return record, start + end
 
-    __del__ = close
-
-    @property
-    def size(self) -> int:
-        return os.fstat(self._file.fileno()).st_size
-
-    def read(self, position: int) -> tuple[bytes, int]:
-        """Return the record that starts at a byte position, and the position of the next."""
-        parts, end = self._parts(position)
-        descriptor = self._file.fileno()
-        return _MAGIC.join(_read_at(descriptor, length, start) for start, length in parts), end
+    def record(self, position: int) -> tuple[bytes, int]:
+        """Like `read`, where there must be a record."""
+        record, end = self.read(position)
+        if record is None:
+            file, _ = self._file_at(position)
+            raise MXNetError(
+                f"{self.describe(position)} is cut short: the file ends at byte {file.size}"
+            )
+        return record, end
 
     def positions(self) -> Iterator[int]:
         """Yield the position of each record, without reading its content."""
-        position, size = 0, self.size
-        while position < size:
-            yield position
-            _, position = self._parts(position)
+        for index, start in enumerate(self._starts):
+            file, position = self._files[index], 0
+            while position < self._files.sizes[index]:
+                yield start + position
+                _, position = _record(file, position, skim=True)
 
-    def _parts(self, position: int) -> tuple[list[tuple[int, int]], int]:
-        """Return the start and length of each part of a record, and where the next one begins."""
-        parts: list[tuple[int, int]] = []
-        size, here = self.size, position
-        while True:
-            if not 0 <= here <= size - _PART.size:
-                raise self._fault(position, f"is cut short: the file ends at byte {size}")
-            magic, word = _PART.unpack(_read_at(self._file.fileno(), _PART.size, here))
-            kind, length = divmod(word, 1 << _LENGTH_BITS)
-            if magic != _MAGIC or kind not in ((_MIDDLE, _LAST) if parts else (_WHOLE, _FIRST)):
-                raise self._fault(position, f"is corrupt: byte {here} starts no RecordIO header")
-            here += _PART.size
-            if here + length > size:
-                raise self._fault(
-                    position, f"is cut short: it needs {length} bytes, and {size - here} are left"
-                )
-            parts.append((here, length))
-            here += length + -length % 4
-            if kind in (_WHOLE, _LAST):
-                return parts, here
+    def index(self, path: FilePath, key_type: Callable[[str], Any] = int) -> list[tuple[Any, int]]:
+        """Return the keys and positions in one index of all the files, or in an index for each."""
+        indexes = listed(path, ".idx", lambda head: False)
+        if len(indexes) not in (1, len(self._starts)):
+            raise MXNetError(
+                f"{describe(path)}: expected one index, or one for each of the "
+                f"{len(self._starts)} files of {self.name}, got {len(indexes)}"
+            )
+        entries = [
+            (key, start + position)
+            for index, start in zip(indexes, self._starts, strict=False)
+            for key, position in _read_index(index, key_type)
+        ]
+        furthest = max((position for _, position in entries), default=0)
+        if furthest < self._starts[-1] < self.size:
+            raise MXNetError(f"{describe(path)} lists no record of {self._files.names[-1]}")
+        return entries
 
-    def _fault(self, position: int, problem: str) -> MXNetError:
-        if actual := impostor(_read_at(self._file.fileno(), 1024, 0)):
-            return MXNetError(f"{self.name}: expected RecordIO, but the file is {actual}")
-        return MXNetError(f"{self.name}: the record at byte {position} {problem}")
+    def describe(self, position: int) -> str:
+        """Name a record by its file and its place in that."""
+        file, start = self._file_at(position)
+        return f"{file.name}: the record at byte {position - start}"
+
+    def _file_at(self, position: int) -> tuple[Shard, int]:
+        index = max(bisect_right(self._starts, position) - 1, 0)
+        return self._files[index], self._starts[index]
 
 
-def read_index(path: FilePath, key_type: Callable[[str], Any] = int) -> list[tuple[Any, int]]:
-    """Return the key and the record's position from each line of an index file."""
-    entries = []
+class PipeReader:
+    """Records as they come through a pipe. Nothing is kept, so there may be any number."""
+
+    piped = True
+
+    def __init__(self, path: FilePath) -> None:
+        self._pipe = Pipe(local(path))
+
+    def read(self, position: int) -> tuple[bytes | None, int]:
+        """Return the next record, or None at the end, and the next position."""
+        return _record(self._pipe, position)
+
+    def describe(self, position: int) -> str:
+        """Name a record by its place in the pipe."""
+        return f"{self._pipe.name}: the record at byte {position}"
+
+
+def _record(file: Shard | Pipe, position: int, skim: bool = False) -> tuple[bytes | None, int]:
+    """Return a record, or None at the end, and the next position. `skim` reads no content."""
+
+    def fault(problem: str) -> MXNetError:
+        if actual := impostor(file.head):
+            return MXNetError(f"{file.name}: expected RecordIO, but the file is {actual}")
+        return MXNetError(f"{file.name}: the record at byte {position} {problem}")
+
+    if not 0 <= position < 2**62:
+        raise fault("lies outside the file")
+    parts: list[bytes] = []
+    here = position
+    while True:
+        header = file.read(here, _PART.size)
+        if not header and not parts:
+            return None, position
+        if len(header) < _PART.size:
+            raise fault(f"is cut short: the file ends at byte {file.size}")
+        magic, word = _PART.unpack(header)
+        kind, length = divmod(word, 1 << _LENGTH_BITS)
+        if magic != _MAGIC or kind not in ((_MIDDLE, _LAST) if parts else (_WHOLE, _FIRST)):
+            raise fault(f"is corrupt: byte {here} starts no RecordIO header")
+        here += _PART.size
+        parts.append(b"" if skim else file.read(here, length))
+        if (left := file.size - here if skim else len(parts[-1])) < length:
+            raise fault(f"is cut short: it needs {length} bytes, and {left} are left")
+        here += length + -length % 4
+        if kind in (_WHOLE, _LAST):
+            return _MAGIC.join(parts), here
+
+
+def _read_index(path: str, key_type: Callable[[str], Any]) -> Iterator[tuple[Any, int]]:
     with open(path, encoding="utf-8-sig", errors="replace") as lines:
-        for number, line in enumerate(lines, 1):
-            if not line.strip():
+        for number, line in enumerate(map(str.strip, lines), 1):
+            if not line:
                 continue
             try:
-                key, position, *_ = line.strip().split("\t")
-                entries.append((key_type(key), int(position)))
+                # Before a tab, a key may hold spaces.
+                key, position = re.split("\t+", line)[:2] if "\t" in line else line.split()
+                yield (whole if key_type is int else key_type)(key), whole(position)
             except ValueError:
                 raise ValueError(
-                    f"{describe(path)}, line {number}: expected a key, a tab and a byte position, "
-                    f"got {line.strip()!r:.80}"
+                    f"{path}, line {number}: expected a key and a byte position, with a tab or "
+                    f"spaces between, got {line!r:.80}"
                 ) from None
-    return entries
 
 
 def pack(label: Any, id: int, id2: int, content: bytes) -> bytes:
@@ -139,8 +197,8 @@ def pack(label: Any, id: int, id2: int, content: bytes) -> bytes:
 
 
 def unpack(record: bytes) -> tuple[tuple[int, Any, int, int], bytes]:
-    """Return a record's (count of labels, label, id, id2), and its content."""
-    count, label, *ids = _HEADER.unpack_from(record.ljust(_HEADER.size, b"\0"))
+    """Return a record's (count of labels, label, id, id2), and its content. Any buffer will do."""
+    count, label, *ids = _HEADER.unpack(bytes(record[: _HEADER.size]).ljust(_HEADER.size, b"\0"))
     start = _HEADER.size + 4 * count
     if len(record) < start:
         raise ValueError(f"expected a header of {start} bytes, got a record of {len(record)}")

@@ -10,15 +10,20 @@ import numpy as np
 
 from mxfront import recordio
 from mxfront.base import MXNetError
+from mxfront.formats.files import local
 from mxfront.image._augmenters import CreateAugmenter
 from mxfront.image._geometry import imdecode
 from mxfront.io import DataBatch, DataIter
-from mxfront.io._lists import read_list
+from mxfront.io._lists import ListError, check_ids, read_list
 from mxfront.io._protocol import check_batching
 from mxfront.ndarray import array
 from mxfront.ndarray._array import from_values
 
 Example = tuple[Any, Any]  # A picture, channels first, and its label.
+
+
+class _Records(recordio.MXRecordIO):
+    _in_order = False  # Every epoch goes back to the start.
 
 
 class ImageIter(DataIter):
@@ -66,7 +71,15 @@ class ImageIter(DataIter):
             CreateAugmenter(data_shape, **kwargs) if aug_list is None else aug_list
         )
 
-        entries = read_list(path_imglist) if path_imglist else _numbered(imglist or [])
+        entries: list[Any] = []
+        if path_imglist:
+            entries = read_list(path_imglist, label_width if path_imgrec else 0)
+        elif imglist is not None and not (entries := _numbered(imglist)):
+            raise ListError("expected entries of [label, path] in imglist, got none")
+        if not path_imgrec:
+            entries = _with_own_keys(entries)
+        elif path_imgidx:
+            check_ids(entries, path_imglist)
         self.imglist = {
             key: (array(label, dtype=dtype), path) for key, label, path in entries
         } or None
@@ -76,10 +89,12 @@ class ImageIter(DataIter):
         if path_imgrec and path_imgidx:
             self.imgrec = recordio.MXIndexedRecordIO(path_imgidx, path_imgrec, "r")
             self.seq = self.imgidx = list(self.imgrec.keys)
+            if self.imglist and (unlisted := set(self.seq) - set(self.imglist)):
+                raise ListError(f"{path_imglist or 'imglist'} has no label for {min(unlisted)}")
         elif path_imgrec and (shuffle or num_parts > 1):
             raise AssertionError("expected path_imgidx, to shuffle or split a RecordIO file")
         elif path_imgrec:
-            self.imgrec, self.seq = recordio.MXRecordIO(path_imgrec, "r"), None
+            self.imgrec, self.seq = _Records(path_imgrec, "r"), None
         if not 0 <= part_index < num_parts:
             raise AssertionError(f"expected a part_index under {num_parts}, got {part_index}")
         if num_parts > 1:
@@ -122,7 +137,7 @@ class ImageIter(DataIter):
                 label, self._origin = self.imglist[key]
                 return label, self.read_image(self._origin)
             position, record = self.imgrec.idx[key], self.imgrec.read_idx(key)
-        self._origin = f"{self.imgrec.uri}: the record at byte {position}"
+        self._origin = self.imgrec._reader.describe(position)
         try:
             header, content = recordio.unpack(record)
         except ValueError as error:
@@ -148,7 +163,7 @@ class ImageIter(DataIter):
             self.check_valid_image(picture)
             picture, label = self._example(picture, label)
             labels = self.provide_label[0][1][1:]
-            if picture.shape != self.data_shape or np.size(label) not in (1, np.prod(labels)):
+            if picture.shape != self.data_shape or np.size(label) != np.prod(labels):
                 raise MXNetError(
                     f"{self._origin}: expected a picture of {self.data_shape} and a label of "
                     f"{labels or (1,)}, got {picture.shape} and {np.shape(label)}"
@@ -196,7 +211,7 @@ class ImageIter(DataIter):
 
     def read_image(self, fname: str) -> bytes:
         """Return the content of a file under `path_root`."""
-        with open(os.path.join(self.path_root or "", fname), "rb") as file:
+        with open(os.path.join(local(self.path_root or ""), local(fname)), "rb") as file:
             return file.read()
 
     def augmentation_transform(self, data: Any) -> Any:
@@ -208,6 +223,15 @@ class ImageIter(DataIter):
     def postprocess_data(self, datum: Any) -> Any:
         """Put an augmented picture's channels first."""
         return datum.transpose((2, 0, 1))
+
+
+def _with_own_keys(entries: list[Any]) -> list[Any]:
+    """Tell apart lines with one id, as lists that were joined have, so that none hides another."""
+    first: dict[Any, int] = {}
+    return [
+        (key if first.setdefault(key, place) == place else (key, place), *rest)
+        for place, (key, *rest) in enumerate(entries)
+    ]
 
 
 def _numbered(imglist: list[Any]) -> list[tuple[Any, Any, str]]:

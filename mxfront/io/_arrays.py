@@ -68,7 +68,7 @@ class NDArrayIter(DataIter):
         self.shuffle, self.last_batch_handle, self.layout = shuffle, last_batch_handle, layout
         self.num_data = len(self.data[0][1])
         for name, source in self.data + self.label:
-            if len(source) < self.num_data:
+            if len(source) != self.num_data:
                 raise ValueError(f"expected {self.num_data} rows in {name}, got {len(source)}")
         self.idx = np.arange(self.num_data)
         self._disk_rows = self.idx.copy()  # All shuffles so far, for data that cannot be moved.

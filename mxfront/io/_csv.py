@@ -1,18 +1,16 @@
-"""Batches from files of comma-separated numbers."""
+"""Batches from files of comma-separated numbers, which need not fit in memory."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from mxfront.base import MXNetError
-from mxfront.io._epochs import InMemory, MXDataIter, Options, parse
+from mxfront.formats.csv import Place, Table
+from mxfront.io._epochs import Examples, MXDataIter, Options, parse
 from mxfront.ops.registry import Array
-
-_OTHER_SEPARATORS = {";": "semicolons", "\t": "tabs", "|": "bars"}
 
 
 @dataclass(kw_only=True)
@@ -24,65 +22,91 @@ class _CSVOptions(Options):
     round_batch: bool = True
 
 
+class _Window:
+    """The rows of a table that an epoch has read and may still need."""
+
+    def __init__(self, table: Table) -> None:
+        self.name, self._table = table.name, table
+        self._rows, self._place = table.block(Place())
+        self._start = 0
+
+    @property
+    def count(self) -> int:
+        """How many rows have been read."""
+        return self._start + len(self._rows)
+
+    def rows(self, start: int, stop: int) -> Array:
+        """Return those of these rows that exist, and let go of earlier ones."""
+        blocks, count, place = [self._rows], self.count, self._place
+        while count < stop:
+            block, place = self._table.block(place)
+            if not len(block):
+                break
+            blocks.append(block)
+            count += len(block)
+        rows = np.concatenate(blocks) if len(blocks) > 1 else self._rows
+        self._rows, self._start, self._place = rows[start - self._start :], min(start, count), place
+        return self._rows[: stop - start]
+
+    def total(self) -> int:
+        """Return the number of all rows, which takes reading the rest."""
+        count, (block, place) = self.count, self._table.block(self._place)
+        while len(block):
+            count, (block, place) = count + len(block), self._table.block(place)
+        return count
+
+
+class _Epoch:
+    """One pass over data and labels. A slice of it holds the examples themselves, as records."""
+
+    def __init__(self, tables: dict[str, Table], record: np.dtype[Any]) -> None:
+        self._windows = {field: _Window(table) for field, table in tables.items()}
+        self._record = record
+
+    def __getitem__(self, span: slice) -> Array:
+        columns = {key: each.rows(span.start, span.stop) for key, each in self._windows.items()}
+        count = len(columns["data"])
+        if len(columns.get("label", columns["data"])) != count:
+            data, labels = self._windows.values()
+            raise MXNetError(
+                f"{labels.name}: expected {data.total()} rows, as in {data.name}, "
+                f"got {labels.total()}"
+            )
+        examples = np.zeros(count, self._record)
+        examples["id"] = np.arange(span.start, span.start + count)
+        for field, rows in columns.items():
+            examples[field] = rows.reshape(examples[field].shape)
+        return examples
+
+    def check_start(self) -> None:
+        """Refuse at once an empty table, or a short one with more or fewer rows than the other."""
+        for window in self._windows.values():
+            if not window.count:
+                raise MXNetError(f"{window.name}: expected rows of numbers, got none")
+        self[0 : min(window.count for window in self._windows.values()) + 1]
+
+
 class _Rows:
-    """The lines that hold something, in a file or a folder's files. It knows where it has got."""
+    """The rows of the files, as a source of examples."""
 
-    def __init__(self, path: Path, width: int) -> None:
-        self.path, self.width = path, width
-        self.file, self.number, self.line, self.count = path, 0, "", 0
+    def __init__(self, options: _CSVOptions) -> None:
+        dtype = options.element("float32", "int32", "int64")
+        paths, shapes = {"data": options.data_csv}, {"data": options.sizes("data_shape")}
+        if options.label_csv != "NULL":
+            paths["label"], shapes["label"] = options.label_csv, options.sizes("label_shape")
+        self._tables = {
+            key: Table(path, math.prod(shapes[key]), dtype, paired="label" in paths)
+            for key, path in paths.items()
+        }
+        fields = [(key, dtype, shapes.get(key, ())) for key in ("data", "label")]
+        self._record = np.dtype([*fields, ("id", np.uint64)])
+        self.order().check_start()
 
-    def __iter__(self) -> Iterator[str]:
-        for file in sorted(self.path.iterdir()) if self.path.is_dir() else [self.path]:
-            self.file = file
-            with open(file, encoding="utf-8-sig") as lines:
-                for number, line in enumerate(lines, 1):
-                    if text := line.strip().rstrip(","):
-                        self.number, self.line, self.count = number, text, self.count + 1
-                        if text.count(",") + 1 != self.width:
-                            raise ValueError
-                        yield text
-        if not self.count:
-            raise MXNetError(f"{self.path}: expected rows of numbers, got none")
+    def order(self) -> _Epoch:
+        return _Epoch(self._tables, self._record)
 
-    def fault(self, dtype: np.dtype[Any]) -> str:
-        """Say what is wrong with the latest line."""
-        for separator, name in _OTHER_SEPARATORS.items():
-            if separator in self.line:
-                return f"expected commas between the values, got {name}"
-        values = [value.strip(' "') for value in self.line.split(",")]
-        for column, value in enumerate(values, 1):
-            if _is_number(value, dtype):
-                continue
-            if " " in value and all(_is_number(word, dtype) for word in value.split()):
-                return "expected commas between the values, got spaces"
-            header = "; if this line is a header or a title, remove it" if self.count == 1 else ""
-            return f"expected a number ({dtype}) in column {column}, got {value!r:.60}{header}"
-        if len(values) == self.width:
-            return f"expected plain numbers, got {self.line!r:.60}"
-        return f"expected {self.width} values, as the shape says, got {len(values)}"
-
-
-def _is_number(text: str, dtype: np.dtype[Any]) -> bool:
-    try:
-        (int if dtype.kind == "i" else float)(text)
-    except ValueError:
-        return False
-    return True
-
-
-def _read(path: str, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
-    rows = _Rows(Path(path), math.prod(shape))
-    try:
-        table = np.loadtxt(rows, dtype, delimiter=",", comments=None, quotechar='"', ndmin=2)
-    except OSError as error:
-        raise MXNetError(f"cannot read {rows.file}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise MXNetError(f"{rows.file}: expected text in UTF-8 ({error.reason})") from None
-    except ValueError:
-        raise MXNetError(f"{rows.file}, line {rows.number}: {rows.fault(dtype)}") from None
-    if table.shape != (rows.count, rows.width):
-        raise MXNetError(f"{path}: expected plain numbers, got a comma or a line end in quotes")
-    return table.reshape(-1, *shape)
+    def request(self, rows: Array) -> Callable[[], Examples]:
+        return lambda: (rows["data"].copy(), rows["label"].copy(), rows["id"])
 
 
 def CSVIter(**kwargs: Any) -> MXDataIter:
@@ -92,15 +116,4 @@ def CSVIter(**kwargs: Any) -> MXDataIter:
     float32, int32 or int64. See `MXDataIter` for `round_batch`.
     """
     options = parse(_CSVOptions, "CSVIter", kwargs)
-    dtype = options.element("float32", "int32", "int64")
-    data = _read(options.data_csv, options.sizes("data_shape"), dtype)
-    if options.label_csv == "NULL":
-        labels = np.zeros(len(data), dtype)
-    else:
-        labels = _read(options.label_csv, options.sizes("label_shape"), dtype)
-    if len(labels) < len(data):
-        raise MXNetError(
-            f"{options.label_csv}: expected {len(data)} rows, as in {options.data_csv}, "
-            f"got {len(labels)}"
-        )
-    return MXDataIter(InMemory(data, labels, np.arange(len(data))), options, options.round_batch)
+    return MXDataIter(_Rows(options), options, options.round_batch)

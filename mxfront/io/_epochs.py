@@ -69,11 +69,17 @@ def parse(kind: type[OptionsT], function: str, arguments: dict[str, Any]) -> Opt
     return options
 
 
-class Source(Protocol):
-    """Numbered examples."""
+class Order(Protocol):
+    """What stands for each example of an epoch, such as its number. Slices only move forwards."""
 
-    def order(self) -> Array:
-        """Return the examples' numbers, as the next epoch visits them."""
+    def __getitem__(self, span: slice, /) -> Array: ...
+
+
+class Source(Protocol):
+    """Examples, of which there is at least one."""
+
+    def order(self) -> Order:
+        """Return the examples as the next epoch visits them."""
 
     def request(self, rows: Array) -> Callable[[], Examples]:
         """Start to load some examples, and return a function that waits for them."""
@@ -118,7 +124,8 @@ class MXDataIter(BatchHolder):
 
     def reset(self) -> None:
         self._order, self._next_order = self._next_order, self._source.order()
-        self._cursor, self._borrowed = self._borrowed % len(self._order), 0
+        self._cursor, self._borrowed = self._borrowed, 0
+        self._latest: Array | None = None
         self._ahead = self._request()
 
     def _request(self) -> Callable[[], DataBatch] | None:
@@ -128,11 +135,14 @@ class MXDataIter(BatchHolder):
             return None
         self._cursor += size
         pad = size - len(rows)
-        if self._round_batch:
-            filling = self._next_order.take(np.arange(pad), mode="wrap")
-        else:
-            filling = self._order.take(np.arange(start - pad, start), mode="wrap")
-        examples = self._source.request(np.concatenate([rows, filling]))
+        if pad:
+            if self._round_batch:
+                spare, places = self._next_order[0:pad], np.arange(pad)
+            else:
+                spare, places = rows if self._latest is None else self._latest, np.arange(-pad, 0)
+            rows = np.concatenate([rows, spare.take(places, mode="wrap")])
+        self._latest, self._count = rows, start + size - pad
+        examples = self._source.request(rows)
 
         @functools.cache
         def batch() -> DataBatch:
@@ -149,7 +159,7 @@ class MXDataIter(BatchHolder):
             return None
         coming, self._ahead = self._ahead, self._request()
         batch = coming()
-        self._borrowed = (batch.pad or 0) if self._round_batch else 0
+        self._borrowed = (batch.pad or 0) % self._count if self._round_batch else 0
         return batch
 
     def getdata(self) -> Any:

@@ -11,11 +11,12 @@ import numpy as np
 
 from mxfront.base import MXNetError
 from mxfront.formats import recordio
+from mxfront.formats.files import local
 from mxfront.io._augmenting import Augmentation, AugmentOptions
 from mxfront.io._epochs import Examples, MXDataIter, parse
-from mxfront.io._lists import read_list
+from mxfront.io._lists import check_ids, read_labels
 from mxfront.ndarray import array, load, save
-from mxfront.ops.image.opencv import _opencv
+from mxfront.ops.image.opencv import PNG, _opencv, decoded
 from mxfront.ops.registry import Array
 
 
@@ -65,18 +66,22 @@ class _Pictures:
             self._augment = Augmentation(options, cv2)
         self._reader = recordio.Reader(options.path_imgrec)
         self._positions = self._part()
-        listed = read_list(options.path_imglist) if options.path_imglist else []
-        self._labels = {key: labels[: options.label_width] for key, labels, _ in listed}
+        self._labels = self._listed_labels() if options.path_imglist else {}
         self._shuffler = np.random.default_rng([abs(options.seed), abs(options.shuffle_chunk_seed)])
         self._seeds = Random(options.seed if options.seed_aug is None else options.seed_aug)
         self._mean = self._mean_picture() if options.mean_img else self._by_channel("mean")
         self._gain = options.scale / self._by_channel("std")
 
+    def _listed_labels(self) -> dict[int, Array]:
+        entries = read_labels(self._options.path_imglist, self._options.label_width)
+        check_ids(entries, self._options.path_imglist)
+        return {key: labels for key, labels, _ in entries}
+
     def _part(self) -> Array:
         """Return the positions of this part's records: a share of the index, or of the bytes."""
         options = self._options
         if options.path_imgidx:
-            positions = np.sort([place for _, place in recordio.read_index(options.path_imgidx)])
+            positions = np.sort([place for _, place in self._reader.index(options.path_imgidx)])
             parts = np.arange(len(positions)) // (-(-len(positions) // options.num_parts) or 1)
         else:
             positions = np.fromiter(self._reader.positions(), np.int64)
@@ -92,7 +97,7 @@ class _Pictures:
 
     def _mean_picture(self) -> Any:
         """Read the file `mean_img`, after making it if there is none."""
-        path = self._options.mean_img
+        path = local(self._options.mean_img)
         if not os.path.exists(path):
             random = Random(self._options.seed)
             total = np.zeros(self._shape)
@@ -139,7 +144,7 @@ class _Pictures:
 
     def _example(self, position: int, random: Random) -> tuple[Array, Any, int]:
         """Return a record's picture, augmented and channels first, with its labels and id."""
-        record, _ = self._reader.read(int(position))
+        record, _ = self._reader.record(int(position))
         try:
             (_, labels, key, _), content = recordio.unpack(record)
             if self._labels and (labels := self._labels.get(key)) is None:
@@ -152,9 +157,7 @@ class _Pictures:
             with _opencv() as cv2:
                 picture = self._augment(_decoded(cv2, content, self._shape[0]), random)
         except ValueError as error:
-            raise MXNetError(
-                f"{self._reader.name}: the record at byte {position}: {error}"
-            ) from None
+            raise MXNetError(f"{self._reader.describe(position)}: {error}") from None
         return picture.transpose(2, 0, 1), labels, key
 
     def _normalise(self, picture: Array, random: Random, out: Array) -> None:
@@ -174,9 +177,9 @@ class _Pictures:
 
 def _decoded(cv2: Any, content: bytes, channels: int) -> Any:
     mode = {1: cv2.IMREAD_GRAYSCALE, 3: cv2.IMREAD_COLOR, 4: cv2.IMREAD_UNCHANGED}[channels]
-    picture = cv2.imdecode(np.frombuffer(content, np.uint8), mode) if content else None
-    if picture is None:
-        raise ValueError("it holds no picture that OpenCV can decode")
+    if content.startswith(PNG):  # MXNet heeds only a JPEG's Exif tag.
+        mode |= cv2.IMREAD_IGNORE_ORIENTATION
+    picture = decoded(content, mode)
     if channels == 1:
         return picture
     if picture.shape[2:] != (channels,) or picture.dtype != np.uint8:

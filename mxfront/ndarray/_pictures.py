@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mxfront.base import MXNetError
+from mxfront.formats.files import opened
 from mxfront.ndarray._calls import F
 from mxfront.ndarray._creation import array
 
@@ -14,8 +14,6 @@ def _cvimread(
     filename: str | os.PathLike[str], flag: int = 1, to_rgb: bool = True, **kwargs: Any
 ) -> Any:
     """Decode a picture file: grey if `flag` is 0, and else RGB, or BGR."""
-    try:
-        content = np.fromfile(filename, np.uint8)
-    except OSError as error:
-        raise MXNetError(f"_cvimread: {error}") from None
+    with opened(filename) as stream:
+        content = np.frombuffer(stream.read(), np.uint8)
     return F._cvimdecode(array(content, dtype=np.uint8), flag=flag, to_rgb=to_rgb, **kwargs)

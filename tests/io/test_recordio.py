@@ -8,7 +8,7 @@ import pytest
 
 import mxfront as mx
 from tests.io import test_answers
-from tests.io.samples import MAGIC, RECORDS
+from tests.io.samples import MAGIC, RECORDS, picture
 
 
 def written(records):
@@ -62,7 +62,7 @@ def test_corrupt_files(content, message):
 
 def test_bad_index_header_and_picture():
     written([b"a"])
-    Path("a.idx").write_text("0\t0\n1 12\n")
+    Path("a.idx").write_text("0\t0\n1,12\n")
     with pytest.raises(ValueError, match=r"a\.idx, line 2"):
         mx.recordio.MXIndexedRecordIO("a.idx", "a.rec", "r")
     with pytest.raises(ValueError, match="got a record of 24"):
@@ -75,6 +75,43 @@ def test_threads_share_a_reader():
     records = [bytes([key]) * key for key in range(200)]
     with ThreadPoolExecutor(4) as threads:
         assert list(threads.map(written(records).read_idx, range(200))) == records
+
+
+def test_threads_share_a_writer():
+    records = [bytes([key]) * key for key in range(200)]
+    with (
+        mx.recordio.MXIndexedRecordIO("a.idx", "a.rec", "w") as writer,
+        ThreadPoolExecutor(4) as threads,
+    ):
+        list(threads.map(writer.write_idx, range(200), records))
+    reader = mx.recordio.MXIndexedRecordIO("a.idx", "a.rec", "r")
+    assert [reader.read_idx(key) for key in range(200)] == records
+
+
+@pytest.mark.parametrize(
+    ("key", "record"), [("k", bytes(300)), ("k" * 300, b"")], ids=["rec", "idx"]
+)
+def test_a_write_that_meets_a_full_disk_leaves_no_trace(key, record):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    with mx.recordio.MXIndexedRecordIO("a.idx", "a.rec", "w", key_type=str) as writer:
+        writer.write_idx("a", b"first")
+        resource.setrlimit(resource.RLIMIT_FSIZE, (101, limits[1]))
+        try:
+            with pytest.raises(OSError, match="too large"):
+                writer.write_idx(key, record)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        writer.write_idx("b", b"second")
+    assert Path("a.idx").read_text() == "a\t0\nb\t16\n"
+    assert (everything(), writer.keys) == ([b"first", b"second"], ["a", "b"])
+
+
+@pytest.mark.parametrize("buffer", [bytearray, memoryview])
+def test_a_record_unpacks_from_any_buffer(buffer):
+    record = mx.recordio.pack_img((0, [1, 2], 3, 0), picture(), 3, ".png")
+    header, pixels = mx.recordio.unpack_img(buffer(record))
+    assert (header.label.tolist(), pixels.tolist()) == ([1, 2], picture().tolist())
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from mxfront import recordio
+from mxfront.formats.files import local
 from mxfront.gluon.data.sampler import FilterSampler, Sampler
 from mxfront.ndarray import NDArray
 
@@ -124,7 +125,7 @@ class RecordFileDataset(Dataset):
 
     def __init__(self, filename: str | os.PathLike[str]) -> None:
         self.filename = filename
-        self.idx_file = str(Path(filename).with_suffix(".idx"))
+        self.idx_file = str(Path(local(filename)).with_suffix(".idx"))
         self._record = recordio.MXIndexedRecordIO(self.idx_file, os.fspath(filename), "r")
 
     def __getitem__(self, idx: Any) -> Any:

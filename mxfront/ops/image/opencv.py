@@ -3,8 +3,9 @@
 MXNet's `_cvimread` is no operator here, so that a graph cannot name a file to read.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,10 @@ from mxfront.ops.inference import Shape, fixed_dtype, from_ranked
 from mxfront.ops.registry import Array, op
 
 _MOST_PIXELS = 1 << 30  # OpenCV's own limit on what it decodes.
+_MOST_CHANNELS = 128  # Its limit on an array, except that it resizes by area only 4.
+_AREA = 3
+_JPEG, _SCAN, _END, PNG = b"\xff\xd8", b"\xff\xda", b"\xff\xd9", b"\x89PNG"
+_JFIF = (_JPEG + b"\xff\xe0", b"JFIF\0")
 _METHODS = "0 (nearest), 1 (linear), 2 (cubic), 3 (area) or 4 (Lanczos)"
 
 
@@ -29,6 +34,34 @@ def _opencv() -> Iterator[Any]:
         yield cv2
     except cv2.error as error:
         raise ValueError(f"OpenCV refused: {str(error).strip()}") from None
+
+
+def decoded(content: bytes, mode: int) -> Any:
+    """Return the pixels of a picture file, as OpenCV's `mode` asks, or raise ValueError."""
+
+    def decode(data: bytes) -> Any:
+        with _opencv() as cv2:
+            pixels = cv2.imdecode(np.frombuffer(data, np.uint8), mode) if data else None
+        if pixels is None:
+            raise ValueError("expected a picture file, got bytes that OpenCV cannot decode")
+        return pixels
+
+    ended = content.endswith(_END) or content.rfind(_END) > content.rfind(_SCAN)
+    if ended or not content.startswith(_JPEG):
+        return decode(content)
+    # Only the end marker is missing if it makes no difference what stands before it.
+    body = content.removesuffix(_END[:1])
+    pixels = decode(body + _END)
+    if not np.array_equal(pixels, decode(body + b"\xb5\x6d\xd3" * 16 + _END)):
+        raise ValueError(f"the JPEG is cut short: its {len(content):,} bytes lack some pixels")
+    return pixels
+
+
+def _by_channels(function: Callable[[Array], Any], data: Array, out: Array, most: int) -> None:
+    """Fill `out` with a function of a picture, which takes at `most` so many channels at once."""
+    for first in range(0, data.shape[-1], most):
+        group = ..., slice(first, first + most)
+        out[group] = np.atleast_3d(function(data[group]))
 
 
 def _sized(data: Shape, height: int | None, width: int | None) -> Shape:
@@ -57,9 +90,10 @@ def _resized(data: Array, shape: Ints, interp: int) -> Array:
         raise ValueError(f"expected uint8, float32 or float64 to interpolate, got {data.dtype}")
     result = np.empty(shape, data.dtype)
     with _opencv() as cv2:
+        resize = partial(cv2.resize, dsize=(shape[-2], shape[-3]), interpolation=interp)
+        most = 4 if interp == _AREA else _MOST_CHANNELS
         for index in np.ndindex(shape[:-3]):
-            resized = cv2.resize(data[index], (shape[-2], shape[-3]), interpolation=interp)
-            result[index] = resized.reshape(shape[-3:])
+            _by_channels(resize, data[index], result[index], most)
     return result
 
 
@@ -105,9 +139,15 @@ def _cvcopyMakeBorder(
     """Pad a picture. `type` is one of OpenCV's borders: 0 fills with `value`, or `values`."""
     if data.dtype == np.int64:
         raise ValueError("expected a dtype that OpenCV has, got int64")
+    result, sides = np.empty(result_shape, data.dtype), (top, bot, left, right)
     with _opencv() as cv2:
-        padded = cv2.copyMakeBorder(data, top, bot, left, right, type, value=values or (value,) * 4)
-    return padded.reshape(result_shape)
+        _by_channels(
+            lambda part: cv2.copyMakeBorder(part, *sides, type, value=values or (value,) * 4),
+            data,
+            result,
+            _MOST_CHANNELS,
+        )
+    return result
 
 
 @op(dtype=fixed_dtype(np.uint8), differentiable=False)
@@ -117,11 +157,12 @@ def _cvimdecode(buf: Array, *, flag: int = 1, to_rgb: bool = True) -> Any:
         raise ValueError(f"expected some bytes as uint8, got {buf.size} of {buf.dtype}")
     if flag < 0:
         raise ValueError(f"expected 0 (grey) or 1 (colour) for flag, got {flag}")
+    content = buf.tobytes()
+    # MXNet turns a picture by its Exif tag only where its own reader cannot find the size.
+    as_stored = content.startswith(PNG) or (content[:4], content[6:11]) == _JFIF
     with _opencv() as cv2:
         mode = cv2.IMREAD_COLOR if flag else cv2.IMREAD_GRAYSCALE
-        pixels = cv2.imdecode(buf.ravel(), mode | cv2.IMREAD_IGNORE_ORIENTATION)
-        if pixels is None:
-            raise ValueError("expected a picture file, got bytes that OpenCV cannot decode")
+        pixels = decoded(content, mode | (cv2.IMREAD_IGNORE_ORIENTATION if as_stored else 0))
         return cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB) if flag and to_rgb else np.atleast_3d(pixels)
 
 

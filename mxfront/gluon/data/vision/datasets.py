@@ -8,6 +8,7 @@ from typing import Any
 
 from mxfront import image, recordio
 from mxfront.base import MXNetError
+from mxfront.formats.files import local
 from mxfront.gluon.data.dataset import Dataset, RecordFileDataset
 from mxfront.gluon.data.vision._standard import CIFAR10, CIFAR100, MNIST, FashionMNIST
 
@@ -59,7 +60,7 @@ class ImageFolderDataset(Dataset):
         flag: int = 1,
         transform: Callable[[Any, Any], Any] | None = None,
     ) -> None:
-        self._root = os.path.expanduser(root)
+        self._root = os.path.expanduser(local(root))
         self._flag, self._transform = flag, transform
         self._exts = [".jpg", ".jpeg", ".png"]
         self._list_images(self._root)
@@ -74,7 +75,9 @@ class ImageFolderDataset(Dataset):
         ]
 
     def _is_image(self, path: str) -> bool:
-        return Path(path).suffix.lower() in self._exts
+        file = Path(path)
+        # macOS leaves a `._NAME` beside each file that it copies, and that is no picture.
+        return file.suffix.lower() in self._exts and file.name[:2] != "._" and not file.is_dir()
 
     def __getitem__(self, idx: Any) -> Any:
         path, label = self.items[idx]

@@ -1,0 +1,142 @@
+"""Files of comma-separated numbers, read a block at a time."""
+
+import re
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from mxfront.base import MXNetError
+from mxfront.formats.files import FilePath, describe
+from mxfront.formats.numbers import whole
+from mxfront.formats.shards import Shard, Shards, listed
+
+Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
+
+_BLOCK = 1 << 20
+_LONGEST_VALUE = 1 << 10  # With a block to spare, this bounds a line.
+_MOST_KEPT = 1 << 25
+_OTHER_SEPARATORS = {";": "semicolons", "\t": "tabs", "|": "bars"}
+_ROW = re.compile(rb'(?:^|[\r\n])(?:\xef\xbb\xbf)?[ "]*[-+]?\.?\d[-+.\deE]*[ "]*(?:[,;\t\r\n]|$)')
+
+
+class Place(NamedTuple):
+    """Where a block starts. `empty` is the line of a row without values that came just before."""
+
+    file: int = 0
+    byte: int = 0
+    line: int = 1
+    empty: int = 0
+
+
+class Table:
+    """The rows of `width` numbers in some files. The first 32 MiB stay in memory once read.
+
+    If the rows are `paired` with another table's, one of empty cells may come only at a file's end:
+    to pass over it would give the later rows the wrong partners.
+    """
+
+    def __init__(self, path: FilePath, width: int, dtype: np.dtype[Any], paired: bool) -> None:
+        self.name, self._width, self._dtype, self._paired = describe(path), width, dtype, paired
+        self._files = Shards(listed(path, ".csv", lambda x: b"\0" not in x and _ROW.search(x)))
+        self._kept: dict[Place, tuple[Array, Place]] = {}
+        self._room = _MOST_KEPT
+
+    def block(self, place: Place) -> tuple[Array, Place]:
+        """Return some rows from `place` on, and where the next start. At the end there are none."""
+        if kept := self._kept.get(place):
+            return kept
+        rows, end = np.empty((0, self._width), self._dtype), place
+        while not len(rows) and end.file < len(self._files.names):
+            rows, end = self._parsed(end)
+        if self._room > 0:
+            self._kept[place], self._room = (rows, end), self._room - rows.nbytes
+        return rows, end
+
+    def _parsed(self, place: Place) -> tuple[Array, Place]:
+        file = self._files[place.file]
+        content = self._whole_lines(file, place)
+        lines, empty = content.splitlines(), place.empty
+        rows: dict[int, str] = {}
+        for number, line in enumerate(lines, place.line):
+            try:
+                text = line.decode().removeprefix("\ufeff").strip()
+            except UnicodeDecodeError as error:
+                raise MXNetError(f"{file.name}: expected text in UTF-8 ({error.reason})") from None
+            if not text.strip(', "'):
+                empty = empty or (number if text else 0)
+            elif empty and self._paired:
+                raise MXNetError(f"{file.name}, line {empty}: expected numbers, got empty cells")
+            else:
+                rows[number] = text.rstrip(",")
+        end = Place(place.file, place.byte + len(content), place.line + len(lines), empty)
+        try:
+            return self._numbers(list(rows.values())), end if content else Place(place.file + 1)
+        except (ValueError, OverflowError):
+            first = next(iter(rows)) if place.byte == 0 else 0
+            for number, text in rows.items():
+                if fault := self._fault(text, number == first):
+                    raise MXNetError(f"{file.name}, line {number}: {fault}") from None
+            raise MXNetError(
+                f"{file.name}: expected plain numbers in lines {place.line} to {end.line - 1}"
+            ) from None
+
+    def _whole_lines(self, file: Shard, place: Place) -> bytes:
+        size = _BLOCK
+        while len(content := file.read(place.byte, size)) == size:
+            # A CR at the very end may be half of a line end.
+            if end := max(content.rfind(b"\n"), content.rfind(b"\r", 0, -1)) + 1:
+                return content[:end]
+            if size > _BLOCK + self._width * _LONGEST_VALUE:
+                raise MXNetError(
+                    f"{file.name}, line {place.line}: expected {self._width} values, as the shape "
+                    f"says, got a line of more than {size:,} bytes"
+                )
+            size *= 2
+        return content
+
+    def _numbers(self, lines: list[str]) -> Array:
+        def read(dtype: Any, **options: Any) -> Array:
+            return np.loadtxt(
+                lines, dtype, delimiter=",", comments=None, quotechar='"', ndmin=2, **options
+            )
+
+        if not lines:
+            return np.empty((0, self._width), self._dtype)
+        table = read(self._dtype if self._dtype.kind == "f" else np.float64)
+        if table.shape != (len(lines), self._width):
+            raise ValueError
+        if self._dtype.kind == "f":
+            return table
+        exact = abs(table).max() < min(np.iinfo(self._dtype).max, 2**53)
+        if exact and (table == np.floor(table)).all():
+            return table.astype(self._dtype)
+        return read(self._dtype, converters=self._number)
+
+    def _number(self, text: str) -> Any:
+        return float(text) if self._dtype.kind == "f" else self._dtype.type(whole(text))
+
+    def _is_number(self, text: str) -> bool:
+        try:
+            self._number(text)
+        except (ValueError, OverflowError):
+            return False
+        return text.isascii() and "_" not in text
+
+    def _fault(self, line: str, first: bool) -> str | None:
+        """Say what is wrong with a line, if anything is."""
+        values = [value.strip(' \t"') for value in line.split(",")]
+        for column, value in enumerate(values, 1):
+            if self._is_number(value):
+                continue
+            for separator, name in _OTHER_SEPARATORS.items():
+                if separator in value:
+                    return f"expected commas between the values, got {name}"
+            if " " in value and all(map(self._is_number, value.split())):
+                return "expected commas between the values, got spaces"
+            hint = "; if this line is a header or a title, remove it" if first else ""
+            return f"expected a number ({self._dtype}) in column {column}, got {value!r:.60}{hint}"
+        if len(values) != self._width:
+            return f"expected {self._width} values, as the shape says, got {len(values)}"
+        if any(cell.count('"') % 2 for cell in line.split(",")):
+            return "expected plain numbers, got a comma or a line end in quotes"
+        return None

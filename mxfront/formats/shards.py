@@ -1,0 +1,147 @@
+"""Data that is spread over files or comes through a pipe, and reading it at any position."""
+
+import os
+import re
+import shutil
+import stat
+import tempfile
+from collections.abc import Callable
+from functools import lru_cache
+from typing import IO
+
+from mxfront._locks import fork_safe_lock
+from mxfront.base import MXNetError
+from mxfront.formats.files import FilePath, local, reporting
+
+_HEAD = 1 << 16
+_PIECE = 1 << 20
+_MOST_OPEN = 64  # A data set may have more files than a process may open.
+_SEEKING = fork_safe_lock()
+
+
+def _seek_and_read(descriptor: int, count: int, position: int) -> bytes:
+    with _SEEKING:
+        os.lseek(descriptor, position, os.SEEK_SET)
+        return os.read(descriptor, count)
+
+
+_read_at = getattr(os, "pread", _seek_and_read)  # Windows has no `pread`, and no `fork` either.
+
+
+def is_pipe(path: str) -> bool:
+    """Say whether `path` leads to something that can be read only once."""
+    return os.path.exists(path) and stat.S_ISFIFO(os.stat(path).st_mode)
+
+
+def listed(path: FilePath, suffix: str, is_data: Callable[[bytes], object]) -> list[str]:
+    """Return the files that a path means: several with semicolons between, folders, or patterns.
+
+    A pattern is a regular expression for the name. From a folder come, by name, the files that end
+    in `suffix` or whose first bytes pass `is_data`, unless they are hidden or empty.
+    """
+
+    def belongs(file: str) -> bool:
+        if (named := file.lower().endswith(suffix)) or not os.path.exists(file):
+            return named  # A broken link of such a name is missing data, and so an error.
+        with open(file, "rb") as stream:
+            return bool(is_data(stream.read(_HEAD)))
+
+    whole, files = local(path), []
+    for entry in [whole] if os.path.exists(whole) else map(local, filter(None, whole.split(";"))):
+        with reporting("read", entry):
+            if not os.path.isdir(entry):
+                files += _matching(entry) or [entry]
+            elif found := list(filter(belongs, _files_in(entry))):
+                files += found
+            else:
+                raise MXNetError(f"{entry}: expected {suffix} files in this folder, got none")
+    return files or [whole]
+
+
+def _files_in(folder: str) -> list[str]:
+    paths = (os.path.join(folder, name) for name in sorted(os.listdir(folder)) if name[0] != ".")
+    return [p for p in paths if not os.path.exists(p) or (os.path.isfile(p) and os.path.getsize(p))]
+
+
+def _matching(path: str) -> list[str]:
+    folder, pattern = os.path.split(path)
+    if os.path.exists(path) or not os.path.isdir(folder):
+        return []
+    try:
+        return [file for file in _files_in(folder) if re.fullmatch(pattern, os.path.basename(file))]
+    except re.error:
+        return []
+
+
+class _Open:
+    _file: IO[bytes]
+
+    def close(self) -> None:
+        if hasattr(self, "_file"):
+            self._file.close()
+
+    __del__ = close
+
+
+class Shard(_Open):
+    """An open file. It has no position, so threads and forked processes can share it.
+
+    A pipe is first copied to a temporary file.
+    """
+
+    def __init__(self, name: str, folder: str = "") -> None:
+        self.name, path = name, os.path.join(folder, name)
+        with reporting("read", name):
+            self._file = open(path, "rb", buffering=0)  # noqa: SIM115
+            if not self._file.seekable():
+                with self._file as pipe:
+                    self._file = tempfile.TemporaryFile()  # noqa: SIM115
+                    shutil.copyfileobj(pipe, self._file)
+                    self._file.flush()
+
+    @property
+    def size(self) -> int:
+        return os.fstat(self._file.fileno()).st_size
+
+    @property
+    def head(self) -> bytes:
+        return self.read(0, _HEAD)
+
+    def read(self, position: int, count: int) -> bytes:
+        """Return `count` bytes, or as many as there are."""
+        if count > _PIECE:
+            count = max(min(count, self.size - position), 0)
+        return _read_at(self._file.fileno(), count, position)
+
+
+class Pipe(_Open):
+    """A pipe that is read as it is written, and so only forwards."""
+
+    def __init__(self, name: str) -> None:
+        self.name, self.head, self.size = name, b"", 0  # The size is what has come so far.
+        with reporting("read", name):
+            self._file = open(name, "rb")  # noqa: SIM115
+
+    def read(self, position: int, count: int) -> bytes:
+        """Wait for `count` bytes, or for the end."""
+        if position < self.size:
+            raise MXNetError(f"{self.name} is a pipe, which cannot go back to byte {position}")
+        pieces, skip = [], position - self.size
+        while piece := self._file.read(min(position + count - self.size, _PIECE)):
+            pieces.append(piece)
+            self.head, self.size = self.head or piece, self.size + len(piece)
+        return b"".join(pieces)[skip:]
+
+
+class Shards:
+    """Some files, which are opened as they are needed."""
+
+    def __init__(self, names: list[str]) -> None:
+        self.names, self._folder = names, "" if all(map(os.path.isabs, names)) else os.getcwd()
+        self._pipes = {name: Shard(name) for name in names if is_pipe(name)}
+        self._opened = lru_cache(_MOST_OPEN)(Shard)
+        self.sizes = [self[index].size for index in range(len(names))]
+
+    def __getitem__(self, index: int) -> Shard:
+        name = self.names[index]
+        return self._pipes.get(name) or self._opened(name, self._folder)
