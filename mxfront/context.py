@@ -1,6 +1,7 @@
 """Devices. Every CPU context is the same memory; a GPU is one too under `--gpu-as-cpu`."""
 
 import os
+import sys
 from typing import ClassVar, Self
 
 from mxfront import _alias
@@ -34,7 +35,9 @@ class Context(metaclass=Scoped):
         return self.devtype2str[self.device_typeid]
 
     def empty_cache(self) -> None:
-        """Do nothing: freed memory is never pooled."""
+        """Give the system the memory that is kept for reuse. All contexts share one pool."""
+        if kernels := sys.modules.get("mxfront._cy.kernels"):  # Until it is loaded, there is none.
+            kernels.free_kept()
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Context):

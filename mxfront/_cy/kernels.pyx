@@ -19,6 +19,7 @@ cdef extern from "mx_runtime.h" nogil:
     void mx_use_threads(int count)
     void* mx_allocate(size_t bytes)
     void mx_release(void* block)
+    size_t mx_free_kept()
 
 cnp.import_array()
 
@@ -41,6 +42,13 @@ def configure(isa=None, threads=None):
     if threads is not None:
         mx_use_threads(threads)
     return before
+
+
+def free_kept():
+    """Give the allocator's spare blocks back to the system, and return how many bytes they held."""
+    with nogil:
+        size = mx_free_kept()
+    return size
 
 
 @cython.final

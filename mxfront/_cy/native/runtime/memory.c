@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "mx_runtime.h"
 
@@ -80,4 +83,15 @@ void mx_release(void *memory) {
     kept[kept_count++] = block;
     kept_bytes += *block;
     relinquish();
+}
+
+size_t mx_free_kept(void) {
+    acquire();
+    size_t bytes = kept_bytes;
+    while (kept_count) free(take(kept_count - 1));
+    relinquish();
+#ifdef __GLIBC__
+    malloc_trim(0); /* Or it would keep most of them in turn. */
+#endif
+    return bytes;
 }
