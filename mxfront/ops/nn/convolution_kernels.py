@@ -52,7 +52,8 @@ def convolve_transposed(
     # Gathering patches is cheaper than adding them up, unless they have many more channels or
     # the weight, which must be rearranged, is the larger array.
     cheaper = len(weight) <= 2 * channels and weight.size <= grad.size
-    if cheaper and max(window.stride) == 1 and min(margins) >= 0:
+    # It pads the gradient with zeros, which only finite weights leave without effect.
+    if cheaper and max(window.stride) == 1 and min(margins) >= 0 and np.isfinite(weight).all():
         return convolve(grad, _mirrored(weight, groups), window._replace(padding=margins), groups)
 
     filters = _grouped(weight, groups).swapaxes(1, 2)

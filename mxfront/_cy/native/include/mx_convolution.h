@@ -18,7 +18,7 @@ typedef enum {
     MX_DIRECT,     /* Any convolution. */
     MX_DEPTHWISE,  /* One channel and one filter in each group. */
     MX_WINOGRAD_2, /* One group, and 3 x 3 at stride and dilation 1; in tiles of 2 x 2, */
-    MX_WINOGRAD_4, /* or of 4 x 4. Where these meet NaN or infinity, MX_DIRECT takes over. */
+    MX_WINOGRAD_4, /* or of 4 x 4. What these would get wrong, they compute directly. */
 } mx_method;
 
 typedef struct {

@@ -24,15 +24,15 @@ static int pack_and_convolve(const method *way, mx_convolve_args args) {
 KERNEL(mx_convolve, mx_convolve_args) {
     const method *way = method_of(&args->shape);
     int status = args->packed ? way->convolve(args) : pack_and_convolve(way, *args);
-    return status == NOT_FINITE ? pack_and_convolve(&direct, *args) : status;
+    return status == DECLINED ? pack_and_convolve(&direct, *args) : status;
 }
 
 KERNEL(mx_convolution_data_gradient, mx_convolution_gradient_args) {
     int status = method_of(&args->shape)->data_gradient(args);
-    return status == NOT_FINITE ? direct.data_gradient(args) : status;
+    return status == DECLINED ? direct.data_gradient(args) : status;
 }
 
 KERNEL(mx_convolution_weight_gradient, mx_convolution_gradient_args) {
     int status = method_of(&args->shape)->weight_gradient(args);
-    return status == NOT_FINITE ? direct.weight_gradient(args) : status;
+    return status == DECLINED ? direct.weight_gradient(args) : status;
 }

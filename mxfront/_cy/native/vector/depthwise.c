@@ -1,6 +1,7 @@
 /* Convolution with a filter of its own for each channel. A vector holds neighbouring channels.
  *
  * There is too little arithmetic to hide a padded copy, so taps outside the image are left out.
+ * That is the same as multiplying by zero only for finite factors, so others are declined.
  */
 #include "methods.h"
 #include "transpose.h"
@@ -196,6 +197,7 @@ static int for_rows(mx_task *task, const mx_convolve_args *args, mx_size height)
 
 static int convolve(const mx_convolve_args *args) {
     const mx_slide y = args->shape.y, x = args->shape.x;
+    if (!all_finite(args->packed, filters_size(&args->shape))) return DECLINED;
     bool is_3x3 = y.kernel == 3 && x.kernel == 3 && x.dilation == 1 && x.stride <= 2;
     return for_rows(is_3x3 ? convolve_row_3x3 : convolve_row, args, y.places);
 }
@@ -255,7 +257,7 @@ static int weight_gradient(const mx_convolution_gradient_args *args) {
         for (mx_size i = 0; i < size; i++) work.sums[i] += work.sums[slice * size + i];
     transpose(args->out, taps_of(s), work.sums, width_of(s), taps_of(s), s->channels);
     mx_release(work.sums);
-    return MX_OK;
+    return all_finite(args->out, taps_of(s) * s->channels) ? MX_OK : DECLINED;
 }
 
 const method depthwise = {filters_size, pack, convolve, data_gradient, weight_gradient};

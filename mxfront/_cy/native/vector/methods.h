@@ -5,7 +5,7 @@
 #include "mx_convolution.h"
 #include "product.h"
 
-enum { NOT_FINITE = MX_NO_MEMORY + 1 }; /* A status: the direct method must do it again. */
+enum { DECLINED = MX_NO_MEMORY + 1 }; /* A status: the direct method must do it again. */
 
 typedef struct {
     mx_size (*packed_size)(const mx_convolution *);
@@ -23,5 +23,14 @@ extern const method direct, depthwise, winograd;
 INLINE mx_size taps_of(const mx_convolution *s) { return s->y.kernel * s->x.kernel; }
 INLINE mx_size places_of(const mx_convolution *s) { return s->batch * s->y.places * s->x.places; }
 INLINE float *new_floats(mx_size count) { return mx_allocate(count * sizeof(float)); }
+
+INLINE ivec wild_lanes(vec x) { return x * 0 != 0; } /* Those that are NaN or infinite. */
+
+INLINE bool all_finite(const float *values, mx_size count) {
+    ivec wild = {0};
+    for (mx_size i = 0; i < count; i += LANES)
+        wild |= wild_lanes(load_some(values + i, count - i));
+    return !any_lane(wild);
+}
 
 #endif

@@ -119,6 +119,34 @@ INLINE vec at_least(vec x, vec bound) { return choose(bound > x, bound, x); }
 INLINE vec at_most(vec x, vec bound) { return choose(bound < x, bound, x); }
 #endif
 
+INLINE vec magnitude(vec x) { return (vec)((ivec)x & INT32_MAX); }
+
+/* Raise `peak`, which is not negative, to the magnitude of `x`, unless that is NaN. */
+INLINE vec greater_magnitude(vec peak, vec x) { return at_least(peak, magnitude(x)); }
+
+/* A comparison's result, as a bit for each lane. */
+INLINE unsigned lane_bits(ivec mask) {
+#if LANES == 16
+    return _mm512_movepi32_mask((__m512i)mask);
+#elif defined(X86)
+    return X86(movemask_ps)((vec)mask);
+#else
+    return (mask[0] & 1) | (mask[1] & 2) | (mask[2] & 4) | (mask[3] & 8);
+#endif
+}
+
+INLINE bool any_lane(ivec mask) { return lane_bits(mask); }
+
+INLINE vec lane_peak(vec x) {
+#if LANES == 16
+    return splat(_mm512_reduce_max_ps(x));
+#else
+    float peak = x[0];
+    UNROLLED for (int i = 1; i < LANES; i++) peak = x[i] > peak ? x[i] : peak;
+    return splat(peak);
+#endif
+}
+
 INLINE float lane_sum(vec x) {
     float lanes[LANES];
     store(lanes, x);

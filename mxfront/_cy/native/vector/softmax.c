@@ -16,16 +16,6 @@ typedef struct {
     mx_size length, step, lanes;
 } line;
 
-INLINE vec lane_peak(vec x) {
-#if LANES == 16
-    return splat(_mm512_reduce_max_ps(x));
-#else
-    float peak = x[0];
-    UNROLLED for (int i = 1; i < LANES; i++) peak = x[i] > peak ? x[i] : peak;
-    return splat(peak);
-#endif
-}
-
 INLINE vec filled(vec x, mx_size count, float fill) {
     static const float positions[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     return count >= LANES ? x : choose(load(positions) < (float)count, x, splat(fill));

@@ -3,27 +3,40 @@
  * A tile of m x m outputs is A' ((G g G') * (B' d B)) A, for a filter g and the (m + 2) x (m + 2)
  * inputs d. At each of those positions the sum over channels is one matrix product, so that m = 4
  * needs a quarter of the direct method's multiplications. A vector holds neighbouring channels.
+ *
+ * Every output of a tile gets rounding errors from all of its inputs, which cancel only in exact
+ * arithmetic. Two checks find where those would show, and tiles.c computes that part directly:
+ *
+ * - Of the inputs: no window may be far smaller than its tile, unless it is all zeros.
+ * - Of the results: each must be finite, and stand clear of the errors in the terms that made it.
+ *   This finds what depends on the weights, such as zero taps, or filters that ignore a channel.
  */
+#include <float.h>
 #include <stdatomic.h>
 
-#include "methods.h"
+#include "tiles.h"
 #include "transpose.h"
 
-enum { MOST = 6, BLOCK_TILES = 48, GRADIENT_TILES = 256 };
+enum { BLOCK_TILES = 48, GRADIENT_TILES = 256 };
 
 typedef float matrix[MOST][MOST];
 
 static const struct {
     matrix input, filter, output; /* B', G and A'. */
+    /* A result below this share of its terms is in doubt. It is at least 32 rounding errors, and
+     * about one result in 5000 is so small by chance. */
+    float doubt;
 } TRANSFORMS[] = {
     [2] = {{{1, 0, -1, 0}, {0, 1, 1, 0}, {0, -1, 1, 0}, {0, 1, 0, -1}},
            {{1, 0, 0}, {.5f, .5f, .5f}, {.5f, -.5f, .5f}, {0, 0, 1}},
-           {{1, 1, 1, 0}, {0, 1, -1, -1}}},
+           {{1, 1, 1, 0}, {0, 1, -1, -1}},
+           0x1p-15f},
     [4] = {{{4, 0, -5, 0, 1, 0}, {0, -4, -4, 1, 1, 0}, {0, 4, -4, -1, 1, 0},
             {0, -2, -1, 2, 1, 0}, {0, 2, -1, -2, 1, 0}, {0, 4, 0, -5, 0, 1}},
            {{1 / 4.f, 0, 0}, {-1 / 6.f, -1 / 6.f, -1 / 6.f}, {-1 / 6.f, 1 / 6.f, -1 / 6.f},
             {1 / 24.f, 1 / 12.f, 1 / 6.f}, {1 / 24.f, -1 / 12.f, 1 / 6.f}, {0, 0, 1}},
-           {{1, 1, 1, 1, 1, 0}, {0, 1, -1, 2, -2, 0}, {0, 1, 1, 4, 4, 0}, {0, 1, -1, 8, -8, 1}}},
+           {{1, 1, 1, 1, 1, 0}, {0, 1, -1, 2, -2, 0}, {0, 1, 1, 4, 4, 0}, {0, 1, -1, 8, -8, 1}},
+           0x1p-19f},
 };
 
 typedef vec square[MOST][MOST];
@@ -50,6 +63,27 @@ INLINE void transform(square x, const matrix t, bool turned, int rows, int inner
 #define EACH(i, j, side) \
     UNROLLED for (int i = 0; i < (side); i++) UNROLLED for (int j = 0; j < (side); j++)
 
+/* The largest factor by which T multiplies its operand's row k. */
+INLINE float gain_of(const matrix t, bool turned, int rows, int k) {
+    float gain = 0;
+    UNROLLED for (int i = 0; i < rows; i++) gain = fmaxf(gain, fabsf(turned ? t[k][i] : t[i][k]));
+    return gain;
+}
+
+/* Transform x back, and return the magnitude below which a result is in doubt. That is finite
+ * only if all the results are. */
+INLINE vec transform_back(square x, const matrix t, bool turned, int rows, const int m) {
+    vec terms = -splat(0);
+    UNROLLED for (int i = 0; i < m + 2; i++) {
+        vec row = -splat(0);
+        UNROLLED for (int j = 0; j < m + 2; j++)
+            row += gain_of(t, turned, rows, j) * magnitude(x[i][j]);
+        terms += gain_of(t, turned, rows, i) * row;
+    }
+    transform(x, t, turned, rows, m + 2);
+    return terms * TRANSFORMS[m].doubt;
+}
+
 /* Define a task that passes on to `name##_of` the size of the job's tiles as a constant. */
 #define TASK(name, type)                                                 \
     static void name(const void *job, mx_size index, int worker) {       \
@@ -59,12 +93,7 @@ INLINE void transform(square x, const matrix t, bool turned, int rows, int inner
             name##_of(job, index, 2);                                    \
     }
 
-INLINE int side_of(const mx_convolution *s) { return s->method == MX_WINOGRAD_4 ? 4 : 2; }
 INLINE mx_size positions_of(const mx_convolution *s) { return (side_of(s) + 2) * (side_of(s) + 2); }
-
-INLINE mx_size tile_count(const mx_convolution *s) {
-    return s->batch * divided_up(s->y.places, side_of(s)) * divided_up(s->x.places, side_of(s));
-}
 
 static mx_size filters_size(const mx_convolution *s) {
     return positions_of(s) * packed_size(s->channels, s->filters);
@@ -115,34 +144,19 @@ typedef struct {
         output_stride; /* Those of a tile, and of a position. */
     const mx_convolve_args *forward;
     const float *grad;
-    atomic_bool *is_wild; /* Set if a result is NaN or infinite. */
+    survey *surveys; /* One for each tile. */
 } block;
-
-typedef struct {
-    mx_size image, y, x;
-} corner;
-
-INLINE corner corner_of(const mx_convolution *s, mx_size tile, int m) {
-    mx_size across = divided_up(s->x.places, m), down = divided_up(s->y.places, m);
-    return (corner){tile / across / down, tile / across % down * m, tile % across * m};
-}
-
-/* The offset of an output's pixel, or -1 where a tile overhangs. */
-INLINE mx_size output_at(const mx_convolution *s, corner at, int i, int j) {
-    if (at.y + i >= s->y.places || at.x + j >= s->x.places) return -1;
-    return ((at.image * s->y.places + at.y + i) * s->x.places + at.x + j) * s->filters;
-}
 
 INLINE void read_tile_of(const block *b, mx_size index, const int m) {
     const mx_convolution *s = b->shape;
     const float *pixels[MOST][MOST];
     corner at = corner_of(s, b->first + index, m);
     EACH(i, j, m + 2) {
-        mx_size y = at.y + i - s->y.before, x = at.x + j - s->x.before;
-        bool inside = (size_t)y < (size_t)s->y.size && (size_t)x < (size_t)s->x.size;
-        pixels[i][j] = inside ? b->data + ((at.image * s->y.size + y) * s->x.size + x) * s->channels
-                              : b->zeros;
+        mx_size offset = input_at(s, at, i, j);
+        pixels[i][j] = offset < 0 ? b->zeros : b->data + offset;
     }
+    /* Each window holds one of the four middle pixels, so usually those settle the check. */
+    vec middle[2][2] = {0}, peak = {0};
     float *to = b->inputs + index * b->channels;
     for (mx_size c = 0, left = s->channels, stride = b->input_stride; left > 0;
          c += LANES, left -= LANES) {
@@ -151,9 +165,20 @@ INLINE void read_tile_of(const block *b, mx_size index, const int m) {
             EACH(i, j, m + 2) x[i][j] = load(pixels[i][j] + c);
         else
             EACH(i, j, m + 2) x[i][j] = load_some(pixels[i][j] + c, left);
+        EACH(i, j, 2) middle[i][j] = greater_magnitude(middle[i][j], x[m / 2 + i][m / 2 + j]);
+        UNROLLED for (int i = 0; i < m + 2; i++) {
+            vec row = magnitude(x[i][0]);
+            UNROLLED for (int j = 1; j < m + 2; j++) row = greater_magnitude(row, x[i][j]);
+            peak = at_least(peak, row);
+        }
         transform(x, TRANSFORMS[m].input, false, m + 2, m + 2);
         EACH(i, j, m + 2) store(to + (i * (m + 2) + j) * stride + c, x[i][j]);
     }
+    if (!b->forward) return;
+    peak = lane_peak(peak);
+    bool is_even = true;
+    EACH(i, j, 2) is_even &= any_lane(middle[i][j] >= peak / (float)SPREAD);
+    b->surveys[index] = is_even ? (survey){0} : survey_windows(s, b->data, at, peak[0]);
 }
 TASK(read_tile, block)
 
@@ -163,20 +188,40 @@ INLINE void write_tile_of(const block *b, mx_size index, const int m) {
     const float *from = b->outputs + index * b->filters;
     float *out = b->forward->out;
     corner at = corner_of(s, b->first + index, m);
+    survey *found = b->surveys + index;
+    if (found->is_direct) return;
     mx_size pixels[MOST][MOST], stride = b->output_stride;
     EACH(i, j, m) pixels[i][j] = output_at(s, at, i, j);
-    vec zero = {0}; /* It stays so while all is finite. */
+    for (unsigned left = found->blank; left; left &= left - 1) {
+        int k = __builtin_ctz(left);
+        finish_pixel(b->forward, b->zeros, pixels[k / m][k % m]), pixels[k / m][k % m] = -1;
+    }
+    /* With more doubts than chance explains, the results that passed are not trusted either. */
+    mx_size patience = 3 + s->filters / 32;
     for (mx_size f = 0, left = s->filters; left > 0; f += LANES, left -= LANES) {
         square x;
         EACH(i, j, m + 2) x[i][j] = load(from + (i * (m + 2) + j) * stride + f);
-        transform(x, TRANSFORMS[m].output, false, m, m + 2);
+        vec limit = transform_back(x, TRANSFORMS[m].output, false, m, m), least = splat(FLT_MAX);
         EACH(i, j, m) if (pixels[i][j] >= 0) {
             mx_size offset = pixels[i][j] + f;
-            zero += x[i][j] * 0;
+            least = at_most(least, magnitude(x[i][j]));
             store_some(out + offset, finished(x[i][j], &then, f, offset, left), left);
         }
+        if (__builtin_expect(!any_lane(~(least >= limit)), true)) continue;
+        unsigned doubts[MOST * MOST];
+        EACH(i, j, m) {
+            doubts[i * m + j] = pixels[i][j] < 0 ? 0 : lane_bits(magnitude(x[i][j]) < limit);
+            patience -= __builtin_popcount(doubts[i * m + j]);
+        }
+        if (any_lane(wild_lanes(limit)) || patience < 0) {
+            found->is_direct = true;
+            return;
+        }
+        for (int k = 0; k < m * m; k++)
+            for (; doubts[k]; doubts[k] &= doubts[k] - 1)
+                convolve_one(b->forward, (corner){at.image, at.y + k / m, at.x + k % m},
+                             f + __builtin_ctz(doubts[k]));
     }
-    if (lane_sum(zero) != 0) *b->is_wild = true;
 }
 TASK(write_tile, block)
 
@@ -189,7 +234,6 @@ static void for_tiles(mx_task *task, const block *b) {
 typedef struct {
     block start;
     mx_size count, tiles;
-    atomic_bool is_wild;
 } blocks;
 
 static mx_size scratch_of(const block *b) {
@@ -200,9 +244,9 @@ static mx_size scratch_of(const block *b) {
 static bool prepare(blocks *all, const mx_convolution *s, const float *data, mx_size most,
                     int workers) {
     block *b = &all->start;
-    all->tiles = tile_count(s), all->is_wild = false;
+    all->tiles = tile_count(s);
     all->count = rounded_up(divided_up(all->tiles, most), workers);
-    *b = (block){s, data, .count = divided_up(all->tiles, all->count), .is_wild = &all->is_wild};
+    *b = (block){s, data, .count = divided_up(all->tiles, all->count)};
     b->channels = rounded_up(s->channels, LANES), b->filters = rounded_up(s->filters, LANES);
     /* An odd number of cache lines, so that a tile's positions fall in different sets. */
     b->input_stride = rounded_up(b->count * b->channels, 32) + 16;
@@ -210,20 +254,22 @@ static bool prepare(blocks *all, const mx_convolution *s, const float *data, mx_
     mx_size zeros = greater(b->channels, b->filters);
     b->inputs = new_floats(workers * scratch_of(b) + zeros);
     b->offsets = mx_allocate(greater(s->channels, b->count) * sizeof(mx_size));
-    if (!b->inputs || !b->offsets) return false;
+    b->surveys = mx_allocate(all->tiles * sizeof(survey));
+    if (!b->inputs || !b->offsets || !b->surveys) return false;
     b->zeros = memset(b->inputs + workers * scratch_of(b), 0, zeros * sizeof(float));
     return true;
 }
 
-static int conclude(blocks *all, bool ready) {
-    mx_release((void *)all->start.offsets), mx_release(all->start.inputs);
-    return !ready ? MX_NO_MEMORY : all->is_wild ? NOT_FINITE : MX_OK;
+static void release_blocks(const blocks *all) {
+    mx_release(all->start.surveys), mx_release((void *)all->start.offsets);
+    mx_release(all->start.inputs);
 }
 
 static block block_of(const blocks *all, mx_size index, int worker) {
     block b = all->start;
     b.first = all->tiles * index / all->count;
     b.count = all->tiles * (index + 1) / all->count - b.first;
+    b.surveys += b.first;
     b.inputs += worker * scratch_of(&b);
     b.outputs = b.inputs + positions_of(b.shape) * b.input_stride;
     return b;
@@ -253,22 +299,34 @@ static int convolve(const mx_convolve_args *args) {
         for (mx_size k = 0; k < s->channels; k++) ((mx_size *)all.start.offsets)[k] = k;
         mx_parallel(convolve_block, &all, all.count, workers);
     }
-    return conclude(&all, ready);
+    int status = ready ? convolve_tiles(args, all.start.surveys) : MX_NO_MEMORY;
+    release_blocks(&all);
+    return status;
 }
 
-static void mirror_channel(const void *job, mx_size channel, int worker) {
-    const packing *p = job;
-    float *to = p->packed + channel * p->shape->filters * 9;
-    for (mx_size f = 0; f < p->shape->filters; f++, to += 9)
+typedef struct {
+    const mx_convolution *shape;
+    const float *weight;
+    float *mirrored;
+    atomic_bool is_wild;
+} mirroring;
+
+static void mirror_channel(const void *shared, mx_size channel, int worker) {
+    mirroring *job = (mirroring *)shared;
+    const mx_convolution *s = job->shape;
+    float *to = job->mirrored + channel * s->filters * 9;
+    for (mx_size f = 0; f < s->filters; f++)
         for (int tap = 0; tap < 9; tap++)
-            to[tap] = p->weight[(f * p->shape->channels + channel) * 9 + 8 - tap];
+            to[f * 9 + tap] = job->weight[(f * s->channels + channel) * 9 + 8 - tap];
+    if (!all_finite(to, s->filters * 9)) job->is_wild = true;
 }
 
 static mx_slide reversed(mx_slide axis) {
     return (mx_slide){axis.places, axis.size, 3, 1, 1, 2 - axis.before};
 }
 
-/* It is the convolution of the output's gradient with the mirrored filters. */
+/* It is the convolution of the output's gradient with the mirrored filters. That pads the gradient
+ * with zeros, which only finite weights leave without effect. */
 static int data_gradient(const mx_convolution_gradient_args *args) {
     const mx_convolution *s = &args->shape;
     mx_convolution shape = {s->method, s->batch,       s->filters,    s->channels,
@@ -278,10 +336,11 @@ static int data_gradient(const mx_convolution_gradient_args *args) {
                              args->out, NO_EPILOGUE};
     int status = MX_NO_MEMORY;
     if (mirrored && back.packed) {
-        mx_parallel(mirror_channel, &(packing){s, args->other, .packed = mirrored}, s->channels,
+        mirroring job = {s, args->other, mirrored};
+        mx_parallel(mirror_channel, &job, s->channels,
                     mx_workers_for(9.0 * s->channels * s->filters));
-        pack(&back);
-        status = convolve(&back);
+        status = job.is_wild ? DECLINED : pack(&back);
+        if (status == MX_OK) status = convolve(&back);
     }
     mx_release(back.packed), mx_release(mirrored);
     return status;
@@ -313,7 +372,7 @@ typedef struct {
     const mx_convolution *shape;
     const float *sums; /* (position, channel, filter) */
     float *out;
-    atomic_bool *is_wild;
+    _Atomic mx_size *doubts; /* How many results are in doubt, and are marked with NaN. */
 } unpacking;
 
 /* Take the gradient of LANES filters' LANES channels back through G. */
@@ -324,17 +383,27 @@ INLINE void unpack_part_of(const unpacking *u, mx_size index, const int m) {
     mx_size count = lesser(LANES, s->channels - first),
             stride = packed_size(s->channels, s->filters);
     _Alignas(64) float taps[LANES * 9 * LANES] = {0};
-    vec zero = {0};
+    ivec doubts = {0}, wild = {0};
     for (mx_size c = 0; c < count; c++) {
         square x;
         EACH(i, j, m + 2)
             x[i][j] = load(u->sums + (i * (m + 2) + j) * stride + (first + c) * runs * LANES + f);
-        transform(x, TRANSFORMS[m].filter, true, 3, m + 2);
-        EACH(i, j, 3) store(taps + (c * 9 + i * 3 + j) * LANES, x[i][j]), zero += x[i][j] * 0;
+        vec limit = transform_back(x, TRANSFORMS[m].filter, true, 3, m), small = {0};
+        wild |= wild_lanes(limit);
+        /* The inputs were not checked, so where small results cluster, the limit is higher. One
+         * that is alone is likely chance, and is doubted only where it may be nothing but error. */
+        EACH(i, j, 3) small += choose(magnitude(x[i][j]) < limit * 16, splat(1), splat(0));
+        limit *= lane_sum(small) > 3 ? 16 : 0.25f;
+        EACH(i, j, 3) {
+            ivec below = magnitude(x[i][j]) < limit; /* All ones: -1, and also a NaN. */
+            doubts -= below;
+            store(taps + (c * 9 + i * 3 + j) * LANES, (vec)((ivec)x[i][j] | below));
+        }
     }
     transpose(u->out + (f * s->channels + first) * 9, s->channels * 9, taps, LANES, count * 9,
               lesser(LANES, s->filters - f));
-    if (lane_sum(zero) != 0) *u->is_wild = true;
+    *u->doubts += any_lane(wild) ? s->channels * s->filters * 9
+                                 : (mx_size)lane_sum(__builtin_convertvector(doubts, vec));
 }
 TASK(unpack_part, unpacking)
 
@@ -357,12 +426,16 @@ static int weight_gradient(const mx_convolution_gradient_args *args) {
             .groups = {positions_of(s), b.input_stride, s->channels * b.filters},
         });
     }
+    _Atomic mx_size doubts = 0;
     if (ready)
-        mx_parallel(unpack_part, &(unpacking){s, sums, args->out, &all.is_wild},
+        mx_parallel(unpack_part, &(unpacking){s, sums, args->out, &doubts},
                     divided_up(s->channels, LANES) * divided_up(s->filters, LANES),
                     mx_workers_for(0.3 * filters_size(s)));
-    mx_release(sums);
-    return conclude(&all, ready);
+    mx_release(sums), release_blocks(&all);
+    if (!ready) return MX_NO_MEMORY;
+    /* One by one, a result takes some ten times as long as it does among all. */
+    if (10 * doubts > s->channels * s->filters * 9) return DECLINED;
+    return doubts ? correlate_marked(args, doubts) : MX_OK;
 }
 
 const method winograd = {filters_size, pack, convolve, data_gradient, weight_gradient};
