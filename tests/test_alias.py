@@ -178,3 +178,13 @@ def test_contrib_parts_import_and_refuse():
     for function in (amp.init, amp.amp.scale_loss, onnx.export_model, quantization.quantize_net):
         with pytest.raises(mx.MXNetError, match="is not supported"):
             function()
+
+
+def test_standard_submodules_come_with_mxnet():
+    source = """
+        import concurrent, importlib, multiprocessing, urllib
+        import mxnet
+        print(urllib.request.quote("a b"), multiprocessing.pool.ThreadPool.__name__)
+        print(concurrent.futures.Future.__name__, importlib.util.find_spec("absent"))
+    """
+    assert output(source, "run") == ["a%20b ThreadPool", "Future None"]

@@ -6,7 +6,7 @@ here imports mxfront or NumPy before the program does, which may first set their
 
 import os
 import sys
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from importlib import import_module
 from importlib.machinery import ModuleSpec
 from importlib.util import find_spec
@@ -18,6 +18,14 @@ OLD_NUMPY, GPU_AS_CPU = "old-numpy", "gpu-as-cpu"
 
 _HERE = os.path.dirname(os.path.abspath(__file__))
 
+# MXNet's import loaded these, so a program could use them after importing only their package.
+_STANDARD_MODULES = (
+    *("concurrent.futures", "email.parser", "html.entities", "http.cookiejar"),
+    *("http.cookies", "importlib.abc", "importlib.metadata", "importlib.resources"),
+    *("multiprocessing.pool", "multiprocessing.queues", "multiprocessing.resource_sharer"),
+    *("multiprocessing.synchronize", "urllib.request", "xml.parsers.expat"),
+)
+
 flags: set[str] = set()
 """Those in force in this process."""
 
@@ -25,8 +33,9 @@ flags: set[str] = set()
 def install_as_mxnet(*, old_numpy: bool = False, gpu_as_cpu: bool = False) -> None:
     """Make `import mxnet` give mxfront from now on, here and in child processes.
 
-    `old_numpy` restores names that NumPy has removed, such as `np.int`. `gpu_as_cpu` lets arrays
-    live on `mx.gpu(i)`, and computes them on the CPU. Calling again can only turn more on.
+    `old_numpy` restores what NumPy and Python have removed or now refuse, such as `np.int` and
+    ragged lists. `gpu_as_cpu` lets arrays live on `mx.gpu(i)`, and computes them on the CPU.
+    Calling again can only turn more on.
     """
     install({flag for flag, on in ((OLD_NUMPY, old_numpy), (GPU_AS_CPU, gpu_as_cpu)) if on})
     os.environ.update(environment())
@@ -41,9 +50,13 @@ def install(more_flags: Collection[str]) -> None:
                 "call mxfront.install_as_mxnet() before anything imports mxnet"
             )
         sys.meta_path.insert(0, _FINDER)
+        sys.excepthook = _advising(sys.excepthook)
+    restores = OLD_NUMPY in more_flags and OLD_NUMPY not in flags
     flags.update(more_flags)
-    if OLD_NUMPY in flags and "numpy" in sys.modules:
-        _restore_numpy()
+    if restores:
+        _part("old_python").restore()
+        if "numpy" in sys.modules:
+            _part("old_numpy").restore()
 
 
 def environment(more_flags: Collection[str] = ()) -> dict[str, str]:
@@ -103,6 +116,8 @@ class _Finder:
         name = stand_in.__name__
         if name == "mxnet":
             vars(stand_in).update(__version__=MXNET_VERSION, __all__=star_names())
+            for standard in _STANDARD_MODULES:
+                import_module(standard)
             return
         # Those below it come along. Importing one later would set it on its package again, over
         # any function of the same name, such as the model zoo's `alexnet`.
@@ -119,19 +134,26 @@ class _Finder:
 
             def execute_and_restore(module: ModuleType) -> None:
                 execute(module)
-                _restore_numpy()
+                _part("old_numpy").restore()
 
             vars(spec.loader)["exec_module"] = execute_and_restore
         return spec
 
 
-def _restore_numpy() -> None:
-    # By path, since an import would bring in mxfront, which may be what is importing NumPy.
-    from runpy import run_path
+def _part(name: str) -> Any:
+    """Load a module of this package. `from mxfront._alias import x` would load mxfront too."""
+    return import_module(f"{__name__}.{name}")
 
-    scope = vars(sys.modules["numpy"])
-    for name, value in run_path(os.path.join(_HERE, "old_numpy.py"))["REMOVED"].items():
-        scope.setdefault(name, value)
+
+def _advising(hook: Callable[..., object]) -> Callable[..., None]:
+    """Return an `excepthook` that also says when `--old-numpy` would have helped."""
+
+    def report(kind: type[BaseException], error: BaseException, traceback: object) -> None:
+        hook(kind, error, traceback)
+        if OLD_NUMPY not in flags and _part("advice").needs_old_numpy(error):
+            print(_part("advice").ADVICE, file=sys.stderr)
+
+    return report
 
 
 _FINDER = _Finder()

@@ -1,6 +1,7 @@
-"""Read a codebase without running it, and list the MXNet names it uses that mxfront lacks."""
+"""Read a codebase without running it, and list what mxfront lacks and what needs --old-numpy."""
 
 import argparse
+import ast
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache
@@ -11,7 +12,7 @@ from typing import NamedTuple
 
 import mxfront
 from mxfront import _alias
-from mxfront.cli import _sources
+from mxfront.cli import _outdated, _sources
 from mxfront.cli._terminal import CommandError, say
 from mxfront.cli._uses import EITHER, Use, uses_in
 from mxfront.ops.unsupported import is_refusing
@@ -29,10 +30,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "paths", nargs="+", type=Path, metavar="PATH", help="a folder, a script or a notebook"
     )
+    parser.add_argument(
+        f"--{_alias.OLD_NUMPY}", action="store_true", help="leave out what that flag restores"
+    )
 
 
 def run(options: argparse.Namespace) -> int:
-    """Carry out the command. Its status is 1 if anything is lacking or could not be read."""
+    """Carry out the command. Its status is 1 if it lists anything."""
     unread: list[str] = []
     files: dict[Path, None] = {}
     for path in options.paths:
@@ -42,35 +46,45 @@ def run(options: argparse.Namespace) -> int:
     if not files and not unread:
         raise CommandError("found no .py or .ipynb file")
 
-    uses = [use for file in files for use in _read(file, unread.append)]
+    names: set[str] = set()
     lacks: dict[_Lack, list[Use]] = defaultdict(list)
-    for use in uses:
-        if lack := _lack(use.name):
-            lacks[lack].append(use)
+    outdated: dict[str, list[Use]] = defaultdict(list)
+    for file in files:
+        trees = _read(file, unread.append)
+        for use in uses_in(trees, _outdated.PACKAGES, _star):
+            if use.is_mxnets:
+                names.add(use.name)
+                if lack := _lack(use.name):
+                    lacks[lack].append(use)
+            elif what := _outdated.outdated(use):
+                outdated[what].append(use)
+        for place, tree in trees.items():
+            for what, line in _outdated.outdated_methods(tree):
+                outdated[what].append(Use(what, place, line))
+    if options.old_numpy:
+        outdated.clear()
 
     for kind in (_MISSING, _REFUSED):
         _section(kind, _lines({key.name: at for key, at in lacks.items() if key.kind == kind}))
+    _section(f"Needs --{_alias.OLD_NUMPY}", _lines(outdated))
     _section("Could not be read", unread)
-    say(
-        f"Files: {len(files)}. MXNet names used: {len({use.name for use in uses})}. "
-        f"Lacking: {len(lacks) or 'none'}."
-    )
-    return int(bool(lacks or unread))
+    say(f"Files: {len(files)}. MXNet names used: {len(names)}. Lacking: {len(lacks) or 'none'}.")
+    return int(bool(lacks or outdated or unread))
 
 
-def _read(file: Path, complain: Callable[[str], object]) -> list[Use]:
+def _read(file: Path, complain: Callable[[str], object]) -> dict[str, ast.Module]:
     try:
         pieces = _sources.pieces(file)
     except (OSError, _sources.Unreadable) as error:
         complain(f"{file}: {error.strerror if isinstance(error, OSError) else error}")
-        return []
+        return {}
     trees = {}
     for place, text in pieces.items():
         try:
             trees[place] = _sources.parse(text, file)
         except _sources.Unreadable as error:
             complain(f"{place}: {error}")
-    return uses_in(trees, _star)
+    return trees
 
 
 def _lines(uses_by_name: dict[str, list[Use]]) -> list[str]:
@@ -121,6 +135,8 @@ def _member(owner: ModuleType | type, name: str) -> object:
 def _star(name: str) -> Iterable[str]:
     if name == "mxnet":
         return _alias.star_names()
+    if name.partition(".")[0] != "mxnet":
+        return _outdated.star_names(name)
     try:
         module = import_module(_alias.our_name(name))
     except ModuleNotFoundError:

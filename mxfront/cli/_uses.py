@@ -1,14 +1,14 @@
-"""Which of MXNet's names a file uses, from its syntax tree alone."""
+"""Which names of MXNet, and of some other packages, a file uses, from its syntax tree alone."""
 
 import ast
 from collections import ChainMap, deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple, TypeAlias
 
 # What `F` stands for, in a dotted name: either `mxnet.ndarray` or `mxnet.symbol`.
 EITHER = "F"
 
-# The dotted name that each variable stands for, or None if it is nothing of MXNet's.
+# The dotted name that each variable stands for, or None if it is in no followed package.
 _Scope: TypeAlias = ChainMap[str, str | None]
 _Function: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
@@ -20,12 +20,22 @@ class Use(NamedTuple):
     name: str
     place: str
     line: int
+    call: ast.Call | None = None  # Another package's function is used again, with its call.
+
+    @property
+    def is_mxnets(self) -> bool:
+        return self.name.partition(".")[0] in ("mxnet", EITHER)
 
 
-def uses_in(trees: Mapping[str, ast.Module], star: Callable[[str], Iterable[str]]) -> list[Use]:
-    """Return the uses in the pieces of one file. `star` gives what `import *` of a module binds."""
-    reader = _Reader(star)
-    scope: _Scope = ChainMap()
+def uses_in(
+    trees: Mapping[str, ast.Module], others: Collection[str], star: Callable[[str], Iterable[str]]
+) -> list[Use]:
+    """Return the uses of MXNet and of the packages `others` in the pieces of one file.
+
+    `star` gives what `import *` of a module binds.
+    """
+    reader = _Reader(others, star)
+    scope: _Scope = ChainMap({"open": "builtins.open"})
     for place, tree in trees.items():
         reader.read(tree.body, scope, place)
     # A function sees the variables around it as they are in the end.
@@ -35,7 +45,8 @@ def uses_in(trees: Mapping[str, ast.Module], star: Callable[[str], Iterable[str]
 
 
 class _Reader:
-    def __init__(self, star: Callable[[str], Iterable[str]]) -> None:
+    def __init__(self, others: Collection[str], star: Callable[[str], Iterable[str]]) -> None:
+        self._packages = {"mxnet": "mxnet", "mxfront": "mxnet", **{each: each for each in others}}
         self.uses: list[Use] = []
         self.functions: deque[tuple[_Function, _Scope, str]] = deque()
         self._star = star
@@ -73,6 +84,10 @@ class _Reader:
                 if name := _meaning(root, attributes, scope):
                     self.uses.append(Use(name, place, node.lineno))
                 parts = [root]
+            case ast.Call():
+                name = _meaning(*_chain(node.func), scope)
+                if name and not (use := Use(name, place, node.lineno, node)).is_mxnets:
+                    self.uses.append(use)
             case ast.Name(ctx=ast.Store()):
                 scope[node.id] = None
             case ast.Assign(targets=[ast.Name(variable)], value=value):
@@ -104,16 +119,17 @@ class _Reader:
         prefix = f"{'.' * node.level}{node.module}." if isinstance(node, ast.ImportFrom) else ""
         for alias in node.names:
             top, dot, rest = f"{prefix}{alias.name}".removesuffix(".*").partition(".")
-            name = f"mxnet{dot}{rest}" if top in ("mxnet", "mxfront") else None
+            package = self._packages.get(top)
+            name = package and f"{package}{dot}{rest}"
             if name:
-                self._imports_mxnet = True
+                self._imports_mxnet |= package == "mxnet"
                 self.uses.append(Use(name, place, alias.lineno))
             if alias.name == "*":
                 scope.update({each: f"{name}.{each}" for each in self._star(name)} if name else {})
             elif prefix or alias.asname:
                 scope[alias.asname or alias.name] = name
             else:
-                scope[top] = name and "mxnet"
+                scope[top] = package
 
 
 def _chain(node: ast.expr) -> tuple[ast.expr, list[str]]:

@@ -34,7 +34,7 @@ sys.path.pop()
 child.main(sys.argv[2])
 """
 _FLAGS = {
-    _alias.OLD_NUMPY: "restore the names that NumPy has removed, such as np.int and np.float",
+    _alias.OLD_NUMPY: "restore what NumPy and Python have removed, such as np.int and ragged lists",
     _alias.GPU_AS_CPU: "let arrays live on mx.gpu(i), and compute them on the CPU",
 }
 _GRACE_SECONDS = 2.0

@@ -185,13 +185,14 @@ class Symbol(Methods):
         return attributes.listed_by_name(self._graph.nodes)
 
     def _set_attr(self, **kwargs: str) -> None:
-        """Set attributes of the node, for every graph that holds it."""
+        """Set attributes of the node, for every graph that holds it. `name` renames it."""
         node = self._node
         if node is None:
             raise MXNetError("attributes can be set on one node, not on a group")
         for key, value in kwargs.items():
             if not isinstance(value, str):
                 raise ValueError(f"expected a string for the attribute {key}, got {value!r}")
+        node.name = kwargs.pop("name", node.name)
         new = {stored_key(key): as_text(value) for key, value in kwargs.items()}
         old = node.operation
         if old is None or old.op.attributes.keys().isdisjoint(new):

@@ -153,3 +153,35 @@ def test_names_of_mx_np_are_followed_to_the_end(check):
         "a.py:2: mxnet.np.fft.lost",
         "a.py:2: mxnet.sym.np.random.gone",
     ]
+
+
+def test_lines_that_need_old_numpy(check):
+    source = """\
+        import collections, numpy as np, time as clock
+        from numpy import fromstring, ndarray
+        from collections import OrderedDict, Mapping
+        np.float(1), np.float32(1), np.lib.pad, collections.Iterable, collections.abc.Iterable
+        fromstring(b"a", "u1"), fromstring("1 2", sep=" "), clock.clock(), clock.time()
+        np.array(x, copy=False), np.array(x, copy=True), np.asarray(x, copy=False)
+        np.array([[1], [2, 3]]), np.array([[1], [2, 3]], dtype=object), np.array([[1], [*x], y])
+        np.vstack(map(f, x)), np.vstack([x]), np.reshape(x, newshape=2)
+        open("a", "rU"), open("U"), x.tostring(), x.asnumpy().tostring(), etree.tostring(x)
+        def f(np, open):
+            return np.int, open("a", "U")
+    """
+    assert check(source) == [
+        "Needs --old-numpy:",
+        "a.py:9: .tostring()",
+        "a.py:9: builtins.open with the mode U",
+        "a.py:4: collections.Iterable",
+        "a.py:3: collections.Mapping",
+        "a.py:7: numpy.array of a ragged list",
+        "a.py:6: numpy.array with copy=False",
+        "a.py:4: numpy.float",
+        "a.py:5: numpy.fromstring of bytes",
+        "a.py:4: numpy.lib.pad",
+        "a.py:8: numpy.reshape with newshape=",
+        "a.py:8: numpy.vstack of a generator",
+        "a.py:5: time.clock",
+    ]
+    assert main(["check", "--old-numpy", "."]) == 0
