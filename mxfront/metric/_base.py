@@ -1,7 +1,9 @@
 """What every metric shares, and the metrics that are made of others or of a function."""
 
 import math
+import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -40,10 +42,46 @@ def values_of(array: Any) -> Values:
 
 
 def pairs(labels: Any, preds: Any) -> Iterator[tuple[Values, Values]]:
-    """Yield the values of each array of labels with those of its predictions."""
-    labels, preds = check_label_shapes(labels, preds, wrap=True)
-    for label, pred in zip(labels, preds, strict=False):
-        yield values_of(label), values_of(pred)
+    """Yield the values of each array of labels with those of its predictions, if there are any."""
+    labels, preds = check_label_shapes(listed([] if labels is None else labels), listed(preds))
+    if not len(labels):
+        raise ValueError("a metric needs labels, but the list of them is empty")
+    for label, pred in zip(map(values_of, labels), map(values_of, preds), strict=True):
+        if label.size or pred.size:
+            yield label, pred
+
+
+def _line_up(first: Sequence[int], second: Sequence[int]) -> bool:
+    """Tell whether two shapes list the same samples: one has axes of the other joined, or of 1."""
+    ours, theirs = ({1, *accumulate(shape, operator.mul)} for shape in (first, second))
+    return math.prod(first) == math.prod(second) and (ours <= theirs or theirs <= ours)
+
+
+def scored(
+    label: Values, pred: Values, axis: int = 1, error: type[Exception] = ValueError
+) -> tuple[Values, Values]:
+    """Return a vector of classes and a row of scores for each, from scores along `axis`.
+
+    Every other axis of `pred` counts samples, as those of a picture's pixels do.
+    """
+    if -pred.ndim <= axis < pred.ndim:
+        rows = np.moveaxis(pred, axis, -1)
+        if _line_up(label.shape, rows.shape[:-1]):
+            return label.astype(np.int64).ravel(), rows.reshape(label.size, rows.shape[-1])
+    raise error(
+        f"labels of shape {label.shape} do not line up with predictions of shape {pred.shape} "
+        f"that have their classes on axis {axis}"
+    )
+
+
+def aligned(label: Values, pred: Values) -> tuple[Values, Values]:
+    """Return both as vectors, given one prediction for each label."""
+    is_flattened = label.shape[:1] == pred.shape[:1] and _line_up(label.shape, pred.shape)
+    if not (is_flattened or label.squeeze().shape == pred.squeeze().shape):
+        raise ValueError(
+            f"labels of shape {label.shape} do not line up with predictions of shape {pred.shape}"
+        )
+    return label.ravel(), pred.ravel()
 
 
 class EvalMetric:
@@ -52,6 +90,8 @@ class EvalMetric:
     A subclass that passes `has_global_stats=True` also adds to `global_sum_metric` and
     `global_num_inst`, which outlast `reset_local`. Other keywords reappear in `get_config`.
     """
+
+    higher_is_better: bool | None = None  # None leaves it to the name.
 
     num_inst: Any
     sum_metric: Any
@@ -66,6 +106,11 @@ class EvalMetric:
         self._has_global_stats = kwargs.pop("has_global_stats", False)
         self._kwargs = kwargs
         self.reset()
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        if "get" in vars(cls) and "higher_is_better" not in vars(cls):
+            cls.higher_is_better = None  # It may turn an accuracy into an error rate.
 
     def __str__(self) -> str:
         return f"EvalMetric: {dict(self.get_name_value())}"
@@ -229,7 +274,7 @@ class CustomMetric(EvalMetric):
         self._feval, self._allow_extra_outputs = feval, allow_extra_outputs
 
     def update(self, labels: Any, preds: Any) -> None:
-        if self._allow_extra_outputs:
+        if self._allow_extra_outputs and labels is not None:
             shared = min(len(listed(labels)), len(listed(preds)))
             labels, preds = listed(labels)[:shared], listed(preds)[:shared]
         for label, pred in pairs(labels, preds):

@@ -10,9 +10,10 @@ from mxfront.metric._base import (
     Names,
     Values,
     alias,
-    check_label_shapes,
+    aligned,
     listed,
     pairs,
+    scored,
     values_of,
 )
 
@@ -21,6 +22,8 @@ _LEAST_PROBABILITY = 1e-10  # Keeps the perplexity of an impossible word finite.
 
 class _Mean(EvalMetric):
     """The mean of what `_measure` finds. Its options become attributes and configuration."""
+
+    higher_is_better = False
 
     def __init__(self, name: str, output_names: Names, label_names: Names, **options: Any) -> None:
         vars(self).update(options)
@@ -38,15 +41,17 @@ class _Mean(EvalMetric):
 
 def classes(label: Values, pred: Values, axis: int = 1) -> tuple[Values, Values]:
     """Return the true and the predicted classes, flat. `pred` holds classes or their scores."""
-    if pred.shape != label.shape:
-        pred = pred.argmax(axis)
-    return check_label_shapes(label.astype(np.int64).ravel(), pred.astype(np.int64).ravel())
+    if label.squeeze().shape == pred.squeeze().shape:
+        return label.astype(np.int64).ravel(), pred.astype(np.int64).ravel()
+    true, scores = scored(label, pred, axis)
+    return true, scores.argmax(1)
 
 
 @alias("acc", "accuracy")
 class Accuracy(_Mean):
     """The share of right predictions, which are classes or else scores along `axis`."""
 
+    higher_is_better = True
     axis: int
 
     def __init__(
@@ -66,6 +71,7 @@ class Accuracy(_Mean):
 class TopKAccuracy(_Mean):
     """The share of samples whose class is among the `top_k` with the highest scores."""
 
+    higher_is_better = True
     top_k: int
 
     def __init__(
@@ -80,12 +86,12 @@ class TopKAccuracy(_Mean):
         super().__init__(f"{name}_{top_k}", output_names, label_names, top_k=top_k)
 
     def _measure(self, label: Values, pred: Values) -> Any:
-        if pred.ndim != 2:
+        if pred.ndim < 2:
             raise AssertionError(f"expected a row of scores for each sample, got {pred.shape}")
-        check_label_shapes(label.ravel(), pred)
+        label, pred = scored(label, pred)
         kept = min(self.top_k, pred.shape[1])
         best = pred.argpartition(-kept)[:, -kept:]
-        return (best == label.astype(np.int64).reshape(-1, 1)).any(axis=1)
+        return (best == label[:, None]).any(axis=1)
 
 
 @alias("perplexity")
@@ -110,11 +116,8 @@ class Perplexity(_Mean):
         return super().get_config() | ({} if self.axis == -1 else {"axis": self.axis})
 
     def _measure(self, label: Values, pred: Values) -> Any:
-        words = pred.shape[self.axis]
-        if label.size * words != pred.size:
-            raise AssertionError(f"labels of shape {label.shape} do not fit scores of {pred.shape}")
-        rows, label = np.moveaxis(pred, self.axis, -1).reshape(-1, words), label.ravel()
-        chances = rows[np.arange(len(rows)), label.astype(np.int64).clip(0, words - 1)]
+        label, rows = scored(label, pred, self.axis, AssertionError)
+        chances = rows[np.arange(len(rows)), label.clip(0, rows.shape[1] - 1)]
         if self.ignore_label is not None:
             chances = chances[label != self.ignore_label]
         return -np.log(np.maximum(chances, _LEAST_PROBABILITY, dtype=np.float64))
@@ -127,11 +130,8 @@ class _LogLoss(_Mean):
     eps: float
 
     def _measure(self, label: Values, pred: Values) -> Any:
-        if label.size != len(pred):
-            raise AssertionError(f"there are {label.size} labels for {len(pred)} predictions")
-        chances = pred[np.arange(len(pred)), label.astype(np.int64).ravel()]
-        losses = -np.log(chances.astype(np.float64) + self.eps)
-        return losses.sum(axis=tuple(range(1, losses.ndim)))
+        label, rows = scored(label, pred, error=AssertionError)
+        return -np.log(rows[np.arange(len(rows)), label].astype(np.float64) + self.eps)
 
 
 @alias("ce", "crossentropy")
@@ -163,8 +163,9 @@ class NegativeLogLikelihood(_LogLoss):
 
 
 def _errors(label: Values, pred: Values) -> Values:
-    """Subtract, taking a vector as a column so that it lines up with a one-column output."""
-    label, pred = (each[:, None] if each.ndim == 1 else each for each in (label, pred))
+    """Subtract. As in MXNet, one label may stand against a whole row of predictions."""
+    is_one_for_each_row = pred.ndim == 2 and label.shape in ((len(pred),), (len(pred), 1))
+    label, pred = (label.reshape(-1, 1), pred) if is_one_for_each_row else aligned(label, pred)
     return np.subtract(label, pred, dtype=np.float64)
 
 
@@ -210,6 +211,8 @@ class RMSE(_Mean):
 @alias("loss")
 class Loss(EvalMetric):
     """The mean of the predictions themselves, for a network whose output is its loss."""
+
+    higher_is_better = False
 
     def __init__(
         self, name: str = "loss", output_names: Names = None, label_names: Names = None

@@ -7,8 +7,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from mxfront.metric._base import EvalMetric, Names, Values, alias, check_label_shapes, pairs
+from mxfront.metric._base import EvalMetric, Names, Values, alias, aligned, pairs, scored
 from mxfront.metric._means import classes
+
+
+def _counted(values: Values) -> Counter[int]:
+    kinds, counts = np.unique(values, return_counts=True)
+    return Counter(dict(zip(kinds.tolist(), counts.tolist(), strict=True)))
 
 
 @dataclass(frozen=True)
@@ -21,7 +26,7 @@ class _Tally:
 
     @classmethod
     def of(cls, true: Values, predicted: Values) -> "_Tally":
-        return cls(*(Counter(each.tolist()) for each in (true, predicted, true[true == predicted])))
+        return cls(*map(_counted, (true, predicted, true[true == predicted])))
 
     def __add__(self, other: "_Tally") -> "_Tally":
         return _Tally(
@@ -62,7 +67,7 @@ class _Moments:
 
     @classmethod
     def of(cls, label: Values, pred: Values) -> "_Moments":
-        rows = np.array([label.ravel(), pred.ravel()], np.float64)
+        rows = np.array([label, pred], np.float64)
         means = rows.mean(axis=1)
         rows -= means[:, None]
         return cls(label.size, means, rows @ rows.T)
@@ -81,6 +86,7 @@ class _Moments:
 class _Pooled(EvalMetric):
     """The mean of the batches' scores ("macro"), or the score of all their samples ("micro")."""
 
+    higher_is_better = True
     _statistics: ClassVar[type] = _Tally
 
     def __init__(self, name: str, output_names: Names, label_names: Names, average: str) -> None:
@@ -117,11 +123,14 @@ class _Binary(_Pooled):
     def update(self, labels: Any, preds: Any) -> None:
         batch = _Tally()
         for label, pred in pairs(labels, preds):
-            true, predicted = check_label_shapes(label.astype(np.int64).ravel(), pred.argmax(1))
+            true, scores = scored(label, pred)
+            if scores.shape[1] < 2:
+                raise ValueError(f"{self.name} needs a score for each class, got {pred.shape}")
             if len(found := np.unique(true)) > 2:
                 raise ValueError(f"{self.name} is for two classes, but the labels hold {found}")
-            batch += _Tally.of(true == 1, predicted.ravel() == 1)
-        self._pool(batch, batch.true.total())
+            batch += _Tally.of(true == 1, scores.argmax(1) == 1)
+        if samples := batch.true.total():
+            self._pool(batch, samples)
 
 
 @alias("f1")
@@ -184,7 +193,7 @@ class PCC(_Pooled):
 
 @alias("pearsonr", "pearsoncorrelation")
 class PearsonCorrelation(_Pooled):
-    """Pearson's correlation between labels and predictions of the same shape."""
+    """Pearson's correlation between labels and one prediction for each."""
 
     _statistics = _Moments
 
@@ -199,7 +208,7 @@ class PearsonCorrelation(_Pooled):
 
     def update(self, labels: Any, preds: Any) -> None:
         for label, pred in pairs(labels, preds):
-            self._pool(_Moments.of(*check_label_shapes(label, pred, shape=True)))
+            self._pool(_Moments.of(*aligned(label, pred)))
 
     def _score(self, statistics: _Moments) -> float:
         return statistics.correlation()

@@ -204,3 +204,71 @@ def test_copies_keep_the_options(mx, kind, make, options):
 def test_a_missing_part_of_a_composite_is_an_error(mx):
     with pytest.raises(ValueError, match="no metric 1 among 1"):
         mx.metric.create(["acc"]).get_metric(1)
+
+
+CLASSIFYING = {
+    **{kind: {} for kind in ("acc", "f1", "mcc", "pcc", "ce", "nll_loss")},
+    "top_k_acc": {"top_k": 2},
+    "perplexity": {"ignore_label": 0, "axis": 1},
+}
+REGRESSING = {kind: {} for kind in ("mae", "mse", "rmse", "pearsonr")}
+
+
+def value(mx, kind, *batches):
+    metric = mx.metric.create(kind, **(CLASSIFYING | REGRESSING)[kind])
+    for label, pred in batches:
+        metric.update([label], [pred])
+    return metric.get()[1]
+
+
+@pytest.mark.parametrize("shape", [(3, 4, 5), (3, 1, 4, 5), (3, 20), (60,)])
+@pytest.mark.parametrize("kind", CLASSIFYING)
+def test_each_pixel_is_a_sample(mx, kind, shape):
+    count = 2 if kind in ("f1", "mcc") else 4
+    label, pred = scores(np.random.RandomState(0), 60, count)
+    pictures = pred.reshape(3, 4, 5, count).transpose(0, 3, 1, 2)
+    expected = value(mx, kind, (label, pred))
+    assert value(mx, kind, (label.reshape(shape), pictures)) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("kind", [*REGRESSING, "acc", "pcc"])
+def test_an_axis_of_one_is_not_broadcast(mx, kind):
+    label, pred = decisions(np.random.RandomState(0), 48)
+    pictures = label.reshape(4, 3, 4), pred.reshape(4, 1, 3, 4)
+    assert value(mx, kind, pictures) == pytest.approx(value(mx, kind, (label, pred)))
+
+
+@pytest.mark.parametrize(
+    ("kind", "label", "pred"),
+    [
+        *(
+            (kind, *shapes)
+            for kind in CLASSIFYING
+            for shapes in [((1,), (4, 2)), ((8,), (4, 2)), ((3, 5, 4), (3, 2, 4, 5)), (0, (4, 2))]
+        ),
+        *(
+            (kind, *shapes)
+            for kind in REGRESSING
+            for shapes in [((1,), (4,)), ((1, 3), (4, 3)), ((4, 3), (4,)), ((3, 4), (4, 3))]
+        ),
+        ("f1", (4,), (4, 1)),
+    ],
+)
+def test_labels_that_do_not_line_up_are_an_error(mx, kind, label, pred):
+    with pytest.raises((ValueError, AssertionError), match=r"line up|a score for each class"):
+        value(mx, kind, (np.zeros(label), np.ones(pred)))
+
+
+@pytest.mark.parametrize("kind", [*CLASSIFYING, *REGRESSING])
+def test_no_labels_are_an_error_and_no_rows_count_for_nothing(mx, kind):
+    metric = mx.metric.create(kind, **(CLASSIFYING | REGRESSING)[kind])
+    for labels, preds in ([], []), ([], [np.ones((2, 2))]), (None, [np.ones((2, 2))]):
+        with pytest.raises(ValueError, match="labels"):
+            metric.update(labels, preds)
+    label, pred = (binary if kind in CLASSIFYING else reals)(np.random.RandomState(0), 9)
+    assert value(mx, kind, (label[:0], pred[:0]), (label, pred)) == value(mx, kind, (label, pred))
+
+
+def test_extra_outputs_do_not_excuse_missing_labels(mx):
+    with pytest.raises(ValueError, match="empty"):
+        mx.metric.np(np.dot, allow_extra_outputs=True).update([], [np.ones(2)])
