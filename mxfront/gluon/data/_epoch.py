@@ -1,6 +1,6 @@
 """One pass over a dataset, with workers that load batches ahead of their use."""
 
-import copy
+import hashlib
 import multiprocessing
 import pickle
 import random
@@ -107,18 +107,27 @@ class Epoch(_MultiWorkerIter):
             pending.cancel()
 
 
-def epoch_seeds(epoch: int) -> Seeds:
-    """Derive an epoch's seeds, each from the parent's stream of the same kind.
+def epoch_seeds(*_: int) -> Seeds:
+    """Derive an epoch's seeds, each from the parent's stream of the same kind."""
+    return int(random_state.generator().integers(2**62)), random.getrandbits(62), _numpy_seed()
 
-    NumPy's stream is read through a copy, so that later shuffles stay those of MXNet, with any
-    number of workers. As it may then stand still between epochs, their number is added.
+
+def _numpy_seed() -> int:
+    """Return a new seed from NumPy's stream, whose later shuffles stay those of MXNet.
+
+    So nothing may be drawn. The seeds are counted instead, in the low 31 bits of the Mersenne
+    Twister's first word, which it never reads again. Seeding NumPy thus restarts the count.
     """
-    numpy_stream = copy.deepcopy(np.random.mtrand.get_bit_generator())
-    return (
-        int(random_state.generator().integers(2**62)),
-        random.getrandbits(62),
-        int(numpy_stream.random_raw()) + epoch,
-    )
+    stream = np.random.mtrand.get_bit_generator()
+    with stream.lock:
+        state: Any = stream.state
+        if state["bit_generator"] == "MT19937" and state["state"]["pos"]:
+            words = state["state"]["key"]
+            words[0] = int(words[0]) & 2**31 | (int(words[0]) + 1) % 2**31
+            stream.state = state
+            digest = hashlib.sha256(words.tobytes() + str(state["state"]["pos"]).encode()).digest()
+            return int.from_bytes(digest[:8])
+    return int(stream.random_raw())
 
 
 def load_seeded(

@@ -93,6 +93,35 @@ def test_random_streams_differ_between_batches_and_follow_the_seed():
     assert len(np.unique(first + two_epochs(2, 2))) == 2 * 16 * 3
 
 
+@pytest.mark.parametrize("bits", [np.random.MT19937, np.random.PCG64])
+def test_each_new_loader_draws_new_numbers_and_each_seed_repeats_them(bits):
+    def draw(_):
+        return [mx.nd.random.uniform().asscalar(), np.random.rand(), random.random()]  # noqa: NPY002
+
+    def two_loaders(restart):
+        restart(1)
+        return np.array([values(loader_of(draw, num_workers=2)) for _ in range(2)]).reshape(-1, 3)
+
+    usual = np.random.get_bit_generator()
+    np.random.set_bit_generator(bits())
+    try:
+        for column, restart in enumerate((mx.random.seed, np.random.seed, random.seed)):
+            first, second = (two_loaders(restart)[:, column] for _ in range(2))
+            assert first.tolist() == second.tolist()
+            assert len(set(first)) == len(first)
+    finally:
+        np.random.set_bit_generator(usual)
+
+
+@pytest.mark.parametrize("drawn", [0, 1, 311, 312])
+def test_workers_leave_numpys_stream_as_it_is(drawn):
+    np.random.seed(5)  # noqa: NPY002
+    np.random.rand(drawn)  # noqa: NPY002
+    values(loader_of(float, num_workers=1))
+    expected = np.random.RandomState(5).rand(drawn + 1000)[drawn:]
+    np.testing.assert_array_equal(np.random.rand(1000), expected)  # noqa: NPY002
+
+
 @both_kinds
 @pytest.mark.parametrize("kind", [KeyError, TimeoutError, EOFError])
 def test_an_exception_arrives_with_its_traceback(thread_pool, kind):
