@@ -1,7 +1,9 @@
 """The arrays of an executor: matching those given to a graph's variables, or making them."""
 
 import math
+import weakref
 from collections.abc import Collection, Mapping, Sequence
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from mxfront._accel import array as core
@@ -13,6 +15,32 @@ from mxfront.ir.inference import infer_dtypes, infer_shapes
 from mxfront.ndarray._tape import GRAD_REQS
 from mxfront.ndarray.ndarray import NDArray, zeros
 from mxfront.ops.inference import is_complete
+
+# The arrays that `allocate` made for weights, by id, each with its count of writes at that time.
+_blanks: dict[int, tuple["weakref.ref[NDArray]", int]] = {}
+
+
+def mark_blank(array: NDArray) -> None:
+    """Note that an array's zeros only hold the place of values that are yet to come."""
+    key, forget = id(array), _blanks.pop
+    _blanks[key] = weakref.ref(array, lambda _: forget(key, None)), array._storage.version
+
+
+def is_blank(array: NDArray) -> bool:
+    """Tell whether nothing has been written to an array since `mark_blank`."""
+    noted = _blanks.get(id(array))
+    return noted is not None and noted[1] == array._storage.version and not array._view.any()
+
+
+def label_names(graph: Graph) -> set[str]:
+    """Return the variables that are called labels, or that operators read only as labels."""
+    needed = {node for node, _ in graph.heads}
+    for node in reversed(graph.nodes):
+        if node in needed and node.operation is not None:
+            roles = node.operation.input_names(len(node.inputs))
+            pairs = zip_longest(roles, node.inputs)
+            needed.update(entry[0] for role, entry in pairs if entry and role != "label")
+    return {x.name for x in graph.arguments if x not in needed or x.name.endswith("label")}
 
 
 def matched(what: str, given: Any, variables: Sequence[Node], optional: bool = False) -> list[Any]:
@@ -76,6 +104,8 @@ def allocate(
     ]:
         raise MXNetError(f"simple_bind: cannot infer the shape of {', '.join(unknown[:10])}")
 
+    labels = label_names(graph)
+
     def array(node: Node, shared: str, key: str | None) -> NDArray:
         shape, dtype = all_shapes[slot_of[node]], all_dtypes[slot_of[node]]
         if sharing.executor is not None and (key is None or node.name in sharing.names):
@@ -84,7 +114,10 @@ def allocate(
                 return found
         context = (group2ctx or {}).get((node.annotations or {}).get("__ctx_group__", ""), ctx)
         if key is None or sharing.buffer is None or node.name in sharing.names:
-            return like(zeros(shape, context, dtype), symbol)
+            new: NDArray = like(zeros(shape, context, dtype), symbol)
+            if shared != "grad_dict" and node not in shapes and node.name not in labels:
+                mark_blank(new)
+            return new
         old = sharing.buffer.get(key)
         if old is None or old.size < math.prod(shape) or old._type is not dtype:
             old = sharing.buffer[key] = zeros(shape, context, dtype)

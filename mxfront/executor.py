@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mxfront._accel import array
-from mxfront._binding import leading_part, matched, requests
+from mxfront._binding import is_blank, leading_part, mark_blank, matched, requests
 from mxfront._faces import LEGACY, as_face, is_numpy, like, working_face
 from mxfront._modes import modes, switched
 from mxfront.base import MXNetError, _as_list
@@ -68,18 +68,41 @@ class Executor:
         self._program = Program(graph, variables, operations)
         self._bound_as = graph, variables, shapes, dtypes, operations
         self._watcher: Watcher | None = None
+        self._monitor: tuple[Callable[[str, NDArray], Any], bool] | None = None
+        self._is_loading = False  # Weights were copied in, and are not yet known to be complete.
         self.outputs: list[NDArray] = [
             self._new_output(shapes[slot] if is_complete(shapes[slot]) else (0,), dtypes[slot])
             for slot in graph.numbering.heads
         ]
         self._recorded: list[NDArray] | None = None  # The last outputs, if they are on the tape.
+        self._leaves: list[Any] = []  # The places on that tape of the arguments with gradients.
         self._was_training = False
+        self._is_repeatable = True  # Another run would give what `outputs` holds.
         # `backward` repeats a run that was not recorded, which would draw other numbers.
         self._is_random = bool(self._differentiated()) and any(
             node.operation and node.operation.is_random
             for function in reachable([self._program.code.function])
             for node in function.graph.nodes
         )
+
+    def __getstate__(self) -> dict[str, Any]:
+        bound = self.arg_arrays, self.grad_arrays, self._grad_req, self.aux_arrays
+        arrays = [*self.arg_arrays, *self.grad_arrays, *self.aux_arrays, *self.outputs]
+        kept = ("outputs", "_was_training", "_is_loading", "_is_repeatable", "_monitor")
+        return {name: getattr(self, name) for name in kept} | {
+            "arguments": (self._symbol, self._ctx, *bound, self._group2ctx),
+            "arrays": [(x, x.context, is_blank(x)) for x in arrays if x is not None],
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for each, context, blank in state.pop("arrays"):
+            each._context = context  # An array's pickle has none. In place, as others may share it.
+            if blank:
+                mark_blank(each)
+        Executor.__init__(self, *state.pop("arguments"))
+        vars(self).update(state)
+        if self._monitor is not None:
+            self.set_monitor_callback(*self._monitor)
 
     @cached_property
     def _predictor(self) -> Predictor | None:
@@ -110,8 +133,10 @@ class Executor:
         with switched(recording=False, training=None):
             if kwargs:
                 self._feed(kwargs)
-            self._was_training = bool(is_train)
-            results = self._run(record=self._was_training or self._is_random)
+            if self._is_loading:
+                self._require_weights()
+            self._was_training, self._is_repeatable = bool(is_train), not self._is_random
+            results = self._run(self.aux_arrays, record=self._was_training or self._is_random)
             for position, result in enumerate(results):
                 if not isinstance(result, NDArray):
                     kind = type(result).__name__
@@ -125,17 +150,26 @@ class Executor:
     def backward(self, out_grads: Any = None, is_train: bool = True) -> None:
         """Compute `grad_arrays` for the last `forward`, given the outputs' gradients.
 
-        These are an array, a list, or a dict by output name. Loss heads need none.
+        These are an array, a list, or a dict by output name. Loss heads need none. An argument
+        that the run did not use has a gradient of zero.
         """
         if not self._differentiated():
             return
-        heads = self._recorded or self._run(record=True)
+        if self._recorded is None and not self._is_repeatable:
+            raise MXNetError("the random numbers of the last run are gone: call forward again")
+        heads = self._recorded or self._run([x.copy() for x in self.aux_arrays], record=True)
         if isinstance(out_grads, Mapping):
             out_grads = [out_grads[name] for name in self._symbol.list_outputs()]
         # Like MXNet, take no notice of gradients beyond the last output.
         given = [*_as_list(out_grads), *[None] * len(heads)][: len(heads)]
         pairs = [pair for pair in zip(heads, given, strict=True) if is_recorded(pair[0])]
-        _tape.backward([h for h, _ in pairs], [g for _, g in pairs], True, is_train)
+        reached = [h for h, _ in pairs]
+        if reached:
+            _tape.backward(reached, [g for _, g in pairs], True, is_train)
+        written = {id(leaf.grad) for leaf in self._leaves if leaf.fresh}
+        for leaf in self._leaves:
+            if leaf.grad_req == "write" and id(leaf.grad) not in written:
+                leaf.grad[...] = 0
 
     def copy_params_from(
         self,
@@ -143,7 +177,11 @@ class Executor:
         aux_params: Mapping[str, NDArray] | None = None,
         allow_extra_params: bool = False,
     ) -> None:
-        """Copy values into the arguments and auxiliary states of the same names."""
+        """Copy values into the arguments and auxiliary states of the same names.
+
+        `forward` then raises while a weight that `simple_bind` made is still without a value.
+        """
+        self._is_loading = True
         for values, targets in ((arg_params, self.arg_dict), (aux_params or {}, self.aux_dict)):
             for name, value in values.items():
                 if name not in targets:
@@ -190,6 +228,7 @@ class Executor:
         grads = list(map(resized, graph.arguments, self.grad_arrays))
         aux = list(map(resized, graph.auxiliary, self.aux_arrays))
         other = Executor(self._symbol, self._ctx, args, grads, self._grad_req, aux, self._group2ctx)
+        other._is_loading = self._is_loading
         for position, (old, new) in enumerate(zip(self.outputs, other.outputs, strict=True)):
             if 0 < new.size <= old.size:
                 other.outputs[position] = leading_part(old, new.shape)
@@ -213,7 +252,7 @@ class Executor:
                 for name, value in seen:
                     callback(name, value.detach())
 
-        self._watcher = watch
+        self._watcher, self._monitor = watch, (callback, monitor_all)
 
     def debug_str(self) -> str:
         """Return the program as text, with a line for each instruction."""
@@ -236,12 +275,22 @@ class Executor:
                 )
             arguments[name][...] = value
 
+    def _require_weights(self) -> None:
+        variables = [*self._graph.arguments, *self._graph.auxiliary]
+        pairs = zip(variables, [*self.arg_arrays, *self.aux_arrays], strict=True)
+        if absent := [f"{node.name} {x.shape}" for node, x in pairs if is_blank(x)]:
+            raise MXNetError(
+                f"copy_params_from was given no value for {', '.join(absent)}. Where zeros are "
+                "meant, write them to the array in arg_dict or aux_dict"
+            )
+        self._is_loading = False
+
     def _differentiated(self) -> list[int]:
         pairs = enumerate(zip(self.grad_arrays, self._grad_req, strict=True))
         return [i for i, (grad, request) in pairs if grad is not None and request != "null"]
 
-    def _run(self, record: bool) -> list[NDArray]:
-        inputs = [*self.arg_arrays, *self.aux_arrays]
+    def _run(self, aux: list[NDArray], record: bool) -> list[NDArray]:
+        inputs = [*self.arg_arrays, *aux]
         if self._face is not LEGACY:
             inputs = [array.reface(each, self._face) for each in inputs]
         variables = self._differentiated() if record else []
@@ -249,7 +298,7 @@ class Executor:
             inputs = [each.detach() for each in inputs]
             for i in variables:
                 _tape.mark(inputs[i], self.grad_arrays[i], self._grad_req[i])
-        self._recorded = None
+        self._recorded, self._leaves = None, [_tape.leaf_of(inputs[i]) for i in variables]
         with switched(recording=bool(variables), training=self._was_training):
             fast = self._predictor if may_predict(self._watcher) else None
             results = fast(inputs) if fast else self._program(inputs, self._watcher)

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mxfront import symbol as sym
 from mxfront.base import MXNetError
+from mxfront.formats import checkpoint
+from mxfront.formats.files import PathOrFile
 from mxfront.ndarray import NDArray, utils
 from mxfront.symbol import Symbol
 
@@ -59,14 +61,11 @@ def save_checkpoint(
 ) -> None:
     """Save the weights of one epoch and, unless it is None, the graph.
 
-    Each file is replaced atomically. `remove_amp_cast` is passed to `Symbol.save`.
+    A save that fails or is killed leaves the old pair or the new one. `remove_amp_cast` is passed
+    to `Symbol.tojson`.
     """
-    # The weights go first: they are what fills a disk, and then the old pair of files still fits.
-    path = _epoch_path(prefix, epoch, "params")
-    _write_params(path, arg_params, aux_params)
-    if symbol is not None:
-        symbol.save(_symbol_path(prefix), remove_amp_cast=remove_amp_cast)
-    _logger.info("Wrote the checkpoint %s", path)
+    graph = {} if symbol is None else _graph_file(prefix, symbol, remove_amp_cast)
+    _save(prefix, epoch, arg_params, aux_params, graph)
 
 
 def load_params(
@@ -80,11 +79,34 @@ def load_checkpoint(
     prefix: str | os.PathLike[str], epoch: int
 ) -> tuple[Symbol, dict[str, NDArray], dict[str, NDArray]]:
     """Return the graph, and one epoch's arguments and auxiliary states."""
-    return sym.load(_symbol_path(prefix)), *load_params(prefix, epoch)
+    return sym.load(_companion(_symbol_path(prefix), prefix, epoch)), *load_params(prefix, epoch)
+
+
+def _save(
+    prefix: str | os.PathLike[str],
+    epoch: int,
+    arg_params: Mapping[str, NDArray],
+    aux_params: Mapping[str, NDArray],
+    companions: Mapping[str, bytes],
+) -> None:
+    """Write an epoch's weights, and the files that go with them."""
+    path = _epoch_path(prefix, epoch, "params")
+    checkpoint.save(path, lambda stream: _write_params(stream, arg_params, aux_params), companions)
+    _logger.info("Wrote the checkpoint %s", path)
+
+
+def _graph_file(
+    prefix: str | os.PathLike[str], symbol: Symbol, remove_amp_cast: bool
+) -> dict[str, bytes]:
+    return {_symbol_path(prefix): symbol.tojson(remove_amp_cast).encode()}
+
+
+def _companion(path: str, prefix: str | os.PathLike[str], epoch: int) -> PathOrFile:
+    return checkpoint.companion(path, _epoch_path(prefix, epoch, "params"))
 
 
 def _write_params(
-    path: str | os.PathLike[str],
+    path: PathOrFile,
     arg_params: Mapping[str, NDArray],
     aux_params: Mapping[str, NDArray],
 ) -> None:

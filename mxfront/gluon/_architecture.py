@@ -7,16 +7,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from mxfront.base import MXNetError
-from mxfront.formats import files
+from mxfront.formats import checkpoint, files
 from mxfront.gluon import _weights
 
 
 def save(root: Any, prefix: str | os.PathLike[str]) -> None:
     """Write `PREFIX-model.json` and `PREFIX-model.params`."""
     text = json.dumps(_outline([root], itertools.count()))
-    root.save_parameters(f"{os.fsdecode(prefix)}-model.params")
-    with files.replacing(f"{os.fsdecode(prefix)}-model.json") as stream:
-        stream.write(text.encode())
+    stem = f"{os.fsdecode(prefix)}-model"
+    checkpoint.save(f"{stem}.params", root.save_parameters, {f"{stem}.json": text.encode()})
 
 
 def _outline(blocks: Any, numbers: Iterator[int]) -> dict[str, Any]:
@@ -38,7 +37,7 @@ def _outline(blocks: Any, numbers: Iterator[int]) -> dict[str, Any]:
 def load(root: Any, prefix: str | os.PathLike[str]) -> None:
     """Read what `save` wrote into blocks that were built alike, whatever their names."""
     path = f"{os.fsdecode(prefix)}-model.json"
-    with files.opened(path) as stream:
+    with files.opened(checkpoint.companion(path)) as stream:
         try:
             hybridized = list(_hybridized([root], json.load(stream), itertools.count()))
         except (ValueError, KeyError, TypeError, RecursionError) as error:

@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike
 from mxfront import symbol
 from mxfront._faces import like
 from mxfront.base import MXNetError, _as_list
-from mxfront.formats import files
+from mxfront.formats import checkpoint, files
 from mxfront.gluon import _nesting
 from mxfront.gluon._hybrid import HybridBlock, _first_tensor
 from mxfront.gluon._parameter import Contexts
@@ -61,7 +61,7 @@ class SymbolBlock(HybridBlock):
     ) -> "SymbolBlock":
         """Load what `HybridBlock.export` or `model.save_checkpoint` wrote."""
         inputs = [symbol.var(name) for name in _as_list(input_names)]
-        block = SymbolBlock(symbol.load(symbol_file), inputs)
+        block = SymbolBlock(symbol.load(checkpoint.companion(symbol_file, param_file)), inputs)
         if param_file is not None:
             block.collect_params().load(
                 param_file, ctx, allow_missing, ignore_extra, cast_dtype=True, dtype_source="saved"

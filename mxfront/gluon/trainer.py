@@ -1,6 +1,6 @@
 """Applying an optimizer to a set of parameters, on one context or several."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from mxfront.context import Context
@@ -8,6 +8,7 @@ from mxfront.formats.files import PathOrFile
 from mxfront.gluon.parameter import Parameter, ParameterDict
 from mxfront.kvstore import KVStore, KVStoreBase
 from mxfront.kvstore._setup import _create_kvstore
+from mxfront.ndarray import NDArray
 from mxfront.optimizer import Optimizer, Updater, create
 from mxfront.optimizer._updater import load_states
 
@@ -21,6 +22,8 @@ class Trainer:
     `kvstore` adds up the gradients. With `update_on_kvstore`, which is then the default, it also
     takes the one step whose result they all get.
     """
+
+    _places: Mapping[str, int] = {}  # Each name's index, in the order in which they were given.
 
     def __init__(
         self,
@@ -36,6 +39,8 @@ class Trainer:
         self._indices: dict[Parameter, int] = {}  # One that is listed twice is updated once.
         for index, param in enumerate(self._params):
             self._indices.setdefault(param, index)
+        given = params.values() if isinstance(params, dict | ParameterDict) else params
+        self._places = {param.name: self._indices[param] for param in given}
         self._contexts = _shared_contexts(self._params)
         if not isinstance(optimizer, Optimizer):
             optimizer = create(optimizer, **optimizer_params or {})
@@ -91,26 +96,50 @@ class Trainer:
 
     def save_states(self, fname: PathOrFile) -> None:
         """Write the optimizer with its states, counts and schedule."""
-        self._prepare()
-        if self._update_on_kvstore:
-            self._kvstore.save_optimizer_states(fname, dump_optimizer=True)
-        else:
-            self._updaters[0]._save(fname, dump_optimizer=True)
+        self._save_states(fname)
 
     def load_states(self, fname: PathOrFile) -> None:
-        """Go on from what `save_states` wrote, here or in MXNet. No code in the file is run."""
-        self._prepare()
-        if self._update_on_kvstore:
-            self._kvstore.load_optimizer_states(fname)
-            self._optimizer = self._kvstore._updater.optimizer
+        """Go on from what `save_states` wrote, here or in MXNet, on whatever contexts.
+
+        No code in the file is run.
+        """
+        if updaters := self._keepers():
+            load_states(fname, updaters, self._saved_indices)
+            self._optimizer = updaters[0].optimizer
         else:
-            self._optimizer = load_states(fname, self._updaters)
+            self._kvstore.load_optimizer_states(fname)
+
+    def _save_states(self, fname: PathOrFile, **notes: Any) -> None:
+        if updaters := self._keepers():
+            updaters[0]._save(fname, dump_optimizer=True, places=self._places, **notes)
+        else:
+            self._kvstore.save_optimizer_states(fname, dump_optimizer=True)
+
+    def _keepers(self) -> list[Updater]:
+        """Return the updaters that have the states: none, if a store of the user's has them."""
+        self._prepare()
+        if not self._update_on_kvstore:
+            return self._updaters
+        return [self._kvstore._optimizing()] if isinstance(self._kvstore, KVStore) else []
+
+    def _saved_indices(self, _: Collection[int], notes: Mapping[str, Any]) -> dict[int, int] | None:
+        """Match parameters by name or else by order: "dense9" and "dense10" sort the other way."""
+        saved, own = notes.get("places", {}), self._places
+        if not len(saved) == len(own) == len(self._indices):
+            return None
+        theirs = [saved[name] for name in own] if saved.keys() == own.keys() else saved.values()
+        return dict(zip(own.values(), theirs, strict=True))
 
     def _prepare(self) -> None:
         if not self._kv_initialized:
             self._init_kvstore()
         if self._params_to_init:
             self._init_params()
+        if self._params and (contexts := self._params[0].list_ctx()) != self._contexts:
+            self._contexts = contexts  # After `reset_ctx`, the counts and the states follow.
+            self._optimizer._resume(self._optimizer._progress())
+            for updater in self._updaters:
+                updater.states_synced.clear()
 
     def _prepare_half(self, method: str) -> None:
         self._prepare()
@@ -145,7 +174,7 @@ class Trainer:
     def _allreduce_grads(self) -> None:
         if self._kvstore:
             for index, param in self._trained():
-                self._kvstore.pushpull(index, param.list_grad(), priority=-index)
+                self._kvstore.pushpull(index, _current_grads(param), priority=-index)
 
     def _update(self, ignore_stale_grad: bool = False) -> None:
         due: list[list[Any]] = [[] for _ in self._updaters]  # Each context's (index, grad, weight).
@@ -154,7 +183,7 @@ class Trainer:
             if len(weights) != len(due):
                 raise RuntimeError(f"{param.name} has moved to other contexts: make a new Trainer")
             for rows, grad, weight in zip(due, param.list_grad(), weights, strict=True):
-                if weight._fresh_grad:
+                if weight._fresh_grad or (ignore_stale_grad and self._has_a_sum(weights)):
                     rows.append((index, grad, weight))
                 elif not ignore_stale_grad:
                     raise UserWarning(
@@ -165,17 +194,31 @@ class Trainer:
         if self._update_on_kvstore:
             for index in sorted({row[0] for rows in due for row in rows}):
                 self._update_on_store(index, self._params[index])
-        for updater, rows in zip(self._updaters, due, strict=True):
+        for updater, rows in self._optimizer._repeating(zip(self._updaters, due, strict=True)):
             if rows and not self._update_on_kvstore:
                 updater(*zip(*rows, strict=True))
             for _, _, weight in rows:
                 weight._fresh_grad = False
 
+    def _has_a_sum(self, weights: list[NDArray]) -> bool:
+        """Tell whether every context gets a new gradient, from those that used the parameter."""
+        return bool(self._kvstore) and any(each._fresh_grad for each in weights)
+
     def _update_on_store(self, index: int, param: Parameter) -> None:
         weights = param.list_data()
         if isinstance(self._kvstore, KVStore):  # A copy would miss `set_data`, loading and casts.
             self._kvstore._values[index] = weights[0]
-        self._kvstore.pushpull(index, param.list_grad(), out=weights, priority=-index)
+        self._kvstore.pushpull(index, _current_grads(param), out=weights, priority=-index)
+
+
+def _current_grads(param: Parameter) -> list[NDArray]:
+    """Return the gradients to add up: zeros on a context that did not use the parameter."""
+    grads, used = param.list_grad(), [each._fresh_grad for each in param.list_data()]
+    if param.grad_req == "write" and any(used):
+        for grad, is_used in zip(grads, used, strict=True):
+            if not is_used:
+                grad[...] = 0
+    return grads
 
 
 def _listed(params: Any) -> list[Parameter]:

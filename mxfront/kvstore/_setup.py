@@ -1,11 +1,12 @@
 """How training uses a store. Programs import these four functions from `mxnet.model`."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from mxfront.kvstore.base import KVStoreBase, _is_remote, create
 from mxfront.ndarray import NDArray
+from mxfront.optimizer import Updater
 
 Copies: TypeAlias = Sequence[Sequence[Any]]  # For each parameter, its array on each context.
 
@@ -69,7 +70,10 @@ def _update_params(
     if kvstore:
         for index, _, grads in trained:
             kvstore.pushpull(param_names[index], grads, priority=-index)
-    for device in range(num_device if trained else 0):
+    devices: Iterable[int] = range(num_device if trained else 0)
+    if isinstance(updater, Updater):  # It may be any function.
+        devices = updater.optimizer._repeating(devices)
+    for device in devices:
         updater(
             [index * num_device + device for index, _, _ in trained],
             [grads[device] for _, _, grads in trained],

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from mxfront import metric, model
+from mxfront._binding import label_names
 from mxfront.base import _as_list
 from mxfront.context import cpu
 from mxfront.io import NDArrayIter, ResizeIter
@@ -227,8 +228,7 @@ class FeedForward:
         require(self.arg_params is not None, "the model has no parameters: fit or load it first")
         if self._predictor is None or self._predictor.data_names != _names(data.provide_data):
             names = _names(data.provide_data)
-            arguments = self.symbol.list_arguments()
-            labels = [x for x in arguments if x.endswith(("data", "label")) and x not in names]
+            labels = sorted(label_names(self.symbol._graph).difference(names))
             # As states, the labels get their shapes from the graph and need no values.
             self._predictor = Module(
                 self.symbol, names, None, context=self.ctx[0], state_names=labels

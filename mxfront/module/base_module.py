@@ -32,7 +32,17 @@ DEFAULT_INITIALIZER = Uniform(0.01)
 DEFAULT_OPTIMIZER_PARAMS = (("learning_rate", 0.01),)
 
 
-class BaseModule:
+class Logging:
+    """An object that can be pickled and copied although its `logger` is the `logging` module."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not logging}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"logger": logging} | state)
+
+
+class BaseModule(Logging):
     """A computation with parameters, which is bound, initialised and given an optimizer, in turn.
 
     A subclass supplies the single steps, and inherits `fit`, `score` and `predict`.

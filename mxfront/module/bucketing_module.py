@@ -1,5 +1,6 @@
 """A family of graphs, such as one for each sequence length, on one set of parameters."""
 
+import io
 import logging
 import operator
 import os
@@ -66,9 +67,11 @@ class BucketingModule(BaseModule):
         **kwargs: Any,
     ) -> "BucketingModule":
         """Return a module for what `save_checkpoint` wrote. `kwargs` go to the constructor."""
-        keys = nd.load(f"{os.fsdecode(prefix)}.buckets")[0].asnumpy().tolist()
+        stem = os.fsdecode(prefix)
+        keys = nd.load(model._companion(f"{stem}.buckets", prefix, epoch))[0].asnumpy().tolist()
         symbols = {
-            key: sym.load(model._symbol_path(f"{os.fsdecode(prefix)}-{key}")) for key in keys
+            key: sym.load(model._companion(model._symbol_path(f"{stem}-{key}"), prefix, epoch))
+            for key in keys
         }
         params = model.load_params(prefix, epoch)
         return BucketingModule.load_dict(symbols, sym_gen, default_bucket_key, *params, **kwargs)
@@ -97,12 +100,13 @@ class BucketingModule(BaseModule):
         self, prefix: str | os.PathLike[str], epoch: int, remove_amp_cast: bool = False
     ) -> None:
         """Write the parameters, each bucket's symbol, and the keys, which must be integers."""
-        keys = nd.array([operator.index(key) for key in self._buckets], dtype="int32")
-        self.save_params(model._epoch_path(prefix, epoch, "params"))
+        stem, keys = os.fsdecode(prefix), io.BytesIO()
+        companions: dict[str, bytes] = {}
+        nd.save(keys, nd.array([operator.index(key) for key in self._buckets], dtype="int32"))
         for key, module in self._buckets.items():
-            path = model._symbol_path(f"{os.fsdecode(prefix)}-{key}")
-            module.symbol.save(path, remove_amp_cast=remove_amp_cast)
-        nd.save(f"{os.fsdecode(prefix)}.buckets", keys)
+            companions |= model._graph_file(f"{stem}-{key}", module.symbol, remove_amp_cast)
+        companions[f"{stem}.buckets"] = keys.getvalue()
+        model._save(prefix, epoch, *self.get_params(), companions)
 
     # Buckets.
 
@@ -199,7 +203,7 @@ class BucketingModule(BaseModule):
         force_init: bool = False,
         allow_extra: bool = False,
     ) -> None:
-        if force_init or not self.params_initialized:
+        if force_init or not self.params_initialized or self._owner._absent():
             self._owner.init_params(
                 initializer, arg_params, aux_params, allow_missing, force_init, allow_extra
             )
@@ -261,10 +265,17 @@ class BucketingModule(BaseModule):
 
     def backward(self, out_grads: Any = None) -> None:
         self._curr_module.backward(out_grads)
+        group, used = self._owner._exec_group, set(self._curr_module._param_names)
+        for name, grads in zip(group.param_names, group.grad_arrays, strict=True):
+            if name not in used and group.grad_req[name] == "write":
+                for grad in grads:
+                    grad[...] = 0
 
     def update(self) -> None:
-        self._curr_module.update()
-        self._curr_module._params_dirty, self._owner._params_dirty = False, True
+        self._require_optimizer()
+        # Gradients that add up may come from any bucket, and only the default one has them all.
+        adds_up = "add" in self._owner._exec_group.grad_req.values()
+        (self._owner if adds_up else self._curr_module).update()
 
     def get_outputs(self, merge_multi_context: bool = True) -> list[Any]:
         return self._curr_module.get_outputs(merge_multi_context)

@@ -5,12 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from mxfront import ndarray as nd
+from mxfront._binding import is_blank
 from mxfront.base import MXNetError, _as_list
 from mxfront.context import Context
 from mxfront.executor import Executor
 from mxfront.executor_manager import _split_input_slice
 from mxfront.io import DataDesc
 from mxfront.module._checks import check_shapes, described, listing, require, shape_of
+from mxfront.module.base_module import Logging
 from mxfront.ndarray import NDArray
 from mxfront.symbol import Symbol
 
@@ -19,7 +21,7 @@ __all__ = ["DataParallelExecutorGroup"]
 Params = Mapping[str, NDArray]
 
 
-class DataParallelExecutorGroup:
+class DataParallelExecutorGroup(Logging):
     """The executors behind a `Module`, in `execs`.
 
     `param_arrays`, `grad_arrays`, `aux_arrays`, `state_arrays` and `input_grad_arrays` hold, for
@@ -64,6 +66,8 @@ class DataParallelExecutorGroup:
         )
         self.execs: list[Executor] = []
         self._monitor: Any = None
+        self._wanted_labels = [desc[0] for desc in label_shapes or ()]
+        self._stale_labels: list[str] = []  # Those that the last batch did not bring.
         self.bind_exec(data_shapes, label_shapes, shared_group)
 
     def bind_exec(
@@ -112,7 +116,18 @@ class DataParallelExecutorGroup:
             raise ValueError(f"the symbol has no place for {listing(extra)}")
         check_shapes(pairs)
         for executor in self.execs:
-            executor.copy_params_from(arg_params, aux_params, allow_extra_params=True)
+            for (values, _), places in zip(
+                pairs, (executor.arg_dict, executor.aux_dict), strict=True
+            ):
+                for name in places.keys() & values.keys():
+                    values[name].copyto(places[name])
+
+    def blanks(self) -> dict[str, NDArray]:
+        """Return the parameters and auxiliary states that have never been given a value."""
+        blocks = zip(
+            [*self.param_names, *self.aux_names], self.param_arrays + self.aux_arrays, strict=True
+        )
+        return {name: first for name, (first, *_) in blocks if is_blank(first)}
 
     def get_params(self, arg_params: Params, aux_params: Params) -> None:
         """Write each parameter's mean over the contexts into the given array of its name."""
@@ -131,12 +146,17 @@ class DataParallelExecutorGroup:
         """Hand out a batch, or a list with one batch per context, and run the executors."""
         self._load(data_batch, "data", self.data_names, self.data_layouts)
         self._load(data_batch, "label", self.label_names, self.label_layouts)
+        first = data_batch[0] if isinstance(data_batch, list) else data_batch
+        absent = self._wanted_labels[len(getattr(first, "label", None) or ()) :]
+        self._stale_labels = [name for name in absent if name in self.arg_names]
         for executor in self.execs:
             executor.forward(self.for_training if is_train is None else is_train)
 
     def backward(self, out_grads: Any = None) -> None:
         """Compute the gradients, given those of the merged outputs. Loss heads need none."""
         require(self.for_training, "backward needs a module bound with for_training=True")
+        if self._stale_labels:
+            raise ValueError(f"the batch has no {', '.join(self._stale_labels)} to train with")
         given = [] if out_grads is None else _as_list(out_grads)
         axes = self._if_divided(self.output_layouts)
         for executor, part in zip(self.execs, self.slices, strict=True):
@@ -197,7 +217,7 @@ class DataParallelExecutorGroup:
             axes = self.label_layouts or self._if_divided([0] * len(given))
             eval_metric.update_dict(
                 {
-                    name: label if pre_sliced else _share(label, axis, part)
+                    name: label if pre_sliced else self._part(label, axis, part, name)
                     for name, label, axis in zip(names, given, axes, strict=False)
                 },
                 dict(zip(self.output_names, executor.outputs, strict=True)),
@@ -276,7 +296,13 @@ class DataParallelExecutorGroup:
             for name, axis, array in zip(names, axes, arrays, strict=False):
                 # A label that only the metric reads has no place in the graph.
                 if (target := executor.arg_dict.get(name)) is not None:
-                    _fill(target, array if is_split else _share(array, axis, part), name)
+                    _fill(target, array if is_split else self._part(array, axis, part, name), name)
+
+    def _part(self, array: Any, axis: int, part: slice, name: str) -> Any:
+        """Like `_share`, for an input, which must be as long as the batch."""
+        if axis >= 0 and array.shape[axis] != self.batch_size:
+            raise MXNetError(f"{name} has shape {array.shape}, in a batch of {self.batch_size}")
+        return _share(array, axis, part)
 
 
 def _share(array: Any, axis: int, part: slice) -> Any:

@@ -1,9 +1,11 @@
 """The module that runs one symbol."""
 
+import io
 import logging
 import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Container, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 from mxfront import model
@@ -11,6 +13,7 @@ from mxfront import ndarray as nd
 from mxfront import optimizer as optimizers
 from mxfront.base import MXNetError, _as_list
 from mxfront.context import cpu
+from mxfront.formats.files import PathOrFile
 from mxfront.initializer import InitDesc
 from mxfront.io import DataDesc
 from mxfront.kvstore._setup import (
@@ -56,6 +59,9 @@ class Module(BaseModule):
     _data_shapes: Any
     _label_shapes: Any
     _usual_labels: Any  # The last `_label_shapes` that was not None.
+    _synced = 0  # The count in `_changes` at which the module's own copies were made.
+    _is_complete = False  # Every parameter is known to have been given a value.
+    _may_be_missing = False  # The user has said so, with `allow_missing`.
 
     def __init__(
         self,
@@ -92,13 +98,12 @@ class Module(BaseModule):
 
         self._arg_params: Any = None
         self._aux_params: Any = None
-        self._params_dirty = False  # Whether the executors hold newer values than those two.
         self._optimizer: Any = None
         self._kvstore: Any = None
         self._updater: Any = None
         self._update_on_kvstore: bool | None = None
         self._optimized_names = self._param_names  # The optimizer knows a parameter by its place.
-        self._preload_opt_states: str | None = None
+        self._preload_opt_states: PathOrFile | None = None
         self._grad_req: Any = None
         self._reset_bind()
 
@@ -125,9 +130,12 @@ class Module(BaseModule):
         remove_amp_cast: bool = True,
     ) -> None:
         """Write the symbol, the parameters and, if asked, `PREFIX-EPOCH.states`."""
-        model.save_checkpoint(prefix, epoch, self._symbol, *self.get_params(), remove_amp_cast)
+        companions = model._graph_file(prefix, self._symbol, remove_amp_cast)
         if save_optimizer_states:
-            self.save_optimizer_states(model._epoch_path(prefix, epoch, "states"))
+            states = io.BytesIO()
+            self.save_optimizer_states(states)
+            companions[model._epoch_path(prefix, epoch, "states")] = states.getvalue()
+        model._save(prefix, epoch, *self.get_params(), companions)
 
     @property
     def data_names(self) -> list[str]:
@@ -171,8 +179,8 @@ class Module(BaseModule):
     ) -> None:
         if not self._should_bind(for_training, inputs_need_grad, force_rebind):
             return
-        if self.binded and self._params_dirty:
-            self._sync_params_from_devices()
+        if self.binded and self.params_initialized:
+            self._adopt(*self.get_params())
         if shared_module is not None:
             self._check_lender(shared_module)
         self._reset_bind()
@@ -200,14 +208,17 @@ class Module(BaseModule):
 
         if shared_module is not None:
             self._adopt(shared_module._arg_params, shared_module._aux_params)
+            self._changes, self._synced = shared_module._changes, shared_module._synced
             if shared_module.optimizer_initialized:
                 self.borrow_optimizer(shared_module)
         elif self.params_initialized:
             group.set_params(self._arg_params, self._aux_params)
-            self._zero_absent_params()
+            self._params_dirty = False
+            self._arg_params |= _blanks(self._param_names, group.param_arrays, self._arg_params)
+            self._aux_params |= _blanks(self._aux_names, group.aux_arrays, self._aux_params)
         else:
-            self._arg_params = _blanks(self._param_names, group.param_arrays)
-            self._aux_params = _blanks(self._aux_names, group.aux_arrays)
+            self._arg_params = _blanks(self._param_names, group.param_arrays, {})
+            self._aux_params = _blanks(self._aux_names, group.aux_arrays, {})
         self.binded = True
 
     def reshape(self, data_shapes: Any, label_shapes: Any = None) -> None:
@@ -220,7 +231,7 @@ class Module(BaseModule):
         self._usual_labels = labels or self._usual_labels
 
     def _reset_bind(self) -> None:
-        self.binded = False
+        self.binded = self._is_complete = False
         self._exec_group = self._data_shapes = self._label_shapes = self._usual_labels = None
 
     def _check_lender(self, other: Any) -> None:
@@ -247,8 +258,10 @@ class Module(BaseModule):
 
     def get_params(self) -> tuple[Params, Params]:
         require(self.params_initialized, "call init_params or set_params first")
-        if self._params_dirty:
+        if self._params_dirty and self.binded:
             self._sync_params_from_devices()
+        if absent := self._absent():  # Their zeros must not pass for weights in a checkpoint.
+            return _without(self._arg_params, absent), _without(self._aux_params, absent)
         return self._arg_params, self._aux_params
 
     def init_params(
@@ -260,7 +273,12 @@ class Module(BaseModule):
         force_init: bool = False,
         allow_extra: bool = False,
     ) -> None:
-        if self._keeps_params(force_init):
+        completes = not force_init and self.params_initialized and self._absent()
+        if completes and initializer is not None and (allow_missing or self._may_be_missing):
+            args, aux = self.get_params()
+            arg_params, aux_params = {**(arg_params or {}), **args}, {**(aux_params or {}), **aux}
+            allow_missing = True
+        elif self._keeps_params(force_init):
             return
         self._require_bound()
         pairs = [(arg_params, self._arg_params), (aux_params, self._aux_params)]
@@ -285,7 +303,8 @@ class Module(BaseModule):
                         given[name].copyto(own[name])
                 elif initializer is not None:
                     initializer(InitDesc(name, attributes.get(name)), own[name])
-        self._exec_group.set_params(self._arg_params, self._aux_params, allow_extra=True)
+        unset = self._absent().keys() & missing.keys() if initializer is None else ()
+        self._exec_group.set_params(*(_without(own, unset) for _, own in pairs), allow_extra=True)
         self.params_initialized, self._params_dirty = True, False
         self._refresh_kvstore()
 
@@ -302,7 +321,7 @@ class Module(BaseModule):
         elif not self._keeps_params(force_init):
             self._require_bound()
             self._exec_group.set_params(arg_params, aux_params, allow_extra)
-            self.params_initialized = self._params_dirty = True
+            self.params_initialized = self._params_dirty = self._may_be_missing = True
             self._refresh_kvstore()
 
     def _keeps_params(self, force_init: bool) -> bool:
@@ -315,17 +334,37 @@ class Module(BaseModule):
     def _adopt(self, arg_params: Params, aux_params: Params) -> None:
         self._arg_params, self._aux_params, self.params_initialized = arg_params, aux_params, True
 
-    def _zero_absent_params(self) -> None:
-        """Complete adopted parameters. A label that was not declared as one is rightly absent."""
-        group = self._exec_group
-        for own, names, blocks in (
-            (self._arg_params, self._param_names, group.param_arrays),
-            (self._aux_params, self._aux_names, group.aux_arrays),
-        ):
-            absent = {name: x for name, x in zip(names, blocks, strict=True) if name not in own}
-            own.update(_blanks(list(absent), list(absent.values())))
-            if weights := {name: own[name] for name in absent if not name.endswith("label")}:
-                self.logger.warning("No value was loaded for %s, left at zero", listing(weights))
+    def _absent(self) -> Params:
+        """Return the parameters that are still without a value. Labels need none."""
+        if self._is_complete or not self.binded:
+            return {}
+        absent: Params = self._exec_group.blanks()
+        self._is_complete = not absent
+        return absent
+
+    def _require_values(self) -> None:
+        if absent := self._absent():
+            raise RuntimeError(
+                f"no value was loaded for {listing(absent)}. To start them afresh, call "
+                "init_params(initializer, allow_missing=True)"
+            )
+
+    @cached_property
+    def _changes(self) -> list[int]:
+        """One count of steps, for all the modules that share these parameters."""
+        return [0]
+
+    @property
+    def _params_dirty(self) -> bool:
+        """Whether the executors hold newer values than `_arg_params` and `_aux_params`."""
+        return self._synced != self._changes[0]
+
+    @_params_dirty.setter
+    def _params_dirty(self, dirty: bool) -> None:
+        if dirty:
+            self._changes[0] += 1
+        else:
+            self._synced = self._changes[0]
 
     def _sync_params_from_devices(self) -> None:
         self._exec_group.get_params(self._arg_params, self._aux_params)
@@ -348,6 +387,7 @@ class Module(BaseModule):
     ) -> None:
         if not self._should_init_optimizer(force_init):
             return
+        self._require_values()
         arg_params, _ = self.get_params()
         store, on_store = _create_kvstore(kvstore, len(self._context), arg_params)
         # Unless the store updates them, each context's copy of a parameter has its own number.
@@ -411,28 +451,49 @@ class Module(BaseModule):
         else:
             _update_params(params, grads, self._updater, len(self._context), self._kvstore, names)
 
-    def save_optimizer_states(self, fname: str | os.PathLike[str]) -> None:
-        """Write the optimizer's arrays, such as momenta. Its settings and counts are not saved."""
+    def save_optimizer_states(self, fname: PathOrFile) -> None:
+        """Write the optimizer's arrays, such as momenta, and its counts, but not its settings."""
         require(self.optimizer_initialized, "call init_optimizer first")
         if self._update_on_kvstore:
             self._kvstore.save_optimizer_states(fname)
         else:
             self._updater._save(fname, dump_optimizer=False)
 
-    def load_optimizer_states(self, fname: str | os.PathLike[str]) -> None:
-        """Restore what `save_optimizer_states` wrote."""
+    def load_optimizer_states(self, fname: PathOrFile) -> None:
+        """Restore what `save_optimizer_states` wrote, on whatever contexts."""
         require(self.optimizer_initialized, "call init_optimizer first")
-        if self._update_on_kvstore:
+        if self._update_on_kvstore and not isinstance(self._kvstore, KVStore):
             self._kvstore.load_optimizer_states(fname)
+            return
+        updater = self._updater or self._kvstore._optimizing()
+        load_states(fname, [updater], self._saved_keys)
+        updater.optimizer.idx2name, self._optimizer = self._optimizer.idx2name, updater.optimizer
+
+    def _saved_keys(self, saved: Collection[Any], _notes: Any) -> dict[Any, Any]:
+        """Return a file's key for each of the optimizer's, which depend on contexts and store."""
+        names, own = self._optimized_names, len(self._context)
+        if any(isinstance(key, str) for key in saved):
+            theirs: list[list[Any]] = [[name] for name in names]
         else:
-            load_states(fname, [self._updater])
+            requests = self._exec_group.grad_req
+            trained = {i for i, name in enumerate(names) if requests.get(name) != "null"}
+            count = _contexts_behind(set(saved), len(names), trained, own)
+            theirs = [[i * count + k for k in range(count)] for i in range(len(names))]
+        if self._update_on_kvstore:
+            return {name: keys[0] for name, keys in zip(names, theirs, strict=True)}
+        return {
+            i * own + k: keys[k % len(keys)] for i, keys in enumerate(theirs) for k in range(own)
+        }
 
     # Steps, which the executors take.
 
     def forward(self, data_batch: Any, is_train: bool | None = None) -> None:
         self._require_params()
+        self._require_values()
         if not isinstance(data_batch, list):
             self._follow(data_batch)
+        if self._aux_names and (self.for_training if is_train is None else is_train):
+            self._params_dirty = True
         self._exec_group.forward(data_batch, is_train)
 
     def backward(self, out_grads: Any = None) -> None:
@@ -464,10 +525,27 @@ class Module(BaseModule):
         self._exec_group.install_monitor(mon)
 
 
-def _blanks(names: Sequence[str], blocks: Sequence[Sequence[NDArray]]) -> Params:
-    return {
-        name: nd.zeros(x[0].shape, cpu(), x[0].dtype) for name, x in zip(names, blocks, strict=True)
+def _contexts_behind(keys: set[int], total: int, trained: set[int], usual: int) -> int:
+    """Tell on how many contexts states were saved: parameter i on the kth has the key i * n + k."""
+    fitting = {
+        count: places
+        for count in range(1, len(keys) + 1)
+        if len(keys) % count == 0
+        and len(places := {key // count for key in keys}) * count == len(keys)
+        and max(places) < total
     }
+    if keys and not fitting:
+        raise MXNetError(f"the optimizer states are not those of {total} parameters")
+    return max(fitting, key=lambda n: (fitting[n] == trained, n == usual), default=usual)
+
+
+def _blanks(names: Sequence[str], blocks: Sequence[Sequence[NDArray]], known: Params) -> Params:
+    pairs = zip(names, blocks, strict=True)
+    return {name: nd.zeros(x[0].shape, cpu(), x[0].dtype) for name, x in pairs if name not in known}
+
+
+def _without(params: Params, names: Container[str]) -> Params:
+    return {name: array for name, array in params.items() if name not in names}
 
 
 def _resized(descs: Sequence[DataDesc], arrays: Sequence[NDArray]) -> list[DataDesc]:

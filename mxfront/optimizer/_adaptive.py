@@ -57,6 +57,8 @@ class Adamax(_TwoStates):
 class Nadam(_TwoStates):
     """Adam with Nesterov's momentum, which warms up at the pace of `schedule_decay`."""
 
+    _RUNNING = ("m_schedule",)
+
     def __init__(
         self,
         learning_rate: float = 0.001,

@@ -1,7 +1,7 @@
 """What every optimizer shares: the registry, rates, decay, counts and float32 master weights."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, TypeAlias, TypeVar
 
 import numpy as np
@@ -13,6 +13,7 @@ from mxfront.ndarray import NDArray, zeros
 Index: TypeAlias = Any  # A weight's number or name.
 
 _Class = TypeVar("_Class", bound=type["Optimizer"])
+_Item = TypeVar("_Item")
 
 
 class Optimizer:
@@ -23,6 +24,9 @@ class Optimizer:
     """
 
     opt_registry: ClassVar[dict[str, type["Optimizer"]]] = {}
+
+    _RUNNING: ClassVar[tuple[str, ...]] = ()  # The attributes that change from step to step.
+    _resumed_counts: Mapping[Index, int] = {}  # Where the counts of a device that is new begin.
 
     def __init__(
         self,
@@ -148,7 +152,33 @@ class Optimizer:
 
     def _set_current_context(self, device_id: int) -> None:
         """Choose whose updates are counted: each device has counts of its own."""
-        self._index_update_count = self._all_index_update_counts.setdefault(device_id, {})
+        if device_id not in self._all_index_update_counts:
+            self._all_index_update_counts[device_id] = dict(self._resumed_counts)
+        self._index_update_count = self._all_index_update_counts[device_id]
+
+    def _running(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self._RUNNING}
+
+    def _progress(self) -> dict[str, Any]:
+        """Return how far the training has come, whatever the devices and the settings."""
+        counts: dict[Index, int] = {}
+        for each in self._all_index_update_counts.values():
+            counts |= {index: max(count, counts.get(index, 0)) for index, count in each.items()}
+        return {"counts": counts, "num_update": self.num_update, **self._running()}
+
+    def _resume(self, progress: Mapping[str, Any]) -> None:
+        """Have every device go on from what `_progress` returned."""
+        vars(self).update({name: progress[name] for name in self._RUNNING if name in progress})
+        self.num_update, self._resumed_counts = progress["num_update"], progress["counts"]
+        self._all_index_update_counts = {}
+        self._set_current_context(0)
+
+    def _repeating(self, contexts: Iterable[_Item]) -> Iterator[_Item]:
+        """Yield what belongs to each context, so that all take one step from the same start."""
+        start = self._running()
+        for each in contexts:
+            vars(self).update(start)
+            yield each
 
     def _update_count(self, index: Index) -> None:
         """Count an update of one weight, or of each in a list."""

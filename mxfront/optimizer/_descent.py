@@ -92,6 +92,7 @@ class LARS(_Momentum, Batched):
     """
 
     _DECAYING = ("_weight",)
+    _RUNNING = ("last_lr", "cur_lr")
 
     def __init__(
         self,
@@ -133,6 +134,8 @@ class LBSGD(_Momentum):
     or "sqrt" curve. The strategy "lars" scales it by the weight's size over the gradient's instead.
     """
 
+    _RUNNING = ("cumgrads",)
+
     def __init__(
         self,
         momentum: float = 0.0,
@@ -156,10 +159,15 @@ class LBSGD(_Momentum):
         attrs = self._step_attributes(self._get_lr(index), self._get_wd(index))
         self._update_count(index)
         tally = self.cumgrads.setdefault(index, {"cum_grad": 0, "num_cums": self.init_updates})
-        tally.update(cum_grad=grad + tally["cum_grad"], num_cums=tally["num_cums"] + 1)
+        step = self._index_update_count[index]
+        if tally.get("step") != step:  # Otherwise another context has counted this gradient.
+            earlier = tally["cum_grad"] if tally["num_cums"] % self.batch_scale else 0
+            tally.update(cum_grad=grad + earlier, num_cums=tally["num_cums"] + 1, step=step)
+            tally["lr"] = attrs["lr"]  # The schedule will have moved on for the next context.
+        attrs["lr"] = tally["lr"]
         if tally["num_cums"] % self.batch_scale:
             return
-        mean, tally["cum_grad"] = tally["cum_grad"] / self.batch_scale, 0
+        mean = tally["cum_grad"] / self.batch_scale
         if self.warmup_strategy == "lars":
             size, slope = (_kernels.length(array._view) ** 2 for array in (weight, mean))
             ratio = math.sqrt(size / (slope + attrs["wd"] * size + 1e-18))

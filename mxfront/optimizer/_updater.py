@@ -1,15 +1,21 @@
 """An optimizer together with the states of the weights that it updates."""
 
+import copy
 import pickle
+from collections import OrderedDict
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from mxfront._faces import is_numpy
 from mxfront.base import MXNetError, _as_list
 from mxfront.context import Context
-from mxfront.formats import files
+from mxfront.formats import checkpoint, files
 from mxfront.ndarray import NDArray
 from mxfront.optimizer._base import Index, Optimizer
-from mxfront.optimizer._unpickling import unpickled
+from mxfront.optimizer._unpickling import take_dropped, unpickled
+
+# Given the keys in a file and its notes, returns the key there for each key in use here.
+Matcher = Callable[[Collection[Index], Mapping[str, Any]], Mapping[Index, Index] | None]
 
 
 class Updater:
@@ -20,6 +26,9 @@ class Updater:
         self.states: dict[Index, Any] = {}
         self.states_synced: dict[Index, bool] = {}  # False until a loaded state has been placed.
         self.aggregate_updates = optimizer.aggregate_num > 0
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, states_synced={})  # The pickle of an array has no context.
 
     def __call__(self, index: Index, grad: Any, weight: Any) -> None:
         indices, grads, weights = _as_list(index), _as_list(grad), _as_list(weight)
@@ -60,43 +69,91 @@ class Updater:
 
     def sync_state_context(self, state: Any, context: Context) -> Any:
         """Return a state with all its arrays on `context`."""
-        if isinstance(state, list | tuple):
+        if isinstance(state, NDArray):
+            return state.as_in_context(context)
+        if isinstance(state, tuple):
             parts = [self.sync_state_context(part, context) for part in state]
-            return parts if isinstance(state, list) else tuple(parts)
-        return state.as_in_context(context) if isinstance(state, NDArray) else state
+            return getattr(type(state), "_make", tuple)(parts)
+        if isinstance(state, list):
+            return [self.sync_state_context(part, context) for part in state]
+        members = state if isinstance(state, dict) else getattr(state, "__dict__", None)
+        for name, part in list(members.items()) if isinstance(members, dict) else ():
+            if isinstance(part, NDArray | tuple | list | dict):
+                members[name] = self.sync_state_context(part, context)  # type: ignore[index]
+        return state
 
     def get_states(self, dump_optimizer: bool = False) -> bytes:
-        """Return the states as a pickle. Only `dump_optimizer` adds the counts and the schedule."""
-        return pickle.dumps((self.states, self.optimizer) if dump_optimizer else self.states, 4)
+        """Return the states and the counts of updates as a pickle.
+
+        `dump_optimizer` adds the optimizer, with its settings and its schedule.
+        """
+        return self._pickled(dump_optimizer, {})
 
     def set_states(self, states: bytes) -> None:
         """Take what `get_states` returned, here or in MXNet. No code in it is run."""
         self._restore(states, "the optimizer states")
 
-    def _restore(self, data: bytes, source: str) -> None:
-        match unpickled(data, source, self.optimizer):
+    def _pickled(self, dump_optimizer: bool, notes: Mapping[str, Any]) -> bytes:
+        # With the notes as its attributes, it is still the dict that MXNet's programs expect.
+        states = OrderedDict(self.states)
+        vars(states).update(notes, progress=None if dump_optimizer else self.optimizer._progress())
+        data = pickle.dumps((states, self.optimizer) if dump_optimizer else states, 4)
+        unpickled(data, "the optimizer's states would not load again", self.optimizer)
+        return data
+
+    def _restore(self, data: bytes, source: str, keys: Matcher | None = None) -> None:
+        live = self.optimizer
+        match unpickled(data, f"cannot load {source}", (live, self.states)):
             case dict() as states:
-                pass
+                optimizer = live
             case (dict() as states, Optimizer() as optimizer):
-                optimizer.param_dict = self.optimizer.param_dict
-                self.optimizer, self.aggregate_updates = optimizer, optimizer.aggregate_num > 0
+                take_dropped(optimizer, live)
+                take_dropped(optimizer.lr_scheduler, live.lr_scheduler)
+                optimizer.param_dict = live.param_dict
             case other:
                 raise MXNetError(f"cannot load {source}: it holds a {type(other).__name__}")
-        self.states, self.states_synced = states, dict.fromkeys(states, False)
+        notes: dict[str, Any] = getattr(states, "__dict__", {})
+        progress = notes.get("progress") if optimizer is live else optimizer._progress()
+        sources = keys and keys(states.keys(), notes)
+        if progress:
+            if optimizer is live and live.begin_num_update:  # The program keeps count itself.
+                progress |= {"num_update": live.num_update, "counts": {}}
+            optimizer._resume({name: _rekeyed(each, sources) for name, each in progress.items()})
+        self.optimizer, self.aggregate_updates = optimizer, optimizer.aggregate_num > 0
+        self.states = dict(_rekeyed(states, sources))
+        self.states_synced = dict.fromkeys(self.states, False)
 
-    def _save(self, file: files.PathOrFile, dump_optimizer: bool) -> None:
+    def _save(self, file: files.PathOrFile, dump_optimizer: bool, **notes: Any) -> None:
+        data = self._pickled(dump_optimizer, notes)
         with files.replacing(file) as stream:
-            stream.write(self.get_states(dump_optimizer))
+            stream.write(data)
 
 
-def load_states(file: files.PathOrFile, updaters: list[Updater]) -> Optimizer:
-    """Give each updater its own copy of the states in a file, and return their one optimizer."""
-    with files.opened(file) as stream:
-        data = stream.read()
+def _rekeyed(table: Any, sources: Mapping[Index, Index] | None) -> Any:
+    if sources is None or not isinstance(table, dict):
+        return table
+    return {new: copy.deepcopy(table[old]) for new, old in sources.items() if old in table}
+
+
+def _read(file: files.PathOrFile) -> bytes:
+    with files.opened(checkpoint.companion(file)) as stream:
+        return stream.read()
+
+
+def load_states(
+    file: files.PathOrFile, updaters: list[Updater], keys: Matcher | None = None
+) -> None:
+    """Give each updater its own copy of the states in a file, and all of them one optimizer."""
+    data = _read(file)
     for updater in updaters:
-        updater._restore(data, files.describe(file))
+        updater._restore(data, files.describe(file), keys)
         updater.optimizer = updaters[0].optimizer
-    return updaters[0].optimizer
+
+
+def read_notes(file: files.PathOrFile, live: Optimizer) -> dict[str, Any]:
+    """Return the notes that were saved with the states of an optimizer like `live`."""
+    content = unpickled(_read(file), f"cannot load {files.describe(file)}", live)
+    return getattr(content[0] if isinstance(content, tuple) else content, "__dict__", {})
 
 
 def get_updater(optimizer: Optimizer) -> Updater:

@@ -163,7 +163,7 @@ def batches_with_more_than_was_bound(mx):
     module, (data, labels) = ready(mx), map(mx.nd.array, rows(8))
     module.forward(mx.io.DataBatch([data[2:], data[:6]], [labels[:6]]))
     first = module.get_outputs()[0].copy()
-    module.forward_backward(mx.io.DataBatch([data[:6]], [labels]))
+    module.forward_backward(mx.io.DataBatch([data[:6]], [labels[:6]]))
     return first, module._exec_group.grad_arrays
 
 

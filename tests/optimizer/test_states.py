@@ -51,7 +51,7 @@ NAMES = sorted(set(mx.optimizer.Optimizer.opt_registry) - {"sgld", "groupadagrad
 @pytest.mark.parametrize(
     ("name", "devices", "on_store"),
     [(name, devices, True) for name in NAMES for devices in (1, 2)]
-    + [(name, 2, False) for name in NAMES if name not in ("lars", "lbsgd", "nadam")],
+    + [(name, 2, False) for name in NAMES],
 )
 def test_resumed_training_equals_unbroken(name, devices, on_store, tmp_path):
     def training(resumed):
@@ -88,7 +88,8 @@ def test_a_schedule_of_any_kind_loads_where_it_is_in_use(schedule):
 def test_an_earlier_releases_layout_loads():
     """It has another module's name, the parameters, and no counts by device."""
     data = (
-        b"((dcmxnet.optimizer\nAdam\n)\x81(Vlr\nF0.5\nV_index_update_count\n(I0\nI7\nd"
+        b"((dcmxnet.optimizer\nAdam\n)\x81(Vlr\nF0.5\nVlr_scheduler\nNVnum_update\nI7\n"
+        b"V_index_update_count\n(I0\nI7\nd"
         b"Vparam_dict\n(I0\ncmxnet.gluon.parameter\nParameter\n)\x81(dbddbt."
     )
     optimizer = loaded(data).optimizer
