@@ -1,6 +1,7 @@
 """Files of comma-separated numbers, read a block at a time."""
 
 import re
+from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -8,15 +9,21 @@ import numpy as np
 from mxfront.base import MXNetError
 from mxfront.formats.files import FilePath, describe
 from mxfront.formats.numbers import whole
-from mxfront.formats.shards import Shard, Shards, listed
+from mxfront.formats.shards import Scratch, Shard, Shards, listed
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 
 _BLOCK = 1 << 20
 _LONGEST_VALUE = 1 << 10  # With a block to spare, this bounds a line.
-_MOST_KEPT = 1 << 25
+_MOST_IN_MEMORY, _MOST_ON_DISK = 1 << 25, 1 << 30  # Bytes of parsed rows, kept for later epochs.
+_DIGITS_ALIKE = bytes.maketrans(b"123456789", b"0" * 9)
 _OTHER_SEPARATORS = {";": "semicolons", "\t": "tabs", "|": "bars"}
 _ROW = re.compile(rb'(?:^|[\r\n])(?:\xef\xbb\xbf)?[ "]*[-+]?\.?\d[-+.\deE]*[ "]*(?:[,;\t\r\n]|$)')
+
+
+def _small_integers(content: bytes) -> bool:
+    pattern = content.translate(_DIGITS_ALIKE)
+    return not pattern.translate(None, b"0, \r\n") and b"0" * 16 not in pattern
 
 
 class Place(NamedTuple):
@@ -29,7 +36,7 @@ class Place(NamedTuple):
 
 
 class Table:
-    """The rows of `width` numbers in some files. The first 32 MiB stay in memory once read.
+    """The rows of `width` numbers in some files.
 
     If the rows are `paired` with another table's, one of empty cells may come only at a file's end:
     to pass over it would give the later rows the wrong partners.
@@ -38,18 +45,21 @@ class Table:
     def __init__(self, path: FilePath, width: int, dtype: np.dtype[Any], paired: bool) -> None:
         self.name, self._width, self._dtype, self._paired = describe(path), width, dtype, paired
         self._files = Shards(listed(path, ".csv", lambda x: b"\0" not in x and _ROW.search(x)))
-        self._kept: dict[Place, tuple[Array, Place]] = {}
-        self._room = _MOST_KEPT
+        self._kept: dict[Place, tuple[Callable[[], bytes], Place]] = {}
+        self._room, self._scratch = _MOST_IN_MEMORY, Scratch(_MOST_ON_DISK)
 
     def block(self, place: Place) -> tuple[Array, Place]:
         """Return some rows from `place` on, and where the next start. At the end there are none."""
-        if kept := self._kept.get(place):
-            return kept
+        if place in self._kept:
+            recall, end = self._kept[place]
+            return np.frombuffer(recall(), self._dtype).reshape(-1, self._width), end
         rows, end = np.empty((0, self._width), self._dtype), place
         while not len(rows) and end.file < len(self._files.names):
             rows, end = self._parsed(end)
-        if self._room > 0:
-            self._kept[place], self._room = (rows, end), self._room - rows.nbytes
+        content = rows.tobytes()
+        self._room -= len(content)
+        if kept := (lambda: content) if self._room >= 0 else self._scratch.keep(content):
+            self._kept[place] = kept, end
         return rows, end
 
     def _parsed(self, place: Place) -> tuple[Array, Place]:
@@ -70,7 +80,7 @@ class Table:
                 rows[number] = text.rstrip(",")
         end = Place(place.file, place.byte + len(content), place.line + len(lines), empty)
         try:
-            return self._numbers(list(rows.values())), end if content else Place(place.file + 1)
+            table = self._numbers(list(rows.values()), _small_integers(content))
         except (ValueError, OverflowError):
             first = next(iter(rows)) if place.byte == 0 else 0
             for number, text in rows.items():
@@ -79,6 +89,7 @@ class Table:
             raise MXNetError(
                 f"{file.name}: expected plain numbers in lines {place.line} to {end.line - 1}"
             ) from None
+        return table, end if content else Place(place.file + 1)
 
     def _whole_lines(self, file: Shard, place: Place) -> bytes:
         size = _BLOCK
@@ -94,7 +105,7 @@ class Table:
             size *= 2
         return content
 
-    def _numbers(self, lines: list[str]) -> Array:
+    def _numbers(self, lines: list[str], small_integers: bool) -> Array:
         def read(dtype: Any, **options: Any) -> Array:
             return np.loadtxt(
                 lines, dtype, delimiter=",", comments=None, quotechar='"', ndmin=2, **options
@@ -102,11 +113,12 @@ class Table:
 
         if not lines:
             return np.empty((0, self._width), self._dtype)
-        table = read(self._dtype if self._dtype.kind == "f" else np.float64)
+        floats = self._dtype if self._dtype.kind == "f" else np.float64
+        table = read(np.int64 if small_integers else floats)  # Integers are several times as fast.
         if table.shape != (len(lines), self._width):
             raise ValueError
         if self._dtype.kind == "f":
-            return table
+            return table.astype(self._dtype, copy=False)
         exact = abs(table).max() < min(np.iinfo(self._dtype).max, 2**53)
         if exact and (table == np.floor(table)).all():
             return table.astype(self._dtype)

@@ -109,7 +109,7 @@ class Reader:
             for index, start in zip(indexes, self._starts, strict=False)
             for key, position in _read_index(index, key_type)
         ]
-        furthest = max((position for _, position in entries), default=0)
+        furthest = max((position for _, position in entries), default=-1)
         if furthest < self._starts[-1] < self.size:
             raise MXNetError(f"{describe(path)} lists no record of {self._files.names[-1]}")
         return entries

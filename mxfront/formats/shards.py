@@ -6,12 +6,12 @@ import shutil
 import stat
 import tempfile
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import IO
 
 from mxfront._locks import fork_safe_lock
 from mxfront.base import MXNetError
-from mxfront.formats.files import FilePath, local, reporting
+from mxfront.formats.files import FilePath, local, reporting, write_all
 
 _HEAD = 1 << 16
 _PIECE = 1 << 20
@@ -131,6 +131,30 @@ class Pipe(_Open):
             pieces.append(piece)
             self.head, self.size = self.head or piece, self.size + len(piece)
         return b"".join(pieces)[skip:]
+
+
+class Scratch(_Open):
+    """A temporary file that keeps bytes while it is under `limit` and the disk has room."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit, self._size, self._process = limit, 0, os.getpid()
+
+    def keep(self, data: bytes) -> Callable[[], bytes] | None:
+        """Return a function that reads `data` back, or None if it was not kept."""
+        start, count = self._size, len(data)
+        if start + count > self._limit or self._process != os.getpid():
+            return None
+        try:
+            if not hasattr(self, "_file"):
+                self._limit = min(self._limit, shutil.disk_usage(tempfile.gettempdir()).free // 4)
+                self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+            self._file.seek(start)
+            write_all(self._file, data)
+        except OSError:
+            self._limit = 0
+            return None
+        self._size += count
+        return partial(_read_at, self._file.fileno(), count, start)
 
 
 class Shards:

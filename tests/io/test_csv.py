@@ -15,7 +15,8 @@ from tests.io.samples import epochs
 @pytest.fixture
 def tiny_blocks(monkeypatch):
     monkeypatch.setattr(csv, "_BLOCK", 7)
-    monkeypatch.setattr(csv, "_MOST_KEPT", 20)
+    monkeypatch.setattr(csv, "_MOST_IN_MEMORY", 20)
+    monkeypatch.setattr(csv, "_MOST_ON_DISK", 20)
 
 
 def batches(data, labels=None, width=2, batch_size=2, **options):
@@ -49,9 +50,16 @@ def test_a_late_fault_has_its_line_and_stays_a_fault(end):
             list(iterator)
 
 
+@pytest.mark.usefixtures("tiny_blocks")
+def test_no_temporary_folder_is_needed(monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", "absent")
+    for [([values, _], _)] in epochs(batches("1,2\n" * 9, batch_size=9)):
+        assert values.tolist() == [[1, 2]] * 9
+
+
 def test_memory_does_not_grow_with_the_file(monkeypatch):
     monkeypatch.setattr(csv, "_BLOCK", 1 << 12)
-    monkeypatch.setattr(csv, "_MOST_KEPT", 1 << 14)
+    monkeypatch.setattr(csv, "_MOST_IN_MEMORY", 1 << 14)
     Path("d.csv").write_text(("1," * 99 + "1\n") * 10000)  # 4 MB as float32.
     tracemalloc.start()
     try:
@@ -69,6 +77,8 @@ def test_memory_does_not_grow_with_the_file(monkeypatch):
     [
         ('3.0,"-4."', "int32", [3, -4]),
         ("1.200000000000000000e+01,2147483647", "int32", [12, 2**31 - 1]),
+        ("4294967297,16777217", "int64", [2**32 + 1, 2**24 + 1]),
+        ("1" + "0" * 30 + ",3", "float32", [float(np.float32(1e30)), 3]),
         ("9007199254740993,9007199254740993.0", "int64", [2**53 + 1] * 2),
     ],
 )

@@ -65,6 +65,9 @@ def test_bad_index_header_and_picture():
     Path("a.idx").write_text("0\t0\n1,12\n")
     with pytest.raises(ValueError, match=r"a\.idx, line 2"):
         mx.recordio.MXIndexedRecordIO("a.idx", "a.rec", "r")
+    Path("a.idx").write_text("")
+    with pytest.raises(mx.MXNetError, match="lists no record"):
+        mx.recordio.MXIndexedRecordIO("a.idx", "a.rec", "r")
     with pytest.raises(ValueError, match="got a record of 24"):
         mx.recordio.unpack(b"\xff" * 24)
     with pytest.raises(mx.MXNetError, match="id 7"):
