@@ -98,4 +98,4 @@ def _digest(file: files.PathOrFile) -> bytes | None:
 
 
 def _is_regular(file: files.PathOrFile) -> bool:
-    return isinstance(file, str | bytes | os.PathLike) and os.path.isfile(file)
+    return isinstance(file, str | bytes | os.PathLike) and os.path.isfile(files.local(file))

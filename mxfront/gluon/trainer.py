@@ -105,6 +105,8 @@ class Trainer:
         """
         if updaters := self._keepers():
             load_states(fname, updaters, self._saved_indices)
+            for updater in updaters:  # Now, before any of them has counted an update.
+                updater._match_keys()
             self._optimizer = updaters[0].optimizer
         else:
             self._kvstore.load_optimizer_states(fname)

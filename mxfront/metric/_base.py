@@ -37,16 +37,23 @@ def listed(arrays: Any) -> Any:
 
 
 def values_of(array: Any) -> Values:
-    """Return an array's values for NumPy."""
+    """Return an array's values, as a user's function expects them."""
     return array.asnumpy() if isinstance(array, NDArray) else np.asarray(array)
 
 
-def pairs(labels: Any, preds: Any) -> Iterator[tuple[Values, Values]]:
+def plain(array: Any) -> Values:
+    """Return an array's values, for today's NumPy."""
+    return np.asarray(values_of(array))
+
+
+def pairs(
+    labels: Any, preds: Any, read: Callable[[Any], Values] = plain
+) -> Iterator[tuple[Values, Values]]:
     """Yield the values of each array of labels with those of its predictions, if there are any."""
     labels, preds = check_label_shapes(listed([] if labels is None else labels), listed(preds))
     if not len(labels):
         raise ValueError("a metric needs labels, but the list of them is empty")
-    for label, pred in zip(map(values_of, labels), map(values_of, preds), strict=True):
+    for label, pred in zip(map(read, labels), map(read, preds), strict=True):
         if label.size or pred.size:
             yield label, pred
 
@@ -277,7 +284,7 @@ class CustomMetric(EvalMetric):
         if self._allow_extra_outputs and labels is not None:
             shared = min(len(listed(labels)), len(listed(preds)))
             labels, preds = listed(labels)[:shared], listed(preds)[:shared]
-        for label, pred in pairs(labels, preds):
+        for label, pred in pairs(labels, preds, values_of):
             result = self._feval(label, pred)
             self._count(*result if isinstance(result, tuple) else [result])
 

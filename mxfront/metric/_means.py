@@ -13,8 +13,8 @@ from mxfront.metric._base import (
     aligned,
     listed,
     pairs,
+    plain,
     scored,
-    values_of,
 )
 
 _LEAST_PROBABILITY = 1e-10  # Keeps the perplexity of an impossible word finite.
@@ -32,7 +32,9 @@ class _Mean(EvalMetric):
     def update(self, labels: Any, preds: Any) -> None:
         for label, pred in pairs(labels, preds):
             terms = self._measure(label, pred)
-            self._count(terms.sum(dtype=np.float64), terms.size)
+            total = terms.sum(dtype=np.float64)
+            # Programs compare with a batch's sum as MXNet rounds it.
+            self._count(np.float32(total) if terms.dtype == np.float32 else total, terms.size)
 
     def _measure(self, label: Values, pred: Values) -> Any:
         """Return a term for each sample, or one for the whole batch."""
@@ -94,6 +96,10 @@ class TopKAccuracy(_Mean):
         return (best == label[:, None]).any(axis=1)
 
 
+def _widened(chances: Values) -> Values:
+    return chances.astype(np.promote_types(chances.dtype, np.float32), copy=False)
+
+
 @alias("perplexity")
 class Perplexity(_Mean):
     """The exponential of the cross-entropy, over the labels that are not `ignore_label`."""
@@ -120,7 +126,7 @@ class Perplexity(_Mean):
         chances = rows[np.arange(len(rows)), label.clip(0, rows.shape[1] - 1)]
         if self.ignore_label is not None:
             chances = chances[label != self.ignore_label]
-        return -np.log(np.maximum(chances, _LEAST_PROBABILITY, dtype=np.float64))
+        return -np.log(np.maximum(_widened(chances), _LEAST_PROBABILITY))
 
     def _value(self, total: Any, count: Any) -> Any:
         return math.exp(super()._value(total, count))
@@ -131,7 +137,7 @@ class _LogLoss(_Mean):
 
     def _measure(self, label: Values, pred: Values) -> Any:
         label, rows = scored(label, pred, error=AssertionError)
-        return -np.log(rows[np.arange(len(rows)), label].astype(np.float64) + self.eps)
+        return -np.log(_widened(rows[np.arange(len(rows)), label]) + self.eps)
 
 
 @alias("ce", "crossentropy")
@@ -220,7 +226,7 @@ class Loss(EvalMetric):
         super().__init__(name, output_names, label_names, has_global_stats=True)
 
     def update(self, _: Any, preds: Any) -> None:
-        for losses in map(values_of, listed(preds)):
+        for losses in map(plain, listed(preds)):
             self._count(losses.sum(dtype=np.float64), losses.size)
 
 

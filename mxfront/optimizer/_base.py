@@ -175,7 +175,7 @@ class Optimizer:
 
     def _repeating(self, contexts: Iterable[_Item]) -> Iterator[_Item]:
         """Yield what belongs to each context, so that all take one step from the same start."""
-        start = self._running()
+        start = {name: x for name, x in self._running().items() if not isinstance(x, dict)}
         for each in contexts:
             vars(self).update(start)
             yield each

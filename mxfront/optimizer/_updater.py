@@ -21,6 +21,10 @@ Matcher = Callable[[Collection[Index], Mapping[str, Any]], Mapping[Index, Index]
 class Updater:
     """Call it with (index, grad, weight), or a list of each. It makes states as it needs them."""
 
+    # After a load, the file's key for each of ours, and its progress. MXNet's programs expect the
+    # file's own keys in `states` until the first update.
+    _unmatched: tuple[Mapping[Index, Index], Any] | None = None
+
     def __init__(self, optimizer: Optimizer) -> None:
         self.optimizer = optimizer
         self.states: dict[Index, Any] = {}
@@ -34,6 +38,7 @@ class Updater:
         indices, grads, weights = _as_list(index), _as_list(grad), _as_list(weight)
         if not indices:
             return
+        self._match_keys()
         if is_numpy(weights[0]):  # Optimizers, users' too, are written for `mx.nd`.
             grads, weights = ([x.as_nd_ndarray() for x in each] for each in (grads, weights))
         optimizer = self.optimizer
@@ -118,10 +123,18 @@ class Updater:
         if progress:
             if optimizer is live and live.begin_num_update:  # The program keeps count itself.
                 progress |= {"num_update": live.num_update, "counts": {}}
-            optimizer._resume({name: _rekeyed(each, sources) for name, each in progress.items()})
+            optimizer._resume(progress)
         self.optimizer, self.aggregate_updates = optimizer, optimizer.aggregate_num > 0
-        self.states = dict(_rekeyed(states, sources))
-        self.states_synced = dict.fromkeys(self.states, False)
+        self.states, self.states_synced = dict(states), dict.fromkeys(states, False)
+        self._unmatched = None if sources is None else (sources, progress)
+
+    def _match_keys(self) -> None:
+        """Put what was loaded under the keys that are in use here."""
+        if self._unmatched:
+            (sources, progress), self._unmatched = self._unmatched, None
+            self.states, self.states_synced = _rekeyed(self.states, sources), {}
+            if progress:
+                self.optimizer._resume({k: _rekeyed(v, sources) for k, v in progress.items()})
 
     def _save(self, file: files.PathOrFile, dump_optimizer: bool, **notes: Any) -> None:
         data = self._pickled(dump_optimizer, notes)
@@ -129,8 +142,8 @@ class Updater:
             stream.write(data)
 
 
-def _rekeyed(table: Any, sources: Mapping[Index, Index] | None) -> Any:
-    if sources is None or not isinstance(table, dict):
+def _rekeyed(table: Any, sources: Mapping[Index, Index]) -> Any:
+    if not isinstance(table, dict):
         return table
     return {new: copy.deepcopy(table[old]) for new, old in sources.items() if old in table}
 
