@@ -42,6 +42,8 @@ class Parameter:
     learning rate and weight decay.
     """
 
+    # MXNet's bookkeeping. GluonNLP copies it to a new parameter with `_data`, which says it all.
+    _ctx_list = _ctx_map = _trainer = None
     _holds_numpy = False  # It was given its values in NumPy mode.
     _is_scalar = False  # Its shape of () was given under NumPy's semantics, and so is real.
 
@@ -300,6 +302,10 @@ class Parameter:
     def grad(self, ctx: Context | None = None) -> NDArray:
         """Like `data`, for the gradient."""
         return self._on(ctx, self.list_grad())
+
+    def _check_and_get(self, arrays: list[NDArray] | None, ctx: Context | None) -> NDArray:
+        """Pick from `_data` or `_grad`. A subclass that overrides `data` calls this."""
+        return self._on(ctx, arrays or self.list_data())
 
     def _on(self, context: Context | None, arrays: list[NDArray]) -> NDArray:
         if context is None:
