@@ -11,6 +11,7 @@ from mxfront import ndarray as nd
 from mxfront import symbol as sym
 from mxfront.cli import _files, _locate
 from mxfront.cli._terminal import CommandError, listing, say
+from mxfront.formats import checkpoint
 from mxfront.ndarray.utils import load as load_arrays
 
 Shape = tuple[int, ...]
@@ -59,11 +60,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def load(options: argparse.Namespace, *, to_run: bool) -> Model:
     """Load the model that the user named. One that is `to_run` must have all its weights."""
     graph_file = _locate.find_graph(options.model)
-    symbol, labels = _detach_labels(sym.load(graph_file))
+    own = _own_weights(options, graph_file)
+    symbol, labels = _detach_labels(sym.load(checkpoint.companion(graph_file, own)))
     arguments, states = symbol.list_arguments(), symbol.list_auxiliary_states()
     # Some files also hold the last batch of training.
     wanted = {*arguments, *states} - {"data", *labels}
-    weights_file, weights = _load_weights(options, graph_file, wanted, to_run)
+    weights_file, weights = _load_weights(own, graph_file, wanted, to_run)
 
     attributes = symbol.attr_dict()
     unset = [
@@ -82,13 +84,18 @@ def load(options: argparse.Namespace, *, to_run: bool) -> Model:
     return Model(graph_file, weights_file, symbol, weights, inputs, labels)
 
 
-def _load_weights(
-    options: argparse.Namespace, graph_file: Path, wanted: set[str], to_run: bool
-) -> tuple[Path | None, dict[str, nd.NDArray]]:
+def _own_weights(options: argparse.Namespace, graph_file: Path) -> Path | None:
+    """The file that the user named, or else the one that is named after the graph."""
     named = options.model if options.model.suffix == ".params" else None
     if named and (options.params or options.epoch is not None):
         raise CommandError(f"{named} already names the weights; drop --params and --epoch")
-    if file := options.params or named or _locate.own_weights(graph_file, options.epoch):
+    return options.params or named or _locate.own_weights(graph_file, options.epoch)
+
+
+def _load_weights(
+    file: Path | None, graph_file: Path, wanted: set[str], to_run: bool
+) -> tuple[Path | None, dict[str, nd.NDArray]]:
+    if file:
         stored = _read_weights(file)
         if wanted and stored and wanted.isdisjoint(stored):
             raise CommandError(
