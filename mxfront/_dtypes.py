@@ -33,9 +33,15 @@ class UnsupportedDType(KeyError, MXNetError):
         return f"expected one of the dtypes {', '.join(map(name_of, DTYPES))}, got {self.args[0]}"
 
 
+def descriptor_of(value: Any) -> np.dtype[Any]:
+    """Return NumPy's dtype for what it takes as one. An array of ours stands for its own."""
+    descriptor: np.dtype[Any] = np.dtype(getattr(value, "_type", value))
+    return descriptor
+
+
 def as_dtype(value: Any) -> DType:
-    """Return the table's entry for anything that NumPy takes as a dtype."""
-    descriptor = np.dtype(value)
+    """Return the table's entry for anything that stands for a dtype."""
+    descriptor = descriptor_of(value)
     try:
         return BY_DESCRIPTOR[descriptor]
     except KeyError:

@@ -5,18 +5,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+# `torch.asarray` would take such a buffer for flat float32.
+UNSHAPED = (
+    "an array's buffer must be asked for with its shape or format: "
+    "use from_dlpack(x) or numpy.asarray(x) for the values, or memoryview(x) for the bytes"
+)
+
 
 class _Loan:
     """Counts as a live export of some storage for as long as a NumPy array is built on it."""
 
     def __init__(self, array: Any) -> None:
+        array._storage.lend()
         self._view, self._storage = array._view, array._storage
-        self._storage.exports += 1
         self.__array_interface__ = self._view.__array_interface__
 
     def __del__(self) -> None:
-        self._storage.exports -= 1
-        self._storage.version += 1
+        self._storage.take_back()
 
 
 def exported(array: Any) -> NDArray[Any]:

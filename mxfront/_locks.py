@@ -1,9 +1,16 @@
 """Locks that a forked child can take, whatever the parent's other threads were doing."""
 
+import functools
 import os
 import threading
-from typing import Any
+from collections.abc import Callable
+from importlib import _bootstrap
+from typing import Any, TypeVar
 from weakref import WeakSet
+
+_Value = TypeVar("_Value")
+
+_LOADED_ON_FIRST_USE = ("mxfront", "numpy", "scipy", "cv2")
 
 _locks: WeakSet[Any] = WeakSet()
 
@@ -11,8 +18,32 @@ _locks: WeakSet[Any] = WeakSet()
 def fork_safe_lock() -> "threading.RLock":
     """Return a re-entrant lock that a forked child finds free, unless the forking thread has it."""
     lock = threading.RLock()
-    _locks.add(lock)
+    free_in_children(lock)
     return lock
+
+
+def free_in_children(lock: Any) -> None:
+    """Make a lock that another library made as safe as one from `fork_safe_lock`."""
+    _locks.add(lock)
+
+
+def cached_property(compute: Callable[[Any], _Value]) -> "functools.cached_property[_Value]":
+    """Like the standard library's, which holds a lock while it computes until Python 3.12."""
+    cached = functools.cached_property(compute)
+    if hasattr(cached, "lock"):
+        free_in_children(cached.lock)
+    return cached
+
+
+def _finish_imports() -> None:
+    """Wait for the modules that other threads are loading: a child would wait for ever."""
+    importing: Any = _bootstrap
+    awaited: set[str] = set()
+    while names := set(importing._module_locks) - awaited:
+        awaited |= names
+        for name in names:
+            if name.partition(".")[0] in _LOADED_ON_FIRST_USE:
+                importing._lock_unlock_module(name)
 
 
 def _free_locks() -> None:
@@ -24,4 +55,4 @@ def _free_locks() -> None:
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_free_locks)
+    os.register_at_fork(before=_finish_imports, after_in_child=_free_locks)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from mxfront._accel import array
 from mxfront._binding import is_blank, leading_part, mark_blank, matched, requests
 from mxfront._faces import LEGACY, as_face, is_numpy, like, working_face
+from mxfront._locks import cached_property
 from mxfront._modes import modes, switched
 from mxfront.base import MXNetError, _as_list
 from mxfront.context import Context, _usable
@@ -132,6 +132,7 @@ class Executor:
         """Copy `kwargs` (NDArrays or NumPy arrays) into the arguments, and compute `outputs`."""
         with switched(recording=False, training=None):
             if kwargs:
+                self._drop_tape()
                 self._feed(kwargs)
             if self._is_loading:
                 self._require_weights()
@@ -257,6 +258,10 @@ class Executor:
     def debug_str(self) -> str:
         """Return the program as text, with a line for each instruction."""
         return disassemble(self._program.code.function, self._program.code)
+
+    def _drop_tape(self) -> None:
+        """Let go of the last run, so that writing to the arguments need not copy them first."""
+        self._recorded = None
 
     def _new_output(self, shape: tuple[int, ...], dtype: Any) -> NDArray:
         output: NDArray = array.wrap(np.zeros(shape, dtype or np.float32), self._face, self._ctx)

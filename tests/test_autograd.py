@@ -89,16 +89,8 @@ v.attach_grad()
 
 WRITES = """
 grad(lambda x: x.__iadd__(1), [1, 2])
-grad(lambda x: (x * 2).__iadd__(1), [1, 2])
-grad(lambda x: nd.zeros(2).__iadd__(x * 3), [1, 2])
-grad(lambda x: nd.zeros(2).__iadd__(x).__iadd__(x), [1, 2])
-grad(lambda x: (x * 2).__setitem__(0, 0), [1, 2])
 grad(lambda x: nd.exp(x, out=x), [1, 2])
 grad(lambda x: (k := nd.zeros(2), k.__setitem__(slice(None), x * 3), k)[-1], [1, 2])
-grad(lambda x: (k := nd.zeros(3), k.__setitem__(slice(0, 2), x * 3), k)[-1], [1, 2])
-v.attach_grad()
-    with ag.record(): y = v * v
-    v[:] = 1; y.backward(); v.grad
 v.attach_grad()
     for _ in range(3):
         with ag.record(): y = v * v

@@ -77,7 +77,7 @@ def test_backward_frees_saved_values_as_it_passes_them():
     with autograd.record():
         saved = Probe()(x) + 1
         y = nd.log(saved)
-    late = weakref.ref(saved)
+    late = weakref.ref(saved._storage)
     del saved
     y.backward(retain_graph=True)
     y.backward()
@@ -89,7 +89,7 @@ def test_the_tape_keeps_only_what_a_gradient_reads():
     with autograd.record():
         between = x + 1
         y = between * nd.array([3, 4])  # The gradient of `between` reads only the constant.
-    unneeded = weakref.ref(between)
+    unneeded = weakref.ref(between._storage)
     del between
     assert unneeded() is None
     y.backward()

@@ -1,7 +1,8 @@
 # The C interface to arrays and nodes, for the other accelerators and for users' own modules.
 #
-# Users may rely on Array's data, dims, rank, count and code, on the dtype codes, and on item_size,
-# data_for_writing and new_array. So that they need no include path, nothing here names a header.
+# Users may rely on Array's data, dims, rank, count, code and contiguous, on the dtype codes, and on
+# item_size, compact, data_for_writing and new_array. So that they need no include path, nothing
+# here names a header.
 
 from cpython.object cimport PyObject
 from libc.stdint cimport uint64_t
@@ -34,9 +35,16 @@ cdef class Storage:
     cdef char* data
     cdef Py_ssize_t nbytes
     cdef object owner  # What holds the memory; None if it is from PyMem_Malloc.
-    cdef public uint64_t version
-    cdef public Py_ssize_t exports
+    cdef readonly uint64_t version
+    cdef readonly Py_ssize_t exports
     cdef public bint borrowed
+    cdef int writers  # The calls that are inside the guard, or wait for it.
+    cdef object lock
+    cdef PyObject* first_held  # A list of the arrays that tapes hold, through their own fields.
+    cdef object __weakref__
+
+    cpdef lend(self)
+    cpdef take_back(self)
 
 
 cdef class Face:
@@ -44,20 +52,28 @@ cdef class Face:
     cdef readonly int least_rank
     cdef readonly bint bool_comparisons
     cdef readonly bint reshape_copies
+    cdef readonly bint strided_views
 
 
 cdef class Array:
     cdef char* data
     cdef Py_ssize_t* dims
+    cdef Py_ssize_t* steps  # The strides, in bytes.
     cdef Py_ssize_t count  # Of elements. 0 also marks a blank array, which has no face.
     cdef int rank
     cdef int code
+    cdef bint contiguous
+    cdef public bint _is_element
     cdef PyObject* scalar_type  # Borrowed from the table of dtypes.
-    cdef Py_ssize_t inline_dims[INLINE_RANK]
+    cdef Py_ssize_t inline_layout[2 * INLINE_RANK]
     cdef readonly Storage _storage
     cdef readonly Face _face
     cdef public object _context
-    cdef public tuple _entry
+    cdef public Array _base
+    cdef public Py_ssize_t _edition
+    cdef tuple entry  # `_entry`, which in a view may be out of date.
+    cdef PyObject* next_held
+    cdef PyObject** link_to_self  # In the storage's list; NULL if it is not held.
     cdef tuple cached_shape
     cdef object cached_view
     cdef object __weakref__
@@ -77,14 +93,21 @@ cdef class Node:
 
 # A new array on the face and context of `like`, with its elements unset.
 cdef Array new_array(Array like, int code, int rank, const Py_ssize_t* dims)
-# A view of the memory of `source` that starts at `data`.
-cdef Array new_view(Array source, char* data, int rank, const Py_ssize_t* dims)
+# A view of the memory of `source` that starts at `data`. Without `steps` it is contiguous.
+cdef Array new_view(Array source, char* data, int rank, const Py_ssize_t* dims,
+                    const Py_ssize_t* steps)
+# A contiguous copy, off the tape.
+cdef Array duplicate(Array array)
 # The dtype code of a NumPy array, or -1 if it has none.
 cdef int code_of(object values) noexcept
 cdef object numpy_view(Array array)
 
 cpdef Array wrap(object values, Face face, object context)
-cpdef Array alias(Array source)
+cpdef Array held(Array source)
+
+# The two halves of `write`, for one storage.
+cdef int begin_write(Storage storage) except -1
+cdef int end_write(Storage storage) except -1
 
 
 cdef inline Py_ssize_t item_size(int code) noexcept nogil:
@@ -97,14 +120,40 @@ cdef inline Py_ssize_t item_size(int code) noexcept nogil:
     return 16 if code == COMPLEX128 else 1
 
 
+cdef inline Array compact(Array array):
+    """Return the array if it is contiguous, and otherwise a copy that is."""
+    return array if array.contiguous else duplicate(array)
+
+
 cdef inline bint overlap(Array first, Array second) noexcept:
+    """Say whether two arrays may share memory."""
+    if not (first.contiguous and second.contiguous):
+        return (
+            first._storage is second._storage or first._storage.borrowed or second._storage.borrowed
+        )
     return (
         first.data < second.data + second.count * item_size(second.code)
         and second.data < first.data + first.count * item_size(first.code)
     )
 
 
+cdef inline bint near_tape(Array array) noexcept:
+    """Say whether an array, or the one that it is a view of, has a place on the tape."""
+    return array.entry is not None or (array._base is not None and array._base.entry is not None)
+
+
+cdef inline int before_brief_write(Storage storage) except -1:
+    """Pass the guard for a write that holds the GIL to its end, so that no thread sees it begin."""
+    if storage.writers or storage.first_held != NULL:
+        begin_write(storage)
+        return end_write(storage)
+    storage.version += 1
+    return 0
+
+
 cdef inline char* data_for_writing(Array array) except? NULL:
-    """Return the elements, and note that whatever was derived from them is out of date."""
-    array._storage.version += 1
+    """Return the elements of a contiguous array, once nothing else relies on their values."""
+    if not array.contiguous:
+        raise ValueError("expected a contiguous array to write to")
+    before_brief_write(array._storage)
     return array.data

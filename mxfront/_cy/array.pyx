@@ -1,17 +1,28 @@
-"""The base types: storage, the array and the graph node. An array owns a pointer and a shape.
+"""The base types: storage, the array and the graph node. An array owns a pointer and a layout.
 
 A NumPy view is made only when a NumPy kernel needs one. `_py/array.py` documents the interface.
 """
 
 cimport cython
 cimport numpy as cnp
-from cpython.buffer cimport PyBUF_F_CONTIGUOUS, PyBUF_FORMAT, PyBUF_ND, PyBUF_STRIDES
+from cpython.buffer cimport (
+    PyBUF_ANY_CONTIGUOUS,
+    PyBUF_C_CONTIGUOUS,
+    PyBUF_F_CONTIGUOUS,
+    PyBUF_FORMAT,
+    PyBUF_ND,
+    PyBUF_STRIDES,
+)
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
-from cpython.object cimport PyTypeObject
+from cpython.object cimport PyObject, PyTypeObject
 from cpython.ref cimport Py_INCREF
 from cpython.tuple cimport PyTuple_GET_ITEM
+from cpython.type cimport PyType_IsSubtype
+from libc.string cimport memcpy
 
 from mxfront._dtypes import ALL_DTYPES
+from mxfront._exports import UNSHAPED
+from mxfront._locks import fork_safe_lock
 
 cdef extern from "Python.h":
     """
@@ -23,7 +34,14 @@ cdef extern from "Python.h":
     #endif
     """
     object instantiate "mx_instantiate"(PyTypeObject* base, PyTypeObject* kind, tuple args)
+    object allocate "PyType_GenericAlloc"(PyTypeObject* kind, Py_ssize_t items)
     const bint MXFRONT_CHECKED
+    Py_ssize_t references "Py_REFCNT"(PyObject* item)
+
+cdef extern from "strided.h" nogil:
+    void mx_copy_strided(char* to, const Py_ssize_t* to_steps, const char* source,
+                         const Py_ssize_t* source_steps, const Py_ssize_t* dims, int rank,
+                         Py_ssize_t item)
 
 cdef extern from "members.h":
     int mx_add_member(object sample, const char* name, object held, bint writable) except -1
@@ -42,6 +60,13 @@ cdef int[14] TYPE_NUMBERS = [
     cnp.NPY_COMPLEX64, cnp.NPY_COMPLEX128,
 ]
 cdef tuple FORMATS = tuple([memoryview(dtype()).format.encode() for dtype in ALL_DTYPES])
+cdef object follow = None
+
+
+def install(given):
+    """Receive the function that gives a view its new place on the tape."""
+    global follow
+    follow = given
 
 
 @cython.final
@@ -54,27 +79,39 @@ cdef class Storage:
         if self.owner is None:
             PyMem_Free(self.data)
 
+    cpdef lend(self):
+        """Count a writable export."""
+        move_held(self)
+        self.exports += 1
+
+    cpdef take_back(self):
+        """Count the end of an export, through which anything may have been written."""
+        self.exports -= 1
+        self.version += 1
+
 
 @cython.final
 cdef class Face:
     """The rules by which one array class differs from the core's NumPy semantics."""
 
     def __cinit__(self, type array_type not None, int least_rank, bint bool_comparisons,
-                  bint reshape_copies=False):
+                  bint reshape_copies=False, bint strided_views=False):
         if not issubclass(array_type, Array):
             raise TypeError(f"expected an array class, got {array_type}")
         self.array_type = array_type
         self.least_rank = least_rank
         self.bool_comparisons = bool_comparisons
         self.reshape_copies = reshape_copies
+        self.strided_views = strided_views
 
 
 @cython.no_gc_clear
 @cython.auto_pickle(False)
 cdef class Array:
-    """A C-contiguous array, whose memory and shape never change."""
+    """An array, whose shape never changes. Nor does its memory, unless it came from `held`."""
 
     def __dealloc__(self):
+        unlink(self)
         if self.rank > INLINE_RANK:
             PyMem_Free(self.dims)
 
@@ -87,33 +124,31 @@ cdef class Array:
         pass
 
     def __getbuffer__(self, Py_buffer* buffer, int flags):
-        cdef Py_ssize_t step = item_size(self.code), axis
+        cdef int orders = (PyBUF_C_CONTIGUOUS | PyBUF_ANY_CONTIGUOUS) & ~PyBUF_STRIDES
+        cdef bint takes_steps = flags & PyBUF_STRIDES == PyBUF_STRIDES
         if self._storage is None:
             raise BufferError("the array was never initialized")
-        if self._entry is not None:
+        if near_tape(self):
             self._check_export()
-        if flags & PyBUF_F_CONTIGUOUS == PyBUF_F_CONTIGUOUS and self.rank > 1:
-            raise BufferError("an array is C-contiguous")
-        # The buffer's own shape, and then its strides.
-        cdef Py_ssize_t* layout = <Py_ssize_t*>PyMem_Malloc(2 * self.rank * sizeof(Py_ssize_t))
-        if layout == NULL:
-            raise MemoryError
-        buffer.itemsize = step
-        for axis in range(self.rank - 1, -1, -1):
-            layout[axis], layout[self.rank + axis] = self.dims[axis], step
-            step *= self.dims[axis]
-        buffer.buf, buffer.len, buffer.readonly, buffer.obj = self.data, step, False, self
+        if not flags & (PyBUF_ND | PyBUF_FORMAT):
+            raise BufferError(UNSHAPED)
+        if not self.contiguous and (flags & orders or not takes_steps):
+            raise BufferError("the array is not C-contiguous")
+        if flags & PyBUF_F_CONTIGUOUS == PyBUF_F_CONTIGUOUS:
+            if not numpy_view(self).flags.f_contiguous:
+                raise BufferError("the array is not Fortran-contiguous")
+        self._storage.lend()
+        buffer.itemsize = item_size(self.code)
+        buffer.buf, buffer.len = self.data, self.count * buffer.itemsize
+        buffer.readonly, buffer.obj = False, self
         buffer.format = <char*><bytes>FORMATS[self.code] if flags & PyBUF_FORMAT else NULL
         buffer.ndim = self.rank if flags & PyBUF_ND else 1
-        buffer.shape = layout if flags & PyBUF_ND else NULL
-        buffer.strides = layout + self.rank if flags & PyBUF_STRIDES == PyBUF_STRIDES else NULL
-        buffer.suboffsets, buffer.internal = NULL, layout
-        self._storage.exports += 1
+        buffer.shape = self.dims if flags & PyBUF_ND else NULL
+        buffer.strides = self.steps if takes_steps else NULL
+        buffer.suboffsets, buffer.internal = NULL, NULL
 
     def __releasebuffer__(self, Py_buffer* buffer):
-        PyMem_Free(buffer.internal)
-        self._storage.exports -= 1
-        self._storage.version += 1
+        self._storage.take_back()
 
     @property
     def shape(self):
@@ -135,6 +170,22 @@ cdef class Array:
     @property
     def _view(self):
         return numpy_view(self)
+
+    @property
+    def _contiguous(self):
+        return self.contiguous
+
+    @property
+    def _entry(self):
+        if self._base is not None and self._edition != self._base._edition:
+            follow(self)
+        return self.entry
+
+    @_entry.setter
+    def _entry(self, tuple entry):
+        self.entry = entry
+        if self._base is not None:
+            self._edition = self._base._edition
 
 
 @cython.final
@@ -164,26 +215,33 @@ cdef inline Array blank(Face face):
     return array
 
 
-cdef inline int set_shape(Array array, int rank, const Py_ssize_t* dims) except -1:
-    cdef Py_ssize_t* own = array.inline_dims
-    cdef Py_ssize_t count = 1
+cdef inline int set_shape(Array array, int code, int rank, const Py_ssize_t* dims) except -1:
+    """Give a blank array its dtype and shape, and the strides of a contiguous array."""
+    cdef Py_ssize_t* own = array.inline_layout
+    cdef Py_ssize_t count = 1, item = item_size(code)
+    cdef int axis
     if rank > INLINE_RANK:
-        own = <Py_ssize_t*>PyMem_Malloc(rank * sizeof(Py_ssize_t))
+        own = <Py_ssize_t*>PyMem_Malloc(2 * rank * sizeof(Py_ssize_t))
         if own == NULL:
             raise MemoryError
-    for axis in range(rank):
-        own[axis] = dims[axis]
+    for axis in range(rank - 1, -1, -1):
+        own[axis], own[rank + axis] = dims[axis], count * item
         count *= dims[axis]
     if array.rank > INLINE_RANK:
         PyMem_Free(array.dims)
-    array.dims, array.rank, array.count = own, rank, count
+    array.dims, array.steps, array.rank, array.count = own, own + rank, rank, count
+    array.code, array.contiguous = code, True
+    array.scalar_type = PyTuple_GET_ITEM(SCALAR_TYPES, code)
+    array.descriptor = PyTuple_GET_ITEM(DESCRIPTORS, code)
     return 0
 
 
-cdef inline void set_data(Array array, char* data, int code) noexcept:
-    array.data, array.code = data, code
-    array.scalar_type = PyTuple_GET_ITEM(SCALAR_TYPES, code)
-    array.descriptor = PyTuple_GET_ITEM(DESCRIPTORS, code)
+cdef inline void set_steps(Array array, const Py_ssize_t* steps) noexcept:
+    """Follow `set_shape` with other strides. That of an axis of size 1 makes no difference."""
+    cdef int axis
+    for axis in range(array.rank if array.count else 0):
+        if array.dims[axis] > 1 and array.steps[axis] != steps[axis]:
+            array.steps[axis], array.contiguous = steps[axis], False
 
 
 cdef inline Storage storage_of(cnp.ndarray values):
@@ -197,7 +255,7 @@ cdef inline Storage storage_of(cnp.ndarray values):
 cdef Array new_array(Array like, int code, int rank, const Py_ssize_t* dims):
     cdef Array array = blank(like._face)
     cdef Storage storage
-    set_shape(array, rank, dims)
+    set_shape(array, code, rank, dims)
     cdef Py_ssize_t nbytes = array.count * item_size(code)
     if nbytes < LARGE_BYTES:
         storage = Storage.__new__(Storage)
@@ -207,25 +265,63 @@ cdef Array new_array(Array like, int code, int rank, const Py_ssize_t* dims):
     else:
         array.cached_view = cnp.PyArray_EMPTY(rank, <cnp.npy_intp*>dims, TYPE_NUMBERS[code], 0)
         storage = storage_of(array.cached_view)
-    set_data(array, storage.data, code)
-    array._storage, array._context = storage, like._context
+    array.data, array._storage, array._context = storage.data, storage, like._context
+    array._is_element = rank == 0
     return array
 
 
-cdef Array new_view(Array source, char* data, int rank, const Py_ssize_t* dims):
-    cdef Array array = blank(source._face)
-    set_shape(array, rank, dims)
-    set_data(array, data, source.code)
-    array._storage, array._context = source._storage, source._context
+cdef inline Array on_storage(Array source, Face face, char* data, int code, int rank,
+                             const Py_ssize_t* dims, const Py_ssize_t* steps):
+    cdef Array array = blank(face)
+    set_shape(array, code, rank, dims)
+    if steps != NULL:
+        set_steps(array, steps)
+    array.data, array._storage, array._context = data, source._storage, source._context
     if MXFRONT_CHECKED:
         check_within_storage(array)
     return array
 
 
+cdef inline Array as_view(Array array, Array source):
+    array._base = source if source._base is None else source._base
+    array._edition = array._base._edition
+    return array
+
+
+cdef Array new_view(Array source, char* data, int rank, const Py_ssize_t* dims,
+                    const Py_ssize_t* steps):
+    return as_view(on_storage(source, source._face, data, source.code, rank, dims, steps), source)
+
+
+cdef Array duplicate(Array array):
+    cdef Array copy = new_array(array, array.code, array.rank, array.dims)
+    cdef Py_ssize_t item = item_size(array.code)
+    if array.contiguous:
+        mx_copy_strided(copy.data, &item, array.data, &item, &array.count, 1, item)
+    else:
+        mx_copy_strided(
+            copy.data, copy.steps, array.data, array.steps, array.dims, array.rank, item
+        )
+    return copy
+
+
+cdef (char*, char*) extent(Array array) noexcept:
+    """Return where the memory of an array with elements starts and ends."""
+    cdef char* start = array.data
+    cdef char* end = array.data + item_size(array.code)
+    cdef Py_ssize_t reach
+    for axis in range(array.rank):
+        reach = (array.dims[axis] - 1) * array.steps[axis]
+        start, end = start + min(reach, 0), end + max(reach, 0)
+    return start, end
+
+
 cdef int check_within_storage(Array array) except -1:
     cdef Storage storage = array._storage
-    cdef Py_ssize_t offset = array.data - storage.data
-    if array.count and not 0 <= offset <= storage.nbytes - array.count * item_size(array.code):
+    cdef char* start
+    cdef char* end
+    start, end = extent(array)
+    if array.count and (start < storage.data or end > storage.data + storage.nbytes):
         raise AssertionError("a view reaches outside its storage")
     return 0
 
@@ -244,8 +340,10 @@ cdef int code_of(object values) noexcept:
 cdef object numpy_view(Array array):
     cdef cnp.ndarray view
     if array.cached_view is None:
-        view = cnp.PyArray_SimpleNewFromData(
-            array.rank, <cnp.npy_intp*>array.dims, TYPE_NUMBERS[array.code], array.data
+        view = cnp.PyArray_New(
+            cnp.ndarray, array.rank, <cnp.npy_intp*>array.dims, TYPE_NUMBERS[array.code],
+            NULL if array.contiguous else <cnp.npy_intp*>array.steps, array.data, 0,
+            cnp.NPY_ARRAY_BEHAVED, <object>NULL,
         )
         # The storage, and not the array, so that no cycle forms.
         Py_INCREF(array._storage)
@@ -254,26 +352,32 @@ cdef object numpy_view(Array array):
     return array.cached_view
 
 
-cdef int checked_code(object values) except -1:
+cdef int checked_code(object values, bint strided) except -1:
     cdef int code = code_of(values) if cnp.PyArray_Check(values) else -1
-    if code < 0 or not cnp.PyArray_ISCARRAY(<cnp.ndarray>values):
+    cdef int wanted = cnp.NPY_ARRAY_BEHAVED if strided else cnp.NPY_ARRAY_CARRAY
+    if code < 0 or not cnp.PyArray_CHKFLAGS(<cnp.ndarray>values, wanted):
         raise TypeError("expected a contiguous, writable NumPy array of a supported dtype")
     return code
 
 
 cpdef Array initialize(Array array, object values, Face face, object context):
-    """Make a blank array the owner of `values`: contiguous, writable and of a known dtype."""
-    cdef int code = checked_code(values)
-    cdef cnp.ndarray owned = <cnp.ndarray>values
-    cdef Storage storage = storage_of(owned)
+    """Make a blank array the owner of `values`: writable, and of a known dtype."""
     if array is None or face is None:
         raise TypeError("expected an array and a face")
-    if array.count:
+    cdef int code = checked_code(values, face.strided_views)
+    cdef cnp.ndarray owned = <cnp.ndarray>values
+    cdef Storage storage = storage_of(owned)
+    cdef char* end
+    if array.count or array.link_to_self != NULL:
         raise TypeError("an array's memory never changes")
-    set_shape(array, cnp.PyArray_NDIM(owned), <Py_ssize_t*>cnp.PyArray_DIMS(owned))
-    set_data(array, storage.data, code)
-    array._storage, array._face, array._context, array._entry = storage, face, context, None
-    array.cached_shape, array.cached_view = None, values
+    set_shape(array, code, cnp.PyArray_NDIM(owned), <Py_ssize_t*>cnp.PyArray_DIMS(owned))
+    array.data, array._is_element = storage.data, array.rank == 0
+    if not cnp.PyArray_IS_C_CONTIGUOUS(owned):
+        set_steps(array, <Py_ssize_t*>cnp.PyArray_STRIDES(owned))
+        storage.data, end = extent(array)
+        storage.nbytes = end - storage.data
+    array._storage, array._face, array._context = storage, face, context
+    array.entry, array._base, array.cached_shape, array.cached_view = None, None, None, values
     return array
 
 
@@ -283,51 +387,88 @@ cpdef Array wrap(object values, Face face, object context):
 
 
 def share(Array source not None, cnp.ndarray values not None):
-    """Return a view of `source`, off the tape. `values` is a contiguous part of its `_view`."""
-    if checked_code(values) != source.code:
-        raise TypeError("a view has the dtype of its source")
-    cdef Array array = new_view(
+    """Return a view of `source`, off the tape. `values` is a view of its `_view`."""
+    cdef Array array = on_storage(
         source,
+        source._face,
         cnp.PyArray_BYTES(values),
+        checked_code(values, True),
         cnp.PyArray_NDIM(values),
         <Py_ssize_t*>cnp.PyArray_DIMS(values),
+        <Py_ssize_t*>cnp.PyArray_STRIDES(values),
     )
     check_within_storage(array)
     array.cached_view = values
-    return array
+    return as_view(array, source)
 
 
-cpdef Array alias(Array source):
-    """Return a view of the whole of `source`, off the tape."""
-    if source is None:
-        raise TypeError("expected an array")
-    cdef Array array = new_view(source, source.data, source.rank, source.dims)
+cdef inline Array whole(Array source, Face face):
+    cdef Array array = on_storage(
+        source, face, source.data, source.code, source.rank, source.dims,
+        NULL if source.contiguous else source.steps,
+    )
     array.cached_shape, array.cached_view = source.cached_shape, source.cached_view
     return array
 
 
+def alias(Array source not None):
+    """Return an array on the memory of `source` that the tape does not connect with it."""
+    return whole(source, source._face)
+
+
 def reface(Array source not None, Face face not None):
     """Return a view of the whole of `source` with another face, at its place on the tape."""
-    cdef Array array = blank(face)
-    set_shape(array, source.rank, source.dims)
-    set_data(array, source.data, source.code)
-    array._storage, array._context, array._entry = source._storage, source._context, source._entry
+    cdef Array array = as_view(whole(source, face), source)
+    array.entry, array._edition, array._is_element = (
+        source.entry, source._edition, source._is_element
+    )
     return array
+
+
+def copy_as(Array source not None, type kind not None):
+    """Return a C-contiguous copy of the elements, in a subclass of NumPy's array."""
+    if not PyType_IsSubtype(kind, cnp.ndarray):
+        raise TypeError("expected a subclass of NumPy's array")
+    cdef cnp.ndarray values = numpy_view(source)
+    cdef cnp.ndarray copy = cnp.PyArray_New(
+        kind, source.rank, <cnp.npy_intp*>source.dims, TYPE_NUMBERS[source.code],
+        NULL, NULL, 0, 0, <object>NULL,
+    )
+    if cnp.PyArray_IS_C_CONTIGUOUS(values) and cnp.PyArray_NBYTES(copy) < LARGE_BYTES:
+        memcpy(cnp.PyArray_DATA(copy), source.data, cnp.PyArray_NBYTES(copy))
+    else:
+        cnp.PyArray_CopyInto(copy, values)
+    return copy
+
+
+def first_as(Array source not None, dict kinds not None):
+    """Return the first element, in the subclass of its NumPy type that `kinds` has for it."""
+    base = SCALAR_TYPES[source.code]
+    kind = kinds.get(base)
+    if kind is None or not source.count:
+        return numpy_view(source).flat[0]
+    if not PyType_IsSubtype(kind, base):
+        raise TypeError("expected a subclass of the element's type")
+    number = allocate(<PyTypeObject*>kind, 0)
+    # Every NumPy number holds its value straight after the object's header.
+    memcpy(<char*><PyObject*>number + sizeof(PyObject), source.data, item_size(source.code))
+    return number
+
+
+include "writes.pxi"
 
 
 cdef int add_members() except -1:
     """Let Python read the busiest fields as it reads a slot, four times as fast as a property."""
     cdef Array array = wrap(cnp.PyArray_ZEROS(0, NULL, cnp.NPY_BOOL, 0), Face(Array, 0, 0), [])
     cdef Node node = Node([], (None,), "", {}, [])
-    array._entry = (node, 0)
     mx_add_member(array, "dtype", SCALAR_TYPES[BOOL], False)
     mx_add_member(array, "_type", SCALAR_TYPES[BOOL], False)
     mx_add_member(array, "_descriptor", DESCRIPTORS[BOOL], False)
     for name in ("_storage", "_face"):
         mx_add_member(array, name.encode(), getattr(array, name), False)
     # Only the package sets these, so their types go unchecked.
-    for name in ("_context", "_entry"):
-        mx_add_member(array, name.encode(), getattr(array, name), True)
+    mx_add_member(array, b"_context", array._context, True)
     for name in ("operation", "inputs", "name", "annotations", "saved"):
         mx_add_member(node, name.encode(), getattr(node, name), True)
     return 0

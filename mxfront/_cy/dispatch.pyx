@@ -16,10 +16,15 @@ from mxfront._cy.array cimport (
     Array,
     Face,
     Node,
-    alias,
+    Storage,
+    before_brief_write,
+    begin_write,
     code_of,
-    data_for_writing,
+    compact,
+    end_write,
+    held,
     item_size,
+    near_tape,
     new_array,
     numpy_view,
     overlap,
@@ -31,6 +36,7 @@ from time import perf_counter_ns
 
 import numpy as np
 
+from mxfront._cy.array import write
 from mxfront._dtypes import ALL_DTYPES
 from mxfront._modes import QUIET as _QUIET
 from mxfront._modes import modes as _modes
@@ -98,7 +104,7 @@ cdef class Prepared:
 
     cdef object plan, kernel
     cdef list outputs
-    cdef tuple mutated
+    cdef tuple written
     cdef list kept  # For each gradient rule, the inputs that it serves and the values it reads.
     cdef tuple bare  # What all nodes that keep no value share, so the collector has less to visit.
     cdef PlannedLoop loop
@@ -106,7 +112,7 @@ cdef class Prepared:
 
     def __cinit__(self, plan):
         self.shares_input = plan.shares_input
-        self.plan, self.kernel, self.mutated = plan, plan.kernel, plan.operation.mutated
+        self.plan, self.kernel, self.written = plan, plan.kernel, plan.written
         self.outputs = [Output(shape, dtype) for shape, dtype in plan.outputs]
         self.loop = planned_loop(plan, False)
 
@@ -165,22 +171,44 @@ cdef list execute(operation, tuple inputs):
     if face is None:
         face, context = policy.placement(operation, inputs)
     cdef Prepared prepared = prepare(operation, inputs, face.least_rank)
-    if prepared.loop is not None:
-        result = run_planned(prepared.loop, inputs[0], inputs[len(inputs) - 1])
-    if result is not None:
-        outputs = [result]
+    if prepared.written:
+        targets = [inputs[position] for position in prepared.written]
+        outputs = write(targets, run_writing, prepared, inputs, face, context)
     else:
-        quiet = PyContext_Copy(QUIET)
-        PyContext_Enter(quiet)
-        try:
-            outputs = run_kernel(prepared, inputs, face, context)
-        finally:
-            PyContext_Exit(quiet)
-        for position in prepared.mutated:
-            inputs[position]._storage.version += 1
-    if any_recorded(inputs) and modes.recording:
+        operands = compacted(inputs)
+        if prepared.loop is not None:
+            result = run_planned(prepared.loop, operands[0], operands[len(operands) - 1])
+        outputs = run_quietly(prepared, operands, face, context) if result is None else [result]
+    if any_near_tape(inputs) and modes.recording and any_recorded(inputs):
         put_on_tape(prepared, inputs, outputs)
     return outputs
+
+
+cdef inline tuple compacted(tuple inputs):
+    """Return the inputs as kernels take them: contiguous."""
+    for source in inputs:
+        if isinstance(source, Array) and not (<Array>source).contiguous:
+            return tuple([compact(<Array>x) if isinstance(x, Array) else x for x in inputs])
+    return inputs
+
+
+def run_writing(Prepared prepared not None, tuple inputs not None, Face face, context):
+    """Run a kernel that writes to some inputs, and pass on what it wrote to copies of them."""
+    cdef tuple operands = compacted(inputs)
+    outputs = run_quietly(prepared, operands, face, context)
+    for position in prepared.written:
+        if operands[position] is not inputs[position]:
+            inputs[position]._view[...] = operands[position]._view
+    return outputs
+
+
+cdef inline list run_quietly(Prepared prepared, tuple inputs, Face face, context):
+    quiet = PyContext_Copy(QUIET)
+    PyContext_Enter(quiet)
+    try:
+        return run_kernel(prepared, inputs, face, context)
+    finally:
+        PyContext_Exit(quiet)
 
 
 cdef bytes signature(tuple inputs, Py_ssize_t mode):
@@ -285,8 +313,15 @@ cdef inline tuple entry_of(source):
     """Return the place on the tape from which an input's gradient flows on, or the constant."""
     if not isinstance(source, Array):
         return constant
-    cdef tuple entry = (<Array>source)._entry
+    cdef tuple entry = (<Array>source).entry if (<Array>source)._base is None else source._entry
     return constant if entry is None or (<Node?>entry[0]).saved is None else entry
+
+
+cdef inline bint any_near_tape(tuple inputs) except -1:
+    for source in inputs:
+        if isinstance(source, Array) and near_tape(<Array>source):
+            return True
+    return False
 
 
 cdef inline bint any_recorded(tuple inputs) except -1:
@@ -300,6 +335,7 @@ cdef int put_on_tape(Prepared prepared, tuple inputs, list outputs) except -1:
     cdef Py_ssize_t count = len(inputs), position
     cdef tuple entries = tuple([entry_of(source) for source in inputs]), targets, reads
     cdef list values = None
+    cdef Array output
     plan = prepared.plan
     if prepared.kept is None:
         prepared.kept = [(derivative.targets, derivative.reads) for derivative in plan.derivatives]
@@ -315,23 +351,25 @@ cdef int put_on_tape(Prepared prepared, tuple inputs, list outputs) except -1:
         if reads and values is None:
             values = [None] * (count + len(outputs))
         for position in reads:
-            # An output refers to its node, so the node keeps a view: no cycle forms.
-            values[position] = (
-                inputs[position] if position < count else alias(outputs[position - count])
-            )
+            if values[position] is None:
+                value = inputs[position] if position < count else outputs[position - count]
+                values[position] = held(<Array>value) if isinstance(value, Array) else value
     if values is not None or plan is not prepared.plan:
         saved = plan, values or prepared.bare[1]
     else:
         saved = prepared.bare
     node = Node.__new__(Node, plan.operation, entries, None, None, saved)
     for position in range(len(outputs)):
-        (<Array?>outputs[position])._entry = (node, position)
+        output = <Array?>outputs[position]
+        output.entry = (node, position)
+        if output._base is not None:
+            output._edition = output._base._edition
     return 0
 
 
 cdef inline bint is_unwatched(Array array) except -1:
     """Say whether neither the tape nor an observer needs to hear of arithmetic on an array."""
-    return observer is None and (array._entry is None or not modes.recording)
+    return observer is None and not (near_tape(array) and modes.recording)
 
 
 cdef inline bint is_partner(Array array, other) except -1:
@@ -341,7 +379,7 @@ cdef inline bint is_partner(Array array, other) except -1:
     cdef Array partner = <Array>other
     if partner.code != array.code or partner._face is not array._face:
         return False
-    return partner._entry is None or not modes.recording
+    return not (near_tape(partner) and modes.recording)
 
 
 cdef inline Array combine_arrays(BinaryLoop loop, Array left, Array right):
@@ -368,9 +406,13 @@ cdef object combine(Array array, int row, other, bint reflected):
     cdef Element scalar
     if loop != NULL and 0 < array.count <= SMALL and is_unwatched(array):
         if row < LESSER or not array._face.bool_comparisons:
+            if not array.contiguous:
+                array = compact(array)
             if is_partner(array, other):
                 if (<Array>other).count == 1 and (<Array>other).rank == 0:
                     return combine_with(loop, array, <Element*>(<Array>other).data, reflected)
+                if not (<Array>other).contiguous and (<Array>other).count <= SMALL:
+                    other = compact(<Array>other)
                 if is_small(array) and is_small(<Array>other) and not reflected:
                     result = combine_arrays(loop, array, <Array>other)
                     if result is not None:
@@ -390,10 +432,14 @@ cdef object combine_in_place(Array array, int row, other):
     cdef Element scalar
     cdef Pairing pairing
     cdef Array partner
+    if array._is_element and array._face.strided_views:
+        return combine(array, row, other, False)
     if loop == NULL or not array.count or not is_unwatched(array):
         return array._combine_in_place(BINARY_NAMES[row], other)
     if is_partner(array, other):
         partner = <Array>other
+        if not partner.contiguous and partner.count <= SMALL:
+            partner = compact(partner)
         if not (is_small(array) and is_small(partner)):
             if array.code <= FLOAT64 and update_large(array, row, numpy_view(partner)):
                 return array
@@ -403,11 +449,13 @@ cdef object combine_in_place(Array array, int row, other):
             and pairing.count == array.count
             and pairing.rank == array.rank
         ):
-            run_pair(loop, data_for_writing(array), array, partner, &pairing)
+            before_brief_write(array._storage)
+            run_pair(loop, array.data, array, partner, &pairing)
             return array
     elif to_element(other, array.code, &scalar):
         if is_small(array):
-            loop(data_for_writing(array), array.data, 1, &scalar, 0, array.count)
+            before_brief_write(array._storage)
+            loop(array.data, array.data, 1, &scalar, 0, array.count)
             return array
         if array.code <= FLOAT64 and update_large(array, row, float(other)):
             return array
@@ -416,12 +464,15 @@ cdef object combine_in_place(Array array, int row, other):
 
 cdef bint update_large(Array array, int row, operand) except -1:
     """Let NumPy work in place, which spares a temporary. False: the shapes do not fit."""
+    cdef Storage storage = array._storage
     view = numpy_view(array)
+    begin_write(storage)
     try:
         QUIET.copy().run(IN_PLACE_UFUNCS[row], view, operand, view)
     except ValueError:
         return False
-    data_for_writing(array)
+    finally:
+        end_write(storage)
     return True
 
 

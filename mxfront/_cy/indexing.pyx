@@ -19,9 +19,15 @@ from mxfront._cy.array cimport (
     INT64,
     MAX_RANK,
     Array,
+    Storage,
+    before_brief_write,
+    begin_write,
     code_of,
-    data_for_writing,
+    compact,
+    duplicate,
+    end_write,
     item_size,
+    near_tape,
     new_array,
     new_view,
     numpy_view,
@@ -49,6 +55,7 @@ cdef enum:
 cdef struct Block:
     char* data
     int rank
+    bint expanded  # The key has an ellipsis.
     Py_ssize_t count
     Py_ssize_t dims[MAX_RANK]
     Py_ssize_t steps[MAX_RANK]  # In bytes.
@@ -56,7 +63,7 @@ cdef struct Block:
 
 cdef inline bint is_plain(Array array) except -1:
     """Say whether an array has elements and axes, and nothing done to it needs recording."""
-    return array.count and array.rank and (array._entry is None or not modes.recording)
+    return array.count and array.rank and not (near_tape(array) and modes.recording)
 
 
 cdef inline bint to_integer(object item, Py_ssize_t* value) except -1:
@@ -74,14 +81,6 @@ cdef inline bint within(Py_ssize_t* position, Py_ssize_t size) noexcept:
     return 0 <= position[0] < size
 
 
-cdef inline void contiguous_steps(
-    const Py_ssize_t* dims, int rank, Py_ssize_t step, Py_ssize_t* steps
-) noexcept:
-    for axis in range(rank - 1, -1, -1):
-        steps[axis] = step
-        step *= dims[axis]
-
-
 cdef inline void add_axis(Block* block, Py_ssize_t size, Py_ssize_t step) noexcept:
     block.dims[block.rank], block.steps[block.rank] = size, step
     block.rank += 1
@@ -90,15 +89,14 @@ cdef inline void add_axis(Block* block, Py_ssize_t size, Py_ssize_t step) noexce
 
 cdef bint select(Array array, object key, Block* block) except -1:
     """Find the elements that a basic key selects. False: another kind of key, a fault, or none."""
-    cdef Py_ssize_t steps[MAX_RANK]
+    cdef const Py_ssize_t* steps = array.steps
     cdef Py_ssize_t start, stop, step, size
-    cdef bint is_tuple = type(key) is tuple, expanded = False
+    cdef bint is_tuple = type(key) is tuple
     cdef Py_ssize_t length = len(<tuple>key) if is_tuple else 1, index, last
     cdef int axis = 0
     if length + array.rank > MAX_RANK:
         return False
-    contiguous_steps(array.dims, array.rank, item_size(array.code), steps)
-    block.data, block.rank, block.count = array.data, 0, 1
+    block.data, block.rank, block.count, block.expanded = array.data, 0, 1, False
 
     for index in range(length):
         item = (<tuple>key)[index] if is_tuple else key
@@ -106,9 +104,9 @@ cdef bint select(Array array, object key, Block* block) except -1:
             add_axis(block, 1, 0)
         elif item is Ellipsis:
             last = array.rank - (axes_read(<tuple>key, index + 1) if is_tuple else 0)
-            if expanded or last < axis:
+            if block.expanded or last < axis:
                 return False
-            expanded = True
+            block.expanded = True
             while axis < last:
                 add_axis(block, array.dims[axis], steps[axis])
                 axis += 1
@@ -159,34 +157,44 @@ cdef inline void copy(char* to, const Py_ssize_t* to_steps, const char* source,
 
 
 cdef Array copied(Array array, const Block* block):
-    cdef Py_ssize_t steps[MAX_RANK]
-    cdef Py_ssize_t item = item_size(array.code)
     cdef Array result = new_array(array, array.code, block.rank, block.dims)
-    contiguous_steps(block.dims, block.rank, item, steps)
-    copy(result.data, steps, block.data, block.steps, block, item)
+    copy(result.data, result.steps, block.data, block.steps, block, item_size(array.code))
     return result
 
 
-cdef Array duplicate(Array array):
-    cdef Array result = new_array(array, array.code, array.rank, array.dims)
-    memcpy(result.data, array.data, array.count * item_size(array.code))
-    return result
+cdef inline bint is_block(Array array, const Block* block) noexcept:
+    """Say whether an array is just the elements of a block, in their order."""
+    if array.data != block.data or array.count != block.count:
+        return False
+    if array.rank != block.rank:
+        return array.count == 1
+    for axis in range(block.rank):
+        if array.dims[axis] != block.dims[axis]:
+            return False
+        if block.dims[axis] > 1 and array.steps[axis] != block.steps[axis]:
+            return False
+    return True
 
 
 cdef bint assign(Array array, const Block* block, object value) except -1:
-    """Write a plain number, or an array of the same dtype elsewhere in memory, or return False."""
+    """Write a plain number, or an array of the same dtype, or return False."""
     cdef Py_ssize_t steps[MAX_RANK]
-    cdef Py_ssize_t item = item_size(array.code), step = item, size
+    cdef Py_ssize_t size
     cdef Element element
     cdef char* data = <char*>&element
     cdef int rank = 0, axis, own
     cdef Array source
+    cdef Storage storage = array._storage
     if isinstance(value, Array):
         source = <Array>value
         if source.code != array.code or source.rank > max(block.rank, 1) or not source.count:
             return False
-        if overlap(source, array) or source.count > block.count:
+        if source.count > block.count:
             return False
+        if overlap(source, array):
+            if is_block(source, block):  # As `x[i] += y` ends. A copy could undo another's write.
+                return True
+            source = duplicate(source)
         data, rank = source.data, source.rank
     elif not to_element(value, array.code, &element):
         return False
@@ -195,10 +203,14 @@ cdef bint assign(Array array, const Block* block, object value) except -1:
         size = source.dims[own] if own >= 0 else 1
         if size != 1 and size != block.dims[axis]:
             return False
-        steps[axis] = step if size > 1 else 0
-        step *= size
-    data_for_writing(array)
-    copy(block.data, block.steps, data, steps, block, item)
+        steps[axis] = source.steps[own] if size > 1 else 0
+    if block.count < LONG_COPY:
+        before_brief_write(storage)
+    else:
+        begin_write(storage)
+    copy(block.data, block.steps, data, steps, block, item_size(array.code))
+    if block.count >= LONG_COPY:
+        end_write(storage)
     return True
 
 
@@ -226,6 +238,8 @@ cdef Array gather_rows(Array array, object key):
     cdef Py_ssize_t count, index
     cdef int rank = 1
     cdef Array indices
+    if not array.contiguous:
+        return None
     if type(key) is list:
         count = dims[0] = len(<list>key)
         if not 0 < count <= FEW_ROWS:
@@ -238,6 +252,7 @@ cdef Array gather_rows(Array array, object key):
         count, rank = indices.count, indices.rank
         if not 0 < count <= FEW_ROWS or not 0 < rank <= MAX_RANK - array.rank:
             return None
+        indices = compact(indices)
         if not read_rows(indices.data, indices.code, count, rows):
             return None
         memcpy(dims, indices.dims, rank * sizeof(Py_ssize_t))
@@ -268,11 +283,11 @@ cdef tuple numpy_key(Array array, object key):
                 return None
             item = numpy_view(indices)
             if indices.code == FLOAT32 or indices.code == FLOAT64:
-                item = as_integers(indices)
+                item = as_integers(compact(indices))
                 if item is None:
                     return None
             advanced = True
-        elif type(item) is list or type(item) is cnp.ndarray:
+        elif type(item) is list or cnp.PyArray_Check(item):
             item = cnp.PyArray_FROM_O(item)
             # NumPy would let large unsigned indices wrap round.
             if not (<cnp.ndarray>item).ndim or code_of(item) not in (INT64, INT32, BOOL):
@@ -315,11 +330,14 @@ cdef bint set_through_numpy(Array array, object key, object value) except -1:
     items = numpy_key(array, key)
     if items is None:
         return False
+    cdef Storage storage = array._storage
+    begin_write(storage)
     try:
         numpy_view(array)[items] = value
     except (IndexError, TypeError, ValueError):
         return False
-    data_for_writing(array)
+    finally:
+        end_write(storage)
     return True
 
 
@@ -343,7 +361,7 @@ cdef Array reshaped(Array array, tuple sizes):
         dims[open_axis] = left
     elif left != 1:
         return None
-    return new_view(array, array.data, rank, dims)
+    return new_view(array, array.data, rank, dims, NULL)
 
 
 cdef inline bint is_everything(object key) except -1:
@@ -365,13 +383,17 @@ cdef class Indexable(Array):
             if result is None:
                 result = get_through_numpy(self, key)
             return self._get_item(key) if result is None else result
-        if not is_contiguous(&block, item_size(self.code)):
-            return copied(self, &block)
         if block.count == self.count and is_everything(key):
             return self
+        if self._face.strided_views:
+            if block.rank or block.expanded:
+                return new_view(self, block.data, block.rank, block.dims, block.steps)
+            return copied(self, &block)
+        if not is_contiguous(&block, item_size(self.code)):
+            return copied(self, &block)
         if block.rank < self._face.least_rank:
             add_axis(&block, 1, 0)
-        return new_view(self, block.data, block.rank, block.dims)
+        return new_view(self, block.data, block.rank, block.dims, NULL)
 
     def __setitem__(self, key, value):
         cdef Block block
@@ -390,9 +412,9 @@ cdef class Indexable(Array):
         """Give the elements another shape, as a tuple or as separate sizes.
 
         In `mx.nd` the result is a view, and the codes 0, -1, -2, -3 and -4 and `reverse=` are
-        those of `mx.nd.reshape`. In `mx.np` it is a copy.
+        those of `mx.nd.reshape`. In `mx.np` it is a copy. In `array_api` it is as in NumPy.
         """
-        if not kwargs and is_plain(self):
+        if not kwargs and self.contiguous and is_plain(self):
             sizes = shape[0] if len(shape) == 1 and type(shape[0]) is tuple else shape
             result = reshaped(self, <tuple>sizes)
             if result is not None:
@@ -401,13 +423,13 @@ cdef class Indexable(Array):
 
     @property
     def T(self):
-        """A copy with the axes reversed; a vector is returned as it is."""
+        """The array with its axes reversed: a copy, but in `array_api` a view."""
         cdef Block block
-        cdef Py_ssize_t step = item_size(self.code)
         if self.rank < 2 or not is_plain(self):
             return self._transposed()
         block.data, block.rank, block.count = self.data, 0, 1
         for axis in range(self.rank - 1, -1, -1):
-            add_axis(&block, self.dims[axis], step)
-            step *= self.dims[axis]
+            add_axis(&block, self.dims[axis], self.steps[axis])
+        if self._face.strided_views:
+            return new_view(self, block.data, block.rank, block.dims, block.steps)
         return copied(self, &block)

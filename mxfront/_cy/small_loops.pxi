@@ -3,7 +3,7 @@
 cimport cython
 from cpython.object cimport PyObject
 
-from mxfront._cy.array cimport MAX_RANK, Array, data_for_writing, item_size, new_array
+from mxfront._cy.array cimport MAX_RANK, Array, before_brief_write, item_size, new_array
 from mxfront._cy.scalars cimport Element, to_element
 
 from math import prod
@@ -54,7 +54,7 @@ cdef struct Pairing:
 
 
 cdef inline bint is_small(Array array) noexcept:
-    return 0 < array.count <= SMALL and array.rank > 0
+    return 0 < array.count <= SMALL and array.rank > 0 and array.contiguous
 
 
 cdef inline bint pair_up(Array left, Array right, Pairing* pairing) noexcept:
@@ -150,7 +150,7 @@ cdef inline bint is_free(PyObject* spare, Array like) noexcept:
         spare != <PyObject*>None
         and references(spare) == 1
         and references(<PyObject*>(<Array>spare)._storage) == 1
-        and (<Array>spare)._entry is None
+        and (<Array>spare).entry is None
         and (<Array>spare)._face is like._face
     )
 
@@ -165,7 +165,7 @@ cdef inline Array result_array(PlannedLoop loop, Array like):
             loop.spare = new_array(like, loop.code, loop.rank, loop.dims)
     result = loop.spare
     result._context = like._context
-    data_for_writing(result)
+    before_brief_write(result._storage)
     return result
 
 
@@ -176,6 +176,8 @@ cdef inline Array run_planned(PlannedLoop loop, first, second):
         return None
     cdef Array left = <Array>first, result
     if left.code != loop.code or left.count != loop.input_count or left.rank != loop.input_rank:
+        return None
+    if not left.contiguous:
         return None
     if loop.binary != NULL and not loop.has_scalar:
         if not (isinstance(second, Array) and (<Array>second).code == loop.code):

@@ -1,17 +1,32 @@
 """The base types: storage, the array and the graph node. Here an array wraps a NumPy array."""
 
+import weakref
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from functools import partial
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from numpy.typing import NDArray
 
 from mxfront._dtypes import DType
-from mxfront._exports import exported
+from mxfront._exports import UNSHAPED, exported
+from mxfront._locks import fork_safe_lock
 
 if TYPE_CHECKING:
     from mxfront.context import Context
 
 Entry: TypeAlias = tuple["Node", int]  # A node, and which of its outputs.
+
+_SHAPE_OR_FORMAT = 0x8 | 0x4  # Flags of a request for a buffer.
+
+_follow: Any = None
+
+
+def install(follow: Callable[[Any], None]) -> None:
+    """Receive the function that gives a view its new place on the tape."""
+    global _follow
+    _follow = follow
 
 
 class Storage:
@@ -21,17 +36,32 @@ class Storage:
     neither exported for writing nor borrowed from another library.
     """
 
-    __slots__ = ("borrowed", "exports", "version")
+    __slots__ = ("__weakref__", "_held", "_lock", "borrowed", "exports", "version")
 
     def __init__(self) -> None:
         self.version = self.exports = 0
         self.borrowed = False
+        self._held: Any = None  # Weak references to the arrays that tapes hold, by identity.
+        self._lock: Any = None
+
+    def lend(self) -> None:
+        """Count a writable export."""
+        _move_held(self)
+        self.exports += 1
+
+    def take_back(self) -> None:
+        """Count the end of an export, through which anything may have been written."""
+        self.exports -= 1
+        self.version += 1
 
 
 class Face:
-    """The rules by which one array class differs from the core's NumPy semantics."""
+    """The rules by which one array class differs from the core's NumPy semantics.
 
-    __slots__ = ("array_type", "bool_comparisons", "least_rank", "reshape_copies")
+    With `strided_views`, every basic key and `.T` give views, and an element is a value.
+    """
+
+    __slots__ = ("array_type", "bool_comparisons", "least_rank", "reshape_copies", "strided_views")
 
     def __init__(
         self,
@@ -39,23 +69,45 @@ class Face:
         least_rank: int,
         bool_comparisons: bool,
         reshape_copies: bool = False,
+        strided_views: bool = False,
     ) -> None:
         self.array_type = array_type
         self.least_rank = least_rank
         self.bool_comparisons = bool_comparisons
         self.reshape_copies = reshape_copies
+        self.strided_views = strided_views
 
 
 class Array:
-    """A C-contiguous array, whose memory and shape never change."""
+    """An array, whose shape never changes. Nor does its memory, unless it came from `held`."""
 
-    __slots__ = ("__weakref__", "_context", "_entry", "_face", "_storage", "_view")
+    __slots__ = (
+        *("__weakref__", "_context", "_face", "_storage", "_view"),
+        *("_base", "_edition", "_is_element", "_own_entry"),
+    )
 
-    _view: NDArray[Any]  # The elements, for kernels. It never reaches users.
+    _view: NDArray[Any]  # The elements and their strides. It never reaches users.
     _storage: Storage
     _face: Face
     _context: "Context"
-    _entry: Entry | None  # Its place on the tape.
+    _base: "Array | None"  # The array that this is a view of, which is no view itself.
+    _edition: int  # The recorded writes to it; in a view, those that its entry allows for.
+    # It stands for a NumPy scalar, as a result without axes does. Only `strided_views` heeds that.
+    _is_element: bool
+    _own_entry: Entry | None
+
+    @property
+    def _entry(self) -> Entry | None:
+        """Its place on the tape. That of a view follows the recorded writes to its base."""
+        if self._base is not None and self._edition != self._base._edition:
+            _follow(self)
+        return self._own_entry
+
+    @_entry.setter
+    def _entry(self, entry: Entry | None) -> None:
+        self._own_entry = entry
+        if self._base is not None:
+            self._edition = self._base._edition
 
     if TYPE_CHECKING:
 
@@ -71,6 +123,8 @@ class Array:
         def size(self) -> int: ...
         @property
         def ndim(self) -> int: ...
+        @property
+        def _contiguous(self) -> bool: ...
 
     else:
         shape = property(attrgetter("_view.shape"), doc="The size of each axis.")
@@ -79,6 +133,7 @@ class Array:
         _type, _descriptor = dtype, property(attrgetter("_view.dtype"))
         size = property(attrgetter("_view.size"), doc="The number of elements.")
         ndim = property(attrgetter("_view.ndim"), doc="The number of axes.")
+        _contiguous = property(attrgetter("_view.flags.c_contiguous"))
 
     def __len__(self) -> int:
         return len(self._view)
@@ -88,6 +143,8 @@ class Array:
 
     def __buffer__(self, flags: int) -> memoryview:  # Python calls this from 3.12 on.
         self._check_export()
+        if not flags & _SHAPE_OR_FORMAT:
+            raise BufferError(UNSHAPED)
         return exported(self).data
 
 
@@ -119,12 +176,17 @@ _new = object.__new__
 
 
 def initialize(array: Array, values: NDArray[Any], face: Face, context: "Context") -> Any:
-    """Make a blank array the owner of `values`: contiguous, writable and of a known dtype."""
+    """Make a blank array the owner of `values`: writable, and of a known dtype.
+
+    They are C-contiguous, unless the face has strided views.
+    """
     array._view = values
     array._storage = Storage()
     array._face = face
     array._context = context
-    array._entry = None
+    array._base = array._own_entry = None
+    array._edition = 0
+    array._is_element = not values.ndim
     return array
 
 
@@ -133,25 +195,117 @@ def wrap(values: NDArray[Any], face: Face, context: "Context") -> Any:
     return initialize(_new(face.array_type), values, face, context)
 
 
-def share(source: Array, values: NDArray[Any]) -> Any:
-    """Return a view of `source`, off the tape. `values` is a contiguous part of its `_view`."""
-    face = source._face
+def share(source: Array, values: NDArray[Any], face: Face | None = None) -> Any:
+    """Return a view of `source`, off the tape. `values` is a view of its `_view`."""
+    face = face or source._face
     array = _new(face.array_type)
     array._view = values
     array._storage = source._storage
     array._face = face
     array._context = source._context
-    array._entry = None
+    array._base = base = source if source._base is None else source._base
+    array._edition = base._edition
+    array._own_entry = None
+    array._is_element = False
     return array
 
 
 def alias(source: Array) -> Any:
-    """Return a view of the whole of `source`, off the tape."""
-    return share(source, source._view)
+    """Return an array on the memory of `source` that the tape does not connect with it."""
+    array = share(source, source._view)
+    array._base = None
+    return array
 
 
 def reface(source: Array, face: Face) -> Any:
     """Return a view of the whole of `source` with another face, at its place on the tape."""
-    array = initialize(_new(face.array_type), source._view, face, source._context)
-    array._storage, array._entry = source._storage, source._entry
+    array = share(source, source._view, face)
+    array._own_entry, array._edition = source._own_entry, source._edition
+    array._is_element = source._is_element
     return array
+
+
+def near_tape(array: Array) -> bool:
+    """Say whether an array, or the one that it is a view of, has a place on the tape."""
+    return array._entry is not None or (array._base is not None and array._base._entry is not None)
+
+
+def held(source: Array) -> Any:
+    """Return an array that keeps the values that `source` has now. It must only be read.
+
+    It shares the memory until that is about to be written or lent.
+    """
+    if source._storage.exports or source._storage.borrowed:
+        return wrap(source._view.copy(), source._face, source._context)
+    return _listed(alias(source))
+
+
+def _listed(array: Array) -> Array:
+    storage, key = array._storage, id(array)
+    if storage._held is None:
+        storage._held = {}
+    storage._held[key] = weakref.ref(array, partial(storage._held.pop, key))
+    return array
+
+
+def _move_held(storage: Storage) -> None:
+    """Move the held arrays to copies of their own elements. Equal ones share a copy."""
+    copies: dict[Any, tuple[NDArray[Any], Storage]] = {}
+    for key, reference in (storage._held or {}).copy().items():
+        if (array := reference()) is not None:
+            view = array._view
+            layout = view.ctypes.data, view.dtype, view.shape, view.strides
+            if layout not in copies:
+                copies[layout] = view.copy(), Storage()
+            array._view, array._storage = copies[layout]
+            _listed(array)
+            storage._held.pop(key, None)
+
+
+def write(targets: Iterable[Array], function: Callable[..., Any], *args: Any) -> Any:
+    """Return `function(*args)`, which may write to the arrays `targets`.
+
+    Every write takes this way. It waits for other threads' writes to the same storage, lets tapes
+    keep the old values, and counts once it is over, even if it failed or was interrupted.
+    """
+    storages = [target._storage for target in targets]
+    if len(storages) == 1:
+        return _write_to(storages[0], function, args)
+    with ExitStack() as guards:
+        for storage in sorted(storages, key=id):  # One order, so that no two threads block.
+            guards.enter_context(_lock_of(storage))
+            guards.callback(_count_write, storage)
+            _move_held(storage)
+        return function(*args)
+
+
+def _write_to(storage: Storage, function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
+    with storage._lock or _lock_of(storage):
+        if storage._held:
+            _move_held(storage)
+        try:
+            return function(*args)
+        finally:
+            storage.version += 1
+
+
+def _count_write(storage: Storage) -> None:
+    storage.version += 1
+
+
+def _lock_of(storage: Storage) -> Any:
+    if storage._lock is None:
+        lock = fork_safe_lock()
+        storage._lock = storage._lock or lock  # Another thread may have run meanwhile.
+    return storage._lock
+
+
+def copy_as(source: Array, kind: type[Any]) -> Any:
+    """Return a C-contiguous copy of the elements, in a subclass of NumPy's array."""
+    return source._view.view(kind).copy()
+
+
+def first_as(source: Array, kinds: dict[Any, Any]) -> Any:
+    """Return the first element, in the subclass of its NumPy type that `kinds` has for it."""
+    number = source._view.flat[0]
+    return kinds[type(number)](number) if type(number) in kinds else number

@@ -12,13 +12,14 @@ import numpy as np
 
 from mxfront._accel import array
 from mxfront._modes import QUIET, modes
+from mxfront._py.array import near_tape
 
 if TYPE_CHECKING:
     from mxfront._py.array import Array
 else:
     Array = array.Array
 
-Node, alias, wrap = array.Node, array.alias, array.wrap
+Node, held, wrap, write = array.Node, array.held, array.wrap, array.write
 
 CACHE_SIZE = 256  # Plans for each operation.
 # On the tape, the source of every input that needs no gradient.
@@ -68,10 +69,11 @@ def invoke(operation: Any, inputs: Sequence[Any]) -> list[Any]:
     else:
         face, context = _policy.placement(operation, inputs)
     plan = _plan(operation, inputs, face.least_rank)
-    results = QUIET.copy().run(_execute, plan, [source._view for source in inputs])
+    if plan.written:
+        results = write([inputs[i] for i in plan.written], QUIET.copy().run, _execute, plan, inputs)
+    else:
+        results = QUIET.copy().run(_execute, plan, inputs)
     outputs = [wrap(result, face, context) for result in results]
-    for position in operation.mutated:
-        inputs[position]._storage.version += 1
     if modes.recording:
         _record(plan, inputs, outputs)
     if observer:
@@ -101,11 +103,15 @@ def _plan(operation: Any, inputs: Sequence[Any], least_rank: int) -> Any:
     return plan
 
 
-def _execute(plan: Any, views: list[Any]) -> list[Any]:
+def _execute(plan: Any, inputs: Sequence[Any]) -> list[Any]:
+    views = [source._view if source._contiguous else source._view.copy() for source in inputs]
     try:
         results = plan.kernel(*views)
     except ValueError as error:
         raise plan.failure(error) from error
+    for position in plan.written:
+        if not inputs[position]._contiguous:
+            inputs[position]._view[...] = views[position]
     if len(plan.outputs) == 1:
         results = [results]
     elif len(results) != len(plan.outputs):
@@ -135,8 +141,9 @@ def _record(plan: Any, inputs: Sequence[Any], outputs: Sequence[Any]) -> None:
     for derivative in plan.derivatives:
         if any(entries[target] is not CONSTANT for target in derivative.targets):
             for i in derivative.reads:
-                # An output refers to its node, so the node keeps a view: no cycle forms.
-                values[i] = inputs[i] if i < count else alias(outputs[i - count])
+                if values[i] is None:
+                    value = inputs[i] if i < count else outputs[i - count]
+                    values[i] = held(value) if isinstance(value, Array) else value
     node = Node(plan.operation, entries, None, None, (plan, values))
     for position, output in enumerate(outputs):
         output._entry = (node, position)
@@ -148,10 +155,9 @@ def _float_operand(left: Any, right: Any) -> Any:
     if view.dtype.kind != "f" or not view.ndim or _observer:
         return None
     if type(right) is float or (type(right) is int and abs(right) < 2**53):
-        return None if left._entry is not None and modes.recording else right
+        return None if modes.recording and near_tape(left) else right
     if isinstance(right, Array) and right._view.dtype == view.dtype and right._face is left._face:
-        on_tape = left._entry is not None or right._entry is not None
-        return None if on_tape and modes.recording else right._view
+        return None if modes.recording and (near_tape(left) or near_tape(right)) else right._view
     return None
 
 
@@ -162,7 +168,7 @@ def _binary(name: str, ufunc: np.ufunc, reflected: bool = False) -> Callable[[An
             view, face = self._view, self._face
             try:
                 result = QUIET.copy().run(
-                    ufunc, *((operand, view) if reflected else (view, operand))
+                    ufunc, *((operand, view) if reflected else (view, operand)), order="C"
                 )
             except ValueError:
                 pass
@@ -180,11 +186,10 @@ def _in_place(name: str, ufunc: np.ufunc) -> Callable[[Any, Any], Any]:
         operand = _float_operand(self, other)
         if operand is not None:
             try:
-                QUIET.copy().run(ufunc, self._view, operand, self._view)
+                write((self,), QUIET.copy().run, ufunc, self._view, operand, self._view)
             except ValueError:
                 pass
             else:
-                self._storage.version += 1
                 return self
         return self._combine_in_place(name, other)
 

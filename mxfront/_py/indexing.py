@@ -10,13 +10,14 @@ import numpy as np
 
 from mxfront._accel import array
 from mxfront._modes import modes
+from mxfront._py.array import near_tape
 
 if TYPE_CHECKING:
     from mxfront._py.array import Array
 else:
     Array = array.Array
 
-share, wrap = array.share, array.wrap
+share, wrap, write = array.share, array.wrap, array.write
 
 _BASIC = frozenset({int, slice, type(None), type(...)})
 _EVERYTHING = (slice(None), slice(None, None, 1))
@@ -58,12 +59,16 @@ class Indexable(Array):
     def __getitem__(self: Any, key: Any) -> Any:
         view = self._view
         part = _select(view, key)
-        if part is None or not view.ndim or (self._entry is not None and modes.recording):
+        if part is None or not view.ndim or (modes.recording and near_tape(self)):
             return self._get_item(key)
-        if not part.flags.c_contiguous:
-            return wrap(part.copy(), self._face, self._context)
         if type(key) is slice and key in _EVERYTHING:
             return self
+        if self._face.strided_views:
+            if part.ndim or key is ... or (type(key) is tuple and ... in key):
+                return share(self, part)
+            return wrap(part.copy(), self._face, self._context)
+        if not part.flags.c_contiguous:
+            return wrap(part.copy(), self._face, self._context)
         return share(self, part.reshape(1) if part.ndim < self._face.least_rank else part)
 
     def __setitem__(self: Any, key: Any, value: Any) -> None:
@@ -72,18 +77,17 @@ class Indexable(Array):
         if part is None or source is None:
             self._set_item(key, value)
         else:
-            part[...] = source
-            self._storage.version += 1
+            write((self,), part.__setitem__, ..., source)
 
     def reshape(self: Any, *shape: Any, **kwargs: Any) -> Any:
         """Give the elements another shape, as a tuple or as separate sizes.
 
         In `mx.nd` the result is a view, and the codes 0, -1, -2, -3 and -4 and `reverse=` are
-        those of `mx.nd.reshape`. In `mx.np` it is a copy.
+        those of `mx.nd.reshape`. In `mx.np` it is a copy. In `array_api` it is as in NumPy.
         """
         sizes = shape[0] if len(shape) == 1 and type(shape[0]) is tuple else shape
         plain = sizes and all(type(size) is int and (size > 0 or size == -1) for size in sizes)
-        if plain and not kwargs and (self._entry is None or not modes.recording):
+        if plain and not kwargs and self._contiguous and not (modes.recording and near_tape(self)):
             try:
                 values = self._view.reshape(sizes)
                 if self._face.reshape_copies:
@@ -95,7 +99,9 @@ class Indexable(Array):
 
     @property
     def T(self: Any) -> Any:
-        """A copy with the axes reversed; a vector is returned as it is."""
-        if self._view.ndim < 2 or (self._entry is not None and modes.recording):
+        """The array with its axes reversed: a copy, but in `array_api` a view."""
+        if self._view.ndim < 2 or (modes.recording and near_tape(self)):
             return self._transposed()
+        if self._face.strided_views:
+            return share(self, self._view.T)
         return wrap(self._view.T.copy(), self._face, self._context)

@@ -8,13 +8,17 @@ from typing import Any
 import numpy as np
 
 from mxfront._accel import array
+from mxfront._exports import exported
 from mxfront._modes import modes
+from mxfront.array_api._views import VIEWING, viewed_by
 from mxfront.context import cpu
-from mxfront.ndarray._calls import check_writable
+from mxfront.ndarray import _results
+from mxfront.ndarray._array import part_or_copy
 from mxfront.numpy._array import OPERANDS, from_values, ndarray, refaced
-from mxfront.numpy._methods import Methods, _in_place
+from mxfront.numpy._methods import Methods, _in_place, _sizes
 
 BY_UFUNC: dict[np.ufunc, Callable[..., Any]] = {}  # So that `numpy_array + x` is `x + numpy_array`.
+_WIDENING = (np.atleast_1d, np.atleast_2d, np.atleast_3d)  # They take any number of arrays.
 
 # The functions behind the names that the core and `mx.np` have for Python's operators.
 _FUNCTIONS = {
@@ -38,8 +42,30 @@ def _unary(name: str) -> Callable[[Any], Any]:
     return method
 
 
+def _viewing(function: Callable[..., Any]) -> Callable[..., Any]:
+    def method(self: Any, *args: Any, **kwargs: Any) -> Any:
+        return viewed_by(function, self, *args, **kwargs)
+
+    method.__name__, method.__doc__ = function.__name__, f"Like `numpy.{function.__name__}`."
+    return method
+
+
+def _as_index(item: Any) -> Any:
+    """Return an item of a key. An integer without axes is a number, as NumPy's scalar would be."""
+    is_integer = isinstance(item, array.Array) and not item.ndim and item._view.dtype.kind in "iu"
+    return item._view.item() if is_integer else item
+
+
+def reshaped(x: Any, shape: Any, order: Any, copy: bool | None) -> Any:
+    """Return an `Array` in another shape, on NumPy's terms."""
+    result = viewed_by(np.reshape, x, shape, order)
+    if copy is False and result._storage is not x._storage:
+        raise ValueError(f"reshape: the strides {x.strides} allow no view of shape {result.shape}")
+    return result.copy() if copy and result._storage is x._storage else result
+
+
 class Array(ndarray):
-    """An `mx.np` array whose operators follow the array API standard."""
+    """An `mx.np` array with the standard's operators, and NumPy's views and elements."""
 
     __slots__ = ()
     __module__ = "mxfront.array_api"
@@ -47,6 +73,8 @@ class Array(ndarray):
     def __init__(self, handle: None = None) -> None:
         super().__init__(handle)
         array.initialize(self, np.empty(0), FACE, cpu())
+
+    asnumpy, asscalar = _results.as_plain_numpy, _results.as_plain_scalar
 
     __neg__, __pos__ = _unary("negative"), _unary("positive")
     __abs__, __invert__ = _unary("abs"), _unary("bitwise_invert")
@@ -58,14 +86,69 @@ class Array(ndarray):
         return _function(name)(other, self) if reflected else _function(name)(self, other)
 
     def _combine_in_place(self, name: str, other: Any) -> Any:
+        if self._is_element:
+            return _function(name)(self, other)
+        return array.write((self,), self._update, name, other)
+
+    def _update(self, name: str, other: Any) -> Any:
         result = _function(name)(self, other)
         if result.shape != self.shape:
             raise ValueError(f"{name} in place: the shape {self.shape} would be {result.shape}")
         if not np.can_cast(result.dtype, self.dtype, "same_kind"):
             raise TypeError(f"{name} in place: cannot write {result.dtype} to {self.dtype}")
-        check_writable(self, [result], whole=True)
         self[...] = result
         return self
+
+    def _get_item(self, key: Any) -> Any:
+        items = tuple(map(_as_index, key)) if isinstance(key, tuple) else _as_index(key)
+        return super()._get_item(items)
+
+    def _reshape(self, *sizes: Any, order: Any = "C", copy: bool | None = None) -> Any:  # type: ignore[override]
+        if not sizes:
+            raise TypeError("reshape: expected a shape")
+        return reshaped(self, _sizes(sizes), order, copy)
+
+    def transpose(self, *order: Any, axes: Any = None) -> Any:
+        """Return a view with the axes in another order; by default, reversed."""
+        return viewed_by(np.transpose, self, _sizes(order) if order else axes)
+
+    ravel, squeeze = _viewing(np.ravel), _viewing(np.squeeze)
+    swapaxes, diagonal = _viewing(np.swapaxes), _viewing(np.diagonal)
+    mT = property(_viewing(np.matrix_transpose))
+
+    @property
+    def real(self) -> Any:
+        """The array itself, or a view of the real parts if it is complex."""
+        return part_or_copy(self, self._view.real) if self._is_complex() else self
+
+    @property
+    def imag(self) -> Any:
+        """A view of the imaginary parts, or zeros if the array is real."""
+        return part_or_copy(self, self._view.imag) if self._is_complex() else super().imag
+
+    @property
+    def flat(self) -> Any:
+        """A view with one axis; NumPy's iterator, where the strides allow no such view."""
+        if self._contiguous or self.ndim == 1:
+            return self.reshape(-1)
+        self._check_export()
+        return exported(self).flat
+
+    def copy(self, order: str = "C") -> Any:
+        """Return a copy, through which gradients flow."""
+        result = super().copy(order)
+        result._is_element = self._is_element
+        return result
+
+    def __copy__(self) -> Any:
+        return self.copy()
+
+    def __array_function__(self, func: Any, types: Any, args: Any, kwargs: Any) -> Any:
+        if func in _WIDENING and len(args) > 1:
+            return tuple(map(func, args))
+        if func in VIEWING and args and args[0] is self:
+            return viewed_by(func, *args, **kwargs)
+        return own(super().__array_function__(func, types, args, kwargs))  # type: ignore[misc]
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
         if ufunc in BY_UFUNC and method == "__call__" and not kwargs:
@@ -81,7 +164,7 @@ class Array(ndarray):
         return own, (from_values(self._view),)
 
 
-FACE = array.Face(Array, least_rank=0, bool_comparisons=True)
+FACE = array.Face(Array, least_rank=0, bool_comparisons=True, strided_views=True)
 
 
 def own(result: Any) -> Any:
@@ -99,6 +182,7 @@ def _keeping_class(method: Callable[..., Any]) -> Callable[..., Any]:
 
 
 # The methods that the standard lacks are those of `mx.np`, with results of this class.
-_SPECIAL = ["_reshape", "__array_function__", "__ceil__", "__floor__", "__round__", "__trunc__"]
+_SPECIAL = ["__ceil__", "__floor__", "__round__", "__trunc__"]
 for _name in [name for name in vars(Methods) if not name.startswith("_")] + _SPECIAL:
-    setattr(Array, _name, _keeping_class(getattr(ndarray, _name)))
+    if _name not in vars(Array):
+        setattr(Array, _name, _keeping_class(getattr(ndarray, _name)))

@@ -6,11 +6,14 @@ from typing import Any
 import numpy as np
 
 from mxfront._accel import array
-from mxfront._modes import QUIET, modes
-from mxfront.array_api._array import Array
+from mxfront._dtypes import ALL_BY_DESCRIPTOR
+from mxfront._modes import QUIET
+from mxfront.array_api._array import FACE, Array
 from mxfront.array_api._dtypes import astype
-from mxfront.array_api._function import computed, made, operand, standard
+from mxfront.array_api._function import computed, context_of, made, operand, standard
+from mxfront.ndarray._nested import assembled
 from mxfront.numpy._function import F, plain
+from mxfront.numpy._ranges import counted, spaced
 
 __all__ = [
     "arange",
@@ -43,23 +46,30 @@ def asarray(obj: Any, /, *, dtype: Any = None, device: Any = None, copy: bool | 
         result = astype(source, wanted, copy=bool(copy), device=device)
         if copy is False and result is not source:
             raise ValueError("asarray: another dtype or device needs a copy")
-        return result
+        if not result._is_element:
+            return result
+        return (astype(source, wanted) if result is obj else result)[...]
     if isinstance(obj, list | tuple) and copy is not False:
-        if modes.recording:  # `plain` looks for arrays whose gradients would be lost.
-            return asarray(plain(np.array, obj, dtype), device=device)
-        return made(QUIET.copy().run(np.array, obj, dtype), device)
+        return assembled(obj, lambda: made(QUIET.copy().run(np.array, obj, dtype), device))
     return _on_memory(QUIET.copy().run(np.asarray, obj, dtype, copy=copy), device, copy, ValueError)
 
 
 def _on_memory(values: Any, device: Any, copy: bool | None, refusal: type[Exception]) -> Any:
     """Return an array of values that another library may hold too."""
-    if values.flags.carray and values.dtype.isnative:
-        result = made(values.view(values.dtype.str), device)
-        result._storage.borrowed = not copy
+    if _can_be_shared(values):
+        result = array.wrap(values.view(values.dtype.str), FACE, context_of(device))
+        result._storage.borrowed, result._is_element = not copy, False
         return result
     if copy is False:
-        raise refusal("only writable, C-contiguous memory can be shared")
+        raise refusal("only writable, aligned memory can be shared")
     return made(values.copy(), device)
+
+
+def _can_be_shared(values: Any) -> bool:
+    if not (values.flags.behaved and values.dtype in ALL_BY_DESCRIPTOR):
+        return False
+    steps = [step for step, size in zip(values.strides, values.shape, strict=True) if size > 1]
+    return values.flags.c_contiguous or all(step and not step % values.itemsize for step in steps)
 
 
 def from_dlpack(x: Any, /, *, device: Any = None, copy: bool | None = None) -> Any:
@@ -71,7 +81,11 @@ def arange(
     start: Any, /, stop: Any = None, step: Any = 1, *, dtype: Any = None, device: Any = None
 ) -> Any:
     """Return the values from `start` up to, but without, `stop`; or from 0 up to `start`."""
-    return made(np.arange(*map(_number, (start, stop, step)), dtype=dtype), device)
+
+    def make() -> Any:
+        return made(np.arange(*map(_number, (start, stop, step)), dtype=dtype), device)
+
+    return counted(make, 0 if stop is None else start, step)
 
 
 def linspace(
@@ -85,7 +99,11 @@ def linspace(
     endpoint: bool = True,
 ) -> Any:
     """Return `num` evenly spaced values."""
-    return asarray(plain(np.linspace, start, stop, num, endpoint, dtype=dtype), device=device)
+
+    def make() -> Any:
+        return asarray(plain(np.linspace, start, stop, num, endpoint, dtype=dtype), device=device)
+
+    return spaced(make, start, stop, num - bool(endpoint))
 
 
 def _number(value: Any) -> Any:
@@ -102,7 +120,9 @@ def eye(
 def full(shape: Any, fill_value: Any, *, dtype: Any = None, device: Any = None) -> Any:
     """Return an array of one value. If that is an array, gradients flow to it."""
     value = asarray(fill_value, dtype=dtype, device=device)
-    return _stretched(value, np.broadcast_shapes(shape))
+    result = _stretched(value, np.broadcast_shapes(shape))
+    result._is_element = False
+    return result
 
 
 def full_like(x: Array, /, fill_value: Any, *, dtype: Any = None, device: Any = None) -> Any:

@@ -22,6 +22,7 @@ from mxfront.array_api._array import FACE, own
 from mxfront.base import MXNetError
 from mxfront.context import Context, _usable
 from mxfront.ndarray._calls import is_recorded
+from mxfront.ndarray._nested import assembled
 from mxfront.numpy import _array as numpy_array
 from mxfront.numpy._array import dtype_of, from_values, refaced
 from mxfront.numpy._function import plain
@@ -52,12 +53,15 @@ def context_of(device: Any) -> Context:
 
 def made(values: Any, device: Any = None) -> Any:
     """Return an `Array` that takes over fresh NumPy values."""
-    values = np.asarray(values, order="C")
+    is_element, values = type(values) is not np.ndarray, np.asarray(values, order="C")
     if values.dtype in ALL_BY_DESCRIPTOR and values.flags.carray:
-        return array.wrap(values, FACE, context_of(device))
-    if values.dtype.kind not in "biufc":
+        result = array.wrap(values, FACE, context_of(device))
+    elif values.dtype.kind in "biufc":
+        result = refaced(from_values(values, context_of(device)), FACE)
+    else:
         raise TypeError(f"expected numbers, got values of dtype {values.dtype}")
-    return refaced(from_values(values, context_of(device)), FACE)
+    result._is_element = is_element and not values.ndim
+    return result
 
 
 def _check_gradient(x: Any, dtype: DType) -> None:
@@ -72,7 +76,7 @@ def operand(value: Any) -> Any:
         if value._entry is not None:
             _check_gradient(value, value._type)
         return refaced(value, FACE)
-    return made(np.array(value, order="C"))
+    return assembled(value, lambda: made(np.array(value, order="C")))
 
 
 def scalar_or_operand(value: Any) -> Any:

@@ -5,8 +5,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from mxfront.array_api._array import reshaped
 from mxfront.array_api._function import operand
 from mxfront.array_api._routes import alike, differentiable, is_taped, values_of
+from mxfront.array_api._views import viewed_by
 
 __all__ = [
     "broadcast_arrays",
@@ -31,10 +33,8 @@ Axes: TypeAlias = int | tuple[int, ...]
 
 
 def reshape(x: Any, /, shape: tuple[int, ...], *, copy: bool | None = None) -> Any:
-    """Return the elements in another shape: a view, unless `copy` is true."""
-    source = operand(x)
-    result = source.reshape(source._view.reshape(shape).shape)
-    return result.copy() if copy else result
+    """Return the elements in another shape: a view, if the strides and `copy` allow one."""
+    return operand(x).reshape(shape) if copy is None else reshaped(operand(x), shape, "C", copy)
 
 
 def expand_dims(x: Any, /, axis: int = 0) -> Any:
@@ -71,28 +71,24 @@ def stack(arrays: Sequence[Any], /, *, axis: int = 0) -> Any:
     return np.stack(alike(*arrays), axis)
 
 
-@differentiable
 def unstack(x: Any, /, *, axis: int = 0) -> tuple[Any, ...]:
-    """Return the slices along an axis, without that axis."""
-    return tuple(np.moveaxis(x, axis, 0))
+    """Return views of the slices along an axis, without that axis."""
+    return tuple(moveaxis(x, axis, 0))
 
 
-@differentiable
 def flip(x: Any, /, *, axis: Axes | None = None) -> Any:
-    """Reverse the order along some axes; by default, all."""
-    return np.flip(x, axis)
+    """Return a view in reverse order along some axes; by default, all."""
+    return viewed_by(np.flip, operand(x), axis)
 
 
-@differentiable
 def moveaxis(x: Any, source: Axes, destination: Axes, /) -> Any:
-    """Move some axes to new positions, and keep the order of the others."""
-    return np.moveaxis(x, source, destination)
+    """Return a view with some axes in new positions, and the others in their order."""
+    return viewed_by(np.moveaxis, operand(x), source, destination)
 
 
-@differentiable
 def permute_dims(x: Any, /, axes: tuple[int, ...]) -> Any:
-    """Return a copy with the axes in another order."""
-    return np.transpose(x, tuple(axes))
+    """Return a view with the axes in another order."""
+    return viewed_by(np.transpose, operand(x), tuple(axes))
 
 
 @differentiable

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from mxfront.array_api._function import operand
 from mxfront.array_api._routes import alike, differentiable, is_taped
 
 __all__ = ["matmul", "matrix_transpose", "tensordot", "vecdot"]
@@ -16,10 +17,9 @@ def matmul(x1: Any, x2: Any, /) -> Any:
     return np.matmul(*alike(x1, x2))
 
 
-@differentiable
 def matrix_transpose(x: Any, /) -> Any:
-    """Return a copy with the last two axes exchanged."""
-    return np.swapaxes(x, -1, -2)
+    """Return a view with the last two axes exchanged."""
+    return operand(x).mT
 
 
 @differentiable

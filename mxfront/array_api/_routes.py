@@ -10,26 +10,19 @@ from functools import wraps
 from typing import Any, TypeVar, cast
 
 from mxfront._accel import array
-from mxfront._dtypes import FLOATS
 from mxfront._modes import modes
 from mxfront.array_api._array import own
 from mxfront.array_api._function import promoted
-from mxfront.ndarray._calls import is_recorded
+from mxfront.ndarray._nested import holds_gradient
 from mxfront.numpy._function import plain
 
 Body = TypeVar("Body", bound=Callable[..., Any])
 
 
-def _needs_gradient(value: Any) -> bool:
-    if isinstance(value, array.Array):
-        return value._type in FLOATS and is_recorded(value)
-    return isinstance(value, list | tuple) and any(map(_needs_gradient, value))
-
-
 def _declared(body: Body, *, taped: bool) -> Body:
     @wraps(body)
     def public(*args: Any, **kwargs: Any) -> Any:
-        if taped and modes.recording and _needs_gradient([*args, *kwargs.values()]):
+        if taped and modes.recording and holds_gradient([*args, *kwargs.values()]):
             return own(body(*own(args), **{key: own(value) for key, value in kwargs.items()}))
         return own(plain(body, *args, **kwargs))
 

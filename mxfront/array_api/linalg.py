@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from mxfront.array_api._function import operand
 from mxfront.array_api._products import matmul, matrix_transpose, tensordot, vecdot
 from mxfront.array_api._routes import alike, differentiable, gradient_free, is_taped, named
 
@@ -122,10 +123,9 @@ def matrix_power(x: Any, n: int, /) -> Any:
     return np.linalg.matrix_power(x, n)
 
 
-@differentiable
 def diagonal(x: Any, /, *, offset: int = 0) -> Any:
-    """Return a copy of the diagonal that is `offset` above the main one."""
-    return np.diagonal(x, offset, -2, -1)
+    """Return a view of the diagonal that is `offset` above the main one."""
+    return operand(x).diagonal(offset, -2, -1)
 
 
 @differentiable

@@ -144,6 +144,7 @@ class DataParallelExecutorGroup(Logging):
 
     def forward(self, data_batch: Any, is_train: bool | None = None) -> None:
         """Hand out a batch, or a list with one batch per context, and run the executors."""
+        self.drop_tapes()
         self._load(data_batch, "data", self.data_names, self.data_layouts)
         self._load(data_batch, "label", self.label_names, self.label_layouts)
         first = data_batch[0] if isinstance(data_batch, list) else data_batch
@@ -164,6 +165,11 @@ class DataParallelExecutorGroup(Logging):
             executor.backward(
                 [_share(x, axis, part).as_in_context(out.context) for x, axis, out in pairs]
             )
+
+    def drop_tapes(self) -> None:
+        """End the last run, before the arrays that it read are written."""
+        for executor in self.execs:
+            executor._drop_tape()
 
     def get_output_shapes(self) -> list[tuple[str, tuple[int, ...]]]:
         """Return the name and the shape of each merged output."""

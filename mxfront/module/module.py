@@ -441,6 +441,7 @@ class Module(BaseModule):
         self._require_optimizer()
         require(self.for_training, "update needs a module bound with for_training=True")
         self._params_dirty = True
+        self._exec_group.drop_tapes()
         names = self._optimized_names
         params, grads = self._exec_group.param_arrays, self._exec_group.grad_arrays
         if names != self._param_names:  # The optimizer is borrowed from a larger graph.

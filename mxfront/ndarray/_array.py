@@ -29,7 +29,7 @@ else:
 
 
 class NDArray(indexing.Indexable, dispatch.Arithmetic, Methods):
-    """A C-contiguous array of numbers. Make one with `mx.nd.array`, `mx.nd.zeros` and the like.
+    """An array of numbers. Make one with `mx.nd.array`, `mx.nd.zeros` and the like.
 
     Most operators are also methods: `x.sum(axis=0)` is `mx.nd.sum(x, axis=0)`.
     """
@@ -118,6 +118,8 @@ class NDArray(indexing.Indexable, dispatch.Arithmetic, Methods):
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> Any:
+        if dl_device not in (None, self.__dlpack_device__()):
+            raise BufferError(f"expected the CPU for dl_device, got {dl_device}")
         options = {"stream": stream, "max_version": max_version, "dl_device": dl_device}
         return exported(self).__dlpack__(**options, copy=copy)
 
@@ -234,10 +236,10 @@ class NDArray(indexing.Indexable, dispatch.Arithmetic, Methods):
             raise _ShapeError(*error.args) from None
 
     def _viewed(self, op: Operator, given: dict[str, Any]) -> "NDArray":
-        """Return the result of an operator that only changes the shape, as a view."""
+        """Return the result of an operator that only changes the shape: a view, if possible."""
         operation = bind(op, given)
         shape = dispatch.plan_for(operation, [self]).shapes[-1]
-        view: NDArray = array.share(self, self._view.reshape(shape))
+        view: NDArray = part_or_copy(self, self._view.reshape(shape))
         if modes.recording:
             dispatch.record(operation, [self], [view])
         return view
@@ -344,6 +346,13 @@ def from_values(values: Array, context: Context | None) -> NDArray:
     """Return an array that takes over a fresh, C-contiguous NumPy array of a supported dtype."""
     result: NDArray = array.wrap(values, FACE, _usable(context))
     return result
+
+
+def part_or_copy(source: NDArray, values: Array) -> Any:
+    """Return what NumPy made of an array's `_view`: a view if it made one, and off the tape."""
+    if not values.size or np.may_share_memory(values, source._view):
+        return array.share(source, values)
+    return array.wrap(np.asarray(values, order="C"), source._face, source._context)
 
 
 def check_dense(stype: str | None) -> None:

@@ -1,14 +1,15 @@
-"""The policy behind a call on arrays: general arguments, `out=`, and what may be written to."""
+"""The policy behind a call on arrays: general arguments, and `out=`."""
 
 from collections.abc import Sequence
 from itertools import repeat
 from types import SimpleNamespace
 from typing import Any
 
-from mxfront._accel import dispatch
+from mxfront._accel import array, dispatch
 from mxfront._modes import modes
-from mxfront.base import MXNetError
 from mxfront.context import Context, _usable
+from mxfront.ndarray._writes import is_recorded as is_recorded
+from mxfront.ndarray._writes import must_record, overwrite
 from mxfront.ops.arithmetic import BINARY
 from mxfront.ops.namespaces import EXTRAS, Operators, arrange
 from mxfront.ops.operation import Operation, bind
@@ -46,31 +47,6 @@ def array_function(op: Operator, name: str) -> Function:
 F = Operators(array_function)
 
 
-def is_recorded(array: Any) -> bool:
-    """Say whether gradients can flow back from an array."""
-    return array._entry is not None and array._entry[0].saved is not None
-
-
-def check_writable(target: Any, sources: Sequence[Any] = (), *, whole: bool = False) -> None:
-    """Refuse a write that the tape could not follow.
-
-    Only a write to the `whole` of an array that is not on the tape can carry a gradient.
-    """
-    if modes.recording and (is_recorded(target) or (not whole and any(map(is_recorded, sources)))):
-        raise MXNetError(
-            "an in-place write (+=, x[key] = ..., out=) cannot be recorded: compute a new array "
-            "instead, or write under autograd.pause()"
-        )
-
-
-def overwrite(target: Any, source: Any) -> None:
-    """Give `target` the values and tape entry of a fresh `source` of its size and dtype."""
-    target._view[...] = source._view.reshape(target.shape)
-    target._storage.version += 1
-    if source._entry is not None:
-        target._entry = source._entry
-
-
 def store(operation: Operation, inputs: Sequence[Any], out: Any) -> Any:
     """Run an operation, with its results going into the array or arrays `out`."""
     targets = out if isinstance(out, list | tuple) else [out]
@@ -81,12 +57,19 @@ def store(operation: Operation, inputs: Sequence[Any], out: Any) -> Any:
             f"expected {operation.num_visible} arrays for out, got {len(targets)}"
         )
     for target in targets:
-        check_writable(target, inputs, whole=all(target is not source for source in inputs))
+        must_record(target, inputs)  # It refuses before an operator changes any state.
     if not inputs and "shape" in operation.attrs:
         # With nothing else to go by, the result takes after the array that receives it.
         implied = {"shape": targets[0].shape, "dtype": targets[0].dtype}
         given = {key: value for key, value in operation.given.items() if value not in (None, ())}
         operation = bind(operation.op, implied | given)
+    # One guard spans reading and writing, so that no other thread's write comes between.
+    states = [source for i, source in enumerate(inputs) if i in operation.mutated]
+    array.write([*targets, *states], _store, operation, inputs, targets)
+    return out
+
+
+def _store(operation: Operation, inputs: Sequence[Any], targets: Sequence[Any]) -> None:
     results = dispatch.invoke(operation, inputs)
     if adapt := INTO_OUT.get(operation.op):
         results = [adapt(F, results[0], targets[0], operation.attrs)]
@@ -97,11 +80,10 @@ def store(operation: Operation, inputs: Sequence[Any], out: Any) -> Any:
             )
     for target, result in zip(targets, results, strict=False):
         overwrite(target, result)
-    return out
 
 
-def _described(array: Any) -> str:
-    return f"{array._view.dtype} of shape {array.shape}"
+def _described(values: Any) -> str:
+    return f"{values._view.dtype} of shape {values.shape}"
 
 
 def _general_call(op: Operator, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:

@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from mxfront._dtypes import DType, as_dtype, cast_scalar
-from mxfront._modes import QUIET
+from mxfront._modes import QUIET, modes
 from mxfront.base import MXNetError
 from mxfront.context import Context, _usable, cpu
 from mxfront.ndarray._array import NDArray, check_dense, from_values
 from mxfront.ndarray._calls import F
+from mxfront.ndarray._nested import assembled, holds_gradient
 from mxfront.ops.elementwise import converted
 from mxfront.ops.registry import Array
 
@@ -31,7 +32,12 @@ def array(source_array: Any, ctx: Context | None = None, dtype: DTypeLike | None
         result = source_array.astype(source_array.dtype if dtype is None else dtype)
         result._context = context
         return result
-    return from_values(QUIET.copy().run(_copy_as, source_array, _dtype(dtype)), ctx)
+
+    def make() -> NDArray:
+        return from_values(QUIET.copy().run(_copy_as, source_array, _dtype(dtype)), ctx)
+
+    copied: NDArray = assembled(source_array, make)
+    return copied
 
 
 def _copy_as(source: Any, dtype: DType) -> Array:
@@ -137,6 +143,10 @@ def full(
     out: NDArray | None = None,
 ) -> NDArray:
     """Return an array in which every element is `val`, float32 by default."""
+    if modes.recording and holds_gradient(val):
+        result = empty(shape, ctx, out.dtype if dtype is None and out is not None else dtype)
+        result[...] = val
+        return result if out is None else result.copyto(out)
     return _allocate(
         lambda sizes, kind: np.full(sizes, cast_scalar(val, kind)), shape, ctx, dtype, out
     )

@@ -1,10 +1,12 @@
 """A pair of Python methods as one differentiable step on the tape."""
 
+import operator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from mxfront._accel import dispatch
+from mxfront._accel import array, dispatch
 from mxfront._dtypes import as_dtype, name_of
 from mxfront._modes import modes, switched
 from mxfront.base import MXNetError, _as_list
@@ -48,23 +50,56 @@ class Function:
             result = self.forward(*inputs)
         if not modes.recording:
             return result
-        # An output that is on the tape already, or is an input, must keep its own place there.
+        # An output that is on the tape already, or shows another array, needs a place of its own.
         outputs = [
-            y.detach() if y._entry or any(y is x for x in inputs) else y for y in _as_list(result)
+            array.wrap(y._view.copy(), y._face, y._context)
+            if y._entry or y._base is not None or any(y._storage is x._storage for x in inputs)
+            else y
+            for y in _as_list(result)
         ]
         operation = bind(_function, {"dtypes": tuple(name_of(y.dtype) for y in outputs)})
-        dispatch.record(operation, [_Carrier(self), *inputs], outputs)
+        carrier = _Carrier(self)
+        dispatch.record(operation, [carrier, *inputs], outputs)
+        replace_kept(self, carrier.hold)
         return outputs[0] if isinstance(result, NDArray) else type(result)(outputs)
 
 
 class _Carrier(StandIn):
     """Brings a Function to its gradient rule as an input, so that it is freed with the tape."""
 
-    __slots__ = ("function",)
+    __slots__ = ("_held", "function")
 
     def __init__(self, function: Function) -> None:
         super().__init__((), np.uint8)
         self.function = function
+        self._held: dict[int, tuple[NDArray, NDArray, Any]] = {}
+
+    def hold(self, kept: NDArray) -> NDArray:
+        """Note the values of an array that the function keeps, and its place on the tape."""
+        self._held[id(kept)] = kept, array.held(kept), kept._entry
+        return kept
+
+    def restored(self, kept: NDArray) -> NDArray:
+        """Return an array as `hold` saw it: itself, unless it may have been written to since."""
+        _, held, entry = self._held.get(id(kept), (kept, kept, None))
+        if held._storage is kept._storage:
+            return kept
+        earlier: NDArray = array.alias(held)
+        earlier._entry = entry
+        return earlier
+
+
+def replace_kept(owner: object, replace: Callable[[NDArray], NDArray]) -> None:
+    """Apply a function to the arrays in an object's attributes, and in their tuples and lists."""
+
+    def replaced(value: Any) -> Any:
+        return replace(value) if isinstance(value, NDArray) else value
+
+    for name, value in list(getattr(owner, "__dict__", {}).items()):
+        items = value if type(value) in (tuple, list) else [value]
+        results = list(map(replaced, items))
+        if any(map(operator.is_not, items, results)):
+            vars(owner)[name] = type(value)(results) if items is value else results[0]
 
 
 @op(
@@ -80,6 +115,7 @@ def _function(carrier: Array, *data: Array, dtypes: tuple[str, ...]) -> Array:
 @_function.gradient("data")
 def _(F: Any, grads: Any, carrier: Any, data_like: Any) -> Any:
     name = type(carrier.function).__name__
+    replace_kept(carrier.function, carrier.restored)
     # Copies, since a gradient may be on its way to other nodes too, and users write to them.
     face, modes.rule_face = modes.rule_face, None  # The user's code has its own face's arithmetic.
     try:

@@ -9,7 +9,8 @@ from mxfront._accel import array, dispatch
 from mxfront._dtypes import cast_scalar
 from mxfront._modes import QUIET, modes
 from mxfront.base import numeric_types
-from mxfront.ndarray._calls import F, check_writable, is_recorded, overwrite
+from mxfront.ndarray import _writes
+from mxfront.ndarray._nested import assembled
 from mxfront.ops import keys
 from mxfront.ops.elementwise import converted
 from mxfront.ops.operation import bind
@@ -53,11 +54,15 @@ def _normalized(key: Any) -> tuple[tuple[Any, ...], list[Any]]:
     arrays = [item for item in items if isinstance(item, np.ndarray)]
     if len(arrays) > 1:  # A misfit is a ValueError in MXNet; NumPy's indexing gives IndexError.
         np.broadcast_shapes(*(indices.shape for indices in arrays if indices.dtype != bool))
-    return items if any(item is Ellipsis for item in items) else (*items, ...), arrays
+    return items if _has_ellipsis(items) else (*items, ...), arrays
+
+
+def _has_ellipsis(key: Any) -> bool:
+    return any(item is Ellipsis for item in (key if isinstance(key, tuple) else [key]))
 
 
 def get_item(source: Any, key: Any) -> Any:
-    """Return `source[key]`: a view if the key is basic and selects contiguous memory."""
+    """Return `source[key]`: a view if the key is basic and the face has such views."""
     if isinstance(key, slice) and _item(key) in _EVERYTHING and source.ndim:
         return source
     items, arrays = _normalized(key)
@@ -65,11 +70,12 @@ def get_item(source: Any, key: Any) -> Any:
     part = source._view[items]
     if part.ndim < min(face.least_rank, source.ndim):
         part = part.reshape(1)
-    if not arrays and part.flags.c_contiguous:
+    is_element = face.strided_views and not part.ndim and not _has_ellipsis(key)
+    if not (arrays or is_element) and (face.strided_views or part.flags.c_contiguous):
         result = array.share(source, part)
     else:
         result = array.wrap(np.array(part, order="C", copy=None if arrays else True), face, context)
-    if modes.recording and is_recorded(source):
+    if modes.recording and _writes.is_recorded(source):
         # Copies, since the caller may reuse its index arrays before `backward`.
         kept = [np.array(a, bool if a.dtype == bool else np.int64, order="C") for a in arrays]
         inputs = [source, *(array.wrap(indices, face, context) for indices in kept)]
@@ -79,21 +85,33 @@ def get_item(source: Any, key: Any) -> Any:
 
 def set_item(target: Any, key: Any, value: Any) -> None:
     """Do `target[key] = value`, converting the value to the target's dtype."""
-    items, _ = _normalized(key)
-    is_array = isinstance(value, array.Array)
-    whole = all(item is Ellipsis or (type(item) is slice and item in _EVERYTHING) for item in items)
-    check_writable(target, [value] if is_array else [], whole=whole)
+    items, arrays = _normalized(key)
+    if modes.recording and isinstance(value, list | tuple):
+        value = assembled(value, lambda: _converted(value, target))
+    sources = [value] if isinstance(value, array.Array) else []
+    if sources and not arrays and _is_part(value, target, items):
+        return  # As `x[i] += y` ends. Writing it again could undo another thread's write.
+    recorded = _writes.must_record(target, sources)
+    earlier = _writes.before_write(value) if recorded else None
     values = QUIET.copy().run(_as_values, value, target._type)
     # NumPy misses some overlaps: through index arrays, and between vectors of unequal strides.
-    target._view[tuple(_apart(item, target) for item in items)] = _apart(values, target)
-    target._storage.version += 1
-    if is_array and modes.recording and is_recorded(value):
-        fitted = (
-            F.reshape_like(value, target)
-            if value.size == target.size
-            else F._stretch_to(value, target)
-        )
-        overwrite(target, F._cast_like(fitted, target))
+    items = tuple(_apart(item, target) for item in items)
+    array.write((target,), target._view.__setitem__, items, _apart(values, target))
+    if recorded:
+        _writes.record_write(target, items, earlier)
+
+
+def _is_part(value: Any, target: Any, items: tuple[Any, ...]) -> bool:
+    if value._base is None and value is not target:
+        return False
+    if _writes.base_of(value) is not _writes.base_of(target):
+        return False
+    return _writes.same_elements(np.atleast_1d(target._view[items]), np.atleast_1d(value._view))
+
+
+def _converted(value: Any, target: Any) -> Any:
+    values = np.array(QUIET.copy().run(_as_values, value, target._type), order="C")
+    return array.wrap(values, target._face, target._context)
 
 
 def _apart(value: Any, target: Any) -> Any:

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from mxfront._accel import array
 from mxfront._alias.old_methods import ARRAY_METHODS, SCALAR_METHODS
 from mxfront.ndarray._old_promotion import promoted
 from mxfront.ops.registry import Array
@@ -41,12 +42,14 @@ _get_item, _view = _ndarray.__getitem__, _ndarray.view
 
 def as_numpy(self: Any) -> Array:
     """Return a copy as a NumPy array, which behaves as those of MXNet's NumPy did."""
-    values: Array = self._view.view(Result).copy()
+    values: Array = array.copy_as(self, Result)
     return values
 
 
 def as_scalar(self: Any) -> Any:
     """Return the only element of a vector as a NumPy scalar, which behaves as MXNet's did."""
+    if self.shape == (1,):
+        return array.first_as(self, _NUMBERS)
     return _adopted(as_plain_scalar(self))
 
 

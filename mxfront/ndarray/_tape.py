@@ -38,7 +38,8 @@ def mark(variable: Any, grad: Any, grad_req: str) -> None:
     if grad is not None and grad.shape != variable.shape:
         raise MXNetError(f"expected shape {variable.shape} for a gradient, got {grad.shape}")
     leaf = Leaf(grad, grad_req, weakref.ref(variable))
-    variable._entry = (Node(None, (), None, None, leaf), 0)
+    variable._base, variable._entry = None, (Node(None, (), None, None, leaf), 0)
+    variable._is_element = False
 
 
 def leaf_of(variable: Any) -> Leaf | None:
@@ -75,11 +76,14 @@ def backward(
 def _write(buffer: Any, gradient: Any) -> None:
     if gradient is None:
         buffer[...] = 0
-    elif buffer.size >= _LARGE and _HAS_KERNELS and buffer._type is gradient._type is np.float32:
-        tuned.native().assign(buffer._view, gradient._view)
-        buffer._storage.version += 1
+    elif buffer.size >= _LARGE and _HAS_KERNELS and all(map(_suits_kernels, (buffer, gradient))):
+        array.write((buffer,), tuned.native().assign, buffer._view, gradient._view)
     else:
         buffer[...] = gradient
+
+
+def _suits_kernels(values: Any) -> bool:
+    return values._type is np.float32 and bool(values._contiguous)
 
 
 def gradients(

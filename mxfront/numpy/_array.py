@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from mxfront._accel import array, dispatch
-from mxfront._dtypes import ALL_BY_DESCRIPTOR, FLOATS, DType, UnsupportedDType
+from mxfront._dtypes import ALL_BY_DESCRIPTOR, FLOATS, DType, UnsupportedDType, descriptor_of
 from mxfront._modes import modes
 from mxfront.base import MXNetError
 from mxfront.context import Context, _usable, cpu
@@ -18,6 +18,7 @@ from mxfront.ndarray import _arithmetic, _keys
 from mxfront.ndarray._array import FACE as LEGACY
 from mxfront.ndarray._array import NDArray, _ShapeError
 from mxfront.ndarray._calls import is_recorded
+from mxfront.ndarray._nested import assembled
 from mxfront.numpy._methods import _FUNCTIONS, Methods, _in_place, _sizes, hide_operators, namespace
 from mxfront.ops.operation import bind
 from mxfront.ops.registry import Array, find
@@ -39,7 +40,7 @@ def _reduction(name: str) -> Any:
 class ndarray(Methods, NDArray):  # type: ignore[misc]
     """An array with NumPy's API and gradients. Make one with `mx.np.array`, `zeros` and the like.
 
-    It is always contiguous: a slice that is so too is a view, and any other is a copy.
+    As in MXNet, a contiguous slice is a view, and any other is a copy.
     """
 
     __slots__ = ()
@@ -65,7 +66,8 @@ class ndarray(Methods, NDArray):  # type: ignore[misc]
         return Methods._combine(self, name, other, reflected)
 
     def _combine_in_place(self, name: str, other: Any) -> Any:
-        return getattr(namespace(), _FUNCTIONS.get(name, name))(self, other, out=self)
+        function = getattr(namespace(), _FUNCTIONS.get(name, name))
+        return array.write((self,), lambda: function(self, other, out=self))
 
     def __imatmul__(self, other: Any) -> Any:
         return self._combine_in_place("matmul", other)
@@ -149,14 +151,12 @@ class ndarray(Methods, NDArray):  # type: ignore[misc]
     def _reshape(self, *sizes: Any, order: str = "C") -> Any:  # type: ignore[override]
         if not sizes:
             raise TypeError("reshape: expected a shape")
-        if order == "C" and not self._face.reshape_copies:
-            return self.reshape_view(*sizes)
         return namespace().reshape(self, _sizes(sizes), order)
 
     def reshape_view(self, *sizes: Any) -> Any:
         """Like `reshape`, but return a view."""
         shape = self._view.reshape(_sizes(sizes)).shape
-        return refaced(namespace()._shaping.viewed(refaced(self), shape), self._face)
+        return namespace()._shaping.viewed(self, shape)
 
     @property
     def itemsize(self) -> int:
@@ -268,7 +268,7 @@ OPERANDS = (array.Array, *NUMBERS, np.ndarray, list, tuple)
 
 def dtype_of(value: Any, default: Any = np.float32) -> DType:
     """Return the scalar class for anything that NumPy takes as a dtype. None is `default`."""
-    descriptor = np.dtype(default if value is None else value)
+    descriptor = descriptor_of(default if value is None else value)
     if descriptor not in ALL_BY_DESCRIPTOR:
         raise UnsupportedDType(descriptor)
     return ALL_BY_DESCRIPTOR[descriptor]
@@ -311,8 +311,10 @@ def asarray(value: Any, ctx: Context | None = None) -> Any:
     """
     if isinstance(value, array.Array):
         return refaced(value)
-    if modes.recording and isinstance(value, list | tuple) and ndarray in map(type, value):
-        return namespace().stack(value)  # A copy by NumPy would lose their gradients.
+    return assembled(value, lambda: _copied(value, ctx))
+
+
+def _copied(value: Any, ctx: Context | None) -> Any:
     values: Array = np.array(value, order="C")
     if values.dtype == np.float64 and not isinstance(value, np.ndarray | np.generic):
         values = values.astype(np.float32)

@@ -1,16 +1,19 @@
 """Making arrays."""
 
 import operator
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from mxfront._accel import array as core
-from mxfront._modes import QUIET
+from mxfront._modes import QUIET, modes
+from mxfront.ndarray._nested import assembled, holds_gradient
 from mxfront.numpy import _array
 from mxfront.numpy._array import cast, dtype_of, from_values
 from mxfront.numpy._function import Operand, Tensor, Tensors, function
 from mxfront.numpy._moving import checked, values_of, viewed
+from mxfront.numpy._ranges import counted, spaced
 from mxfront.numpy._shaping import broadcast_to, copy
 from mxfront.ops.registry import Function
 from mxfront.symbol import Symbol
@@ -56,15 +59,19 @@ def _made(make: Function, *args: Any, dtype: Any, ctx: Any, **kwargs: Any) -> An
     return from_values(values, ctx)
 
 
-@function()
 def array(object: Any, dtype: Any = None, ctx: Any = None, *, ndmin: int = 0) -> Any:
     """Return a new array of some values. By default it is float32, or like a given array."""
+    if isinstance(object, core.Array) and not modes.symbolic:
+        source = _array.asarray(object)
+        made = cast(source, dtype_of(dtype, source.dtype)).copyto(ctx or source.ctx)
+        return viewed(made, (1,) * (ndmin - made.ndim) + made.shape) if ndmin else made
+    return assembled(object, lambda: _values(object, dtype, ctx, ndmin=ndmin or None))
+
+
+@function("_npi_array")
+def _values(object: Any, dtype: Any = None, ctx: Any = None, *, ndmin: int | None = None) -> Any:
     if ndmin:
-        made = array(object, dtype, ctx)
-        return made.reshape_view((1,) * (ndmin - made.ndim) + made.shape)
-    if isinstance(object, core.Array):
-        source = _array.asarray(object).detach()
-        return cast(source, dtype_of(dtype, source.dtype)).copyto(ctx or source.ctx)
+        return array(_values(object, dtype, ctx), ndmin=ndmin)
     if isinstance(object, np.ndarray) and dtype is None:
         dtype = object.dtype.newbyteorder("=")
     try:
@@ -121,7 +128,9 @@ def full(
 ) -> Any:  # fmt: skip
     """Return an array that is filled with a number, or with copies of an array."""
     _check_order(order)
-    if isinstance(fill_value, core.Array | Symbol):
+    if isinstance(fill_value, core.Array | Symbol) or (
+        modes.recording and holds_gradient(fill_value)
+    ):
         result = broadcast_to(asarray(fill_value, dtype, ctx), shape)
     else:
         is_bool = dtype is None and isinstance(fill_value, bool | np.bool_)
@@ -181,7 +190,8 @@ def arange(start: Any, stop: Any = None, step: Any = 1, dtype: Any = None, ctx: 
     if step == 0:
         raise ZeroDivisionError("arange: the step is 0")
     start, stop = (0, start) if stop is None else (start, stop)
-    return _arange(start, stop, 1 if step is None else step, dtype_of(dtype), ctx)
+    step = 1 if step is None else step
+    return counted(lambda: _arange(start, stop, step, dtype_of(dtype), ctx), start, step)
 
 
 @function("_npi_linspace")
@@ -196,18 +206,30 @@ def linspace(
     dtype: Any = None, axis: int = 0, ctx: Any = None,
 ) -> Any:  # fmt: skip
     """Return `num` evenly spaced numbers; with `retstep`, their spacing too."""
-    result = _linspace(start, stop, num, endpoint, dtype_of(dtype), ctx, axis or None)
     steps = num - bool(endpoint)
+    make = partial(_linspace, start, stop, num, endpoint, dtype_of(dtype), ctx, axis or None)
+    result = spaced(make, start, stop, steps, axis)
     return (result, (stop - start) / steps if steps > 0 else np.nan) if retstep else result
 
 
-@function()
+@function("_npi_logspace")
+def _logspace(
+    start: Any, stop: Any, num: int = 50, endpoint: bool = True, base: Any = 10.0,
+    dtype: Any = None, axis: int | None = None, ctx: Any = None,
+) -> Any:  # fmt: skip
+    bounds = start, stop, num, endpoint, base
+    return _made(np.logspace, *bounds, dtype=dtype, ctx=ctx, axis=axis or 0)
+
+
 def logspace(
     start: Any, stop: Any, num: int = 50, endpoint: bool = True, base: Any = 10.0,
     dtype: Any = None, axis: int = 0, ctx: Any = None,
 ) -> Any:  # fmt: skip
     """Return `base` to the powers that `linspace` gives."""
-    return _made(np.logspace, start, stop, num, endpoint, base, dtype=dtype, ctx=ctx, axis=axis)
+    if modes.recording and holds_gradient((start, stop, base)):
+        powers = linspace(start, stop, num, endpoint, dtype=np.float64, axis=axis, ctx=ctx)
+        return cast(base**powers, dtype_of(dtype))
+    return _logspace(start, stop, num, endpoint, base, dtype, axis or None, ctx)
 
 
 @function()

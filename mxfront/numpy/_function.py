@@ -35,9 +35,12 @@ from mxfront._modes import QUIET, modes
 from mxfront.base import MXNetError
 from mxfront.context import Context
 from mxfront.ndarray import NDArray
-from mxfront.ndarray._calls import check_writable, is_recorded
+from mxfront.ndarray._calls import is_recorded
+from mxfront.ndarray._nested import holds_gradient
+from mxfront.ndarray._results import Result
 from mxfront.numpy._array import NUMBERS, asarray, from_values, refaced
 from mxfront.numpy._contracted import completed_factors
+from mxfront.numpy._literals import as_operand
 from mxfront.numpy._symbol import _Symbol
 from mxfront.numpy._trials import tried
 from mxfront.ops.composites import COMPOSITE
@@ -90,7 +93,7 @@ def plain(compute: Function, *args: Any, **kwargs: Any) -> Any:
         if value.dtype.kind in "fc" and modes.recording and any(map(is_recorded, seen)):
             name = getattr(compute, "__name__", "this function")
             raise MXNetError(f"{name} has no gradient here: call it under autograd.pause()")
-        if isinstance(value, np.ndarray) and type(value) is not np.ndarray:
+        if isinstance(value, np.ndarray) and type(value) not in (np.ndarray, Result):
             return value  # An array of ours has no place for a mask, say.
         shared = any(np.may_share_memory(value, each._view) for each in seen)
         return from_values(value.copy() if shared else value, seen[0]._context if seen else None)
@@ -112,7 +115,6 @@ def stored(result: Any, out: Any) -> Any:
         raise ShapeError(f"expected shape {result.shape} for out, got {target.shape}")
     if not np.can_cast(result._view.dtype, target._view.dtype, "same_kind"):
         raise TypeError(f"cannot write {result._view.dtype} to an array of {target._view.dtype}")
-    check_writable(target, [result], whole=True)
     target[...] = result
     return target
 
@@ -147,6 +149,8 @@ def function(
             given = schema.arranged(args, kwargs)
             out = given.pop("out", None)
             if not modes.symbolic and not schema.has_symbols(given):
+                if modes.recording:
+                    schema.check_gradients(given)
                 return stored(schema.run(given), out)
             if out is not None:
                 raise TypeError(f"{body.__name__}: a symbol cannot be written to out")
@@ -191,14 +195,24 @@ class _Schema:
                 return True
         return False
 
+    def check_gradients(self, given: dict[str, Any]) -> None:
+        """Refuse a recorded array as an argument that the body reads as plain numbers."""
+        for name, value in given.items():
+            if name not in self._inputs and holds_gradient(value):
+                raise MXNetError(
+                    f"{self._body.__name__.lstrip('_')}: no gradient flows through {name}, but it "
+                    "was given a recorded array: pass its detach()"
+                )
+
     def run(self, given: dict[str, Any]) -> Any:
         """Call the body, with arrays made of its inputs."""
         for name, kind in self._inputs.items():
             value = given.get(name)
             if kind is Tensors and value is not None:
-                given[name] = list(map(asarray, value))
+                given[name] = parts = list(value)
+                given[name] = [as_operand(part, given) for part in parts]
             elif value is not None and not (kind is Operand and isinstance(value, NUMBERS)):
-                given[name] = asarray(value)
+                given[name] = as_operand(value, given)
         return self._body(**given)
 
     def node(self, op: Operator, given: dict[str, Any]) -> Any:
@@ -213,7 +227,7 @@ class _Schema:
                 absent[name] = "None"
             elif kind is Tensors or isinstance(value, Symbol):
                 parts = list(given.pop(name)) if kind is Tensors else [given.pop(name)]
-                inputs += [x if isinstance(x, Symbol) else _constant(x) for x in parts]
+                inputs += [x if isinstance(x, Symbol) else _constant(x, parts) for x in parts]
                 given |= absent | ({"num_args": len(parts)} if kind is Tensors else {})
         given = dict.fromkeys(self._listed, "None") | given
         attrs = {
@@ -300,7 +314,15 @@ class _Schema:
         return op
 
 
-def _constant(value: Any) -> Any:
+@function("_npi_literal")
+def _literal_beside(others: Tensors, values: Any) -> Any:
+    return as_operand(values, {"others": others})
+
+
+def _constant(value: Any, parts: Sequence[Any]) -> Any:
+    symbols = [part for part in parts if isinstance(part, Symbol)]
+    if symbols and isinstance(value, float | list | tuple):  # Their dtypes decide its own.
+        return _literal_beside(symbols, value)
     values = asarray(value)._view
     attrs = {"object": values.tolist(), "dtype": values.dtype}
     return compose(COMPOSITES["_npi_array"], "_npi_array", [], {}, attrs)

@@ -6,18 +6,23 @@ from typing import Any, cast
 
 import numpy as np
 
-from mxfront._accel import array
+from mxfront._accel import array, dispatch
 from mxfront._modes import modes
 from mxfront.base import MXNetError
+from mxfront.ndarray._array import part_or_copy
 from mxfront.ndarray._calls import is_recorded
 from mxfront.numpy._array import from_values
 from mxfront.numpy._function import Body, F, ShapeError
 from mxfront.numpy._symbol import _Symbol
 from mxfront.ops.namespaces import Operators
+from mxfront.ops.operation import bind
+from mxfront.ops.plan import StandIn
 from mxfront.ops.registry import Array, Function, Operator
-from mxfront.ops.reshaping import Reshape
+from mxfront.ops.reshaping import reshape_like
 from mxfront.symbol import Symbol
 from mxfront.symbol._calls import compose
+
+_RESHAPE = bind(reshape_like, {})
 
 
 class OutOfRange(MXNetError, IndexError):
@@ -53,12 +58,11 @@ def on_tape(*arrays: Any) -> bool:
 
 
 def viewed(a: Any, shape: tuple[int, ...]) -> Any:
-    """Return a view with another shape of the same size."""
-    if not on_tape(a):
-        return array.share(a, a._view.reshape(shape))
-    if a.size:
-        return a._viewed(Reshape, {"shape": shape})
-    return F.reshape_like(a, from_values(np.empty(shape, a._type)))  # `Reshape` reads 0 as a code.
+    """Return the elements in another shape: a view, if the strides allow one."""
+    result = part_or_copy(a, a._view.reshape(shape))
+    if on_tape(a):
+        dispatch.record(_RESHAPE, [a, StandIn(result.shape, a._type)], [result])
+    return result
 
 
 def moved(move: Callable[..., Array], *arrays: Any) -> Any:

@@ -12,6 +12,7 @@ from mxfront._dtypes import as_dtype
 from mxfront._modes import switched
 from mxfront.context import Context, cpu
 from mxfront.ndarray._array import NDArray, from_values
+from mxfront.ndarray._function import replace_kept
 from mxfront.ops.inference import NOTHING, Claims, DTypes, Shapes, is_complete
 from mxfront.ops.joining import numbered_outputs
 from mxfront.ops.registry import Array, op, suggestion
@@ -171,6 +172,11 @@ def _lent(values: Sequence[Array]) -> list[NDArray]:
     return [from_values(np.require(array, requirements=["C", "W"]), cpu()) for array in values]
 
 
+def _copies(values: Sequence[Array]) -> list[NDArray]:
+    """Lend what other steps of the backward pass also read, and users write to."""
+    return _lent([array.copy() for array in values])
+
+
 @op(
     infer=_shapes,
     dtype=_dtypes,
@@ -178,6 +184,7 @@ def _lent(values: Sequence[Array]) -> list[NDArray]:
     outputs=lambda *, op_type, **options: [*_prop(op_type, options).list_outputs(), "token"],
     visible=lambda *, op_type, **options: len(_prop(op_type, options).list_outputs()),
     mutates=lambda *, op_type, **options: _prop(op_type, options).list_auxiliary_states(),
+    written=lambda *, count: range(count),  # Users write to `in_data` too.
     random=True,  # Nothing is known of what it does.
 )
 def Custom(
@@ -199,14 +206,18 @@ def Custom(
     if any(shape is None for shape, _ in result_types):
         raise ValueError(f"infer_shape of {op_type!r} left the shape of an output unknown")
     results = [np.zeros(shape, dtype) for shape, dtype in result_types[:-1]]
+    in_data, out_data = _lent(data[:count]), _lent(results)
     with _users_code(op_type, "forward"):
         computation.forward(
             is_train=training,
             req=["write"] * len(results),
-            in_data=_lent(data[:count]),
-            out_data=_lent(results),
+            in_data=in_data,
+            out_data=out_data,
             aux=_lent(data[count:]),
         )
+    # What it keeps for `backward` must not change when the caller writes to the same memory.
+    shared = {lent._storage for lent in (*in_data, *out_data)}
+    replace_kept(computation, lambda kept: kept.copy() if kept._storage in shared else kept)
     return [*results, np.asarray(_Token(computation, op_type, count))]
 
 
@@ -225,9 +236,9 @@ def _custom_gradient(token: Array, *values: Array, count: int) -> Any:
     with _users_code(source.op_type, "backward"):
         source.computation.backward(
             req=["write"] * source.arguments,
-            out_grad=_lent([grad.copy() for grad in values[middle:]]),  # Users write to them.
-            in_data=_lent(values[: source.arguments]),
-            out_data=_lent(values[count:middle]),
+            out_grad=_copies(values[middle:]),
+            in_data=_copies(values[: source.arguments]),
+            out_data=_copies(values[count:middle]),
             in_grad=_lent(results[: source.arguments]),
             aux=_lent(values[source.arguments : count]),
         )

@@ -1,7 +1,8 @@
 """Indexing by any NumPy key as an operator, so that it can be recorded and differentiated.
 
 A key travels as an attribute: a tuple of integers, None, `(start, stop, step)` for a slice,
-"..." for the ellipsis, and "array" for each index array, which is an input.
+"..." for the ellipsis, and "array" for each index array, which is an input. With `flat`,
+the key applies to the flattened array.
 """
 
 from collections.abc import Iterable
@@ -39,30 +40,53 @@ def decode(key: Iterable[Any], arrays: Iterable[Array]) -> tuple[Any, ...]:
     )  # fmt: skip
 
 
+def _keyed(data: Array, flat: bool) -> Array:
+    return data.reshape(-1) if flat else data
+
+
 @op(dtype=dtype_like(0))
-def _index(data: Array, *indices: Array, key: Nested) -> Any:
+def _index(data: Array, *indices: Array, key: Nested, flat: bool = False) -> Any:
     """Return `data[key]`."""
-    return data[decode(key, indices)]
+    return _keyed(data, flat)[decode(key, indices)]
 
 
 @op(infer=shape_like(1), dtype=dtype_like(0))
-def _place(data: Array, like: Array, *indices: Array, key: Nested) -> Array:
+def _place(data: Array, like: Array, *indices: Array, key: Nested, flat: bool = False) -> Array:
     """Add `data` at `key` to zeros of the shape of `like`: the adjoint of `_index`."""
     result = np.zeros(like.shape, data.dtype)
-    decoded = decode(key, indices)
-    values = data.reshape(np.shape(result[decoded]))
+    target, decoded = _keyed(result, flat), decode(key, indices)
+    values = data.reshape(np.shape(target[decoded]))
     if indices:
-        np.add.at(result, decoded, values)
+        np.add.at(target, decoded, values)
     else:
-        result[decoded] = values
+        target[decoded] = values
+    return result
+
+
+@op(infer=shape_like(0), dtype=dtype_like(0))
+def _put(data: Array, values: Array, *indices: Array, key: Nested, flat: bool = False) -> Array:
+    """Return a copy of `data` with `values` at `key`, which selects no element twice."""
+    result = data.copy()
+    target, decoded = _keyed(result, flat), decode(key, indices)
+    target[decoded] = values.reshape(np.shape(target[decoded]))
     return result
 
 
 @_index.gradient
-def _(F: Any, grad: Any, data_like: Any, indices: Any, *, key: Any) -> Any:
-    return F._place(grad, data_like, *indices, key=key)
+def _(F: Any, grad: Any, data_like: Any, indices: Any, *, key: Any, flat: bool) -> Any:
+    return F._place(grad, data_like, *indices, key=key, flat=flat)
 
 
 @_place.gradient
-def _(F: Any, grad: Any, data_like: Any, indices: Any, *, key: Any) -> Any:
-    return F.reshape_like(F._index(grad, *indices, key=key), data_like)
+def _(F: Any, grad: Any, data_like: Any, indices: Any, *, key: Any, flat: bool) -> Any:
+    return F.reshape_like(F._index(grad, *indices, key=key, flat=flat), data_like)
+
+
+@_put.gradient("data")
+def _(F: Any, grad: Any, values_like: Any, indices: Any, *, key: Any, flat: bool) -> Any:
+    return F._put(grad, F.zeros_like(values_like), *indices, key=key, flat=flat)
+
+
+@_put.gradient("values")
+def _(F: Any, grad: Any, values_like: Any, indices: Any, *, key: Any, flat: bool) -> Any:
+    return F.reshape_like(F._index(grad, *indices, key=key, flat=flat), values_like)

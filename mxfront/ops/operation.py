@@ -4,12 +4,14 @@ import copy
 import reprlib
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
-from mxfront._accel import attributes
-from mxfront._dtypes import DType, name_of
+from mxfront._accel import array, attributes
+from mxfront._dtypes import FLOATS, DType, name_of
 from mxfront._hidden_keys import stored_key
+from mxfront._locks import cached_property
+from mxfront._modes import modes
 from mxfront.base import MXNetError
 from mxfront.ops.attribute_types import PARSE_ERRORS, as_text, is_absent
 from mxfront.ops.inference import Rule, Shape, merge_dtypes, merge_shapes
@@ -190,9 +192,21 @@ def _snapshot(value: Any) -> Any:
     return list(value) if isinstance(value, list) else value
 
 
+def _has_gradient(value: Any) -> bool:
+    """Say whether an attribute's value is, or lists, an array of floats that is on the tape."""
+    items = value if isinstance(value, list | tuple) else [value]
+    entries = [x._entry for x in items if isinstance(x, array.Array) and x._type in FLOATS]
+    return any(entry and entry[0].saved is not None for entry in entries)
+
+
 def _parse(op: Operator, given: Mapping[str, Any]) -> dict[str, Any]:
     attrs: dict[str, Any] = {}
     for key, value in given.items():
+        if modes.recording and _has_gradient(value):
+            raise MXNetError(
+                f"{op.name}: {key} is a number, through which no gradient flows, but it was given "
+                "a recorded array: use operators on arrays, or pass its detach()"
+            )
         if key in op.attributes or (key.startswith("__") and key.endswith("__")):
             continue
         if op.open and key not in op.supplied:

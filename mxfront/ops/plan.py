@@ -2,18 +2,20 @@
 
 import copy
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from mxfront._dtypes import DType
+from mxfront._locks import cached_property
 from mxfront.base import MXNetError
 from mxfront.ops import tuned
 from mxfront.ops.derivative import Derivative, derivatives_of
 from mxfront.ops.inference import is_complete
 from mxfront.ops.operation import Operation
 from mxfront.ops.registry import Column
+from mxfront.ops.signatures import wanted_by
 
 
 class KernelError(MXNetError, ValueError):
@@ -49,6 +51,7 @@ class StandIn:
 
     __slots__ = ("_type", "_view", "dtype", "shape")
     _entry = None
+    _contiguous = True  # So that it is never copied.
 
     def __init__(self, shape: tuple[int, ...], dtype: DType) -> None:
         self.shape, self.dtype, self._type = shape, dtype, dtype
@@ -97,6 +100,10 @@ class Plan:
         self.twin = self.kernel  # NumPy's, whatever stands in for it.
         self.kernel = tuned.kernel_for(self) or self.twin
         self.shares_input = bool(op.traits.get("shares_input"))
+        self.written = operation.mutated  # The inputs that a call may write to.
+        if written := op.traits.get("written"):
+            facts = operation.attrs | {"training": training, "count": self.count}
+            self.written = tuple(written(**wanted_by(written, facts)))
 
     @cached_property
     def loop(self) -> Loop | None:

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from mxfront._locks import free_in_children
+
 _generator: "np.random.Generator | None" = None  # Importing `numpy.random` is left until needed.
 
 
@@ -13,5 +15,7 @@ def generator() -> "np.random.Generator":
 def seed(value: int | None) -> "np.random.Generator":
     """Start the stream again from `value`, or from fresh entropy."""
     global _generator
-    _generator = np.random.default_rng(None if value is None else value % 2**64)
-    return _generator
+    fresh = np.random.default_rng(None if value is None else value % 2**64)
+    free_in_children(fresh.bit_generator.lock)
+    _generator = fresh
+    return fresh

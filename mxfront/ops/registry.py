@@ -70,6 +70,8 @@ class Traits(TypedDict, total=False):
     outputs: Sequence[str] | Callable[..., Sequence[str]]  # Their names.
     visible: int | Callable[..., int]  # How many of them a caller gets. Default: all.
     mutates: Sequence[str] | Callable[..., Sequence[str]]  # The inputs that it writes to.
+    # The positions that a call may write to, if not just those. It can name `training`, `count`.
+    written: Callable[..., Sequence[int]]
     initializers: Mapping[str, str]  # The `__init__` attribute of variables given as inputs.
     methods: Sequence[str]  # Names under which it is a method of arrays and symbols.
     axisless: bool  # A result without axes stays so, where others would get one of size 1.

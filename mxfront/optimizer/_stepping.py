@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
-from mxfront._accel import accelerators
+from mxfront._accel import accelerators, array
 from mxfront._modes import QUIET
 from mxfront.base import MXNetError
 from mxfront.ndarray import NDArray
 from mxfront.ops import registry
+
+_is_contiguous = attrgetter("_contiguous")
 
 
 def fused(
@@ -21,12 +24,13 @@ def fused(
     It goes straight to the kernel: `mx.nd` would bind and plan anew for every learning rate.
     """
     in_c = _compiled(name)
-    if in_c is None or weight._type is not np.float32:
+    written = [weight, *states]
+    is_compact = all(map(_is_contiguous, (grad, *written)))
+    if in_c is None or weight._type is not np.float32 or not is_compact:
         step(registry.find(name), weight, grad, states, attrs)
         return
     check(weight, grad, states)
-    in_c(attrs, weight._view, grad._view, *[state._view for state in states])
-    _count_writes(weight, states)
+    array.write(written, in_c, attrs, weight._view, grad._view, *[state._view for state in states])
 
 
 @cache
@@ -47,16 +51,8 @@ def step(
 ) -> None:
     """Take the step of a NumPy function that updates the states and returns the new weight."""
     check(weight, grad, states)
-    values = weight._view
-    views = [state._view for state in states]
-    QUIET.copy().run(_store, kernel, values, grad._view, views, attrs)
-    _count_writes(weight, states)
-
-
-def _count_writes(weight: NDArray, states: Sequence[NDArray]) -> None:
-    weight._storage.version += 1
-    for state in states:
-        state._storage.version += 1
+    views = weight._view, grad._view, [state._view for state in states]
+    array.write([weight, *states], QUIET.copy().run, _store, kernel, *views, attrs)
 
 
 def check(weight: NDArray, grad: NDArray, states: Sequence[NDArray]) -> None:
@@ -76,5 +72,5 @@ def _store(kernel: Callable[..., Any], weight: Any, grad: Any, states: Any, attr
     weight[...] = kernel(weight, grad, *states, **attrs)
 
 
-def _kind(array: NDArray) -> str:
-    return f"shape {array.shape} and dtype {np.dtype(array.dtype)}"
+def _kind(values: NDArray) -> str:
+    return f"shape {values.shape} and dtype {np.dtype(values.dtype)}"

@@ -2,9 +2,10 @@
 
 import operator
 from collections.abc import Hashable, Sequence
+from functools import partial
 from itertools import count
 from typing import Any, NamedTuple
-from weakref import WeakValueDictionary
+from weakref import WeakValueDictionary, ref
 
 from mxfront._accel import dispatch
 from mxfront._locks import fork_safe_lock
@@ -29,8 +30,10 @@ class _Cell:
 
 
 class _State(NamedTuple):
-    weights: list[Any]
-    storages: list[Any]
+    """It refers to the weights weakly, and is dropped once the memory of any of them is."""
+
+    weights: list[ref[Any]]
+    storages: list[ref[Any]]
     versions: list[int | None]
     heads: list[_Cell]
     cells: dict[Entry, _Cell]  # All are held, since the keys of later ones have their serials.
@@ -42,9 +45,9 @@ _cells: WeakValueDictionary[Hashable, _Cell] = WeakValueDictionary()
 _lock = fork_safe_lock()
 
 
-def _versions(storages: Sequence[Any]) -> list[int | None]:
+def _versions(weights: Sequence[Any]) -> list[int | None]:
     """Return each write counter, or None for memory that another library could write unseen."""
-    return [None if each.exports or each.borrowed else each.version for each in storages]
+    return [None if (s := x._storage).exports or s.borrowed else s.version for x in weights]
 
 
 class Prepared:
@@ -62,20 +65,20 @@ class Prepared:
         if (
             state is None
             or None in state.versions
-            or _versions(state.storages) != state.versions
-            or not all(map(operator.is_, weights, state.weights))
+            or _versions(weights) != state.versions
+            or not all(map(operator.is_, weights, map(operator.call, state.weights)))
         ):
             with _lock:
                 state = self._state = self._refreshed(weights)
         return [cell.value for cell in state.heads]
 
     def _refreshed(self, weights: list[Any]) -> _State:
-        graph, storages = self._graph, [array._storage for array in weights]
-        versions = _versions(storages)
+        graph, versions = self._graph, _versions(weights)
         cells: dict[Entry, _Cell] = {}
         ages = dict(zip(graph.inputs, versions, strict=True))
         for node, array in zip(graph.inputs, weights, strict=True):
-            memory = array._storage, array._view.ctypes.data, array.shape
+            view = array._view
+            memory = ref(array._storage), view.ctypes.data, view.dtype, view.shape, view.strides
             cells[node, 0] = _cells.setdefault(memory, _Cell())
         for node in graph.nodes:
             if node.operation is not None:
@@ -95,7 +98,15 @@ class Prepared:
                     values[node, output] = result
                     if cell := stale.get((node, output)):
                         cell.value, cell.age = result, ages[node]
-        return _State(weights, storages, versions, [cells[head] for head in graph.heads], cells)
+        forget = partial(_forget, ref(self))
+        storages = [ref(array._storage, forget) for array in weights]
+        heads = [cells[head] for head in graph.heads]
+        return _State(list(map(ref, weights)), storages, versions, heads, cells)
+
+
+def _forget(owner: ref[Prepared], storage: object) -> None:
+    if prepared := owner():
+        prepared._state = None
 
 
 def _results(node: Node, inputs: Sequence[Any]) -> list[Any]:

@@ -23,14 +23,19 @@ DIFFERENTIABLE = {
     "gmean": stats.gmean,
     "sem": stats.sem,
     "trapezoid": integrate.trapezoid,
+    # These write in place.
+    "romb": lambda x: integrate.romb(x[:17], axis=0),
+    "logsumexp": lambda x: special.logsumexp(x, axis=1),
+    "log_softmax": lambda x: special.log_softmax(x, axis=0),
+    "zscore": lambda x: stats.zscore(x) + x,
+    "simpson": lambda x: integrate.cumulative_simpson(x, axis=0),
 }
 OTHERS = {
-    "logsumexp": lambda x, y: special.logsumexp(x, axis=1),
-    "zscore": lambda x, y: stats.zscore(x),
     "ttest": lambda x, y: stats.ttest_ind(x, x * x).pvalue,
     "fft": lambda x, y: fft.fft2(x),
     "hilbert": lambda x, y: signal.hilbert(x, axis=0),
     "fftconvolve": lambda x, y: signal.fftconvolve(x, x),
+    "oaconvolve": lambda x, y: signal.oaconvolve(x.reshape(-1), x[0]),
     "kmeans": lambda x, y: cluster.vq.kmeans2(x, x[:2])[0],
     "pca": lambda x, y: decomposition.PCA(2, svd_solver="full").fit_transform(x),
     "lda": lambda x, y: LinearDiscriminantAnalysis().fit(x, y).predict_proba(x),

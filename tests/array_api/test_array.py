@@ -101,7 +101,7 @@ def test_transposes_and_methods_keep_the_class_and_the_tape():
     y.backward()
     assert_same(y, values.mT * [1, 2])
     assert_same(x.grad, np.ones((2, 2, 3)) * [[1], [2]])
-    with pytest.raises(ValueError, match="matrices"):
+    with pytest.raises(ValueError, match="2-dimensional"):
         xp.ones(3).mT  # noqa: B018
 
 

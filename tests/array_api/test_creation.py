@@ -39,18 +39,20 @@ def test_results_are_numpys(call):
     np.testing.assert_array_equal(result.asnumpy(), call(np), strict=True)
 
 
-@pytest.mark.parametrize("source", [np.ones(3), mx.np.zeros(3), mx.nd.ones(3), xp.ones(3)])
+@pytest.mark.parametrize(
+    "source", [np.ones(3), np.eye(4)[::-2].T, mx.np.zeros(3), mx.nd.ones(3), xp.eye(3)[:, 1]]
+)
 @pytest.mark.parametrize("convert", [xp.asarray, xp.from_dlpack])
 def test_memory_is_shared_unless_a_copy_is_asked_for(source, convert):
     for copy in (None, False, True):
         assert np.shares_memory(convert(source, copy=copy), np.asarray(source)) is not bool(copy)
 
 
-@pytest.mark.parametrize("source", [np.arange(4.0)[::2], np.broadcast_to(1.0, (1,))])
+@pytest.mark.parametrize("source", [np.broadcast_to(1.0, (1,)), np.eye(2).diagonal()])
 def test_memory_that_cannot_be_shared(source):
     for convert, refusal in ((xp.asarray, ValueError), (xp.from_dlpack, BufferError)):
         assert convert(source).tolist() == source.tolist()
-        with pytest.raises(refusal, match="contiguous"):
+        with pytest.raises(refusal, match="writable"):
             convert(source, copy=False)
 
 
@@ -68,6 +70,7 @@ def test_refusals():
     [
         (lambda x: xp.asarray(x, dtype=xp.float64, copy=True), [1, 1]),
         (lambda x: xp.full((2, 3), x[0]), [6, 0]),
+        (lambda x: xp.asarray([[x[0], 1.5], x, [x[0], x[0]]]), [4, 1]),
         (lambda x: xp.meshgrid(x, xp.ones(3))[0], [3, 3]),
         (lambda x: xp.tril(x * xp.ones((2, 1))), [2, 1]),
     ],
@@ -79,12 +82,3 @@ def test_gradients_reach_an_array_of_mx_np(call, expected):
         result = call(x)
     result.backward()
     assert x.grad.tolist() == expected
-
-
-def test_a_list_of_recorded_arrays_is_refused():
-    x = xp.ones(2)
-    x.attach_grad()
-    with mx.autograd.record():
-        assert xp.asarray([1.5]).tolist() == [1.5]
-        with pytest.raises(mx.MXNetError, match="no gradient"):
-            xp.asarray([x[0], x[1]])

@@ -146,3 +146,8 @@ def test_arrays_made_from_them_hold_plain_values(mx, table):
         assert type(made._view) is np.ndarray
         assert type((made * table[0, 1])._view) is np.ndarray
     assert type(table + mx.np.ones(3)) is type(np.append(table, mx.np.ones(3))) is mx.np.ndarray
+
+
+def test_the_array_api_gives_numpys_own(mx):
+    x = mx.array_api.ones(1)
+    assert (type(x.asnumpy()), type(x.asscalar())) == (np.ndarray, np.float64)

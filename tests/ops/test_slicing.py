@@ -15,6 +15,9 @@ row.using(oracle=False, static=False)("_index", (3, 4), key=("...", None, (None,
 row.using(oracle=False, static=False)("_index", (3, 4), REPEATED, key=("array", 1))
 row.using(oracle=False)("_place", (4,), (3, 4), key=(1,))
 row.using(oracle=False)("_place", (3, 4), (3, 4), REPEATED, key=("array",))
+row.using(oracle=False, static=False)("_index", (3, 4), REPEATED, key=("array",), flat=True)
+row.using(oracle=False)("_put", (3, 4), (4,), key=(1,))
+row.using(oracle=False)("_put", (3, 4), (2,), constant([7, 2], "int64"), key=("array",), flat=True)
 
 row.refused("slice", (3, 4), begin=(0, 0), end=(1,), because="one length")
 row.refused("slice", (3,), begin=(0,), end=(1,), step=(0,), because="zero")

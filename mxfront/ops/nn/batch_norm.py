@@ -43,6 +43,7 @@ _TRAITS: Traits = {
     "outputs": ("output", "mean", "var"),
     "visible": lambda *, output_mean_var: 3 if output_mean_var else 1,
     "mutates": ("moving_mean", "moving_var"),
+    "written": lambda *, training, use_global_stats: (3, 4) * (training and not use_global_stats),
     "initializers": {"moving_mean": '["zero", {}]', "moving_var": '["one", {}]'},
 }
 
