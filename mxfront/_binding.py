@@ -6,12 +6,12 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
-from mxfront._accel import array as core
 from mxfront._faces import like, working_face
 from mxfront.base import MXNetError
 from mxfront.context import Context
 from mxfront.ir.graph import Graph, Node
 from mxfront.ir.inference import infer_dtypes, infer_shapes
+from mxfront.ndarray._array import part_or_copy
 from mxfront.ndarray._tape import GRAD_REQS
 from mxfront.ndarray.ndarray import NDArray, zeros
 from mxfront.ops.inference import is_complete
@@ -135,6 +135,6 @@ def allocate(
 
 
 def leading_part(array: NDArray, shape: tuple[int, ...]) -> NDArray:
-    """Return a view of an array's first elements, in `shape`."""
-    view: NDArray = core.share(array, array._view.reshape(-1)[: math.prod(shape)].reshape(shape))
+    """Return an array's first elements in `shape`: a view, unless its strides forbid that."""
+    view: NDArray = part_or_copy(array, array._view.reshape(-1)[: math.prod(shape)].reshape(shape))
     return view

@@ -2,7 +2,7 @@
 
 from libc.string cimport memcpy
 
-from mxfront._cy.array cimport FLOAT32, Array, data_for_writing, item_size, new_array
+from mxfront._cy.array cimport FLOAT32, Array, compact, data_for_writing, item_size, new_array
 
 
 def smooth_in_place(Array series not None, float weight):
@@ -19,6 +19,7 @@ def smooth_in_place(Array series not None, float weight):
 def smoothed(Array series not None, float weight):
     """Return a smoothed copy."""
     cdef Array result = new_array(series, series.code, series.rank, series.dims)
+    series = compact(series)
     memcpy(result.data, series.data, series.count * item_size(series.code))
     smooth_in_place(result, weight)
     return result

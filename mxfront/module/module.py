@@ -5,12 +5,12 @@ import logging
 import os
 import warnings
 from collections.abc import Collection, Container, Mapping, Sequence
-from functools import cached_property
 from typing import Any
 
 from mxfront import model
 from mxfront import ndarray as nd
 from mxfront import optimizer as optimizers
+from mxfront._locks import cached_property
 from mxfront.base import MXNetError, _as_list
 from mxfront.context import cpu
 from mxfront.formats.files import PathOrFile

@@ -71,3 +71,12 @@ def test_pxd_route_makes_an_array(load):
     assert type(result) is mx.nd.NDArray
     np.testing.assert_array_equal((result + 0).asnumpy(), SMOOTHED)
     np.testing.assert_array_equal(series.asnumpy(), SERIES)
+
+
+@pytest.mark.skipif(not COMPILED, reason="the .pxd describes the compiled array")
+def test_pxd_route_reads_a_strided_view_and_refuses_to_write_one(load):
+    module = load("smooth_pxd")
+    series = mx.array_api.asarray(SERIES.T.copy()).T
+    np.testing.assert_array_equal(module.smoothed(series, 0.25).asnumpy(), SMOOTHED)
+    with pytest.raises(ValueError, match="contiguous"):
+        module.smooth_in_place(series, 0.25)
