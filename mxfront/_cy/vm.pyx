@@ -8,7 +8,7 @@ from cpython.object cimport PyObject_CallObject, PyObject_RichCompare
 from cpython.ref cimport Py_INCREF, Py_XDECREF, Py_XINCREF
 from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
 
-from mxfront._cy.array cimport FLOAT32, Array
+from mxfront._cy.array cimport FLOAT32, Array, Face
 
 import operator
 from functools import partial
@@ -67,13 +67,15 @@ cdef class Step:
     # Where the fallback is one of COUNTING with a fixed left operand: which, and that operand.
     cdef int counting
     cdef object count_by
-    cdef object instruction, operand, fallback
+    cdef object instruction, operand, fallback, spelt
+    cdef Face face
     cdef Numbers sources, targets, expired
     cdef PlannedLoop loop
 
     def __cinit__(self, instruction):
         self.instruction, self.opcode = instruction, instruction.opcode
         self.operand, self.fallback = instruction.operand, instruction.fallback
+        self.face, self.spelt = instruction.face, instruction.spelt
         self.sources = Numbers(instruction.sources)
         self.targets = Numbers(instruction.targets)
         self.expired = Numbers(instruction.expired)
@@ -89,7 +91,7 @@ cdef class Step:
 
 @cython.final
 cdef class Version:
-    """A segment's steps for one signature: for each value, its dtype, rank and sizes, or -1."""
+    """A segment's steps for one signature: each value's dtype, rank, face and sizes, or -1."""
 
     cdef Numbers signature
     cdef list steps
@@ -97,7 +99,7 @@ cdef class Version:
 
 @cython.final
 cdef class Segment:
-    """A stretch of a function, compiled for the shapes and dtypes in the registers it `reads`."""
+    """A stretch of a function, compiled for the arrays' types in the registers it `reads`."""
 
     cdef readonly tuple reads
     cdef readonly Py_ssize_t size, compilations, hits
@@ -138,10 +140,12 @@ cdef inline bint fits(Version version, Numbers places, list registers) except -1
             continue
         if word[0] != (<Array>value).code or word[1] != (<Array>value).rank:
             return False
+        if word[2] != <Py_ssize_t><PyObject*>(<Array>value)._face:
+            return False
         for axis in range(word[1]):
-            if word[2 + axis] != (<Array>value).dims[axis]:
+            if word[3 + axis] != (<Array>value).dims[axis]:
                 return False
-        word += 2 + word[1]
+        word += 3 + word[1]
     return True
 
 
@@ -157,7 +161,7 @@ cdef list steps_for(Segment segment, list registers):
     words = []
     for value in values:
         if isinstance(value, Array):
-            words += ((<Array>value).code, value.ndim, *value.shape)
+            words += ((<Array>value).code, value.ndim, id(value._face), *value.shape)
         else:
             words.append(-1)
     version = Version()
@@ -215,6 +219,21 @@ cdef inline bint is_true(value) except -1:
     return bool(value)
 
 
+cdef inline bint has_face(PyObject* value, Face face) noexcept:
+    if not isinstance(<object>value, Array) or (<Array>value)._face is None:
+        return False
+    return (<Array>value)._face.least_rank if face is None else (<Array>value)._face is face
+
+
+cdef inline object on_loop(Step step, list registers):
+    """Return the result of a step's loop, or None unless the inputs are as planned."""
+    cdef PyObject* first = held(registers, step.sources.items[0])
+    cdef PyObject* last = held(registers, step.sources.items[step.sources.count - 1])
+    if not (has_face(first, step.face) and (first == last or has_face(last, step.face))):
+        return None
+    return run_planned(step.loop, <object>first, <object>last)
+
+
 cdef inline object on_counter(Step step, value):
     """Return the result for a Python integer, as a loop counts with, or else None."""
     if type(value) is not int:
@@ -222,6 +241,21 @@ cdef inline object on_counter(Step step, value):
     if step.counting == len(COMPARISONS):
         return step.count_by + value
     return PyObject_RichCompare(step.count_by, value, step.counting)
+
+
+cdef inline object applied(Step step, list registers):
+    """Call a step's function. With few arguments, that needs no tuple."""
+    cdef Numbers sources = step.sources
+    if sources.count == 0:
+        return step.operand()
+    if sources.count > 2:
+        values = gathered(registers, sources)
+        release(registers, step.expired)
+        return PyObject_CallObject(step.operand, values)
+    first = <object>held(registers, sources.items[0])
+    last = <object>held(registers, sources.items[sources.count - 1])
+    release(registers, step.expired)
+    return step.operand(first) if sources.count == 1 else step.operand(first, last)
 
 
 cdef int operate(Step step, list registers, invoke, watcher) except -1:
@@ -233,6 +267,9 @@ cdef int operate(Step step, list registers, invoke, watcher) except -1:
         for value in values:
             if not isinstance(value, Array):
                 results = [PyObject_CallObject(step.fallback, values)]
+                break
+            if step.spelt is not None and (<Array>value)._face.bool_comparisons:
+                results = [PyObject_CallObject(step.spelt, values)]
                 break
         else:
             results = invoke(step.operand, values)
@@ -262,11 +299,7 @@ def run(Segment entry not None, args, policy, watcher, bint direct):
         if step.opcode == OPERATE:
             result = None
             if direct and step.loop is not None:
-                result = run_planned(
-                    step.loop,
-                    <object>held(registers, step.sources.items[0]),
-                    <object>held(registers, step.sources.items[step.sources.count - 1]),
-                )
+                result = on_loop(step, registers)
             elif step.counting >= 0 and watcher is None:
                 result = on_counter(step, <object>held(registers, step.sources.items[0]))
             if result is None:
@@ -276,10 +309,7 @@ def run(Segment entry not None, args, policy, watcher, bint direct):
                 store(registers, step.targets, 0, result)
                 result = None
         elif step.opcode <= HAS_TAG:
-            values = gathered(registers, step.sources)
-            release(registers, step.expired)
-            store(registers, step.targets, 0, PyObject_CallObject(step.operand, values))
-            values = None
+            store(registers, step.targets, 0, applied(step, registers))
         elif step.opcode == JUMP:
             position = step.destination
         elif step.opcode == JUMP_UNLESS:

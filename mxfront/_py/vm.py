@@ -18,7 +18,7 @@ OPERATE, _, _, _, HAS_TAG, JUMP, JUMP_UNLESS, SPLIT, CALL, TAIL_CALL, RETURN = O
 
 
 class Segment:
-    """A stretch of a function, compiled for the shapes and dtypes in the registers that it `reads`.
+    """A stretch of a function, compiled for the arrays' types in the registers that it `reads`.
 
     `compile` takes the values there and returns `vm.compiler.Instruction`s. `size` is the number
     of the function's registers, and a `part` is a branch or a loop.
@@ -34,7 +34,7 @@ class Segment:
     def version_for(self, registers: list[Any]) -> Any:
         """Return the instructions for what the registers hold."""
         values = [registers[register] for register in self.reads]
-        key = tuple([(x.shape, x.dtype) if isinstance(x, Array) else None for x in values])
+        key = tuple([(x.shape, x._type, x._face) if isinstance(x, Array) else None for x in values])
         instructions = self._versions.get(key)
         if instructions is not None:
             self.hits += 1
@@ -61,15 +61,22 @@ def run(entry: Segment, args: Sequence[Any], policy: Any, watcher: Any, direct: 
     while True:
         instruction = instructions[position]
         position += 1
-        opcode, operand, sources, targets, expired, fallback, _, node = instruction
+        opcode, operand, sources, targets, expired, fallback, _, node, _, spelt = instruction
         values = [registers[source] for source in sources]
         for register in expired:
             registers[register] = None
         results: Sequence[Any] = ()
         if opcode is OPERATE:
             try:
-                plain = all(isinstance(value, Array) for value in values)
-                results = invoke(operand, values) if plain else [fallback(*values)]
+                for value in values:
+                    if not isinstance(value, Array):
+                        results = [fallback(*values)]
+                        break
+                    if spelt and value._face.bool_comparisons:
+                        results = [spelt(*values)]
+                        break
+                else:
+                    results = invoke(operand, values)
             except MXNetError as error:
                 raise instruction.failure(error) from error.__cause__
             if watcher:

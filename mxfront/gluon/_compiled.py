@@ -9,6 +9,7 @@ from mxfront._modes import switched
 from mxfront.context import Context
 from mxfront.gluon._nesting import tensors_in
 from mxfront.gluon._parameter_dict import ParameterDict
+from mxfront.ir.assumptions import Assumption
 from mxfront.ir.graph import Node, output_name
 from mxfront.ir.inference import uses_numpy
 from mxfront.ndarray import NDArray
@@ -19,7 +20,13 @@ from mxfront.vm.executable import Executable
 class Compiled:
     """Knows, for each variable of the graph, the argument or the parameter that fills it."""
 
-    def __init__(self, inputs: Sequence[Symbol], outputs: Symbol, known: ParameterDict) -> None:
+    def __init__(
+        self,
+        inputs: Sequence[Symbol],
+        outputs: Symbol,
+        known: ParameterDict,
+        assumptions: Sequence[Assumption],
+    ) -> None:
         names = outputs.list_inputs()
         arguments = [each.name for each in inputs]
         own = [name for name in dict.fromkeys(names) if name not in arguments]
@@ -40,6 +47,7 @@ class Compiled:
             or any(each._holds_numpy for each in self.parameters)
         )
         self.executable = Executable(outputs._graph)
+        self.assumptions = assumptions
 
     def inputs(self, arguments: Sequence[NDArray], context: Context) -> list[NDArray]:
         """Return an array for each variable."""

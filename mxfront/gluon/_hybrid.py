@@ -13,11 +13,12 @@ from mxfront._locks import fork_safe_lock
 from mxfront._modes import switched
 from mxfront._numpy_mode import np_shape
 from mxfront.context import Context
-from mxfront.gluon import _nesting, _numpy_calls
+from mxfront.gluon import _nesting, _numpy_calls, _watching
 from mxfront.gluon._block import Block
 from mxfront.gluon._compiled import Compiled, OpHook
 from mxfront.gluon._parameter import DeferredInitializationError, Parameter
 from mxfront.gluon._parameter_dict import ParameterDict
+from mxfront.ir.assumptions import broken
 from mxfront.ir.inference import infer_dtypes, infer_shapes
 from mxfront.ndarray import NDArray
 from mxfront.ops.inference import is_complete
@@ -174,14 +175,22 @@ class HybridBlock(Block):
             for parameter in parameters:
                 parameter._finish_deferred_init()
 
+    def _compiled_anew(self, outdated: Compiled | None, args: Sequence[Any]) -> Compiled:
+        with _first_call:
+            if outdated and self._cached_op is outdated:
+                self._clear_cached_op()
+            if self._cached_op is None:  # Or else another thread has just made it.
+                named = _watching.named_in(self)
+                inputs, outputs = self._get_graph(*args)
+                assumptions = _watching.still_assumed(named, outputs._graph)
+                self._cached_op = Compiled(inputs, outputs, self.collect_params(), assumptions)
+            return self._cached_op
+
     def _bound(self, args: Sequence[Any]) -> tuple[Compiled, list[NDArray]]:
         """Return the compiled graph, and an array for each of its variables."""
         compiled = self._cached_op
-        if compiled is None:
-            with _first_call:
-                inputs, outputs = self._get_graph(*args)
-                compiled = self._cached_op or Compiled(inputs, outputs, self.collect_params())
-                self._cached_op = compiled
+        if compiled is None or (compiled.assumptions and broken(compiled.assumptions)):
+            compiled = self._compiled_anew(compiled, args)
         arrays, form = _nesting.flatten(args, "inputs")
         if form != self._in_format:
             given, traced = map(_nesting.without_trailing_nones, (form, self._in_format))
@@ -221,7 +230,7 @@ class HybridBlock(Block):
         first = x if not args and isinstance(x, NDArray) else _first_tensor((x, *args))
         if isinstance(first, Symbol):
             return self._on_symbols((x, *args))
-        if self._active:
+        if self._active and (type(first) is NDArray or not _follows_the_standard(first)):
             return self._call_cached_op(x, *args)
         context, own = first._context, self._reg_params
         try:
@@ -247,6 +256,11 @@ def _first_tensor(args: Sequence[Any]) -> NDArray | Symbol:
     if len({isinstance(each, Symbol) for each in tensors}) > 1:
         raise ValueError("a block's inputs must be all arrays or all symbols, not some of each")
     return tensors[0]
+
+
+def _follows_the_standard(x: NDArray) -> bool:
+    """Say whether an array is one of `mx.array_api`, for whose rules there are no symbols."""
+    return bool(x._face.strided_views)
 
 
 def _sole_context(arrays: Sequence[NDArray]) -> Context:

@@ -4,12 +4,13 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+from mxfront.graph._translation import CompileError
 from mxfront.graph._translation.operands import assembled
 from mxfront.graph._view import Graph
+from mxfront.ir.assumptions import broken
 from mxfront.ir.functions import Function
 from mxfront.ndarray._array import NDArray
 from mxfront.vm import program
-from mxfront.vm.compiler import code_of
 from mxfront.vm.executable import Executable
 
 
@@ -36,7 +37,12 @@ def compiled(source: Any) -> Callable[..., Any]:
 
 
 def _run_function(function: Function, values: Sequence[Any]) -> Any:
-    return assembled(function, program.run(code_of(function), values))
+    if name := broken(function.derived.get("assumptions", ())):
+        raise CompileError(
+            f"{function.name}: `{name}` has changed since this graph was made: make the graph "
+            "again, or pass it as an argument"
+        )
+    return assembled(function, program.call(function, values))
 
 
 def _run_symbol(executable: Executable, names: Sequence[str], values: Sequence[Any]) -> Any:

@@ -5,14 +5,16 @@ import inspect
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from mxfront.graph._translation import translate
+from mxfront._faces import as_face, is_numpy
+from mxfront.graph._translation import CompileError, translate
 from mxfront.graph._translation.operands import Dynamic, assembled, entry_of
+from mxfront.graph._translation.writes import written_parameter
 from mxfront.ir import control, functions
+from mxfront.ir.assumptions import broken, parts_of
 from mxfront.ir.graph import Entry
 from mxfront.name import NameManager
 from mxfront.symbol.symbol import Symbol
 from mxfront.vm import disassembly, program
-from mxfront.vm.compiler import code_of
 
 
 class Counters(NamedTuple):
@@ -39,10 +41,14 @@ class Function:
             raise TypeError(f"expected a function made by def, got {type(python).__name__}")
         functools.update_wrapper(self, python)
         self._signature = inspect.signature(python, follow_wrapped=False)
+        self._latest: functions.Function | None = None
 
-    @functools.cached_property
+    @property
     def _ir(self) -> functions.Function:
-        return translate(self.__wrapped__)
+        function = self._latest
+        if function is None or broken(function.derived["assumptions"]):
+            function = self._latest = translate(self.__wrapped__)
+        return function
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """Run on arrays, numbers and data. With a symbol among them, return a call node instead."""
@@ -52,10 +58,19 @@ class Function:
             bound.apply_defaults()
             args = tuple(bound.arguments.values())
         if not any(map(_holds_symbol, args)):
-            return assembled(function, program.run(code_of(function), args))
-        outputs = control.call(function, [entry_of(_as_operand(arg)) for arg in args])
+            return assembled(function, program.call(function, args))
+        positions = [i for i, arg in enumerate(args) if _holds_symbol(arg)]
+        if name := function.derived["writes"] and written_parameter(function, positions):
+            raise CompileError(
+                f"{function.name} may write to its argument {name}, which a symbol cannot take: "
+                f"write `{name} = {name} + y` for `{name} += y`, or start from {name}.copy()"
+            )
+        numpy = any(map(is_numpy, filter(_holds_symbol, parts_of(args))))
+        inputs = [entry_of(_as_operand(arg)) for arg in args]
+        outputs = control.call(function, inputs, **{"numpy": True} if numpy else {})
         outputs[0][0].name = NameManager.current.get(None, function.name.lower())
-        return assembled(function, [Symbol((entry,)) for entry in outputs])
+        symbols = [Symbol((entry,)) for entry in outputs]
+        return assembled(function, [as_face(each, numpy) for each in symbols])
 
     def __get__(self, instance: object, owner: type | None = None) -> "Function":
         if instance is not None:
@@ -104,8 +119,8 @@ def _as_operand(value: Any) -> Any:
 def function(python: Callable[..., Any]) -> Function:
     """Turn a Python function into a function of the graph; see docs/graphs.md.
 
-    Its body may use operators, methods, `mx.nd` and `mx.sym`, other functions, branches, loops,
-    recursion, tuples, and frozen dataclasses under `match`. Anything else raises `CompileError` at
-    the first call, which is also when the names outside the function are looked up.
+    Its body may use operators, methods, the array APIs and `mx.sym`, other functions, branches,
+    loops, recursion, tuples, and frozen dataclasses under `match`. Anything else raises
+    `CompileError` at the first call. It gives what the function gives, in the arguments' dialect.
     """
     return Function(python)

@@ -101,7 +101,9 @@ def run_passes(
 def successor(graph: Graph, body: ir.Graph, function: Function | None = None) -> Graph:
     """Return a view of a transformed `body`. It keeps the inputs of `graph`, used or not."""
     if graph._function:
-        result = Graph((function or graph._function.like(graph._ir.inputs)).define(body.heads))
+        function = function or graph._function.like(graph._ir.inputs)
+        function.derived["assumptions"] = graph._function.derived.get("assumptions", ())
+        result = Graph(function.define(body.heads))
     else:
         body.nodes = [*graph._ir.inputs, *(node for node in body.nodes if node.operation)]
         result = Graph(body)

@@ -1,13 +1,13 @@
 """The public view of a graph, and handles on its nodes and their outputs."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
 from types import MappingProxyType
 from typing import Any, TypeVar, overload
 
 import numpy as np
 
 from mxfront._dtypes import as_dtype
+from mxfront._locks import cached_property
 from mxfront.graph import _drawing, _printer, _saving
 from mxfront.graph._facts import DTYPE, GRADIENT, LAYOUT, SHAPE, VALUE
 from mxfront.graph._keys import DenseKey, Key, SingleKey, Vector

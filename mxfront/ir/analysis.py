@@ -104,6 +104,10 @@ def _operator_mark(operation: Operation, inputs: list[Any]) -> Any:
     op, attrs = operation.op, operation.attrs
     if op in _BROADCASTING:
         return _broadcast(inputs)
+    if op is control.APPLY and attrs["primitive"] == "in_place":
+        return _broadcast(inputs)  # The `+=` of a number takes the other operand's shape.
+    if op is control.APPLY and attrs["primitive"] in ("after", "assign"):
+        return inputs[-1 if attrs["primitive"] == "after" else 0]
     if op.infer_shapes is same_shape:
         return next((mark for mark in inputs if mark is not None), None)
     if op.traits.get("keeps_shape"):

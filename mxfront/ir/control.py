@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 
 from mxfront.ir.functions import CALLERS, Callee, Function, Record, callees
 from mxfront.ir.graph import Entry, Graph, Node
-from mxfront.ir.values import PRIMITIVES, Constant, ConstantValue
+from mxfront.ir.values import DESCRIPTIONS, PRIMITIVES, Constant, ConstantValue
 from mxfront.ops.attribute_types import Nested
 from mxfront.ops.inference import NOTHING
 from mxfront.ops.joining import MAX_PARTS, numbered_outputs
@@ -62,8 +62,8 @@ _UNTYPED = Traits(dtype=lambda inputs, outputs: NOTHING)
     outputs=lambda *, function: _results(function),
     **_UNTYPED,  # type: ignore[misc]
 )
-def _call(*args: Array, function: Callee) -> Any:
-    """Call a function."""
+def _call(*args: Array, function: Callee, numpy: bool = False) -> Any:
+    """Call a function. `numpy` tells inference that the arrays are those of `mx.np`."""
     no_kernel()
 
 
@@ -124,9 +124,9 @@ def parameters(*names: str) -> list[Node]:
     return [Node(None, (), name) for name in names]
 
 
-def call(function: Function, args: Sequence[Entry]) -> list[Entry]:
+def call(function: Function, args: Sequence[Entry], **attributes: Any) -> list[Entry]:
     """Return the results of a call. As all of a body's results, it is a tail call."""
-    return operate(CALL, args, function=function)
+    return operate(CALL, args, function=function, **attributes)
 
 
 def branch(
@@ -144,6 +144,21 @@ def constant(value: Any) -> Entry:
 def apply(primitive: str, args: Sequence[Entry], *detail: Any) -> Entry:
     """Return the result of a primitive."""
     return operate(APPLY, args, primitive=primitive, detail=detail)[0]
+
+
+def primitive_of(node: Node) -> str | None:
+    """Return the primitive that a node applies, if it does."""
+    return (
+        node.operation.attrs["primitive"] if node.operation and node.operation.op is APPLY else None
+    )
+
+
+def describes(node: Node) -> bool:
+    """Say whether a node gives a number, a shape or a dtype, and so none of an array's values."""
+    primitive = primitive_of(node)
+    if primitive == "field":
+        return node.operation.attrs["detail"][0] in DESCRIPTIONS
+    return primitive is not None and PRIMITIVES[primitive].gives_number
 
 
 def pack(fields: Sequence[Entry], record: Record = Record("tuple")) -> Entry:  # noqa: B008

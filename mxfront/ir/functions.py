@@ -5,9 +5,9 @@ function that ends by calling itself. Values are arrays, Python numbers, or data
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
 from typing import Annotated, Any, NamedTuple, TypeAlias
 
+from mxfront._locks import cached_property
 from mxfront.ir.graph import Entry, Graph, Node
 from mxfront.ops.operation import Operation
 

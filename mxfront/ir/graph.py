@@ -1,10 +1,10 @@
 """A graph is its outputs. Everything else about it is derived from them, once."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from mxfront._accel import array, traversal
+from mxfront._locks import cached_property
 from mxfront.base import MXNetError
 
 if TYPE_CHECKING:

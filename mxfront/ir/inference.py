@@ -38,7 +38,8 @@ def shape_to_mxnet(shape: Shape | None, np_shape: bool = False) -> tuple[Any, ..
 
 def uses_numpy(graph: Graph) -> bool:
     """Say whether a graph has operators of `mx.np`, and so may have results without axes."""
-    return bool(COMPOSITE) and any(n.operation and n.operation.op in COMPOSITE for n in graph.nodes)
+    operations = (node.operation for node in graph.nodes if node.operation)
+    return any(each.op in COMPOSITE or "numpy" in each.given for each in operations)
 
 
 _declared_shape = lru_cache(maxsize=1024)(shape_from_mxnet)

@@ -14,20 +14,26 @@ from mxfront.ir import analysis, control
 from mxfront.ir.functions import Function
 from mxfront.ir.graph import Entry
 from mxfront.ir.inference import infer_dtypes, infer_shapes
-from mxfront.ir.values import ON_NUMBERS, PRIMITIVES
+from mxfront.ir.spelling import ALIKE, COMPARISONS, Spelling, spelling_of
+from mxfront.ir.values import ON_NUMBERS, PRIMITIVES, WRITES
 from mxfront.ops.inference import Claims, Shape, broadcast, is_complete
 from mxfront.ops.operation import Operation
 from mxfront.ops.plan import StandIn
 
 _MOST_VARIANTS = 4  # Of one function, entered at once with different types.
+_SOME_NUMPY = array.Face(array.Array, least_rank=0, bool_comparisons=True)
 
 
 class Type(NamedTuple):
-    """What is known of a value. `kind` is "array", which also covers the unknown, or "number"."""
+    """What is known of a value. `kind` is "array", which also covers the unknown, or "number".
+
+    `face` is None for that of `mx.nd`.
+    """
 
     shape: Shape | None = None
     dtype: DType | None = None
     kind: str = "array"
+    face: Any = None
 
 
 UNKNOWN, NUMBER = Type(), Type(kind="number")
@@ -37,12 +43,23 @@ _NEVER = Type(kind="never")  # The result of a recursive call that is not yet kn
 def type_of(value: Any) -> Type:
     """Return the type of a value at hand."""
     if isinstance(value, array.Array):
-        return Type(value.shape, value._type)
-    return NUMBER if isinstance(value, int | float) else UNKNOWN
+        return Type(value.shape, value._type, face=None if value._face.least_rank else value._face)
+    return NUMBER if isinstance(value, int | float | np.number) else UNKNOWN
 
 
-def result_types(operation: Operation, inputs: Sequence[Type]) -> list[Type]:
-    """Return the types of a node's outputs, passing over a call by its marks alone."""
+def result_types(operation: Operation, inputs: Sequence[Type], face: Any = None) -> list[Type]:
+    """Return the types of a node's outputs, passing over a call by its marks alone.
+
+    `face` is that of all arrays, if it is known.
+    """
+    face = face or next((each.face for each in inputs if each.face), None)
+    found = _result_types(operation, inputs, face)
+    return (
+        [each if each == NUMBER else each._replace(face=face) for each in found] if face else found
+    )
+
+
+def _result_types(operation: Operation, inputs: Sequence[Type], face: Any) -> list[Type]:
     op, attrs, count = operation.op, operation.attrs, operation.num_outputs
     if analysis.targets(operation):
         given = inputs[1:] if op is control.IF else inputs
@@ -51,14 +68,30 @@ def result_types(operation: Operation, inputs: Sequence[Type]) -> list[Type]:
     if op is control.CONSTANT:
         return [type_of(attrs["value"].value)]
     if op is control.APPLY:
-        return [_applied(attrs["primitive"], attrs["detail"], inputs)]
+        return [_applied(attrs["primitive"], attrs["detail"], inputs, face)]
+    if face and face.bool_comparisons and (spelling := spelling_of(operation)):
+        return [_in_numpy(operation, spelling, inputs), *[UNKNOWN] * (count - 1)]
     if op in ON_NUMBERS and NUMBER in inputs:
         return [next((each for each in inputs if each != NUMBER), NUMBER)]
     shapes, dtypes = operation.expected or ([None] * count, [None] * count)
     known = [*(each.shape for each in inputs), *shapes]
-    shapes = operation.deduce_shapes(known, 1, operation.expected is not None)
+    shapes = operation.deduce_shapes(known, 0 if face else 1, operation.expected is not None)
     dtypes = operation.deduce_dtypes([*(each.dtype for each in inputs), *dtypes])
     return list(map(Type, shapes[len(inputs) :], dtypes[len(inputs) :]))
+
+
+def _in_numpy(operation: Operation, spelling: Spelling, inputs: Sequence[Type]) -> Type:
+    """Return the type of what a sign or method gives in NumPy's dialects."""
+    arrays = [each for each in inputs if each != NUMBER]
+    if not arrays or spelling.name not in ALIKE | COMPARISONS:
+        return UNKNOWN if arrays else NUMBER
+    shapes = [() if each == NUMBER else each.shape for each in inputs]
+    shape = operation.deduce_shapes([*shapes, None], 0, False)[-1]
+    if spelling.name in COMPARISONS:
+        return Type(shape, np.bool_)
+    dtypes = {each.dtype for each in arrays}
+    is_plain = dtypes in ({np.float32}, {np.float64})
+    return Type(shape, operation.attrs.get("dtype") or (dtypes.pop() if is_plain else None))
 
 
 def _marked(sources: list[Type]) -> Type:
@@ -73,9 +106,13 @@ def _marked(sources: list[Type]) -> Type:
         return UNKNOWN
 
 
-def _applied(primitive: str, detail: Any, inputs: Sequence[Type]) -> Type:
+def _applied(primitive: str, detail: Any, inputs: Sequence[Type], face: Any) -> Type:
     if PRIMITIVES[primitive].gives_number:
         return NUMBER
+    if primitive == "after" and inputs:
+        return inputs[-1]
+    if primitive in WRITES:  # The `+=` of a number gives a new value.
+        return next((each for each in inputs if each != NUMBER), NUMBER)
     if primitive == "subscript" and inputs and all(each == NUMBER for each in inputs[1:]):
         shape: Any = inputs[0].shape
         in_slice = any(isinstance(item, tuple) and "value" in item for item in detail)
@@ -83,7 +120,7 @@ def _applied(primitive: str, detail: Any, inputs: Sequence[Type]) -> Type:
             with suppress(IndexError, TypeError, ValueError):
                 view = StandIn(shape, np.uint8)._view
                 part = PRIMITIVES[primitive].make(*detail)(view, *[0] * (len(inputs) - 1))
-                return Type(np.shape(part) or (1,), inputs[0].dtype)
+                return Type(np.shape(part) or (() if face else (1,)), inputs[0].dtype)
         return Type(None, inputs[0].dtype)
     return UNKNOWN
 
@@ -102,7 +139,8 @@ def _joined(first: Type, second: Type) -> Type:
 class _Interpreter:
     """Enters bodies with the types of their arguments, assuming the best of recursive calls."""
 
-    def __init__(self) -> None:
+    def __init__(self, face: Any) -> None:
+        self._face = face
         self._finished: dict[Any, list[Type]] = {}
         self._assumed: dict[Function, dict[tuple[Type, ...], list[Type]]] = {}
         self._relied_on: set[Any] = set()
@@ -155,14 +193,16 @@ class _Interpreter:
                 elif operation.op in (control.CALL, control.IF):
                     found = self.call(operation, inputs)
                 else:
-                    found = result_types(operation, inputs)
+                    found = result_types(operation, inputs, self._face)
                 types.update(((node, output), each) for output, each in enumerate(found))
         return [types[entry] for entry in function.results]
 
 
 def _call_types(operation: Operation, inputs: Sequence[Type]) -> list[Type]:
     try:
-        return _Interpreter().call(operation, inputs)
+        return _Interpreter(_SOME_NUMPY if operation.attrs.get("numpy") else None).call(
+            operation, inputs
+        )
     except RecursionError:  # Calls nested beyond Python's own limit leave the answer unknown.
         return [UNKNOWN] * operation.num_outputs
 
@@ -190,13 +230,15 @@ def _used(function: Function, values: Sequence[Any]) -> list[tuple[Any, Any]]:
 
 def _call_operation(attrs: dict[str, Any]) -> Operation:
     given = {key: value for key, value in attrs.items() if isinstance(value, Function)}
-    return Operation(control.CALL if "function" in given else control.IF, given)
+    if "function" in given:
+        return Operation(control.CALL, given | {"numpy": attrs["numpy"]})
+    return Operation(control.IF, given)
 
 
 def _call_shapes(inputs: Sequence[Shape | None], outputs: Any, **attrs: Any) -> Claims:
     operation = _call_operation(attrs)
     # A number's place in a graph has no axes.
-    types = [NUMBER if shape == () else Type(shape) for shape in inputs]
+    types = [NUMBER if shape == () and not attrs.get("numpy") else Type(shape) for shape in inputs]
     found = result_types(operation, types)
     if not all(is_complete(each.shape) for each in found):
         found = _call_types(operation, types)
@@ -205,7 +247,8 @@ def _call_shapes(inputs: Sequence[Shape | None], outputs: Any, **attrs: Any) -> 
 
 def _call_dtypes(inputs: Sequence[DType | None], outputs: Any, **attrs: Any) -> Claims:
     found = _call_types(_call_operation(attrs), [Type(None, dtype) for dtype in inputs])
-    return _parameter_claims(attrs, inputs, infer_dtypes), [each.dtype for each in found]
+    claims = [] if attrs.get("numpy") else _parameter_claims(attrs, inputs, infer_dtypes)
+    return claims, [each.dtype for each in found]
 
 
 def _constant_shape(inputs: Any, outputs: Any, *, value: Any) -> Claims:

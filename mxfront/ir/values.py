@@ -14,6 +14,8 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import Annotated, Any, NamedTuple, TypeAlias
 
+import numpy as np
+
 from mxfront._accel import array
 from mxfront.formats import params
 from mxfront.ir.functions import Record
@@ -21,9 +23,10 @@ from mxfront.ops.arithmetic import BINARY
 from mxfront.ops.operation import Operation
 from mxfront.ops.registry import OPERATORS, Column, find
 
-_ARRAY_MARK = "array:"
+_ARRAY_MARK, _NUMPY_MARK = "array:", "ndarray:"  # Before an array of `mx.nd`, and one of `mx.np`.
 _NON_FINITE = {"inf": float("inf"), "nan": float("nan")}
 _LONGEST_LITERAL = 100_000
+DESCRIPTIONS = ("shape", "size", "ndim", "dtype")
 
 _from_values: Any = None
 _array_function: Any = None
@@ -42,9 +45,11 @@ class Constant:
         self.value = value
 
     def __str__(self) -> str:
-        if isinstance(self.value, array.Array):
-            return _ARRAY_MARK + base64.b64encode(params.write_record(self.value._view)).decode()
-        return repr(self.value)
+        value = self.value
+        if isinstance(value, array.Array):
+            mark = _NUMPY_MARK if value._face.bool_comparisons else _ARRAY_MARK
+            return mark + base64.b64encode(params.write_record(value._view)).decode()
+        return repr(value.item() if isinstance(value, np.generic) else value)
 
     def __repr__(self) -> str:
         value = self.value
@@ -66,15 +71,21 @@ def _literal(node: ast.expr) -> Any:
     return ast.literal_eval(node)
 
 
+def parse_literal(text: str) -> Any:
+    """Return the numbers, strings and tuples that a `repr` spells."""
+    if len(text) > _LONGEST_LITERAL:
+        raise ValueError
+    return _literal(ast.parse(text, mode="eval").body)
+
+
 def _parse_constant(value: Any) -> Constant:
     if isinstance(value, Constant):
         return value
-    if value.startswith(_ARRAY_MARK):
-        record = base64.b64decode(value.removeprefix(_ARRAY_MARK), validate=True)
-        return Constant(_from_values(params.read_record(record, "a constant")))
-    if len(value) > _LONGEST_LITERAL:
-        raise ValueError
-    return Constant(_literal(ast.parse(value, mode="eval").body))
+    if not value.startswith((_ARRAY_MARK, _NUMPY_MARK)):
+        return Constant(parse_literal(value))
+    record = base64.b64decode(value.partition(":")[2], validate=True)
+    held = _from_values(params.read_record(record, "a constant"))
+    return Constant(held.as_np_ndarray() if value.startswith(_NUMPY_MARK) else held)
 
 
 ConstantValue: TypeAlias = Annotated[Constant, _parse_constant, "a literal or an encoded array"]
@@ -111,6 +122,8 @@ def packer(kind: str, tag: str = "", fields: tuple[str, ...] = ()) -> Callable[.
     """Return the function that builds data of one form from its fields."""
     if kind == "tuple":
         return lambda *values: values
+    if kind == "list":
+        return lambda *values: list(values)
     record = Record(kind, tag, fields)
     class_of(record)
     return lambda *values: CLASSES[record](**dict(zip(fields, values, strict=True)))
@@ -119,7 +132,7 @@ def packer(kind: str, tag: str = "", fields: tuple[str, ...] = ()) -> Callable[.
 @cache
 def _field_names(cls: type) -> tuple[str, ...]:
     if issubclass(cls, array.Array):
-        return ("shape", "size", "ndim", "dtype", "T")
+        return (*DESCRIPTIONS, "T", "mT", "real", "imag")
     record = record_of(cls)
     return record.fields if record else ()
 
@@ -142,26 +155,56 @@ def _unpack(count: int) -> Callable[[Any], Any]:
     return unpack
 
 
-def _has_tag(tag: str, length: int | None = None) -> Callable[[Any], bool]:
+def _has_tag(tag: str, length: int | None = None, module: str = "") -> Callable[[Any], bool]:
     if length is not None:
         return lambda data: isinstance(data, tuple | list) and len(data) == length
-    return lambda data: any(cls.__name__ == tag for cls in type(data).__mro__)
+    return lambda data: any(
+        cls.__name__ == tag and module in ("", cls.__module__) for cls in type(data).__mro__
+    )
+
+
+def _dtype(is_class: bool) -> Callable[[str], Any]:
+    return lambda name: np.dtype(name).type if is_class else np.dtype(name)
+
+
+def _key(template: tuple[Any, ...], inputs: tuple[Any, ...]) -> Any:
+    """In `template`, "value" takes the next input, and a tuple is a slice."""
+    values = iter(inputs)
+    key = tuple([_filled(item, values) for item in template])
+    return key[0] if len(key) == 1 else key
+
+
+def _filled(item: Any, values: Any) -> Any:
+    if isinstance(item, tuple):
+        return slice(*[_filled(bound, values) for bound in item])
+    return next(values) if item == "value" else ... if item == "..." else item
 
 
 def _subscript(*template: Any) -> Callable[..., Any]:
-    """In `template`, "value" takes the next input, and a tuple is a slice."""
+    if template == ("value",):
+        return operator.getitem
+    return lambda data, *inputs: data[_key(template, inputs)]
 
-    def filled(item: Any, values: Any) -> Any:
-        if isinstance(item, tuple):
-            return slice(*[filled(bound, values) for bound in item])
-        return next(values) if item == "value" else ... if item == "..." else item
 
-    def subscript(data: Any, *inputs: Any) -> Any:
-        values = iter(inputs)
-        key = tuple([filled(item, values) for item in template])
-        return data[key[0] if len(key) == 1 else key]
+def _assign(*template: Any) -> Callable[..., Any]:
+    def assign(data: Any, value: Any, *inputs: Any) -> Any:
+        if not isinstance(data, array.Array):
+            raise TypeError(f"a graph function can write to arrays only, got {type(data).__name__}")
+        data[_key(template, inputs)] = value  # type: ignore[index]
+        return data
 
-    return operator.getitem if template == ("value",) else subscript
+    return assign
+
+
+def _in_place(name: str) -> Callable[[Any, Any], Any]:
+    sign = IN_PLACE[name]
+
+    def in_place(target: Any, other: Any) -> Any:
+        if type(target) is list:  # The graph may have built it more than once.
+            raise TypeError("a graph function cannot change a list: write `items = items + more`")
+        return sign(target, other)
+
+    return in_place
 
 
 def _with_keywords(function: Callable[..., Any], keywords: tuple[str, ...]) -> Callable[..., Any]:
@@ -173,7 +216,11 @@ def _with_keywords(function: Callable[..., Any], keywords: tuple[str, ...]) -> C
 
 
 # The methods of arrays that a body may call besides the table's. None changes its array.
-PLAIN_METHODS = frozenset({"asscalar", "astype", "copy", "detach", "item", "transpose"})
+PLAIN_METHODS = frozenset(
+    {"asscalar", "astype", "copy", "detach", "item", "transpose", "as_nd_ndarray", "as_np_ndarray"}
+    | {"all", "any", "cumprod", "cumsum", "diagonal", "dot", "nonzero", "ravel", "std", "var"}
+    | {"conj", "searchsorted", "trace"}
+)
 
 
 def is_method(name: str) -> bool:
@@ -183,7 +230,6 @@ def is_method(name: str) -> bool:
 
 @cache
 def _table_methods() -> frozenset[str]:
-
     return frozenset(name for op in OPERATORS.values() for name in op.traits.get("methods", ()))
 
 
@@ -210,14 +256,41 @@ def _plain(function: Callable[..., Any], *, gives_number: bool = False) -> Primi
     return Primitive(lambda: function, gives_number)
 
 
-_OPERATORS = ("floordiv", "matmul", "and_", "or_", "xor", "invert", "pos", "eq", "ne")
+# The signs that have operators, by their names in `BINARY`. The others are primitives.
+SIGNS = {
+    "add": operator.add,
+    "subtract": operator.sub,
+    "multiply": operator.mul,
+    "divide": operator.truediv,
+    "modulo": operator.mod,
+    "power": operator.pow,
+    "equal": operator.eq,
+    "not_equal": operator.ne,
+    "greater": operator.gt,
+    "greater_equal": operator.ge,
+    "lesser": operator.lt,
+    "lesser_equal": operator.le,
+}
+_BINARY = ("floordiv", "matmul", "and_", "or_", "xor", "lshift", "rshift")
+_OPERATORS = (*_BINARY, "invert", "pos", "eq", "ne")
+# By the name of either kind of sign: its `+=`.
+IN_PLACE = {
+    name: in_place
+    for name, sign in (SIGNS | {name: getattr(operator, name) for name in _BINARY}).items()
+    if (in_place := getattr(operator, f"i{sign.__name__.rstrip('_')}", None))
+}
+WRITES = ("in_place", "assign")  # The primitives that write to their first input.
 PRIMITIVES: dict[str, Primitive] = {
     "pack": Primitive(packer),
     "field": Primitive(_field),
     "unpack": Primitive(_unpack),
     "has_tag": Primitive(_has_tag, gives_number=True),
     "subscript": Primitive(_subscript),
-    # A method, or a function of `mx.nd`, whose attributes are known only at run time.
+    "dtype": Primitive(_dtype),
+    "in_place": Primitive(_in_place),
+    "assign": Primitive(_assign),
+    "after": _plain(lambda *values: values[-1]),  # The others only have to be computed first.
+    # A method, or a function of an array API, whose attributes are known only at run time.
     "method": Primitive(_method),
     "function": Primitive(lambda path, keywords: _with_keywords(_array_function(path), keywords)),
     "range": _plain(range),
@@ -234,22 +307,6 @@ PRIMITIVES: dict[str, Primitive] = {
 # For an operator that Python spells with a sign: what it does once an input is a plain number.
 ON_NUMBERS: Column[Callable[[Operation], Callable[..., Any]]] = Column()
 
-_SIGNS = {
-    "add": operator.add,
-    "subtract": operator.sub,
-    "multiply": operator.mul,
-    "divide": operator.truediv,
-    "modulo": operator.mod,
-    "power": operator.pow,
-    "equal": operator.eq,
-    "not_equal": operator.ne,
-    "greater": operator.gt,
-    "greater_equal": operator.ge,
-    "lesser": operator.lt,
-    "lesser_equal": operator.le,
-}
-
-
 # For a sign, the one that gives the same with its operands exchanged.
 _MIRRORS = {getattr(operator, a): getattr(operator, b) for a, b in (("gt", "lt"), ("ge", "le"))}
 _MIRRORS |= {second: first for first, second in _MIRRORS.items()}
@@ -262,7 +319,9 @@ def _declare_signs(name: str, sign: Callable[[Any, Any], Any]) -> None:
         # A loop's counter passes through here, and the compiled machine sees into a `partial`.
         if sign in _MIRRORS:
             return partial(_MIRRORS[sign], scalar)
-        return partial(operator.add, -scalar) if sign is operator.sub else lambda x: sign(x, scalar)
+        if sign is operator.sub and scalar:
+            return partial(operator.add, -scalar)
+        return lambda x: sign(x, scalar)
 
     operators = BINARY[name]
     ON_NUMBERS[operators.broadcasting] = lambda operation: sign
@@ -279,6 +338,6 @@ def _on_either(name: str) -> Callable[[Any, Any], Any]:
 
 
 for _name in BINARY.keys() - {"hypot"}:
-    _declare_signs(_name, _SIGNS.get(_name) or _on_either(_name))
+    _declare_signs(_name, SIGNS.get(_name) or _on_either(_name))
 ON_NUMBERS[find("negative")] = lambda operation: operator.neg
 ON_NUMBERS[find("abs")] = lambda operation: abs

@@ -1,6 +1,7 @@
-"""The functions of `mx.nd` that a graph may call by name, with attributes known at run time."""
+"""The functions of the array APIs that a graph may call by name, on what it has at run time."""
 
 from importlib import import_module
+from types import FunctionType
 from typing import Any
 
 from mxfront.ir import values
@@ -25,9 +26,25 @@ SAMPLERS = frozenset(
         "uniform",
     )
 )
+# Of these modules, a graph may call the functions that they declare themselves.
+NUMPY_MODULES = ("numpy", "numpy.linalg", "array_api", "array_api.linalg", "array_api.special")
+_NOT_PURE = frozenset({"genfromtxt", "from_dlpack", "fill_diagonal", "put", "copyto"})
+
+
+def numpy_function(path: str) -> Any:
+    """Return a function of `mx.np` or `mx.array_api` by a path such as "numpy.exp", or None."""
+    module, _, name = path.rpartition(".")
+    if module not in NUMPY_MODULES or name.startswith("_") or name in _NOT_PURE:
+        return None
+    scope = vars(import_module(f"mxfront.{module}"))
+    function = scope.get(name)
+    is_declared = name in scope.get("__all__", scope) and isinstance(function, FunctionType)
+    return function if is_declared and function.__module__.startswith("mxfront.") else None
 
 
 def _function(path: str) -> Any:
+    if function := numpy_function(path):
+        return function
     if path in CREATORS or path in SAMPLERS or path in BINARY:
         module, _, name = f"mxfront.ndarray.{path}".rpartition(".")
         return getattr(import_module(module), name)

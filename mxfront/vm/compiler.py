@@ -1,9 +1,13 @@
 """From a function to instructions over registers, for the shapes that it meets at run time."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache, partial
+from itertools import repeat
 from operator import itemgetter
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from mxfront._accel import array, vm
 from mxfront._opcodes import Opcode
@@ -11,8 +15,9 @@ from mxfront.base import MXNetError
 from mxfront.ir import analysis, control
 from mxfront.ir.functions import Function
 from mxfront.ir.graph import Entry, Node, at_node
+from mxfront.ir.spelling import COMPARISONS, SAME_VALUES, as_spelt, is_view, spelling_of
 from mxfront.ir.typing import NUMBER, UNKNOWN, Type, result_types, type_of
-from mxfront.ir.values import ON_NUMBERS, PRIMITIVES
+from mxfront.ir.values import IN_PLACE, ON_NUMBERS, PRIMITIVES
 from mxfront.ops.composites import COMPOSITE
 from mxfront.ops.inference import is_complete
 from mxfront.ops.operation import Operation
@@ -20,6 +25,7 @@ from mxfront.ops.plan import LOOP, Plan, StandIn
 
 DISCARDED = -1  # The target of an output that nothing reads.
 
+_SAME = partial(next, iter(()))  # Returns its argument, without a frame of Python's.
 _DATA_OPCODES = {"pack": Opcode.PACK, "field": Opcode.FIELD, "has_tag": Opcode.HAS_TAG}
 
 
@@ -34,6 +40,8 @@ class Instruction(NamedTuple):
     fallback: Callable[..., Any] | None = None  # For an operation with an input that is no array.
     plan: Plan | None = None  # For an operation that a small loop could run.
     node: Any = None
+    face: Any = None  # That of the arrays for which `plan` is good; None for that of `mx.nd`.
+    spelt: Callable[..., Any] | None = None  # For an operation on arrays of a NumPy dialect.
 
     def failure(self, error: MXNetError) -> MXNetError:
         """Return the operator's error, with the node's name."""
@@ -64,6 +72,8 @@ class Code:
         for entry in function.results:
             self._use(entry, None)
 
+        self._only_tested = _only_tested(function)
+
         size = len(self._registers)
         self._reads = list(map(self._read_by, self._stretches))
         self.segments = [
@@ -82,7 +92,7 @@ class Code:
         """Return the values from outside a segment on whose types its operations depend."""
         own, wanted = set(nodes), {}
         for node in reversed(nodes):
-            is_operator = not (
+            is_operator = control.primitive_of(node) == "in_place" or not (
                 node.operation.op in control.INSTRUCTIONS or analysis.targets(node.operation)
             )
             if is_operator or any((node, i) in wanted for i in range(node.operation.num_outputs)):
@@ -101,7 +111,7 @@ class Code:
             operation = self._operations.get(node, node.operation)
             inputs = tuple([types.get(entry, UNKNOWN) for entry in node.inputs])
             outputs = [(node, output) for output in range(operation.num_outputs)]
-            found, plan = _foreseen(operation, inputs)
+            found, plan = _foreseen(operation, inputs, node in self._only_tested)
             types.update(zip(outputs, found, strict=True))
             expired = {self._registers[e] for e in node.inputs if self._last_use[e] is node}
             base = Instruction(
@@ -112,6 +122,7 @@ class Code:
                 tuple(expired),
                 plan=plan,
                 node=node,
+                face=inputs[0].face if plan else None,
             )
             if analysis.targets(operation):
                 is_tail = self.function.results == tuple(outputs)
@@ -121,7 +132,7 @@ class Code:
             elif operation.op in COMPOSITE:
                 code += _composite(base)
             else:
-                code.append(_step(base))
+                code.append(_step(base, inputs))
         if index + 1 < len(self.segments):
             return [*code, Instruction(Opcode.SPLIT, self.segments[index + 1])]
         return [*code, Instruction(Opcode.RETURN, None, self._numbers(self.function.results))]
@@ -133,30 +144,61 @@ def code_of(function: Function) -> Code:
     return code or function.derived.setdefault("code", Code(function))
 
 
-def _foreseen(operation: Operation, inputs: tuple[Any, ...]) -> tuple[list[Type], Plan | None]:
+def _only_tested(function: Function) -> set[Node]:
+    """Return the nodes whose results serve only as the condition of a branch."""
+    nodes = [node for node in function.graph.nodes if node.inputs]
+    tests = [node.inputs[0] for node in nodes if node.operation.op is control.IF]
+    uses = Counter(
+        [*function.results, *(e for node in nodes for e in node.inputs)] if tests else ()
+    )
+    return {entry[0] for entry in tests if uses[entry] == 1}
+
+
+def _foreseen(
+    operation: Operation, inputs: tuple[Any, ...], is_only_tested: bool
+) -> tuple[list[Type], Plan | None]:
     try:
         found = result_types(operation, inputs)
         known = all(each.dtype and is_complete(each.shape) for each in inputs)
-        return found, _plan(operation, inputs) if known and operation.op in LOOP else None
+        may_loop = known and operation.op in LOOP and _agrees(operation, inputs, is_only_tested)
+        return found, _plan(operation, inputs) if may_loop else None
     except MXNetError:  # It is raised if, and when, the instruction runs.
         return [UNKNOWN] * operation.num_outputs, None
 
 
+def _agrees(operation: Operation, inputs: tuple[Any, ...], is_only_tested: bool) -> bool:
+    """Say whether the operator's own result is the one that the inputs' dialect asks for."""
+    face, spelling = inputs[0].face, spelling_of(operation)
+    if not (spelling and face and face.bool_comparisons):
+        return True
+    is_alike = spelling.name in SAME_VALUES or (is_only_tested and spelling.name in COMPARISONS)
+    has_own_dtype = isinstance(operation.given.get("scalar"), np.generic)
+    if has_own_dtype or operation.attrs.get("axis") == ():  # No axes are all axes in `mx.nd`.
+        return False
+    return is_alike and inputs[0].dtype in (np.float32, np.float64)
+
+
 @lru_cache(maxsize=1024)
 def _plan(operation: Operation, inputs: tuple[Any, ...]) -> Plan:
-    return Plan(operation, [StandIn(each.shape, each.dtype) for each in inputs], 1, False)
+    least_rank = 0 if inputs[0].face else 1
+    return Plan(operation, [StandIn(each.shape, each.dtype) for each in inputs], least_rank, False)
 
 
-def _step(base: Instruction) -> Instruction:
+def _step(base: Instruction, inputs: Sequence[Type]) -> Instruction:
     operation = base.operand
     if operation.op is control.CONSTANT:
-        constant = operation.attrs["value"]
-        return base._replace(opcode=Opcode.APPLY, operand=lambda: constant.value)
+        constant = repeat(operation.attrs["value"].value).__next__
+        return base._replace(opcode=Opcode.APPLY, operand=constant)
     if operation.op is control.APPLY:
-        name = operation.attrs["primitive"]
-        function = PRIMITIVES[name].make(*operation.attrs["detail"])
+        name, detail = operation.attrs["primitive"], operation.attrs["detail"]
+        if name == "after":
+            return base._replace(opcode=Opcode.APPLY, operand=_SAME, sources=base.sources[-1:])
+        on_array = name == "in_place" and inputs[0].dtype
+        function = IN_PLACE[detail[0]] if on_array else PRIMITIVES[name].make(*detail)
         return base._replace(opcode=_DATA_OPCODES.get(name, Opcode.APPLY), operand=function)
-    return base._replace(fallback=fallback_for(operation))
+    if is_view(operation):
+        return base._replace(opcode=Opcode.APPLY, operand=as_spelt(operation))
+    return base._replace(fallback=fallback_for(operation), spelt=as_spelt(operation))
 
 
 def _composite(base: Instruction) -> list[Instruction]:
@@ -192,7 +234,9 @@ def _calls(base: Instruction, opcode: Opcode, position: int) -> list[Instruction
 
 def fallback_for(operation: Operation) -> Callable[..., Any]:
     """Return what an operation does when one of its inputs is not an array."""
-    on_numbers = ON_NUMBERS.get(operation.op)
+    on_numbers, spelling = ON_NUMBERS.get(operation.op), spelling_of(operation)
+    if spelling and spelling.form == "augmented" and operation.arity == 2:
+        on_numbers = as_spelt  # type: ignore[assignment]
     return on_numbers(operation) if on_numbers else partial(_refuse, operation)
 
 

@@ -9,8 +9,10 @@ from typing import Any, NamedTuple, Protocol
 from mxfront._accel import dispatch
 from mxfront._modes import modes
 from mxfront.base import MXNetError
+from mxfront.ir.functions import called_from, reachable
 from mxfront.ir.graph import Graph, Node
 from mxfront.ir.inference import infer_shapes
+from mxfront.ir.spelling import has_spellings, in_numpy_dialect
 from mxfront.ops.operation import Operation, bind
 from mxfront.ops.registry import find
 from mxfront.vm.prepared import Prepared
@@ -96,6 +98,25 @@ class _InParts(NamedTuple):
         return self.parts[0][1].prepared(inputs)
 
 
+class _ByDialect(NamedTuple):
+    """For a graph whose types were inferred as `mx.nd` reads its signs and methods."""
+
+    fast: Predictor
+    as_written: Program
+
+    def __call__(self, inputs: Sequence[Any]) -> list[Any]:
+        return self.as_written(inputs) if any(map(in_numpy_dialect, inputs)) else self.fast(inputs)
+
+    def prepared(self, inputs: Sequence[Any]) -> object:
+        return self.fast.prepared(inputs)
+
+
+def _depends_on_dialect(graph: Graph) -> bool:
+    nodes = [node for node in graph.nodes if node.operation and "numpy" not in node.operation.given]
+    bodies = [function.graph.nodes for function in reachable(called_from(nodes))]
+    return any(map(has_spellings, [nodes, *bodies]))
+
+
 def predictor(
     graph: Graph,
     inputs: Sequence[Node],
@@ -106,6 +127,19 @@ def predictor(
     """Return the predictor of a graph with these inferred types, unless the passes cannot serve."""
     if os.environ.get("MXFRONT_PASSES") == "0":
         return None
+    fast = _predictor(graph, inputs, shapes, dtypes, operations)
+    if fast and _depends_on_dialect(graph):
+        return _ByDialect(fast, Program(graph, inputs, operations))
+    return fast
+
+
+def _predictor(
+    graph: Graph,
+    inputs: Sequence[Node],
+    shapes: Sequence[Any],
+    dtypes: Sequence[Any],
+    operations: Mapping[Node, Operation],
+) -> Predictor | None:
     from mxfront.ir.passes import prediction  # It brings in the layers' operators.
 
     def compiled(shapes: Sequence[Any], delicate: frozenset[int]) -> _Version | None:

@@ -4,8 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from types import SimpleNamespace
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from mxfront._accel import dispatch, vm
 from mxfront._dtypes import DType
+from mxfront._locks import cached_property
 from mxfront._modes import modes
 from mxfront.base import MXNetError
 from mxfront.ir import analysis, control
@@ -14,10 +17,13 @@ from mxfront.ir.graph import Graph, Node
 from mxfront.ops.inference import Shape
 from mxfront.ops.operation import Operation, bind
 from mxfront.ops.registry import find
-from mxfront.vm.compiler import Code, Instruction
+from mxfront.vm import unused
+from mxfront.vm.compiler import Code, Instruction, code_of
 
 MAX_DEPTH = 250_000  # Calls that have not returned.
 MAX_TAIL_CALLS = 2_000_000  # In a row. The turns of a loop do not count.
+
+_NUMBERS = (int, float, np.number, np.bool_)
 
 # Told of each operator's node once it has run, with its inputs and all its outputs.
 Watcher: TypeAlias = Callable[[Node, Sequence[Any], Sequence[Any]], None]
@@ -48,6 +54,19 @@ def run(code: Code, args: Sequence[Any], watcher: Watcher | None = None) -> list
         return vm.run(code.segments[0], args, _POLICY, watcher, direct)
     finally:
         modes.in_graph = was_in_graph
+
+
+def call(function: Function, args: Sequence[Any]) -> list[Any]:
+    """Like `run`. An array that the function was given or holds, and does not use, gets zero."""
+    if not modes.recording:
+        return run(code_of(function), args)
+    given = unused.on_tape([*unused.within(args), *unused.held_by(function)])
+    results = run(code_of(function), args)
+    parts = unused.within(results)
+    if idle := unused.unreached(given, parts):
+        successors = {id(each): unused.tied(each, idle, given) for each in parts}
+        return [successors[id(each)] for each in results]
+    return results
 
 
 def specialized(
@@ -93,11 +112,23 @@ class Program:
         function.graph = graph
         self.code = Code(function, operations)
 
+    @cached_property
+    def _doubtful(self) -> list[list[int]] | None:
+        function = self.code.function
+        found = unused.doubtful(function.graph, function.parameters)
+        return found if any(found) or unused.held_by(function) else None
+
     def __call__(self, inputs: Sequence[Any], watcher: Watcher | None = None) -> list[Any]:
         """Return the graph's outputs. A number, as a function may give, becomes a float32 array."""
         outputs = run(self.code, inputs, watcher)
-        return [_as_array(each) if isinstance(each, int | float) else each for each in outputs]
+        outputs = [_as_array(each) if isinstance(each, _NUMBERS) else each for each in outputs]
+        if modes.recording and self._doubtful:  # In MXNet, a graph is one node of the tape.
+            held = unused.held_by(self.code.function)
+            for head, positions in enumerate(self._doubtful):
+                idle = unused.on_tape([*held, *map(inputs.__getitem__, positions)])
+                outputs[head] = unused.tied(outputs[head], idle, [*inputs, *held])
+        return outputs
 
 
-def _as_array(number: float) -> Any:
+def _as_array(number: Any) -> Any:
     return dispatch.invoke(bind(find("_full"), {"shape": 1, "value": number}), ())[0]

@@ -6,6 +6,7 @@ from typing import Any
 from mxfront._accel import array, dispatch
 from mxfront.ir import analysis, control
 from mxfront.ir.graph import Graph, Node
+from mxfront.ir.spelling import as_spelt, in_numpy_dialect, is_view
 from mxfront.ir.values import PRIMITIVES
 from mxfront.ops.composites import COMPOSITE
 from mxfront.ops.operation import Operation
@@ -50,6 +51,8 @@ def _results(operation: Operation, args: list[Any]) -> list[Any]:
     if operation.op in COMPOSITE:
         result = COMPOSITE[operation.op](operation)(*args)
         return result if isinstance(result, list) else [result]
+    if (spelt := as_spelt(operation)) and (is_view(operation) or any(map(in_numpy_dialect, args))):
+        return [spelt(*args)]
     if all(isinstance(arg, array.Array) for arg in args):
         return dispatch.invoke(operation, args)
     return [fallback_for(operation)(*args)]

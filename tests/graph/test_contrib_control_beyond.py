@@ -182,7 +182,9 @@ def test_the_gradient_of_a_long_loop_is_linear(F):
         y = run(x)
     # Each reader of `x` makes a gradient of its size.
     readers = [n for n in mx.ir.graph.Graph([y._entry]).nodes if x._entry in n.inputs]
-    assert [node.operation.op for node in readers] == [find("split")]
+    assert [n.operation.op for n in readers if n.operation.op is not find("_tied")] == [
+        find("split")
+    ]
     y.backward()
     same([x.grad], [np.full((3000, 2), 2)])
 

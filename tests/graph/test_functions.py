@@ -269,7 +269,7 @@ def test_each_body_is_stored_once_and_runs_where_its_source_is_unknown(tmp_path)
         ('"parameters": [0]', '"parameters": [0, 0]', "parameters"),
         ('"primitive": "pack"', '"primitive": "eval"', "expected one of pack"),
         ("'Leaf', ('value',)", "'Leaf', ('x=print(1)',)", "cannot name"),
-        ('"detail": "(\'Leaf\',)"', '"detail": "(1, 2, 3)"', "no valid detail"),
+        ('"detail": "(\'Leaf\',)"', '"detail": "(1, 2, 3, 4)"', "no valid detail"),
     ],
 )
 def test_a_faulty_file_is_refused_at_load(old, new, cause):
@@ -310,7 +310,7 @@ def with_print(x):
 
 
 def with_write(x):
-    x[0] = 1
+    x.shape = 1
     return x
 
 

@@ -1,15 +1,29 @@
 """Calls of MXNet's operators and functions, and of Python's builtins."""
 
 import inspect
-from collections.abc import Callable
+import re
+import sys
+from collections.abc import Callable, Hashable
 from functools import cache
+from importlib import import_module
 from typing import Any
 
+import numpy as np
+
 from mxfront import ndarray, symbol
-from mxfront.graph._translation.operands import Dynamic, entry_of, is_known, is_static
+from mxfront.base import MXNetError
+from mxfront.graph._translation.operands import (
+    Dynamic,
+    Real,
+    entry_of,
+    is_dtype,
+    is_known,
+    is_static,
+)
 from mxfront.ir import control
+from mxfront.ir.spelling import Spelling
 from mxfront.ir.values import PRIMITIVES, is_method
-from mxfront.ndarray._in_graphs import CREATORS, SAMPLERS
+from mxfront.ndarray._in_graphs import CREATORS, NUMPY_MODULES, SAMPLERS, numpy_function
 from mxfront.ndarray.ndarray import NDArray
 from mxfront.ops.arithmetic import BINARY
 from mxfront.ops.namespaces import EXTRAS, arrange
@@ -21,6 +35,7 @@ _OTHER_NAMES = {"true_divide": "divide", "pow": "power"}
 # Methods that are an operator by another name, or whose sizes or axes may come one by one.
 _METHOD_OPERATORS = {"astype": "Cast", "copy": "_copy", "detach": "BlockGrad"}
 _SPREAD_METHODS = ("reshape", "transpose")
+_NEW_IN_NUMPY = re.compile(r"(zeros|ones|full|empty)(_like)?|arange|eye|linspace|copy")
 
 
 def primitive(name: str, operands: Any, *detail: Any) -> Any:
@@ -30,13 +45,28 @@ def primitive(name: str, operands: Any, *detail: Any) -> Any:
     return Dynamic(control.apply(name, list(map(entry_of, operands)), *detail))
 
 
-def binary(name: str, left: Any, right: Any) -> Any:
-    """Apply a function of `BINARY`, of whose operands one at least is dynamic or an array."""
+def binary(name: str, left: Any, right: Any, form: Any = None) -> Any:
+    """Apply a function of `BINARY`, of whose operands one at least is dynamic or an array.
+
+    `form` is that of its `Spelling`, if the source has a sign for it.
+    """
     operators = BINARY[name]
-    for value, other, op in ((left, right, operators.scalar), (right, left, operators.reflected)):
-        if isinstance(other, int | float):
-            return Dynamic(control.operate(op, [entry_of(value)], scalar=other + 0)[0])
-    return Dynamic(control.operate(operators.broadcasting, [entry_of(left), entry_of(right)])[0])
+
+    def operate(op: Operator, operands: Any, form: Any, **attrs: Any) -> Dynamic:
+        spelt = Spelling(form, name).attribute() if form else {}
+        return Dynamic(control.operate(op, list(map(entry_of, operands)), **attrs, **spelt)[0])
+
+    # No attribute can tell True from 1.
+    if isinstance(right, Real) and not isinstance(right, bool):
+        return operate(operators.scalar, [left], form, scalar=right)
+    if isinstance(left, Real) and not isinstance(left, bool):
+        return operate(operators.reflected, [right], form and "reflected", scalar=left)
+    return operate(operators.broadcasting, [left, right], form)
+
+
+def unary(name: str, operand: Any) -> Any:
+    """Apply `-` or `abs`, by its operator's name."""
+    return operator_call(find(name), [operand], Spelling("sign", name).attribute())
 
 
 def operator_call(op: Operator, args: Any, kwargs: dict[str, Any], extras: Any = ("name",)) -> Any:
@@ -80,15 +110,63 @@ def method_call(value: Any, name: str, args: list[Any], kwargs: dict[str, Any]) 
     """Call a method of an array."""
     if not is_method(name):
         raise ValueError(f"the method {name} is not supported")
+    if "out" in kwargs:
+        raise ValueError("out= is not supported")
+    try:
+        result = _as_operator(value, name, args, kwargs)
+    except (MXNetError, TypeError, ValueError, AssertionError):
+        if not _is_call_of(import_module("mxfront.numpy").ndarray, name, args, kwargs):
+            raise
+        result = None
+    if result is None:
+        operands = map(entry_of, (value, *args, *kwargs.values()))
+        return Dynamic(control.apply("method", list(operands), name, tuple(kwargs)))
+    return result
+
+
+def _as_operator(value: Any, name: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
+    """Return a call as the method's operator in `mx.nd`, if it has one and all is known."""
+    op = _method_operators().get(name)
+    if op is None or (name == "reshape" and not args and "shape" not in kwargs):
+        return None
+    if name != "astype" and not kwargs.keys() <= {*op.attributes, *op.inputs}:
+        if _is_call_of(NDArray, name, args, kwargs) and not hasattr(
+            getattr(NDArray, name), "_operator"
+        ):
+            return None
+        if not op.attributes:  # It would let them pass.
+            raise TypeError(f"{name} has no keyword {min(kwargs)!r}")
+    inputs = len(op.inputs) - 1
+    fixed = args[inputs:], {key: each for key, each in kwargs.items() if key not in op.inputs}
+    if not is_static([*fixed[0], *fixed[1].values()]):
+        return None
+    spelt = Spelling("method", name, _literal(fixed[0]), _literal([*fixed[1].items()])).attribute()
     if name in _SPREAD_METHODS and len(args) > 1:
         args = [tuple(args)]
     if name == "astype":
         args, kwargs = args[:1], {key: each for key, each in kwargs.items() if key != "copy"}
-    op = _method_operators().get(name)
-    if op is None or (name == "reshape" and not args and "shape" not in kwargs):
-        operands = map(entry_of, (value, *args, *kwargs.values()))
-        return Dynamic(control.apply("method", list(operands), name, tuple(kwargs)))
-    return operator_call(op, [value, *args], kwargs)
+    result = operator_call(op, [value, *args], kwargs | spelt)
+    # Only `mx.nd` has methods with several results, and so these need no spelling.
+    return operator_call(op, [value, *args], dict(kwargs)) if isinstance(result, tuple) else result
+
+
+def _literal(value: Any) -> Any:
+    if isinstance(value, tuple | list | range):
+        return tuple(map(_literal, value))
+    if is_dtype(value):
+        return np.dtype(value).name
+    if value is None or isinstance(value, Real | np.bool_ | str):
+        return value.item() if isinstance(value, np.generic) else value
+    raise TypeError(f"expected a number, a tuple or a dtype, got {type(value).__name__}")
+
+
+def _is_call_of(cls: type, name: str, args: list[Any], kwargs: dict[str, Any]) -> bool:
+    """Say whether a class has a method that takes these arguments."""
+    try:
+        inspect.signature(getattr(cls, name)).bind(None, *args, **kwargs)
+    except (AttributeError, TypeError):
+        return False
+    return True
 
 
 @cache
@@ -110,16 +188,42 @@ def _written_by_hand() -> dict[Any, str]:
     return found
 
 
+@cache
+def _numpy_paths(module: str) -> dict[Any, str]:
+    paths = (f"{module}.{name}" for name in vars(sys.modules[f"mxfront.{module}"]))
+    return {function: path for path in paths if (function := numpy_function(path))}
+
+
+def _numpy_path(function: Any) -> str | None:
+    """Return the path of a function of `mx.np` or `mx.array_api`, if a graph may call it."""
+    loaded = (module for module in NUMPY_MODULES if f"mxfront.{module}" in sys.modules)
+    return next(filter(None, (_numpy_paths(module).get(function) for module in loaded)), None)
+
+
+def gives_new(function: Any) -> bool:
+    """Say whether a function is known to give what shares no memory with its arguments."""
+    if not isinstance(function, Hashable):
+        return False
+    if path := _numpy_path(function):
+        return bool(_NEW_IN_NUMPY.fullmatch(path.partition(".")[2]))
+    is_built_in = function in _BUILTINS - {min, max} or function is abs
+    return is_built_in or hasattr(function, "_operator") or function in _written_by_hand()
+
+
 def library_call(function: Callable[..., Any], args: list[Any], kwargs: dict[str, Any]) -> Any:
-    """Call a builtin, or a function of `mx.nd` or `mx.sym`. Any other gives NotImplemented."""
-    if function is abs and len(args) == 1 and not isinstance(args[0], int | float):
-        return operator_call(find("abs"), args, kwargs)
+    """Call a builtin, or a function of an array API or `mx.sym`. Any other gives NotImplemented."""
+    if function is abs and len(args) == 1 and not is_known(args[0]):
+        return unary("abs", args[0])
     if function in _BUILTINS and not kwargs:
-        if function is len and len(args) == 1 and isinstance(args[0], tuple):
+        if function is len and len(args) == 1 and isinstance(args[0], tuple | list):
             return len(args[0])
         return primitive(function.__name__, args)
     if op := getattr(function, "_operator", None):
         return operator_call(op, args, kwargs, EXTRAS[function.__module__.split(".")[1]])
+    if path := _numpy_path(function):
+        if inspect.signature(function).bind(*args, **kwargs).arguments.get("out") is not None:
+            raise ValueError("out= is not supported")
+        return _at_run_time(path, args, kwargs)
     path = _written_by_hand().get(function)
     if path is None:
         return NotImplemented

@@ -2,9 +2,12 @@
 
 import ast
 import operator
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from inspect import signature
-from types import FunctionType
+from types import FunctionType, ModuleType
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,7 +17,9 @@ from mxfront.graph._translation import calls
 from mxfront.graph._translation.calls import primitive
 from mxfront.graph._translation.operands import (
     Dynamic,
+    Real,
     assembled,
+    dynamics,
     entry_of,
     is_known,
     is_static,
@@ -22,12 +27,13 @@ from mxfront.graph._translation.operands import (
 )
 from mxfront.graph._translation.source import CompileError, Source, read
 from mxfront.graph._translation.sugar import Intrinsic, OfClass
+from mxfront.graph._translation.writes import Order
 from mxfront.ir import control
 from mxfront.ir.functions import Function
 from mxfront.ir.graph import Entry
-from mxfront.ir.values import PRIMITIVES
+from mxfront.ir.passes.effects import may_write
+from mxfront.ir.values import PRIMITIVES, record_of
 from mxfront.ndarray.ndarray import NDArray
-from mxfront.ops.registry import find
 
 Scope: TypeAlias = dict[str, Any]  # The operand of each local name that is bound.
 Body: TypeAlias = Callable[[Scope], Sequence[Entry]]
@@ -51,11 +57,14 @@ _SIGNS: dict[type, tuple[Callable[[Any, Any], Any], str | None]] = {
     ast.BitAnd: (operator.and_, None),
     ast.BitOr: (operator.or_, None),
     ast.BitXor: (operator.xor, None),
+    ast.LShift: (operator.lshift, None),
+    ast.RShift: (operator.rshift, None),
     ast.Is: (operator.is_, None),
     ast.IsNot: (operator.is_not, None),
 }
 _UNARY = {ast.Not: "not_", ast.Invert: "invert", ast.UAdd: "pos"}
 _PURE_MODULES = ("math", "_operator")
+_LIBRARIES = ("mxfront", "numpy", "scipy", "math")
 _TESTED = "tested."  # The name of the left operand of `and` and `or`, in their branches.
 
 
@@ -65,6 +74,23 @@ class Expressions:
     def __init__(self, source: Source, resolve: Callable[[Any], Function]) -> None:
         self.source, self._resolve = source, resolve
         self._parts = 0
+        self.order = Order()
+        self.callees: set[Function] = set()
+        self.writes = False  # Whether the function may write to an array, or calls one that may.
+
+    def define(self, function: Function, body: Body, scope: Scope) -> bool:
+        """Translate the body of the function or of a part, and say whether it may write."""
+        outer, self.order = self.order, Order()
+        results, own = body(self.inside(function, scope)), self.order
+        function.define(own.imposed(results))
+        self.order = outer
+        return bool(own.settled)
+
+    def written(self, result: Any) -> Any:
+        """Note that the node behind a result may write to an array."""
+        self.order.write(next(dynamics(result)).entry)
+        self.writes = True
+        return result
 
     def part(self, role: str, names: Sequence[str], num_results: int) -> Function:
         """Return a new, empty branch or loop over some local names."""
@@ -85,17 +111,28 @@ class Expressions:
             return arms[not test](scope)
         names = sorted(name for name in needed if name in scope and not is_static(scope[name]))
         then, otherwise = (self.part(role, names, num_results) for role in ("then", "else"))
-        for part, arm in zip((then, otherwise), arms, strict=True):
-            part.define(arm(self.inside(part, scope)))
-        return control.branch(entry_of(test), then, otherwise, [entry_of(scope[n]) for n in names])
+        writes = [self.define(then, arms[0], scope), self.define(otherwise, arms[1], scope)]
+        args = [entry_of(scope[name]) for name in names]
+        results = control.branch(entry_of(test), then, otherwise, args)
+        if any(writes):
+            self.order.write(results[0])
+        return results
 
     def value(self, node: ast.expr, scope: Scope) -> Any:
         """Return the operand that an expression stands for."""
         translate = getattr(self, f"_{type(node).__name__}", None)
         if translate is None:
             raise self.source.unsupported(node)
+        with self.blaming(node):
+            operand = translate(node, scope)
+        self.order.note(operand)
+        return operand
+
+    @contextmanager
+    def blaming(self, node: ast.AST) -> Iterator[None]:
+        """Have any fault within a `with` block reported as one of `node`."""
         try:
-            return translate(node, scope)
+            yield
         except CompileError:
             raise
         except (
@@ -129,15 +166,16 @@ class Expressions:
             return scope[node.id]
         try:
             if node.id not in self.source.locals:
-                return _plain(self.source.outer(node.id))
+                return self.source.outer(node.id)
         except KeyError:
             pass
         raise self.source.refusal(node, "the name is not defined here")
 
-    def _Tuple(self, node: ast.Tuple | ast.List, scope: Scope) -> Any:
+    def _Tuple(self, node: ast.Tuple, scope: Scope) -> Any:
         return tuple(self._values(node.elts, scope))
 
-    _List = _Tuple
+    def _List(self, node: ast.List, scope: Scope) -> Any:
+        return self._values(node.elts, scope)
 
     def _Intrinsic(self, node: Intrinsic, scope: Scope) -> Any:
         operands = self._values(node.args, scope)
@@ -154,46 +192,74 @@ class Expressions:
     def _OfClass(self, node: OfClass, scope: Scope) -> Any:
         subject, cls = self.value(node.subject, scope), self.value(node.cls, scope)
         if node.position is None:
-            return primitive("has_tag", [subject], cls.__name__)
+            return _is_instance(subject, cls)
         return primitive("field", [subject], cls.__match_args__[node.position])
 
     def _Attribute(self, node: ast.Attribute, scope: Scope) -> Any:
         owner = self.value(node.value, scope)
-        if not isinstance(owner, Dynamic | NDArray):
-            return _plain(getattr(owner, node.attr))
-        return primitive("field", [owner], node.attr)
+        if isinstance(owner, Dynamic | NDArray):
+            return primitive("field", [owner], node.attr)
+        is_library = isinstance(owner, ModuleType) and _is_library(owner.__name__)
+        if is_library or isinstance(owner, tuple):
+            return getattr(owner, node.attr)
+        read = partial(getattr, owner, node.attr)
+        return self.source.watched(ast.unparse(node), read, (id(owner), node.attr))
 
-    def _Subscript(self, node: ast.Subscript, scope: Scope) -> Any:
-        data = self.value(node.value, scope)
+    def key(self, node: ast.Subscript, scope: Scope) -> tuple[tuple[Any, ...], list[Any]]:
+        """Return the template of a subscript's key, and the operands that fill it."""
         operands: list[Any] = []
 
         def encoded(item: ast.expr | None) -> Any:
             if isinstance(item, ast.Slice):
                 return tuple(map(encoded, (item.lower, item.upper, item.step)))
             operand = item and self.value(item, scope)
-            if operand is None or operand is ... or isinstance(operand, int):
-                return "..." if operand is ... else operand
+            if operand is None or operand is ...:
+                return operand and "..."
+            if isinstance(operand, int | np.integer) and not isinstance(operand, bool):
+                return int(operand)
             operands.append(operand)
             return "value"
 
         items = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
-        template = tuple(map(encoded, items))
-        if isinstance(data, tuple) and not operands:
-            return PRIMITIVES["subscript"].make(*template)(data)
+        return tuple(map(encoded, items)), operands
+
+    def _Subscript(self, node: ast.Subscript, scope: Scope) -> Any:
+        data = self.value(node.value, scope)
+        template, operands = self.key(node, scope)
+        read = partial(PRIMITIVES["subscript"].make(*template), data, *operands)
+        if isinstance(data, tuple | list | dict | np.ndarray) and all(map(is_known, operands)):
+            return read()
+        if all(map(is_known, (data, *operands))):  # An object of any kind, which may change.
+            return self.source.watched(ast.unparse(node), read)
         return primitive("subscript", [data, *operands], *template)
 
-    def signed(self, node: ast.AST, sign: ast.AST, left: Any, right: Any) -> Any:
-        """Apply a binary operator or a comparison."""
+    def signed(
+        self, node: ast.AST, sign: ast.AST, left: Any, right: Any, form: str = "sign"
+    ) -> Any:
+        """Apply a binary operator or a comparison. `form` is that of its `Spelling`."""
         if type(sign) not in _SIGNS:
             raise self.source.refusal(node, "this operator is not supported")
         function, name = _SIGNS[type(sign)]
-        tuples = isinstance(left, tuple) and isinstance(right, tuple) and name == "add"
-        if tuples or (is_known(left) and is_known(right)):
+        joins = all(isinstance(each, tuple | list) for each in (left, right)) and name == "add"
+        if joins or (is_known(left) and is_known(right)):
             return function(left, right)
-        numeric = all(isinstance(each, Dynamic | NDArray | int | float) for each in (left, right))
+        numeric = all(isinstance(each, Dynamic | NDArray | Real) for each in (left, right))
         if name and (numeric or function not in (operator.eq, operator.ne)):
-            return calls.binary(name, left, right)
+            return calls.binary(name, left, right, form)
         return primitive(function.__name__, [left, right])
+
+    def augmented(self, node: ast.AugAssign, target: Any, other: Any, is_private: bool) -> Any:
+        """Apply the sign of a `+=`. A private target needs no write, since nothing could see it."""
+        if type(node.op) not in _SIGNS:
+            raise self.source.refusal(node, "this operator is not supported")
+        function, name = _SIGNS[type(node.op)]
+        if isinstance(target, Real | np.bool_ | str | tuple) or (is_private and name):
+            return self.signed(node, node.op, target, other, "augmented")
+        if not isinstance(target, Dynamic | NDArray):
+            kind = type(target).__name__
+            raise ValueError(f"changing a {kind} in place is not supported: write `x = x + y`")
+        inputs = [entry_of(target), entry_of(other)]
+        return self.written(Dynamic(control.apply("in_place", inputs, name or function.__name__)))
 
     def _BinOp(self, node: ast.BinOp, scope: Scope) -> Any:
         return self.signed(
@@ -216,9 +282,7 @@ class Expressions:
         operand = self.value(node.operand, scope)
         if not isinstance(node.op, ast.USub):
             return primitive(_UNARY[type(node.op)], [operand])
-        return (
-            -operand if is_known(operand) else calls.operator_call(find("negative"), [operand], {})
-        )
+        return -operand if is_known(operand) else calls.unary("negative", operand)
 
     def _either(self, test: Any, first: ast.expr, second: ast.expr, scope: Scope) -> Any:
         if is_known(test):
@@ -256,22 +320,23 @@ class Expressions:
             raise self.source.refusal(node, str(error)) from None
 
     def _Call(self, node: ast.Call, scope: Scope) -> Any:
+        owner = self.value(node.func.value, scope) if isinstance(node.func, ast.Attribute) else None
         args = self._values(node.args, scope)
         kwargs: dict[str, Any] = {}
         for keyword in node.keywords:
             operand = self.value(keyword.value, scope)
             kwargs |= {keyword.arg: operand} if keyword.arg else dict(operand)
-        if isinstance(node.func, ast.Attribute):
-            owner = self.value(node.func.value, scope)
-            if isinstance(owner, Dynamic | NDArray):
-                return calls.method_call(owner, node.func.attr, args, kwargs)
+        if isinstance(node.func, ast.Attribute) and isinstance(owner, Dynamic | NDArray):
+            return calls.method_call(owner, node.func.attr, args, kwargs)
         callee = self.value(node.func, scope)
         if isinstance(callee, Dynamic):
             raise ValueError("calling a value that is known only at run time is not supported")
         if (result := calls.library_call(callee, args, kwargs)) is not NotImplemented:
-            return result
+            first = next(dynamics(result), None)
+            operation = first and first.entry[0].operation
+            return self.written(result) if operation and may_write(operation) else result
         if callee is isinstance:
-            return primitive("has_tag", args[:1], args[1].__name__)
+            return _is_instance(*args)
         if isinstance(callee, type) and (record := known_record(callee)):
             if record.kind == "named":
                 return callee(*args, **kwargs)
@@ -279,7 +344,9 @@ class Expressions:
         if is_translatable(callee):
             function = self._resolve(callee)
             inputs = list(map(entry_of, _bound(callee, args, kwargs)))
-            return assembled(function, list(map(Dynamic, control.call(function, inputs))))
+            result = assembled(function, list(map(Dynamic, control.call(function, inputs))))
+            self.callees.add(function)
+            return self.written(result) if function.derived["writes"] else result
         is_pure = callee is abs or getattr(callee, "__module__", "") in _PURE_MODULES
         if is_pure and all(map(is_known, (*args, *kwargs.values()))):
             return callee(*args, **kwargs)
@@ -290,19 +357,22 @@ def is_translatable(callee: Any) -> bool:
     """Say whether something is a graph function, or a user's function that can be taken for one."""
     if hasattr(type(callee), "_ir"):
         return True
-    is_library = getattr(callee, "__module__", "").partition(".")[0] in (
-        "mxfront",
-        "numpy",
-        "scipy",
-    )
-    return isinstance(callee, FunctionType) and not is_library
+    return isinstance(callee, FunctionType) and not _is_library(callee.__module__ or "")
+
+
+def _is_library(module: str) -> bool:
+    return module.partition(".")[0] in _LIBRARIES
+
+
+def _is_instance(subject: Any, cls: type) -> Any:
+    if record_of(cls):  # A saved graph makes classes of its own, with the same names.
+        return primitive("has_tag", [subject], cls.__name__)
+    if type(cls) is not type and cls.__module__.partition(".")[0] in sys.stdlib_module_names:
+        raise ValueError(f"testing for the abstract class {cls.__name__} is not supported")
+    return primitive("has_tag", [subject], cls.__name__, None, cls.__module__)
 
 
 def _bound(callee: Any, args: list[Any], kwargs: dict[str, Any]) -> list[Any]:
     arguments = signature(callee).bind(*args, **kwargs)
     arguments.apply_defaults()
     return list(arguments.arguments.values())
-
-
-def _plain(value: Any) -> Any:
-    return value.item() if isinstance(value, np.number | np.bool_) else value

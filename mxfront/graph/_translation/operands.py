@@ -1,6 +1,6 @@
 """What an expression stands for while it is translated.
 
-That is a `Dynamic` value of the graph, a tuple or named tuple of operands, or any other Python
+That is a `Dynamic` value of the graph, a list or any tuple of operands, or any other Python
 object, which is known already: a number, a module, a function.
 """
 
@@ -15,6 +15,8 @@ from mxfront.ir.graph import Entry
 from mxfront.ir.values import CLASSES, class_of, record_of
 from mxfront.ndarray.ndarray import NDArray
 
+Real = int | float | np.integer | np.floating
+
 
 class Dynamic:
     """A value that is known only when the function runs."""
@@ -27,7 +29,7 @@ def dynamics(operand: Any) -> Iterator[Dynamic]:
     """Yield the dynamic values within an operand."""
     if isinstance(operand, Dynamic):
         yield operand
-    elif isinstance(operand, tuple):
+    elif isinstance(operand, tuple | list):
         for item in operand:
             yield from dynamics(item)
 
@@ -40,6 +42,12 @@ def is_static(operand: Any) -> bool:
 def is_known(operand: Any) -> bool:
     """Say whether an operand is static, and no array, whose elements may change."""
     return is_static(operand) and not isinstance(operand, NDArray)
+
+
+def is_dtype(operand: Any) -> bool:
+    """Say whether an operand is a dtype, or a class that stands for one."""
+    is_class = isinstance(operand, type) and issubclass(operand, np.generic | int | float)
+    return is_class or isinstance(operand, np.dtype)
 
 
 def known_record(cls: type) -> Record | None:
@@ -57,19 +65,17 @@ def entry_of(operand: Any) -> Entry:
     if record := known_record(type(operand)):
         return control.pack([entry_of(getattr(operand, name)) for name in record.fields], record)
     if isinstance(operand, tuple | list):
-        return control.pack(list(map(entry_of, operand)))
+        kind = "tuple" if isinstance(operand, tuple) else "list"
+        return control.pack(list(map(entry_of, operand)), Record(kind))
     if isinstance(operand, range):
         return control.apply(
             "range", list(map(entry_of, (operand.start, operand.stop, operand.step)))
         )
-    if isinstance(operand, np.number | np.bool_):
-        return control.constant(operand.item())
-    if operand is None or isinstance(operand, int | float | str | NDArray):
+    if operand is None or isinstance(operand, Real | np.bool_ | str | NDArray):
         return control.constant(operand)
-    if isinstance(operand, np.dtype) or (
-        isinstance(operand, type) and issubclass(operand, np.generic)
-    ):
-        return control.constant(np.dtype(operand).name)
+    if is_dtype(operand):
+        name = control.constant(np.dtype(operand).name)
+        return control.apply("dtype", [name], isinstance(operand, type))
     raise ValueError(f"a {type(operand).__name__} cannot be a value at run time")
 
 

@@ -1,12 +1,14 @@
 """A Python function as syntax, and the names that it can see."""
 
 import ast
-import builtins
 import inspect
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache, reduce
+from types import CodeType
 from typing import Any
 
 from mxfront.base import MXNetError
+from mxfront.ir.assumptions import Assumption, assumed, reader
 
 
 class CompileError(MXNetError):
@@ -15,16 +17,23 @@ class CompileError(MXNetError):
     __module__ = "mxfront.graph"
 
 
+@lru_cache(maxsize=1024)
+def _lines(code: CodeType, file: str) -> tuple[list[str], int]:
+    """Read a definition once: it may be translated again after its file has changed."""
+    return inspect.getsourcelines(code)
+
+
 class Source:
     """The definition of a function, with the lines that it has in its file."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Any) -> None:
         self.function = function
+        self._assumed: dict[Any, list[Assumption]] = {}
         code = function.__code__
         self.file = code.co_filename
         place = f"{self.file}, line {code.co_firstlineno}"
         try:
-            lines, first = inspect.getsourcelines(code)
+            lines, first = _lines(code, self.file)
         except OSError:
             raise CompileError(
                 f"{place}: the source of {function.__name__} cannot be read"
@@ -43,17 +52,33 @@ class Source:
             raise self.refusal(self.definition, "*args and **kwargs are not supported")
         self.locals = {*self.signature.parameters, *assigned(self.definition.body)}
 
+    @property
+    def assumptions(self) -> list[Assumption]:
+        """What has been read from outside the function so far."""
+        return [each for listed in self._assumed.values() for each in listed]
+
+    def watched(self, name: str, read: Callable[[], Any], key: Any = None) -> Any:
+        """Return what `read` gives, and assume that it stays. Reads of one `key` are the same."""
+        value = read()
+        self._assumed.setdefault(key or read, list(assumed(name, read, value)))
+        return value
+
     def outer(self, name: str) -> Any:
         """Return what a name means in the enclosing scopes, the module or the builtins."""
-        function = self.function
-        cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
-        if name in cells:
-            try:
-                return cells[name].cell_contents
-            except ValueError:
-                raise KeyError(name) from None
-        scope = function.__globals__
-        return scope[name] if name in scope else vars(builtins)[name]
+        return self.watched(name, reader(self.function, name), name)
+
+    def static(self, node: ast.expr) -> Any:
+        """Return what a dotted name means outside the function, or None."""
+        path = []
+        while isinstance(node, ast.Attribute):
+            path.append(node.attr)
+            node = node.value
+        if not isinstance(node, ast.Name) or node.id in self.locals:
+            return None
+        try:
+            return reduce(getattr, reversed(path), self.outer(node.id))
+        except (KeyError, AttributeError):
+            return None
 
     def refusal(self, node: ast.AST, problem: str) -> CompileError:
         """Return the error for a construct."""

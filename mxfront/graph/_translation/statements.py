@@ -7,19 +7,24 @@ names that are live there, reached by tail calls.
 
 import ast
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, reduce
+from functools import cache
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, ref
 
 from mxfront._locks import fork_safe_lock
 from mxfront.graph._translation.calls import primitive
 from mxfront.graph._translation.expressions import Body, Expressions, Scope, is_translatable
-from mxfront.graph._translation.operands import Dynamic, is_known, is_static, known_record
+from mxfront.graph._translation.operands import Dynamic, entry_of, is_known, is_static, known_record
 from mxfront.graph._translation.source import Source, assigned, live_before
 from mxfront.graph._translation.sugar import simplified
+from mxfront.graph._translation.writes import private_names
 from mxfront.ir import control
+from mxfront.ir.assumptions import broken
 from mxfront.ir.functions import Function, Record
 from mxfront.ir.graph import Entry
+from mxfront.ndarray.ndarray import NDArray
+
+_BAD_TARGET = "assignment to anything but names and parts of arrays is not supported"
 
 
 class _Exit(NamedTuple):
@@ -45,14 +50,19 @@ class _Statements:
         self._source, self._function = source, function
         self._expressions = Expressions(source, resolve)
         self._waiting: list[tuple[Function, Body, Scope]] = []
+        self._body = simplified(source)
+        has_augmented = any(isinstance(n, ast.AugAssign) for n in ast.walk(source.definition))
+        self._private = private_names(source, self._body) if has_augmented else set()
 
-    def define(self) -> None:
+    def define(self) -> Expressions:
+        """Give the function and its parts their bodies, and return what knows most about them."""
         end = _Exit(lambda scope: self._returned(self._source.definition, None), set())
-        body = self._then(simplified(self._source), _Exits(end, end, end))
+        body = self._then(self._body, _Exits(end, end, end))
         self._waiting.append((self._function, body.translate, {}))
         # A queue, so that a long run of branches does not make the translator recurse.
         for function, translate, scope in self._waiting:
-            function.define(translate(self._expressions.inside(function, scope)))
+            self._expressions.define(function, translate, scope)
+        return self._expressions
 
     def _then(self, statements: list[ast.stmt], exits: _Exits) -> _Exit:
         if not statements:
@@ -83,34 +93,61 @@ class _Statements:
                 case ast.AnnAssign(target, _, source):
                     if source:
                         self._bind(target, value(source, scope), scope)
-                case ast.AugAssign(target, sign, source):
-                    self._check_target(target)
-                    self._bind(
-                        target,
-                        value(ast.copy_location(ast.BinOp(target, sign, source), statement), scope),
-                        scope,
-                    )
+                case ast.AugAssign():
+                    with self._expressions.blaming(statement):
+                        self._augment(statement, scope)
                 case ast.Pass() | ast.Expr(ast.Constant()):
                     pass
                 case ast.Expr(unused):
-                    value(unused, scope)
-                    raise self._source.refusal(
-                        statement, "a result that is not used is not supported"
-                    )
+                    self._call_for_effect(unused, scope)
                 case _:
                     raise self._source.unsupported(statement)
         return exits.onward.translate(scope)
 
-    def _check_target(self, target: ast.expr) -> None:
-        if not isinstance(target, ast.Name | ast.Tuple | ast.List):
-            raise self._source.refusal(target, "assignment to anything but names is not supported")
+    def _call_for_effect(self, node: ast.expr, scope: Scope) -> None:
+        order = self._expressions.order
+        earlier = len(order.settled)
+        self._expressions.value(node, scope)
+        is_own = isinstance(node, ast.Call) and is_translatable(self._source.static(node.func))
+        if not is_own and len(order.settled) == earlier:
+            raise self._source.refusal(node, "a result that is not used is not supported")
+
+    def _augment(self, node: ast.AugAssign, scope: Scope) -> None:
+        expressions, target = self._expressions, node.target
+        if isinstance(target, ast.Name):
+            old, other = expressions.value(target, scope), expressions.value(node.value, scope)
+            scope[target.id] = expressions.augmented(node, old, other, target.id in self._private)
+        elif isinstance(target, ast.Subscript):
+            data, template, operands = self._place(target, scope)
+            old = primitive("subscript", [data, *operands], *template)
+            expressions.order.note(old)
+            new = expressions.augmented(node, old, expressions.value(node.value, scope), False)
+            self._assign(new, data, template, operands)
+        else:
+            raise self._source.refusal(target, _BAD_TARGET)
+
+    def _place(self, target: ast.Subscript, scope: Scope) -> tuple[Any, Any, list[Any]]:
+        data = self._expressions.value(target.value, scope)
+        if not isinstance(data, Dynamic | NDArray):
+            raise self._source.refusal(target, _BAD_TARGET)
+        return data, *self._expressions.key(target, scope)
+
+    def _assign(self, value: Any, data: Any, template: Any, operands: list[Any]) -> None:
+        inputs = list(map(entry_of, (data, value, *operands)))
+        self._expressions.written(Dynamic(control.apply("assign", inputs, *template)))
 
     def _bind(self, target: ast.expr, operand: Any, scope: Scope) -> None:
-        self._check_target(target)
         if isinstance(target, ast.Name):
             scope[target.id] = operand
+            self._expressions.order.note(operand)
             return
-        targets: list[ast.expr] = target.elts  # type: ignore[attr-defined]
+        if isinstance(target, ast.Subscript):
+            with self._expressions.blaming(target):
+                self._assign(operand, *self._place(target, scope))
+            return
+        if not isinstance(target, ast.Tuple | ast.List):
+            raise self._source.refusal(target, _BAD_TARGET)
+        targets = target.elts
         for inner, item in zip(targets, self._unpacked(target, operand, len(targets)), strict=True):
             self._bind(inner, item, scope)
 
@@ -206,31 +243,58 @@ _Form = tuple[int, Record | None]  # How many results a function has, and how us
 
 
 class _Translation:
-    """The functions that one request brings in. They are published only if all translate."""
+    """The functions that one request brings in. They are published only if all translate.
 
-    def __init__(self) -> None:
+    Each has in `derived`, for itself and all that it calls: whether it "writes" to arrays, and its
+    "assumptions". `writers` are those that an earlier attempt has found to write.
+    """
+
+    def __init__(self, writers: set[Any]) -> None:
+        self._writers = writers
         self.functions: dict[Any, Function] = {}
         self._sources: dict[Any, Source] = {}
         self._waiting: list[Any] = []
 
     def resolve(self, callee: Any) -> Function:
         python = _python_of(callee)
-        found = _translated.get(python) or self.functions.get(python)
+        found = self.functions.get(python) or _current(python)
         if found is None:
             parameters = control.parameters(*self._source(python).signature.parameters)
             found = self.functions[python] = Function(
                 python.__name__, parameters, *self._form(python)
             )
+            found.derived["writes"] = python in self._writers
             self._waiting.append(python)
         return found
 
-    def finish(self) -> None:
+    def finish(self) -> set[Any]:
+        """Translate the bodies, and return the writers whose calls were taken for harmless."""
+        done: dict[Function, Expressions] = {}
         for python in self._waiting:  # Translating a body may add to the list.
-            source = self._source(python)
+            source, function = self._source(python), self.functions[python]
             try:
-                _Statements(source, self.functions[python], self.resolve).define()
+                done[function] = _Statements(source, function, self.resolve).define()
             except RecursionError:
                 raise source.refusal(source.definition, "it is nested too deeply") from None
+        called = {callee for each in done.values() for callee in each.callees}
+        missed = set()
+        for python, function in self.functions.items():
+            reached = {function: None}
+            for each in (todo := [function]):
+                todo += (new := done[each].callees - reached.keys() if each in done else ())
+                reached.update(dict.fromkeys(new))
+            writes = any(done[f].writes if f in done else f.derived["writes"] for f in reached)
+            if writes and function in called and python not in self._writers:
+                missed.add(python)
+            own = (
+                done[f].source.assumptions if f in done else f.derived["assumptions"]
+                for f in reached
+            )
+            function.derived["assumptions"] = list(
+                {each: None for listed in own for each in listed}
+            )
+            function.derived["writes"] = writes
+        return missed
 
     def _source(self, python: Any) -> Source:
         if python not in self._sources:
@@ -242,12 +306,12 @@ class _Translation:
         forms: set[_Form] = set()
         reached = [python]
         for each in reached:
-            if known := _translated.get(each) or self.functions.get(each):
+            if known := self.functions.get(each) or _current(each):
                 forms.add((known.num_results, known.record))
                 continue
             source = self._source(each)
             for result in _results(source.definition):
-                callee = _static(source, result.func) if isinstance(result, ast.Call) else None
+                callee = source.static(result.func) if isinstance(result, ast.Call) else None
                 if isinstance(result, ast.Tuple) and result.elts:
                     starred = any(isinstance(item, ast.Starred) for item in result.elts)
                     forms.add((1, None) if starred else (len(result.elts), Record("tuple")))
@@ -273,33 +337,30 @@ def _results(definition: ast.FunctionDef) -> Iterator[ast.expr | None]:
             yield result
 
 
-def _static(source: Source, node: ast.expr) -> Any:
-    """Return what a dotted name means outside a function, or None."""
-    path = []
-    while isinstance(node, ast.Attribute):
-        path.append(node.attr)
-        node = node.value
-    if not isinstance(node, ast.Name) or node.id in source.locals:
-        return None
-    try:
-        return reduce(getattr, reversed(path), source.outer(node.id))
-    except (KeyError, AttributeError):
-        return None
-
-
 def _python_of(callee: Any) -> Any:
     return callee.__wrapped__ if hasattr(type(callee), "_ir") else callee
 
 
-_translated: WeakKeyDictionary[Any, Function] = WeakKeyDictionary()
+# Weak in its values too, since what a function assumes may refer to the function.
+_translated: WeakKeyDictionary[Any, ref[Function]] = WeakKeyDictionary()
 _lock = fork_safe_lock()
 
 
+def _current(python: Any) -> Function | None:
+    """Return a function's translation, unless there is none or what it assumed has changed."""
+    function = _translated[python]() if python in _translated else None
+    return function if function and not broken(function.derived["assumptions"]) else None
+
+
 def translate(python: Callable[..., Any]) -> Function:
-    """Return the IR function of a Python one. It, and all that it calls, are translated once."""
+    """Return the IR function of a Python one, for what the names outside it mean now."""
     with _lock:
-        translation = _Translation()
-        function = translation.resolve(python)
-        translation.finish()
-        _translated.update(translation.functions)
+        writers: set[Any] = set()
+        while True:
+            translation = _Translation(writers)
+            function = translation.resolve(python)
+            if not (missed := translation.finish()):
+                break
+            writers |= missed
+        _translated.update({each: ref(done) for each, done in translation.functions.items()})
         return function

@@ -9,6 +9,7 @@ from mxfront.ir.functions import Function
 from mxfront.ir.graph import Entry, Graph, Node
 from mxfront.ir.passes.effects import Effects
 from mxfront.ir.passes.rebuilding import mapped, outputs_of, rebuilt
+from mxfront.ir.spelling import spelling_of
 from mxfront.ir.values import Constant
 from mxfront.ops.operation import Operation
 
@@ -30,7 +31,9 @@ def eliminate_common_subexpressions(graph: Graph) -> Graph:
 
     @cache
     def meaning(operation: Operation) -> Hashable:
-        return operation.op, *[(key, _identity(v)) for key, v in sorted(operation.attrs.items())]
+        attrs = [(key, _identity(value)) for key, value in sorted(operation.attrs.items())]
+        spelling = spelling_of(operation)
+        return operation.op, spelling and repr((spelling, operation.given.get("scalar"))), *attrs
 
     def transform(body: Graph) -> list[Entry]:
         volatile, heads = effects.volatile(body), {node for node, _ in body.heads}

@@ -13,6 +13,7 @@ from mxfront.ir import control
 from mxfront.ir.graph import Entry, Graph, Node
 from mxfront.ir.passes.effects import Effects
 from mxfront.ir.passes.rebuilding import bodies_of, is_instruction, mapped, outputs_of, rebuilt
+from mxfront.ir.spelling import may_share, spelling_of
 from mxfront.ir.values import ON_NUMBERS, PRIMITIVES
 from mxfront.ops.arithmetic import BINARY
 from mxfront.ops.inference import is_complete
@@ -85,8 +86,9 @@ class _Folder:
         self._known: dict[Entry, Any] = {}
         # An array that reaches the user must be a new one at every run.
         self._escaping = set(body.heads)
-        for node in filter(is_instruction, body.nodes):
-            self._escaping.update(node.inputs)
+        for node in body.nodes:
+            if is_instruction(node) or may_share(node.operation):
+                self._escaping.update(node.inputs)
 
     def __call__(self, node: Node, copy: Node) -> Sequence[Entry] | None:
         known = self._known
@@ -129,7 +131,11 @@ class _Folder:
             for position, op in ((1, operators.scalar), (0, operators.reflected)):
                 number = self._known.get(node.inputs[position])
                 if _is_number(number) and type(number) is not bool and op in ON_NUMBERS:
-                    return control.operate(op, [node.inputs[1 - position]], scalar=number)
+                    spelling = spelling_of(node.operation)
+                    if spelling and not position:
+                        spelling = spelling._replace(form="reflected")
+                    spelt = spelling.attribute() if spelling else {}
+                    return control.operate(op, [node.inputs[1 - position]], scalar=number, **spelt)
         return None
 
     @staticmethod

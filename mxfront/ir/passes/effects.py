@@ -7,6 +7,8 @@ from mxfront.ir.control import APPLY, LOWERED
 from mxfront.ir.functions import CALLERS, Function, called_from
 from mxfront.ir.graph import Graph, Node
 from mxfront.ir.passes.rebuilding import functions_of, is_instruction
+from mxfront.ir.spelling import may_share
+from mxfront.ir.values import WRITES
 from mxfront.ops.operation import Operation
 from mxfront.ops.registry import lookup
 
@@ -17,7 +19,10 @@ def _late_call(operation: Operation) -> str | None:
     return operation.attrs["detail"][0].rpartition(".")[2] if is_late else None
 
 
-def _writes(operation: Operation) -> bool:
+def may_write(operation: Operation) -> bool:
+    """Say whether an operation writes to an input, or puts such a write in order."""
+    if operation.op is APPLY and operation.attrs["primitive"] in ("after", *WRITES):
+        return True
     name = _late_call(operation)
     if name and (late := lookup(name)):
         return bool(late.traits.get("mutates"))
@@ -26,7 +31,7 @@ def _writes(operation: Operation) -> bool:
 
 
 def _acts(operation: Operation) -> bool:
-    is_stateful = "node_state" in operation.op.supplied or _writes(operation)
+    is_stateful = "node_state" in operation.op.supplied or may_write(operation)
     return operation.is_random or is_stateful or _late_call(operation) is not None
 
 
@@ -64,7 +69,8 @@ class Effects:
     def __init__(self, graph: Graph) -> None:
         functions = functions_of(graph)
         self._top = graph
-        self.acts, self.writes = _Reach(functions, _acts), _Reach(functions, _writes)
+        self.acts, self.writes = _Reach(functions, _acts), _Reach(functions, may_write)
+        self._anything_writes = any(map(self.writes, graph.nodes))
 
     def tainted(self, body: Graph) -> set[Node]:
         """Return the nodes that act or depend on one that does: dropping one may drop an effect."""
@@ -76,7 +82,7 @@ class Effects:
 
     def volatile(self, body: Graph) -> set[Node]:
         """Return the nodes whose values may be overwritten while the body runs."""
-        if not any(map(self.writes, body.nodes)):
+        if not self._anything_writes:  # A caller may write to what a body gives.
             return set()
         found: set[Node] = set()
         for node in body.nodes:
@@ -84,8 +90,10 @@ class Effects:
             if operation is None:
                 if body is not self._top:  # A caller may give one array for two parameters.
                     found.add(node)
-            elif is_instruction(node):  # It may hand on an input.
+            elif is_instruction(node) or may_share(operation):  # It may hand on an input.
                 found.update([node, *(source for source, _ in node.inputs)])
             else:
                 found.update(node.inputs[position][0] for position in operation.mutated)
+        if body is not self._top:
+            found.update(node for node, _ in body.heads)
         return found

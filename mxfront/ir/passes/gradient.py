@@ -12,11 +12,14 @@ from mxfront.ir.passes.dead_code import eliminate_dead_code
 from mxfront.ir.passes.inlining import inline
 from mxfront.ir.passes.rebuilding import is_instruction
 from mxfront.ir.passes.subscripts import lower_subscripts
-from mxfront.ir.values import PRIMITIVES
+from mxfront.ir.passes.writes import without_writes
+from mxfront.ir.spelling import ALIKE, COMPARISONS, Spelling, has_spellings, spelling_of
+from mxfront.ops.arithmetic import BINARY
+from mxfront.ops.operation import bind
 
 MAX_ROUNDS = 16  # Of simplifying: each may decide branches, and so reveal more calls.
 
-_DESCRIPTIONS = [("shape",), ("size",), ("ndim",), ("dtype",)]
+_PROMOTING = {BINARY[name].broadcasting: name for name in ("add", "multiply", "divide")}
 
 
 def _flattened(graph: Graph) -> Graph:
@@ -35,13 +38,10 @@ def _branches(graph: Graph) -> int:
 
 
 def _carries_gradient(node: Node, packs_data: bool) -> bool:
-    op, attrs = node.operation.op, node.operation.attrs
-    if op is not control.APPLY:
-        return bool(op.traits.get("differentiable", True))
-    describes = (
-        attrs["primitive"] == "field" and attrs["detail"] in _DESCRIPTIONS and not packs_data
-    )
-    return not (describes or PRIMITIVES[attrs["primitive"]].gives_number)
+    if node.operation.op is not control.APPLY:
+        return bool(node.operation.op.traits.get("differentiable", True))
+    is_field = packs_data and control.primitive_of(node) == "field"  # Data may have a "size" too.
+    return is_field or not control.describes(node)
 
 
 def _active(graph: Graph, variables: Sequence[Node]) -> set[Node]:
@@ -72,12 +72,36 @@ def _refusal(node: Node) -> MXNetError:
     )
 
 
+def _respelt(node: Node, spelling: Spelling) -> None:
+    node.operation = bind(node.operation.op, node.operation.given | spelling.attribute())
+
+
+def _for_all_dialects(forward: Graph, whole: Graph, active: set[Node]) -> None:
+    """Have a new gradient graph give the right values in NumPy's dialects too, or else raise."""
+    for node in active:
+        spelling = spelling_of(node.operation)
+        if spelling and spelling.name not in ALIKE | COMPARISONS:
+            # The gradient need not read the node's result, so all that reads its input refuses.
+            for user in whole.nodes:
+                if user is node or node.inputs[0] in user.inputs:
+                    _respelt(user, Spelling("refused", spelling.name))
+    for node in set(whole.nodes) - set(forward.nodes):
+        if node.operation and node.operation.op in _PROMOTING and not spelling_of(node.operation):
+            # The other operand may be a mask, or of another dtype.
+            _respelt(node, Spelling("sign", _PROMOTING[node.operation.op]))
+
+
 def gradient(graph: Graph, variables: Sequence[Node], *, training: bool) -> Graph:
     """Return a graph that gives, for each variable, the gradient of the sum of all outputs."""
-    graph = lower_subscripts(_flattened(graph), variables)
+    graph = lower_subscripts(without_writes(_flattened(graph)), variables)
     active = _active(graph, variables)
     for node in graph.nodes:
         if node in active and is_instruction(node):
             raise _refusal(node)
     seeds = [control.operate("ones_like", [head])[0] for head in graph.heads]
-    return Graph(differentiate(graph, variables, seeds, training, active))
+    whole = Graph(differentiate(graph, variables, seeds, training, active))
+    if not has_spellings(graph.nodes):
+        return whole
+    _for_all_dialects(graph, whole, active)
+    pairs = zip(whole.heads, variables, strict=True)
+    return Graph([control.operate("_cast_like", [head, (each, 0)])[0] for head, each in pairs])

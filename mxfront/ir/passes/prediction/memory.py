@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from mxfront.ir.graph import Entry, Graph, Node
 from mxfront.ir.passes.prediction.typed import Builder, Typed, is_pure, rewritten
 from mxfront.ir.passes.rebuilding import is_instruction, outputs_of
+from mxfront.ir.spelling import is_view
 from mxfront.ops.nn.fused_layer import LAYER
 from mxfront.ops.operation import Operation, bind
 from mxfront.ops.prediction import RESHAPES, VIEW
@@ -72,7 +73,7 @@ def _owners(graph: Graph) -> dict[Entry, Entry]:
     owners: dict[Entry, Entry] = {}
     for node in graph.nodes:
         owners.update((entry, entry) for entry in outputs_of(node))
-        if node.operation is not None and node.operation.op is VIEW:
+        if node.operation is not None and (node.operation.op is VIEW or is_view(node.operation)):
             owners[node, 0] = owners[node.inputs[0]]
     return owners
 

@@ -1,0 +1,95 @@
+"""What a graph took for granted about Python's names and objects, and whether that still holds."""
+
+import operator
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mxfront.ir.values import record_of
+
+PLAIN = (int, float, complex, str, np.generic, type(None))
+
+
+class Assumption(NamedTuple):
+    """Something that was read while a graph was made, and a test that it is the same now."""
+
+    name: str
+    holds: Callable[[], bool]
+
+
+def reader(function: Any, name: str) -> Callable[[], Any]:
+    """Return what looks up a name outside a function. It raises KeyError where there is none."""
+    cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+    if name in cells:
+        return partial(_contents, cells[name], name)
+    scope, built_in = function.__globals__, function.__builtins__
+    return lambda: scope[name] if name in scope else built_in[name]
+
+
+def _contents(cell: Any, name: str) -> Any:
+    try:
+        return cell.cell_contents
+    except ValueError:
+        raise KeyError(name) from None
+
+
+def assumed(name: str, read: Callable[[], Any], value: Any) -> Iterator[Assumption]:
+    """Yield that `read` gives `value`, and that no container within that changes."""
+
+    def holds() -> bool:
+        try:
+            now = read()
+        except (LookupError, AttributeError):
+            return False
+        return now is value or (isinstance(value, PLAIN) and repr(now) == repr(value))
+
+    yield Assumption(name, holds)
+    for each in parts_of(value):
+        if isinstance(each, np.ndarray):
+            yield Assumption(name, partial(_has_bytes, each, each.tobytes()))
+        elif isinstance(each, list | dict | set):
+            yield Assumption(name, partial(_has_items, each, _items(each)))
+
+
+def parts_of(value: Any) -> Iterator[Any]:
+    """Yield a value, and once each, all that its containers and frozen dataclasses hold."""
+    todo, seen = [value], {id(value)}
+    for each in todo:
+        yield each
+        for item in _items(each):
+            if id(item) not in seen:
+                seen.add(id(item))
+                todo.append(item)
+
+
+def _items(value: Any) -> tuple[Any, ...]:
+    if isinstance(value, tuple | list | set):
+        return tuple(value)
+    if isinstance(value, dict):
+        return (*value, *value.values())
+    return tuple([getattr(value, name) for name in _fields(type(value))])  # type: ignore[arg-type]
+
+
+@lru_cache(maxsize=256)
+def _fields(cls: type) -> tuple[str, ...]:
+    record = record_of(cls)
+    return record.fields if record else ()
+
+
+def _has_items(container: Any, items: tuple[Any, ...]) -> bool:
+    now = _items(container)
+    return len(now) == len(items) and all(map(operator.is_, now, items))
+
+
+def _has_bytes(values: Any, earlier: bytes) -> bool:
+    return bool(values.tobytes() == earlier)
+
+
+def broken(assumptions: Iterable[Assumption]) -> str | None:
+    """Return the name of something that has changed, if anything has."""
+    for name, holds in assumptions:
+        if not holds():
+            return name
+    return None

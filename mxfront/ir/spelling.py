@@ -1,0 +1,134 @@
+"""How a function's source spelt an operator: as a sign or a method.
+
+What `x > 1` or `x.sum()` means depends on the dialect of `x`, which only a call reveals. The node
+is the operator that `mx.nd` has for it, so that passes and inference can read it. On arrays of
+`mx.np` or `mx.array_api`, the VM does what the source says instead.
+"""
+
+import operator
+from collections.abc import Callable, Container, Sequence
+from functools import lru_cache, partial
+from typing import Any, Literal, NamedTuple
+
+from mxfront._accel import array
+from mxfront.ir.graph import Node
+from mxfront.ir.values import IN_PLACE, PRIMITIVES, SIGNS, parse_literal
+from mxfront.ops.operation import Operation
+
+KEY = "__python__"  # The attribute that holds a spelling. MXNet lets such a one pass.
+
+COMPARISONS = frozenset(SIGNS.keys() - IN_PLACE.keys())
+# On floats of one dtype, every dialect gives what the operator gives.
+SAME_VALUES = frozenset(
+    {"add", "subtract", "multiply", "divide", "negative", "abs", "sum", "mean", "max", "min"}
+)
+# There, it at least gives the operator's dtype and gradient; and on any dtype, its shape.
+ALIKE = SAME_VALUES | {
+    *("power", "modulo", "prod", "clip", "copy", "detach", "astype"),
+    *("reshape", "transpose", "swapaxes", "squeeze", "expand_dims", "broadcast_to"),
+}
+# Methods that may give a view, where their operators copy. They are called in every dialect.
+VIEWS = frozenset({"reshape", "detach", "astype"})
+# With them, those that give one in some dialect only.
+MAY_SHARE = VIEWS | {
+    *("ravel", "diagonal", "squeeze", "swapaxes", "transpose", "broadcast_to", "conj"),
+    *("as_nd_ndarray", "as_np_ndarray"),
+}
+
+_UNARY: dict[str, Callable[..., Any]] = {"negative": operator.neg, "abs": abs}
+
+
+class Spelling(NamedTuple):
+    """A sign by its name in `SIGNS`, or a method with the arguments that are no inputs.
+
+    A "reflected" sign has its number on the left. An "augmented" one is the `+=` of an array that
+    nothing else refers to. What is "refused" has a meaning only in `mx.nd`.
+    """
+
+    form: Literal["sign", "reflected", "augmented", "method", "refused"]
+    name: str
+    args: tuple[Any, ...] = ()
+    keywords: tuple[tuple[str, Any], ...] = ()
+
+    def attribute(self) -> dict[str, str]:
+        """Return the attribute that a node has for it."""
+        return {KEY: repr(tuple(self) if self.args or self.keywords else self[:2])}
+
+
+@lru_cache(maxsize=1024)
+def _parsed(text: str) -> Spelling:
+    return Spelling(*parse_literal(text))
+
+
+def spelling_of(operation: Operation | None) -> Spelling | None:
+    """Return an operation's spelling, if the source did not name its operator outright."""
+    if operation is None or KEY not in operation.given:
+        return None
+    try:
+        return _parsed(operation.given[KEY])
+    except (ValueError, TypeError, LookupError, SyntaxError):
+        raise operation.failure(f"{operation.given[KEY]!r:.80} is no valid {KEY}") from None
+
+
+def is_view(operation: Operation | None, methods: Container[str] = VIEWS) -> bool:
+    """Say whether an operation stands for one of some methods that may give a view."""
+    spelling = spelling_of(operation)
+    return spelling is not None and spelling.form == "method" and spelling.name in methods
+
+
+def may_share(operation: Operation | None) -> bool:
+    """Say whether, in any dialect, a method's result may lie on the memory of its input."""
+    return is_view(operation, MAY_SHARE)
+
+
+def in_numpy_dialect(value: Any) -> bool:
+    """Say whether a value is an array of `mx.np` or `mx.array_api`."""
+    return isinstance(value, array.Array) and value._face.bool_comparisons
+
+
+def has_spellings(nodes: Sequence[Node]) -> bool:
+    """Say whether the dialect decides what some of these nodes do."""
+    return any(node.operation and KEY in node.operation.given for node in nodes)
+
+
+def as_spelt(operation: Operation) -> Callable[..., Any] | None:
+    """Return what the source does with an operation's inputs, if it has a spelling."""
+    spelling = spelling_of(operation)
+    try:
+        return spelling and _function(operation, spelling)
+    except (ValueError, TypeError, LookupError):
+        raise operation.failure(f"{operation.given[KEY]!r:.80} is no valid {KEY}") from None
+
+
+def _function(operation: Operation, spelling: Spelling) -> Callable[..., Any]:
+    form, name, args, keywords = spelling
+    if form == "refused":
+        return partial(_refuse, operation, name)
+    if form == "method":
+        named = dict(keywords)
+        method, fixed = PRIMITIVES["method"].make(name, tuple(named)), (*args, *named.values())
+        return lambda *inputs: method(*inputs, *fixed)
+    sign = _UNARY.get(name) or SIGNS[name]
+    if form == "augmented":
+        sign = partial(_augmented, sign, IN_PLACE[name])
+    if "scalar" not in operation.attrs:
+        return sign
+    scalar = operation.given["scalar"]  # As given, one of NumPy's numbers still has its dtype.
+    scalar = operation.attrs["scalar"] if isinstance(scalar, str) else scalar
+    return partial(sign, scalar) if form == "reflected" else lambda x: sign(x, scalar)
+
+
+def _augmented(sign: Any, in_place: Any, target: Any, other: Any) -> Any:
+    result = sign(target, other)
+    if in_numpy_dialect(target) and (
+        result._type is not target._type or result._face is not target._face
+    ):
+        return in_place(target.copy(), other)
+    return result
+
+
+def _refuse(operation: Operation, name: str, *inputs: Any) -> Any:
+    raise operation.failure(
+        f"this graph has the gradient of {name} as mx.nd defines it: for arrays of mx.np or "
+        "mx.array_api, use autograd.record()"
+    )
