@@ -1,12 +1,16 @@
 """Reductions, running totals and differences."""
 
 from collections.abc import Callable
+from functools import wraps
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
+from mxfront.array_api._array import own
 from mxfront.array_api._routes import alike, differentiable, gradient_free, is_taped, named
+from mxfront.numpy._array import refaced
+from mxfront.ops.accumulation import FEW_TERMS
 
 __all__ = [
     "all",
@@ -28,6 +32,20 @@ Axes: TypeAlias = int | tuple[int, ...] | None
 Function: TypeAlias = Callable[..., Any]
 
 
+def accumulating(body: Function) -> Function:
+    """Like `differentiable`, for sums that NumPy would add up in too narrow a float."""
+    usual = differentiable(body)
+
+    @wraps(body)
+    def public(x: Any, /, **kwargs: Any) -> Any:
+        dtype = getattr(x, "_type", None)
+        if dtype is np.float16 or (dtype is np.float32 and x.size > FEW_TERMS):
+            return own(body(refaced(x), **kwargs))
+        return usual(x, **kwargs)
+
+    return public
+
+
 def _reduction(compute: Function, summary: str) -> Function:
     def reduce(x: Any, /, *, axis: Axes = None, keepdims: bool = False) -> Any:
         return compute(x, axis=axis, keepdims=keepdims)
@@ -47,18 +65,18 @@ any = gradient_free(_reduction(np.any, "whether some element is true"))
 count_nonzero = gradient_free(_reduction(np.count_nonzero, "how many elements are not zero"))
 max = differentiable(_reduction(np.max, "the largest element"))
 min = differentiable(_reduction(np.min, "the smallest element"))
-mean = differentiable(_reduction(np.mean, "the mean"))
-sum = differentiable(_total(np.sum, "the sum"))
-prod = differentiable(_total(np.prod, "the product"))
+mean = accumulating(_reduction(np.mean, "the mean"))
+sum = accumulating(_total(np.sum, "the sum"))
+prod = accumulating(_total(np.prod, "the product"))
 
 
-@differentiable
+@accumulating
 def var(x: Any, /, *, axis: Axes = None, correction: float = 0.0, keepdims: bool = False) -> Any:
     """Return the squared deviations' sum, divided by their number less `correction`."""
     return np.var(x, axis=axis, ddof=correction, keepdims=keepdims)
 
 
-@differentiable
+@accumulating
 def std(x: Any, /, *, axis: Axes = None, correction: float = 0.0, keepdims: bool = False) -> Any:
     """Return the square root of `var`."""
     return np.std(x, axis=axis, ddof=correction, keepdims=keepdims)
@@ -78,7 +96,7 @@ def _cumulative(compute: Function, on_tape: Function, initial: int, summary: str
         result = on_tape(x, axis)
         return np.concatenate([start, result], axis) if include_initial else result
 
-    return differentiable(named(scan, compute.__name__, f"Return {summary} along an axis."))
+    return accumulating(named(scan, compute.__name__, f"Return {summary} along an axis."))
 
 
 cumulative_sum = _cumulative(np.cumulative_sum, np.cumsum, 0, "the running sums")

@@ -8,6 +8,7 @@ import numpy as np
 from mxfront.array_api._function import operand
 from mxfront.array_api._products import matmul, matrix_transpose, tensordot, vecdot
 from mxfront.array_api._routes import alike, differentiable, gradient_free, is_taped, named
+from mxfront.array_api._statistics import accumulating
 
 __all__ = [
     "cholesky",
@@ -128,7 +129,7 @@ def diagonal(x: Any, /, *, offset: int = 0) -> Any:
     return operand(x).diagonal(offset, -2, -1)
 
 
-@differentiable
+@accumulating
 def trace(x: Any, /, *, offset: int = 0, dtype: Any = None) -> Any:
     """Return the sum of the diagonal that is `offset` above the main one."""
     return np.sum(np.diagonal(x, offset, -2, -1), axis=-1, dtype=dtype)
@@ -152,13 +153,13 @@ def cross(x1: Any, x2: Any, /, *, axis: int = -1) -> Any:
     return np.moveaxis(a[..., after] * b[..., before] - a[..., before] * b[..., after], -1, axis)
 
 
-@differentiable
+@accumulating
 def vector_norm(x: Any, /, *, axis: Any = None, keepdims: bool = False, ord: float = 2) -> Any:
     """Return the norm of the elements along some axes, or of all. At zero, its gradient is zero."""
     return np.linalg.vector_norm(x, axis=axis, keepdims=keepdims, ord=ord)
 
 
-@differentiable
+@accumulating
 def matrix_norm(x: Any, /, *, keepdims: bool = False, ord: Any = "fro") -> Any:
     """Return a matrix norm. `ord` is "fro", "nuc", or plus or minus 1, 2 or inf."""
     return np.linalg.matrix_norm(x, keepdims=keepdims, ord=ord)

@@ -98,6 +98,8 @@ def _of_vectors(x: Any, ord: float, axes: Axes) -> Any:
     if math.isinf(ord):
         reduce = F.min if ord < 0 else F.max if x.size else F.sum
         return reduce(F.abs(x), **over)
+    if x._type is np.float16:  # The powers' sum may be far beyond the norm.
+        return cast(_of_vectors(cast(x, np.float64), ord, axes), np.float16)
     total = F.sum(F.abs(x) ** ord, **over)
     if ord < 1:
         return total ** (1 / ord)

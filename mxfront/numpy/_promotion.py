@@ -2,9 +2,12 @@
 
 The higher kind wins (bool, integer, float, complex), and within a kind the wider dtype. So unlike
 in NumPy, integers never widen floats. A number, Python's or NumPy's, has a kind but no width.
+
+Within a call such as `numpy.dot(x, y)`, the rules are NumPy's.
 """
 
 from collections.abc import Sequence
+from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
@@ -13,6 +16,8 @@ import numpy as np
 from mxfront._dtypes import DType, cast_scalar
 from mxfront._modes import QUIET
 from mxfront.numpy._array import NUMBERS, cast, dtype_of, from_values
+
+AS_NUMPY = ContextVar("AS_NUMPY", default=False)  # Whether NumPy's rules hold.
 
 _LEVELS = {"b": 0, "u": 1, "i": 1, "f": 2, "c": 2}
 _OF_NUMBERS = {bool: np.bool_, int: np.int64, float: np.float32, complex: np.complex64}
@@ -45,15 +50,22 @@ def _met(*types: Any) -> DType:
     return dtype_of(np.result_type(*(each for each in strong if _LEVELS[kind_of(each)] == level)))
 
 
+@cache
+def _met_as_in_numpy(*types: Any) -> DType:
+    return dtype_of(np.result_type(*(each() if each in _OF_NUMBERS else each for each in types)))
+
+
 def common_dtype(*operands: Any) -> DType:
     """Return the dtype that arrays and numbers take together."""
     types: list[Any] = [type(as_number(x)) if isinstance(x, NUMBERS) else x._type for x in operands]
-    return _met(*types)
+    return _met_as_in_numpy(*types) if AS_NUMPY.get() else _met(*types)
 
 
 def inexact(dtype: DType) -> DType:
     """Return the dtype for a result that may be a fraction."""
-    return dtype if issubclass(dtype, np.inexact) else np.float32
+    if issubclass(dtype, np.inexact):
+        return dtype
+    return np.float64 if AS_NUMPY.get() else np.float32
 
 
 def in_dtype(operands: Sequence[Any], dtype: DType) -> list[Any]:
@@ -75,3 +87,8 @@ def promoted(*operands: Any) -> list[Any]:
 def floating(x: Any) -> Any:
     """Return an array of integers or bools as float32, and any other as it is."""
     return cast(x, inexact(x._type))
+
+
+def widened(x: Any) -> Any:
+    """Return an array of float16 as float32, and any other as it is."""
+    return cast(x, np.float32) if x._type is np.float16 else x

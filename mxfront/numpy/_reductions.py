@@ -11,16 +11,17 @@ import numpy as np
 
 from mxfront._dtypes import FLOATS, DType
 from mxfront.numpy._array import cast, dtype_of
-from mxfront.numpy._binary import add, multiply, subtract
+from mxfront.numpy._binary import add, maximum, multiply, subtract
 from mxfront.numpy._elementwise import absolute, isnan, sqrt, square, where
 from mxfront.numpy._function import F, ShapeError, Tensor, function, plain
 from mxfront.numpy._promotion import inexact, kind_of
-from mxfront.numpy._ufuncs import unrecorded
+from mxfront.numpy._ufuncs import named, unrecorded
 from mxfront.ops.inference import normal_axes
 
 __all__ = [
     "all", "alltrue", "amax", "amin", "any", "argmax", "argmin", "count_nonzero", "max", "mean",
-    "min", "nanmean", "nanprod", "nansum", "prod", "ptp", "std", "sum", "var",
+    "min", "nanmean", "nanprod", "nanstd", "nansum", "nanvar", "prod", "ptp", "std", "sum",
+    "var",
 ]  # fmt: skip
 
 
@@ -28,9 +29,9 @@ def axes_of(a: Any, axis: Any) -> tuple[int, ...]:
     """Return distinct axes of an array, counted from the front. None means all."""
     if axis is None:
         return tuple(range(a.ndim))
-    named = axis if isinstance(axis, tuple | list) else [axis]
+    given = axis if isinstance(axis, tuple | list) else [axis]
     try:
-        return normal_axes(map(operator.index, named), a.ndim)
+        return normal_axes(map(operator.index, given), a.ndim)
     except ValueError as error:
         raise ShapeError(str(error)) from None
 
@@ -111,41 +112,45 @@ def mean(
     return cast(cast(sum(a, axis, wanted, keepdims), np.float64) / _count(a, axis), wanted)
 
 
-def _moment(a: Any, axis: Any, dtype: Any, ddof: Any, keepdims: Any, root: bool) -> Any:
+def _moment(
+    a: Any, axis: Any, dtype: Any, ddof: Any, keepdims: Any, root: bool, skips_nans: bool
+) -> Any:
     wanted = inexact(a._type) if dtype is None else dtype_of(dtype)
     terms = _widened(_widened(a, np.float32), inexact(wanted))
-    deviations = terms - _reduced("mean", terms, axis, True)
+    if skips_nans:
+        deviations = where(isnan(a), 0, terms - _mean_of_numbers(terms, a, axis, True))
+    else:
+        deviations = terms - _reduced("mean", terms, axis, True)
     squares = square(absolute(deviations) if terms.dtype.kind == "c" else deviations)
-    freedom = builtins.max(_count(a, axis) - ddof, 0)
-    variance = _reduced("sum", squares, axis, keepdims) / freedom
+    if skips_nans:
+        variance = _mean_of_numbers(squares, a, axis, keepdims, ddof)
+    else:
+        freedom = builtins.max(_count(a, axis) - ddof, 0)
+        variance = _reduced("sum", squares, axis, keepdims) / freedom
     result = sqrt(variance) if root else variance
     return result if dtype is None and a.dtype.kind == "c" else cast(result, wanted)
 
 
-@function()
-def var(
-    a: Tensor,
-    axis: Any = None,
-    dtype: Any = None,
-    out: Any = None,
-    ddof: int = 0,
-    keepdims: bool = False,
-) -> Any:
-    """Return the variance: the sum of squared deviations, over their number less `ddof`."""
-    return _moment(a, axis, dtype, ddof, keepdims, root=False)
+def _spread(name: str, doc: str) -> Any:
+    root, skips_nans = name.endswith("std"), name.startswith("nan")
+
+    def body(
+        a: Tensor,
+        axis: Any = None,
+        dtype: Any = None,
+        out: Any = None,
+        ddof: int = 0,
+        keepdims: bool = False,
+    ) -> Any:
+        return _moment(a, axis, dtype, ddof, keepdims, root, skips_nans)
+
+    return function()(named(body, name, doc))
 
 
-@function()
-def std(
-    a: Tensor,
-    axis: Any = None,
-    dtype: Any = None,
-    out: Any = None,
-    ddof: int = 0,
-    keepdims: bool = False,
-) -> Any:
-    """Return the standard deviation, which is the square root of `var`."""
-    return _moment(a, axis, dtype, ddof, keepdims, root=True)
+var = _spread("var", "Return the sum of squared deviations, over their number less `ddof`.")
+std = _spread("std", "Return the standard deviation, which is the square root of `var`.")
+nanvar = _spread("nanvar", "Like `var`, passing over NaNs.")
+nanstd = _spread("nanstd", "Like `std`, passing over NaNs.")
 
 
 def _extreme(name: str, a: Any, axis: Any, keepdims: bool) -> Any:
@@ -216,18 +221,27 @@ def _without_nans(a: Any, neutral: bool) -> Any:
     return where(isnan(a), neutral, a)
 
 
+@function()
 def nansum(
-    a: Any, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False
+    a: Tensor, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False
 ) -> Any:
     """Like `sum`, passing over NaNs."""
-    return sum(_without_nans(a, False), axis, dtype, keepdims, out=out)
+    return sum(_without_nans(a, False), axis, dtype, keepdims)
 
 
+@function()
 def nanprod(
-    a: Any, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False
+    a: Tensor, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False
 ) -> Any:
     """Like `prod`, passing over NaNs."""
-    return prod(_without_nans(a, True), axis, dtype, out, keepdims)
+    return prod(_without_nans(a, True), axis, dtype, keepdims=keepdims)
+
+
+def _mean_of_numbers(terms: Any, a: Any, axis: Any, keepdims: bool, ddof: Any = 0) -> Any:
+    """Average the terms at the places where `a` is not NaN."""
+    missing = isnan(a)
+    count = maximum(sum(~missing, axis, keepdims=keepdims) - ddof, 0)
+    return sum(where(missing, 0, terms), axis, keepdims=keepdims) / cast(count, terms._type)
 
 
 @function()
@@ -236,5 +250,5 @@ def nanmean(
 ) -> Any:
     """Like `mean`, passing over NaNs."""
     wanted = inexact(a._type) if dtype is None else dtype_of(dtype)
-    total = nansum(_widened(_widened(a, np.float32), wanted), axis, keepdims=keepdims)
-    return cast(total / sum(~isnan(a), axis, keepdims=keepdims), wanted)
+    terms = _widened(_widened(a, np.float32), wanted)
+    return cast(_mean_of_numbers(terms, a, axis, keepdims), wanted)

@@ -5,15 +5,17 @@ from typing import Any
 import numpy as np
 
 from mxfront.numpy._array import NUMBERS, asarray, cast
-from mxfront.numpy._elementwise import where
+from mxfront.numpy._elementwise import isnan, where
 from mxfront.numpy._function import F, Operand, ShapeError, Tensor, function
 from mxfront.numpy._joining import concatenate
 from mxfront.numpy._moving import on_tape, viewed
-from mxfront.numpy._promotion import as_number, floating, in_dtype, promoted
+from mxfront.numpy._promotion import as_number, common_dtype, floating, in_dtype, promoted, widened
 from mxfront.numpy._reductions import axes_of, sum, total_dtype
 from mxfront.numpy._ufuncs import unrecorded
 
-__all__ = ["cumprod", "cumsum", "diff", "ediff1d", "interp", "polyval", "trapezoid", "trapz"]
+__all__ = [
+    "cumprod", "cumsum", "diff", "ediff1d", "interp", "nancumsum", "polyval", "trapezoid", "trapz",
+]  # fmt: skip
 
 
 def _part(a: Any, axis: int, start: int | None, stop: int | None) -> Any:
@@ -35,17 +37,25 @@ def cumsum(a: Tensor, axis: int | None = None, dtype: Any = None, out: Any = Non
 
 
 @function()
+def nancumsum(a: Tensor, axis: int | None = None, dtype: Any = None, out: Any = None) -> Any:
+    """Like `cumsum`, passing over NaNs."""
+    return cumsum(where(isnan(a), False, a), axis, dtype)
+
+
+@function()
 def cumprod(a: Tensor, axis: int | None = None, dtype: Any = None, out: Any = None) -> Any:
     """Return the running products along an axis; with none, of all elements as a vector."""
     terms, axis = _lined_up(a, axis, dtype)
+    wide = widened(terms)
     if not on_tape(terms):
-        return unrecorded(lambda values: values.cumprod(axis, values.dtype), terms)
+        products = unrecorded(lambda values: values.cumprod(axis, values.dtype), wide)
+        return cast(products, terms._type)
     # A scan in doubling steps never divides, so its derivatives hold at 0 too.
-    result, step = F._copy(terms), 1
+    result, step = F._copy(wide), 1
     while step < terms.shape[axis]:
         later = _part(result, axis, step, None) * _part(result, axis, None, -step)
         result, step = concatenate([_part(result, axis, None, step), later], axis), step * 2
-    return result
+    return cast(result, terms._type)
 
 
 @function()
@@ -104,7 +114,9 @@ def trapezoid(y: Tensor, x: Tensor = None, dx: Operand = 1.0, axis: int = -1) ->
     if x is not None:
         dx = viewed(diff(x), (-1, *[1] * (y.ndim - axis - 1))) if x.ndim == 1 else diff(x, 1, axis)
     y = floating(y)
-    return sum((_part(y, axis, 1, None) + _part(y, axis, None, -1)) * dx, axis - y.ndim) / 2
+    wide = widened(y)
+    area = sum((_part(wide, axis, 1, None) + _part(wide, axis, None, -1)) * dx, axis - y.ndim) / 2
+    return area if wide is y else cast(area, common_dtype(y, dx))
 
 
 trapz = trapezoid

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from mxfront.ops.accumulation import exactly
 from mxfront.ops.attribute_types import Ints
 from mxfront.ops.inference import (
     NOTHING,
@@ -207,7 +208,7 @@ def _ravel_multi_index(data: Array, *, shape: Ints = ()) -> Any:
     flat, *rows = data.astype(np.int64)
     for size, row in zip(shape[1:], rows, strict=True):
         flat = flat * size + row
-    return flat
+    return exactly(flat, data.dtype.type, int(flat.max(initial=0)))
 
 
 @op(infer=_unravel_shapes, aliases=["unravel_index"], differentiable=False)

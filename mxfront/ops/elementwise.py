@@ -9,7 +9,7 @@ import numpy as np
 from mxfront._dtypes import FLOATS, cast_scalar
 from mxfront.ops.attribute_types import DType, Ignored, Number
 from mxfront.ops.formulas import FORMULA, NUMPY, PRIMITIVES
-from mxfront.ops.inference import dtype_attribute, dtype_like, same_shape
+from mxfront.ops.inference import Claims, DTypes, dtype_attribute, dtype_like, same_shape
 from mxfront.ops.plan import INTO_OUT, LOOP, Loop
 from mxfront.ops.registry import Array, Function, Operator, find, op
 
@@ -190,7 +190,7 @@ unary(
 
 
 @op(infer=same_shape, methods=["clip"])
-def clip(data: Array, *, a_min: float, a_max: float) -> Any:
+def clip(data: Array, *, a_min: Number, a_max: Number) -> Any:
     """Limit every element to [a_min, a_max]."""
     if data.dtype.type in FLOATS:
         return np.clip(data, a_min, a_max)
@@ -199,10 +199,9 @@ def clip(data: Array, *, a_min: float, a_max: float) -> Any:
 
 
 @op(infer=same_shape)
-def _clip_gradient(passed: Array, data: Array, *, a_min: float, a_max: float) -> Any:
+def _clip_gradient(passed: Array, data: Array, *, a_min: Number, a_max: Number) -> Any:
     """Multiply `passed` by 1 where `data` is within [a_min, a_max], and by 0 elsewhere."""
-    low, high = (cast_scalar(limit, data.dtype.type) for limit in (a_min, a_max))
-    return passed * ((data >= low) & (data <= high))
+    return passed * ((data >= a_min) & (data <= a_max))
 
 
 @clip.gradient
@@ -296,7 +295,18 @@ def _cast_like(data: Array, like: Array) -> Array:
     return converted(data, like.dtype.type)
 
 
+def _widened_dtype(inputs: DTypes, outputs: DTypes) -> Claims:
+    return (), [np.float32 if inputs[0] is np.float16 else inputs[0]]
+
+
+@op(infer=same_shape, dtype=_widened_dtype)
+def _widened(data: Array) -> Array:
+    """Return a copy, in float32 if it is float16."""
+    return data
+
+
 @Cast.gradient
+@_widened.gradient
 @_cast_like.gradient
 def _(F: Any, grad: Any, data_like: Any) -> Any:
     return F._cast_like(grad, data_like)
@@ -336,5 +346,5 @@ add_formulas(
     hard_sigmoid=lambda F, x, *, alpha, beta: _clipped(F, x * alpha + beta, a_min=0, a_max=1),
     _contrib_quadratic=lambda F, x, *, a, b, c: (x * a + b) * x + c,
     _contrib_div_sqrt_dim=lambda F, x: x / math.sqrt(F.shape[-1] if F.shape else 1),
-    **dict.fromkeys(("_copy", "BlockGrad", "make_loss"), lambda F, x: x),
+    **dict.fromkeys(("_copy", "_widened", "BlockGrad", "make_loss"), lambda F, x: x),
 )

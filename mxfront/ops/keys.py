@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from mxfront.ops.accumulation import scatter_dtype
 from mxfront.ops.attribute_types import Nested
 from mxfront.ops.inference import dtype_like, shape_like
 from mxfront.ops.registry import Array, op
@@ -53,11 +54,11 @@ def _index(data: Array, *indices: Array, key: Nested, flat: bool = False) -> Any
 @op(infer=shape_like(1), dtype=dtype_like(0))
 def _place(data: Array, like: Array, *indices: Array, key: Nested, flat: bool = False) -> Array:
     """Add `data` at `key` to zeros of the shape of `like`: the adjoint of `_index`."""
-    result = np.zeros(like.shape, data.dtype)
+    result = np.zeros(like.shape, scatter_dtype(data, indices))
     target, decoded = _keyed(result, flat), decode(key, indices)
     values = data.reshape(np.shape(target[decoded]))
     if indices:
-        np.add.at(target, decoded, values)
+        np.add.at(target, decoded, values.astype(result.dtype, copy=False))
     else:
         target[decoded] = values
     return result

@@ -4,7 +4,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from mxfront._dtypes import FLOATS, name_of
+from mxfront._dtypes import name_of
+from mxfront.ops.accumulation import most_exact
 from mxfront.ops.attribute_types import DType, Floats
 from mxfront.ops.inference import (
     Claims,
@@ -59,8 +60,7 @@ def _least(keys: Array, k: int) -> Array:
 
 def _check_positions(data: Array, axis: int | None, dtype: Any) -> None:
     length = data.size if axis is None else data.shape[axis]
-    most = 2 ** (np.finfo(dtype).nmant + 1) if dtype in FLOATS else np.iinfo(dtype).max
-    if length - 1 > most:
+    if length - 1 > most_exact(dtype):
         raise ValueError(f"expected a dtype that holds {length:,} positions, got {name_of(dtype)}")
 
 

@@ -1,11 +1,13 @@
 """Products of vectors, matrices and higher arrays."""
 
 import math
+from collections.abc import Iterator
 from functools import reduce
 from typing import Any, Literal
 
 import numpy as np
 
+from mxfront.ops.accumulation import LONGEST_DOT, added_up
 from mxfront.ops.inference import (
     Shape,
     Size,
@@ -17,6 +19,8 @@ from mxfront.ops.inference import (
 )
 from mxfront.ops.reductions import _sum_to
 from mxfront.ops.registry import Array, op
+
+_RUN = LONGEST_DOT // 8  # A product with a vector may keep a single running sum.
 
 
 def _sides(shape: Shape, summed_first: bool) -> tuple[Size, Shape]:
@@ -39,8 +43,18 @@ def _matrix(array: Array, split: int) -> Array:
     return array.reshape(math.prod(array.shape[:split]), math.prod(array.shape[split:]))
 
 
+def _partial_products(lhs: Array, rhs: Array) -> Iterator[Array]:
+    """Yield, in float64, the products over runs of the inner axis."""
+    for start in range(0, lhs.shape[-1], _RUN):
+        run = slice(start, start + _RUN)
+        factor = rhs[run] if rhs.ndim == 1 else rhs[..., run, :]
+        yield multiply_matrices(lhs[..., run], factor).astype(np.float64)
+
+
 def multiply_matrices(lhs: Array, rhs: Array) -> Any:
     """Return `lhs @ rhs`. NumPy has no BLAS routine for float16, so that goes through float32."""
+    if lhs.shape[-1] > LONGEST_DOT and lhs.dtype in (np.float16, np.float32):
+        return sum(_partial_products(lhs, rhs))
     if lhs.dtype == np.float16:
         return np.matmul(lhs, rhs, dtype=np.float32)
     return lhs @ rhs
@@ -223,7 +237,7 @@ def _khatri_rao_factor(data: Array, *args: Array, position: int) -> Any:
     terms = data * khatri_rao(*others, num_args=len(args))
     rows = [len(factor) for factor in args]
     before, after = math.prod(rows[:position]), math.prod(rows[position + 1 :])
-    return terms.reshape(before, rows[position], after, data.shape[1]).sum((0, 2))
+    return added_up(terms.reshape(before, rows[position], after, data.shape[1]), (0, 2))
 
 
 def _replaced(items: Any, position: int, item: Any) -> list[Any]:

@@ -5,6 +5,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from mxfront._dtypes import cast_scalar
+from mxfront.ops.accumulation import added_up
 from mxfront.ops.attribute_types import Ints, Number
 from mxfront.ops.inference import (
     Claims,
@@ -45,7 +46,7 @@ def tile(data: Array, *, reps: Ints) -> Array:
 def _untile(data: Array, like: Array, *, reps: Ints) -> Any:
     """Add up the tiles."""
     sizes = [size for pair in _aligned(like.shape, reps) for size in pair]
-    return data.reshape(sizes).sum(tuple(range(0, len(sizes), 2))).reshape(like.shape)
+    return added_up(data.reshape(sizes), tuple(range(0, len(sizes), 2))).reshape(like.shape)
 
 
 def _repeated_shape(data: Shape, *, repeats: int, axis: int | None) -> Shape:
@@ -64,7 +65,7 @@ def repeat(data: Array, *, repeats: int, axis: int | None = None) -> Array:
 def _unrepeat(data: Array, like: Array, *, repeats: int, axis: int | None = None) -> Any:
     """Add up each element's repetitions."""
     at = like.ndim if axis is None else normal_axis(axis, like.ndim) + 1
-    return data.reshape(*like.shape[:at], repeats, *like.shape[at:]).sum(at)
+    return added_up(data.reshape(*like.shape[:at], repeats, *like.shape[at:]), at)
 
 
 def _reverse_shapes(inputs: Shapes, outputs: Shapes, *, axis: Ints) -> Claims:
@@ -121,8 +122,8 @@ def _unpad(data: Array, like: Array, *, mode: _PadMode, pad_width: Ints) -> Arra
             continue
         data = inner.copy()
         if mode == "edge":
-            data[along(axis, slice(1))] += head.sum(axis, keepdims=True)
-            data[along(axis, slice(-1, None))] += tail.sum(axis, keepdims=True)
+            data[along(axis, slice(1))] += added_up(head, axis, keepdims=True)
+            data[along(axis, slice(-1, None))] += added_up(tail, axis, keepdims=True)
         else:
             data[along(axis, slice(1, before + 1))] += np.flip(head, axis)
             data[along(axis, slice(-1 - after, -1))] += np.flip(tail, axis)

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from mxfront._dtypes import as_dtype
+from mxfront.ops.accumulation import accumulator, exactly, in_float32, running_dtype, widened
 from mxfront.ops.attribute_types import DType, Ints
 from mxfront.ops.inference import (
     Claims,
@@ -56,11 +57,6 @@ def stretched_axes(shape: Ints, target: Ints) -> Ints:
     return tuple(i for i, size in enumerate(target) if shape[i] != size)
 
 
-def accumulator(dtype: np.dtype[Any]) -> Any:
-    """Return the dtype in which to add up elements, so that small terms are not lost."""
-    return np.float64 if dtype.kind == "f" else np.int64
-
-
 def _reduction_loop(name: str, plan: Plan) -> Loop | None:
     shape, attrs = plan.shapes[0], plan.operation.attrs
     axes = reduced_axes(len(shape), attrs["axis"], attrs["exclude"])
@@ -99,6 +95,14 @@ def _sum(data: Array, axes: Ints, keepdims: Any) -> Any:
     return np.add.reduce(data, axes, accumulator(data.dtype), keepdims=keepdims)
 
 
+def _prod(data: Array, axes: Ints, keepdims: Any) -> Any:
+    return np.multiply.reduce(data, axes, running_dtype(data, data.dtype.type), keepdims=keepdims)
+
+
+def _sum_of_squares(data: Array, axes: Ints, keepdims: bool) -> Any:
+    return _sum(np.square(data, dtype=np.float64), axes, keepdims)
+
+
 def _mean(data: Array, axes: Ints, keepdims: bool) -> Any:
     return _sum(data, axes, keepdims) / np.float64(math.prod(data.shape[i] for i in axes))
 
@@ -117,6 +121,7 @@ def _extreme_gradient(F: Any, grad: Any, out: Any, data: Any, *, axis: Any, excl
     return spread(grad, data) * (spread(out, data) == data)
 
 
+@in_float32
 def product_gradient(F: Any, grad: Any, data: Any, *, axis: Any, exclude: bool) -> Any:
     """Multiply by the product of the other elements, without dividing by a zero."""
     others = F._product_of_others(data, axis=axis, exclude=exclude)
@@ -143,16 +148,14 @@ def _nanprod_gradient(F: Any, grad: Any, data: Any, *, axis: Any, exclude: bool)
 
 reduction("sum", _sum, "Add up the elements", _sum_gradient, ["sum_axis"])
 reduction("mean", _mean, "Average the elements", _mean_gradient)
-reduction("prod", np.multiply.reduce, "Multiply the elements", product_gradient)
+reduction("prod", _prod, "Multiply the elements", product_gradient)
 reduction("max", np.maximum.reduce, "Find the greatest element", _extreme_gradient, ["max_axis"])
 reduction("min", np.minimum.reduce, "Find the least element", _extreme_gradient, ["min_axis"])
 reduction("nansum", _skipping_nan(_sum, 0), "Add up all but NaNs", _nansum_gradient)
-reduction(
-    "nanprod", _skipping_nan(np.multiply.reduce, 1), "Multiply all but NaNs", _nanprod_gradient
-)
+reduction("nanprod", _skipping_nan(_prod, 1), "Multiply all but NaNs", _nanprod_gradient)
 reduction(
     "_square_sum",
-    lambda data, axes, keepdims: _sum(np.square(data), axes, keepdims),
+    _sum_of_squares,
     "Add up the squares",
     lambda F, grad, data, *, axis, exclude: F._spread(grad, data, axis, exclude) * data * 2,
 )
@@ -171,7 +174,7 @@ def _spread(
     axes = reduced_axes(like.ndim, axis, exclude)
     kept = data.reshape([1 if i in axes else size for i, size in enumerate(like.shape)])
     result = np.empty(like.shape, data.dtype)
-    result[...] = kept / math.prod(like.shape[i] for i in axes) if share else kept
+    result[...] = widened(kept) / math.prod(like.shape[i] for i in axes) if share else kept
     return result
 
 
@@ -260,19 +263,21 @@ def norm(
         raise ValueError(f"expected 1 or 2 for ord, got {ord}")
     axes = reduced_axes(data.ndim, axis)
     if ord == 1:
-        return _sum(np.abs(data), axes, keepdims)
+        terms = data if data.dtype.kind == "f" else data.astype(np.int64)  # |-128| is no int8.
+        return _sum(np.abs(terms), axes, keepdims)
     if data.dtype == np.float64:  # Squares may overflow where the length does not.
         scale = np.maximum.reduce(np.abs(data), axes, keepdims=True, initial=0)
         scale = np.where(np.isfinite(scale) & (scale > 0), scale, 1)
         lengths = np.sqrt(_sum(np.square(data / scale), axes, True)) * scale
         return lengths if keepdims else lengths.squeeze(axes)
-    return np.sqrt(_sum(np.square(data, dtype=np.float64), axes, keepdims))
+    return np.sqrt(_sum_of_squares(data, axes, keepdims))
 
 
 REDUCTIONS.add(norm)
 
 
 @norm.gradient
+@in_float32
 def _(F: Any, grad: Any, out: Any, data: Any, *, ord: int, axis: Any) -> Any:
     grad, out = F._cast_like(grad, data), F._cast_like(out, data)
     if ord == 1:
@@ -280,11 +285,11 @@ def _(F: Any, grad: Any, out: Any, data: Any, *, ord: int, axis: Any) -> Any:
     return F._spread(grad / (out + (out == 0)), data, axis=axis) * data
 
 
-def _position_of(name: str, function: Function, extreme: str) -> None:
+def _position_of(name: str, function: Function, extreme: str) -> Operator:
     def kernel(data: Array, *, axis: int | None = None, keepdims: bool = False) -> Any:
-        return function(data, axis, keepdims=keepdims)
+        return exactly(function(data, axis, keepdims=keepdims), data.dtype.type, data.size)
 
-    op(
+    return op(
         name=name,
         methods=[name],
         doc=f"Return the position of the first {extreme} element along `axis`, in x's dtype.",
@@ -293,7 +298,7 @@ def _position_of(name: str, function: Function, extreme: str) -> None:
     )(kernel)
 
 
-_position_of("argmax", np.argmax, "greatest")
+_argmax = _position_of("argmax", np.argmax, "greatest")
 _position_of("argmin", np.argmin, "least")
 
 
@@ -304,7 +309,7 @@ _position_of("argmin", np.argmin, "least")
 )
 def argmax_channel(data: Array) -> Any:
     """Return `argmax` along axis 1."""
-    return data.argmax(1)
+    return _argmax(data, axis=1)
 
 
 @op(
@@ -321,6 +326,7 @@ def moments(data: Array, *, axes: Ints | None = None, keepdims: bool = False) ->
 
 
 @moments.gradient
+@in_float32
 def _(F: Any, grads: Any, out: Any, data: Any, *, axes: Any) -> Any:
     of_mean, of_variance = (F._spread(grad, data, axis=axes, share=True) for grad in grads)
     return of_mean + of_variance * (data - F._spread(out, data, axis=axes)) * 2
@@ -343,7 +349,7 @@ def _np_cumsum(
     a: Array, *, axis: int | None = None, dtype: DType | None = None, result_dtype: Any
 ) -> Array:
     """Return the running sums along `axis`; with no axis, of all elements as a vector."""
-    return a.cumsum(axis, result_dtype)
+    return a.cumsum(axis, running_dtype(a, result_dtype))
 
 
 @_np_cumsum.gradient

@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from mxfront._dtypes import cast_scalar
+from mxfront.ops.accumulation import is_crowded, widened
 from mxfront.ops.attribute_types import DType, Ignored, Ints
 from mxfront.ops.inference import (
     NOTHING,
@@ -25,7 +26,7 @@ from mxfront.ops.inference import (
     shape_like,
     with_size,
 )
-from mxfront.ops.nn.common import of_rank, require_positive, widened
+from mxfront.ops.nn.common import of_rank, require_positive
 from mxfront.ops.registry import Array, op
 
 Mode: TypeAlias = Literal["clip", "wrap", "raise"]
@@ -52,6 +53,8 @@ def positions(indices: Array, size: int, mode: Mode) -> Array:
 def added_rows(values: Array, rows: Array, count: int, width: int) -> Array:
     """Return a `count` by `width` matrix of sums, to whose `rows` those of `values` were added."""
     values, rows = widened(values).reshape(rows.size, width), rows.reshape(-1, 1)
+    if values.dtype == np.float32 and is_crowded(rows):
+        values = values.astype(np.float64)
     sums = np.zeros(count * width, values.dtype)
     # `add.at` is ten times faster on single elements than on rows.
     columns, step = np.arange(width), _BLOCK // (width or 1) + 1

@@ -21,6 +21,7 @@ row("Cast", (2, 3), dtype="float64")
 row.using(gradient=None)("Cast", between(-9, 9, 2, 3), dtype="int32")
 row.using(gradient=None)("Cast", (2, 3), dtype="float16")
 row.using(oracle=False)("_cast_like", (2, 3), constant([0], "float64"))
+row.using(oracle=False)("_widened", (2, 3))
 for name in ("ceil", "trunc", "fix", "rint", "round"):
     row(name, [-2.5, -1.5, -0.6, -0.5, 0.49999997, 0.5, 1.5, 1.7, 8388609])
 for name in ("softsign", "hard_sigmoid", "_contrib_div_sqrt_dim"):

@@ -20,6 +20,7 @@ ours = row.using(oracle=False)
 ours("LayerNorm", (0, 3), (3,), (3,))
 ours("GroupNorm", (0, 4, 2), (2,), (2,), num_groups=2)
 ours("_layer_norm_gradient", (2, 3), (2, 3), (3,), (2, 1), positive(2, 1), (2, 1), (2, 1), axis=-1)
+ours("_precise_mean", (2,), [[0, 0, 0], [0, 0, 0]])
 ours("_per_element", (2, 1), [[0, 0, 0], [0, 0, 0]])
 
 row.refused("LayerNorm", (2, 3), (2,), (2,), because="for gamma")

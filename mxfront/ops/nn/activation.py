@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from mxfront.ops import random_state
+from mxfront.ops.accumulation import widened
 from mxfront.ops.elementwise import gradient_in_one_pass
 from mxfront.ops.formulas import FORMULA, NUMPY
 from mxfront.ops.inference import (
@@ -18,7 +19,6 @@ from mxfront.ops.inference import (
     same_float,
     same_shape,
 )
-from mxfront.ops.nn.common import widened
 from mxfront.ops.plan import LOOP, Loop, Plan
 from mxfront.ops.registry import OPERATORS, Array, Function, op
 

@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from mxfront.ops.accumulation import widened
 from mxfront.ops.inference import Claims, Shape, Shapes, Size, from_ranked, product, same_float
-from mxfront.ops.nn.common import either, of_rank, require_positive, widened
+from mxfront.ops.nn.common import either, of_rank, require_positive
 from mxfront.ops.registry import Array, op
 
 

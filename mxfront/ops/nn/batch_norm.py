@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from mxfront.ops.accumulation import widened
 from mxfront.ops.attribute_types import Ignored
 from mxfront.ops.inference import (
     Claims,
@@ -16,7 +17,7 @@ from mxfront.ops.inference import (
     with_size,
 )
 from mxfront.ops.nn.channels import along, channel_size, channel_sums, statistics_dtype
-from mxfront.ops.nn.common import either, of_rank, widened
+from mxfront.ops.nn.common import either, of_rank
 from mxfront.ops.registry import Array, Traits, op
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from mxfront._dtypes import DType
+from mxfront.ops.accumulation import LONGEST_DOT, widened
 from mxfront.ops.attribute_types import Ints
 from mxfront.ops.formulas import FORMULA
 from mxfront.ops.inference import (
@@ -21,7 +22,6 @@ from mxfront.ops.inference import (
     same_float,
     shape_like,
 )
-from mxfront.ops.nn.common import widened
 from mxfront.ops.registry import Array, op
 
 
@@ -51,7 +51,7 @@ def channel_sums(data: Array, axis: int, factors: Array | None = None) -> Any:
     rows = widened(data).reshape(shape)
     if factors is not None:
         others = widened(factors).reshape(shape)
-        sums = np.vecdot(rows, others) if shape[2] > 1 else (rows * others).sum(2)
+        sums = np.vecdot(rows, others) if 1 < shape[2] <= LONGEST_DOT else (rows * others).sum(2)
     else:
         sums = rows[..., 0] if shape[2] == 1 else rows.sum(2)
     return sums.sum(0, np.float64)

@@ -6,11 +6,6 @@ from mxfront.ops.inference import Shape
 from mxfront.ops.registry import Array
 
 
-def widened(data: Array) -> Array:
-    """Return float16 as float32: BLAS has no half precision, and sums in it lose too much."""
-    return data.astype(np.float32) if data.dtype == np.float16 else data
-
-
 def weighted_inputs(*, no_bias: bool) -> tuple[str, ...]:
     """Return the inputs of a layer with a weight and an optional bias."""
     return ("data", "weight") if no_bias else ("data", "weight", "bias")

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
+from mxfront.ops.accumulation import widened
 from mxfront.ops.attribute_types import Ignored, Ints, Padding
 from mxfront.ops.inference import Claims, Shapes, Size, product, same_float, shape_like
 from mxfront.ops.nn.bilinear import Bilinear
-from mxfront.ops.nn.common import either, of_rank, require_positive, weighted_inputs, widened
+from mxfront.ops.nn.common import either, of_rank, require_positive, weighted_inputs
 from mxfront.ops.nn.convolution_kernels import convolve, convolve_transposed, correlate
 from mxfront.ops.nn.windows import (
     Layout,

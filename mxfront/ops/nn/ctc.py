@@ -10,8 +10,9 @@ from typing import Any, Literal
 
 import numpy as np
 
+from mxfront.ops.accumulation import widened
 from mxfront.ops.inference import Claims, DTypes, Shapes, same_float
-from mxfront.ops.nn.common import checked_range, either, of_rank, widened
+from mxfront.ops.nn.common import checked_range, either, of_rank
 from mxfront.ops.nn.duals import concatenate, linear, plain, stack, where
 from mxfront.ops.nn.pullback import PULLBACK, pulled_back
 from mxfront.ops.registry import Array, op

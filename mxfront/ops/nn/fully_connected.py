@@ -3,17 +3,11 @@
 import math
 from typing import Any
 
+from mxfront.ops.accumulation import widened
 from mxfront.ops.attribute_types import Ints
 from mxfront.ops.inference import Claims, Shapes, product, same_float, shape_like
 from mxfront.ops.nn.bilinear import Bilinear
-from mxfront.ops.nn.common import (
-    either,
-    of_rank,
-    require_positive,
-    require_rank,
-    weighted_inputs,
-    widened,
-)
+from mxfront.ops.nn.common import either, of_rank, require_positive, require_rank, weighted_inputs
 from mxfront.ops.registry import Array, op
 
 

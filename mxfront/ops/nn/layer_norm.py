@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from mxfront.ops.accumulation import LONGEST_DOT, added_up, in_float32, widened
 from mxfront.ops.inference import (
     Claims,
     Shapes,
@@ -15,8 +16,8 @@ from mxfront.ops.inference import (
     shape_like,
     with_size,
 )
-from mxfront.ops.nn.channels import along, channel_sums
-from mxfront.ops.nn.common import either, of_rank, require_positive, require_rank, widened
+from mxfront.ops.nn.channels import along, channel_sums, statistics_dtype
+from mxfront.ops.nn.common import either, of_rank, require_positive, require_rank
 from mxfront.ops.registry import Array, op
 
 _OUTPUTS = ("output", "mean", "std")
@@ -30,12 +31,12 @@ def _visible(*, output_mean_var: bool) -> int:
 def _standardized(data: Array, axis: int, eps: float) -> tuple[Array, Array, Array]:
     """Return (data - mean) / std along an axis, and both statistics with that axis kept."""
     data, count = widened(data), max(data.shape[axis], 1)
-    mean = data.sum(axis, keepdims=True) / count
+    mean = added_up(data, axis, keepdims=True) / count
     result = data - mean
-    if axis == data.ndim - 1:
+    if axis == data.ndim - 1 and count <= LONGEST_DOT:
         squares = np.vecdot(result, result)[..., None]
     else:
-        squares = np.square(result).sum(axis, keepdims=True)
+        squares = added_up(np.square(result), axis, keepdims=True)
     std = np.sqrt(squares / count + eps)
     result /= std
     return result, mean, std
@@ -157,9 +158,11 @@ def _layer_norm_gradient(
 ) -> tuple[Array, Array, Array]:
     """Return the gradients of `LayerNorm`'s data, gamma and beta, from those of its outputs."""
     standard, count = (widened(data) - mean) / std, max(data.shape[axis], 1)
+    if data.dtype == np.float16:  # The mean was rounded, which shifts every element alike.
+        standard -= added_up(standard, axis, keepdims=True) / count
     scaled = widened(head) * along(gamma, data, axis) / std
-    offset = (mean_head - scaled.sum(axis, keepdims=True)) / count
-    slope = (std_head - (scaled * standard).sum(axis, keepdims=True)) / count
+    offset = (mean_head - added_up(scaled, axis, keepdims=True)) / count
+    slope = (std_head - added_up(scaled * standard, axis, keepdims=True)) / count
     result = scaled + standard * slope + offset
     return result, channel_sums(head, axis, standard), channel_sums(head, axis)
 
@@ -197,6 +200,18 @@ def _(
     )
 
 
+@op(infer=shape_like(0), dtype=lambda ins, outs: ((), [statistics_dtype(ins[0])]))
+def _precise_mean(mean: Array, data: Array) -> Any:
+    """Return the means of equal runs of `data`: as given, unless float16 has rounded them."""
+    if data.dtype != np.float16 or not data.size:
+        return mean
+    return widened(data).reshape(mean.size, -1).mean(1).reshape(mean.shape)
+
+
+_precise_mean.gradient(lambda F, grad, mean_like: F._cast_like(grad, mean_like))
+
+
+@in_float32
 def _gradients(F: Any, grads: Any, data: Any, gamma: Any, statistics: Any) -> tuple[Any, Any, Any]:
     """Return the gradients of `InstanceNorm`'s inputs, given those of output, mean and std."""
     scaled = F._channel_scale(grads[0], gamma, axis=1)
@@ -207,8 +222,8 @@ def _gradients(F: Any, grads: Any, data: Any, gamma: Any, statistics: Any) -> tu
     slope = F.mean(scaled * standard, **_WITHIN_CHANNEL) - F._per_element(of_std, data) * std
     return (
         (scaled - offset - standard * slope) / std,
-        F._cast_like(F._channel_dot(grads[0], standard, axis=1), gamma),
-        F._cast_like(F._channel_sum(grads[0], axis=1), gamma),
+        F._channel_dot(grads[0], standard, axis=1),
+        F._channel_sum(grads[0], axis=1),
     )
 
 
@@ -219,7 +234,7 @@ def _(F: Any, grads: Any, out_mean: Any, out_std: Any, data: Any, gamma: Any, *,
 
 @InstanceNorm.gradient("data", "gamma", "beta")
 def _(F: Any, grads: Any, out_mean: Any, out_std: Any, data: Any, gamma: Any) -> Any:
-    return _gradients(F, grads, data, gamma, (out_mean, out_std))
+    return _gradients(F, grads, data, gamma, (F._precise_mean(out_mean, data), out_std))
 
 
 @GroupNorm.gradient("data", "gamma", "beta")
@@ -227,5 +242,6 @@ def _(
     F: Any, grads: Any, out_mean: Any, out_std: Any, data: Any, gamma: Any, *, num_groups: int
 ) -> Any:
     grad, groups = (F.Reshape(x, shape=(0, -4, num_groups, -1, -2)) for x in (grads[0], data))
-    of_groups, *others = _gradients(F, [grad, *grads[1:]], groups, gamma, (out_mean, out_std))
+    statistics = F._precise_mean(out_mean, data), out_std
+    of_groups, *others = _gradients(F, [grad, *grads[1:]], groups, gamma, statistics)
     return F.reshape_like(of_groups, data), *others

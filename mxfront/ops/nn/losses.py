@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from mxfront.ops.accumulation import widened
 from mxfront.ops.elementwise import logistic
 from mxfront.ops.inference import Claims, Shapes, merge_shapes, product, same_float, same_shape
 from mxfront.ops.nn.channels import channel_size, channel_sums
-from mxfront.ops.nn.common import checked_range, either, of_rank, require_rank, widened
+from mxfront.ops.nn.common import checked_range, either, of_rank, require_rank
 from mxfront.ops.nn.softmax_output import Normalization
 from mxfront.ops.registry import Array, op
 

@@ -4,8 +4,9 @@ from typing import Any, Literal
 
 import numpy as np
 
+from mxfront.ops.accumulation import added_up, in_float32, widened
 from mxfront.ops.inference import Claims, Shapes, same_float, same_shape
-from mxfront.ops.nn.common import require_positive, require_rank, widened
+from mxfront.ops.nn.common import require_positive, require_rank
 from mxfront.ops.reductions import reduced_axes
 from mxfront.ops.registry import Array, op
 
@@ -29,6 +30,7 @@ def LRN(
 
 
 @LRN.gradient
+@in_float32
 def _(F: Any, grad: Any, data: Any, *, alpha: float, beta: float, knorm: float, nsize: int) -> Any:
     base = F._nearby_sum(data * data, nsize=nsize) * (alpha / nsize) + knorm
     direct = grad * base**-beta
@@ -75,10 +77,11 @@ def L2Normalization(
     """
     data = widened(data)
     axes = reduced_axes(data.ndim, **_VECTORS[mode])
-    return data / np.sqrt(np.square(data).sum(axes, keepdims=True) + eps)
+    return data / np.sqrt(added_up(np.square(data), axes, keepdims=True) + eps)
 
 
 @L2Normalization.gradient
+@in_float32
 def _(F: Any, grad: Any, out: Any, data: Any, *, eps: float, mode: str) -> Any:
     length = F.sqrt(F.sum(data * data, keepdims=True, **_VECTORS[mode]) + eps)
     return (grad - out * F.sum(grad * out, keepdims=True, **_VECTORS[mode])) / length

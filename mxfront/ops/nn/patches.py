@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from mxfront.ops.accumulation import widened
 from mxfront.ops.attribute_types import Ints, Padding
 from mxfront.ops.inference import Claims, Shape, Shapes, from_ranked, product
-from mxfront.ops.nn.common import of_rank, widened
+from mxfront.ops.nn.common import of_rank
 from mxfront.ops.nn.windows import Window, declared_window, legalized, per_axis, window_counts
 from mxfront.ops.registry import Array, op
 

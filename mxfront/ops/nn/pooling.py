@@ -6,9 +6,10 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from mxfront.ops.accumulation import in_float32, widened
 from mxfront.ops.attribute_types import Ignored, Ints, Padding
 from mxfront.ops.inference import Claims, Shape, Shapes, same_float, shape_like
-from mxfront.ops.nn.common import either, of_rank, require_rank, widened
+from mxfront.ops.nn.common import either, of_rank, require_rank
 from mxfront.ops.nn.pooling_kernels import (
     gather_maxima,
     max_pool,
@@ -138,6 +139,11 @@ def _(F: Any, grad: Any, out: Any, data: Any, *, pool_type: str, p_value: int, *
         return F._unpool(grad, data, **geometry, **counting)
     if pool_type == "sum" or p_value == 1:
         return F._unpool(grad, data, **geometry)
+    return _lp_gradient(F, grad, out, data, p_value=p_value, geometry=geometry)
+
+
+@in_float32
+def _lp_gradient(F: Any, grad: Any, out: Any, data: Any, *, p_value: int, geometry: Any) -> Any:
     shares = grad * (out != 0) / (out + (out == 0)) ** (p_value - 1)
     return F._unpool(shares, data, **geometry) * data ** (p_value - 1)
 

@@ -2,10 +2,12 @@
 
 import math
 from functools import reduce
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
+from mxfront.ops.accumulation import added_up
 from mxfront.ops.attribute_types import Ints
 from mxfront.ops.nn.windows import Window
 from mxfront.ops.registry import Array
@@ -82,8 +84,9 @@ def _taps_along(padded: Array, window: Window, axis: int) -> Array:
 
 def _pool(combine: np.ufunc, padded: Array, window: Window) -> Array:
     """Combine along one axis at a time, which takes 3 + 3 passes for a 3x3 window, not 9."""
+    along: Any = added_up if combine is np.add else combine.reduce
     if window.kernel == padded.shape[2:]:
-        return np.asarray(combine.reduce(padded, tuple(range(2, padded.ndim)), keepdims=True))
+        return np.asarray(along(padded, tuple(range(2, padded.ndim)), keepdims=True))
     result = padded
     for axis in range(2, padded.ndim):
         taps = _taps_along(result, window, axis)
@@ -92,7 +95,7 @@ def _pool(combine: np.ufunc, padded: Array, window: Window) -> Array:
             for tap in taps[2:]:
                 combine(result, tap, out=result)
         else:
-            result = combine.reduce(taps)
+            result = along(taps, 0)
     return result
 
 

@@ -10,10 +10,10 @@ that comes back, and one operator is closed under differentiation.
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from mxfront.ops.accumulation import widened
 from mxfront.ops.attribute_types import Nested, as_text
 from mxfront.ops.inference import Claims
 from mxfront.ops.joining import numbered_outputs
-from mxfront.ops.nn.common import widened
 from mxfront.ops.nn.duals import Dual, tangent
 from mxfront.ops.operation import bind
 from mxfront.ops.registry import Array, Column, Operator, lookup, op

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from mxfront.ops.accumulation import widened
 from mxfront.ops.attribute_types import Ints
 from mxfront.ops.inference import Claims, DTypes, Shapes, same_float, with_size
 from mxfront.ops.joining import Concat
@@ -16,7 +17,6 @@ from mxfront.ops.nn.common import (
     of_rank,
     require_positive,
     require_probability,
-    widened,
 )
 from mxfront.ops.nn.dropout import random_mask
 from mxfront.ops.nn.pullback import PULLBACK, pulled_back

@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from mxfront._dtypes import as_dtype
+from mxfront.ops.accumulation import added_up, widened
 from mxfront.ops.inference import (
     Claims,
     DTypes,
@@ -15,7 +16,7 @@ from mxfront.ops.inference import (
     same_shape,
     with_size,
 )
-from mxfront.ops.nn.common import require_rank, widened
+from mxfront.ops.nn.common import require_rank
 from mxfront.ops.registry import Array, op
 
 FloatName: TypeAlias = Literal["float16", "float32", "float64"]
@@ -25,7 +26,7 @@ def probabilities(scores: Array, axis: int, valid: Any = True) -> Array:
     """Return the softmax of `scores` along an axis. Elements that are not `valid` get 0."""
     result: Array = _below_peak(scores if valid is True else np.where(valid, scores, -np.inf), axis)
     np.exp(result, out=result)
-    result /= np.add.reduce(result, axis, keepdims=True)
+    result /= added_up(result, axis, keepdims=True)
     return result if valid is True else np.where(valid, result, 0)
 
 
@@ -121,7 +122,7 @@ def log_softmax(
 ) -> Any:
     """Return the logarithm of the softmax, which stays finite where that rounds to 0."""
     shifted = _below_peak(_scores(data, temperature, result_dtype), axis)
-    return shifted - np.log(np.add.reduce(np.exp(shifted), axis, keepdims=True))
+    return shifted - np.log(added_up(np.exp(shifted), axis, keepdims=True))
 
 
 @op(infer=same_shape, dtype=same_float)

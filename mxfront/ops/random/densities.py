@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mxfront.ops.accumulation import added_up
 from mxfront.ops.inference import (
     NOTHING,
     Claims,
@@ -41,7 +42,7 @@ def _spread_over_samples(data: Array, like: Array, *, kept: int = 0) -> Array:
 def _sum_over_samples(data: Array, like: Array, *, kept: int = 0) -> Any:
     """Sum `data` along the axes over which `_spread_over_samples` would repeat `like`."""
     sizes = _padded(like.shape, data.ndim, kept)
-    return data.sum(tuple(i for i, size in enumerate(sizes) if size == 1)).reshape(like.shape)
+    return added_up(data, tuple(i for i, size in enumerate(sizes) if size == 1)).reshape(like.shape)
 
 
 @_spread_over_samples.gradient

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from mxfront.ops.accumulation import LONGEST_DOT
 from mxfront.ops.nn import pooling
 from mxfront.ops.nn.windows import channel_axis, split_shape
 from mxfront.ops.plan import Plan
@@ -20,6 +21,8 @@ def _kernel(plan: Plan, method: str, average: bool = False) -> Any:
     geometry = pooling.Geometry.among(attrs)
     batch, channels, sizes = split_shape(plan.shapes[plan.count - 1], geometry.layout)
     window = geometry.window(sizes)
+    if method == "sums" and math.prod(window.kernel) > LONGEST_DOT:
+        return None  # Too many terms for float32.
     counts = window.counts(sizes)
     axes = list(zip(sizes, counts, window.kernel, window.stride, window.leading, strict=True))
     if len(axes) == 3 and geometry.global_pool:

@@ -2,10 +2,12 @@
 
 import math
 from itertools import dropwhile
+from typing import Any
 
 import numpy as np
 
 from mxfront.ops import reductions, selecting
+from mxfront.ops.accumulation import FEW_TERMS, is_crowded
 from mxfront.ops.plan import Plan
 from mxfront.ops.registry import Array, Function
 from mxfront.ops.tuned import native, tunes
@@ -20,6 +22,15 @@ def _extents(plan: Plan) -> tuple[int, int, int]:
     return math.prod(shape[:axis]), shape[axis], math.prod(shape[axis + 1 :])
 
 
+def _added_in_runs(data: Array, rows: Array, count: int, width: int) -> Any:
+    """Like `added_rows`. Where a row has too many terms for float32, it adds up runs first."""
+    if is_crowded(rows, 8 * FEW_TERMS):
+        runs = np.arange(rows.size) // FEW_TERMS
+        pairs, places = np.unique(runs * count + rows.ravel(), return_inverse=True)
+        data, rows = added_rows(data, places, len(pairs), width), pairs % count
+    return added_rows(data, rows, count, width)
+
+
 @tunes(selecting._untake)
 def _(plan: Plan) -> Function:
     (before, size, after), mode = _extents(plan), plan.operation.attrs["mode"]
@@ -29,7 +40,7 @@ def _(plan: Plan) -> Function:
         rows = selecting.positions(indices, size, mode).ravel()
         if before > 1:
             rows = rows + np.arange(0, before * size, size)[:, None]
-        result: Array = added_rows(data, rows, before * size, after).reshape(shape)
+        result: Array = _added_in_runs(data, rows, before * size, after).reshape(shape)
         return result
 
     return kernel

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from mxfront.ops.accumulation import widened
 from mxfront.ops.inference import (
     Claims,
     DTypes,
@@ -16,7 +17,7 @@ from mxfront.ops.inference import (
     same_float,
     shape_like,
 )
-from mxfront.ops.nn.common import either, of_rank, require_rank, widened
+from mxfront.ops.nn.common import either, of_rank, require_rank
 from mxfront.ops.registry import Array, op
 from mxfront.ops.vision.box_kernels import (
     Format,

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mxfront.ops.accumulation import widened
 from mxfront.ops.attribute_types import Ints
 from mxfront.ops.inference import Claims, Shape, Shapes, merge_shapes, same_float
-from mxfront.ops.nn.common import require_positive, widened
+from mxfront.ops.nn.common import require_positive
 from mxfront.ops.nn.windows import Window, declared_window, window_counts
 from mxfront.ops.registry import Array, op
 from mxfront.ops.vision.taps import SPARE, SPARE_SHAPE, image_shape

@@ -4,9 +4,10 @@ from typing import Any, Literal
 
 import numpy as np
 
+from mxfront.ops.accumulation import widened
 from mxfront.ops.attribute_types import Ignored, Ints, Padding
 from mxfront.ops.inference import Claims, Shapes, product, same_float
-from mxfront.ops.nn.common import either, of_rank, require_positive, widened
+from mxfront.ops.nn.common import either, of_rank, require_positive
 from mxfront.ops.nn.windows import Window, declared_window, legalized, window_counts
 from mxfront.ops.registry import Array, op
 from mxfront.ops.vision.sampling import points_gradient

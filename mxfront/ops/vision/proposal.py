@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from mxfront.ops.accumulation import widened
 from mxfront.ops.attribute_types import Floats
 from mxfront.ops.inference import Claims, Shapes, product, same_float
-from mxfront.ops.nn.common import either, of_rank, require_positive, widened
+from mxfront.ops.nn.common import either, of_rank, require_positive
 from mxfront.ops.registry import Array, op
 from mxfront.ops.vision.box_kernels import best_first, converted, moved, survivors
 

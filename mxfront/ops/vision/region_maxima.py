@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from mxfront.ops.accumulation import widened
 from mxfront.ops.attribute_types import Ints
 from mxfront.ops.inference import Claims, Shapes, same_float
-from mxfront.ops.nn.common import widened
 from mxfront.ops.registry import Array, op
 from mxfront.ops.vision import bins
 from mxfront.ops.vision.regions import region_shapes

@@ -10,9 +10,10 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from mxfront.ops.accumulation import widened
 from mxfront.ops.attribute_types import Ints, Nested
 from mxfront.ops.inference import Claims, Shapes, Size, same_float, shape_like
-from mxfront.ops.nn.common import of_rank, require_positive, widened
+from mxfront.ops.nn.common import of_rank, require_positive
 from mxfront.ops.registry import Array, Operator, op
 from mxfront.ops.vision import bins
 from mxfront.ops.vision.sampling import by_slope

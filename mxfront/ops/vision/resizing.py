@@ -6,9 +6,10 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from mxfront.ops.accumulation import FEW_TERMS, widened
 from mxfront.ops.attribute_types import Ignored, Ints
 from mxfront.ops.inference import Claims, Shapes, Size, product, same_float, shape_like
-from mxfront.ops.nn.common import of_rank, require_positive, widened
+from mxfront.ops.nn.common import of_rank, require_positive
 from mxfront.ops.nn.convolution import Deconvolution
 from mxfront.ops.registry import Array, op
 from mxfront.ops.vision.taps import (
@@ -73,6 +74,8 @@ def _along(data: Array, axis: int, size: int, method: Method, transposed: bool) 
     copies = math.prod(before) if after else 1
     make = _kept_matrix if copies * max(old, new) <= _LARGEST_KEPT else _matrix
     data = widened(data)
+    if max(old, new) > FEW_TERMS * min(old, new):
+        data = data.astype(np.float64)
     matrix = make(method, old, new, data.dtype, copies)
     matrix = matrix.T if transposed else matrix
     flat = data.reshape(matrix.shape[1], -1) if after else data.reshape(-1, matrix.shape[1]).T

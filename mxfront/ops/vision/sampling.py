@@ -5,9 +5,10 @@ from typing import Any, Literal
 
 import numpy as np
 
+from mxfront.ops.accumulation import widened
 from mxfront.ops.attribute_types import Ignored, Ints
 from mxfront.ops.inference import Claims, Shapes, same_float, shape_like
-from mxfront.ops.nn.common import either, of_rank, widened
+from mxfront.ops.nn.common import either, of_rank
 from mxfront.ops.registry import Array, op
 from mxfront.ops.vision.taps import (
     SPARE,

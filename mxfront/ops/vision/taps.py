@@ -9,9 +9,9 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
+from mxfront.ops.accumulation import widened
 from mxfront.ops.attribute_types import Ints
 from mxfront.ops.inference import Shape
-from mxfront.ops.nn.common import widened
 from mxfront.ops.registry import Array
 
 Border: TypeAlias = Literal["zeros", "cells", "half", "whole"]
