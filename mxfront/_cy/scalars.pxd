@@ -2,6 +2,8 @@
 
 from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_Check
 from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_CheckExact
+from libc.float cimport FLT_MAX, FLT_MIN
+from libc.math cimport INFINITY, fabs
 from libc.stdint cimport int32_t, int64_t
 
 from mxfront._cy.array cimport FLOAT32, FLOAT64, INT32, INT64
@@ -15,7 +17,7 @@ cdef union Element:
 
 
 cdef inline bint to_element(object number, int code, Element* element) noexcept:
-    """Convert a float or an int, or return False if the conversion is not a plain one."""
+    """Convert a float or an int, or return False if the dtype may not hold it."""
     cdef double real
     cdef long long whole
     cdef int overflow = 0
@@ -28,7 +30,7 @@ cdef inline bint to_element(object number, int code, Element* element) noexcept:
             return True
         if code == INT32:
             element.int32 = <int32_t>whole
-            return True
+            return element.int32 == whole
         real = <double>whole
     elif PyFloat_Check(number):
         real = PyFloat_AS_DOUBLE(number)
@@ -36,6 +38,6 @@ cdef inline bint to_element(object number, int code, Element* element) noexcept:
         return False
     if code == FLOAT32:
         element.float32 = <float>real
-    else:
-        element.float64 = real
-    return code == FLOAT32 or code == FLOAT64
+        return not (0 < fabs(real) < FLT_MIN or FLT_MAX < fabs(real) < INFINITY)
+    element.float64 = real
+    return code == FLOAT64

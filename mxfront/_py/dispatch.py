@@ -152,9 +152,10 @@ def _record(plan: Any, inputs: Sequence[Any], outputs: Sequence[Any]) -> None:
 def _float_operand(left: Any, right: Any) -> Any:
     """Return what NumPy can take as `right` with nothing to check or record, or else None."""
     view = left._view
-    if view.dtype.kind != "f" or not view.ndim or _observer:
+    if view.dtype.char not in "fd" or not view.ndim or _observer:
         return None
-    if type(right) is float or (type(right) is int and abs(right) < 2**53):
+    # A number near the ends of float32's range is left to the kernel.
+    if type(right) in (float, int) and (1e-37 < abs(right) < 2**53 or not right):
         return None if modes.recording and near_tape(left) else right
     if isinstance(right, Array) and right._view.dtype == view.dtype and right._face is left._face:
         return None if modes.recording and (near_tape(left) or near_tape(right)) else right._view

@@ -1,13 +1,14 @@
 """Functions of two operands. Each comes broadcasting, shape for shape, and with a scalar."""
 
 from collections.abc import Callable, Sequence
-from functools import partial, reduce
+from functools import lru_cache, partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from mxfront._dtypes import FLOATS, cast_scalar
+from mxfront._dtypes import FLOATS
 from mxfront._modes import QUIET
+from mxfront.ops.accumulation import widened
 from mxfront.ops.attribute_types import Number
 from mxfront.ops.formulas import FORMULA, PRIMITIVES
 from mxfront.ops.inference import (
@@ -21,6 +22,7 @@ from mxfront.ops.inference import (
 )
 from mxfront.ops.plan import LOOP, Loop, Plan
 from mxfront.ops.registry import Array, Function, Operator, find, op
+from mxfront.ops.scalars import for_arithmetic, for_comparison, in_range
 
 
 class Binary(NamedTuple):
@@ -63,8 +65,11 @@ def _pair_operator(
 def _scalar_operator(
     name: str, function: Function, doc: str, rule: Function | None, reflected: bool
 ) -> Operator:
+    converted = lru_cache(1024, typed=True)(for_arithmetic if rule else for_comparison)
+
     def kernel(data: Array, *, scalar: Number = 1, is_int: bool = True, result_dtype: Any) -> Any:
-        operands = data.astype(result_dtype, copy=False), cast_scalar(scalar, result_dtype)
+        number = converted(scalar, result_dtype) if scalar else result_dtype(scalar)  # Keep -0.0.
+        operands = data.astype(number.dtype, copy=False), number
         return function(*(operands[::-1] if reflected else operands))
 
     # Graphs from before 2017 spell `_rminus_scalar` as `_RMinusScalar`.
@@ -72,7 +77,7 @@ def _scalar_operator(
     operator = op(
         name=name,
         aliases=[old_name],
-        doc=f"Return {doc}, with the scalar taken in the array's dtype.",
+        doc=f"Return {doc}, in the array's dtype.",
         infer=same_shape,
         dtype=_scalar_dtype if rule else same_dtype,
         differentiable=rule is not None,
@@ -82,13 +87,29 @@ def _scalar_operator(
     return operator
 
 
-def _scalar_loop(name: str, reflected: bool, plan: Plan) -> Loop:
-    scalar = QUIET.copy().run(cast_scalar, plan.operation.attrs["scalar"], plan.dtypes[0])
-    return Loop(name, scalar, reflected)
+def _scalar_loop(name: str, reflected: bool, converted: Function, plan: Plan) -> Loop | None:
+    dtype: Any = plan.dtypes[0]
+    scalar = QUIET.copy().run(converted, plan.operation.attrs["scalar"], dtype)
+    if type(scalar) is dtype:
+        return Loop(name, scalar, reflected)
+    if name in _WITH_FLOOR and issubclass(dtype, np.integer) and np.isfinite(scalar):
+        return Loop(_WITH_FLOOR[name], dtype(np.floor(scalar)))
+    return None
+
+
+# To compare integers with a fraction is to compare them with its floor, in this way.
+_WITH_FLOOR = {
+    **dict.fromkeys(("greater", "greater_equal"), "greater"),
+    **dict.fromkeys(("lesser", "lesser_equal"), "lesser_equal"),
+}
 
 
 def _scalar_formula(formula: Function, reflected: bool) -> Function:
-    return lambda F, x, *, scalar: formula(F, *((scalar, x) if reflected else (x, scalar)))
+    def with_scalar(F: Any, x: Any, *, scalar: float) -> Any:
+        operands = (scalar, x) if reflected else (x, scalar)
+        return formula(F, *operands) if in_range(scalar, np.float32) else None
+
+    return with_scalar
 
 
 def _power_formula(F: Any, base: Any, exponent: Any) -> Any:
@@ -159,7 +180,8 @@ def binary(
         shown = formula.format(*(("scalar", "data") if reflected else ("data", "scalar")))
         scalar_name = f"_{'r' * reflected}{stem}_scalar"
         scalars.append(_scalar_operator(scalar_name, function, shown, rule, reflected))
-        LOOP[scalars[-1]] = partial(_scalar_loop, name, reflected)
+        converted = for_arithmetic if rule else for_comparison
+        LOOP[scalars[-1]] = partial(_scalar_loop, name, reflected, converted)
 
     fusible = (lambda F, a, b: F.apply(name, a, b)) if name in PRIMITIVES else _FORMULAS.get(name)
     if fusible:
@@ -351,7 +373,7 @@ for _name, _model in {
 @op(infer=same_shape, aliases=["ElementWiseSum"])
 def add_n(*args: Array, num_args: int) -> Any:
     """Add any number of arrays of one shape."""
-    return reduce(np.add, args)
+    return reduce(np.add, args[1:], widened(args[0]))
 
 
 @add_n.gradient

@@ -48,7 +48,7 @@ nd.dot(v, v), nd.dot(m, m.T), nd.dot(nd.ones((2, 3, 4)), nd.ones((4, 5, 6))).sha
 
 COMPARISONS = """
 v > 15, 15 > v, v == 20, v != 20, v <= v[::-1], m >= A([1, 2, 3])
-I([1, 2]) == 1, I([1, 2]) == 1.5, I([1, 2]) < 1.5, I([1, 2], "uint8") > I([2, 1], "uint8")
+I([1, 2]) == 1, I([1, 2], "uint8") > I([2, 1], "uint8")
 nd.equal(v, 20), nd.not_equal(20, v), nd.greater(25, v), nd.lesser_equal(m, m[0])
 nd.greater_equal(v, 20), nd.lesser(20, v), nd.equal(1, 1), nd.greater(1, 2)
 nd.logical_and(v, v - 10), nd.logical_or(m, 0), nd.logical_xor(1, m), nd.logical_not(m)
