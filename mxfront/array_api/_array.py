@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from mxfront._accel import array
+from mxfront._dtypes import FLOATS
 from mxfront._exports import exported
 from mxfront._modes import modes
 from mxfront.array_api._views import VIEWING, viewed_by
@@ -148,10 +149,11 @@ class Array(ndarray):
             return tuple(map(func, args))
         if func in VIEWING and args and args[0] is self:
             return viewed_by(func, *args, **kwargs)
-        return own(super().__array_function__(func, types, args, kwargs))  # type: ignore[misc]
+        return own(super().__array_function__(func, types, args, kwargs))
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
-        if ufunc in BY_UFUNC and method == "__call__" and not kwargs:
+        is_plain = type(inputs[0]) in _PLAIN and type(inputs[-1]) in _PLAIN
+        if is_plain and ufunc in BY_UFUNC and method == "__call__" and not kwargs:
             return BY_UFUNC[ufunc](*inputs)
         return own(super().__array_ufunc__(ufunc, method, *inputs, **kwargs))  # type: ignore[misc]
 
@@ -165,6 +167,7 @@ class Array(ndarray):
 
 
 FACE = array.Face(Array, least_rank=0, bool_comparisons=True, strided_views=True)
+_PLAIN = frozenset((Array, ndarray, np.ndarray, bool, int, float))
 
 
 def own(result: Any) -> Any:
@@ -180,6 +183,20 @@ def own(result: Any) -> Any:
 def _keeping_class(method: Callable[..., Any]) -> Callable[..., Any]:
     return wraps(method)(lambda *args, **kwargs: own(method(*args, **kwargs)))
 
+
+def _totalling(function: Callable[..., Any]) -> Callable[..., Any]:
+    of_floats = getattr(ndarray, function.__name__)
+
+    @wraps(of_floats)
+    def method(self: Any, *args: Any, **kwargs: Any) -> Any:
+        return own((of_floats if self._type in FLOATS else function)(self, *args, **kwargs))
+
+    return method
+
+
+# On integers these follow NumPy, where `mx.np` would keep a narrow dtype or give float32.
+for _total in (np.sum, np.prod, np.mean, np.var, np.std, np.cumsum, np.cumprod, np.trace, np.dot):
+    setattr(Array, _total.__name__, _totalling(_total))
 
 # The methods that the standard lacks are those of `mx.np`, with results of this class.
 _SPECIAL = ["__ceil__", "__floor__", "__round__", "__trunc__"]

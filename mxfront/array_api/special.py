@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import Any
 
 from mxfront.array_api._routes import differentiable, is_taped, named
-from mxfront.numpy._function import F, stored
+from mxfront.numpy._function import F, into
 from mxfront.ops.composites import primitive
 from mxfront.ops.inference import same_shape
 from mxfront.ops.registry import Array, Function
@@ -28,7 +28,7 @@ def _special(name: str, rule: Function) -> Callable[..., Any]:
         return getattr(F, f"_special_{name}")(x) if is_taped(x) else kernel(x)
 
     def function(x: Any, /, out: Any = None) -> Any:
-        return stored(compute(x), out)
+        return into(out, compute, x)
 
     primitive(name=f"_special_{name}", infer=same_shape)(on_tape).gradient(rule)
     compute = differentiable(body)

@@ -14,7 +14,7 @@ from mxfront._modes import modes
 from mxfront.base import MXNetError
 from mxfront.context import Context, _usable, cpu
 from mxfront.formats import params
-from mxfront.ndarray import _arithmetic, _calls, _keys, _results, _tape
+from mxfront.ndarray import _arithmetic, _calls, _keys, _protocol, _results, _tape
 from mxfront.ndarray._calls import F
 from mxfront.ops import reshaping
 from mxfront.ops.joining import split_attributes
@@ -37,6 +37,8 @@ class NDArray(indexing.Indexable, dispatch.Arithmetic, Methods):
     __slots__ = ()
     __module__ = "mxfront.ndarray.ndarray"
     __array_priority__ = 1000.0  # So that NumPy's numbers leave `number * array` to us.
+
+    __array_function__ = _protocol.array_function
 
     stype = "default"
     writable = True

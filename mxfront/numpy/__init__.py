@@ -7,6 +7,7 @@ its functions wrapped to take and give our arrays, with no gradient.
 import numpy as _numpy
 
 from mxfront.numpy import _internal as _internal
+from mxfront.numpy import _protocols as _protocols
 from mxfront.numpy import linalg as linalg
 from mxfront.numpy import multiarray as multiarray
 from mxfront.numpy import random as random

@@ -66,8 +66,7 @@ class ndarray(Methods, NDArray):  # type: ignore[misc]
         return Methods._combine(self, name, other, reflected)
 
     def _combine_in_place(self, name: str, other: Any) -> Any:
-        function = getattr(namespace(), _FUNCTIONS.get(name, name))
-        return array.write((self,), lambda: function(self, other, out=self))
+        return getattr(namespace(), _FUNCTIONS.get(name, name))(self, other, out=self)
 
     def __imatmul__(self, other: Any) -> Any:
         return self._combine_in_place("matmul", other)
@@ -227,7 +226,8 @@ class ndarray(Methods, NDArray):  # type: ignore[misc]
 
     def sort(self, axis: int = -1, kind: Any = None, order: Any = None) -> None:  # type: ignore[override]
         """Sort in place."""
-        self[...] = namespace().sort(self, axis, kind, order)
+        sort = namespace().sort
+        array.write((self,), lambda: self.fill(sort(self, axis, kind, order)))
 
     def as_in_ctx(self, ctx: Context) -> Any:
         """Return the array itself if it is on `ctx`, and otherwise a copy there."""

@@ -1,20 +1,23 @@
 """Functions of two operands, element by element."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from mxfront._dtypes import FLOATS, DType
+from mxfront._modes import modes
 from mxfront.ndarray._arithmetic import combine
-from mxfront.numpy._array import ndarray
+from mxfront.numpy._array import cast, from_values, ndarray
 from mxfront.numpy._function import F, plain
 from mxfront.numpy._moving import on_tape
-from mxfront.numpy._promotion import common_dtype, in_dtype, inexact, kind_of, promoted
+from mxfront.numpy._promotion import common_dtype, in_dtype, inexact, kind_of
 from mxfront.numpy._ufuncs import binary, unrecorded
 from mxfront.ops.composites import primitive
 from mxfront.ops.inference import broadcast, fixed_dtype, from_ranked
 from mxfront.ops.registry import Array
+from mxfront.ops.scalars import for_arithmetic, for_comparison, in_range
 
 __all__ = [
     "add", "arctan2", "bitwise_and", "bitwise_or", "bitwise_xor", "copysign", "divide", "divmod",
@@ -42,23 +45,33 @@ def _arithmetic(core: str, ufunc: np.ufunc, fractions: bool = False) -> Compute:
         ):
             return combine(this, core, other, reflected)
         dtype = inexact(_dtype(x1, x2)) if fractions else _dtype(x1, x2)
-        lhs, rhs = in_dtype((x1, x2), dtype)
         if kind_of(dtype) == "c":
-            return plain(ufunc, lhs, rhs)
+            return plain(ufunc, *in_dtype((x1, x2), dtype))
+        if type(other) in (int, float):
+            return combine(cast(this, dtype), core, other, reflected)
+        lhs, rhs = in_dtype((x1, x2), dtype)
         return combine(lhs, core, rhs, False)
 
     return compute
 
 
+def _in(dtype: DType, compute: Compute, x1: Any, x2: Any) -> Any:
+    """Compute in a dtype; or if a number is beyond its range, in a wider one and then round."""
+    number, wide = x2 if type(x1) is ndarray else x1, dtype
+    if type(number) in (int, float) and not in_range(number, dtype):
+        wide = type(for_arithmetic(number, dtype))
+    return cast(compute(*in_dtype((x1, x2), wide)), dtype)
+
+
 def _in_floats(compute: Compute) -> Compute:
-    return lambda x1, x2: compute(*in_dtype((x1, x2), inexact(_dtype(x1, x2))))
+    return lambda x1, x2: _in(inexact(_dtype(x1, x2)), compute, x1, x2)
 
 
 def _on_integers(ufunc: np.ufunc) -> Compute:
     def compute(x1: Any, x2: Any) -> Any:
         # A graph saves True as 1, which must leave a mask a mask.
         operands = [bool(x) if type(x) is int and x in (0, 1) else x for x in (x1, x2)]
-        return unrecorded(ufunc, *promoted(*operands))
+        return _in(common_dtype(*operands), partial(unrecorded, ufunc), *operands)
 
     return compute
 
@@ -70,7 +83,7 @@ def _floored_quotient(lhs: Array, rhs: Array) -> Any:
 
 
 def _floor_divide(x1: Any, x2: Any) -> Any:
-    return F._floored_quotient(*in_dtype((x1, x2), _dtype(x1, x2)))
+    return _in(_dtype(x1, x2), F._floored_quotient, x1, x2)
 
 
 def _pair_primitive(ufunc: np.ufunc, of_lhs: Any, of_rhs: Any) -> Compute:
@@ -82,7 +95,7 @@ def _pair_primitive(ufunc: np.ufunc, of_lhs: Any, of_rhs: Any) -> Compute:
     operator.gradient("lhs")(of_lhs)
     if of_rhs:
         operator.gradient("rhs")(of_rhs)
-    return lambda x1, x2: getattr(F, name)(*promoted(x1, x2))
+    return lambda x1, x2: _in(common_dtype(x1, x2), getattr(F, name), x1, x2)
 
 
 _arctan2 = _pair_primitive(
@@ -148,7 +161,9 @@ arctan2 = binary("arctan2", "Return the angle of the point (x2, x1).", _in_float
 copysign = binary("copysign", "Return x1 with the sign of x2.", _copysign)
 logaddexp = binary("logaddexp", "Return log(exp(x1) + exp(x2)).", _in_floats(_logaddexp))
 ldexp = binary("ldexp", "Return x1 * 2 ** x2.", _in_floats(_ldexp))
-float_power = binary("float_power", "Return x1 ** x2 in double precision.", _float_power)
+float_power = binary(
+    "float_power", "Return x1 ** x2 in double precision.", _float_power, exact=True
+)
 
 
 def divmod(x1: Any, x2: Any) -> Any:
@@ -180,11 +195,19 @@ def _test(name: str, claim: str, mirror: str | None = None) -> Any:
     ufunc = getattr(np, name)
 
     def compute(x1: Any, x2: Any) -> Any:
-        if on_tape(*[x for x in (x1, x2) if type(x) is ndarray and x._type in FLOATS]):
-            return F._compared(*promoted(x1, x2), test=name)
-        return unrecorded(ufunc, x1, x2)
+        this, other = (x1, x2) if type(x1) is ndarray else (x2, x1)
+        is_taped = modes.recording and on_tape(
+            *[x for x in (x1, x2) if getattr(x, "_type", None) in FLOATS]
+        )
+        # NumPy would cut a number to the array's range, which matters only beyond that of float16.
+        if type(other) in (int, float) and (is_taped or (other and not 1e-7 < abs(other) < 65504)):
+            other = for_comparison(other, this._type)
+        if is_taped and type(other) is not ndarray:
+            other = from_values(other, this._context)
+        operands = (this, other) if this is x1 else (other, this)
+        return F._compared(*operands, test=name) if is_taped else unrecorded(ufunc, *operands)
 
-    return binary(name, f"Say where {claim}.", compute, mirror or name)
+    return binary(name, f"Say where {claim}.", compute, mirror or name, exact=True)
 
 
 equal = _test("equal", "x1 == x2")

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mxfront.numpy._array import cast
-from mxfront.numpy._function import F, ShapeError, Tensors, function, stored
+from mxfront.numpy._function import F, ShapeError, Tensors, function, into
 from mxfront.numpy._moving import viewed
-from mxfront.numpy._promotion import promoted
+from mxfront.numpy._promotion import common_dtype, widened
 from mxfront.numpy._reductions import sum
 from mxfront.numpy._shaping import transpose
 from mxfront.ops.attribute_types import Ints
@@ -146,7 +146,8 @@ def _einsum(operands: Tensors, subscripts: str, optimize: Any = 0) -> Any:
         inputs, output, sizes, path = _recipe(subscripts, shapes, optimize)
     except (ValueError, KeyError, IndexError) as error:
         raise ShapeError(f"einsum: {subscripts!r}: {error}") from None
-    arrays = promoted(*operands)
+    dtype = common_dtype(*operands)
+    arrays = [widened(cast(x, dtype)) for x in operands]  # Only the last sum is rounded.
     factors = [_distinct(_Factor(*pair), sizes) for pair in zip(arrays, inputs, strict=True)]
     for step in path:
         chosen = [factors.pop(i) for i in sorted(step, reverse=True)]
@@ -158,7 +159,7 @@ def _einsum(operands: Tensors, subscripts: str, optimize: Any = 0) -> Any:
         factors.append(result)
     (result,) = factors
     array = _arranged(_summed(result, output), output, sizes)
-    return F._copy(array) if array._storage is arrays[0]._storage else array
+    return F._copy(array) if array._storage is operands[0]._storage else cast(array, dtype)
 
 
 def _spelled(labels: Sequence[Any]) -> str:
@@ -181,4 +182,4 @@ def einsum(*operands: Any, out: Any = None, optimize: Any = False) -> Any:
         arrays, subscripts = list(operands[:-1:2]), ",".join(map(_spelled, operands[1::2]))
         subscripts += f"->{_spelled(operands[-1])}" if len(operands) % 2 else ""
     how = tuple(optimize) if isinstance(optimize, list) else optimize or 0
-    return stored(_einsum(arrays, subscripts, 1 if how is True else how), out)
+    return into(out, _einsum, arrays, subscripts, 1 if how is True else how)

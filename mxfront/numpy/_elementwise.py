@@ -10,7 +10,7 @@ import numpy as np
 from mxfront._dtypes import FLOATS
 from mxfront.numpy._array import NUMBERS, asarray, cast
 from mxfront.numpy._binary import maximum, minimum
-from mxfront.numpy._function import F, Operand, Tensor, function, plain, stored
+from mxfront.numpy._function import F, Operand, Tensor, function, plain
 from mxfront.numpy._methods import namespace
 from mxfront.numpy._promotion import as_number, floating, promoted
 from mxfront.numpy._ufuncs import check_options, unary, unrecorded
@@ -200,9 +200,11 @@ def where(condition: Any, x: Any = None, y: Any = None) -> Any:
 
 
 @function("_npi_nan_to_num", keeps_dtype=True)
-def _finite(x: Tensor, copy: bool, nan: Any, posinf: Any = None, neginf: Any = None) -> Any:
-    replaced = unrecorded(partial(np.nan_to_num, nan=nan, posinf=posinf, neginf=neginf), x)
-    return F._select(isfinite(x), x, cast(replaced, x._type))
+def _finite(
+    x: Tensor, copy: bool, nan: Any, posinf: Any = None, neginf: Any = None, out: Any = None
+) -> Any:
+    replace = partial(np.nan_to_num, nan=nan, posinf=posinf, neginf=neginf)
+    return F._select(isfinite(x), x, cast(unrecorded(replace, x), x._type))
 
 
 def nan_to_num(
@@ -217,5 +219,5 @@ def nan_to_num(
     check_options("nan_to_num", kwargs)
     if isinstance(x, NUMBERS):
         return np.nan_to_num(as_number(x), nan=nan, posinf=posinf, neginf=neginf)
-    result = _finite(x, True, nan, posinf, neginf)
-    return result if copy or not hasattr(x, "_view") else stored(result, asarray(x))
+    out = None if copy or not hasattr(x, "_view") else asarray(x)
+    return _finite(x, True, nan, posinf, neginf, out)

@@ -24,12 +24,13 @@ import inspect
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import wraps
+from functools import partial, wraps
 from typing import Annotated, Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 
 from mxfront._accel import array, dispatch
+from mxfront._dtypes import FLOATS
 from mxfront._exports import exported
 from mxfront._modes import QUIET, modes
 from mxfront.base import MXNetError
@@ -57,6 +58,10 @@ Operand: TypeAlias = Annotated[Any, "an array or a number"]
 Tensors: TypeAlias = Annotated[Any, "a sequence of arrays"]
 Body = TypeVar("Body", bound=Function)
 
+# NumPy's functions that write to their first argument. `at` is the method of ufuncs.
+_WRITING_TO_FIRST = frozenset(
+    ("at", "copyto", "fill_diagonal", "place", "put", "put_along_axis", "putmask")
+)
 _WORDS = {"inf": math.inf, "-inf": -math.inf, "nan": math.nan, "true": True, "false": False}
 
 
@@ -74,9 +79,11 @@ F = Operators(_on_arrays)  # The core's operators and the primitives, giving arr
 def plain(compute: Function, *args: Any, **kwargs: Any) -> Any:
     """Call a NumPy function on arrays, for a result that has no gradient.
 
-    While recording, that is an error if the result holds floats and an input is on the tape.
+    While recording, that is an error if an input is on the tape, and the function gives floats or
+    writes to an argument.
     """
     seen: list[Any] = []
+    name = getattr(compute, "__name__", "this function")
 
     def unwrapped(value: Any) -> Any:
         if isinstance(value, array.Array):
@@ -91,15 +98,42 @@ def plain(compute: Function, *args: Any, **kwargs: Any) -> Any:
         if not isinstance(value, np.ndarray | np.generic) or value.dtype.kind not in "biufc":
             return value
         if value.dtype.kind in "fc" and modes.recording and any(map(is_recorded, seen)):
-            name = getattr(compute, "__name__", "this function")
-            raise MXNetError(f"{name} has no gradient here: call it under autograd.pause()")
+            raise _no_gradient(name)
         if isinstance(value, np.ndarray) and type(value) not in (np.ndarray, Result):
             return value  # An array of ours has no place for a mask, say.
         shared = any(np.may_share_memory(value, each._view) for each in seen)
         return from_values(value.copy() if shared else value, seen[0]._context if seen else None)
 
-    named = {key: unwrapped(value) for key, value in kwargs.items()}
-    return wrapped(QUIET.copy().run(compute, *map(unwrapped, args), **named))
+    named, given = {key: unwrapped(value) for key, value in kwargs.items()}, map(unwrapped, args)
+    out = kwargs.get("out")
+    if name in _WRITING_TO_FIRST:
+        out = (*args, *kwargs.values())[:1]
+    elif type(compute) is np.ufunc:
+        out = args[compute.nin :] or out
+    if out is None:
+        return wrapped(QUIET.copy().run(compute, *given, **named))
+    targets = targets_of(out)
+    if modes.recording and holds_gradient(seen) and any(x._type in FLOATS for x in targets):
+        raise _no_gradient(name)
+    return wrapped(array.write(targets, partial(QUIET.copy().run, compute, *given, **named)))
+
+
+def _no_gradient(name: str) -> MXNetError:
+    return MXNetError(f"{name} has no gradient here: call it under autograd.pause()")
+
+
+def targets_of(out: Any) -> list[Any]:
+    """Return the arrays of ours that an `out` argument names."""
+    if isinstance(out, array.Array):
+        return [out]
+    return [x for x in out if isinstance(x, array.Array)] if isinstance(out, list | tuple) else []
+
+
+def into(out: Any, compute: Function, *args: Any) -> Any:
+    """Return `stored(compute(*args), out)`, with no other thread's write to `out` in between."""
+    if out is None:
+        return compute(*args)
+    return array.write(targets_of(out), lambda: stored(compute(*args), out))
 
 
 def stored(result: Any, out: Any) -> Any:
@@ -151,7 +185,7 @@ def function(
             if not modes.symbolic and not schema.has_symbols(given):
                 if modes.recording:
                     schema.check_gradients(given)
-                return stored(schema.run(given), out)
+                return schema.run(given) if out is None else into(out, schema.run, given)
             if out is not None:
                 raise TypeError(f"{body.__name__}: a symbol cannot be written to out")
             return schema.node(op, given)

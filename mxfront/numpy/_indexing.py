@@ -7,6 +7,7 @@ import numpy as np
 
 from mxfront.numpy._array import asarray, from_values
 from mxfront.numpy._function import F, Operand, Tensor, Tensors, function
+from mxfront.numpy._literals import unrounded
 from mxfront.numpy._moving import (
     OutOfRange,
     S,
@@ -148,10 +149,20 @@ def sort(a: Tensor, axis: int | None = -1, kind: Any = None, order: Any = None) 
     return from_values(checked(np.sort, a._view, axis), a._context)
 
 
-@function()
-def searchsorted(a: Tensor, v: Operand, side: str = "left", sorter: Tensor = None) -> Any:
-    """Return where in a sorted vector each of `v` belongs: on which `side` of its equals."""
+@function("_npi_searchsorted")
+def _searchsorted(
+    a: Tensor = None, v: Operand = None, side: str = "left", sorter: Tensor = None,
+    a_list: Any = None, v_list: Any = None,
+) -> Any:  # fmt: skip
+    a, v = unrounded(a_list) if a is None else a, unrounded(v_list) if v is None else v
     return _found(np.searchsorted, a, v, side, sorter)
+
+
+def searchsorted(a: Any, v: Any, side: str = "left", sorter: Any = None) -> Any:
+    """Return where in a sorted vector each of `v` belongs: on which `side` of its equals."""
+    a_key = "a_list" if type(a) in (list, tuple) else "a"  # As inputs, lists might be rounded.
+    v_key = "v_list" if type(v) in (list, tuple) else "v"
+    return _searchsorted(side=side, sorter=sorter, **{a_key: a, v_key: v})
 
 
 @function(data_dependent=True)

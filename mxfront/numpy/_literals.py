@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from mxfront._accel import array
-from mxfront._modes import modes
+from mxfront.ndarray._nested import assembled
 from mxfront.numpy._array import asarray, from_values, refaced
+from mxfront.numpy._promotion import AS_NUMPY
 
 _DOUBLES = (np.float64, np.complex128)
 _WITHOUT_WIDTH = frozenset((bool, int, float, complex))
@@ -15,11 +16,11 @@ _WITHOUT_WIDTH = frozenset((bool, int, float, complex))
 
 def _is_double(value: Any) -> bool:
     """Say whether a value is an array of double precision, or a list that holds one."""
-    if isinstance(value, list | tuple):
+    if type(value) is list or type(value) is tuple:
         return not _WITHOUT_WIDTH.issuperset(map(type, value)) and any(map(_is_double, value))
-    if isinstance(value, np.ndarray):
-        return value.dtype.type in _DOUBLES
-    return getattr(value, "_type", None) in _DOUBLES
+    if isinstance(value, array.Array):
+        return value._type in _DOUBLES
+    return isinstance(value, np.ndarray) and value.dtype.type in _DOUBLES
 
 
 def unrounded(value: Any) -> Any:
@@ -27,15 +28,16 @@ def unrounded(value: Any) -> Any:
     result = asarray(value)
     if isinstance(value, array.Array) or result._type is not np.float32:
         return result
-    is_taped = modes.recording and result._entry is not None
-    return result if is_taped else from_values(np.array(value), result._context)
+    return assembled(value, lambda: from_values(np.array(value), result._context))
 
 
 def as_operand(value: Any, arguments: Mapping[str, Any]) -> Any:
     """Return one of a call's arguments as an array, given all of them by name."""
     if isinstance(value, array.Array):
         return refaced(value)
+    if isinstance(value, np.ndarray):
+        return asarray(value)
     dtype = arguments.get("dtype")
-    asks_double = dtype is not None and np.dtype(dtype).type in _DOUBLES
+    asks_double = AS_NUMPY.get() or (dtype is not None and np.dtype(dtype).type in _DOUBLES)
     is_double = asks_double or any(map(_is_double, arguments.values()))
     return unrounded(value) if is_double else asarray(value)

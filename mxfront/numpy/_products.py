@@ -8,7 +8,7 @@ import numpy as np
 
 from mxfront._modes import modes
 from mxfront.numpy._array import ndarray
-from mxfront.numpy._function import F, Operand, ShapeError, Tensor, function, plain, stored
+from mxfront.numpy._function import F, Operand, ShapeError, Tensor, function, into, plain
 from mxfront.numpy._joining import stack
 from mxfront.numpy._moving import viewed
 from mxfront.numpy._promotion import promoted
@@ -100,9 +100,16 @@ def inner(a: Operand, b: Operand) -> Any:
     return _over_axes(a, b, -1, -1) if a.ndim and b.ndim else a * b
 
 
+@function("_npi_outer")
+def _outer(a: Tensor, b: Tensor) -> Any:
+    return outer(a, b)
+
+
 def outer(a: Any, b: Any, out: Any = None) -> Any:
     """Return the matrix of each element of a times each of b."""
-    return stored(_over_count(ravel(a), ravel(b), 0), out)
+    if isinstance(a, list | tuple | float) or isinstance(b, list | tuple | float):
+        return into(out, _outer, a, b)  # Each operand has a say in the other's dtype.
+    return into(out, lambda: _over_count(ravel(a), ravel(b), 0))
 
 
 @function()

@@ -6,14 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from mxfront.ndarray._nested import holds_gradient
 from mxfront.numpy._array import NUMBERS, cast, dtype_of, from_values
 from mxfront.numpy._elementwise import isnan, where
 from mxfront.numpy._function import F, ShapeError, Tensor, function, plain, stored
 from mxfront.numpy._moving import viewed
-from mxfront.numpy._promotion import as_number, floating, inexact, promoted
+from mxfront.numpy._promotion import as_number, common_dtype, inexact, widened
 from mxfront.numpy._reductions import axes_of, mean, sum, total_dtype
 from mxfront.numpy._shaping import transpose
 from mxfront.numpy._ufuncs import named, unrecorded
+from mxfront.ops.accumulation import accumulator
 
 __all__ = ["average", "bincount", "histogram", "median", "percentile", "quantile"]
 
@@ -40,7 +42,8 @@ def _average(
         result = mean(a, axis)
         total = from_values(np.array(math.prod(a.shape[i] for i in axes), result.dtype), a.ctx)
     else:
-        a, weights = map(floating, promoted(a, weights))
+        dtype = inexact(common_dtype(a, weights))
+        a, weights = (widened(cast(x, dtype)) for x in (a, weights))
         if weights.shape != a.shape:
             if axis is None or weights.shape != tuple(a.shape[i] for i in axes):
                 raise ShapeError(
@@ -49,7 +52,7 @@ def _average(
             ordered = transpose(weights, np.argsort(axes).tolist())
             weights = viewed(ordered, tuple(n if i in axes else 1 for i, n in enumerate(a.shape)))
         total = sum(weights, axis)
-        result = sum(a * weights, axis) / total
+        result, total = cast(sum(a * weights, axis) / total, dtype), cast(total, dtype)
     return [result, F._stretch_to(total, result)] if returned else result
 
 
@@ -104,6 +107,7 @@ def _declare_quantiles(name: str, whole: int) -> Any:
         interpolation: str = "linear",
         keepdims: bool = False,
         q_scalar: Any = None,
+        out: Any = None,
     ) -> Any:
         return _quantiles(a, q_scalar if q is None else q, whole, axis, interpolation, keepdims)
 
@@ -116,12 +120,10 @@ def _declare_quantiles(name: str, whole: int) -> Any:
         interpolation: str = "linear",
         keepdims: bool = False,
     ) -> Any:
-        if isinstance(q, list | tuple):
+        if isinstance(q, list | tuple) and not holds_gradient(q):
             q = np.array(q, np.float64)
         given = {"q_scalar": as_number(q)} if isinstance(q, NUMBERS) else {"q": q}
-        return stored(
-            node(a, axis=axis, interpolation=interpolation, keepdims=keepdims, **given), out
-        )
+        return node(a, axis=axis, interpolation=interpolation, keepdims=keepdims, out=out, **given)
 
     return named(public, name, f"Return the values that lie q / {whole} of the way up the sorted.")
 
@@ -136,6 +138,10 @@ def median(
     return percentile(a, 50, axis, out, overwrite_input, keepdims=keepdims)
 
 
+def _accumulator(a: Any) -> Any:
+    return a._type if a.dtype.kind == "c" else accumulator(a.dtype)
+
+
 @function("_npi_histogram", outputs=2, data_dependent=True)
 def _histogram(
     a: Tensor,
@@ -146,7 +152,10 @@ def _histogram(
     density: Any = None,
 ) -> Any:
     edges = bin_cnt if bins is None else bins.detach()
-    counts, edges = plain(np.histogram, a.detach(), edges, range, density, weights)
+    terms = weights if weights is None else cast(weights, _accumulator(weights))
+    counts, edges = plain(np.histogram, a.detach(), edges, range, density, terms)
+    if weights is not None and not density and weights.dtype.kind == "f":
+        counts = cast(counts, weights._type)
     dtype = inexact(a._type)
     return [
         cast(counts, dtype) if density else counts,

@@ -8,9 +8,9 @@ import numpy as np
 
 from mxfront._accel import array
 from mxfront._modes import QUIET, modes
-from mxfront.numpy._array import FACE, NUMBERS, asarray, ndarray
-from mxfront.numpy._function import ShapeError, Tensor, function, plain, stored
-from mxfront.numpy._literals import as_operand
+from mxfront.numpy._array import FACE, NUMBERS, ndarray
+from mxfront.numpy._function import ShapeError, Tensor, function, into, plain
+from mxfront.numpy._literals import as_operand, unrounded
 from mxfront.numpy._promotion import as_number
 from mxfront.ops.registry import Function
 from mxfront.symbol import Symbol
@@ -75,7 +75,7 @@ def unary(name: str, doc: str, compute: Callable[[Any], Any], mask: bool = False
         if mask and isinstance(out, ndarray) and out._type is not np.bool_:
             raise TypeError(f"{name}: expected bools for out, got {out.dtype}")
         if type(x) is ndarray and not modes.symbolic:
-            return compute(x) if out is None else stored(compute(x), out)
+            return compute(x) if out is None else into(out, compute, x)
         if isinstance(x, NUMBERS) and out is None:
             return getattr(np, name)(x)
         return node(x, out)
@@ -83,19 +83,24 @@ def unary(name: str, doc: str, compute: Callable[[Any], Any], mask: bool = False
     return named(public, name, doc)
 
 
-def _operands(**given: Any) -> list[Any]:
-    x1, x2 = given["x1"], given["x2"]
-    return [as_number(x) if isinstance(x, NUMBERS) else as_operand(x, given) for x in (x1, x2)]
+def _operand(value: Any, other: Any, out: Any, exact: bool) -> Any:
+    if type(value) is ndarray:
+        return value
+    if isinstance(value, NUMBERS):
+        return as_number(value)
+    if exact and getattr(other, "_type", None) is not np.float32:
+        return unrounded(value)
+    return as_operand(value, {"x1": value, "x2": other, "out": out})
 
 
 def _scalar_node(stem: str, compute: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     @function(f"_npi_{stem}_scalar")
     def node(data: Tensor, scalar: Any = 1, is_int: bool = True) -> Any:
         whole = is_int and isinstance(scalar, float) and scalar.is_integer()
-        return compute(data, int(scalar) if whole else as_number(scalar))
+        return compute(data, int(scalar) if whole else scalar)
 
     def call(data: Any, scalar: Any) -> Any:
-        scalar = as_number(scalar)
+        scalar = as_number(scalar) if isinstance(scalar, NUMBERS) else scalar
         is_int = isinstance(scalar, int)
         return node(data, int(scalar) if is_int else scalar, is_int)
 
@@ -106,38 +111,48 @@ _WITH_SCALAR: dict[str, Callable[[Any, Any], Any]] = {}
 
 
 def binary(
-    name: str, doc: str, compute: Callable[[Any, Any], Any], mirror: str | None = None
+    name: str,
+    doc: str,
+    compute: Callable[[Any, Any], Any],
+    mirror: str | None = None,
+    exact: bool = False,
 ) -> Any:
     """Declare a function of two operands. `compute` gets arrays, and at most one Python number.
 
     `mirror` names the function that gives the same with the operands swapped, if there is one.
+    With `exact`, a list is rounded to float32 only beside an array of that dtype.
     """
+
+    def general(x1: Any, x2: Any, out: Any = None) -> Any:
+        return compute(_operand(x1, x2, out, exact), _operand(x2, x1, out, exact))
 
     @function(f"_npi_{name}")
     def node(x1: Tensor, x2: Tensor) -> Any:
         return compute(x1, x2)
 
-    _WITH_SCALAR[name] = _scalar_node(name, compute)
+    _WITH_SCALAR[name] = _scalar_node(name, general)
     if mirror is None:
         mirror = f"r{name}"
-        _WITH_SCALAR[mirror] = _scalar_node(mirror, lambda data, scalar: compute(scalar, data))
+        _WITH_SCALAR[mirror] = _scalar_node(mirror, lambda data, scalar: general(scalar, data))
+
+    literals = (*NUMBERS, list, tuple) if exact else NUMBERS  # What a node holds as a scalar.
 
     def public(x1: Any, x2: Any, out: Any = None, **kwargs: Any) -> Any:
         if kwargs:
             check_options(name, kwargs)
         if type(x1) is ndarray and type(x2) in _READY and not modes.symbolic:
-            result = compute(x1, x2)
-        elif isinstance(x1, NUMBERS) and isinstance(x2, NUMBERS):
+            return compute(x1, x2) if out is None else into(out, compute, x1, x2)
+        if isinstance(x1, NUMBERS) and isinstance(x2, NUMBERS):
             if out is None:
                 return getattr(np, name)(x1, x2)
-            result = compute(asarray(x1), as_number(x2))
-        elif not (modes.symbolic or isinstance(x1, Symbol) or isinstance(x2, Symbol)):
-            result = compute(*_operands(x1=x1, x2=x2, out=out))
-        elif isinstance(x1, NUMBERS):
-            result = _WITH_SCALAR[mirror](x2, x1)
-        else:
-            result = (_WITH_SCALAR[name] if isinstance(x2, NUMBERS) else node)(x1, x2)
-        return result if out is None else stored(result, out)
+            return into(out, compute, as_operand(x1, {"out": out}), as_number(x2))
+        if not (modes.symbolic or isinstance(x1, Symbol) or isinstance(x2, Symbol)):
+            return general(x1, x2) if out is None else into(out, general, x1, x2, out)
+        if out is not None:
+            raise TypeError(f"{name}: a symbol cannot be written to out")
+        if isinstance(x1, literals):
+            return _WITH_SCALAR[mirror](x2, x1)
+        return (_WITH_SCALAR[name] if isinstance(x2, literals) else node)(x1, x2)
 
     return with_ufunc_methods(named(public, name, doc), getattr(np, name, None))
 

@@ -14,7 +14,6 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from mxfront.numpy._array import NUMBERS, cast, from_values
 from mxfront.numpy._decompositions import *  # noqa: F403
-from mxfront.numpy._decompositions import numpy_eigh, numpy_svd
 from mxfront.numpy._fallback import borrowed_from
 from mxfront.numpy._function import F, Tensor, Tensors, function
 from mxfront.numpy._matrices import MatrixError, computed, lapack_operands
@@ -164,8 +163,5 @@ def multi_dot(arrays: Tensors, *, out: Any = None) -> Any:
 
     return product(0, len(arrays))
 
-
-# What NumPy's own functions do with our arrays, where MXNet means something else by the name.
-_NUMPY_MEANINGS = {"eigh": numpy_eigh, "solve": numpy_solve, "svd": numpy_svd}
 
 __getattr__ = borrowed_from(np.linalg, globals())

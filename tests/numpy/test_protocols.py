@@ -101,3 +101,131 @@ def test_borrowed_methods_and_submodules_do_not_lose_a_gradient():
         y = (x.real.conj().flat[1] * 3).sum()
     y.backward()
     assert x.grad.tolist() == [[0, 3, 0], [0, 0, 0]]
+
+
+A = numpy.array([[200, 101, 7], [90, 255, 3], [1, 120, 250]])
+
+AS_NUMPY = {
+    "sum": lambda a, b: numpy.sum(a),
+    "sum_by_position": lambda a, b: numpy.sum(a, 0, None, None, True),
+    "max_by_position": lambda a, b: numpy.max(a, 1, None, True),
+    "mean": lambda a, b: numpy.mean(a=a, axis=1),
+    "var": lambda a, b: numpy.var(a, correction=1),
+    "nanstd": lambda a, b: numpy.nanstd(a, 0),
+    "cumsum": lambda a, b: numpy.cumsum(a),
+    "trace": lambda a, b: numpy.trace(a),
+    "sqrt": lambda a, b: numpy.sqrt(a),
+    "add": numpy.add,
+    "divide": lambda a, b: numpy.divide(b, a),
+    "by_a_fraction": lambda a, b: numpy.multiply(a, 0.1),
+    "by_a_list": lambda a, b: numpy.multiply(a, [0.1, 0.2, 0.3]),
+    "by_numpys_number": lambda a, b: numpy.maximum(a, numpy.float64(99.1)),
+    "remainder": lambda a, b: numpy.remainder(a, 0.0),
+    "sign": lambda a, b: numpy.sign(numpy.multiply(a, numpy.nan)),
+    "ldexp": numpy.ldexp,
+    "dot": numpy.dot,
+    "concatenate": lambda a, b: numpy.concatenate([a, b], 1),
+    "where": lambda a, b: numpy.where(b > 1, a, b),
+    "clip": lambda a, b: numpy.clip(a, max=99.5),
+    "reshape": lambda a, b: numpy.reshape(a, shape=9, order="F"),
+    "take": lambda a, b: numpy.take(a, [1, 7], 0, None, "wrap"),
+    "delete": lambda a, b: numpy.delete(a, -b[0, :1], 0),
+    "pad": lambda a, b: numpy.pad(a, 1, constant_values=5),
+    "unique": lambda a, b: numpy.unique(a, return_inverse=True),
+    "quantile": lambda a, b: numpy.quantile(a, [0.3, 0.6], method="midpoint"),
+    "interp": lambda a, b: numpy.interp(a, [0, 300], [0.1, 0.2]),
+    "bincount": lambda a, b: numpy.bincount(b[0], a[0]),
+    "histogram": lambda a, b: numpy.histogram(a, 2, None, True),
+    "linspace": lambda a, b: numpy.linspace(a[0], a[1], 3),
+    "meshgrid": lambda a, b: numpy.meshgrid(a[0], b[0]),
+    "solve": lambda a, b: numpy.linalg.solve(b, a),
+}
+
+
+@pytest.mark.parametrize("call", AS_NUMPY.values(), ids=AS_NUMPY)
+@pytest.mark.parametrize("make", [np.array, mx.array_api.asarray])
+@pytest.mark.parametrize(
+    ("dtype", "recorded"), [("uint8", False), ("float32", False), ("float32", True)]
+)
+def test_numpys_functions_follow_numpys_rules(call, make, dtype, recorded):
+    a, b = A.astype(dtype), numpy.eye(3, dtype="int32") * 2 + 1
+    with numpy.errstate(all="ignore"):
+        expected = call(a, b)
+    ours = make(a.copy())
+    if recorded:
+        ours.attach_grad()
+    with mx.autograd.record():
+        got = call(ours, make(b))
+    assert isinstance(got, tuple) == isinstance(expected, tuple)
+    for result, wanted in zip(*(x if isinstance(x, tuple) else [x] for x in (got, expected))):  # noqa: B905
+        assert type(result) is type(ours)
+        numpy.testing.assert_allclose(result.asnumpy(), wanted, rtol=1e-5, strict=True)
+
+
+def test_promotion_by_numpys_rules_keeps_the_gradient():
+    x, counts = np.array(X), np.array([1, 2, 3], "int64")
+    x.attach_grad()
+    with mx.autograd.record():
+        y = numpy.dot(numpy.multiply(x, counts), [0.5, 1, 2])
+    y.backward()
+    assert y.dtype == "float64"
+    assert x.grad.tolist() == [[0.5, 2, 6]] * 2
+    assert (x * counts).dtype == "float32", "our own rules hold again"
+
+
+@pytest.mark.parametrize("left", [numpy.float64(2), numpy.arange(3)])
+def test_an_operator_has_our_rules_from_either_side(left):
+    assert (left * np.array(X)).dtype == (np.array(X) * left).dtype == "float32"
+
+
+def test_floats_still_serve_as_indices():
+    assert numpy.take(np.array(X), np.array([1, 4])).tolist() == [2, 5]
+
+
+@pytest.mark.parametrize("call", [numpy.squeeze, numpy.transpose, numpy.atleast_1d, numpy.ravel])
+def test_a_result_shares_no_memory_with_an_array_of_np(call):
+    x = np.array(X)
+    call(x)[...] = 0
+    assert x.tolist() == X.tolist()
+
+
+class Foreign:
+    def __array_ufunc__(self, ufunc, method, *inputs, **kwargs):
+        return "theirs"
+
+    def __array_function__(self, func, types, args, kwargs):
+        return "theirs"
+
+
+class ForeignSubclass(Foreign, numpy.ndarray):
+    pass
+
+
+@pytest.mark.parametrize("make", [np.array, mx.array_api.asarray, mx.nd.array])
+@pytest.mark.parametrize("other", [Foreign(), X.view(ForeignSubclass)])
+def test_another_librarys_arrays_have_their_turn(make, other):
+    x = make(X)
+    assert numpy.add(x, other) == numpy.add.outer(x, other) == "theirs"
+    assert numpy.sin(x, out=(other,)) == numpy.add(x, x, where=other) == "theirs"
+    assert numpy.concatenate([x, other]) == numpy.dot(x, other) == "theirs"
+
+
+def test_a_masked_operand_keeps_its_mask():
+    assert numpy.add(np.array(X), numpy.ma.masked_less(X, 5)).sum() == 22
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        numpy.sum,
+        numpy.mean,
+        lambda x: numpy.prod(x, 0),
+        lambda x: numpy.clip(x, 3.5, 300),
+        lambda x: numpy.take(x, [4]),
+        lambda x: numpy.round(x.astype("float32") / 2),
+    ],
+)
+def test_numpys_functions_on_arrays_of_nd(call):
+    got = call(mx.nd.array(A, dtype="uint8"))
+    assert type(got) is mx.nd.NDArray
+    numpy.testing.assert_allclose(got.asnumpy(), numpy.atleast_1d(call(A)))

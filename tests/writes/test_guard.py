@@ -9,6 +9,7 @@ import threading
 import weakref
 import zlib
 
+import numpy as np
 import pytest
 
 import mxfront as mx
@@ -52,6 +53,27 @@ def test_updating_from_threads(step):
     total, one = nd.zeros(50_000), nd.ones(50_000)
     in_threads(lambda: [step(total, one) for _ in range(100)])
     assert (total.asnumpy() == 300).all()
+
+
+@pytest.mark.parametrize("make", [mx.np.ones, xp.ones])
+@pytest.mark.parametrize(
+    ("step", "expected"),
+    [
+        (lambda x: mx.np.add(x, 1, out=x), 151),
+        (lambda x: mx.np.add([1], x, x), 151),
+        (lambda x: mx.np.negative(x, out=x), 1),
+        (lambda x: mx.np.dot(x, -1, out=x), 1),
+        (lambda x: mx.np.einsum("i,->i", x, -1, out=x), 1),
+        (lambda x: mx.np.add.at(x, ..., 1), 151),
+        (lambda x: np.add(x, 1, out=x), 151),
+        (lambda x: np.subtract(x, -1, x, where=True), 151),
+        (lambda x: np.dot(x, -1, x), 1),
+    ],
+)
+def test_an_input_as_out_from_threads(make, step, expected):
+    x = make(50_000)
+    in_threads(lambda: [step(x) for _ in range(50)])
+    assert (x.asnumpy() == expected).all()
 
 
 def test_gradients_that_threads_add_up():

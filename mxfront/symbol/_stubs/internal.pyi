@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 from mxfront.context import Context
 from mxfront.symbol._symbol import Symbol
 
-__all__ = ['_CustomFunction', '_Div', '_DivScalar', '_Equal', '_EqualScalar', '_Greater', '_GreaterEqualScalar', '_GreaterScalar', '_Greater_Equal', '_Hypot', '_HypotScalar', '_Lesser', '_LesserEqualScalar', '_LesserScalar', '_Lesser_Equal', '_LogicalAndScalar', '_LogicalOrScalar', '_LogicalXorScalar', '_Logical_And', '_Logical_Or', '_Logical_Xor', '_Maximum', '_MaximumScalar', '_Minimum', '_MinimumScalar', '_Minus', '_MinusScalar', '_Mod', '_ModScalar', '_Mul', '_MulScalar', '_NotEqualScalar', '_Not_Equal', '_Plus', '_PlusScalar', '_Power', '_PowerScalar', '_RDivScalar', '_RMinusScalar', '_RModScalar', '_RPowerScalar', '_adamw_update', '_add', '_add_to_classes', '_apply', '_arange', '_at_region_maxima', '_average_regions', '_backward_gather_nd', '_batch_norm_gradient', '_blank_rows', '_call', '_cast_like', '_channel_dot', '_channel_scale', '_channel_shift', '_channel_size', '_channel_sum', '_clip_gradient', '_cofactors', '_col2im_like', '_cond', '_constant', '_contrib_AdaptiveAvgPooling2D', '_contrib_BatchNormWithReLU', '_contrib_BilinearResize2D', '_contrib_CTCLoss', '_contrib_DeformableConvolution', '_contrib_DeformablePSROIPooling', '_contrib_ModulatedDeformableConvolution', '_contrib_MultiBoxDetection', '_contrib_MultiBoxPrior', '_contrib_MultiBoxTarget', '_contrib_MultiProposal', '_contrib_PSROIPooling', '_contrib_Proposal', '_contrib_ROIAlign', '_contrib_RROIAlign', '_contrib_SyncBatchNorm', '_contrib_allclose', '_contrib_arange_like', '_contrib_bipartite_matching', '_contrib_boolean_mask', '_contrib_box_decode', '_contrib_box_encode', '_contrib_box_iou', '_contrib_box_nms', '_contrib_box_non_maximum_suppression', '_contrib_count_sketch', '_contrib_ctc_loss', '_contrib_div_sqrt_dim', '_contrib_fft', '_contrib_gradientmultiplier', '_contrib_group_adagrad_update', '_contrib_ifft', '_contrib_index_array', '_contrib_index_copy', '_contrib_interleaved_matmul_encdec_qk', '_contrib_interleaved_matmul_encdec_valatt', '_contrib_interleaved_matmul_selfatt_qk', '_contrib_interleaved_matmul_selfatt_valatt', '_contrib_quadratic', '_contrib_round_ste', '_contrib_sign_ste', '_convolution_data_gradient', '_convolution_output', '_convolution_weight_gradient', '_copy', '_copyto', '_correlation_change', '_crop_assign', '_crop_assign_scalar', '_crop_like', '_custom_gradient', '_cut_like', '_cvcopyMakeBorder', '_cvimdecode', '_cvimresize', '_deformed_points', '_div', '_div_scalar', '_dot_factor', '_equal', '_equal_scalar', '_eye', '_foreach', '_frame_like', '_full', '_fully_connected_data_gradient', '_fully_connected_output', '_fully_connected_weight_gradient', '_gather_kept', '_gather_maxima', '_grad_add', '_greater', '_greater_equal', '_greater_equal_scalar', '_greater_scalar', '_grid_basis', '_grid_unit', '_histogram', '_hypot', '_hypot_scalar', '_identity_with_attr_like_rhs', '_if', '_if_float', '_image_adjust_lighting', '_image_crop', '_image_flip_left_right', '_image_flip_top_bottom', '_image_normalize', '_image_random_brightness', '_image_random_color_jitter', '_image_random_contrast', '_image_random_flip_left_right', '_image_random_flip_top_bottom', '_image_random_hue', '_image_random_lighting', '_image_random_saturation', '_image_resize', '_image_to_tensor', '_index', '_interpolate', '_khatri_rao_factor', '_layer_norm_gradient', '_lesser', '_lesser_equal', '_lesser_equal_scalar', '_lesser_scalar', '_linalg_det', '_linalg_extractdiag', '_linalg_extracttrian', '_linalg_gelqf', '_linalg_gemm', '_linalg_gemm2', '_linalg_inverse', '_linalg_makediag', '_linalg_maketrian', '_linalg_potrf', '_linalg_potri', '_linalg_slogdet', '_linalg_sumlogdiag', '_linalg_syevd', '_linalg_syrk', '_linalg_trmm', '_linalg_trsm', '_linspace', '_logical_and', '_logical_and_scalar', '_logical_or', '_logical_or_scalar', '_logical_xor', '_logical_xor_scalar', '_loss_target', '_loss_weight', '_matmul', '_matmul_factor', '_maximum', '_maximum_scalar', '_merge_heads', '_minimum', '_minimum_scalar', '_minus', '_minus_scalar', '_mod', '_mod_scalar', '_move_rows', '_mp_adamw_update', '_mul', '_mul_scalar', '_multi_adamw_update', '_multi_lamb_update', '_multi_mp_adamw_update', '_multi_mp_lamb_update', '_nearby_sum', '_normal_cdf', '_not_equal', '_not_equal_scalar', '_np_cumsum', '_npx_multibox_detection', '_npx_multibox_prior', '_npx_multibox_target', '_onehot_encode', '_ones', '_per_element', '_place', '_place_last', '_plus', '_plus_scalar', '_polygamma', '_power', '_power_scalar', '_prelu_slopes', '_product_of_others', '_pullback', '_put', '_put_along', '_quotient', '_random_exponential', '_random_exponential_like', '_random_gamma', '_random_gamma_like', '_random_generalized_negative_binomial', '_random_generalized_negative_binomial_like', '_random_negative_binomial', '_random_negative_binomial_like', '_random_normal', '_random_normal_like', '_random_pdf_dirichlet', '_random_pdf_exponential', '_random_pdf_gamma', '_random_pdf_generalized_negative_binomial', '_random_pdf_negative_binomial', '_random_pdf_normal', '_random_pdf_poisson', '_random_pdf_uniform', '_random_poisson', '_random_poisson_like', '_random_randint', '_random_uniform', '_random_uniform_like', '_ravel_multi_index', '_rdiv_scalar', '_relu_gradient', '_resize_like', '_rminus_scalar', '_rmod_scalar', '_rnn_param_concat', '_rpower_scalar', '_sample_exponential', '_sample_gamma', '_sample_generalized_negative_binomial', '_sample_multinomial', '_sample_negative_binomial', '_sample_normal', '_sample_poisson', '_sample_uniform', '_sample_unique_zipfian', '_scatter_elemwise_div', '_scatter_maxima', '_scatter_minus_scalar', '_scatter_plus_scalar', '_scatter_set_nd', '_set_value', '_shuffle', '_sigmoid_gradient', '_slice_assign', '_slice_assign_scalar', '_softmax_gradient', '_softrelu_gradient', '_softsign_gradient', '_splat', '_split_channels', '_split_heads', '_split_like', '_split_v2', '_spread', '_spread_over_samples', '_square_sum', '_step', '_stretch_to', '_sub', '_sum_over_samples', '_sum_to', '_take_along', '_take_classes', '_tanh_gradient', '_tied', '_triangle', '_uncrop', '_undiag', '_ungather', '_unmask', '_unpad', '_unpick', '_unpool', '_unravel_index', '_unrepeat', '_untake', '_untile', '_while_loop', '_zeros', '_zeros_without_dtype']
+__all__ = ['_CustomFunction', '_Div', '_DivScalar', '_Equal', '_EqualScalar', '_Greater', '_GreaterEqualScalar', '_GreaterScalar', '_Greater_Equal', '_Hypot', '_HypotScalar', '_Lesser', '_LesserEqualScalar', '_LesserScalar', '_Lesser_Equal', '_LogicalAndScalar', '_LogicalOrScalar', '_LogicalXorScalar', '_Logical_And', '_Logical_Or', '_Logical_Xor', '_Maximum', '_MaximumScalar', '_Minimum', '_MinimumScalar', '_Minus', '_MinusScalar', '_Mod', '_ModScalar', '_Mul', '_MulScalar', '_NotEqualScalar', '_Not_Equal', '_Plus', '_PlusScalar', '_Power', '_PowerScalar', '_RDivScalar', '_RMinusScalar', '_RModScalar', '_RPowerScalar', '_adamw_update', '_add', '_add_to_classes', '_apply', '_arange', '_at_region_maxima', '_average_regions', '_backward_gather_nd', '_batch_norm_gradient', '_blank_rows', '_call', '_cast_like', '_channel_dot', '_channel_scale', '_channel_shift', '_channel_size', '_channel_sum', '_clip_gradient', '_cofactors', '_col2im_like', '_cond', '_constant', '_contrib_AdaptiveAvgPooling2D', '_contrib_BatchNormWithReLU', '_contrib_BilinearResize2D', '_contrib_CTCLoss', '_contrib_DeformableConvolution', '_contrib_DeformablePSROIPooling', '_contrib_ModulatedDeformableConvolution', '_contrib_MultiBoxDetection', '_contrib_MultiBoxPrior', '_contrib_MultiBoxTarget', '_contrib_MultiProposal', '_contrib_PSROIPooling', '_contrib_Proposal', '_contrib_ROIAlign', '_contrib_RROIAlign', '_contrib_SyncBatchNorm', '_contrib_allclose', '_contrib_arange_like', '_contrib_bipartite_matching', '_contrib_boolean_mask', '_contrib_box_decode', '_contrib_box_encode', '_contrib_box_iou', '_contrib_box_nms', '_contrib_box_non_maximum_suppression', '_contrib_count_sketch', '_contrib_ctc_loss', '_contrib_div_sqrt_dim', '_contrib_fft', '_contrib_gradientmultiplier', '_contrib_group_adagrad_update', '_contrib_ifft', '_contrib_index_array', '_contrib_index_copy', '_contrib_interleaved_matmul_encdec_qk', '_contrib_interleaved_matmul_encdec_valatt', '_contrib_interleaved_matmul_selfatt_qk', '_contrib_interleaved_matmul_selfatt_valatt', '_contrib_quadratic', '_contrib_round_ste', '_contrib_sign_ste', '_convolution_data_gradient', '_convolution_output', '_convolution_weight_gradient', '_copy', '_copyto', '_correlation_change', '_crop_assign', '_crop_assign_scalar', '_crop_like', '_custom_gradient', '_cut_like', '_cvcopyMakeBorder', '_cvimdecode', '_cvimresize', '_deformed_points', '_div', '_div_scalar', '_dot_factor', '_equal', '_equal_scalar', '_eye', '_foreach', '_frame_like', '_full', '_fully_connected_data_gradient', '_fully_connected_output', '_fully_connected_weight_gradient', '_gather_kept', '_gather_maxima', '_grad_add', '_greater', '_greater_equal', '_greater_equal_scalar', '_greater_scalar', '_grid_basis', '_grid_unit', '_histogram', '_hypot', '_hypot_scalar', '_identity_with_attr_like_rhs', '_if', '_if_float', '_image_adjust_lighting', '_image_crop', '_image_flip_left_right', '_image_flip_top_bottom', '_image_normalize', '_image_random_brightness', '_image_random_color_jitter', '_image_random_contrast', '_image_random_flip_left_right', '_image_random_flip_top_bottom', '_image_random_hue', '_image_random_lighting', '_image_random_saturation', '_image_resize', '_image_to_tensor', '_index', '_interpolate', '_khatri_rao_factor', '_layer_norm_gradient', '_lesser', '_lesser_equal', '_lesser_equal_scalar', '_lesser_scalar', '_linalg_det', '_linalg_extractdiag', '_linalg_extracttrian', '_linalg_gelqf', '_linalg_gemm', '_linalg_gemm2', '_linalg_inverse', '_linalg_makediag', '_linalg_maketrian', '_linalg_potrf', '_linalg_potri', '_linalg_slogdet', '_linalg_sumlogdiag', '_linalg_syevd', '_linalg_syrk', '_linalg_trmm', '_linalg_trsm', '_linspace', '_logical_and', '_logical_and_scalar', '_logical_or', '_logical_or_scalar', '_logical_xor', '_logical_xor_scalar', '_loss_target', '_loss_weight', '_matmul', '_matmul_factor', '_maximum', '_maximum_scalar', '_merge_heads', '_minimum', '_minimum_scalar', '_minus', '_minus_scalar', '_mod', '_mod_scalar', '_move_rows', '_mp_adamw_update', '_mul', '_mul_scalar', '_multi_adamw_update', '_multi_lamb_update', '_multi_mp_adamw_update', '_multi_mp_lamb_update', '_nearby_sum', '_normal_cdf', '_not_equal', '_not_equal_scalar', '_np_cumsum', '_npx_multibox_detection', '_npx_multibox_prior', '_npx_multibox_target', '_onehot_encode', '_ones', '_per_element', '_place', '_place_last', '_plus', '_plus_scalar', '_polygamma', '_power', '_power_scalar', '_precise_mean', '_prelu_slopes', '_product_of_others', '_pullback', '_put', '_put_along', '_quotient', '_random_exponential', '_random_exponential_like', '_random_gamma', '_random_gamma_like', '_random_generalized_negative_binomial', '_random_generalized_negative_binomial_like', '_random_negative_binomial', '_random_negative_binomial_like', '_random_normal', '_random_normal_like', '_random_pdf_dirichlet', '_random_pdf_exponential', '_random_pdf_gamma', '_random_pdf_generalized_negative_binomial', '_random_pdf_negative_binomial', '_random_pdf_normal', '_random_pdf_poisson', '_random_pdf_uniform', '_random_poisson', '_random_poisson_like', '_random_randint', '_random_uniform', '_random_uniform_like', '_ravel_multi_index', '_rdiv_scalar', '_relu_gradient', '_resize_like', '_rminus_scalar', '_rmod_scalar', '_rnn_param_concat', '_rpower_scalar', '_sample_exponential', '_sample_gamma', '_sample_generalized_negative_binomial', '_sample_multinomial', '_sample_negative_binomial', '_sample_normal', '_sample_poisson', '_sample_uniform', '_sample_unique_zipfian', '_scatter_elemwise_div', '_scatter_maxima', '_scatter_minus_scalar', '_scatter_plus_scalar', '_scatter_set_nd', '_set_value', '_shuffle', '_sigmoid_gradient', '_slice_assign', '_slice_assign_scalar', '_softmax_gradient', '_softrelu_gradient', '_softsign_gradient', '_splat', '_split_channels', '_split_heads', '_split_like', '_split_v2', '_spread', '_spread_over_samples', '_square_sum', '_step', '_stretch_to', '_sub', '_sum_over_samples', '_sum_to', '_take_along', '_take_classes', '_tanh_gradient', '_tied', '_triangle', '_uncrop', '_undiag', '_ungather', '_unmask', '_unpad', '_unpick', '_unpool', '_unravel_index', '_unrepeat', '_untake', '_untile', '_while_loop', '_widened', '_zeros', '_zeros_without_dtype']
 
 def _CustomFunction(carrier: Symbol | None = None, *data: Symbol, dtypes: str | Sequence[str] | None = None, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
     """Stand on the tape for a call of an `autograd.Function`.
@@ -22,7 +22,7 @@ def _Div(lhs: Symbol | None = None, rhs: Symbol | None = None, name: str | None 
     """
 
 def _DivScalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return data / scalar (for integers, rounded towards zero), with the scalar taken in the array's dtype.
+    """Return data / scalar (for integers, rounded towards zero), in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -34,7 +34,7 @@ def _Equal(lhs: Symbol | None = None, rhs: Symbol | None = None, name: str | Non
     """
 
 def _EqualScalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return 1 where data == scalar, else 0, with the scalar taken in the array's dtype.
+    """Return 1 where data == scalar, else 0, in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -46,7 +46,7 @@ def _Greater(lhs: Symbol | None = None, rhs: Symbol | None = None, name: str | N
     """
 
 def _GreaterEqualScalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return 1 where data >= scalar, else 0, with the scalar taken in the array's dtype.
+    """Return 1 where data >= scalar, else 0, in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -54,7 +54,7 @@ def _GreaterEqualScalar(data: Symbol | None = None, scalar: float = 1, is_int: b
     """
 
 def _GreaterScalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return 1 where data > scalar, else 0, with the scalar taken in the array's dtype.
+    """Return 1 where data > scalar, else 0, in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -70,7 +70,7 @@ def _Hypot(lhs: Symbol | None = None, rhs: Symbol | None = None, name: str | Non
     """
 
 def _HypotScalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return the length of the vector (data, scalar), with the scalar taken in the array's dtype.
+    """Return the length of the vector (data, scalar), in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -82,7 +82,7 @@ def _Lesser(lhs: Symbol | None = None, rhs: Symbol | None = None, name: str | No
     """
 
 def _LesserEqualScalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return 1 where data <= scalar, else 0, with the scalar taken in the array's dtype.
+    """Return 1 where data <= scalar, else 0, in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -90,7 +90,7 @@ def _LesserEqualScalar(data: Symbol | None = None, scalar: float = 1, is_int: bo
     """
 
 def _LesserScalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return 1 where data < scalar, else 0, with the scalar taken in the array's dtype.
+    """Return 1 where data < scalar, else 0, in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -102,7 +102,7 @@ def _Lesser_Equal(lhs: Symbol | None = None, rhs: Symbol | None = None, name: st
     """
 
 def _LogicalAndScalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return 1 where neither data nor scalar is 0, else 0, with the scalar taken in the array's dtype.
+    """Return 1 where neither data nor scalar is 0, else 0, in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -110,7 +110,7 @@ def _LogicalAndScalar(data: Symbol | None = None, scalar: float = 1, is_int: boo
     """
 
 def _LogicalOrScalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return 1 where data or scalar is not 0, else 0, with the scalar taken in the array's dtype.
+    """Return 1 where data or scalar is not 0, else 0, in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -118,7 +118,7 @@ def _LogicalOrScalar(data: Symbol | None = None, scalar: float = 1, is_int: bool
     """
 
 def _LogicalXorScalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return 1 where just one of data and scalar is 0, else 0, with the scalar taken in the array's dtype.
+    """Return 1 where just one of data and scalar is 0, else 0, in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -142,7 +142,7 @@ def _Maximum(lhs: Symbol | None = None, rhs: Symbol | None = None, name: str | N
     """
 
 def _MaximumScalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return the greater of data and scalar, with the scalar taken in the array's dtype.
+    """Return the greater of data and scalar, in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -154,7 +154,7 @@ def _Minimum(lhs: Symbol | None = None, rhs: Symbol | None = None, name: str | N
     """
 
 def _MinimumScalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return the lesser of data and scalar, with the scalar taken in the array's dtype.
+    """Return the lesser of data and scalar, in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -166,7 +166,7 @@ def _Minus(lhs: Symbol | None = None, rhs: Symbol | None = None, name: str | Non
     """
 
 def _MinusScalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return data - scalar, with the scalar taken in the array's dtype.
+    """Return data - scalar, in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -178,7 +178,7 @@ def _Mod(lhs: Symbol | None = None, rhs: Symbol | None = None, name: str | None 
     """
 
 def _ModScalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return data % scalar (0 where the divisor is 0), with the scalar taken in the array's dtype.
+    """Return data % scalar (0 where the divisor is 0), in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -190,7 +190,7 @@ def _Mul(lhs: Symbol | None = None, rhs: Symbol | None = None, name: str | None 
     """
 
 def _MulScalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return data * scalar, with the scalar taken in the array's dtype.
+    """Return data * scalar, in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -198,7 +198,7 @@ def _MulScalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = Tru
     """
 
 def _NotEqualScalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return 1 where data != scalar, else 0, with the scalar taken in the array's dtype.
+    """Return 1 where data != scalar, else 0, in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -214,7 +214,7 @@ def _Plus(lhs: Symbol | None = None, rhs: Symbol | None = None, name: str | None
     """
 
 def _PlusScalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return data + scalar, with the scalar taken in the array's dtype.
+    """Return data + scalar, in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -226,7 +226,7 @@ def _Power(lhs: Symbol | None = None, rhs: Symbol | None = None, name: str | Non
     """
 
 def _PowerScalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return data ** scalar, with the scalar taken in the array's dtype.
+    """Return data ** scalar, in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -234,7 +234,7 @@ def _PowerScalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = T
     """
 
 def _RDivScalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return scalar / data (for integers, rounded towards zero), with the scalar taken in the array's dtype.
+    """Return scalar / data (for integers, rounded towards zero), in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -242,7 +242,7 @@ def _RDivScalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = Tr
     """
 
 def _RMinusScalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return scalar - data, with the scalar taken in the array's dtype.
+    """Return scalar - data, in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -250,7 +250,7 @@ def _RMinusScalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = 
     """
 
 def _RModScalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return scalar % data (0 where the divisor is 0), with the scalar taken in the array's dtype.
+    """Return scalar % data (0 where the divisor is 0), in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -258,7 +258,7 @@ def _RModScalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = Tr
     """
 
 def _RPowerScalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return scalar ** data, with the scalar taken in the array's dtype.
+    """Return scalar ** data, in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -1086,7 +1086,7 @@ def _div(lhs: Symbol | None = None, rhs: Symbol | None = None, name: str | None 
     """
 
 def _div_scalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return data / scalar (for integers, rounded towards zero), with the scalar taken in the array's dtype.
+    """Return data / scalar (for integers, rounded towards zero), in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -1107,7 +1107,7 @@ def _equal(lhs: Symbol | None = None, rhs: Symbol | None = None, name: str | Non
     """
 
 def _equal_scalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return 1 where data == scalar, else 0, with the scalar taken in the array's dtype.
+    """Return 1 where data == scalar, else 0, in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -1205,7 +1205,7 @@ def _greater_equal(lhs: Symbol | None = None, rhs: Symbol | None = None, name: s
     """
 
 def _greater_equal_scalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return 1 where data >= scalar, else 0, with the scalar taken in the array's dtype.
+    """Return 1 where data >= scalar, else 0, in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -1213,7 +1213,7 @@ def _greater_equal_scalar(data: Symbol | None = None, scalar: float = 1, is_int:
     """
 
 def _greater_scalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return 1 where data > scalar, else 0, with the scalar taken in the array's dtype.
+    """Return 1 where data > scalar, else 0, in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -1244,7 +1244,7 @@ def _hypot(lhs: Symbol | None = None, rhs: Symbol | None = None, name: str | Non
     """
 
 def _hypot_scalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return the length of the vector (data, scalar), with the scalar taken in the array's dtype.
+    """Return the length of the vector (data, scalar), in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -1414,7 +1414,7 @@ def _lesser_equal(lhs: Symbol | None = None, rhs: Symbol | None = None, name: st
     """
 
 def _lesser_equal_scalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return 1 where data <= scalar, else 0, with the scalar taken in the array's dtype.
+    """Return 1 where data <= scalar, else 0, in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -1422,7 +1422,7 @@ def _lesser_equal_scalar(data: Symbol | None = None, scalar: float = 1, is_int: 
     """
 
 def _lesser_scalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return 1 where data < scalar, else 0, with the scalar taken in the array's dtype.
+    """Return 1 where data < scalar, else 0, in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -1573,7 +1573,7 @@ def _logical_and(lhs: Symbol | None = None, rhs: Symbol | None = None, name: str
     """
 
 def _logical_and_scalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return 1 where neither data nor scalar is 0, else 0, with the scalar taken in the array's dtype.
+    """Return 1 where neither data nor scalar is 0, else 0, in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -1585,7 +1585,7 @@ def _logical_or(lhs: Symbol | None = None, rhs: Symbol | None = None, name: str 
     """
 
 def _logical_or_scalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return 1 where data or scalar is not 0, else 0, with the scalar taken in the array's dtype.
+    """Return 1 where data or scalar is not 0, else 0, in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -1597,7 +1597,7 @@ def _logical_xor(lhs: Symbol | None = None, rhs: Symbol | None = None, name: str
     """
 
 def _logical_xor_scalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return 1 where just one of data and scalar is 0, else 0, with the scalar taken in the array's dtype.
+    """Return 1 where just one of data and scalar is 0, else 0, in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -1642,7 +1642,7 @@ def _maximum(lhs: Symbol | None = None, rhs: Symbol | None = None, name: str | N
     """
 
 def _maximum_scalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return the greater of data and scalar, with the scalar taken in the array's dtype.
+    """Return the greater of data and scalar, in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -1664,7 +1664,7 @@ def _minimum(lhs: Symbol | None = None, rhs: Symbol | None = None, name: str | N
     """
 
 def _minimum_scalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return the lesser of data and scalar, with the scalar taken in the array's dtype.
+    """Return the lesser of data and scalar, in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -1676,7 +1676,7 @@ def _minus(lhs: Symbol | None = None, rhs: Symbol | None = None, name: str | Non
     """
 
 def _minus_scalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return data - scalar, with the scalar taken in the array's dtype.
+    """Return data - scalar, in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -1688,7 +1688,7 @@ def _mod(lhs: Symbol | None = None, rhs: Symbol | None = None, name: str | None 
     """
 
 def _mod_scalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return data % scalar (0 where the divisor is 0), with the scalar taken in the array's dtype.
+    """Return data % scalar (0 where the divisor is 0), in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -1720,7 +1720,7 @@ def _mul(lhs: Symbol | None = None, rhs: Symbol | None = None, name: str | None 
     """
 
 def _mul_scalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return data * scalar, with the scalar taken in the array's dtype.
+    """Return data * scalar, in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -1807,7 +1807,7 @@ def _not_equal(lhs: Symbol | None = None, rhs: Symbol | None = None, name: str |
     """
 
 def _not_equal_scalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return 1 where data != scalar, else 0, with the scalar taken in the array's dtype.
+    """Return 1 where data != scalar, else 0, in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -1914,7 +1914,7 @@ def _plus(lhs: Symbol | None = None, rhs: Symbol | None = None, name: str | None
     """
 
 def _plus_scalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return data + scalar, with the scalar taken in the array's dtype.
+    """Return data + scalar, in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -1933,11 +1933,15 @@ def _power(lhs: Symbol | None = None, rhs: Symbol | None = None, name: str | Non
     """
 
 def _power_scalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return data ** scalar, with the scalar taken in the array's dtype.
+    """Return data ** scalar, in the array's dtype.
 
     Attributes:
     - `scalar`: a number
     - `is_int`: True or False
+    """
+
+def _precise_mean(mean: Symbol | None = None, data: Symbol | None = None, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
+    """Return the means of equal runs of `data`: as given, unless float16 has rounded them.
     """
 
 def _prelu_slopes(gamma: Symbol | None = None, like: Symbol | None = None, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
@@ -2205,7 +2209,7 @@ def _ravel_multi_index(data: Symbol | None = None, shape: int | Sequence[int] = 
     """
 
 def _rdiv_scalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return scalar / data (for integers, rounded towards zero), with the scalar taken in the array's dtype.
+    """Return scalar / data (for integers, rounded towards zero), in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -2225,7 +2229,7 @@ def _resize_like(data: Symbol | None = None, like: Symbol | None = None, method:
     """
 
 def _rminus_scalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return scalar - data, with the scalar taken in the array's dtype.
+    """Return scalar - data, in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -2233,7 +2237,7 @@ def _rminus_scalar(data: Symbol | None = None, scalar: float = 1, is_int: bool =
     """
 
 def _rmod_scalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return scalar % data (0 where the divisor is 0), with the scalar taken in the array's dtype.
+    """Return scalar % data (0 where the divisor is 0), in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -2248,7 +2252,7 @@ def _rnn_param_concat(*data: Symbol, num_args: int | None = None, dim: int = 1, 
     """
 
 def _rpower_scalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return scalar ** data, with the scalar taken in the array's dtype.
+    """Return scalar ** data, in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -2364,7 +2368,7 @@ def _scatter_maxima(values: Symbol | None = None, data: Symbol | None = None, ke
     """
 
 def _scatter_minus_scalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return data - scalar, with the scalar taken in the array's dtype.
+    """Return data - scalar, in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -2372,7 +2376,7 @@ def _scatter_minus_scalar(data: Symbol | None = None, scalar: float = 1, is_int:
     """
 
 def _scatter_plus_scalar(data: Symbol | None = None, scalar: float = 1, is_int: bool = True, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Return data + scalar, with the scalar taken in the array's dtype.
+    """Return data + scalar, in the array's dtype.
 
     Attributes:
     - `scalar`: a number
@@ -2654,6 +2658,10 @@ def _while_loop(*args: Symbol, cond: Any = None, func: Any = None, num_args: int
     - `cond_input_locs`: a tuple, each item an integer, required
     - `func_input_locs`: a tuple, each item an integer, required
     - `func_var_locs`: a tuple, each item an integer, required
+    """
+
+def _widened(data: Symbol | None = None, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
+    """Return a copy, in float32 if it is float16.
     """
 
 def _zeros(shape: int | Sequence[int] = (), ctx: Context | str | None = None, dtype: DTypeLike = ..., name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
