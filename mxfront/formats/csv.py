@@ -1,5 +1,6 @@
 """Files of comma-separated numbers, read a block at a time."""
 
+import codecs
 import re
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
@@ -9,7 +10,7 @@ import numpy as np
 from mxfront.base import MXNetError
 from mxfront.formats.files import FilePath, describe
 from mxfront.formats.numbers import whole
-from mxfront.formats.shards import Scratch, Shard, Shards, listed
+from mxfront.formats.shards import HEAD, Scratch, Shard, Shards, listed
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 
@@ -18,7 +19,14 @@ _LONGEST_VALUE = 1 << 10  # With a block to spare, this bounds a line.
 _MOST_IN_MEMORY, _MOST_ON_DISK = 1 << 25, 1 << 30  # Bytes of parsed rows, kept for later epochs.
 _DIGITS_ALIKE = bytes.maketrans(b"123456789", b"0" * 9)
 _OTHER_SEPARATORS = {";": "semicolons", "\t": "tabs", "|": "bars"}
-_ROW = re.compile(rb'(?:^|[\r\n])(?:\xef\xbb\xbf)?[ "]*[-+]?\.?\d[-+.\deE]*[ "]*(?:[,;\t\r\n]|$)')
+_ROW = re.compile(rb'(?i)[\s"]*[-+]?(\.?\d[-+.\de]*|nan|inf(inity)?)[\s"]*([,;]|$)')
+
+
+def _is_table(head: bytes) -> bool:
+    """Tell a file of rows, even under a header, from a note that has a number on some line."""
+    lines = head.removeprefix(codecs.BOM_UTF8).strip(b", \t\r\n").splitlines()
+    ends = lines[:1] + lines[-2 if len(head) == HEAD else -1 :]  # The last may be cut short.
+    return b"\0" not in head and any(map(_ROW.match, ends))
 
 
 def _small_integers(content: bytes) -> bool:
@@ -44,7 +52,7 @@ class Table:
 
     def __init__(self, path: FilePath, width: int, dtype: np.dtype[Any], paired: bool) -> None:
         self.name, self._width, self._dtype, self._paired = describe(path), width, dtype, paired
-        self._files = Shards(listed(path, ".csv", lambda x: b"\0" not in x and _ROW.search(x)))
+        self._files = Shards(listed(path, ".csv", _is_table))
         self._kept: dict[Place, tuple[Callable[[], bytes], Place]] = {}
         self._room, self._scratch = _MOST_IN_MEMORY, Scratch(_MOST_ON_DISK)
 

@@ -179,7 +179,7 @@ def _read_index(path: str, key_type: Callable[[str], Any]) -> Iterator[tuple[Any
                 continue
             try:
                 # Before a tab, a key may hold spaces.
-                key, position = re.split("\t+", line)[:2] if "\t" in line else line.split()
+                key, position = re.split(r"\s*\t\s*", line)[:2] if "\t" in line else line.split()
                 yield (whole if key_type is int else key_type)(key), whole(position)
             except ValueError:
                 raise ValueError(

@@ -13,9 +13,10 @@ from mxfront._locks import fork_safe_lock
 from mxfront.base import MXNetError
 from mxfront.formats.files import FilePath, local, reporting, write_all
 
-_HEAD = 1 << 16
+HEAD = 1 << 16  # So many bytes tell what a file is.
 _PIECE = 1 << 20
 _MOST_OPEN = 64  # A data set may have more files than a process may open.
+_HINTS = re.compile(r"(\?format=csv)?(#[^#]*)?$")  # MXNet's parser, and the name of its cache.
 _SEEKING = fork_safe_lock()
 
 
@@ -44,9 +45,11 @@ def listed(path: FilePath, suffix: str, is_data: Callable[[bytes], object]) -> l
         if (named := file.lower().endswith(suffix)) or not os.path.exists(file):
             return named  # A broken link of such a name is missing data, and so an error.
         with open(file, "rb") as stream:
-            return bool(is_data(stream.read(_HEAD)))
+            return bool(is_data(stream.read(HEAD)))
 
     whole, files = local(path), []
+    if not any(map(os.path.exists, (whole, whole.rpartition(";")[2]))):
+        whole = _HINTS.sub("", whole)
     for entry in [whole] if os.path.exists(whole) else map(local, filter(None, whole.split(";"))):
         with reporting("read", entry):
             if not os.path.isdir(entry):
@@ -105,7 +108,7 @@ class Shard(_Open):
 
     @property
     def head(self) -> bytes:
-        return self.read(0, _HEAD)
+        return self.read(0, HEAD)
 
     def read(self, position: int, count: int) -> bytes:
         """Return `count` bytes, or as many as there are."""

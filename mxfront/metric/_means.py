@@ -1,6 +1,7 @@
 """Metrics that are a mean over samples or over batches."""
 
 import math
+import re
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,7 @@ class _Mean(EvalMetric):
 
 def classes(label: Values, pred: Values, axis: int = 1) -> tuple[Values, Values]:
     """Return the true and the predicted classes, flat. `pred` holds classes or their scores."""
-    if label.squeeze().shape == pred.squeeze().shape:
+    if label.shape[:1] == pred.shape[:1] and label.squeeze().shape == pred.squeeze().shape:
         return label.astype(np.int64).ravel(), pred.astype(np.int64).ravel()
     true, scores = scored(label, pred, axis)
     return true, scores.argmax(1)
@@ -224,6 +225,8 @@ class Loss(EvalMetric):
         self, name: str = "loss", output_names: Names = None, label_names: Names = None
     ) -> None:
         super().__init__(name, output_names, label_names, has_global_stats=True)
+        if re.search(r"(?i)(acc|accuracy|f1)$", self.name):  # Programs average anything with it.
+            self.higher_is_better = True
 
     def update(self, _: Any, preds: Any) -> None:
         for losses in map(plain, listed(preds)):

@@ -24,8 +24,10 @@ def custom(*names):
 
 RISING = [M.Accuracy(name="error"), M.TopKAccuracy(2), M.F1(), M.MCC(), M.PCC(), Declared("loss")]
 RISING += [M.PearsonCorrelation(), *custom("mIoU", "val_auc", "VOC07 mAP", "BLEU4")]
+RISING += [M.Loss("val_acc"), *custom("terrain_acc", "distilled accuracy", "gloss F1")]
 FALLING = [M.MAE(), M.MSE(), M.RMSE(), M.CrossEntropy(), M.NegativeLogLikelihood(), M.Torch()]
 FALLING += [M.Perplexity(None), M.Loss("accumulated"), ErrorRate(), *custom("f1_loss", "mape")]
+FALLING += custom("logloss", "top1error", "edit_distance", "brier_score", "incorrect")
 
 
 @pytest.mark.parametrize("metric", RISING + FALLING, ids=lambda metric: metric.name)

@@ -74,13 +74,25 @@ def pipe_of():
 
 @READERS
 @pytest.mark.parametrize(
-    "path", ["d/a.{0};d/b.{0};", "d/[ab].{0}", "file://{1}/d/a.{0};file://{1}/d/b.{0}"]
+    "path", ["d/a.{0};d/b.{0};", "d/[ab].{0}", "d#cache", "file://{1}/d/a.{0};file://{1}/d/b.{0}"]
 )
 def test_several_files(read, suffix, path):
     os.mkdir("d")
     write("d/a", [1, 2, 3])
     write("d/b", [4])
     assert read(path.format(suffix, os.getcwd())) == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize("text", ["nan,4", "-Inf,4\n", "\t3,4\n", "\ufeff\n,\n3,4\n,\n", '"3",4'])
+def test_no_part_of_a_table_is_passed_over(text):
+    os.mkdir("d")
+    Path("d/part-0").write_text("1,2\n")
+    Path("d/part-1").write_text(text, "utf-8")
+    batches = mx.io.CSVIter(data_csv="d?format=csv", data_shape=(2,), batch_size=1)
+    assert [batch.data[0][0, 1].asscalar() for batch in batches] == [2, 4]
+    Path("d/part-2").write_text("x,y\n" + "-5,6\n" * 20000)
+    with pytest.raises(mx.MXNetError, match=r"part-2, line 1.*header"):
+        list(mx.io.CSVIter(data_csv="d", data_shape=(2,), batch_size=1))
 
 
 @READERS
@@ -91,6 +103,7 @@ def test_a_folder_with_other_things_in_it(read, suffix):
     os.rename(f"a.{suffix}", f"d;e/a.{suffix}")
     os.rename(f"b.{suffix}", "d;e/part-00001")
     others = {"_SUCCESS": b"", f"._a.{suffix}": b"\0\5", "README": b"Made in 2019, by hand.\n"}
+    others |= {"NOTES": b"Version\n1.0\nof the data\n", "meta.json": b'{"shape": [\n 1\n]}\n'}
     for name, content in others.items():
         Path("d;e", name).write_bytes(content)
     assert read("d;e") == [1, 2, 3, 4]
@@ -187,7 +200,7 @@ def test_a_pipe_never_passes_for_an_empty_file(pipe_of):
 
 
 @pytest.mark.parametrize("read", [native, augmented])
-@pytest.mark.parametrize("gap", [" ", "   ", "\t\t", " \t "])
+@pytest.mark.parametrize("gap", [" ", "   ", "\t\t", " \t ", "\t \t", "\v"])
 @pytest.mark.parametrize("tail", ["", "\tmy cat.png", " 1.png "])
 def test_any_white_space_in_a_list_and_an_index(read, gap, tail):
     write("a", [1, 2])

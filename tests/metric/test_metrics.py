@@ -252,6 +252,7 @@ def test_an_axis_of_one_is_not_broadcast(mx, kind):
             for shapes in [((1,), (4,)), ((1, 3), (4, 3)), ((4, 3), (4,)), ((3, 4), (4, 3))]
         ),
         ("f1", (4,), (4, 1)),
+        ("acc", (3,), (1, 3)),
     ],
 )
 def test_labels_that_do_not_line_up_are_an_error(mx, kind, label, pred):

@@ -18,8 +18,9 @@ from mxfront.optimizer._updater import read_notes
 # For a metric that does not say which way is better: words in its name, and the sign they give.
 # The first to match counts, so "f1 loss" falls.
 _WORDS = {
-    r"loss|err|entropy|perplex|cost|dist|diverg|\b(r?mse|mae|mape|nll|ce|ppl|[wc]er|l[12])\b": -1,
-    r"acc|f1|score|precision|recall|corr|\b(m?iou|m?ap|auc|dice|bleu|rouge|psnr|ssim|r2)": 1,
+    r"(?<!\bg)loss|\berr|err(ors?)?\b|entropy|perplex|(cost|dist|distance)\b|diverg": -1,
+    r"\b(r?mse|mae|mape|nll|ce|ppl|[wc]er|l[12]|brier)\b|\bin(acc|corr)": -1,
+    r"acc(?!um)|f1|score|precision|recall|corr|\b(m?iou|m?ap|auc|dice|bleu|rouge|psnr|ssim|r2)": 1,
 }
 
 
