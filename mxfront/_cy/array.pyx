@@ -79,15 +79,13 @@ cdef class Storage:
         if self.owner is None:
             PyMem_Free(self.data)
 
-    cpdef lend(self):
+    def lend(self):
         """Count a writable export."""
-        move_held(self)
-        self.exports += 1
+        lend(self)
 
-    cpdef take_back(self):
+    def take_back(self):
         """Count the end of an export, through which anything may have been written."""
-        self.exports -= 1
-        self.version += 1
+        take_back(self)
 
 
 @cython.final
@@ -137,7 +135,7 @@ cdef class Array:
         if flags & PyBUF_F_CONTIGUOUS == PyBUF_F_CONTIGUOUS:
             if not numpy_view(self).flags.f_contiguous:
                 raise BufferError("the array is not Fortran-contiguous")
-        self._storage.lend()
+        lend(self._storage)
         buffer.itemsize = item_size(self.code)
         buffer.buf, buffer.len = self.data, self.count * buffer.itemsize
         buffer.readonly, buffer.obj = False, self
@@ -148,7 +146,7 @@ cdef class Array:
         buffer.suboffsets, buffer.internal = NULL, NULL
 
     def __releasebuffer__(self, Py_buffer* buffer):
-        self._storage.take_back()
+        take_back(self._storage)
 
     @property
     def shape(self):

@@ -50,6 +50,17 @@ cdef int move_held(Storage storage) except -1:
     return 0
 
 
+cdef inline int lend(Storage storage) except -1:
+    move_held(storage)
+    storage.exports += 1
+    return 0
+
+
+cdef inline void take_back(Storage storage) noexcept:
+    storage.exports -= 1
+    storage.version += 1
+
+
 cdef int begin_write(Storage storage) except -1:
     if storage.lock is None:
         lock = fork_safe_lock()
