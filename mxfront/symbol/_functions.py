@@ -10,7 +10,7 @@ from mxfront._faces import is_numpy, like
 from mxfront._hidden_keys import stored_key
 from mxfront.attribute import AttrScope
 from mxfront.base import numeric_types
-from mxfront.formats import files
+from mxfront.formats import checkpoint, files
 from mxfront.ir import serialization
 from mxfront.ir.graph import Node
 from mxfront.ndarray._array import check_dense
@@ -78,7 +78,7 @@ def Group(symbols: Iterable[Symbol]) -> Symbol:
 
 def load(fname: files.PathOrFile) -> Symbol:
     """Read a graph that `Symbol.save` or any version of MXNet wrote."""
-    with files.opened(fname) as stream:
+    with files.opened(checkpoint.companion(fname)) as stream:
         return Symbol(serialization.from_json(stream.read(), files.describe(fname)))
 
 

@@ -202,6 +202,11 @@ def read_block(prefix):
     return numbers_in(gluon.SymbolBlock.imports(*files))
 
 
+def read_file_by_file(prefix):
+    graph, weight = mx.sym.load(f"{prefix}-symbol.json"), mx.nd.load(f"{prefix}-0000.params")
+    return numbers_in(lambda data: graph.eval(data=data, w=weight["arg:w"])[0])
+
+
 def write_outline(prefix, number):
     block = gluon.nn.Dense(1, in_units=1, use_bias=False)
     block.initialize(mx.init.Constant(number))
@@ -220,6 +225,7 @@ WRITERS = {
     "module": (write_module, read_module),
     "buckets": (write_buckets, read_buckets),
     "export": (lambda prefix, number: block_of(number).export(prefix), read_block),
+    "file by file": (write_module, read_file_by_file),
     "outline": (write_outline, read_outline),
 }
 

@@ -3,6 +3,7 @@
 import os
 import pickle
 import struct
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -35,9 +36,12 @@ def loaded(data, **options):
     return updater
 
 
+@pytest.mark.parametrize("writer", ["MXNet", "mxfront 5acc0e4"])
 @pytest.mark.parametrize("name", written_by_mxnet.TRAININGS)
-def test_training_goes_on_from_mxnets_file(name, tmp_path):
+def test_training_goes_on_from_a_stored_file(name, writer, tmp_path):
     data, sequel = written_by_mxnet.cases.recorded(name)
+    if writer != "MXNet":
+        data = (Path(__file__).parent / "released" / f"{name}.states").read_bytes()
     (tmp_path / "states").write_bytes(data)
     params, earlier = written_by_mxnet.begun(mx, name)
     trainer = mx.gluon.Trainer(params, "sgd", {"rescale_grad": earlier._scale})
