@@ -2,6 +2,8 @@
 
 from mxfront.contrib._refusals import refuse as _refuse
 
+_amp_initialized = False  # GluonNLP asks.
+
 _refuse(
     globals(),
     "mixed precision gains nothing here, so turn it off and stay in float32",

@@ -107,7 +107,7 @@ class Epoch(_MultiWorkerIter):
             pending.cancel()
 
 
-def epoch_seeds(*_: int) -> Seeds:
+def epoch_seeds() -> Seeds:
     """Derive an epoch's seeds, each from the parent's stream of the same kind."""
     return int(random_state.generator().integers(2**62)), random.getrandbits(62), _numpy_seed()
 

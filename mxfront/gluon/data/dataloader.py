@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import count
+from multiprocessing.reduction import ForkingPickler as ForkingPickler
 from typing import Any
 
 from mxfront.context import cpu_pinned
@@ -66,7 +66,6 @@ class DataLoader:
         self._num_workers, self._thread_pool = max(num_workers, 0), thread_pool
         self._prefetch = 2 * self._num_workers if prefetch is None else int(prefetch)
         self._timeout, self.auto_reload = timeout, auto_reload
-        self._epoch_numbers = count()
         if self._num_workers:
             self._start_workers()
         if auto_reload:
@@ -102,7 +101,7 @@ class DataLoader:
         return Epoch(
             self._worker_pool,
             self._batch_sampler,
-            None if self._thread_pool else epoch_seeds(next(self._epoch_numbers)),
+            None if self._thread_pool else epoch_seeds(),
             pin_memory=self._pin_memory,
             pin_device_id=self._pin_device_id,
             prefetch=self._prefetch,
