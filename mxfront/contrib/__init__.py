@@ -1,7 +1,7 @@
-"""The older addresses of `mx.nd.contrib` and `mx.sym.contrib`, and parts that only import."""
+"""Text, a loader's iterator, older addresses of the operators, and parts that only import."""
 
-from mxfront.contrib import amp, ndarray, onnx, quantization, symbol
+from mxfront.contrib import amp, io, ndarray, onnx, quantization, symbol, text
 
 nd, sym, quant = ndarray, symbol, quantization
 
-__all__ = ["amp", "nd", "ndarray", "onnx", "quant", "quantization", "sym", "symbol"]
+__all__ = ["amp", "io", "nd", "ndarray", "onnx", "quant", "quantization", "sym", "symbol", "text"]

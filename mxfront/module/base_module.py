@@ -104,6 +104,7 @@ class BaseModule(Logging):
         for epoch in range(begin_epoch, num_epoch):
             started = time.perf_counter()
             eval_metric.reset()
+            self._begin_epoch(epoch, train_data)
             batches = iter(train_data)
             nbatch, upcoming = 0, next(batches, None)
             if upcoming is None:
@@ -143,6 +144,9 @@ class BaseModule(Logging):
                 )
                 self._log_results(epoch, "Validation", results)
             train_data.reset()
+
+    def _begin_epoch(self, epoch: int, train_data: Any) -> None:
+        """Do what a subclass needs before an epoch of `fit`."""
 
     def score(
         self,

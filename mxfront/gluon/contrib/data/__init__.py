@@ -1,6 +1,6 @@
-"""Further samplers."""
+"""Further samplers, and sets of text."""
 
-from mxfront.gluon.contrib.data import sampler
+from mxfront.gluon.contrib.data import sampler, text
 from mxfront.gluon.contrib.data.sampler import IntervalSampler
 
-__all__ = ["IntervalSampler", "sampler"]
+__all__ = ["IntervalSampler", "sampler", "text"]
