@@ -41,10 +41,18 @@ NUMPY = (
     "six.tostring(), six[1].tostring()",
     "six.ptp(), six.newbyteorder().dtype.byteorder",
     "six.itemset(1, 7); six",
-)
-QUIETER = (
+    "a = six.astype('u1'); a + 300, a * -1, 256 - a, (a // 256).tolist(), a.view('i1') & 255",
+    "a = six.astype('u1'); b = a; a += 300; a, b is a, attempt(a.__imul__, -1)",
+    "np.uint8(3) * 256, -1 * np.uint8(3), np.int16(3) + 2**20, np.array(3, 'u1') + 256",
+    "from numpy.compat import long, asbytes, asstr; long(2.5), asbytes(1), asstr(b'a')",
+    "np.deprecate(abs)(-1), np.deprecate(message='old')(abs)(-2)",
     "np.array([-1, 300], np.uint8), np.asarray(-1, dtype='u1'), np.full(2, -1, np.uint8)",
     "a = np.zeros(2, 'u1'); a[0] = -1; a",
+)
+QUIETER = (
+    "[1] * np.uint8(2), np.uint8(2) * [1], 'a' * np.int32(2), [1] * six, [1] + six, 2 - six",
+    "a = [1]; a += six[:2]; a *= np.uint8(2); [int(each) for each in a]",
+    "(six + np.ma.masked_less(six, 2)).filled(9), np.asarray(six[:1] * np.matrix([[1, 2]]))",
     "from numpy import *\nmat([1]).shape, Inf, int is type(1)",
     "np.array([[1], [2, 3]], float)",
     "np.array([2**70], 'i4')",

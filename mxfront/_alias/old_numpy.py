@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import functools
 import math
 import os
 import sys
@@ -9,11 +10,13 @@ import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from mxfront._alias.old_methods import ARRAY_METHODS, SCALAR_METHODS, wrapped
+from mxfront._alias.old_promotion import promoted
 from mxfront._alias.restoring import Repair, assign, put_back
 
 _Function = Callable[..., Any]
@@ -120,6 +123,35 @@ def _records(**defaults: Any) -> _Function:
     return read
 
 
+def _deprecate(
+    func: Any = None, old_name: Any = None, new_name: Any = None, message: Any = None
+) -> Any:
+    if func is None:
+        return lambda func: _deprecate(func, old_name, new_name, message)
+    notes = f"{old_name or func.__name__} is deprecated.", new_name and f"Use {new_name}.", message
+
+    @functools.wraps(func)
+    def warning(*args: Any, **kwargs: Any) -> Any:
+        warnings.warn(" ".join(filter(None, notes)), DeprecationWarning, stacklevel=2)
+        return func(*args, **kwargs)
+
+    return warning
+
+
+def _as_text(s: Any) -> str:
+    return s.decode("latin1") if isinstance(s, bytes) else str(s)
+
+
+_COMPAT = ModuleType("numpy.compat", "The names by which code ran on both Python 2 and 3.")
+vars(_COMPAT).update(
+    {"long": int, "integer_types": (int,), "bytes": bytes, "unicode": str, "basestring": str},
+    asbytes=lambda s: _as_text(s).encode("latin1"),
+    asstr=_as_text,
+    asunicode=_as_text,
+    os_fspath=os.fspath,
+    os_PathLike=os.PathLike,
+)
+
 _TOP: dict[str, Any] = {
     **{kind.__name__: kind for kind in (int, float, complex, object, str)},
     **{module.__name__: module for module in (math, os, sys, warnings)},
@@ -133,6 +165,8 @@ _TOP: dict[str, Any] = {
     "asfarray": _asfarray,
     "asscalar": lambda a: a.item(),
     "cast": _ByDtype(lambda dtype: lambda x: np.asarray(x).astype(dtype)),
+    "deprecate": _deprecate,
+    "deprecate_with_doc": lambda msg: _deprecate(message=msg),
     "disp": lambda mesg, device=None, linefeed=True: print(mesg, end="\n" * linefeed, file=device),
     "fastCopyAndTranspose": lambda a: np.transpose(a).copy(),
     "find_common_type": _find_common_type,
@@ -159,6 +193,7 @@ NAMES: dict[str, Any] = {
         for part in (*_PARTS.values(), import_module("numpy.lib._stride_tricks_impl"))
         for name in part.__all__
     },
+    "numpy.compat": _COMPAT,
     "numpy.linalg.linalg": import_module("numpy.linalg._linalg"),
     **{f"numpy.generic.{name}": method for name, method in SCALAR_METHODS.items()},
 }
@@ -193,6 +228,11 @@ def _full(full: _Function, shape: Any, fill_value: Any, *args: Any, **kwargs: An
     return full(shape, np.array(fill_value), *args, **kwargs)
 
 
+def _widening(method: _Function, self: Any, other: Any) -> Any:
+    first, second = promoted((self, other))
+    return getattr(first, method.__name__)(second)
+
+
 def _listed(join: _Function, arrays: Any, *args: Any, **kwargs: Any) -> Any:
     return join(list(arrays), *args, **kwargs)
 
@@ -207,6 +247,12 @@ def _in_numpy(names: str) -> str:
 
 
 _MAKERS = "array asarray asanyarray ascontiguousarray"
+_ARITHMETIC = " ".join(
+    f"{kind}.__{side}{name}__"
+    for kind in ("ndarray", "int8", "uint8", "int16", "uint16", "int32", "uint32")
+    for side in (("", "r", "i") if kind == "ndarray" else ("", "r"))
+    for name in ("add", "sub", "mul", "floordiv", "mod", "and", "or", "xor")
+)
 _OUT_OF_RANGE = r"Python integer -?\d+ out of bounds for"
 
 RAGGED = Repair(_in_numpy(_MAKERS), "has an inhomogeneous shape", _ragged)
@@ -237,9 +283,9 @@ REPAIRS = (
     Repair("numpy.fromstring", "binary mode of fromstring", _from_bytes),
     Repair("numpy.array", "Unable to avoid copy", _copy_if_needed),
     Repair("numpy.sum", r"np.sum\(generator\)", lambda _, a: sum(a)),
-    # Arithmetic raises the same, and is not repaired.
-    Repair(_in_numpy(_MAKERS), _OUT_OF_RANGE, _wrapping, is_telling=False),
-    Repair(_in_numpy("full full_like"), _OUT_OF_RANGE, _full, is_telling=False),
+    Repair(_in_numpy(_ARITHMETIC), _OUT_OF_RANGE, _widening),
+    Repair(_in_numpy(_MAKERS), _OUT_OF_RANGE, _wrapping),
+    Repair(_in_numpy("full full_like"), _OUT_OF_RANGE, _full),
 )
 
 

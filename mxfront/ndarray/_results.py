@@ -13,7 +13,7 @@ import numpy as np
 
 from mxfront._accel import array
 from mxfront._alias.old_methods import ARRAY_METHODS, SCALAR_METHODS
-from mxfront.ndarray._old_promotion import promoted
+from mxfront._alias.old_promotion import promoted
 from mxfront.ops.registry import Array
 
 _Method = Callable[..., Any]
