@@ -15,12 +15,17 @@ _CROP_ATTEMPTS = 10
 
 
 @dataclass(kw_only=True)
-class AugmentOptions(Options):
-    """The steps' arguments, in the order of the steps."""
+class ResizeOptions(Options):
+    """What every reader of pictures takes to size them."""
 
     data_shape: Any
     inter_method: int = 1
     resize: int = -1
+
+
+@dataclass(kw_only=True)
+class AugmentOptions(ResizeOptions):
+    """The steps' arguments, in the order of the steps."""
 
     rotate: int = -1
     rotate_list: str = ""
@@ -58,12 +63,47 @@ def _pixels(values: Array) -> Any:
     return np.rint(values).clip(0, 255).astype(np.uint8)
 
 
-class Augmentation:
+class Resizing:
+    """What augmentations share: resizing as `inter_method` says, and shifting colours."""
+
+    def __init__(self, options: ResizeOptions, cv2: Any) -> None:
+        self._options, self._cv2 = options, cv2
+        self._channels, self._height, self._width = options.sizes("data_shape")
+        known = options.inter_method in (*range(5), 9, 10)
+        options.require("inter_method", known, "0 to 4, 9 or 10")
+
+    def _method(self, picture: Array, random: Random, width: float, height: float) -> int:
+        method = self._options.inter_method
+        if method == 9:  # Cubic to enlarge, area to shrink, and else linear.
+            directions = tuple(np.sign(np.subtract((height, width), picture.shape[:2])))
+            return {(1, 1): 2, (-1, -1): 3}.get(directions, 1)
+        return random.randint(0, 4) if method == 10 else method
+
+    def _resized(self, picture: Array, random: Random, width: int, height: int) -> Any:
+        method = self._method(picture, random, width, height)
+        return self._cv2.resize(picture, (width, height), interpolation=method)
+
+    def _with_shorter_side(self, picture: Array, random: Random) -> Array:
+        if (shorter := self._options.resize) > 0:
+            height, width = picture.shape[:2]
+            size = (side * shorter // min(height, width) for side in (width, height))
+            picture = self._resized(picture, random, *size)
+        return picture
+
+    def _shifted(self, picture: Array, shifts: Any) -> Any:
+        """Add to the hue, the lightness and the saturation."""
+        cv2 = self._cv2
+        shifted = (cv2.cvtColor(picture, cv2.COLOR_RGB2HLS) + shifts).clip(0, (180, 255, 255))
+        return cv2.cvtColor(shifted.astype(np.uint8), cv2.COLOR_HLS2RGB)
+
+
+class Augmentation(Resizing):
     """The steps that some options ask for: resize, warp, pad, crop, recolour and mirror."""
 
+    _options: AugmentOptions
+
     def __init__(self, options: AugmentOptions, cv2: Any) -> None:
-        self._options, self._cv2 = options, cv2
-        channels, self._height, self._width = options.sizes("data_shape")
+        super().__init__(options, cv2)
         least, most = options.min_aspect_ratio, options.max_aspect_ratio
         self._ratios = (1 - most, 1 + most) if least is None else (least, most)
         self._scales = (options.min_random_scale, options.max_random_scale)
@@ -94,7 +134,6 @@ class Augmentation:
         self._shifts = (options.random_h, options.random_l, options.random_s)
 
         require = options.require
-        require("inter_method", options.inter_method in (*range(5), 9, 10), "0 to 4, 9 or 10")
         require("max_aspect_ratio", min(self._ratios) >= 0, "a range of positive ratios")
         if self._crop_sizes != (-1, -1):
             ordered = 0 < options.min_crop_size <= options.max_crop_size
@@ -103,15 +142,12 @@ class Augmentation:
             alone = self._scales == (1, 1) and self._crop_sizes == (-1, -1)
             require("random_resized_crop", alone, "no random scale or crop size to go with it")
         if any(self._shifts) or options.pca_noise > 0 or self._jitters:
-            require("data_shape", channels == 3, "3 channels, as changes of colour need,")
+            require("data_shape", self._channels == 3, "3 channels, as changes of colour need,")
 
     def __call__(self, picture: Array, random: Random) -> Array:
         """Return an RGB picture as (height, width, channels) of `data_shape`."""
         options = self._options
-        if options.resize > 0:
-            height, width = picture.shape[:2]
-            size = (side * options.resize // min(height, width) for side in (width, height))
-            picture = self._resized(picture, random, *size)
+        picture = self._with_shorter_side(picture, random)
         if self._warps:
             picture = self._warped(picture, random)
         if options.pad > 0:
@@ -121,17 +157,6 @@ class Augmentation:
         if options.mirror or (options.rand_mirror and random.random() < 0.5):
             picture = picture[:, ::-1]
         return np.atleast_3d(picture)
-
-    def _method(self, picture: Array, random: Random, width: float, height: float) -> int:
-        method = self._options.inter_method
-        if method == 9:  # Cubic to enlarge, area to shrink, and else linear.
-            directions = tuple(np.sign(np.subtract((height, width), picture.shape[:2])))
-            return {(1, 1): 2, (-1, -1): 3}.get(directions, 1)
-        return random.randint(0, 4) if method == 10 else method
-
-    def _resized(self, picture: Array, random: Random, width: int, height: int) -> Any:
-        method = self._method(picture, random, width, height)
-        return self._cv2.resize(picture, (width, height), interpolation=method)
 
     def _warped(self, picture: Array, random: Random) -> Any:
         """Turn, stretch and shear about the centre, onto a canvas that follows the scale."""
@@ -186,12 +211,9 @@ class Augmentation:
         for change, limit in random.sample(self._jitters, len(self._jitters)):
             picture = _pixels(change(picture.astype(np.float32), 1 + random.uniform(-limit, limit)))
         if any(self._shifts):
-            cv2 = self._cv2
             # A mix of two draws makes the largest shifts rare, and gives MXNet's spread.
             draws = [0.8 * random.uniform(-1, 1) + 0.2 * random.uniform(-1, 1) for _ in range(3)]
-            shifts = np.rint(np.multiply(draws, self._shifts))
-            shifted = (cv2.cvtColor(picture, cv2.COLOR_RGB2HLS) + shifts).clip(0, (180, 255, 255))
-            picture = cv2.cvtColor(shifted.astype(np.uint8), cv2.COLOR_HLS2RGB)
+            picture = self._shifted(picture, np.rint(np.multiply(draws, self._shifts)))
         if (spread := self._options.pca_noise) > 0:
             weights = np.array([random.gauss(0, spread) for _ in range(3)], np.float32)
             picture = _pixels(picture + weights @ _COMPONENTS)

@@ -12,7 +12,7 @@ import numpy as np
 from mxfront.base import MXNetError
 from mxfront.formats import recordio
 from mxfront.formats.files import local
-from mxfront.io._augmenting import Augmentation, AugmentOptions
+from mxfront.io._augmenting import Augmentation, AugmentOptions, ResizeOptions
 from mxfront.io._epochs import Examples, MXDataIter, parse
 from mxfront.io._lists import check_ids, read_labels
 from mxfront.ndarray import array, load, save
@@ -21,7 +21,9 @@ from mxfront.ops.registry import Array
 
 
 @dataclass(kw_only=True)
-class _RecordOptions(AugmentOptions):
+class RecordOptions(ResizeOptions):
+    """How records are found, ordered and normalised."""
+
     path_imgrec: str
     path_imgidx: str = ""
     path_imglist: str = ""
@@ -46,31 +48,47 @@ class _RecordOptions(AugmentOptions):
     std_b: float = 1
     std_a: float = 1
     scale: float = 1
+
+
+@dataclass(kw_only=True)
+class _ClassifierOptions(RecordOptions, AugmentOptions):
     max_random_contrast: float = 0
     max_random_illumination: float = 0
 
 
-class _Pictures:
-    """The records of one part of a file, as a source of examples."""
+class Pictures:
+    """The records of one part of a file, as a source of examples. A subclass augments them."""
 
-    def __init__(self, options: _RecordOptions) -> None:
+    def __init__(self, options: RecordOptions) -> None:
         self._options, self._shape = options, options.sizes("data_shape")
         self._dtype = options.element("float32", "uint8", "int8")
         pictorial = len(self._shape) == 3 and self._shape[0] in (1, 3, 4)
         options.require("data_shape", pictorial, "(1, 3 or 4 channels, height, width)")
-        options.require("aug_seq", options.aug_seq == "aug_default", "'aug_default'")
+        options.require("aug_seq", options.aug_seq == type(options).aug_seq, "the default")
         options.require(
             "part_index", 0 <= options.part_index < options.num_parts, "under num_parts"
         )
         with _opencv() as cv2:
-            self._augment = Augmentation(options, cv2)
-        self._reader = recordio.Reader(options.path_imgrec)
-        self._positions = self._part()
-        self._labels = self._listed_labels() if options.path_imglist else {}
+            self._reader = recordio.Reader(options.path_imgrec)
+            self._positions = self._part()
+            self._labels = self._listed_labels() if options.path_imglist else {}
+            self._label_width = self._prepare(cv2)
         self._shuffler = np.random.default_rng([abs(options.seed), abs(options.shuffle_chunk_seed)])
         self._seeds = Random(options.seed if options.seed_aug is None else options.seed_aug)
         self._mean = self._mean_picture() if options.mean_img else self._by_channel("mean")
         self._gain = options.scale / self._by_channel("std")
+
+    def _prepare(self, cv2: Any) -> int:
+        """Make ready to augment, and return the length of an example's label."""
+        raise NotImplementedError
+
+    def _augmented(self, picture: Array, labels: Any, random: Random) -> tuple[Array, Any]:
+        """Return the picture as (height, width, channels) of `data_shape`, and its label."""
+        raise NotImplementedError
+
+    def _lighting(self, random: Random) -> tuple[float, float]:
+        """Draw a factor and an offset for a picture that has lost its mean."""
+        return 1, 0
 
     def _listed_labels(self) -> dict[int, Array]:
         entries = read_labels(self._options.path_imglist, self._options.label_width)
@@ -116,7 +134,7 @@ class _Pictures:
 
     def request(self, rows: Array) -> Callable[[], Examples]:
         data = np.empty((len(rows), *self._shape), self._dtype)
-        labels = np.empty((len(rows), self._options.label_width), np.float32)
+        labels = np.empty((len(rows), self._label_width), np.float32)
         ids = np.empty(len(rows), np.uint64)
         seeds = [self._seeds.getrandbits(64) for _ in rows]  # So that threads change no result.
 
@@ -149,13 +167,14 @@ class _Pictures:
             (_, labels, key, _), content = recordio.unpack(record)
             if self._labels and (labels := self._labels.get(key)) is None:
                 raise ValueError(f"its id, {key}, is not in {self._options.path_imglist}")
-            if np.size(labels) != self._options.label_width:
+            if self._options.label_width not in (np.size(labels), -1):
                 raise ValueError(
                     f"it has {np.size(labels)} labels, and label_width is "
                     f"{self._options.label_width}"
                 )
             with _opencv() as cv2:
-                picture = self._augment(_decoded(cv2, content, self._shape[0]), random)
+                picture = _decoded(cv2, content, self._shape[0])
+                picture, labels = self._augmented(picture, labels, random)
         except ValueError as error:
             raise MXNetError(f"{self._reader.describe(position)}: {error}") from None
         return picture.transpose(2, 0, 1), labels, key
@@ -166,13 +185,28 @@ class _Pictures:
         elif self._dtype == np.int8:
             out[...] = np.clip(picture - np.floor(self._mean + 0.5), -128, 127)
         else:
-            contrast = 1 + random.uniform(-1, 1) * self._options.max_random_contrast
-            light = random.uniform(-1, 1) * self._options.max_random_illumination
+            contrast, light = self._lighting(random)
             out[...] = picture
             out -= self._mean
             out *= self._gain * contrast
             if light:
                 out += self._gain * light
+
+
+class _ClassifiedPictures(Pictures):
+    _options: _ClassifierOptions
+
+    def _prepare(self, cv2: Any) -> int:
+        self._options.require("label_width", self._options.label_width > 0, "at least 1")
+        self._augment = Augmentation(self._options, cv2)
+        return self._options.label_width
+
+    def _augmented(self, picture: Array, labels: Any, random: Random) -> tuple[Array, Any]:
+        return self._augment(picture, random), labels
+
+    def _lighting(self, random: Random) -> tuple[float, float]:
+        contrast = 1 + random.uniform(-1, 1) * self._options.max_random_contrast
+        return contrast, random.uniform(-1, 1) * self._options.max_random_illumination
 
 
 def _decoded(cv2: Any, content: bytes, channels: int) -> Any:
@@ -193,9 +227,9 @@ def _reader_of(name: str, dtype: str | None) -> Callable[..., MXDataIter]:
 
         docs/iterators.md lists the arguments that augment and normalise them.
         """
-        options = parse(_RecordOptions, name, kwargs)
+        options = parse(_ClassifierOptions, name, kwargs)
         options.dtype = dtype or options.dtype
-        return MXDataIter(_Pictures(options), options, options.round_batch)
+        return MXDataIter(_ClassifiedPictures(options), options, options.round_batch)
 
     read.__name__ = read.__qualname__ = name
     return read

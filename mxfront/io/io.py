@@ -4,6 +4,7 @@ from typing import Any, NoReturn
 
 from mxfront.base import MXNetError
 from mxfront.io._arrays import NDArrayIter
+from mxfront.io._boxes import ImageDetRecordIter
 from mxfront.io._csv import CSVIter
 from mxfront.io._epochs import MXDataIter
 from mxfront.io._mnist import MNISTIter
@@ -40,8 +41,3 @@ __all__ = [
 def LibSVMIter(**kwargs: Any) -> NoReturn:
     """Refuse: its batches would be sparse."""
     raise MXNetError("LibSVMIter gives sparse batches, and sparse storage is not supported")
-
-
-def ImageDetRecordIter(**kwargs: Any) -> NoReturn:
-    """Refuse, and name the iterator that reads the same files."""
-    raise MXNetError("ImageDetRecordIter is not supported: image.ImageDetIter reads the same files")
