@@ -52,8 +52,22 @@ $(ECOSYSTEM)/.installed: tests/ecosystem/requirements.txt tests/ecosystem/librar
 	$(@D)/bin/python -m pip install --quiet --no-deps -r tests/ecosystem/libraries.txt
 	touch $@
 
+# MXNet's example programs come from a clone of its repository, which is made unless one is named:
+# make ecosystem MXNET_CLONE=../mxnet
+MXNET_CLONE ?= build/mxnet.git
+MXNET_REVISION ?= 1.9.1
+MXNET_EXAMPLES := build/mxnet-examples.tar
+
+build/mxnet.git:
+	git clone --quiet --bare --depth=1 --branch=$(MXNET_REVISION) https://github.com/apache/mxnet $@
+
+$(MXNET_EXAMPLES): | $(MXNET_CLONE)
+	mkdir -p $(@D)
+	git -C $(MXNET_CLONE) archive --worktree-attributes $(MXNET_REVISION):example '*.py' > $@
+
 # The libraries' own warnings about today's Python are not errors here.
-ecosystem: $(BUILT) $(ECOSYSTEM)/.installed
+ecosystem: $(BUILT) $(ECOSYSTEM)/.installed $(MXNET_EXAMPLES)
+	MXNET_EXAMPLES=$(CURDIR)/$(MXNET_EXAMPLES) \
 	$(ECOSYSTEM)/bin/python -m mxfront run --old-numpy -m pytest -v -o filterwarnings=ignore \
 		-o 'python_files=check_*.py' tests/ecosystem $(ARGS)
 

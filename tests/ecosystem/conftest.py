@@ -2,7 +2,7 @@
 
 Each library has a `check_NAME.py`, a line in `libraries.txt`, and its dependencies in
 `requirements.txt`. A check is a case module (see `tests.oracle`) that imports the library inside
-its cases, so that it runs beside MXNet too.
+its cases, so that it runs beside MXNet too. `check_examples.py` runs MXNet's own programs.
 """
 
 import os
