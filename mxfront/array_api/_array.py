@@ -189,7 +189,9 @@ def _totalling(function: Callable[..., Any]) -> Callable[..., Any]:
 
     @wraps(of_floats)
     def method(self: Any, *args: Any, **kwargs: Any) -> Any:
-        return own((of_floats if self._type in FLOATS else function)(self, *args, **kwargs))
+        if self._type in FLOATS:
+            return refaced(of_floats(self, *args, **kwargs), FACE)
+        return function(self, *args, **kwargs)
 
     return method
 

@@ -18,12 +18,11 @@ _NUMPYS = np.empty(0).__array_function__
 
 def array_function(self: Any, func: Any, types: Any, args: Any, kwargs: Any) -> Any:
     """Serve as `NDArray.__array_function__`."""
-    for each in types:
-        if each.__array_function__ not in _KNOWN:
-            return NotImplemented
+    if len(types) > 1 and any(each.__array_function__ not in _KNOWN for each in types):
+        return NotImplemented
     is_unlike = func in _UNLIKE or (func in _UNLIKE_ON_INTEGERS and self._type not in FLOATS)
     if not (is_unlike and args and args[0] is self):
-        return _NUMPYS(func, (np.ndarray,), args, kwargs)
+        return _NUMPYS(func, (), args, kwargs)
     named = {key: _as_numpy(value) for key, value in kwargs.items()}
     result = func(*map(_as_numpy, args), **named)
     if not hasattr(result, "as_nd_ndarray") or kwargs.get("out") is not None:

@@ -283,6 +283,8 @@ def _with_masks(key: Any) -> Any:
 
 def _owned(values: Any) -> Array:
     contiguous = np.asarray(values, order="C")
+    if contiguous.dtype in ALL_BY_DESCRIPTOR and contiguous.flags.carray:
+        return contiguous
     return np.require(contiguous, dtype_of(contiguous.dtype.newbyteorder("=")), ["A", "W"])
 
 

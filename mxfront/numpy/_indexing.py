@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from mxfront.numpy._array import asarray, from_values
+from mxfront._modes import modes
+from mxfront.numpy._array import asarray, from_values, ndarray
 from mxfront.numpy._function import F, Operand, Tensor, Tensors, function
 from mxfront.numpy._literals import unrounded
 from mxfront.numpy._moving import (
@@ -160,6 +161,8 @@ def _searchsorted(
 
 def searchsorted(a: Any, v: Any, side: str = "left", sorter: Any = None) -> Any:
     """Return where in a sorted vector each of `v` belongs: on which `side` of its equals."""
+    if type(a) is type(v) is ndarray and sorter is None and not modes.symbolic:
+        return _found(np.searchsorted, a, v, side, sorter)
     a_key = "a_list" if type(a) in (list, tuple) else "a"  # As inputs, lists might be rounded.
     v_key = "v_list" if type(v) in (list, tuple) else "v"
     return _searchsorted(side=side, sorter=sorter, **{a_key: a, v_key: v})

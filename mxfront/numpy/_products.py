@@ -18,6 +18,8 @@ from mxfront.numpy._ufuncs import check_options
 
 __all__ = ["cross", "dot", "inner", "kron", "matmul", "outer", "tensordot", "trace", "vdot"]
 
+_LITERALS = (list, tuple, float)
+
 
 def _alike(a: Any, b: Any) -> Any:
     return (a, b) if getattr(a, "_type", 0) is getattr(b, "_type", 1) else promoted(a, b)
@@ -107,7 +109,7 @@ def _outer(a: Tensor, b: Tensor) -> Any:
 
 def outer(a: Any, b: Any, out: Any = None) -> Any:
     """Return the matrix of each element of a times each of b."""
-    if isinstance(a, list | tuple | float) or isinstance(b, list | tuple | float):
+    if type(a) in _LITERALS or type(b) in _LITERALS:
         return into(out, _outer, a, b)  # Each operand has a say in the other's dtype.
     return into(out, lambda: _over_count(ravel(a), ravel(b), 0))
 

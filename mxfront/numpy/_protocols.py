@@ -197,6 +197,13 @@ def _agree(self: Any, inputs: tuple[Any, ...]) -> bool:
     return self._type in FLOATS
 
 
+def _fills(out: Any, ufunc: np.ufunc, inputs: tuple[Any, ...]) -> bool:
+    """Say whether a function of ours gives `out` what NumPy's would, with nothing to convert."""
+    first = inputs[0]
+    is_like_first = type(out) is type(first) is ndarray and out.shape == first.shape
+    return is_like_first and ufunc not in MEANINGS and _agree(out, inputs)
+
+
 def _array_ufunc(self: Any, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
     ours = _our_ufunc(ufunc) if method == "__call__" else None
     if ours and not kwargs:
@@ -207,6 +214,8 @@ def _array_ufunc(self: Any, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs
         if is_numpys and ufunc in _OPERATORS and type(self) is ndarray:
             return ours(*inputs)
     out = kwargs.get("out", ())
+    if ours and len(out) == len(kwargs) == 1 and _fills(out[0], ufunc, inputs):
+        return ours(*inputs, out=out[0])
     if any(map(_overrides, (*inputs, *out, kwargs.get("where")))):
         return NotImplemented
     is_taped = modes.recording and holds_gradient((*inputs, *out))

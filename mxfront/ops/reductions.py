@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, Literal
 
 import numpy as np
@@ -33,6 +33,7 @@ _LOOPS = frozenset(("sum", "mean", "prod", "max", "min"))
 REDUCTIONS: set[Operator] = set()
 
 
+@lru_cache(1024)
 def reduced_axes(rank: int, axis: Ints | int | None, exclude: bool = False) -> tuple[int, ...]:
     """Return the axes that a reduction removes. No axis, or an empty tuple, means all."""
     if axis is None or axis == ():
@@ -298,8 +299,8 @@ def _position_of(name: str, function: Function, extreme: str) -> Operator:
     )(kernel)
 
 
-_argmax = _position_of("argmax", np.argmax, "greatest")
-_position_of("argmin", np.argmin, "least")
+_argmax = _position_of("argmax", np.ndarray.argmax, "greatest")
+_position_of("argmin", np.ndarray.argmin, "least")
 
 
 @op(

@@ -107,5 +107,19 @@ def test_in_place(dialect):
     assert x.tolist() == [0.25]
 
 
+@pytest.mark.parametrize(
+    ("dtype", "far"), [("float16", -1e4), ("float16", -1e9), ("float32", -1e18)]
+)
+@pytest.mark.parametrize("run", [eagerly, recorded])
+def test_a_softmax_that_is_masked_by_a_large_number(run, dtype, far):
+    mask = array("nd", [1, 0, 1], dtype)
+    for masked in (
+        lambda x: x + (1 - mask) * far,
+        lambda x: mx.nd.where(mask, x, far * mx.nd.ones_like(x)),
+    ):
+        got = run(masked, array("nd", [0, 9, math.log(3)], dtype)).softmax() * mask
+        assert got.tolist() == pytest.approx([0.25, 0, 0.75], abs=1e-3)
+
+
 def test_clip_takes_large_integers_exactly():
     assert mx.nd.array([2**62], dtype="int64").clip(0, 2**53 + 1).tolist() == [2**53 + 1]
