@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from mxfront._dtypes import FLOATS
-from mxfront.numpy._array import NUMBERS, asarray, cast
+from mxfront.numpy._array import NUMBERS, asarray, cast, ndarray
 from mxfront.numpy._binary import maximum, minimum
 from mxfront.numpy._function import F, Operand, Tensor, function, plain
 from mxfront.numpy._methods import namespace
+from mxfront.numpy._moving import on_tape, values_of
 from mxfront.numpy._promotion import as_number, floating, promoted
 from mxfront.numpy._ufuncs import check_options, unary, unrecorded
 from mxfront.ops.composites import primitive
@@ -201,10 +202,17 @@ def where(condition: Any, x: Any = None, y: Any = None) -> Any:
 
 @function("_npi_nan_to_num", keeps_dtype=True)
 def _finite(
-    x: Tensor, copy: bool, nan: Any, posinf: Any = None, neginf: Any = None, out: Any = None
-) -> Any:
-    replace = partial(np.nan_to_num, nan=nan, posinf=posinf, neginf=neginf)
-    return F._select(isfinite(x), x, cast(unrecorded(replace, x), x._type))
+    x: Tensor, copy: bool, nan: Operand, posinf: Operand = None, neginf: Operand = None,
+    out: Any = None,
+) -> Any:  # fmt: skip
+    replace = partial(
+        np.nan_to_num, nan=values_of(nan), posinf=values_of(posinf), neginf=values_of(neginf)
+    )
+    replaced = cast(unrecorded(replace, x), x._type)
+    for fill, test in ((nan, isnan), (posinf, isposinf), (neginf, isneginf)):
+        if type(fill) is ndarray and on_tape(fill):
+            replaced = F._select(test(x), cast(fill, x._type), replaced)
+    return F._select(isfinite(x), x, replaced)
 
 
 def nan_to_num(

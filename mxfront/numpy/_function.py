@@ -39,7 +39,7 @@ from mxfront.ndarray import NDArray
 from mxfront.ndarray._calls import is_recorded
 from mxfront.ndarray._nested import holds_gradient
 from mxfront.ndarray._results import Result
-from mxfront.numpy._array import NUMBERS, asarray, from_values, refaced
+from mxfront.numpy._array import NUMBERS, asarray, from_values, ndarray, refaced
 from mxfront.numpy._contracted import completed_factors
 from mxfront.numpy._literals import as_operand
 from mxfront.numpy._symbol import _Symbol
@@ -58,10 +58,11 @@ Operand: TypeAlias = Annotated[Any, "an array or a number"]
 Tensors: TypeAlias = Annotated[Any, "a sequence of arrays"]
 Body = TypeVar("Body", bound=Function)
 
-# NumPy's functions that write to their first argument. `at` is the method of ufuncs.
-_WRITING_TO_FIRST = frozenset(
-    ("at", "copyto", "fill_diagonal", "place", "put", "put_along_axis", "putmask")
-)
+# NumPy's functions that write to their first argument, and its name. `at` is the ufuncs' method.
+_WRITING_TO_FIRST = {
+    "at": "a", "copyto": "dst", "fill_diagonal": "a", "place": "arr", "put": "a",
+    "put_along_axis": "arr", "putmask": "a",
+}  # fmt: skip
 _WORDS = {"inf": math.inf, "-inf": -math.inf, "nan": math.nan, "true": True, "false": False}
 
 
@@ -95,19 +96,21 @@ def plain(compute: Function, *args: Any, **kwargs: Any) -> Any:
         if isinstance(value, list | tuple):
             items = list(map(wrapped, value))
             return type(value)(*items) if hasattr(value, "_fields") else type(value)(items)
-        if not isinstance(value, np.ndarray | np.generic) or value.dtype.kind not in "biufc":
-            return value
-        if value.dtype.kind in "fc" and modes.recording and any(map(is_recorded, seen)):
+        is_numpys = isinstance(value, np.ndarray | np.generic)
+        is_inexact = value.dtype.kind in "fc" if is_numpys else type(value) is float
+        if is_inexact and modes.recording and any(map(is_recorded, seen)):
             raise _no_gradient(name)
+        if not is_numpys or value.dtype.kind not in "biufc":
+            return value
         if isinstance(value, np.ndarray) and type(value) not in (np.ndarray, Result):
             return value  # An array of ours has no place for a mask, say.
         shared = any(np.may_share_memory(value, each._view) for each in seen)
         return from_values(value.copy() if shared else value, seen[0]._context if seen else None)
 
-    named, given = {key: unwrapped(value) for key, value in kwargs.items()}, map(unwrapped, args)
+    given, named = [*map(unwrapped, args)], {key: unwrapped(value) for key, value in kwargs.items()}
     out = kwargs.get("out")
     if name in _WRITING_TO_FIRST:
-        out = (*args, *kwargs.values())[:1]
+        out = args[:1] or kwargs.get(_WRITING_TO_FIRST[name])
     elif type(compute) is np.ufunc:
         out = args[compute.nin :] or out
     if out is None:
@@ -133,21 +136,23 @@ def into(out: Any, compute: Function, *args: Any) -> Any:
     """Return `stored(compute(*args), out)`, with no other thread's write to `out` in between."""
     if out is None:
         return compute(*args)
-    return array.write(targets_of(out), lambda: stored(compute(*args), out))
+    targets = (out,) if type(out) is ndarray else targets_of(out)
+    return array.write(targets, lambda: stored(compute(*args), out))
 
 
 def stored(result: Any, out: Any) -> Any:
     """Write a result to `out`, if there is one, and return what the caller gets."""
     if out is None:
         return result
-    if isinstance(result, list | tuple):
+    if type(result) is not ndarray and isinstance(result, list | tuple):
         return type(result)(map(stored, result, out))
     target: Any = out[0] if isinstance(out, tuple) else out
     if not isinstance(target, NDArray):
         raise TypeError(f"expected an ndarray for out, got {type(target).__name__}")
     if target.shape != result.shape:
         raise ShapeError(f"expected shape {result.shape} for out, got {target.shape}")
-    if not np.can_cast(result._view.dtype, target._view.dtype, "same_kind"):
+    given, wanted = result._type, target._type
+    if given is not wanted and not np.can_cast(given, wanted, "same_kind"):
         raise TypeError(f"cannot write {result._view.dtype} to an array of {target._view.dtype}")
     target[...] = result
     return target

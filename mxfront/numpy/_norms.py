@@ -6,6 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
+from mxfront._modes import modes
+from mxfront.base import MXNetError
+from mxfront.ndarray._nested import holds_gradient
 from mxfront.numpy._array import cast
 from mxfront.numpy._decompositions import svdvals
 from mxfront.numpy._function import F, ShapeError, Tensor, function
@@ -28,6 +31,8 @@ def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> A
     axes = None if axis is None else tuple(np.atleast_1d(axis).tolist())
     if ord is None:
         return _norm(x, 2, axes, keepdims, _FLATTENED if axes is None else _FROBENIUS)
+    if modes.recording and holds_gradient(ord):
+        raise MXNetError("norm: no gradient flows through ord: pass its detach()")
     if ord in _NAMED:
         return _norm(x, 2, axes, keepdims, _NAMED[ord])
     if isinstance(ord, str) and ord not in ("inf", "-inf"):

@@ -127,14 +127,14 @@ def _framed(x: Any, pad_width: Any) -> Any:
 
 @function("_npi_pad", keeps_dtype=True)
 def _pad(
-    x: Tensor, pad_width: Any, mode: str = "constant", constant_value: Any = 0,
+    x: Tensor, pad_width: Any, mode: str = "constant", constant_value: Operand = 0,
     reflect_type: str = "even", options: Any = (),
 ) -> Any:  # fmt: skip
     if not x.ndim:
         return F._copy(x)
     if mode == "constant" and not options:
         fill = _like(constant_value, x)
-        if on_tape(x) and not fill._view.any():
+        if on_tape(x) and not (on_tape(fill) or fill._view.any()):
             return _framed(x, pad_width)
         return moved(lambda values, c: np.pad(values, pad_width, constant_values=c), x, fill)
     rest = dict(options) | ({} if reflect_type == "even" else {"reflect_type": reflect_type})

@@ -13,7 +13,7 @@ from mxfront._dtypes import FLOATS, DType
 from mxfront.numpy._array import cast, dtype_of
 from mxfront.numpy._binary import add, maximum, multiply, subtract
 from mxfront.numpy._elementwise import absolute, isnan, sqrt, square, where
-from mxfront.numpy._function import F, ShapeError, Tensor, function, plain
+from mxfront.numpy._function import F, Operand, ShapeError, Tensor, function, plain
 from mxfront.numpy._promotion import inexact, kind_of
 from mxfront.numpy._ufuncs import named, unrecorded
 from mxfront.ops.inference import normal_axes
@@ -80,7 +80,7 @@ def sum(
     axis: Any = None,
     dtype: Any = None,
     keepdims: bool = False,
-    initial: Any = None,
+    initial: Operand = None,
     out: Any = None,
 ) -> Any:
     """Add up the elements over some axes; by default, all. Only bools change their dtype."""
@@ -94,7 +94,7 @@ def prod(
     dtype: Any = None,
     out: Any = None,
     keepdims: bool = False,
-    initial: Any = None,
+    initial: Operand = None,
 ) -> Any:
     """Multiply the elements over some axes; by default, all."""
     return _started(_total("prod", a, axis, dtype, keepdims), multiply, initial)

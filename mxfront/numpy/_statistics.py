@@ -10,8 +10,9 @@ from mxfront.ndarray._nested import holds_gradient
 from mxfront.numpy._array import NUMBERS, cast, dtype_of, from_values
 from mxfront.numpy._elementwise import isnan, where
 from mxfront.numpy._function import F, ShapeError, Tensor, function, plain, stored
-from mxfront.numpy._moving import viewed
+from mxfront.numpy._moving import on_tape, viewed
 from mxfront.numpy._promotion import as_number, common_dtype, inexact, widened
+from mxfront.numpy._ranges import spaced
 from mxfront.numpy._reductions import axes_of, mean, sum, total_dtype
 from mxfront.numpy._shaping import transpose
 from mxfront.numpy._ufuncs import named, unrecorded
@@ -157,10 +158,10 @@ def _histogram(
     if weights is not None and not density and weights.dtype.kind == "f":
         counts = cast(counts, weights._type)
     dtype = inexact(a._type)
-    return [
-        cast(counts, dtype) if density else counts,
-        cast(edges, dtype) if bins is None else edges,
-    ]
+    edges = cast(edges, dtype) if bins is None else F._copy(bins)
+    if bins is None and range is None and a.size and on_tape(a):  # The extremes decide them.
+        edges = spaced(edges.copy, a.min(), a.max(), counts.size)
+    return [cast(counts, dtype) if density else counts, edges]
 
 
 def histogram(

@@ -338,7 +338,7 @@ def test_constructors_keep_gradients(dialect, source):
         lambda x: nd.clip(x, x[0], 5),
         lambda x: nd.LeakyReLU(x, slope=x[0]),
         lambda x: nd.linspace(x[0], 3, 4),
-        lambda x: mx.np.nan_to_num(x.as_np_ndarray(), nan=x.as_np_ndarray()[0]),
+        lambda x: mx.np.var(x.as_np_ndarray(), ddof=x.as_np_ndarray()[0]),
     ],
 )
 def test_an_argument_without_a_gradient_refuses_a_recorded_array(call):
