@@ -12,7 +12,8 @@ from mxfront.array_api._array import FACE, Array
 from mxfront.array_api._dtypes import astype
 from mxfront.array_api._function import computed, context_of, made, operand, standard
 from mxfront.ndarray._nested import assembled
-from mxfront.numpy._function import F, plain
+from mxfront.numpy._function import F
+from mxfront.numpy._plain import plain
 from mxfront.numpy._ranges import counted, spaced
 
 __all__ = [

@@ -25,7 +25,7 @@ from mxfront.ndarray._calls import is_recorded
 from mxfront.ndarray._nested import assembled
 from mxfront.numpy import _array as numpy_array
 from mxfront.numpy._array import dtype_of, from_values, refaced
-from mxfront.numpy._function import plain
+from mxfront.numpy._plain import plain
 
 Body = TypeVar("Body", bound=Callable[..., Any])
 

@@ -14,7 +14,7 @@ from mxfront._modes import modes
 from mxfront.array_api._array import own
 from mxfront.array_api._function import promoted
 from mxfront.ndarray._nested import holds_gradient
-from mxfront.numpy._function import plain
+from mxfront.numpy._plain import plain
 
 Body = TypeVar("Body", bound=Callable[..., Any])
 

@@ -10,8 +10,9 @@ from mxfront._dtypes import FLOATS, DType
 from mxfront._modes import modes
 from mxfront.ndarray._arithmetic import combine
 from mxfront.numpy._array import cast, from_values, ndarray
-from mxfront.numpy._function import F, plain
+from mxfront.numpy._function import F
 from mxfront.numpy._moving import on_tape
+from mxfront.numpy._plain import plain
 from mxfront.numpy._promotion import common_dtype, in_dtype, inexact, kind_of
 from mxfront.numpy._ufuncs import binary, unrecorded
 from mxfront.ops.composites import primitive

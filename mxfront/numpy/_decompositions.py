@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mxfront.numpy._function import F, Tensor, function, plain
+from mxfront.numpy._function import F, Tensor, function
 from mxfront.numpy._matrices import MatrixError, computed, lapack_operands
 from mxfront.numpy._methods import namespace
+from mxfront.numpy._plain import plain
 
 __all__ = ["cholesky", "eig", "eigh", "eigvals", "eigvalsh", "qr", "svd", "svdvals"]
 

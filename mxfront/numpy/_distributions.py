@@ -11,8 +11,9 @@ import numpy as np
 from mxfront._dtypes import FLOATS
 from mxfront.base import MXNetError
 from mxfront.numpy._array import cast, from_values
-from mxfront.numpy._function import F, Operand, ShapeError, Tensor, function, plain
+from mxfront.numpy._function import F, Operand, ShapeError, Tensor, function
 from mxfront.numpy._methods import namespace
+from mxfront.numpy._plain import plain
 from mxfront.numpy._sampling import common_shape, real_samples, require_positive, sizes_of
 from mxfront.ops.random.distributions import draw_uniform
 from mxfront.ops.random_state import generator

@@ -10,9 +10,10 @@ import numpy as np
 from mxfront._dtypes import FLOATS
 from mxfront.numpy._array import NUMBERS, asarray, cast, ndarray
 from mxfront.numpy._binary import maximum, minimum
-from mxfront.numpy._function import F, Operand, Tensor, function, plain
+from mxfront.numpy._function import F, Operand, Tensor, function
 from mxfront.numpy._methods import namespace
 from mxfront.numpy._moving import on_tape, values_of
+from mxfront.numpy._plain import plain
 from mxfront.numpy._promotion import as_number, floating, promoted
 from mxfront.numpy._ufuncs import check_options, unary, unrecorded
 from mxfront.ops.composites import primitive

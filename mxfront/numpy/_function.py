@@ -24,24 +24,21 @@ import inspect
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial, wraps
+from functools import wraps
 from typing import Annotated, Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 
 from mxfront._accel import array, dispatch
-from mxfront._dtypes import FLOATS
-from mxfront._exports import exported
-from mxfront._modes import QUIET, modes
+from mxfront._modes import modes
 from mxfront.base import MXNetError
 from mxfront.context import Context
 from mxfront.ndarray import NDArray
-from mxfront.ndarray._calls import is_recorded
 from mxfront.ndarray._nested import holds_gradient
-from mxfront.ndarray._results import Result
-from mxfront.numpy._array import NUMBERS, asarray, from_values, ndarray, refaced
+from mxfront.numpy._array import NUMBERS, asarray, ndarray, refaced
 from mxfront.numpy._contracted import completed_factors
 from mxfront.numpy._literals import as_operand
+from mxfront.numpy._plain import targets_of
 from mxfront.numpy._symbol import _Symbol
 from mxfront.numpy._trials import tried
 from mxfront.ops.composites import COMPOSITE
@@ -58,11 +55,6 @@ Operand: TypeAlias = Annotated[Any, "an array or a number"]
 Tensors: TypeAlias = Annotated[Any, "a sequence of arrays"]
 Body = TypeVar("Body", bound=Function)
 
-# NumPy's functions that write to their first argument, and its name. `at` is the ufuncs' method.
-_WRITING_TO_FIRST = {
-    "at": "a", "copyto": "dst", "fill_diagonal": "a", "place": "arr", "put": "a",
-    "put_along_axis": "arr", "putmask": "a",
-}  # fmt: skip
 _WORDS = {"inf": math.inf, "-inf": -math.inf, "nan": math.nan, "true": True, "false": False}
 
 
@@ -75,61 +67,6 @@ def _on_arrays(op: Operator, name: str) -> Function:
 
 
 F = Operators(_on_arrays)  # The core's operators and the primitives, giving arrays of `mx.np`.
-
-
-def plain(compute: Function, *args: Any, **kwargs: Any) -> Any:
-    """Call a NumPy function on arrays, for a result that has no gradient.
-
-    While recording, that is an error if an input is on the tape, and the function gives floats or
-    writes to an argument.
-    """
-    seen: list[Any] = []
-    name = getattr(compute, "__name__", "this function")
-
-    def unwrapped(value: Any) -> Any:
-        if isinstance(value, array.Array):
-            seen.append(value)
-            return exported(value)  # The function may write to it.
-        return type(value)(map(unwrapped, value)) if type(value) in (list, tuple) else value
-
-    def wrapped(value: Any) -> Any:
-        if isinstance(value, list | tuple):
-            items = list(map(wrapped, value))
-            return type(value)(*items) if hasattr(value, "_fields") else type(value)(items)
-        is_numpys = isinstance(value, np.ndarray | np.generic)
-        is_inexact = value.dtype.kind in "fc" if is_numpys else type(value) is float
-        if is_inexact and modes.recording and any(map(is_recorded, seen)):
-            raise _no_gradient(name)
-        if not is_numpys or value.dtype.kind not in "biufc":
-            return value
-        if isinstance(value, np.ndarray) and type(value) not in (np.ndarray, Result):
-            return value  # An array of ours has no place for a mask, say.
-        shared = any(np.may_share_memory(value, each._view) for each in seen)
-        return from_values(value.copy() if shared else value, seen[0]._context if seen else None)
-
-    given, named = [*map(unwrapped, args)], {key: unwrapped(value) for key, value in kwargs.items()}
-    out = kwargs.get("out")
-    if name in _WRITING_TO_FIRST:
-        out = args[:1] or kwargs.get(_WRITING_TO_FIRST[name])
-    elif type(compute) is np.ufunc:
-        out = args[compute.nin :] or out
-    if out is None:
-        return wrapped(QUIET.copy().run(compute, *given, **named))
-    targets = targets_of(out)
-    if modes.recording and holds_gradient(seen) and any(x._type in FLOATS for x in targets):
-        raise _no_gradient(name)
-    return wrapped(array.write(targets, partial(QUIET.copy().run, compute, *given, **named)))
-
-
-def _no_gradient(name: str) -> MXNetError:
-    return MXNetError(f"{name} has no gradient here: call it under autograd.pause()")
-
-
-def targets_of(out: Any) -> list[Any]:
-    """Return the arrays of ours that an `out` argument names."""
-    if isinstance(out, array.Array):
-        return [out]
-    return [x for x in out if isinstance(x, array.Array)] if isinstance(out, list | tuple) else []
 
 
 def into(out: Any, compute: Function, *args: Any) -> Any:

@@ -7,7 +7,7 @@ import numpy as np
 
 from mxfront.base import MXNetError
 from mxfront.numpy._array import cast, dtype_of
-from mxfront.numpy._function import plain
+from mxfront.numpy._plain import plain
 from mxfront.ops.composites import primitive
 from mxfront.ops.inference import Shape, broadcast, from_ranked
 from mxfront.ops.joining import numbered_outputs

@@ -23,9 +23,9 @@ from mxfront.numpy._array import cast, refaced
 from mxfront.numpy._binary import floor_divide, ldexp
 from mxfront.numpy._decompositions import numpy_eigh, numpy_svd
 from mxfront.numpy._elementwise import clip, where
-from mxfront.numpy._function import plain
 from mxfront.numpy._literals import unrounded
 from mxfront.numpy._moving import integers, values_of
+from mxfront.numpy._plain import plain
 from mxfront.numpy._promotion import inexact, promoted
 from mxfront.numpy.linalg import numpy_solve
 from mxfront.ops.registry import Function

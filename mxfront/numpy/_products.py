@@ -8,9 +8,10 @@ import numpy as np
 
 from mxfront._modes import modes
 from mxfront.numpy._array import ndarray
-from mxfront.numpy._function import F, Operand, ShapeError, Tensor, function, into, plain
+from mxfront.numpy._function import F, Operand, ShapeError, Tensor, function, into
 from mxfront.numpy._joining import stack
 from mxfront.numpy._moving import viewed
+from mxfront.numpy._plain import plain
 from mxfront.numpy._promotion import promoted
 from mxfront.numpy._reductions import axes_of, sum
 from mxfront.numpy._shaping import moveaxis, ravel, transpose

@@ -18,8 +18,9 @@ from mxfront._modes import QUIET, modes
 from mxfront.ndarray._nested import holds_gradient
 from mxfront.ndarray._results import Result
 from mxfront.numpy._array import FACE, from_values, ndarray
-from mxfront.numpy._function import into, plain, targets_of
+from mxfront.numpy._function import into
 from mxfront.numpy._meanings import MEANINGS, RENAMED
+from mxfront.numpy._plain import plain, targets_of
 from mxfront.numpy._promotion import AS_NUMPY
 from mxfront.ops.registry import Function
 from mxfront.ops.signatures import parameters_of

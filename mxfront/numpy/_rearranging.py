@@ -6,8 +6,9 @@ import numpy as np
 
 from mxfront.ndarray import NDArray
 from mxfront.numpy._array import cast, from_values
-from mxfront.numpy._function import F, Operand, Tensor, function, plain
+from mxfront.numpy._function import F, Operand, Tensor, function
 from mxfront.numpy._moving import S, checked, integers, moved, normal_axis, on_tape, saved_as
+from mxfront.numpy._plain import plain
 from mxfront.ops.registry import Function
 from mxfront.ops.slicing import along
 from mxfront.symbol import Symbol

@@ -13,7 +13,8 @@ from mxfront._dtypes import FLOATS, DType
 from mxfront.numpy._array import cast, dtype_of
 from mxfront.numpy._binary import add, maximum, multiply, subtract
 from mxfront.numpy._elementwise import absolute, isnan, sqrt, square, where
-from mxfront.numpy._function import F, Operand, ShapeError, Tensor, function, plain
+from mxfront.numpy._function import F, Operand, ShapeError, Tensor, function
+from mxfront.numpy._plain import plain
 from mxfront.numpy._promotion import inexact, kind_of
 from mxfront.numpy._ufuncs import named, unrecorded
 from mxfront.ops.inference import normal_axes

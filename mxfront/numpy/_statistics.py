@@ -9,8 +9,9 @@ import numpy as np
 from mxfront.ndarray._nested import holds_gradient
 from mxfront.numpy._array import NUMBERS, cast, dtype_of, from_values
 from mxfront.numpy._elementwise import isnan, where
-from mxfront.numpy._function import F, ShapeError, Tensor, function, plain, stored
+from mxfront.numpy._function import F, ShapeError, Tensor, function, stored
 from mxfront.numpy._moving import on_tape, viewed
+from mxfront.numpy._plain import plain
 from mxfront.numpy._promotion import as_number, common_dtype, inexact, widened
 from mxfront.numpy._ranges import spaced
 from mxfront.numpy._reductions import axes_of, mean, sum, total_dtype

@@ -9,8 +9,9 @@ import numpy as np
 from mxfront._accel import array
 from mxfront._modes import QUIET, modes
 from mxfront.numpy._array import FACE, NUMBERS, ndarray
-from mxfront.numpy._function import ShapeError, Tensor, function, into, plain
+from mxfront.numpy._function import ShapeError, Tensor, function, into
 from mxfront.numpy._literals import as_operand, unrounded
+from mxfront.numpy._plain import plain
 from mxfront.numpy._promotion import as_number
 from mxfront.ops.registry import Function
 from mxfront.symbol import Symbol

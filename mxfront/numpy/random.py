@@ -14,8 +14,9 @@ from mxfront._modes import modes
 from mxfront.ndarray import NDArray
 from mxfront.numpy._array import NUMBERS, asarray, cast, dtype_of, from_values
 from mxfront.numpy._distributions import *  # noqa: F403
-from mxfront.numpy._function import Operand, ShapeError, Tensor, function, plain, stored
+from mxfront.numpy._function import Operand, ShapeError, Tensor, function, stored
 from mxfront.numpy._methods import namespace
+from mxfront.numpy._plain import plain
 from mxfront.numpy._sampling import Samples, sizes_of, values_of
 from mxfront.ops import random_state
 from mxfront.ops.random_state import generator

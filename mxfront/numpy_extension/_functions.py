@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from mxfront.numpy._function import ShapeError, Tensor, function, plain
+from mxfront.numpy._function import ShapeError, Tensor, function
 from mxfront.numpy._methods import namespace
+from mxfront.numpy._plain import plain
 
 _INFER, _COPY, _DROP, _COPY_REST, _MERGE, _SPLIT = range(-1, -7, -1)
 
