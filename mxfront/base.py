@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,10 @@ __all__ = [
     "py_str",
     "string_types",
 ]
+
+_first_folder = ""  # Where code with a relative file name was loaded from, before any `chdir`.
+with suppress(FileNotFoundError):
+    _first_folder = os.getcwd()
 
 string_types = (str,)
 integer_types = (int, np.integer)

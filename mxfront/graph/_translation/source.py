@@ -2,12 +2,13 @@
 
 import ast
 import inspect
+import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, reduce
 from types import CodeType
 from typing import Any
 
-from mxfront.base import MXNetError
+from mxfront.base import MXNetError, _first_folder
 from mxfront.ir.assumptions import Assumption, assumed, reader
 
 
@@ -20,6 +21,8 @@ class CompileError(MXNetError):
 @lru_cache(maxsize=1024)
 def _lines(code: CodeType, file: str) -> tuple[list[str], int]:
     """Read a definition once: it may be translated again after its file has changed."""
+    if not os.path.exists(file) and os.path.exists(meant := os.path.join(_first_folder, file)):
+        code = code.replace(co_filename=meant)
     return inspect.getsourcelines(code)
 
 
