@@ -6,6 +6,7 @@ places of the stand-ins that were kept as values.
 """
 
 import copy
+import copyreg
 import enum
 import inspect
 import io
@@ -248,6 +249,14 @@ def unpickled(data: bytes, failure: str, live: Any) -> Any:
         return _Unpickler(data, live).result()
     except Exception as error:  # A damaged pickle can raise almost any class.
         raise MXNetError(f"{failure}: {error}") from error
+
+
+def check_loadable(content: Any, live: Any) -> None:
+    """Raise if the pickle of `content` would be refused. The trial leaves out the arrays."""
+    pickler = pickle.Pickler(trial := io.BytesIO(), 4)
+    pickler.dispatch_table = {**copyreg.dispatch_table, NDArray: lambda _: (int, ())}
+    pickler.dump(content)
+    unpickled(trial.getvalue(), "the optimizer's states would not load again", live)
 
 
 def take_dropped(loaded: Any, live: Any) -> None:

@@ -12,7 +12,7 @@ from mxfront.context import Context
 from mxfront.formats import checkpoint, files
 from mxfront.ndarray import NDArray
 from mxfront.optimizer._base import Index, Optimizer
-from mxfront.optimizer._unpickling import take_dropped, unpickled
+from mxfront.optimizer._unpickling import check_loadable, take_dropped, unpickled
 
 # Given the keys in a file and its notes, returns the key there for each key in use here.
 Matcher = Callable[[Collection[Index], Mapping[str, Any]], Mapping[Index, Index] | None]
@@ -102,9 +102,9 @@ class Updater:
         # With the notes as its attributes, it is still the dict that MXNet's programs expect.
         states = OrderedDict(self.states)
         vars(states).update(notes, progress=None if dump_optimizer else self.optimizer._progress())
-        data = pickle.dumps((states, self.optimizer) if dump_optimizer else states, 4)
-        unpickled(data, "the optimizer's states would not load again", self.optimizer)
-        return data
+        content = (states, self.optimizer) if dump_optimizer else states
+        check_loadable(content, self.optimizer)
+        return pickle.dumps(content, 4)
 
     def _restore(self, data: bytes, source: str, keys: Matcher | None = None) -> None:
         live = self.optimizer
