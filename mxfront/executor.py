@@ -26,6 +26,10 @@ from mxfront.vm.program import Program, Watcher, specialized
 
 __all__ = ["Executor"]
 
+# A pickle holds what binds an executor again, and how far it has come. Stored ones may hold more.
+_ARGUMENTS = "_symbol", "_ctx", "arg_arrays", "grad_arrays", "_grad_req", "aux_arrays", "_group2ctx"
+_PROGRESS = "outputs", "_was_training", "_is_loading", "_is_repeatable", "_monitor"
+
 
 class Executor:
     """Runs a graph on fixed arrays. Get one from `Symbol.bind` or `Symbol.simple_bind`.
@@ -86,21 +90,18 @@ class Executor:
         )
 
     def __getstate__(self) -> dict[str, Any]:
-        bound = self.arg_arrays, self.grad_arrays, self._grad_req, self.aux_arrays
         arrays = [*self.arg_arrays, *self.grad_arrays, *self.aux_arrays, *self.outputs]
-        kept = ("outputs", "_was_training", "_is_loading", "_is_repeatable", "_monitor")
-        return {name: getattr(self, name) for name in kept} | {
-            "arguments": (self._symbol, self._ctx, *bound, self._group2ctx),
-            "arrays": [(x, x.context, is_blank(x)) for x in arrays if x is not None],
+        return {name: getattr(self, name) for name in _ARGUMENTS + _PROGRESS} | {
+            "arrays": [(x, x.context, is_blank(x)) for x in arrays if x is not None]
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        for each, context, blank in state.pop("arrays"):
+        for each, context, blank in state.get("arrays", ()):
             each._context = context  # An array's pickle has none. In place, as others may share it.
             if blank:
                 mark_blank(each)
-        Executor.__init__(self, *state.pop("arguments"))
-        vars(self).update(state)
+        Executor.__init__(self, *(state[name] for name in _ARGUMENTS))
+        vars(self).update({name: state[name] for name in _PROGRESS if name in state})
         if self._monitor is not None:
             self.set_monitor_callback(*self._monitor)
 

@@ -29,6 +29,9 @@ class DataParallelExecutorGroup(Logging):
     comes with its slice of the batch. A `*_layouts` list holds batch axes, with -1 for none.
     """
 
+    _wanted_labels: Sequence[str] = ()
+    _stale_labels: Sequence[str] = ()  # Those that the last batch did not bring.
+
     def __init__(
         self,
         symbol: Symbol,
@@ -67,7 +70,6 @@ class DataParallelExecutorGroup(Logging):
         self.execs: list[Executor] = []
         self._monitor: Any = None
         self._wanted_labels = [desc[0] for desc in label_shapes or ()]
-        self._stale_labels: list[str] = []  # Those that the last batch did not bring.
         self.bind_exec(data_shapes, label_shapes, shared_group)
 
     def bind_exec(

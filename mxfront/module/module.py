@@ -107,6 +107,11 @@ class Module(BaseModule):
         self._grad_req: Any = None
         self._reset_bind()
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if vars(self).pop("_params_dirty", False):  # Stored pickles have it as a plain attribute.
+            self._params_dirty = True
+
     @staticmethod
     def load(
         prefix: str | os.PathLike[str],

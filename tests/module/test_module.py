@@ -6,6 +6,7 @@ import logging
 import pickle
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -219,6 +220,14 @@ def test_labels_must_be_as_many_as_the_rows(contexts):
         module.update_metric(mx.metric.Accuracy(), [mx.nd.zeros(8)])
     with pytest.raises(ValueError, match="no softmax_label to train with"):
         module.backward()
+
+
+def test_a_module_that_5acc0e4_pickled_trains_on():
+    """One weight, from 0, after one step towards 1 with a rate of 0.5 and a momentum of 0.25."""
+    module = pickle.loads((Path(__file__).parent / "released/module.pickle").read_bytes())
+    assert plain(module) == {"fc_weight": [[0.5]]}
+    step(module, mx.io.DataBatch([mx.nd.ones((1, 1))], [mx.nd.ones((1, 1))]))
+    assert plain(module) == {"fc_weight": [[0.5 + 0.25 * 0.5 + 0.5 * 0.5]]}
 
 
 COPIERS = [copy.deepcopy, lambda thing: pickle.loads(pickle.dumps(thing))]
