@@ -50,7 +50,7 @@ TRANSPOSE = find("transpose")
 
 # A result near 1 may be what is left of a sum as large as a bias, with that sum's rounding error.
 # A huge factor makes products overflow, and an infinite one makes NaN of zeros.
-_LIMITS = {"bias": 16, "own bias": 16, "scale": 2.0**32, "slopes": 2.0**32}
+_LIMITS = {"bias": 16, "own bias": 16, "offset": 16, "scale": 2.0**32, "slopes": 2.0**32}
 
 
 def to_last(rank: int) -> Ints:
@@ -70,20 +70,25 @@ def order_of(attrs: Attrs, rank: int) -> Ints:
 
 def _factors(
     gamma: Array, mean: Array, variance: Array, *, eps: float, fix_gamma: bool
-) -> tuple[Array, Array]:
-    """Return the shift that centres a batch normalisation's data, and the scale that follows."""
-    return -mean, (1 if fix_gamma else gamma) / np.sqrt(variance + eps)
+) -> tuple[Array, Array, Array]:
+    """Return the shift that centres a batch normalisation's data, and the scale that follows.
+
+    The third is what the shift takes from the result, in units of the result's largest deviation.
+    """
+    gain = np.ones_like(gamma) if fix_gamma else gamma
+    scale = gain / np.sqrt(variance + eps)
+    return -mean, scale, mean * scale / (np.abs(gain).max(initial=0) or 1)
 
 
 def _folds_badly(*vectors: Array, roles: Nested) -> Any:
     """Give 1 if a layer with these vectors would not give what the separate operators do, else 0.
 
-    `roles` names them: the layer's "scale", "bias" and "slopes", and the "own bias" that it had.
+    `roles` names them: the layer's "scale", "bias" and "slopes", the "own bias" that it had, and
+    the "offset" of each batch normalisation in it.
     """
-    sizes = {role: np.abs(vector).ravel() for role, vector in zip(roles, vectors, strict=True)}
-    if "own bias" in sizes:
-        sizes["own bias"] = sizes["own bias"] * sizes.get("scale", 1)
-    return [not all(size.max() <= _LIMITS[role] for role, size in sizes.items())]
+    sizes = [(role, np.abs(vector).ravel()) for role, vector in zip(roles, vectors, strict=True)]
+    weights = {"own bias": dict(sizes).get("scale", 1)}
+    return [not all((size * weights.get(role, 1)).max() <= _LIMITS[role] for role, size in sizes)]
 
 
 def _channel_slopes(data: Array, vector: Array, *, axis: int) -> Any:
@@ -101,7 +106,7 @@ def _view_shapes(inputs: Shapes, outputs: Shapes, *, shape: Ints) -> Claims:
 
 
 FACTORS = Operator(
-    _factors, {"infer": same_shape, "dtype": same_float, "outputs": ("shift", "scale")}
+    _factors, {"infer": same_shape, "dtype": same_float, "outputs": ("shift", "scale", "offset")}
 )
 FOLDS_BADLY = Operator(_folds_badly, {"infer": lambda inputs, outputs: ((), [(1,)])})
 SLOPES = Operator(_channel_slopes, {"infer": shape_like(0), "dtype": same_float})

@@ -346,6 +346,20 @@ def test_normalising_data_that_is_far_from_zero(first, offset):
     np.testing.assert_allclose(net(x), eagerly(net, x), rtol=0, atol=2e-5)
 
 
+@pytest.mark.parametrize("first", FIRST_LAYERS)
+def test_normalising_such_data_to_small_values(first):
+    net = nn.HybridSequential()
+    net.add(
+        FIRST_LAYERS[first](), nn.BatchNorm(momentum=0, gamma_initializer=mx.init.Constant(1e-4))
+    )
+    net.initialize(mx.init.Xavier())
+    net.hybridize()
+    x = images(0, 6, 32, 10, 10) + 3000
+    with mx.autograd.train_mode():
+        net(x)
+    np.testing.assert_allclose(net(x), eagerly(net, x), rtol=0, atol=2e-9)
+
+
 EDGES = [0, -0.0, np.inf, -np.inf, np.nan, 3e38, 1e-38, -2.5]
 AFTER_A_LAYER = {
     "scale": lambda y, vector, k: y * k,

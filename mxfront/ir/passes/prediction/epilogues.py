@@ -12,7 +12,7 @@ from mxfront.ops.nn.fused_layer import LAYER, PACKED
 from mxfront.ops.nn.methods import method_for
 from mxfront.ops.nn.windows import Window
 from mxfront.ops.operation import Operation, bind
-from mxfront.ops.prediction import EPILOGUE, FOLDS_BADLY, VIEW, Step
+from mxfront.ops.prediction import EPILOGUE, FACTORS, FOLDS_BADLY, VIEW, Step
 from mxfront.ops.registry import find
 
 # The order in which a layer applies them. Scales and shifts may alternate, and so may limits.
@@ -34,6 +34,7 @@ class _Chain:
 
     def __post_init__(self) -> None:
         self.own_bias = self.inputs.get("bias")
+        self.offsets: list[Entry] = []  # Of the batch normalisations that it has taken over.
 
 
 def fuse_epilogues(body: Typed, delicate: Container[int]) -> tuple[Typed, dict[int, Entry]]:
@@ -75,8 +76,12 @@ def _check(B: Builder, chain: _Chain) -> Entry | None:
         del vectors["bias"]
     else:
         vectors["own bias"] = chain.own_bias
-    given = {role: vector for role, vector in vectors.items() if vector}
-    return B(FOLDS_BADLY, *given.values(), roles=tuple(given)) if given else None
+    given = [(role, vector) for role, vector in vectors.items() if vector]
+    given += [("offset", offset) for offset in chain.offsets]
+    if not given:
+        return None
+    roles, entries = zip(*given, strict=True)
+    return B(FOLDS_BADLY, *entries, roles=roles)
 
 
 def _step_of(node: Node) -> Step | None:
@@ -156,6 +161,9 @@ def _absorb(
         roles = (
             ["bias"] if step.kind == "shift" else ["scale", *["bias"] * ("bias" in chain.inputs)]
         )
+        if step.kind == "scale":
+            sources = (source for source, _ in operands if source.operation)
+            chain.offsets += [(each, 2) for each in sources if each.operation.op is FACTORS]
         for role in roles:
             chain.inputs[role] = _applied(B, operation, chain, role, operands)
 
