@@ -14,6 +14,7 @@ class Modes(threading.local):
     training = False
     in_graph = False
     symbolic = False  # Functions of `mx.np` make symbols, even from no symbol.
+    tracing = False  # Symbols stand for the arrays of a block, which must get the eager result.
     np_shape = False  # In a shape that a user gives, 0 and () are real, and -1 is unknown.
     np_array = False  # Gluon makes arrays of `mx.np`.
     in_layer = False  # A built-in layer is at work on views of `mx.np`'s arrays or symbols.

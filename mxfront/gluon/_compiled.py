@@ -26,6 +26,7 @@ class Compiled:
         outputs: Symbol,
         known: ParameterDict,
         assumptions: Sequence[Assumption],
+        out_format: Any,
     ) -> None:
         names = outputs.list_inputs()
         arguments = [each.name for each in inputs]
@@ -47,7 +48,7 @@ class Compiled:
             or any(each._holds_numpy for each in self.parameters)
         )
         self.executable = Executable(outputs._graph)
-        self.assumptions = assumptions
+        self.assumptions, self.out_format = assumptions, out_format
 
     def inputs(self, arguments: Sequence[NDArray], context: Context) -> list[NDArray]:
         """Return an array for each variable."""

@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike
 from mxfront import model, ndarray, symbol
 from mxfront._faces import is_numpy, like, working_face
 from mxfront._locks import fork_safe_lock
-from mxfront._modes import switched
+from mxfront._modes import modes, switched
 from mxfront._numpy_mode import np_shape
 from mxfront.context import Context
 from mxfront.gluon import _nesting, _numpy_calls, _watching
@@ -18,7 +18,7 @@ from mxfront.gluon._block import Block
 from mxfront.gluon._compiled import Compiled, OpHook
 from mxfront.gluon._parameter import DeferredInitializationError, Parameter
 from mxfront.gluon._parameter_dict import ParameterDict
-from mxfront.ir.assumptions import broken
+from mxfront.ir.assumptions import Assumption, broken
 from mxfront.ir.inference import infer_dtypes, infer_shapes
 from mxfront.ndarray import NDArray
 from mxfront.ops.inference import is_complete
@@ -39,21 +39,27 @@ class HybridBlock(Block):
     After `hybridize()`, the first call traces it to a graph, and every call runs that graph.
     """
 
+    # What the graph rests on. A copy has None, since its graph was traced on other objects.
+    _assumptions: Sequence[Assumption] | None = None
+    _traced_on_numpy: bool | None = None
+    _traced_only_layers = False
+
     def __init__(self, prefix: str | None = None, params: ParameterDict | None = None) -> None:
         super().__init__(prefix=prefix, params=params)
         self._active = False
         self._cached_graph: Any = ()  # The input variables, and a symbol of the outputs.
         self._cached_op: Compiled | None = None
+        self._assumptions = ()
         self._in_format: Any = None
         self._out_format: Any = None
         self._op_hook: OpHook | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_cached_op": None}
+        return vars(self) | {"_cached_op": None, "_assumptions": None}
 
     def _clear_cached_op(self) -> None:
         """Forget the graph, so that the next call traces the block again."""
-        self._cached_graph, self._cached_op = (), None
+        self._cached_graph, self._cached_op, self._assumptions = (), None, ()
 
     def register_child(self, block: Block, name: str | None = None) -> None:
         if not isinstance(block, HybridBlock):
@@ -62,10 +68,12 @@ class HybridBlock(Block):
                 "not. For a Sequential, use HybridSequential"
             )
         super().register_child(block, name)
+        _watching.changed(self)
         self._clear_cached_op()
 
     def _register_parameter(self, name: str, parameter: Parameter) -> None:
         super()._register_parameter(name, parameter)
+        _watching.changed(self)
         self._clear_cached_op()
 
     def hybridize(
@@ -96,6 +104,7 @@ class HybridBlock(Block):
             compiled.executable.prepare(inputs)
 
     def cast(self, dtype: DTypeLike) -> None:
+        _watching.changed(self)
         self._clear_cached_op()
         super().cast(dtype)
 
@@ -147,11 +156,22 @@ class HybridBlock(Block):
                 given = [each for each in leaves if each is not None]
                 names = ["data"] if len(given) == 1 else [f"data{i}" for i in range(len(given))]
                 inputs = list(map(like, map(symbol.var, names), given))
-                result = self._on_symbols(_nesting.regroup_outputs(inputs, form))
+                named = _watching.named_in(self)
+                result = self._traced(_nesting.regroup_outputs(inputs, form))
                 outputs, self._out_format = _nesting.flatten(result, "outputs")
-                self._in_format = form
-                self._cached_graph = inputs, symbol.Group(x for x in outputs if x is not None)
+                group = symbol.Group(x for x in outputs if x is not None)
+                self._in_format, self._traced_on_numpy = form, any(map(is_numpy, given[:1]))
+                self._traced_only_layers = not _watching.has_users_code(self)
+                self._assumptions = _watching.still_assumed(self, named, group._graph)
+                self._cached_graph = inputs, group
             return self._cached_graph
+
+    def _traced(self, args: Sequence[Any]) -> Any:
+        earlier, modes.tracing = modes.tracing, True
+        try:
+            return self._on_symbols(args)
+        finally:
+            modes.tracing = earlier
 
     def _on_symbols(self, args: Sequence[Any]) -> Any:
         variables = {name: parameter.var() for name, parameter in self._reg_params.items()}
@@ -175,23 +195,24 @@ class HybridBlock(Block):
             for parameter in parameters:
                 parameter._finish_deferred_init()
 
-    def _compiled_anew(self, outdated: Compiled | None, args: Sequence[Any]) -> Compiled:
+    def _compiled_anew(self, args: Sequence[Any], numpy: bool) -> Compiled:
         with _first_call:
-            if outdated and self._cached_op is outdated:
+            is_outdated = self._assumptions is None or broken(self._assumptions)
+            if is_outdated or self._traced_on_numpy is (not numpy):
                 self._clear_cached_op()
             if self._cached_op is None:  # Or else another thread has just made it.
-                named = _watching.named_in(self)
                 inputs, outputs = self._get_graph(*args)
-                assumptions = _watching.still_assumed(named, outputs._graph)
-                self._cached_op = Compiled(inputs, outputs, self.collect_params(), assumptions)
+                known, assumed = self.collect_params(), self._assumptions or ()
+                self._cached_op = Compiled(inputs, outputs, known, assumed, self._out_format)
             return self._cached_op
 
     def _bound(self, args: Sequence[Any]) -> tuple[Compiled, list[NDArray]]:
         """Return the compiled graph, and an array for each of its variables."""
-        compiled = self._cached_op
-        if compiled is None or (compiled.assumptions and broken(compiled.assumptions)):
-            compiled = self._compiled_anew(compiled, args)
-        arrays, form = _nesting.flatten(args, "inputs")
+        leaves, form = _nesting.flatten(args, "inputs")
+        arrays = [each for each in leaves if each is not None]
+        compiled, numpy = self._cached_op, type(arrays[0]) is not NDArray and is_numpy(arrays[0])
+        if compiled is None or broken(compiled.assumptions) or self._traced_on_numpy is (not numpy):
+            compiled = self._compiled_anew(args, numpy)
         if form != self._in_format:
             given, traced = map(_nesting.without_trailing_nones, (form, self._in_format))
             if given != traced:
@@ -199,7 +220,6 @@ class HybridBlock(Block):
                     f"{self.name} was traced with arguments nested as {traced}, but got {given}: "
                     "call hybridize() again"
                 )
-        arrays = [each for each in arrays if each is not None]
         context = _sole_context(arrays)
         try:
             return compiled, compiled.inputs(arrays, context)
@@ -210,14 +230,20 @@ class HybridBlock(Block):
     def _call_cached_op(self, *args: Any) -> Any:
         compiled, inputs = self._bound(args)
         outputs = compiled.results(compiled.executable(inputs, self._op_hook), args)
-        return _nesting.regroup_outputs(outputs, self._out_format)
+        return _nesting.regroup_outputs(outputs, compiled.out_format)
 
     def export(
         self, path: str | os.PathLike[str], epoch: int = 0, remove_amp_cast: bool = True
     ) -> None:
         """Write the graph and the weights as a checkpoint, for `SymbolBlock.imports` or Module."""
         if not self._cached_graph:
-            raise RuntimeError("export needs a graph: call hybridize(), then the block, first")
+            raise RuntimeError(
+                "export needs a graph: call hybridize(), then the block on arrays of mx.nd or mx.np"
+            )
+        if broken(each for each in self._assumptions or () if each.name != _watching.MODE):
+            args = _nesting.regroup_outputs(self._cached_graph[0], self._in_format)
+            self._clear_cached_op()
+            self._get_graph(*args)
         outputs, parameters = self._cached_graph[1], self.collect_params()
         arguments, states = (
             {name: parameters[name]._reduce() for name in names if name in parameters}
@@ -230,7 +256,7 @@ class HybridBlock(Block):
         first = x if not args and isinstance(x, NDArray) else _first_tensor((x, *args))
         if isinstance(first, Symbol):
             return self._on_symbols((x, *args))
-        if self._active and (type(first) is NDArray or not _follows_the_standard(first)):
+        if self._active and (type(first) is NDArray or self._has_graph_for(first)):
             return self._call_cached_op(x, *args)
         context, own = first._context, self._reg_params
         try:
@@ -242,6 +268,15 @@ class HybridBlock(Block):
             arrays = _numpy_calls.prepared(self, arrays)
             return _numpy_calls.checked(self.hybrid_forward(ndarray, x, *args, **arrays))
         return self.hybrid_forward(ndarray, x, *args, **arrays)
+
+    def _has_graph_for(self, x: NDArray) -> bool:
+        """No symbols follow the rules of `mx.array_api`, which only the user's code can observe."""
+        compiled = self._cached_op
+        if not x._face.strided_views:
+            return True
+        if compiled and self._traced_only_layers and not broken(compiled.assumptions):
+            return True
+        return not _watching.has_users_code(self)
 
     def hybrid_forward(self, F: Any, x: Any, *args: Any, **kwargs: Any) -> Any:
         """Compute the output with the operators of `F`. The parameters come as keywords."""
@@ -256,11 +291,6 @@ def _first_tensor(args: Sequence[Any]) -> NDArray | Symbol:
     if len({isinstance(each, Symbol) for each in tensors}) > 1:
         raise ValueError("a block's inputs must be all arrays or all symbols, not some of each")
     return tensors[0]
-
-
-def _follows_the_standard(x: NDArray) -> bool:
-    """Say whether an array is one of `mx.array_api`, for whose rules there are no symbols."""
-    return bool(x._face.strided_views)
 
 
 def _sole_context(arrays: Sequence[NDArray]) -> Context:

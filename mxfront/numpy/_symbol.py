@@ -7,7 +7,7 @@ from numpy.typing import DTypeLike
 
 from mxfront.numpy._array import dtype_of
 from mxfront.numpy._methods import Methods, _operator, _sizes, hide_operators, namespace
-from mxfront.symbol import Symbol
+from mxfront.symbol import Symbol, _traced
 
 
 class _Symbol(Methods, Symbol):  # type: ignore[misc]
@@ -27,6 +27,7 @@ class _Symbol(Methods, Symbol):  # type: ignore[misc]
     __hash__ = None
 
     def __iter__(self) -> Iterator["_Symbol"]:
+        _traced.refuse_rows(self._heads)
         return (_Symbol((head,)) for head in self._heads)
 
     def __getitem__(self, key: Any) -> Any:
@@ -68,6 +69,10 @@ class _Symbol(Methods, Symbol):  # type: ignore[misc]
     def copy(self) -> Any:
         """Copy the values."""
         return namespace().copy(self)
+
+    def expand_dims(self, axis: int, inplace: bool = False, **kwargs: Any) -> Any:
+        """Insert an axis of size 1."""
+        return namespace().expand_dims(self, axis, **kwargs)
 
     def as_nd_ndarray(self) -> Any:
         """Return the same outputs as an `mx.sym` symbol."""

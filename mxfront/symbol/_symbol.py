@@ -19,7 +19,7 @@ from mxfront.ops.attribute_types import as_text
 from mxfront.ops.joining import split_attributes
 from mxfront.ops.namespaces import add_methods
 from mxfront.ops.operation import bind
-from mxfront.symbol import _calls, _inference
+from mxfront.symbol import _calls, _inference, _traced
 from mxfront.symbol._calls import F
 from mxfront.vm.predictor import check_backend
 
@@ -113,13 +113,21 @@ class Symbol(Methods):
         return f"<Symbol group [{', '.join(node.name for node, _ in self._heads)}]>"
 
     def __len__(self) -> int:
+        _traced.refuse_rows(self._heads)
         return len(self._heads)
 
     def __iter__(self) -> Iterator["Symbol"]:
+        _traced.refuse_rows(self._heads)
         return (Symbol((head,)) for head in self._heads)
 
     def __getitem__(self, index: int | str | slice) -> "Symbol":
-        """Return some of the outputs: by position, by a slice, or by a name from `list_outputs`."""
+        """Return some of the outputs: by position, by a slice, or by a name from `list_outputs`.
+
+        While a block is traced, integers and slices select from a single output as from an array.
+        """
+        if not isinstance(index, str) and _traced.is_array(self._heads):
+            part: Symbol = _traced.part(self, index)
+            return part
         if isinstance(index, slice):
             return Symbol(self._heads[index])
         if isinstance(index, str):
