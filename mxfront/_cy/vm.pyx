@@ -8,7 +8,7 @@ from cpython.object cimport PyObject_CallObject, PyObject_RichCompare
 from cpython.ref cimport Py_INCREF, Py_XDECREF, Py_XINCREF
 from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
 
-from mxfront._cy.array cimport FLOAT32, Array, Face
+from mxfront._cy.array cimport FLOAT32, FLOAT64, Array, Face
 
 import operator
 from functools import partial
@@ -69,13 +69,14 @@ cdef class Step:
     cdef object count_by
     cdef object instruction, operand, fallback, spelt
     cdef Face face
+    cdef bint alike
     cdef Numbers sources, targets, expired
     cdef PlannedLoop loop
 
     def __cinit__(self, instruction):
         self.instruction, self.opcode = instruction, instruction.opcode
         self.operand, self.fallback = instruction.operand, instruction.fallback
-        self.face, self.spelt = instruction.face, instruction.spelt
+        self.face, self.spelt, self.alike = instruction.face, instruction.spelt, instruction.alike
         self.sources = Numbers(instruction.sources)
         self.targets = Numbers(instruction.targets)
         self.expired = Numbers(instruction.expired)
@@ -258,17 +259,28 @@ cdef inline object applied(Step step, list registers):
     return step.operand(first) if sources.count == 1 else step.operand(first, last)
 
 
+cdef inline bint are_floats(tuple values) except -1:
+    """Say whether one or two values are float arrays of one dtype and dialect, and not empty."""
+    if not (isinstance(values[0], Array) and isinstance(values[-1], Array)):
+        return False
+    cdef Array first = <Array>values[0], last = <Array>values[-1]
+    if first.code != last.code or first._face is not last._face:
+        return False
+    return first.count > 0 and (first.code == FLOAT32 or first.code == FLOAT64)
+
+
 cdef int operate(Step step, list registers, invoke, watcher) except -1:
     cdef tuple values = gathered(registers, step.sources)
     cdef Py_ssize_t index
     cdef list results
+    cdef bint is_spelt = step.spelt is not None and not (step.alike and are_floats(values))
     release(registers, step.expired)
     try:
         for value in values:
             if not isinstance(value, Array):
                 results = [PyObject_CallObject(step.fallback, values)]
                 break
-            if step.spelt is not None and (<Array>value)._face.bool_comparisons:
+            if is_spelt and (<Array>value)._face.bool_comparisons:
                 results = [PyObject_CallObject(step.spelt, values)]
                 break
         else:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from mxfront._accel import array
 from mxfront._opcodes import Opcode
 from mxfront.base import MXNetError
@@ -47,6 +49,13 @@ class Segment:
         return instructions
 
 
+def _floats(values: Sequence[Any]) -> bool:
+    """Say whether one or two values are float arrays of one dtype and dialect, and not empty."""
+    first, last = values[0], values[-1]
+    is_pair = isinstance(last, Array) and first._type is last._type and first._face is last._face
+    return is_pair and first._type in (np.float32, np.float64) and first.size > 0
+
+
 def run(entry: Segment, args: Sequence[Any], policy: Any, watcher: Any, direct: bool) -> list[Any]:
     """Call the function that starts with `entry`, and return its results.
 
@@ -61,7 +70,7 @@ def run(entry: Segment, args: Sequence[Any], policy: Any, watcher: Any, direct: 
     while True:
         instruction = instructions[position]
         position += 1
-        opcode, operand, sources, targets, expired, fallback, _, node, _, spelt = instruction
+        opcode, operand, sources, targets, expired, fallback, _, node, _, spelt, alike = instruction
         values = [registers[source] for source in sources]
         for register in expired:
             registers[register] = None
@@ -72,7 +81,7 @@ def run(entry: Segment, args: Sequence[Any], policy: Any, watcher: Any, direct: 
                     if not isinstance(value, Array):
                         results = [fallback(*values)]
                         break
-                    if spelt and value._face.bool_comparisons:
+                    if spelt and value._face.bool_comparisons and not (alike and _floats(values)):
                         results = [spelt(*values)]
                         break
                 else:

@@ -16,6 +16,8 @@ from mxfront.name import NameManager
 from mxfront.symbol.symbol import Symbol
 from mxfront.vm import disassembly, program
 
+_MAY_HOLD_SYMBOLS = (Symbol, tuple)
+
 
 class Counters(NamedTuple):
     """How often code was compiled for new shapes, and how often it was found in the cache.
@@ -57,8 +59,13 @@ class Function:
             bound = self._signature.bind(*args, **kwargs)
             bound.apply_defaults()
             args = tuple(bound.arguments.values())
-        if not any(map(_holds_symbol, args)):
-            return assembled(function, program.call(function, args))
+        for arg in args:
+            if isinstance(arg, _MAY_HOLD_SYMBOLS) and _holds_symbol(arg):
+                return self._on_symbols(function, args)
+        return assembled(function, program.call(function, args))
+
+    @staticmethod
+    def _on_symbols(function: functions.Function, args: tuple[Any, ...]) -> Any:
         positions = [i for i, arg in enumerate(args) if _holds_symbol(arg)]
         if name := function.derived["writes"] and written_parameter(function, positions):
             raise CompileError(

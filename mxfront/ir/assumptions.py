@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
+from types import CellType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,19 +21,16 @@ class Assumption(NamedTuple):
 
 
 def reader(function: Any, name: str) -> Callable[[], Any]:
-    """Return what looks up a name outside a function. It raises KeyError where there is none."""
+    """Return what looks up a name outside a function. Raise KeyError if there is none now."""
     cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
-    if name in cells:
-        return partial(_contents, cells[name], name)
     scope, built_in = function.__globals__, function.__builtins__
-    return lambda: scope[name] if name in scope else built_in[name]
-
-
-def _contents(cell: Any, name: str) -> Any:
-    try:
-        return cell.cell_contents
-    except ValueError:
-        raise KeyError(name) from None
+    if name in cells:
+        if cells[name] == CellType():  # It is empty.
+            raise KeyError(name)
+        return partial(getattr, cells[name], "cell_contents")
+    if name in scope:
+        return partial(scope.__getitem__, name)
+    return partial(scope.get, name, built_in[name])
 
 
 def assumed(name: str, read: Callable[[], Any], value: Any) -> Iterator[Assumption]:
@@ -41,7 +39,7 @@ def assumed(name: str, read: Callable[[], Any], value: Any) -> Iterator[Assumpti
     def holds() -> bool:
         try:
             now = read()
-        except (LookupError, AttributeError):
+        except (LookupError, AttributeError, ValueError):
             return False
         return now is value or (isinstance(value, PLAIN) and repr(now) == repr(value))
 

@@ -10,6 +10,8 @@ from collections.abc import Callable, Container, Sequence
 from functools import lru_cache, partial
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
+
 from mxfront._accel import array
 from mxfront.ir.graph import Node
 from mxfront.ir.values import IN_PLACE, PRIMITIVES, SIGNS, parse_literal
@@ -20,11 +22,12 @@ KEY = "__python__"  # The attribute that holds a spelling. MXNet lets such a one
 COMPARISONS = frozenset(SIGNS.keys() - IN_PLACE.keys())
 # On floats of one dtype, every dialect gives what the operator gives.
 SAME_VALUES = frozenset(
-    {"add", "subtract", "multiply", "divide", "negative", "abs", "sum", "mean", "max", "min"}
+    {"add", "subtract", "multiply", "divide", "power", "negative", "abs"}
+    | {"sum", "mean", "max", "min"}
 )
 # There, it at least gives the operator's dtype and gradient; and on any dtype, its shape.
 ALIKE = SAME_VALUES | {
-    *("power", "modulo", "prod", "clip", "copy", "detach", "astype"),
+    *("modulo", "prod", "clip", "copy", "detach", "astype"),
     *("reshape", "transpose", "swapaxes", "squeeze", "expand_dims", "broadcast_to"),
 }
 # Methods that may give a view, where their operators copy. They are called in every dialect.
@@ -79,6 +82,26 @@ def is_view(operation: Operation | None, methods: Container[str] = VIEWS) -> boo
 def may_share(operation: Operation | None) -> bool:
     """Say whether, in any dialect, a method's result may lie on the memory of its input."""
     return is_view(operation, MAY_SHARE)
+
+
+def is_alike(operation: Operation, only_tested: bool) -> bool:
+    """Say whether, on floats of one dtype, an operator gives what its spelling does in NumPy.
+
+    A comparison's dtype differs, which does not matter if it is `only_tested`.
+    """
+    spelling = spelling_of(operation)
+    if spelling is None or spelling.form == "refused":
+        return False
+    if isinstance(operation.given.get("scalar"), np.generic):  # It has a dtype of its own.
+        return False
+    scalar = operation.attrs.get("scalar") or 1
+    if not 1e-37 < abs(scalar) < 1e38:  # Only some dialects round it to float32 first.
+        return False
+    if spelling.name == "power" and scalar % 1:  # A square root differs at minus infinity.
+        return False
+    if operation.attrs.get("axis") == ():  # No axes are all axes in `mx.nd`.
+        return False
+    return spelling.name in SAME_VALUES or (only_tested and spelling.name in COMPARISONS)
 
 
 def in_numpy_dialect(value: Any) -> bool:

@@ -15,7 +15,7 @@ from mxfront.base import MXNetError
 from mxfront.ir import analysis, control
 from mxfront.ir.functions import Function
 from mxfront.ir.graph import Entry, Node, at_node
-from mxfront.ir.spelling import COMPARISONS, SAME_VALUES, as_spelt, is_view, spelling_of
+from mxfront.ir.spelling import as_spelt, is_alike, is_view, spelling_of
 from mxfront.ir.typing import NUMBER, UNKNOWN, Type, result_types, type_of
 from mxfront.ir.values import IN_PLACE, ON_NUMBERS, PRIMITIVES
 from mxfront.ops.composites import COMPOSITE
@@ -42,6 +42,7 @@ class Instruction(NamedTuple):
     node: Any = None
     face: Any = None  # That of the arrays for which `plan` is good; None for that of `mx.nd`.
     spelt: Callable[..., Any] | None = None  # For an operation on arrays of a NumPy dialect.
+    alike: bool = False  # On floats of one dtype, the operation gives what `spelt` does.
 
     def failure(self, error: MXNetError) -> MXNetError:
         """Return the operator's error, with the node's name."""
@@ -111,7 +112,8 @@ class Code:
             operation = self._operations.get(node, node.operation)
             inputs = tuple([types.get(entry, UNKNOWN) for entry in node.inputs])
             outputs = [(node, output) for output in range(operation.num_outputs)]
-            found, plan = _foreseen(operation, inputs, node in self._only_tested)
+            alike = is_alike(operation, node in self._only_tested)
+            found, plan = _foreseen(operation, inputs, alike)
             types.update(zip(outputs, found, strict=True))
             expired = {self._registers[e] for e in node.inputs if self._last_use[e] is node}
             base = Instruction(
@@ -123,6 +125,7 @@ class Code:
                 plan=plan,
                 node=node,
                 face=inputs[0].face if plan else None,
+                alike=alike,
             )
             if analysis.targets(operation):
                 is_tail = self.function.results == tuple(outputs)
@@ -155,27 +158,23 @@ def _only_tested(function: Function) -> set[Node]:
 
 
 def _foreseen(
-    operation: Operation, inputs: tuple[Any, ...], is_only_tested: bool
+    operation: Operation, inputs: tuple[Any, ...], alike: bool
 ) -> tuple[list[Type], Plan | None]:
     try:
         found = result_types(operation, inputs)
         known = all(each.dtype and is_complete(each.shape) for each in inputs)
-        may_loop = known and operation.op in LOOP and _agrees(operation, inputs, is_only_tested)
+        may_loop = known and operation.op in LOOP and _agrees(operation, inputs, alike)
         return found, _plan(operation, inputs) if may_loop else None
     except MXNetError:  # It is raised if, and when, the instruction runs.
         return [UNKNOWN] * operation.num_outputs, None
 
 
-def _agrees(operation: Operation, inputs: tuple[Any, ...], is_only_tested: bool) -> bool:
+def _agrees(operation: Operation, inputs: tuple[Any, ...], alike: bool) -> bool:
     """Say whether the operator's own result is the one that the inputs' dialect asks for."""
-    face, spelling = inputs[0].face, spelling_of(operation)
-    if not (spelling and face and face.bool_comparisons):
+    face = inputs[0].face
+    if not (spelling_of(operation) and face and face.bool_comparisons):
         return True
-    is_alike = spelling.name in SAME_VALUES or (is_only_tested and spelling.name in COMPARISONS)
-    has_own_dtype = isinstance(operation.given.get("scalar"), np.generic)
-    if has_own_dtype or operation.attrs.get("axis") == ():  # No axes are all axes in `mx.nd`.
-        return False
-    return is_alike and inputs[0].dtype in (np.float32, np.float64)
+    return alike and inputs[0].dtype in (np.float32, np.float64)
 
 
 @lru_cache(maxsize=1024)

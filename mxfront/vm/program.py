@@ -58,10 +58,11 @@ def run(code: Code, args: Sequence[Any], watcher: Watcher | None = None) -> list
 
 def call(function: Function, args: Sequence[Any]) -> list[Any]:
     """Like `run`. An array that the function was given or holds, and does not use, gets zero."""
+    code = function.derived.get("code") or code_of(function)
     if not modes.recording:
-        return run(code_of(function), args)
+        return run(code, args)
     given = unused.on_tape([*unused.within(args), *unused.held_by(function)])
-    results = run(code_of(function), args)
+    results = run(code, args)
     parts = unused.within(results)
     if idle := unused.unreached(given, parts):
         successors = {id(each): unused.tied(each, idle, given) for each in parts}

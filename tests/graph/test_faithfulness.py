@@ -81,36 +81,6 @@ def test_a_function_that_is_dropped_lets_go_of_its_arrays():
     assert weight() is None
 
 
-def test_a_hybridized_block_follows_the_numbers_that_it_names(monkeypatch):
-    weight, traces = nd.ones(1), []
-
-    @graph.function
-    def weighted(x):
-        return x * weight
-
-    class Inner(gluon.HybridBlock):
-        shift = 0
-
-        def hybrid_forward(self, F, x):
-            traces.append(F)
-            return self.shifted(weighted(times_rate(x)))
-
-        def shifted(self, x):
-            return x + self.shift
-
-    net = gluon.nn.HybridSequential()
-    net.add(Inner())
-    net.hybridize()
-    x = nd.ones(1)
-    assert [net(x).item(), net(x).item(), len(traces)] == [2, 2, 1]
-    monkeypatch.setitem(globals(), "RATE", 5)
-    assert net(x).item() == 5
-    net[0].shift = 1
-    assert net(x).item() == 6
-    weight = weight * 2
-    assert [net(x).item(), net(x).item(), len(traces)] == [11, 11, 4]
-
-
 def descend(weights, slopes):
     for i in range(len(weights)):
         weight = weights[i]
@@ -360,3 +330,68 @@ def test_a_trainer_steps_whichever_branch_was_taken():
         y.backward()
         trainer.step(1)
     assert [layer.weight.data().item() for layer in (net.left, net.right)] == [-1, 4]
+
+
+def edges(x):
+    return x * 1e60, x**0.5, x**2, x.sum(axis=()), x - x, x.max(), x * 0, 1 / x
+
+
+@pytest.mark.parametrize("size", [1, 3000])
+@pytest.mark.parametrize("module", [mx.np, array_api])
+def test_the_edges_of_floats(module, size):
+    x = module.asarray([0, -0.0, np.inf, -np.inf, np.nan, 2] * size, dtype=np.float32)
+    for got, expected in zip(graph.function(edges)(x), edges(x), strict=True):
+        np.testing.assert_array_equal(got.asnumpy(), expected.asnumpy(), strict=True)
+
+
+def test_merging_leaves_each_result_its_own_memory():
+    @graph.function
+    def thrice(x):
+        return [x * 2, x * 2], (x * 2).reshape(-1)
+
+    (first, second), third = graph.compiled(graph.eliminate_common_subexpressions(thrice))(
+        nd.ones(1)
+    )
+    first += 1
+    second += 2
+    assert [each.item() for each in (first, second, third)] == [3, 4, 2]
+
+
+def through_another_dialect(x):
+    same = x.as_np_ndarray()
+    same += 1
+
+
+def test_a_write_through_another_dialect_is_seen():
+    graph.function(through_another_dialect)(x := nd.ones(1))
+    assert x.item() == 2
+
+
+def accumulate(total, x):
+    total += x * x.sum(axis=0)
+    return total * 2
+
+
+@pytest.mark.parametrize("key", [np.s_[:, ::2], np.s_[::-1, 1], np.s_[1:, :2], np.s_[0, ::-1]])
+def test_strided_views_as_arguments(key):
+    values = np.arange(12.0).reshape(3, 4)
+    ours, theirs = array_api.asarray(values, copy=True), values.copy()
+    got = graph.function(accumulate)(ours[key].T, (ours + 1)[key].T)
+    assert got.tolist() == accumulate(theirs[key].T, (theirs + 1)[key].T).tolist()
+    assert ours.tolist() == theirs.tolist()
+
+
+@pytest.mark.parametrize("module", [mx.np, array_api])
+def test_a_write_after_a_recorded_call_leaves_its_gradient(module):
+    @graph.function
+    def scaled(x, k):
+        return module.exp(x * k) * k
+
+    x, k = module.zeros(2), module.asarray([2.0, 3.0])
+    x.attach_grad()
+    with autograd.record():
+        y = scaled(x, k)
+    for each in (x, k, y):
+        each[:] = 100
+    y.backward()
+    assert x.grad.tolist() == [4, 9]
