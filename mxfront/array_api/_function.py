@@ -76,6 +76,8 @@ def operand(value: Any) -> Any:
         if value._entry is not None:
             _check_gradient(value, value._type)
         return refaced(value, FACE)
+    if type(value) is np.ndarray:
+        return made(value.copy())
     return assembled(value, lambda: made(np.array(value, order="C")))
 
 

@@ -10,7 +10,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from mxfront.array_api._array import own
 from mxfront.array_api._routes import alike, differentiable, gradient_free, is_taped, named
 from mxfront.numpy._array import refaced
-from mxfront.ops.accumulation import FEW_TERMS
+from mxfront.ops.accumulation import needs_double
 
 __all__ = [
     "all",
@@ -38,8 +38,7 @@ def accumulating(body: Function) -> Function:
 
     @wraps(body)
     def public(x: Any, /, **kwargs: Any) -> Any:
-        dtype = getattr(x, "_type", None)
-        if dtype is np.float16 or (dtype is np.float32 and x.size > FEW_TERMS):
+        if needs_double(x, getattr(x, "_type", None)):
             return own(body(refaced(x), **kwargs))
         return usual(x, **kwargs)
 

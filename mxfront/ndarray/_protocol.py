@@ -13,11 +13,14 @@ from mxfront.ndarray._results import Result
 
 _UNLIKE_ON_INTEGERS = frozenset((np.sum, np.prod, np.clip))
 _UNLIKE = frozenset((np.mean, np.round, np.around, np.take, np.argsort))
+_ATTRIBUTES = {np.shape: "shape", np.ndim: "ndim", np.size: "size"}  # Libraries ask at every call.
 _NUMPYS = np.empty(0).__array_function__
 
 
 def array_function(self: Any, func: Any, types: Any, args: Any, kwargs: Any) -> Any:
     """Serve as `NDArray.__array_function__`."""
+    if func in _ATTRIBUTES and len(args) + len(kwargs) == 1:
+        return getattr(self, _ATTRIBUTES[func])
     if len(types) > 1 and any(each.__array_function__ not in _KNOWN for each in types):
         return NotImplemented
     is_unlike = func in _UNLIKE or (func in _UNLIKE_ON_INTEGERS and self._type not in FLOATS)

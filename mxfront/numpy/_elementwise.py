@@ -12,7 +12,7 @@ from mxfront.numpy._array import NUMBERS, asarray, cast, ndarray
 from mxfront.numpy._binary import maximum, minimum
 from mxfront.numpy._function import F, Operand, Tensor, function
 from mxfront.numpy._methods import namespace
-from mxfront.numpy._moving import on_tape, values_of
+from mxfront.numpy._moving import on_tape
 from mxfront.numpy._plain import plain
 from mxfront.numpy._promotion import as_number, floating, promoted
 from mxfront.numpy._ufuncs import check_options, unary, unrecorded
@@ -206,10 +206,7 @@ def _finite(
     x: Tensor, copy: bool, nan: Operand, posinf: Operand = None, neginf: Operand = None,
     out: Any = None,
 ) -> Any:  # fmt: skip
-    replace = partial(
-        np.nan_to_num, nan=values_of(nan), posinf=values_of(posinf), neginf=values_of(neginf)
-    )
-    replaced = cast(unrecorded(replace, x), x._type)
+    replaced = cast(unrecorded(np.nan_to_num, x, True, nan, posinf, neginf), x._type)
     for fill, test in ((nan, isnan), (posinf, isposinf), (neginf, isneginf)):
         if type(fill) is ndarray and on_tape(fill):
             replaced = F._select(test(x), cast(fill, x._type), replaced)

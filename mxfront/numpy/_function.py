@@ -184,10 +184,14 @@ class _Schema:
         """Call the body, with arrays made of its inputs."""
         for name, kind in self._inputs.items():
             value = given.get(name)
-            if kind is Tensors and value is not None:
+            if value is None:
+                continue
+            if kind is Tensors:
                 given[name] = parts = list(value)
-                given[name] = [as_operand(part, given) for part in parts]
-            elif value is not None and not (kind is Operand and isinstance(value, NUMBERS)):
+                given[name] = [x if type(x) is ndarray else as_operand(x, given) for x in parts]
+            elif type(value) is not ndarray and not (
+                kind is Operand and isinstance(value, NUMBERS)
+            ):
                 given[name] = as_operand(value, given)
         return self._body(**given)
 

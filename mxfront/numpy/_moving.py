@@ -59,7 +59,7 @@ def on_tape(*arrays: Any) -> bool:
 
 def viewed(a: Any, shape: tuple[int, ...]) -> Any:
     """Return the elements in another shape: a view, if the strides allow one."""
-    result = part_or_copy(a, a._view.reshape(shape))
+    result = (array.share if a._contiguous else part_or_copy)(a, a._view.reshape(shape))
     if on_tape(a):
         dispatch.record(_RESHAPE, [a, StandIn(result.shape, a._type)], [result])
     return result

@@ -25,10 +25,9 @@ def accumulator(dtype: np.dtype[Any]) -> Any:
     return np.float64 if dtype.kind == "f" else np.int64
 
 
-def running_dtype(terms: Array, dtype: Any) -> Any:
-    """Return the dtype in which to carry a total from term to term, for a result in `dtype`."""
-    is_narrow = dtype is np.float16 or (dtype is np.float32 and terms.size > FEW_TERMS)
-    return np.float64 if is_narrow else dtype
+def needs_double(terms: Array, dtype: Any) -> bool:
+    """Say whether a dtype is too narrow to carry a total from term to term."""
+    return dtype is np.float16 or (dtype is np.float32 and terms.size > FEW_TERMS)
 
 
 def added_up(data: Array, axis: int | tuple[int, ...], keepdims: Any = False) -> Any:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from mxfront._dtypes import as_dtype
-from mxfront.ops.accumulation import accumulator, exactly, in_float32, running_dtype, widened
+from mxfront.ops.accumulation import accumulator, exactly, in_float32, needs_double, widened
 from mxfront.ops.attribute_types import DType, Ints
 from mxfront.ops.inference import (
     Claims,
@@ -97,7 +97,9 @@ def _sum(data: Array, axes: Ints, keepdims: Any) -> Any:
 
 
 def _prod(data: Array, axes: Ints, keepdims: Any) -> Any:
-    return np.multiply.reduce(data, axes, running_dtype(data, data.dtype.type), keepdims=keepdims)
+    if needs_double(data, data.dtype.type):
+        data = data.astype(np.float64)
+    return np.multiply.reduce(data, axes, keepdims=keepdims)
 
 
 def _sum_of_squares(data: Array, axes: Ints, keepdims: bool) -> Any:
@@ -350,7 +352,7 @@ def _np_cumsum(
     a: Array, *, axis: int | None = None, dtype: DType | None = None, result_dtype: Any
 ) -> Array:
     """Return the running sums along `axis`; with no axis, of all elements as a vector."""
-    return a.cumsum(axis, running_dtype(a, result_dtype))
+    return a.cumsum(axis, np.float64 if needs_double(a, result_dtype) else result_dtype)
 
 
 @_np_cumsum.gradient

@@ -210,6 +210,11 @@ def test_another_librarys_arrays_have_their_turn(make, other):
     assert numpy.concatenate([x, other]) == numpy.dot(x, other) == "theirs"
 
 
+def test_the_sizes_of_an_array_of_nd():
+    x = mx.nd.array(X)
+    assert (numpy.shape(x), numpy.ndim(a=x), numpy.size(x), numpy.size(x, 1)) == ((2, 3), 2, 6, 3)
+
+
 def test_a_masked_operand_keeps_its_mask():
     assert numpy.add(np.array(X), numpy.ma.masked_less(X, 5)).sum() == 22
 
