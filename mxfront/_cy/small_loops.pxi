@@ -118,9 +118,12 @@ cdef class PlannedLoop:
 
 
 cdef PlannedLoop planned_loop(plan, bint recycles):
-    """Return the loop for a plan, or None if there is none or its arrays are not small."""
+    """Return the loop for a plan, or None if there is none or its arrays are not small.
+
+    Only the VM, which `recycles`, has loops take inputs without axes.
+    """
     wanted = plan.loop
-    if wanted is None or None in plan.shapes or () in plan.shapes[:plan.count]:
+    if wanted is None or None in plan.shapes or (() in plan.shapes[:plan.count] and not recycles):
         return None
     if not all([0 < prod(shape) <= SMALL for shape in plan.shapes]):
         return None
@@ -182,7 +185,9 @@ cdef inline Array run_planned(PlannedLoop loop, first, second):
     if loop.binary != NULL and not loop.has_scalar:
         if not (isinstance(second, Array) and (<Array>second).code == loop.code):
             return None
-        if not (is_small(<Array>second) and pair_up(left, <Array>second, &pairing)):
+        if not ((<Array>second).contiguous and (<Array>second).count > 0):
+            return None
+        if not pair_up(left, <Array>second, &pairing):
             return None
         if pairing.count != loop.count or pairing.rank != loop.rank:
             return None

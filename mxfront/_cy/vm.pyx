@@ -217,6 +217,8 @@ cdef inline int store(list registers, Numbers targets, Py_ssize_t index, value) 
 cdef inline bint is_true(value) except -1:
     if isinstance(value, Array) and (<Array>value).count == 1 and (<Array>value).code == FLOAT32:
         return (<float*>(<Array>value).data)[0] != 0
+    if isinstance(value, Array) and (<Array>value).count == 1 and (<Array>value).code == FLOAT64:
+        return (<double*>(<Array>value).data)[0] != 0
     return bool(value)
 
 

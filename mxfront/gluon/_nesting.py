@@ -17,6 +17,8 @@ _TENSORS, _LISTS = (NDArray, Symbol), (list, tuple)
 
 def flatten(args: Any, inout_str: str) -> tuple[list[Any], Any]:
     """Return the leaves of nested lists and tuples, and their form. `inout_str` names them."""
+    if type(args) is tuple and len(args) == 1 and isinstance(args[0], NDArray):  # Most calls.
+        return [args[0]], [_ONE]
     leaves: list[Any] = []
 
     def form_of(value: Any) -> Any:
@@ -48,6 +50,8 @@ def _filled(form: Any, leaves: Iterator[Any]) -> Any:
 
 def regroup_outputs(outputs: Sequence[Any], form: Any) -> Any:
     """Like `regroup`, with no item for a None."""
+    if form == _ONE:
+        return outputs[0]
     present = iter(outputs)
 
     def filled(part: Any) -> Any:

@@ -20,7 +20,7 @@ from weakref import WeakKeyDictionary, WeakSet
 import numpy as np
 
 from mxfront._modes import modes
-from mxfront.ir.assumptions import PLAIN, Assumption, assumed, parts_of, reader
+from mxfront.ir.assumptions import PLAIN, Assumption, assumed, broken, distinct, parts_of, reader
 from mxfront.ir.functions import called_from, reachable
 from mxfront.ir.graph import Graph
 
@@ -67,12 +67,12 @@ def named_in(block: Any) -> list[Assumption]:
 def still_assumed(block: Any, named: list[Assumption], graph: Graph) -> list[Assumption]:
     """Return all that a traced graph rests on. What tracing itself changed is no part of that."""
     functions = reachable(called_from(graph.nodes))
-    own = {each: None for f in functions for each in f.derived.get("assumptions", ())}
+    own = distinct(f.derived.get("assumptions", ()) for f in functions)
     structure = _Structure()
     for each in _family(block)[1:]:
         _structures.setdefault(each, WeakSet()).add(structure)
     children = Assumption("a child", partial(getattr, structure, "stands"))
-    return [children, *(each for each in named if each.holds()), *own]
+    return [children, *(each for each in named if not broken([each])), *own]
 
 
 def _family(block: Any) -> list[Any]:

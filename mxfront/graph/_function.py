@@ -54,7 +54,9 @@ class Function:
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """Run on arrays, numbers and data. With a symbol among them, return a call node instead."""
-        function = self._ir
+        function = self._latest  # What `_ir` does, without the cost of a call.
+        if function is None or ((assumed := function.derived["assumptions"]) and broken(assumed)):
+            function = self._ir
         if kwargs or len(args) != len(function.parameters):
             bound = self._signature.bind(*args, **kwargs)
             bound.apply_defaults()
@@ -62,7 +64,8 @@ class Function:
         for arg in args:
             if isinstance(arg, _MAY_HOLD_SYMBOLS) and _holds_symbol(arg):
                 return self._on_symbols(function, args)
-        return assembled(function, program.call(function, args))
+        results = program.call(function, args)
+        return results[0] if function.record is None else assembled(function, results)
 
     @staticmethod
     def _on_symbols(function: functions.Function, args: tuple[Any, ...]) -> Any:

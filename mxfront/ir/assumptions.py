@@ -2,9 +2,10 @@
 
 import operator
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from types import CellType
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -13,11 +14,13 @@ from mxfront.ir.values import record_of
 PLAIN = (int, float, complex, str, np.generic, type(None))
 
 
-class Assumption(NamedTuple):
-    """Something that was read while a graph was made, and a test that it is the same now."""
+@dataclass(frozen=True, eq=False, slots=True)
+class Assumption:
+    """Something that was read while a graph was made: how to read it, and what it was."""
 
     name: str
-    holds: Callable[[], bool]
+    read: Callable[[], Any]
+    value: Any = True
 
 
 def reader(function: Any, name: str) -> Callable[[], Any]:
@@ -35,15 +38,7 @@ def reader(function: Any, name: str) -> Callable[[], Any]:
 
 def assumed(name: str, read: Callable[[], Any], value: Any) -> Iterator[Assumption]:
     """Yield that `read` gives `value`, and that no container within that changes."""
-
-    def holds() -> bool:
-        try:
-            now = read()
-        except (LookupError, AttributeError, ValueError):
-            return False
-        return now is value or (isinstance(value, PLAIN) and repr(now) == repr(value))
-
-    yield Assumption(name, holds)
+    yield Assumption(name, read, value)
     for each in parts_of(value):
         if isinstance(each, np.ndarray):
             yield Assumption(name, partial(_has_bytes, each, each.tobytes()))
@@ -87,7 +82,16 @@ def _has_bytes(values: Any, earlier: bytes) -> bool:
 
 def broken(assumptions: Iterable[Assumption]) -> str | None:
     """Return the name of something that has changed, if anything has."""
-    for name, holds in assumptions:
-        if not holds():
-            return name
+    for each in assumptions:
+        try:
+            now = each.read()
+        except (LookupError, AttributeError, ValueError):
+            return each.name
+        if now is not each.value and not (isinstance(now, PLAIN) and repr(now) == repr(each.value)):
+            return each.name
     return None
+
+
+def distinct(lists: Iterable[Iterable[Assumption]]) -> list[Assumption]:
+    """Return the assumptions of several lists, each once."""
+    return list({each: None for listed in lists for each in listed})

@@ -71,6 +71,8 @@ def doubtful(graph: Graph, inputs: Sequence[Node]) -> list[list[int]]:
 
 def unreached(inputs: Sequence[Any], results: Sequence[Any]) -> list[Any]:
     """Return those of some recorded arrays that are not on the tape behind any of the results."""
+    if len(inputs) < 2 and (not inputs or on_tape(results)):  # No other can have put it there.
+        return []
     left = {each._entry for each in inputs}
     seen = {node for node, _ in left}  # The call began at these.
     todo = [each._entry for each in results if isinstance(each, array.Array) and each._entry]

@@ -19,7 +19,7 @@ from mxfront.graph._translation.source import Source, assigned, live_before
 from mxfront.graph._translation.sugar import simplified
 from mxfront.graph._translation.writes import private_names
 from mxfront.ir import control
-from mxfront.ir.assumptions import broken
+from mxfront.ir.assumptions import broken, distinct
 from mxfront.ir.functions import Function, Record
 from mxfront.ir.graph import Entry
 from mxfront.ndarray.ndarray import NDArray
@@ -290,9 +290,7 @@ class _Translation:
                 done[f].source.assumptions if f in done else f.derived["assumptions"]
                 for f in reached
             )
-            function.derived["assumptions"] = list(
-                {each: None for listed in own for each in listed}
-            )
+            function.derived["assumptions"] = distinct(own)
             function.derived["writes"] = writes
         return missed
 
