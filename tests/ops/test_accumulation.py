@@ -103,6 +103,11 @@ def test_operators(call, dtype):
     check(call, as_nd, dtype)
 
 
+def test_a_short_running_sum_is_rounded_as_numpys():
+    values = np.random.RandomState(0).randn(40, 30).astype("float16")
+    np.testing.assert_array_equal(nd.cumsum(as_nd(values), 1), values.cumsum(1))
+
+
 def test_adding_many_arrays():
     assert nd.add_n(*[nd.ones(1, dtype="float16")] * 3000).asscalar() == 3000
 
