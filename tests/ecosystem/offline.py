@@ -14,6 +14,7 @@ def refuse_the_network(event, arguments):
 
 if __name__ == "__main__":
     import numpy as np
+    from matplotlib import pyplot as plt
 
     import mxfront
     from mxfront.formats import downloads
@@ -21,6 +22,7 @@ if __name__ == "__main__":
     sys.addaudithook(refuse_the_network)
     os.environ["PATH"] = ""  # Some would call wget.
     downloads.check_sha1 = lambda *_: True  # The files are not the real data sets.
+    plt.show = lambda *_: None  # Some pass it a picture, which Matplotlib now refuses.
     np.random.seed(0)  # noqa: NPY002 - the programs draw from this stream
     mxfront.random.seed(0)
     del sys.argv[0]
