@@ -40,18 +40,26 @@ def eliminate_common_subexpressions(graph: Graph) -> Graph:
 
     @cache
     def meaning(operation: Operation) -> Hashable:
-        attrs = [(key, _identity(value)) for key, value in sorted(operation.attrs.items())]
-        spelling = spelling_of(operation)
-        return operation.op, spelling and repr((spelling, operation.given.get("scalar"))), *attrs
+        return operation.op, *((key, _identity(x)) for key, x in sorted(operation.attrs.items()))
 
     def transform(body: Graph) -> list[Entry]:
         volatile, escaping = effects.volatile(body), _escaping(body)
         seen: dict[Hashable, Node] = {}
+        # Where `mx.sym` made the same node, the dialect is `mx.nd`'s, and a sign is its operator.
+        named = (node.operation for node in body.nodes if node.name and node.operation)
+        settled = {meaning(each) for each in named if not spelling_of(each)}
+
+        def spelt(operation: Operation) -> str | None:
+            spelling = spelling_of(operation)
+            if spelling is None or (spelling.form == "sign" and meaning(operation) in settled):
+                return None
+            return repr((spelling, operation.given.get("scalar")))
 
         def visit(node: Node, copy: Node) -> list[Entry] | None:
             if effects.acts(node) or node in volatile or any(n in volatile for n, _ in node.inputs):
                 return None
-            first = seen.setdefault((meaning(node.operation), copy.inputs), copy)
+            key = meaning(node.operation), spelt(node.operation), copy.inputs
+            first = seen.setdefault(key, copy)
             return None if node in escaping else outputs_of(first)
 
         return mapped(body, visit)
