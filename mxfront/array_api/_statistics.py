@@ -49,7 +49,7 @@ def _reduction(compute: Function, summary: str) -> Function:
     def reduce(x: Any, /, *, axis: Axes = None, keepdims: bool = False) -> Any:
         return compute(x, axis=axis, keepdims=keepdims)
 
-    return named(reduce, compute.__name__, f"Return {summary} along some axes, or all.")
+    return named(reduce, compute.__name__.lstrip("_"), f"Return {summary} along some axes, or all.")
 
 
 def _total(compute: Function, summary: str) -> Function:
@@ -59,9 +59,13 @@ def _total(compute: Function, summary: str) -> Function:
     return named(reduce, compute.__name__, f"Return {summary} along some axes, or all.")
 
 
+def _count_nonzero(x: Any, **kwargs: Any) -> Any:
+    return np.asarray(np.count_nonzero(x, **kwargs))  # NumPy 2.2 counts in a Python int.
+
+
 all = gradient_free(_reduction(np.all, "whether every element is true"))
 any = gradient_free(_reduction(np.any, "whether some element is true"))
-count_nonzero = gradient_free(_reduction(np.count_nonzero, "how many elements are not zero"))
+count_nonzero = gradient_free(_reduction(_count_nonzero, "how many elements are not zero"))
 max = differentiable(_reduction(np.max, "the largest element"))
 min = differentiable(_reduction(np.min, "the smallest element"))
 mean = accumulating(_reduction(np.mean, "the mean"))

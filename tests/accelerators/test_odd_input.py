@@ -176,6 +176,9 @@ USES = {
 }
 
 
+# NumPy 2.2 warns of these two, where later releases raise.
+@pytest.mark.filterwarnings("ignore:In future, it will be an error for 'np.bool'")
+@pytest.mark.filterwarnings("ignore:Out of bound index found")
 @pytest.mark.parametrize("use", USES)
 def test_odd_arguments_give_a_sound_result_or_an_error(use):
     for shape, dtype, odd in itertools.product(SHAPES, ["float32", "int32", "bool"], ODD):

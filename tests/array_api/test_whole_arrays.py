@@ -35,7 +35,7 @@ DIFFERENTIABLE = [
     "xp.tile(v, (2, 2))",
     "xp.unstack(x, axis=1), xp.unstack(v)",
     "xp.take(v, xp.asarray([-1, 0, 0])), xp.take(x, xp.asarray([3, -4]), axis=-1)",
-    "xp.take_along_axis(x, xp.asarray([[[0, 0, -1]]]))",
+    "xp.take_along_axis(x, xp.asarray([[[0, 0, -1]]]), axis=-1)",
     "xp.where(m > 0, m, v), xp.where(v > 0, 2, v)",
     "xp.sort(x, axis=1)",
     "xp.unique_all(x), xp.unique_counts(x), xp.unique_inverse(x)",
