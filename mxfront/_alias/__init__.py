@@ -150,7 +150,9 @@ def _advising(hook: Callable[..., object]) -> Callable[..., None]:
 
     def report(kind: type[BaseException], error: BaseException, traceback: object) -> None:
         hook(kind, error, traceback)
-        if OLD_NUMPY not in flags and _part("advice").needs_old_numpy(error):
+        # Importing after a KeyboardInterrupt would make Python forget to exit by its signal.
+        may_help = isinstance(error, Exception) and OLD_NUMPY not in flags
+        if may_help and _part("advice").needs_old_numpy(error):
             print(_part("advice").ADVICE, file=sys.stderr)
 
     return report
