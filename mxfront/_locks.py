@@ -1,8 +1,10 @@
 """Locks that a forked child can take, whatever the parent's other threads were doing."""
 
 import functools
+import logging  # noqa: F401  # Loaded first, it locks itself for a fork only after our wait.
 import os
 import threading
+import time
 from collections.abc import Callable
 from importlib import _bootstrap
 from typing import Any, TypeVar
@@ -11,6 +13,7 @@ from weakref import WeakSet
 _Value = TypeVar("_Value")
 
 _LOADED_ON_FIRST_USE = ("mxfront", "numpy", "scipy", "cv2")
+_PATIENCE_SECONDS = 10
 
 _locks: WeakSet[Any] = WeakSet()
 
@@ -37,13 +40,19 @@ def cached_property(compute: Callable[[Any], _Value]) -> "functools.cached_prope
 
 def _finish_imports() -> None:
     """Wait for the modules that other threads are loading: a child would wait for ever."""
+    # The limit is for an import that needs a lock which another library has taken for the fork.
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while _is_importing_elsewhere() and time.monotonic() < deadline:
+        time.sleep(0.001)
+
+
+def _is_importing_elsewhere() -> bool:
     importing: Any = _bootstrap
-    awaited: set[str] = set()
-    while names := set(importing._module_locks) - awaited:
-        awaited |= names
-        for name in names:
-            if name.partition(".")[0] in _LOADED_ON_FIRST_USE:
-                importing._lock_unlock_module(name)
+    return any(
+        getattr(reference(), "owner", None) not in (None, threading.get_ident())
+        for name, reference in importing._module_locks.copy().items()
+        if name.partition(".")[0] in _LOADED_ON_FIRST_USE
+    )
 
 
 def _free_locks() -> None:

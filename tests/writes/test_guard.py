@@ -153,7 +153,7 @@ import os, signal, sys, threading
 import mxfront as mx
 
 threading.Thread(target=lambda: mx.gluon.nn.Dense).start()
-while "mxfront.gluon" not in sys.modules:
+while not {"mxfront.gluon", "logging"} <= sys.modules.keys():
     pass
 if not (child := os.fork()):
     signal.alarm(20)
@@ -164,9 +164,7 @@ sys.exit(os.waitpid(child, 0)[1] != 0)
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="no fork")
 def test_a_fork_while_another_thread_loads_a_module():
-    assert (
-        subprocess.run([sys.executable, "-c", FORK_DURING_A_FIRST_USE], check=False).returncode == 0
-    )
+    subprocess.run([sys.executable, "-c", FORK_DURING_A_FIRST_USE], check=True, timeout=60)
 
 
 @pytest.mark.parametrize("x", [nd.array([[1, 2]], dtype="int32"), xp.eye(2)[:, 0]])
