@@ -26,9 +26,9 @@ SOURCES = Path("mxfront", "_cy")
 NATIVE = SOURCES / "native"
 DIRECTIVES = {"language_level": 3, "annotation_typing": False}
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
-# -fwrapv: integer arithmetic wraps, as it does in NumPy.
+# -fwrapv: integer arithmetic wraps, as it does in NumPy. The next two flags shorten small calls.
 COMPILE_FLAGS = {
-    "release": ["-O3", "-fwrapv", "-g0"],
+    "release": ["-O3", "-fwrapv", "-fno-plt", "-falign-loops=32", "-g0"],
     "checked": ["-O1", "-fwrapv", "-g1", "-fno-omit-frame-pointer", *SANITIZERS],
     "debug": ["-O0", "-fwrapv", "-g"],
 }
