@@ -11,8 +11,9 @@ RELATIVE_TOLERANCE = 1e-4
 ABSOLUTE_TOLERANCE = 1e-5
 _FINE_DECIMALS = 3  # From so many on, the last printed digit may round the other way.
 
+_ADDRESS = re.compile(r"\bat\ 0x[0-9a-fA-F]+")
 _TOKEN = re.compile(
-    r"""(?P<address>\bat\ 0x[0-9a-fA-F]+)
+    rf"""(?P<address>{_ADDRESS.pattern})
       | (?P<word>[^\W\d]\w*)
       | (?P<number>[-+]?(?=\.?[0-9])[0-9]*(?:\.(?P<decimals>[0-9]*))?(?P<power>[eE][-+]?[0-9]+)?)
       | \S""",
@@ -33,14 +34,23 @@ class _Token(NamedTuple):
     line: int
 
 
-def first_mismatch(expected: str, got: str) -> Mismatch | None:
-    """Return where `got` first departs from `expected`, if it does."""
+def first_mismatch(expected: str, got: str, exact: bool = False) -> Mismatch | None:
+    """Return where `got` first departs from `expected`. If `exact`, only addresses may differ."""
     if expected == got:
         return None
+    if exact:
+        return _first_other_line(expected, got)
     for left, right in zip_longest(_tokens(expected), _tokens(got)):
         if left is None or right is None or not _same(left.match, right.match):
             texts = (token and token.match.string for token in (left, right))
             return Mismatch((left or right).line, *texts)
+    return None
+
+
+def _first_other_line(expected: str, got: str) -> Mismatch | None:
+    for number, lines in enumerate(zip_longest(expected.split("\n"), got.split("\n")), 1):
+        if None in lines or _ADDRESS.split(lines[0]) != _ADDRESS.split(lines[1]):
+            return Mismatch(number, *lines)
     return None
 
 

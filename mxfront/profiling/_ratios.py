@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 CONFIDENCE = 0.99
+NEGLIGIBLE = 1.1  # No more rounds are spent on a difference that is known to be smaller.
 
 # What repeating cannot average out: processes that load different modules lay their memory out
 # differently, every time, and that alone moves a run by about this much.
@@ -25,8 +26,13 @@ class Ratio(NamedTuple):
         """Whether the interval rules out equal speed."""
         return not self.low <= 1 <= self.high
 
+    @property
+    def decides(self) -> bool:
+        """Whether the interval shows a difference, or rules out any that matters."""
+        return self.is_measurable or 1 / NEGLIGIBLE < self.low <= self.high < NEGLIGIBLE
 
-def paired_ratio(slow: Sequence[float], fast: Sequence[float], among: int = 1) -> Ratio:
+
+def paired_ratio(slow: Sequence[float], fast: Sequence[float], among: float = 1) -> Ratio:
     """Estimate `slow / fast` from times taken in two or more pairs.
 
     This is the trimmed mean of the pairs' log ratios, with Tukey and McLaughlin's interval, so a

@@ -1,0 +1,59 @@
+"""One timed run of a program, in a set-up."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+from mxfront.profiling import _target
+from mxfront.profiling._rounds import Run, Setup
+from mxfront.profiling._stopwatch import stopwatch
+from mxfront.profiling._target import Hook, Target, TargetError
+
+
+class RunFailed(TargetError):
+    """The program failed. `printed` is what it wrote to its output and then its error stream."""
+
+    def __init__(self, cause: TargetError, setup: Setup, printed: str) -> None:
+        super().__init__(f"{cause} (with {setup.name})", cause.status)
+        self.setup, self.printed = setup, printed
+
+
+def time_target(target: Target, stdin: bytes, setup: Setup) -> Run:
+    """Time a Python program from its first line to its end."""
+    result, printed = observe(target, stdin, setup, stopwatch)
+    return Run(result["seconds"], printed)
+
+
+def observe(target: Target, stdin: bytes, setup: Setup, hook: Hook) -> tuple[Any, str]:
+    """Run a Python program within `hook`. Return what that yielded, and the standard output."""
+    with _streams(stdin) as streams:
+        outcome = _target.run(target, hook, environment=_environment(setup), **streams)
+        return _checked(outcome, setup, streams), _text(streams["stdout"])
+
+
+def _environment(setup: Setup) -> dict[str, str]:
+    # With one hash seed, every run does the same work and prints its sets in the same order.
+    return {"PYTHONHASHSEED": os.environ.get("PYTHONHASHSEED", "0"), **setup.environment}
+
+
+@contextmanager
+def _streams(given: bytes) -> Iterator[dict[str, Any]]:
+    with TemporaryFile() as stdin, TemporaryFile() as stdout, TemporaryFile() as stderr:
+        stdin.write(given)
+        stdin.seek(0)
+        yield {"stdin": stdin, "stdout": stdout, "stderr": stderr}
+
+
+def _checked(outcome: _target.Outcome, setup: Setup, streams: Mapping[str, IO[bytes]]) -> Any:
+    try:
+        return outcome.check()
+    except TargetError as error:
+        printed = _text(streams["stdout"]) + _text(streams["stderr"])
+        raise RunFailed(error, setup, printed) from None
+
+
+def _text(file: IO[bytes]) -> str:
+    file.seek(0)
+    return file.read().decode(errors="backslashreplace")
