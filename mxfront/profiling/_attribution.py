@@ -40,6 +40,7 @@ class Profile(NamedTuple):
     lost_seconds: float  # In paths for which the sampler had no more room.
     convertible: dict[Place, float]  # Seconds that compiling each function could at most remove.
     root: Call  # Without imports.
+    own: dict[Place, dict[str, float]]  # Each of the user's functions' seconds, by kind.
 
 
 class _Context(NamedTuple):
@@ -110,12 +111,17 @@ def attribute(recorded: dict[str, Any]) -> Profile:
     parts = dict.fromkeys((*PARTS, IMPORTS), 0.0)
     convertible: dict[Place, float] = defaultdict(float)
     waiting = 0.0
+    own: dict[Place, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+    owners: list[Place | None] = [None]
     contexts, calls, totals = [_Context()], [root], [0.0]
     for parent, kind, payload, _, busy, idle in nodes:
-        context, call = contexts[parent], calls[parent]
+        context, call, owner = contexts[parent], calls[parent], owners[parent]
         if kind in (_PYTHON_STEP, _NATIVE_STEP):
             place = functions[payload - 1] if kind == _PYTHON_STEP else library_at(payload)
             context = context.entering(place)
+            is_inline = place.name.endswith((*_COMPREHENSIONS, "<lambda>"))
+            if place.origin is Origin.PROGRAM and not (is_inline and owner):
+                owner = place
             if _is_drawn(place, call, root):
                 call = _callee(call, place, context.part)
         else:
@@ -131,6 +137,10 @@ def attribute(recorded: dict[str, Any]) -> Profile:
             convertible[context.function] += seconds
         elif context.unlocked and context.part != "kernels":
             waiting += idle * own_idle * _NANOSECOND
+        if owner and seconds:
+            unlocked = "kernel" if context.part == "kernels" else "waiting"
+            own[owner][unlocked if context.unlocked else "interpreter"] += seconds
+        owners.append(owner)
         contexts.append(context)
         calls.append(call)
         totals.append(seconds)
@@ -153,6 +163,7 @@ def attribute(recorded: dict[str, Any]) -> Profile:
         lost_seconds=recorded["lost"] * _NANOSECOND,
         convertible=dict(convertible),
         root=root,
+        own=own,
     )
 
 

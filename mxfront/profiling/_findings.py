@@ -24,6 +24,26 @@ class Candidate(NamedTuple):
     bound: float
 
 
+class Split(NamedTuple):
+    """Shares of the whole run, by the kind of time."""
+
+    interpreter: float = 0.0  # What compiling could remove.
+    compiled: float = 0.0
+    library: float = 0.0
+    kernel: float = 0.0
+    waiting: float = 0.0
+
+
+class Function(NamedTuple):
+    """One of the user's functions. Its share includes the libraries that it calls."""
+
+    name: str
+    file: str
+    line: int
+    share: float
+    split: Split
+
+
 class Table(NamedTuple):
     """Text in columns, of which those named in `numeric` align to the right."""
 
@@ -41,6 +61,16 @@ class Findings:
         self.shares = {part: self._share(seconds) for part, seconds in profile.parts.items()}
         if not self._total:
             self.shares["user"] = 1.0
+        self.functions = [
+            Function(
+                *place[1:4],
+                self._share(sum(kinds.values())),
+                Split(**{kind: self._share(seconds) for kind, seconds in kinds.items()}),
+            )
+            for place, kinds in profile.own.items()
+        ]
+        self.functions.sort(key=lambda each: -each.share)
+        self.split = Split(*map(sum, zip(*(each.split for each in self.functions), strict=True)))
         ranked = sorted(profile.convertible.items(), key=lambda item: -item[1])[:_CANDIDATES]
         self.candidates = [
             Candidate(name, file, line, twin or "frontend", share, self._bound(share))
