@@ -75,7 +75,8 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	PATH="$(BIN):$$PATH" cython-lint $(filter-out %.h %.c,$(CYTHON_SOURCES))
+	PATH="$(BIN):$$PATH" cython-lint $(filter-out %.h %.c,$(CYTHON_SOURCES)) \
+		$(wildcard mxfront/_compiling/embedded/*.pxi)
 	$(BIN)/lint-imports
 
 stubs: $(BUILT)

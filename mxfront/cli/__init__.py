@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import mxfront
 from mxfront.base import MXNetError
-from mxfront.cli import _check, _compare, _inspect, _predict, _profile, _run
+from mxfront.cli import _check, _compare, _compile, _inspect, _predict, _profile, _run
 from mxfront.cli._terminal import CommandError, printable
 from mxfront.profiling._target import TargetError
 
@@ -21,6 +21,7 @@ _COMMANDS = {
     "predict": _predict,
     "inspect": _inspect,
     "profile": _profile,
+    "compile": _compile,
     "compare": _compare,
 }
 
@@ -47,6 +48,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return _COMMANDS[options.command].run(options) or 0
     except (CommandError, TargetError, MXNetError, OSError, MemoryError) as error:
+        sys.stderr.write(getattr(error, "details", ""))
         print(f"mxfront {options.command}: error: {printable(_cause(error))}", file=sys.stderr)
         return error.status if isinstance(error, TargetError) else 1
     except KeyboardInterrupt:

@@ -1,0 +1,1 @@
+"""What goes into a compiled module as text, so that it runs without mxfront."""

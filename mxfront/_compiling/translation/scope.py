@@ -1,0 +1,135 @@
+"""A function's variables and known names, and what keeps it from being compiled."""
+
+import ast
+from collections.abc import Sequence
+
+from mxfront._compiling.errors import Unsupported
+from mxfront._compiling.translation.outline import (
+    Function,
+    Outline,
+    bindings,
+    declared,
+    dotted,
+    in_scope,
+)
+
+_REFUSED: dict[type[ast.AST], str] = {
+    **dict.fromkeys((ast.Yield, ast.YieldFrom), "is a generator"),
+    **dict.fromkeys((ast.FunctionDef, ast.AsyncFunctionDef), "defines a function"),
+    ast.ClassDef: "defines a class",
+    ast.Nonlocal: "assigns to a variable of another function",
+    ast.Match: "has a match statement",
+    ast.TryStar: "has except*",
+}
+_INTROSPECTION = {"locals", "vars", "eval", "exec", "dir", "super", "__class__", "_getframe"}
+_RESHAPING = {"shape", "dtype", "strides", "writeable"}
+
+
+class Scope:
+    """The names in one function. Making it raises `Unsupported` if the function stays in Python."""
+
+    def __init__(self, outline: Outline, function: Function) -> None:
+        self.outline, self.function = outline, function
+        definition = function.definition
+        self.globals = declared(in_scope(definition.body), ast.Global)
+        self._bound = bindings([definition.args, *definition.body])
+        self.locals = self._bound.keys() - self.globals
+        arguments = definition.args
+        listed = [*arguments.posonlyargs, *arguments.args, arguments.vararg]
+        listed += [*arguments.kwonlyargs, arguments.kwarg]
+        self._is_recursive, self.free = self._free_variables()
+        self.parameters = [each.arg for each in listed if each] + self.free
+        self.locals |= {*self.free}
+        self._check()
+
+        self.keys = {name: name for name in self.locals}  # What a file of types calls a variable.
+        self.assumed: dict[str, str] = {}  # The meaning that it takes each dotted name to have.
+        self._renamed: dict[str, str] = {}  # The variables of comprehensions.
+        # Those that `:=` assigns to may change within an expression.
+        self._fickle = {x.target.id for x in ast.walk(definition) if isinstance(x, ast.NamedExpr)}
+
+    def _free_variables(self) -> tuple[bool, list[str]]:
+        """Find what it reads from enclosing functions, which it then takes as further arguments."""
+        definition, outer = self.function.definition, self.function.outer
+        read = {x.id for x in ast.walk(definition) if isinstance(x, ast.Name)}
+        scopes = [bindings([each.args, *each.body]) for each in outer]
+        free = {name for scope in scopes for name in scope if name in read} - self._bound.keys()
+        free -= self.globals
+        if outer and free & declared(ast.walk(outer[0]), ast.Nonlocal):
+            raise Unsupported("reads a variable that is nonlocal elsewhere")
+        is_recursive = definition.name in free and not definition.decorator_list
+        is_recursive = is_recursive and definition in outer[-1].body
+        is_recursive = is_recursive and scopes[-1][definition.name] == 1
+        return is_recursive, sorted(free)
+
+    def _check(self) -> None:
+        definition = self.function.definition
+        if isinstance(definition, ast.AsyncFunctionDef):
+            raise Unsupported("is a coroutine")
+        if self.function.name in self.outline.repeated:
+            raise Unsupported("is defined more than once")
+        for node in in_scope(definition.body):
+            if type(node) in _REFUSED:
+                raise Unsupported(_REFUSED[type(node)])
+        for node in (each for statement in definition.body for each in ast.walk(statement)):
+            name = getattr(node, "id", None) or getattr(node, "attr", None) or ""
+            is_written = not isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
+            if name in _INTROSPECTION - self.locals and getattr(node, "attr", "_")[0] == "_":
+                raise Unsupported(f"uses {name}, which needs a frame of Python's")
+            if self.function.is_in_class and name.startswith("__") and not name.endswith("__"):
+                raise Unsupported(f"uses the private name {name}")
+            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Del):
+                raise Unsupported(f"deletes the variable {name}")
+            if isinstance(node, ast.Attribute) and name in ("resize", "setflags"):
+                raise Unsupported(f"may change an array's layout through {name}")
+            is_own = dotted(node)[:-1] == ["self"]
+            if isinstance(node, ast.Attribute) and is_written and name in _RESHAPING and not is_own:
+                raise Unsupported(f"may change an array's layout through {name}")
+
+    def _new(self, origin: ast.AST | None = None) -> str:
+        self.locals.add(name := str(len(self.locals) + 1))
+        if origin:
+            self.keys[name] = ast.unparse(origin)
+        return name
+
+    def _variable(self, node: ast.AST) -> str | None:
+        """Return the variable that a node is, or that a dotted name starts with."""
+        root = (dotted(node) or [""])[0]
+        return self._renamed.get(root, root if root in self.locals else None)
+
+    def _meaning(self, node: ast.AST) -> str:
+        name = self.function.definition.name
+        if self._is_recursive and dotted(node) == [name] and name not in self._renamed:
+            return f".{self.function.name}"
+        return "" if self._variable(node) else self.outline.meaning(node)
+
+    def _assume(self, node: ast.AST) -> str:
+        meaning = self._meaning(node)
+        if not self._variable(node):
+            self.assumed[ast.unparse(node)] = meaning
+        return meaning
+
+    def _known(self, node: ast.AST) -> ast.Constant | None:
+        name = node.func if isinstance(node, ast.Call) else node
+        constant = None if self._variable(name) else self.outline.library_constant(node)
+        if constant:
+            self._assume(name)
+        return constant
+
+    def _builtin(self, node: ast.AST) -> tuple[str, list[ast.expr]]:
+        """Return the name and the arguments of a plain call of a builtin."""
+        if isinstance(node, ast.Call) and not node.keywords and matching(node.args, node.args):
+            root, _, name = self._meaning(node.func).partition(".")
+            return (name if root == "builtins" else ""), node.args
+        return "", []
+
+
+def matching(targets: Sequence[ast.expr], values: Sequence[ast.expr]) -> bool:
+    """Say whether two lists are as long as each other, with nothing starred."""
+    is_starred = any(isinstance(each, ast.Starred) for each in (*targets, *values))
+    return len(targets) == len(values) and not is_starred
+
+
+def is_temporary(name: str) -> bool:
+    """Say whether a variable is one that the source does not have."""
+    return name[0].isdigit()

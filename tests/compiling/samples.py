@@ -1,0 +1,246 @@
+"""Functions in many styles of Python, for `test_samples.py` to compile."""
+
+import heapq
+import math
+from contextlib import contextmanager
+from math import sqrt
+
+import numpy as np
+
+MASK = 2**64 - 1
+PRIME = 1099511628211
+LIMIT = 4.0
+TABLE = np.arange(256) * 7 % 251
+WEIGHTS = [1, 2, 3]
+calls = 0
+
+
+def smooth(grid, out):
+    for i in range(1, grid.shape[0] - 1):
+        for j in range(1, grid.shape[1] - 1):
+            out[i][j] = (grid[i - 1, j] + grid[i + 1, j] + grid[i, j - 1] + grid[i, j + 1]) / 4
+
+
+def distance(first, second):
+    table = np.zeros((len(first) + 1, len(second) + 1), dtype=np.int32)
+    table[:, 0], table[0] = range(len(first) + 1), range(len(second) + 1)
+    for i, a in enumerate(first, 1):
+        for j, b in enumerate(second, start=1):
+            table[i, j] = min(
+                table[i - 1, j] + 1, table[i, j - 1] + 1, table[i - 1, j - 1] + (a != b)
+            )
+    return table[-1, -1]
+
+
+def fnv(data):
+    state = 14695981039346656037
+    for byte in data:
+        state = ((state ^ byte) * PRIME) & MASK
+    return state
+
+
+def looked_up(data):
+    total = 0
+    for each in data:
+        total += TABLE[each] * WEIGHTS[each % 3]
+    return total
+
+
+def factorial(n):
+    product = 1
+    while n > 1:
+        product *= n
+        n -= 1
+    return product
+
+
+def overlap(a, b, margin=0.0):
+    left, top, right, bottom = a
+    width = max(0, min(right, b[2]) - max(left, b[0]) + margin)
+    return width * max(0.0, min(bottom, b[3]) - max(top, b[1]))
+
+
+def suppress(boxes, limit):
+    kept = []
+    for i, box in enumerate(boxes):
+        for j in kept:
+            if overlap(box, b=boxes[j]) > limit:
+                break
+        else:
+            kept.append(i)
+    return kept, box
+
+
+def escape(x, y):
+    a = b = 0.0
+    steps = 0
+    while a**2 + b**2 <= LIMIT and steps < 50:
+        a, b = a * a - b * b + x, 2 * a * b + y
+        steps += 1
+    steps = -steps
+    return steps, sqrt(a * a + b * b) ** 0.5 * math.pi
+
+
+def quicksort(values, low, high):
+    if low >= high:
+        return 0
+    pivot, last = values[high], low
+    for i in range(low, high):
+        if values[i] < pivot:
+            values[i], values[last] = values[last], values[i]
+            last += 1
+    values[last], values[high] = values[high], values[last]
+    return 1 + quicksort(values, low, last - 1) + quicksort(values, last + 1, high)
+
+
+def depth(n):
+    return 0 if n == 0 else depth(n - 1) + 1
+
+
+def tokens(text):
+    found, word, counts = [], "", {}
+    for ch in text + " ":
+        if ch.isalnum() or ch in "_'":
+            word += chr(ord(ch) + 32) if "A" <= ch <= "Z" else ch
+        elif word:
+            found.append(f"{word!r:>{len(found)}}{len(word)}")
+            counts[word] = counts.get(word, 0) + 1
+            word = ""
+    return found, sorted(counts, key=lambda each: (-counts[each], each))
+
+
+def shortest(edges, start):
+    best, queue = {start: 0}, [(0, start)]
+    while queue:
+        cost, node = heapq.heappop(queue)
+        for other, length in edges[node]:
+            if (total := cost + length) < best.get(other, float("inf")):
+                best[other] = total
+                heapq.heappush(queue, (total, other))
+    return best
+
+
+def comprehended(rows, i):
+    squares = [[x * i for x in row if x != 2] for i, row in enumerate(rows)]
+    first, *others = squares
+    return (
+        first,
+        others,
+        {x % 3 for row in rows for x in row},
+        {a: b for a, b in zip(rows[0], rows[1])},  # noqa: B905, C416
+        sum(x * x for row in rows for x in row),
+        any(x > 5 for row in rows for x in row),
+        all(row[0] for row in rows),
+        max(x for x in rows[-1]),
+        tuple(x + i for x in rows[0]),
+    )
+
+
+def dot(first, second):
+    total = None
+    for count, (a, b) in enumerate(zip(first, second)):  # noqa: B905
+        total = a * b if total is None else total + a * b // (count - 9)
+    return total, count
+
+
+def count_call():
+    global calls
+    calls += 1
+    return calls
+
+
+def counted(n):
+    global calls
+    calls = total = 0
+    for _ in range(n):
+        total += calls + count_call() * calls
+    return total
+
+
+@contextmanager
+def logged(log):
+    log.append("in")
+    try:
+        yield len(log)
+    finally:
+        log.append("out")
+
+
+def guarded(values, log):
+    total = 0
+    for value in values:
+        try:
+            with logged(log) as size:
+                total += size // value
+                if total > 50:
+                    break
+        except (ZeroDivisionError, TypeError) as error:
+            log.append(str(error))
+            continue
+        finally:
+            log.append(total)
+        assert value != 13, f"unlucky {value}"
+    del log[0]
+    return total
+
+
+class Grid:
+    def __init__(self, cells):
+        self.cells, self.size, self.changes = cells, len(cells), 0
+
+    def grow(self):
+        self.size -= 1
+
+    def total(self):
+        total = 0
+        for i in range(self.size):
+            for j in range(self.size):
+                total += self.cells[i, j] * self.size
+            self.grow()
+        return total
+
+
+def grid_total(cells):
+    return Grid(cells).total()
+
+
+def reachable(edges):
+    seen = set()
+
+    def visit(node):
+        seen.add(node)
+        for other, _ in edges[node]:
+            if other not in seen:
+                visit(other)
+
+    visit(0)
+    return sorted(seen)
+
+
+def running(values):
+    total, history = values[0] * 0, []
+    for i in range(len(values)):
+        earlier = total
+        total += values[i]
+        history.append(earlier)
+        element = values[i]
+        element += 1
+    return total, history, float(values[0]), values[1].item()
+
+
+def histogram(labels, counts):
+    for i in range(labels.shape[0]):
+        counts[labels[i]] += 1
+    return counts[0].asscalar() * 0.1
+
+
+def powers(values):
+    return [
+        (x**2, x**0.5, x**1.5, np.exp(x), np.log(x), np.sin(x), np.maximum(x, 2), math.log(x))
+        for x in values
+    ]
+
+
+def squares(n):
+    for i in range(n):
+        yield i * i
