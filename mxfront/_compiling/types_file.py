@@ -58,3 +58,12 @@ def _key(name: str) -> str:
 
 def _quoted(name: str) -> str:
     return json.dumps(name, ensure_ascii=False)  # JSON's strings are TOML's too.
+
+
+def merged(first: Types, second: Types) -> Types:
+    """Return all the functions, keys and kinds of two sets of types."""
+    result = {function: dict(table) for function, table in first.items()}
+    for function, table in second.items():
+        known = result.setdefault(function, {})
+        known |= {key: some | known.get(key, frozenset()) for key, some in table.items()}
+    return result

@@ -44,12 +44,14 @@ def main(order: dict[str, Any]) -> None:
     text = generated.read_text("utf-8")
     if order["translation"]:
         text = relocated(text, given.name, source, order["lines"])
+        # In a namespace package, Cython would list the module under its short name too.
+        text = text.replace(f'!PyDict_GetItemString(modules, "{name}")', "0")
         needed = [order["types"]]
     else:
         text = text.replace(f' "{source.relative_to(root)}"\n', f" {literal(str(source))}\n")
         needed = [*imported_by(given, root), *extension.depends, *extension.sources[1:]]
         needed += [source.with_suffix(".pxd"), order["types"]]
-    generated.write_text(guarded(text, source, needed, bool(order["translation"])), "utf-8")
+    generated.write_text(guarded(text, name, source, needed, bool(order["translation"])), "utf-8")
     extension.include_dirs.append(str(source.parent))
     extension.extra_compile_args = FLAGS * (os.name == "posix") + extension.extra_compile_args
     arguments = ["--quiet", "build_ext", "--build-lib", "built", "--build-temp", "objects"]
@@ -77,7 +79,7 @@ def relocated(text: str, translation: str, source: Path, lines: list[int]) -> st
     return re.sub(rf"(?m)^  {file},$", lambda _: f"  {shown},", text)
 
 
-def guarded(text: str, source: Path, needed: list[Any], has_asserts: bool) -> str:
+def guarded(text: str, name: str, source: Path, needed: list[Any], has_asserts: bool) -> str:
     """Put `loader.py` in front of a module's own code."""
     loader = EMBEDDED / "loader.py"
     digest = runpy.run_path(str(loader))["digest"]
@@ -87,7 +89,9 @@ def guarded(text: str, source: Path, needed: list[Any], has_asserts: bool) -> st
         )
         for path in (Path(each).absolute() for each in (source, *needed))
     }
-    call = f"admit(module, {digests!r}, {source.with_suffix('.py').name!r}, {has_asserts})"
+    call = (
+        f"admit(module, {name!r}, {digests!r}, {source.with_suffix('.py').name!r}, {has_asserts})"
+    )
     entry = re.findall(r"\b(PyInitU?_\w+)\(void\)\s*(?:#|\{)", text)[-1]
     return "\n".join(
         (

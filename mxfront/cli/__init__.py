@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import mxfront
 from mxfront.base import MXNetError
-from mxfront.cli import _check, _compare, _compile, _inspect, _predict, _profile, _run
+from mxfront.cli import _check, _compare, _compile, _inspect, _optimize, _predict, _profile, _run
 from mxfront.cli._terminal import CommandError, printable
 from mxfront.profiling._target import TargetError
 
@@ -23,6 +23,7 @@ _COMMANDS = {
     "profile": _profile,
     "compile": _compile,
     "compare": _compare,
+    "optimize": _optimize,
 }
 
 

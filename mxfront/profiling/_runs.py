@@ -26,10 +26,12 @@ def time_target(target: Target, stdin: bytes, setup: Setup) -> Run:
     return Run(result["seconds"], printed)
 
 
-def observe(target: Target, stdin: bytes, setup: Setup, hook: Hook) -> tuple[Any, str]:
+def observe(
+    target: Target, stdin: bytes, setup: Setup, hook: Hook, **settings: Any
+) -> tuple[Any, str]:
     """Run a Python program within `hook`. Return what that yielded, and the standard output."""
     with _streams(stdin) as streams:
-        outcome = _target.run(target, hook, environment=_environment(setup), **streams)
+        outcome = _target.run(target, hook, settings, environment=_environment(setup), **streams)
         return _checked(outcome, setup, streams), _text(streams["stdout"])
 
 

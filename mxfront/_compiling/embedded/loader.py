@@ -16,9 +16,12 @@ def digest(path: str) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def admit(module: ModuleType, digests: dict[str, str], twin: str, has_asserts: bool) -> bool:
+def admit(
+    module: ModuleType, built_as: str, digests: dict[str, str], twin: str, has_asserts: bool
+) -> bool:
     """Say whether a build may run. If it may not, run the twin in its place.
 
+    `built_as` is its name without any namespace packages.
     `digests` are those of its sources, the main one first. Paths start at the build's folder.
     """
     name, folder = module.__name__, os.path.dirname(module.__file__ or "")
@@ -28,7 +31,9 @@ def admit(module: ModuleType, digests: dict[str, str], twin: str, has_asserts: b
     # Where the build was shipped without its source, there is nothing for it to be older than.
     changed = [file for file in digests if found[file] != digests[file] and os.path.isfile(source)]
     wanted = {each.strip() for each in os.environ.get("MXFRONT_TWINS", "").split(",")}
-    is_unwanted = bool(wanted & {name, "all"}) or (has_asserts and bool(sys.flags.optimize))
+    is_unwanted = bool(wanted & {name, built_as, "all"}) or (
+        has_asserts and bool(sys.flags.optimize)
+    )
     vars(module)["__twin__"] = twin if has_twin else None
     if not (changed or (is_unwanted and has_twin)):
         return True
