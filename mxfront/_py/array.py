@@ -1,7 +1,7 @@
 """The base types: storage, the array and the graph node. Here an array wraps a NumPy array."""
 
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
 from operator import attrgetter
@@ -36,13 +36,11 @@ class Storage:
     neither exported for writing nor borrowed from another library.
     """
 
-    __slots__ = ("__weakref__", "_held", "_lock", "borrowed", "exports", "version")
-
-    def __init__(self) -> None:
-        self.version = self.exports = 0
-        self.borrowed = False
-        self._held: Any = None  # Weak references to the arrays that tapes hold, by identity.
-        self._lock: Any = None
+    # Defaults of the class, since most storage is made, read and dropped without a change.
+    version = exports = 0
+    borrowed = False
+    _held: Any = None  # Weak references to the arrays that tapes hold, by identity.
+    _lock: Any = None
 
     def lend(self) -> None:
         """Count a writable export."""
@@ -262,24 +260,15 @@ def _move_held(storage: Storage) -> None:
             storage._held.pop(key, None)
 
 
-def write(targets: Iterable[Array], function: Callable[..., Any], *args: Any) -> Any:
+def write(targets: Sequence[Array], function: Callable[..., Any], *args: Any) -> Any:
     """Return `function(*args)`, which may write to the arrays `targets`.
 
     Every write takes this way. It waits for other threads' writes to the same storage, lets tapes
     keep the old values, and counts once it is over, even if it failed or was interrupted.
     """
-    storages = [target._storage for target in targets]
-    if len(storages) == 1:
-        return _write_to(storages[0], function, args)
-    with ExitStack() as guards:
-        for storage in sorted(storages, key=id):  # One order, so that no two threads block.
-            guards.enter_context(_lock_of(storage))
-            guards.callback(_count_write, storage)
-            _move_held(storage)
-        return function(*args)
-
-
-def _write_to(storage: Storage, function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
+    if len(targets) != 1:
+        return _write_to_all([target._storage for target in targets], function, args)
+    storage = targets[0]._storage
     with storage._lock or _lock_of(storage):
         if storage._held:
             _move_held(storage)
@@ -287,6 +276,15 @@ def _write_to(storage: Storage, function: Callable[..., Any], args: tuple[Any, .
             return function(*args)
         finally:
             storage.version += 1
+
+
+def _write_to_all(storages: list[Storage], function: Callable[..., Any], args: Any) -> Any:
+    with ExitStack() as guards:
+        for storage in sorted(storages, key=id):  # One order, so that no two threads block.
+            guards.enter_context(_lock_of(storage))
+            guards.callback(_count_write, storage)
+            _move_held(storage)
+        return function(*args)
 
 
 def _count_write(storage: Storage) -> None:

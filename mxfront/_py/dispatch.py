@@ -5,6 +5,7 @@ class supplies: `_combine` and `_combine_in_place`.
 """
 
 from collections.abc import Callable, Sequence
+from operator import attrgetter
 from time import perf_counter_ns
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +25,8 @@ Node, held, wrap, write = array.Node, array.held, array.wrap, array.write
 CACHE_SIZE = 256  # Plans for each operation.
 # On the tape, the source of every input that needs no gradient.
 CONSTANT = (Node(None, ()), 0)
+
+_signature = attrgetter("shape", "_type")
 
 _policy: Any = None
 _observer: Any = None
@@ -51,13 +54,16 @@ def is_observed() -> bool:
 
 def call(op: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """Run an operator as `mx.nd` does. `kwargs` is used up."""
-    if op.reserved.isdisjoint(kwargs) and all(isinstance(arg, Array) for arg in args):
-        if op.counts_inputs:
-            kwargs.setdefault("num_args", len(args))
-        operation = _policy.bind(op, kwargs)
-        outputs = invoke(operation, args)
-        return outputs[0] if operation.num_visible == 1 else outputs[: operation.num_visible]
-    return _policy.general_call(op, args, kwargs)
+    for arg in args:
+        if not isinstance(arg, Array):
+            return _policy.general_call(op, args, kwargs)
+    if not op.reserved.isdisjoint(kwargs):
+        return _policy.general_call(op, args, kwargs)
+    if op.counts_inputs:
+        kwargs.setdefault("num_args", len(args))
+    operation = _policy.bind(op, kwargs)
+    outputs = invoke(operation, args)
+    return outputs[0] if operation.num_visible == 1 else outputs[: operation.num_visible]
 
 
 def invoke(operation: Any, inputs: Sequence[Any]) -> list[Any]:
@@ -69,11 +75,12 @@ def invoke(operation: Any, inputs: Sequence[Any]) -> list[Any]:
     else:
         face, context = _policy.placement(operation, inputs)
     plan = _plan(operation, inputs, face.least_rank)
+    outputs: list[Any]
     if plan.written:
-        results = write([inputs[i] for i in plan.written], QUIET.copy().run, _execute, plan, inputs)
+        targets = [inputs[i] for i in plan.written]
+        outputs = write(targets, QUIET.copy().run, _execute, plan, inputs, face, context)
     else:
-        results = QUIET.copy().run(_execute, plan, inputs)
-    outputs = [wrap(result, face, context) for result in results]
+        outputs = QUIET.copy().run(_execute, plan, inputs, face, context)
     if modes.recording:
         _record(plan, inputs, outputs)
     if observer:
@@ -93,7 +100,7 @@ def plan_for(operation: Any, inputs: Sequence[Any]) -> Any:
 
 def _plan(operation: Any, inputs: Sequence[Any], least_rank: int) -> Any:
     training = operation.reads_mode and modes.training
-    key = (least_rank, training, *[(source.shape, source.dtype) for source in inputs])
+    key = (least_rank, training, *map(_signature, inputs))
     cache = operation.plans
     plan = cache.get(key)
     if plan is None:
@@ -103,7 +110,7 @@ def _plan(operation: Any, inputs: Sequence[Any], least_rank: int) -> Any:
     return plan
 
 
-def _execute(plan: Any, inputs: Sequence[Any]) -> list[Any]:
+def _execute(plan: Any, inputs: Sequence[Any], face: Any, context: Any) -> list[Any]:
     views = [source._view if source._contiguous else source._view.copy() for source in inputs]
     try:
         results = plan.kernel(*views)
@@ -113,38 +120,42 @@ def _execute(plan: Any, inputs: Sequence[Any]) -> list[Any]:
         if not inputs[position]._contiguous:
             inputs[position]._view[...] = views[position]
     if len(plan.outputs) == 1:
-        results = [results]
-    elif len(results) != len(plan.outputs):
+        return [wrap(_owned(plan, 0, results, views), face, context)]
+    if len(results) != len(plan.outputs):
         raise plan.miscount(results)
-    owned = []
-    for position, (shape, dtype) in enumerate(plan.outputs):
-        result = np.asarray(results[position], dtype, order="C")
-        if not result.flags.writeable or any(
-            result is view or (result.base is not None and np.may_share_memory(result, view))
-            for view in (() if plan.shares_input else views)
-        ):
-            result = result.copy()
-        owned.append(result if result.shape == shape else plan.reshaped(result, position))
-    return owned
+    return [wrap(_owned(plan, i, each, views), face, context) for i, each in enumerate(results)]
+
+
+def _owned(plan: Any, position: int, result: Any, views: list[Any]) -> Any:
+    """Return a kernel's result as an output holds it: of its type, and on memory of its own."""
+    shape, dtype = plan.outputs[position]
+    values = np.asarray(result, dtype, "C")
+    is_shared = not values.flags.writeable
+    for view in () if plan.shares_input else views:
+        if values is view or (values.base is not None and np.may_share_memory(values, view)):
+            is_shared = True
+            break
+    if is_shared:
+        values = values.copy()
+    return values if values.shape == shape else plan.reshaped(values, position)
 
 
 def _record(plan: Any, inputs: Sequence[Any], outputs: Sequence[Any]) -> None:
-    entries = tuple(
-        [CONSTANT if (e := x._entry) is None or e[0].saved is None else e for x in inputs]
-    )
-    if all(entry is CONSTANT for entry in entries):
+    entries = [CONSTANT if (e := x._entry) is None or e[0].saved is None else e for x in inputs]
+    flowing = {i for i, entry in enumerate(entries) if entry is not CONSTANT}
+    if not flowing:
         return
     if plan.data_dependent:
         plan = plan.settled(outputs)
     count = len(inputs)
     values: list[Any] = [None] * (count + len(outputs))
     for derivative in plan.derivatives:
-        if any(entries[target] is not CONSTANT for target in derivative.targets):
+        if not flowing.isdisjoint(derivative.targets):
             for i in derivative.reads:
                 if values[i] is None:
                     value = inputs[i] if i < count else outputs[i - count]
                     values[i] = held(value) if isinstance(value, Array) else value
-    node = Node(plan.operation, entries, None, None, (plan, values))
+    node = Node(plan.operation, tuple(entries), None, None, (plan, values))
     for position, output in enumerate(outputs):
         output._entry = (node, position)
 
@@ -167,10 +178,9 @@ def _binary(name: str, ufunc: np.ufunc, reflected: bool = False) -> Callable[[An
         operand = _float_operand(self, other)
         if operand is not None:
             view, face = self._view, self._face
+            left, right = (operand, view) if reflected else (view, operand)
             try:
-                result = QUIET.copy().run(
-                    ufunc, *((operand, view) if reflected else (view, operand)), order="C"
-                )
+                result = QUIET.copy().run(ufunc, left, right, order="C")
             except ValueError:
                 pass
             else:
