@@ -12,7 +12,7 @@ class Modes(threading.local):
 
     recording = False
     training = False
-    in_graph = False
+    in_graph = False  # It is kept up only while operations are observed.
     symbolic = False  # Functions of `mx.np` make symbols, even from no symbol.
     tracing = False  # Symbols stand for the arrays of a block, which must get the eager result.
     np_shape = False  # In a shape that a user gives, 0 and () are real, and -1 is unknown.

@@ -17,3 +17,5 @@ class Opcode(IntEnum):
     CALL = 8  # Enter a function, with a new frame.
     TAIL_CALL = 9  # Likewise, in place of this frame.
     RETURN = 10
+    LOAD = 11  # Give a constant.
+    MOVE = 12  # Give the source.

@@ -33,6 +33,8 @@ cdef enum:  # Those of `_opcodes.Opcode`.
     CALL = 8
     TAIL_CALL = 9
     RETURN = 10
+    LOAD = 11
+    MOVE = 12
 
 cdef enum:
     CALLS_PER_PAUSE = 1 << 14  # How often other threads and signal handlers get their turn.
@@ -249,9 +251,7 @@ cdef inline object on_counter(Step step, value):
 cdef inline object applied(Step step, list registers):
     """Call a step's function. With few arguments, that needs no tuple."""
     cdef Numbers sources = step.sources
-    if sources.count == 0:
-        return step.operand()
-    if sources.count > 2:
+    if not 1 <= sources.count <= 2:
         values = gathered(registers, sources)
         release(registers, step.expired)
         return PyObject_CallObject(step.operand, values)
@@ -324,6 +324,13 @@ def run(Segment entry not None, args, policy, watcher, bint direct):
                 result = None
         elif step.opcode <= HAS_TAG:
             store(registers, step.targets, 0, applied(step, registers))
+        elif step.opcode == LOAD:
+            store(registers, step.targets, 0, step.operand)
+        elif step.opcode == MOVE:
+            result = <object>held(registers, step.sources.items[0])
+            release(registers, step.expired)
+            store(registers, step.targets, 0, result)
+            result = None
         elif step.opcode == JUMP:
             position = step.destination
         elif step.opcode == JUMP_UNLESS:

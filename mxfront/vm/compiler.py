@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache, partial
-from itertools import repeat
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -25,7 +24,6 @@ from mxfront.ops.plan import LOOP, Plan, StandIn
 
 DISCARDED = -1  # The target of an output that nothing reads.
 
-_SAME = partial(next, iter(()))  # Returns its argument, without a frame of Python's.
 _DATA_OPCODES = {"pack": Opcode.PACK, "field": Opcode.FIELD, "has_tag": Opcode.HAS_TAG}
 
 
@@ -186,12 +184,11 @@ def _plan(operation: Operation, inputs: tuple[Any, ...]) -> Plan:
 def _step(base: Instruction, inputs: Sequence[Type]) -> Instruction:
     operation = base.operand
     if operation.op is control.CONSTANT:
-        constant = repeat(operation.attrs["value"].value).__next__
-        return base._replace(opcode=Opcode.APPLY, operand=constant)
+        return base._replace(opcode=Opcode.LOAD, operand=operation.attrs["value"].value)
     if operation.op is control.APPLY:
         name, detail = operation.attrs["primitive"], operation.attrs["detail"]
         if name == "after":
-            return base._replace(opcode=Opcode.APPLY, operand=_SAME, sources=base.sources[-1:])
+            return base._replace(opcode=Opcode.MOVE, operand=None, sources=base.sources[-1:])
         on_array = name == "in_place" and inputs[0].dtype
         function = IN_PLACE[detail[0]] if on_array else PRIMITIVES[name].make(*detail)
         return base._replace(opcode=_DATA_OPCODES.get(name, Opcode.APPLY), operand=function)

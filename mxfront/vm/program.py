@@ -48,10 +48,11 @@ _POLICY = SimpleNamespace(
 
 def run(code: Code, args: Sequence[Any], watcher: Watcher | None = None) -> list[Any]:
     """Return a function's results. While recording, every operator that runs goes on the tape."""
-    direct = not (watcher or modes.recording or dispatch.is_observed())
+    if not dispatch.is_observed():
+        return vm.run(code.segments[0], args, _POLICY, watcher, not (watcher or modes.recording))
     was_in_graph, modes.in_graph = modes.in_graph, True
     try:
-        return vm.run(code.segments[0], args, _POLICY, watcher, direct)
+        return vm.run(code.segments[0], args, _POLICY, watcher, False)
     finally:
         modes.in_graph = was_in_graph
 
