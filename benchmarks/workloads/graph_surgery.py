@@ -1,10 +1,11 @@
-"""Build ResNet-50, cut it after each activation, and size up a new classifier on every cut."""
+"""Build three ResNets, cut each after every activation, and size up a classifier on every cut."""
 
 import math
 
 import mxfront as mx
 
-STAGES = ((3, 256), (4, 512), (6, 1024), (3, 2048))
+BLOCKS = {50: (3, 4, 6, 3), 101: (3, 4, 23, 3), 152: (3, 8, 36, 3)}  # By depth, for each stage.
+FILTERS = (256, 512, 1024, 2048)
 CLASSES, RESOLUTIONS = 37, range(128, 385, 32)
 
 
@@ -23,10 +24,10 @@ def classifier(x: mx.sym.Symbol, classes: int) -> mx.sym.Symbol:
     return mx.sym.SoftmaxOutput(x, name="softmax")
 
 
-def resnet50() -> mx.sym.Symbol:
+def resnet(depth: int) -> mx.sym.Symbol:
     x = unit(mx.sym.var("data"), "stem", 64, 7, stride=2)
     x = mx.sym.Pooling(x, kernel=(3, 3), stride=(2, 2), pad=(1, 1), pool_type="max", name="stem")
-    for stage, (blocks, filters) in enumerate(STAGES, 1):
+    for stage, (blocks, filters) in enumerate(zip(BLOCKS[depth], FILTERS, strict=True), 1):
         # The early stages are frozen in fine-tuning.
         with mx.AttrScope(lr_mult="0" if stage < 3 else "0.1"):
             for block in range(blocks):
@@ -52,14 +53,19 @@ def trained_weights(network: mx.sym.Symbol, resolution: int) -> int:
     )
 
 
-def main() -> None:
-    layers = resnet50().get_internals()
+def survey(depth: int) -> None:
+    layers = resnet(depth).get_internals()
     cuts = [name for name in layers.list_outputs() if name.endswith("_relu_output")]
     for resolution in RESOLUTIONS:
         for cut in cuts:
             network = classifier(layers[cut], CLASSES)
             _, (features,), _ = layers[cut].infer_shape(data=(1, 3, resolution, resolution))
-            print(resolution, cut, features, trained_weights(network, resolution))
+            print(depth, resolution, cut, features, trained_weights(network, resolution))
+
+
+def main() -> None:
+    for depth in BLOCKS:
+        survey(depth)
 
 
 if __name__ == "__main__":

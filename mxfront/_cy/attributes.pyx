@@ -1,5 +1,9 @@
-"""From the attributes of a call to an operation, and from a node to its attributes as text."""
+"""From the attributes of a call to an operation, and between nodes and their text.
 
+`_py/attributes.py` documents the interface.
+"""
+
+from cpython.object cimport PyObject
 from cpython.ref cimport Py_INCREF
 from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
 
@@ -79,6 +83,27 @@ def bind(op, dict given not None):
     return operation
 
 
+def name_of(symbol):
+    """The name of the node, or None for a group."""
+    cdef tuple heads = tuple(symbol._heads)
+    cdef Node node = (<tuple?>heads[0])[0] if len(heads) == 1 else symbol._node
+    return None if node is None else node.name
+
+
+def output_names(entries):
+    """Return the names that `list_outputs` gives to some outputs."""
+    cdef list names = []
+    cdef Node node
+    for each, output in entries:
+        node = <Node?>each
+        if node.operation is None:
+            names.append(str(node.name))
+        else:
+            own = node.operation.output_names[output]
+            names.append(f"{node.name}_{own}" if node.name else own)
+    return names
+
+
 cpdef dict listed(Node node):
     """Return a new dict of a node's attributes, with hidden keys under both their names."""
     cdef dict text
@@ -108,3 +133,87 @@ def listed_by_name(nodes):
             if earlier is not text:
                 earlier.update(text)
     return found
+
+
+cdef str inputs_text(Node node, dict index_of):
+    cdef list texts = []
+    cdef tuple mutated = node.operation.mutated
+    cdef Py_ssize_t index, output, writes
+    for source, output in node.inputs:
+        index, writes = index_of[source], len(mutated) and len(texts) in mutated
+        texts.append(f"[{index}, {output}, {writes}]")
+    return ", ".join(texts)
+
+
+def written(nodes, heads, frame_of, quoted):
+    """Return each node's text in symbol JSON, and the "arg_nodes", "node_row_ptr" and "heads"."""
+    cdef dict index_of = {each: index for index, each in enumerate(nodes)}, frames = {}
+    cdef list texts = [], variables = [], first_outputs = [0]
+    cdef Py_ssize_t outputs = 0
+    cdef str start, middle, end
+    cdef Node node
+    for each, index in index_of.items():
+        node = <Node?>each
+        key = node.operation, <size_t><PyObject*>node.annotations
+        frame = frames.get(key)
+        if frame is None:
+            frame = frames[key] = frame_of(node)
+        start, middle, end = frame
+        if node.operation is None:
+            variables.append(index)
+            outputs += 1
+            texts.append(f"{start}{name_text(node.name, quoted)}{middle}{end}")
+        else:
+            outputs += node.operation.num_saved
+            name, inputs = name_text(node.name or "", quoted), inputs_text(node, index_of)
+            texts.append(f"{start}{name}{middle}{inputs}{end}")
+        first_outputs.append(outputs)
+    return texts, variables, first_outputs, [[index_of[each], output, 0] for each, output in heads]
+
+
+cdef inline str name_text(name, quoted):
+    """Return `quoted(name)`, which for most names only puts them between quotes."""
+    cdef Py_UCS4 letter
+    if type(name) is not str:
+        return quoted(name)
+    for letter in <str>name:
+        if letter < " " or letter > "~" or letter in '"\\':
+            return quoted(name)
+    return f'"{<str>name}"'
+
+
+def restore(list nodes not None, list records not None, order, singular, load):
+    """Fill in blank nodes from their checked records, in some order of their indices."""
+    cdef dict known = {}, attrs
+    cdef list stored
+    cdef tuple key, inputs
+    cdef Py_ssize_t position
+    cdef Node node
+    for index in order:
+        node = <Node?>nodes[index]
+        op, _, attrs, stored = records[index]
+        key, position = PyTuple_New(2 + 2 * len(attrs)), 2
+        put(key, 0, op)
+        put(key, 1, len(stored))
+        for name, text in attrs.items():
+            put(key, position, name)
+            put(key, position + 1, text)
+            position += 2
+        found = None if index in singular else known.get(key)
+        inputs = None if found is None else inputs_of(nodes, stored)
+        if inputs is not None:
+            (node.operation, node.annotations), node.inputs = found, inputs
+        elif load(index):
+            known[key] = node.operation, node.annotations
+
+
+cdef tuple inputs_of(list nodes, list stored):
+    """Return the entries that a record lists, or None if some node lacks such an output."""
+    cdef list entries = []
+    cdef Node node
+    for entry in stored:
+        node, output = <Node?>nodes[entry[0]], entry[1]
+        if output and (node.operation is None or output >= node.operation.num_outputs):
+            return None
+        entries.append((node, output))
+    return tuple(entries)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from mxfront._accel import array, traversal
+from mxfront._accel import array, attributes, traversal
 from mxfront._locks import cached_property
 from mxfront.base import MXNetError
 
@@ -81,11 +81,7 @@ class Graph:
 
 def output_name(entry: Entry) -> str:
     """Return the name that `list_outputs` gives to an output."""
-    node, output = entry
-    if node.operation is None:
-        return str(node.name)
-    own: str = node.operation.output_names[output]
-    return f"{node.name}_{own}" if node.name else own
+    return attributes.output_names((entry,))[0]
 
 
 def at_node(name: str | None, error: Exception) -> MXNetError:

@@ -38,7 +38,7 @@ def shape_to_mxnet(shape: Shape | None, np_shape: bool = False) -> tuple[Any, ..
 
 def uses_numpy(graph: Graph) -> bool:
     """Say whether a graph has operators of `mx.np`, and so may have results without axes."""
-    operations = (node.operation for node in graph.nodes if node.operation)
+    operations = {node.operation for node in graph.nodes} - {None}
     return any(each.op in COMPOSITE or "numpy" in each.given for each in operations)
 
 

@@ -6,6 +6,7 @@ from importlib import import_module
 from itertools import takewhile
 from typing import Any
 
+from mxfront._accel import attributes
 from mxfront._collector import collector_paused
 from mxfront._hidden_keys import HIDDEN_KEYS, stored_key
 from mxfront._modes import modes
@@ -62,30 +63,9 @@ class _Writer:
 
     def text(self, nodes: Sequence[Node], heads: Sequence[Entry], outermost: bool = False) -> str:
         nodes, heads = self._for_mxnet(nodes, heads)
-        quoted = symbol_json.quoted
-        index_of = dict(zip(nodes, range(len(nodes)), strict=True))
-        frames: dict[tuple[Any, int], tuple[str, str, str]] = {}
-        texts, variables, first_outputs = [], [], [0]
-        outputs = 0
-        for node, index in index_of.items():
-            operation = node.operation
-            frame = frames.get((operation, id(node.annotations)))
-            if frame is None:
-                frame = frames[operation, id(node.annotations)] = self._frame(node)
-            start, middle, end = frame
-            if operation is None:
-                variables.append(index)
-                outputs += 1
-                texts.append(f"{start}{quoted(node.name)}{middle}{end}")
-            else:
-                inputs = [f"[{index_of[source]}, {output}, 0]" for source, output in node.inputs]
-                for position in operation.mutated:  # The third number counts writes to an input.
-                    inputs[position] = inputs[position][:-2] + "1]"
-                outputs += operation.num_saved
-                texts.append(f"{start}{quoted(node.name or '')}{middle}{', '.join(inputs)}{end}")
-            first_outputs.append(outputs)
-        entries = [[index_of[node], output, 0] for node, output in heads]
-        del index_of, frames  # Joining the text is the peak of memory.
+        texts, variables, first_outputs, entries = attributes.written(
+            nodes, heads, self._frame, symbol_json.quoted
+        )
         ending = ""
         if outermost:
             ending = symbol_json.ending(self._functions(), self._extended, modes.np_shape)
@@ -201,22 +181,24 @@ def _blank_nodes(document: symbol_json.Document) -> list[Node]:
 def _load(
     document: symbol_json.Document, nodes: list[Node], version: int, module: dict[str, Function]
 ) -> tuple[Entry, ...]:
-    for index in _inputs_first(document):
+    def load(index: int) -> bool:
         node, (name, _, attrs, inputs) = nodes[index], document.nodes[index]
         try:
             if name != "null":
-                op = find(name)
-                if op in CALLERS or index in document.subgraphs:
-                    attrs = attrs | _callees(
-                        op, attrs, document.subgraphs.get(index, []), version, module
-                    )
-                _load_operator(node, op, attrs, _entries(nodes, inputs), version)
-            elif inputs:
+                op, subgraphs = find(name), document.subgraphs.get(index, [])
+                if op in CALLERS or subgraphs:
+                    attrs = attrs | _callees(op, attrs, subgraphs, version, module)
+                is_plain = _load_operator(node, op, attrs, _entries(nodes, inputs), version)
+                return is_plain and not subgraphs
+            if inputs:
                 raise MXNetError("a variable cannot have inputs")
-            elif attrs:
+            if attrs:
                 _load_variable(node, attrs)
         except MXNetError as error:
             raise MXNetError(f"node {index} ({node.name!r:.200}): {error}") from None
+        return True
+
+    attributes.restore(nodes, document.nodes, _inputs_first(document), document.subgraphs, load)
     try:
         return _entries(nodes, document.heads)
     except MXNetError as error:
@@ -276,13 +258,15 @@ def _load_variable(node: Node, attrs: dict[str, str]) -> None:
 
 def _load_operator(
     node: Node, op: Operator, attrs: dict[str, Any], inputs: tuple[Entry, ...], version: int
-) -> None:
+) -> bool:
+    """Fill in an operator's node, and say whether that left its inputs as they were."""
     for_inputs = {}
     if version < symbol_json.VERSION:
         for_inputs = {key: attrs.pop(key) for key in list(attrs) if key.endswith(_HIDDEN_SUFFIXES)}
         since, key, value = OBSOLETE.get(op, (0, "", ""))
         if version < since and attrs.get(key) == value:
             del attrs[key]
+    is_plain = not for_inputs and version >= _INITIALIZERS_SINCE
     if op.counts_inputs:
         attrs.setdefault("num_args", str(len(inputs)))
     operation = bind(op, attrs)
@@ -296,6 +280,7 @@ def _load_operator(
     if version < _INITIALIZERS_SINCE:
         set_initializers(operation, inputs)
     node.operation, node.inputs = operation, inputs
+    return is_plain
 
 
 def _hand_to_inputs(

@@ -131,10 +131,10 @@ class Symbol(Methods):
         if isinstance(index, slice):
             return Symbol(self._heads[index])
         if isinstance(index, str):
-            found = [head for head in self._heads if output_name(head) == index]
-            if len(found) != 1:
-                raise ValueError(f"expected one output named {index!r}, found {len(found)}")
-            return Symbol((found[0],))
+            names = attributes.output_names(self._heads)
+            if (count := names.count(index)) != 1:
+                raise ValueError(f"expected one output named {index!r}, found {count}")
+            index = names.index(index)
         return Symbol((self._heads[operator.index(index)],))
 
     def __copy__(self) -> "Symbol":
@@ -168,11 +168,13 @@ class Symbol(Methods):
         """Like calling the symbol, but change it instead of returning another."""
         Symbol.__init__(self, self(*args, **kwargs)._heads)
 
-    @property
-    def name(self) -> str | None:
-        """The name of the node, or None for a group."""
-        node = self._heads[0][0] if len(self._heads) == 1 else self._node
-        return None if node is None else node.name
+    if TYPE_CHECKING:
+
+        @property
+        def name(self) -> str | None: ...
+
+    else:
+        name = property(attributes.name_of)
 
     def attr(self, key: str) -> str | None:
         """Return one attribute of the node as text, or None if it has no such attribute."""
@@ -225,7 +227,7 @@ class Symbol(Methods):
 
     def list_outputs(self) -> list[str]:
         """Return the names of the outputs."""
-        return list(map(output_name, self._heads))
+        return attributes.output_names(self._heads)
 
     def get_internals(self) -> "Symbol":
         """Return a group of every variable and every output in the graph."""

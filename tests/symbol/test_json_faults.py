@@ -175,3 +175,25 @@ def test_any_value_in_any_place_is_refused_or_gives_a_usable_symbol(version):
                 assert again.list_outputs() == symbol.list_outputs()
         container[key] = original
     assert refused > 200
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"inputs": [[1, 1, 0]]}, "output 1 of 'first' is out of range"),
+        ({"inputs": [[0, 0, 0], [1, 0, 0]]}, "expected 1 inputs"),
+        ({"subgraphs": [json.loads(GOOD)]}, "expected 0 subgraphs"),
+    ],
+)
+def test_a_fault_is_found_in_a_node_that_is_like_an_earlier_one(change, cause):
+    stored = json.loads(graph(DATA, node("relu", "first", [0]), node("relu", "second", [1])))
+    stored["nodes"][2] |= change
+    with pytest.raises(MXNetError, match=rf"node 2 \('second'\).*{cause}"):
+        mx.sym.load_json(json.dumps(stored))
+
+
+def test_loaded_nodes_with_equal_attributes_are_independent():
+    a, b = (mx.sym.var(name, attr={"__note__": "old"}) for name in "ab")
+    loaded = mx.sym.load_json((a + b).tojson())
+    loaded.get_internals()["a"]._set_attr(__note__="new")
+    assert loaded.attr_dict() == {"a": {"__note__": "new"}, "b": {"__note__": "old"}}
