@@ -11,20 +11,18 @@ WORKLOADS = {file.stem: file for file in sorted(Path(ROOT, "benchmarks/workloads
 
 
 class Entry(NamedTuple):
-    """Names in `benchmarks/workloads` and `benchmarks/groups`. A `core` module stays regardless."""
+    """Names in `benchmarks/workloads` and `benchmarks/groups`."""
 
     workloads: tuple[str, ...]
     benchmark: str
-    core: bool = False
 
 
 ENTRIES = {
-    # It misses the bar alone, and stays because the modules that must stay read its C layout.
-    "array": Entry(("beam_search", "eager_rnn"), "arrays", core=True),
-    "indexing": Entry(("data_preparation", "beam_search"), "arrays", core=True),
+    "array": Entry(("beam_search", "eager_rnn"), "arrays"),
+    "indexing": Entry(("data_preparation", "beam_search"), "arrays"),
     "dispatch": Entry(("eager_rnn",), "arrays"),
-    "attributes": Entry(("graph_surgery",), "graph", core=True),
-    "traversal": Entry(("graph_surgery",), "graph", core=True),
+    "attributes": Entry(("graph_surgery",), "graph"),
+    "traversal": Entry(("graph_surgery",), "graph"),
     "vm": Entry(("rnn_serving", "checkpoint_inference"), "executor"),
     "kernels": Entry(("picture_inference", "convnet_training"), "layers"),
 }

@@ -1,24 +1,24 @@
-"""The ledger's figures: predicted and measured gains, the profiler's cost, and candidates."""
+"""The ledger's figures: predicted and measured gains, and candidates."""
 
 import math
-import random
 import subprocess
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from functools import partial
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import NamedTuple
 
 from benchmarks.ledger import building
 from benchmarks.ledger.entries import ENTRIES, WORKLOADS
-from mxfront.profiling import _target
-from mxfront.profiling._attribution import Profile, attribute
-from mxfront.profiling._compare import CONTRASTS, CYTHON, compare
+from mxfront.profiling._attribution import Profile
+from mxfront.profiling._compare import CYTHON, contrast_of
 from mxfront.profiling._findings import WORTHWHILE
-from mxfront.profiling._ratios import Ratio, paired_ratio
-from mxfront.profiling._recording import recording
-from mxfront.profiling._stopwatch import stopwatch
+from mxfront.profiling._profiler import profile
+from mxfront.profiling._ratios import Ratio
+from mxfront.profiling._rounds import Comparison, Contrast, Setup, alternate
+from mxfront.profiling._runs import time_target
+from mxfront.profiling._target import Target, TargetError
 
-_PROFILES = 2  # For each row.
 _CANDIDATES = 8
 _TRIAL_BUILDS = 1
 _STANDARD_ERRORS = 3
@@ -32,7 +32,13 @@ class Row(NamedTuple):
     share: float
     samples: int
     gain: Ratio
+    rounds: int
     same_output: bool
+
+    @property
+    def pays(self) -> bool:
+        """Whether the gain is both worthwhile and measurable."""
+        return self.gain.speedup >= WORTHWHILE and self.gain.is_measurable
 
     @property
     def beats_bound(self) -> bool:
@@ -50,12 +56,11 @@ class Candidate(NamedTuple):
     gain: Ratio | None = None
 
 
-class Overhead(NamedTuple):
-    """A workload's times with the profiler and without, in pairs, and the profiles."""
+class Baseline(NamedTuple):
+    """A profiled run of a workload, and what it printed."""
 
-    profiled: list[float]
-    plain: list[float]
-    profiles: list[Profile]
+    profile: Profile
+    printed: str
 
 
 def bound(share: float) -> float:
@@ -63,84 +68,85 @@ def bound(share: float) -> float:
     return 1 / (1 - share) if share < 1 else math.inf
 
 
-def rows(workload: str, rounds: int) -> Iterator[Row]:
+def baseline(workload: str, setup: Setup = CYTHON) -> Baseline:
+    """Profile a workload, which also warms the caches."""
+    with TemporaryFile() as stdout:
+        findings = profile(
+            Target(str(WORKLOADS[workload])),
+            environment={**setup.environment, "PYTHONHASHSEED": "0"},
+            stdin=subprocess.DEVNULL,
+            stdout=stdout,
+        )
+        stdout.seek(0)
+        return Baseline(findings.profile, stdout.read().decode())
+
+
+def rows(workload: str, printed: str, budget: float) -> list[Row]:
     """Predict, and then measure, the gain of each module that names `workload`."""
-    modules = [name for name, entry in ENTRIES.items() if workload in entry.workloads]
-    comparison = compare(_target.Target(str(WORKLOADS[workload])), rounds, modules)
-    for module in modules:
-        without, _ = CONTRASTS[module]
-        profiles = [attribute(_run(workload, recording, without)) for _ in range(_PROFILES)]
-        yield Row(
+    contrasts = {
+        name: contrast_of(name) for name, entry in ENTRIES.items() if workload in entry.workloads
+    }
+    twins = {name: baseline(workload, each.slower).profile for name, each in contrasts.items()}
+    comparison = _compare(workload, contrasts, printed, budget)
+    return [
+        Row(
             module,
             workload,
-            sum(profile.parts[module] for profile in profiles) / _total(profiles),
-            sum(profile.samples for profile in profiles),
-            comparison.ratios[module],
-            comparison.difference is None,
+            twins[module].parts[module] / _total(twins[module]),
+            twins[module].samples,
+            gain.ratio,
+            gain.rounds,
+            comparison.mismatches.keys().isdisjoint(contrasts[module]),
         )
+        for module, gain in comparison.gains.items()
+    ]
 
 
-def overhead(workload: str, rounds: int) -> Overhead:
-    """Run `workload` with all of Cython, profiled and not."""
-    recorded, timed = _pairs(
-        lambda: _run(workload, recording), lambda: _run(workload, stopwatch), rounds
-    )
-    return Overhead(_seconds(recorded), _seconds(timed), [attribute(each) for each in recorded])
-
-
-def candidates(profiles: Mapping[str, Sequence[Profile]], rounds: int) -> list[Candidate]:
+def candidates(baselines: Mapping[str, Baseline], budget: float) -> list[Candidate]:
     """Rank the files that are still Python, and try compiling the most promising."""
     found = []
-    for workload, runs in profiles.items():
+    for workload, (run, _) in baselines.items():
         seconds: Counter[str] = Counter()
-        for profile in runs:
-            for place, spent in profile.convertible.items():
-                seconds[place.file] += spent
-        found += [Candidate(file, workload, each / _total(runs)) for file, each in seconds.items()]
+        for place, spent in run.convertible.items():
+            seconds[place.file] += spent
+        found += [Candidate(file, workload, each / _total(run)) for file, each in seconds.items()]
     best: dict[str, Candidate] = {}
     for candidate in sorted(found, key=lambda each: -each.share):
         best.setdefault(candidate.file, candidate)
     return [
-        _tried(each, rounds) if rank < _TRIAL_BUILDS and bound(each.share) >= WORTHWHILE else each
+        _tried(each, baselines[each.workload].printed, budget)
+        if rank < _TRIAL_BUILDS and bound(each.share) >= WORTHWHILE
+        else each
         for rank, each in enumerate(list(best.values())[:_CANDIDATES])
     ]
 
 
-def _tried(candidate: Candidate, rounds: int) -> Candidate:
+def _tried(candidate: Candidate, printed: str, budget: float) -> Candidate:
+    file = candidate.file
     with TemporaryDirectory() as folder:
+        compiled = Setup(f"{file} compiled", {**CYTHON.environment, "PYTHONPATH": folder})
         try:
-            building.compile_copy(candidate.file, folder)
-            plain, compiled = _pairs(
-                lambda: _run(candidate.workload, stopwatch),
-                lambda: _run(candidate.workload, stopwatch, PYTHONPATH=folder),
-                rounds,
+            building.compile_copy(file, folder)
+            trial = _compare(
+                candidate.workload, {file: Contrast(CYTHON, compiled)}, printed, budget
             )
-        except (subprocess.CalledProcessError, _target.TargetError):
+        except (subprocess.CalledProcessError, TargetError):
             return candidate  # Not every Python file is valid Cython; the page says "not tried".
-    return candidate._replace(gain=paired_ratio(_seconds(plain), _seconds(compiled)))
+    return candidate._replace(gain=trial.gains[file].ratio)
 
 
-def _run(workload: str, hook: _target.Hook, setup: str = CYTHON, **environment: str) -> Any:
-    return _target.run(
-        _target.Target(str(WORKLOADS[workload])),
-        hook,
-        environment={"MXFRONT_PYTHON": setup, "PYTHONHASHSEED": "0", **environment},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-    ).check()
+def _compare(
+    workload: str, contrasts: Mapping[str, Contrast], printed: str, budget: float
+) -> Comparison:
+    return alternate(
+        partial(time_target, Target(str(WORKLOADS[workload])), b""),
+        contrasts,
+        first=CYTHON,
+        expected=printed,
+        budget=budget,
+        decides=lambda ratio: not ratio.low < WORTHWHILE <= ratio.high,
+    )
 
 
-def _pairs(first: Callable[[], Any], second: Callable[[], Any], rounds: int) -> list[list[Any]]:
-    results: dict[Callable[[], Any], list[Any]] = {first: [], second: []}
-    for _ in range(rounds):
-        for run in random.sample([first, second], 2):
-            results[run].append(run())
-    return list(results.values())
-
-
-def _seconds(results: Sequence[Mapping[str, Any]]) -> list[float]:
-    return [result["seconds"] for result in results]
-
-
-def _total(profiles: Sequence[Profile]) -> float:
-    return sum(sum(profile.parts.values()) for profile in profiles)
+def _total(run: Profile) -> float:
+    return sum(run.parts.values())

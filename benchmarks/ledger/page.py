@@ -7,15 +7,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from statistics import median
 
 from benchmarks.ledger.building import Cost
 from benchmarks.ledger.entries import ENTRIES, WORKLOADS
-from benchmarks.ledger.measuring import Candidate, Overhead, Row, bound
+from benchmarks.ledger.measuring import Candidate, Row, bound
 from mxfront.profiling._findings import WORTHWHILE
-from mxfront.profiling._ratios import CONFIDENCE, Ratio, paired_ratio
-
-GREATEST_SLOWDOWN = 1.1
+from mxfront.profiling._ratios import CONFIDENCE, Ratio
 
 _TEMPLATE = """\
 # What each Cython module buys
@@ -23,9 +20,8 @@ _TEMPLATE = """\
 `make justify` measures everything on this page and writes it, so edit `benchmarks/ledger/` instead.
 Measured on {machine}.
 
-A module stays in `_cy/` only if it makes some realistic workload at least {least}x faster.
-{core} stay regardless, with their true figures.
-`array` does because the others read its C layout; alone, it has little to remove.
+A module stays in `_cy/` only if it makes some realistic workload at least {least}x faster, with an
+interval that excludes 1.
 
 ## Gains
 
@@ -35,8 +31,9 @@ A module stays in `_cy/` only if it makes some realistic workload at least {leas
 
 The share is what [`mxfront profile`](profile.md) gives the module while it runs as its twin, and
 the prediction is Amdahl's bound, 1 / (1 - share). The gain is that of
-[`mxfront compare`](compare.md), over {rounds} rounds, with its {confidence:.0%} interval. The other
-modules are compiled throughout, except for `array`, where they are twins.
+[`mxfront compare`](compare.md), with its {confidence:.0%} interval. Rounds go on until that lies to
+one side of {least}x, or the workload's time is up (`make justify ARGS="--budget SECONDS"`). The
+other modules are compiled throughout, except for `array`, where they are twins.
 
 ## Costs
 
@@ -48,8 +45,8 @@ that of `setup.py` with no other module to build, two such builds running at onc
 
 ## Workloads
 
-They are plain scripts in `benchmarks/workloads/`. Times are medians with all of Cython, without the
-interpreter's start and `import mxfront`.
+They are plain scripts in `benchmarks/workloads/`. Times are those of one profiled run with all of
+Cython, without the interpreter's start and `import mxfront`.
 
 {workloads}
 
@@ -82,10 +79,9 @@ The tests fail while a module lacks a twin, a benchmark or a row here.
 class Ledger:
     """Everything that was measured."""
 
-    rounds: int
     rows: Sequence[Row]
     costs: dict[str, Cost]
-    overheads: dict[str, Overhead]
+    seconds: dict[str, float]  # Of each workload.
     candidates: Sequence[Candidate]
 
     def best_gain(self, module: str) -> float:
@@ -95,31 +91,17 @@ class Ledger:
     def checks(self) -> dict[str, list[str]]:
         """Each claim, and the names for which it is false."""
         rows = {f"`{row.module}` on `{row.workload}`": row for row in self.rows}
-        runs = self.overheads.values()
-        overall = paired_ratio(
-            [seconds for each in runs for seconds in each.profiled],
-            [seconds for each in runs for seconds in each.plain],
-        )
-        slowed = [
-            f"`{name}`"
-            for name, each in self.overheads.items()
-            if paired_ratio(each.profiled, each.plain).low >= GREATEST_SLOWDOWN
-        ]
         return {
-            f"Every module that must earn its place gains {WORTHWHILE}x": [
+            f"Every module gains {WORTHWHILE}x, with an interval that excludes 1": [
                 f"`{module}`"
                 for module in self.costs
-                if not ENTRIES[module].core and self.best_gain(module) < WORTHWHILE
+                if not any(row.pays for row in self.rows if row.module == module)
             ],
             "No gain exceeds its bound by more than the noise": [
                 name for name, row in rows.items() if row.beats_bound
             ],
             "Twins and Cython print the same": [
                 name for name, row in rows.items() if not row.same_output
-            ],
-            f"A profiled run takes under {GREATEST_SLOWDOWN}x as long: {_ratio(overall)} overall": [
-                *slowed,
-                *(["all together"] if overall.speedup >= GREATEST_SLOWDOWN else []),
             ],
         }
 
@@ -133,19 +115,22 @@ def write(ledger: Ledger, page: Path) -> None:
 
 def text(ledger: Ledger, chart: str) -> str:
     """Return the page as Markdown."""
-    *core, last = (f"`{name}`" for name, entry in ENTRIES.items() if entry.core)
     return _TEMPLATE.format(
         machine=f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, "
         f"Python {platform.python_version()}, NumPy {version('numpy')}, Cython {version('Cython')}",
         least=WORTHWHILE,
-        core=f"{', '.join(core)} and {last}",
         chart=chart,
-        rounds=ledger.rounds,
         confidence=CONFIDENCE,
         gains=_table(
-            "Module | Workload | Share as a twin: | Predicted, at most: | Measured:",
+            "Module | Workload | Share as a twin: | Predicted, at most: | Measured: | Rounds:",
             (
-                (f"`{row.module}`", f"`{row.workload}`", *_prediction(row.share), _ratio(row.gain))
+                (
+                    f"`{row.module}`",
+                    f"`{row.workload}`",
+                    *_prediction(row.share),
+                    _ratio(row.gain),
+                    row.rounds,
+                )
                 for row in ledger.rows
             ),
         ),
@@ -164,15 +149,14 @@ def text(ledger: Ledger, chart: str) -> str:
             ),
         ),
         workloads=_table(
-            "Workload | What it does | Time: | Under the profiler:",
+            "Workload | What it does | Time:",
             (
                 (
                     f"`{name}`",
                     ast.get_docstring(ast.parse(WORKLOADS[name].read_bytes())),
-                    f"{median(each.plain):.2f} s",
-                    _ratio(paired_ratio(each.profiled, each.plain)),
+                    f"{seconds:.1f} s",
                 )
-                for name, each in ledger.overheads.items()
+                for name, seconds in ledger.seconds.items()
             ),
         ),
         candidates=_table(

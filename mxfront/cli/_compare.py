@@ -1,24 +1,28 @@
-"""Measure how much faster each Cython module makes a program than its Python twin does."""
+"""Measure how much faster each compiled module makes a program, or compare two commands."""
 
 import argparse
 import json
-import os
-import select
-import sys
+from functools import partial
 from pathlib import Path
 
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
-
 from mxfront.cli._files import check_report
-from mxfront.cli._terminal import CommandError, say, show_table
+from mxfront.cli._repeating import progress, standard_input
+from mxfront.cli._terminal import say, show_table
 from mxfront.formats.files import replacing
-from mxfront.profiling import _compare, _target
-from mxfront.profiling._compare import CYTHON, EVERYTHING, Comparison, Difference
+from mxfront.profiling import _target
+from mxfront.profiling._compare import (
+    CYTHON,
+    EVERYTHING,
+    A,
+    B,
+    Difference,
+    Report,
+    compare_commands,
+    compare_twins,
+)
 from mxfront.profiling._ratios import CONFIDENCE, Ratio
+from mxfront.profiling._rounds import LOOKS, MOST_ROUNDS
 
-_LARGEST_INPUT = 256 << 20
-_INPUT_WAIT_SECONDS = 0.5
 _WIDEST_LINE = 200
 _WIDE_INTERVAL = 1.5  # Its high end over its low end.
 
@@ -30,10 +34,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--repeats",
         type=_repeats,
         metavar="N",
-        help=f"runs of each set-up (default: {_compare.FEWEST_ROUNDS} to {_compare.MOST_ROUNDS}, "
-        f"as fit in {_compare.BUDGET_SECONDS} seconds)",
+        help=f"runs of each set-up (default: {LOOKS[0]} to {MOST_ROUNDS}, "
+        "until its interval decides)",
+    )
+    parser.add_argument(
+        "--commands",
+        nargs=2,
+        metavar=("A", "B"),
+        help="in place of a script: how much faster the shell command B is than A",
     )
     _target.add_arguments(parser)
+    next(action for action in parser._actions if action.dest == "program").required = False
 
 
 def _repeats(text: str) -> int:
@@ -44,81 +55,75 @@ def _repeats(text: str) -> int:
 
 def run(options: argparse.Namespace) -> int:
     """Carry out the command. Its status is 1 if the runs printed different things."""
-    target = _target.from_options(options)
+    if options.commands and not (options.program or options.is_module or options.flags):
+        measure, show = partial(compare_commands, tuple(options.commands)), _show_commands
+    elif options.program and not options.commands:
+        target = _target.from_options(options)
+        measure, show = partial(compare_twins, target), partial(_show_modules, target)
+    else:
+        raise _target.TargetError("give either a script with its options, or --commands A B", 2)
     if options.json:
         check_report(options.json)
-    comparison = _measure(target, options.repeats)
+    given = standard_input()
+    with progress("Comparing") as advance:
+        report = measure(given, options.repeats, advance)
     if options.json:
         with replacing(options.json) as stream:
-            stream.write(json.dumps(comparison.as_json(), indent=2).encode() + b"\n")
-    _show_speeds(target, comparison)
+            stream.write(json.dumps(report.as_json(), indent=2).encode() + b"\n")
+    show(report)
+    ratios = [gain.ratio for gain in (report.total, *report.modules.values())]
+    if any(each.high > _WIDE_INTERVAL * each.low and not each.is_measurable for each in ratios):
+        say("Wide intervals can hide a gain: try more --repeats, a longer run or a quiet machine.")
     say()
-    if comparison.difference:
-        _show_difference(comparison.difference)
+    if report.difference:
+        _show_difference(report.difference)
         return 1
     say("Every run printed the same.")
     return 0
 
 
-def _measure(target: _target.Target, repeats: int | None) -> Comparison:
-    given = _standard_input()
-    console = Console(stderr=True)
-    # Drawn only between runs, so as not to compete with them.
-    with Progress(
-        *Progress.get_default_columns(),
-        MofNCompleteColumn(),
-        console=console,
-        auto_refresh=False,
-        transient=True,
-        disable=not console.is_terminal,
-        speed_estimate_period=float("inf"),
-    ) as bar:
-        task = bar.add_task("Comparing", total=None)
-
-        def advance(done: int, total: int) -> None:
-            bar.update(task, completed=done, total=total, refresh=True)
-
-        try:
-            return _compare.compare(target, repeats, stdin=given, on_progress=advance)
-        except _compare.RunFailed as error:
-            failure = error
-    sys.stderr.write(failure.printed)
-    raise failure
+def _show_commands(report: Report) -> None:
+    ratio, *times, rounds = report.total
+    for letter, command, seconds in zip("AB", report.commands, times, strict=True):
+        say(f"{letter} takes {_milliseconds(seconds)}: {command}")
+    say(
+        f"B runs at {ratio.speedup:.2f}x the speed of A ({CONFIDENCE:.0%} interval "
+        f"{_interval(ratio)}, {rounds} runs each): {_verdict(ratio)}."
+    )
 
 
-def _standard_input() -> bytes:
-    """What was redirected or piped in, for every run to read. An idle pipe counts as empty."""
-    if os.isatty(0) or not select.select([0], [], [], _INPUT_WAIT_SECONDS)[0]:
-        return b""
-    with open(0, "rb", closefd=False) as stream:
-        given = stream.read(_LARGEST_INPUT + 1)
-    if len(given) > _LARGEST_INPUT:
-        raise CommandError(f"the standard input is over {_LARGEST_INPUT >> 20} MiB; use a file")
-    return given
-
-
-def _show_speeds(target: _target.Target, comparison: Comparison) -> None:
-    _, compiled = comparison.seconds(EVERYTHING)
-    say(f"{target} takes {compiled * 1e3:,.1f} ms with all of Cython ({comparison.rounds} runs).")
-    numeric = ("As twin", "Speed-up", f"{CONFIDENCE:.0%} interval")
+def _show_modules(target: _target.Target, report: Report) -> None:
+    compiled = _milliseconds(report.total.faster_seconds)
+    if not report.total.rounds:
+        say(f"{target} takes {compiled}, and uses no compiled module that has a twin.")
+        say("There is nothing to compare. `mxfront optimize` compiles the modules that would pay.")
+        return
+    say(f"{target} takes {compiled} with all of Cython.")
+    numeric = ("As twin", "Speed-up", f"{CONFIDENCE:.0%} interval", "Runs")
+    gains = {EVERYTHING: report.total} if [*report.modules.values()] != [report.total] else {}
     rows = [
         (
-            "all together" if name == EVERYTHING else name,
-            f"{comparison.seconds(name)[0] * 1e3:,.1f} ms",
-            f"{ratio.speedup:.2f}x",
-            f"{ratio.low:.2f} to {ratio.high:.2f}",
-            _verdict(ratio),
+            name,
+            _milliseconds(gain.slower_seconds),
+            f"{gain.ratio.speedup:.2f}x",
+            _interval(gain.ratio),
+            str(gain.rounds),
+            _verdict(gain.ratio),
         )
-        for name, ratio in comparison.ratios.items()
+        for name, gain in (gains | report.modules).items()
     ]
     show_table(("Module", *numeric, "Verdict"), rows, numeric)
-    say()
-    say("array is measured with the other modules as twins; each of those, with the rest compiled.")
-    if any(
-        ratio.high > _WIDE_INTERVAL * ratio.low and not ratio.is_measurable
-        for ratio in comparison.ratios.values()
-    ):
-        say("Wide intervals can hide a gain: try more --repeats, a longer run or a quiet machine.")
+    if "array" in report.modules:
+        say()
+        say("mxfront's array is measured with the others as twins; they, with the rest compiled.")
+
+
+def _milliseconds(seconds: float) -> str:
+    return f"{seconds * 1e3:,.1f} ms"
+
+
+def _interval(ratio: Ratio) -> str:
+    return f"{ratio.low:.2f} to {ratio.high:.2f}"
 
 
 def _verdict(ratio: Ratio) -> str:
@@ -129,11 +134,13 @@ def _verdict(ratio: Ratio) -> str:
 
 def _show_difference(difference: Difference) -> None:
     setup, (line, expected, got) = difference
-    other = "a later run" if setup == CYTHON else f"with {_compare.describe(setup)}"
+    first = A if setup in (A, B) else CYTHON
+    other = "a later run" if setup == first else f"with {setup.name}"
     say(f"The runs did not print the same. They differ at line {line}:")
-    for label, text in ((f"with {_compare.describe(CYTHON)}", expected), (other, got)):
+    for label, text in ((f"with {first.name}", expected), (other, got)):
         say(f"  {label}: {'(no more output)' if text is None else text[:_WIDEST_LINE]}")
-    if setup == CYTHON:
-        say("It varies even with Cython alone: does it print a time, or unseeded random numbers?")
-    else:
-        say(f"Unless that line holds a time, MXFRONT_PYTHON={setup} should reproduce it.")
+    if setup == first:
+        alone = "Cython" if first == CYTHON else first.name
+        say(f"It varies even with {alone} alone: does it print a time, or unseeded random numbers?")
+    elif chosen := [f"{name}={value}" for name, value in setup.environment.items() if value]:
+        say(f"Unless that line holds a time, {' '.join(chosen)} should reproduce it.")

@@ -1,164 +1,178 @@
-"""Time a program with Cython and with the twins, in shuffled rounds."""
+"""Time a program with its compiled modules and with their twins, or one command against another."""
 
+import json
 import os
-import random
-import time
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
-from statistics import median
-from tempfile import TemporaryFile
-from typing import IO, Any, NamedTuple
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import partial
+from tempfile import NamedTemporaryFile
+from typing import Any, NamedTuple
 
+from mxfront import _alias
 from mxfront._accel import MODULES
-from mxfront.profiling import _target
+from mxfront.profiling import _swapping
 from mxfront.profiling._outputs import Mismatch, first_mismatch
-from mxfront.profiling._ratios import CONFIDENCE, Ratio, paired_ratio
+from mxfront.profiling._ratios import CONFIDENCE, Ratio
+from mxfront.profiling._rounds import Comparison, Contrast, Gain, OnProgress, Run, Setup, alternate
+from mxfront.profiling._runs import observe, time_command, time_target
 from mxfront.profiling._stopwatch import stopwatch
+from mxfront.profiling._swapping.mxfront_survey import KERNELS, OUR_TWINS
 from mxfront.profiling._target import Target, TargetError
 
-# A set-up is a value of MXFRONT_PYTHON.
-CYTHON = ""
-TWINS = "all"
-ONLY_ARRAY = ",".join(name for name in MODULES if name != "array")
-EVERYTHING = "all"
-
-# For all modules together and for each: the set-up without it, and the one with it. The others
-# need the compiled `array`, so its own gain is measured where they are twins.
-CONTRASTS = {EVERYTHING: (TWINS, CYTHON)} | {
-    name: (TWINS, ONLY_ARRAY) if name == "array" else (name, CYTHON) for name in MODULES
-}
-
-FEWEST_ROUNDS, MOST_ROUNDS = 5, 13
-BUDGET_SECONDS = 40
+EVERYTHING = "all together"
+# A twin that takes less of the run has less to give than any interval can show.
+_LEAST_SHARE = 0.02
 
 
-class RunFailed(TargetError):
-    """The program failed. `printed` is what it wrote to its output and then its error stream."""
+def _setup(name: str, ours: str = "", theirs: str = "") -> Setup:
+    return Setup(name, {"MXFRONT_PYTHON": ours, "MXFRONT_TWINS": theirs})
 
-    def __init__(self, message: str, status: int, printed: str) -> None:
-        super().__init__(message, status)
-        self.printed = printed
+
+CYTHON = _setup("all of Cython")
+TWINS = _setup("all twins", "all", "all")
+_ONLY_ARRAY = _setup("only array compiled", ",".join(n for n in MODULES if n != "array"), "all")
+A, B = Setup("command A"), Setup("command B")
 
 
 class Difference(NamedTuple):
-    """A set-up in which the program printed something else than in its first run, with Cython."""
+    """A set-up in which the program printed something else than in its first run."""
 
-    setup: str
+    setup: Setup
     mismatch: Mismatch
 
 
 @dataclass(frozen=True)
-class Comparison:
-    """The speed-up of each contrast, and the times of each set-up in the order of the rounds."""
+class Report:
+    """The gain of everything together, and that of each module."""
 
-    ratios: dict[str, Ratio]
-    times: dict[str, list[float]]
+    total: Gain
+    modules: dict[str, Gain]
     difference: Difference | None
-
-    @property
-    def rounds(self) -> int:
-        """How often each set-up was timed."""
-        return len(next(iter(self.times.values())))
-
-    def seconds(self, contrast: str) -> tuple[float, float]:
-        """The median time without the compiled module, and with it."""
-        without, with_it = CONTRASTS[contrast]
-        return median(self.times[without]), median(self.times[with_it])
+    commands: tuple[str, ...] = ()
 
     def as_json(self) -> dict[str, Any]:
         """The content of the file that `--json` writes."""
-        modules = {
-            name: ratio._asdict()
-            | {"measurable": ratio.is_measurable}
-            | dict(zip(("twin_seconds", "cython_seconds"), self.seconds(name), strict=True))
-            for name, ratio in self.ratios.items()
-        }
-        difference = self.difference
-        return {
-            "same_output": difference is None,
-            **modules.pop(EVERYTHING),
-            "modules": modules,
+        content = {
+            "same_output": self.difference is None,
+            **_as_json(self.total),
+            "modules": {name: _as_json(gain) for name, gain in self.modules.items()},
             "confidence": CONFIDENCE,
-            "repeats": self.rounds,
-            "difference": difference
-            and {"twins": difference.setup, **difference.mismatch._asdict()},
+            "repeats": max(gain.rounds for gain in (self.total, *self.modules.values())),
+            "difference": None,
         }
+        if self.difference:
+            setup, mismatch = self.difference
+            twins = next(filter(None, setup.environment.values()), "")
+            content["difference"] = {"twins": twins, **mismatch._asdict()}
+        if self.commands:
+            times = content.pop("twin_seconds"), content.pop("cython_seconds")
+            content["commands"] = [
+                {"command": command, "seconds": seconds}
+                for command, seconds in zip(self.commands, times, strict=True)
+            ]
+        return content
 
 
-def describe(setup: str) -> str:
-    """Name a set-up, so as to follow "with"."""
-    names = {CYTHON: "all of Cython", TWINS: "all twins", ONLY_ARRAY: "only array compiled"}
-    return names.get(setup, f"the twin of {setup}")
+def _as_json(gain: Gain) -> dict[str, Any]:
+    return gain.ratio._asdict() | {
+        "measurable": gain.ratio.is_measurable,
+        "twin_seconds": gain.slower_seconds,
+        "cython_seconds": gain.faster_seconds,
+        "repeats": gain.rounds,
+    }
 
 
-def compare(
-    target: Target,
-    rounds: int | None = None,
-    contrasts: Collection[str] = tuple(CONTRASTS),
-    *,
-    stdin: bytes = b"",
-    on_progress: Callable[[int, int], object] = lambda done, total: None,
-) -> Comparison:
-    """Run `target` once to warm the caches, and then once a round in each set-up.
-
-    Without `rounds`, the first round's length decides how many fit the budget. The results never
-    do: stopping when they look good would make the intervals too narrow.
-    """
-    setups = list(dict.fromkeys(setup for name in contrasts for setup in CONTRASTS[name]))
-    total = rounds or FEWEST_ROUNDS
-    on_progress(0, total * len(setups))
-    _, expected = _run(target, CYTHON, stdin)
-
-    times: dict[str, list[float]] = {setup: [] for setup in setups}
-    mismatches: dict[str, Mismatch] = {}
-    start, finished = time.perf_counter(), 0
-    while finished < total:
-        for position, setup in enumerate(random.sample(setups, len(setups)), 1):
-            seconds, printed = _run(target, setup, stdin)
-            times[setup].append(seconds)
-            if setup not in mismatches and (mismatch := first_mismatch(expected, printed)):
-                mismatches[setup] = mismatch
-            on_progress(finished * len(setups) + position, total * len(setups))
-        finished += 1
-        if finished == 1 and not rounds:
-            affordable = round(BUDGET_SECONDS / (time.perf_counter() - start))
-            total = min(max(affordable, FEWEST_ROUNDS), MOST_ROUNDS)
-
-    ratios = {}
-    for name in contrasts:
-        without, with_it = CONTRASTS[name]
-        ratios[name] = paired_ratio(times[without], times[with_it], among=len(contrasts))
-    return Comparison(ratios, times, _most_telling(mismatches, [CYTHON, *MODULES, *setups]))
+def contrast_of(accelerator: str) -> Contrast:
+    """The set-ups without one of our modules and with it."""
+    if accelerator == "array":  # The others need it, so it is measured where they are twins.
+        return Contrast(TWINS, _ONLY_ARRAY)
+    return Contrast(_setup(f"the twin of {accelerator}", accelerator), CYTHON)
 
 
-def _most_telling(mismatches: dict[str, Mismatch], order: Sequence[str]) -> Difference | None:
-    """A program that differs from itself clears the twins; one twin says more than all do."""
-    return next((Difference(each, mismatches[each]) for each in order if each in mismatches), None)
+def compare_commands(
+    commands: tuple[str, str], stdin: bytes, rounds: int | None, on_progress: OnProgress
+) -> Report:
+    """Measure how much faster the second of two shell commands is than the first."""
+
+    def run(setup: Setup) -> Run:
+        return time_command(commands[setup == B], stdin, setup)
+
+    expected = run(A).printed
+    run(B)  # It has caches of its own to warm.
+    contrasts = {EVERYTHING: Contrast(A, B)}
+    found = alternate(
+        run, contrasts, first=A, expected=expected, rounds=rounds, on_progress=on_progress
+    )
+    return Report(found.gains[EVERYTHING], {}, _most_telling(found), commands)
 
 
-def _run(target: Target, setup: str, given: bytes) -> tuple[float, str]:
-    """Return the seconds that one run took, and what it printed."""
-    # With one hash seed, every run does the same work and prints its sets in the same order.
-    seed = os.environ.get("PYTHONHASHSEED", "0")
-    environment = {"MXFRONT_PYTHON": setup, "PYTHONHASHSEED": seed}
-    with TemporaryFile() as stdin, TemporaryFile() as stdout, TemporaryFile() as stderr:
-        stdin.write(given)
-        stdin.seek(0)
-        outcome = _target.run(
-            target, stopwatch, environment=environment, stdin=stdin, stdout=stdout, stderr=stderr
-        )
-        try:
-            result = outcome.check()
-        except TargetError as error:
-            message = f"{error} (with {describe(setup)})"
-            raise RunFailed(message, error.status, _text(stdout) + _text(stderr)) from None
-        if setup == CYTHON and "python" in result["accelerators"].values():
+def compare_twins(
+    target: Target, stdin: bytes, rounds: int | None, on_progress: OnProgress
+) -> Report:
+    """Find the compiled modules that a program uses, and measure what each does for it."""
+    compiled, expected, loaded = _survey(target, stdin, CYTHON)
+    seconds = compiled["seconds"]
+    _, printed, used = _survey(target, stdin, TWINS, _LEAST_SHARE * seconds)
+    ours = [name for name in MODULES if OUR_TWINS + name in used]
+    theirs = sorted(name for name in used if not name.startswith(OUR_TWINS))
+    if stale := [file for name, file in compiled["twins"].items() if name in theirs]:
+        raise TargetError(f"a build is older than its source: run `mxfront compile {stale[0]}`")
+    if ours and "python" in compiled["accelerators"].values():
+        if not theirs:
             raise TargetError(
                 "there is nothing to compare: mxfront was installed without its compiled modules"
             )
-        return result["seconds"], _text(stdout)
+        ours = []
+    if not ours and not theirs:
+        difference = None
+        if mismatch := first_mismatch(expected, printed):
+            own = first_mismatch(expected, _time(target, stdin, CYTHON).printed)
+            difference = Difference(CYTHON, own) if own else Difference(TWINS, mismatch)
+        return Report(Gain(Ratio(1.0, 1.0, 1.0), seconds, seconds, 0), {}, difference)
+
+    found = alternate(
+        partial(_time, target, stdin),
+        _contrasts([name for name in ours if name != "kernels" or KERNELS in loaded], theirs),
+        first=CYTHON,
+        expected=expected,
+        rounds=rounds,
+        on_progress=on_progress,
+    )
+    modules = dict(found.gains)
+    return Report(modules.pop(EVERYTHING), modules, _most_telling(found))
 
 
-def _text(file: IO[bytes]) -> str:
-    file.seek(0)
-    return file.read().decode(errors="backslashreplace")
+def _contrasts(ours: Collection[str], theirs: Collection[str]) -> dict[str, Contrast]:
+    rows = {name: Contrast(_setup(f"the twin of {name}", "", name), CYTHON) for name in theirs}
+    for name in ours:
+        rows[f"mxfront.{name}" if name in theirs else name] = contrast_of(name)
+    is_alone = len(theirs) == 1 and not ours
+    return {EVERYTHING: next(iter(rows.values())) if is_alone else Contrast(TWINS, CYTHON), **rows}
+
+
+def _most_telling(comparison: Comparison) -> Difference | None:
+    """A program that differs from itself clears the twins; one twin says more than all do."""
+    return min(
+        (Difference(*each) for each in comparison.mismatches.items()),
+        key=lambda each: (each.setup != comparison.first, each.setup in (TWINS, _ONLY_ARRAY)),
+        default=None,
+    )
+
+
+def _time(target: Target, stdin: bytes, setup: Setup) -> Run:
+    return time_target(target, stdin, _swapping_in(setup))
+
+
+def _survey(
+    target: Target, stdin: bytes, setup: Setup, seconds: float | None = None
+) -> tuple[dict[str, Any], str, set[str]]:
+    """Return what the stopwatch yields, the output, and the names that `mxfront_survey` notes."""
+    with NamedTemporaryFile("r", encoding="utf-8") as notes:
+        surveyed = _swapping_in(setup, MXFRONT_SURVEY=json.dumps([notes.name, seconds]))
+        result, printed = observe(target, stdin, surveyed, stopwatch)
+        return result, printed, set(notes.read().split())
+
+
+def _swapping_in(setup: Setup, **more: str) -> Setup:
+    path = os.pathsep.join([*_swapping.__path__, _alias.environment()["PYTHONPATH"]])
+    return replace(setup, environment={**setup.environment, "PYTHONPATH": path, **more})

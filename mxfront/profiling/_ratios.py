@@ -46,8 +46,15 @@ def paired_ratio(slow: Sequence[float], fast: Sequence[float], among: float = 1)
     cut = max(0, (count - 3) // 5)  # Few pairs have no degrees of freedom to spare.
     kept = logs[cut : count - cut]
     winsorized = np.clip(logs, kept[0], kept[-1])
-    error = np.sqrt(count * winsorized.var() / (len(kept) * (len(kept) - 1)))
-    quantile = stdtrit(len(kept) - 1, 1 - (1 - CONFIDENCE) / (2 * among))
+    errors = [(np.sqrt(count * winsorized.var() / (len(kept) * (len(kept) - 1))), len(kept) - 1)]
+    # Pairing cancels a drift in the machine's speed, but halves the degrees of freedom. With few
+    # pairs, Welch's interval is often the narrower. Whichever is will do, if they share the risk.
+    variances = np.log([slow, fast]).var(axis=1, ddof=1) / count
+    if count > 2 and not cut and variances.any():
+        freedom = (count - 1) * variances.sum() ** 2 / np.square(variances).sum()
+        errors.append((np.sqrt(variances.sum()), freedom))
+    tail = (1 - CONFIDENCE) / (2 * among * len(errors))
+    noise = min(error * stdtrit(freedom, 1 - tail) for error, freedom in errors)
     bias = np.log1p(_BIAS_FRACTION + _BIAS_SECONDS / np.median(fast))
-    margin = min(quantile * error + bias, np.log(1e6))  # Finite, for JSON.
+    margin = min(noise + bias, np.log(1e6))  # Finite, for JSON.
     return Ratio(*np.exp(kept.mean() + np.array([0, -margin, margin])).tolist())

@@ -1,6 +1,8 @@
 """One timed run of a program, in a set-up."""
 
 import os
+import subprocess
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from tempfile import TemporaryFile
@@ -9,7 +11,7 @@ from typing import IO, Any
 from mxfront.profiling import _target
 from mxfront.profiling._rounds import Run, Setup
 from mxfront.profiling._stopwatch import stopwatch
-from mxfront.profiling._target import Hook, Target, TargetError
+from mxfront.profiling._target import Hook, Outcome, Target, TargetError, _end, _signals_raise
 
 
 class RunFailed(TargetError):
@@ -24,6 +26,21 @@ def time_target(target: Target, stdin: bytes, setup: Setup) -> Run:
     """Time a Python program from its first line to its end."""
     result, printed = observe(target, stdin, setup, stopwatch)
     return Run(result["seconds"], printed)
+
+
+def time_command(command: str, stdin: bytes, setup: Setup) -> Run:
+    """Time a command in the shell, from the shell's start to its end."""
+    target, environment = Target(command), os.environ | _environment(setup)
+    with _streams(stdin) as streams, _signals_raise(target):
+        start = time.perf_counter()
+        shell = subprocess.Popen(command, shell=True, env=environment, process_group=0, **streams)
+        try:
+            shell.wait()
+            seconds = time.perf_counter() - start
+        finally:
+            _end(shell, own_group=True)
+        _checked(Outcome(target, shell.returncode, seconds), setup, streams)
+        return Run(seconds, _text(streams["stdout"]))
 
 
 def observe(
@@ -48,7 +65,7 @@ def _streams(given: bytes) -> Iterator[dict[str, Any]]:
         yield {"stdin": stdin, "stdout": stdout, "stderr": stderr}
 
 
-def _checked(outcome: _target.Outcome, setup: Setup, streams: Mapping[str, IO[bytes]]) -> Any:
+def _checked(outcome: Outcome, setup: Setup, streams: Mapping[str, IO[bytes]]) -> Any:
     try:
         return outcome.check()
     except TargetError as error:

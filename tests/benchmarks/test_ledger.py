@@ -11,17 +11,16 @@ from benchmarks.contenders import CYTHON, ROOT, TWINS
 from benchmarks.ledger import page
 from benchmarks.ledger.building import Cost, sources
 from benchmarks.ledger.entries import COMPILED, ENTRIES, PAGE, WORKLOADS
-from benchmarks.ledger.measuring import Candidate, Overhead, Row
+from benchmarks.ledger.measuring import Candidate, Row
 from mxfront.profiling._ratios import Ratio
 
 MODULES = sorted(file.stem for file in COMPILED.glob("*.pyx"))
 
-ROW = Row("vm", "rnn_serving", 0.5, 10_000, Ratio(1.8, 1.7, 1.9), same_output=True)
+ROW = Row("vm", "rnn_serving", 0.5, 10_000, Ratio(1.8, 1.7, 1.9), rounds=4, same_output=True)
 LEDGER = page.Ledger(
-    rounds=4,
     rows=[ROW],
     costs={"vm": Cost(50, 20, 3.0)},
-    overheads={"rnn_serving": Overhead([1.02] * 4, [1.0] * 4, [])},
+    seconds={"rnn_serving": 2.5},
     candidates=[Candidate("mxfront/executor.py", "rnn_serving", 0.05)],
 )
 
@@ -57,7 +56,7 @@ def test_c_sources_count_for_the_module_that_links_them():
 
 def test_the_page_states_the_bound():
     text = page.text(LEDGER, "chart.svg")
-    assert "| `vm` | `rnn_serving` | 50.0% | 2.00x | 1.80x (1.70 to 1.90) |" in text
+    assert "| `vm` | `rnn_serving` | 50.0% | 2.00x | 1.80x (1.70 to 1.90) | 4 |" in text
     assert "| 5.0% | 1.05x | not tried | rejected |" in text
     assert "**No**" not in text
 
@@ -65,10 +64,10 @@ def test_the_page_states_the_bound():
 @pytest.mark.parametrize(
     ("change", "claim"),
     [
-        ({"rows": [ROW._replace(gain=Ratio(1.05, 1.0, 1.1))]}, "earn its place"),
+        ({"rows": [ROW._replace(gain=Ratio(1.05, 1.0, 1.1))]}, "Every module gains"),
+        ({"rows": [ROW._replace(gain=Ratio(1.2, 0.9, 1.6))]}, "Every module gains"),
         ({"rows": [ROW._replace(gain=Ratio(2.4, 2.2, 2.6))]}, "exceeds its bound"),
         ({"rows": [ROW._replace(same_output=False)]}, "print the same"),
-        ({"overheads": {"rnn_serving": Overhead([1.11] * 4, [1.0] * 4, [])}}, "profiled run"),
     ],
 )
 def test_each_check_can_fail(change, claim):
