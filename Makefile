@@ -22,7 +22,7 @@ $(INSTALLED): pyproject.toml
 	MXFRONT_BUILD=twins $(BIN)/python -m pip install --quiet --editable '.[dev]'
 	touch $@
 
-$(BUILT): $(CYTHON_SOURCES) mxfront/profiling/_sampler.c setup.py | $(INSTALLED)
+$(BUILT): $(CYTHON_SOURCES) mxfront/profiling/_sampler.c $(wildcard mxfront/profiling/native/*) setup.py | $(INSTALLED)
 	MXFRONT_REQUIRE_CYTHON=1 $(BIN)/python setup.py --quiet build_ext --inplace
 	$(BIN)/python -m compileall -q mxfront
 	touch $@

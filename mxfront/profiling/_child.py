@@ -1,7 +1,6 @@
 """The child's side of `_target.run`: become the user's program, as `python` would."""
 
 import atexit
-import fcntl
 import json
 import os
 import pkgutil
@@ -15,8 +14,8 @@ from typing import Any
 def main(order_text: str) -> None:
     """Carry out the order that `_target.run` wrote. This must be called from `python -c`."""
     order = json.loads(order_text)
-    os.set_inheritable(order["results"], False)
-    _die_with_parent(order["lifeline"])
+    if order["lifeline"] is not None:
+        _die_with_parent(order["lifeline"])
     _enter_hook(order)
     _hide_our_frames()
     _run_as_main(*order["target"])
@@ -24,6 +23,8 @@ def main(order_text: str) -> None:
 
 def _die_with_parent(lifeline: int) -> None:
     """Have SIGIO, which is fatal on Linux, sent when the pipe's other end closes."""
+    import fcntl
+
     process = os.getpid()
     os.set_inheritable(lifeline, False)
     fcntl.fcntl(lifeline, fcntl.F_SETOWN, -process if os.getpgrp() == process else process)
@@ -40,7 +41,7 @@ def _enter_hook(order: dict[str, Any]) -> None:
     def leave() -> None:
         if os.getpid() == process:  # Not in a fork of the program.
             context.__exit__(None, None, None)
-            with os.fdopen(order["results"], "w") as results:
+            with open(order["results"], "w", encoding="ascii") as results:
                 results.write(json.dumps(result))
 
 

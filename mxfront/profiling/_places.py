@@ -13,17 +13,23 @@ from typing import NamedTuple
 from mxfront._accel import MODULES
 from mxfront.ops.plan import LOOP
 from mxfront.ops.registry import Operator, all_operators
+from mxfront.profiling import _sources
+
+COMPREHENSIONS = ("<listcomp>", "<dictcomp>", "<setcomp>", "<genexpr>")
 
 
 class Origin(Enum):
     """The kinds of code that `_attribution` tells apart."""
 
     PROGRAM = auto()  # The user's own files.
+    COMPILED_PROGRAM = auto()  # Their functions that Cython compiled.
     PACKAGE = auto()  # Python that is installed, and none of the below.
     SUPPORT = auto()  # The standard library, generated code and unknown native libraries.
+    INLINE = auto()  # `math` and `array`, whose time is of their caller's kind.
     IMPORTER = auto()
     HIDDEN = auto()  # What runs the program for us.
-    NUMERIC = auto()  # NumPy, SciPy, BLAS and OpenCV, in Python or native.
+    NUMPY = auto()  # Its core, whose small calls compiled code would do itself.
+    NUMERIC = auto()  # The rest of NumPy; SciPy, BLAS and OpenCV; in Python or native.
     COMPILED = auto()  # An accelerator.
     TWIN = auto()
     FRONTEND = auto()
@@ -43,8 +49,10 @@ class Place(NamedTuple):
 
 
 _NUMERIC = re.compile(r"/(numpy|scipy|cv2|opencv\w*)(\.libs)?/")
+_NUMPY = re.compile(r"/numpy/(_core|linalg|random)/")
 _BLAS = re.compile(r"lib(\w*blas|\w*lapack|mkl|blis|opencv)")
 _STANDARD = sysconfig.get_path("stdlib") + os.sep
+_OTHER_STANDARD = re.compile(r"/lib(64)?/python3\.\d+t?/")  # That of a child process.
 _INSTALLED = tuple(
     folder + os.sep for folder in (*site.getsitepackages(), site.getusersitepackages())
 )
@@ -62,15 +70,36 @@ def of_function(file: str, name: str, line: int) -> Place:
         return Place(
             Origin.HIDDEN if package == "profiling" else Origin.FRONTEND, name, shown, line
         )
+    path = file.replace(os.sep, "/")
     if file.startswith(("<frozen importlib", "<frozen zipimport")):
         origin = Origin.IMPORTER
     elif file == "<frozen runpy>":
         origin = Origin.HIDDEN
-    elif file.startswith(_INSTALLED) or "/site-packages/" in file:
-        origin = Origin.NUMERIC if _NUMERIC.search(file) else Origin.PACKAGE
+    elif file.startswith(_INSTALLED) or "/site-packages/" in path:
+        origin = _numeric_origin(path) or Origin.PACKAGE
+    elif file.startswith(("<", _STANDARD)) or _OTHER_STANDARD.search(path):
+        origin = Origin.SUPPORT
     else:
-        origin = Origin.SUPPORT if file.startswith(("<", _STANDARD)) else Origin.PROGRAM
+        origin, file = Origin.PROGRAM, os.path.abspath(file)
     return Place(origin, name, file, line)
+
+
+@cache
+def of_compiled_line(file: str, line: int) -> Place | None:
+    """Place the function that holds a line that Cython compiled, if it is the user's."""
+    name, first = _sources.function_at(file, line)
+    place = of_function(file, name, first)
+    is_users = place.origin is Origin.PROGRAM
+    return place._replace(origin=Origin.COMPILED_PROGRAM) if is_users else None
+
+
+@cache
+def folded(place: Place) -> Place:
+    """Return the user's function that answers for a place, be that compiled or a comprehension."""
+    if place.name.endswith((*COMPREHENSIONS, "<lambda>")):
+        name, line = _sources.function_at(place.file, place.line)
+        place = place._replace(name=name, line=line)
+    return place._replace(origin=Origin.PROGRAM)
 
 
 @cache
@@ -79,8 +108,16 @@ def of_library(file: str) -> Place:
     name = Path(file).name.partition(".")[0]
     if _within_mxfront(file)[:1] == ("_cy",) and name in MODULES:
         return Place(Origin.COMPILED, f"{name} (Cython)", file, accelerator=name)
-    is_numeric = _NUMERIC.search(file) or _BLAS.match(name)
-    return Place(Origin.NUMERIC if is_numeric else Origin.SUPPORT, f"{name} (native)", file)
+    origin = Origin.NUMERIC if _BLAS.match(name) else _numeric_origin(file)
+    if name in ("math", "array") and file.startswith(_STANDARD):
+        origin = Origin.INLINE
+    return Place(origin or Origin.SUPPORT, f"{name or 'unknown'} (native)", file)
+
+
+def _numeric_origin(path: str) -> Origin | None:
+    if _NUMPY.search(path):
+        return Origin.NUMPY
+    return Origin.NUMERIC if _NUMERIC.search(path) else None
 
 
 @cache

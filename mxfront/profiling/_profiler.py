@@ -1,7 +1,8 @@
 """Profiling a program: running it under the sampler, and interpreting what that recorded."""
 
 from collections.abc import Mapping
-from typing import IO
+from tempfile import TemporaryDirectory
+from typing import IO, Any
 
 from mxfront.profiling import _target
 from mxfront.profiling._attribution import attribute
@@ -18,7 +19,11 @@ def profile(
     stderr: IO[bytes] | int | None = None,
 ) -> Findings:
     """Run `target` as `_target.run` does, and raise `TargetError` unless it succeeds."""
-    outcome = _target.run(
-        target, recording, environment=environment, stdin=stdin, stdout=stdout, stderr=stderr
-    )
+    outcome = record(target, environment=environment, stdin=stdin, stdout=stdout, stderr=stderr)
     return Findings(str(target), attribute(outcome.check()))
+
+
+def record(target: _target.Target, **surroundings: Any) -> _target.Outcome:
+    """Run `target` under the sampler, with the keywords of `_target.run`."""
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        return _target.run(target, recording, {"within": folder}, **surroundings)

@@ -1,18 +1,26 @@
+from mmap import mmap
+
 SIGNAL: int
 
-def start(interval: int, skipped: list[tuple[int, int]], /) -> None:
-    """Sample this thread every `interval` nanoseconds, ignoring native frames within `skipped`."""
+def start(
+    tree: mmap,
+    work: mmap,
+    interval: int,
+    is_main: bool,
+    runtime_names: tuple[bytes, ...],
+    installed_folders: tuple[bytes, ...],
+    builtins: tuple[object, ...],
+    /,
+) -> None:
+    """Sample this thread every `interval` nanoseconds into the zeroed `tree`; see `_tree.py`.
+
+    Only the waits of the program's main thread, `is_main`, count. Frames of libraries whose names
+    start with one of `runtime_names` are left out, and those in `installed_folders` get no address.
+    A call of one of `builtins` counts as prolonged however short it is.
+    """
 
 def watch_thread() -> None:
     """Sample this thread too, until it ends."""
 
-def stop() -> tuple[
-    list[tuple[str, str, int]], list[tuple[int, int, int, int, int, int]], int, int
-]:
-    """Return functions, nodes, the time that other threads ran, and the time that found no room.
-
-    A function is a file, a name and a line. A node is its parent, a kind, a payload, a count of
-    samples, and the time spent there on and off the processor. Kind 0 is Python, with a function;
-    1 is native code, with an address; 2 ends a path on which the GIL was released. Functions and
-    nodes are numbered from 1, parents first. Times are in nanoseconds.
-    """
+def stop() -> None:
+    """Stop sampling, if it is under way."""

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import TemporaryDirectory
 from typing import IO, Any, NoReturn
 
 from mxfront import _alias
@@ -39,6 +39,8 @@ _FLAGS = {
 }
 _GRACE_SECONDS = 2.0
 _SIGNAL_STATUS = 128
+_IS_POSIX = os.name == "posix"  # Elsewhere there are no process groups, few signals and no fcntl.
+_STOPPING = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
 class TargetError(Exception):
@@ -134,13 +136,15 @@ def run(
     """
     # In a group of its own, the program can be ended together with whatever it has started. But
     # only the foreground group may read the terminal; there, Ctrl-C reaches all of them anyway.
-    own_group = stdin is not None or not os.isatty(0)
-    with TemporaryFile() as results, _lifeline() as lifeline, _signals_raise(target):
+    own_group = _IS_POSIX and (stdin is not None or not os.isatty(0))
+    with TemporaryDirectory() as folder, _lifeline() as lifeline, _signals_raise(target):
+        results = Path(folder, "results.json")
+        results.touch()
         order = {
             "target": [target.name, target.arguments, target.is_module],
             "hook": f"{hook.__module__}:{hook.__qualname__}",
             "settings": dict(settings or {}),
-            "results": results.fileno(),
+            "results": str(results),
             "lifeline": lifeline,
         }
         child = subprocess.Popen(
@@ -149,20 +153,22 @@ def run(
             stdin=stdin,
             stdout=stdout,
             stderr=stderr,
-            pass_fds=(results.fileno(), lifeline),
+            pass_fds=() if lifeline is None else (lifeline,),
             process_group=0 if own_group else None,
         )
         try:
             child.wait()
         finally:
             _end(child, own_group)
-        results.seek(0)
-        return Outcome(target, child.returncode, json.loads(results.read() or "null"))
+        return Outcome(target, child.returncode, json.loads(results.read_bytes() or "null"))
 
 
 @contextmanager
-def _lifeline() -> Iterator[int]:
+def _lifeline() -> Iterator[int | None]:
     """The end of a pipe that closes even if this process is killed outright."""
+    if not _IS_POSIX:
+        yield None
+        return
     theirs, ours = os.pipe()
     try:
         yield theirs
@@ -178,7 +184,7 @@ def _signals_raise(target: Target) -> Iterator[None]:
 
     before = {
         number: signal.signal(number, stop)
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+        for number in _STOPPING
         if signal.getsignal(number) is not signal.SIG_IGN
     }
     try:
@@ -202,10 +208,10 @@ def _end(child: subprocess.Popen[bytes], own_group: bool) -> None:
         if not own_group:  # It may have had the terminal's own Ctrl-C already.
             with suppress(subprocess.TimeoutExpired):
                 child.wait(_GRACE_SECONDS)
-        if child.poll() is None:
+        if _IS_POSIX and child.poll() is None:
             send(signal.SIGINT)
             with suppress(subprocess.TimeoutExpired):
                 child.wait(_GRACE_SECONDS)
     finally:
-        send(signal.SIGKILL)
+        send(signal.SIGKILL if _IS_POSIX else signal.SIGTERM)
         child.wait()

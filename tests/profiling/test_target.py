@@ -78,6 +78,20 @@ def test_a_failure_keeps_its_status(source, status, message):
     assert caught.value.status == status
 
 
+def test_it_runs_without_fcntl_or_process_groups(monkeypatch, capfd):
+    monkeypatch.setattr(_target, "_IS_POSIX", False)
+    monkeypatch.delattr(os, "killpg", raising=False)
+    monkeypatch.delattr(signal, "SIGKILL", raising=False)
+    Path("sitecustomize.py").write_text("import sys; sys.modules['fcntl'] = None")
+    monkeypatch.setenv("PYTHONPATH", os.getcwd(), prepend=os.pathsep)
+    assert run("import sys; print(sys.modules['fcntl'])").check()["seconds"] > 0
+    assert capfd.readouterr().out == "None\n"
+
+
+def test_a_program_may_close_every_descriptor():
+    assert run("import os; os.closerange(3, 256)").check()["seconds"] > 0
+
+
 def test_a_missing_script_has_pythons_status():
     with pytest.raises(TargetError, match=r"absent\.py: No such file") as caught:
         parse(["absent.py"])
