@@ -374,7 +374,7 @@ cdef inline bint is_unwatched(Array array) except -1:
 
 cdef inline bint is_partner(Array array, other) except -1:
     """Say whether `other` is an array that can meet `array` with no conversion and no tape."""
-    if not isinstance(other, Array):
+    if type(other) is float or not isinstance(other, Array):
         return False
     cdef Array partner = <Array>other
     if partner.code != array.code or partner._face is not array._face:

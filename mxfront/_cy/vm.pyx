@@ -4,7 +4,8 @@ cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.list cimport PyList_GET_ITEM, PyList_GET_SIZE, PyList_SET_ITEM
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
-from cpython.object cimport PyObject_CallObject, PyObject_RichCompare
+from cpython.number cimport PyNumber_InPlaceAdd, PyNumber_InPlaceMultiply, PyNumber_InPlaceSubtract
+from cpython.object cimport Py_GE, PyObject_CallObject, PyObject_RichCompare
 from cpython.ref cimport Py_INCREF, Py_XDECREF, Py_XINCREF
 from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
 
@@ -26,6 +27,7 @@ cdef tuple COUNTING = (*COMPARISONS, operator.add)
 
 cdef enum:  # Those of `_opcodes.Opcode`.
     OPERATE = 0
+    APPLY = 1
     HAS_TAG = 4
     JUMP = 5
     JUMP_UNLESS = 6
@@ -59,6 +61,19 @@ cdef class Numbers:
         PyMem_Free(self.items)
 
 
+ctypedef object (*Update)(object, object)
+
+
+cdef Update update_for(sign) except? NULL:
+    if sign is operator.iadd:
+        return PyNumber_InPlaceAdd
+    if sign is operator.isub:
+        return PyNumber_InPlaceSubtract
+    if sign is operator.imul:
+        return PyNumber_InPlaceMultiply
+    return NULL
+
+
 @cython.final
 cdef class Step:
     """An instruction, decoded."""
@@ -74,6 +89,7 @@ cdef class Step:
     cdef bint alike
     cdef Numbers sources, targets, expired
     cdef PlannedLoop loop
+    cdef Update update  # Where the operand is `+=` or the like: the same, as a function in C.
 
     def __cinit__(self, instruction):
         self.instruction, self.opcode = instruction, instruction.opcode
@@ -86,6 +102,8 @@ cdef class Step:
             self.destination = self.operand
         elif self.opcode in (SPLIT, CALL, TAIL_CALL):
             self.segment = <Segment?>self.operand
+        elif self.opcode == APPLY and self.sources.count == 2:
+            self.update = update_for(self.operand)
         self.counting = -1
         if isinstance(self.fallback, partial) and self.fallback.func in COUNTING:
             self.counting, self.count_by = COUNTING.index(self.fallback.func), self.fallback.args[0]
@@ -116,9 +134,13 @@ cdef class Segment:
         self.places, self.versions = Numbers(reads), []
 
 
+cdef int no_such_register() except -1:  # Apart, so that the C compiler inlines its callers.
+    raise IndexError("no such register")
+
+
 cdef inline PyObject* held(list registers, Py_ssize_t register) except NULL:
     if <size_t>register >= <size_t>PyList_GET_SIZE(registers):
-        raise IndexError("no such register")
+        no_such_register()
     return PyList_GET_ITEM(registers, register)
 
 
@@ -136,7 +158,7 @@ cdef inline bint fits(Version version, Numbers places, list registers) except -1
     cdef PyObject* value
     for index in range(places.count):
         value = held(registers, places.items[index])
-        if not isinstance(<object>value, Array):
+        if type(<object>value) is int or not isinstance(<object>value, Array):
             if word[0] != -1:
                 return False
             word += 1
@@ -152,14 +174,18 @@ cdef inline bint fits(Version version, Numbers places, list registers) except -1
     return True
 
 
-cdef list steps_for(Segment segment, list registers):
+cdef inline list steps_for(Segment segment, list registers):
     cdef Py_ssize_t index
-    cdef Version version
-    for index in range(len(segment.versions) - 1, -1, -1):
-        version = <Version>segment.versions[index]
-        if fits(version, segment.places, registers):
+    cdef PyObject* version
+    for index in range(PyList_GET_SIZE(segment.versions) - 1, -1, -1):
+        version = PyList_GET_ITEM(segment.versions, index)
+        if fits(<Version>version, segment.places, registers):
             segment.hits += 1
-            return version.steps
+            return (<Version>version).steps
+    return new_steps(segment, registers)
+
+
+cdef list new_steps(Segment segment, list registers):
     values = [registers[register] for register in segment.reads]
     words = []
     for value in values:
@@ -167,7 +193,7 @@ cdef list steps_for(Segment segment, list registers):
             words += ((<Array>value).code, value.ndim, id(value._face), *value.shape)
         else:
             words.append(-1)
-    version = Version()
+    cdef Version version = Version()
     version.signature = Numbers(words)
     version.steps = [Step(instruction) for instruction in segment.compile(values)]
     segment.versions = [*segment.versions[1 - CACHE_SIZE:], version]
@@ -187,7 +213,7 @@ cdef inline list new_registers(list blank, Py_ssize_t size, list old, Numbers so
 
 cdef inline int clear(list registers) except -1:
     cdef Py_ssize_t index
-    for index in range(len(registers)):
+    for index in range(PyList_GET_SIZE(registers)):
         if PyList_GET_ITEM(registers, index) != <PyObject*>None:
             hold(registers, index, <PyObject*>None)
     return 0
@@ -217,6 +243,8 @@ cdef inline int store(list registers, Numbers targets, Py_ssize_t index, value) 
 
 
 cdef inline bint is_true(value) except -1:
+    if type(value) is bool:
+        return value is True
     if isinstance(value, Array) and (<Array>value).count == 1 and (<Array>value).code == FLOAT32:
         return (<float*>(<Array>value).data)[0] != 0
     if isinstance(value, Array) and (<Array>value).count == 1 and (<Array>value).code == FLOAT64:
@@ -243,22 +271,24 @@ cdef inline object on_counter(Step step, value):
     """Return the result for a Python integer, as a loop counts with, or else None."""
     if type(value) is not int:
         return None
-    if step.counting == len(COMPARISONS):
+    if step.counting > Py_GE:
         return step.count_by + value
     return PyObject_RichCompare(step.count_by, value, step.counting)
 
 
 cdef inline object applied(Step step, list registers):
     """Call a step's function. With few arguments, that needs no tuple."""
-    cdef Numbers sources = step.sources
-    if not 1 <= sources.count <= 2:
-        values = gathered(registers, sources)
+    cdef Py_ssize_t count = step.sources.count
+    if not 1 <= count <= 2:
+        values = gathered(registers, step.sources)
         release(registers, step.expired)
         return PyObject_CallObject(step.operand, values)
-    first = <object>held(registers, sources.items[0])
-    last = <object>held(registers, sources.items[sources.count - 1])
+    first = <object>held(registers, step.sources.items[0])
+    last = <object>held(registers, step.sources.items[count - 1])
     release(registers, step.expired)
-    return step.operand(first) if sources.count == 1 else step.operand(first, last)
+    if step.update != NULL:
+        return step.update(first, last)
+    return step.operand(first) if count == 1 else step.operand(first, last)
 
 
 cdef inline bint are_floats(tuple values) except -1:
@@ -297,6 +327,7 @@ cdef int operate(Step step, list registers, invoke, watcher) except -1:
     return 0
 
 
+@cython.wraparound(False)
 def run(Segment entry not None, args, policy, watcher, bint direct):
     """Call the function that starts with `entry`, and return its results."""
     cdef list registers = [*args, *[None] * (entry.size - len(args))], blank = None, following
@@ -312,7 +343,7 @@ def run(Segment entry not None, args, policy, watcher, bint direct):
         position += 1
         if step.opcode == OPERATE:
             result = None
-            if direct and step.loop is not None:
+            if step.loop is not None and direct:
                 result = on_loop(step, registers)
             elif step.counting >= 0 and watcher is None:
                 result = on_counter(step, <object>held(registers, step.sources.items[0]))

@@ -70,6 +70,10 @@ class Code:
                     self._use(entry, node)
         for entry in function.results:
             self._use(entry, None)
+        for node in function.graph.nodes:  # What only hands a value on may leave it where it is.
+            is_move = node.inputs and control.primitive_of(node) == "after"
+            if is_move and (node, 0) in self._last_use and self._last_use[node.inputs[-1]] is node:
+                self._registers[node, 0] = self._registers[node.inputs[-1]]
 
         self._only_tested = _only_tested(function)
 
@@ -132,8 +136,8 @@ class Code:
                     return code
             elif operation.op in COMPOSITE:
                 code += _composite(base)
-            else:
-                code.append(_step(base, inputs))
+            elif not _is_idle(step := _step(base, inputs)):
+                code.append(step)
         if index + 1 < len(self.segments):
             return [*code, Instruction(Opcode.SPLIT, self.segments[index + 1])]
         return [*code, Instruction(Opcode.RETURN, None, self._numbers(self.function.results))]
@@ -187,7 +191,7 @@ def _step(base: Instruction, inputs: Sequence[Type]) -> Instruction:
         return base._replace(opcode=Opcode.LOAD, operand=operation.attrs["value"].value)
     if operation.op is control.APPLY:
         name, detail = operation.attrs["primitive"], operation.attrs["detail"]
-        if name == "after":
+        if name == "after" and base.sources:
             return base._replace(opcode=Opcode.MOVE, operand=None, sources=base.sources[-1:])
         on_array = name == "in_place" and inputs[0].dtype
         function = IN_PLACE[detail[0]] if on_array else PRIMITIVES[name].make(*detail)
@@ -195,6 +199,10 @@ def _step(base: Instruction, inputs: Sequence[Type]) -> Instruction:
     if is_view(operation):
         return base._replace(opcode=Opcode.APPLY, operand=as_spelt(operation))
     return base._replace(fallback=fallback_for(operation), spelt=as_spelt(operation))
+
+
+def _is_idle(step: Instruction) -> bool:
+    return step.opcode is Opcode.MOVE and step.sources == step.targets == step.expired
 
 
 def _composite(base: Instruction) -> list[Instruction]:
