@@ -13,7 +13,7 @@ export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
 .DELETE_ON_ERROR:
 .PHONY: stubs build test test-cython test-twins test-install lint demo bench justify sanitize clean
-.PHONY: bench-models bindings annotate debug ecosystem
+.PHONY: bench-models bench-optimize bindings annotate debug ecosystem
 
 build: $(BUILT)
 
@@ -98,6 +98,10 @@ bench-models: $(BUILT)
 	-$(BIN)/python -m pip install --quiet onnx==1.24.0 onnxruntime==1.32.0
 	$(BIN)/python -m pip install --quiet matplotlib
 	$(BIN)/python -m benchmarks.models $(or $(ARGS),--chart docs/models.svg)
+
+bench-optimize: $(BUILT)
+	$(BIN)/python -m pip install --quiet numba==0.68.1
+	$(BIN)/python -m benchmarks.optimize $(ARGS)
 
 bindings: $(INSTALLED)
 	$(BIN)/python -m pip install --quiet pybind11==3.1.0 nanobind==3.1.0

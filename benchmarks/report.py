@@ -25,9 +25,9 @@ def section(group: Group, method: str, contenders: Sequence[Contender], results:
             if all(name in cells for cells in results.figures.values())
         }
         rows.append(["**Geometric mean**", *_cells(names, means, "s")])
-    figures = _table(["Case", *names], rows, "--:")
+    figures = table(["Case", *names], rows, "--:")
     verdicts = [_verdict(target, results) for target in group.targets]
-    targets = _table(["Target", "Bound", "Measured", "Result"], verdicts, "---")
+    targets = table(["Target", "Bound", "Measured", "Result"], verdicts, "---")
     return f"## {group.title}\n\n{method}\n\n{figures}\n\n{targets}\n"
 
 
@@ -35,9 +35,9 @@ def _cells(names: Sequence[str], figures: dict[str, float], unit: str) -> list[s
     """Each contender's figure, with its ratio to the compiled backend's."""
     cells = []
     for name in names:
-        cell = _quantity(figures[name], unit) if name in figures else "-"
+        cell = quantity(figures[name], unit) if name in figures else "-"
         if name != CYTHON.name and name in figures and CYTHON.name in figures:
-            cell += f" ({_number(figures[name] / figures[CYTHON.name])}x)"
+            cell += f" ({number(figures[name] / figures[CYTHON.name])}x)"
         cells.append(cell)
     return cells
 
@@ -50,21 +50,21 @@ def _verdict(target: Target, results: Results) -> list[str]:
     except KeyError:
         return [subject, bound, "-", "not measured"]
     if target.mean:
-        return [subject, bound, _number(value), "**missed**" if missed else "met"]
+        return [subject, bound, number(value), "**missed**" if missed else "met"]
     result = f"**missed** by {'; '.join(missed)}" if missed else "met"
-    return [subject, bound, f"{_number(value)} ({row})", result]
+    return [subject, bound, f"{number(value)} ({row})", result]
 
 
-def _quantity(value: float, unit: str) -> str:
+def quantity(value: float, unit: str) -> str:
     scales = _SCALES[unit]
     size, symbol = next((scale for scale in scales if value >= scale[0]), scales[-1])
-    return f"{_number(value / size)} {symbol}"
+    return f"{number(value / size)} {symbol}"
 
 
-def _number(value: float) -> str:
+def number(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:#.3g}"
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> str:
+def table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> str:
     rule = ["---", *[align] * (len(header) - 1)]
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))

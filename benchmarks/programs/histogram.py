@@ -25,7 +25,7 @@ def histograms(image, low, high):
 
 
 def inputs():
-    pixels = np.random.default_rng(8).normal(0.5, 0.2, (1024, 1152))
+    pixels = np.random.default_rng(8).normal(0.5, 0.2, (896, 1024))
     return mx.nd.array(pixels, dtype="float32"), 0.0, 1.0
 
 

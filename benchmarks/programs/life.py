@@ -26,7 +26,7 @@ def evolve(board, spare, generations):
 
 def inputs():
     board = xp.asarray(np.random.default_rng(10).random((64, 80)) < 0.35, dtype=xp.int8)
-    return board, xp.zeros_like(board), 6
+    return board, xp.zeros_like(board), 5
 
 
 def main():

@@ -8,7 +8,7 @@ def product(starts, columns, weights, x):
     for row in range(len(y)):
         first, last = starts[row], starts[row + 1]
         total = 0.0
-        for column, weight in zip(columns[first:last], weights[first:last]):  # noqa: B905
+        for column, weight in zip(columns[first:last], weights[first:last]):  # noqa: B905 (for Numba)
             total += weight * x[column]
         y[row] = total
     return y
