@@ -105,11 +105,8 @@ def _whole_gain(name: str, plain: Path, built: Path) -> float:
 
 
 def _outcome(report: dict[str, Any]) -> str:
-    if any(module["kept"] for module in report["modules"].values()):
-        return "compiled"
-    hottest = sorted(report["functions"], key=lambda function: -function["share"])
-    reasons = [entry["reason"] for entry in (*report["modules"].values(), *hottest)]
-    return f"nothing compiled: {next(filter(None, reasons), report['verdict'])}"
+    kept = any(module["kept"] for module in report["modules"].values())
+    return "Compiled" if kept else report["verdict"]
 
 
 def _race(name: str, folders: dict[str, Path]) -> dict[str, float]:
