@@ -182,6 +182,34 @@ cdef inline str name_text(name, quoted):
     return f'"{<str>name}"'
 
 
+def records(list stored not None, checked):
+    """Return `(op, name, attributes, inputs)` for each node of symbol JSON."""
+    cdef Py_ssize_t index
+    count = len(stored)
+    return [sound_record(node, count) or checked(index, node) for index, node in enumerate(stored)]
+
+
+cdef tuple sound_record(given, count):
+    """Return a node's record, or None unless it is in today's form and has no fault."""
+    if type(given) is not dict:
+        return None
+    cdef dict node = <dict>given
+    op, name, inputs = node.get("op"), node.get("name"), node.get("inputs")
+    attrs = {} if len(node) == 3 else node.get("attrs") if len(node) == 4 else None
+    if not (type(op) is type(name) is str and type(inputs) is list and type(attrs) is dict):
+        return None
+    for text in (<dict>attrs).values():
+        if type(text) is not str:
+            return None
+    for entry in <list>inputs:
+        if type(entry) is not list or not 2 <= len(<list>entry) <= 3:
+            return None
+        index, output = (<list>entry)[0], (<list>entry)[1]
+        if not (type(index) is type(output) is int and 0 <= index < count and output >= 0):
+            return None
+    return op, name, attrs, inputs
+
+
 def restore(list nodes not None, list records not None, order, singular, load):
     """Fill in blank nodes from their checked records, in some order of their indices."""
     cdef dict known = {}, attrs

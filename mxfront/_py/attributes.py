@@ -141,6 +141,14 @@ def written(
     return texts, variables, first_outputs, [[index_of[node], output, 0] for node, output in heads]
 
 
+def records(stored: list[Any], checked: Callable[[int, Any], Any]) -> list[Any]:
+    """Return `(op, name, attributes, inputs)` for each node of symbol JSON.
+
+    `checked` gives that for a node and its index. It need not see a sound node in today's form.
+    """
+    return list(map(checked, range(len(stored)), stored))
+
+
 def restore(
     nodes: list[Node],
     records: list[tuple[str, str, dict[str, str], list[list[int]]]],

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from json.encoder import encode_basestring
 from typing import Any, NamedTuple
 
+from mxfront._accel import attributes
 from mxfront.base import MXNetError
 from mxfront.formats.files import impostor
 
@@ -82,10 +83,11 @@ def _document(graph: Any, depth: int = 0) -> Document:
     if unknown := graph.keys() - _GRAPH_KEYS:
         raise ValueError(f"unknown key {min(unknown)!r:.80}")
     count = len(graph["nodes"])
-    nodes, subgraphs = [], {}
-    for index, node in enumerate(graph["nodes"]):
+    subgraphs = {}
+
+    def checked(index: int, node: Any) -> Any:
         try:
-            nodes.append(_node(node, count))
+            record = _node(node, count)
             if "subgraphs" in node and (inner := node["subgraphs"]):
                 if type(inner) is not list:
                     raise ValueError("expected a list of 'subgraphs'")
@@ -93,6 +95,9 @@ def _document(graph: Any, depth: int = 0) -> Document:
         except ValueError as error:
             name = node.get("name") if isinstance(node, dict) else None
             raise ValueError(f"node {index} ({name!r:.200}): {error}") from None
+        return record
+
+    nodes = attributes.records(graph["nodes"], checked)
     variables = graph.get("arg_nodes")
     if not isinstance(variables, list):
         raise ValueError("expected a list of 'arg_nodes'")
