@@ -18,7 +18,7 @@ class Entry(NamedTuple):
 
 
 ENTRIES = {
-    "array": Entry(("beam_search", "eager_rnn"), "arrays"),
+    "array": Entry(("eager_rnn",), "arrays"),
     "indexing": Entry(("data_preparation", "beam_search"), "arrays"),
     "dispatch": Entry(("eager_rnn",), "arrays"),
     "attributes": Entry(("graph_surgery",), "graph"),

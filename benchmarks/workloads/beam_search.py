@@ -4,7 +4,7 @@ import numpy as np
 
 import mxfront as mx
 
-SENTENCES, LENGTH, BEAM = 300, 20, 4
+SENTENCES, LENGTH, BEAM = 3000, 20, 4
 WORDS, HIDDEN = 200, 32
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import mxfront as mx
 
 DIGITS = Path(__file__).resolve().parents[2] / "examples" / "digits"
-PASSES = 3
+PASSES = 110
 
 
 def main() -> None:

@@ -5,7 +5,7 @@ import numpy as np
 import mxfront as mx
 from mxfront.gluon import nn
 
-UPDATES, BATCH, CLASSES = 20, 32, 10
+UPDATES, BATCH, CLASSES = 400, 32, 10
 
 
 def network() -> nn.HybridSequential:

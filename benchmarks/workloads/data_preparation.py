@@ -7,7 +7,7 @@ import numpy as np
 
 import mxfront as mx
 
-EPOCHS, IMAGES, BATCH = 24, 2048, 32
+EPOCHS, IMAGES, BATCH = 190, 2048, 32
 SIZE, PADDING, HOLE, CLASSES = 28, 2, 6, 10
 
 

@@ -4,8 +4,8 @@ import numpy as np
 
 import mxfront as mx
 
-UPDATES, STEPS, BATCH = 61, 20, 8
-INPUTS, HIDDEN, RATE = 4, 32, 0.05
+UPDATES, STEPS, BATCH = 601, 20, 8
+INPUTS, HIDDEN, RATE = 4, 32, 0.005
 
 
 def cell(
@@ -41,7 +41,7 @@ def main() -> None:
         loss.backward()
         for weight in weights.values():
             weight -= RATE * weight.grad
-        if update % 10 == 0:
+        if update % 100 == 0:
             print(f"update {update}: loss {loss.asscalar():.3f}")
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 import mxfront as mx
 
-PICTURES = 30
+PICTURES = 300
 
 
 def main() -> None:

@@ -4,7 +4,7 @@ import numpy as np
 
 import mxfront as mx
 
-REQUESTS, STEPS, INPUTS, HIDDEN, CLASSES = 450, 24, 8, 32, 5
+REQUESTS, STEPS, INPUTS, HIDDEN, CLASSES = 3000, 24, 8, 32, 5
 
 
 def network() -> mx.sym.Symbol:
