@@ -101,7 +101,7 @@ static bool read_everything(void) {
         return false;
     attempt(read_native_stack); /* As far as it goes. */
     sample.is_in_call = sample.is_in_call && !sample.is_unlocked && attempt(read_fingerprint);
-    return true;
+    return attempt(find_node); /* This faults if the disk is full. */
 }
 
 static bool read_fingerprint_again(void) { return PyGILState_Check() && attempt(read_fingerprint); }
@@ -210,7 +210,7 @@ static void take_sample(Watch *watch, int overruns, const ucontext_t *context) {
     if ((was_stopped && is_late(watch, overruns)) || !safely(read_everything))
         return;
     watch->last = clocks;
-    Node *node = node_of_sample();
+    Node *node = sample.node;
     if (!watch->is_main)
         report_work(clocks.wall - (spent.sleeps ? spent.cpu : spent.wall), clocks.wall);
     int64_t weight = watch->is_main ? weigh_main(watch, node, spent) : spent.cpu;

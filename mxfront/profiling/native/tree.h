@@ -43,6 +43,7 @@ static struct {
     sigjmp_buf escape;
     Step python[MAX_PYTHON_DEPTH], native[MAX_NATIVE_DEPTH]; /* Both innermost first. */
     int python_depth, native_depth, frames_unwound;
+    Node *node;
     unsigned count;
     uint64_t fingerprint;
     bool is_whole, is_unlocked, is_in_runtime, is_in_call, is_prolonged;
@@ -115,8 +116,8 @@ static Node *child_of(Node *parent, Step step) {
     return at(parent->first_child = offset);
 }
 
-/* Return the end of the sample's path, or the root if there is no room. */
-static Node *node_of_sample(void) {
+/* Find the end of the sample's path, which is the root if there is no room. */
+static bool find_node(PyThreadState *Py_UNUSED(state)) {
     Node *node = at(0);
     for (int python = sample.python_depth, native = sample.native_depth; python || native;) {
         bool is_native = !python || (native && sample.native[native - 1].stack >
@@ -125,5 +126,6 @@ static Node *node_of_sample(void) {
     }
     if (sample.is_unlocked)
         node = child_of(node, (Step){0});
-    return node ? node : at(0);
+    sample.node = node ? node : at(0);
+    return true;
 }
