@@ -73,7 +73,6 @@ typedef struct {
 
 static Py_buffer work;
 static long interval;
-static int scheduler_file = -1; /* The main thread's. */
 static pthread_key_t watch_key;
 static atomic_bool running;
 static atomic_flag sampling = ATOMIC_FLAG_INIT; /* Guards the tables and `sample`. */
@@ -127,16 +126,19 @@ static int64_t now(clockid_t clock) {
 /* Return the second of the file's numbers, or 0 if the system does not keep them. */
 static int64_t time_queued(void) {
     char text[64] = {0};
-    if (pread(scheduler_file, text, sizeof text - 1, 0) <= 0)
+    int file = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
+    if (file < 0)
         return 0;
-    const char *space = strchr(text, ' ');
+    ssize_t length = read(file, text, sizeof text - 1);
+    close(file);
+    const char *space = length > 0 ? strchr(text, ' ') : NULL;
     return space ? strtoll(space, NULL, 10) : 0;
 }
 
-static Clocks read_clocks(bool is_main) {
+static Clocks read_clocks(void) {
     struct rusage usage;
     getrusage(RUSAGE_THREAD, &usage);
-    return (Clocks){now(CLOCK_MONOTONIC), now(CLOCK_THREAD_CPUTIME_ID), is_main ? time_queued() : 0,
+    return (Clocks){now(CLOCK_MONOTONIC), now(CLOCK_THREAD_CPUTIME_ID), time_queued(),
                     usage.ru_nvcsw, usage.ru_nivcsw};
 }
 
@@ -153,18 +155,24 @@ static void offset_wait(Watch *watch) {
     watch->work_unspent = Py_MIN(unspent - spent, WORK_KEPT);
 }
 
-static void report_work(int64_t start, int64_t end) {
+/* Report that this worker ran, or was ready to, for part of the time between two readings. Workers
+ * may have taken turns, so that is placed in the earliest time that no other has claimed. */
+static void report_work(Clocks from, Clocks to) {
     Work *shared = work.buf;
-    int64_t until = shared->until;
-    while (until < end && !atomic_compare_exchange_weak(&shared->until, &until, end))
-        continue;
-    shared->total += Py_MAX(0, end - Py_MAX(start, until));
+    int64_t ready = to.cpu - from.cpu + Py_MAX(0, to.queued - from.queued);
+    int64_t until = shared->until, start, end;
+    do {
+        start = Py_MAX(until, from.wall);
+        end = Py_MAX(start, Py_MIN(start + ready, to.wall));
+    } while (!atomic_compare_exchange_weak(&shared->until, &until, end));
+    shared->total += end - start;
 }
 
 /* Record what the main thread waited since the last sample, and return the rest of its time. The
  * queue for a processor is left out, since it depends on what else the machine is doing. */
 static int64_t weigh_main(Watch *watch, Node *node, Clocks spent) {
-    int64_t time = spent.sleeps ? Py_MAX(spent.cpu, spent.wall - spent.queued) : spent.cpu;
+    int64_t unqueued = spent.wall - Py_MAX(0, spent.queued);
+    int64_t time = spent.sleeps ? Py_MAX(spent.cpu, unqueued) : spent.cpu;
     Step line = sample.python[0];
     /* Samples wake the thread, which may be held up on its way back to sleep. */
     if (watch->blocked && spent.cpu < interval / 4 && line.symbol == watch->blocked_in.symbol &&
@@ -201,7 +209,7 @@ static void probe_soon(Watch *watch) {
 /* If a sample is given up, its time goes to the thread's next one. */
 static void take_sample(Watch *watch, int overruns, const ucontext_t *context) {
     watch->node = NULL;
-    Clocks last = watch->last, clocks = read_clocks(watch->is_main);
+    Clocks last = watch->last, clocks = read_clocks();
     Clocks spent = {clocks.wall - last.wall, clocks.cpu - last.cpu, clocks.queued - last.queued,
                     clocks.sleeps - last.sleeps, clocks.preemptions - last.preemptions};
     /* If every signal is late, a biased sample is better than none. */
@@ -212,7 +220,7 @@ static void take_sample(Watch *watch, int overruns, const ucontext_t *context) {
     watch->last = clocks;
     Node *node = sample.node;
     if (!watch->is_main)
-        report_work(clocks.wall - (spent.sleeps ? spent.cpu : spent.wall), clocks.wall);
+        report_work(last, clocks);
     int64_t weight = watch->is_main ? weigh_main(watch, node, spent) : spent.cpu;
     node->samples++;
     node->busy += weight;
@@ -258,6 +266,11 @@ static void unwatch(void *pointer) {
     if (!watch)
         return;
     pthread_setspecific(watch_key, NULL);
+    if (!atomic_flag_test_and_set(&sampling)) {
+        if (running && !watch->is_main)
+            report_work(watch->last, read_clocks());
+        atomic_flag_clear(&sampling);
+    }
     timer_delete(watch->timer);
     timer_delete(watch->probe_timer);
     free(watch);
@@ -275,11 +288,16 @@ static bool watch_this_thread(bool is_main) {
     Watch *watch = malloc(sizeof *watch);
     if (!watch)
         return false;
-    *watch = (Watch){.is_main = is_main, .last = read_clocks(is_main)};
+    *watch = (Watch){.is_main = is_main, .last = read_clocks()};
+    if (!is_main) { /* Its start, like an import, is in no share. */
+        Clocks started = watch->last;
+        report_work((Clocks){.wall = started.wall - started.cpu - started.queued}, started);
+    }
     if (make_timer(is_main ? CLOCK_MONOTONIC : CLOCK_THREAD_CPUTIME_ID, false, &watch->timer)) {
         if (make_timer(CLOCK_MONOTONIC, true, &watch->probe_timer)) {
             pthread_setspecific(watch_key, watch);
-            struct itimerspec schedule = {{0, interval}, {0, interval}};
+            /* A worker may be short-lived. */
+            struct itimerspec schedule = {{0, interval}, {0, is_main ? interval : 1}};
             return timer_settime(watch->timer, 0, &schedule, NULL) == 0;
         }
         timer_delete(watch->timer);
@@ -335,8 +353,6 @@ static PyObject *start(PyObject *module, PyObject *arguments) {
                 (uintptr_t)((PyMethodDescrObject *)function)->d_method->ml_meth;
     }
 
-    if (is_main && scheduler_file < 0)
-        scheduler_file = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
     struct sigaction action = {.sa_sigaction = on_timer, .sa_flags = SA_SIGINFO | SA_RESTART};
     if (sigaction(SAMPLE_SIGNAL, &action, NULL) || !watch_this_thread(is_main))
         return PyErr_SetFromErrno(PyExc_OSError);
