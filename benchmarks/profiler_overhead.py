@@ -18,7 +18,7 @@ from mxfront.profiling._sampling import Sampling
 
 _STRETCH_SECONDS = 0.03
 _CONFIDENCE = 0.99
-_TRIMMED = 0.1  # Of the pairs, at each end.
+_TRIMMED = 0.2  # Of the pairs, at each end.
 
 Work = Callable[[], object]
 
@@ -56,6 +56,8 @@ def overhead(sampling: Sampling, work: Work, pairs: int) -> tuple[float, float, 
     def seconds(repeats: int, is_sampled: bool) -> float:
         if is_sampled:
             sampling.start(is_main=True)
+        for _ in range(repeats // 3):  # A run makes its tree's first pages only once.
+            work()
         start = time.perf_counter()
         for _ in range(repeats):
             work()

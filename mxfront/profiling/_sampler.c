@@ -135,11 +135,12 @@ static int64_t time_queued(void) {
     return space ? strtoll(space, NULL, 10) : 0;
 }
 
-static Clocks read_clocks(void) {
+static Clocks read_clocks(Clocks last) {
     struct rusage usage;
     getrusage(RUSAGE_THREAD, &usage);
-    return (Clocks){now(CLOCK_MONOTONIC), now(CLOCK_THREAD_CPUTIME_ID), time_queued(),
-                    usage.ru_nvcsw, usage.ru_nivcsw};
+    bool has_switched = usage.ru_nvcsw != last.sleeps || usage.ru_nivcsw != last.preemptions;
+    return (Clocks){now(CLOCK_MONOTONIC), now(CLOCK_THREAD_CPUTIME_ID),
+                    has_switched ? time_queued() : last.queued, usage.ru_nvcsw, usage.ru_nivcsw};
 }
 
 /* Take the workers' time off the main thread's wait, for which it stands. */
@@ -209,7 +210,7 @@ static void probe_soon(Watch *watch) {
 /* If a sample is given up, its time goes to the thread's next one. */
 static void take_sample(Watch *watch, int overruns, const ucontext_t *context) {
     watch->node = NULL;
-    Clocks last = watch->last, clocks = read_clocks();
+    Clocks last = watch->last, clocks = read_clocks(last);
     Clocks spent = {clocks.wall - last.wall, clocks.cpu - last.cpu, clocks.queued - last.queued,
                     clocks.sleeps - last.sleeps, clocks.preemptions - last.preemptions};
     /* If every signal is late, a biased sample is better than none. */
@@ -268,7 +269,7 @@ static void unwatch(void *pointer) {
     pthread_setspecific(watch_key, NULL);
     if (!atomic_flag_test_and_set(&sampling)) {
         if (running && !watch->is_main)
-            report_work(watch->last, read_clocks());
+            report_work(watch->last, read_clocks(watch->last));
         atomic_flag_clear(&sampling);
     }
     timer_delete(watch->timer);
@@ -288,7 +289,7 @@ static bool watch_this_thread(bool is_main) {
     Watch *watch = malloc(sizeof *watch);
     if (!watch)
         return false;
-    *watch = (Watch){.is_main = is_main, .last = read_clocks()};
+    *watch = (Watch){.is_main = is_main, .last = read_clocks((Clocks){.sleeps = -1})};
     if (!is_main) { /* Its start, like an import, is in no share. */
         Clocks started = watch->last;
         report_work((Clocks){.wall = started.wall - started.cpu - started.queued}, started);

@@ -17,8 +17,8 @@ from typing import Any
 
 from . import _tree
 
-# Out of step with the system's tick.
-INTERVAL_NANOSECONDS = 1_993_000
+# Out of step with the system's tick. In a virtual machine a sample can cost 80 microseconds.
+INTERVAL_NANOSECONDS = 3_671_000
 _NATIVE_TREE_BYTES, _PYTHON_TREE_BYTES = 1 << 26, 1 << 23
 _HERE = os.path.dirname(os.path.abspath(__file__))
 # Frames in these belong to whoever called them.
