@@ -16,7 +16,6 @@ from scipy.stats import bootstrap, trim_mean
 import mxfront as mx
 from mxfront.profiling._sampling import Sampling
 
-_STRETCH_SECONDS = 0.03
 _CONFIDENCE = 0.99
 _TRIMMED = 0.2  # Of the pairs, at each end.
 
@@ -50,7 +49,9 @@ def kinds_of_work() -> Iterator[tuple[str, Work]]:
     yield "Matrix products", lambda: matrix @ matrix
 
 
-def overhead(sampling: Sampling, work: Work, pairs: int) -> tuple[float, float, float]:
+def overhead(
+    sampling: Sampling, work: Work, pairs: int, stretch: float
+) -> tuple[float, float, float]:
     """Return the fraction that sampling adds to the time, and the ends of its interval."""
 
     def seconds(repeats: int, is_sampled: bool) -> float:
@@ -65,7 +66,7 @@ def overhead(sampling: Sampling, work: Work, pairs: int) -> tuple[float, float, 
         sampling.stop()
         return elapsed
 
-    repeats = round(_STRETCH_SECONDS * 20 / min(seconds(20, False) for _ in range(3)))
+    repeats = round(stretch * 20 / min(seconds(20, False) for _ in range(3)))
     logs = []
     for _ in range(pairs):
         times = {each: seconds(repeats, each) for each in random.sample([False, True], 2)}
@@ -83,14 +84,15 @@ def main() -> None:
         prog="python -m benchmarks.profiler_overhead", description=__doc__
     )
     parser.add_argument("--pairs", type=int, default=300, help="for each kind of work")
-    pairs = parser.parse_args().pairs
+    parser.add_argument("--stretch", type=float, default=0.03, help="in seconds")
+    options = parser.parse_args()
     with TemporaryDirectory() as folder:
         sampling = Sampling(folder, is_main=True)
         sampling.stop()
         print(f"| Work | Overhead of the {sampling.sampler} sampler | {_CONFIDENCE:.0%} interval |")
         print("|---|---|---|")
         for name, work in kinds_of_work():
-            middle, low, high = overhead(sampling, work, pairs)
+            middle, low, high = overhead(sampling, work, options.pairs, options.stretch)
             print(f"| {name} | {middle:.1%} | {low:.1%} to {high:.1%} |", flush=True)
 
 

@@ -14,9 +14,10 @@ from types import CodeType, FrameType
 from . import _tree
 
 _MAX_DEPTH = 1024
-_LONG_CALL = 4  # In intervals.
-_LONG_DELAY = 50_000_000
-_WINDOWS_TICK = 15_625_000  # The step of its processor clocks.
+# In nanoseconds. The processor clocks of Windows move in steps of the longer interval.
+_INTERVAL = 15_625_000 if sys.platform == "win32" else 9_973_000
+_LONG_CALL = 3 * _INTERVAL
+_WORK_KEPT = 50_000_000
 # Where the interpreter makes a thread hand the GIL over. It also does so after any call.
 _HANDOVERS = {
     code for name, code in opcode.opmap.items() if "JUMP" in name or name in ("RESUME", "FOR_ITER")
@@ -28,17 +29,14 @@ _WAITING_FILES = ("threading.py", "selectors.py", "connection.py", "thread.py", 
 class Sampler:
     """Samples this process's threads from now until `stop`."""
 
-    def __init__(self, tree: mmap, work: mmap, interval: int, is_main: bool) -> None:
-        if sys.platform == "win32":
-            interval = max(interval, _WINDOWS_TICK)
-        self._tree, self._work, self._interval = tree, work, interval
+    def __init__(self, tree: mmap, work: mmap, is_main: bool) -> None:
+        self._tree, self._work = tree, work
         self._main = _thread.get_ident() if is_main else None
         self._used = _tree.NODE.size
         self._symbols: dict[tuple[str, str, int], int] = {}
         self._children: dict[tuple[int, int, int], int] = {}
         self._work_seen = self._work_unspent = 0
         self._is_running, self._sampling = True, _thread.allocate_lock()
-        sys.setswitchinterval(interval / 1e9)
         _thread.start_new_thread(self._run, ())  # Not one that `threading` would list or join.
 
     def stop(self) -> None:
@@ -49,7 +47,7 @@ class Sampler:
     def _run(self) -> None:
         last = _clocks()
         while self._is_running:
-            time.sleep(self._interval / 1e9)
+            time.sleep(_INTERVAL / 1e9)
             frames, now = sys._current_frames(), _clocks()
             del frames[_thread.get_ident()]
             with self._sampling:
@@ -59,16 +57,16 @@ class Sampler:
             last = _clocks()
 
     def _sample(self, frames: dict[int, FrameType], wall: int, cpu: int) -> None:
-        # To get the GIL from a thread that holds it takes a second interval.
-        was_held = cpu > 1.5 * self._interval
+        # To get the GIL from a thread that holds it takes a switch interval more.
+        was_held = min(wall, cpu) > _INTERVAL + 0.5e9 * sys.getswitchinterval()
         holders = [each for each in frames.values() if _was_made_to_yield(each, was_held)]
         active = holders or [
             frame
             for frame in frames.values()
-            if not frame.f_code.co_filename.endswith(_WAITING_FILES) and cpu > self._interval / 10
+            if not frame.f_code.co_filename.endswith(_WAITING_FILES) and cpu > _INTERVAL / 10
         ]
         for frame in active:
-            is_long = cpu > _LONG_CALL * self._interval and _opcode(frame) in _CALLS
+            is_long = cpu > _LONG_CALL and _opcode(frame) in _CALLS
             busy = min(cpu, wall) // len(active)
             self._add(self._node(frame, not holders), 1, busy, busy * is_long, 0)
 
@@ -79,9 +77,9 @@ class Sampler:
                 _tree.WORK.pack_into(self._work, 0, total + min(wall, now - until), now)
             return
         # A thread that ran for most of the interval spent the rest in the queue for a processor.
-        wait = 0 if holders or cpu > 0.8 * self._interval else wall - cpu * bool(active)
+        wait = 0 if holders or cpu > 0.8 * _INTERVAL else wall - cpu * bool(active)
         unspent = self._work_unspent + total - self._work_seen
-        self._work_seen, self._work_unspent = total, min(max(0, unspent - wait), _LONG_DELAY)
+        self._work_seen, self._work_unspent = total, min(max(0, unspent - wait), _WORK_KEPT)
         if wait > unspent:
             self._add(self._node(frames[self._main], True), not active, 0, 0, wait - unspent)
 

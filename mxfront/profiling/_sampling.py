@@ -83,7 +83,7 @@ class Sampling:
         from ._python_sampler import Sampler
 
         tree = self._new_tree(_PYTHON_TREE_BYTES)
-        self.stop = Sampler(tree, self._work, INTERVAL_NANOSECONDS, is_main).stop
+        self.stop = Sampler(tree, self._work, is_main).stop
 
     def _start_in_fork(self) -> None:
         with suppress(OSError):  # The folder is gone if the profile is over.
