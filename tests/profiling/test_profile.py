@@ -63,7 +63,7 @@ def profile(tmp_path, capfd, monkeypatch):
 @pytest.mark.parametrize(
     ("source", "part"),
     [
-        ("repeat(index)", "indexing"),
+        ("repeat(index, 1.5)", "indexing"),
         ("a = mx.nd.ones((400, 400)); repeat(lambda: mx.nd.dot(a, a))", "kernels"),
         ("a = mx.nd.ones((900, 900)); repeat(lambda: a + a)", "kernels"),
         ("a = np.ones((400, 400)); repeat(lambda: a @ a)", "kernels"),
@@ -255,7 +255,7 @@ def test_compiled_lines_appear_as_such(profile, tmp_path, file, builder):
 
 
 def test_a_twins_functions_are_ranked_with_amdahls_bound(profile):
-    report = profile("repeat(index)", MXFRONT_PYTHON="indexing")
+    report = profile("repeat(index, 0.6)", MXFRONT_PYTHON="indexing")
     candidates = report["candidates"]
     assert report["shares"]["indexing"] > 0.7
     twin = next(each for each in candidates if each["part"] != "user")
