@@ -73,16 +73,11 @@ class _Watcher:
         yield step
         match step:
             case ast.Assign([ast.Name(name)], value) | ast.AugAssign(ast.Name(name), value=value):
-                is_global = (
-                    isinstance(step, ast.Assign) and getattr(value, "id", 0) not in steps.locals
-                )
-                constant = (
-                    steps.outline.constants.get(getattr(value, "id", "")) if is_global else None
-                )
-                if name in steps.keys and not (constant and name in steps.keys.values()):
+                is_load = isinstance(step, ast.Assign) and isinstance(value, ast.Name)
+                is_global = is_load and ast.unparse(value) not in steps.locals
+                constant = steps.outline.constants.get(ast.unparse(value)) if is_global else None
+                if name in steps.keys:
                     yield self._look(source, steps, name, constant)
-                elif name in steps.keys:
-                    yield self._look(source, steps, name)
 
     def _look(self, source: str, steps: Steps, name: str, constant: Any = None) -> ast.stmt:
         place = len(self._places)

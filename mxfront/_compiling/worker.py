@@ -7,6 +7,7 @@ import json
 import os
 import re
 import runpy
+import shlex
 import shutil
 import sys
 from pathlib import Path
@@ -21,6 +22,7 @@ HERE = Path(__file__).parent
 EMBEDDED = HERE / "embedded"
 # The profiler reads the table of lines. A fused multiply-add would round otherwise than Python.
 FLAGS = ["-O3", "-g1", "-fwrapv", "-ffp-contract=off", "-fno-math-errno", "-fno-strict-aliasing"]
+FLAGS += ["-fno-plt", "--param=large-function-growth=1000", "--param=inline-unit-growth=200"]
 
 
 def main(order: dict[str, Any]) -> None:
@@ -28,7 +30,7 @@ def main(order: dict[str, Any]) -> None:
     source, name = Path(order["source"]), order["name"]
     given = Path(order["translation"] or source)
     root = source.parents[name.count(".") + (source.stem == "__init__")]
-    Options.annotate = order["annotate"]
+    Options.error_on_uninitialized = not order["translation"]  # There, it is in dead code.
     (extension,) = cythonize(
         [Extension(name, [str(given)], include_dirs=[np.get_include(), str(EMBEDDED)])],
         build_dir="c",
@@ -43,9 +45,7 @@ def main(order: dict[str, Any]) -> None:
         shutil.copy(generated.with_suffix(".html"), "page.html")
     text = generated.read_text("utf-8")
     if order["translation"]:
-        text = relocated(text, given.name, source, order["lines"])
-        # In a namespace package, Cython would list the module under its short name too.
-        text = text.replace(f'!PyDict_GetItemString(modules, "{name}")', "0")
+        text = tuned(relocated(text, given.name, source, order["lines"]), name)
         needed = [order["types"]]
     else:
         text = text.replace(f' "{source.relative_to(root)}"\n', f" {literal(str(source))}\n")
@@ -53,7 +53,8 @@ def main(order: dict[str, Any]) -> None:
         needed += [source.with_suffix(".pxd"), order["types"]]
     generated.write_text(guarded(text, name, source, needed, bool(order["translation"])), "utf-8")
     extension.include_dirs.append(str(source.parent))
-    extension.extra_compile_args = FLAGS * (os.name == "posix") + extension.extra_compile_args
+    flags = [*FLAGS, *shlex.split(os.environ.get("CFLAGS", ""))] * (os.name == "posix")
+    extension.extra_compile_args = flags + extension.extra_compile_args
     arguments = ["--quiet", "build_ext", "--build-lib", "built", "--build-temp", "objects"]
     setup(name=name, ext_modules=[extension], packages=[], script_args=arguments)
 
@@ -77,6 +78,19 @@ def relocated(text: str, translation: str, source: Path, lines: list[int]) -> st
     text = re.sub(r'(?<=__Pyx_AddTraceback\(")[^"]*\.f\d+_', "", text)
     text = re.sub(r'__Pyx_AddTraceback\("[^"]*\..*', "", text)
     return re.sub(rf"(?m)^  {file},$", lambda _: f"  {shown},", text)
+
+
+def tuned(text: str, name: str) -> str:
+    """Add to a translation's C what Cython has no words for."""
+    text = re.sub(
+        r"CYTHON_INLINE(?= [\w *]+__pyx_f_)", "inline __attribute__((always_inline))", text
+    )
+    vectors = np.show_config("dicts")["SIMD Extensions"]
+    if {"AVX2", "X86_V3"} & {*vectors.get("baseline", ()), *vectors.get("found", ())}:
+        own = r"(?m)^static (?=[\w *()]+__pyx_(?:f_\w+_f\d+_|pf_\w+__mxfront_))"
+        text = "#define MX_AVX2\n" + re.sub(own, 'static __attribute__((target("avx2"))) ', text)
+    # In a namespace package, Cython would list the module under its short name too.
+    return text.replace(f'!PyDict_GetItemString(modules, "{name}")', "0")
 
 
 def guarded(text: str, name: str, source: Path, needed: list[Any], has_asserts: bool) -> str:

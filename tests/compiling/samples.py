@@ -12,6 +12,7 @@ PRIME = 1099511628211
 LIMIT = 4.0
 TABLE = np.arange(256) * 7 % 251
 WEIGHTS = [1, 2, 3]
+MOVES = [(0, 1), (1, 0), (-1, -1)]
 calls = 0
 
 
@@ -204,6 +205,33 @@ def grid_total(cells):
     return Grid(cells).total()
 
 
+class Counter:
+    __slots__ = ("count",)
+
+    def __init__(self):
+        self.count = 0
+
+    def add(self, step):
+        self.count += step
+
+
+class Tally:
+    def __init__(self):
+        self.count = 0
+
+    def bump(self, step=1):
+        self.count += step
+        return self.count
+
+
+def bumped(tallies, counter):
+    found = []
+    for tally in tallies * 2:
+        counter.add(tally.bump())
+        found.append((tally.count, counter.count, math.hypot(3, 4)))
+    return found
+
+
 def reachable(edges):
     seen = set()
 
@@ -239,6 +267,24 @@ def powers(values):
         (x**2, x**0.5, x**1.5, np.exp(x), np.log(x), np.sin(x), np.maximum(x, 2), math.log(x))
         for x in values
     ]
+
+
+def moved(grid):
+    total = 0
+    for i in range(len(grid) - 1):
+        for down, across in MOVES:
+            for side in (-1, 1):
+                total += grid[i + down, i + across] * side**2
+    return total
+
+
+def windows(grid, start, stop):
+    total, part = 0, grid[start:stop]
+    for row, other in zip(part[1:], grid[:, :]):  # noqa: B905
+        for value in row[start:][:stop]:
+            total += value * other[0] + grid[1, start:][-1]
+    part[0, 0] = 7
+    return total, part, part[0], part[0, 1:][1:]
 
 
 def squares(n):

@@ -109,9 +109,21 @@ class Program:
         a, b = values(12, self.dtypes[0])[::2].copy(), values((6, 6), self.dtypes[1])
         x, n = int(rng.integers(1, 5)), 5
         if is_wild:
-            x = (x, x, x, -x, 0, 2**62, 2**70, 0.5, np.uint8(200), np.float32(0.1), True)[
-                rng.integers(11)
-            ]
+            x = (
+                x,
+                x,
+                x,
+                -x,
+                0,
+                2**62,
+                2**70,
+                0.5,
+                np.uint8(200),
+                np.float32(0.1),
+                True,
+                1e39,
+                1e-50,
+            )[rng.integers(13)]
             n = int(rng.choice((5, 5, 5, 0, 7)))
             a, b = (a[::-1], b.T) if rng.random() < 0.3 else (a, b)
             a = a.astype("float32") if rng.random() < 0.05 else a

@@ -57,6 +57,11 @@ CALLS = {
         [(NUMBERS[:5], [1, 2, 3, 4, 5, 6])],
         [(NUMBERS[:12], [1] * 12), ([], []), (NUMBERS[:4], [1, 2, 0.5, 3]), ([1] * 12, [1] * 12)],
     ),
+    "moved": ([(GRID,)], [(GRID[:, :3],), (GRID.T,)]),
+    "windows": (
+        [(GRID, 1, 4), (mx.array_api.asarray(GRID), 1, 4), (nd(GRID), 1, 4)],
+        [(GRID, start, stop) for start in (-99, -3, 0, 5, 99) for stop in (-99, -1, 3, 2**62)],
+    ),
     "counted": ([(5,)], [(0,)]),
     "guarded": ([([1, 0, 2], [])], [([3, "a", 13], []), ([1] * 30, []), ([], [])]),
     "grid_total": ([(GRID,)], [(GRID.T,), (GRID.astype("float32"),)]),
@@ -88,8 +93,11 @@ def pair(tmp_path_factory):
             for arguments in calls:
                 outcome(module, name, copy.deepcopy(arguments))
         list(module.squares(2))
+        module.bumped([module.Tally()], module.Counter())
 
-    return Pair(source, exercise)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CFLAGS", "-O0")  # It is quicker to build. The random programs are optimised.
+        return Pair(source, exercise)
 
 
 @pytest.mark.parametrize("name", CALLS)
@@ -114,11 +122,38 @@ def test_strided_and_read_only_arrays(pair):
 
 def test_globals_and_helpers_that_are_replaced(pair, monkeypatch):
     changes = {"LIMIT": 9, "TABLE": np.ones(256), "overlap": lambda *_, **__: 1, "min": max}
+    changes["MOVES"] = [(0, 1), (1, 0), (-1, 0)]
     for module in (pair.compiled, pair.twin):
         for name, value in changes.items():
             monkeypatch.setattr(module, name, value, raising=False)
-    for name in ("escape", "looked_up", "suppress", "distance"):
+    for name in ("escape", "looked_up", "suppress", "distance", "moved"):
         pair.check(name, lambda: CALLS[name][0][0])  # noqa: B023
+
+
+def test_attributes_and_methods_follow_every_change(pair, monkeypatch):
+    def history(module):
+        class Doubling(module.Tally):
+            count = property(lambda self: self.half * 2, lambda self, x: setattr(self, "half", x))
+
+        class Logging(module.Tally):
+            def __setattr__(self, name, value):
+                super().__setattr__(name, value + 100)
+
+        tallies = [module.Tally() for _ in range(4)]
+        changes = [
+            lambda: None,
+            lambda: tallies.extend((Doubling(), Logging())),
+            lambda: setattr(tallies[0], "bump", lambda: -1),
+            lambda: vars(tallies[1]).update(count=50, bump=lambda: -2),
+            lambda: monkeypatch.setattr(module.Tally, "bump", lambda _: 7),
+            lambda: monkeypatch.setattr(module.Counter, "count", 3),
+        ]
+        for change in changes:
+            counter = module.Counter()
+            change()
+            yield outcome(module, "bumped", (tallies, counter))[0]
+
+    assert list(history(pair.compiled)) == list(history(pair.twin))
 
 
 def test_numpy_can_be_told_to_raise(pair):

@@ -1,4 +1,4 @@
-/* Python's arithmetic, and arrays' layouts, for specialised modules.
+/* Python's arithmetic, for specialised modules.
  *
  * The callers have ruled out what would trap or overflow. It needs GCC or Clang, and -fwrapv.
  */
@@ -13,7 +13,13 @@
 typedef __int128 mx_wide;
 
 #define MX_INLINE static inline __attribute__((always_inline, unused))
-#define mx_rarely(condition) __builtin_expect(!!(condition), 0)
+#define mx_rarely(condition) __builtin_expect_with_probability(!!(condition), 0, 0.9999)
+#define mx_pick(condition, a, b) ((b) ^ (((a) ^ (b)) & -(int64_t)(condition))) /* No branch. */
+#ifdef MX_AVX2
+#define mx_suits_processor() __builtin_cpu_supports("avx2")
+#else
+#define mx_suits_processor() 1
+#endif
 #define mx_join(high, low) ((mx_wide)((unsigned __int128)(high) << 64 | (uint64_t)(low)))
 
 #define MX_INTEGERS(slot, T, BITS)                                                               \
@@ -43,6 +49,10 @@ MX_INTEGERS(wide, mx_wide, 128)
 
 MX_INLINE int64_t mx_mod_int(int64_t a, int64_t b) {
     if (__builtin_constant_p(b) && b > 0 && !(b & (b - 1))) return a & (b - 1);
+    if (!__builtin_constant_p(b)) { /* Dividing is slow, and more so in 64 bits. */
+        if (0 <= a && a < b) return a;
+        if (!((a | b) >> 32)) return (uint32_t)a % (uint32_t)b;
+    }
     if (!mx_rarely((a | b) < 0)) return (uint64_t)a % (uint64_t)b;
     const int64_t rest = a % b;
     return rest && (rest ^ b) < 0 ? rest + b : rest;
@@ -50,6 +60,7 @@ MX_INLINE int64_t mx_mod_int(int64_t a, int64_t b) {
 
 MX_INLINE int64_t mx_floordiv_int(int64_t a, int64_t b) {
     if (__builtin_constant_p(b) && b > 0 && !(b & (b - 1))) return a >> __builtin_ctzll(b);
+    if (!__builtin_constant_p(b) && !((a | b) >> 32)) return (uint32_t)a / (uint32_t)b;
     if (!mx_rarely((a | b) < 0)) return (uint64_t)a / (uint64_t)b;
     return a / b - (a % b && (a ^ b) < 0);
 }
@@ -104,15 +115,15 @@ MX_INLINE double mx_lost_in_square(double x) {
     return ((high * high - x * x) + 2 * high * low) + low * low;
 }
 
-/* `pow` is slow, and once in a thousand times is not `x * x` or `sqrt(x)`. But glibc's errs by
- * under 0.53 of the last place, so it is those unless the true value is all but halfway. */
+/* `pow` is slow, and once in a thousand times is not `x * x` or `sqrt(x)`. But in this range
+ * glibc's errs by under 0.516 of the last place, so it is those unless they are all but a tie. */
 MX_INLINE double mx_pow_real(double x, double y) {
 #ifdef __GLIBC__
-    if ((y == 2 || y == 0.5) && fabs(x) > 1e-100 && fabs(x) < 1e100) {
+    if ((y == 2 || y == 0.5) && fabs(x) < 1e20 && (fabs(x) > 1e-20 || (x == 0 && y == 2))) {
         const double near = y == 2 ? x * x : sqrt(x);
         const double lost = y == 2 ? mx_lost_in_square(x)
                                    : (x - near * near - mx_lost_in_square(near)) / (2 * near);
-        if (!mx_rarely(near + lost * 1.07 != near)) return near;
+        if (!mx_rarely(near + lost * 1.034 != near)) return near;
     }
 #endif
     return mx_call2(pow, x, y);
@@ -135,65 +146,15 @@ MX_INLINE double mx_pow_real(double x, double y) {
 MX_UFUNC(single, float, NPY_FLOAT)
 MX_UFUNC(real, double, NPY_DOUBLE)
 
-/* An array, or the part of one that `depth` indices select. `key` has them, the last one first. */
-typedef struct {
-    char *data;
-    int64_t shape[4], steps[4], key[4]; /* The steps count elements. */
-    int depth, writable;
-} mx_view;
-
-MX_INLINE int mx_outside(int64_t index, int64_t size) {
-    return mx_rarely((uint64_t)index >= (uint64_t)size) && (uint64_t)(index + size) >= (uint64_t)size;
-}
-
-MX_INLINE int64_t mx_wrap(int64_t index, int64_t size) {
-    return mx_rarely((uint64_t)index >= (uint64_t)size) ? index + size : index;
-}
-
-MX_INLINE mx_view mx_part(mx_view of, int64_t index, int64_t item_size) {
-    mx_view part = {
-        of.data + index * of.steps[0] * item_size,
-        {of.shape[1], of.shape[2], of.shape[3], 0},
-        {of.steps[1], of.steps[2], of.steps[3], 0},
-        {index, of.key[0], of.key[1], of.key[2]},
-        of.depth + 1,
-        of.writable,
-    };
-    return part;
-}
-
-/* The layout of one of NumPy's arrays. Its depth is -1 if it has another rank or element. */
-MX_INLINE mx_view mx_view_of(PyObject *object, PyObject *element, int rank, int64_t item_size) {
-    PyArrayObject *array = (PyArrayObject *)object;
-    mx_view view = {PyArray_BYTES(array), {0}, {0}, {0}, -1, PyArray_ISWRITEABLE(array)};
-    if ((PyObject *)PyArray_DESCR(array)->typeobj != element || PyArray_NDIM(array) != rank ||
-        !PyArray_ISALIGNED(array) || !PyArray_ISNOTSWAPPED(array))
-        return view;
-#define MX_AXIS(axis)                                                \
-    if (axis < rank) {                                               \
-        if (PyArray_STRIDE(array, axis) % item_size) return view;    \
-        view.shape[axis] = PyArray_DIM(array, axis);                 \
-        view.steps[axis] = PyArray_STRIDE(array, axis) / item_size;  \
-    }
-    MX_AXIS(0) MX_AXIS(1) MX_AXIS(2) MX_AXIS(3)
-    view.depth = 0;
-    return view;
-}
-
-MX_INLINE mx_view mx_view_of_bytes(PyObject *bytes) {
-    mx_view view = {PyBytes_AS_STRING(bytes), {PyBytes_GET_SIZE(bytes)}, {1}, {0}, 0, 0};
-    return view;
-}
-
 /* How many values a range has. Its arguments are `mx_is_moderate`, and its step is not 0. */
 MX_INLINE int64_t mx_count(int64_t start, int64_t stop, int64_t step) {
     const int64_t length = step > 0 ? stop - start : start - stop;
     return length > 0 ? (length - 1) / (step > 0 ? step : -step) + 1 : 0;
 }
 
-MX_INLINE int mx_is_moderate(mx_wide value) {
-    return -((mx_wide)1 << 61) < value && value < (mx_wide)1 << 61;
-}
+#define mx_is_below(value, bits) ((uint64_t)((value) + (1LL << bits) - 1) < (2ULL << bits) - 1)
+#define mx_is_moderate(value) mx_is_below(value, 61)
+#define mx_is_small(value) mx_is_below(value, 30)
 
 /* Whether an int has at most one digit, and if so its value. Most have. */
 MX_INLINE int mx_read_small(PyObject *number, int64_t *value) {
@@ -220,28 +181,13 @@ MX_INLINE int64_t mx_int_of(PyObject *number) {
     return mx_read_small(number, &value) ? value : PyLong_AsLongLong(number);
 }
 
+#define mx_isalpha(c) ((c) < 128 ? Py_ISALPHA(c) : Py_UNICODE_ISALPHA(c))
+#define mx_isalnum(c) ((c) < 128 ? Py_ISALNUM(c) : Py_UNICODE_ISALNUM(c))
+#define mx_isdecimal(c) ((c) < 128 ? Py_ISDIGIT(c) : Py_UNICODE_ISDECIMAL(c))
+#define mx_isdigit(c) ((c) < 128 ? Py_ISDIGIT(c) : Py_UNICODE_ISDIGIT(c))
+#define mx_islower(c) ((c) < 128 ? Py_ISLOWER(c) : Py_UNICODE_ISLOWER(c))
+#define mx_isupper(c) ((c) < 128 ? Py_ISUPPER(c) : Py_UNICODE_ISUPPER(c))
+#define mx_isspace(c) Py_UNICODE_ISSPACE(c)
+
 /* Each of NumPy's numbers holds its value straight after the object's header. */
 #define mx_payload(number) ((char *)(number) + sizeof(PyObject))
-
-/* Whether reading an attribute runs no Python code. */
-static __attribute__((unused)) int mx_is_plain(PyObject *owner, PyObject *name) {
-    if (Py_TYPE(owner)->tp_getattro != PyObject_GenericGetAttr) return 0;
-    PyObject *found = _PyType_Lookup(Py_TYPE(owner), name);
-    if (!found || !Py_TYPE(found)->tp_descr_get) return 1;
-    return !PyObject_TypeCheck(found, &PyProperty_Type) &&
-           !PyType_HasFeature(Py_TYPE(found), Py_TPFLAGS_HEAPTYPE);
-}
-
-/* `*text += more`, in place if both are strings and nothing else has the first. */
-MX_INLINE int mx_extend(PyObject **text, PyObject *more) {
-    if (PyUnicode_CheckExact(*text) && PyUnicode_CheckExact(more)) {
-        PyUnicode_Append(text, more);
-        if (*text) return 0;
-        *text = Py_NewRef(Py_None);
-        return -1;
-    }
-    PyObject *sum = PyNumber_InPlaceAdd(*text, more);
-    if (sum) Py_SETREF(*text, sum);
-    return sum ? 0 : -1;
-}
-#define mx_add_to(variable, more) mx_extend(&(variable), more)

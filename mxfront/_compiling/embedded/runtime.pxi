@@ -1,12 +1,13 @@
 # What every specialised module starts with. Its Python names are all private or in `_support`.
 
 from cpython.bytes cimport PyBytes_CheckExact
-from cpython.dict cimport PyDict_CheckExact, PyDict_GetItemWithError
+from cpython.dict cimport PyDict_CheckExact
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_CheckExact
-from cpython.list cimport PyList_CheckExact, PyList_GET_SIZE
+from cpython.list cimport PyList_CheckExact
 from cpython.long cimport PyLong_CheckExact
-from cpython.object cimport PyObject, PyTypeObject
+from cpython.object cimport Py_SIZE, PyObject, PyTypeObject
+from cpython.ref cimport Py_INCREF
 from cpython.tuple cimport PyTuple_CheckExact
 from cpython.unicode cimport PyUnicode_CheckExact, PyUnicode_FromOrdinal, PyUnicode_GET_LENGTH
 from libc cimport math
@@ -22,15 +23,9 @@ cdef extern from "Python.h":
 
 cdef extern from "numbers.h":
     ctypedef long long wide "mx_wide"
-    ctypedef struct View "mx_view":
-        char* data
-        int64_t shape[4]
-        int64_t steps[4]
-        int64_t key[4]
-        int depth
-        bint writable
-
     bint rarely "mx_rarely"(bint condition)
+    int64_t mx_pick(bint condition, int64_t a, int64_t b)
+    bint mx_suits_processor()
     wide mx_join(int64_t high, uint64_t low)
     bint mx_add_overflows_int(int64_t, int64_t)
     bint mx_sub_overflows_int(int64_t, int64_t)
@@ -62,25 +57,50 @@ cdef extern from "numbers.h":
     double mx_ufunc_real(object ufunc, double, double)
     double mx_call(double (*)(double) noexcept nogil, double)
     double mx_call2(double (*)(double, double) noexcept nogil, double, double)
-    bint mx_outside(int64_t index, int64_t size)
-    int64_t mx_wrap(int64_t index, int64_t size)
-    View mx_part(View, int64_t index, int64_t item_size)
-    View mx_view_of(object array, object element, int rank, int64_t item_size)
-    View mx_view_of_bytes(object)
     int64_t mx_count(int64_t start, int64_t stop, int64_t step)
-    bint mx_is_moderate(wide)
+    bint mx_is_moderate(int64_t)
+    bint mx_is_small(int64_t)
     bint mx_is_int(object)
     int64_t mx_int_of(object)
     char* mx_payload(object)
-    bint mx_is_plain(object owner, object name)
+    bint isalpha "mx_isalpha"(uint32_t)
+    bint isalnum "mx_isalnum"(uint32_t)
+    bint isdecimal "mx_isdecimal"(uint32_t)
+    bint isdigit "mx_isdigit"(uint32_t)
+    bint islower "mx_islower"(uint32_t)
+    bint isspace "mx_isspace"(uint32_t)
+    bint isupper "mx_isupper"(uint32_t)
+
+cdef extern from "arrays.h":
+    ctypedef struct View "mx_view":
+        char* data
+        int64_t shape[4]
+        int64_t steps[4]
+        int64_t key[4]
+        int depth
+        bint writable
+        bint is_cut
+        int64_t start
+
+    View mx_no_view()
+    bint mx_outside(int64_t index, int64_t size)
+    int64_t mx_wrap(int64_t index, int64_t size)
+    View mx_part(View, int64_t index, int64_t item_size)
+    View mx_cut(View, int64_t start, int64_t stop, int64_t item_size)
+    View mx_view_of(object array, object element, int rank, int64_t item_size)
+    View mx_view_of_bytes(object)
+
+cdef extern from "objects.h":
+    bint mx_is_plain(object owner, object name, bint is_integer)
     int mx_add_to(object variable, object more) except -1
-    bint isalpha "Py_UNICODE_ISALPHA"(uint32_t)
-    bint isalnum "Py_UNICODE_ISALNUM"(uint32_t)
-    bint isdecimal "Py_UNICODE_ISDECIMAL"(uint32_t)
-    bint isdigit "Py_UNICODE_ISDIGIT"(uint32_t)
-    bint islower "Py_UNICODE_ISLOWER"(uint32_t)
-    bint isspace "Py_UNICODE_ISSPACE"(uint32_t)
-    bint isupper "Py_UNICODE_ISUPPER"(uint32_t)
+    object mx_find(dict own, dict others, str name, object absent)
+    object mx_get(object owner, str name)
+    int mx_set(object owner, str name, object value) except -1
+    bint mx_is_method(object owner, str name, object function)
+    object call0 "mx_call_method"(str name, object owner)
+    object call1 "mx_call_method"(str name, object owner, object a)
+    object call2 "mx_call_method"(str name, object owner, object a, object b)
+    object call3 "mx_call_method"(str name, object owner, object a, object b, object c)
 
 cdef enum:
     TURNS = 1 << 20  # Of loops, between two looks for a signal or a waiting thread.
@@ -109,6 +129,7 @@ cdef struct Result:
     float r_single
     double r_real
     View r_view
+    PyObject* r_owned
 
 cdef dict namespace = globals()
 cdef dict builtin_names = vars(__import__("builtins"))
@@ -116,27 +137,27 @@ cdef dict support = {"__name__": "support"}
 cdef object UNSEEN = object(), errors = None
 cdef bint is_ready = False
 cdef int depth = 0
-cdef int64_t turns_left = TURNS
-cdef View NO_VIEW
+cdef uint64_t calls = 0
 
 
 cdef int breathe() except -1:
-    global turns_left
-    turns_left = TURNS
     with nogil:
         pass
     return PyErr_CheckSignals()
 
 
-cdef inline int spend(int64_t turns) except -1:
-    global turns_left
-    turns_left -= turns
-    return breathe() if rarely(turns_left < 0) else 0
+cdef inline int descend() except -1:
+    global calls, depth
+    calls += 1
+    if rarely(calls % (TURNS >> 4) == 0):
+        breathe()
+    depth += 1
+    return 0
 
 
-cdef inline void descend(int calls) noexcept:
+cdef inline void ascend() noexcept:
     global depth
-    depth += calls
+    depth -= 1
 
 
 cdef int unbound(str name) except -1:
@@ -145,28 +166,38 @@ cdef int unbound(str name) except -1:
     )
 
 
-cdef inline object find(str name):
-    """Return a global or a builtin, or else UNSEEN."""
-    cdef PyObject* found = PyDict_GetItemWithError(namespace, name)
-    if found == NULL:
-        found = PyDict_GetItemWithError(builtin_names, name)
-    return UNSEEN if found == NULL else <object>found
+cdef int undefined(str name) except -1:
+    raise NameError(f"name {name!r} is not defined", name=name)
 
 
-cdef inline object load(str name):
-    found = find(name)
-    if found is UNSEEN:
-        raise NameError(f"name {name!r} is not defined", name=name)
-    return found
+cdef inline void hand(Result* result, value) noexcept:
+    Py_INCREF(value)
+    result.r_owned = <PyObject*>value
 
 
-cdef inline object peek(owner, str name):
+cdef inline object taken(Result* result):
+    value = <object>result.r_owned
+    release(result.r_owned)
+    return value
+
+
+cdef inline object peek(owner, str name, bint is_integer):
     """Return an attribute that takes no Python code to read, or else UNSEEN."""
-    return getattr(owner, name, UNSEEN) if mx_is_plain(owner, name) else UNSEEN
+    return getattr(owner, name, UNSEEN) if mx_is_plain(owner, name, is_integer) else UNSEEN
 
 
-cdef inline bint is_same(value, expected) except -1:
-    return type(value) is type(expected) and value == expected
+cdef bint is_same(value, expected) except -1:
+    cdef int64_t position
+    if type(value) is not type(expected):
+        return False
+    if type(value) is not tuple and type(value) is not list:
+        return value == expected
+    if len(value) != len(expected):
+        return False
+    for position in range(len(value)):
+        if not is_same(item(value, position), item(expected, position)):
+            return False
+    return True
 
 
 cdef inline bint is_lenient() except -1:
@@ -183,18 +214,30 @@ cdef inline object item(sequence, int64_t index):
         return (<list>sequence)[index]
     if PyTuple_CheckExact(sequence):
         return (<tuple>sequence)[index]
-    if 0 <= index < PyUnicode_GET_LENGTH(sequence):
+    if has_character(sequence, index):
         return PyUnicode_FromOrdinal(character(sequence, index))
     return sequence[<object>index]
 
 
+cdef inline bint has_character(text, int64_t index) noexcept:
+    return PyUnicode_CheckExact(text) and 0 <= index < PyUnicode_GET_LENGTH(text)
+
+
 cdef inline int64_t length(container) except -1:
-    return PyList_GET_SIZE(container) if PyList_CheckExact(container) else len(container)
+    if PyUnicode_CheckExact(container):
+        return PyUnicode_GET_LENGTH(container)
+    return Py_SIZE(container) if is_sequence(container) else len(container)
 
 
-cdef inline object next_of(iterator):
-    """Return the next item, or else UNSEEN."""
-    cdef PyObject* found = advance(iterator)
+cdef inline object begun(items):
+    return items if is_sequence(items) else iter(items)
+
+
+cdef inline object next_of(items, int64_t done):
+    """Return the next item of what `begun` gave, or else UNSEEN."""
+    if is_sequence(items):
+        return item(items, done) if done < length(items) else UNSEEN
+    cdef PyObject* found = advance(items)
     if found == NULL:
         return UNSEEN
     result = <object>found
@@ -240,4 +283,6 @@ cdef object borrowed(View* view, array, element, int rank, int64_t item_size):
 cdef object indexed(array, View view):
     """Return the part of an array that a view shows."""
     key = tuple([view.key[view.depth - 1 - axis] for axis in range(view.depth)])
+    if view.is_cut:
+        key += (slice(view.start, view.start + view.shape[0]),)
     return array[key] if key else array

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial, reduce
 from importlib import import_module
+from itertools import count, takewhile
 from types import CodeType
 from typing import Any
 
@@ -86,12 +87,20 @@ def meaning(namespace: dict[str, Any], name: str) -> Any:
     root, *path = name.split(".")
     if root:
         return reduce(getattr, path, builtins if root == "builtins" else import_module(root))
-    return namespace.get(path[0])
+    found = namespace.get(path[0])
+    return getattr(found, "__dict__", {}).get(path[1]) if path[1:] else found
 
 
 def closure(namespace: dict[str, Any], tree: bytes) -> Any:
     """Return the function that a pickled lambda stands for."""
     return eval(compile(pickle.loads(tree), namespace["__twin__"] or "?", "eval"), namespace)
+
+
+def rest(items: Any, done: int) -> Iterator[Any]:
+    """Return what a loop has left of an iterator, or of a sequence which may yet grow."""
+    if type(items) not in (list, tuple, str):
+        return items  # type: ignore[no-any-return]
+    return map(items.__getitem__, takewhile(lambda index: index < len(items), count(done)))
 
 
 def resumer(namespace: dict[str, Any], definition: bytes) -> Callable[[int, dict[str, Any]], Any]:

@@ -121,11 +121,21 @@ def _inexact(number: Number) -> tuple[str, ...]:
     return (f"not {literal(-(2**53))} <= {number.code} <= {literal(2**53)}",) * is_long
 
 
+def _widening(kind: Kind, operands: Sequence[Number]) -> tuple[str, ...]:
+    """Return the risks that a number is beyond float32, in which our arrays then do not compute."""
+    if kind.slot != "single" or not any(each.kind.library.startswith("mx.") for each in operands):
+        return ()
+    sizes = [f"math.fabs({each.code})" for each in operands if each.kind.slot == "real"]
+    return tuple(f"0 < {size} < 2e-38 or 3e38 < {size} < math.INFINITY" for size in sizes)
+
+
 def _trials(operands: Sequence[Kind]) -> list[tuple[Any, ...]]:
     def values(kind: Kind) -> tuple[Any, ...]:
         if kind.dtype == "bool":
             return (True,)
-        return (0.1, 3.0, -2.7) if kind.is_float else (3, 100, -7)[: 2 + (kind.limits[0] < 0)]
+        if kind.is_float:
+            return 0.1, 3.0, -2.7, 2.0**24
+        return tuple(x for x in (3, 100, -7, 2**24 + 1) if kind.limits[0] <= x <= kind.limits[1])
 
     return list(itertools.product(*map(values, operands)))
 
@@ -177,11 +187,15 @@ def apply(name: str, operands: Sequence[Number], in_place: bool, is_wide: bool) 
     inputs = [each for operand in operands if (each := converted(operand, kind))]
     if name == "pow" and kind.library.startswith("mx."):  # These are NumPy's powers of arrays.
         return _power(kind, operands[1].code, inputs[0]) if kind.is_float and inputs else None
-    if name not in table or len(inputs) < len(operands):
+    # NumPy hands a power to its loops for arrays, which round otherwise, if it converts both sides.
+    is_other = (name == "pow" and kind not in given) or (
+        name == "floordiv" and "mx." in kind.library
+    )
+    if name not in table or len(inputs) < len(operands) or (is_other and kind.is_float):
         return None
     if not _computes_in(kind, function, *given):
         return None
-    risks = [risk for each in inputs for risk in each.risks]
+    risks = [*(risk for each in inputs for risk in each.risks), *_widening(kind, operands)]
     if name == "truediv" and kind == FLOAT and not any(each.is_float for each in given):
         risks += _inexact(operands[0]) + _inexact(operands[1])
     own = [(_FLOAT_RISKS if kind.is_float else _INTEGER_RISKS).get(name)]
@@ -220,7 +234,7 @@ def _compare(name: str, left: Number, right: Number) -> Number | None:
         dtype = {WIDE: "int64", INT: "int64", FLOAT: "float64"}.get(choice, choice.dtype)
         first, second = converted(left, choice), converted(right, choice)
         if first and second and _computes_in(Kind("numpy", dtype), function, *given):
-            risks = first.risks + second.risks
+            risks = first.risks + second.risks + _widening(choice, (left, right))
             if choice.is_float:
                 risks += _inexact(left) + _inexact(right)
             code = f"({first.code} {_COMPARISONS[name]} {second.code})"

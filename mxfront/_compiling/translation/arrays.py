@@ -3,13 +3,14 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from mxfront._compiling.kinds import C_TYPES, INT, Kind
+from mxfront._compiling.kinds import BYTES, C_TYPES, INT, Kind
 from mxfront._compiling.translation.arithmetic import Number, converted
 from mxfront._compiling.translation.values import Value, element
 from mxfront._compiling.translation.writer import Case, assignment
 
 Keys = Sequence[Number | None]
-WRITABLE = -1  # Among the axes whose indices are known to be in range, it stands for this.
+# Among the axes whose indices are known to be in range, these stand for other facts.
+WRITABLE, ADJACENT = -1, -2  # The second is of the elements along the last axis.
 
 
 def _positions(
@@ -37,8 +38,10 @@ def _positions(
     return positions, tuple(risks)
 
 
-def _place(view: str, kind: Kind, positions: Sequence[str]) -> str:
-    terms = (f"{position} * {view}.steps[{axis}]" for axis, position in enumerate(positions))
+def _place(view: str, kind: Kind, positions: Sequence[str], proven: Collection[int]) -> str:
+    terms = [f"{position} * {view}.steps[{axis}]" for axis, position in enumerate(positions)]
+    if ADJACENT in proven:
+        terms[-1] = positions[-1]
     return f"(<{C_TYPES[kind.dtype]}*>{view}.data)[{' + '.join(terms) or 0}]"
 
 
@@ -54,13 +57,26 @@ def load(
     is_view = kind.is_mutable and not any(key and key.kind.is_mutable for key in keys)
     if len(keys) == kind.rank and not is_view:
         return assignment(
-            target, element(kind, _place(view, kind, positions))._replace(risks=risks)
+            target, element(kind, _place(view, kind, positions, proven))._replace(risks=risks)
         )
     for position in positions:
         view = f"mx_part({view}, {position}, sizeof({C_TYPES[kind.dtype]}))"
     lines = [f"{target.slot('view')} = {view}"]
     lines += [f"{target.object} = {array.object}"] * (target.object != array.object)
     return Case(tuple(lines), replace(kind, rank=kind.rank - len(keys)), risks)
+
+
+def cut(target: Value, array: Value, kind: Kind, keys: Keys, start: str, stop: str) -> Case | None:
+    """Return `target = array[*keys, start:stop]`, where that is always a view."""
+    view, size = array.slot("view"), f"sizeof({C_TYPES.get(kind.dtype)})"
+    found = _positions(view, kind, keys, ()) if keys else ([], ())
+    if found is None or kind.is_mutable or kind == BYTES:
+        return None
+    for position in found[0]:
+        view = f"mx_part({view}, {position}, {size})"
+    lines = f"{target.slot('view')} = mx_cut({view}, {start}, {stop}, {size})"
+    owner = f"{target.object} = {array.object}"
+    return Case((lines, owner), replace(kind, rank=kind.rank - len(keys)), found[1])
 
 
 def store(
@@ -75,5 +91,5 @@ def store(
     if is_foreign or (stored := converted(number, kind.number, truncates=True)) is None:
         return None
     risks = (*stored.risks, *found[1], *[f"not {view}.writable"] * (WRITABLE not in proven))
-    line = f"{_place(view, kind, found[0])} = <{C_TYPES[kind.dtype]}>{stored.code}"
+    line = f"{_place(view, kind, found[0], proven)} = <{C_TYPES[kind.dtype]}>{stored.code}"
     return Case((line,), None, risks)

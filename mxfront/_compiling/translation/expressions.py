@@ -38,6 +38,7 @@ class Expressions(Scope):
     def __init__(self, outline: Outline, function: Function) -> None:
         super().__init__(outline, function)
         self.body: list[ast.stmt] = []
+        self.choices: set[ast.stmt] = set()  # The branches of `min` and `max`.
         self._line = function.definition.lineno
         self._finished: list[str | None] = []  # For each loop, the variable for its `else`.
 
@@ -103,6 +104,13 @@ class Expressions(Scope):
     def _cursor(self, target: Any, iterable: ast.expr, later: list[Any]) -> tuple[Any, Any]:
         """Return a loop's target and iterable, with the calls that a loop in C can stand for."""
         parts = target.elts if isinstance(target, ast.Tuple) else []
+        if (rows := self._table(iterable)) is not None:
+            is_even = {type(row) is tuple and len(row) for row in rows} == {len(parts)}
+            has_zip = self._meaning(load("zip")) == "builtins.zip"
+            if not (parts and is_even and has_zip and matching(parts, parts)):
+                return self._placeholder(target, later), ast.Constant(rows)
+            columns: Any = zip(*rows, strict=True)
+            iterable = ast.Call(load("zip"), [ast.Constant(each) for each in columns], [])
         match self._builtin(iterable):
             case "range", arguments if 0 < len(arguments) < 4:
                 return self._placeholder(target, later), self._kept(
@@ -263,6 +271,7 @@ class Expressions(Scope):
         sign = ast.Lt() if name == "min" else ast.Gt()
         with self._when(self._set(self._new(), ast.Compare(other, [sign], [best]))):
             self._set(best.id, other)
+        self.choices.add(self.body[-1])
 
     def _for_all(self, clauses: list[Any], step: Callable[[], Any], stop: Any = None) -> None:
         """Add a comprehension's loops, round some steps. They all end once `stop` is true."""

@@ -3,6 +3,7 @@
 import ast
 import copy
 import pickle
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -12,10 +13,11 @@ from mxfront._compiling.translation.flows import callee_of
 from mxfront._compiling.translation.liveness import assigned
 from mxfront._compiling.translation.scope import is_temporary
 from mxfront._compiling.translation.steps import Steps
-from mxfront._compiling.translation.values import Value
+from mxfront._compiling.translation.values import Value, global_value
 from mxfront._compiling.translation.writer import Writer
 
 Lines = list[tuple[int, str]]
+_MOST_INLINED = 80  # Steps.
 
 
 class Translator:
@@ -33,23 +35,29 @@ class Translator:
         """Return a function's C function. Its result's tag and slots go to a `Result`."""
         w.start()
         for argument in w.arguments:
+            w.variables[argument.name].keeps_objects = True
             w.copy(w.variables[argument.name], argument, [], w.leave)
         with w.block("while True"):  # Leaving is a `break`.
             self._block(w, w.steps.body)
         w.step = w.steps.function.definition
         w.write("variables = {}" * bool(w.sites) or "pass")
-        for name, rest in w.rests.items():
-            with w.block(f"if {rest} is not None"):
+        for name, (rest, is_there) in w.rests.items():
+            with w.block(f"if {is_there}"):
                 w.write(f"variables[{name!a}] = {rest}")
         for name, kept in w.kept.items():
             with w.block(f"if {kept.tag}"):
                 w.write(f"variables[{name!a}] = {kept.boxed()}")
         if w.sites:
             resume = w.names.made(f"support['resumer'](namespace, {_definition(w)!r})")
-            w.write("result.r_tag = LEFT", f"return {resume}(site - 1, variables)")
+            w.write("result.r_tag = LEFT", f"hand(result, {resume}(site - 1, variables))")
         parameters = [f"{c_type} {name}" for x in w.arguments for c_type, name in _parts(x)]
-        header = f"cdef inline object {self._symbols[w.steps]}"
-        return _finished(w, f"{header}({', '.join(['Result* result', *parameters])}):")
+        called = w.flows.reached(w.steps)
+        size = sum(len(each.following) for each in (w.steps, *called))
+        is_small = size <= _MOST_INLINED and not any(
+            x in w.flows.reached(x) for x in (w.steps, *called)
+        )
+        header = f"cdef {'inline ' * is_small}int {self._symbols[w.steps]}"
+        return _finished(w, f"{header}({', '.join(['Result* result', *parameters])}) except -1:")
 
     def entry(self, w: Writer, name: str) -> Lines:
         """Return the function that Python calls. It gives UNSEEN if the twin must run."""
@@ -58,14 +66,16 @@ class Translator:
         conditions = ["is_ready", "depth < DEEPEST", "is_lenient()"]
         for path, meaning in sorted({x for each in reached for x in each.steps.assumed.items()}):
             root, *attributes = path.split(".")
-            found = f"find({root!a})"
+            found = global_value(root)
             for attribute in attributes:
                 found = f"getattr({found}, {attribute!a}, UNSEEN)"
             expected = w.names.made(f"support['meaning'](namespace, {meaning!a})")
             conditions.append(f"{found} is {expected}")
         for each in reached:
             for global_name, value in each.constants.items():
-                conditions.append(f"is_same(find({global_name!a}), {w.names.constant(value)})")
+                conditions.append(
+                    f"is_same({global_value(global_name)}, {w.names.constant(value)})"
+                )
         with w.block(f"if not ({' and '.join(dict.fromkeys(conditions))})"):
             w.write("return UNSEEN")
         given = [Value(w.names, f"given{position}") for position in range(len(w.arguments))]
@@ -96,7 +106,9 @@ class Translator:
         match step:
             case ast.Assign([ast.Name(name)], value) if name in w.variables:
                 call = callee_of(value, self._functions) if w.may_leave else None
-                if call:
+                if call and not hasattr(value, "meaning"):
+                    self._method(w, w.variables[name], value, *call)
+                elif call:
                     self._call(w, w.variables[name], self._writers[call[0]], call[1])
                 elif isinstance(value, ast.Attribute):
                     self._attribute(w, step, w.variables[name], value)
@@ -106,6 +118,8 @@ class Translator:
                 operations.store(w, place, value)
             case ast.AugAssign():
                 operations.update(w, step)
+            case ast.If(test, [ast.Assign([best], other)]) if _is_choice(w, step, best, other):
+                w.pick(w.value(best), operations.truth(w.value(test)), w.value(other))
             case ast.If(test, body, orelse):
                 with w.block(f"if {operations.truth(w.value(test))}"):
                     self._block(w, body)
@@ -117,7 +131,9 @@ class Translator:
                 source = w.value(value)
                 w.result.object = source.object  # It is the C function's own result.
                 w.copy(w.result, source, [], w.leave)
-                w.write(f"return {source.object if source.has_object else None}")
+                if w.result.has_object:
+                    w.write(f"hand(result, {source.object if source.has_object else None})")
+                w.write("return 0")
             case ast.Try() | ast.With():
                 may_leave, w.may_leave = w.may_leave, False
                 self._protected(w, step)
@@ -126,6 +142,15 @@ class Translator:
                 w.write(operations.on_objects(w, step))
             case _:
                 w.write(ast.unparse(step))
+
+    def _method(self, w: Writer, target: Value, call: Any, callee: Steps, atoms: Any) -> None:
+        method = w.names.made(f"support['meaning'](namespace, {f'.{callee.function.name}'!a})")
+        owner = w.value(call.func.value)
+        if owner.kinds == {OBJECT}:
+            with w.block(f"if mx_is_method({owner.object}, {call.func.attr!a}, {method})"):
+                self._call(w, target, self._writers[callee], atoms)
+        with w.block("else" * (owner.kinds == {OBJECT})):
+            operations.assign(w, target, call)
 
     def _attribute(self, w: Writer, step: ast.stmt, target: Value, node: ast.Attribute) -> None:
         """Read an attribute. That does not keep a loop from reading it once instead."""
@@ -163,20 +188,25 @@ class Translator:
         arguments = []
         for parameter in callee.arguments:
             argument = Value(w.names, w.new("", "a"), parameter.name)
-            argument.kinds, argument.keeps_objects = parameter.kinds, False
+            argument.kinds, argument.may_be_boxed = parameter.kinds, parameter.may_be_boxed
+            argument.keeps_objects = w.flows.is_used("object", (callee.steps, parameter.name))
             w.extra.append(argument)
             arguments.append(argument)
         return arguments
 
     def _invoke(self, w: Writer, callee: Writer, arguments: list[Value], is_nested: bool) -> Value:
+        for parameter, argument in zip(callee.arguments, arguments, strict=True):
+            parameter.may_be_boxed |= argument.may_be_boxed
         result = copy.copy(callee.result)
         result.prefix, result.object = f"{w.new('Result', 'out')}.r", w.new("object", "given")
         given = [f"&{result.prefix[:-2]}", *(name for x in arguments for _, name in _parts(x))]
-        call = f"{result.object} = {self._symbols[callee.steps]}({', '.join(given)})"
+        call = f"{self._symbols[callee.steps]}({', '.join(given)})"
         if is_nested:
-            w.write("spend(16)", "descend(1)", "try:", f"    {call}", "finally:", "    descend(-1)")
+            w.write("descend()", "try:", f"    {call}", "finally:", "    ascend()")
         else:
             w.write(call)
+        with w.block("" if result.has_object else f"if rarely({result.tag} == LEFT)"):
+            w.write(f"{result.object} = taken({given[0]})")
         return result
 
     def _call(self, w: Writer, target: Value, callee: Writer, atoms: Sequence[Any]) -> None:
@@ -184,7 +214,15 @@ class Translator:
         w.guard(["depth >= DEEPEST"] * is_nested)
         arguments = self._arguments(w, callee)
         for argument, atom in zip(arguments, atoms, strict=True):
-            operations.copy_to(w, argument, w.value(atom), callee)
+            source = w.value(atom)
+            if (source.has_object or source.may_be_boxed) and not callee.expected(
+                argument.name, source
+            ):
+                argument.object = source.object  # The call only borrows it.
+            operations.copy_to(w, argument, source, callee)
+        if is_nested or None in callee.long or callee.steps.has_loop:
+            w.long |= {loop.step for loop in w.loops}
+            w.write("turns += 1024")
         if None in callee.open:
             w.runs_python()
         result = self._invoke(w, callee, arguments, is_nested)
@@ -198,15 +236,23 @@ class Translator:
         w.copy(target, result, w.expected(target.name, result), leave)
 
 
+def _is_choice(w: Writer, step: ast.stmt, *atoms: Any) -> bool:
+    """Say whether a branch is that of `min` or `max` among numbers. It is hard to predict."""
+    kinds = (
+        [kind for atom in atoms for kind in w.value(atom).kinds] if step in w.steps.choices else []
+    )
+    return bool(kinds) and all(kind.is_number and not kind.is_mutable for kind in kinds)
+
+
 def _release(w: Writer, dead: set[str]) -> None:
     """Free intermediate results as soon as they have been used, as Python does."""
     for value in (w.variables[name] for name in sorted(dead) if is_temporary(name)):
         if OBJECT in value.kinds and value.object == f"{value.prefix}_object":
-            w.write(f"{value.object} = None")
+            w.write(f"{value.object} = None" if value.may_lack_object else f"del {value.object}")
 
 
 def _parts(value: Value) -> list[tuple[str, str]]:
-    return [*value.parts(), *[("object", value.object)] * value.has_object]
+    return [*value.parts(), *[("object", value.object)] * (value.has_object or value.may_be_boxed)]
 
 
 def _definition(w: Writer) -> bytes:
@@ -224,18 +270,18 @@ def _definition(w: Writer) -> bytes:
 
 
 def _finished(w: Writer, header: str, is_entry: bool = False) -> Lines:
+    """Put a function's header and declarations before its lines."""
     values = [*w.extra, *(() if is_entry else (*w.variables.values(), *w.kept.values()))]
-    declared = {name: c_type for value in values for c_type, name in value.parts()}
-    declared |= {name: c_type for name, c_type in w.scratch.items() if c_type}
-    declared |= {"site": "int", "turns": "uint64_t", "probe": "View", "loan": "object"}
-    text = "\n".join(line for _, line in w.lines)
-    declared |= {
-        x.object: "object" for x in values if x.object in text and not x.object.startswith("p_")
-    }
-    starts = {"View": " = NO_VIEW", "object": " = None", "Result": ""}
-    lines = [
-        header,
-        *(f"    cdef {t} {name}{starts.get(t, ' = 0')}" for name, t in declared.items()),
-    ]
+    types = {name: c_type for value in values for c_type, name in value.parts()}
+    types |= {value.object: "object" for value in values} | w.scratch
+    types |= {"site": "int", "picked": "bint", "turns": "uint64_t", "probe": "View"}
+    # What is never read before it is written starts unset, which costs nothing.
+    own = [value for value in values if value not in w.kept.values()]
+    starts = {name: " = 0" for name in types if types[name] not in ("View", "object", "Result")}
+    starts |= {value.object: " = None" for value in own if value.may_lack_object}
+    starts |= {x.slot("view"): " = mx_no_view()" for x in own if len(x.kinds) > 1}
+    used = set(re.findall(r"\w+", " ".join(line for _, line in w.lines)))
+    used -= set(re.findall(r"\w+", header))
+    lines = [f"    cdef {types[x]} {x}{starts.get(x, '')}" for x in types if types[x] and x in used]
     line = w.steps.function.definition.lineno
-    return [*((line, each) for each in lines), *w.lines, (line, "")]
+    return [*((line, each) for each in (header, *lines)), *w.lines, (line, "")]

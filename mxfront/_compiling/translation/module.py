@@ -76,6 +76,8 @@ def translated(source: Path, types: Types) -> Translation:
     first = [_DIRECTIVES, *(_EMBEDDED / "runtime.pxi").read_text("utf-8").splitlines()]
     first += [f"cdef object {name}" for name in names.objects.values()]
     final = [f"exec({support!a}, support)", "namespace['__mxfront_unseen__'] = UNSEEN"]
+    final += ["if not mx_suits_processor():"]
+    final += [f"    namespace.update(dict.fromkeys({[*entries.values()]}, lambda *_: UNSEEN))"]
     final += [f"support['start'](namespace, {code!r})"]
     final += [f"{name} = {expression}" for expression, name in names.objects.items()]
     if any("support['classes']" in expression for expression in names.objects):
@@ -90,9 +92,8 @@ def translated(source: Path, types: Types) -> Translation:
 
 
 def _pays_to_enter(steps: Steps, flows: Flows) -> bool:
-    inner = [node for step in steps.body for node in nodes(step) if isinstance(node, ast.stmt)]
-    repeats = flows.calls[steps] or any(isinstance(x, ast.For | ast.While) for x in inner)
-    return bool(repeats) or len(inner) >= _FEWEST_STEPS
+    count = sum(isinstance(node, ast.stmt) for step in steps.body for node in nodes(step))
+    return steps.has_loop or bool(flows.calls[steps]) or count >= _FEWEST_STEPS
 
 
 def _enter_first(steps: Steps, entry: str) -> None:

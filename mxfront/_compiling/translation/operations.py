@@ -22,11 +22,11 @@ from mxfront._compiling.kinds import (
 from mxfront._compiling.translation import arithmetic, arrays
 from mxfront._compiling.translation.arithmetic import Number, literal
 from mxfront._compiling.translation.expressions import Atom
-from mxfront._compiling.translation.flows import keys_of
+from mxfront._compiling.translation.flows import cut_of, keys_of
 from mxfront._compiling.translation.liveness import assigned
 from mxfront._compiling.translation.outline import OPERATORS
 from mxfront._compiling.translation.scope import is_temporary
-from mxfront._compiling.translation.values import Literal, Value, chosen
+from mxfront._compiling.translation.values import Literal, Value, chosen, global_value
 from mxfront._compiling.translation.writer import Case, Writer, assignment
 
 _NARROWING = ("and", "mod", "rshift", "floordiv")  # They may bring 128 bits back to 64.
@@ -39,7 +39,7 @@ def known(w: Writer, call: Any) -> str:
     return w.names.made(f"support['meaning'](namespace, {call.meaning!a})")
 
 
-def on_objects(w: Writer, node: Any) -> str:
+def on_objects(w: Writer, node: Any, runs_python: bool = True) -> str:
     """Return a node as Cython that computes on Python's objects."""
 
     def boxed(each: Any, parent: Any = None) -> Any:
@@ -52,9 +52,17 @@ def on_objects(w: Writer, node: Any) -> str:
             return ast.Name(w.names.made(f"support['closure'](namespace, {tree!r})"))
         if isinstance(each, Atom) and not isinstance(parent, ast.JoinedStr):
             w.share(value := w.value(each))
+            if value.name:
+                w.flows.note("object", (w.steps, value.name))
             return ast.Name(value.boxed())
         if not isinstance(each, ast.AST):
             return each
+        match each:
+            case ast.Attribute(owner, name, ast.Load()) if each is node:
+                return ast.Name(f"mx_get({boxed(owner).id}, {name!a})")
+            case ast.Call(ast.Attribute(owner, name), atoms, []) if _is_method_call(each):
+                given = ", ".join(boxed(atom).id for atom in (owner, *atoms))
+                return ast.Name(f"call{len(atoms)}({name!a}, {given})")
         result = copy.copy(each)
         for field, child in ast.iter_fields(each):
             if field == "func" and hasattr(each, "meaning"):
@@ -66,8 +74,15 @@ def on_objects(w: Writer, node: Any) -> str:
                 setattr(result, field, boxed(child, each))
         return result
 
-    w.runs_python()
+    if runs_python:
+        w.runs_python()
     return ast.unparse(boxed(node))
+
+
+def _is_method_call(call: ast.Call) -> bool:
+    is_short = len(call.args) <= 3 and _are_atoms(call.args)
+    # Cython has a quicker way for `append`.
+    return is_short and not hasattr(call, "meaning") and getattr(call.func, "attr", "") != "append"
 
 
 def truth(value: Value) -> str:
@@ -134,11 +149,9 @@ def assign(w: Writer, target: Value, node: ast.expr) -> None:
         case ast.UnaryOp(ast.Not(), operand):
             _set(w, target, BOOL, f"not {truth(w.value(operand))}")
         case ast.Compare(left, [ast.Is() | ast.IsNot() | ast.In() | ast.NotIn() as sign], [right]):
-            found = _relation(w, w.value(left), sign, w.value(right))
+            test = _relation(w, w.value(left), sign, w.value(right))
             is_negated = isinstance(sign, ast.IsNot | ast.NotIn)
-            _set(
-                w, target, BOOL, f"{'not ' * is_negated}({found})" if found else on_objects(w, node)
-            )
+            _set(w, target, BOOL, f"{'not ' * is_negated}({test})" if test else on_objects(w, node))
         case ast.BinOp(left, sign, right) | ast.Compare(left, [sign], [right]):
             _on_numbers(
                 w, target, [left, right], lambda x: _computed(w, target, sign, x, False), otherwise
@@ -151,6 +164,19 @@ def assign(w: Writer, target: Value, node: ast.expr) -> None:
             _size(w, target, w.value(array), axis, otherwise)
         case ast.Subscript(array) if _are_atoms([array, *keys_of(node)]):
             _load(w, target, node)
+        case ast.Subscript() if w.flows.is_used("array", (w.steps, target.name)) and (
+            found := cut_of(node)
+        ):
+            _cut(w, target, node, *found, otherwise)
+        case ast.Subscript(ast.Name() as text, ast.Slice(start, stop, None)) if start and stop:
+            owner, ends = w.value(text), [w.value(start), w.value(stop)]
+            code = on_objects(w, node)
+            if owner.kinds == {OBJECT} and all(end.kinds == {INT} for end in ends):
+                quick = f"(<str>{owner.object})[{':'.join(end.slot('int') for end in ends)}]"
+                code = f"{quick} if PyUnicode_CheckExact({owner.object}) else {code}"
+            w.set_object(target, code)
+        case ast.Tuple(atoms) | ast.List(atoms) if _are_atoms(atoms):
+            w.set_object(target, on_objects(w, node, runs_python=False))
         case ast.Call(_, [array], []) if getattr(node, "meaning", "") == "builtins.len":
             value = w.value(array)
             _size(w, target, value, 0, lambda: _set(w, target, INT, f"length({value.boxed()})"))
@@ -163,9 +189,9 @@ def assign(w: Writer, target: Value, node: ast.expr) -> None:
             _on_numbers(w, target, [owner], lambda x: arithmetic.method(name, *x), otherwise)
         case ast.Call(ast.Attribute(owner, "get"), [_] | [_, _] as atoms, []) if _are_atoms(atoms):
             table, *given = (on_objects(w, each) for each in (owner, *atoms))
-            call = f".get({', '.join(given)})"
+            quick = f"(<dict>{table}).get({', '.join(given)})"
             w.set_object(
-                target, f"(<dict>{table}){call} if PyDict_CheckExact({table}) else {table}{call}"
+                target, f"{quick} if PyDict_CheckExact({table}) else {on_objects(w, node)}"
             )
         case _:
             otherwise()
@@ -179,6 +205,7 @@ def copy_to(w: Writer, target: Value, source: Value, owner: Writer) -> None:
     """Give a value a second name, which is a variable of `owner`'s."""
     if w.flows.is_used("changed", (w.steps, source.name)):
         w.share(source)
+    target.keeps_objects = owner.flows.is_used("object", (owner.steps, target.name))
     w.copy(target, source, owner.expected(target.name, source) if w.may_leave else [], w.leave)
 
 
@@ -188,7 +215,10 @@ def _load_global(w: Writer, target: Value, name: str) -> None:
         w.constants[name] = constant.value
         w.copy(target, w.value(constant), [], w.leave)
     else:
-        w.set_object(target, f"load({name!a})")
+        w.write(f"{target.object} = {global_value(name)}")
+        with w.block(f"if rarely({target.object} is UNSEEN)"):
+            w.write(f"undefined({name!a})")
+        w.set_object(target, target.object)
 
 
 def _relation(w: Writer, left: Value, sign: ast.cmpop, right: Value) -> str | None:
@@ -236,7 +266,12 @@ def _load(w: Writer, target: Value, node: ast.Subscript) -> None:
         code = on_objects(w, node)
         if index := _position(w, node):
             code = f"item({array.object}, {index}) if is_sequence({array.object}) else {code}"
-        w.set_object(target, code)
+        is_text = index and w.may_leave and w.expected(target.name) == [CHAR]
+        if is_text:
+            with w.block(f"if has_character({array.object}, {index})"):
+                _set(w, target, CHAR, f"character({array.object}, {index})")
+        with w.block("else" if is_text else ""):
+            w.set_object(target, code)
 
     # A part that is soon done with needs no reference of its own to the array.
     is_in_c = all(x.rank >= len(keys) > 0 and x != BYTES for x in array.kinds) and w.may_leave
@@ -244,6 +279,27 @@ def _load(w: Writer, target: Value, node: ast.Subscript) -> None:
     is_brief = is_in_c and _is_brief(w, target.name)
     target.object = array.object if is_brief else f"{target.prefix}_object"
     w.choose(target, [array, *keys], case, otherwise)
+
+
+def _cut(
+    w: Writer,
+    target: Value,
+    node: ast.Subscript,
+    atoms: list[ast.expr],
+    cut: ast.Slice,
+    otherwise: Callable[[], None],
+) -> None:
+    array, keys = w.value(node.value), [w.value(each) for each in atoms]
+    ends = [w.value(cut.lower or ast.Constant(0)), w.value(cut.upper or ast.Constant(2**62))]
+
+    def case(kind: Kind, *kinds: Kind) -> Case | None:
+        if kind.rank < len(keys_of(node)) or not all(end.is_whole for end in ends):
+            return None
+        numbers = [key.number(each) for key, each in zip(keys, kinds, strict=True)]
+        return arrays.cut(target, array, kind, numbers, *(end.slot("int") for end in ends))
+
+    if all(end.kinds for end in ends):
+        w.choose(target, [array, *keys], case, otherwise)
 
 
 def _is_brief(w: Writer, name: str) -> bool:
@@ -269,6 +325,8 @@ def store(w: Writer, place: ast.expr, atom: Any) -> None:
 
     if isinstance(place, ast.Name):
         w.write(f"namespace[{place.id!a}] = {on_objects(w, atom)}")
+    elif isinstance(place, ast.Attribute):
+        w.write(f"mx_set({on_objects(w, place.value)}, {place.attr!a}, {on_objects(w, atom)})")
     elif isinstance(place, ast.Tuple):
         _unpack(w, place.elts, source, atom)
     elif isinstance(place, ast.Subscript) and _are_atoms([place.value, *keys_of(place)]):

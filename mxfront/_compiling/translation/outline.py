@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from importlib.util import decode_source
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 from mxfront._compiling.errors import BuildError
@@ -16,6 +17,7 @@ from mxfront._compiling.errors import BuildError
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda, *COMPREHENSIONS)
+MOST_ROWS = 27  # Of a loop that the C compiler may unroll: those of a 3 x 3 x 3 stencil.
 _LITERALS = (bool, int, float, str, bytes, type(None))
 _LIBRARY_CONSTANTS = {
     f"{module}.{name}": getattr(math, name)
@@ -87,7 +89,7 @@ def dotted(node: ast.AST) -> list[str]:
 def folded(node: ast.AST, known: Callable[[ast.AST], Any] = lambda _: None) -> ast.Constant | None:
     """Return an expression as a constant, if it is one. `known` has the constants among names."""
     if isinstance(node, ast.Constant):
-        return node if isinstance(node.value, _LITERALS) else None
+        return node if isinstance(node.value, (*_LITERALS, tuple)) else None
     if not isinstance(node, ast.Tuple | ast.BinOp | ast.UnaryOp):
         found: ast.Constant | None = known(node)
         return found
@@ -121,10 +123,9 @@ class Function:
     is_in_class: bool
 
     @property
-    def lines(self) -> range:
-        """Its lines in the source, with those of its decorators."""
-        first = min(each.lineno for each in (self.definition, *self.definition.decorator_list))
-        return range(first, (self.definition.end_lineno or first) + 1)
+    def is_plain_method(self) -> bool:
+        """Whether it is an undecorated method of a class at the top of the module."""
+        return self.is_in_class and self.name.count(".") == 1 and not self.definition.decorator_list
 
 
 class Outline:
@@ -133,8 +134,12 @@ class Outline:
     def __init__(self, source: Path) -> None:
         try:
             self.tree = ast.parse(decode_source(source.read_bytes()), str(source))
+            codes = [compile(self.tree, source, "exec", dont_inherit=True)]
         except (SyntaxError, ValueError, RecursionError) as error:
             raise BuildError(f"{source} is not valid Python: {error}") from None
+        for code in codes:
+            codes += (each for each in code.co_consts if isinstance(each, CodeType))
+        self.free = {code.co_qualname: code.co_freevars for code in codes}
         found = list(_functions(self.tree.body, "", (), False))
         self.repeated = {name for name, n in Counter(x.name for x in found).items() if n > 1}
         self.functions = {function.name: function for function in found}
@@ -144,6 +149,7 @@ class Outline:
         self.methods = {each.definition.name for each in found if each.is_in_class}
         self._meanings: dict[str, str] = {}
         self.constants: dict[str, ast.Constant] = {}  # The globals that are given one literal.
+        self.tables: dict[str, Any] = {}  # Those that list a few rows, and cannot change.
         for statement in self.tree.body:
             self._note(statement)
 
@@ -159,8 +165,21 @@ class Outline:
                 self._meanings[name] = f".{name}"
             case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value):
                 constant = folded(value, self._constant) if value else None
-                if constant and self._bound[name] == 1:
+                if constant and type(constant.value) in _LITERALS and self._bound[name] == 1:
                     self.constants[name] = constant
+                elif isinstance(value, ast.Tuple | ast.List) and self._bound[name] == 1:
+                    self._note_table(name, value)
+
+    def _note_table(self, name: str, value: ast.Tuple | ast.List) -> None:
+        rows: Any = folded(ast.Tuple(value.elts))
+        everything = list(ast.walk(self.tree))
+        uses = {node for node in everything if getattr(node, "id", None) == name}
+        uses -= {getattr(node, "iter", None) for node in everything}
+        if rows and len(rows.value) <= MOST_ROWS:
+            if isinstance(value, ast.Tuple):
+                self.tables[name] = rows.value
+            elif len(uses) == 1:  # It is only ever looped over.
+                self.tables[name] = list(rows.value)
 
     def _constant(self, node: ast.AST) -> ast.Constant | None:
         return self.constants.get(getattr(node, "id", "")) or self.library_constant(node)

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Sequence
+from typing import Any
 
 from mxfront._compiling.errors import Unsupported
 from mxfront._compiling.translation.outline import (
@@ -10,6 +11,7 @@ from mxfront._compiling.translation.outline import (
     bindings,
     declared,
     dotted,
+    folded,
     in_scope,
 )
 
@@ -44,6 +46,7 @@ class Scope:
 
         self.keys = {name: name for name in self.locals}  # What a file of types calls a variable.
         self.assumed: dict[str, str] = {}  # The meaning that it takes each dotted name to have.
+        self.tables: dict[str, Any] = {}  # The value that it takes each of these globals to have.
         self._renamed: dict[str, str] = {}  # The variables of comprehensions.
         # Those that `:=` assigns to may change within an expression.
         self._fickle = {x.target.id for x in ast.walk(definition) if isinstance(x, ast.NamedExpr)}
@@ -51,15 +54,12 @@ class Scope:
     def _free_variables(self) -> tuple[bool, list[str]]:
         """Find what it reads from enclosing functions, which it then takes as further arguments."""
         definition, outer = self.function.definition, self.function.outer
-        read = {x.id for x in ast.walk(definition) if isinstance(x, ast.Name)}
-        scopes = [bindings([each.args, *each.body]) for each in outer]
-        free = {name for scope in scopes for name in scope if name in read} - self._bound.keys()
-        free -= self.globals
+        free = {*self.outline.free.get(self.function.name, ())}
         if outer and free & declared(ast.walk(outer[0]), ast.Nonlocal):
             raise Unsupported("reads a variable that is nonlocal elsewhere")
         is_recursive = definition.name in free and not definition.decorator_list
         is_recursive = is_recursive and definition in outer[-1].body
-        is_recursive = is_recursive and scopes[-1][definition.name] == 1
+        is_recursive = is_recursive and bindings(outer[-1].body)[definition.name] == 1
         return is_recursive, sorted(free)
 
     def _check(self) -> None:
@@ -115,6 +115,15 @@ class Scope:
         if constant:
             self._assume(name)
         return constant
+
+    def _table(self, node: ast.expr) -> Any:
+        """Return the items of a literal tuple or list, or of a global one that stays as it is."""
+        name = "" if self._variable(node) else getattr(node, "id", "")
+        if name in self.outline.tables:
+            self.tables[name] = self.outline.tables[name]
+            return tuple(self.tables[name])
+        constant = folded(ast.Tuple(node.elts) if isinstance(node, ast.List) else node)
+        return constant.value if constant and isinstance(constant.value, tuple) else None
 
     def _builtin(self, node: ast.AST) -> tuple[str, list[ast.expr]]:
         """Return the name and the arguments of a plain call of a builtin."""

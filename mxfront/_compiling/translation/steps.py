@@ -29,6 +29,7 @@ class Steps(Expressions):
         self._statements(function.definition.body)
         if not (self.body and isinstance(self.body[-1], ast.Return)):
             self._add(ast.Return(ast.Constant(None)))
+        self.has_loop = any(isinstance(x, ast.For | ast.While) for x in in_scope(self.body))
         self.assignments = bindings(self.body)
         self.following: dict[ast.stmt, list[ast.stmt]] = {}  # The rest of each step's block.
         for node in in_scope([ast.Module(self.body, [])]):
@@ -44,7 +45,8 @@ class Steps(Expressions):
     def _statement(self, node: ast.stmt) -> None:
         match node:
             case ast.Assign([ast.Name(name)], value) if name in self.locals:
-                self._set(name, self._operation(value))
+                is_load = isinstance(value, ast.Name | ast.Attribute)  # A loop may do it just once.
+                self._set(name, self._atom(value) if is_load else self._operation(value))
             case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)) if matching(targets, values):
                 copies = [self._set(self._new(each), self._operation(each)) for each in values]
                 for target, value in zip(targets, copies, strict=True):

@@ -92,7 +92,7 @@ class Value:
         self.kinds: set[Kind] = set()
         self.object = f"{prefix}_object"  # Itself, a number's own object, or an array's owner.
         self.may_be_unbound = False
-        self.keeps_objects = True  # A number that came as an object is not made anew.
+        self.keeps_objects = False  # A number that came as an object keeps that, for later use.
         self.may_be_boxed = False  # It may have such an object.
 
     @property
@@ -119,6 +119,12 @@ class Value:
     def is_whole(self) -> bool:
         """Whether it is always an integer that its slot "int" holds, and Python takes as one."""
         return all(x.is_integer and x.slot == "int" and not x.is_mutable for x in self.kinds)
+
+    @property
+    def may_lack_object(self) -> bool:
+        """Whether its object may be read, as it is copied, though it never had one."""
+        is_mixed = self.may_be_unbound or any(kind.is_number for kind in self.kinds)
+        return is_mixed and (self.has_object or self.may_be_boxed)
 
     def slot(self, slot: str) -> str:
         """Return the C that holds it while its kind has that slot."""
@@ -182,6 +188,11 @@ def element(kind: Kind, place: str) -> Number:
     """Return the number at a place in an array of some kind."""
     read = f"({place} != 0)" if kind.dtype == "bool" else place
     return Number(kind.number, f"(<{SLOT_TYPES[kind.number.slot]}>{read})")
+
+
+def global_value(name: str) -> str:
+    """Return a global or a builtin, or UNSEEN if there is none."""
+    return f"mx_find(namespace, builtin_names, {name!a}, UNSEEN)"
 
 
 def chosen(cases: Iterable[tuple[str, str]]) -> str:

@@ -51,11 +51,14 @@ class Writer:
         for name in self.live.at_start - {*steps.parameters}:
             self.variables[name].may_be_unbound = True
         self.arguments = [Value(names, f"p_{name}", name) for name in steps.parameters]
+        for argument in self.arguments:
+            argument.object = self.variables[argument.name].object
         self.result = Value(names, "result.r")
         self.result.may_be_unbound = True
         self.open: set[ast.stmt | None] = set()  # The loops in which any Python code may run.
+        self.long: set[ast.stmt | None] = set()  # Those that call a function with a loop.
         self.used_keys: set[str] = set()
-        self.constants: dict[str, Any] = {}  # The globals whose values it counts on.
+        self.constants = dict(steps.tables)  # The globals whose values it counts on.
         self.start()
 
     def start(self) -> None:
@@ -65,7 +68,7 @@ class Writer:
         self.loops = [Loop(None, self.steps.locals)]
         self.sites: dict[tuple[ast.stmt, bool], int] = {}
         self.kept: dict[str, Value] = {}  # Copies of variables, as they were on leaving.
-        self.rests: dict[str, str] = {}  # What is left of each loop, on leaving.
+        self.rests: dict[str, tuple[str, str]] = {}  # What is left of each loop, and if it is.
         self.scratch: dict[str, str] = {}  # Further C variables, with their types.
         self.extra: list[Value] = []  # Further variables, for the arguments of calls.
         self.proven: dict[ast.stmt, Collection[int]] = {}  # Steps, or their axes, with no risk.
@@ -75,7 +78,12 @@ class Writer:
     def state(self) -> Any:
         """Return what has been inferred."""
         values = (*self.variables.values(), *self.arguments, self.result)
-        return len(self.open), [(len(x.kinds), x.may_be_boxed) for x in values]
+        return (
+            len(self.open),
+            len(self.long),
+            len(self.flows.uses),
+            [(len(x.kinds), x.may_be_boxed) for x in values],
+        )
 
     def write(self, *lines: str) -> None:
         """Add lines at the current depth."""
@@ -133,7 +141,7 @@ class Writer:
         live = (self.live.after if result else self.live.before)[self.step]
         self.keep(name for name in live if not (result and name == result.name))
         if result:
-            self.write(f"{self._kept(result).tag} = {self.names.mask(OBJECT)}")
+            self.tagged(self._kept(result), OBJECT)
         site = self.sites.setdefault((self.step, bool(result)), len(self.sites) + 1)
         self.write(f"site = {site}", "break")
         self.loops[-1].leaves = True
@@ -157,7 +165,7 @@ class Writer:
 
     def _kept(self, value: Value) -> Value:
         kept = self.kept.setdefault(value.name, Value(self.names, f"k{value.prefix}"))
-        kept.kinds, kept.object = value.kinds | {OBJECT}, value.object
+        kept.kinds, kept.object = kept.kinds | value.kinds, value.object
         kept.may_be_unbound, kept.may_be_boxed = True, value.may_be_boxed
         return kept
 
@@ -193,10 +201,14 @@ class Writer:
             with self.block("else" * narrows):
                 target.kinds |= others
                 self.write(*(f"{target.slot(x)} = {source.slot(x)}" for x in source.slots))
-                if target.object != source.object and not all(x.is_number for x in others):
+                is_boxed = source.may_be_boxed and target.keeps_objects
+                target.may_be_boxed |= is_boxed
+                has_object = is_boxed or not all(kind.is_number for kind in others)
+                if has_object and target.object != source.object:
                     self.write(f"{target.object} = {source.object}")
                 if target.has_tag:
-                    self.write(f"{target.tag} = {source.tag}{' & ~BOXED' * source.may_be_boxed}")
+                    drops = source.may_be_boxed and not is_boxed
+                    self.write(f"{target.tag} = {source.tag}{' & ~BOXED' * drops}")
 
     def narrow(
         self, target: Value, source: str, expected: Sequence[Kind], fail: Callable[[], None]
@@ -215,9 +227,26 @@ class Writer:
             with self.block("else"):
                 fail()
 
+    def pick(self, target: Value, test: str, source: Value) -> None:
+        """Assign a number to a variable that has one, if a test holds, without a branch."""
+        target.kinds |= source.kinds
+        self.write(f"picked = {test}")
+        for slot in source.slots:
+            given = source.slot(slot), target.slot(slot)
+            code = (
+                "mx_pick(picked, {}, {})"
+                if slot == "int" and target.has_tag
+                else "{} if picked else {}"
+            )
+            self.write(f"{given[1]} = {code.format(*given)}")
+        if target.has_tag:
+            self.write(f"{target.tag} = mx_pick(picked, {source.tag} & ~BOXED, {target.tag})")
+
     def set_object(self, target: Value, code: str) -> None:
         """Assign the result of a step on Python's objects."""
-        self.write(f"{target.object} = {code}")
+        if code != target.object:
+            self.write(f"{target.object} = {code}")
+        target.keeps_objects = self.flows.is_used("object", (self.steps, target.name))
         expected = self.expected(target.name) if self.may_leave else []
         self.narrow(target, target.object, expected, lambda: self.leave(target))
 
