@@ -66,7 +66,7 @@ class _Watcher:
             definition = steps.function.definition
             documented = definition.body[: ast.get_docstring(definition) is not None]
             declared = [ast.Global(sorted(steps.globals))] * bool(steps.globals)
-            definition.body = [*documented, *declared, *first, *whole.body]
+            definition.body = [*documented, *declared, *steps.once_bound(first), *whole.body]
         return compile(ast.fix_missing_locations(outline.tree), source, "exec", dont_inherit=True)
 
     def _watched(self, source: str, steps: Steps, step: ast.stmt) -> Iterator[ast.stmt]:

@@ -1,6 +1,7 @@
 """Functions in many styles of Python, for `test_samples.py` to compile."""
 
 import heapq
+import itertools
 import math
 from contextlib import contextmanager
 from math import sqrt
@@ -290,3 +291,136 @@ def windows(grid, start, stop):
 def squares(n):
     for i in range(n):
         yield i * i
+
+
+def mixed(rows, columns):
+    state = 1
+    for _ in range(rows):
+        for column in range(columns):
+            state = state * 3 + column
+    return state
+
+
+def suffixed(text, parts):
+    for part in parts:
+        text += part
+    return text
+
+
+def texts(n):
+    stem, long = "ab" * n, "ab" * n
+    found = [suffixed(stem, ["x", "yy"]) for _ in range(9)]
+    for _ in range(16):
+        long += long
+    return stem, found, long.count("ab")
+
+
+def unusual(grid, options):
+    options.include = dict
+    made = options.include(include=1, cdef=2, NULL=3)
+    del options.include
+    return grid[..., 0], grid[:, None], made, "abcdefgh"[len(grid)], (1, 2)[len("abc") % 2]
+
+
+def popped(stack):
+    table, tally = {1: 2}, Tally()
+    tally.convert = float
+    return (
+        f"{stack} {stack.pop()}",
+        [*stack, stack.pop()],
+        {**table, 3: table.pop(1)},
+        tally.convert(setattr(tally, "convert", str) or 1),
+    )
+
+
+def heaviest(rows):
+    for x in sorted(rows, key=lambda row: sum(x for x in row)):
+        last = x
+    return last
+
+
+def ranked(items, is_weighted):
+    if is_weighted:
+        weight = -2
+    return sorted(items, key=lambda x: x * weight if is_weighted else x)
+
+
+def grouped(items):
+    size = 2
+    groups = itertools.groupby(items, key=lambda x: x // size)
+    size = 3
+    return [key for key, _ in groups]
+
+
+def stepped(has_step):
+    if has_step:
+        step = 2
+
+    def walk(n):
+        return sum(step if has_step else 1 for _ in range(n))
+
+    return walk(3)
+
+
+def twice(method):
+    return lambda self: 2 * method(self)
+
+
+class Wrapped:
+    def worth(self):
+        return 1
+
+    worth = twice(worth)
+
+
+def worths(n):
+    return [Wrapped().worth() for _ in range(n)]
+
+
+def noted(log):
+    with logged(log):
+        yield from range(3)
+
+
+def broken_off(log):
+    for _ in noted(log):
+        break
+    log.append("after")
+
+
+def gradients(batch, record):
+    found = []
+    for i in range(len(batch)):
+        row = batch[i]
+        row.attach_grad()
+        with record():
+            square = row * row
+        square.backward()
+        found.append(row.grad)
+    return found
+
+
+def tolerant(text):
+    try:
+        return int(text)
+    except ValueError:
+        return None
+    except absent.Error:  # noqa: F821
+        return -1
+
+
+class Lazy:
+    loads = 0
+
+    def __len__(self):
+        self.loads += 1
+        return 1
+
+
+def loaded(n):
+    lazy, total = Lazy(), 0
+    for _ in range(n):
+        total += len(lazy) + lazy.loads
+    for _ in range(n):
+        total += lazy.loads if lazy else 0
+    return total

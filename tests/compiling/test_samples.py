@@ -6,6 +6,7 @@ import signal
 import sys
 import traceback
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -78,9 +79,23 @@ CALLS = {
         [(NUMBERS,), (NUMBERS.astype("float32"),), (NUMBERS.tolist(),)],
         [(-NUMBERS[:2],), ([0.0],), ([-1.0],), ([1e300],), (np.array([np.inf, 1e-200]),)],
     ),
+    "mixed": ([(3, 3)], [(20, 5)]),
+    "texts": ([(5,)], [(50,)]),
+    "unusual": ([(GRID, SimpleNamespace())], []),
+    "popped": ([([1, 2, 3],)], []),
+    "heaviest": ([([[1], [0]],)], []),
+    "ranked": ([([1, 2], True), ([1, 2], False)], []),
+    "grouped": ([(range(9),)], []),
+    "stepped": ([(True,), (False,)], []),
+    "worths": ([(3,)], []),
+    "loaded": ([(3,)], []),
+    "tolerant": ([("1",), ("x",)], [(None,)]),
+    "broken_off": ([([],)], []),
+    "gradients": ([(nd(GRID), mx.autograd.record)], []),
 }
 # These hand some steps to Python even for the calls that were watched.
-PARTLY_PYTHON = {"tokens", "comprehended", "guarded", "reachable", "grid_total"}
+PARTLY_PYTHON = {"tokens", "comprehended", "guarded", "reachable", "grid_total", "popped", "loaded"}
+PARTLY_PYTHON |= {"heaviest", "ranked", "grouped", "stepped", "worths", "broken_off", "gradients"}
 
 
 @pytest.fixture(scope="module")

@@ -147,7 +147,7 @@ static __attribute__((unused)) int mx_is_plain(PyObject *owner, PyObject *name, 
 
 /* `*text += more`, in place if both are strings and nothing else has the first. */
 MX_INLINE int mx_extend(PyObject **text, PyObject *more) {
-    if (PyUnicode_CheckExact(*text) && PyUnicode_CheckExact(more)) {
+    if (PyUnicode_CheckExact(*text) && PyUnicode_CheckExact(more) && *text != more) {
         PyUnicode_Append(text, more);
         if (*text) return 0;
         *text = Py_NewRef(Py_None);

@@ -3,6 +3,7 @@
 import ast
 import builtins
 import contextvars
+import copy
 import marshal
 import pickle
 import sys
@@ -10,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial, reduce
 from importlib import import_module
 from itertools import count, takewhile
-from types import CodeType
+from types import CodeType, FunctionType
 from typing import Any
 
 # Whose arrays compiled code can index, and the module that has them.
@@ -87,8 +88,11 @@ def meaning(namespace: dict[str, Any], name: str) -> Any:
     root, *path = name.split(".")
     if root:
         return reduce(getattr, path, builtins if root == "builtins" else import_module(root))
-    found = namespace.get(path[0])
-    return getattr(found, "__dict__", {}).get(path[1]) if path[1:] else found
+    found: Any = namespace.get(path[0])
+    found = getattr(found, "__dict__", {}).get(path[1]) if path[1:] else found
+    # The module may have wrapped it, or put another in its place. Then nothing matches the result.
+    is_own = type(found) is FunctionType and found.__globals__ is namespace
+    return found if is_own and found.__code__.co_qualname == name[1:] else object()
 
 
 def closure(namespace: dict[str, Any], tree: bytes) -> Any:
@@ -127,10 +131,11 @@ def _continuations(block: list[Any], step: Any, is_done: bool) -> Iterator[list[
             yield block[position + is_done :]
         for part in (getattr(statement, "body", []), getattr(statement, "orelse", [])):
             for inner in _continuations(part, step, is_done):
-                if isinstance(statement, ast.For):
-                    statement.iter = ast.Name(statement.rest, ast.Load())  # type: ignore[attr-defined]
+                later = copy.copy(statement)  # The next turn of an outer loop starts it afresh.
+                if isinstance(later, ast.For):
+                    later.iter = ast.Name(statement.rest, ast.Load())
                 if isinstance(statement, ast.For | ast.While):
                     # One turn of another loop, so that `break` skips the turns that are left.
                     once = ast.Name("0", ast.Store()), ast.Constant(b"1")
-                    inner = [ast.For(*once, [*inner, ast.Pass()], [statement])]
+                    inner = [ast.For(*once, [*inner, ast.Pass()], [later])]
                 yield inner + block[position + 1 :]

@@ -5,12 +5,12 @@ import copy
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from types import CodeType
 from typing import Any
 
 from mxfront._compiling.errors import Unsupported
 from mxfront._compiling.translation import arithmetic
 from mxfront._compiling.translation.outline import (
-    COMPREHENSIONS,
     Function,
     Outline,
     bindings,
@@ -23,6 +23,8 @@ Atom = ast.Name | ast.Constant
 # They are done with a generator or a key function when they return.
 _CONSUMERS = {"sum", "min", "max", "any", "all", "sorted", "list", "tuple", "set", "dict"}
 _CONSUMING_METHODS = {"sort", "join", "extend", "update"}
+_TAKING_KEYS = {"sort", "sorted", "min", "max", "nsmallest", "nlargest", "bisect", "insort"}
+_TAKING_KEYS |= {f"{name}_{side}" for name in ("bisect", "insort") for side in ("left", "right")}
 # From Python 3.12, `sum` of floats is not that of `+`.
 _REDUCTIONS = {"min", "max", "any", "all", *(["sum"] if sys.version_info < (3, 12) else [])}
 
@@ -30,6 +32,36 @@ _REDUCTIONS = {"min", "max", "any", "all", *(["sum"] if sys.version_info < (3, 1
 def load(name: str) -> ast.Name:
     """Return a node that reads a variable."""
     return ast.Name(name, ast.Load())
+
+
+def _is_operand(field: object) -> bool:
+    return isinstance(field, ast.expr | ast.keyword)
+
+
+def _name_called(call: Any) -> str:
+    return getattr(call.func, "attr", "") or getattr(call.func, "id", "")
+
+
+def _is_before_call(parent: ast.AST, part: ast.AST) -> bool:
+    """Say whether a call comes after an operand, or after the node that unpacks it."""
+    operands = [*ast.iter_child_nodes(parent)]
+    if isinstance(parent, ast.Dict):
+        operands = [x for pair in zip(parent.keys, parent.values, strict=True) for x in pair if x]
+    place = next(i for i, x in enumerate(operands) if part in (x, getattr(x, "value", None)))
+    return any(isinstance(x, ast.Call) for each in operands[place + 1 :] for x in ast.walk(each))
+
+
+def _spent(parent: ast.AST, unpacked: ast.expr, copied: ast.expr) -> ast.expr:
+    """Return what `*` or `**` unpacks, or a copy of it if a later operand may change it."""
+    return copied if _is_before_call(parent, unpacked) else unpacked
+
+
+def _free_in(node: ast.expr, variables: list[str]) -> list[str]:
+    """Return those of some variables that an expression reads from the scope round it."""
+    code = compile(f"lambda {', '.join(variables)}: lambda: ({ast.unparse(node)})", "", "eval")
+    for _ in range(2):
+        (code,) = (each for each in code.co_consts if isinstance(each, CodeType))
+    return sorted(code.co_freevars)
 
 
 class Expressions(Scope):
@@ -41,6 +73,8 @@ class Expressions(Scope):
         self.choices: set[ast.stmt] = set()  # The branches of `min` and `max`.
         self._line = function.definition.lineno
         self._finished: list[str | None] = []  # For each loop, the variable for its `else`.
+        self._given = {*self.parameters}  # Variables that surely have values at this step.
+        self._enclosed_early: set[str] = set()  # Others, that a closure took.
 
     def _add(self, step: ast.stmt) -> Any:
         step.lineno = step.end_lineno = self._line
@@ -50,14 +84,15 @@ class Expressions(Scope):
 
     @contextmanager
     def _inside(self, block: list[ast.stmt]) -> Iterator[None]:
-        outer, self.body = self.body, block
+        outer, given, self.body = self.body, {*self._given}, block
         yield
         if not block:
             self._add(ast.Pass())
-        self.body = outer
+        self.body, self._given = outer, given
 
     def _set(self, name: str, value: ast.expr) -> ast.Name:
         self._add(ast.Assign([ast.Name(name, ast.Store())], value))
+        self._given.add(name)
         return load(name)
 
     def _when(self, test: Atom, holds: bool = True) -> Any:
@@ -151,7 +186,7 @@ class Expressions(Scope):
         result = copy.copy(node)
         if isinstance(node, ast.Dict):
             pairs = [
-                (k and self._atom(k), self._atom(v))
+                (k and self._atom(k), self._atom(v if k else _spent(node, v, ast.Dict([k], [v]))))
                 for k, v in zip(node.keys, node.values, strict=True)
             ]
             return ast.Dict([k for k, _ in pairs], [v for _, v in pairs])
@@ -163,22 +198,35 @@ class Expressions(Scope):
         return result
 
     def _operand(self, parent: ast.AST, node: Any) -> Any:
-        is_syntax = isinstance(node, ast.Starred | ast.keyword | ast.Slice | ast.FormattedValue)
+        if not _is_operand(node):
+            return node
+        match node:
+            case ast.Starred(items):
+                items = _spent(parent, items, ast.List([node], ast.Load()))
+                return ast.Starred(self._atom(items), ast.Load())
+            case ast.FormattedValue() if _is_before_call(parent, node):
+                return ast.FormattedValue(self._atom(ast.JoinedStr([node])), -1, None)
+            case ast.keyword(None, value):
+                value = _spent(parent, value, ast.Dict([None], [value]))
+                return ast.keyword(None, self._atom(value))
+            case ast.keyword("key", ast.Lambda() as key) if _name_called(parent) in _TAKING_KEYS:
+                return ast.keyword("key", self._set(self._new(), self._closure(key, is_brief=True)))
+        is_syntax = isinstance(node, ast.keyword | ast.Slice | ast.FormattedValue)
         is_key = node is getattr(parent, "slice", ...) and isinstance(node, ast.Tuple)
         is_method = node is getattr(parent, "func", ...) and isinstance(node, ast.Attribute)
-        is_format = node is getattr(parent, "format_spec", ...) and node
+        if is_method and node.attr in self.outline.set_attributes:
+            is_method = not _is_before_call(parent, node)  # An argument may replace it.
+        is_format = node is getattr(parent, "format_spec", ...)
         is_size = isinstance(parent, ast.Subscript) and getattr(node, "attr", "") == "shape"
         is_size = is_size and node is parent.value and isinstance(parent.slice, ast.Constant)  # type: ignore[attr-defined]
         if is_syntax or is_key or is_method or is_format or is_size:
             return self._lifted(node)
-        if isinstance(node, ast.Lambda | ast.GeneratorExp) and self._consumes(parent, node):
+        if isinstance(node, ast.GeneratorExp) and self._consumes(parent):
             return self._set(self._new(), self._closure(node, is_brief=True))
-        return self._atom(node) if isinstance(node, ast.expr) else node
+        return self._atom(node)
 
-    def _consumes(self, parent: Any, node: ast.expr) -> bool:
-        if isinstance(parent, ast.keyword):
-            return parent.arg == "key"
-        if not isinstance(parent, ast.Call) or isinstance(node, ast.Lambda):
+    def _consumes(self, parent: ast.AST) -> bool:
+        if not isinstance(parent, ast.Call):
             return False
         is_builtin = self._meaning(parent.func).removeprefix("builtins.") in _CONSUMERS
         return is_builtin or getattr(parent.func, "attr", "") in _CONSUMING_METHODS
@@ -331,23 +379,11 @@ class Expressions(Scope):
                 self._set(self._new(), self._kept(call, [ast.Constant(())]))  # type: ignore[arg-type]
         return {"any": found, "all": ast.UnaryOp(ast.Not(), found)}.get(name, total)
 
-    def _closure(self, node: ast.Lambda | ast.GeneratorExp, is_brief: bool) -> ast.Call:
+    def _closure(self, node: ast.expr, is_brief: bool) -> ast.Call:
         """Return a call that makes a closure, in Python, of the values that variables have now."""
         read = {x.id for x in ast.walk(node) if isinstance(x, ast.Name)}
-        own = {
-            x
-            for each in ast.walk(node)
-            if isinstance(each, ast.comprehension)
-            for x in bindings([each.target])
-        }
-        own |= {each.arg for each in ast.walk(node) if isinstance(each, ast.arg)}
-        taken = sorted(name for name in read if self._variable(load(name)))
-        first = node.generators[0].iter if isinstance(node, ast.GeneratorExp) else node.args
-        outside = {x.id for x in ast.walk(first) if isinstance(x, ast.Name)}
-        is_simple = not any(
-            isinstance(x, (ast.Lambda, *COMPREHENSIONS)) for x in ast.walk(node) if x is not node
-        )
-        taken = [name for name in taken if name not in own - outside or not is_simple]
+        taken = _free_in(node, [name for name in read if self._variable(load(name))])
+        self._enclosed_early |= {*taken} - self._given - self._renamed.keys()
         settled = all(self._bound[name] < 2 and name not in self._renamed for name in taken)
         if read & self._fickle or not (is_brief or (settled and not self._finished) or not taken):
             raise Unsupported(f"makes a closure of variables that change, at line {node.lineno}")

@@ -98,9 +98,13 @@ class Translator:
                 if value.may_be_unbound:
                     with w.block(f"if rarely(not {value.tag})"):
                         w.write(f"unbound({w.steps.keys.get(value.name, '')!a})")
+            if _may_ask_objects(w, step):
+                w.runs_python()
             self._step(w, step)
             if isinstance(step, ast.Assign | ast.AugAssign):
                 _release(w, {*names, *assigned(step)} - w.live.after[step])
+            elif isinstance(step, ast.For):  # That closes a generator which the loop broke off.
+                _release(w, {*names} - w.live.after[step])
 
     def _step(self, w: Writer, step: ast.stmt) -> None:
         match step:
@@ -138,6 +142,8 @@ class Translator:
                 may_leave, w.may_leave = w.may_leave, False
                 self._protected(w, step)
                 w.may_leave = may_leave
+            case ast.Delete([ast.Attribute(owner, name)]):
+                w.write(f"delattr({operations.on_objects(w, owner)}, {name!a})")
             case ast.Raise() | ast.Delete():
                 w.write(operations.on_objects(w, step))
             case _:
@@ -177,7 +183,7 @@ class Translator:
             return
         clause("try", step.body)
         for each in step.handlers:
-            kind = w.value(each.type).boxed() if each.type else w.names.made("BaseException")
+            kind = operations.on_objects(w, each.type) if each.type else "BaseException"
             clause(f"except {kind}", each.body, each.name)
         for header, block in (("else", step.orelse), ("finally", step.finalbody)):
             if block:
@@ -242,6 +248,16 @@ def _is_choice(w: Writer, step: ast.stmt, *atoms: Any) -> bool:
         [kind for atom in atoms for kind in w.value(atom).kinds] if step in w.steps.choices else []
     )
     return bool(kinds) and all(kind.is_number and not kind.is_mutable for kind in kinds)
+
+
+def _may_ask_objects(w: Writer, step: ast.stmt) -> bool:
+    """Say whether a test of truth or a `len` may call a method of the module's."""
+    if not {"__len__", "__bool__"} & w.steps.outline.methods:
+        return False
+    match step:
+        case ast.If(atom) | ast.Assign(_, ast.UnaryOp(ast.Not(), atom) | ast.Call(_, [atom])):
+            return isinstance(atom, ast.Name) and OBJECT in w.value(atom).kinds
+    return False
 
 
 def _release(w: Writer, dead: set[str]) -> None:

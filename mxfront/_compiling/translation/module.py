@@ -104,6 +104,7 @@ def _enter_first(steps: Steps, entry: str) -> None:
         f"if (__result__ := {call}) is not __mxfront_unseen__: return __result__\n"
         "else: del __result__"
     ).body
+    (attempt,) = steps.once_bound([attempt])
     for node in ast.walk(attempt):
         ast.copy_location(node, definition)
         node.end_lineno, node.end_col_offset = definition.lineno, definition.col_offset  # type: ignore[attr-defined]

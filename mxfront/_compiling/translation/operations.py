@@ -30,6 +30,8 @@ from mxfront._compiling.translation.values import Literal, Value, chosen, global
 from mxfront._compiling.translation.writer import Case, Writer, assignment
 
 _NARROWING = ("and", "mod", "rshift", "floordiv")  # They may bring 128 bits back to 64.
+_RESERVED = {"include", "cimport", "cdef", "cpdef", "ctypedef", "DEF", "IF", "ELIF", "ELSE"}
+_RESERVED |= {"NULL", "sizeof"}  # To Cython, these are no names.
 
 
 def known(w: Writer, call: Any) -> str:
@@ -63,6 +65,10 @@ def on_objects(w: Writer, node: Any, runs_python: bool = True) -> str:
             case ast.Call(ast.Attribute(owner, name), atoms, []) if _is_method_call(each):
                 given = ", ".join(boxed(atom).id for atom in (owner, *atoms))
                 return ast.Name(f"call{len(atoms)}({name!a}, {given})")
+            case ast.Attribute(owner, name, ast.Load()) if name in _RESERVED:
+                return ast.Name(f"mx_get({boxed(owner).id}, {name!a})")
+            case ast.keyword(name, atom) if name in _RESERVED:
+                return ast.keyword(None, ast.Name(f"{{{name!a}: {boxed(atom).id}}}"))
         result = copy.copy(each)
         for field, child in ast.iter_fields(each):
             if field == "func" and hasattr(each, "meaning"):
@@ -388,6 +394,8 @@ def update(w: Writer, step: ast.AugAssign) -> None:
             if not w.may_leave:  # A handler may read it, if this raises.
                 w.tagged(target, OBJECT)
         if isinstance(step.op, ast.Add):
+            if target.name in w.steps.parameters:  # Cython only borrows one that is never assigned.
+                w.write(f"{target.object} = {target.object}")
             w.write(f"mx_add_to({target.object}, {operand})")
         else:
             w.write(ast.unparse(ast.AugAssign(ast.Name(target.object), step.op, ast.Name(operand))))

@@ -147,6 +147,8 @@ class Outline:
         self.rebound = declared(ast.walk(self.tree), ast.Global)
         self._bound.update(dict.fromkeys(self.rebound, 2))
         self.methods = {each.definition.name for each in found if each.is_in_class}
+        places = (x for x in ast.walk(self.tree) if isinstance(x, ast.Attribute))
+        self.set_attributes = {x.attr for x in places if not isinstance(x.ctx, ast.Load)}
         self._meanings: dict[str, str] = {}
         self.constants: dict[str, ast.Constant] = {}  # The globals that are given one literal.
         self.tables: dict[str, Any] = {}  # Those that list a few rows, and cannot change.

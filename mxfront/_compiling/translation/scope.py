@@ -82,9 +82,19 @@ class Scope:
                 raise Unsupported(f"deletes the variable {name}")
             if isinstance(node, ast.Attribute) and name in ("resize", "setflags"):
                 raise Unsupported(f"may change an array's layout through {name}")
+            if name in ("attach_grad", "mark_variables"):  # In C, a row is no lasting object.
+                raise Unsupported(f"gives arrays gradients through {name}")
             is_own = dotted(node)[:-1] == ["self"]
             if isinstance(node, ast.Attribute) and is_written and name in _RESHAPING and not is_own:
                 raise Unsupported(f"may change an array's layout through {name}")
+
+    def once_bound(self, statements: list[ast.stmt]) -> list[ast.stmt]:
+        """Make statements that read all the parameters wait for the free variables to be bound."""
+        if not self.free:
+            return statements
+        guard: Any = ast.parse(f"try: {', '.join(self.free)}\nexcept NameError: pass").body[0]
+        guard.orelse = statements
+        return [guard]
 
     def _new(self, origin: ast.AST | None = None) -> str:
         self.locals.add(name := str(len(self.locals) + 1))

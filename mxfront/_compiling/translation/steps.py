@@ -11,6 +11,7 @@ from typing import Any
 
 from mxfront._compiling.errors import Unsupported
 from mxfront._compiling.translation.expressions import Expressions, load
+from mxfront._compiling.translation.liveness import Liveness
 from mxfront._compiling.translation.outline import (
     Function,
     Outline,
@@ -29,6 +30,9 @@ class Steps(Expressions):
         self._statements(function.definition.body)
         if not (self.body and isinstance(self.body[-1], ast.Return)):
             self._add(ast.Return(ast.Constant(None)))
+        self.live = Liveness(self.body, self.locals, self.free)
+        if early := self._enclosed_early & self.live.at_start:
+            raise Unsupported(f"makes a closure of {min(early)}, which may have no value yet")
         self.has_loop = any(isinstance(x, ast.For | ast.While) for x in in_scope(self.body))
         self.assignments = bindings(self.body)
         self.following: dict[ast.stmt, list[ast.stmt]] = {}  # The rest of each step's block.
@@ -107,7 +111,7 @@ class Steps(Expressions):
         parts = (x for each in kinds if each for x in getattr(each, "elts", [each]))
         if any(not dotted(each) or self._variable(each) for each in parts):
             raise Unsupported("catches exceptions whose classes it computes")
-        handlers = [ast.ExceptHandler(each and self._atom(each), self._new(), []) for each in kinds]
+        handlers = [ast.ExceptHandler(x and self._caught(x), self._new(), []) for x in kinds]
         step = self._add(ast.Try([], handlers, [], []))
         for field in ("body", "orelse", "finalbody"):
             if statements := getattr(node, field):
@@ -118,6 +122,13 @@ class Steps(Expressions):
                 if given.name:
                     self._store(ast.Name(given.name), load(handler.name or ""))
                 self._statements(given.body)
+
+    def _caught(self, classes: ast.expr) -> ast.expr:
+        """Return a handler's classes. Any that may be missing are looked up only when needed."""
+        parts = getattr(classes, "elts", [classes])
+        if all(self._meaning(each).startswith("builtins.") for each in parts):
+            return self._atom(classes)
+        return self._closure(classes, is_brief=True)
 
     def _update(self, target: Any, sign: ast.operator, value: ast.expr) -> None:
         name = self._variable(target) if isinstance(target, ast.Name) else None

@@ -178,7 +178,7 @@ class Literal(Value):
         self.value, self.object = value, names.constant(value)
 
     def slot(self, slot: str) -> str:
-        return literal(self.value)
+        return literal(self.value) if slot in self.slots else ""
 
     def boxed(self) -> str:
         return self.object

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 from mxfront._compiling.kinds import BIGINT, CONSTANT, INT, NONE, OBJECT, WIDE, Kind
 from mxfront._compiling.translation.arithmetic import Number
 from mxfront._compiling.translation.flows import Flows
-from mxfront._compiling.translation.liveness import Liveness
 from mxfront._compiling.translation.scope import is_temporary
 from mxfront._compiling.translation.steps import Steps
 from mxfront._compiling.translation.values import Literal, Names, Value, chosen
@@ -43,7 +42,7 @@ class Writer:
         self, steps: Steps, types: Mapping[str, frozenset[Kind]], names: Names, flows: Flows
     ) -> None:
         self.steps, self.names, self.flows, self._types = steps, names, flows, types
-        self.live = Liveness(steps.body, steps.locals, steps.free)
+        self.live = steps.live
         self.variables = {
             name: Value(names, f"{'t' if is_temporary(name) else 'v'}_{name}", name)
             for name in sorted(steps.locals)
