@@ -31,7 +31,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     for workload in WORKLOADS:
         print(f"Running {workload}", flush=True)
         baselines[workload] = measuring.baseline(workload)
-        for row in measuring.rows(workload, baselines[workload].printed, options.budget):
+        for module in (name for name, entry in ENTRIES.items() if workload in entry.workloads):
+            row = measuring.row(module, workload, baselines[workload].printed, options.budget)
             print(f"  {row.module}: {row.gain.speedup:.2f}x in {row.rounds} rounds", flush=True)
             rows.append(row)
     rows.sort(key=lambda row: list(ENTRIES).index(row.module))

@@ -15,13 +15,14 @@ class Entry(NamedTuple):
 
     workloads: tuple[str, ...]
     benchmark: str
+    rounds: int | None = None  # A small gain needs many, to stand out from a machine's noise.
 
 
 ENTRIES = {
-    "array": Entry(("eager_rnn",), "arrays"),
+    "array": Entry(("eager_rnn",), "arrays", rounds=14),
     "indexing": Entry(("data_preparation", "beam_search"), "arrays"),
     "dispatch": Entry(("eager_rnn",), "arrays"),
-    "attributes": Entry(("graph_surgery",), "graph"),
+    "attributes": Entry(("graph_surgery",), "graph", rounds=24),
     "traversal": Entry(("graph_surgery",), "graph"),
     "vm": Entry(("rnn_serving", "checkpoint_inference"), "executor"),
     "kernels": Entry(("picture_inference", "convnet_training"), "layers"),

@@ -81,25 +81,15 @@ def baseline(workload: str, setup: Setup = CYTHON) -> Baseline:
         return Baseline(findings.profile, stdout.read().decode())
 
 
-def rows(workload: str, printed: str, budget: float) -> list[Row]:
-    """Predict, and then measure, the gain of each module that names `workload`."""
-    contrasts = {
-        name: contrast_of(name) for name, entry in ENTRIES.items() if workload in entry.workloads
-    }
-    twins = {name: baseline(workload, each.slower).profile for name, each in contrasts.items()}
-    comparison = _compare(workload, contrasts, printed, budget)
-    return [
-        Row(
-            module,
-            workload,
-            twins[module].parts[module] / _total(twins[module]),
-            twins[module].samples,
-            gain.ratio,
-            gain.rounds,
-            comparison.mismatches.keys().isdisjoint(contrasts[module]),
-        )
-        for module, gain in comparison.gains.items()
-    ]
+def row(module: str, workload: str, printed: str, budget: float) -> Row:
+    """Predict, and then measure, a module's gain on a workload."""
+    contrast = contrast_of(module)
+    twin = baseline(workload, contrast.slower).profile
+    comparison = _compare(workload, {module: contrast}, printed, budget, ENTRIES[module].rounds)
+    share, gain = twin.parts[module] / _total(twin), comparison.gains[module]
+    return Row(
+        module, workload, share, twin.samples, gain.ratio, gain.rounds, not comparison.mismatches
+    )
 
 
 def candidates(baselines: Mapping[str, Baseline], budget: float) -> list[Candidate]:
@@ -136,13 +126,18 @@ def _tried(candidate: Candidate, printed: str, budget: float) -> Candidate:
 
 
 def _compare(
-    workload: str, contrasts: Mapping[str, Contrast], printed: str, budget: float
+    workload: str,
+    contrasts: Mapping[str, Contrast],
+    printed: str,
+    budget: float,
+    rounds: int | None = None,
 ) -> Comparison:
     return alternate(
         partial(time_target, Target(str(WORKLOADS[workload])), b""),
         contrasts,
         first=CYTHON,
         expected=printed,
+        rounds=rounds,
         budget=budget,
         decides=lambda ratio: not ratio.low < WORTHWHILE <= ratio.high,
     )

@@ -32,8 +32,9 @@ interval that excludes 1.
 The share is what [`mxfront profile`](profile.md) gives the module while it runs as its twin, and
 the prediction is Amdahl's bound, 1 / (1 - share). The gain is that of
 [`mxfront compare`](compare.md), with its {confidence:.0%} interval. Rounds go on until that lies to
-one side of {least}x, or the workload's time is up (`make justify ARGS="--budget SECONDS"`). The
-other modules are compiled throughout, except for `array`, where they are twins.
+one side of {least}x, or the workload's time is up (`make justify ARGS="--budget SECONDS"`); a
+small gain has a fixed number. The other modules are compiled throughout, except for `array`,
+where they are twins.
 
 ## Costs
 
@@ -65,13 +66,8 @@ a copy of the package. A typed rewrite could gain more than that, up to the boun
 A gain exceeds its bound when the low end of its interval does, allowing the share three standard
 errors. `make justify` fails if a check does.
 
-## Adding a module
-
-1. Write it in Python, as `mxfront/_py/NAME.py`, and profile a realistic workload.
-2. If the bound is at least {least}x, write `mxfront/_cy/NAME.pyx` and list it in `_accel.MODULES`.
-3. Name its workloads and its benchmark in `benchmarks/ledger/entries.py`, and run `make justify`.
-
 The tests fail while a module lacks a twin, a benchmark or a row here.
+[Working on the accelerators](debugging.md) says how to add one.
 """
 
 

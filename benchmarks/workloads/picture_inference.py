@@ -4,7 +4,7 @@ import numpy as np
 
 import mxfront as mx
 
-PICTURES = 300
+PICTURES = 600
 
 
 def main() -> None:
