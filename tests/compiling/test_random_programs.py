@@ -10,7 +10,7 @@ import mxfront as mx
 from tests.compiling.pairs import Pair, outcome
 
 SEEDS = os.environ.get("COMPILING_SEEDS", "0").split(",")
-FUNCTIONS = 14
+FUNCTIONS = 8
 DTYPES = ("uint8", "int8", "int32", "int64", "float32", "float64")
 LIBRARIES = {
     "numpy": (lambda x: x, (*DTYPES, "bool", "int16", "uint16", "uint32", "uint64")),
@@ -29,7 +29,7 @@ EDGES = (0, 1, -1, 127, -128, 255, 2**31 - 1, 2**53 + 1, 2**63 - 1, -(2**63), 2*
 
 
 class Program:
-    """A function of a vector `a`, a matrix `b`, a number `x` and a count `n`."""
+    """A function of a vector `a`, a matrix `b`, a number `x`, and counts `n` and `m`."""
 
     def __init__(self, seed):
         self.random = rng = random.Random(seed)
@@ -38,9 +38,9 @@ class Program:
         if self.library == "nd" or rng.random() < 0.4:
             self.dtypes[1] = self.dtypes[0]
         self.is_whole = not any("float" in each for each in self.dtypes) and rng.random() < 0.6
-        lines = ["s, t, out = 0, x, []", f"for i in {rng.choice(LOOPS)}:"]
+        lines = ["s, t, c, out = 0, x, 0, []", f"for i in {rng.choice(LOOPS)}:"]
         lines += [f"    {line}" for _ in range(rng.randint(2, 4)) for line in self.statement()]
-        self.body = [*lines, "return s, t, out"]
+        self.body = [*lines, "return s, t, c, i, out"]
 
     def element(self):
         index = self.random.choice(("i", "i", "i - 1", "-i", "i + 1", "2", "n - i"))
@@ -74,8 +74,20 @@ class Program:
         sign = self.random.choice(("<", "<=", "==", "!=", ">"))
         return f"{self.expression(0)} {sign} {self.expression(0)}"
 
-    def statement(self):
+    def block(self, depth):
+        lines = [x for _ in range(self.random.randint(1, 2)) for x in self.statement(depth)]
+        # At the m-th of these lines, an overflow hands the call to the interpreter.
+        lines += ["c += 1 + (c == m) * 2**62 * 4 // 2**64"] * (self.random.random() < 0.7)
+        return [f"    {line}" for line in lines]
+
+    def statement(self, depth=2):
         rng = self.random
+        if depth and rng.random() < 0.35:
+            header = rng.choice(BLOCKS).format(test=self.test(), k=f"k{depth}").split("; ")
+            lines = [*header, *self.block(depth - 1)]
+            if header == ["try:"]:
+                return [*lines, "except (ArithmeticError, IndexError):", "    t = 1"]
+            return [*lines, "else:", *self.block(0)] if rng.random() < 0.3 else lines
         target = rng.choice(("s", "s", "t", self.element()))
         return rng.choice(
             (
@@ -83,6 +95,8 @@ class Program:
                 [f"{target} = {self.expression()}"],
                 [f"{target} {rng.choice('+-*')}= {self.expression(1)}"],
                 [f"out.append({self.expression()})"],
+                [f"out.append([{self.expression(1)} for i in range(2) if {self.test()}])"],
+                [f"t = {rng.choice(('sum', 'max'))}({self.expression(1)} for i in range(i + 1))"],
                 [f"s, {target} = {self.expression(1)}, s"],
                 [
                     f"if {self.test()} and {self.test()}:",
@@ -128,10 +142,20 @@ class Program:
             a, b = (a[::-1], b.T) if rng.random() < 0.3 else (a, b)
             a = a.astype("float32") if rng.random() < 0.05 else a
             a.flags.writeable = rng.random() < 0.9
-        return *map(LIBRARIES[self.library][0], (a, b)), x, n
+        return (
+            *map(LIBRARIES[self.library][0], (a, b)),
+            x,
+            n,
+            int(rng.integers(20)) if seed % 2 and seed > 3 else -1,
+        )
 
 
 LOOPS = ("range(n)", "range(1, n)", "range(n - 1, -1, -2)", "reversed(range(n))")
+BLOCKS = (
+    *("for {k} in range(i):", "for i in range(1, 4):", "for t in (3, -1):", "for t in a[1:4]:"),
+    *("for i, t in enumerate(a):", "for s, t in zip(b[2], [1, 2]):", "if {test}:", "try:"),
+    "{k} = 0; while ({k} := {k} + 1) < 3:",
+)
 HEADING = """\
 import math
 import numpy as np
@@ -145,7 +169,7 @@ def test_random_loops(seed, tmp_path):
     source = tmp_path / f"random_loops_{seed}.py"
     definitions = (
         f"def halfway_{name}(p, q):\n    return p if p < q else p - q\n"
-        + "\n    ".join((f"def {name}(a, b, x, n):", *program.body)).replace(
+        + "\n    ".join((f"def {name}(a, b, x, n, m):", *program.body)).replace(
             "halfway", f"halfway_{name}"
         )
         for name, program in programs.items()

@@ -24,6 +24,7 @@ _REFUSED: dict[type[ast.AST], str] = {
     ast.TryStar: "has except*",
 }
 _INTROSPECTION = {"locals", "vars", "eval", "exec", "dir", "super", "__class__", "_getframe"}
+_EVALUATING = {"query", "eval", "evaluate"}  # Those of pandas and numexpr read the caller's frame.
 _RESHAPING = {"shape", "dtype", "strides", "writeable"}
 
 
@@ -76,6 +77,8 @@ class Scope:
             is_written = not isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
             if name in _INTROSPECTION - self.locals and getattr(node, "attr", "_")[0] == "_":
                 raise Unsupported(f"uses {name}, which needs a frame of Python's")
+            if isinstance(node, ast.Attribute) and name in _EVALUATING and self._has_text(node):
+                raise Unsupported(f"gives {name} a text, which may name its variables")
             if self.function.is_in_class and name.startswith("__") and not name.endswith("__"):
                 raise Unsupported(f"uses the private name {name}")
             if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Del):
@@ -87,6 +90,13 @@ class Scope:
             is_own = dotted(node)[:-1] == ["self"]
             if isinstance(node, ast.Attribute) and is_written and name in _RESHAPING and not is_own:
                 raise Unsupported(f"may change an array's layout through {name}")
+
+    def _has_text(self, function: ast.AST) -> bool:
+        calls = (x for x in ast.walk(self.function.definition) if isinstance(x, ast.Call))
+        given = (each for call in calls if call.func is function for each in call.args[:1])
+        return any(
+            isinstance(x, ast.JoinedStr) or type(getattr(x, "value", 0)) is str for x in given
+        )
 
     def once_bound(self, statements: list[ast.stmt]) -> list[ast.stmt]:
         """Make statements that read all the parameters wait for the free variables to be bound."""
