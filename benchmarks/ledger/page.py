@@ -64,7 +64,9 @@ a copy of the package. A typed rewrite could gain more than that, up to the boun
 {checks}
 
 A gain exceeds its bound when the low end of its interval does, allowing the share three standard
-errors. `make justify` fails if a check does.
+errors. The bound assumes that the rest of the program keeps its speed, but a twin slows that a
+little too: its objects bring on more garbage collections, which fall on other lines.
+`make justify` fails if a check does.
 
 The tests fail while a module lacks a twin, a benchmark or a row here.
 [Working on the accelerators](debugging.md) says how to add one.

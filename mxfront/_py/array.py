@@ -4,7 +4,6 @@ import weakref
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
-from operator import attrgetter
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from numpy.typing import NDArray
@@ -107,31 +106,35 @@ class Array:
         if self._base is not None:
             self._edition = self._base._edition
 
-    if TYPE_CHECKING:
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The size of each axis."""
+        return self._view.shape
 
-        @property
-        def shape(self) -> tuple[int, ...]: ...
-        @property
-        def dtype(self) -> DType: ...
-        @property
-        def _type(self) -> DType: ...
-        @property
-        def _descriptor(self) -> Any: ...
-        @property
-        def size(self) -> int: ...
-        @property
-        def ndim(self) -> int: ...
-        @property
-        def _contiguous(self) -> bool: ...
+    @property
+    def dtype(self) -> DType:
+        """The elements' NumPy scalar class."""
+        return self._view.dtype.type
 
-    else:
-        shape = property(attrgetter("_view.shape"), doc="The size of each axis.")
-        dtype = property(attrgetter("_view.dtype.type"), doc="The elements' NumPy scalar class.")
-        # A face may show the second as its `dtype`, so code for any face reads the first.
-        _type, _descriptor = dtype, property(attrgetter("_view.dtype"))
-        size = property(attrgetter("_view.size"), doc="The number of elements.")
-        ndim = property(attrgetter("_view.ndim"), doc="The number of axes.")
-        _contiguous = property(attrgetter("_view.flags.c_contiguous"))
+    @property
+    def _descriptor(self) -> Any:
+        return self._view.dtype
+
+    _type = dtype  # A face may show `_descriptor` as its `dtype`, so code for any face reads this.
+
+    @property
+    def size(self) -> int:
+        """The number of elements."""
+        return self._view.size
+
+    @property
+    def ndim(self) -> int:
+        """The number of axes."""
+        return self._view.ndim
+
+    @property
+    def _contiguous(self) -> bool:
+        return self._view.flags.c_contiguous
 
     def __len__(self) -> int:
         return len(self._view)

@@ -77,6 +77,17 @@ def test_the_largest_share_is_the_planted_one(profile, source, part):
         assert report["shares"]["indexing"] < 0.1  # Freeing any array passes through it.
 
 
+def test_freeing_its_variables_is_a_functions_own_time(profile):
+    source = """
+    def drop(numbers):
+        pass
+
+    values = np.random.default_rng(0).random(20_000)
+    repeat(lambda: drop(values.tolist()), 0.6)
+    """
+    assert profile(source)["by_name"]["drop"]["share"] > 0.08
+
+
 def own(report, name, kind):
     """The part of a function's time that is of one kind."""
     return report["by_name"][name]["split"][kind] / report["by_name"][name]["share"]

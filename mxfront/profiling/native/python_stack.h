@@ -34,22 +34,46 @@ static Text text_of(PyObject *string) {
                   PyUnicode_KIND(string)};
 }
 
+static uint32_t symbol_of(PyCodeObject *code) {
+    return intern(text_of(code->co_filename), text_of(code->co_qualname), code->co_firstlineno);
+}
+
+/* Return the code of a call that is binding its arguments or freeing its variables, if one is. Its
+ * frame is then in no chain, but lies after the last frame on the thread's data stack. */
+static PyObject *code_in_transit(PyThreadState *state) {
+    _PyInterpreterFrame *frame = innermost_frame(state);
+    for (int count = 0; frame && frame->owner != FRAME_OWNED_BY_THREAD; frame = frame->previous)
+        if (++count > MAX_PYTHON_DEPTH)
+            return NULL;
+    if (!frame || !state->datastack_chunk || (PyObject **)frame < state->datastack_chunk->data)
+        return NULL;
+    PyCodeObject *caller = (PyCodeObject *)code_of(frame);
+    PyObject **end = (PyObject **)frame + FRAME_SPECIALS_SIZE;
+    end += caller->co_nlocalsplus + caller->co_stacksize;
+    PyObject *code = end < state->datastack_top ? code_of((_PyInterpreterFrame *)end) : NULL;
+    return code && PyCode_Check(code) && Py_REFCNT(code) ? code : NULL;
+}
+
 static bool read_python_stack(PyThreadState *state) {
 #if PY_VERSION_HEX < 0x030C0000
     _PyCFrame *loop = state->cframe;
 #endif
     int placed = 0; /* The steps before this one have their place on the C stack. */
+    PyCodeObject *callee = (PyCodeObject *)code_in_transit(state);
+    if (callee) {
+        sample.python[0] = (Step){symbol_of(callee), callee->co_firstlineno, UINTPTR_MAX};
+        sample.python_depth = sample.python[0].symbol != 0;
+    }
     _PyInterpreterFrame *frame = innermost_frame(state);
     /* Counted, since stale links may form a cycle. */
-    for (int count = 0; frame && count < MAX_PYTHON_DEPTH; count++, frame = frame->previous) {
+    for (int count = 1; frame && count < MAX_PYTHON_DEPTH; count++, frame = frame->previous) {
         PyCodeObject *code = (PyCodeObject *)code_of(frame);
         uintptr_t stack = code ? 0 : (uintptr_t)frame;
         if (code) {
             if (!PyCode_Check(code) || Py_REFCNT(code) == 0)
                 return false;
             Step *next = &sample.python[sample.python_depth];
-            uint32_t symbol = intern(text_of(code->co_filename), text_of(code->co_qualname),
-                                     code->co_firstlineno);
+            uint32_t symbol = symbol_of(code);
             /* With the lines of recursive calls, few samples would share a path. */
             bool recurs = sample.python_depth && next[-1].symbol == symbol;
             int offset = _PyInterpreterFrame_LASTI(frame) * (int)sizeof(_Py_CODEUNIT);
