@@ -51,7 +51,7 @@ _MOVED = {
         *("AxisError", "ComplexWarning", "ModuleDeprecationWarning", "RankWarning"),
         *("TooHardError", "VisibleDeprecationWarning"),
     ),
-    "numpy.char": ("chararray", "compare_chararrays"),
+    "numpy._core.defchararray": ("chararray", "compare_chararrays"),
     "numpy.rec": ("format_parser",),
     "numpy.lib": ("add_docstring", "add_newdoc", "tracemalloc_domain"),
     "numpy.lib.array_utils": ("byte_bounds",),
@@ -156,7 +156,12 @@ _TOP: dict[str, Any] = {
     **{kind.__name__: kind for kind in (int, float, complex, object, str)},
     **{module.__name__: module for module in (math, os, sys, warnings)},
     **{old: getattr(np, new) for new, olds in _RENAMED.items() for old in olds},
-    **{name: getattr(import_module(at), name) for at, names in _MOVED.items() for name in names},
+    **{
+        name: value
+        for at, names in _MOVED.items()
+        for name, value in vars(import_module(at)).items()
+        if name in names  # A later NumPy may lack some.
+    },
     "unicode": str,
     "NINF": -math.inf,
     "PZERO": 0.0,

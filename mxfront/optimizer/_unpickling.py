@@ -155,7 +155,7 @@ class _Survey(pickle.Pickler):
             self.dump(live)
 
     def reducer_override(self, obj: Any) -> Any:
-        is_routine = inspect.isroutine(obj)
+        is_routine = inspect.isroutine(obj) and hasattr(obj, "__qualname__")  # So not a `partial`.
         owner = getattr(obj, "__self__", None) if is_routine else None
         if not isinstance(owner, ModuleType | None):
             self.methods.add(_method(owner, obj.__name__))

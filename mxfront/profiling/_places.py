@@ -73,7 +73,7 @@ def of_function(file: str, name: str, line: int) -> Place:
     path = file.replace(os.sep, "/")
     if file.startswith(("<frozen importlib", "<frozen zipimport")):
         origin = Origin.IMPORTER
-    elif file == "<frozen runpy>":
+    elif file in ("<frozen runpy>", "__init__"):  # Python 3.13 calls constructors through that.
         origin = Origin.HIDDEN
     elif file.startswith(_INSTALLED) or "/site-packages/" in path:
         origin = _numeric_origin(path) or Origin.PACKAGE
