@@ -1,4 +1,4 @@
-"""The same calls on the arrays of `mx.np`, held to the same targets."""
+"""The same calls on the arrays of `mx.np`."""
 
 import pytest
 

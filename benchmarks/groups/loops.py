@@ -1,7 +1,8 @@
 """A loop of 10,000 steps over 16 float32 elements: `x = x * 0.5 + w`, as a `@graph.function`.
 
 `while` counts in an array, and `for` runs over a range. "Eager" is the same Python function, not
-compiled. MXNet runs the first as a symbolic `while_loop`.
+compiled. MXNet runs the first as a symbolic `while_loop`. The VM's twin does the same arithmetic
+as eager Python, and also interprets the loop's counter, test and jump.
 """
 
 from typing import Any

@@ -1,7 +1,7 @@
 """A chain of symbols and an autograd tape, each at its full length and at a tenth of that.
 
-Growth is the time per node at full length over that at a tenth: 1 is linear and 10 quadratic. The
-bound of 2 allows for the longer graph outgrowing the processor's caches. Peak memory is that of the
+Growth is the time per node at full length over that at a tenth: 1 is linear and 10 quadratic. Some
+comes from the longer graph outgrowing the processor's caches. Peak memory is that of the
 whole process. A long tape grows through Python's full garbage collections, which a short one never
 meets; with the collector off, it does not. Add `-c cython -c twins -c mxnet` to compare, which
 takes some minutes.

@@ -64,8 +64,8 @@ a copy of the package. A typed rewrite could gain more than that, up to the boun
 {checks}
 
 A gain exceeds its bound when the low end of its interval does, allowing the share three standard
-errors. The bound assumes that the rest of the program keeps its speed, but a twin slows that a
-little too: its objects bring on more garbage collections, which fall on other lines.
+errors. The bound assumes that the rest of the program keeps its speed, but a twin can slow that
+too. For one, the objects that it makes are freed, or collected, on other lines.
 `make justify` fails if a check does.
 
 The tests fail while a module lacks a twin, a benchmark or a row here.
