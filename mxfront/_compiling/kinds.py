@@ -17,8 +17,10 @@ C_TYPES = {
     **{f"{sign}int{bits}": f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)},
     "float32": "float",
     "float64": "double",
+    "complex128": "Complex",
 }
 _PYTHONS = {"bool": bool, "int": int, "int128": int, "float": float, "char": str}
+_PYTHONS |= {"complex": complex}
 _NAME = re.compile(r"(?:([\w.]+)\.)?(\w+)(?:\[(:(?:, ?:)*)\])?")
 
 
@@ -56,6 +58,11 @@ class Kind:
         return self.dtype.startswith("float")
 
     @property
+    def is_complex(self) -> bool:
+        """Whether its dtype is a complex one."""
+        return self.dtype.startswith("complex")
+
+    @property
     def is_integer(self) -> bool:
         """Whether its dtype is an integer's, which a bool's is not."""
         return "int" in self.dtype
@@ -65,6 +72,8 @@ class Kind:
         """The C variable that holds such a number, or such an array's layout."""
         if not self.is_number:
             return "view" if self.rank >= 0 else ""
+        if self.is_complex:
+            return "pair"
         if self.is_float:
             return "single" if self.dtype == "float32" else "real"
         return "wide" if self.dtype in ("int128", "uint64") else "int"
@@ -94,10 +103,12 @@ class Kind:
 OBJECT, NONE = Kind("object", "object"), Kind("object", "None")
 BIGINT = Kind("object", "bigint")  # It has more than 128 bits.
 CONSTANT = Kind("object", "constant")  # A global that keeps the number which the source gives it.
-BOOL, INT, WIDE, FLOAT, CHAR = (Kind("python", name) for name in _PYTHONS)
+BOOL, INT, WIDE, FLOAT, CHAR, COMPLEX = (Kind("python", name) for name in _PYTHONS)
 BYTES = Kind("bytes", "uint8", 1)
 LONGS = frozenset((INT, Kind("numpy", "int64")))
-_PLAIN = {str(x): x for x in (OBJECT, NONE, BIGINT, CONSTANT, BOOL, INT, WIDE, FLOAT, CHAR, BYTES)}
+_PLAIN = {str(x): x for x in (OBJECT, NONE, BIGINT, CONSTANT, BYTES)}
+_PLAIN |= {name: Kind("python", name) for name in _PYTHONS}
+_BY_CLASS = {bool: BOOL, float: FLOAT, complex: COMPLEX, bytes: BYTES, type(None): NONE}
 
 
 def named(name: str) -> Kind:
@@ -114,6 +125,8 @@ def named(name: str) -> Kind:
 
 
 def _exists(kind: Kind) -> bool:
+    if kind.is_complex:
+        return kind.library == "numpy"
     return kind.library != "mx.nd" or kind.dtype not in ("int16", "uint16", "uint32", "uint64")
 
 
@@ -136,12 +149,14 @@ def of(value: Any, as_number: bool = False) -> Kind:
         return next((x for x in (INT, WIDE) if x.limits[0] <= value <= x.limits[1]), BIGINT)
     if cls is str:
         return CHAR if len(value) == 1 else OBJECT
-    if plain := {bool: BOOL, float: FLOAT, bytes: BYTES, type(None): NONE}.get(cls):
+    if plain := _BY_CLASS.get(cls):
         return plain
     if (library := _library_of(cls)) is None:
         return OBJECT
     dtype = np.dtype(value.dtype)
     if dtype.name not in C_TYPES or dtype.type is not np.dtype(dtype.name).type:
+        return OBJECT
+    if not _exists(Kind(library, dtype.name)):
         return OBJECT
     if isinstance(value, np.generic) or (as_number and library.startswith("mx.")):
         return Kind(library, dtype.name)

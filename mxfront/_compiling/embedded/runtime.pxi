@@ -1,6 +1,7 @@
 # What every specialised module starts with. Its Python names are all private or in `_support`.
 
 from cpython.bytes cimport PyBytes_CheckExact
+from cpython.complex cimport PyComplex_CheckExact
 from cpython.dict cimport PyDict_CheckExact
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_CheckExact
@@ -71,6 +72,19 @@ cdef extern from "numbers.h":
     bint isspace "mx_isspace"(uint32_t)
     bint isupper "mx_isupper"(uint32_t)
 
+cdef extern from "complexes.h":
+    ctypedef struct Complex "mx_complex":
+        double real
+        double imag
+
+    Complex mx_pair(double real, double imag)
+    Complex mx_complex_of(object)
+    object from_complex "mx_from_complex"(Complex)
+    bint mx_is_finite(Complex)
+    Complex mx_times(Complex, Complex)
+    Complex mx_square_python(Complex)
+    Complex mx_square_numpy(Complex)
+
 cdef extern from "arrays.h":
     ctypedef struct View "mx_view":
         char* data
@@ -121,6 +135,7 @@ ctypedef fused Element:
     uint64_t
     float
     double
+    Complex
 
 cdef struct Result:
     uint64_t r_tag
@@ -128,6 +143,7 @@ cdef struct Result:
     wide r_wide
     float r_single
     double r_real
+    Complex r_pair
     View r_view
     PyObject* r_owned
 

@@ -4,7 +4,8 @@
 2. `steps` rewrites a function as Python in which each statement does one thing, with `scope` and
    `expressions`.
 3. `function`, `operations` and `loops` write each step as Cython: in C where the kinds of its
-   operands allow that (`arithmetic`, `arrays`, `bounds`), and otherwise on Python's objects.
+   operands allow that (`arithmetic`, `complexes`, `arrays`, `bounds`), and otherwise on
+   Python's objects.
 4. `module` repeats that until the variables' kinds settle, and puts the module together.
 
 Code in C covers only the ordinary case. Before an overflow, an index out of range, a division by

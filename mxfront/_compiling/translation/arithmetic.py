@@ -19,6 +19,7 @@ from mxfront._compiling import kinds
 from mxfront._compiling.kinds import BOOL, C_TYPES, CHAR, FLOAT, INT, WIDE, Kind
 
 SLOT_TYPES = {"int": "int64_t", "wide": "wide", "single": "float", "real": "double", "view": "View"}
+SLOT_TYPES |= {"pair": "Complex"}
 
 
 class Number(NamedTuple):
@@ -67,13 +68,15 @@ _CASTS = {f"numpy.{name}": Kind("numpy", name) for name in C_TYPES}
 _CASTS |= {"builtins.int": INT, "builtins.float": FLOAT, "builtins.bool": BOOL}
 _LOOPS = {f"numpy.{name}": 1 for name in (*_UFUNCS.split(), "sqrt", "abs", "fabs")}
 _LOOPS |= {f"numpy.{name}": 2 for name in ("minimum", "maximum", "arctan2", "hypot")}
-_OTHERS = ("builtins.abs", "builtins.ord", "builtins.chr", "builtins.len")
+_OTHERS = ("builtins.abs", "builtins.ord", "builtins.chr", "builtins.len", "builtins.complex")
 FUNCTIONS = frozenset((*_MATH, *_ROUNDINGS, *_TESTS, *_CASTS, *_LOOPS, *_OTHERS))
 _CHARACTER_TESTS = ("isalpha", "isalnum", "isdecimal", "isdigit", "islower", "isspace", "isupper")
 
 
 def literal(value: Any) -> str:
     """Return a number of Python's, or a character, as C."""
+    if isinstance(value, complex):
+        return f"mx_pair({literal(value.real)}, {literal(value.imag)})"
     if isinstance(value, float):
         text = (
             repr(abs(value))
@@ -97,6 +100,10 @@ def converted(number: Number, kind: Kind, truncates: bool = False) -> Number | N
     cast = f"(<{SLOT_TYPES[kind.slot]}>{code})"
     if CHAR in (source, kind):
         return None
+    if source.is_complex:
+        return number._replace(kind=kind) if kind.is_complex else None
+    if kind.is_complex:
+        return Number(kind, f"mx_pair(<double>{code}, 0)", risks)
     if kind.dtype == "bool":
         return Number(kind, f"(<int64_t>({code} != 0))", risks)
     if kind.is_float:
@@ -149,7 +156,7 @@ def _tried(function: Callable[..., Any], operands: Sequence[Kind], values: Seque
 
 
 @cache
-def _result(function: Callable[..., Any], *operands: Kind) -> Kind | None:
+def result_of(function: Callable[..., Any], *operands: Kind) -> Kind | None:
     """Return the kind of number that a function gives, if it gives one."""
     found = _tried(function, operands, [1 if each.dtype == "bool" else 2 for each in operands])
     kind = kinds.of(found, as_number=True)
@@ -179,7 +186,7 @@ def apply(name: str, operands: Sequence[Number], in_place: bool, is_wide: bool) 
     if name in _COMPARISONS:
         return _compare(name, *operands)
     function = getattr(operator, f"__{'i' * in_place}{name}__")
-    if CHAR in given or (kind := _result(function, *given)) is None:
+    if CHAR in given or (kind := result_of(function, *given)) is None:
         return None
     if kind == INT and (is_wide or WIDE in given):
         kind = WIDE
@@ -222,7 +229,7 @@ def _compare(name: str, left: Number, right: Number) -> Number | None:
     if CHAR in given:
         code = f"({left.code} {_COMPARISONS[name]} {right.code})"
         return Number(BOOL, code) if left.kind == right.kind else None
-    kind, common = _result(function, *given), _result(operator.add, *given)
+    kind, common = result_of(function, *given), result_of(operator.add, *given)
     if kind is None or common is None:
         return None
     if not (left.kind.is_float or right.kind.is_float):
@@ -250,7 +257,7 @@ def call(meaning: str, operands: Sequence[Number], function: str) -> Number | No
         return operands[0]._replace(kind=INT) if is_ord else None
     root, name = meaning.split(".")
     actual = getattr({"math": math, "numpy": np, "builtins": builtins}[root], name)
-    if not operands or meaning == "builtins.len" or (kind := _result(actual, *given)) is None:
+    if not operands or meaning == "builtins.len" or (kind := result_of(actual, *given)) is None:
         # `asin` and `acos` are not defined at the trial's 2.
         if name not in ("asin", "acos") or len(given) != 1:
             return None
@@ -311,7 +318,7 @@ def method(name: str, number: Number) -> Number | None:
     if number.kind == CHAR:
         is_known = name in _CHARACTER_TESTS
         return Number(BOOL, f"(<int64_t>({name}({number.code}) != 0))") if is_known else None
-    kind = _result(_METHODS[name], number.kind) if name in _METHODS else None
+    kind = result_of(_METHODS[name], number.kind) if name in _METHODS else None
     if kind == INT and number.kind.slot == "wide":
         kind = WIDE
     return converted(number, kind) if kind else None

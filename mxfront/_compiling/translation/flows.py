@@ -71,6 +71,8 @@ def _uses(node: ast.AST) -> Iterator[tuple[str, Iterable[Any]]]:
             pass
         case ast.BinOp() | ast.UnaryOp() | ast.Compare():
             yield "number", ast.iter_child_nodes(node)
+        case ast.Attribute(value, "real" | "imag"):
+            yield "number", [value]
         case ast.Assign([ast.Subscript()], value) | ast.Call(ast.Attribute(value), []):
             yield "number", [value]
     if isinstance(node, ast.Call) and not getattr(node, "meaning", ".").startswith("."):

@@ -294,6 +294,7 @@ def _finished(w: Writer, header: str, is_entry: bool = False) -> Lines:
     # What is never read before it is written starts unset, which costs nothing.
     own = [value for value in values if value not in w.kept.values()]
     starts = {name: " = 0" for name in types if types[name] not in ("View", "object", "Result")}
+    starts |= {name: " = mx_pair(0, 0)" for name in types if types[name] == "Complex"}
     starts |= {value.object: " = None" for value in own if value.may_lack_object}
     starts |= {x.slot("view"): " = mx_no_view()" for x in own if len(x.kinds) > 1}
     used = set(re.findall(r"\w+", " ".join(line for _, line in w.lines)))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
 from mxfront._compiling.kinds import BOOL, CONSTANT, INT, NONE, OBJECT
-from mxfront._compiling.translation import operations
+from mxfront._compiling.translation import complexes, operations
 from mxfront._compiling.translation.arithmetic import literal
 from mxfront._compiling.translation.bounds import Proof, few_numbers, is_short
 from mxfront._compiling.translation.liveness import assigned, nodes
@@ -143,7 +143,7 @@ def hoistable(w: Writer, step: ast.AST, changing: Collection[str]) -> str | None
         case ast.Assign([ast.Name(target)], ast.Attribute(ast.Name(owner), name)):
             value = w.variables[owner]
             is_steady = owner not in changing and not value.may_be_unbound
-            is_steady = is_steady and name not in w.steps.outline.methods
+            is_steady = is_steady and name not in (*w.steps.outline.methods, *complexes.PARTS)
             is_integer = w.expected(target) == [INT]
             code = f"peek({value.boxed()}, {name!a}, {is_integer})" if is_steady else None
         case _:

@@ -19,7 +19,7 @@ from mxfront._compiling.kinds import (
     WIDE,
     Kind,
 )
-from mxfront._compiling.translation import arithmetic, arrays
+from mxfront._compiling.translation import arithmetic, arrays, complexes
 from mxfront._compiling.translation.arithmetic import Number, literal
 from mxfront._compiling.translation.expressions import Atom
 from mxfront._compiling.translation.flows import cut_of, keys_of
@@ -97,7 +97,7 @@ def truth(value: Value) -> str:
     def of(kind: Kind) -> str:
         if kind in (NONE, CHAR):
             return str(kind == CHAR)
-        number = value.number(kind)
+        number = None if kind.is_complex else value.number(kind)
         return f"({number.code} != 0)" if number else f"(<bint>{value.boxed()})"
 
     cases = [(value.test([kind]), of(kind)) for kind in sorted(value.kinds)]
@@ -130,6 +130,8 @@ def _on_numbers(
 def _computed(w: Writer, target: Value, sign: Any, numbers: list[Number], in_place: bool) -> Any:
     """Return an operator's result, in as many bits as the target was seen to need."""
     name = OPERATORS.get(type(sign), "")
+    if any(each.kind.is_complex for each in numbers):
+        return complexes.apply(name, numbers)
     number = arithmetic.apply(name, numbers, in_place, False) if name else None
     if number and number.kind in (INT, WIDE):
         if w.seen(target.name, BIGINT):
@@ -139,6 +141,14 @@ def _computed(w: Writer, target: Value, sign: Any, numbers: list[Number], in_pla
         if name in _NARROWING:
             return arithmetic.converted(number, INT)
     return number._replace(risks=()) if number and w.step in w.proven else number
+
+
+def _called(meaning: str, numbers: list[Number], function: str) -> Number | None:
+    if meaning == "builtins.complex":
+        return complexes.made(numbers)
+    if any(each.kind.is_complex for each in numbers):
+        return complexes.size(*numbers) if (meaning, len(numbers)) == ("builtins.abs", 1) else None
+    return arithmetic.call(meaning, numbers, function)
 
 
 def assign(w: Writer, target: Value, node: ast.expr) -> None:
@@ -188,9 +198,9 @@ def assign(w: Writer, target: Value, node: ast.expr) -> None:
             _size(w, target, value, 0, lambda: _set(w, target, INT, f"length({value.boxed()})"))
         case ast.Call(_, atoms, []) if getattr(node, "meaning", "") in arithmetic.FUNCTIONS:
             meaning, function = node.meaning, known(w, node)  # type: ignore[attr-defined]
-            _on_numbers(
-                w, target, atoms, lambda x: arithmetic.call(meaning, x, function), otherwise
-            )
+            _on_numbers(w, target, atoms, lambda x: _called(meaning, x, function), otherwise)
+        case ast.Attribute(owner, name) if name in complexes.PARTS:
+            _on_numbers(w, target, [owner], lambda x: complexes.part(name, *x), otherwise)
         case ast.Call(ast.Attribute(owner, name), [], []) if not hasattr(node, "meaning"):
             _on_numbers(w, target, [owner], lambda x: arithmetic.method(name, *x), otherwise)
         case ast.Call(ast.Attribute(owner, "get"), [_] | [_, _] as atoms, []) if _are_atoms(atoms):

@@ -15,6 +15,7 @@ from mxfront._compiling.kinds import (
     BYTES,
     C_TYPES,
     CHAR,
+    COMPLEX,
     FLOAT,
     INT,
     NONE,
@@ -30,6 +31,7 @@ _PYTHONS = {
     INT: ("<object>{}", "mx_is_int({})", "mx_int_of({})"),
     WIDE: ("from_wide({})", "is_wide({})", "wide_of({})"),
     FLOAT: ("<object>{}", "PyFloat_CheckExact({})", "PyFloat_AS_DOUBLE({})"),
+    COMPLEX: ("from_complex({})", "PyComplex_CheckExact({})", "mx_complex_of({})"),
     CHAR: (
         "PyUnicode_FromOrdinal(<int>{})",
         "(PyUnicode_CheckExact({0}) and PyUnicode_GET_LENGTH({0}) == 1)",
