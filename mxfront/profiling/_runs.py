@@ -11,7 +11,7 @@ from typing import IO, Any
 from mxfront.profiling import _target
 from mxfront.profiling._rounds import Run, Setup
 from mxfront.profiling._stopwatch import stopwatch
-from mxfront.profiling._target import Hook, Outcome, Target, TargetError, _end, _signals_raise
+from mxfront.profiling._target import Hook, Outcome, Target, TargetError, end_process, signals_raise
 
 
 class RunFailed(TargetError):
@@ -31,14 +31,14 @@ def time_target(target: Target, stdin: bytes, setup: Setup) -> Run:
 def time_command(command: str, stdin: bytes, setup: Setup) -> Run:
     """Time a command in the shell, from the shell's start to its end."""
     target, environment = Target(command), os.environ | _environment(setup)
-    with _streams(stdin) as streams, _signals_raise(target):
+    with _streams(stdin) as streams, signals_raise(target):
         start = time.perf_counter()
         shell = subprocess.Popen(command, shell=True, env=environment, process_group=0, **streams)
         try:
             shell.wait()
             seconds = time.perf_counter() - start
         finally:
-            _end(shell, own_group=True)
+            end_process(shell, own_group=True)
         _checked(Outcome(target, shell.returncode, seconds), setup, streams)
         return Run(seconds, _text(streams["stdout"]))
 

@@ -137,7 +137,7 @@ def run(
     # In a group of its own, the program can be ended together with whatever it has started. But
     # only the foreground group may read the terminal; there, Ctrl-C reaches all of them anyway.
     own_group = _IS_POSIX and (stdin is not None or not os.isatty(0))
-    with TemporaryDirectory() as folder, _lifeline() as lifeline, _signals_raise(target):
+    with TemporaryDirectory() as folder, _lifeline() as lifeline, signals_raise(target):
         results = Path(folder, "results.json")
         results.touch()
         order = {
@@ -159,7 +159,7 @@ def run(
         try:
             child.wait()
         finally:
-            _end(child, own_group)
+            end_process(child, own_group)
         return Outcome(target, child.returncode, json.loads(results.read_bytes() or "null"))
 
 
@@ -178,7 +178,7 @@ def _lifeline() -> Iterator[int | None]:
 
 
 @contextmanager
-def _signals_raise(target: Target) -> Iterator[None]:
+def signals_raise(target: Target) -> Iterator[None]:
     def stop(number: int, _frame: object) -> NoReturn:
         raise TargetError(f"{target} was interrupted", _SIGNAL_STATUS + number)
 
@@ -194,7 +194,7 @@ def _signals_raise(target: Target) -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def _end(child: subprocess.Popen[bytes], own_group: bool) -> None:
+def end_process(child: subprocess.Popen[bytes], own_group: bool) -> None:
     """Give a running program the chance to tidy up, as after Ctrl-C; then kill what is left."""
 
     def send(number: int) -> None:

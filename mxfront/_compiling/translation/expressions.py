@@ -297,7 +297,10 @@ class Expressions(Scope):
         name, arguments = self._builtin(node)
         match arguments:
             case [ast.GeneratorExp() as items] if name in _REDUCTIONS:
-                return self._reduced(node, name, items)
+                # Only a real generator turns a StopIteration from a call into an error.
+                calls = any(isinstance(x, ast.Call) for x in ast.walk(items))
+                if not (calls and self.outline.may_stop_iteration):
+                    return self._reduced(node, name, items)
             case [_, _, *_] if name in ("min", "max"):
                 self._assume(node.func)
                 first, *others = map(self._atom, arguments)

@@ -4,13 +4,13 @@ import ast
 import copy
 import pickle
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from mxfront._compiling.kinds import OBJECT
 from mxfront._compiling.translation import loops, operations
 from mxfront._compiling.translation.flows import callee_of
-from mxfront._compiling.translation.liveness import assigned
+from mxfront._compiling.translation.liveness import assigned, nodes
 from mxfront._compiling.translation.scope import is_temporary
 from mxfront._compiling.translation.steps import Steps
 from mxfront._compiling.translation.values import Value, global_value
@@ -62,20 +62,9 @@ class Translator:
     def entry(self, w: Writer, name: str) -> Lines:
         """Return the function that Python calls. It gives UNSEEN if the twin must run."""
         w.start()
-        reached = [self._writers[each] for each in (w.steps, *w.flows.reached(w.steps))]
         conditions = ["is_ready", "depth < DEEPEST", "is_lenient()"]
-        for path, meaning in sorted({x for each in reached for x in each.steps.assumed.items()}):
-            root, *attributes = path.split(".")
-            found = global_value(root)
-            for attribute in attributes:
-                found = f"getattr({found}, {attribute!a}, UNSEEN)"
-            expected = w.names.made(f"support['meaning'](namespace, {meaning!a})")
-            conditions.append(f"{found} is {expected}")
-        for each in reached:
-            for global_name, value in each.constants.items():
-                conditions.append(
-                    f"is_same({global_value(global_name)}, {w.names.constant(value)})"
-                )
+        for each in self._reached(w.steps):
+            conditions += _unchanged(each, sorted({*each.steps.assumed, *each.constants}))
         with w.block(f"if not ({' and '.join(dict.fromkeys(conditions))})"):
             w.write("return UNSEEN")
         given = [Value(w.names, f"given{position}") for position in range(len(w.arguments))]
@@ -86,6 +75,24 @@ class Translator:
         result = self._invoke(w, w, arguments, is_nested=True)
         w.write(f"return {result.object} if {result.tag} == LEFT else {result.boxed()}")
         return _finished(w, f"def {name}({', '.join(x.object for x in given)}):", is_entry=True)
+
+    def _reached(self, steps: Steps) -> list[Writer]:
+        return [self._writers[x] for x in (steps, *self._writers[steps].flows.reached(steps))]
+
+    def _relied_on(self, w: Writer, step: ast.stmt) -> Iterator[str]:
+        """Yield tests that the module's constants and functions which a step uses still stand.
+
+        A loop or a function in which no Python runs is tested once, before it.
+        """
+        if hasattr(step, "body") and (step in w.open or not isinstance(step, ast.For | ast.While)):
+            return
+        for node in nodes(step):
+            if call := callee_of(node, self._functions):
+                is_closed = None not in self._writers[call[0]].open
+                for each in self._reached(call[0]) if is_closed else ():
+                    yield from _unchanged(each, sorted(_own(each)))
+            if isinstance(node, ast.Name) and node.id in _own(w):
+                yield from _unchanged(w, [node.id])
 
     def _block(self, w: Writer, block: Sequence[ast.stmt]) -> None:
         for step in block:
@@ -98,6 +105,8 @@ class Translator:
                 if value.may_be_unbound:
                     with w.block(f"if rarely(not {value.tag})"):
                         w.write(f"unbound({w.steps.keys.get(value.name, '')!a})")
+            if w.may_leave and w.loops[-1].step in w.open:
+                w.guard([f"not {test}" for test in self._relied_on(w, step)])
             if _may_ask_objects(w, step):
                 w.runs_python()
             self._step(w, step)
@@ -242,6 +251,26 @@ class Translator:
         w.copy(target, result, w.expected(target.name, result), leave)
 
 
+def _own(w: Writer) -> set[str]:
+    """Return the module's own constants and functions that a function counts on."""
+    functions = {path for path, meaning in w.steps.assumed.items() if meaning.startswith(".")}
+    return functions | w.constants.keys()
+
+
+def _unchanged(w: Writer, paths: Iterable[str]) -> Iterator[str]:
+    """Yield tests that some global names mean what a function takes them to."""
+    for path in paths:
+        root, *attributes = path.split(".")
+        found = global_value(root)
+        for attribute in attributes:
+            found = f"getattr({found}, {attribute!a}, UNSEEN)"
+        if path in w.constants:
+            yield f"is_same({found}, {w.names.constant(w.constants[path])})"
+        else:
+            made = w.names.made(f"support['meaning'](namespace, {w.steps.assumed[path]!a})")
+            yield f"({found} is {made})"
+
+
 def _is_choice(w: Writer, step: ast.stmt, *atoms: Any) -> bool:
     """Say whether a branch is that of `min` or `max` among numbers. It is hard to predict."""
     kinds = (
@@ -251,9 +280,7 @@ def _is_choice(w: Writer, step: ast.stmt, *atoms: Any) -> bool:
 
 
 def _may_ask_objects(w: Writer, step: ast.stmt) -> bool:
-    """Say whether a test of truth or a `len` may call a method of the module's."""
-    if not {"__len__", "__bool__"} & w.steps.outline.methods:
-        return False
+    """Say whether a test of truth or a `len` may call a method."""
     match step:
         case ast.If(atom) | ast.Assign(_, ast.UnaryOp(ast.Not(), atom) | ast.Call(_, [atom])):
             return isinstance(atom, ast.Name) and OBJECT in w.value(atom).kinds

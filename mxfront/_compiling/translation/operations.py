@@ -38,6 +38,8 @@ def known(w: Writer, call: Any) -> str:
     """Return the name of the object that a call of a known function calls."""
     if "<locals>" in call.meaning:
         return w.value(call.func).boxed()
+    if call.meaning.startswith(".") and isinstance(call.func, ast.Name):
+        return global_value(call.func.id)
     return w.names.made(f"support['meaning'](namespace, {call.meaning!a})")
 
 
@@ -227,7 +229,7 @@ def copy_to(w: Writer, target: Value, source: Value, owner: Writer) -> None:
 
 def _load_global(w: Writer, target: Value, name: str) -> None:
     constant = w.steps.outline.constants.get(name)
-    if constant and w.seen(target.name, CONSTANT):
+    if constant and w.may_leave and w.seen(target.name, CONSTANT):
         w.constants[name] = constant.value
         w.copy(target, w.value(constant), [], w.leave)
     else:

@@ -18,7 +18,8 @@ Definition = ast.FunctionDef | ast.AsyncFunctionDef
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda, *COMPREHENSIONS)
 MOST_ROWS = 27  # Of a loop that the C compiler may unroll: those of a 3 x 3 x 3 stencil.
-_LITERALS = (bool, int, float, str, bytes, type(None))
+_STEADY = (int, float, str, bytes)  # A global bool or None may be a flag that a thread waits for.
+_LITERALS = (*_STEADY, bool, type(None))
 _LIBRARY_CONSTANTS = {
     f"{module}.{name}": getattr(math, name)
     for module in ("math", "numpy")
@@ -149,6 +150,8 @@ class Outline:
         self.methods = {each.definition.name for each in found if each.is_in_class}
         places = (x for x in ast.walk(self.tree) if isinstance(x, ast.Attribute))
         self.set_attributes = {x.attr for x in places if not isinstance(x.ctx, ast.Load)}
+        named = {getattr(x, "id", "") or getattr(x, "attr", "") for x in ast.walk(self.tree)}
+        self.may_stop_iteration = bool(named & {"next", "__next__", "StopIteration"})
         self._meanings: dict[str, str] = {}
         self.constants: dict[str, ast.Constant] = {}  # The globals that are given one literal.
         self.tables: dict[str, Any] = {}  # Those that list a few rows, and cannot change.
@@ -167,7 +170,7 @@ class Outline:
                 self._meanings[name] = f".{name}"
             case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value):
                 constant = folded(value, self._constant) if value else None
-                if constant and type(constant.value) in _LITERALS and self._bound[name] == 1:
+                if constant and type(constant.value) in _STEADY and self._bound[name] == 1:
                     self.constants[name] = constant
                 elif isinstance(value, ast.Tuple | ast.List) and self._bound[name] == 1:
                     self._note_table(name, value)

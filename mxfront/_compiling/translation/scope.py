@@ -72,6 +72,10 @@ class Scope:
         for node in in_scope(definition.body):
             if type(node) in _REFUSED:
                 raise Unsupported(_REFUSED[type(node)])
+        if outliving := _outliving(definition):
+            raise Unsupported(
+                f"uses {min(outliving)} both for an exception and outside its handler"
+            )
         for node in (each for statement in definition.body for each in ast.walk(statement)):
             name = getattr(node, "id", None) or getattr(node, "attr", None) or ""
             is_written = not isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
@@ -151,6 +155,15 @@ class Scope:
             root, _, name = self._meaning(node.func).partition(".")
             return (name if root == "builtins" else ""), node.args
         return "", []
+
+
+def _outliving(definition: ast.AST) -> set[str]:
+    """Return the names that are used outside the handlers which bind them, and then unbind them."""
+    everything = list(ast.walk(definition))
+    handlers = [x for x in everything if isinstance(x, ast.ExceptHandler) and x.name]
+    inside = {x for each in handlers for x in ast.walk(each) if getattr(x, "id", 0) == each.name}
+    outside = {x.id for x in everything if isinstance(x, ast.Name) and x not in inside}
+    return outside.intersection(each.name for each in handlers)
 
 
 def matching(targets: Sequence[ast.expr], values: Sequence[ast.expr]) -> bool:
