@@ -31,7 +31,6 @@ _LOOPS = frozenset(("sum", "mean", "prod", "max", "min"))
 
 # The operators that give one element unless they have an `axis` or `keepdims`.
 REDUCTIONS: set[Operator] = set()
-_SHORT_RUN = 32  # Up to here a running sum loses little, and is rounded step by step as in MXNet.
 
 
 @lru_cache(1024)
@@ -353,8 +352,7 @@ def _np_cumsum(
     a: Array, *, axis: int | None = None, dtype: DType | None = None, result_dtype: Any
 ) -> Array:
     """Return the running sums along `axis`; with no axis, of all elements as a vector."""
-    is_long = (a.size if axis is None else a.shape[axis]) > _SHORT_RUN
-    return a.cumsum(axis, np.float64 if is_long and needs_double(a, result_dtype) else result_dtype)
+    return a.cumsum(axis, np.float64 if needs_double(a, result_dtype) else result_dtype)
 
 
 @_np_cumsum.gradient

@@ -103,9 +103,11 @@ def test_operators(call, dtype):
     check(call, as_nd, dtype)
 
 
-def test_a_short_running_sum_is_rounded_as_numpys():
+def test_a_short_running_sum_is_rounded_once():
     values = np.random.RandomState(0).randn(40, 30).astype("float16")
-    np.testing.assert_array_equal(nd.cumsum(as_nd(values), 1), values.cumsum(1))
+    expected = values.cumsum(1, "float64").astype("float16")
+    np.testing.assert_array_equal(nd.cumsum(as_nd(values), 1), expected)
+    assert nd.cumsum(nd.array([2048] + [1] * 8, dtype="float16"))[-1] == 2056
 
 
 def test_adding_many_arrays():
