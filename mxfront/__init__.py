@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from mxfront import _pickling  # isort: skip - First, since it sees to the imports of the rest.
 from mxfront import (
     attribute,
     autograd,
@@ -107,6 +108,7 @@ _FROM_UTIL = (
 )
 
 _COMPOSITES_IN.extend(["mxfront.numpy", "mxfront.numpy_extension"])
+_pickling.publish(globals())
 
 
 def __getattr__(attribute_name: str) -> Any:

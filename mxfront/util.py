@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from typing import TypeVar
 
-from mxfront import context
+from mxfront import _pickling, context
 from mxfront._numpy_mode import (
     is_np_array,
     is_np_shape,
@@ -76,3 +76,6 @@ def set_module(module: str | None) -> Callable[[_Decorated], _Decorated]:
         return target
 
     return decorate
+
+
+_pickling.publish(globals())

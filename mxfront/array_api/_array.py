@@ -15,7 +15,7 @@ from mxfront.array_api._views import VIEWING, viewed_by
 from mxfront.context import cpu
 from mxfront.ndarray import _results
 from mxfront.ndarray._array import part_or_copy
-from mxfront.numpy._array import OPERANDS, from_values, ndarray, refaced
+from mxfront.numpy._array import OPERANDS, ndarray, refaced
 from mxfront.numpy._methods import Methods, _in_place, _sizes
 
 BY_UFUNC: dict[np.ufunc, Callable[..., Any]] = {}  # So that `numpy_array + x` is `x + numpy_array`.
@@ -163,7 +163,7 @@ class Array(ndarray):
         return f"Array({text},{shape} dtype={self.dtype})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return own, (from_values(self._view),)
+        return Array, (None,), self.__getstate__()
 
 
 FACE = array.Face(Array, least_rank=0, bool_comparisons=True, strided_views=True)

@@ -7,6 +7,8 @@ from typing import Any, Self
 class HookHandle:
     """Removes a hook again: by `detach`, or at the end of a `with` block."""
 
+    __module__ = "mxfront.gluon.utils"
+
     def __init__(self) -> None:
         self._hooks: dict[HookHandle, Callable[..., Any]] | None = None
 

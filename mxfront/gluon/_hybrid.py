@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
 from numpy.typing import DTypeLike
@@ -55,7 +56,12 @@ class HybridBlock(Block):
         self._op_hook: OpHook | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_cached_op": None, "_assumptions": None}
+        hook = self._op_hook and SimpleNamespace(**vars(self._op_hook))
+        return vars(self) | {"_cached_op": None, "_assumptions": None, "_op_hook": hook}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        hook = state.get("_op_hook")
+        vars(self).update(state, _op_hook=hook and OpHook(**vars(hook)))
 
     def _clear_cached_op(self) -> None:
         """Forget the graph, so that the next call traces the block again."""

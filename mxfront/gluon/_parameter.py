@@ -82,10 +82,12 @@ class Parameter:
         return f"{type(self).__name__} {self.name} (shape={self.shape}, dtype={self.dtype})"
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_var": None}
+        pending = self._deferred_init
+        return vars(self) | {"_var": None, "_deferred_init": pending and tuple(pending)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        pending = state["_deferred_init"]
+        vars(self).update(state, _deferred_init=_Pending(*pending) if pending else None)
         self._mark()  # A copied array is off the tape.
 
     @property

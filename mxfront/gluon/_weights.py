@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from mxfront.base import _reduce_error
 from mxfront.formats import files
 from mxfront.gluon._parameter import Contexts, Parameter
 from mxfront.ndarray import NDArray, utils
@@ -12,6 +13,8 @@ _LISTED = 20  # Faults of each kind in one message.
 
 class MismatchError(AssertionError, ValueError):
     """Weights that do not fit a block. MXNet raises either class, depending on the misfit."""
+
+    __reduce__ = _reduce_error
 
 
 class Loaded(dict[str, NDArray]):

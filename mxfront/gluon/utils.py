@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from mxfront import ndarray
+from mxfront import _pickling, ndarray
 from mxfront._faces import in_mode, like
 from mxfront._modes import modes
 from mxfront.context import Context
@@ -105,3 +105,6 @@ def _brief_print_list(lst: Iterable[Any], limit: int = 7) -> str:
     if len(quoted) > limit:
         quoted[limit // 2 : -limit // 2] = ["..."]
     return ", ".join(quoted)
+
+
+_pickling.publish(globals())

@@ -1,5 +1,6 @@
 """Graphs that can be looked into, annotated, rewritten and called. See docs/graphs.md."""
 
+from mxfront import _pickling
 from mxfront.graph._builtin_passes import (
     eliminate_common_subexpressions,
     eliminate_dead_code,
@@ -50,3 +51,5 @@ __all__ = [
     "rule",
     "run_passes",
 ]
+
+_pickling.publish(globals())

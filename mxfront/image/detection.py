@@ -1,5 +1,6 @@
 """Augmenters and an iterator for object detection, under MXNet's import path."""
 
+from mxfront import _pickling
 from mxfront.image._box_augmenters import (
     CreateDetAugmenter,
     CreateMultiRandCropAugmenter,
@@ -23,3 +24,5 @@ __all__ = [
     "DetRandomSelectAug",
     "ImageDetIter",
 ]
+
+_pickling.publish(globals())

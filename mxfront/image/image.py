@@ -1,5 +1,6 @@
 """Functions on pictures, augmenters and `ImageIter`, under MXNet's import path."""
 
+from mxfront import _pickling
 from mxfront.image._augmenters import (
     Augmenter,
     BrightnessJitterAug,
@@ -37,7 +38,7 @@ from mxfront.image._geometry import (
     resize_short,
     scale_down,
 )
-from mxfront.image._iterator import ImageIter
+from mxfront.image._iterator import ImageIter, _Records
 
 __all__ = [
     "Augmenter",
@@ -74,3 +75,5 @@ __all__ = [
     "resize_short",
     "scale_down",
 ]
+
+_pickling.publish(globals(), _Records)

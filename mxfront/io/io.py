@@ -2,6 +2,7 @@
 
 from typing import Any, NoReturn
 
+from mxfront import _pickling
 from mxfront.base import MXNetError
 from mxfront.io._arrays import NDArrayIter
 from mxfront.io._boxes import ImageDetRecordIter
@@ -41,3 +42,6 @@ __all__ = [
 def LibSVMIter(**kwargs: Any) -> NoReturn:
     """Refuse: its batches would be sparse."""
     raise MXNetError("LibSVMIter gives sparse batches, and sparse storage is not supported")
+
+
+_pickling.publish(globals())

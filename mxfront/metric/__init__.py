@@ -1,5 +1,6 @@
 """Running measures of how good a model's predictions are."""
 
+from mxfront import _pickling
 from mxfront import ndarray as ndarray  # GluonCV imports it from here.
 from mxfront.metric._base import (
     CompositeEvalMetric,
@@ -24,7 +25,7 @@ from mxfront.metric._means import (
     TopKAccuracy,
     Torch,
 )
-from mxfront.metric._pooled import F1, MCC, PCC, PearsonCorrelation
+from mxfront.metric._pooled import F1, MCC, PCC, PearsonCorrelation, _Moments, _Tally
 
 __all__ = [
     "F1",
@@ -51,3 +52,6 @@ __all__ = [
     "np",
     "register",
 ]
+
+np.__qualname__ = "np"
+_pickling.publish(globals(), _Moments, _Tally)

@@ -28,6 +28,8 @@ class FeedForward:
     that is cut into batches of `numpy_batch_size`. `epoch_size` counts batches.
     """
 
+    __module__ = "mxfront.model"
+
     def __init__(
         self,
         symbol: Any,

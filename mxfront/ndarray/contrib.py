@@ -2,6 +2,7 @@
 
 import typing as _typing
 
+from mxfront import _pickling
 from mxfront.ndarray._calls import array_function as _array_function
 from mxfront.ndarray._control import cond as cond
 from mxfront.ndarray._control import foreach as foreach
@@ -24,3 +25,5 @@ if _typing.TYPE_CHECKING:
     from mxfront.ndarray._stubs.contrib import *  # noqa: F403
 else:
     __getattr__, __dir__ = _namespace(globals(), _array_function, "_contrib_")
+
+_pickling.publish(globals())

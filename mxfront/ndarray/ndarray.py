@@ -1,5 +1,6 @@
 """The array class and the functions that are more than one operator, under MXNet's import path."""
 
+from mxfront import _pickling
 from mxfront._dtypes import DTYPES as _DTYPES
 from mxfront.ndarray._array import NDArray
 from mxfront.ndarray._cached_op import CachedOp
@@ -86,3 +87,5 @@ __all__ = [
 # Private in MXNet, but model converters read them to decode a variable's `__dtype__`.
 _DTYPE_MX_TO_NP = {-1: None, **dict(enumerate(_DTYPES))}
 _DTYPE_NP_TO_MX = {dtype: code for code, dtype in _DTYPE_MX_TO_NP.items()}
+
+_pickling.publish(globals())

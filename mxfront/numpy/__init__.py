@@ -6,6 +6,7 @@ its functions wrapped to take and give our arrays, with no gradient.
 
 import numpy as _numpy
 
+from mxfront import _pickling
 from mxfront.numpy import _internal as _internal
 from mxfront.numpy import _protocols as _protocols
 from mxfront.numpy import linalg as linalg
@@ -42,3 +43,6 @@ __all__ = [name for name in sorted({*globals(), *_borrowed}) if not name.startsw
 
 def __dir__() -> list[str]:
     return sorted({*globals(), *__all__})
+
+
+_pickling.publish(globals())

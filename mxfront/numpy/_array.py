@@ -139,7 +139,7 @@ class ndarray(Methods, NDArray):  # type: ignore[misc]
         if self.size:
             raise MXNetError("a pickle cannot replace an existing array")
         values = state["values"] if "values" in state else read_record(state["handle"], "a pickle")
-        array.initialize(self, _owned(values), FACE, cpu())
+        array.initialize(self, _owned(values), self._face, cpu())
 
     def __copy__(self) -> Any:
         return array.wrap(self._view.copy(), self._face, self._context)

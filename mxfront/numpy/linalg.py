@@ -12,8 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
+from mxfront import _pickling
 from mxfront.numpy._array import NUMBERS, cast, from_values
 from mxfront.numpy._decompositions import *  # noqa: F403
+from mxfront.numpy._decompositions import EigResult, QRResult, SVDResult
 from mxfront.numpy._fallback import borrowed_from
 from mxfront.numpy._function import F, Tensor, Tensors, function
 from mxfront.numpy._matrices import MatrixError, computed, lapack_operands
@@ -165,3 +167,5 @@ def multi_dot(arrays: Tensors, *, out: Any = None) -> Any:
 
 
 __getattr__ = borrowed_from(np.linalg, globals())
+
+_pickling.publish(globals(), EigResult, QRResult, SVDResult)

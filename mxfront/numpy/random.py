@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from mxfront import _pickling
 from mxfront._modes import modes
 from mxfront.ndarray import NDArray
 from mxfront.numpy._array import NUMBERS, asarray, cast, dtype_of, from_values
@@ -153,3 +154,6 @@ def __getattr__(name: str) -> Any:
     if name in ("default_rng", "Generator", "RandomState"):
         return getattr(np.random, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+_pickling.publish(globals())

@@ -3,6 +3,7 @@
 from importlib import import_module as _import_module
 from typing import Any as _Any
 
+from mxfront import _pickling
 from mxfront._numpy_mode import is_np_array as is_np_array
 from mxfront._numpy_mode import is_np_shape as is_np_shape
 from mxfront._numpy_mode import reset_np as reset_np
@@ -38,3 +39,6 @@ def __getattr__(name: str) -> _Any:
 
 def __dir__() -> list[str]:
     return sorted({*globals(), *_CORE_NAMES, *_SUBMODULES})
+
+
+_pickling.publish(globals())

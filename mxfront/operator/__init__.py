@@ -1,5 +1,6 @@
 """Users' operators: MXNet's `CustomOp`, and `op`, which adds a row to the table itself."""
 
+from mxfront import _pickling
 from mxfront.operator._custom import CustomOp, CustomOpProp, register
 from mxfront.operator._legacy import NDArrayOp, NumpyOp, PythonOp
 from mxfront.operator._table import (
@@ -21,3 +22,5 @@ __all__ = [
     "op",
     "register",
 ]
+
+_pickling.publish(globals())

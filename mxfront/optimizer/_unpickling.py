@@ -24,6 +24,7 @@ from typing import Any
 
 import numpy as np
 
+from mxfront._pickling import path_now
 from mxfront.base import MXNetError
 from mxfront.context import Context
 from mxfront.formats.files import impostor
@@ -32,7 +33,7 @@ from mxfront.ndarray import NDArray
 from mxfront.optimizer._base import Optimizer
 
 # An optimizer may hold parts of the model, as all did in MXNet's earlier releases.
-_UNWANTED = ("mxfront.gluon", "mxfront.initializer", "mxfront.symbol", "mxfront.numpy._symbol")
+_UNWANTED = ("mxfront.gluon", "mxfront.initializer", "mxfront.symbol")
 
 _LIBRARIES = tuple(map(sysconfig.get_path, ("stdlib", "platstdlib", "purelib", "platlib")))
 
@@ -188,7 +189,7 @@ class _Unpickler(pickle.Unpickler):
         return copy.deepcopy(self.load(), self._real)
 
     def find_class(self, module: str, name: str) -> Any:
-        path = _path(module, name)
+        path = _path(*path_now(module, name))
         if path == "builtins.getattr":
             return self._stand_in(None, self._member)
         if path in _MAKERS:

@@ -1,5 +1,6 @@
 """The optimizers, under the import path that MXNet gives them."""
 
+from mxfront import _pickling
 from mxfront.optimizer._adaptive import (
     FTML,
     LAMB,
@@ -45,5 +46,6 @@ for _class in (
     *(DCASGD, LARS, LBSGD, NAG, SGD, SGLD, Signum, Test, ccSGD),
     *(FTML, LAMB, AdaDelta, AdaGrad, Adam, Adamax, Ftrl, Nadam, RMSProp),
 ):
-    register(_class).__module__ = __name__  # Saved states name their classes by this path.
-Optimizer.__module__ = Updater.__module__ = __name__
+    register(_class)
+
+_pickling.publish(globals())

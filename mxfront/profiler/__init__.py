@@ -3,6 +3,7 @@
 To learn how a whole program's time divides among the layers, run `mxfront profile` instead.
 """
 
+from mxfront import _pickling
 from mxfront.profiler._control import (
     dump,
     dump_profile,
@@ -33,3 +34,5 @@ __all__ = [
     "set_config",
     "set_state",
 ]
+
+_pickling.publish(globals())

@@ -1,5 +1,6 @@
 """Symbolic recurrent cells, under MXNet's import path."""
 
+from mxfront import _pickling
 from mxfront.rnn._base import BaseRNNCell, RNNParams
 from mxfront.rnn._cells import GRUCell, LSTMCell, RNNCell
 from mxfront.rnn._containers import BidirectionalCell, SequentialRNNCell
@@ -25,3 +26,5 @@ __all__ = [
     "SequentialRNNCell",
     "ZoneoutCell",
 ]
+
+_pickling.publish(globals())

@@ -2,6 +2,7 @@
 
 import typing as _typing
 
+from mxfront import _pickling
 from mxfront.ops.namespaces import namespace as _namespace
 from mxfront.symbol._calls import symbol_function as _symbol_function
 from mxfront.symbol._control import cond as cond
@@ -15,3 +16,5 @@ if _typing.TYPE_CHECKING:
     from mxfront.symbol._stubs.contrib import *  # noqa: F403
 else:
     __getattr__, __dir__ = _namespace(globals(), _symbol_function, "_contrib_")
+
+_pickling.publish(globals())

@@ -1,5 +1,6 @@
 """The symbol class and the functions that are more than one operator, under MXNet's import path."""
 
+from mxfront import _pickling
 from mxfront.symbol._functions import (
     Group,
     Variable,
@@ -43,3 +44,5 @@ __all__ = [
     "var",
     "zeros",
 ]
+
+_pickling.publish(globals())

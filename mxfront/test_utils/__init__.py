@@ -1,5 +1,6 @@
 """Helpers for testing programs that use arrays and symbols."""
 
+from mxfront import _pickling
 from mxfront.test_utils._arrays import (
     assign_each,
     assign_each2,
@@ -143,3 +144,5 @@ __all__ = [
     "var_check",
     "verify_generator",
 ]
+
+_pickling.publish(globals())

@@ -5,6 +5,7 @@ from functools import partial
 from multiprocessing.reduction import ForkingPickler as ForkingPickler
 from typing import Any
 
+from mxfront import _pickling
 from mxfront.context import cpu_pinned
 from mxfront.gluon.data._batches import (
     Batchify,
@@ -129,3 +130,6 @@ def _batch_sampler(
     elif shuffle:
         raise ValueError("a sampler decides the order, so it cannot go with shuffle=True")
     return BatchSampler(sampler, batch_size, last_batch or "keep")
+
+
+_pickling.publish(globals())

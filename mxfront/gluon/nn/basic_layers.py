@@ -1,5 +1,6 @@
 """Containers, dense layers and normalisations, under MXNet's import path."""
 
+from mxfront import _pickling
 from mxfront.gluon.block import Block as Block
 from mxfront.gluon.block import HybridBlock as HybridBlock
 from mxfront.gluon.nn._containers import HybridSequential, Sequential
@@ -12,7 +13,14 @@ from mxfront.gluon.nn._normalization import (
     LayerNorm,
 )
 from mxfront.gluon.nn._normalization import _BatchNorm as _BatchNorm
-from mxfront.gluon.nn._simple import Dropout, Embedding, Flatten, HybridLambda, Lambda
+from mxfront.gluon.nn._simple import (
+    Dropout,
+    Embedding,
+    Flatten,
+    HybridLambda,
+    Lambda,
+    _call_operator,
+)
 from mxfront.gluon.nn.activations import Activation as Activation
 
 __all__ = [
@@ -30,3 +38,5 @@ __all__ = [
     "LayerNorm",
     "Sequential",
 ]
+
+_pickling.publish(globals(), _call_operator)

@@ -1,5 +1,6 @@
 """Convolution and pooling layers, under MXNet's import path."""
 
+from mxfront import _pickling
 from mxfront.gluon.nn._convolution import (
     Conv1D,
     Conv1DTranspose,
@@ -48,3 +49,5 @@ __all__ = [
     "MaxPool3D",
     "ReflectionPad2D",
 ]
+
+_pickling.publish(globals())

@@ -14,6 +14,8 @@ class Convolutions:
     `sample` is the shape of the input without its batch axis, which is the first of `layout`.
     """
 
+    __module__ = "mxfront.gluon.contrib.rnn.conv_rnn_cell"
+
     def __init__(
         self,
         sample: Sequence[int],

@@ -1,5 +1,6 @@
 """Recurrent cells, under MXNet's import path, with the private helpers that libraries import."""
 
+from mxfront import _pickling
 from mxfront.gluon.parameter import tensor_types  # noqa: F401
 from mxfront.gluon.rnn import _containers, _sequences
 from mxfront.gluon.rnn._base import HybridRecurrentCell, RecurrentCell
@@ -32,3 +33,5 @@ _format_sequence = _sequences.format_sequence
 _get_begin_state = _sequences.get_begin_state
 _mask_sequence_variable_length = _sequences.mask_sequence
 _reverse_sequences = _sequences.reverse_steps
+
+_pickling.publish(globals())

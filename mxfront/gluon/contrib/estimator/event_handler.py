@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from mxfront import metric
+from mxfront import _pickling, metric
 from mxfront.gluon.contrib.estimator._events import (
     BatchBegin,
     BatchEnd,
@@ -154,3 +154,6 @@ class LoggingHandler(Counting, TrainEnd, EpochBegin, BatchBegin):
     def _report(self, estimator: Any, place: str, since: float) -> None:
         values = "".join(", {}: {:.4f}".format(*each.get()) for each in self.metrics)
         estimator.logger.info("%s %.3fs%s", place, time.monotonic() - since, values)
+
+
+_pickling.publish(globals())

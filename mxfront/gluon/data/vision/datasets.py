@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from mxfront import image, recordio
+from mxfront import _pickling, image, recordio
 from mxfront.base import MXNetError
 from mxfront.formats.files import local
 from mxfront.gluon.data.dataset import Dataset, RecordFileDataset
@@ -97,3 +97,6 @@ def _listing(folder: str, wanted: Callable[[str], bool], kind: str) -> list[str]
         else:
             warnings.warn(f"{path} is left out: expected {kind}", stacklevel=2)
     return paths
+
+
+_pickling.publish(globals())
