@@ -17,7 +17,6 @@ class Modes(threading.local):
     tracing = False  # Symbols stand for the arrays of a block, which must get the eager result.
     np_shape = False  # In a shape that a user gives, 0 and () are real, and -1 is unknown.
     np_array = False  # Gluon makes arrays of `mx.np`.
-    in_layer = False  # A built-in layer is at work on views of `mx.np`'s arrays or symbols.
     rule_face: Any = None  # While gradient rules run: the face of what is being differentiated.
 
 

@@ -5,14 +5,12 @@ import re
 import warnings
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import Any, Self
 
 from numpy.typing import DTypeLike
 
-from mxfront._modes import modes
 from mxfront.formats import files
-from mxfront.gluon import _architecture, _numpy_calls, _summary, _weights
+from mxfront.gluon import _architecture, _summary, _weights
 from mxfront.gluon._hooks import HookHandle
 from mxfront.gluon._naming import NameScope
 from mxfront.gluon._parameter import Contexts, Parameter
@@ -230,8 +228,6 @@ class Block:
 
     def __call__(self, *args: Any) -> Any:
         """Call `forward`, and the hooks around it."""
-        if modes.in_layer:
-            return _numpy_calls.call_child(partial(Block.__call__, self), args)
         if self._forward_pre_hooks:
             for hook in list(self._forward_pre_hooks.values()):
                 hook(self, args)

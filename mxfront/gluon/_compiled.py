@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from mxfront._accel import array
 from mxfront._faces import as_face, is_numpy
 from mxfront._modes import switched
 from mxfront.context import Context
@@ -62,6 +63,8 @@ class Compiled:
         """Return the graph's outputs as the kind of array that the caller expects."""
         if not self._is_numpy:
             return outputs
+        if (face := next(tensors_in(arguments))._face).strided_views:  # That of `mx.array_api`.
+            return [array.reface(each, face) for each in outputs]
         numpy = self._gives_numpy
         if numpy is None:
             numpy = any(map(is_numpy, tensors_in(arguments)))

@@ -9,12 +9,12 @@ from typing import Any
 from numpy.typing import DTypeLike
 
 from mxfront import model, ndarray, symbol
-from mxfront._faces import is_numpy, like, working_face
+from mxfront._faces import as_face, is_numpy, like, working_face
 from mxfront._locks import fork_safe_lock
 from mxfront._modes import modes, switched
 from mxfront._numpy_mode import np_shape
 from mxfront.context import Context
-from mxfront.gluon import _nesting, _numpy_calls, _watching
+from mxfront.gluon import _nesting, _watching
 from mxfront.gluon._block import Block
 from mxfront.gluon._compiled import Compiled, OpHook
 from mxfront.gluon._parameter import DeferredInitializationError, Parameter
@@ -38,6 +38,7 @@ class HybridBlock(Block):
     """A block whose `hybrid_forward(F, x, ...)` works with `F` as `mx.nd` and as `mx.sym`.
 
     After `hybridize()`, the first call traces it to a graph, and every call runs that graph.
+    An operator's result has the dialect of its first input, so one layer serves `mx.np` too.
     """
 
     # What the graph rests on. A copy has None, since its graph was traced on other objects.
@@ -180,11 +181,8 @@ class HybridBlock(Block):
             modes.tracing = earlier
 
     def _on_symbols(self, args: Sequence[Any]) -> Any:
-        variables = {name: parameter.var() for name, parameter in self._reg_params.items()}
-        if any(map(is_numpy, _nesting.tensors_in(args))):
-            variables = _numpy_calls.prepared(self, variables)
-        else:
-            variables = {name: each.as_nd_ndarray() for name, each in variables.items()}
+        numpy = any(map(is_numpy, _nesting.tensors_in(args)))
+        variables = {name: as_face(each.var(), numpy) for name, each in self._reg_params.items()}
         with self.name_scope():
             return self.hybrid_forward(symbol, *args, **variables)
 
@@ -262,7 +260,7 @@ class HybridBlock(Block):
         first = x if not args and isinstance(x, NDArray) else _first_tensor((x, *args))
         if isinstance(first, Symbol):
             return self._on_symbols((x, *args))
-        if self._active and (type(first) is NDArray or self._has_graph_for(first)):
+        if self._active and self._has_graph_for(first):
             return self._call_cached_op(x, *args)
         context, own = first._context, self._reg_params
         try:
@@ -271,15 +269,15 @@ class HybridBlock(Block):
             self._complete([*self.params.values(), *own.values()], (x, *args))
             arrays = {name: parameter.data(context) for name, parameter in own.items()}
         if type(first) is not NDArray and is_numpy(first):
-            arrays = _numpy_calls.prepared(self, arrays)
-            return _numpy_calls.checked(self.hybrid_forward(ndarray, x, *args, **arrays))
+            arrays = {name: a if is_numpy(a) else a.as_np_ndarray() for name, a in arrays.items()}
+            return _of_one_dialect(self.hybrid_forward(ndarray, x, *args, **arrays))
         return self.hybrid_forward(ndarray, x, *args, **arrays)
 
     def _has_graph_for(self, x: NDArray) -> bool:
         """No symbols follow the rules of `mx.array_api`, which only the user's code can observe."""
-        compiled = self._cached_op
         if not x._face.strided_views:
             return True
+        compiled = self._cached_op
         if compiled and self._traced_only_layers and not broken(compiled.assumptions):
             return True
         return not _watching.has_users_code(self)
@@ -297,6 +295,14 @@ def _first_tensor(args: Sequence[Any]) -> NDArray | Symbol:
     if len({isinstance(each, Symbol) for each in tensors}) > 1:
         raise ValueError("a block's inputs must be all arrays or all symbols, not some of each")
     return tensors[0]
+
+
+def _of_one_dialect(outputs: Any) -> Any:
+    """Return a block's outputs, unless in NumPy mode they mix dialects, as no graph's can."""
+    several = isinstance(outputs, list | tuple)
+    if several and modes.np_array and len(set(map(is_numpy, _nesting.tensors_in(outputs)))) > 1:
+        raise TypeError("expected a block to give arrays of mx.np or of mx.nd, got some of each")
+    return outputs
 
 
 def _sole_context(arrays: Sequence[NDArray]) -> Context:

@@ -368,7 +368,7 @@ class SDMLLoss(Loss):
         self.smoothing_parameter = smoothing_parameter
 
     def hybrid_forward(self, F: Any, x1: Any, x2: Any) -> Any:
-        differences = F.broadcast_sub(x1.expand_dims(1), x2.expand_dims(0))
+        differences = F.broadcast_sub(F.expand_dims(x1, 1), F.expand_dims(x2, 0))
         logs = F.log_softmax(-F.sum(F.square(differences), axis=2), axis=1)
         own = F.diag(F.diag(F.ones_like(logs)))  # The identity, at a size that a graph cannot name.
         others = F.broadcast_div(1 - own, F.sum(1 - own, axis=1, keepdims=True))

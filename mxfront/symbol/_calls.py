@@ -50,7 +50,10 @@ def _all_inputs(op: Operator, args: Sequence[Any]) -> bool:
 def compose(
     op: Operator, hint: str, loose: Sequence[Any], named: dict[str, Any], given: dict[str, Any]
 ) -> Any:
-    """Return the symbol of a new node. `named` and `given` are used up."""
+    """Return the symbol of a new node. `named` and `given` are used up.
+
+    As an array does, the result has the dialect of the first input.
+    """
     name, attr = given.pop("name", None), given.pop("attr", None)
     if given.pop("out", None) is not None:
         raise TypeError(f"{op.name}: a symbol cannot be written to out")
@@ -62,6 +65,7 @@ def compose(
 
     if named:
         loose = [*(named.pop(role) for role in op.inputs if op.variadic and role in named), *loose]
+    kind = type(loose[0]) if loose else next(map(type, named.values()), _Symbol)
     inputs = [sole_output(operation, symbol) for symbol in loose]
     if named or len(inputs) != operation.arity:
         roles = operation.declared_inputs or operation.input_names(len(inputs) + len(named))
@@ -81,8 +85,8 @@ def compose(
         set_initializers(operation, inputs)
     node = Node(operation, tuple(inputs), name)
     if operation.num_visible == 1:
-        return _Symbol(((node, 0),))
-    return _Symbol(tuple([(node, output) for output in range(operation.num_visible)]))
+        return kind(((node, 0),))
+    return kind(tuple([(node, output) for output in range(operation.num_visible)]))
 
 
 def sole_output(operation: Operation, symbol: Any) -> Entry:

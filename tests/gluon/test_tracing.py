@@ -127,6 +127,7 @@ def test_layers_take_a_strided_view_and_export(tmp_path):
     got = net(array_api.asarray(x)[::-1, ::2])
     net.export(tmp_path / "net")
     net.hybridize(False)
+    assert type(got) is type(net(array_api.asarray(x[:, ::2]))) is array_api.Array
     np.testing.assert_allclose(got.asnumpy(), net(nd.array(x[::-1, ::2])).asnumpy(), 1e-5, 1e-6)
 
 

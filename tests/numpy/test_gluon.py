@@ -1,6 +1,8 @@
 """Gluon on `mx.np`. The same block on `mx.nd`, which other tests check, gives the answers."""
 
 import pickle
+import subprocess
+import sys
 
 import numpy
 import pytest
@@ -78,6 +80,10 @@ BLOCKS = {
     "CTCLoss": (loss.CTCLoss, [(2, 5, 3), (2, 1)]),
     "TripletLoss": (loss.TripletLoss, TABLE * 3),
     "CosineEmbeddingLoss": (loss.CosineEmbeddingLoss, [*TABLE * 2, (3,)]),
+    "SDMLLoss": (loss.SDMLLoss, TABLE * 2),
+    "the full PoissonNLLLoss": (lambda: loss.PoissonNLLLoss(compute_full=True), TABLE * 2),
+    "ModulatedDeformable": (lambda: contrib.cnn.ModulatedDeformableConvolution(2), PICTURE),
+    "BasicBlockV2": (lambda: gluon.model_zoo.vision.BasicBlockV2(4, 1, in_channels=4), PICTURE),
 }
 for name in """BatchNorm InstanceNorm LayerNorm GroupNorm MaxPool2D AvgPool2D GlobalAvgPool2D
 Flatten PReLU ELU SELU GELU Swish""".split():  # noqa: SIM905
@@ -113,6 +119,58 @@ def test_blocks(name, hybridize):
     results = trained(*BLOCKS[name], np.array, hybridize)
     npx.reset_np()
     assert_alike(results, trained(*BLOCKS[name], mx.nd.array, hybridize))
+
+
+def test_no_class_changes():
+    program = """
+import mxfront as mx
+from mxfront.gluon import Block, loss, nn, rnn
+def family(cls):
+    return [cls, *(each for sub in cls.__subclasses__() for each in family(sub))]
+before = {cls: dict(vars(cls)) for cls in family(Block)}
+mx.npx.set_np()
+x = mx.np.ones((2, 3, 4))
+for hybridize in (False, True):
+    dense, layer, cell, cost = blocks = nn.Dense(2), rnn.GRU(2), rnn.LSTMCell(2), loss.L2Loss()
+    for block in blocks:
+        block.initialize()
+        block.hybridize(hybridize)
+    dense(x), layer(x), cell.unroll(3, x), cost(x, x)
+assert before == {cls: dict(vars(cls)) for cls in before}
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)  # No other test has used them.
+
+
+class Unrolled(gluon.HybridBlock):
+    def __init__(self, cell):
+        super().__init__()
+        self.cell = cell
+
+    def hybrid_forward(self, F, x):
+        return self.cell.unroll(2, x, merge_outputs=True)
+
+
+@pytest.mark.parametrize(
+    ("make", "shape"),
+    [
+        (lambda: rnn.GRUCell(2), (3, 2, 4)),
+        (lambda: contrib.rnn.LSTMPCell(3, 2), (3, 2, 4)),
+        (lambda: contrib.rnn.Conv1DGRUCell((2, 4), 2, 1, 3), (3, 2, 2, 4)),
+        (lambda: contrib.rnn.VariationalDropoutCell(rnn.RNNCell(2)), (3, 2, 4)),
+    ],
+)
+def test_a_graph_finds_the_batch_size_of_the_first_states(make, shape):
+    results = trained(lambda: Unrolled(make()), [shape], np.array, True)
+    npx.reset_np()
+    assert_alike(results, trained(lambda: Unrolled(make()), [shape], mx.nd.array, True))
+
+
+@pytest.mark.parametrize("hybridize", [False, True])
+def test_an_operator_gives_the_dialect_of_its_first_input(hybridize):
+    block = nn.HybridLambda(lambda F, x: F.relu(data=x) > F.sum(x, axis=0))
+    block.hybridize(hybridize)
+    result = block(np.array([[1, -1], [-2, 3]]))
+    assert (result.dtype, result.tolist()) == (bool, [[True, False], [True, True]])
 
 
 @pytest.mark.parametrize("hybridize", [False, True])

@@ -59,7 +59,5 @@ class Sequential(_Sequence):
 class HybridSequential(_Sequence, HybridBlock):
     """A `Sequential` that can be hybridized as a whole."""
 
-    _only_delegates = True
-
     def hybrid_forward(self, F: Any, x: Any) -> Any:
         return self._chain(x)

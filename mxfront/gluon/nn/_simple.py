@@ -7,10 +7,9 @@ from typing import Any
 from numpy.typing import DTypeLike
 
 from mxfront import ndarray, symbol
-from mxfront._faces import is_numpy, like
+from mxfront._faces import is_numpy
 from mxfront._modes import modes
 from mxfront.base import MXNetError
-from mxfront.gluon._nesting import nested
 from mxfront.gluon.block import Block, HybridBlock
 
 
@@ -111,8 +110,6 @@ class Lambda(Block):
 class HybridLambda(HybridBlock):
     """Calls `function(F, x, ...)`, or the operator of that name."""
 
-    _only_delegates = True
-
     def __init__(self, function: str | Callable[..., Any], prefix: str | None = None) -> None:
         super().__init__(prefix=prefix)
         self._func_name = _function_name(function, ndarray, symbol)
@@ -126,7 +123,7 @@ class HybridLambda(HybridBlock):
 
 
 def _call_operator(name: str, F: Any, *args: Any) -> Any:
-    return nested(partial(like, model=args[0]), _operator(F, name, is_numpy(args[0]))(*args))
+    return _operator(F, name, is_numpy(args[0]))(*args)
 
 
 def _operator(F: Any, name: str, numpy: bool) -> Any:

@@ -4,11 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from mxfront import autograd, ndarray
-from mxfront._faces import is_numpy
-from mxfront.gluon._numpy_calls import prepared, serving_numpy
 from mxfront.gluon.block import Block, HybridBlock
 from mxfront.gluon.parameter import ParameterDict
 from mxfront.gluon.rnn import _sequences, _steps
+from mxfront.ndarray import NDArray
 
 StateInfo = list[dict[str, Any]]
 
@@ -47,7 +46,6 @@ class RecurrentCell(Block):
         """Return the states before the first step, made by `func(shape=..., **kwargs)`."""
         return _sequences.new_states(self, self.state_info(batch_size), func, kwargs)
 
-    @serving_numpy
     def unroll(
         self,
         length: int,
@@ -93,13 +91,6 @@ class RecurrentCell(Block):
 class HybridRecurrentCell(RecurrentCell, HybridBlock):
     """A cell whose step is a `hybrid_forward(F, inputs, states)`, so that it can run as a graph."""
 
-    def _call_cached_op(self, *args: Any) -> Any:
+    def _has_graph_for(self, x: NDArray) -> bool:
         # The graph of a single step would forget masks and outputs, which matter in training.
-        if autograd.is_training() and self._any_remembers():
-            self._complete(list(self._reg_params.values()), args)
-            context = _sequences.first(args[0]).context
-            own = {name: each.data(context) for name, each in self._reg_params.items()}
-            if is_numpy(_sequences.first(args[0])):
-                own = prepared(self, own)
-            return self.hybrid_forward(ndarray, *args, **own)
-        return super()._call_cached_op(*args)
+        return not (autograd.is_training() and self._any_remembers()) and super()._has_graph_for(x)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from typing import Any
 
-from mxfront.gluon._numpy_calls import serving_numpy
 from mxfront.gluon.rnn import _sequences
 from mxfront.gluon.rnn._base import HybridRecurrentCell, RecurrentCell, StateInfo
 
@@ -56,7 +55,6 @@ class _Stack(_Group):
             raise AssertionError("a stack that holds a BidirectionalCell can only be unrolled")
         return _sequences.step_stack(self._shares(states), inputs)
 
-    @serving_numpy
     def unroll(
         self,
         length: int,
@@ -106,7 +104,6 @@ class BidirectionalCell(_Group, HybridRecurrentCell):
         forward, backward = self._children.values()
         return f"{type(self).__name__}({forward=}, {backward=})"
 
-    @serving_numpy
     def unroll(
         self,
         length: int,

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 from mxfront import symbol
-from mxfront.gluon._numpy_calls import serving_numpy
 from mxfront.gluon.parameter import ParameterDict
 from mxfront.gluon.rnn import _sequences, _steps
 from mxfront.gluon.rnn._base import HybridRecurrentCell, RecurrentCell, StateInfo
@@ -38,7 +37,6 @@ class DropoutCell(HybridRecurrentCell):
             inputs = F.Dropout(inputs, p=self._rate, axes=self._axes, name=f"t{self._counter}_fwd")
         return inputs, states
 
-    @serving_numpy
     def unroll(
         self,
         length: int,
@@ -134,7 +132,6 @@ class ResidualCell(ModifierCell):
         output, states = self.base_cell(inputs, states)
         return F.elemwise_add(output, inputs, name=f"t{self._counter}_fwd"), states
 
-    @serving_numpy
     def unroll(
         self,
         length: int,

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from operator import methodcaller
 from typing import Any
 
 from mxfront import ndarray, symbol
-from mxfront._faces import in_mode
+from mxfront._faces import in_mode, is_numpy
 from mxfront._modes import modes
 from mxfront.gluon._nesting import nested
 from mxfront.ndarray import NDArray
@@ -85,8 +86,10 @@ def get_begin_state(cell: Any, F: Any, begin_state: Any, inputs: Any, batch_size
     """Return `begin_state` or, for None, the cell's zero states on the context of `inputs`."""
     if begin_state is not None:
         return begin_state
-    with first(inputs).context if F is ndarray else nullcontext():
-        return cell.begin_state(func=F.zeros, batch_size=batch_size)
+    model = first(inputs)
+    with model.context if F is ndarray else nullcontext():
+        states = cell.begin_state(func=F.zeros, batch_size=batch_size)
+    return nested(methodcaller("as_np_ndarray"), states) if is_numpy(model) else states
 
 
 def mask_sequence(

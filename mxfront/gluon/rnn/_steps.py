@@ -7,6 +7,8 @@ rule turns the two projections into the next states. The first state is the outp
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from mxfront._faces import is_numpy
+
 Activation = str | Callable[..., Any]
 Spelling = Mapping[str, str | None]
 
@@ -41,11 +43,12 @@ class Step(NamedTuple):
 
     def add(self, label: str, a: Any, b: Any) -> Any:
         name = self.name(label)
-        return self.F.elemwise_add(a, b, name=name) if name else a + b
+        # The `+` of `mx.np` broadcasts, so inference would not find the states' batch size.
+        return self.F.elemwise_add(a, b, name=name) if name or is_numpy(a) else a + b
 
     def multiply(self, label: str, a: Any, b: Any) -> Any:
         name = self.name(label)
-        return self.F.elemwise_mul(a, b, name=name) if name else a * b
+        return self.F.elemwise_mul(a, b, name=name) if name or is_numpy(a) else a * b
 
     def complement(self, label: str, x: Any) -> Any:
         if not (name := self.name(label)):

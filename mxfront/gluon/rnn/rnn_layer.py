@@ -131,7 +131,8 @@ class _RNNLayer(HybridBlock):
 
         inputs = time_first(inputs)
         names = sorted(self._reg_params, key=lambda name: name.endswith("bias"))
-        packed = F._internal._rnn_param_concat(*[kwargs[n].reshape(-1) for n in names], dim=0)
+        flat = [kwargs[name].as_nd_ndarray().reshape(-1) for name in names]  # `mx.np` would copy.
+        packed = F._internal._rnn_param_concat(*flat, dim=0)
         options = {"mode": self._mode, "state_size": self._hidden_size, "p": self._dropout}
         options |= {"num_layers": self._num_layers, "bidirectional": self._dir == 2}
         options |= {"projection_size": self._projection_size, **self._clipping}

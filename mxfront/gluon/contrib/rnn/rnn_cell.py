@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from mxfront.gluon._numpy_calls import serving_numpy
 from mxfront.gluon.parameter import ParameterDict
 from mxfront.gluon.rnn import _sequences, _steps
 from mxfront.gluon.rnn._base import RecurrentCell, StateInfo
@@ -52,7 +51,6 @@ class VariationalDropoutCell(RememberingCell):
         output, states = self.base_cell(self._dropped(F, "input", inputs, self.drop_inputs), states)
         return self._dropped(F, "output", output, self.drop_outputs), states
 
-    @serving_numpy
     def unroll(
         self,
         length: int,
