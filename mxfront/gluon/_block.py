@@ -13,8 +13,9 @@ from mxfront.formats import files
 from mxfront.gluon import _architecture, _summary, _weights
 from mxfront.gluon._hooks import HookHandle
 from mxfront.gluon._naming import NameScope
-from mxfront.gluon._parameter import Contexts, Parameter
+from mxfront.gluon._parameter import Parameter
 from mxfront.gluon._parameter_dict import ParameterDict
+from mxfront.gluon._types import Contexts, Init
 from mxfront.name import NameManager
 from mxfront.ndarray import utils
 
@@ -123,7 +124,7 @@ class Block:
 
     def initialize(
         self,
-        init: Any = None,
+        init: Init = None,
         ctx: Contexts = None,
         verbose: bool = False,
         force_reinit: bool = False,

@@ -2,33 +2,28 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mxfront._accel import array
 from mxfront._faces import as_face, is_numpy
 from mxfront._modes import switched
-from mxfront.context import Context
-from mxfront.gluon._nesting import tensors_in
-from mxfront.gluon._parameter_dict import ParameterDict
-from mxfront.ir.assumptions import Assumption
+from mxfront.gluon._nesting import ONE, flatten, regroup, tensors_in, without_trailing_nones
 from mxfront.ir.graph import Node, output_name
 from mxfront.ir.inference import uses_numpy
 from mxfront.ndarray import NDArray
-from mxfront.symbol import Symbol
 from mxfront.vm.executable import Executable
+
+if TYPE_CHECKING:
+    from mxfront.gluon._hybrid import HybridBlock
+
+_ONE_ARRAY = [ONE]
 
 
 class Compiled:
-    """Knows, for each variable of the graph, the argument or the parameter that fills it."""
+    """Knows, for each variable of a block's graph, the argument or the parameter that fills it."""
 
-    def __init__(
-        self,
-        inputs: Sequence[Symbol],
-        outputs: Symbol,
-        known: ParameterDict,
-        assumptions: Sequence[Assumption],
-        out_format: Any,
-    ) -> None:
+    def __init__(self, block: "HybridBlock") -> None:
+        (inputs, outputs), known = block._cached_graph, block.collect_params()
         names = outputs.list_inputs()
         arguments = [each.name for each in inputs]
         own = [name for name in dict.fromkeys(names) if name not in arguments]
@@ -40,45 +35,61 @@ class Compiled:
         self.parameters = [known[name] for name in own]
         position = {name: i for i, name in enumerate([*arguments, *own])}
         self._order = [position[name] for name in names]
-        # A graph that was not traced on `mx.np` gives the kind of array that it is given.
+        self._name, self._in_format = block.name, without_trailing_nones(block._in_format)
+        self._out_format, self.assumptions = block._out_format, block._assumptions or ()
+        # A graph that was not traced on `mx.np` gives the dialect that it is given.
         traced = any(map(is_numpy, [*inputs, outputs]))
         self._gives_numpy = is_numpy(outputs) if traced else None
-        self._is_numpy = (
-            traced
-            or uses_numpy(outputs._graph)
-            or any(each._holds_numpy for each in self.parameters)
-        )
+        holds_numpy = any(each._holds_numpy for each in self.parameters)
+        self._is_numpy = traced or holds_numpy or uses_numpy(outputs._graph)
         self.executable = Executable(outputs._graph)
-        self.assumptions, self.out_format = assumptions, out_format
 
-    def inputs(self, arguments: Sequence[NDArray], context: Context) -> list[NDArray]:
+    def __call__(self, args: Sequence[object], first: NDArray, hook: "OpHook | None") -> Any:
+        """Return the block's result for `args`, whose first array is `first`."""
+        outputs = self.executable(self.inputs(args, first), hook)
+        if first._face.strided_views:  # That of `mx.array_api`, which has no symbols.
+            outputs = [array.reface(each, first._face) for each in outputs]
+        elif self._is_numpy:
+            numpy = self._gives_numpy
+            if numpy is None:
+                numpy = any(map(is_numpy, tensors_in(args)))
+            outputs = [as_face(each, numpy) for each in outputs]
+        return outputs[0] if self._out_format == ONE else regroup(outputs, self._out_format)
+
+    def inputs(self, args: Sequence[object], first: NDArray) -> list[NDArray]:
         """Return an array for each variable."""
-        values = [*arguments, *[parameter.data(context) for parameter in self.parameters]]
-        if self._is_numpy or type(arguments[0]) is not NDArray:
-            numpy = self._is_numpy or is_numpy(arguments[0])
+        is_usual = len(args) == 1 and args[0] is first and self._in_format == _ONE_ARRAY
+        values, context = [first] if is_usual else self._checked(args), first._context
+        values += [parameter.data(context) for parameter in self.parameters]
+        if self._is_numpy or type(first) is not NDArray:
+            numpy = self._is_numpy or is_numpy(first)
             values = [as_face(each, numpy) for each in values]
         return [values[position] for position in self._order]
 
-    def results(self, outputs: list[NDArray], arguments: Sequence[Any]) -> list[NDArray]:
-        """Return the graph's outputs as the kind of array that the caller expects."""
-        if not self._is_numpy:
-            return outputs
-        if (face := next(tensors_in(arguments))._face).strided_views:  # That of `mx.array_api`.
-            return [array.reface(each, face) for each in outputs]
-        numpy = self._gives_numpy
-        if numpy is None:
-            numpy = any(map(is_numpy, tensors_in(arguments)))
-        return [as_face(each, numpy) for each in outputs]
+    def _checked(self, args: Sequence[object]) -> list[NDArray]:
+        """Return the arrays among arguments that are nested as the traced ones were."""
+        leaves, form = flatten(args, "inputs")
+        if (given := without_trailing_nones(form)) != self._in_format:
+            raise ValueError(
+                f"{self._name} was traced with arguments nested as {self._in_format}, but got "
+                f"{given}: call hybridize() again"
+            )
+        arrays = [each for each in leaves if each is not None]
+        context = arrays[0]._context
+        for other in arrays:
+            if other._context is not context and other._context != context:
+                raise ValueError(f"expected inputs on one context, got {context} and {other.ctx}")
+        return arrays
 
 
 @dataclass
 class OpHook:
-    """A watcher for the machine that tells a user's callback of each operator's arrays."""
+    """A watcher for the VM that tells a user's callback of each operator's arrays."""
 
-    callback: Callable[[bytes, bytes, NDArray], Any]
+    callback: Callable[[bytes, bytes, NDArray], object]
     with_inputs: bool
 
-    def __call__(self, node: Node, inputs: Sequence[Any], outputs: Sequence[Any]) -> None:
+    def __call__(self, node: Node, inputs: Sequence[NDArray], outputs: Sequence[NDArray]) -> None:
         if not node.name:  # It is inside a function.
             return
         roles = node.operation.input_names(len(inputs)) if self.with_inputs else ()

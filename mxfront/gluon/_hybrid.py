@@ -8,17 +8,18 @@ from typing import Any
 
 from numpy.typing import DTypeLike
 
-from mxfront import model, ndarray, symbol
+from mxfront import model, symbol
 from mxfront._faces import as_face, is_numpy, like, working_face
 from mxfront._locks import fork_safe_lock
 from mxfront._modes import modes, switched
 from mxfront._numpy_mode import np_shape
-from mxfront.context import Context
-from mxfront.gluon import _nesting, _watching
+from mxfront.gluon import _watching
 from mxfront.gluon._block import Block
 from mxfront.gluon._compiled import Compiled, OpHook
+from mxfront.gluon._nesting import Form, flatten, regroup, tensors_in
 from mxfront.gluon._parameter import DeferredInitializationError, Parameter
 from mxfront.gluon._parameter_dict import ParameterDict
+from mxfront.gluon._types import ND, SYM, Namespace
 from mxfront.ir.assumptions import Assumption, broken
 from mxfront.ir.inference import infer_dtypes, infer_shapes
 from mxfront.ndarray import NDArray
@@ -52,8 +53,8 @@ class HybridBlock(Block):
         self._cached_graph: Any = ()  # The input variables, and a symbol of the outputs.
         self._cached_op: Compiled | None = None
         self._assumptions = ()
-        self._in_format: Any = None
-        self._out_format: Any = None
+        self._in_format: Form | None = None
+        self._out_format: Form | None = None
         self._op_hook: OpHook | None = None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -106,9 +107,11 @@ class HybridBlock(Block):
     ) -> None:
         """Hybridize, and prepare now what the first prediction on such inputs would."""
         self.hybridize(True, backend, clear, **kwargs)
+        args = x, *args
+        first = first_tensor(args)
         with switched(recording=False, training=False):
-            compiled, inputs = self._bound((x, *args))
-            compiled.executable.prepare(inputs)
+            compiled = self._compiled(args, first)
+            compiled.executable.prepare(compiled.inputs(args, first))
 
     def cast(self, dtype: DTypeLike) -> None:
         _watching.changed(self)
@@ -123,29 +126,27 @@ class HybridBlock(Block):
         self._op_hook = OpHook(callback, monitor_all)
         super().register_op_hook(callback, monitor_all)
 
-    def infer_shape(self, *args: Any) -> None:
+    def infer_shape(self, *args: object) -> None:
         """Complete the parameters' shapes from those of the arguments."""
-        least_rank = working_face(
-            self._get_graph(*args)[1], (), _nesting.tensors_in(args)
-        ).least_rank
+        least_rank = working_face(self._get_graph(*args)[1], (), tensors_in(args)).least_rank
         with np_shape(False):  # For a parameter, 0 is unknown in either mode.
             inferred = self._inferred(partial(infer_shapes, least_rank=least_rank), "shape", args)
         for parameter, shape in inferred:
             if is_complete(shape):
                 parameter.shape = shape
 
-    def infer_type(self, *args: Any) -> None:
+    def infer_type(self, *args: object) -> None:
         """Set the parameters' dtypes from those of the arguments."""
         for parameter, dtype in self._inferred(infer_dtypes, "dtype", args):
             if dtype is not None and dtype != parameter.dtype:
                 parameter.dtype = dtype
 
     def _inferred(
-        self, infer: Callable[..., Sequence[Any]], fact: str, args: Sequence[Any]
+        self, infer: Callable[..., Sequence[Any]], fact: str, args: Sequence[object]
     ) -> list[tuple[Parameter, Any]]:
         inputs, outputs = self._get_graph(*args)
-        arrays = [each for each in _nesting.flatten(args, "inputs")[0] if each is not None]
-        known = {var.name: getattr(x, fact) for var, x in zip(inputs, arrays, strict=True)}
+        given = zip(inputs, tensors_in(args), strict=True)
+        known = {var.name: getattr(x, fact) for var, x in given}
         graph, parameters = outputs._graph, self.collect_params()
         known |= {name: getattr(p._data[0], fact) for name, p in parameters.items() if p._data}
         found = infer(graph, {node: known.get(node.name) for node in graph.inputs})
@@ -155,38 +156,38 @@ class HybridBlock(Block):
             if node.name in parameters
         ]
 
-    def _get_graph(self, *args: Any) -> Any:
+    def _get_graph(self, *args: object) -> tuple[list[Symbol], Symbol]:
         """Return `_cached_graph`, tracing the block for arguments like these if there is none."""
         with _first_call:
             if not self._cached_graph:
-                leaves, form = _nesting.flatten(args, "inputs")
-                given = [each for each in leaves if each is not None]
+                given, form = tensors_in(args), flatten(args, "inputs")[1]
                 names = ["data"] if len(given) == 1 else [f"data{i}" for i in range(len(given))]
                 inputs = list(map(like, map(symbol.var, names), given))
                 named = _watching.named_in(self)
-                result = self._traced(_nesting.regroup_outputs(inputs, form))
-                outputs, self._out_format = _nesting.flatten(result, "outputs")
+                result = self._traced(regroup(inputs, form))
+                outputs, self._out_format = flatten(result, "outputs")
                 group = symbol.Group(x for x in outputs if x is not None)
                 self._in_format, self._traced_on_numpy = form, any(map(is_numpy, given[:1]))
                 self._traced_only_layers = not _watching.has_users_code(self)
                 self._assumptions = _watching.still_assumed(self, named, group._graph)
                 self._cached_graph = inputs, group
-            return self._cached_graph
+            variables, graph = self._cached_graph
+            return variables, graph
 
-    def _traced(self, args: Sequence[Any]) -> Any:
+    def _traced(self, args: Sequence[object]) -> Any:
         earlier, modes.tracing = modes.tracing, True
         try:
             return self._on_symbols(args)
         finally:
             modes.tracing = earlier
 
-    def _on_symbols(self, args: Sequence[Any]) -> Any:
-        numpy = any(map(is_numpy, _nesting.tensors_in(args)))
+    def _on_symbols(self, args: Sequence[object]) -> Any:
+        numpy = any(map(is_numpy, tensors_in(args)))
         variables = {name: as_face(each.var(), numpy) for name, each in self._reg_params.items()}
         with self.name_scope():
-            return self.hybrid_forward(symbol, *args, **variables)
+            return self.hybrid_forward(SYM, *args, **variables)
 
-    def _complete(self, parameters: Sequence[Parameter], args: Sequence[Any]) -> None:
+    def _complete(self, parameters: Sequence[Parameter], args: Sequence[object]) -> None:
         """Make the values of parameters that were waiting for their shapes."""
         with _first_call:
             if any(each._deferred_init and not each._is_sized for each in parameters):
@@ -199,42 +200,23 @@ class HybridBlock(Block):
             for parameter in parameters:
                 parameter._finish_deferred_init()
 
-    def _compiled_anew(self, args: Sequence[Any], numpy: bool) -> Compiled:
-        with _first_call:
+    def _compiled(self, args: Sequence[object], first: NDArray) -> Compiled:
+        """Return the graph for a call, tracing the block if there is none that still holds."""
+        compiled, numpy = self._cached_op, type(first) is not NDArray and is_numpy(first)
+        is_other_dialect = self._traced_on_numpy is (not numpy)
+        if compiled and not is_other_dialect and not broken(compiled.assumptions):
+            return compiled
+        with _first_call:  # Another thread may have been first, so all is checked again.
             is_outdated = self._assumptions is None or broken(self._assumptions)
             if is_outdated or self._traced_on_numpy is (not numpy):
                 self._clear_cached_op()
-            if self._cached_op is None:  # Or else another thread has just made it.
-                inputs, outputs = self._get_graph(*args)
-                known, assumed = self.collect_params(), self._assumptions or ()
-                self._cached_op = Compiled(inputs, outputs, known, assumed, self._out_format)
+            if self._cached_op is None:
+                self._get_graph(*args)
+                compiled = Compiled(self)
+                self._complete(compiled.parameters, args)
+                compiled.inputs(args, first)  # It is kept only once all parameters have values.
+                self._cached_op = compiled
             return self._cached_op
-
-    def _bound(self, args: Sequence[Any]) -> tuple[Compiled, list[NDArray]]:
-        """Return the compiled graph, and an array for each of its variables."""
-        leaves, form = _nesting.flatten(args, "inputs")
-        arrays = [each for each in leaves if each is not None]
-        compiled, numpy = self._cached_op, type(arrays[0]) is not NDArray and is_numpy(arrays[0])
-        if compiled is None or broken(compiled.assumptions) or self._traced_on_numpy is (not numpy):
-            compiled = self._compiled_anew(args, numpy)
-        if form != self._in_format:
-            given, traced = map(_nesting.without_trailing_nones, (form, self._in_format))
-            if given != traced:
-                raise ValueError(
-                    f"{self.name} was traced with arguments nested as {traced}, but got {given}: "
-                    "call hybridize() again"
-                )
-        context = _sole_context(arrays)
-        try:
-            return compiled, compiled.inputs(arrays, context)
-        except DeferredInitializationError:
-            self._complete(compiled.parameters, args)
-            return compiled, compiled.inputs(arrays, context)
-
-    def _call_cached_op(self, *args: Any) -> Any:
-        compiled, inputs = self._bound(args)
-        outputs = compiled.results(compiled.executable(inputs, self._op_hook), args)
-        return _nesting.regroup_outputs(outputs, compiled.out_format)
 
     def export(
         self, path: str | os.PathLike[str], epoch: int = 0, remove_amp_cast: bool = True
@@ -245,7 +227,7 @@ class HybridBlock(Block):
                 "export needs a graph: call hybridize(), then the block on arrays of mx.nd or mx.np"
             )
         if broken(each for each in self._assumptions or () if each.name != _watching.MODE):
-            args = _nesting.regroup_outputs(self._cached_graph[0], self._in_format)
+            args = regroup(self._cached_graph[0], self._in_format)
             self._clear_cached_op()
             self._get_graph(*args)
         outputs, parameters = self._cached_graph[1], self.collect_params()
@@ -257,21 +239,22 @@ class HybridBlock(Block):
 
     def forward(self, x: Any, *args: Any) -> Any:
         """Call `hybrid_forward` with the parameters, or run the graph."""
-        first = x if not args and isinstance(x, NDArray) else _first_tensor((x, *args))
+        inputs = x, *args
+        first = x if not args and isinstance(x, NDArray) else first_tensor(inputs)
         if isinstance(first, Symbol):
-            return self._on_symbols((x, *args))
+            return self._on_symbols(inputs)
         if self._active and self._has_graph_for(first):
-            return self._call_cached_op(x, *args)
+            return self._compiled(inputs, first)(inputs, first, self._op_hook)
         context, own = first._context, self._reg_params
         try:
             arrays = {name: parameter.data(context) for name, parameter in own.items()}
         except DeferredInitializationError:
-            self._complete([*self.params.values(), *own.values()], (x, *args))
+            self._complete([*self.params.values(), *own.values()], inputs)
             arrays = {name: parameter.data(context) for name, parameter in own.items()}
         if type(first) is not NDArray and is_numpy(first):
             arrays = {name: a if is_numpy(a) else a.as_np_ndarray() for name, a in arrays.items()}
-            return _of_one_dialect(self.hybrid_forward(ndarray, x, *args, **arrays))
-        return self.hybrid_forward(ndarray, x, *args, **arrays)
+            return _of_one_dialect(self.hybrid_forward(ND, *inputs, **arrays))
+        return self.hybrid_forward(ND, *inputs, **arrays)
 
     def _has_graph_for(self, x: NDArray) -> bool:
         """No symbols follow the rules of `mx.array_api`, which only the user's code can observe."""
@@ -282,13 +265,14 @@ class HybridBlock(Block):
             return True
         return not _watching.has_users_code(self)
 
-    def hybrid_forward(self, F: Any, x: Any, *args: Any, **kwargs: Any) -> Any:
+    def hybrid_forward(self, F: Namespace, x: Any, *args: Any, **kwargs: Any) -> Any:
         """Compute the output with the operators of `F`. The parameters come as keywords."""
         raise NotImplementedError(f"{type(self).__name__} does not define hybrid_forward")
 
 
-def _first_tensor(args: Sequence[Any]) -> NDArray | Symbol:
-    tensors = list(_nesting.tensors_in(args))
+def first_tensor(args: Sequence[object]) -> Any:
+    """Return the first array or symbol among a block's arguments, which must not have both."""
+    tensors = tensors_in(args)
     if not tensors:
         kinds = ", ".join(type(each).__name__ for each in args)
         raise ValueError(f"expected an NDArray or a Symbol among a block's inputs, got {kinds}")
@@ -300,14 +284,6 @@ def _first_tensor(args: Sequence[Any]) -> NDArray | Symbol:
 def _of_one_dialect(outputs: Any) -> Any:
     """Return a block's outputs, unless in NumPy mode they mix dialects, as no graph's can."""
     several = isinstance(outputs, list | tuple)
-    if several and modes.np_array and len(set(map(is_numpy, _nesting.tensors_in(outputs)))) > 1:
+    if several and modes.np_array and len(set(map(is_numpy, tensors_in(outputs)))) > 1:
         raise TypeError("expected a block to give arrays of mx.np or of mx.nd, got some of each")
     return outputs
-
-
-def _sole_context(arrays: Sequence[NDArray]) -> Context:
-    context = arrays[0]._context
-    for other in arrays[1:]:
-        if other._context != context:
-            raise ValueError(f"expected inputs on one context, got {context} and {other._context}")
-    return context

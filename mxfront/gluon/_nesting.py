@@ -4,81 +4,72 @@ A form is a list of forms, or a number: 0 for an array or a symbol, -1 for None,
 with n > 1 outputs. Saved models hold forms, so the numbers are MXNet's.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
-from typing import Any
+from typing import Any, TypeAlias
 
+from mxfront.gluon._types import Tensor
 from mxfront.ndarray import NDArray
 from mxfront.symbol import Symbol
 
-_ONE, _NONE = 0, -1
+Form: TypeAlias = int | list["Form"]
+
+ONE, _NONE = 0, -1
 _TENSORS, _LISTS = (NDArray, Symbol), (list, tuple)
 
 
-def flatten(args: Any, inout_str: str) -> tuple[list[Any], Any]:
+def flatten(args: object, inout_str: str) -> tuple[list[Any], Form]:
     """Return the leaves of nested lists and tuples, and their form. `inout_str` names them."""
-    if type(args) is tuple and len(args) == 1 and isinstance(args[0], NDArray):  # Most calls.
-        return [args[0]], [_ONE]
     leaves: list[Any] = []
-
-    def form_of(value: Any) -> Any:
-        if isinstance(value, list | tuple):
-            return [form_of(item) for item in value]
-        if value is not None and not isinstance(value, NDArray | Symbol):
-            raise ValueError(
-                f"a hybridized block's {inout_str} must be arrays, symbols or None, alone or in "
-                f"nested lists; got {type(value).__name__}"
-            )
-        leaves.append(value)
-        if value is None:
-            return _NONE
-        return len(value) if isinstance(value, Symbol) and len(value) > 1 else _ONE
-
-    return leaves, form_of(args)
+    return leaves, _form(args, leaves, inout_str)
 
 
-def regroup(args: Sequence[Any], fmt: Any) -> Any:
-    """Undo `flatten`, given an item for each output of a symbol."""
-    return _filled(fmt, iter(args))
+def _form(value: object, leaves: list[Any], role: str) -> Form:
+    if isinstance(value, _LISTS):
+        return [_form(item, leaves, role) for item in value]
+    if value is not None and not isinstance(value, _TENSORS):
+        raise ValueError(
+            f"a hybridized block's {role} must be arrays, symbols or None, alone or in nested "
+            f"lists; got {type(value).__name__}"
+        )
+    leaves.append(value)
+    if value is None:
+        return _NONE
+    return len(value) if isinstance(value, Symbol) and len(value) > 1 else ONE
 
 
-def _filled(form: Any, leaves: Iterator[Any]) -> Any:
+def regroup(args: Iterable[object], fmt: Form | None) -> Any:
+    """Undo `flatten`, given an item for each output of a symbol. The Nones may be left out."""
+    return _filled(fmt, iter([each for each in args if each is not None]))
+
+
+def _filled(form: Form | None, leaves: Iterator[object]) -> object:
     if isinstance(form, list):
         return [_filled(item, leaves) for item in form]
-    return next(leaves) if form in (_ONE, _NONE) else list(islice(leaves, form))
+    if form == _NONE:
+        return None
+    return next(leaves) if form == ONE else list(islice(leaves, form))
 
 
-def regroup_outputs(outputs: Sequence[Any], form: Any) -> Any:
-    """Like `regroup`, with no item for a None."""
-    if form == _ONE:
-        return outputs[0]
-    present = iter(outputs)
-
-    def filled(part: Any) -> Any:
-        if isinstance(part, list):
-            return [filled(item) for item in part]
-        return None if part == _NONE else _filled(part, present)
-
-    return filled(form)
-
-
-def without_trailing_nones(form: list[Any]) -> list[Any]:
+def without_trailing_nones(form: Form | None) -> Form | None:
     """Return the form of arguments as if the last ones that are None had been left out."""
-    while form and form[-1] == _NONE:
+    while isinstance(form, list) and form[-1:] == [_NONE]:
         form = form[:-1]
     return form
 
 
-def tensors_in(values: Sequence[Any]) -> Iterator[NDArray | Symbol]:
-    """Yield the arrays and symbols in nested lists that may hold anything."""
+def tensors_in(values: Iterable[object]) -> list[Any]:
+    """Return the arrays and symbols in nested lists that may hold anything."""
+    found: list[Tensor] = []
     for value in values:
         if isinstance(value, _TENSORS):
-            yield value
+            found.append(value)
         elif isinstance(value, _LISTS):
-            yield from tensors_in(value)
+            found += tensors_in(value)
+    return found
 
 
-def nested(convert: Callable[[Any], Any], value: Any) -> Any:
+def nested(convert: Callable[[Tensor], Tensor], value: Any) -> Any:
     """Convert the arrays and symbols in nested lists and tuples that may hold anything."""
     if isinstance(value, _TENSORS):
         return convert(value)

@@ -12,11 +12,10 @@ from mxfront._faces import as_face, in_mode
 from mxfront._modes import modes, switched
 from mxfront.base import MXNetError, _as_list
 from mxfront.context import Context, cpu, current_context
+from mxfront.gluon._types import Contexts, Init
 from mxfront.ndarray import NDArray, _tape, array, zeros
 from mxfront.ndarray._array import check_dense
 from mxfront.symbol import Symbol, var
-
-Contexts = Context | Sequence[Context] | None
 
 _STORAGE_TYPES = ("default", "row_sparse", "csr")
 
@@ -55,7 +54,7 @@ class Parameter:
         dtype: DTypeLike | None = np.float32,
         lr_mult: float = 1.0,
         wd_mult: float = 1.0,
-        init: Any = None,
+        init: Init = None,
         allow_deferred_init: bool = False,
         differentiable: bool = True,
         stype: str = "default",
@@ -143,9 +142,9 @@ class Parameter:
 
     def initialize(
         self,
-        init: Any = None,
+        init: Init = None,
         ctx: Contexts = None,
-        default_init: Any = None,
+        default_init: Init = None,
         force_reinit: bool = False,
     ) -> None:
         """Make the arrays, on one context or several.
@@ -299,7 +298,8 @@ class Parameter:
 
     def data(self, ctx: Context | None = None) -> NDArray:
         """Return the array on `ctx`; by default the only one, or that on the current context."""
-        return self._on(ctx, self._data or self.list_data())
+        arrays = self._data or self.list_data()
+        return arrays[0] if arrays[0]._context is ctx else self._on(ctx, arrays)
 
     def grad(self, ctx: Context | None = None) -> NDArray:
         """Like `data`, for the gradient."""
@@ -338,8 +338,7 @@ class Parameter:
         return in_mode(self._var)
 
     def _init_text(self) -> str | None:
-        text: str | None = self.init.dumps() if hasattr(self.init, "dumps") else self.init
-        return text
+        return self.init.dumps() if isinstance(self.init, initializer.Initializer) else self.init
 
     def cast(self, dtype: DTypeLike) -> None:
         """Change the dtype of the values and gradients."""

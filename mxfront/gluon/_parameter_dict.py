@@ -9,7 +9,9 @@ import numpy as np
 from mxfront.context import Context
 from mxfront.formats import files
 from mxfront.gluon import _weights
-from mxfront.gluon._parameter import Constant, Contexts, Parameter
+from mxfront.gluon._parameter import Constant, Parameter
+from mxfront.gluon._types import Contexts, Init
+from mxfront.initializer import Initializer
 from mxfront.ndarray import NDArray, utils
 
 
@@ -87,13 +89,13 @@ class ParameterDict:
 
     def initialize(
         self,
-        init: Any = None,
+        init: Init = None,
         ctx: Contexts = None,
         verbose: bool = False,
         force_reinit: bool = False,
     ) -> None:
         """Initialize every parameter. `init` serves those without their own initializer."""
-        if verbose and init is not None:
+        if verbose and isinstance(init, Initializer):
             init.set_verbosity(verbose=verbose)
         for parameter in self.values():
             parameter.initialize(None, ctx, init, force_reinit=force_reinit)

@@ -11,10 +11,10 @@ from mxfront import symbol
 from mxfront._faces import like
 from mxfront.base import MXNetError, _as_list
 from mxfront.formats import checkpoint, files
-from mxfront.gluon import _nesting
-from mxfront.gluon._hybrid import HybridBlock, _first_tensor
-from mxfront.gluon._parameter import Contexts
+from mxfront.gluon._hybrid import HybridBlock, first_tensor
+from mxfront.gluon._nesting import flatten, regroup
 from mxfront.gluon._parameter_dict import ParameterDict
+from mxfront.gluon._types import Contexts
 from mxfront.ir.graph import Graph, Node
 from mxfront.ir.inference import declared_dtype, infer_dtypes
 from mxfront.symbol import Symbol
@@ -33,8 +33,8 @@ class SymbolBlock(HybridBlock):
             inputs = list(inputs)
         if isinstance(outputs, list | tuple) and len(outputs) == 1:
             outputs = outputs[0]
-        variables, self._in_format = _nesting.flatten(inputs, "inputs")
-        results, self._out_format = _nesting.flatten(outputs, "outputs")
+        variables, self._in_format = flatten(inputs, "inputs")
+        results, self._out_format = flatten(outputs, "outputs")
         if any(len(each._graph.nodes) != 1 or not each.list_inputs() for each in variables):
             raise AssertionError("a SymbolBlock's inputs must be variables, not computed symbols")
         self._cached_graph = variables, symbol.Group(results)
@@ -88,16 +88,17 @@ class SymbolBlock(HybridBlock):
 
     def forward(self, x: Any, *args: Any) -> Any:
         """Run the graph on arrays, or return a copy of it on other symbols."""
-        if not isinstance(_first_tensor((x, *args)), Symbol):
-            return self._call_cached_op(x, *args)
-        given, form = _nesting.flatten((x, *args), "inputs")
+        args = x, *args
+        if not isinstance(first := first_tensor(args), Symbol):
+            return self._compiled(args, first)(args, first, self._op_hook)
+        given, form = flatten(args, "inputs")
         if form != self._in_format:
             raise AssertionError(f"expected arguments nested as {self._in_format}, got {form}")
         inputs, outputs = self._cached_graph
         used = set(outputs.list_inputs())
         pairs = zip(inputs, given, strict=True)
         result = outputs(**{var.name: new for var, new in pairs if var.name in used})
-        return _nesting.regroup_outputs([like(each, given[0]) for each in result], self._out_format)
+        return regroup([like(each, first) for each in result], self._out_format)
 
 
 def _dtypes(graph: Graph, inputs: dict[str, Node]) -> dict[Node, Any]:

@@ -5,7 +5,8 @@ from typing import Any
 
 from mxfront.base import _reduce_error
 from mxfront.formats import files
-from mxfront.gluon._parameter import Contexts, Parameter
+from mxfront.gluon._parameter import Parameter
+from mxfront.gluon._types import Contexts
 from mxfront.ndarray import NDArray, utils
 
 _LISTED = 20  # Faults of each kind in one message.
