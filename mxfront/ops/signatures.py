@@ -32,7 +32,10 @@ def parameters_of(function: Callable[..., Any]) -> Parameters:
 
 
 def with_signature(
-    positional: Sequence[str], keywords: Mapping[str, Any], defaults: Mapping[str, Any]
+    positional: Sequence[str],
+    keywords: Mapping[str, Any],
+    defaults: Mapping[str, Any],
+    variadic: str | None = None,
 ) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """Declare the parameters of a function that takes `*` and `**`, where a table names them.
 
@@ -40,7 +43,7 @@ def with_signature(
     """
 
     def declare(function: Callable[..., Any]) -> Callable[..., Any]:
-        vars(function)["_parameters"] = Parameters(tuple(positional), None, tuple(keywords), False)
+        vars(function)["_parameters"] = Parameters((*positional,), variadic, (*keywords,), False)
         function.__annotations__, function.__kwdefaults__ = dict(keywords), dict(defaults)
         return function
 

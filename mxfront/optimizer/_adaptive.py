@@ -3,10 +3,10 @@
 import math
 from typing import Any
 
-from mxfront.ndarray import NDArray, contrib, zeros
-from mxfront.optimizer import _kernels
+from mxfront.ndarray import NDArray
+from mxfront.ops.updates import adam, adaptive
 from mxfront.optimizer._base import Batched, Index, Optimizer, blank, blanks
-from mxfront.optimizer._stepping import fused, step
+from mxfront.optimizer._stepping import step
 
 
 class _TwoStates(Optimizer):
@@ -36,7 +36,7 @@ class Adam(_TwoStates):
         t, beta1, beta2 = self._index_update_count[index], float(self.beta1), float(self.beta2)
         attrs["lr"] *= math.sqrt(1 - beta2**t) / (1 - beta1**t)
         attrs.update(beta1=beta1, beta2=beta2, epsilon=float(self.epsilon))
-        fused("adam_update", weight, grad, state, attrs)
+        step(adam.adam_update, weight, grad, state, attrs)
 
 
 class Adamax(_TwoStates):
@@ -51,7 +51,7 @@ class Adamax(_TwoStates):
     def update(self, index: Index, weight: Any, grad: Any, state: Any) -> None:
         attrs = self._begin_step(index) | {"beta1": self.beta1, "beta2": self.beta2}
         attrs["lr"] /= 1 - self.beta1 ** self._index_update_count[index]
-        step(_kernels.adamax, weight, grad, state, attrs)
+        step(adam._adamax_update, weight, grad, state, attrs)
 
 
 class Nadam(_TwoStates):
@@ -79,7 +79,7 @@ class Nadam(_TwoStates):
         self.m_schedule *= now  # One product serves all the weights, as in MXNet.
         shares = (1 - now) / (1 - self.m_schedule), then / (1 - self.m_schedule * then)
         attrs.update(betas=(self.beta1, self.beta2), shares=shares, filled=1 - self.beta2**t)
-        step(_kernels.nadam, weight, grad, state, attrs | {"epsilon": self.epsilon})
+        step(adam._nadam_update, weight, grad, state, attrs | {"epsilon": self.epsilon})
 
 
 class LAMB(_TwoStates, Batched):
@@ -106,12 +106,10 @@ class LAMB(_TwoStates, Batched):
     def _step(
         self, index: Index, weight: NDArray, grad: NDArray, state: Any, attrs: dict[str, Any]
     ) -> None:
-        attrs.update(learning_rates=[attrs.pop("lr")], wds=[attrs.pop("wd")])
         attrs.update(beta1=self.beta1, beta2=self.beta2, epsilon=self.epsilon)
         attrs.update(lower_bound=self.lower_bound or -1.0, upper_bound=self.upper_bound or -1.0)
-        attrs.update(step_count=[self._index_update_count[index]])
-        attrs.update(bias_correction=self.bias_correction)
-        fused("_multi_lamb_update", weight, grad, state, attrs)
+        attrs.update(t=self._index_update_count[index], bias_correction=self.bias_correction)
+        step(adam._lamb_update, weight, grad, state, attrs)
 
 
 class AdaGrad(Optimizer):
@@ -126,28 +124,7 @@ class AdaGrad(Optimizer):
 
     def update(self, index: Index, weight: Any, grad: Any, state: Any) -> None:
         attrs = self._begin_step(index) | {"eps": self.float_stable_eps}
-        step(_kernels.adagrad, weight, grad, (state,), attrs)
-
-
-class GroupAdaGrad(Optimizer):
-    """AdaGrad for matrices, with one sum for each row. It takes no weight decay."""
-
-    def __init__(self, eps: float = 1e-5, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-        self.float_stable_eps = eps
-
-    def create_state(self, index: Index, weight: NDArray) -> Any:
-        if weight.ndim != 2:
-            raise AssertionError(f"GroupAdaGrad: expected a matrix, got the shape {weight.shape}")
-        return zeros((len(weight), 1), weight.context, weight.dtype)
-
-    def update(self, index: Index, weight: Any, grad: Any, state: Any) -> None:
-        attrs = self._begin_step(index)
-        attrs["epsilon"] = self.float_stable_eps
-        if attrs.pop("wd"):
-            raise AssertionError("GroupAdaGrad takes no weight decay")
-        # Its state is not of the weight's shape, so the operator's own rule checks it.
-        contrib.group_adagrad_update(weight, grad, state, out=weight, **attrs)
+        step(adaptive._adagrad_update, weight, grad, (state,), attrs)
 
 
 class AdaDelta(_TwoStates):
@@ -162,7 +139,7 @@ class AdaDelta(_TwoStates):
 
     def update(self, index: Index, weight: Any, grad: Any, state: Any) -> None:
         attrs = self._begin_step(index) | {"rho": self.rho, "epsilon": self.epsilon}
-        step(_kernels.adadelta, weight, grad, state, attrs)
+        step(adaptive._adadelta_update, weight, grad, state, attrs)
 
 
 class RMSProp(Optimizer):
@@ -192,9 +169,9 @@ class RMSProp(Optimizer):
         attrs = self._begin_step(index)
         attrs.update(gamma1=self.gamma1, epsilon=self.epsilon, clip_weights=self.clip_weights or -1)
         if self.centered:
-            fused("rmspropalex_update", weight, grad, state, attrs | {"gamma2": self.gamma2})
+            step(adaptive.rmspropalex_update, weight, grad, state, attrs | {"gamma2": self.gamma2})
         else:
-            fused("rmsprop_update", weight, grad, state, attrs)
+            step(adaptive.rmsprop_update, weight, grad, state, attrs)
 
 
 class Ftrl(_TwoStates):
@@ -208,7 +185,7 @@ class Ftrl(_TwoStates):
 
     def update(self, index: Index, weight: Any, grad: Any, state: Any) -> None:
         attrs = self._begin_step(index) | {"lamda1": self.lamda1, "beta": self.beta}
-        fused("ftrl_update", weight, grad, state, attrs)
+        step(adaptive.ftrl_update, weight, grad, state, attrs)
 
 
 class FTML(Optimizer):
@@ -227,4 +204,4 @@ class FTML(Optimizer):
         attrs = self._begin_step(index)
         attrs.update(clip_grad=attrs.pop("clip_gradient"), t=self._index_update_count[index])
         attrs.update(beta1=self.beta1, beta2=self.beta2, epsilon=self.epsilon)
-        fused("ftml_update", weight, grad, state, attrs)
+        step(adaptive.ftml_update, weight, grad, state, attrs)

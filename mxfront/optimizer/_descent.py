@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from mxfront.ndarray import NDArray, random
-from mxfront.optimizer import _kernels
+from mxfront.ops.registry import Operator
+from mxfront.ops.updates import sgd
+from mxfront.ops.updates.common import squared_length
 from mxfront.optimizer._base import Batched, Index, Optimizer, blank
-from mxfront.optimizer._stepping import fused, step
+from mxfront.optimizer._stepping import step
 
 # Each warm-up of LBSGD is a power of the share that is done.
 _WARMUP_POWERS = {"linear": 1, "power2": 2, "sqrt": 0.5}
@@ -27,13 +29,13 @@ class _Momentum(Optimizer):
         grad: NDArray,
         state: NDArray | None,
         attrs: dict[str, Any],
-        operators: tuple[str, str] = ("sgd_update", "sgd_mom_update"),
+        operators: tuple[Operator, Operator] = (sgd.sgd_update, sgd.sgd_mom_update),
     ) -> None:
         if state is None:
-            fused(operators[0], weight, grad, (), attrs)
+            step(operators[0], weight, grad, (), attrs)
         else:
             attrs.setdefault("momentum", float(self.momentum))
-            fused(operators[1], weight, grad, (state,), attrs)
+            step(operators[1], weight, grad, (state,), attrs)
 
 
 class SGD(_Momentum, Batched):
@@ -63,7 +65,7 @@ class NAG(_Momentum, Batched):
     def _step(
         self, index: Index, weight: NDArray, grad: NDArray, state: Any, attrs: dict[str, Any]
     ) -> None:
-        self._descend(weight, grad, state, attrs, ("sgd_update", "nag_mom_update"))
+        self._descend(weight, grad, state, attrs, (sgd.sgd_update, sgd.nag_mom_update))
 
 
 class Signum(_Momentum):
@@ -81,7 +83,7 @@ class Signum(_Momentum):
             attrs["wd"] += self.wd_lh
         else:
             attrs["wd_lh"] = self.wd_lh
-        self._descend(weight, grad, state, attrs, ("signsgd_update", "signum_update"))
+        self._descend(weight, grad, state, attrs, (sgd.signsgd_update, sgd.signum_update))
 
 
 class LARS(_Momentum, Batched):
@@ -118,8 +120,8 @@ class LARS(_Momentum, Batched):
         self, index: Index, weight: NDArray, grad: NDArray, state: Any, attrs: dict[str, Any]
     ) -> None:
         if not self.idx2name.get(index, str(index)).endswith(("gamma", "beta", "bias")):
-            size = _kernels.length(weight._view)
-            slope = _kernels.length(grad._view) * abs(attrs["rescale_grad"])
+            size = math.sqrt(squared_length(weight._view))
+            slope = math.sqrt(squared_length(grad._view)) * abs(attrs["rescale_grad"])
             if size > 0 and slope > 0:
                 attrs["lr"] *= self.eta * size / (slope + attrs["wd"] * size + self.eps)
         if state is not None and self.momentum_correction and self.last_lr:
@@ -169,7 +171,7 @@ class LBSGD(_Momentum):
             return
         mean = tally["cum_grad"] / self.batch_scale
         if self.warmup_strategy == "lars":
-            size, slope = (_kernels.length(array._view) ** 2 for array in (weight, mean))
+            size, slope = (squared_length(array._view) for array in (weight, mean))
             ratio = math.sqrt(size / (slope + attrs["wd"] * size + 1e-18))
             attrs["lr"] *= min(max(ratio, 0.01), 100)
         else:
@@ -197,7 +199,7 @@ class DCASGD(Optimizer):
     def update(self, index: Index, weight: Any, grad: Any, state: Any) -> None:
         attrs = self._begin_step(index) | {"momentum": self.momentum, "lamda": self.lamda}
         held = [each for each in reversed(state) if each is not None]
-        step(_kernels.dcasgd, weight, grad, held, attrs)
+        step(sgd._dcasgd_update, weight, grad, held, attrs)
 
 
 class SGLD(Optimizer):
@@ -208,7 +210,7 @@ class SGLD(Optimizer):
 
     def update(self, index: Index, weight: Any, grad: Any, state: Any) -> None:
         attrs = self._begin_step(index)
-        fused("sgd_update", weight, grad, (), attrs | {"lr": attrs["lr"] / 2})
+        step(sgd.sgd_update, weight, grad, (), attrs | {"lr": attrs["lr"] / 2})
         spread = math.sqrt(attrs["lr"])
         weight += random.normal(0, spread, weight.shape, dtype=weight.dtype, ctx=weight.context)
 

@@ -1,6 +1,6 @@
 """The one way by which an optimizer's arithmetic reaches a weight and its states."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from operator import attrgetter
 from typing import Any
@@ -11,51 +11,46 @@ from mxfront._accel import accelerators, array
 from mxfront._modes import QUIET
 from mxfront.base import MXNetError
 from mxfront.ndarray import NDArray
-from mxfront.ops import registry
+from mxfront.ops.registry import Array, Function, Operator
 
 _is_contiguous = attrgetter("_contiguous")
 
 
-def fused(
-    name: str, weight: NDArray, grad: NDArray, states: Sequence[NDArray], attrs: dict[str, Any]
-) -> None:
-    """Take the step of the update operator `name`, in place.
-
-    It goes straight to the kernel: `mx.nd` would bind and plan anew for every learning rate.
-    """
-    in_c = _compiled(name)
-    written = [weight, *states]
-    is_compact = all(map(_is_contiguous, (grad, *written)))
-    if in_c is None or weight._type is not np.float32 or not is_compact:
-        step(registry.find(name), weight, grad, states, attrs)
-        return
-    check(weight, grad, states)
-    array.write(written, in_c, attrs, weight._view, grad._view, *[state._view for state in states])
-
-
-@cache
-def _compiled(name: str) -> Callable[..., Any] | None:
-    if accelerators()["kernels"] != "cython":
-        return None
-    from mxfront.ops.tuned.updates import in_place
-
-    return in_place(registry.find(name))
-
-
 def step(
-    kernel: Callable[..., Any],
+    operator: Operator,
     weight: NDArray,
     grad: NDArray,
     states: Sequence[NDArray],
     attrs: dict[str, Any],
 ) -> None:
-    """Take the step of a NumPy function that updates the states and returns the new weight."""
-    check(weight, grad, states)
-    views = weight._view, grad._view, [state._view for state in states]
-    array.write([weight, *states], QUIET.copy().run, _store, kernel, *views, attrs)
+    """Take the step of an update operator, in place.
+
+    It goes straight to the kernel: `mx.nd` would bind and plan anew for every learning rate.
+    """
+    _check(weight, grad, states)
+    written = [weight, *states]
+    views = weight._view, grad._view, *[state._view for state in states]
+    in_c = _compiled(operator)
+    if in_c and weight._type is np.float32 and all(map(_is_contiguous, (grad, *written))):
+        array.write(written, in_c, attrs, *views)
+    else:
+        array.write(written, QUIET.copy().run, _store, operator, attrs, *views)
 
 
-def check(weight: NDArray, grad: NDArray, states: Sequence[NDArray]) -> None:
+@cache
+def _compiled(operator: Operator) -> Function | None:
+    if accelerators()["kernels"] != "cython":
+        return None
+    from mxfront.ops.tuned.updates import in_place
+
+    return in_place(operator)
+
+
+def _store(operator: Operator, attrs: dict[str, Any], weight: Array, *others: Array) -> None:
+    weight[...] = operator(weight, *others, **attrs)
+
+
+def _check(weight: NDArray, grad: NDArray, states: Sequence[NDArray]) -> None:
     """Raise unless the gradient and the states have the shape and dtype of a float weight."""
     shape, dtype = weight.shape, weight._type
     for other in (grad, *states):
@@ -66,10 +61,6 @@ def check(weight: NDArray, grad: NDArray, states: Sequence[NDArray]) -> None:
             )
     if not issubclass(dtype, np.floating):
         raise MXNetError(f"cannot update a weight of {_kind(weight)}: expected a float dtype")
-
-
-def _store(kernel: Callable[..., Any], weight: Any, grad: Any, states: Any, attrs: Any) -> None:
-    weight[...] = kernel(weight, grad, *states, **attrs)
 
 
 def _kind(values: NDArray) -> str:

@@ -42,10 +42,8 @@ __all__ = [
     "register",
 ]
 
-for _class in (
-    *(DCASGD, LARS, LBSGD, NAG, SGD, SGLD, Signum, Test, ccSGD),
-    *(FTML, LAMB, AdaDelta, AdaGrad, Adam, Adamax, Ftrl, Nadam, RMSProp),
-):
-    register(_class)
+for _class in map(globals().get, __all__):
+    if isinstance(_class, type) and Optimizer in _class.__mro__[1:]:
+        register(_class)
 
 _pickling.publish(globals())

@@ -5,7 +5,7 @@ import pytest
 
 import mxfront as mx
 from mxfront.ops.registry import find
-from mxfront.optimizer._stepping import fused
+from mxfront.optimizer._stepping import step
 from tests.kernels.support import assert_close, assert_like_twin, values
 
 STEPS = {
@@ -42,7 +42,7 @@ def test_steps_are_like_their_twins(every_build, name):
 def test_optimizers_take_them_in_place(name):
     expected, attrs = arrays_for(name, 37, False), {"lr": 0.1, **STEPS[name]}
     weight, grad, *states = arrays = [mx.nd.array(x) for x in expected]
-    fused(name, weight, grad, states, attrs)
+    step(find(name), weight, grad, states, attrs)
     expected[0] = find(name)(*expected, **attrs)
     for got, wanted in zip(arrays, expected, strict=True):
         assert_close(got.asnumpy(), wanted)

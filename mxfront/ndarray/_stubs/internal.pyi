@@ -1703,7 +1703,7 @@ def _move_rows(data: NDArray | None = None, sources: NDArray | None = None, back
     """
 
 def _mp_adamw_update(weight: NDArray | None = None, grad: NDArray | None = None, mean: NDArray | None = None, var: NDArray | None = None, weight32: NDArray | None = None, rescale_grad: NDArray | None = None, lr: float | None = None, beta1: float = 0.9, beta2: float = 0.999, epsilon: float = 1e-08, wd: float = 0.0, eta: float | None = None, clip_gradient: float = -1.0, out: NDArray | Sequence[NDArray] | None = None, name: str | None = None, **kwargs: Any) -> NDArray:
-    """Take the step of `_adamw_update` on `weight32`, the float32 copy of the weight.
+    """Like `_adamw_update`, on `weight32`, the float32 copy of the weight.
 
     Attributes:
     - `lr`: a number, required

@@ -1318,7 +1318,7 @@ def moments(data: NDArray | None = None, axes: int | Sequence[int] | None = None
     """
 
 def mp_lamb_update_phase1(weight: NDArray | None = None, grad: NDArray | None = None, mean: NDArray | None = None, var: NDArray | None = None, weight32: NDArray | None = None, beta1: float = 0.9, beta2: float = 0.999, epsilon: float = 1e-06, t: int | None = None, bias_correction: bool = True, wd: float | None = None, rescale_grad: float = 1.0, clip_gradient: float = -1.0, out: NDArray | Sequence[NDArray] | None = None, name: str | None = None, **kwargs: Any) -> NDArray:
-    """Like `lamb_update_phase1`, in float32, on the copy `weight32`.
+    """Like `lamb_update_phase1`, on `weight32`, the float32 copy of the weight.
 
     Attributes:
     - `beta1`: a number
@@ -1332,7 +1332,7 @@ def mp_lamb_update_phase1(weight: NDArray | None = None, grad: NDArray | None = 
     """
 
 def mp_lamb_update_phase2(weight: NDArray | None = None, g: NDArray | None = None, r1: NDArray | None = None, r2: NDArray | None = None, weight32: NDArray | None = None, lr: float | None = None, lower_bound: float = -1.0, upper_bound: float = -1.0, out: NDArray | Sequence[NDArray] | None = None, name: str | None = None, **kwargs: Any) -> NDArray:
-    """Take the step of `lamb_update_phase2` on `weight32`, the float32 copy of the weight.
+    """Like `lamb_update_phase2`, on `weight32`, the float32 copy of the weight.
 
     Attributes:
     - `lr`: a number, required
@@ -1341,7 +1341,7 @@ def mp_lamb_update_phase2(weight: NDArray | None = None, g: NDArray | None = Non
     """
 
 def mp_nag_mom_update(weight: NDArray | None = None, grad: NDArray | None = None, mom: NDArray | None = None, weight32: NDArray | None = None, lr: float | None = None, momentum: float = 0.0, wd: float = 0.0, rescale_grad: float = 1.0, clip_gradient: float = -1.0, out: NDArray | Sequence[NDArray] | None = None, name: str | None = None, **kwargs: Any) -> NDArray:
-    """Take the step of `nag_mom_update` on `weight32`, the float32 copy of the weight.
+    """Like `nag_mom_update`, on `weight32`, the float32 copy of the weight.
 
     Attributes:
     - `lr`: a number, required
@@ -1352,7 +1352,7 @@ def mp_nag_mom_update(weight: NDArray | None = None, grad: NDArray | None = None
     """
 
 def mp_sgd_mom_update(weight: NDArray | None = None, grad: NDArray | None = None, mom: NDArray | None = None, weight32: NDArray | None = None, lr: float | None = None, momentum: float = 0.0, wd: float = 0.0, rescale_grad: float = 1.0, clip_gradient: float = -1.0, lazy_update: Any = None, out: NDArray | Sequence[NDArray] | None = None, name: str | None = None, **kwargs: Any) -> NDArray:
-    """Take the step of `sgd_mom_update` on `weight32`, the float32 copy of the weight.
+    """Like `sgd_mom_update`, on `weight32`, the float32 copy of the weight.
 
     Attributes:
     - `lr`: a number, required
@@ -1364,7 +1364,7 @@ def mp_sgd_mom_update(weight: NDArray | None = None, grad: NDArray | None = None
     """
 
 def mp_sgd_update(weight: NDArray | None = None, grad: NDArray | None = None, weight32: NDArray | None = None, lr: float | None = None, wd: float = 0.0, rescale_grad: float = 1.0, clip_gradient: float = -1.0, lazy_update: Any = None, out: NDArray | Sequence[NDArray] | None = None, name: str | None = None, **kwargs: Any) -> NDArray:
-    """Take the step of `sgd_update` on `weight32`, the float32 copy of the weight.
+    """Like `sgd_update`, on `weight32`, the float32 copy of the weight.
 
     Attributes:
     - `lr`: a number, required

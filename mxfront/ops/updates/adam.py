@@ -1,19 +1,18 @@
-"""Adam, and the optimizers that build on its two running averages: AdamW and LAMB."""
+"""Adam, and the optimizers that build on its two running averages: Adamax, Nadam, AdamW, LAMB."""
 
 import math
 from typing import Any
 
 import numpy as np
 
-from mxfront.ops.attribute_types import Ignored
+from mxfront.ops.attribute_types import Floats, Ignored
 from mxfront.ops.registry import Array
 from mxfront.ops.updates.common import (
-    MASTER,
     average,
     decay_of,
-    dtypes_of,
-    on_master,
+    mixed,
     prepared,
+    squared_length,
     step,
     unbiasing,
 )
@@ -57,6 +56,50 @@ def adam_update(
     return move
 
 
+@step(private=True)
+def _adamax_update(
+    weight: Array,
+    grad: Array,
+    mean: Array,
+    peak: Array,
+    *,
+    lr: float,
+    beta1: float,
+    beta2: float,
+    wd: float,
+    rescale_grad: float,
+    clip_gradient: float,
+) -> Any:
+    """Divide the mean gradient by its fading largest size."""
+    g = prepared(grad, rescale_grad, clip_gradient, decay_of(weight, wd))
+    average(mean, g, beta1)
+    np.maximum(beta2 * peak, np.abs(g), out=peak)
+    return weight - lr * mean / peak
+
+
+@step(private=True)
+def _nadam_update(
+    weight: Array,
+    grad: Array,
+    mean: Array,
+    var: Array,
+    *,
+    lr: float,
+    betas: Floats,
+    shares: Floats,
+    filled: float,
+    epsilon: float,
+    wd: float,
+    rescale_grad: float,
+    clip_gradient: float,
+) -> Any:
+    """Take Adam's step along a mix, in `shares`, of the gradient and its mean."""
+    g = prepared(grad, rescale_grad, clip_gradient, decay_of(weight, wd))
+    average(mean, g, betas[0])
+    average(var, g * g, betas[1])
+    return weight - lr * (shares[0] * g + shares[1] * mean) / (np.sqrt(var / filled) + epsilon)
+
+
 @step()
 def _adamw_update(
     weight: Array,
@@ -87,41 +130,6 @@ def _adamw_update(
 
 
 @step()
-def _mp_adamw_update(
-    weight: Array,
-    grad: Array,
-    mean: Array,
-    var: Array,
-    weight32: Array,
-    rescale_grad: Array,
-    *,
-    lr: float,
-    beta1: float = 0.9,
-    beta2: float = 0.999,
-    epsilon: float = 1e-8,
-    wd: float = 0.0,
-    eta: float,
-    clip_gradient: float = -1.0,
-) -> Any:
-    """Take the step of `_adamw_update` on `weight32`, the float32 copy of the weight."""
-    return on_master(
-        _adamw_update,
-        weight32,
-        grad,
-        mean,
-        var,
-        rescale_grad,
-        lr=lr,
-        beta1=beta1,
-        beta2=beta2,
-        epsilon=epsilon,
-        wd=wd,
-        eta=eta,
-        clip_gradient=clip_gradient,
-    )
-
-
-@step()
 def lamb_update_phase1(
     weight: Array,
     grad: Array,
@@ -148,43 +156,6 @@ def lamb_update_phase1(
     return direction
 
 
-@step(
-    dtype=dtypes_of(("weight", "grad", "mean", "var", MASTER), gives_weight=False),
-    mutates=("mean", "var"),
-)
-def mp_lamb_update_phase1(
-    weight: Array,
-    grad: Array,
-    mean: Array,
-    var: Array,
-    weight32: Array,
-    *,
-    beta1: float = 0.9,
-    beta2: float = 0.999,
-    epsilon: float = 1e-6,
-    t: int,
-    bias_correction: bool = True,
-    wd: float,
-    rescale_grad: float = 1.0,
-    clip_gradient: float = -1.0,
-) -> Any:
-    """Like `lamb_update_phase1`, in float32, on the copy `weight32`."""
-    return lamb_update_phase1(
-        weight32,
-        grad.astype(np.float32, copy=False),
-        mean,
-        var,
-        beta1=beta1,
-        beta2=beta2,
-        epsilon=epsilon,
-        t=t,
-        bias_correction=bias_correction,
-        wd=wd,
-        rescale_grad=rescale_grad,
-        clip_gradient=clip_gradient,
-    )
-
-
 @step(mutates=())
 def lamb_update_phase2(
     weight: Array,
@@ -208,26 +179,35 @@ def lamb_update_phase2(
     return weight - lr * (length / other if length and other else 1) * g
 
 
-@step(mutates=(MASTER,))
-def mp_lamb_update_phase2(
+@step(private=True)
+def _lamb_update(
     weight: Array,
-    g: Array,
-    r1: Array,
-    r2: Array,
-    weight32: Array,
+    grad: Array,
+    mean: Array,
+    var: Array,
     *,
     lr: float,
+    beta1: float = 0.9,
+    beta2: float = 0.999,
+    epsilon: float = 1e-6,
+    t: int,
+    bias_correction: bool = True,
+    wd: float,
+    rescale_grad: float = 1.0,
+    clip_gradient: float = -1.0,
     lower_bound: float = -1.0,
     upper_bound: float = -1.0,
 ) -> Any:
-    """Take the step of `lamb_update_phase2` on `weight32`, the float32 copy of the weight."""
-    return on_master(
-        lamb_update_phase2,
-        weight32,
-        g,
-        r1,
-        r2,
-        lr=lr,
-        lower_bound=lower_bound,
-        upper_bound=upper_bound,
+    """Take both phases of LAMB's step."""
+    attrs = {"beta1": beta1, "beta2": beta2, "epsilon": epsilon, "bias_correction": bias_correction}
+    attrs |= {"t": t, "wd": wd, "rescale_grad": rescale_grad, "clip_gradient": clip_gradient}
+    g = lamb_update_phase1(weight, grad, mean, var, **attrs)
+    lengths = (np.sqrt(squared_length(array)) for array in (weight, g))
+    return lamb_update_phase2(
+        weight, g, *lengths, lr=lr, lower_bound=lower_bound, upper_bound=upper_bound
     )
+
+
+mixed(_adamw_update, "_mp_adamw_update")
+mixed(lamb_update_phase1, "mp_lamb_update_phase1", gives_weight=False)
+mixed(lamb_update_phase2, "mp_lamb_update_phase2")

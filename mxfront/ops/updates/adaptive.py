@@ -1,9 +1,10 @@
-"""RMSProp, FTML, FTRL and AdaGrad by rows: steps that are scaled by past squared gradients."""
+"""RMSProp, FTML, FTRL, AdaDelta and AdaGrad: steps that are scaled by past squared gradients."""
 
 from typing import Any
 
 import numpy as np
 
+from mxfront.ops.attribute_types import Ignored
 from mxfront.ops.inference import Claims, Shapes, same_shape
 from mxfront.ops.nn.common import of_rank
 from mxfront.ops.registry import Array
@@ -115,6 +116,46 @@ def ftrl_update(
     root = np.sqrt(n)
     z += g - (root - before) * weight / lr
     return np.where(np.abs(z) <= lamda1, 0, (np.sign(z) * lamda1 - z) / ((beta + root) / lr + wd))
+
+
+@step(private=True)
+def _adadelta_update(
+    weight: Array,
+    grad: Array,
+    squares: Array,
+    moves: Array,
+    *,
+    rho: float,
+    epsilon: float,
+    wd: float,
+    rescale_grad: float,
+    clip_gradient: float,
+    lr: Ignored = None,
+) -> Any:
+    """Scale the gradient by the ratio of recent moves to recent gradients."""
+    g = prepared(grad, rescale_grad, clip_gradient)
+    average(squares, g * g, rho)
+    move = np.sqrt(moves + epsilon) / np.sqrt(squares + epsilon) * g
+    average(moves, move * move, rho)
+    return weight - (move + wd * weight)
+
+
+@step(private=True)
+def _adagrad_update(
+    weight: Array,
+    grad: Array,
+    history: Array,
+    *,
+    lr: float,
+    eps: float,
+    wd: float,
+    rescale_grad: float,
+    clip_gradient: float,
+) -> Any:
+    """Divide the gradient by the root of the sum of all its squares so far."""
+    g = prepared(grad, rescale_grad, clip_gradient)
+    history += g * g
+    return weight - lr * (g / np.sqrt(history + eps) + wd * weight)
 
 
 def _group_shapes(inputs: Shapes, outputs: Shapes) -> Claims:

@@ -6,9 +6,10 @@ from typing import Any, Unpack
 import numpy as np
 
 from mxfront.base import MXNetError
+from mxfront.ops.composites import primitive
 from mxfront.ops.inference import Claims, DTypes, Rule, Shapes, same_float, same_shape
 from mxfront.ops.registry import Array, Function, Operator, Traits, op
-from mxfront.ops.signatures import parameters_of
+from mxfront.ops.signatures import parameters_of, with_signature
 
 # An input's name says what it is. All but these are states, of the weight's shape.
 _ARGUMENTS = ("weight", "grad")
@@ -49,8 +50,11 @@ def dtypes_of(roles: Sequence[str], *, gives_weight: bool = True) -> Rule:
     return rule
 
 
-def step(**traits: Unpack[Traits]) -> Callable[[Function], Operator]:
-    """Like `op`, for a step. Unless `traits` give them, its rules follow from its inputs' names."""
+def step(*, private: bool = False, **traits: Unpack[Traits]) -> Callable[[Function], Operator]:
+    """Like `op`, for a step. Unless `traits` give them, its rules follow from its inputs' names.
+
+    A `private` one, for which MXNet has no operator, is a primitive.
+    """
 
     def declare(kernel: Function) -> Operator:
         roles = parameters_of(kernel).positional
@@ -59,7 +63,7 @@ def step(**traits: Unpack[Traits]) -> Callable[[Function], Operator]:
             "dtype": dtypes_of(roles),
             "mutates": states_among(roles),
         }
-        operator = op(**(defaults | traits))(kernel)
+        operator = (primitive if private else op)(**(defaults | traits))(kernel)
 
         def refuse(F: Any) -> Any:
             raise MXNetError(f"{operator.name}: an optimizer's step has no gradient")
@@ -68,6 +72,43 @@ def step(**traits: Unpack[Traits]) -> Callable[[Function], Operator]:
         return operator
 
     return declare
+
+
+def mixed(plain: Operator, name: str, *, gives_weight: bool = True) -> Operator:
+    """Declare the mixed-precision form of a step, which takes `weight32` after its states."""
+    roles = list(plain.inputs)
+    place = roles.index("rescale_grad") if "rescale_grad" in roles else len(roles)
+    roles.insert(place, MASTER)
+    types = {key: each.annotation for key, each in plain.attributes.items()}
+
+    @with_signature(roles, types, plain.kernel.__kwdefaults__ or {})
+    def kernel(*inputs: Array, **attrs: Any) -> Array:
+        others = (*inputs[1:place], *inputs[place + 1 :])
+        return on_master(plain, inputs[place], others, attrs, gives_weight=gives_weight)
+
+    written = plain.traits["mutates"]
+    assert not callable(written)
+    return step(
+        name=name,
+        doc=f"Like `{plain.name}`, on `weight32`, the float32 copy of the weight.",
+        dtype=dtypes_of(roles, gives_weight=gives_weight),
+        mutates=[*written, MASTER] if gives_weight else written,
+    )(kernel)
+
+
+def on_master(
+    plain: Operator,
+    weight32: Array,
+    others: Sequence[Array],
+    attrs: dict[str, Any],
+    *,
+    gives_weight: bool = True,
+) -> Array:
+    """Take a step on the float32 copy of a weight, and keep the new weight there too."""
+    result: Array = plain(weight32, others[0].astype(np.float32, copy=False), *others[1:], **attrs)
+    if gives_weight:
+        weight32[...] = result
+    return result
 
 
 def limited(values: Array, limit: float) -> Array:
@@ -101,7 +142,7 @@ def unbiasing(kept: float, t: int) -> float:
     return 1 - kept**t
 
 
-def on_master(plain: Function, weight32: Array, grad: Array, /, *rest: Array, **attrs: Any) -> Any:
-    """Take the step `plain` on the float32 copy of a weight, and keep the result there too."""
-    weight32[...] = plain(weight32, grad.astype(np.float32, copy=False), *rest, **attrs)
-    return weight32
+def squared_length(array: Array) -> float:
+    """Return the sum of the squares of all the elements, in float64."""
+    flat = array.astype(np.float64, copy=False).ravel()
+    return float(flat @ flat)

@@ -4,76 +4,82 @@ Their inputs are one group for each weight, such as (weight, grad, mom), and the
 the groups share.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
 from mxfront.ops.attribute_types import Floats, Ints
 from mxfront.ops.inference import Claims, Rule, Shapes, fixed_dtype, same_float, same_shape
 from mxfront.ops.joining import numbered_outputs
-from mxfront.ops.registry import Array, Function, op
-from mxfront.ops.updates.adam import _adamw_update, lamb_update_phase1, lamb_update_phase2
-from mxfront.ops.updates.common import MASTER, dtypes_of, on_master, shapes_of, states_among, step
+from mxfront.ops.registry import Array, Operator, op
+from mxfront.ops.signatures import with_signature
+from mxfront.ops.updates.adam import _adamw_update, _lamb_update
+from mxfront.ops.updates.common import (
+    MASTER,
+    dtypes_of,
+    on_master,
+    shapes_of,
+    squared_length,
+    states_among,
+    step,
+)
 from mxfront.ops.updates.sgd import sgd_mom_update, sgd_update
 
-
-class _Layout(NamedTuple):
-    """The inputs of a step on many weights."""
-
-    roles: tuple[str, ...]  # Of one group.
-    shared: tuple[str, ...] = ()
-
-    def groups(self, inputs: Sequence[Any]) -> Iterator[Sequence[Any]]:
-        width = len(self.roles)
-        return (inputs[i : i + width] for i in range(0, len(inputs) - len(self.shared), width))
-
-    def run(self, plain: Function, inputs: Sequence[Array], **columns: Sequence[Any]) -> Any:
-        """Take the step `plain` on each group, with its own item of each of `columns`."""
-        groups, results = list(self.groups(inputs)), []
-        for name, column in columns.items():
-            if len(column) != len(groups):
-                raise ValueError(f"expected {len(groups)} values of {name}, got {len(column)}")
-        for i, group in enumerate(groups):
-            own = {name: column[i] for name, column in columns.items()}
-            if MASTER in self.roles:
-                results.append(on_master(plain, group[-1], *group[1:-1], **own))
-            else:
-                results.append(plain(*group, **own))
-        return results if len(results) > 1 else results[0]
-
-    def rule(self, single: Rule, shared: Callable[[int], Sequence[Any]]) -> Rule:
-        """Apply the rule of one step to each group. `shared` says the rest, given their number."""
-
-        def grouped(inputs: Sequence[Any], outputs: Sequence[Any]) -> Claims:
-            pairs = zip(self.groups(inputs), outputs, strict=True)
-            claims = [single(group, [output]) for group, output in pairs]
-            own = [claim for group, _ in claims for claim in group]
-            return [*own, *shared(len(outputs))], [output for _, (output,) in claims]
-
-        return grouped
+# The arguments with a value for each weight, and what the step on one weight calls that value.
+_EACH = {"lrs": "lr", "learning_rates": "lr", "wds": "wd", "etas": "eta", "step_count": "t"}
+_COUNTS = ("num_weights", "num_tensors")  # An operator has one of the two.
 
 
 def _numbered(roles: Sequence[str], count: int) -> list[str]:
     return [f"{role}_{i}" for i in range(len(numbered_outputs(count))) for role in roles]
 
 
+def _attributes_of_each(given: dict[str, Any], count: int) -> list[dict[str, Any]]:
+    """Return the attributes of the step on each of `count` weights."""
+    common = {key: value for key, value in given.items() if key not in (*_EACH, *_COUNTS)}
+    each = {_EACH[key]: np.asarray(given[key]).tolist() for key in _EACH if key in given}
+    for key, values in each.items():
+        if len(values) != count:
+            raise ValueError(f"expected {count} values of {key}, got {len(values)}")
+    return [common | {key: values[i] for key, values in each.items()} for i in range(count)]
+
+
 def _declare(
-    name: str,
-    make: Callable[[_Layout], Function],
-    doc: str,
-    *states: str,
-    shared: Sequence[str] = (),
+    name: str, plain: Operator, roles: Sequence[str], shared: Sequence[str], keywords: Sequence[str]
 ) -> None:
-    """Declare a step on many weights, and its mixed-precision form. `name` has {} for "mp_"."""
-    for prefix, master in (("", ()), ("mp_", (MASTER,))):
-        layout = _Layout(("weight", "grad", *states, *master), tuple(shared))
-        _declare_form(name.format(prefix), make(layout), doc, layout)
+    """Declare the step `plain` on many weights. `roles` are the inputs of one group."""
 
+    def groups(inputs: Sequence[Any]) -> list[Sequence[Any]]:
+        return [inputs[i : i + len(roles)] for i in range(0, len(inputs) - len(shared), len(roles))]
 
-def _declare_form(name: str, kernel: Function, doc: str, layout: _Layout) -> None:
-    roles, shared = layout
+    def one(group: Sequence[Array], attrs: dict[str, Any]) -> Any:
+        if MASTER in roles:
+            return on_master(plain, group[-1], group[1:-1], attrs)
+        return plain(*group, **attrs)
+
+    types = {key: each.annotation for key, each in plain.attributes.items()}
+    types |= dict.fromkeys(_EACH, Floats) | {"step_count": Ints} | dict.fromkeys(_COUNTS, int)
+    defaults = (plain.kernel.__kwdefaults__ or {}) | dict.fromkeys(_COUNTS, 1)
+
+    @with_signature((), {key: types[key] for key in keywords}, defaults, variadic="data")
+    def kernel(*data: Array, **attrs: Any) -> Any:
+        attrs.update(zip(shared, data[len(data) - len(shared) :], strict=True))
+        every = groups(data)
+        results = list(map(one, every, _attributes_of_each(attrs, len(every))))
+        return results if len(results) > 1 else results[0]
+
+    def by_group(single: Rule, of_shared: Callable[[int], Sequence[Any]]) -> Rule:
+        def rule(inputs: Sequence[Any], outputs: Sequence[Any]) -> Claims:
+            pairs = zip(groups(inputs), outputs, strict=True)
+            claims = [single(group, [output]) for group, output in pairs]
+            own = [claim for group, _ in claims for claim in group]
+            return [*own, *of_shared(len(outputs))], [output for _, (output,) in claims]
+
+        return rule
+
+    def shared_shapes(count: int) -> Shapes:
+        return [(count,) if role in _EACH else (1,) for role in shared]
 
     def numbered(chosen: Sequence[str], extra: Sequence[str] = ()) -> Callable[..., list[str]]:
         def names(*, num_weights: int = 1, num_tensors: int = 1) -> list[str]:
@@ -82,157 +88,44 @@ def _declare_form(name: str, kernel: Function, doc: str, layout: _Layout) -> Non
         return names
 
     def outputs(*, num_weights: int = 1, num_tensors: int = 1) -> list[str]:
-        count = num_weights * num_tensors  # An operator has just one of the two.
+        count = num_weights * num_tensors
         return ["output"] if count == 1 else numbered_outputs(count)
-
-    def shared_shapes(count: int) -> Shapes:
-        return [(1,) if role == "rescale_grad" else (count,) for role in shared]
 
     step(
         name=name,
-        doc=f"{doc} The inputs are ({', '.join(roles)}) for each weight"
+        doc=f"{_DOCS[plain]} The inputs are ({', '.join(roles)}) for each weight"
         + (f", and then {' and '.join(shared)}." if shared else "."),
-        infer=layout.rule(shapes_of(roles), shared_shapes),
-        dtype=layout.rule(dtypes_of(roles), lambda count: ()),
+        infer=by_group(shapes_of(roles), shared_shapes),
+        dtype=by_group(dtypes_of(roles), lambda count: ()),
         inputs=numbered(roles, shared),
         mutates=numbered(states_among(roles)),
         outputs=outputs,
     )(kernel)
 
 
-def _sgd(layout: _Layout) -> Function:
-    def kernel(
-        *data: Array,
-        lrs: Floats,
-        wds: Floats,
-        rescale_grad: float = 1.0,
-        clip_gradient: float = -1.0,
-        num_weights: int = 1,
-    ) -> Any:
-        plain = partial(sgd_update, rescale_grad=rescale_grad, clip_gradient=clip_gradient)
-        return layout.run(plain, data, lr=lrs, wd=wds)
+_DOCS = {
+    sgd_update: "Apply `sgd_update`.",
+    sgd_mom_update: "Apply `sgd_mom_update`.",
+    _adamw_update: "Apply AdamW.",
+    _lamb_update: "Apply both phases of LAMB.",
+}
+_SGD = "rescale_grad clip_gradient num_weights"
+_ADAMW = "lrs beta1 beta2 epsilon wds etas clip_gradient num_weights"
+_LAMB = """learning_rates beta1 beta2 epsilon wds rescale_grad lower_bound upper_bound
+    clip_gradient bias_correction step_count num_tensors"""
 
-    def preloaded(
-        *data: Array, rescale_grad: float = 1.0, clip_gradient: float = -1.0, num_weights: int = 1
-    ) -> Any:
-        plain = partial(sgd_update, rescale_grad=rescale_grad, clip_gradient=clip_gradient)
-        return layout.run(plain, data, lr=data[-2].tolist(), wd=data[-1].tolist())
-
-    return preloaded if layout.shared else kernel
-
-
-def _sgd_mom(layout: _Layout) -> Function:
-    def kernel(
-        *data: Array,
-        lrs: Floats,
-        wds: Floats,
-        momentum: float = 0.0,
-        rescale_grad: float = 1.0,
-        clip_gradient: float = -1.0,
-        num_weights: int = 1,
-    ) -> Any:
-        common = {
-            "momentum": momentum,
-            "rescale_grad": rescale_grad,
-            "clip_gradient": clip_gradient,
-        }
-        return layout.run(partial(sgd_mom_update, **common), data, lr=lrs, wd=wds)
-
-    def preloaded(
-        *data: Array,
-        momentum: float = 0.0,
-        rescale_grad: float = 1.0,
-        clip_gradient: float = -1.0,
-        num_weights: int = 1,
-    ) -> Any:
-        common = {
-            "momentum": momentum,
-            "rescale_grad": rescale_grad,
-            "clip_gradient": clip_gradient,
-        }
-        return layout.run(
-            partial(sgd_mom_update, **common), data, lr=data[-2].tolist(), wd=data[-1].tolist()
-        )
-
-    return preloaded if layout.shared else kernel
-
-
-def _adamw(layout: _Layout) -> Function:
-    def kernel(
-        *data: Array,
-        lrs: Floats,
-        beta1: float = 0.9,
-        beta2: float = 0.999,
-        epsilon: float = 1e-8,
-        wds: Floats,
-        etas: Floats,
-        clip_gradient: float = -1.0,
-        num_weights: int = 1,
-    ) -> Any:
-        plain = partial(
-            _adamw_update,
-            rescale_grad=data[-1],
-            beta1=beta1,
-            beta2=beta2,
-            epsilon=epsilon,
-            clip_gradient=clip_gradient,
-        )
-        return layout.run(plain, data, lr=lrs, wd=wds, eta=etas)
-
-    return kernel
-
-
-def _squared_length(array: Array) -> Any:
-    flat = array.astype(np.float64, copy=False).ravel()
-    return flat @ flat
-
-
-def _lamb(layout: _Layout) -> Function:
-    def kernel(
-        *data: Array,
-        learning_rates: Floats,
-        beta1: float = 0.9,
-        beta2: float = 0.999,
-        epsilon: float = 1e-6,
-        wds: Floats,
-        rescale_grad: float = 1.0,
-        lower_bound: float = -1.0,
-        upper_bound: float = -1.0,
-        clip_gradient: float = -1.0,
-        bias_correction: bool = True,
-        step_count: Ints,
-        num_tensors: int = 1,
-    ) -> Any:
-        def both_phases(weight: Array, *others: Array, lr: float, wd: float, t: int) -> Any:
-            g = lamb_update_phase1(
-                weight,
-                *others,
-                beta1=beta1,
-                beta2=beta2,
-                epsilon=epsilon,
-                t=t,
-                bias_correction=bias_correction,
-                wd=wd,
-                rescale_grad=rescale_grad,
-                clip_gradient=clip_gradient,
-            )
-            lengths = (np.sqrt(_squared_length(array)) for array in (weight, g))
-            return lamb_update_phase2(
-                weight, g, *lengths, lr=lr, lower_bound=lower_bound, upper_bound=upper_bound
-            )
-
-        return layout.run(both_phases, data, lr=learning_rates, wd=wds, t=step_count)
-
-    return kernel
-
-
-for _stem, _shared in (("multi", ()), ("preloaded_multi", ("lrs", "wds"))):
-    _declare(_stem + "_{}sgd_update", _sgd, "Apply `sgd_update`.", shared=_shared)
-    _declare(
-        _stem + "_{}sgd_mom_update", _sgd_mom, "Apply `sgd_mom_update`.", "mom", shared=_shared
-    )
-_declare("_multi_{}adamw_update", _adamw, "Apply AdamW.", "mean", "var", shared=["rescale_grad"])
-_declare("_multi_{}lamb_update", _lamb, "Apply both phases of LAMB.", "mean", "var")
+# A name, with {} for "mp_"; the step on one weight; the shared inputs; and the attributes.
+for _name, _plain, _shared, _keywords in (
+    ("multi_{}sgd_update", sgd_update, (), f"lrs wds {_SGD}"),
+    ("multi_{}sgd_mom_update", sgd_mom_update, (), f"lrs wds momentum {_SGD}"),
+    ("preloaded_multi_{}sgd_update", sgd_update, ("lrs", "wds"), _SGD),
+    ("preloaded_multi_{}sgd_mom_update", sgd_mom_update, ("lrs", "wds"), f"momentum {_SGD}"),
+    ("_multi_{}adamw_update", _adamw_update, ("rescale_grad",), _ADAMW),
+    ("_multi_{}lamb_update", _lamb_update, (), _LAMB),
+):
+    _roles = [role for role in _plain.inputs if role not in _shared]
+    _declare(_name.format(""), _plain, _roles, _shared, _keywords.split())
+    _declare(_name.format("mp_"), _plain, [*_roles, MASTER], _shared, _keywords.split())
 
 
 def _arrays(*, num_arrays: int) -> list[str]:
@@ -246,7 +139,7 @@ def _arrays(*, num_arrays: int) -> list[str]:
 )
 def multi_sum_sq(*data: Array, num_arrays: int) -> Array:
     """Return a float32 vector with the sum of each array's squares."""
-    return np.array([_squared_length(array) for array in data])
+    return np.array([squared_length(array) for array in data])
 
 
 @multi_sum_sq.gradient

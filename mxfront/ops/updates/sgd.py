@@ -9,7 +9,7 @@ import numpy as np
 
 from mxfront.ops.attribute_types import Ignored
 from mxfront.ops.registry import Array
-from mxfront.ops.updates.common import average, on_master, prepared, step
+from mxfront.ops.updates.common import average, mixed, prepared, step
 
 
 def _descent(
@@ -81,83 +81,8 @@ def nag_mom_update(
     return move
 
 
-@step()
-def mp_sgd_update(
-    weight: Array,
-    grad: Array,
-    weight32: Array,
-    *,
-    lr: float,
-    wd: float = 0.0,
-    rescale_grad: float = 1.0,
-    clip_gradient: float = -1.0,
-    lazy_update: Ignored = None,
-) -> Any:
-    """Take the step of `sgd_update` on `weight32`, the float32 copy of the weight."""
-    return on_master(
-        sgd_update,
-        weight32,
-        grad,
-        lr=lr,
-        wd=wd,
-        rescale_grad=rescale_grad,
-        clip_gradient=clip_gradient,
-    )
-
-
-@step()
-def mp_sgd_mom_update(
-    weight: Array,
-    grad: Array,
-    mom: Array,
-    weight32: Array,
-    *,
-    lr: float,
-    momentum: float = 0.0,
-    wd: float = 0.0,
-    rescale_grad: float = 1.0,
-    clip_gradient: float = -1.0,
-    lazy_update: Ignored = None,
-) -> Any:
-    """Take the step of `sgd_mom_update` on `weight32`, the float32 copy of the weight."""
-    return on_master(
-        sgd_mom_update,
-        weight32,
-        grad,
-        mom,
-        lr=lr,
-        momentum=momentum,
-        wd=wd,
-        rescale_grad=rescale_grad,
-        clip_gradient=clip_gradient,
-    )
-
-
-@step()
-def mp_nag_mom_update(
-    weight: Array,
-    grad: Array,
-    mom: Array,
-    weight32: Array,
-    *,
-    lr: float,
-    momentum: float = 0.0,
-    wd: float = 0.0,
-    rescale_grad: float = 1.0,
-    clip_gradient: float = -1.0,
-) -> Any:
-    """Take the step of `nag_mom_update` on `weight32`, the float32 copy of the weight."""
-    return on_master(
-        nag_mom_update,
-        weight32,
-        grad,
-        mom,
-        lr=lr,
-        momentum=momentum,
-        wd=wd,
-        rescale_grad=rescale_grad,
-        clip_gradient=clip_gradient,
-    )
+for _plain in (sgd_update, sgd_mom_update, nag_mom_update):
+    mixed(_plain, f"mp_{_plain.name}")
 
 
 @step()
@@ -193,3 +118,30 @@ def signum_update(
     """
     average(mom, _descent(weight, grad, 1.0, wd, rescale_grad, clip_gradient), momentum)
     return (1 - lr * wd_lh) * weight + lr * np.sign(mom)
+
+
+def _dcasgd_inputs(*, momentum: float) -> list[str]:
+    return ["weight", "grad", "previous", *(["mom"] if momentum else [])]
+
+
+@step(private=True, inputs=_dcasgd_inputs)
+def _dcasgd_update(
+    weight: Array,
+    grad: Array,
+    previous: Array,
+    mom: Array | None = None,
+    *,
+    lr: float,
+    momentum: float,
+    lamda: float,
+    wd: float,
+    rescale_grad: float,
+    clip_gradient: float,
+) -> Any:
+    """Take SGD's step with a gradient corrected for how far the weight has moved meanwhile."""
+    g = prepared(grad, rescale_grad, clip_gradient)
+    move = -lr * (g + wd * weight + lamda * g * g * (weight - previous))
+    previous[...] = weight
+    if mom is not None:
+        move = np.add(momentum * mom, move, out=mom)
+    return weight + move

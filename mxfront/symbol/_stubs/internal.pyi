@@ -1703,7 +1703,7 @@ def _move_rows(data: Symbol | None = None, sources: Symbol | None = None, back: 
     """
 
 def _mp_adamw_update(weight: Symbol | None = None, grad: Symbol | None = None, mean: Symbol | None = None, var: Symbol | None = None, weight32: Symbol | None = None, rescale_grad: Symbol | None = None, lr: float | None = None, beta1: float = 0.9, beta2: float = 0.999, epsilon: float = 1e-08, wd: float = 0.0, eta: float | None = None, clip_gradient: float = -1.0, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Take the step of `_adamw_update` on `weight32`, the float32 copy of the weight.
+    """Like `_adamw_update`, on `weight32`, the float32 copy of the weight.
 
     Attributes:
     - `lr`: a number, required

@@ -1318,7 +1318,7 @@ def moments(data: Symbol | None = None, axes: int | Sequence[int] | None = None,
     """
 
 def mp_lamb_update_phase1(weight: Symbol | None = None, grad: Symbol | None = None, mean: Symbol | None = None, var: Symbol | None = None, weight32: Symbol | None = None, beta1: float = 0.9, beta2: float = 0.999, epsilon: float = 1e-06, t: int | None = None, bias_correction: bool = True, wd: float | None = None, rescale_grad: float = 1.0, clip_gradient: float = -1.0, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Like `lamb_update_phase1`, in float32, on the copy `weight32`.
+    """Like `lamb_update_phase1`, on `weight32`, the float32 copy of the weight.
 
     Attributes:
     - `beta1`: a number
@@ -1332,7 +1332,7 @@ def mp_lamb_update_phase1(weight: Symbol | None = None, grad: Symbol | None = No
     """
 
 def mp_lamb_update_phase2(weight: Symbol | None = None, g: Symbol | None = None, r1: Symbol | None = None, r2: Symbol | None = None, weight32: Symbol | None = None, lr: float | None = None, lower_bound: float = -1.0, upper_bound: float = -1.0, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Take the step of `lamb_update_phase2` on `weight32`, the float32 copy of the weight.
+    """Like `lamb_update_phase2`, on `weight32`, the float32 copy of the weight.
 
     Attributes:
     - `lr`: a number, required
@@ -1341,7 +1341,7 @@ def mp_lamb_update_phase2(weight: Symbol | None = None, g: Symbol | None = None,
     """
 
 def mp_nag_mom_update(weight: Symbol | None = None, grad: Symbol | None = None, mom: Symbol | None = None, weight32: Symbol | None = None, lr: float | None = None, momentum: float = 0.0, wd: float = 0.0, rescale_grad: float = 1.0, clip_gradient: float = -1.0, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Take the step of `nag_mom_update` on `weight32`, the float32 copy of the weight.
+    """Like `nag_mom_update`, on `weight32`, the float32 copy of the weight.
 
     Attributes:
     - `lr`: a number, required
@@ -1352,7 +1352,7 @@ def mp_nag_mom_update(weight: Symbol | None = None, grad: Symbol | None = None, 
     """
 
 def mp_sgd_mom_update(weight: Symbol | None = None, grad: Symbol | None = None, mom: Symbol | None = None, weight32: Symbol | None = None, lr: float | None = None, momentum: float = 0.0, wd: float = 0.0, rescale_grad: float = 1.0, clip_gradient: float = -1.0, lazy_update: Any = None, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Take the step of `sgd_mom_update` on `weight32`, the float32 copy of the weight.
+    """Like `sgd_mom_update`, on `weight32`, the float32 copy of the weight.
 
     Attributes:
     - `lr`: a number, required
@@ -1364,7 +1364,7 @@ def mp_sgd_mom_update(weight: Symbol | None = None, grad: Symbol | None = None, 
     """
 
 def mp_sgd_update(weight: Symbol | None = None, grad: Symbol | None = None, weight32: Symbol | None = None, lr: float | None = None, wd: float = 0.0, rescale_grad: float = 1.0, clip_gradient: float = -1.0, lazy_update: Any = None, name: str | None = None, attr: Mapping[str, str] | None = None, out: Symbol | Sequence[Symbol] | None = None, **kwargs: Any) -> Symbol:
-    """Take the step of `sgd_update` on `weight32`, the float32 copy of the weight.
+    """Like `sgd_update`, on `weight32`, the float32 copy of the weight.
 
     Attributes:
     - `lr`: a number, required
