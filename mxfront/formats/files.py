@@ -12,6 +12,7 @@ from typing import IO, Any, TypeAlias
 from mxfront.base import MXNetError
 from mxfront.formats import _drafts
 
+StrPath: TypeAlias = str | os.PathLike[str]
 FilePath: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 PathOrFile: TypeAlias = FilePath | IO[bytes]
 

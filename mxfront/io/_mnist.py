@@ -1,18 +1,13 @@
 """Batches from the IDX files in which MNIST is published."""
 
-import math
-import struct
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from mxfront.base import MXNetError
-from mxfront.formats.files import impostor, opened
+from mxfront.formats import idx
 from mxfront.io._epochs import InMemory, MXDataIter, Options, parse
-from mxfront.ops.registry import Array
-
-_OF_BYTES = 0x800  # An IDX file starts with this plus its number of axes, and then their sizes.
 
 
 @dataclass(kw_only=True)
@@ -27,20 +22,6 @@ class _MNISTOptions(Options):
     part_index: int = 0
 
 
-def _read(path: str, ndim: int) -> Array:
-    with opened(path) as file:
-        content = file.read()
-    header = struct.Struct(f">{1 + ndim}I")
-    magic, *shape = header.unpack(content[: header.size].ljust(header.size, b"\0"))
-    if magic != _OF_BYTES + ndim:
-        actual = impostor(content) or "something else"
-        raise MXNetError(f"{path}: expected an IDX file of {ndim} axes, but the file is {actual}")
-    needed = header.size + math.prod(shape)
-    if len(content) < needed:
-        raise MXNetError(f"{path} is cut short: it ends at byte {len(content)} of {needed}")
-    return np.frombuffer(content[header.size : needed], np.uint8).reshape(shape)
-
-
 def MNISTIter(**kwargs: Any) -> MXDataIter:
     """Return whole batches from the files `image` and `label`, with pixels divided by 256.
 
@@ -50,7 +31,7 @@ def MNISTIter(**kwargs: Any) -> MXDataIter:
     options = parse(_MNISTOptions, "MNISTIter", kwargs)
     dtype = options.element("float32")
     options.require("part_index", 0 <= options.part_index < options.num_parts, "under num_parts")
-    pictures, labels = _read(options.image, 3), _read(options.label, 1)
+    pictures, labels = idx.read(options.image, 3), idx.read(options.label, 1)
     if len(labels) != len(pictures):
         raise MXNetError(f"{options.label}: expected {len(pictures)} labels, got {len(labels)}")
     start, stop = (len(labels) * (options.part_index + end) // options.num_parts for end in (0, 1))

@@ -1,6 +1,7 @@
 """What a trainer asks of a store, and how one is made from a name."""
 
 import builtins
+from collections.abc import Callable
 from typing import Any, ClassVar, NoReturn, TypeVar
 
 from mxfront.base import MXNetError, _as_list
@@ -69,6 +70,8 @@ class KVStoreBase:
 class _InProcess(KVStoreBase):
     """A store with one worker."""
 
+    built_in: ClassVar[Callable[[str], KVStoreBase]]  # `KVStore`, which derives from this class.
+
     @property
     def rank(self) -> int:
         return 0
@@ -125,12 +128,10 @@ def _is_remote(name: str) -> bool:
 
 def create(name: str = "local") -> Any:
     """Make a store: "local" or "device", which are the same here, or a registered class."""
-    from mxfront.kvstore.kvstore import KVStore  # It derives from this module's class.
-
     if not isinstance(name, str):
         raise TypeError(f"expected the name of a kvstore, got {name!r}")
     if registered := KVStoreBase.kv_registry.get(name.lower()):
         return registered()
     if _is_remote(name) or "nccl" in name.lower():
         raise MXNetError(f"the kvstore {name!r} is not supported: use 'local' or 'device'")
-    return KVStore(name.lower())
+    return _InProcess.built_in(name.lower())

@@ -111,6 +111,9 @@ class KVStore(_InProcess):
         return self._values[name]
 
 
+_InProcess.built_in = KVStore
+
+
 def _pairs(key: Any, value: Any) -> Iterator[tuple[_Key, NDArray]]:
     """Yield each array with its key."""
     if isinstance(key, list | tuple):

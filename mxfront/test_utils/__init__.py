@@ -1,148 +1,20 @@
 """Helpers for testing programs that use arrays and symbols."""
 
+# ruff: noqa: F403
+
 from mxfront import _pickling
-from mxfront.test_utils._arrays import (
-    assign_each,
-    assign_each2,
-    collapse_sum_like,
-    default_dtype,
-    np_reduce,
-    rand_coord_2d,
-    rand_ndarray,
-    rand_shape_2d,
-    rand_shape_3d,
-    rand_shape_nd,
-    random_arrays,
-    random_sample,
-    random_uniform_arrays,
-)
-from mxfront.test_utils._comparing import (
-    almost_equal,
-    assert_allclose,
-    assert_almost_equal,
-    assert_almost_equal_ignore_nan,
-    assert_almost_equal_with_err,
-    assert_exception,
-    compare_ndarray_tuple,
-    default_atols,
-    default_numeric_eps,
-    default_rtols,
-    effective_dtype,
-    get_atol,
-    get_etol,
-    get_rtol,
-    get_tolerance,
-    get_tols,
-    same,
-    same_array,
-)
-from mxfront.test_utils._data import (
-    DummyIter,
-    get_bz2_data,
-    get_cifar10,
-    get_mnist,
-    get_mnist_iterator,
-    get_mnist_ubyte,
-    get_zip_data,
-)
-from mxfront.test_utils._numpy import (
-    check_gluon_hybridize_consistency,
-    new_matrix_with_real_eigvals_nd,
-    new_sym_matrix_with_real_eigvals_nd,
-)
-from mxfront.test_utils._optimizers import compare_optimizer
-from mxfront.test_utils._sampling import (
-    chi_square_check,
-    gen_buckets_probs_with_ppf,
-    mean_check,
-    var_check,
-    verify_generator,
-)
-from mxfront.test_utils._surroundings import (
-    default_context,
-    discard_stderr,
-    download,
-    environment,
-    list_gpus,
-    retry,
-    set_default_context,
-)
-from mxfront.test_utils._symbols import (
-    check_consistency,
-    check_numeric_gradient,
-    check_speed,
-    check_symbolic_backward,
-    check_symbolic_forward,
-    numeric_grad,
-    same_symbol_structure,
-    simple_forward,
-)
+from mxfront.test_utils._arrays import *
+from mxfront.test_utils._comparing import *
+from mxfront.test_utils._data import *
+from mxfront.test_utils._sampling import *
+from mxfront.test_utils._surroundings import *
+from mxfront.test_utils._symbols import *
+from mxfront.test_utils._training import *
 from mxfront.util import use_np
 
-__all__ = [
-    "DummyIter",
-    "almost_equal",
-    "assert_allclose",
-    "assert_almost_equal",
-    "assert_almost_equal_ignore_nan",
-    "assert_almost_equal_with_err",
-    "assert_exception",
-    "assign_each",
-    "assign_each2",
-    "check_consistency",
-    "check_gluon_hybridize_consistency",
-    "check_numeric_gradient",
-    "check_speed",
-    "check_symbolic_backward",
-    "check_symbolic_forward",
-    "chi_square_check",
-    "collapse_sum_like",
-    "compare_ndarray_tuple",
-    "compare_optimizer",
-    "default_atols",
-    "default_context",
-    "default_dtype",
-    "default_numeric_eps",
-    "default_rtols",
-    "discard_stderr",
-    "download",
-    "effective_dtype",
-    "environment",
-    "gen_buckets_probs_with_ppf",
-    "get_atol",
-    "get_bz2_data",
-    "get_cifar10",
-    "get_etol",
-    "get_mnist",
-    "get_mnist_iterator",
-    "get_mnist_ubyte",
-    "get_rtol",
-    "get_tolerance",
-    "get_tols",
-    "get_zip_data",
-    "list_gpus",
-    "mean_check",
-    "new_matrix_with_real_eigvals_nd",
-    "new_sym_matrix_with_real_eigvals_nd",
-    "np_reduce",
-    "numeric_grad",
-    "rand_coord_2d",
-    "rand_ndarray",
-    "rand_shape_2d",
-    "rand_shape_3d",
-    "rand_shape_nd",
-    "random_arrays",
-    "random_sample",
-    "random_uniform_arrays",
-    "retry",
-    "same",
-    "same_array",
-    "same_symbol_structure",
-    "set_default_context",
-    "simple_forward",
-    "use_np",
-    "var_check",
-    "verify_generator",
+__all__ = ["use_np"]
+__all__ += [  # What those modules define, and not what they import.
+    name for name, each in vars().items() if getattr(each, "__module__", "").startswith(__name__)
 ]
 
 _pickling.publish(globals())

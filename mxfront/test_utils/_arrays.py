@@ -111,3 +111,20 @@ def assign_each2(input1: Any, input2: Any, function: Callable[[Any, Any], Any] |
     if input1.shape != input2.shape:
         raise AssertionError(f"the shapes {input1.shape} and {input2.shape} differ")
     return np.vectorize(function, otypes=[float])(input1, input2)
+
+
+def new_sym_matrix_with_real_eigvals_nd(shape: Sequence[int]) -> Any:
+    """Return a stack of random symmetric matrices, whose eigenvalues are well apart."""
+    basis = np.linalg.qr(np.random.standard_normal(shape))[0]
+    return (basis * _eigenvalues(shape)) @ basis.mT
+
+
+def new_matrix_with_real_eigvals_nd(shape: Sequence[int]) -> Any:
+    """Return a stack of random matrices, whose eigenvalues are real and well apart."""
+    basis = np.linalg.qr(np.random.standard_normal(shape))[0]
+    triangle = np.triu(np.random.uniform(-1, 1, shape), 1) + np.eye(shape[-1]) * _eigenvalues(shape)
+    return basis @ triangle @ basis.mT
+
+
+def _eigenvalues(shape: Sequence[int]) -> Any:
+    return np.arange(1, shape[-1] + 1) + np.random.uniform(0, 0.5, (*shape[:-2], 1, shape[-1]))

@@ -2,10 +2,8 @@
 
 import bz2
 import gzip
-import math
 import os
 import shutil
-import struct
 from collections.abc import Callable, Sequence
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -15,8 +13,7 @@ import numpy as np
 from numpy.typing import NDArray as Array
 
 from mxfront import io
-from mxfront.base import MXNetError
-from mxfront.formats import downloads
+from mxfront.formats import downloads, idx
 from mxfront.formats.files import replacing
 
 _FOLDER = "data"
@@ -45,16 +42,6 @@ def _fetched(path: str, url: str, sha1: str | None) -> str:
     return path
 
 
-def _read_idx(path: str, rank: int) -> Array[np.uint8]:
-    header = struct.Struct(f">4x{rank}I")
-    try:
-        with gzip.open(path) as stream:
-            shape, body = header.unpack(stream.read(header.size)), stream.read()
-        return np.frombuffer(body, np.uint8, math.prod(shape)).reshape(shape)
-    except (OSError, EOFError, ValueError, OverflowError, struct.error) as error:
-        raise MXNetError(f"{path} is no whole, gzipped IDX file: {error}") from error
-
-
 def get_mnist() -> dict[str, Array[Any]]:
     """Return `train_data`, `train_label`, `test_data` and `test_label`, as NumPy arrays.
 
@@ -65,9 +52,9 @@ def get_mnist() -> dict[str, Array[Any]]:
         url, sha1 = _mnist_source(key)
         path = _fetched(downloads.name_in(url), url, sha1)
         if key.endswith("label"):
-            arrays[key] = _read_idx(path, 1).astype(np.int8)
+            arrays[key] = idx.read(path, 1, gzipped=True).astype(np.int8)
         else:
-            arrays[key] = _read_idx(path, 3)[:, None] / np.float32(255)
+            arrays[key] = idx.read(path, 3, gzipped=True)[:, None] / np.float32(255)
     return arrays
 
 

@@ -2,28 +2,9 @@
 
 from mxfront.gluon.data import dataloader, dataset, sampler, vision
 from mxfront.gluon.data.dataloader import DataLoader
-from mxfront.gluon.data.dataset import ArrayDataset, Dataset, RecordFileDataset, SimpleDataset
-from mxfront.gluon.data.sampler import (
-    BatchSampler,
-    FilterSampler,
-    RandomSampler,
-    Sampler,
-    SequentialSampler,
-)
+from mxfront.gluon.data.dataset import *  # noqa: F403
+from mxfront.gluon.data.sampler import *  # noqa: F403
 
-__all__ = [
-    "ArrayDataset",
-    "BatchSampler",
-    "DataLoader",
-    "Dataset",
-    "FilterSampler",
-    "RandomSampler",
-    "RecordFileDataset",
-    "Sampler",
-    "SequentialSampler",
-    "SimpleDataset",
-    "dataloader",
-    "dataset",
-    "sampler",
-    "vision",
-]
+__all__ = ["DataLoader", "dataloader", "dataset", "sampler", "vision"]
+__all__ += dataset.__all__
+__all__ += sampler.__all__

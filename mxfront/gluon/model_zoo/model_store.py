@@ -7,14 +7,14 @@ import zlib
 from pathlib import Path
 
 from mxfront.formats import downloads
-from mxfront.gluon import _download
-from mxfront.gluon._download import StrPath
+from mxfront.formats.files import StrPath
+from mxfront.gluon import utils
 
 __all__ = ["get_model_file", "purge"]
 
 _ROOT = os.path.join(os.environ.get("MXNET_HOME") or os.path.expanduser("~/.mxnet"), "models")
 
-apache_repo_url = _download.REPOSITORY
+apache_repo_url = utils._REPOSITORY
 
 _model_sha1 = {
     "alexnet": "44335d1f0046b328243b32a26a4fbd62d9057b45",
@@ -68,10 +68,10 @@ def get_model_file(name: str, root: StrPath = _ROOT) -> str:
     path = os.path.join(folder, member)
     if downloads.is_intact(path, checksum):
         return path
-    url = _download._get_repo_file_url("gluon/models", f"{stem}.zip")
+    url = utils._get_repo_file_url("gluon/models", f"{stem}.zip")
     os.makedirs(folder, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        packed = _download.download(url, scratch)
+        packed = utils.download(url, scratch)
         try:
             # Only the expected member is read, so the archive has no say in what is written where.
             with zipfile.ZipFile(packed) as archive, archive.open(member) as weights:

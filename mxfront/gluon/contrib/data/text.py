@@ -12,7 +12,7 @@ from mxfront.contrib.text.vocab import Vocabulary
 from mxfront.formats import downloads
 from mxfront.gluon import utils
 from mxfront.gluon.data.dataset import Dataset
-from mxfront.gluon.data.vision._standard import _HOME
+from mxfront.gluon.data.vision.datasets import _HOME
 
 __all__ = ["WikiText2", "WikiText103"]
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from mxfront.context import cpu
+from mxfront.formats.files import StrPath as StrPath
 from mxfront.gluon import nn
-from mxfront.gluon._download import StrPath as StrPath
 from mxfront.gluon.contrib.nn import HybridConcurrent
 from mxfront.gluon.model_zoo import model_store
 

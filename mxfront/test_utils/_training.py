@@ -1,12 +1,14 @@
-"""Checking one optimizer against another."""
+"""Checking one optimizer against another, and a hybridized block against itself."""
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from numpy.typing import DTypeLike
 
+from mxfront import autograd
 from mxfront.ndarray._array import check_dense
 from mxfront.test_utils._arrays import rand_ndarray
-from mxfront.test_utils._comparing import compare_ndarray_tuple
+from mxfront.test_utils._comparing import assert_almost_equal, compare_ndarray_tuple
 
 
 def compare_optimizer(
@@ -52,3 +54,38 @@ def compare_optimizer(
     if compare_states:
         compare(3)
     compare(1)
+
+
+def check_gluon_hybridize_consistency(
+    net_builder: Callable[[], Any],
+    data_l: Sequence[Any],
+    numpy_func: Callable[..., Any] | None = None,
+    test_grad: bool = True,
+    rtol: float = 1e-4,
+    atol: float = 1e-4,
+) -> None:
+    """Assert that hybridizing changes neither a block's output nor its inputs' gradients.
+
+    The output must also be what `numpy_func`, if given, makes of the inputs' values.
+    """
+    net = net_builder()
+    net.initialize()
+
+    def run() -> list[Any]:
+        inputs = [each.copy() for each in data_l]
+        for each in inputs:
+            each.attach_grad()
+        with autograd.record():
+            output = net(*inputs)
+        if not test_grad:
+            return [output]
+        output.backward()
+        return [output, *(each.grad for each in inputs)]
+
+    eager = run()
+    net.hybridize()
+    pairs = list(zip(eager, run(), strict=True))
+    if numpy_func is not None:
+        pairs.append((eager[0], numpy_func(*(each.asnumpy() for each in data_l))))
+    for got, wanted in pairs:
+        assert_almost_equal(got, wanted, rtol, atol, use_broadcast=False)
