@@ -1,22 +1,19 @@
 """Time a program with its compiled modules and with their twins, or one command against another."""
 
 import json
-import os
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import partial
 from tempfile import NamedTemporaryFile
 from typing import Any, NamedTuple
 
-from mxfront import _alias
 from mxfront._accel import MODULES
-from mxfront.profiling import _swapping
 from mxfront.profiling._outputs import Mismatch, first_mismatch
 from mxfront.profiling._ratios import CONFIDENCE, Ratio
 from mxfront.profiling._rounds import Comparison, Contrast, Gain, OnProgress, Run, Setup, alternate
 from mxfront.profiling._runs import observe, time_command, time_target
 from mxfront.profiling._stopwatch import stopwatch
-from mxfront.profiling._swapping.mxfront_survey import KERNELS, OUR_TWINS
+from mxfront.profiling._survey import KERNELS, OUR_TWINS
 from mxfront.profiling._target import Target, TargetError
 
 EVERYTHING = "all together"
@@ -166,7 +163,7 @@ def _time(target: Target, stdin: bytes, setup: Setup) -> Run:
 def _survey(
     target: Target, stdin: bytes, setup: Setup, seconds: float | None = None
 ) -> tuple[dict[str, Any], str, set[str]]:
-    """Return what the stopwatch yields, the output, and the names that `mxfront_survey` notes."""
+    """Return what the stopwatch yields, the output, and the names that `_survey.start` notes."""
     with NamedTemporaryFile("r", encoding="utf-8") as notes:
         surveyed = _swapping_in(setup, MXFRONT_SURVEY=json.dumps([notes.name, seconds]))
         result, printed = observe(target, stdin, surveyed, stopwatch)
@@ -174,5 +171,5 @@ def _survey(
 
 
 def _swapping_in(setup: Setup, **more: str) -> Setup:
-    path = os.pathsep.join([*_swapping.__path__, _alias.environment()["PYTHONPATH"]])
-    return replace(setup, environment={**setup.environment, "PYTHONPATH": path, **more})
+    """Have the alias's `sitecustomize` prepare every Python that the program starts."""
+    return replace(setup, environment={**setup.environment, "MXFRONT_COMPARING": "1", **more})

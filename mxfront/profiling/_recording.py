@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from mxfront._accel import accelerators
+from mxfront._alias import environment
 from mxfront.profiling import _tree
 from mxfront.profiling._sampling import Sampling
 
@@ -21,9 +22,8 @@ def recording(within: str | None = None) -> Iterator[dict[str, Any]]:
     The trees are kept in a new folder `within` another, which can be removed if the program dies.
     """
     folder = tempfile.mkdtemp(dir=within)
-    startup = str(Path(__file__).with_name("startup"))
     os.environ["MXFRONT_PROFILE_FOLDER"] = folder
-    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, (startup, os.getenv("PYTHONPATH"))))
+    os.environ["PYTHONPATH"] = environment()["PYTHONPATH"]  # Its `sitecustomize` samples children.
     sampling = Sampling(folder, is_main=True)
     result: dict[str, Any] = {"accelerators": accelerators(), "sampler": sampling.sampler}
     start = time.perf_counter()

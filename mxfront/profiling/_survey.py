@@ -1,6 +1,7 @@
 """Note which compiled modules a process uses, each as a line of a file that all processes share.
 
 A line is written as soon as it is known, since a worker may end without running exit handlers.
+Each Python of a compared program loads this at its start, without mxfront.
 """
 
 import json

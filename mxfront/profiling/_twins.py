@@ -1,4 +1,7 @@
-"""Make MXFRONT_TWINS hold for any extension of the user's that has a `.py` beside it."""
+"""Make MXFRONT_TWINS hold for any extension of the user's that has a `.py` beside it.
+
+Each Python of a compared program loads this at its start, without mxfront.
+"""
 
 import os
 import sys

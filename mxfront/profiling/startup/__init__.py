@@ -1,1 +1,0 @@
-"""The folder that goes on a child's PYTHONPATH. It must hold nothing but `sitecustomize`."""
