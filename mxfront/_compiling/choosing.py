@@ -39,11 +39,6 @@ class Module:
         return build.module_name(self.source)
 
 
-def bound(share: float, findings: Findings) -> float:
-    """Return Amdahl's bound. Samples cannot show that less than one of them is left."""
-    return 1 / max(1 - share, 1 / max(findings.profile.samples, 1))
-
-
 def chosen(target: Target, findings: Findings) -> list[Module]:
     """Return the user's files, the hottest first. Those with no `reason` are to be compiled."""
     modules: dict[Path, Module] = {}
@@ -74,7 +69,7 @@ def _choose(module: Module, is_script: bool, findings: Findings) -> None:
             module.refused[function.name] = "takes too little time"
 
     module.share = sum(each.split.interpreter for each in hot)
-    if bound(module.share, findings) >= WORTHWHILE:
+    if findings.bound(module.share) >= WORTHWHILE:
         if is_script:
             names = ", ".join(_called(each.name) for each in hot)
             module.reason = f"it is the script: move {names} to a module, and import that"
@@ -85,7 +80,7 @@ def _choose(module: Module, is_script: bool, findings: Findings) -> None:
             module.reason = str(error)
             return
         module.share = sum(x.split.interpreter for x in hot if x.name not in module.refused)
-    if (most := bound(module.share, findings)) < WORTHWHILE:
+    if (most := findings.bound(module.share)) < WORTHWHILE:
         module.reason = f"compiling it could gain {most:.2f}x at most"
 
 

@@ -5,10 +5,9 @@ import json
 from functools import partial
 from pathlib import Path
 
-from mxfront.cli._files import check_report
+from mxfront.cli._files import check_destination, write_text
 from mxfront.cli._repeating import progress, standard_input
 from mxfront.cli._terminal import say, show_table
-from mxfront.formats.files import replacing
 from mxfront.profiling import _target
 from mxfront.profiling._compare import (
     CYTHON,
@@ -62,14 +61,12 @@ def run(options: argparse.Namespace) -> int:
         measure, show = partial(compare_twins, target), partial(_show_modules, target)
     else:
         raise _target.TargetError("give either a script with its options, or --commands A B", 2)
-    if options.json:
-        check_report(options.json)
+    check_destination(options.json)
     given = standard_input()
     with progress("Comparing") as advance:
         report = measure(given, options.repeats, advance)
     if options.json:
-        with replacing(options.json) as stream:
-            stream.write(json.dumps(report.as_json(), indent=2).encode() + b"\n")
+        write_text(options.json, json.dumps(report.as_json(), indent=2) + "\n")
     show(report)
     ratios = [gain.ratio for gain in (report.total, *report.modules.values())]
     if any(each.high > _WIDE_INTERVAL * each.low and not each.is_measurable for each in ratios):

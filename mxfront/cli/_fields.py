@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from mxfront._accel import attributes
-from mxfront.cli._model import Model, Shape
+from mxfront._layers import Shape
+from mxfront.cli._files import write_text
+from mxfront.cli._model import Model
 from mxfront.cli._terminal import CommandError, printable
-from mxfront.formats import files
 from mxfront.graph import DTYPE, LAYOUT, SHAPE, Graph, Key
 from mxfront.ir.inference import infer_dtypes
 from mxfront.symbol import Symbol
@@ -35,9 +36,7 @@ def show(
     if DTYPE in keys:  # As in an executor, what nothing decides is float32.
         graph[DTYPE] = infer_dtypes(graph._ir, graph._dtypes, complete=True)
     if picture:
-        drawing = graph.to_svg(*keys).encode()
-        with files.replacing(picture) as stream:
-            stream.write(drawing)
+        write_text(picture, graph.to_svg(*keys))
         lines = [f"Drawing:  {picture}"]
     else:
         lines = ["", *graph.to_text(*keys).split("\n")]

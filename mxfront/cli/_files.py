@@ -8,17 +8,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from tokenize import TokenError
 from types import ModuleType
-from typing import Any
 
 import numpy as np
 from numpy.lib.npyio import NpzFile
-from numpy.typing import NDArray
 
 from mxfront.cli._terminal import CommandError, listing
 from mxfront.formats.files import local, replacing
 from mxfront.ops.image.opencv import decoded
-
-Array = NDArray[Any]
+from mxfront.ops.registry import Array
 
 ARRAY_SUFFIXES = (".npy", ".npz")
 
@@ -129,11 +126,19 @@ def write_arrays(file: Path, arrays: Mapping[str, Array]) -> None:
                     np.save(member, array)
 
 
-def check_report(file: Path) -> None:
+def check_destination(file: Path | None) -> None:
     """Refuse before the run what would waste it, or would overwrite a script."""
+    if file is None:
+        return
     if file.is_dir():
         raise CommandError(f"cannot write {file}: it is a folder")
     if not file.parent.is_dir():
         raise CommandError(f"cannot write {file}: there is no folder {file.parent}")
     if file.suffix == ".py":
         raise CommandError(f"{file} is named as a script, so it cannot be the report")
+
+
+def write_text(file: Path, text: str) -> None:
+    """Write a report. A failure leaves an old file whole."""
+    with replacing(file) as stream:
+        stream.write(text.encode(errors="backslashreplace"))

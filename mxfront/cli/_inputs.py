@@ -11,11 +11,12 @@ from pathlib import Path
 
 import numpy as np
 
+from mxfront._layers import Shape
 from mxfront.base import MXNetError
 from mxfront.cli import _files
-from mxfront.cli._files import Array
-from mxfront.cli._model import Model, Shape
+from mxfront.cli._model import Model
 from mxfront.cli._terminal import CommandError, listing, shape_text
+from mxfront.ops.registry import Array
 
 _MAX_SIDE = 8192
 _COMMON_SIDES = (8, 12, 24, 28, 32, 48, 64, 96, 100, 112, 128, 160, 224, 227, 256, 299, 416, 512)

@@ -6,10 +6,10 @@ from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
-from mxfront._layers import count_text, layers_of, size_of
+from mxfront._layers import Shape, count_text, layers_of, size_of
 from mxfront.base import MXNetError
 from mxfront.cli import _fields, _model
-from mxfront.cli._model import Model, Shape
+from mxfront.cli._model import Model
 from mxfront.cli._terminal import CommandError, listing, say, shape_text, show_table
 from mxfront.symbol import Symbol
 

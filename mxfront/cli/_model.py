@@ -9,12 +9,11 @@ from typing import Any
 
 from mxfront import ndarray as nd
 from mxfront import symbol as sym
+from mxfront._layers import Shape
 from mxfront.cli import _files, _locate
 from mxfront.cli._terminal import CommandError, listing, say
 from mxfront.formats import checkpoint
 from mxfront.ndarray.utils import load as load_arrays
-
-Shape = tuple[int, ...]
 
 _PARAMETER_ENDINGS = ("weight", "bias", "gamma", "beta", "parameters")
 
@@ -123,20 +122,14 @@ def _read_weights(file: Path) -> dict[str, nd.NDArray]:
     return {}
 
 
-def plain_graph(symbol: sym.Symbol) -> dict[str, Any]:
-    """The symbol's JSON as lists and dicts."""
-    # MXNet's JSON leaves most control characters unescaped.
-    graph: dict[str, Any] = json.loads(symbol.tojson(remove_amp_cast=False), strict=False)
-    return graph
-
-
 def _detach_labels(symbol: sym.Symbol) -> tuple[sym.Symbol, list[str]]:
     """Make a bare variable of every value that serves only as the label of a loss head.
 
     A head such as SoftmaxOutput reads its label for the gradient alone. Once the label has shed
     its declared shape and the steps that prepared it, its shape follows from the head's input.
     """
-    graph = plain_graph(symbol)
+    # MXNet's JSON leaves most control characters unescaped.
+    graph = json.loads(symbol.tojson(remove_amp_cast=False), strict=False)
     nodes: list[dict[str, Any]] = graph["nodes"]
     needed = {head[0] for head in graph["heads"]}
     label_edges = []

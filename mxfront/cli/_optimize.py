@@ -10,12 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from mxfront._compiling import build, types_file
-from mxfront._compiling.choosing import Module, bound
+from mxfront._compiling.choosing import Module
 from mxfront._compiling.optimize import Ledger, optimize
-from mxfront.cli._files import check_report
+from mxfront.cli._files import check_destination, write_text
 from mxfront.cli._repeating import progress, standard_input
 from mxfront.cli._terminal import printable, say, show_table
-from mxfront.formats.files import replacing
 from mxfront.profiling import _target
 from mxfront.profiling._findings import WORTHWHILE
 from mxfront.profiling._ratios import CONFIDENCE
@@ -33,12 +32,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     """Carry out the command."""
     target = _target.from_options(options)
-    if options.json:
-        check_report(options.json)
+    check_destination(options.json)
     ledger = _as_json(optimize(target, standard_input(), _stage))
     if options.json:
-        with replacing(options.json) as stream:
-            stream.write(json.dumps(ledger, indent=2).encode() + b"\n")
+        write_text(options.json, json.dumps(ledger, indent=2) + "\n")
     _show(ledger)
 
 
@@ -73,7 +70,7 @@ def _as_json(ledger: Ledger) -> dict[str, Any]:
             "file": str(module.source),
             "kept": module.reason is None,
             "reason": module.reason,
-            "predicted": bound(module.share, ledger.findings),
+            "predicted": ledger.findings.bound(module.share),
             **_figures(module.gain),
         }
         for module in ledger.modules
@@ -82,7 +79,7 @@ def _as_json(ledger: Ledger) -> dict[str, Any]:
     functions = [each for module in ledger.modules for each in _functions(module)]
     return {
         "verdict": _verdict(ledger),
-        "predicted": bound(kept, ledger.findings),
+        "predicted": ledger.findings.bound(kept),
         **_figures(ledger.gain),
         "same_output": ledger.same_output,
         "modules": modules,
@@ -91,7 +88,7 @@ def _as_json(ledger: Ledger) -> dict[str, Any]:
 
 
 def _verdict(ledger: Ledger) -> str:
-    promising = [x for x in ledger.modules if bound(x.share, ledger.findings) >= WORTHWHILE]
+    promising = [x for x in ledger.modules if ledger.findings.bound(x.share) >= WORTHWHILE]
     left = [f"{x.source.name} stays in Python, since {x.reason}." for x in promising if x.reason]
     if ledger.gain:
         kept = [module.source for module in ledger.modules if module.reason is None]
@@ -104,7 +101,7 @@ def _verdict(ledger: Ledger) -> str:
         f"The program spends {split.kernel:.0%} of its time in kernels, {split.waiting:.0%} "
         f"waiting and {split.library:.0%} in libraries, which compiling cannot remove."
     )
-    is_refused = bound(split.interpreter, ledger.findings) >= WORTHWHILE
+    is_refused = ledger.findings.bound(split.interpreter) >= WORTHWHILE
     rest = "Its time in the interpreter is spread thinly, or is in functions that stay in Python."
     return " ".join(("Nothing was compiled.", *(left or [rest if is_refused else shares])))
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from mxfront import ndarray as nd
 from mxfront.cli import _files, _inputs, _model
-from mxfront.cli._files import Array
 from mxfront.cli._model import Model
 from mxfront.cli._terminal import CommandError, listing, say, shape_text, show_table
 from mxfront.context import cpu
+from mxfront.ops.registry import Array
 
 _DEFAULT_TOP = 5
 _ITEMS_SHOWN = 20
@@ -48,7 +48,7 @@ def run(options: argparse.Namespace) -> None:
     """Carry out the command."""
     model = _model.load(options, to_run=True)
     if options.output:
-        _check_destination(options.output, options.input, model)
+        _check_output(options.output, options.input, model)
     class_names = _files.read_class_names(options.labels) if options.labels else None
     inputs = _inputs.prepare(model, options)
     outputs = _forward(model, inputs)
@@ -73,16 +73,13 @@ def run(options: argparse.Namespace) -> None:
         _show_classes(name, matrix, class_names, options.top or _DEFAULT_TOP)
 
 
-def _check_destination(file: Path, source: Path, model: Model) -> None:
+def _check_output(file: Path, source: Path, model: Model) -> None:
     suffix, count = file.suffix.lower(), len(model.symbol.list_outputs())
     if suffix not in _files.ARRAY_SUFFIXES:
         raise CommandError(f"--output must end in .npz or .npy, not {file}")
     if suffix == ".npy" and count > 1:
         raise CommandError(f"the model has {count} outputs, so --output must end in .npz")
-    if not file.parent.is_dir():
-        raise CommandError(f"cannot write {file}: there is no folder {file.parent}")
-    if file.is_dir():
-        raise CommandError(f"cannot write {file}: it is a folder")
+    _files.check_destination(file)
     if file.exists() and file.samefile(source):
         raise CommandError(f"--output would overwrite the input, {source}")
 

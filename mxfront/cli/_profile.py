@@ -4,9 +4,8 @@ import argparse
 import json
 from pathlib import Path
 
-from mxfront.cli._files import check_report
+from mxfront.cli._files import check_destination, write_text
 from mxfront.cli._terminal import say, show_table
-from mxfront.formats.files import replacing
 from mxfront.profiling import _page, _speedscope, _target
 from mxfront.profiling._attribution import attribute
 from mxfront.profiling._findings import Findings
@@ -26,8 +25,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     """Carry out the command."""
     target = _target.from_options(options)
-    for file in filter(None, (options.json, options.html, options.speedscope)):
-        check_report(file)
+    for file in (options.json, options.html, options.speedscope):
+        check_destination(file)
     outcome = record(target)
     # A program that fails has a profile too, unless it failed before doing anything.
     if outcome.result is not None:
@@ -39,11 +38,11 @@ def run(options: argparse.Namespace) -> None:
 
 def _report(findings: Findings, options: argparse.Namespace) -> None:
     if options.json:
-        _write(options.json, json.dumps(findings.as_json(), indent=2) + "\n")
+        write_text(options.json, json.dumps(findings.as_json(), indent=2) + "\n")
     if options.html:
-        _write(options.html, _page.render(findings))
+        write_text(options.html, _page.render(findings))
     if options.speedscope:
-        _write(options.speedscope, json.dumps(_speedscope.document(findings)) + "\n")
+        write_text(options.speedscope, json.dumps(_speedscope.document(findings)) + "\n")
     say()
     for line in findings.summary():
         say(line)
@@ -51,8 +50,3 @@ def _report(findings: Findings, options: argparse.Namespace) -> None:
         show_table(*table)
     say()
     say(findings.verdict())
-
-
-def _write(file: Path, text: str) -> None:
-    with replacing(file) as stream:
-        stream.write(text.encode(errors="backslashreplace"))
