@@ -10,11 +10,16 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
 
 from mxfront.image import _geometry
-from mxfront.image._geometry import Size
-from mxfront.ndarray import NDArray, array
-from mxfront.ndarray._calls import F
+from mxfront.image._geometry import Size, Span
+from mxfront.ndarray import op
+from mxfront.ndarray._array import NDArray
+from mxfront.ndarray._creation import array
+from mxfront.ops.registry import Array
+
+Statistic = NDArray | ArrayLike | None  # A mean or a deviation, for each channel or for all.
 
 _LUMA = np.array([0.299, 0.587, 0.114])  # ITU-R BT.601
 _LUMINANCE = np.array([0.21, 0.72, 0.07])  # ITU-R BT.709
@@ -29,7 +34,7 @@ _EIGENVECTORS = np.array(
 )
 
 
-def color_normalize(src: Any, mean: Any, std: Any = None) -> Any:
+def color_normalize(src: NDArray, mean: Statistic, std: Statistic = None) -> NDArray:
     """Subtract `mean` from a picture and divide by `std`, in place. Either may be None."""
     if mean is not None:
         src -= mean
@@ -55,7 +60,7 @@ class Configured:
 class Augmenter(Configured):
     """The base of augmenters, which are called with a picture and return one."""
 
-    def __call__(self, src: Any) -> Any:
+    def __call__(self, src: NDArray) -> NDArray:
         raise NotImplementedError(f"{type(self).__name__} must define __call__")
 
 
@@ -69,7 +74,7 @@ class SequentialAug(Augmenter):
     def dumps(self) -> Any:
         return [type(self).__name__.lower(), [step.dumps() for step in self.ts]]
 
-    def __call__(self, src: Any) -> Any:
+    def __call__(self, src: NDArray) -> NDArray:
         for step in self.ts:
             src = step(src)
         return src
@@ -78,7 +83,7 @@ class SequentialAug(Augmenter):
 class RandomOrderAug(SequentialAug):
     """Applies some augmenters in a new order each time."""
 
-    def __call__(self, src: Any) -> Any:
+    def __call__(self, src: NDArray) -> NDArray:
         random.shuffle(self.ts)
         return super().__call__(src)
 
@@ -92,28 +97,28 @@ class _ToSize(Augmenter):
 class ResizeAug(_ToSize):
     """Makes the shorter side `size`."""
 
-    def __call__(self, src: Any) -> Any:
+    def __call__(self, src: NDArray) -> NDArray:
         return _geometry.resize_short(src, self.size, self.interp)
 
 
 class ForceResizeAug(_ToSize):
     """Resizes to (width, height), whatever the proportions."""
 
-    def __call__(self, src: Any) -> Any:
+    def __call__(self, src: NDArray) -> NDArray:
         return _geometry.resized(src, self.size, self.interp)
 
 
 class RandomCropAug(_ToSize):
     """Cuts out (width, height) from anywhere."""
 
-    def __call__(self, src: Any) -> Any:
+    def __call__(self, src: NDArray) -> NDArray:
         return _geometry.random_crop(src, self.size, self.interp)[0]
 
 
 class CenterCropAug(_ToSize):
     """Cuts out (width, height) from the middle."""
 
-    def __call__(self, src: Any) -> Any:
+    def __call__(self, src: NDArray) -> NDArray:
         return _geometry.center_crop(src, self.size, self.interp)[0]
 
 
@@ -121,13 +126,13 @@ class RandomSizedCropAug(Augmenter):
     """Crops as `random_size_crop` does."""
 
     def __init__(
-        self, size: Size, area: Any, ratio: Sequence[float], interp: int = 2, **kwargs: Any
+        self, size: Size, area: Span, ratio: Sequence[float], interp: int = 2, **kwargs: Any
     ) -> None:
         super().__init__(size=size, area=area, ratio=ratio, interp=interp)
         self.size, self.ratio, self.interp = size, ratio, interp
         self.area = _geometry.area_range(area, kwargs)
 
-    def __call__(self, src: Any) -> Any:
+    def __call__(self, src: NDArray) -> NDArray:
         return _geometry.random_size_crop(src, self.size, self.area, self.ratio, self.interp)[0]
 
 
@@ -135,12 +140,12 @@ def _factor(limit: float) -> float:
     return 1 + random.uniform(-limit, limit)
 
 
-def _mixed(src: Any, matrix: Any) -> Any:
+def _mixed(src: NDArray, matrix: ArrayLike) -> NDArray:
     """Multiply each pixel, as a column, by a matrix."""
-    return F.dot(src, array(np.transpose(matrix), src.context))
+    return op.dot(src, array(np.transpose(matrix), src.context))
 
 
-def _scale_about(src: Any, grey: Any, factor: float) -> Any:
+def _scale_about(src: NDArray, grey: NDArray, factor: float) -> NDArray:
     src *= factor
     src += grey * (1 - factor)
     return src
@@ -153,7 +158,7 @@ class BrightnessJitterAug(Augmenter):
         super().__init__(brightness=brightness)
         self.brightness = brightness
 
-    def __call__(self, src: Any) -> Any:
+    def __call__(self, src: NDArray) -> NDArray:
         src *= _factor(self.brightness)
         return src
 
@@ -165,7 +170,7 @@ class ContrastJitterAug(Augmenter):
         super().__init__(contrast=contrast)
         self.contrast = contrast
 
-    def __call__(self, src: Any) -> Any:
+    def __call__(self, src: NDArray) -> NDArray:
         return _scale_about(src, _mixed(src, [_LUMA]).mean(), _factor(self.contrast))
 
 
@@ -176,7 +181,7 @@ class SaturationJitterAug(Augmenter):
         super().__init__(saturation=saturation)
         self.saturation = saturation
 
-    def __call__(self, src: Any) -> Any:
+    def __call__(self, src: NDArray) -> NDArray:
         return _scale_about(src, _mixed(src, [_LUMA]), _factor(self.saturation))
 
 
@@ -187,7 +192,7 @@ class HueJitterAug(Augmenter):
         super().__init__(hue=hue)
         self.hue = hue
 
-    def __call__(self, src: Any) -> Any:
+    def __call__(self, src: NDArray) -> NDArray:
         angle = random.uniform(-self.hue, self.hue) * math.pi
         cos, sin = math.cos(angle), math.sin(angle)
         return _mixed(src, _FROM_YIQ @ [[1, 0, 0], [0, cos, -sin], [0, sin, cos]] @ _TO_YIQ)
@@ -205,11 +210,11 @@ class ColorJitterAug(RandomOrderAug):
 class LightingAug(Augmenter):
     """Adds principal components of colour, with normal weights that `np.random` draws."""
 
-    def __init__(self, alphastd: float, eigval: Any, eigvec: Any) -> None:
+    def __init__(self, alphastd: float, eigval: Array, eigvec: Array) -> None:
         super().__init__(alphastd=alphastd, eigval=eigval, eigvec=eigvec)
         self.alphastd, self.eigval, self.eigvec = alphastd, eigval, eigvec
 
-    def __call__(self, src: Any) -> Any:
+    def __call__(self, src: NDArray) -> NDArray:
         weights = np.random.normal(0, self.alphastd, 3) * self.eigval  # noqa: NPY002
         src += array(self.eigvec @ weights, src.context)
         return src
@@ -218,11 +223,11 @@ class LightingAug(Augmenter):
 class ColorNormalizeAug(Augmenter):
     """Normalises as `color_normalize` does, in place."""
 
-    def __init__(self, mean: Any, std: Any) -> None:
+    def __init__(self, mean: Statistic, std: Statistic) -> None:
         super().__init__(mean=mean, std=std)
         self.mean, self.std = (None if value is None else array(value) for value in (mean, std))
 
-    def __call__(self, src: Any) -> Any:
+    def __call__(self, src: NDArray) -> NDArray:
         return color_normalize(src, self.mean, self.std)
 
 
@@ -235,29 +240,29 @@ class _ByChance(Augmenter):
 class RandomGrayAug(_ByChance):
     """Makes the picture grey, in three channels, with probability `p`."""
 
-    def __call__(self, src: Any) -> Any:
+    def __call__(self, src: NDArray) -> NDArray:
         return _mixed(src, [_LUMINANCE] * 3) if random.random() < self.p else src
 
 
 class HorizontalFlipAug(_ByChance):
     """Mirrors the picture with probability `p`."""
 
-    def __call__(self, src: Any) -> Any:
-        return F.flip(src, axis=1) if random.random() < self.p else src
+    def __call__(self, src: NDArray) -> NDArray:
+        return op.flip(src, axis=1) if random.random() < self.p else src
 
 
 class CastAug(Augmenter):
     """Converts to a dtype."""
 
-    def __init__(self, typ: Any = "float32") -> None:
+    def __init__(self, typ: DTypeLike = "float32") -> None:
         super().__init__(type=typ)
         self.typ = typ
 
-    def __call__(self, src: Any) -> Any:
+    def __call__(self, src: NDArray) -> NDArray:
         return src.astype(self.typ)
 
 
-def statistic(name: str, value: Any) -> Any:
+def statistic(name: str, value: Statistic) -> Statistic:
     """Return the "mean" or "std" of the channels as it was given, or ImageNet's for True."""
     if value is True:
         return _IMAGENET[name]
@@ -267,7 +272,12 @@ def statistic(name: str, value: Any) -> Any:
 
 
 def colour_steps(
-    jitter: tuple[float, float, float], hue: float, noise: float, grey: float, mean: Any, std: Any
+    jitter: tuple[float, float, float],
+    hue: float,
+    noise: float,
+    grey: float,
+    mean: Statistic,
+    std: Statistic,
 ) -> list[Augmenter]:
     """Return the cast to float32, and those changes of colour after it that are asked for."""
     mean, std = statistic("mean", mean), statistic("std", std)
@@ -288,8 +298,8 @@ def CreateAugmenter(
     rand_crop: bool = False,
     rand_resize: bool = False,
     rand_mirror: bool = False,
-    mean: Any = None,
-    std: Any = None,
+    mean: Statistic = None,
+    std: Statistic = None,
     brightness: float = 0,
     contrast: float = 0,
     saturation: float = 0,

@@ -11,44 +11,48 @@ import numpy as np
 
 from mxfront._faces import in_mode
 from mxfront.base import MXNetError
-from mxfront.ndarray import NDArray, array
-from mxfront.ndarray._calls import F
+from mxfront.ndarray import _internal, op
+from mxfront.ndarray._array import NDArray
+from mxfront.ndarray._creation import array
 from mxfront.ndarray._pictures import _cvimread
+from mxfront.ops.registry import Array
 
 Size = Sequence[int]
+Span = float | Sequence[float]  # One number, or the least and the most.
 Box = tuple[int, int, int, int]  # Left, top, width, height.
 
 _LINEAR, _CUBIC, _AREA, _LANCZOS, _BY_DIRECTION, _AT_RANDOM = 1, 2, 3, 4, 9, 10
 _CROP_ATTEMPTS = 10
 
 
-def imread(filename: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:
+def imread(filename: str | os.PathLike[str], *args: Any, **kwargs: Any) -> NDArray:
     """Read a picture file as (height, width, channels). The options are those of `imdecode`."""
     try:
-        return in_mode(_cvimread(filename, *args, **kwargs))
+        picture: NDArray = _cvimread(filename, *args, **kwargs)
     except MXNetError as error:
         raise MXNetError(f"cannot read the picture {filename}: {error}") from None
+    return in_mode(picture)
 
 
-def imdecode(buf: Any, *args: Any, **kwargs: Any) -> Any:
+def imdecode(buf: bytes | Array | NDArray, *args: Any, **kwargs: Any) -> NDArray:
     """Decode a picture file's bytes: grey with `flag=0`, and BGR with `to_rgb=False`."""
     if isinstance(buf, bytes | bytearray | memoryview | np.ndarray):
         buf = array(np.frombuffer(buf, np.uint8), dtype=np.uint8)
     elif not isinstance(buf, NDArray):
         raise ValueError(f"expected bytes or an array of them, got {type(buf).__name__}")
-    return in_mode(F._cvimdecode(buf, *args, **kwargs))
+    return in_mode(_internal._cvimdecode(buf, *args, **kwargs))
 
 
-def imresize(src: NDArray, w: int, h: int, *args: Any, **kwargs: Any) -> Any:
+def imresize(src: NDArray, w: int, h: int, *args: Any, **kwargs: Any) -> NDArray:
     """Resize a picture. `interp` is 0 (nearest), 1 (linear), 2 (cubic), 3 (area) or 4 (Lanczos)."""
-    return F._cvimresize(src, w, h, *args, **kwargs)
+    return _internal._cvimresize(src, w, h, *args, **kwargs)
 
 
 def copyMakeBorder(
     src: NDArray, top: int, bot: int, left: int, right: int, *args: Any, **kwargs: Any
-) -> Any:
+) -> NDArray:
     """Pad a picture. `type` is one of OpenCV's borders: 0 fills with `value`, or `values`."""
-    return F._cvcopyMakeBorder(src, top, bot, left, right, *args, **kwargs)
+    return _internal._cvcopyMakeBorder(src, top, bot, left, right, *args, **kwargs)
 
 
 def _get_interp_method(interp: int, sizes: Size = ()) -> int:
@@ -65,7 +69,7 @@ def _get_interp_method(interp: int, sizes: Size = ()) -> int:
     return interp
 
 
-def resized(src: NDArray, size: Size, interp: int) -> Any:
+def resized(src: NDArray, size: Size, interp: int) -> NDArray:
     """Resize a picture, with `interp` as for `_get_interp_method`."""
     method = _get_interp_method(interp, (*src.shape[:2], size[1], size[0]))
     return imresize(src, size[0], size[1], interp=method)
@@ -81,7 +85,7 @@ def scale_down(src_size: Size, size: Size) -> tuple[int, int]:
     return int(fitted[0]), int(fitted[1])
 
 
-def resize_short(src: NDArray, size: int, interp: int = 2) -> Any:
+def resize_short(src: NDArray, size: int, interp: int = 2) -> NDArray:
     """Resize a picture in proportion, so that its shorter side is `size`."""
     sides = src.shape[1::-1]
     return resized(src, [side * size // min(sides) for side in sides], interp)
@@ -89,31 +93,31 @@ def resize_short(src: NDArray, size: int, interp: int = 2) -> Any:
 
 def fixed_crop(
     src: NDArray, x0: int, y0: int, w: int, h: int, size: Size | None = None, interp: int = 2
-) -> Any:
+) -> NDArray:
     """Cut out a rectangle, and resize it to `size` if that is given."""
-    part = src[y0 : y0 + h, x0 : x0 + w]
+    part: NDArray = src[y0 : y0 + h, x0 : x0 + w]
     return part if size is None or tuple(size) == (w, h) else resized(part, size, interp)
 
 
-def _crop_anywhere(src: NDArray, cut: Size, size: Size, interp: int) -> tuple[Any, Box]:
+def _crop_anywhere(src: NDArray, cut: Size, size: Size, interp: int) -> tuple[NDArray, Box]:
     left, top = (random.randint(0, src.shape[1 - axis] - cut[axis]) for axis in (0, 1))
     box = (left, top, cut[0], cut[1])
     return fixed_crop(src, *box, size, interp), box
 
 
-def random_crop(src: NDArray, size: Size, interp: int = 2) -> tuple[Any, Box]:
+def random_crop(src: NDArray, size: Size, interp: int = 2) -> tuple[NDArray, Box]:
     """Return a part of this size from anywhere, and its box. A small picture is enlarged."""
     return _crop_anywhere(src, scale_down(src.shape[1::-1], size), size, interp)
 
 
-def center_crop(src: NDArray, size: Size, interp: int = 2) -> tuple[Any, Box]:
+def center_crop(src: NDArray, size: Size, interp: int = 2) -> tuple[NDArray, Box]:
     """Return the middle part of this size, and its box. A small picture is enlarged."""
     width, height = scale_down(src.shape[1::-1], size)
     box = ((src.shape[1] - width) // 2, (src.shape[0] - height) // 2, width, height)
     return fixed_crop(src, *box, size, interp), box
 
 
-def area_range(area: Any, options: dict[str, Any]) -> Any:
+def area_range(area: Span, options: dict[str, Span]) -> Span:
     """Return `area`, or the option `min_area`, which is its older name."""
     if unknown := options.keys() - {"min_area"}:
         raise AssertionError(f"unexpected arguments: {', '.join(sorted(unknown))}")
@@ -121,8 +125,8 @@ def area_range(area: Any, options: dict[str, Any]) -> Any:
 
 
 def random_size_crop(
-    src: NDArray, size: Size, area: Any, ratio: Sequence[float], interp: int = 2, **kwargs: Any
-) -> tuple[Any, Box]:
+    src: NDArray, size: Size, area: Span, ratio: Sequence[float], interp: int = 2, **kwargs: Any
+) -> tuple[NDArray, Box]:
     """Return a random part resized to `size`, and its box; the middle if ten tries do not fit.
 
     `area` is the range of its share of the picture, or the least share, and `ratio` is the range
@@ -142,7 +146,7 @@ def random_size_crop(
 
 def imrotate(
     src: NDArray, rotation_degrees: Any, zoom_in: bool = False, zoom_out: bool = False
-) -> Any:
+) -> NDArray:
     """Turn a float32 (channels, height, width) picture, or a batch with one angle or one each.
 
     `zoom_in` enlarges it until no corner is empty, and `zoom_out` shrinks it until all of it shows.
@@ -153,7 +157,7 @@ def imrotate(
         raise TypeError(f"expected a float32 picture to rotate, got {np.dtype(src.dtype)}")
     if src.ndim not in (3, 4):
         raise ValueError(f"expected a picture of 3 axes or a batch of 4, got shape {src.shape}")
-    batch = src if src.ndim == 4 else F.expand_dims(src, axis=0)
+    batch = src if src.ndim == 4 else op.expand_dims(src, axis=0)
     if isinstance(rotation_degrees, Real):
         rotation_degrees = [rotation_degrees] * len(batch)
     elif src.ndim == 3:
@@ -173,13 +177,13 @@ def imrotate(
         (x * cos - y * sin) * zoom / (half_width or 1),
         (x * sin + y * cos) * zoom / (half_height or 1),
     ]
-    turned = F.BilinearSampler(batch, array(np.stack(grid, axis=1), src.context))
+    turned = op.BilinearSampler(batch, array(np.stack(grid, axis=1), src.context))
     return turned if src.ndim == 4 else turned[0]
 
 
 def random_rotate(
     src: NDArray, angle_limits: Sequence[float], zoom_in: bool = False, zoom_out: bool = False
-) -> Any:
+) -> NDArray:
     """Turn each picture as `imrotate` does, by an angle that `np.random` draws from a range."""
     count = None if src.ndim == 3 else len(src)
     angles = np.random.uniform(angle_limits[0], angle_limits[1], count)  # noqa: NPY002

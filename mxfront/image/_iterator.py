@@ -10,16 +10,15 @@ import numpy as np
 
 from mxfront import recordio
 from mxfront.base import MXNetError
-from mxfront.formats.files import local
+from mxfront.formats.files import FilePath, local
 from mxfront.image._augmenters import CreateAugmenter
 from mxfront.image._geometry import imdecode
-from mxfront.io import DataBatch, DataIter
 from mxfront.io._lists import ListError, check_ids, read_list
-from mxfront.io._protocol import check_batching
-from mxfront.ndarray import array
-from mxfront.ndarray._array import from_values
+from mxfront.io._protocol import DataBatch, DataIter, check_batching
+from mxfront.ndarray._array import NDArray, from_values
+from mxfront.ndarray._creation import array
 
-Example = tuple[Any, Any]  # A picture, channels first, and its label.
+Example = tuple[NDArray, Any]  # A picture, channels first, and its label.
 
 
 class _Records(recordio.MXRecordIO):
@@ -40,15 +39,15 @@ class ImageIter(DataIter):
         batch_size: int,
         data_shape: Sequence[int],
         label_width: int = 1,
-        path_imgrec: Any = None,
+        path_imgrec: FilePath | None = None,
         path_imglist: Any = None,
-        path_root: Any = None,
-        path_imgidx: Any = None,
+        path_root: FilePath | None = None,
+        path_imgidx: FilePath | None = None,
         shuffle: bool = False,
         part_index: int = 0,
         num_parts: int = 1,
-        aug_list: Any = None,
-        imglist: Any = None,
+        aug_list: list[Any] | None = None,
+        imglist: list[Any] | None = None,
         data_name: str = "data",
         label_name: str = "softmax_label",
         dtype: str = "float32",
@@ -152,7 +151,7 @@ class ImageIter(DataIter):
             except StopIteration:
                 return
 
-    def _example(self, picture: Any, label: Any) -> Example:
+    def _example(self, picture: NDArray, label: Any) -> Example:
         return self.postprocess_data(self.augmentation_transform(picture)), label
 
     def _examples(self, count: int) -> list[Example]:
@@ -197,12 +196,12 @@ class ImageIter(DataIter):
         if len(data_shape) != 3 or data_shape[0] != 3:
             raise ValueError(f"expected (3, height, width) for data_shape, got {data_shape}")
 
-    def check_valid_image(self, data: Any) -> None:
+    def check_valid_image(self, data: NDArray) -> None:
         """Refuse a decoded picture that has no pixels."""
         if not data[0].shape:
             raise RuntimeError(f"{self._origin}: the picture has no pixels")
 
-    def imdecode(self, s: bytes) -> Any:
+    def imdecode(self, s: bytes) -> NDArray:
         """Decode the latest sample's picture, as RGB."""
         try:
             return imdecode(s)
@@ -214,13 +213,13 @@ class ImageIter(DataIter):
         with open(os.path.join(local(self.path_root or ""), local(fname)), "rb") as file:
             return file.read()
 
-    def augmentation_transform(self, data: Any) -> Any:
+    def augmentation_transform(self, data: NDArray) -> NDArray:
         """Pass a picture through the augmenters."""
         for augmenter in self.auglist:
             data = augmenter(data)
         return data
 
-    def postprocess_data(self, datum: Any) -> Any:
+    def postprocess_data(self, datum: NDArray) -> NDArray:
         """Put an augmented picture's channels first."""
         return datum.transpose((2, 0, 1))
 
