@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from mxfront.model import save_checkpoint
+from mxfront.model import BatchEndParam, save_checkpoint
 
 __all__ = [
     "LogValidationMetricsCallback",
@@ -59,10 +59,10 @@ def _read(metric: Any, reset: bool = False) -> list[tuple[str, Any]]:
     return results
 
 
-def log_train_metric(period: int, auto_reset: bool = False) -> Callable[[Any], None]:
+def log_train_metric(period: int, auto_reset: bool = False) -> Callable[[BatchEndParam], None]:
     """Return a callback that logs the metric every `period` batches, and may then restart it."""
 
-    def after_batch(param: Any) -> None:
+    def after_batch(param: BatchEndParam) -> None:
         if param.nbatch % period == 0:
             for result in _read(param.eval_metric, auto_reset):
                 logging.info("Iter[%d] Batch[%d] Train-%s=%f", param.epoch, param.nbatch, *result)
@@ -73,7 +73,7 @@ def log_train_metric(period: int, auto_reset: bool = False) -> Callable[[Any], N
 class LogValidationMetricsCallback:
     """Logs the metric at the end of an evaluation."""
 
-    def __call__(self, param: Any) -> None:
+    def __call__(self, param: BatchEndParam) -> None:
         for result in _read(param.eval_metric):
             logging.info("Epoch[%d] Validation-%s=%f", param.epoch, *result)
 
@@ -88,7 +88,7 @@ class Speedometer:
         self.batch_size, self.frequent, self.auto_reset = batch_size, frequent, auto_reset
         self.init, self.last_count, self.tic = False, 0, 0.0
 
-    def __call__(self, param: Any) -> None:
+    def __call__(self, param: BatchEndParam) -> None:
         is_under_way = self.init and param.nbatch >= self.last_count
         self.init, self.last_count = True, param.nbatch
         if is_under_way:
@@ -115,7 +115,7 @@ class ProgressBar:
     def __init__(self, total: int, length: int = 80) -> None:
         self.total, self.bar_len = total, length
 
-    def __call__(self, param: Any) -> None:
+    def __call__(self, param: BatchEndParam) -> None:
         bar = "=" * round(self.bar_len * param.nbatch / self.total)
         percent = math.ceil(100 * param.nbatch / self.total)
         logging.info("[%s] %d%%\r", bar.ljust(self.bar_len, "-"), percent)

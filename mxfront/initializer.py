@@ -13,6 +13,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mxfront import ndarray, registry
 from mxfront.ndarray import NDArray
@@ -39,7 +40,7 @@ __all__ = [
     "register",
 ]
 
-_Fill = Callable[[Any, NDArray], None]
+Fill = Callable[[Any, NDArray], object]  # An initializer, or a function like one.
 
 # The method that fills a parameter, by the end of its name.
 _METHODS = {
@@ -70,7 +71,7 @@ class InitDesc(str):
     global_init: Any
 
     def __new__(
-        cls, name: str, attrs: Mapping[str, Any] | None = None, global_init: Any = None
+        cls, name: str, attrs: Mapping[str, Any] | None = None, global_init: Fill | None = None
     ) -> "InitDesc":
         description = super().__new__(cls, name)
         description.attrs, description.global_init = attrs or {}, global_init
@@ -134,39 +135,39 @@ class Initializer:
             own(InitDesc(desc, {**desc.attrs, "__init__": None}, desc.global_init), arr)
         self._verbose_print(desc, own or _role(desc), arr)
 
-    def _verbose_print(self, desc: str, init: Any, arr: NDArray) -> None:
+    def _verbose_print(self, desc: str, init: object, arr: NDArray) -> None:
         if self._verbose:
             summary = (self._print_func or _root_mean_square)(arr)
             logging.info("Initialized %s as %s: %s", desc, init, summary)
 
-    def _init_weight(self, name: Any, arr: NDArray) -> None:
+    def _init_weight(self, name: str, arr: NDArray) -> None:
         raise NotImplementedError(f"{type(self).__name__} does not define _init_weight")
 
-    def _init_default(self, name: Any, _: NDArray) -> None:
+    def _init_default(self, name: str, _: NDArray) -> None:
         raise ValueError(
             f"cannot tell how to initialize {name}: give its variable an `init`, or a name that "
             "ends in weight, bias, gamma or beta"
         )
 
-    def _init_zero(self, _: Any, arr: NDArray) -> None:
+    def _init_zero(self, _: str, arr: NDArray) -> None:
         arr[...] = 0
 
-    def _init_one(self, _: Any, arr: NDArray) -> None:
+    def _init_one(self, _: str, arr: NDArray) -> None:
         arr[...] = 1
 
     _init_bias = _init_beta = _init_quantized_bias = _init_zero
     _init_gamma = _init_one
 
-    def _init_quantized_weight(self, _: Any, arr: NDArray) -> None:
+    def _init_quantized_weight(self, _: str, arr: NDArray) -> None:
         arr[...] = random_state.generator().integers(-127, 127, arr.shape)
 
-    def _init_loc_bias(self, _: Any, arr: NDArray) -> None:
+    def _init_loc_bias(self, _: str, arr: NDArray) -> None:
         """Start a spatial transformer at the identity."""
         if arr.shape[0] != 6:
             raise AssertionError(f"an affine transform has 6 numbers, not {arr.shape[0]}")
         arr[...] = np.eye(2, 3).ravel()
 
-    def _init_bilinear(self, _: Any, arr: NDArray) -> None:
+    def _init_bilinear(self, _: str, arr: NDArray) -> None:
         """Give each filter a tent's shape. The width sets the slope of both axes."""
         height, width = arr.shape[2], arr.shape[3]
         reach = (width + 1) // 2
@@ -184,7 +185,7 @@ def _role(name: str) -> str:
     return next((ending for ending in _METHODS if name.endswith(ending)), "default")
 
 
-def _as_lists(value: Any) -> Any:
+def _as_lists(value: object) -> Any:
     """Turn an array or a NumPy scalar into what JSON can hold."""
     if not isinstance(value, NDArray | np.ndarray | np.generic):
         raise TypeError(f"an initializer's {type(value).__name__} cannot be written as JSON")
@@ -219,7 +220,7 @@ class Zero(Initializer):
     def __init__(self) -> None:
         super().__init__()
 
-    def _init_weight(self, name: Any, arr: NDArray) -> None:
+    def _init_weight(self, name: str, arr: NDArray) -> None:
         arr[...] = 0
 
 
@@ -230,7 +231,7 @@ class One(Initializer):
     def __init__(self) -> None:
         super().__init__()
 
-    def _init_weight(self, name: Any, arr: NDArray) -> None:
+    def _init_weight(self, name: str, arr: NDArray) -> None:
         arr[...] = 1
 
 
@@ -238,7 +239,7 @@ class One(Initializer):
 class Constant(Initializer):
     """Weights of `value`: a number, or an array that broadcasts to them."""
 
-    def __init__(self, value: Any) -> None:
+    def __init__(self, value: NDArray | ArrayLike) -> None:
         super().__init__(value=value)
         self.value = value
 
@@ -247,7 +248,7 @@ class Constant(Initializer):
         self._kwargs = {"value": np.asarray(self.value).tolist()}
         return super().dumps()
 
-    def _init_weight(self, name: Any, arr: NDArray) -> None:
+    def _init_weight(self, name: str, arr: NDArray) -> None:
         arr[...] = self.value
 
 
@@ -259,7 +260,7 @@ class Uniform(Initializer):
         super().__init__(scale=scale)
         self.scale = scale
 
-    def _init_weight(self, name: Any, arr: NDArray) -> None:
+    def _init_weight(self, name: str, arr: NDArray) -> None:
         _fill_uniform(arr, self.scale)
 
 
@@ -271,7 +272,7 @@ class Normal(Initializer):
         super().__init__(sigma=sigma)
         self.sigma = sigma
 
-    def _init_weight(self, name: Any, arr: NDArray) -> None:
+    def _init_weight(self, name: str, arr: NDArray) -> None:
         _fill_normal(arr, self.sigma)
 
 
@@ -283,7 +284,7 @@ class Orthogonal(Initializer):
         super().__init__(scale=scale, rand_type=rand_type)
         self.scale, self.rand_type = scale, rand_type
 
-    def _init_weight(self, name: Any, arr: NDArray) -> None:
+    def _init_weight(self, name: str, arr: NDArray) -> None:
         fills = {"uniform": _fill_uniform, "normal": _fill_normal}
         noise = ndarray.empty((len(arr), math.prod(arr.shape[1:])))
         _choose(fills, "rand_type", self.rand_type)(noise, 1)
@@ -307,7 +308,7 @@ class Xavier(Initializer):
         super().__init__(rnd_type=rnd_type, factor_type=factor_type, magnitude=magnitude)
         self.rnd_type, self.factor_type, self.magnitude = rnd_type, factor_type, float(magnitude)
 
-    def _init_weight(self, name: Any, arr: NDArray) -> None:
+    def _init_weight(self, name: str, arr: NDArray) -> None:
         if arr.ndim < 2:
             raise ValueError(f"Xavier needs two axes or more, but {name} has shape {arr.shape}")
         outputs, inputs, *window = arr.shape
@@ -333,7 +334,7 @@ class Bilinear(Initializer):
     def __init__(self) -> None:
         super().__init__()
 
-    def _init_weight(self, name: Any, arr: NDArray) -> None:
+    def _init_weight(self, name: str, arr: NDArray) -> None:
         self._init_bilinear(name, arr)
 
 
@@ -345,7 +346,7 @@ class LSTMBias(Initializer):
         super().__init__(forget_bias=forget_bias)
         self.forget_bias = forget_bias
 
-    def _init_weight(self, name: Any, arr: NDArray) -> None:
+    def _init_weight(self, name: str, arr: NDArray) -> None:
         gate = len(arr) // 4
         arr[...] = 0
         arr[gate : 2 * gate] = self.forget_bias
@@ -377,7 +378,7 @@ class FusedRNN(Initializer):
         }
         super().__init__(init=self._init and self._init.dumps(), **self._cell)
 
-    def _init_weight(self, name: InitDesc, arr: NDArray) -> None:
+    def _init_weight(self, name: Any, arr: NDArray) -> None:
         from mxfront.rnn import FusedRNNCell  # It imports this module.
 
         cell = FusedRNNCell(**self._cell, prefix="")
@@ -394,7 +395,7 @@ class FusedRNN(Initializer):
 class Mixed:
     """Hands each parameter to the first initializer whose pattern matches the start of its name."""
 
-    def __init__(self, patterns: Sequence[str], initializers: Sequence[_Fill]) -> None:
+    def __init__(self, patterns: Sequence[str], initializers: Sequence[Fill]) -> None:
         if len(patterns) != len(initializers):
             raise AssertionError(f"{len(patterns)} patterns for {len(initializers)} initializers")
         self.map = [(re.compile(each), initializers[at]) for at, each in enumerate(patterns)]
@@ -412,7 +413,7 @@ class Load:
     def __init__(
         self,
         param: str | os.PathLike[str] | Mapping[str, NDArray],
-        default_init: _Fill | None = None,
+        default_init: Fill | None = None,
         verbose: bool = False,
     ) -> None:
         arrays = ndarray.load(param) if isinstance(param, str | os.PathLike) else param

@@ -76,6 +76,9 @@ class DataBatch:
 class DataIter:
     """The base of iterators. Override `next`, or else `iter_next` and the `get...` methods."""
 
+    provide_data: Any  # A subclass gives the `DataDesc`s of its batches.
+    provide_label: Any
+
     def __init__(self, batch_size: int = 0) -> None:
         self.batch_size = batch_size
 

@@ -7,14 +7,14 @@ from itertools import accumulate
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray as Array
 
 from mxfront import registry
 from mxfront.base import _as_list
-from mxfront.ndarray import NDArray
+from mxfront.ndarray._array import NDArray
+from mxfront.ops.registry import Array
 
 Names = Sequence[str] | None
-Values = Array[Any]
+Arrays = NDArray | Array | Sequence[NDArray | Array]
 
 
 def check_label_shapes(
@@ -31,24 +31,24 @@ def check_label_shapes(
     return (listed(labels), listed(preds)) if wrap else (labels, preds)
 
 
-def listed(arrays: Any) -> Any:
+def listed(arrays: Arrays) -> Sequence[NDArray | Array]:
     """Put a bare array in a list."""
     return [arrays] if isinstance(arrays, NDArray | np.ndarray) else arrays
 
 
-def values_of(array: Any) -> Values:
+def values_of(array: NDArray | Array) -> Array:
     """Return an array's values, as a user's function expects them."""
     return array.asnumpy() if isinstance(array, NDArray) else np.asarray(array)
 
 
-def plain(array: Any) -> Values:
+def plain(array: NDArray | Array) -> Array:
     """Return an array's values, for today's NumPy."""
     return np.asarray(values_of(array))
 
 
 def pairs(
-    labels: Any, preds: Any, read: Callable[[Any], Values] = plain
-) -> Iterator[tuple[Values, Values]]:
+    labels: Arrays | None, preds: Arrays, read: Callable[[Any], Array] = plain
+) -> Iterator[tuple[Array, Array]]:
     """Yield the values of each array of labels with those of its predictions, if there are any."""
     labels, preds = check_label_shapes(listed([] if labels is None else labels), listed(preds))
     if not len(labels):
@@ -65,8 +65,8 @@ def _line_up(first: Sequence[int], second: Sequence[int]) -> bool:
 
 
 def scored(
-    label: Values, pred: Values, axis: int = 1, error: type[Exception] = ValueError
-) -> tuple[Values, Values]:
+    label: Array, pred: Array, axis: int = 1, error: type[Exception] = ValueError
+) -> tuple[Array, Array]:
     """Return a vector of classes and a row of scores for each, from scores along `axis`.
 
     Every other axis of `pred` counts samples, as those of a picture's pixels do.
@@ -81,7 +81,7 @@ def scored(
     )
 
 
-def aligned(label: Values, pred: Values) -> tuple[Values, Values]:
+def aligned(label: Array, pred: Array) -> tuple[Array, Array]:
     """Return both as vectors, given one prediction for each label."""
     is_flattened = label.shape[:1] == pred.shape[:1] and _line_up(label.shape, pred.shape)
     if not (is_flattened or label.squeeze().shape == pred.squeeze().shape):
@@ -100,13 +100,13 @@ class EvalMetric:
 
     higher_is_better: bool | None = None  # None leaves it to the name.
 
-    num_inst: Any
+    num_inst: float
     sum_metric: Any
-    global_num_inst: Any
+    global_num_inst: float
     global_sum_metric: Any
 
     def __init__(
-        self, name: Any, output_names: Names = None, label_names: Names = None, **kwargs: Any
+        self, name: str, output_names: Names = None, label_names: Names = None, **kwargs: Any
     ) -> None:
         self.name: Any = str(name)
         self.output_names, self.label_names = output_names, label_names
@@ -127,7 +127,7 @@ class EvalMetric:
         names = {key: getattr(self, key) for key in ("name", "output_names", "label_names")}
         return {**self._kwargs, "metric": type(self).__name__, **names}
 
-    def update(self, labels: Any, preds: Any) -> None:
+    def update(self, labels: Arrays | None, preds: Arrays) -> None:
         """Count a batch: a list of label arrays, and a list of predictions for them."""
         raise NotImplementedError(f"{type(self).__name__} does not define update")
 
@@ -162,10 +162,10 @@ class EvalMetric:
         """Return what `get_global` does, as a list of pairs."""
         return _paired(*self.get_global()) if self._has_global_stats else self.get_name_value()
 
-    def _value(self, total: Any, count: Any) -> Any:
+    def _value(self, total: float, count: float) -> float:
         return math.nan if count == 0 else total / count
 
-    def _count(self, total: Any, count: Any = 1) -> None:
+    def _count(self, total: Any, count: float = 1) -> None:
         """Add to the local and the global mean. A Python float keeps the sums in 64 bits."""
         total = total.item() if isinstance(total, np.generic) else total
         self.sum_metric += total
@@ -182,19 +182,23 @@ def _paired(names: Any, values: Any) -> list[tuple[str, Any]]:
     return list(zip(_as_list(names), _as_list(values), strict=False))
 
 
+Metrics = EvalMetric | str | dict[str, Any] | Callable[..., Any] | Sequence[Any]
+"""What `create` takes."""
+
 register = registry.get_register_func(EvalMetric, "metric")
 alias = registry.get_alias_func(EvalMetric, "metric")
 _create = registry.get_create_func(EvalMetric, "metric")
 
 
-def create(metric: Any, *args: Any, **kwargs: Any) -> Any:
+def create(metric: Metrics, *args: Any, **kwargs: Any) -> EvalMetric:
     """Make a metric from a name, a configuration, a function of NumPy arrays, or a list of these.
 
     Further arguments go to the constructor, or to that of each metric in the list.
     """
     if isinstance(metric, list | tuple):
         return CompositeEvalMetric([create(each, *args, **kwargs) for each in metric])
-    return (CustomMetric if callable(metric) else _create)(metric, *args, **kwargs)
+    make: Callable[..., EvalMetric] = CustomMetric if callable(metric) else _create
+    return make(metric, *args, **kwargs)
 
 
 @alias("composite", "compositeevalmetric")
@@ -205,7 +209,7 @@ class CompositeEvalMetric(EvalMetric):
 
     def __init__(
         self,
-        metrics: Sequence[Any] | None = None,
+        metrics: Sequence[Metrics] | None = None,
         name: str = "composite",
         output_names: Names = None,
         label_names: Names = None,
@@ -213,7 +217,7 @@ class CompositeEvalMetric(EvalMetric):
         super().__init__(name, output_names, label_names, has_global_stats=True)
         self.metrics = [create(each) for each in metrics or ()]
 
-    def add(self, metric: Any) -> None:
+    def add(self, metric: Metrics) -> None:
         """Append anything that `create` takes."""
         self.metrics.append(create(metric))
 
@@ -226,7 +230,7 @@ class CompositeEvalMetric(EvalMetric):
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), "metrics": [each.get_config() for each in self.metrics]}
 
-    def update(self, labels: Any, preds: Any) -> None:
+    def update(self, labels: Arrays | None, preds: Arrays) -> None:
         for each in self.metrics:
             each.update(labels, preds)
 
@@ -268,7 +272,7 @@ class CustomMetric(EvalMetric):
 
     def __init__(
         self,
-        feval: Callable[[Values, Values], Any],
+        feval: Callable[[Array, Array], Any],
         name: str | None = None,
         allow_extra_outputs: bool = False,
         output_names: Names = None,
@@ -280,7 +284,7 @@ class CustomMetric(EvalMetric):
         super().__init__(name, output_names, label_names, has_global_stats=True)
         self._feval, self._allow_extra_outputs = feval, allow_extra_outputs
 
-    def update(self, labels: Any, preds: Any) -> None:
+    def update(self, labels: Arrays | None, preds: Arrays) -> None:
         if self._allow_extra_outputs and labels is not None:
             shared = min(len(listed(labels)), len(listed(preds)))
             labels, preds = listed(labels)[:shared], listed(preds)[:shared]
@@ -293,7 +297,7 @@ class CustomMetric(EvalMetric):
 
 
 def from_numpy(
-    numpy_feval: Callable[[Values, Values], Any],
+    numpy_feval: Callable[[Array, Array], Any],
     name: str | None = None,
     allow_extra_outputs: bool = False,
 ) -> CustomMetric:

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from mxfront.metric._base import (
+    Arrays,
     EvalMetric,
     Names,
-    Values,
     alias,
     aligned,
     listed,
@@ -17,6 +17,7 @@ from mxfront.metric._base import (
     plain,
     scored,
 )
+from mxfront.ops.registry import Array
 
 _LEAST_PROBABILITY = 1e-10  # Keeps the perplexity of an impossible word finite.
 
@@ -30,19 +31,19 @@ class _Mean(EvalMetric):
         vars(self).update(options)
         super().__init__(name, output_names, label_names, has_global_stats=True, **options)
 
-    def update(self, labels: Any, preds: Any) -> None:
+    def update(self, labels: Arrays | None, preds: Arrays) -> None:
         for label, pred in pairs(labels, preds):
             terms = self._measure(label, pred)
             total = terms.sum(dtype=np.float64)
             # Programs compare with a batch's sum as MXNet rounds it.
             self._count(np.float32(total) if terms.dtype == np.float32 else total, terms.size)
 
-    def _measure(self, label: Values, pred: Values) -> Any:
+    def _measure(self, label: Array, pred: Array) -> Any:
         """Return a term for each sample, or one for the whole batch."""
         raise NotImplementedError
 
 
-def classes(label: Values, pred: Values, axis: int = 1) -> tuple[Values, Values]:
+def classes(label: Array, pred: Array, axis: int = 1) -> tuple[Array, Array]:
     """Return the true and the predicted classes, flat. `pred` holds classes or their scores."""
     if label.shape[:1] == pred.shape[:1] and label.squeeze().shape == pred.squeeze().shape:
         return label.astype(np.int64).ravel(), pred.astype(np.int64).ravel()
@@ -66,7 +67,7 @@ class Accuracy(_Mean):
     ) -> None:
         super().__init__(name, output_names, label_names, axis=axis)
 
-    def _measure(self, label: Values, pred: Values) -> Any:
+    def _measure(self, label: Array, pred: Array) -> Any:
         return np.equal(*classes(label, pred, self.axis))
 
 
@@ -88,7 +89,7 @@ class TopKAccuracy(_Mean):
             raise AssertionError(f"top_k is at least 2, got {top_k}; Accuracy serves for 1")
         super().__init__(f"{name}_{top_k}", output_names, label_names, top_k=top_k)
 
-    def _measure(self, label: Values, pred: Values) -> Any:
+    def _measure(self, label: Array, pred: Array) -> Any:
         if pred.ndim < 2:
             raise AssertionError(f"expected a row of scores for each sample, got {pred.shape}")
         label, pred = scored(label, pred)
@@ -97,7 +98,7 @@ class TopKAccuracy(_Mean):
         return (best == label[:, None]).any(axis=1)
 
 
-def _widened(chances: Values) -> Values:
+def _widened(chances: Array) -> Array:
     return chances.astype(np.promote_types(chances.dtype, np.float32), copy=False)
 
 
@@ -122,21 +123,21 @@ class Perplexity(_Mean):
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | ({} if self.axis == -1 else {"axis": self.axis})
 
-    def _measure(self, label: Values, pred: Values) -> Any:
+    def _measure(self, label: Array, pred: Array) -> Any:
         label, rows = scored(label, pred, self.axis, AssertionError)
         chances = rows[np.arange(len(rows)), label.clip(0, rows.shape[1] - 1)]
         if self.ignore_label is not None:
             chances = chances[label != self.ignore_label]
         return -np.log(np.maximum(_widened(chances), _LEAST_PROBABILITY))
 
-    def _value(self, total: Any, count: Any) -> Any:
+    def _value(self, total: float, count: float) -> float:
         return math.exp(super()._value(total, count))
 
 
 class _LogLoss(_Mean):
     eps: float
 
-    def _measure(self, label: Values, pred: Values) -> Any:
+    def _measure(self, label: Array, pred: Array) -> Any:
         label, rows = scored(label, pred, error=AssertionError)
         return -np.log(_widened(rows[np.arange(len(rows)), label]) + self.eps)
 
@@ -169,7 +170,7 @@ class NegativeLogLikelihood(_LogLoss):
         super().__init__(name, output_names, label_names, eps=eps)
 
 
-def _errors(label: Values, pred: Values) -> Values:
+def _errors(label: Array, pred: Array) -> Array:
     """Subtract. As in MXNet, one label may stand against a whole row of predictions."""
     is_one_for_each_row = pred.ndim == 2 and label.shape in ((len(pred),), (len(pred), 1))
     label, pred = (label.reshape(-1, 1), pred) if is_one_for_each_row else aligned(label, pred)
@@ -185,7 +186,7 @@ class MAE(_Mean):
     ) -> None:
         super().__init__(name, output_names, label_names)
 
-    def _measure(self, label: Values, pred: Values) -> Any:
+    def _measure(self, label: Array, pred: Array) -> Any:
         return np.abs(_errors(label, pred)).mean()
 
 
@@ -198,7 +199,7 @@ class MSE(_Mean):
     ) -> None:
         super().__init__(name, output_names, label_names)
 
-    def _measure(self, label: Values, pred: Values) -> Any:
+    def _measure(self, label: Array, pred: Array) -> Any:
         return np.square(_errors(label, pred)).mean()
 
 
@@ -211,7 +212,7 @@ class RMSE(_Mean):
     ) -> None:
         super().__init__(name, output_names, label_names)
 
-    def _measure(self, label: Values, pred: Values) -> Any:
+    def _measure(self, label: Array, pred: Array) -> Any:
         return np.sqrt(np.square(_errors(label, pred)).mean())
 
 
@@ -228,7 +229,7 @@ class Loss(EvalMetric):
         if re.search(r"(?i)(acc|accuracy|f1)$", self.name):  # Programs average anything with it.
             self.higher_is_better = True
 
-    def update(self, _: Any, preds: Any) -> None:
+    def update(self, _: Arrays | None, preds: Arrays) -> None:
         for losses in map(plain, listed(preds)):
             self._count(losses.sum(dtype=np.float64), losses.size)
 

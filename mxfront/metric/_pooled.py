@@ -7,11 +7,20 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from mxfront.metric._base import EvalMetric, Names, Values, alias, aligned, pairs, scored
+from mxfront.metric._base import (
+    Arrays,
+    EvalMetric,
+    Names,
+    alias,
+    aligned,
+    pairs,
+    scored,
+)
 from mxfront.metric._means import classes
+from mxfront.ops.registry import Array
 
 
-def _counted(values: Values) -> Counter[int]:
+def _counted(values: Array) -> Counter[int]:
     kinds, counts = np.unique(values, return_counts=True)
     return Counter(dict(zip(kinds.tolist(), counts.tolist(), strict=True)))
 
@@ -25,7 +34,7 @@ class _Tally:
     both: Counter[int] = field(default_factory=Counter)
 
     @classmethod
-    def of(cls, true: Values, predicted: Values) -> "_Tally":
+    def of(cls, true: Array, predicted: Array) -> "_Tally":
         return cls(*map(_counted, (true, predicted, true[true == predicted])))
 
     def __add__(self, other: "_Tally") -> "_Tally":
@@ -66,7 +75,7 @@ class _Moments:
     scatter: Any = 0.0
 
     @classmethod
-    def of(cls, label: Values, pred: Values) -> "_Moments":
+    def of(cls, label: Array, pred: Array) -> "_Moments":
         rows = np.array([label, pred], np.float64)
         means = rows.mean(axis=1)
         rows -= means[:, None]
@@ -120,7 +129,7 @@ class _Pooled(EvalMetric):
 
 
 class _Binary(_Pooled):
-    def update(self, labels: Any, preds: Any) -> None:
+    def update(self, labels: Arrays | None, preds: Arrays) -> None:
         batch = _Tally()
         for label, pred in pairs(labels, preds):
             true, scores = scored(label, pred)
@@ -184,7 +193,7 @@ class PCC(_Pooled):
     def get_config(self) -> dict[str, Any]:
         return EvalMetric.get_config(self)  # It has no choice of average.
 
-    def update(self, labels: Any, preds: Any) -> None:
+    def update(self, labels: Arrays | None, preds: Arrays) -> None:
         self._pool(sum((_Tally.of(*classes(*pair)) for pair in pairs(labels, preds)), _Tally()))
 
     def _score(self, statistics: _Tally) -> float:
@@ -206,7 +215,7 @@ class PearsonCorrelation(_Pooled):
     ) -> None:
         super().__init__(name, output_names, label_names, average)
 
-    def update(self, labels: Any, preds: Any) -> None:
+    def update(self, labels: Arrays | None, preds: Arrays) -> None:
         for label, pred in pairs(labels, preds):
             self._pool(_Moments.of(*aligned(label, pred)))
 

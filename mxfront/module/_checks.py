@@ -6,9 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from mxfront.base import MXNetError
-from mxfront.io import DataDesc
-from mxfront.ndarray import NDArray
-from mxfront.symbol import Symbol
+from mxfront.io._protocol import DataDesc
+from mxfront.module._types import Shapes
+from mxfront.ndarray._array import NDArray
+from mxfront.symbol._symbol import Symbol
 
 _WEIGHT_ENDINGS = ("_weight", "_bias", "_gamma", "_beta")
 
@@ -39,7 +40,7 @@ def _check_input_names(symbol: Symbol, names: Iterable[str], typename: str, thro
 
 
 def _check_names_match(
-    data_names: Iterable[str], data_shapes: Iterable[Any], name: str, throw: bool
+    data_names: Iterable[str], data_shapes: Shapes, name: str, throw: bool
 ) -> None:
     """Raise ValueError, or warn, unless there is one shape for each name."""
     expected, given = sorted(data_names), sorted(desc[0] for desc in data_shapes)
@@ -50,8 +51,8 @@ def _check_names_match(
 def _parse_data_desc(
     data_names: Iterable[str],
     label_names: Iterable[str],
-    data_shapes: Iterable[Any],
-    label_shapes: Iterable[Any] | None,
+    data_shapes: Shapes,
+    label_shapes: Shapes | None,
 ) -> tuple[list[DataDesc], list[DataDesc] | None]:
     """Return the shapes as `DataDesc`s. Other data names are an error, other labels a warning."""
     data = described(data_shapes)
@@ -61,7 +62,7 @@ def _parse_data_desc(
     return data, labels
 
 
-def described(shapes: Iterable[Any]) -> list[DataDesc]:
+def described(shapes: Shapes) -> list[DataDesc]:
     """Return a `DataDesc` for each `DataDesc` or pair of a name and a shape."""
     return [each if isinstance(each, DataDesc) else DataDesc(*each) for each in shapes]
 

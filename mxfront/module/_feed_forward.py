@@ -3,22 +3,34 @@
 import logging
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from mxfront import metric, model
+from mxfront import model
 from mxfront._binding import label_names
 from mxfront.base import _as_list
 from mxfront.context import cpu
-from mxfront.io import NDArrayIter, ResizeIter
+from mxfront.initializer import Fill
+from mxfront.io._arrays import NDArrayIter
+from mxfront.io._protocol import DataIter
+from mxfront.io._wrappers import ResizeIter
+from mxfront.metric._base import Metrics
+from mxfront.metric._base import create as create_metric
 from mxfront.module._checks import require
+from mxfront.module._types import Callbacks, Contexts, GivenParams, Log, Shapes, Store
 from mxfront.module.base_module import DEFAULT_INITIALIZER, BaseModule, without_padding
 from mxfront.module.bucketing_module import BucketingModule
 from mxfront.module.module import Module
-from mxfront.ndarray import NDArray
-from mxfront.symbol import Symbol
+from mxfront.monitor import Monitor
+from mxfront.ndarray._array import NDArray
+from mxfront.ops.registry import Array
+from mxfront.optimizer._base import Optimizer
+from mxfront.symbol._symbol import Symbol
+
+Data = DataIter | NDArray | Array | list[Any]
+Labels = NDArray | Array | list[Any] | None
 
 
 class FeedForward:
@@ -32,15 +44,15 @@ class FeedForward:
 
     def __init__(
         self,
-        symbol: Any,
-        ctx: Any = None,
+        symbol: Symbol | Callable[[Any], Symbol],
+        ctx: Contexts | None = None,
         num_epoch: int | None = None,
         epoch_size: int | None = None,
-        optimizer: Any = "sgd",
-        initializer: Any = DEFAULT_INITIALIZER,
+        optimizer: Optimizer | str = "sgd",
+        initializer: Fill | None = DEFAULT_INITIALIZER,
         numpy_batch_size: int = 128,
-        arg_params: Any = None,
-        aux_params: Any = None,
+        arg_params: GivenParams = None,
+        aux_params: GivenParams = None,
         allow_extra_params: bool = False,
         begin_epoch: int = 0,
         **kwargs: Any,
@@ -62,23 +74,23 @@ class FeedForward:
 
     @staticmethod
     def create(
-        symbol: Any,
-        X: Any,
-        y: Any = None,
-        ctx: Any = None,
+        symbol: Symbol | Callable[[Any], Symbol],
+        X: Data,
+        y: Labels = None,
+        ctx: Contexts | None = None,
         num_epoch: int | None = None,
         epoch_size: int | None = None,
-        optimizer: Any = "sgd",
-        initializer: Any = DEFAULT_INITIALIZER,
-        eval_data: Any = None,
-        eval_metric: Any = "acc",
-        epoch_end_callback: Any = None,
-        batch_end_callback: Any = None,
-        kvstore: Any = "local",
-        logger: Any = None,
+        optimizer: Optimizer | str = "sgd",
+        initializer: Fill | None = DEFAULT_INITIALIZER,
+        eval_data: DataIter | tuple[Data, Labels] | list[Any] | None = None,
+        eval_metric: Metrics = "acc",
+        epoch_end_callback: Callbacks = None,
+        batch_end_callback: Callbacks = None,
+        kvstore: Store = "local",
+        logger: Log | None = None,
         work_load_list: Sequence[float] | None = None,
-        eval_end_callback: Any = None,
-        eval_batch_end_callback: Any = None,
+        eval_end_callback: Callbacks = None,
+        eval_batch_end_callback: Callbacks = None,
         **kwargs: Any,
     ) -> "FeedForward":
         """Make a model and `fit` it."""
@@ -101,7 +113,7 @@ class FeedForward:
 
     @staticmethod
     def load(
-        prefix: str | os.PathLike[str], epoch: int, ctx: Any = None, **kwargs: Any
+        prefix: str | os.PathLike[str], epoch: int, ctx: Contexts | None = None, **kwargs: Any
     ) -> "FeedForward":
         """Return the model in a checkpoint, set to go on training after `epoch`."""
         symbol, args, aux = model.load_checkpoint(prefix, epoch)
@@ -110,29 +122,30 @@ class FeedForward:
         )
 
     def save(
-        self, prefix: str | os.PathLike[str], epoch: Any = None, remove_amp_cast: bool = True
+        self, prefix: str | os.PathLike[str], epoch: int | None = None, remove_amp_cast: bool = True
     ) -> None:
         """Write a checkpoint for `epoch`, by default `num_epoch`."""
         epoch = self.num_epoch if epoch is None else epoch
-        require(epoch is not None, "save needs an epoch")
+        if epoch is None or self.arg_params is None:
+            raise AssertionError("save needs an epoch, and a model that has parameters")
         model.save_checkpoint(
             prefix, epoch, self.symbol, self.arg_params, self.aux_params or {}, remove_amp_cast
         )
 
     def fit(
         self,
-        X: Any,
-        y: Any = None,
-        eval_data: Any = None,
-        eval_metric: Any = "acc",
-        epoch_end_callback: Any = None,
-        batch_end_callback: Any = None,
-        kvstore: Any = "local",
-        logger: Any = None,
+        X: Data,
+        y: Labels = None,
+        eval_data: DataIter | tuple[Data, Labels] | list[Any] | None = None,
+        eval_metric: Metrics = "acc",
+        epoch_end_callback: Callbacks = None,
+        batch_end_callback: Callbacks = None,
+        kvstore: Store = "local",
+        logger: Log | None = None,
         work_load_list: Sequence[float] | None = None,
-        monitor: Any = None,
-        eval_end_callback: Any = None,
-        eval_batch_end_callback: Any = None,
+        monitor: Monitor | None = None,
+        eval_end_callback: Callbacks = None,
+        eval_batch_end_callback: Callbacks = None,
     ) -> None:
         """Train, from the parameters that the model has. `eval_data` may be a pair of arrays."""
         data = self._iterator(X, y, is_train=True)
@@ -183,7 +196,7 @@ class FeedForward:
         self.arg_params, self.aux_params = module.get_params()
 
     def predict(
-        self, X: Any, num_batch: int | None = None, return_data: bool = False, reset: bool = True
+        self, X: Data, num_batch: int | None = None, return_data: bool = False, reset: bool = True
     ) -> Any:
         """Return the outputs as NumPy arrays and, with `return_data`, the data and labels too."""
         data = self._iterator(X, None, is_train=False)
@@ -197,18 +210,18 @@ class FeedForward:
 
     def score(
         self,
-        X: Any,
-        eval_metric: Any = "acc",
+        X: Data,
+        eval_metric: Metrics = "acc",
         num_batch: int | None = None,
-        batch_end_callback: Any = None,
+        batch_end_callback: Callbacks = None,
         reset: bool = True,
     ) -> Any:
         """Return the metric's value over an iterator's data."""
-        data, eval_metric = self._iterator(X, None, is_train=False), metric.create(eval_metric)
+        data, eval_metric = self._iterator(X, None, is_train=False), create_metric(eval_metric)
         self._ready_for(data).score(data, eval_metric, num_batch, batch_end_callback, reset=reset)
         return eval_metric.get()[1]
 
-    def _iterator(self, X: Any, y: Any, is_train: bool) -> Any:
+    def _iterator(self, X: Data, y: Labels, is_train: bool) -> Any:
         if hasattr(X, "provide_data"):
             return X
         if isinstance(X, list) and y is not None:
@@ -225,9 +238,10 @@ class FeedForward:
         size, ending = min(len(X), self.numpy_batch_size), "roll_over" if is_train else "pad"
         return NDArrayIter(X, y.reshape(-1), size, shuffle=is_train, last_batch_handle=ending)
 
-    def _ready_for(self, data: Any) -> Module:
+    def _ready_for(self, data: DataIter) -> Module:
         """Return a module that predicts, with the parameters as they are now."""
-        require(self.arg_params is not None, "the model has no parameters: fit or load it first")
+        if self.arg_params is None:
+            raise AssertionError("the model has no parameters: fit or load it first")
         if self._predictor is None or self._predictor.data_names != _names(data.provide_data):
             names = _names(data.provide_data)
             labels = sorted(label_names(self.symbol._graph).difference(names))
@@ -243,7 +257,7 @@ class FeedForward:
         return self._predictor
 
 
-def _names(shapes: Any) -> list[str]:
+def _names(shapes: Shapes | None) -> list[str]:
     return [desc[0] for desc in shapes or ()]
 
 

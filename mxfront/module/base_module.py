@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from mxfront import metric
 from mxfront import ndarray as nd
 from mxfront.base import _as_list
-from mxfront.initializer import Uniform
-from mxfront.io import DataBatch
+from mxfront.initializer import Fill, Uniform
+from mxfront.io._protocol import DataBatch, DataIter
+from mxfront.metric._base import EvalMetric, Metrics
+from mxfront.metric._base import create as create_metric
 from mxfront.model import BatchEndParam, _read_params, _write_params
 from mxfront.module._checks import (
     _check_input_names,
@@ -21,12 +22,24 @@ from mxfront.module._checks import (
     _parse_data_desc,
     require,
 )
-from mxfront.ndarray import NDArray
+from mxfront.module._types import (
+    Callbacks,
+    GivenParams,
+    GradReq,
+    Log,
+    Options,
+    Params,
+    RowIds,
+    Shapes,
+    States,
+    Store,
+)
+from mxfront.monitor import Monitor
+from mxfront.ndarray._array import NDArray
+from mxfront.ops.registry import Array
+from mxfront.optimizer._base import Optimizer
 
 __all__ = ["BaseModule", "_as_list", "_check_input_names", "_check_names_match", "_parse_data_desc"]
-
-Params = dict[str, NDArray]
-GivenParams = Mapping[str, NDArray] | None
 
 DEFAULT_INITIALIZER = Uniform(0.01)
 DEFAULT_OPTIMIZER_PARAMS = (("learning_rate", 0.01),)
@@ -48,7 +61,7 @@ class BaseModule(Logging):
     A subclass supplies the single steps, and inherits `fit`, `score` and `predict`.
     """
 
-    def __init__(self, logger: Any = logging) -> None:
+    def __init__(self, logger: Log = logging) -> None:
         self.logger = logger
         self.binded = False
         self.for_training = False
@@ -61,44 +74,47 @@ class BaseModule(Logging):
 
     def fit(
         self,
-        train_data: Any,
-        eval_data: Any = None,
-        eval_metric: Any = "acc",
-        epoch_end_callback: Any = None,
-        batch_end_callback: Any = None,
-        kvstore: Any = "local",
-        optimizer: Any = "sgd",
-        optimizer_params: Any = DEFAULT_OPTIMIZER_PARAMS,
-        eval_end_callback: Any = None,
-        eval_batch_end_callback: Any = None,
-        initializer: Any = DEFAULT_INITIALIZER,
+        train_data: DataIter,
+        eval_data: DataIter | None = None,
+        eval_metric: Metrics = "acc",
+        epoch_end_callback: Callbacks = None,
+        batch_end_callback: Callbacks = None,
+        kvstore: Store = "local",
+        optimizer: Optimizer | str = "sgd",
+        optimizer_params: Options = DEFAULT_OPTIMIZER_PARAMS,
+        eval_end_callback: Callbacks = None,
+        eval_batch_end_callback: Callbacks = None,
+        initializer: Fill | None = DEFAULT_INITIALIZER,
         arg_params: GivenParams = None,
         aux_params: GivenParams = None,
         allow_missing: bool = False,
         force_rebind: bool = False,
         force_init: bool = False,
         begin_epoch: int = 0,
-        num_epoch: Any = None,
-        validation_metric: Any = None,
-        monitor: Any = None,
-        sparse_row_id_fn: Any = None,
+        num_epoch: int | None = None,
+        validation_metric: Metrics | None = None,
+        monitor: Monitor | None = None,
+        sparse_row_id_fn: RowIds = None,
     ) -> None:
         """Set the module up, and train it from `begin_epoch` until `num_epoch`.
 
         Each callback is a function or a list of them. `epoch_end_callback` gets the epoch, the
         symbol and the two dicts of `get_params`; the others get a `BatchEndParam`.
         """
-        require(num_epoch is not None, "fit needs num_epoch")
+        if num_epoch is None:
+            raise AssertionError("fit needs num_epoch")
         # By keyword, since a subclass may take only `**kwargs`.
         shapes = {"data_shapes": train_data.provide_data, "label_shapes": train_data.provide_label}
-        values = {"initializer": initializer, "arg_params": arg_params, "aux_params": aux_params}
+        values: dict[str, Any] = {"arg_params": arg_params, "aux_params": aux_params}
         self.bind(**shapes, for_training=True, force_rebind=force_rebind)
-        self.init_params(**values, allow_missing=allow_missing, force_init=force_init)
+        self.init_params(
+            initializer=initializer, **values, allow_missing=allow_missing, force_init=force_init
+        )
         self.init_optimizer(kvstore=kvstore, optimizer=optimizer, optimizer_params=optimizer_params)
         if monitor is not None:
             self.install_monitor(monitor)
         validation_metric = eval_metric if validation_metric is None else validation_metric
-        eval_metric = metric.create(eval_metric)
+        eval_metric = create_metric(eval_metric)
 
         # Callbacks look into `locals`, so `self` and `data_batch` keep these names.
         for epoch in range(begin_epoch, num_epoch):
@@ -145,22 +161,22 @@ class BaseModule(Logging):
                 self._log_results(epoch, "Validation", results)
             train_data.reset()
 
-    def _begin_epoch(self, epoch: int, train_data: Any) -> None:
+    def _begin_epoch(self, epoch: int, train_data: DataIter) -> None:
         """Do what a subclass needs before an epoch of `fit`."""
 
     def score(
         self,
-        eval_data: Any,
-        eval_metric: Any,
+        eval_data: DataIter,
+        eval_metric: Metrics,
         num_batch: int | None = None,
-        batch_end_callback: Any = None,
-        score_end_callback: Any = None,
+        batch_end_callback: Callbacks = None,
+        score_end_callback: Callbacks = None,
         reset: bool = True,
         epoch: int = 0,
-        sparse_row_id_fn: Any = None,
-    ) -> Any:
+        sparse_row_id_fn: RowIds = None,
+    ) -> list[tuple[str, float]]:
         """Return the metric's names and values over the data, padding included."""
-        eval_metric = metric.create(eval_metric)
+        eval_metric = create_metric(eval_metric)
         eval_metric.reset()
         nbatch = 0
         for eval_batch in self._evaluated(eval_data, num_batch, reset, sparse_row_id_fn):
@@ -173,11 +189,11 @@ class BaseModule(Logging):
 
     def iter_predict(
         self,
-        eval_data: Any,
+        eval_data: DataIter,
         num_batch: int | None = None,
         reset: bool = True,
-        sparse_row_id_fn: Any = None,
-    ) -> Iterator[tuple[list[NDArray], int, Any]]:
+        sparse_row_id_fn: RowIds = None,
+    ) -> Iterator[tuple[list[NDArray], int, DataBatch]]:
         """Yield each batch's outputs without padding, its number and the batch itself.
 
         The next batch may overwrite the outputs.
@@ -188,12 +204,12 @@ class BaseModule(Logging):
 
     def predict(
         self,
-        eval_data: Any,
+        eval_data: DataIter | NDArray | Array,
         num_batch: int | None = None,
         merge_batches: bool = True,
         reset: bool = True,
         always_output_list: bool = False,
-        sparse_row_id_fn: Any = None,
+        sparse_row_id_fn: RowIds = None,
     ) -> Any:
         """Return the outputs for an iterator's data, or the first output for one array.
 
@@ -216,14 +232,14 @@ class BaseModule(Logging):
         merged = [nd.concat(*parts, dim=0) for parts in zip(*batches, strict=True)]
         return merged if len(merged) > 1 or always_output_list else merged[0]
 
-    def forward_backward(self, data_batch: Any) -> None:
+    def forward_backward(self, data_batch: DataBatch) -> None:
         """Compute the outputs and the gradients for a training batch."""
         self.forward(data_batch, is_train=True)
         self.backward()
 
     def _evaluated(
-        self, data: Any, num_batch: int | None, reset: bool, sparse_row_id_fn: Any
-    ) -> Iterator[Any]:
+        self, data: DataIter, num_batch: int | None, reset: bool, sparse_row_id_fn: RowIds
+    ) -> Iterator[DataBatch]:
         """Yield each batch once its outputs are computed."""
         self._require_params()
         if reset:
@@ -233,7 +249,7 @@ class BaseModule(Logging):
             self.forward(batch, is_train=False)
             yield batch
 
-    def _measure(self, eval_metric: Any, batch: Any) -> None:
+    def _measure(self, eval_metric: EvalMetric, batch: DataBatch) -> None:
         if isinstance(batch, list):
             self.update_metric(eval_metric, [part.label for part in batch], pre_sliced=True)
         else:
@@ -305,12 +321,12 @@ class BaseModule(Logging):
         self._require_params()
         return []
 
-    def set_states(self, states: Any = None, value: float | None = None) -> None:
+    def set_states(self, states: States | None = None, value: float | None = None) -> None:
         """Set the states to arrays, in either form that `get_states` gives, or to one number."""
         self._require_params()
         require(not states and not value, "this module has no states")
 
-    def prepare(self, data_batch: Any, sparse_row_id_fn: Any = None) -> None:
+    def prepare(self, data_batch: DataBatch, sparse_row_id_fn: RowIds = None) -> None:
         """Get ready for a batch that is about to come."""
         if sparse_row_id_fn is not None:
             raise NotImplementedError("sparse_row_id_fn: sparse parameters are not supported")
@@ -320,49 +336,54 @@ class BaseModule(Logging):
         """The symbol that the module runs, or None."""
         return self._symbol
 
-    # What a subclass supplies.
+    # What a subclass supplies. Each property reads the attribute `_NAME`, unless it is overridden.
+
+    def _supplied(self, name: str) -> list[Any]:
+        if not hasattr(self, name):
+            raise NotImplementedError(f"{type(self).__name__} does not define {name[1:]}")
+        return getattr(self, name)  # type: ignore[no-any-return]
 
     @property
-    def data_names(self) -> Any:
+    def data_names(self) -> Sequence[str]:
         """The names of the data inputs."""
-        raise NotImplementedError
+        return self._supplied("_data_names")
 
     @property
-    def output_names(self) -> Any:
+    def output_names(self) -> Sequence[str]:
         """The names of the outputs."""
-        raise NotImplementedError
+        return self._supplied("_output_names")
 
     @property
-    def data_shapes(self) -> Any:
+    def data_shapes(self) -> Shapes:
         """The name and shape of each data input."""
-        raise NotImplementedError
+        return self._supplied("_data_shapes")
 
     @property
-    def label_shapes(self) -> Any:
+    def label_shapes(self) -> Shapes | None:
         """The name and shape of each label, or None."""
-        raise NotImplementedError
+        return self._supplied("_label_shapes")
 
     @property
-    def output_shapes(self) -> Any:
+    def output_shapes(self) -> Shapes:
         """The name and shape of each output."""
-        raise NotImplementedError
+        return self._supplied("_output_shapes")
 
     def bind(
         self,
-        data_shapes: Any,
-        label_shapes: Any = None,
+        data_shapes: Shapes,
+        label_shapes: Shapes | None = None,
         for_training: bool = True,
         inputs_need_grad: bool = False,
         force_rebind: bool = False,
-        shared_module: Any = None,
-        grad_req: Any = "write",
+        shared_module: "BaseModule | None" = None,
+        grad_req: GradReq = "write",
     ) -> None:
         """Make the arrays for inputs of these shapes, or use the parameters of `shared_module`."""
         raise NotImplementedError
 
     def init_params(
         self,
-        initializer: Any = DEFAULT_INITIALIZER,
+        initializer: Fill | None = DEFAULT_INITIALIZER,
         arg_params: GivenParams = None,
         aux_params: GivenParams = None,
         allow_missing: bool = False,
@@ -378,19 +399,19 @@ class BaseModule(Logging):
 
     def init_optimizer(
         self,
-        kvstore: Any = "local",
-        optimizer: Any = "sgd",
-        optimizer_params: Any = DEFAULT_OPTIMIZER_PARAMS,
+        kvstore: Store = "local",
+        optimizer: Optimizer | str = "sgd",
+        optimizer_params: Options = DEFAULT_OPTIMIZER_PARAMS,
         force_init: bool = False,
     ) -> None:
         """Set up an optimizer: an instance, or a name with its `optimizer_params`."""
         raise NotImplementedError
 
-    def forward(self, data_batch: Any, is_train: bool | None = None) -> None:
+    def forward(self, data_batch: DataBatch, is_train: bool | None = None) -> None:
         """Compute the outputs. `is_train` defaults to `for_training`."""
         raise NotImplementedError
 
-    def backward(self, out_grads: Any = None) -> None:
+    def backward(self, out_grads: NDArray | Sequence[NDArray] | None = None) -> None:
         """Compute the gradients, given those of the outputs. Loss heads need none."""
         raise NotImplementedError
 
@@ -406,21 +427,23 @@ class BaseModule(Logging):
         """Return the data's gradients, in the form that `get_outputs` uses."""
         raise NotImplementedError
 
-    def update_metric(self, eval_metric: Any, labels: Any, pre_sliced: bool = False) -> None:
+    def update_metric(
+        self, eval_metric: EvalMetric, labels: Sequence[NDArray], pre_sliced: bool = False
+    ) -> None:
         """Add the last outputs to a metric. `pre_sliced` labels are a list for each context."""
         raise NotImplementedError
 
-    def install_monitor(self, mon: Any) -> None:
+    def install_monitor(self, mon: Monitor) -> None:
         """Have a `Monitor` watch the computation."""
         raise NotImplementedError
 
 
-def without_padding(array: NDArray, batch: Any) -> NDArray:
+def without_padding(array: NDArray, batch: DataBatch) -> NDArray:
     """Return the rows of `array` that are not there only to fill `batch`."""
     rows: NDArray = array[: array.shape[0] - (getattr(batch, "pad", None) or 0)]
     return rows
 
 
-def _notify(callbacks: Any, *args: Any) -> None:
+def _notify(callbacks: Callbacks, *args: Any) -> None:
     for callback in () if callbacks is None else _as_list(callbacks):
         callback(*args)

@@ -4,24 +4,37 @@ import io
 import logging
 import operator
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 from mxfront import model
 from mxfront import ndarray as nd
 from mxfront import symbol as sym
+from mxfront.initializer import Fill
+from mxfront.io._protocol import DataBatch
+from mxfront.metric._base import EvalMetric
 from mxfront.module._checks import require
-from mxfront.module.base_module import (
-    DEFAULT_INITIALIZER,
-    DEFAULT_OPTIMIZER_PARAMS,
-    BaseModule,
+from mxfront.module._types import (
+    Contexts,
     GivenParams,
+    GradReq,
+    Groups,
+    Log,
+    Options,
     Params,
+    RowIds,
+    Shapes,
+    States,
+    Store,
+    SymGen,
 )
+from mxfront.module.base_module import DEFAULT_INITIALIZER, DEFAULT_OPTIMIZER_PARAMS, BaseModule
 from mxfront.module.module import DEFAULT_CONTEXT, Module
+from mxfront.monitor import Monitor
 from mxfront.name import NameManager
-from mxfront.ndarray import NDArray
-from mxfront.symbol import Symbol
+from mxfront.ndarray._array import NDArray
+from mxfront.optimizer._base import Optimizer
+from mxfront.symbol._symbol import Symbol
 
 __all__ = ["BucketingModule"]
 
@@ -35,15 +48,15 @@ class BucketingModule(BaseModule):
 
     def __init__(
         self,
-        sym_gen: Callable[[Any], Any],
-        default_bucket_key: Any = None,
-        logger: Any = logging,
-        context: Any = DEFAULT_CONTEXT,
+        sym_gen: SymGen,
+        default_bucket_key: Hashable | None = None,
+        logger: Log = logging,
+        context: Contexts = DEFAULT_CONTEXT,
         work_load_list: Sequence[float] | None = None,
         fixed_param_names: Sequence[str] | None = None,
         state_names: Sequence[str] | None = None,
-        group2ctxs: Any = None,
-        compression_params: Any = None,
+        group2ctxs: Groups = None,
+        compression_params: Mapping[str, Any] | None = None,
     ) -> None:
         super().__init__(logger)
         require(default_bucket_key is not None, "BucketingModule needs default_bucket_key")
@@ -62,8 +75,8 @@ class BucketingModule(BaseModule):
     def load(
         prefix: str | os.PathLike[str],
         epoch: int,
-        sym_gen: Any = None,
-        default_bucket_key: Any = None,
+        sym_gen: SymGen | None = None,
+        default_bucket_key: Hashable | None = None,
         **kwargs: Any,
     ) -> "BucketingModule":
         """Return a module for what `save_checkpoint` wrote. `kwargs` go to the constructor."""
@@ -79,20 +92,20 @@ class BucketingModule(BaseModule):
     @staticmethod
     def load_dict(
         sym_dict: Mapping[Any, Symbol] | None = None,
-        sym_gen: Any = None,
-        default_bucket_key: Any = None,
+        sym_gen: SymGen | None = None,
+        default_bucket_key: Hashable | None = None,
         arg_params: GivenParams = None,
         aux_params: GivenParams = None,
         **kwargs: Any,
     ) -> "BucketingModule":
         """Return a module with these parameters, and these symbols in place of `sym_gen`'s."""
-        require(sym_gen is not None, "loading a BucketingModule needs sym_gen")
-        require(arg_params is not None, "loading a BucketingModule needs arg_params")
+        if sym_gen is None or arg_params is None:
+            raise AssertionError("loading a BucketingModule needs sym_gen and arg_params")
         module = BucketingModule(sym_gen, default_bucket_key, **kwargs)
         for key, symbol in (sym_dict or {}).items():
             module._buckets[key] = module._made(key, symbol)
         module._curr_module = module._owner
-        module._owner._adopt(dict(arg_params or {}), dict(aux_params or {}))
+        module._owner._adopt(dict(arg_params), dict(aux_params or {}))
         module.params_initialized = True
         return module
 
@@ -112,13 +125,13 @@ class BucketingModule(BaseModule):
 
     def bind(
         self,
-        data_shapes: Any,
-        label_shapes: Any = None,
+        data_shapes: Shapes,
+        label_shapes: Shapes | None = None,
         for_training: bool = True,
         inputs_need_grad: bool = False,
         force_rebind: bool = False,
-        shared_module: Any = None,
-        grad_req: Any = "write",
+        shared_module: BaseModule | None = None,
+        grad_req: GradReq = "write",
     ) -> None:
         require(shared_module is None, "a BucketingModule takes no shared_module")
         if not self._should_bind(for_training, inputs_need_grad, force_rebind):
@@ -132,12 +145,14 @@ class BucketingModule(BaseModule):
         self._curr_module, self._curr_bucket_key = self._owner, self._default_bucket_key
         self._grad_req, self.binded = grad_req, True
 
-    def switch_bucket(self, bucket_key: Any, data_shapes: Any, label_shapes: Any = None) -> None:
+    def switch_bucket(
+        self, bucket_key: Hashable, data_shapes: Shapes, label_shapes: Shapes | None = None
+    ) -> None:
         """Make a bucket the current one. The shapes serve to bind it, if it is new."""
         self._curr_module = self._bound(bucket_key, data_shapes, label_shapes)
         self._curr_bucket_key = bucket_key
 
-    def prepare(self, data_batch: Any, sparse_row_id_fn: Any = None) -> None:
+    def prepare(self, data_batch: DataBatch, sparse_row_id_fn: RowIds = None) -> None:
         super().prepare(data_batch, sparse_row_id_fn)
         self._bound(data_batch.bucket_key, data_batch.provide_data, data_batch.provide_label)
 
@@ -145,7 +160,7 @@ class BucketingModule(BaseModule):
     def _owner(self) -> Module:
         return self._buckets[self._default_bucket_key]
 
-    def _made(self, key: Any, symbol: Symbol | None = None) -> Module:
+    def _made(self, key: Hashable, symbol: Symbol | None = None) -> Module:
         with NameManager():  # Automatic names must come out alike in every bucket.
             generated, data_names, label_names = self._sym_gen(key)
         symbol = generated if symbol is None else symbol
@@ -165,7 +180,7 @@ class BucketingModule(BaseModule):
             self._compression_params,
         )
 
-    def _bound(self, key: Any, data_shapes: Any, label_shapes: Any) -> Module:
+    def _bound(self, key: Hashable, data_shapes: Shapes, label_shapes: Shapes | None) -> Module:
         self._require_bound()
         module = self._buckets.get(key) or self._made(key)
         if not module.binded:
@@ -182,7 +197,7 @@ class BucketingModule(BaseModule):
             self._buckets[key] = module
         return module
 
-    def install_monitor(self, mon: Any) -> None:
+    def install_monitor(self, mon: Monitor) -> None:
         self._require_bound()
         self._monitor = mon
         for module in self._buckets.values():
@@ -196,7 +211,7 @@ class BucketingModule(BaseModule):
 
     def init_params(
         self,
-        initializer: Any = DEFAULT_INITIALIZER,
+        initializer: Fill | None = DEFAULT_INITIALIZER,
         arg_params: GivenParams = None,
         aux_params: GivenParams = None,
         allow_missing: bool = False,
@@ -222,9 +237,9 @@ class BucketingModule(BaseModule):
 
     def init_optimizer(
         self,
-        kvstore: Any = "local",
-        optimizer: Any = "sgd",
-        optimizer_params: Any = DEFAULT_OPTIMIZER_PARAMS,
+        kvstore: Store = "local",
+        optimizer: Optimizer | str = "sgd",
+        optimizer_params: Options = DEFAULT_OPTIMIZER_PARAMS,
         force_init: bool = False,
     ) -> None:
         if self._should_init_optimizer(force_init):
@@ -240,30 +255,30 @@ class BucketingModule(BaseModule):
         return self._curr_module.symbol
 
     @property
-    def data_names(self) -> Any:
+    def data_names(self) -> Sequence[str]:
         return self._curr_module.data_names
 
     @property
-    def output_names(self) -> Any:
+    def output_names(self) -> Sequence[str]:
         return self._curr_module.output_names
 
     @property
-    def data_shapes(self) -> Any:
+    def data_shapes(self) -> Shapes:
         return self._curr_module.data_shapes
 
     @property
-    def label_shapes(self) -> Any:
+    def label_shapes(self) -> Shapes | None:
         return self._curr_module.label_shapes
 
     @property
-    def output_shapes(self) -> Any:
+    def output_shapes(self) -> Shapes:
         return self._curr_module.output_shapes
 
-    def forward(self, data_batch: Any, is_train: bool | None = None) -> None:
+    def forward(self, data_batch: DataBatch, is_train: bool | None = None) -> None:
         self.switch_bucket(data_batch.bucket_key, data_batch.provide_data, data_batch.provide_label)
         self._curr_module.forward(data_batch, is_train)
 
-    def backward(self, out_grads: Any = None) -> None:
+    def backward(self, out_grads: NDArray | Sequence[NDArray] | None = None) -> None:
         self._curr_module.backward(out_grads)
         group, used = self._owner._exec_group, set(self._curr_module._param_names)
         for name, grads in zip(group.param_names, group.grad_arrays, strict=True):
@@ -286,8 +301,10 @@ class BucketingModule(BaseModule):
     def get_states(self, merge_multi_context: bool = True) -> list[Any]:
         return self._curr_module.get_states(merge_multi_context)
 
-    def set_states(self, states: Any = None, value: float | None = None) -> None:
+    def set_states(self, states: States | None = None, value: float | None = None) -> None:
         self._curr_module.set_states(states, value)
 
-    def update_metric(self, eval_metric: Any, labels: Any, pre_sliced: bool = False) -> None:
+    def update_metric(
+        self, eval_metric: EvalMetric, labels: Sequence[NDArray], pre_sliced: bool = False
+    ) -> None:
         self._curr_module.update_metric(eval_metric, labels, pre_sliced)

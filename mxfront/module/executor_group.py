@@ -10,11 +10,14 @@ from mxfront.base import MXNetError, _as_list
 from mxfront.context import Context
 from mxfront.executor import Executor
 from mxfront.executor_manager import _split_input_slice
-from mxfront.io import DataDesc
+from mxfront.io._protocol import DataBatch, DataDesc
+from mxfront.metric._base import EvalMetric
 from mxfront.module._checks import check_shapes, described, listing, require, shape_of
+from mxfront.module._types import GradReq, Groups, Log, Shapes
 from mxfront.module.base_module import Logging
-from mxfront.ndarray import NDArray
-from mxfront.symbol import Symbol
+from mxfront.monitor import Monitor
+from mxfront.ndarray._array import NDArray
+from mxfront.symbol._symbol import Symbol
 
 __all__ = ["DataParallelExecutorGroup"]
 
@@ -37,17 +40,17 @@ class DataParallelExecutorGroup(Logging):
         symbol: Symbol,
         contexts: Sequence[Context],
         workload: Sequence[float],
-        data_shapes: Sequence[Any],
-        label_shapes: Sequence[Any] | None,
+        data_shapes: Shapes,
+        label_shapes: Shapes | None,
         param_names: Sequence[str],
         for_training: bool,
         inputs_need_grad: bool,
         shared_group: "DataParallelExecutorGroup | None" = None,
-        logger: Any = logging,
+        logger: Log = logging,
         fixed_param_names: Sequence[str] | None = None,
-        grad_req: Any = "write",
+        grad_req: GradReq = "write",
         state_names: Sequence[str] | None = None,
-        group2ctxs: Any = None,
+        group2ctxs: Groups = None,
     ) -> None:
         self.symbol, self.contexts, self.workload, self.logger = symbol, contexts, workload, logger
         self.for_training, self.inputs_need_grad = for_training, inputs_need_grad
@@ -74,8 +77,8 @@ class DataParallelExecutorGroup(Logging):
 
     def bind_exec(
         self,
-        data_shapes: Sequence[Any],
-        label_shapes: Sequence[Any] | None,
+        data_shapes: Shapes,
+        label_shapes: Shapes | None,
         shared_group: "DataParallelExecutorGroup | None" = None,
         reshape: bool = False,
     ) -> None:
@@ -99,7 +102,7 @@ class DataParallelExecutorGroup(Logging):
             self._monitor.exes = [x for x in self._monitor.exes if x not in replaced]
             self.install_monitor(self._monitor)
 
-    def reshape(self, data_shapes: Sequence[Any], label_shapes: Sequence[Any] | None) -> None:
+    def reshape(self, data_shapes: Shapes, label_shapes: Shapes | None) -> None:
         """Take inputs of other shapes from now on. Parameters and their gradients stay."""
         if (described(data_shapes), described(label_shapes or ()) or None) != (
             self.data_shapes,
@@ -144,7 +147,9 @@ class DataParallelExecutorGroup(Logging):
                 else:
                     first.copyto(targets[name])
 
-    def forward(self, data_batch: Any, is_train: bool | None = None) -> None:
+    def forward(
+        self, data_batch: DataBatch | list[DataBatch], is_train: bool | None = None
+    ) -> None:
         """Hand out a batch, or a list with one batch per context, and run the executors."""
         self.drop_tapes()
         self._load(data_batch, "data", self.data_names, self.data_layouts)
@@ -155,7 +160,7 @@ class DataParallelExecutorGroup(Logging):
         for executor in self.execs:
             executor.forward(self.for_training if is_train is None else is_train)
 
-    def backward(self, out_grads: Any = None) -> None:
+    def backward(self, out_grads: NDArray | Sequence[NDArray] | None = None) -> None:
         """Compute the gradients, given those of the merged outputs. Loss heads need none."""
         require(self.for_training, "backward needs a module bound with for_training=True")
         if self._stale_labels:
@@ -216,7 +221,9 @@ class DataParallelExecutorGroup(Logging):
                 else:
                     _fill(target, states[i][k], self.state_names[i])
 
-    def update_metric(self, eval_metric: Any, labels: Sequence[Any], pre_sliced: bool) -> None:
+    def update_metric(
+        self, eval_metric: EvalMetric, labels: Sequence[Any], pre_sliced: bool
+    ) -> None:
         """Show a metric each context's outputs. `pre_sliced` labels are a list for each context."""
         for k, (executor, part) in enumerate(zip(self.execs, self.slices, strict=True)):
             given = (labels[k] if pre_sliced else labels) or ()
@@ -231,7 +238,7 @@ class DataParallelExecutorGroup(Logging):
                 dict(zip(self.output_names, executor.outputs, strict=True)),
             )
 
-    def install_monitor(self, mon: Any) -> None:
+    def install_monitor(self, mon: Monitor) -> None:
         """Have a `Monitor` watch the executors, and those that later replace them."""
         self._monitor = mon
         for executor in self.execs:
@@ -241,7 +248,7 @@ class DataParallelExecutorGroup(Logging):
         """Return `axes`, or none for one context, which takes arrays of any length whole."""
         return axes if len(self.execs) > 1 else [-1] * len(axes)
 
-    def _requests(self, grad_req: Any) -> dict[str, str]:
+    def _requests(self, grad_req: GradReq) -> dict[str, str]:
         if isinstance(grad_req, list | tuple):
             count = len(self.arg_names)
             require(len(grad_req) == count, f"expected {count} entries in grad_req")
@@ -348,7 +355,7 @@ def _merged(blocks: Sequence[Sequence[NDArray]], axes: Sequence[int]) -> list[ND
     ]
 
 
-def _for_each_context(group2ctxs: Any, count: int) -> list[Any]:
+def _for_each_context(group2ctxs: Groups, count: int) -> list[Any]:
     """Return a `group2ctx` per context, from a list of them or one dict of contexts or lists."""
     if group2ctxs is None:
         return [None] * count

@@ -9,13 +9,12 @@ from typing import Any
 
 from mxfront import model
 from mxfront import ndarray as nd
-from mxfront import optimizer as optimizers
 from mxfront._locks import cached_property
 from mxfront.base import MXNetError, _as_list
 from mxfront.context import cpu
 from mxfront.formats.files import PathOrFile
-from mxfront.initializer import InitDesc
-from mxfront.io import DataDesc
+from mxfront.initializer import Fill, InitDesc
+from mxfront.io._protocol import DataBatch, DataDesc
 from mxfront.kvstore._setup import (
     _create_kvstore,
     _initialize_kvstore,
@@ -23,6 +22,7 @@ from mxfront.kvstore._setup import (
     _update_params_on_kvstore,
 )
 from mxfront.kvstore.kvstore import KVStore
+from mxfront.metric._base import EvalMetric
 from mxfront.module._checks import (
     _check_input_names,
     _parse_data_desc,
@@ -31,17 +31,25 @@ from mxfront.module._checks import (
     require,
     shape_of,
 )
-from mxfront.module.base_module import (
-    DEFAULT_INITIALIZER,
-    DEFAULT_OPTIMIZER_PARAMS,
-    BaseModule,
+from mxfront.module._types import (
+    Contexts,
     GivenParams,
+    GradReq,
+    Groups,
+    Log,
+    Options,
     Params,
+    Shapes,
+    States,
+    Store,
 )
+from mxfront.module.base_module import DEFAULT_INITIALIZER, DEFAULT_OPTIMIZER_PARAMS, BaseModule
 from mxfront.module.executor_group import DataParallelExecutorGroup
-from mxfront.ndarray import NDArray
-from mxfront.optimizer._updater import load_states
-from mxfront.symbol import Symbol
+from mxfront.monitor import Monitor
+from mxfront.ndarray._array import NDArray
+from mxfront.optimizer._base import Optimizer
+from mxfront.optimizer._updater import get_updater, load_states
+from mxfront.symbol._symbol import Symbol
 
 __all__ = ["Module"]
 
@@ -68,13 +76,13 @@ class Module(BaseModule):
         symbol: Symbol,
         data_names: Sequence[str] | None = ("data",),
         label_names: Sequence[str] | None = ("softmax_label",),
-        logger: Any = logging,
-        context: Any = DEFAULT_CONTEXT,
+        logger: Log = logging,
+        context: Contexts = DEFAULT_CONTEXT,
         work_load_list: Sequence[float] | None = None,
         fixed_param_names: Sequence[str] | None = None,
         state_names: Sequence[str] | None = None,
-        group2ctxs: Any = None,
-        compression_params: Any = None,
+        group2ctxs: Groups = None,
+        compression_params: Mapping[str, Any] | None = None,
     ) -> None:
         super().__init__(logger)
         self._symbol, self._context = symbol, _as_list(context)
@@ -143,44 +151,36 @@ class Module(BaseModule):
         model._save(prefix, epoch, *self.get_params(), companions)
 
     @property
-    def data_names(self) -> list[str]:
-        return self._data_names
-
-    @property
     def label_names(self) -> list[str]:
         """The names of the labels."""
         return self._label_names
 
     @property
-    def output_names(self) -> list[str]:
-        return self._output_names
+    def data_shapes(self) -> Shapes:
+        self._require_bound()
+        return super().data_shapes
 
     @property
-    def data_shapes(self) -> Any:
+    def label_shapes(self) -> Shapes | None:
         self._require_bound()
-        return self._data_shapes
+        return super().label_shapes
 
     @property
-    def label_shapes(self) -> Any:
+    def output_shapes(self) -> Shapes:
         self._require_bound()
-        return self._label_shapes
-
-    @property
-    def output_shapes(self) -> Any:
-        self._require_bound()
-        return self._exec_group.get_output_shapes()
+        return list(self._exec_group.get_output_shapes())
 
     # Binding.
 
     def bind(
         self,
-        data_shapes: Any,
-        label_shapes: Any = None,
+        data_shapes: Shapes,
+        label_shapes: Shapes | None = None,
         for_training: bool = True,
         inputs_need_grad: bool = False,
         force_rebind: bool = False,
         shared_module: Any = None,
-        grad_req: Any = "write",
+        grad_req: GradReq = "write",
     ) -> None:
         if not self._should_bind(for_training, inputs_need_grad, force_rebind):
             return
@@ -226,7 +226,7 @@ class Module(BaseModule):
             self._aux_params = _blanks(self._aux_names, group.aux_arrays, {})
         self.binded = True
 
-    def reshape(self, data_shapes: Any, label_shapes: Any = None) -> None:
+    def reshape(self, data_shapes: Shapes, label_shapes: Shapes | None = None) -> None:
         """Take inputs of other shapes from now on. `forward` does this when a batch needs it."""
         self._require_bound()
         label_names = self.label_names if label_shapes else ()
@@ -247,7 +247,7 @@ class Module(BaseModule):
         if lacking := [name for name in self._param_names + self._aux_names if name not in lent]:
             raise MXNetError(f"the module that shares its parameters lacks {', '.join(lacking)}")
 
-    def _follow(self, batch: Any) -> None:
+    def _follow(self, batch: DataBatch) -> None:
         """Reshape, if the batch needs it."""
         labels = getattr(batch, "label", None)
         pairs = zip(batch.data, self._data_shapes, strict=False)
@@ -271,7 +271,7 @@ class Module(BaseModule):
 
     def init_params(
         self,
-        initializer: Any = DEFAULT_INITIALIZER,
+        initializer: Fill | None = DEFAULT_INITIALIZER,
         arg_params: GivenParams = None,
         aux_params: GivenParams = None,
         allow_missing: bool = False,
@@ -385,9 +385,9 @@ class Module(BaseModule):
 
     def init_optimizer(
         self,
-        kvstore: Any = "local",
-        optimizer: Any = "sgd",
-        optimizer_params: Any = DEFAULT_OPTIMIZER_PARAMS,
+        kvstore: Store = "local",
+        optimizer: Optimizer | str = "sgd",
+        optimizer_params: Options = DEFAULT_OPTIMIZER_PARAMS,
         force_init: bool = False,
     ) -> None:
         if not self._should_init_optimizer(force_init):
@@ -408,7 +408,7 @@ class Module(BaseModule):
                 store, self._exec_group.param_arrays, arg_params, self._param_names, on_store
             )
         self._optimizer, self._kvstore, self._update_on_kvstore = optimizer, store, on_store
-        self._updater = None if on_store else optimizers.get_updater(optimizer)
+        self._updater = None if on_store else get_updater(optimizer)
         self._optimized_names, self.optimizer_initialized = self._param_names, True
         if self._preload_opt_states is not None:
             self.load_optimizer_states(self._preload_opt_states)
@@ -418,8 +418,10 @@ class Module(BaseModule):
         scale = 1.0 / self._exec_group.batch_size
         if isinstance(given, str):
             options.setdefault("rescale_grad", scale)
-            return optimizers.create(given, sym=self._symbol, param_idx2name=names, **options)
-        require(isinstance(given, optimizers.Optimizer), "expected an Optimizer or its name")
+            return Optimizer.create_optimizer(
+                given, sym=self._symbol, param_idx2name=names, **options
+            )
+        require(isinstance(given, Optimizer), "expected an Optimizer or its name")
         if given.rescale_grad != scale:
             warnings.warn(
                 f"The optimizer's rescale_grad is {given.rescale_grad}, where {scale} would "
@@ -493,7 +495,7 @@ class Module(BaseModule):
 
     # Steps, which the executors take.
 
-    def forward(self, data_batch: Any, is_train: bool | None = None) -> None:
+    def forward(self, data_batch: DataBatch, is_train: bool | None = None) -> None:
         self._require_params()
         self._require_values()
         if not isinstance(data_batch, list):
@@ -502,7 +504,7 @@ class Module(BaseModule):
             self._params_dirty = True
         self._exec_group.forward(data_batch, is_train)
 
-    def backward(self, out_grads: Any = None) -> None:
+    def backward(self, out_grads: NDArray | Sequence[NDArray] | None = None) -> None:
         self._require_params()
         self._exec_group.backward(out_grads)
 
@@ -518,15 +520,17 @@ class Module(BaseModule):
         self._require_params()
         return list(self._exec_group.get_states(merge_multi_context))
 
-    def set_states(self, states: Any = None, value: float | None = None) -> None:
+    def set_states(self, states: States | None = None, value: float | None = None) -> None:
         self._require_params()
         self._exec_group.set_states(states, value)
 
-    def update_metric(self, eval_metric: Any, labels: Any, pre_sliced: bool = False) -> None:
+    def update_metric(
+        self, eval_metric: EvalMetric, labels: Sequence[NDArray], pre_sliced: bool = False
+    ) -> None:
         self._require_bound()
         self._exec_group.update_metric(eval_metric, labels, pre_sliced)
 
-    def install_monitor(self, mon: Any) -> None:
+    def install_monitor(self, mon: Monitor) -> None:
         self._require_bound()
         self._exec_group.install_monitor(mon)
 

@@ -5,15 +5,14 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from mxfront import ndarray as nd
+from mxfront.initializer import Fill
+from mxfront.io._protocol import DataBatch
+from mxfront.metric._base import EvalMetric
 from mxfront.module._checks import require
-from mxfront.module.base_module import (
-    DEFAULT_INITIALIZER,
-    DEFAULT_OPTIMIZER_PARAMS,
-    BaseModule,
-    GivenParams,
-    Params,
-)
-from mxfront.ndarray import NDArray
+from mxfront.module._types import GivenParams, GradReq, Log, Options, Params, Shapes, Store
+from mxfront.module.base_module import DEFAULT_INITIALIZER, DEFAULT_OPTIMIZER_PARAMS, BaseModule
+from mxfront.ndarray._array import NDArray
+from mxfront.optimizer._base import Optimizer
 
 __all__ = ["PythonLossModule", "PythonModule"]
 
@@ -29,7 +28,7 @@ class PythonModule(BaseModule):
         data_names: Sequence[str],
         label_names: Sequence[str] | None,
         output_names: Sequence[str],
-        logger: Any = logging,
+        logger: Log = logging,
     ) -> None:
         super().__init__(logger)
         self._data_names, self._output_names = list(data_names), output_names
@@ -38,35 +37,15 @@ class PythonModule(BaseModule):
         self._label_shapes: Any = None
         self._output_shapes: Any = None
 
-    @property
-    def data_names(self) -> Any:
-        return self._data_names
-
-    @property
-    def output_names(self) -> Any:
-        return self._output_names
-
-    @property
-    def data_shapes(self) -> Any:
-        return self._data_shapes
-
-    @property
-    def label_shapes(self) -> Any:
-        return self._label_shapes
-
-    @property
-    def output_shapes(self) -> Any:
-        return self._output_shapes
-
     def bind(
         self,
-        data_shapes: Any,
-        label_shapes: Any = None,
+        data_shapes: Shapes,
+        label_shapes: Shapes | None = None,
         for_training: bool = True,
         inputs_need_grad: bool = False,
         force_rebind: bool = False,
-        shared_module: Any = None,
-        grad_req: Any = "write",
+        shared_module: BaseModule | None = None,
+        grad_req: GradReq = "write",
     ) -> None:
         require(grad_req == "write", "a PythonModule can only write its gradients")
         if not self._should_bind(for_training, inputs_need_grad, force_rebind):
@@ -79,7 +58,7 @@ class PythonModule(BaseModule):
         self._output_shapes = self._compute_output_shapes()
         self.binded = True
 
-    def _compute_output_shapes(self) -> Any:
+    def _compute_output_shapes(self) -> Shapes:
         """Return each output's name and shape, from `_data_shapes` and `_label_shapes`."""
         raise NotImplementedError
 
@@ -88,7 +67,7 @@ class PythonModule(BaseModule):
 
     def init_params(
         self,
-        initializer: Any = DEFAULT_INITIALIZER,
+        initializer: Fill | None = DEFAULT_INITIALIZER,
         arg_params: GivenParams = None,
         aux_params: GivenParams = None,
         allow_missing: bool = False,
@@ -99,9 +78,9 @@ class PythonModule(BaseModule):
 
     def init_optimizer(
         self,
-        kvstore: Any = "local",
-        optimizer: Any = "sgd",
-        optimizer_params: Any = DEFAULT_OPTIMIZER_PARAMS,
+        kvstore: Store = "local",
+        optimizer: Optimizer | str = "sgd",
+        optimizer_params: Options = DEFAULT_OPTIMIZER_PARAMS,
         force_init: bool = False,
     ) -> None:
         self.optimizer_initialized = True
@@ -109,7 +88,9 @@ class PythonModule(BaseModule):
     def update(self) -> None:
         """Do nothing, since there are no parameters."""
 
-    def update_metric(self, eval_metric: Any, labels: Any, pre_sliced: bool = False) -> None:
+    def update_metric(
+        self, eval_metric: EvalMetric, labels: Sequence[NDArray], pre_sliced: bool = False
+    ) -> None:
         if self._label_shapes is None:
             return
         if pre_sliced:
@@ -125,7 +106,7 @@ class PythonLossModule(PythonModule):
         name: str = "pyloss",
         data_names: Sequence[str] = ("data",),
         label_names: Sequence[str] = ("softmax_label",),
-        logger: Any = logging,
+        logger: Log = logging,
         grad_func: Callable[[NDArray, NDArray], Any] | None = None,
     ) -> None:
         super().__init__(data_names, label_names, [f"{name}_output"], logger)
@@ -136,15 +117,15 @@ class PythonLossModule(PythonModule):
         self._labels: Any = None
         self._scores_grad: Any = None
 
-    def _compute_output_shapes(self) -> Any:
+    def _compute_output_shapes(self) -> Shapes:
         return [(self._output_names[0], self._data_shapes[0][1])]
 
-    def forward(self, data_batch: Any, is_train: bool | None = None) -> None:
+    def forward(self, data_batch: DataBatch, is_train: bool | None = None) -> None:
         self._scores = data_batch.data[0]
         if self.for_training if is_train is None else is_train:
             self._labels = data_batch.label[0]
 
-    def backward(self, out_grads: Any = None) -> None:
+    def backward(self, out_grads: NDArray | Sequence[NDArray] | None = None) -> None:
         require(out_grads is None, "a loss takes no out_grads")
         require(self.for_training, "backward needs a module bound with for_training=True")
         self._backward_impl()

@@ -3,16 +3,26 @@
 import copy
 import logging
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any, Self
 
+from mxfront.initializer import Fill
+from mxfront.io._protocol import DataBatch
+from mxfront.metric._base import EvalMetric
 from mxfront.module._checks import require
-from mxfront.module.base_module import (
-    DEFAULT_INITIALIZER,
-    DEFAULT_OPTIMIZER_PARAMS,
-    BaseModule,
+from mxfront.module._types import (
     GivenParams,
+    GradReq,
+    Log,
+    Options,
     Params,
+    Shapes,
+    Store,
 )
+from mxfront.module.base_module import DEFAULT_INITIALIZER, DEFAULT_OPTIMIZER_PARAMS, BaseModule
+from mxfront.monitor import Monitor
+from mxfront.ndarray._array import NDArray
+from mxfront.optimizer._base import Optimizer
 
 __all__ = ["SequentialModule"]
 
@@ -23,11 +33,11 @@ class SequentialModule(BaseModule):
     META_TAKE_LABELS = "take_labels"
     META_AUTO_WIRING = "auto_wiring"
 
-    def __init__(self, logger: Any = logging) -> None:
+    def __init__(self, logger: Log = logging) -> None:
         super().__init__(logger)
         self._modules: list[BaseModule] = []
         self._metas: list[dict[str, bool]] = []
-        self._label_shapes: Any = None
+        self._label_shapes: Shapes | None = None
 
     def add(self, module: BaseModule, **kwargs: bool) -> Self:
         """Append a module, after which the chain must be set up again.
@@ -43,37 +53,37 @@ class SequentialModule(BaseModule):
         return self
 
     @property
-    def data_names(self) -> Any:
+    def data_names(self) -> Sequence[str]:
         return self._modules[0].data_names if self._modules else []
 
     @property
-    def output_names(self) -> Any:
+    def output_names(self) -> Sequence[str]:
         return self._modules[-1].output_names if self._modules else []
 
     @property
-    def data_shapes(self) -> Any:
+    def data_shapes(self) -> Shapes:
         self._require_bound()
         return self._modules[0].data_shapes
 
     @property
-    def label_shapes(self) -> Any:
+    def label_shapes(self) -> Shapes | None:
         self._require_bound()
         return self._label_shapes
 
     @property
-    def output_shapes(self) -> Any:
+    def output_shapes(self) -> Shapes:
         self._require_bound()
         return self._modules[-1].output_shapes
 
     def bind(
         self,
-        data_shapes: Any,
-        label_shapes: Any = None,
+        data_shapes: Shapes,
+        label_shapes: Shapes | None = None,
         for_training: bool = True,
         inputs_need_grad: bool = False,
         force_rebind: bool = False,
-        shared_module: Any = None,
-        grad_req: Any = "write",
+        shared_module: BaseModule | None = None,
+        grad_req: GradReq = "write",
     ) -> None:
         require(shared_module is None, "a SequentialModule takes no shared_module")
         require(self._modules, "add a module before bind")
@@ -108,7 +118,7 @@ class SequentialModule(BaseModule):
 
     def init_params(
         self,
-        initializer: Any = DEFAULT_INITIALIZER,
+        initializer: Fill | None = DEFAULT_INITIALIZER,
         arg_params: GivenParams = None,
         aux_params: GivenParams = None,
         allow_missing: bool = False,
@@ -135,9 +145,9 @@ class SequentialModule(BaseModule):
 
     def init_optimizer(
         self,
-        kvstore: Any = "local",
-        optimizer: Any = "sgd",
-        optimizer_params: Any = DEFAULT_OPTIMIZER_PARAMS,
+        kvstore: Store = "local",
+        optimizer: Optimizer | str = "sgd",
+        optimizer_params: Options = DEFAULT_OPTIMIZER_PARAMS,
         force_init: bool = False,
     ) -> None:
         if self._should_init_optimizer(force_init):
@@ -150,7 +160,7 @@ class SequentialModule(BaseModule):
                 )
             self.optimizer_initialized = True
 
-    def forward(self, data_batch: Any, is_train: bool | None = None) -> None:
+    def forward(self, data_batch: DataBatch, is_train: bool | None = None) -> None:
         self._require_params()
         *leading, last = self._modules
         for module in leading:
@@ -160,7 +170,7 @@ class SequentialModule(BaseModule):
             data_batch.provide_data = module.output_shapes
         last.forward(data_batch, is_train=is_train)
 
-    def backward(self, out_grads: Any = None) -> None:
+    def backward(self, out_grads: NDArray | Sequence[NDArray] | None = None) -> None:
         self._require_params()
         first, *following = self._modules
         for module in reversed(following):
@@ -181,12 +191,14 @@ class SequentialModule(BaseModule):
         self._require_params()
         return self._modules[0].get_input_grads(merge_multi_context=merge_multi_context)
 
-    def update_metric(self, eval_metric: Any, labels: Any, pre_sliced: bool = False) -> None:
+    def update_metric(
+        self, eval_metric: EvalMetric, labels: Sequence[NDArray], pre_sliced: bool = False
+    ) -> None:
         self._require_params()
         for module in self._labelled():
             module.update_metric(eval_metric, labels, pre_sliced)
 
-    def install_monitor(self, mon: Any) -> None:
+    def install_monitor(self, mon: Monitor) -> None:
         self._require_bound()
         for module in self._modules:
             module.install_monitor(mon)

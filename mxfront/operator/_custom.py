@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
 
 from mxfront._dtypes import as_dtype
 from mxfront._modes import switched
@@ -17,6 +18,8 @@ from mxfront.ops.inference import NOTHING, Claims, DTypes, Shapes, is_complete
 from mxfront.ops.joining import numbered_outputs
 from mxfront.ops.registry import Array, op, suggestion
 
+Arrays = list[NDArray]
+Sizes = list[list[int]]
 _Prop = TypeVar("_Prop", bound=type["CustomOpProp"])
 _registered: dict[str, type["CustomOpProp"]] = {}
 
@@ -24,17 +27,23 @@ _registered: dict[str, type["CustomOpProp"]] = {}
 class CustomOp:
     """The computation of a custom operator. Arrays come as lists, in its prop's order."""
 
-    __module__ = "mxfront.operator"
-
-    def forward(self, is_train: bool, req: Any, in_data: Any, out_data: Any, aux: Any) -> None:
+    def forward(
+        self, is_train: bool, req: list[str], in_data: Arrays, out_data: Arrays, aux: Arrays
+    ) -> None:
         """Fill `out_data` from `in_data`, usually through `assign`."""
 
     def backward(
-        self, req: Any, out_grad: Any, in_data: Any, out_data: Any, in_grad: Any, aux: Any
+        self,
+        req: list[str],
+        out_grad: Arrays,
+        in_data: Arrays,
+        out_data: Arrays,
+        in_grad: Arrays,
+        aux: Arrays,
     ) -> None:
         """Fill `in_grad`, which starts as zeros. This is the object that ran `forward`."""
 
-    def assign(self, dst: NDArray, req: str, src: Any) -> None:
+    def assign(self, dst: NDArray, req: str, src: NDArray | ArrayLike) -> None:
         """Write or add `src` to `dst`, or leave it, as the request `req` says."""
         if req == "add":
             dst[:] += src
@@ -44,8 +53,6 @@ class CustomOp:
 
 class CustomOpProp:
     """Describes a custom operator. Its constructor gets the operator's attributes as strings."""
-
-    __module__ = "mxfront.operator"
 
     def __init__(self, need_top_grad: bool = True) -> None:
         self.need_top_grad_ = need_top_grad
@@ -62,20 +69,22 @@ class CustomOpProp:
         """Name the states that `forward` may change."""
         return []
 
-    def infer_shape(self, in_shape: Any) -> Any:
+    def infer_shape(self, in_shape: Sizes) -> Sequence[Sequence[Sequence[int]]]:
         """Return the shapes of the inputs, the outputs and the states. Unknown ones are []."""
         return in_shape, in_shape[:1] * len(self.list_outputs()), []
 
-    def infer_type(self, in_type: Any) -> Any:
+    def infer_type(self, in_type: list[Any]) -> Sequence[Sequence[DTypeLike]]:
         """Like `infer_shape`, for dtypes."""
         first = in_type[:1] or [np.float32]
         return in_type, first * len(self.list_outputs()), first * len(self.list_auxiliary_states())
 
-    def declare_backward_dependency(self, out_grad: Any, in_data: Any, out_data: Any) -> Any:
+    def declare_backward_dependency(
+        self, out_grad: list[int], in_data: list[int], out_data: list[int]
+    ) -> list[int]:
         """Tell MXNet's memory planner what `backward` reads. Here it always gets everything."""
         return [*out_grad, *in_data, *out_data]
 
-    def create_operator(self, ctx: Context, in_shapes: Any, in_dtypes: Any) -> CustomOp:
+    def create_operator(self, ctx: Context, in_shapes: Sizes, in_dtypes: list[Any]) -> CustomOp:
         """Return the computation: a new one for each call on arrays, and one for an executor."""
         return CustomOp()
 

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from mxfront.operator._custom import CustomOp, CustomOpProp, register
+from mxfront.context import Context
+from mxfront.operator._custom import CustomOp, CustomOpProp, Sizes, register
 from mxfront.symbol._calls import F
 
 _numbers = itertools.count()
+_DESCRIBING = ("list_arguments", "list_outputs", "infer_shape")  # The methods that a prop has too.
 
 
 class PythonOp:
     """An operator as one object, whose call gives a symbol. By default it copies its input."""
-
-    __module__ = "mxfront.operator"
 
     def __init__(self, need_top_grad: bool = True) -> None:
         self.need_top_grad_ = need_top_grad
@@ -26,7 +26,8 @@ class PythonOp:
     def get_symbol(self, *args: Any, **kwargs: Any) -> Any:
         """Apply the operator to symbols. The graph runs only in this process."""
         op_type = f"{type(self).__name__}{next(_numbers)}"
-        register(op_type)(type(op_type, (_Prop,), {"described": self}))
+        lent = {name: getattr(self, name) for name in _DESCRIBING}
+        register(op_type)(type(op_type, (_Prop,), {"described": self, **lent}))
         return F.Custom(*args, op_type=op_type, **kwargs)
 
     def forward(self, in_data: Any, out_data: Any) -> None:
@@ -37,7 +38,7 @@ class PythonOp:
         """Fill `in_grad`."""
         in_grad[0][:] = 1
 
-    def infer_shape(self, in_shape: Any) -> Any:
+    def infer_shape(self, in_shape: Sizes) -> Any:
         """Return the shapes of the inputs and of the outputs."""
         return in_shape, in_shape[:1]
 
@@ -57,28 +58,15 @@ class PythonOp:
 class NumpyOp(PythonOp):
     """A PythonOp whose methods get NumPy arrays."""
 
-    __module__ = "mxfront.operator"
-
 
 class NDArrayOp(PythonOp):
     """A PythonOp whose methods get NDArrays."""
-
-    __module__ = "mxfront.operator"
 
 
 class _Prop(CustomOpProp, CustomOp):
     described: PythonOp
 
-    def list_arguments(self) -> list[str]:
-        return self.described.list_arguments()
-
-    def list_outputs(self) -> list[str]:
-        return self.described.list_outputs()
-
-    def infer_shape(self, in_shape: Any) -> Any:
-        return self.described.infer_shape(in_shape)
-
-    def create_operator(self, ctx: Any, in_shapes: Any, in_dtypes: Any) -> CustomOp:
+    def create_operator(self, ctx: Context, in_shapes: Sizes, in_dtypes: list[Any]) -> CustomOp:
         return self
 
     def forward(self, is_train: bool, req: Any, in_data: Any, out_data: Any, aux: Any) -> None:

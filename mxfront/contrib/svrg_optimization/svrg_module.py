@@ -1,10 +1,11 @@
 """A module whose gradients are corrected against a snapshot of its weights."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from mxfront.module import Module
-from mxfront.ndarray import NDArray
+from mxfront.io._protocol import DataBatch, DataIter
+from mxfront.module.module import Module
+from mxfront.ndarray._array import NDArray
 
 
 class SVRGModule(Module):
@@ -24,7 +25,7 @@ class SVRGModule(Module):
         super().__init__(*args, **kwargs)
         self.update_freq, self._arguments = update_freq, (args, kwargs)
 
-    def update_full_grads(self, train_data: Any) -> None:
+    def update_full_grads(self, train_data: DataIter) -> None:
         """Take a snapshot, and its mean gradient over `train_data`, which then needs a reset."""
         self._require_params()
         args, kwargs = self._arguments
@@ -45,14 +46,14 @@ class SVRGModule(Module):
             raise ValueError("train_data has no batch to take the mean gradient over")
         self._snapshot, self._means = snapshot, [total / batches for total in sums]
 
-    def forward(self, data_batch: Any, is_train: bool | None = None) -> None:
+    def forward(self, data_batch: DataBatch, is_train: bool | None = None) -> None:
         if self._snapshot and (self.for_training if is_train is None else is_train):
             if self._state_names:
                 self._snapshot.set_states(self.get_states(merge_multi_context=False))
             self._snapshot.forward(data_batch, True)
         super().forward(data_batch, is_train)
 
-    def backward(self, out_grads: Any = None) -> None:
+    def backward(self, out_grads: NDArray | Sequence[NDArray] | None = None) -> None:
         super().backward(out_grads)
         if self._snapshot:
             self._snapshot.backward(out_grads)
@@ -60,7 +61,7 @@ class SVRGModule(Module):
             for gradient, at_snapshot, mean in rows:
                 gradient += mean - at_snapshot
 
-    def _begin_epoch(self, epoch: int, train_data: Any) -> None:
+    def _begin_epoch(self, epoch: int, train_data: DataIter) -> None:
         if epoch % self.update_freq == 0:
             self.update_full_grads(train_data)
             train_data.reset()

@@ -1,0 +1,25 @@
+"""What the arguments of modules may be."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from logging import Logger
+from types import ModuleType
+from typing import Any
+
+from mxfront.context import Context
+from mxfront.kvstore.base import KVStoreBase
+from mxfront.ndarray._array import NDArray
+from mxfront.symbol._symbol import Symbol
+
+Callbacks = Callable[..., object] | Sequence[Callable[..., object]] | None
+Contexts = Context | Sequence[Context]
+GivenParams = Mapping[str, NDArray] | None
+GradReq = str | Sequence[str] | Mapping[str, str]
+Groups = Mapping[str, Contexts] | list[Mapping[str, Context]] | None
+Log = Logger | ModuleType  # The `logging` module itself is the default.
+Options = Mapping[str, Any] | Iterable[tuple[str, Any]] | None
+Params = dict[str, NDArray]
+RowIds = Callable[..., Params] | None
+Shapes = Sequence[tuple[str, Sequence[int]]]  # `DataDesc`s, or plain pairs.
+States = Sequence[NDArray | Sequence[NDArray]]
+Store = KVStoreBase | str | None
+SymGen = Callable[[Any], tuple[Symbol, Sequence[str], Sequence[str] | None]]
