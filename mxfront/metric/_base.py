@@ -13,6 +13,7 @@ from mxfront.base import _as_list
 from mxfront.ndarray._array import NDArray
 from mxfront.ops.registry import Array
 
+Feval = Callable[[Array, Array], Any]
 Names = Sequence[str] | None
 Arrays = NDArray | Array | Sequence[NDArray | Array]
 
@@ -272,7 +273,7 @@ class CustomMetric(EvalMetric):
 
     def __init__(
         self,
-        feval: Callable[[Array, Array], Any],
+        feval: Feval,
         name: str | None = None,
         allow_extra_outputs: bool = False,
         output_names: Names = None,
@@ -294,12 +295,3 @@ class CustomMetric(EvalMetric):
 
     def get_config(self) -> dict[str, Any]:
         raise NotImplementedError(f"{self.name} is a function, which no configuration can hold")
-
-
-def from_numpy(
-    numpy_feval: Callable[[Array, Array], Any],
-    name: str | None = None,
-    allow_extra_outputs: bool = False,
-) -> CustomMetric:
-    """Make a `CustomMetric` of a function of NumPy arrays."""
-    return CustomMetric(numpy_feval, name, allow_extra_outputs)
