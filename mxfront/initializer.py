@@ -18,6 +18,7 @@ from numpy.typing import ArrayLike
 from mxfront import ndarray, registry
 from mxfront.ndarray import NDArray
 from mxfront.ops import random_state
+from mxfront.ops.nn.rnn_pieces import Pieces
 
 __all__ = [
     "Bilinear",
@@ -379,17 +380,15 @@ class FusedRNN(Initializer):
         super().__init__(init=self._init and self._init.dumps(), **self._cell)
 
     def _init_weight(self, name: Any, arr: NDArray) -> None:
-        from mxfront.rnn import FusedRNNCell  # It imports this module.
-
-        cell = FusedRNNCell(**self._cell, prefix="")
-        pieces = cell.unpack_weights({"parameters": arr})
-        fill = self._init or name.global_init
-        for key, piece in pieces.items():
+        cell, fill = dict(self._cell), self._init or name.global_init
+        forget_bias = cell.pop("forget_bias")
+        for key, place, shape in Pieces(**cell).places(name, arr.size):
+            piece = arr[place].reshape(shape).copy()
             if key.endswith("_f_bias"):  # Only an LSTM has a forget gate.
-                piece[...] = self._cell["forget_bias"]
+                piece[...] = forget_bias
             else:
                 fill(InitDesc(key, global_init=name.global_init), piece)
-        arr[...] = cell.pack_weights(pieces)["parameters"]
+            arr[place] = piece.reshape(-1)
 
 
 class Mixed:

@@ -1,14 +1,13 @@
 """A whole stack of layers as one `RNN` operator, whose weights are one flat array."""
 
-import math
 from collections.abc import Mapping, Sequence
 from functools import partial
-from itertools import product
 from typing import Any
 
 from mxfront import initializer, ndarray, symbol
 from mxfront.gluon.rnn import _steps
 from mxfront.ndarray import NDArray
+from mxfront.ops.nn.rnn_pieces import Pieces
 from mxfront.rnn._base import BaseRNNCell, RNNParams, StateInfo, Weights, arrange
 from mxfront.rnn._cells import GRUCell, LSTMCell, RNNCell
 from mxfront.rnn._containers import BidirectionalCell, SequentialRNNCell
@@ -57,40 +56,23 @@ class FusedRNNCell(BaseRNNCell):
     def _gate_names(self) -> Sequence[str]:
         return _steps.RULES[self._mode].gate_names
 
-    def _pieces(self, input_size: int) -> dict[str, tuple[int, ...]]:
-        """Return the name and shape of each gate's matrix and bias, in the flat array's order."""
-        hidden = self._num_hidden
-        shapes: dict[str, tuple[int, ...]] = {}
-        for kind, layer, direction, side, gate in product(
-            ("weight", "bias"),
-            range(self._num_layers),
-            self._directions,
-            ("i2h", "h2h"),
-            self._gate_names,
-        ):
-            below = hidden * len(self._directions) if layer else input_size
-            matrix = (hidden, below if side == "i2h" else hidden)
-            name = f"{self._prefix}{direction}{layer}_{side}{gate}_{kind}"
-            shapes[name] = matrix if kind == "weight" else (hidden,)
-        return shapes
+    @property
+    def _pieces(self) -> Pieces:
+        return Pieces(
+            self._num_hidden, self._num_layers, self._mode, self._bidirectional, self._prefix
+        )
 
     def unpack_weights(self, args: Mapping[str, NDArray]) -> Weights:
-        result = dict(args)
-        flat = result.pop(str(self._parameter.name))
-        fixed, with_one = (sum(map(math.prod, self._pieces(size).values())) for size in (0, 1))
-        input_size, rest = divmod(flat.size - fixed, with_one - fixed)
-        if rest or input_size < 1:
-            raise AssertionError(f"no input size gives {self._parameter.name} {flat.size} elements")
-        start = 0
-        for name, shape in self._pieces(input_size).items():
-            end = start + math.prod(shape)
-            result[name], start = flat[start:end].reshape(shape).copy(), end
+        result, key = dict(args), str(self._parameter.name)
+        flat = result.pop(key)
+        for name, place, shape in self._pieces.places(key, flat.size):
+            result[name] = flat[place].reshape(shape).copy()
         return result
 
     def pack_weights(self, args: Mapping[str, NDArray]) -> Weights:
         result = dict(args)
         input_size = args[f"{self._prefix}l0_i2h{self._gate_names[0]}_weight"].shape[1]
-        pieces = self._pieces(input_size)
+        pieces = self._pieces.shapes(input_size)
         for name, shape in pieces.items():
             if args[name].shape != shape:
                 raise ValueError(f"{name} must have the shape {shape}, not {args[name].shape}")
