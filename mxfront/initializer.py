@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mxfront import ndarray, registry
-from mxfront.ndarray import NDArray
+from mxfront.ndarray._array import NDArray
 from mxfront.ops import random_state
 from mxfront.ops.nn.rnn_pieces import Pieces
 

@@ -12,8 +12,9 @@ from mxfront import symbol as sym
 from mxfront.base import MXNetError
 from mxfront.formats import checkpoint
 from mxfront.formats.files import PathOrFile
-from mxfront.ndarray import NDArray, utils
-from mxfront.symbol import Symbol
+from mxfront.ndarray import utils
+from mxfront.ndarray._array import NDArray
+from mxfront.symbol._symbol import Symbol
 
 if TYPE_CHECKING:
     from mxfront.module._feed_forward import FeedForward

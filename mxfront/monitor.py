@@ -11,7 +11,7 @@ from typing import Any
 
 from mxfront.base import _as_list
 from mxfront.executor import Executor
-from mxfront.ndarray import NDArray
+from mxfront.ndarray._array import NDArray
 
 __all__ = ["Monitor"]
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from mxfront._layers import Layer, Shape, count_text, layers_of
-from mxfront.symbol import Symbol
+from mxfront.symbol._symbol import Symbol
 
 __all__ = ["plot_network", "print_summary"]
 

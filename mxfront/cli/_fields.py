@@ -11,7 +11,7 @@ from mxfront.cli._model import Model
 from mxfront.cli._terminal import CommandError, printable
 from mxfront.graph import DTYPE, LAYOUT, SHAPE, Graph, Key
 from mxfront.ir.inference import infer_dtypes
-from mxfront.symbol import Symbol
+from mxfront.symbol._symbol import Symbol
 
 _INFERRED: dict[str, Key[Any]] = {"shape": SHAPE, "dtype": DTYPE, "layout": LAYOUT}
 

@@ -11,7 +11,7 @@ from mxfront.base import MXNetError
 from mxfront.cli import _fields, _model
 from mxfront.cli._model import Model
 from mxfront.cli._terminal import CommandError, listing, say, shape_text, show_table
-from mxfront.symbol import Symbol
+from mxfront.symbol._symbol import Symbol
 
 _INPUT_RANKS = range(2, 6)
 _SIZE = "[1-9][0-9]{0,11}"

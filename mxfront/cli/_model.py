@@ -13,7 +13,6 @@ from mxfront._layers import Shape
 from mxfront.cli import _files, _locate
 from mxfront.cli._terminal import CommandError, listing, say
 from mxfront.formats import checkpoint
-from mxfront.ndarray.utils import load as load_arrays
 
 _PARAMETER_ENDINGS = ("weight", "bias", "gamma", "beta", "parameters")
 
@@ -114,7 +113,7 @@ def _load_weights(
 
 
 def _read_weights(file: Path) -> dict[str, nd.NDArray]:
-    stored = load_arrays(file)
+    stored = nd.load(file)
     if isinstance(stored, dict):
         return {key.removeprefix("arg:").removeprefix("aux:"): each for key, each in stored.items()}
     if stored:

@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from numpy.typing import DTypeLike
+
 from mxfront import ndarray as nd
-from mxfront.io import DataBatch, DataDesc
-from mxfront.io._protocol import BatchHolder
+from mxfront.io._protocol import BatchHolder, DataBatch, DataDesc
 
 
 class DataLoaderIter(BatchHolder):
@@ -15,7 +16,7 @@ class DataLoaderIter(BatchHolder):
         loader: Any,
         data_name: str = "data",
         label_name: str = "softmax_label",
-        dtype: Any = "float32",
+        dtype: DTypeLike = "float32",
     ) -> None:
         data, label = next(iter(loader))
         super().__init__(len(data))

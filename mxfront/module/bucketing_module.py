@@ -39,6 +39,11 @@ from mxfront.symbol._symbol import Symbol
 __all__ = ["BucketingModule"]
 
 
+def _of_current_bucket(name: str) -> Any:
+    meaning = getattr(BaseModule, name).__doc__
+    return property(operator.attrgetter(f"_curr_module.{name}"), doc=meaning)
+
+
 class BucketingModule(BaseModule):
     """Runs each batch through the graph for its `bucket_key`, which is bound on first use.
 
@@ -250,29 +255,12 @@ class BucketingModule(BaseModule):
 
     # What the current bucket does.
 
-    @property
-    def symbol(self) -> Any:
-        return self._curr_module.symbol
-
-    @property
-    def data_names(self) -> Sequence[str]:
-        return self._curr_module.data_names
-
-    @property
-    def output_names(self) -> Sequence[str]:
-        return self._curr_module.output_names
-
-    @property
-    def data_shapes(self) -> Shapes:
-        return self._curr_module.data_shapes
-
-    @property
-    def label_shapes(self) -> Shapes | None:
-        return self._curr_module.label_shapes
-
-    @property
-    def output_shapes(self) -> Shapes:
-        return self._curr_module.output_shapes
+    symbol = _of_current_bucket("symbol")
+    data_names = _of_current_bucket("data_names")
+    output_names = _of_current_bucket("output_names")
+    data_shapes = _of_current_bucket("data_shapes")
+    label_shapes = _of_current_bucket("label_shapes")
+    output_shapes = _of_current_bucket("output_shapes")
 
     def forward(self, data_batch: DataBatch, is_train: bool | None = None) -> None:
         self.switch_bucket(data_batch.bucket_key, data_batch.provide_data, data_batch.provide_label)
