@@ -14,7 +14,7 @@ import numpy as np
 from mxfront.formats import recordio
 from mxfront.io._augmenting import Resizing, _pixels
 from mxfront.io._epochs import MXDataIter, parse
-from mxfront.io._lists import check_ids, read_list
+from mxfront.io._lists import Entry, read_list
 from mxfront.io._records import Pictures, RecordOptions
 from mxfront.ops.registry import Array
 
@@ -180,10 +180,8 @@ def _seen_through(objects: Array, start: Array, sides: Array) -> Array:
 class _PicturesWithBoxes(Pictures):
     _options: _BoxOptions
 
-    def _listed_labels(self) -> dict[int, Array]:
-        entries = read_list(self._options.path_imglist)
-        check_ids(entries, self._options.path_imglist)
-        return {key: labels for key, labels, _ in entries}
+    def _listed(self) -> list[Entry]:
+        return read_list(self._options.path_imglist)
 
     def _prepare(self, cv2: Any) -> int:
         options = self._options

@@ -3,12 +3,15 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from mxfront.base import MXNetError
 from mxfront.formats.csv import Place, Table
+from mxfront.formats.files import local
+from mxfront.formats.shards import is_pipe
 from mxfront.io._epochs import Examples, MXDataIter, Options, parse
 from mxfront.ops.registry import Array
 
@@ -116,4 +119,7 @@ def CSVIter(**kwargs: Any) -> MXDataIter:
     float32, int32 or int64. See `MXDataIter` for `round_batch`.
     """
     options = parse(_CSVOptions, "CSVIter", kwargs)
-    return MXDataIter(_Rows(options), options, options.round_batch)
+    iterator = MXDataIter(_Rows(options), options, options.round_batch)
+    if not any(is_pipe(local(path)) for path in (options.data_csv, options.label_csv)):
+        iterator._remake = partial(CSVIter, **vars(options))
+    return iterator

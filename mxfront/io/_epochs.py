@@ -6,7 +6,7 @@ import functools
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, SupportsIndex, TypeVar
 
 import numpy as np
 
@@ -107,6 +107,8 @@ class MXDataIter(BatchHolder):
     Without, it keeps the tail of the batch before.
     """
 
+    _remake: Callable[[], "MXDataIter"] | None = None  # Set where all epochs have one order.
+
     def __init__(self, source: Source, options: Options, round_batch: bool) -> None:
         super().__init__(options.batch_size)
         self._source, self._round_batch = source, round_batch
@@ -122,7 +124,23 @@ class MXDataIter(BatchHolder):
             )
         )
 
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
+        """A copy opens the files again, and reads on to the same batch."""
+        if self._remake is None:
+            return super().__reduce_ex__(protocol)
+        return self._remake, (), {"first_row": self._first_row, "batches": self._batches}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if self._remake is None:
+            vars(self).update(state)
+            return
+        self._borrowed = state["first_row"]
+        self.reset()
+        for _ in range(state["batches"]):
+            self.iter_next()
+
     def reset(self) -> None:
+        self._first_row, self._batches = self._borrowed, 0
         self._order, self._next_order = self._next_order, self._source.order()
         self._cursor, self._borrowed = self._borrowed, 0
         self._latest: Array | None = None
@@ -158,6 +176,7 @@ class MXDataIter(BatchHolder):
         if self._ahead is None:
             return None
         coming, self._ahead = self._ahead, self._request()
+        self._batches += 1
         batch = coming()
         self._borrowed = (batch.pad or 0) % self._count if self._round_batch else 0
         return batch

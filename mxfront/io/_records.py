@@ -14,7 +14,7 @@ from mxfront.formats import recordio
 from mxfront.formats.files import local
 from mxfront.io._augmenting import Augmentation, AugmentOptions, ResizeOptions
 from mxfront.io._epochs import Examples, MXDataIter, parse
-from mxfront.io._lists import check_ids, read_labels
+from mxfront.io._lists import Entry, check_ids, read_labels
 from mxfront.ndarray import array, load, save
 from mxfront.ops.image.opencv import PNG, _opencv, decoded
 from mxfront.ops.registry import Array
@@ -71,7 +71,9 @@ class Pictures:
         with _opencv() as cv2:
             self._reader = recordio.Reader(options.path_imgrec)
             self._positions = self._part()
-            self._labels = self._listed_labels() if options.path_imglist else {}
+            entries = self._listed() if options.path_imglist else []
+            check_ids(entries, options.path_imglist)
+            self._labels = {key: labels for key, labels, _ in entries}
             self._label_width = self._prepare(cv2)
         self._shuffler = np.random.default_rng([abs(options.seed), abs(options.shuffle_chunk_seed)])
         self._seeds = Random(options.seed if options.seed_aug is None else options.seed_aug)
@@ -90,10 +92,8 @@ class Pictures:
         """Draw a factor and an offset for a picture that has lost its mean."""
         return 1, 0
 
-    def _listed_labels(self) -> dict[int, Array]:
-        entries = read_labels(self._options.path_imglist, self._options.label_width)
-        check_ids(entries, self._options.path_imglist)
-        return {key: labels for key, labels, _ in entries}
+    def _listed(self) -> list[Entry]:
+        return read_labels(self._options.path_imglist, self._options.label_width)
 
     def _part(self) -> Array:
         """Return the positions of this part's records: a share of the index, or of the bytes."""

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from mxfront.ndarray import NDArray, random
-from mxfront.ops.registry import Operator
 from mxfront.ops.updates import sgd
 from mxfront.ops.updates.common import squared_length
 from mxfront.optimizer._base import Batched, Index, Optimizer, blank
@@ -18,24 +17,20 @@ _WARMUP_POWERS = {"linear": 1, "power2": 2, "sqrt": 0.5}
 class _Momentum(Optimizer):
     """An optimizer whose state is a momentum, or None without one."""
 
+    _OPERATORS = sgd.sgd_update, sgd.sgd_mom_update  # Without a momentum, and with one.
     momentum: float
 
     def create_state(self, index: Index, weight: NDArray) -> Any:
         return blank(weight) if self.momentum else None
 
-    def _descend(
-        self,
-        weight: NDArray,
-        grad: NDArray,
-        state: NDArray | None,
-        attrs: dict[str, Any],
-        operators: tuple[Operator, Operator] = (sgd.sgd_update, sgd.sgd_mom_update),
+    def _step(
+        self, index: Index, weight: NDArray, grad: NDArray, state: Any, attrs: dict[str, Any]
     ) -> None:
         if state is None:
-            step(operators[0], weight, grad, (), attrs)
+            step(self._OPERATORS[0], weight, grad, (), attrs)
         else:
             attrs.setdefault("momentum", float(self.momentum))
-            step(operators[1], weight, grad, (state,), attrs)
+            step(self._OPERATORS[1], weight, grad, (state,), attrs)
 
 
 class SGD(_Momentum, Batched):
@@ -45,11 +40,6 @@ class SGD(_Momentum, Batched):
         super().__init__(**kwargs)
         self.momentum, self.lazy_update, self.aggregate_num = momentum, lazy_update, 4
 
-    def _step(
-        self, index: Index, weight: NDArray, grad: NDArray, state: Any, attrs: dict[str, Any]
-    ) -> None:
-        self._descend(weight, grad, state, attrs)
-
 
 class ccSGD(SGD):
     """An old name of `SGD`."""
@@ -58,18 +48,17 @@ class ccSGD(SGD):
 class NAG(_Momentum, Batched):
     """Gradient descent with Nesterov's momentum."""
 
+    _OPERATORS = sgd.sgd_update, sgd.nag_mom_update
+
     def __init__(self, momentum: float = 0.0, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.momentum = momentum
 
-    def _step(
-        self, index: Index, weight: NDArray, grad: NDArray, state: Any, attrs: dict[str, Any]
-    ) -> None:
-        self._descend(weight, grad, state, attrs, (sgd.sgd_update, sgd.nag_mom_update))
-
 
 class Signum(_Momentum):
     """Moves by the sign of the momentum. `wd_lh` is a decay that bypasses the momentum."""
+
+    _OPERATORS = sgd.signsgd_update, sgd.signum_update
 
     def __init__(
         self, learning_rate: float = 0.01, momentum: float = 0.9, wd_lh: float = 0.0, **kwargs: Any
@@ -83,7 +72,7 @@ class Signum(_Momentum):
             attrs["wd"] += self.wd_lh
         else:
             attrs["wd_lh"] = self.wd_lh
-        self._descend(weight, grad, state, attrs, (sgd.signsgd_update, sgd.signum_update))
+        self._step(index, weight, grad, state, attrs)
 
 
 class LARS(_Momentum, Batched):
@@ -126,7 +115,7 @@ class LARS(_Momentum, Batched):
                 attrs["lr"] *= self.eta * size / (slope + attrs["wd"] * size + self.eps)
         if state is not None and self.momentum_correction and self.last_lr:
             attrs["momentum"] = float(self.momentum * self.cur_lr / self.last_lr)
-        self._descend(weight, grad, state, attrs)
+        super()._step(index, weight, grad, state, attrs)
 
 
 class LBSGD(_Momentum):
@@ -161,10 +150,10 @@ class LBSGD(_Momentum):
         attrs = self._step_attributes(self._get_lr(index), self._get_wd(index))
         self._update_count(index)
         tally = self.cumgrads.setdefault(index, {"cum_grad": 0, "num_cums": self.init_updates})
-        step = self._index_update_count[index]
-        if tally.get("step") != step:  # Otherwise another context has counted this gradient.
+        count = self._index_update_count[index]
+        if tally.get("step") != count:  # Otherwise another context has counted this gradient.
             earlier = tally["cum_grad"] if tally["num_cums"] % self.batch_scale else 0
-            tally.update(cum_grad=grad + earlier, num_cums=tally["num_cums"] + 1, step=step)
+            tally.update(cum_grad=grad + earlier, num_cums=tally["num_cums"] + 1, step=count)
             tally["lr"] = attrs["lr"]  # The schedule will have moved on for the next context.
         attrs["lr"] = tally["lr"]
         if tally["num_cums"] % self.batch_scale:
@@ -176,7 +165,7 @@ class LBSGD(_Momentum):
             attrs["lr"] *= min(max(ratio, 0.01), 100)
         else:
             attrs["lr"] *= self._warmed(tally["num_cums"])
-        self._descend(weight, mean, state, attrs)
+        self._step(index, weight, mean, state, attrs)
 
     def _warmed(self, count: int) -> float:
         span = self.warmup_epochs * self.updates_per_epoch
@@ -205,9 +194,6 @@ class DCASGD(Optimizer):
 class SGLD(Optimizer):
     """Langevin dynamics: half a step of SGD, plus normal noise whose variance is the rate."""
 
-    def __init__(self, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-
     def update(self, index: Index, weight: Any, grad: Any, state: Any) -> None:
         attrs = self._begin_step(index)
         step(sgd.sgd_update, weight, grad, (), attrs | {"lr": attrs["lr"] / 2})
@@ -217,9 +203,6 @@ class SGLD(Optimizer):
 
 class Test(Optimizer):
     """Adds the rescaled gradient to the weight, and keeps a copy of the result as its state."""
-
-    def __init__(self, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
 
     def create_state(self, index: Index, weight: NDArray) -> Any:
         return blank(weight)

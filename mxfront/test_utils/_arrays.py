@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from mxfront.base import MXNetError
 from mxfront.context import Context
+from mxfront.ndarray._array import check_dense
 from mxfront.ndarray.ndarray import NDArray, array
 
 
@@ -51,8 +51,7 @@ def rand_ndarray(
     Only `dtype` and `ctx` bear on a dense array, as in MXNet; the other options describe sparse
     storage, which is not supported.
     """
-    if stype != "default":
-        raise MXNetError(f"sparse storage is not supported, got stype {stype!r}")
+    check_dense(stype)
     return array(random_arrays(shape), ctx, dtype)
 
 

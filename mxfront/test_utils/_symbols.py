@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 
 from mxfront._binding import requests
-from mxfront.base import MXNetError
 from mxfront.context import Context, current_context
 from mxfront.executor import Executor
+from mxfront.ndarray._array import check_dense
 from mxfront.ndarray.ndarray import NDArray, array
 from mxfront.symbol import Symbol
 from mxfront.test_utils._comparing import (
@@ -55,8 +55,8 @@ def _bind(
 
 
 def _require_dense(stypes: Mapping[str, str] | None) -> None:
-    if stypes and set(stypes.values()) != {"default"}:
-        raise MXNetError(f"sparse storage is not supported, got {stypes}")
+    for stype in (stypes or {}).values():
+        check_dense(stype)
 
 
 def simple_forward(

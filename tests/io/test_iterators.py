@@ -1,5 +1,6 @@
 """What recorded answers cannot show: bad input, random draws, and where MXNet fails."""
 
+import pickle
 import sys
 from pathlib import Path
 
@@ -200,3 +201,20 @@ def test_shuffling_keeps_rows_on_disk_with_their_labels():
     seen = epochs(mx.io.NDArrayIter(Dataset(), np.arange(7), 3, shuffle=True))
     assert [len(epoch) for epoch in seen] == [3, 3, 3]
     assert all((data == labels).all() for epoch in seen for (data, labels), _ in epoch)
+
+
+@pytest.mark.parametrize("steps", range(7))
+def test_a_pickled_csv_iterator_goes_on_from_the_same_batch(steps):
+    def advance(iterator, count):
+        for _ in range(count):
+            if iterator.iter_next():
+                yield iterator.getdata().asnumpy().ravel().tolist()
+            else:
+                iterator.reset()
+                yield None
+
+    Path("rows.csv").write_text("0\n1\n2\n3\n4\n")
+    iterator = mx.io.CSVIter(data_csv="rows.csv", data_shape=(1,), batch_size=2)
+    seen = list(advance(iterator, steps))
+    seen += advance(pickle.loads(pickle.dumps(iterator)), 8 - steps)
+    assert seen == [[0, 1], [2, 3], [4, 0], None, [1, 2], [3, 4], None, [0, 1]]

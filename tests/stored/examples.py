@@ -79,6 +79,7 @@ def write_files():
         header = mx.recordio.IRHeader(0, key, key, 0)
         records.write_idx(key, mx.recordio.pack_img(header, picture().asnumpy(), img_fmt=".png"))
     records.close()
+    Path("a.csv").write_text("1\n2\n3\n")
 
 
 # Arrays, symbols and small values
@@ -544,6 +545,7 @@ add(
     rest,
 )
 add("BucketSentenceIter", lambda: mx.rnn.BucketSentenceIter([[1, 2], [3, 4]], 1, [2]), rest)
+add("CSVIter", lambda: advanced(mx.io.CSVIter(data_csv="a.csv", data_shape=1, batch_size=2)), rest)
 add("MXRecordIO", lambda: mx.recordio.MXRecordIO("a.rec", "r"), lambda file: file.read()[:24])
 add("ArrayDataset", dataset, samples)
 add("views", lambda: dataset().transform_first(operator.neg).shard(2, 1).take(1), samples)
