@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any, NamedTuple, Self, TextIO, cast
 
@@ -178,7 +178,7 @@ class MXIndexedRecordIO(MXRecordIO):
     def _seekable(self) -> _format.Reader:
         return cast(_format.Reader, self._readable())
 
-    def seek(self, idx: Any) -> None:
+    def seek(self, idx: Hashable) -> None:
         """Make the record with this key the next that `read` returns."""
         self._readable()
         self._position = self.idx[idx]
@@ -187,12 +187,12 @@ class MXIndexedRecordIO(MXRecordIO):
         """Return the byte position of the next record."""
         return self._position
 
-    def read_idx(self, idx: Any) -> bytes:
+    def read_idx(self, idx: Hashable) -> bytes:
         """Return the record with this key."""
         record, self._position = self._seekable().record(self.idx[idx])
         return record
 
-    def write_idx(self, idx: Any, buf: bytes) -> None:
+    def write_idx(self, idx: Hashable, buf: bytes) -> None:
         """Append a record under a key. If that fails, both files are as they were."""
         key = self.key_type(idx)
         if {"\t", "\n", "\r"} & set(str(key)):

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from mxfront.base import MXNetError
 from mxfront.formats.files import FilePath, describe
@@ -114,7 +115,7 @@ class Table:
         return content
 
     def _numbers(self, lines: list[str], small_integers: bool) -> Array:
-        def read(dtype: Any, **options: Any) -> Array:
+        def read(dtype: DTypeLike, **options: Any) -> Array:
             return np.loadtxt(
                 lines, dtype, delimiter=",", comments=None, quotechar='"', ndmin=2, **options
             )

@@ -17,6 +17,7 @@ from itertools import accumulate
 from typing import IO, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mxfront.base import MXNetError
 from mxfront.formats.files import FilePath, describe, impostor, local
@@ -188,7 +189,7 @@ def _read_index(path: str, key_type: Callable[[str], Any]) -> Iterator[tuple[Any
                 ) from None
 
 
-def pack(label: Any, id: int, id2: int, content: bytes) -> bytes:
+def pack(label: ArrayLike, id: int, id2: int, content: bytes) -> bytes:
     """Return `content` headed by one number, or a sequence of them, and two ids."""
     if np.isscalar(label):
         return _HEADER.pack(0, label, id, id2) + content

@@ -207,7 +207,7 @@ def subgraphs_end(subgraphs: Sequence[str]) -> str:
     return f'],\n      "subgraphs": [{", ".join(subgraphs)}]\n    }}'
 
 
-def function_text(name: str, body: str, count: int, record: Any, part: bool) -> str:
+def function_text(name: str, body: str, count: int, record: object, part: bool) -> str:
     """Return one member of "functions". The body's first `count` nodes are its parameters."""
     head = json.dumps({"parameters": list(range(count)), "record": record, "part": part})
     return f'{quoted(name)}: {head[:-1]}, "body": {body}}}'

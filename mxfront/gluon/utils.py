@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mxfront import _pickling, ndarray
 from mxfront._faces import in_mode, like
@@ -51,7 +52,10 @@ def split_data(
 
 
 def split_and_load(
-    data: Any, ctx_list: Sequence[Context], batch_axis: int = 0, even_split: bool = True
+    data: NDArray | ArrayLike,
+    ctx_list: Sequence[Context],
+    batch_axis: int = 0,
+    even_split: bool = True,
 ) -> list[NDArray]:
     """Cut `data` as `split_data` does, and put one part on each context."""
     batch = data if isinstance(data, NDArray) else in_mode(ndarray.array(data, ctx=ctx_list[0]))

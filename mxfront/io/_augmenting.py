@@ -1,11 +1,14 @@
 """What `ImageRecordIter` does to a decoded picture. All of it is OpenCV and NumPy, on uint8."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
+from types import ModuleType
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mxfront.io._epochs import Options
 from mxfront.ops.image.colour import _COMPONENTS, _brightness, _contrast, _saturation
@@ -18,7 +21,7 @@ _CROP_ATTEMPTS = 10
 class ResizeOptions(Options):
     """What every reader of pictures takes to size them."""
 
-    data_shape: Any
+    data_shape: int | Sequence[int]
     inter_method: int = 1
     resize: int = -1
 
@@ -59,14 +62,14 @@ class AugmentOptions(ResizeOptions):
     rand_mirror: bool = False
 
 
-def _pixels(values: Array) -> Any:
+def _pixels(values: Array) -> Array:
     return np.rint(values).clip(0, 255).astype(np.uint8)
 
 
 class Resizing:
     """What augmentations share: resizing as `inter_method` says, and shifting colours."""
 
-    def __init__(self, options: ResizeOptions, cv2: Any) -> None:
+    def __init__(self, options: ResizeOptions, cv2: ModuleType) -> None:
         self._options, self._cv2 = options, cv2
         self._channels, self._height, self._width = options.sizes("data_shape")
         known = options.inter_method in (*range(5), 9, 10)
@@ -90,7 +93,7 @@ class Resizing:
             picture = self._resized(picture, random, *size)
         return picture
 
-    def _shifted(self, picture: Array, shifts: Any) -> Any:
+    def _shifted(self, picture: Array, shifts: ArrayLike) -> Any:
         """Add to the hue, the lightness and the saturation."""
         cv2 = self._cv2
         shifted = (cv2.cvtColor(picture, cv2.COLOR_RGB2HLS) + shifts).clip(0, (180, 255, 255))
@@ -102,7 +105,7 @@ class Augmentation(Resizing):
 
     _options: AugmentOptions
 
-    def __init__(self, options: AugmentOptions, cv2: Any) -> None:
+    def __init__(self, options: AugmentOptions, cv2: ModuleType) -> None:
         super().__init__(options, cv2)
         least, most = options.min_aspect_ratio, options.max_aspect_ratio
         self._ratios = (1 - most, 1 + most) if least is None else (least, most)

@@ -5,11 +5,14 @@ the objects. An object is a class, then left, top, right and bottom as fractions
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
+from types import ModuleType
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mxfront.formats import recordio
 from mxfront.io._augmenting import Resizing, _pixels
@@ -17,6 +20,8 @@ from mxfront.io._epochs import MXDataIter, parse
 from mxfront.io._lists import Entry, read_list
 from mxfront.io._records import Pictures, RecordOptions
 from mxfront.ops.registry import Array
+
+_PerSampler = float | Sequence[float]
 
 _BOX = np.s_[:, 1:5]
 _RANGES = ("scales", "aspect_ratios", "overlaps", "sample_coverages", "object_coverages")
@@ -45,17 +50,17 @@ class _BoxOptions(RecordOptions):
     rand_crop_prob: float = 0
     num_crop_sampler: int = 1
     # Each of these has one value for all the samplers, or one for each.
-    max_crop_trials: Any = 25
-    min_crop_scales: Any = 0
-    max_crop_scales: Any = 1
-    min_crop_aspect_ratios: Any = 1
-    max_crop_aspect_ratios: Any = 1
-    min_crop_overlaps: Any = 0
-    max_crop_overlaps: Any = 1
-    min_crop_sample_coverages: Any = 0
-    max_crop_sample_coverages: Any = 1
-    min_crop_object_coverages: Any = 0
-    max_crop_object_coverages: Any = 1
+    max_crop_trials: _PerSampler = 25
+    min_crop_scales: _PerSampler = 0
+    max_crop_scales: _PerSampler = 1
+    min_crop_aspect_ratios: _PerSampler = 1
+    max_crop_aspect_ratios: _PerSampler = 1
+    min_crop_overlaps: _PerSampler = 0
+    max_crop_overlaps: _PerSampler = 1
+    min_crop_sample_coverages: _PerSampler = 0
+    max_crop_sample_coverages: _PerSampler = 1
+    min_crop_object_coverages: _PerSampler = 0
+    max_crop_object_coverages: _PerSampler = 1
     crop_emit_mode: str = "center"
     emit_overlap_thresh: float = 0.3
 
@@ -72,7 +77,7 @@ class _BoxAugmentation(Resizing):
 
     _options: _BoxOptions
 
-    def __init__(self, options: _BoxOptions, cv2: Any) -> None:
+    def __init__(self, options: _BoxOptions, cv2: ModuleType) -> None:
         super().__init__(options, cv2)
         for name, choices in (
             ("crop_emit_mode", ("center", "overlap")),
@@ -183,7 +188,7 @@ class _PicturesWithBoxes(Pictures):
     def _listed(self) -> list[Entry]:
         return read_list(self._options.path_imglist)
 
-    def _prepare(self, cv2: Any) -> int:
+    def _prepare(self, cv2: ModuleType) -> int:
         options = self._options
         self._augment = _BoxAugmentation(options, cv2)
         stored = (self._reader.record(position)[0] for position in self._reader.positions())
@@ -192,7 +197,7 @@ class _PicturesWithBoxes(Pictures):
         options.require("label_pad_width", not 0 < asked < longest, f"at least {longest}")
         return 4 + max(asked, longest)
 
-    def _augmented(self, picture: Array, labels: Any, random: Random) -> tuple[Array, Any]:
+    def _augmented(self, picture: Array, labels: ArrayLike, random: Random) -> tuple[Array, Any]:
         labels = np.array(labels, np.float32, ndmin=1)
         header, width = (int(each) for each in np.nan_to_num([*labels, 0][:2]))
         if not 2 <= header <= len(labels) or width < 5 or (len(labels) - header) % width:

@@ -1,7 +1,7 @@
 """Batches from files of comma-separated numbers, which need not fit in memory."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -19,9 +19,9 @@ from mxfront.ops.registry import Array
 @dataclass(kw_only=True)
 class _CSVOptions(Options):
     data_csv: str
-    data_shape: Any
+    data_shape: int | Sequence[int]
     label_csv: str = "NULL"
-    label_shape: Any = (1,)
+    label_shape: int | Sequence[int] = (1,)
     round_batch: bool = True
 
 

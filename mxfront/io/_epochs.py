@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import Any, Protocol, SupportsIndex, TypeVar
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from mxfront.base import MXNetError
 from mxfront.io._protocol import BatchHolder, DataBatch, DataDesc
@@ -25,7 +26,7 @@ class Options:
     batch_size: int
     data_name: str = "data"
     label_name: str = "softmax_label"
-    dtype: Any = None
+    dtype: DTypeLike | None = None
 
     def require(self, name: str, valid: bool, expected: str) -> None:
         """Refuse an argument unless it is `valid`."""

@@ -1,23 +1,26 @@
 """What every data iterator shares: descriptions, batches and the base class."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
 
 
 class _NamedShape(NamedTuple):
     name: str
-    shape: Any
+    shape: Sequence[int]
 
 
 class DataDesc(_NamedShape):
     """An input's (name, shape), which also has a `dtype` and a `layout`."""
 
-    dtype: Any
+    dtype: DTypeLike
     layout: str
 
-    def __new__(cls, name: str, shape: Any, dtype: Any = np.float32, layout: str = "NCHW") -> Self:
+    def __new__(
+        cls, name: str, shape: Sequence[int], dtype: DTypeLike = np.float32, layout: str = "NCHW"
+    ) -> Self:
         description = super().__new__(cls, name, shape)
         description.dtype, description.layout = dtype, layout
         return description
@@ -50,8 +53,8 @@ class DataBatch:
         data: Sequence[Any] | None,
         label: Sequence[Any] | None = None,
         pad: int | None = None,
-        index: Any = None,
-        bucket_key: Any = None,
+        index: ArrayLike | None = None,
+        bucket_key: Hashable = None,
         provide_data: Any = None,
         provide_label: Any = None,
     ) -> None:

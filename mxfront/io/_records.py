@@ -5,9 +5,11 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from random import Random
+from types import ModuleType
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mxfront.base import MXNetError
 from mxfront.formats import recordio
@@ -80,11 +82,11 @@ class Pictures:
         self._mean = self._mean_picture() if options.mean_img else self._by_channel("mean")
         self._gain = options.scale / self._by_channel("std")
 
-    def _prepare(self, cv2: Any) -> int:
+    def _prepare(self, cv2: ModuleType) -> int:
         """Make ready to augment, and return the length of an example's label."""
         raise NotImplementedError
 
-    def _augmented(self, picture: Array, labels: Any, random: Random) -> tuple[Array, Any]:
+    def _augmented(self, picture: Array, labels: ArrayLike, random: Random) -> tuple[Array, Any]:
         """Return the picture as (height, width, channels) of `data_shape`, and its label."""
         raise NotImplementedError
 
@@ -196,12 +198,12 @@ class Pictures:
 class _ClassifiedPictures(Pictures):
     _options: _ClassifierOptions
 
-    def _prepare(self, cv2: Any) -> int:
+    def _prepare(self, cv2: ModuleType) -> int:
         self._options.require("label_width", self._options.label_width > 0, "at least 1")
         self._augment = Augmentation(self._options, cv2)
         return self._options.label_width
 
-    def _augmented(self, picture: Array, labels: Any, random: Random) -> tuple[Array, Any]:
+    def _augmented(self, picture: Array, labels: ArrayLike, random: Random) -> tuple[Array, Any]:
         return self._augment(picture, random), labels
 
     def _lighting(self, random: Random) -> tuple[float, float]:
@@ -209,7 +211,7 @@ class _ClassifiedPictures(Pictures):
         return contrast, random.uniform(-1, 1) * self._options.max_random_illumination
 
 
-def _decoded(cv2: Any, content: bytes, channels: int) -> Any:
+def _decoded(cv2: ModuleType, content: bytes, channels: int) -> Any:
     mode = {1: cv2.IMREAD_GRAYSCALE, 3: cv2.IMREAD_COLOR, 4: cv2.IMREAD_UNCHANGED}[channels]
     if content.startswith(PNG):  # MXNet heeds only a JPEG's Exif tag.
         mode |= cv2.IMREAD_IGNORE_ORIENTATION

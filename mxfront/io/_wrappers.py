@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from mxfront.io._protocol import BatchHolder, DataBatch, DataDesc
+from mxfront.io._protocol import BatchHolder, DataBatch, DataDesc, DataIter
 
 Renames = Sequence[Mapping[str, str]] | None
 
 
-def _next_or_none(iterator: Any) -> Any:
+def _next_or_none(iterator: DataIter) -> DataBatch | None:
     try:
         return iterator.next()
     except StopIteration:
@@ -38,7 +38,7 @@ class ResizeIter(BatchHolder):
         if self.reset_internal:
             self.data_iter.reset()
 
-    def _fetch(self) -> Any:
+    def _fetch(self) -> DataBatch | None:
         if self.cur == self.size:
             return None
         self.cur += 1

@@ -15,7 +15,7 @@ _LARGEST_ON_STORE = 2**24
 
 
 def _create_kvstore(
-    kvstore: Any, num_device: int, arg_params: Mapping[str, NDArray]
+    kvstore: KVStoreBase | str | None, num_device: int, arg_params: Mapping[str, NDArray]
 ) -> tuple[Any, bool]:
     """Return the store to train with, or None if none is needed, and whether it should update."""
     if not isinstance(kvstore, str | KVStoreBase | None):
@@ -47,7 +47,7 @@ def _initialize_kvstore(
 
 
 def _update_params_on_kvstore(
-    param_arrays: Copies, grad_arrays: Copies, kvstore: Any, param_names: Sequence[str]
+    param_arrays: Copies, grad_arrays: Copies, kvstore: KVStoreBase, param_names: Sequence[str]
 ) -> None:
     """Push the gradients to a store that updates, and pull the new weights."""
     for index, weights, grads in _trained(param_arrays, grad_arrays):
@@ -59,7 +59,7 @@ def _update_params(
     grad_arrays: Copies,
     updater: Any,
     num_device: int,
-    kvstore: Any = None,
+    kvstore: KVStoreBase | None = None,
     param_names: Any = None,
 ) -> None:
     """Update each context's weights, after any store has added up the gradients.

@@ -1,12 +1,19 @@
 """What a trainer asks of a store, and how one is made from a name."""
 
 import builtins
-from collections.abc import Callable
-from typing import Any, ClassVar, NoReturn, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, NoReturn, TypeAlias, TypeVar
 
 from mxfront.base import MXNetError, _as_list
+from mxfront.formats.files import PathOrFile
+from mxfront.ndarray import NDArray
+from mxfront.optimizer import Optimizer
 
 __all__ = ["KVStoreBase", "create"]
+
+Key: TypeAlias = int | str
+Keys: TypeAlias = Key | Sequence[Key]
+Values: TypeAlias = NDArray | Sequence["Values"]  # For each key, an array or a list of them.
 
 _Class = TypeVar("_Class", bound=type["KVStoreBase"])
 
@@ -24,15 +31,17 @@ class KVStoreBase:
         KVStoreBase.kv_registry[klass.__name__.lower()] = klass
         return klass
 
-    def broadcast(self, key: Any, value: Any, out: Any, priority: int = 0) -> None:
+    def broadcast(self, key: Keys, value: Values, out: Values, priority: int = 0) -> None:
         """Start a key with `value`, and copy that to `out`."""
         self._lacks("broadcast")
 
-    def pushpull(self, key: Any, value: Any, out: Any = None, priority: int = 0) -> None:
+    def pushpull(
+        self, key: Keys, value: Values, out: Values | None = None, priority: int = 0
+    ) -> None:
         """Push the sum of `value`, and copy the result to `out`, or else back to `value`."""
         self._lacks("pushpull")
 
-    def set_optimizer(self, optimizer: Any) -> None:
+    def set_optimizer(self, optimizer: Optimizer) -> None:
         """From now on, take what is pushed as a gradient, and update the stored value with it."""
         self._lacks("set_optimizer")
 
@@ -40,11 +49,11 @@ class KVStoreBase:
         """Say whether the store has a capability. The only one is `OPTIMIZER`."""
         self._lacks("is_capable")
 
-    def save_optimizer_states(self, fname: Any, dump_optimizer: bool = False) -> None:
+    def save_optimizer_states(self, fname: PathOrFile, dump_optimizer: bool = False) -> None:
         """Write the optimizer's states, and with `dump_optimizer` the optimizer too."""
         self._lacks("save_optimizer_states")
 
-    def load_optimizer_states(self, fname: Any) -> None:
+    def load_optimizer_states(self, fname: PathOrFile) -> None:
         """Read what `save_optimizer_states` wrote."""
         self._lacks("load_optimizer_states")
 
@@ -85,11 +94,14 @@ class _InProcess(KVStoreBase):
 class TestStore(_InProcess):
     """The least that a trainer needs: it adds up and copies, one key a call, and stores nothing."""
 
-    def broadcast(self, key: Any, value: Any, out: Any, priority: int = 0) -> None:
+    def broadcast(self, key: Keys, value: Values, out: Values, priority: int = 0) -> None:
+        (source,) = _as_list(value)
         for target in _as_list(out):
-            value.copyto(target)
+            source.copyto(target)
 
-    def pushpull(self, key: Any, value: Any, out: Any = None, priority: int = 0) -> None:
+    def pushpull(
+        self, key: Keys, value: Values, out: Values | None = None, priority: int = 0
+    ) -> None:
         self.broadcast(key, _total(_as_list(value)), value if out is None else out)
 
     @staticmethod
@@ -102,7 +114,7 @@ class TestStore(_InProcess):
         return "teststore"
 
 
-def _total(arrays: Any) -> Any:
+def _total(arrays: Sequence[NDArray]) -> NDArray:
     """Return the sum of arrays of one shape and dtype as a new array, whatever their contexts."""
     first, *others = arrays
     total = first.detach().copy()

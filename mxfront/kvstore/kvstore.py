@@ -1,20 +1,18 @@
 """The store that the contexts of one process share."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, TypeAlias
+from typing import Any
 
 from mxfront._modes import switched
 from mxfront.base import MXNetError, _as_list, integer_types
 from mxfront.context import cpu
 from mxfront.formats.files import PathOrFile
-from mxfront.kvstore.base import _check_capability, _InProcess, _total
+from mxfront.kvstore.base import Key, Keys, Values, _check_capability, _InProcess, _total
 from mxfront.ndarray import NDArray
 from mxfront.optimizer import Optimizer, Updater
 from mxfront.optimizer._updater import load_states
 
 __all__ = ["KVStore"]
-
-_Key: TypeAlias = int | str
 
 
 class KVStore(_InProcess):
@@ -26,7 +24,7 @@ class KVStore(_InProcess):
 
     def __init__(self, handle: str = "local") -> None:
         self._type = handle
-        self._values: dict[_Key, NDArray] = {}
+        self._values: dict[Key, NDArray] = {}
         self._updater: Any = None
 
     @property
@@ -38,7 +36,7 @@ class KVStore(_InProcess):
         _check_capability(capability)
         return True
 
-    def init(self, key: Any, value: Any) -> None:
+    def init(self, key: Keys, value: Values) -> None:
         """Start each key with a copy of its one array."""
         for name, arrays in _grouped(key, value).items():
             if name in self._values or len(arrays) > 1:
@@ -47,7 +45,7 @@ class KVStore(_InProcess):
                 raise MXNetError(f"kvstore: keys must be all ints or all strings, got {name!r}")
             self._values[name] = arrays[0].detach().copyto(cpu())
 
-    def push(self, key: Any, value: Any, priority: int = 0) -> None:
+    def push(self, key: Keys, value: Values, priority: int = 0) -> None:
         """Add up each key's arrays. The sum goes to the updater, or else replaces the value."""
         with switched(recording=False, training=None):
             for name, arrays in _grouped(key, value).items():
@@ -59,23 +57,25 @@ class KVStore(_InProcess):
                     self._updater(name, total, stored)
 
     def pull(
-        self, key: Any, out: Any = None, priority: int = 0, ignore_sparse: bool = True
+        self, key: Keys, out: Values | None = None, priority: int = 0, ignore_sparse: bool = True
     ) -> None:
         """Copy each key's value to its arrays in `out`."""
         with switched(recording=False, training=None):
             for name, target in _pairs(key, out):
                 self._stored(name).copyto(target)
 
-    def pushpull(self, key: Any, value: Any, out: Any = None, priority: int = 0) -> None:
+    def pushpull(
+        self, key: Keys, value: Values, out: Values | None = None, priority: int = 0
+    ) -> None:
         self.push(key, value)
         self.pull(key, value if out is None else out)
 
-    def broadcast(self, key: Any, value: Any, out: Any, priority: int = 0) -> None:
+    def broadcast(self, key: Keys, value: Values, out: Values, priority: int = 0) -> None:
         self.init(key, value)
         self.pull(key, out)
 
     def row_sparse_pull(
-        self, key: Any, out: Any = None, priority: int = 0, row_ids: Any = None
+        self, key: Keys, out: Values | None = None, priority: int = 0, row_ids: Values | None = None
     ) -> None:
         """Raise: sparse storage is not supported."""
         raise MXNetError("row_sparse_pull: sparse storage is not supported; use pull")
@@ -87,7 +87,7 @@ class KVStore(_InProcess):
     def set_optimizer(self, optimizer: Optimizer) -> None:
         self._set_updater(Updater(optimizer))
 
-    def _set_updater(self, updater: Callable[[_Key, NDArray, NDArray], object]) -> None:
+    def _set_updater(self, updater: Callable[[Key, NDArray, NDArray], object]) -> None:
         """Have `push` call `updater(key, sum, stored)`, which changes `stored` in place."""
         self._updater = updater
 
@@ -105,7 +105,7 @@ class KVStore(_InProcess):
             raise AssertionError("the kvstore has no optimizer states: call set_optimizer first")
         return self._updater
 
-    def _stored(self, name: _Key) -> NDArray:
+    def _stored(self, name: Key) -> NDArray:
         if name not in self._values:
             raise MXNetError(f"kvstore: the key {name!r} has no value: call init first")
         return self._values[name]
@@ -114,7 +114,7 @@ class KVStore(_InProcess):
 _InProcess.built_in = KVStore
 
 
-def _pairs(key: Any, value: Any) -> Iterator[tuple[_Key, NDArray]]:
+def _pairs(key: Keys, value: Any) -> Iterator[tuple[Key, NDArray]]:
     """Yield each array with its key."""
     if isinstance(key, list | tuple):
         if len(key) != len(value):
@@ -130,8 +130,8 @@ def _pairs(key: Any, value: Any) -> Iterator[tuple[_Key, NDArray]]:
         yield key if isinstance(key, str) else int(key), array
 
 
-def _grouped(key: Any, value: Any) -> dict[_Key, list[NDArray]]:
-    groups: dict[_Key, list[NDArray]] = {}
+def _grouped(key: Keys, value: Values) -> dict[Key, list[NDArray]]:
+    groups: dict[Key, list[NDArray]] = {}
     for name, array in _pairs(key, value):
         groups.setdefault(name, []).append(array)
     return groups

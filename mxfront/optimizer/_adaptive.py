@@ -5,14 +5,14 @@ from typing import Any
 
 from mxfront.ndarray import NDArray
 from mxfront.ops.updates import adam, adaptive
-from mxfront.optimizer._base import Batched, Index, Optimizer, blank, blanks
+from mxfront.optimizer._base import Batched, Index, Optimizer, State, blank, blanks
 from mxfront.optimizer._stepping import step
 
 
 class _TwoStates(Optimizer):
     """An optimizer that keeps two arrays for each weight."""
 
-    def create_state(self, index: Index, weight: NDArray) -> Any:
+    def create_state(self, index: Index, weight: NDArray) -> State:
         return blanks(weight, 2)
 
 
@@ -31,7 +31,7 @@ class Adam(_TwoStates):
         super().__init__(learning_rate=learning_rate, **kwargs)
         self.beta1, self.beta2, self.epsilon, self.lazy_update = beta1, beta2, epsilon, lazy_update
 
-    def update(self, index: Index, weight: Any, grad: Any, state: Any) -> None:
+    def update(self, index: Index, weight: NDArray, grad: NDArray, state: State) -> None:
         attrs = self._begin_step(index)
         t, beta1, beta2 = self._index_update_count[index], float(self.beta1), float(self.beta2)
         attrs["lr"] *= math.sqrt(1 - beta2**t) / (1 - beta1**t)
@@ -48,7 +48,7 @@ class Adamax(_TwoStates):
         super().__init__(learning_rate=learning_rate, **kwargs)
         self.beta1, self.beta2 = beta1, beta2
 
-    def update(self, index: Index, weight: Any, grad: Any, state: Any) -> None:
+    def update(self, index: Index, weight: NDArray, grad: NDArray, state: State) -> None:
         attrs = self._begin_step(index) | {"beta1": self.beta1, "beta2": self.beta2}
         attrs["lr"] /= 1 - self.beta1 ** self._index_update_count[index]
         step(adam._adamax_update, weight, grad, state, attrs)
@@ -72,7 +72,7 @@ class Nadam(_TwoStates):
         self.beta1, self.beta2, self.epsilon = beta1, beta2, epsilon
         self.schedule_decay, self.m_schedule = schedule_decay, 1.0
 
-    def update(self, index: Index, weight: Any, grad: Any, state: Any) -> None:
+    def update(self, index: Index, weight: NDArray, grad: NDArray, state: State) -> None:
         attrs = self._begin_step(index)
         t = self._index_update_count[index]
         now, then = (self.beta1 * (1 - 0.96 ** (i * self.schedule_decay) / 2) for i in (t, t + 1))
@@ -104,7 +104,7 @@ class LAMB(_TwoStates, Batched):
         self.bias_correction, self.aggregate_num = bias_correction, 45
 
     def _step(
-        self, index: Index, weight: NDArray, grad: NDArray, state: Any, attrs: dict[str, Any]
+        self, index: Index, weight: NDArray, grad: NDArray, state: State, attrs: dict[str, Any]
     ) -> None:
         attrs.update(beta1=self.beta1, beta2=self.beta2, epsilon=self.epsilon)
         attrs.update(lower_bound=self.lower_bound or -1.0, upper_bound=self.upper_bound or -1.0)
@@ -119,10 +119,10 @@ class AdaGrad(Optimizer):
         super().__init__(**kwargs)
         self.float_stable_eps = eps
 
-    def create_state(self, index: Index, weight: NDArray) -> Any:
+    def create_state(self, index: Index, weight: NDArray) -> State:
         return blank(weight)
 
-    def update(self, index: Index, weight: Any, grad: Any, state: Any) -> None:
+    def update(self, index: Index, weight: NDArray, grad: NDArray, state: State) -> None:
         attrs = self._begin_step(index) | {"eps": self.float_stable_eps}
         step(adaptive._adagrad_update, weight, grad, (state,), attrs)
 
@@ -137,7 +137,7 @@ class AdaDelta(_TwoStates):
         super().__init__(**kwargs)
         self.rho, self.epsilon = rho, epsilon
 
-    def update(self, index: Index, weight: Any, grad: Any, state: Any) -> None:
+    def update(self, index: Index, weight: NDArray, grad: NDArray, state: State) -> None:
         attrs = self._begin_step(index) | {"rho": self.rho, "epsilon": self.epsilon}
         step(adaptive._adadelta_update, weight, grad, state, attrs)
 
@@ -162,10 +162,10 @@ class RMSProp(Optimizer):
         self.gamma1, self.gamma2, self.epsilon = gamma1, gamma2, epsilon
         self.centered, self.clip_weights = centered, clip_weights
 
-    def create_state(self, index: Index, weight: NDArray) -> Any:
+    def create_state(self, index: Index, weight: NDArray) -> State:
         return blanks(weight, 3 if self.centered else 1)
 
-    def update(self, index: Index, weight: Any, grad: Any, state: Any) -> None:
+    def update(self, index: Index, weight: NDArray, grad: NDArray, state: State) -> None:
         attrs = self._begin_step(index)
         attrs.update(gamma1=self.gamma1, epsilon=self.epsilon, clip_weights=self.clip_weights or -1)
         if self.centered:
@@ -183,7 +183,7 @@ class Ftrl(_TwoStates):
         super().__init__(**kwargs)
         self.lamda1, self.lr, self.beta = lamda1, learning_rate, beta
 
-    def update(self, index: Index, weight: Any, grad: Any, state: Any) -> None:
+    def update(self, index: Index, weight: NDArray, grad: NDArray, state: State) -> None:
         attrs = self._begin_step(index) | {"lamda1": self.lamda1, "beta": self.beta}
         step(adaptive.ftrl_update, weight, grad, state, attrs)
 
@@ -197,10 +197,10 @@ class FTML(Optimizer):
         super().__init__(**kwargs)
         self.beta1, self.beta2, self.epsilon = beta1, beta2, epsilon
 
-    def create_state(self, index: Index, weight: NDArray) -> Any:
+    def create_state(self, index: Index, weight: NDArray) -> State:
         return blanks(weight, 3)
 
-    def update(self, index: Index, weight: Any, grad: Any, state: Any) -> None:
+    def update(self, index: Index, weight: NDArray, grad: NDArray, state: State) -> None:
         attrs = self._begin_step(index)
         attrs.update(clip_grad=attrs.pop("clip_gradient"), t=self._index_update_count[index])
         attrs.update(beta1=self.beta1, beta2=self.beta2, epsilon=self.epsilon)

@@ -8,9 +8,13 @@ import numpy as np
 
 from mxfront._modes import modes
 from mxfront.base import _as_list
+from mxfront.lr_scheduler import LRScheduler
 from mxfront.ndarray import NDArray, zeros
+from mxfront.symbol import Symbol
 
 Index: TypeAlias = Any  # A weight's number or name.
+State: TypeAlias = Any  # Whatever `create_state` returns: most often None, an array or a tuple.
+Weights: TypeAlias = NDArray | Sequence[NDArray]  # A list, if `aggregate_num` is above 0.
 
 _Class = TypeVar("_Class", bound=type["Optimizer"])
 _Item = TypeVar("_Item")
@@ -35,8 +39,8 @@ class Optimizer:
         wd: float = 0.0,
         clip_gradient: float | None = None,
         learning_rate: float | None = None,
-        lr_scheduler: Any = None,
-        sym: Any = None,
+        lr_scheduler: LRScheduler | None = None,
+        sym: Symbol | None = None,
         begin_num_update: int = 0,
         multi_precision: bool = False,
         param_dict: dict[Index, Any] | None = None,
@@ -90,7 +94,7 @@ class Optimizer:
         return known[name.lower()](**kwargs)
 
     @property
-    def learning_rate(self) -> Any:
+    def learning_rate(self) -> float:
         """The rate at present, before any weight's multiplier."""
         return self.lr if self.lr_scheduler is None else self.lr_scheduler(self.num_update)
 
@@ -100,7 +104,7 @@ class Optimizer:
             raise UserWarning("the learning rate cannot be set, since lr_scheduler decides it")
         self.lr = lr
 
-    def set_lr_scale(self, args_lrscale: Any) -> None:
+    def set_lr_scale(self, args_lrscale: object) -> None:
         """Raise: `set_lr_mult` has taken this method's place."""
         raise DeprecationWarning("call set_lr_mult instead of set_lr_scale")
 
@@ -119,14 +123,14 @@ class Optimizer:
         attrs, names = self.sym_info or ({}, ())
         return {name: float(attrs[name][key]) for name in names if key in attrs.get(name, ())}
 
-    def create_state(self, index: Index, weight: NDArray) -> Any:
+    def create_state(self, index: Index, weight: NDArray) -> State:
         """Return what `update` keeps for a weight from step to step, such as its momentum."""
 
-    def update(self, index: Index, weight: Any, grad: Any, state: Any) -> None:
+    def update(self, index: Index, weight: NDArray, grad: NDArray, state: State) -> None:
         """Take one step, changing `weight` and `state` in place."""
         raise NotImplementedError(f"{type(self).__name__} does not define update")
 
-    def create_state_multi_precision(self, index: Index, weight: NDArray) -> Any:
+    def create_state_multi_precision(self, index: Index, weight: NDArray) -> State:
         """Like `create_state`. With `multi_precision`, a float16 weight gets a float32 copy too."""
         if self._has_master(weight):
             master = weight.astype(np.float32)
@@ -138,7 +142,9 @@ class Optimizer:
             )
         return self.create_state(index, weight)
 
-    def update_multi_precision(self, index: Index, weight: Any, grad: Any, state: Any) -> None:
+    def update_multi_precision(
+        self, index: Index, weight: NDArray, grad: NDArray, state: State
+    ) -> None:
         """Like `update`, for a state from `create_state_multi_precision`."""
         if self.multi_precision and self._has_master(weight):
             master, own = state
@@ -226,14 +232,16 @@ class Batched(Optimizer):
 
     _MASTER_FIRST: ClassVar[bool] = False  # Where saved states have the float32 copy.
 
-    def create_state_multi_precision(self, index: Index, weight: NDArray) -> Any:
+    def create_state_multi_precision(self, index: Index, weight: NDArray) -> State:
         state = super().create_state_multi_precision(index, weight)
         return state[::-1] if self._has_master(weight) and not self._MASTER_FIRST else state
 
-    def update(self, index: Index, weight: Any, grad: Any, state: Any) -> None:
+    def update(self, index: Index, weight: Weights, grad: Weights, state: State) -> None:
         self._update_impl(index, weight, grad, state)
 
-    def update_multi_precision(self, index: Index, weight: Any, grad: Any, state: Any) -> None:
+    def update_multi_precision(
+        self, index: Index, weight: Weights, grad: Weights, state: State
+    ) -> None:
         self._update_impl(index, weight, grad, state, self.multi_precision)
 
     def _update_impl(
@@ -254,7 +262,7 @@ class Batched(Optimizer):
                 self._step(index, weight, grad, state, attrs)
 
     def _step(
-        self, index: Index, weight: NDArray, grad: NDArray, state: Any, attrs: dict[str, Any]
+        self, index: Index, weight: NDArray, grad: NDArray, state: State, attrs: dict[str, Any]
     ) -> None:
         raise NotImplementedError
 

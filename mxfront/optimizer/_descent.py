@@ -7,7 +7,7 @@ from typing import Any
 from mxfront.ndarray import NDArray, random
 from mxfront.ops.updates import sgd
 from mxfront.ops.updates.common import squared_length
-from mxfront.optimizer._base import Batched, Index, Optimizer, blank
+from mxfront.optimizer._base import Batched, Index, Optimizer, State, blank
 from mxfront.optimizer._stepping import step
 
 # Each warm-up of LBSGD is a power of the share that is done.
@@ -20,11 +20,11 @@ class _Momentum(Optimizer):
     _OPERATORS = sgd.sgd_update, sgd.sgd_mom_update  # Without a momentum, and with one.
     momentum: float
 
-    def create_state(self, index: Index, weight: NDArray) -> Any:
+    def create_state(self, index: Index, weight: NDArray) -> State:
         return blank(weight) if self.momentum else None
 
     def _step(
-        self, index: Index, weight: NDArray, grad: NDArray, state: Any, attrs: dict[str, Any]
+        self, index: Index, weight: NDArray, grad: NDArray, state: State, attrs: dict[str, Any]
     ) -> None:
         if state is None:
             step(self._OPERATORS[0], weight, grad, (), attrs)
@@ -66,7 +66,7 @@ class Signum(_Momentum):
         super().__init__(learning_rate=learning_rate, **kwargs)
         self.momentum, self.wd_lh = momentum, wd_lh
 
-    def update(self, index: Index, weight: Any, grad: Any, state: Any) -> None:
+    def update(self, index: Index, weight: NDArray, grad: NDArray, state: State) -> None:
         attrs = self._begin_step(index)
         if state is None:  # Without a momentum the two decays are the same thing.
             attrs["wd"] += self.wd_lh
@@ -97,7 +97,7 @@ class LARS(_Momentum, Batched):
         super().__init__(**kwargs)
         self.momentum, self.momentum_correction = momentum, momentum_correction
         self.eta, self.eps, self.lazy_update, self.aggregate_num = eta, eps, lazy_update, 4
-        self.last_lr: Any = None
+        self.last_lr: float | None = None
         self.cur_lr: Any = None
 
     def _get_lrs(self, indices: Sequence[Index]) -> list[float]:
@@ -106,7 +106,7 @@ class LARS(_Momentum, Batched):
         return super()._get_lrs(indices)
 
     def _step(
-        self, index: Index, weight: NDArray, grad: NDArray, state: Any, attrs: dict[str, Any]
+        self, index: Index, weight: NDArray, grad: NDArray, state: State, attrs: dict[str, Any]
     ) -> None:
         if not self.idx2name.get(index, str(index)).endswith(("gamma", "beta", "bias")):
             size = math.sqrt(squared_length(weight._view))
@@ -146,7 +146,7 @@ class LBSGD(_Momentum):
         self.init_updates = begin_epoch * updates_per_epoch
         self.cumgrads: dict[Index, dict[str, Any]] = {}
 
-    def update(self, index: Index, weight: Any, grad: Any, state: Any) -> None:
+    def update(self, index: Index, weight: NDArray, grad: NDArray, state: State) -> None:
         attrs = self._step_attributes(self._get_lr(index), self._get_wd(index))
         self._update_count(index)
         tally = self.cumgrads.setdefault(index, {"cum_grad": 0, "num_cums": self.init_updates})
@@ -182,10 +182,10 @@ class DCASGD(Optimizer):
         super().__init__(**kwargs)
         self.momentum, self.lamda = momentum, lamda
 
-    def create_state(self, index: Index, weight: NDArray) -> Any:
+    def create_state(self, index: Index, weight: NDArray) -> State:
         return blank(weight) if self.momentum else None, weight.copy()
 
-    def update(self, index: Index, weight: Any, grad: Any, state: Any) -> None:
+    def update(self, index: Index, weight: NDArray, grad: NDArray, state: State) -> None:
         attrs = self._begin_step(index) | {"momentum": self.momentum, "lamda": self.lamda}
         held = [each for each in reversed(state) if each is not None]
         step(sgd._dcasgd_update, weight, grad, held, attrs)
@@ -194,7 +194,7 @@ class DCASGD(Optimizer):
 class SGLD(Optimizer):
     """Langevin dynamics: half a step of SGD, plus normal noise whose variance is the rate."""
 
-    def update(self, index: Index, weight: Any, grad: Any, state: Any) -> None:
+    def update(self, index: Index, weight: NDArray, grad: NDArray, state: State) -> None:
         attrs = self._begin_step(index)
         step(sgd.sgd_update, weight, grad, (), attrs | {"lr": attrs["lr"] / 2})
         spread = math.sqrt(attrs["lr"])
@@ -204,9 +204,9 @@ class SGLD(Optimizer):
 class Test(Optimizer):
     """Adds the rescaled gradient to the weight, and keeps a copy of the result as its state."""
 
-    def create_state(self, index: Index, weight: NDArray) -> Any:
+    def create_state(self, index: Index, weight: NDArray) -> State:
         return blank(weight)
 
-    def update(self, index: Index, weight: Any, grad: Any, state: Any) -> None:
+    def update(self, index: Index, weight: NDArray, grad: NDArray, state: State) -> None:
         weight += grad * self.rescale_grad
         weight.copyto(state)

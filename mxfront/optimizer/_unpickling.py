@@ -41,7 +41,7 @@ _LIBRARIES = tuple(map(sysconfig.get_path, ("stdlib", "platstdlib", "purelib", "
 class _Dropped:
     """Stands for a part of the model. The live one serves."""
 
-    def __init__(self, *arguments: Any) -> None:
+    def __init__(self, *arguments: object) -> None:
         pass
 
     def __setstate__(self, state: Any) -> None:
@@ -59,7 +59,7 @@ class _DType:
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         self.real = self.real.newbyteorder(state[1])
 
-    def __deepcopy__(self, memo: Any) -> Any:
+    def __deepcopy__(self, memo: object) -> Any:
         return self.real
 
 
@@ -70,11 +70,11 @@ class _Values(np.ndarray[Any, Any]):
         version, shape, dtype, fortran, data = state
         super().__setstate__((version, shape, dtype.real, fortran, data))
 
-    def __deepcopy__(self, memo: Any) -> Any:
+    def __deepcopy__(self, memo: object) -> Any:
         return np.array(self)
 
 
-def _np_array(*handle: Any) -> Any:
+def _np_array(*handle: object) -> NDArray:
     from mxfront.numpy import ndarray
 
     return ndarray(None)
@@ -133,7 +133,7 @@ def _plain_class(module: str, name: str) -> type | None:
     return found if is_plain else None
 
 
-def _instance(kind: Any, *arguments: Any) -> Any:
+def _instance(kind: Any, *arguments: object) -> object:
     """Make an object of a class without calling its constructor."""
     if issubclass(kind, enum.Enum):
         return kind(*arguments)
@@ -148,7 +148,7 @@ def _method(owner: Any, name: str) -> tuple[type, str]:
 class _Survey(pickle.Pickler):
     """Finds the classes and functions that the pickle of a live object names."""
 
-    def __init__(self, live: Any) -> None:
+    def __init__(self, live: object) -> None:
         super().__init__(SimpleNamespace(write=len), 4)
         self.named: dict[str, Any] = {}
         self.methods: set[tuple[type, str]] = set()
@@ -173,12 +173,12 @@ class _StandIn(type):
 
     called: Callable[..., Any]
 
-    def __call__(cls, *arguments: Any) -> Any:
+    def __call__(cls, *arguments: object) -> object:
         return cls.called(*arguments)
 
 
 class _Unpickler(pickle.Unpickler):
-    def __init__(self, data: bytes, live: Any) -> None:
+    def __init__(self, data: bytes, live: object) -> None:
         super().__init__(io.BytesIO(data))
         self._live = _Survey(live)
         self._known = _by_path(*reversed([*_family(Optimizer), *_family(LRScheduler)]))
@@ -188,7 +188,7 @@ class _Unpickler(pickle.Unpickler):
     def result(self) -> Any:
         return copy.deepcopy(self.load(), self._real)
 
-    def find_class(self, module: str, name: str) -> Any:
+    def find_class(self, module: str, name: str) -> type:
         path = _path(*path_now(module, name))
         if path == "builtins.getattr":
             return self._stand_in(None, self._member)
@@ -210,17 +210,19 @@ class _Unpickler(pickle.Unpickler):
             "this program's, and which the optimizer that is to take the states does not hold"
         )
 
-    def _stand_in(self, real: Any, call: Callable[..., Any], new: Any = None) -> type:
+    def _stand_in(
+        self, real: object, call: Callable[..., Any], new: Callable[..., object] | None = None
+    ) -> type:
         made = _StandIn("StandIn", (), {"called": staticmethod(call)})
         made.__new__ = lambda cls, *arguments: (new or call)(*arguments)  # type: ignore[assignment]
         self._made.append(made)
         self._real[id(made)] = _Dropped() if real is None else real
         return made
 
-    def _call(self, function: Any, *arguments: Any) -> Any:
+    def _call(self, function: Callable[..., object], *arguments: object) -> object:
         return function(*(self._real.get(id(each), each) for each in arguments))
 
-    def _member(self, owner: Any, name: str) -> Any:
+    def _member(self, owner: Any, name: str) -> object:
         """Stand for `getattr`, by which pickles name the members of enums and bound methods."""
         owner = self._real.get(id(owner), owner)
         if isinstance(owner, enum.EnumType):
@@ -237,7 +239,7 @@ def _check_sizes(data: bytes) -> None:
             raise ValueError(f"a reference, {argument}, is out of range")
 
 
-def unpickled(data: bytes, failure: str, live: Any) -> Any:
+def unpickled(data: bytes, failure: str, live: object) -> Any:
     """Return the content of a pickle. `failure` opens the message of an error.
 
     It may hold containers, arrays, any optimizer or scheduler that is defined by now, the program's
@@ -252,7 +254,7 @@ def unpickled(data: bytes, failure: str, live: Any) -> Any:
         raise MXNetError(f"{failure}: {error}") from error
 
 
-def check_loadable(content: Any, live: Any) -> None:
+def check_loadable(content: object, live: object) -> None:
     """Raise if the pickle of `content` would be refused. The trial leaves out the arrays."""
     pickler = pickle.Pickler(trial := io.BytesIO(), 4)
     pickler.dispatch_table = {**copyreg.dispatch_table, NDArray: lambda _: (int, ())}
@@ -260,7 +262,7 @@ def check_loadable(content: Any, live: Any) -> None:
     unpickled(trial.getvalue(), "the optimizer's states would not load again", live)
 
 
-def take_dropped(loaded: Any, live: Any) -> None:
+def take_dropped(loaded: object, live: object) -> None:
     """Give a loaded object the live one's attributes, where its own held parts of the model."""
     for name, value in list(getattr(loaded, "__dict__", {}).items()):
         parts = value.values() if isinstance(value, dict) else value

@@ -11,7 +11,7 @@ from mxfront.base import MXNetError, _as_list
 from mxfront.context import Context
 from mxfront.formats import checkpoint, files
 from mxfront.ndarray import NDArray
-from mxfront.optimizer._base import Index, Optimizer
+from mxfront.optimizer._base import Index, Optimizer, State, Weights
 from mxfront.optimizer._unpickling import check_loadable, take_dropped, unpickled
 
 # Given the keys in a file and its notes, returns the key there for each key in use here.
@@ -34,7 +34,7 @@ class Updater:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, states_synced={})  # The pickle of an array has no context.
 
-    def __call__(self, index: Index, grad: Any, weight: Any) -> None:
+    def __call__(self, index: Index, grad: Weights, weight: Weights) -> None:
         indices, grads, weights = _as_list(index), _as_list(grad), _as_list(weight)
         if not indices:
             return
@@ -58,11 +58,10 @@ class Updater:
         size = self.optimizer.aggregate_num
         for rows in by_dtype.values():
             for start in range(0, len(rows), size):
-                self.optimizer.update_multi_precision(
-                    *zip(*rows[start : start + size], strict=True)
-                )
+                batch: list[Any] = list(zip(*rows[start : start + size], strict=True))
+                self.optimizer.update_multi_precision(*batch)
 
-    def _state(self, index: Index, weight: NDArray) -> Any:
+    def _state(self, index: Index, weight: NDArray) -> State:
         if index not in self.states:
             self.states[index] = self.optimizer.create_state_multi_precision(index, weight)
         elif self.states_synced.get(index):
@@ -72,7 +71,7 @@ class Updater:
         self.states_synced[index] = True
         return self.states[index]
 
-    def sync_state_context(self, state: Any, context: Context) -> Any:
+    def sync_state_context(self, state: State, context: Context) -> State:
         """Return a state with all its arrays on `context`."""
         if isinstance(state, NDArray):
             return state.as_in_context(context)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from mxfront.ndarray import NDArray, contrib, zeros
-from mxfront.optimizer._base import Index, Optimizer, register
+from mxfront.optimizer._base import Index, Optimizer, State, register
 
 __all__ = ["GroupAdaGrad"]
 
@@ -16,12 +16,12 @@ class GroupAdaGrad(Optimizer):
         super().__init__(**kwargs)
         self.float_stable_eps = eps
 
-    def create_state(self, index: Index, weight: NDArray) -> Any:
+    def create_state(self, index: Index, weight: NDArray) -> State:
         if weight.ndim != 2:
             raise AssertionError(f"GroupAdaGrad: expected a matrix, got the shape {weight.shape}")
         return zeros((len(weight), 1), weight.context, weight.dtype)
 
-    def update(self, index: Index, weight: Any, grad: Any, state: Any) -> None:
+    def update(self, index: Index, weight: NDArray, grad: NDArray, state: State) -> None:
         attrs = self._begin_step(index)
         attrs["epsilon"] = self.float_stable_eps
         if attrs.pop("wd"):

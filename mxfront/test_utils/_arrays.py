@@ -7,10 +7,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
 
 from mxfront.context import Context
 from mxfront.ndarray._array import check_dense
 from mxfront.ndarray.ndarray import NDArray, array
+from mxfront.ops.registry import Array
 
 
 def default_dtype() -> type[np.float32]:
@@ -25,7 +27,7 @@ def random_arrays(*shapes: Sequence[int]) -> Any:
 
 
 def random_uniform_arrays(
-    *shapes: Sequence[int], low: float = 0.0, high: float = 1.0, dtype: Any = np.float32
+    *shapes: Sequence[int], low: float = 0.0, high: float = 1.0, dtype: DTypeLike = np.float32
 ) -> list[Any]:
     """Return a list of NumPy arrays that are uniform from `low` to `high`."""
     return [np.random.uniform(low, high, shape).astype(dtype) for shape in shapes]
@@ -40,7 +42,7 @@ def rand_ndarray(
     shape: Sequence[int],
     stype: str = "default",
     density: float | None = None,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
     modifier_func: Callable[[Any], Any] | None = None,
     shuffle_csr_indices: bool = False,
     distribution: str | None = None,
@@ -81,7 +83,12 @@ def rand_coord_2d(x_low: int, x_high: int, y_low: int, y_high: int) -> tuple[int
     return np.random.randint(x_low, x_high), np.random.randint(y_low, y_high)
 
 
-def np_reduce(dat: Any, axis: Any, keepdims: bool, numpy_reduce_func: Callable[..., Any]) -> Any:
+def np_reduce(
+    dat: Array,
+    axis: int | Sequence[int] | None,
+    keepdims: bool,
+    numpy_reduce_func: Callable[..., Any],
+) -> Array:
     """Reduce over several axes, or over all for None, with a function that takes one at a time."""
     axes = range(dat.ndim) if axis is None else np.atleast_1d(axis).astype(int) % max(dat.ndim, 1)
     for each in sorted(map(int, axes), reverse=True):
@@ -90,20 +97,20 @@ def np_reduce(dat: Any, axis: Any, keepdims: bool, numpy_reduce_func: Callable[.
     return dat
 
 
-def collapse_sum_like(a: Any, shape: Sequence[int]) -> Any:
+def collapse_sum_like(a: Array, shape: Sequence[int]) -> Any:
     """Sum a NumPy array over the axes along which `shape` was broadcast to it."""
     padded = (1,) * (a.ndim - len(shape)) + tuple(shape)
     return a.sum(tuple(axis for axis, size in enumerate(padded) if size == 1)).reshape(shape)
 
 
-def assign_each(the_input: Any, function: Callable[[Any], Any] | None) -> Any:
+def assign_each(the_input: ArrayLike, function: Callable[[Any], Any] | None) -> Any:
     """Return `function` of each element, in float64; or, for no function, a copy."""
     if function is None:
         return np.array(the_input)
     return np.vectorize(function, otypes=[float])(the_input)
 
 
-def assign_each2(input1: Any, input2: Any, function: Callable[[Any, Any], Any] | None) -> Any:
+def assign_each2(input1: Array, input2: Array, function: Callable[[Any, Any], Any] | None) -> Any:
     """Return `function` of each pair of elements, in float64; or, for none, a copy of `input1`."""
     if function is None:
         return np.array(input1)
@@ -125,5 +132,5 @@ def new_matrix_with_real_eigvals_nd(shape: Sequence[int]) -> Any:
     return basis @ triangle @ basis.mT
 
 
-def _eigenvalues(shape: Sequence[int]) -> Any:
+def _eigenvalues(shape: Sequence[int]) -> Array:
     return np.arange(1, shape[-1] + 1) + np.random.uniform(0, 0.5, (*shape[:-2], 1, shape[-1]))

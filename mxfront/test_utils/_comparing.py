@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
 from numpy.typing import NDArray as Array
 
 from mxfront.ndarray.ndarray import NDArray
@@ -29,12 +30,12 @@ def default_numeric_eps() -> dict[Any, float]:
     return dict(zip(_FLOATS, (2.0**-6, 2.0**-9, 2.0**-14), strict=True))
 
 
-def effective_dtype(dat: Any) -> Any:
+def effective_dtype(dat: ArrayLike) -> np.dtype[Any]:
     """Return the dtype in which an array was computed, which on a CPU is its own."""
     return np.asarray(dat).dtype
 
 
-def get_tolerance(dat: Any, tol: Tolerance, default_tol: Mapping[Any, float]) -> float:
+def get_tolerance(dat: ArrayLike, tol: Tolerance, default_tol: Mapping[Any, float]) -> float:
     """Return `tol` if it is a number, or else what it or `default_tol` has for an array's dtype."""
     if tol is not None and not isinstance(tol, Mapping):
         return tol
@@ -42,7 +43,7 @@ def get_tolerance(dat: Any, tol: Tolerance, default_tol: Mapping[Any, float]) ->
     return table[effective_dtype(dat)]
 
 
-def get_tols(x: Any, y: Any, rtol: Tolerance, atol: Tolerance) -> tuple[float, float]:
+def get_tols(x: ArrayLike, y: ArrayLike, rtol: Tolerance, atol: Tolerance) -> tuple[float, float]:
     """Return the relative and absolute tolerances of the less precise of two arrays."""
     return (
         max(get_tolerance(each, rtol, default_rtols()) for each in (x, y)),
@@ -50,12 +51,12 @@ def get_tols(x: Any, y: Any, rtol: Tolerance, atol: Tolerance) -> tuple[float, f
     )
 
 
-def get_rtol(rtol: float | None = None, dtype: Any = np.float64) -> float:
+def get_rtol(rtol: float | None = None, dtype: DTypeLike = np.float64) -> float:
     """Return `rtol`, or the default of a dtype."""
     return default_rtols()[np.dtype(dtype)] if rtol is None else rtol
 
 
-def get_atol(atol: float | None = None, dtype: Any = np.float64) -> float:
+def get_atol(atol: float | None = None, dtype: DTypeLike = np.float64) -> float:
     """Return `atol`, or the default of a dtype."""
     return default_atols()[np.dtype(dtype)] if atol is None else atol
 
@@ -65,7 +66,7 @@ def get_etol(etol: float | None = None) -> float:
     return etol or 0
 
 
-def same(a: Any, b: Any) -> bool:
+def same(a: ArrayLike, b: ArrayLike) -> bool:
     """Say whether two arrays have equal shapes and values."""
     return np.array_equal(np.asarray(a), np.asarray(b))
 
@@ -76,7 +77,12 @@ def same_array(array1: NDArray, array2: NDArray) -> bool:
 
 
 def _close(
-    a: Any, b: Any, rtol: Tolerance, atol: Tolerance, equal_nan: bool, use_broadcast: bool
+    a: ArrayLike,
+    b: ArrayLike,
+    rtol: Tolerance,
+    atol: Tolerance,
+    equal_nan: bool,
+    use_broadcast: bool,
 ) -> Array[np.bool_]:
     a, b = np.asarray(a), np.asarray(b)
     if not use_broadcast and a.shape != b.shape:
@@ -88,8 +94,8 @@ def _close(
 
 
 def _report(
-    a: Any,
-    b: Any,
+    a: ArrayLike,
+    b: ArrayLike,
     close: Array[np.bool_],
     names: Sequence[str],
     shown: int,
@@ -109,8 +115,8 @@ def _report(
 
 
 def almost_equal(
-    a: Any,
-    b: Any,
+    a: ArrayLike,
+    b: ArrayLike,
     rtol: Tolerance = None,
     atol: Tolerance = None,
     equal_nan: bool = False,
@@ -121,8 +127,8 @@ def almost_equal(
 
 
 def assert_almost_equal(
-    a: Any,
-    b: Any,
+    a: ArrayLike,
+    b: ArrayLike,
     rtol: Tolerance = None,
     atol: Tolerance = None,
     names: Sequence[str] = ("a", "b"),
@@ -137,8 +143,8 @@ def assert_almost_equal(
 
 
 def assert_almost_equal_with_err(
-    a: Any,
-    b: Any,
+    a: ArrayLike,
+    b: ArrayLike,
     rtol: Tolerance = None,
     atol: Tolerance = None,
     etol: float | None = None,
@@ -153,8 +159,8 @@ def assert_almost_equal_with_err(
 
 
 def assert_almost_equal_ignore_nan(
-    a: Any,
-    b: Any,
+    a: ArrayLike,
+    b: ArrayLike,
     rtol: Tolerance = None,
     atol: Tolerance = None,
     names: Sequence[str] = ("a", "b"),
@@ -166,7 +172,7 @@ def assert_almost_equal_ignore_nan(
 
 
 def assert_allclose(
-    a: Any, b: Any, rtol: float = 1e-7, atol: float = 0, equal_nan: bool = True
+    a: ArrayLike, b: ArrayLike, rtol: float = 1e-7, atol: float = 0, equal_nan: bool = True
 ) -> None:
     """Like `assert_almost_equal`, with the defaults of NumPy's function of this name."""
     assert_almost_equal(a, b, rtol, atol, equal_nan=equal_nan)
@@ -181,7 +187,12 @@ def compare_ndarray_tuple(t1: Any, t2: Any, rtol: Tolerance = None, atol: Tolera
         assert_almost_equal(t1, t2, rtol, atol)
 
 
-def assert_exception(f: Callable[..., Any], exception_type: Any, *args: Any, **kwargs: Any) -> None:
+def assert_exception(
+    f: Callable[..., Any],
+    exception_type: type[BaseException] | tuple[type[BaseException], ...],
+    *args: Any,
+    **kwargs: Any,
+) -> None:
     """Raise AssertionError unless `f(*args, **kwargs)` raises `exception_type`."""
     try:
         f(*args, **kwargs)

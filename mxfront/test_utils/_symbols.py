@@ -9,15 +9,17 @@ A `location` holds the arguments' values, in a list in their order or in a dict 
 import time
 import traceback
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
 
 from mxfront._binding import requests
 from mxfront.context import Context, current_context
 from mxfront.executor import Executor
 from mxfront.ndarray._array import check_dense
 from mxfront.ndarray.ndarray import NDArray, array
+from mxfront.ops.registry import Array
 from mxfront.symbol import Symbol
 from mxfront.test_utils._comparing import (
     Tolerance,
@@ -26,6 +28,9 @@ from mxfront.test_utils._comparing import (
     get_tolerance,
 )
 
+Location: TypeAlias = Mapping[str, ArrayLike] | Sequence[ArrayLike]
+GradReq: TypeAlias = str | Sequence[str] | Mapping[str, str]
+
 
 def _named(values: Any, names: Sequence[str]) -> dict[str, Any]:
     if isinstance(values, Mapping):
@@ -33,7 +38,7 @@ def _named(values: Any, names: Sequence[str]) -> dict[str, Any]:
     return {} if values is None else dict(zip(names, values, strict=False))
 
 
-def _converted(value: Any, ctx: Context | None, dtype: Any) -> NDArray:
+def _converted(value: ArrayLike, ctx: Context | None, dtype: DTypeLike) -> NDArray:
     if isinstance(value, NDArray):
         return value
     keeps = isinstance(dtype, str) and dtype == "asnumpy"
@@ -41,7 +46,12 @@ def _converted(value: Any, ctx: Context | None, dtype: Any) -> NDArray:
 
 
 def _bind(
-    sym: Symbol, location: Any, aux_states: Any, grad_req: Any, ctx: Context | None, dtype: Any
+    sym: Symbol,
+    location: Location,
+    aux_states: Location | None,
+    grad_req: GradReq,
+    ctx: Context | None,
+    dtype: DTypeLike,
 ) -> Executor:
     """Bind a symbol, with noise in its gradients so that a missing write shows."""
     names = sym.list_arguments()
@@ -60,7 +70,7 @@ def _require_dense(stypes: Mapping[str, str] | None) -> None:
 
 
 def simple_forward(
-    sym: Symbol, ctx: Context | None = None, is_train: bool = False, **inputs: Any
+    sym: Symbol, ctx: Context | None = None, is_train: bool = False, **inputs: ArrayLike
 ) -> Any:
     """Run a symbol on NumPy arrays. Return its output as one, or a list if there are several."""
     args = {name: array(value, ctx) for name, value in inputs.items()}
@@ -74,7 +84,7 @@ def _differences(
     aux_states: Mapping[str, Any],
     eps: float,
     is_train: bool,
-    weights: Any,
+    weights: ArrayLike,
 ) -> dict[str, Any]:
     """Return central differences of the weighted sum of the first output."""
 
@@ -103,11 +113,11 @@ def _differences(
 
 def numeric_grad(
     executor: Executor,
-    location: Any,
-    aux_states: Any = None,
+    location: Location,
+    aux_states: Location | None = None,
     eps: float = 1e-4,
     use_forward_train: bool = True,
-    dtype: Any = np.float32,
+    dtype: DTypeLike = np.float32,
 ) -> dict[str, Any]:
     """Return the gradient of the first output's sum by name, from differences over `eps`."""
     location = _named(location, list(executor.arg_dict))
@@ -122,7 +132,7 @@ def _check_gradients(
     executor: Executor,
     out_grads: Any,
     expected: Mapping[str, Any],
-    grad_req: Any,
+    grad_req: GradReq,
     **options: Any,
 ) -> None:
     graph = executor._graph
@@ -138,16 +148,16 @@ def _check_gradients(
 
 def check_numeric_gradient(
     sym: Symbol,
-    location: Any,
-    aux_states: Any = None,
+    location: Location,
+    aux_states: Location | None = None,
     numeric_eps: Tolerance = None,
     rtol: Tolerance = None,
     atol: Tolerance = None,
-    grad_nodes: Any = None,
+    grad_nodes: Sequence[str] | Mapping[str, str] | None = None,
     use_forward_train: bool = True,
     ctx: Context | None = None,
     grad_stype_dict: Mapping[str, str] | None = None,
-    dtype: Any = np.float32,
+    dtype: DTypeLike = np.float32,
 ) -> None:
     """Assert that the gradient of a random projection of the output matches finite differences.
 
@@ -171,14 +181,14 @@ def check_numeric_gradient(
 
 def check_symbolic_forward(
     sym: Symbol,
-    location: Any,
-    expected: Any,
+    location: Location,
+    expected: Location,
     rtol: Tolerance = None,
     atol: Tolerance = None,
-    aux_states: Any = None,
+    aux_states: Location | None = None,
     ctx: Context | None = None,
     equal_nan: bool = False,
-    dtype: Any = np.float32,
+    dtype: DTypeLike = np.float32,
 ) -> list[NDArray]:
     """Assert that the outputs are `expected`, a list or a dict by name, and return them."""
     outputs, names = (
@@ -194,17 +204,17 @@ def check_symbolic_forward(
 
 def check_symbolic_backward(
     sym: Symbol,
-    location: Any,
+    location: Location,
     out_grads: Any,
-    expected: Any,
+    expected: Location,
     rtol: Tolerance = None,
     atol: Tolerance = None,
-    aux_states: Any = None,
-    grad_req: Any = "write",
+    aux_states: Location | None = None,
+    grad_req: GradReq = "write",
     ctx: Context | None = None,
     grad_stypes: Mapping[str, str] | None = None,
     equal_nan: bool = False,
-    dtype: Any = np.float32,
+    dtype: DTypeLike = np.float32,
 ) -> dict[str, Any]:
     """Assert that `out_grads` lead to the `expected` gradients, and return those by name."""
     _require_dense(grad_stypes)
@@ -223,7 +233,7 @@ def check_consistency(
     sym: Symbol | Sequence[Symbol],
     ctx_list: Sequence[Mapping[str, Any]],
     scale: float = 1.0,
-    grad_req: Any = "write",
+    grad_req: GradReq = "write",
     arg_params: Mapping[str, Any] | None = None,
     aux_params: Mapping[str, Any] | None = None,
     rtol: Tolerance = None,
@@ -232,7 +242,7 @@ def check_consistency(
     ground_truth: Mapping[str, Any] | None = None,
     equal_nan: bool = False,
     use_uniform: bool = False,
-    rand_type: Any = np.float64,
+    rand_type: DTypeLike = np.float64,
 ) -> Mapping[str, Any]:
     """Assert that several bindings of a symbol, or of one each, agree in outputs and gradients.
 
@@ -247,7 +257,7 @@ def check_consistency(
     by_precision = sorted(executors, key=lambda x: -np.dtype(x.outputs[0].dtype).itemsize)
     coarsest = by_precision[-1]
 
-    def drawn(like: NDArray, spread: float) -> Any:
+    def drawn(like: NDArray, spread: float) -> Array:
         if use_uniform:
             return np.random.uniform(-spread, spread, like.shape).astype(rand_type)
         return np.random.normal(0, spread, like.shape).astype(rand_type)
@@ -291,7 +301,7 @@ def check_speed(
     location: Mapping[str, Any] | None = None,
     ctx: Context | None = None,
     N: int = 20,
-    grad_req: Any = None,
+    grad_req: GradReq | None = None,
     typ: str = "whole",
     **kwargs: Any,
 ) -> float:

@@ -7,13 +7,14 @@ from numpy.typing import DTypeLike
 
 from mxfront import autograd
 from mxfront.ndarray._array import check_dense
+from mxfront.optimizer import Optimizer
 from mxfront.test_utils._arrays import rand_ndarray
 from mxfront.test_utils._comparing import assert_almost_equal, compare_ndarray_tuple
 
 
 def compare_optimizer(
-    opt1: Any,
-    opt2: Any,
+    opt1: Optimizer,
+    opt2: Optimizer,
     shape: Any,
     dtype: DTypeLike,
     w_stype: str = "default",

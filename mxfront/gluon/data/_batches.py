@@ -8,6 +8,7 @@ import numpy as np
 from mxfront import ndarray as nd
 from mxfront._faces import in_mode, like
 from mxfront.context import Context
+from mxfront.gluon.data.sampler import Samples
 
 Batchify = Callable[[list[Any]], Any]
 
@@ -45,7 +46,7 @@ def _as_in_context(data: Any, ctx: Context) -> Any:
     return data.as_in_context(ctx) if isinstance(data, nd.NDArray) else data
 
 
-def load(indices: Iterable[Any], batchify_fn: Batchify, dataset: Any) -> Any:
+def load(indices: Iterable[Any], batchify_fn: Batchify, dataset: Samples) -> Any:
     """Read the samples at `indices`, and make them a batch."""
     try:
         return batchify_fn([dataset[index] for index in indices])

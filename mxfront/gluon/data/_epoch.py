@@ -12,6 +12,7 @@ import numpy as np
 from mxfront.context import cpu_pinned
 from mxfront.gluon.data._batches import Batchify, _as_in_context, load
 from mxfront.gluon.data._workers import Pool
+from mxfront.gluon.data.sampler import Sampler, Samples
 from mxfront.ops import random_state
 
 Seeds = tuple[int, int, int]  # For mx.random, `random` and NumPy.
@@ -28,13 +29,13 @@ class _MultiWorkerIter:
         self,
         worker_pool: Any,
         batchify_fn: Batchify | None,
-        batch_sampler: Any,
+        batch_sampler: Sampler,
         pin_memory: bool = False,
         pin_device_id: int = 0,
         worker_fn: Callable[..., Any] = load,
         prefetch: int = 0,
-        dataset: Any = None,
-        data_loader: Any = None,
+        dataset: Samples | None = None,
+        data_loader: object = None,
         timeout: float | None = 120,
     ) -> None:
         self._data_buffer: dict[int, Any] = {}
@@ -69,7 +70,7 @@ class _MultiWorkerIter:
             self._data_buffer[self._sent_idx] = self._submit(indices)
             self._sent_idx += 1
 
-    def _submit(self, indices: Any) -> Any:
+    def _submit(self, indices: Iterable[int]) -> Any:
         arguments = indices, self._batchify_fn, self._dataset
         return self._worker_pool.apply_async(self._worker_fn, arguments)
 
@@ -81,11 +82,13 @@ class _MultiWorkerIter:
 class Epoch(_MultiWorkerIter):
     """Batches in order, from a `Pool` whose job is `load_seeded`."""
 
-    def __init__(self, pool: Pool, batch_sampler: Any, seeds: Seeds | None, **options: Any) -> None:
+    def __init__(
+        self, pool: Pool, batch_sampler: Sampler, seeds: Seeds | None, **options: Any
+    ) -> None:
         self._seeds = seeds
         super().__init__(pool, None, batch_sampler, **options)
 
-    def _submit(self, indices: Any) -> Any:
+    def _submit(self, indices: Iterable[int]) -> Any:
         return self._worker_pool.submit((indices, self._seeds, self._sent_idx))
 
     def _collect(self, pending: Any) -> Any:
@@ -131,7 +134,7 @@ def _numpy_seed() -> int:
 
 
 def load_seeded(
-    batchify_fn: Batchify, dataset: Any, task: tuple[Iterable[Any], Seeds | None, int]
+    batchify_fn: Batchify, dataset: Samples, task: tuple[Iterable[Any], Seeds | None, int]
 ) -> Any:
     """Load one batch, with random streams that do not depend on which worker got it."""
     indices, seeds, number = task

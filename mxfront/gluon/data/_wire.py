@@ -23,7 +23,7 @@ class _Pickler(pickle.Pickler):
         return NotImplemented
 
 
-def pack(value: Any) -> list[memoryview]:
+def pack(value: object) -> list[memoryview]:
     """Return the message for `value`. Nothing is sent yet, so a failure spoils no stream."""
     stream = io.BytesIO()
     buffers: list[pickle.PickleBuffer] = []

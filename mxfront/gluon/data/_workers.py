@@ -60,7 +60,7 @@ class Pool:
             return False
         return all(process.alive for process in self._processes)
 
-    def submit(self, argument: Any) -> Future[Any]:
+    def submit(self, argument: object) -> Future[Any]:
         """Queue `job(argument)` for the next idle worker."""
         future: Future[Any] = Future()
         self._tasks.put((future, argument))
@@ -74,7 +74,7 @@ def _take_tasks(tasks: _Tasks, run: Job) -> None:
     tasks.put(None)  # Pass the word on to the next thread.
 
 
-def _settle(future: Future[Any], argument: Any, run: Job) -> None:
+def _settle(future: Future[Any], argument: object, run: Job) -> None:
     if future.set_running_or_notify_cancel():
         try:
             future.set_result(run(argument))
@@ -110,7 +110,7 @@ class _Process:
     def alive(self) -> bool:
         return self._process.is_alive()
 
-    def __call__(self, argument: Any) -> Any:
+    def __call__(self, argument: object) -> Any:
         request = _wire.pack(argument)
         with self._talking:
             try:

@@ -17,7 +17,13 @@ from mxfront.gluon.data._batches import (
 from mxfront.gluon.data._epoch import Epoch, epoch_seeds, load_seeded
 from mxfront.gluon.data._epoch import _MultiWorkerIter as _MultiWorkerIter
 from mxfront.gluon.data._workers import Pool
-from mxfront.gluon.data.sampler import BatchSampler, RandomSampler, SequentialSampler
+from mxfront.gluon.data.sampler import (
+    BatchSampler,
+    RandomSampler,
+    Sampler,
+    Samples,
+    SequentialSampler,
+)
 from mxfront.util import is_np_array, use_np
 
 __all__ = ["DataLoader", "DataLoaderV1", "default_batchify_fn", "default_mp_batchify_fn"]
@@ -37,12 +43,12 @@ class DataLoader:
 
     def __init__(
         self,
-        dataset: Any,
+        dataset: Samples,
         batch_size: int | None = None,
         shuffle: bool = False,
-        sampler: Any = None,
+        sampler: Sampler | None = None,
         last_batch: str | None = None,
-        batch_sampler: Any = None,
+        batch_sampler: Sampler | None = None,
         batchify_fn: Batchify | None = None,
         num_workers: int = 0,
         pin_memory: bool = False,
@@ -121,7 +127,11 @@ class DataLoaderV1(DataLoader):
 
 
 def _batch_sampler(
-    dataset: Any, batch_size: int | None, shuffle: bool, sampler: Any, last_batch: str | None
+    dataset: Samples,
+    batch_size: int | None,
+    shuffle: bool,
+    sampler: Sampler | None,
+    last_batch: str | None,
 ) -> BatchSampler:
     if batch_size is None:
         raise ValueError("a DataLoader needs either a batch_size or a batch_sampler")

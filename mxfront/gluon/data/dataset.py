@@ -8,7 +8,7 @@ from typing import Any
 
 from mxfront import recordio
 from mxfront.formats.files import local
-from mxfront.gluon.data.sampler import FilterSampler, Sampler
+from mxfront.gluon.data.sampler import FilterSampler, Sampler, Samples
 from mxfront.ndarray import NDArray
 
 __all__ = ["ArrayDataset", "Dataset", "RecordFileDataset", "SimpleDataset"]
@@ -17,7 +17,7 @@ __all__ = ["ArrayDataset", "Dataset", "RecordFileDataset", "SimpleDataset"]
 class Dataset:
     """Samples by number. A subclass defines `__getitem__` and `__len__`."""
 
-    def __getitem__(self, idx: Any) -> Any:
+    def __getitem__(self, idx: int) -> Any:
         raise NotImplementedError(f"{type(self).__name__} must define __getitem__")
 
     def __len__(self) -> int:
@@ -67,10 +67,10 @@ def _on_first(fn: Callable[[Any], Any], first: Any, *rest: Any) -> Any:
 class SimpleDataset(Dataset):
     """The items of a list, an array, or anything else with a length and indexing."""
 
-    def __init__(self, data: Any) -> None:
+    def __init__(self, data: Samples) -> None:
         self._data = data
 
-    def __getitem__(self, idx: Any) -> Any:
+    def __getitem__(self, idx: int) -> Any:
         return self._data[idx]
 
     def __len__(self) -> int:
@@ -82,7 +82,7 @@ class _LazyTransformDataset(SimpleDataset):
         super().__init__(data)
         self._fn = fn
 
-    def __getitem__(self, idx: Any) -> Any:
+    def __getitem__(self, idx: int) -> Any:
         sample = self._data[idx]
         return self._fn(*sample) if isinstance(sample, tuple) else self._fn(sample)
 
@@ -91,7 +91,7 @@ class _Selection(Dataset):
     def __init__(self, dataset: Dataset, indices: Sequence[int]) -> None:
         self._dataset, self._indices = dataset, indices
 
-    def __getitem__(self, idx: Any) -> Any:
+    def __getitem__(self, idx: int) -> Any:
         return self._dataset[self._indices[idx]]
 
     def __len__(self) -> int:
@@ -101,7 +101,7 @@ class _Selection(Dataset):
 class ArrayDataset(Dataset):
     """Columns of equal length, read side by side: a sample is a tuple, or one column's item."""
 
-    def __init__(self, *args: Any) -> None:
+    def __init__(self, *args: Samples) -> None:
         lengths = [len(column) for column in args]
         if len(set(lengths)) != 1:
             raise AssertionError(f"ArrayDataset: expected arrays of one length, got {lengths}")
@@ -112,7 +112,7 @@ class ArrayDataset(Dataset):
             for column in args
         ]
 
-    def __getitem__(self, idx: Any) -> Any:
+    def __getitem__(self, idx: int) -> Any:
         fields = [column[idx] for column in self._data]
         return tuple(fields) if len(fields) > 1 else fields[0]
 
@@ -128,7 +128,7 @@ class RecordFileDataset(Dataset):
         self.idx_file = str(Path(local(filename)).with_suffix(".idx"))
         self._record = recordio.MXIndexedRecordIO(self.idx_file, os.fspath(filename), "r")
 
-    def __getitem__(self, idx: Any) -> Any:
+    def __getitem__(self, idx: int) -> Any:
         return self._record.read_idx(self._record.keys[idx])
 
     def __len__(self) -> int:

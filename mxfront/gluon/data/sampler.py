@@ -2,11 +2,19 @@
 
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 __all__ = ["BatchSampler", "FilterSampler", "RandomSampler", "Sampler", "SequentialSampler"]
+
+
+class Samples(Protocol):
+    """A dataset, a list, an array, or anything else with a length and items by number."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, index: int, /) -> Any: ...
 
 
 class Sampler:
@@ -49,7 +57,7 @@ class RandomSampler(Sampler):
 class FilterSampler(Sampler):
     """Gives the indices of the samples that `fn` accepts. It reads `dataset` once, at the start."""
 
-    def __init__(self, fn: Callable[[Any], Any], dataset: Any) -> None:
+    def __init__(self, fn: Callable[[Any], Any], dataset: Samples) -> None:
         self._indices = [index for index in range(len(dataset)) if fn(dataset[index])]
 
     def __iter__(self) -> Iterator[int]:
@@ -66,7 +74,7 @@ class BatchSampler(Sampler):
     "rollover" puts its indices at the front of the next epoch.
     """
 
-    def __init__(self, sampler: Any, batch_size: int, last_batch: str = "keep") -> None:
+    def __init__(self, sampler: Sampler, batch_size: int, last_batch: str = "keep") -> None:
         if last_batch not in ("keep", "discard", "rollover"):
             raise ValueError(f"last_batch: expected keep, discard or rollover, got {last_batch!r}")
         if batch_size < 1 or batch_size % 1:

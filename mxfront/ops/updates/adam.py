@@ -44,7 +44,7 @@ def adam_update(
     rescale_grad: float = 1.0,
     clip_gradient: float = -1.0,
     lazy_update: Ignored = None,
-) -> Any:
+) -> Array:
     """Return weight - lr * mean / (sqrt(var) + epsilon). Correcting the bias is left to `lr`.
 
     First `mean` and `var` average in g and g * g: g is rescale_grad * grad + wd * weight, clipped.
@@ -69,7 +69,7 @@ def _adamax_update(
     wd: float,
     rescale_grad: float,
     clip_gradient: float,
-) -> Any:
+) -> Array:
     """Divide the mean gradient by its fading largest size."""
     g = prepared(grad, rescale_grad, clip_gradient, decay_of(weight, wd))
     average(mean, g, beta1)
@@ -92,7 +92,7 @@ def _nadam_update(
     wd: float,
     rescale_grad: float,
     clip_gradient: float,
-) -> Any:
+) -> Array:
     """Take Adam's step along a mix, in `shares`, of the gradient and its mean."""
     g = prepared(grad, rescale_grad, clip_gradient, decay_of(weight, wd))
     average(mean, g, betas[0])
@@ -115,7 +115,7 @@ def _adamw_update(
     wd: float = 0.0,
     eta: float,
     clip_gradient: float = -1.0,
-) -> Any:
+) -> Array:
     """Take Adam's step, with the decay kept out of the averages, and scale both by `eta`.
 
     If `rescale_grad`, an array of one element, is 0 or not finite, nothing changes.
@@ -144,7 +144,7 @@ def lamb_update_phase1(
     wd: float,
     rescale_grad: float = 1.0,
     clip_gradient: float = -1.0,
-) -> Any:
+) -> Array:
     """Update Adam's averages for step `t`, and return Adam's direction plus wd * weight."""
     first, second = (
         (unbiasing(beta1, t), math.sqrt(unbiasing(beta2, t))) if bias_correction else (1, 1)
@@ -166,7 +166,7 @@ def lamb_update_phase2(
     lr: float,
     lower_bound: float = -1.0,
     upper_bound: float = -1.0,
-) -> Any:
+) -> Array:
     """Return weight - lr * r1 / r2 * g, where r1 and r2 are the lengths of `weight` and `g`.
 
     r1 is first held within the bounds that are not negative. If either is 0, their ratio is 1.

@@ -1,7 +1,5 @@
 """RMSProp, FTML, FTRL, AdaDelta and AdaGrad: steps that are scaled by past squared gradients."""
 
-from typing import Any
-
 import numpy as np
 
 from mxfront.ops.attribute_types import Ignored
@@ -24,7 +22,7 @@ def rmsprop_update(
     rescale_grad: float = 1.0,
     clip_gradient: float = -1.0,
     clip_weights: float = -1.0,
-) -> Any:
+) -> Array:
     """Average g * g into `n`, and return weight - lr * g / sqrt(n + epsilon).
 
     g is rescale_grad * grad + wd * weight, clipped. `clip_weights` limits the result.
@@ -53,7 +51,7 @@ def rmspropalex_update(
     rescale_grad: float = 1.0,
     clip_gradient: float = -1.0,
     clip_weights: float = -1.0,
-) -> Any:
+) -> Array:
     """Take the step of Graves's RMSProp, which divides by the gradient's standard deviation.
 
     `n` and `g` average the gradient's square and itself, and `delta` is a momentum.
@@ -82,7 +80,7 @@ def ftml_update(
     wd: float = 0.0,
     rescale_grad: float = 1.0,
     clip_grad: float = -1.0,
-) -> Any:
+) -> Array:
     """Take step `t` of Follow the Moving Leader (Zheng and Kwok, 2017), and return -z / d."""
     g = prepared(grad, rescale_grad, clip_grad, decay_of(weight, wd))
     average(v, g * g, beta2)
@@ -106,7 +104,7 @@ def ftrl_update(
     wd: float = 0.0,
     rescale_grad: float = 1.0,
     clip_gradient: float = -1.0,
-) -> Any:
+) -> Array:
     """Take a step of Follow the Regularised Leader (McMahan and others, 2013).
 
     `n` adds up squared gradients. The weight is 0 wherever |z| is at most `lamda1`.
@@ -131,7 +129,7 @@ def _adadelta_update(
     rescale_grad: float,
     clip_gradient: float,
     lr: Ignored = None,
-) -> Any:
+) -> Array:
     """Scale the gradient by the ratio of recent moves to recent gradients."""
     g = prepared(grad, rescale_grad, clip_gradient)
     average(squares, g * g, rho)
@@ -151,7 +149,7 @@ def _adagrad_update(
     wd: float,
     rescale_grad: float,
     clip_gradient: float,
-) -> Any:
+) -> Array:
     """Divide the gradient by the root of the sum of all its squares so far."""
     g = prepared(grad, rescale_grad, clip_gradient)
     history += g * g
@@ -174,7 +172,7 @@ def _contrib_group_adagrad_update(
     rescale_grad: float = 1.0,
     clip_gradient: float = -1.0,
     epsilon: float = 1e-5,
-) -> Any:
+) -> Array:
     """Take AdaGrad's step on a matrix, where `history` adds up each row's mean squared gradient."""
     g, sums = prepared(grad, rescale_grad, clip_gradient), history.reshape(-1, 1)
     sums += (g * g).sum(1, keepdims=True) / g.shape[1]

@@ -33,7 +33,7 @@ def sgd_update(
     rescale_grad: float = 1.0,
     clip_gradient: float = -1.0,
     lazy_update: Ignored = None,
-) -> Any:
+) -> Array:
     """Return weight - lr * (g + wd * weight), where g is `grad`, rescaled and clipped."""
     move = _descent(weight, grad, lr, wd, rescale_grad, clip_gradient)
     move += weight
@@ -52,7 +52,7 @@ def sgd_mom_update(
     rescale_grad: float = 1.0,
     clip_gradient: float = -1.0,
     lazy_update: Ignored = None,
-) -> Any:
+) -> Array:
     """Set mom = momentum * mom - lr * (g + wd * weight), and return weight + mom."""
     move = _descent(weight, grad, lr, wd, rescale_grad, clip_gradient)
     mom *= momentum
@@ -71,7 +71,7 @@ def nag_mom_update(
     wd: float = 0.0,
     rescale_grad: float = 1.0,
     clip_gradient: float = -1.0,
-) -> Any:
+) -> Array:
     """Take Nesterov's step: update `mom` as `sgd_mom_update` does, and look one step ahead."""
     move = _descent(weight, grad, lr, wd, rescale_grad, clip_gradient)
     mom *= momentum
@@ -94,7 +94,7 @@ def signsgd_update(
     wd: float = 0.0,
     rescale_grad: float = 1.0,
     clip_gradient: float = -1.0,
-) -> Any:
+) -> Array:
     """Return weight - lr * (sign(g) + wd * weight), where g is `grad`, rescaled and clipped."""
     return (1 - lr * wd) * weight - lr * np.sign(prepared(grad, rescale_grad, clip_gradient))
 
@@ -111,7 +111,7 @@ def signum_update(
     rescale_grad: float = 1.0,
     clip_gradient: float = -1.0,
     wd_lh: float = 0.0,
-) -> Any:
+) -> Array:
     """Average -(g + wd * weight) into `mom`, and move by its sign.
 
     `wd_lh` is a decay that is applied to the weight directly.

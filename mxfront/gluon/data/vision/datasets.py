@@ -48,7 +48,7 @@ class ImageRecordDataset(RecordFileDataset):
         super().__init__(filename)
         self._flag, self._transform = flag, transform
 
-    def __getitem__(self, idx: Any) -> Any:
+    def __getitem__(self, idx: int) -> Any:
         record = super().__getitem__(idx)
         try:
             header, encoded = recordio.unpack(record)
@@ -85,7 +85,7 @@ class ImageFolderDataset(Dataset):
         # macOS leaves a `._NAME` beside each file that it copies, and that is no picture.
         return file.suffix.lower() in self._exts and file.name[:2] != "._" and not file.is_dir()
 
-    def __getitem__(self, idx: Any) -> Any:
+    def __getitem__(self, idx: int) -> Any:
         path, label = self.items[idx]
         sample = image.imread(path, self._flag), label
         return sample if self._transform is None else self._transform(*sample)
@@ -125,7 +125,7 @@ class _StandardSet(Dataset):
         url = utils._get_repo_file_url(f"gluon/dataset/{self._namespace}", name)
         return utils.download(url, path=self._root, sha1_hash=sha1)
 
-    def __getitem__(self, idx: Any) -> Any:
+    def __getitem__(self, idx: int) -> Any:
         sample = self._data[idx], self._label[idx]
         return sample if self._transform is None else self._transform(*sample)
 

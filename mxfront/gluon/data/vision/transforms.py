@@ -15,6 +15,7 @@ from numpy.typing import DTypeLike
 from mxfront import image
 from mxfront.gluon.block import Block, HybridBlock
 from mxfront.gluon.nn import HybridSequential, Sequential
+from mxfront.ndarray import NDArray
 
 _Size = int | Sequence[int]
 
@@ -44,7 +45,7 @@ class RandomApply(Sequential):
         super().__init__()
         self.transforms, self.p = transforms, p
 
-    def forward(self, x: Any) -> Any:
+    def forward(self, x: NDArray) -> NDArray:
         return self.transforms(x) if random.random() < self.p else x
 
 
@@ -62,7 +63,7 @@ class Cast(HybridBlock):
 class _ImageOperator(HybridBlock):
     """One operator of `F.image`, with fixed attributes."""
 
-    def __init__(self, operator: str, **attributes: Any) -> None:
+    def __init__(self, operator: str, **attributes: object) -> None:
         super().__init__()
         self._operator, self._attributes = operator, attributes
 
@@ -80,7 +81,9 @@ class ToTensor(_ImageOperator):
 class Normalize(_ImageOperator):
     """`(x - mean) / std` on a tensor. Each is a number, or has one for every channel."""
 
-    def __init__(self, mean: Any = 0.0, std: Any = 1.0) -> None:
+    def __init__(
+        self, mean: float | Sequence[float] = 0.0, std: float | Sequence[float] = 1.0
+    ) -> None:
         super().__init__("normalize", mean=mean, std=std)
 
 
@@ -120,7 +123,7 @@ class CenterCrop(Block):
         super().__init__()
         self._arguments = _pair(size), interpolation
 
-    def forward(self, x: Any) -> Any:
+    def forward(self, x: NDArray) -> Any:
         return image.center_crop(x, *self._arguments)[0]
 
 
@@ -133,14 +136,14 @@ class RandomResizedCrop(Block):
     def __init__(
         self,
         size: _Size,
-        scale: Any = (0.08, 1.0),
-        ratio: Any = (3 / 4, 4 / 3),
+        scale: tuple[float, float] = (0.08, 1.0),
+        ratio: tuple[float, float] = (3 / 4, 4 / 3),
         interpolation: int = 1,
     ) -> None:
         super().__init__()
         self._arguments = _pair(size), scale, ratio, interpolation
 
-    def forward(self, x: Any) -> Any:
+    def forward(self, x: NDArray) -> Any:
         return image.random_size_crop(x, *self._arguments)[0]
 
 
@@ -151,12 +154,12 @@ class Rotate(Block):
     """
 
     def __init__(
-        self, rotation_degrees: Any, zoom_in: bool = False, zoom_out: bool = False
+        self, rotation_degrees: float | NDArray, zoom_in: bool = False, zoom_out: bool = False
     ) -> None:
         super().__init__()
         self._arguments = rotation_degrees, zoom_in, zoom_out
 
-    def forward(self, x: Any) -> Any:
+    def forward(self, x: NDArray) -> Any:
         return image.imrotate(x, *self._arguments)
 
 
@@ -165,7 +168,7 @@ class RandomRotation(Block):
 
     def __init__(
         self,
-        angle_limits: Any,
+        angle_limits: tuple[float, float],
         zoom_in: bool = False,
         zoom_out: bool = False,
         rotate_with_proba: float = 1.0,
@@ -178,7 +181,7 @@ class RandomRotation(Block):
             raise ValueError(f"rotate_with_proba: expected 0 to 1, got {rotate_with_proba}")
         self._arguments, self._chance = (angle_limits, zoom_in, zoom_out), rotate_with_proba
 
-    def forward(self, x: Any) -> Any:
+    def forward(self, x: NDArray) -> Any:
         if np.random.random() >= self._chance:  # noqa: NPY002
             return x
         return image.random_rotate(x, *self._arguments)
