@@ -73,4 +73,5 @@ def gradient(graph: Graph, *, wrt: Sequence[str] | None = None, training: bool =
         raise ValueError("expected an input to differentiate by, got none")
     record = Record("tuple") if len(variables) > 1 else None
     function = Function(f"{graph._function}_gradient", graph._ir.inputs, len(variables), record)
-    return successor(graph, gradient_of(graph._ir, variables, training=training), function)
+    body = gradient_of(graph._ir, variables, training=training, arrays=not graph._function)
+    return successor(graph, body, function)

@@ -23,7 +23,7 @@ def targets(operation: Operation) -> list[Function]:
     """Return the functions of which a node calls one, if it is a call."""
     if operation.op in control.LOWERED:
         return [control.LOWERED[operation.op](operation)]
-    return list(callees(operation).values()) if operation.op in control.INSTRUCTIONS else []
+    return list(callees(operation).values()) if operation.op in (control.CALL, control.IF) else []
 
 
 def arguments(node: Node) -> tuple[Entry, ...]:

@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 from mxfront.ir.functions import CALLERS, Callee, Function, Record, callees
 from mxfront.ir.graph import Entry, Graph, Node
 from mxfront.ir.values import DESCRIPTIONS, PRIMITIVES, Constant, ConstantValue
-from mxfront.ops.attribute_types import Nested
+from mxfront.ops.attribute_types import Ints, Nested
 from mxfront.ops.inference import NOTHING
 from mxfront.ops.joining import MAX_PARTS, numbered_outputs
 from mxfront.ops.operation import Operation, bind
@@ -17,6 +17,8 @@ LOWERED: Column[Callable[[Operation], Function]] = Column()
 # Given such an operation, and the shapes and dtypes of its inputs and outputs: one in whose bodies
 # each operator without inputs knows its own, as a `zeros` of an unknown batch size must.
 INFORMED: Column[Callable[[Operation, Sequence[Any], Sequence[Any]], Operation]] = Column()
+# For an instruction that a higher layer carries out: the function from its inputs to its output.
+RUNS: Column[Callable[[Operation], Callable[..., Any]]] = Column()
 
 
 def no_kernel() -> NoReturn:
@@ -85,9 +87,21 @@ def _apply(*args: Array, primitive: str, detail: Nested = (), num_args: int) -> 
     no_kernel()
 
 
-CALL, IF, CONSTANT, APPLY = _call, _if, _constant, _apply
-INSTRUCTIONS = frozenset({CALL, IF, CONSTANT, APPLY})
-CALLERS.update((CALL, IF))
+@op(inputs=lambda *, function: _roles(len(function.parameters)), **_UNTYPED)  # type: ignore[misc]
+def _record(
+    *args: Array, function: Callee, varied: Ints, copies: bool = False, infers: bool = False
+) -> Any:
+    """Call a function on the tape, and give a tuple of that recording and the results.
+
+    `varied` has the positions of the inputs to differentiate by. A function that writes needs
+    `copies` of its arguments, and one that `infers` is a symbol's graph with sizes left open.
+    """
+    no_kernel()
+
+
+CALL, IF, CONSTANT, APPLY, RECORD = _call, _if, _constant, _apply, _record
+INSTRUCTIONS = frozenset({CALL, IF, CONSTANT, APPLY, RECORD})
+CALLERS.update((CALL, IF, RECORD))
 
 
 def operate(operator: Operator | str, inputs: Sequence[Entry], **attributes: Any) -> list[Entry]:
@@ -109,7 +123,7 @@ def informed(operation: Operation, shapes: Sequence[Any], dtypes: Sequence[Any])
 def needs_informing(graph: Graph) -> bool:
     """Say whether a graph, or a subgraph, has an operator without inputs."""
     return any(
-        not node.inputs
+        (not node.inputs and node.operation.op is not CONSTANT)
         or (
             node.operation.op in INFORMED
             and any(needs_informing(body.graph) for body in callees(node.operation).values())
@@ -134,6 +148,14 @@ def branch(
 ) -> list[Entry]:
     """Return the results of calling one of two functions."""
     return operate(IF, [condition, *args], then=then, otherwise=otherwise)
+
+
+def record(
+    function: Function, args: Sequence[Entry], varied: Sequence[int], **attributes: Any
+) -> tuple[Entry, list[Entry]]:
+    """Return the recording of a call, for the primitive "pull_back", and the call's results."""
+    (both,) = operate(RECORD, args, function=function, varied=tuple(varied), **attributes)
+    return field(both, 0), [field(both, i + 1) for i in range(function.num_results)]
 
 
 def constant(value: Any) -> Entry:

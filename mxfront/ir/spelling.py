@@ -45,10 +45,10 @@ class Spelling(NamedTuple):
     """A sign by its name in `SIGNS`, or a method with the arguments that are no inputs.
 
     A "reflected" sign has its number on the left. An "augmented" one is the `+=` of an array that
-    nothing else refers to. What is "refused" has a meaning only in `mx.nd`.
+    nothing else refers to.
     """
 
-    form: Literal["sign", "reflected", "augmented", "method", "refused"]
+    form: Literal["sign", "reflected", "augmented", "method"]
     name: str
     args: tuple[Any, ...] = ()
     keywords: tuple[tuple[str, Any], ...] = ()
@@ -90,7 +90,7 @@ def is_alike(operation: Operation, only_tested: bool) -> bool:
     A comparison's dtype differs, which does not matter if it is `only_tested`.
     """
     spelling = spelling_of(operation)
-    if spelling is None or spelling.form == "refused":
+    if spelling is None:
         return False
     if isinstance(operation.given.get("scalar"), np.generic):  # It has a dtype of its own.
         return False
@@ -125,8 +125,6 @@ def as_spelt(operation: Operation) -> Callable[..., Any] | None:
 
 def _function(operation: Operation, spelling: Spelling) -> Callable[..., Any]:
     form, name, args, keywords = spelling
-    if form == "refused":
-        return partial(_refuse, operation, name)
     if form == "method":
         named = dict(keywords)
         method, fixed = PRIMITIVES["method"].make(name, tuple(named)), (*args, *named.values())
@@ -148,10 +146,3 @@ def _augmented(sign: Any, in_place: Any, target: Any, other: Any) -> Any:
     ):
         return in_place(target.copy(), other)
     return result
-
-
-def _refuse(operation: Operation, name: str, *inputs: Any) -> Any:
-    raise operation.failure(
-        f"this graph has the gradient of {name} as mx.nd defines it: for arrays of mx.np or "
-        "mx.array_api, use autograd.record()"
-    )

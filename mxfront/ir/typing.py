@@ -21,6 +21,7 @@ from mxfront.ops.operation import Operation
 from mxfront.ops.plan import StandIn
 
 _MOST_VARIANTS = 4  # Of one function, entered at once with different types.
+_MOST_REPEATS = 256  # Of bodies entered again. Nested recursions multiply them.
 _SOME_NUMPY = array.Face(array.Array, least_rank=0, bool_comparisons=True)
 
 
@@ -144,6 +145,7 @@ class _Interpreter:
         self._finished: dict[Any, list[Type]] = {}
         self._assumed: dict[Function, dict[tuple[Type, ...], list[Type]]] = {}
         self._relied_on: set[Any] = set()
+        self._repeats = 0
 
     def call(self, operation: Operation, inputs: Sequence[Type]) -> list[Type]:
         given = tuple(inputs[1:] if operation.op is control.IF else inputs)
@@ -166,7 +168,8 @@ class _Interpreter:
             return assumed[given]
         if len(assumed) >= _MOST_VARIANTS:
             return [UNKNOWN] * function.num_results
-        assumed[given] = [_NEVER] * function.num_results
+        first_guess = _NEVER if self._repeats < _MOST_REPEATS else UNKNOWN
+        assumed[given] = [first_guess] * function.num_results
         try:
             while True:
                 earlier = len(self._finished)
@@ -177,6 +180,7 @@ class _Interpreter:
                 assumed[given] = found
                 while len(self._finished) > earlier:  # These rest on the old assumption.
                     self._finished.popitem()
+                    self._repeats += 1
         finally:
             del assumed[given]
 

@@ -4,6 +4,7 @@ import typing as _typing
 
 from mxfront.ndarray import _in_graphs as _in_graphs
 from mxfront.ndarray import _internal as _internal
+from mxfront.ndarray import _pullbacks as _pullbacks
 from mxfront.ndarray import image as image
 from mxfront.ndarray import linalg as linalg
 from mxfront.ndarray import ndarray as ndarray

@@ -60,7 +60,7 @@ def backward(
         if node.operation is None and node.saved and node.saved.grad_req == "null":
             node.saved.grad = None  # As in MXNet, it has zeros only until a pass goes by.
     with switched(recording=False, training=train_mode):
-        found = _gradients(nodes, heads, head_grads, {(n, 0) for n in leaves}, retain_graph)
+        found = flow_back(nodes, heads, head_grads, {(n, 0) for n in leaves}, retain_graph)
         # A gradient that is a head gradient may also be some variable's buffer.
         buffers = {id(node.saved.grad._storage) for node in leaves}
         found = {e: g.copy() if id(g._storage) in buffers else g for e, g in found.items()}
@@ -103,7 +103,7 @@ def gradients(
             raise MXNetError(f"the heads were not recorded as depending on variable {position}")
     entries = [variable._entry for variable in variables]
     with switched(recording=create_graph, training=train_mode):
-        found = _gradients(nodes, heads, head_grads, set(entries), retain_graph)
+        found = flow_back(nodes, heads, head_grads, set(entries), retain_graph)
         # Adding zeros makes a new array, and keeps even a constant gradient on the tape.
         zeros = map(F.zeros_like, variables)
         return [z + found[e] if e in found else z for e, z in zip(entries, zeros, strict=True)]
@@ -145,13 +145,14 @@ def recorded_nodes(heads: Sequence[Any]) -> list[Node]:
     return nodes
 
 
-def _gradients(
+def flow_back(
     nodes: list[Node],
     heads: Sequence[Any],
     head_grads: Sequence[Any],
     wanted: set[Entry],
     retain_graph: bool,
 ) -> dict[Entry, Any]:
+    """Return the gradients of the `wanted` entries that the heads reach through `nodes`."""
     if len(head_grads) != len(heads):
         raise MXNetError(f"expected {len(heads)} head gradients, got {len(head_grads)}")
     found: dict[Entry, Any] = {}

@@ -196,6 +196,8 @@ def _step(base: Instruction, inputs: Sequence[Type]) -> Instruction:
         on_array = name == "in_place" and inputs[0].dtype
         function = IN_PLACE[detail[0]] if on_array else PRIMITIVES[name].make(*detail)
         return base._replace(opcode=_DATA_OPCODES.get(name, Opcode.APPLY), operand=function)
+    if operation.op in control.RUNS:
+        return base._replace(opcode=Opcode.APPLY, operand=control.RUNS[operation.op](operation))
     if is_view(operation):
         return base._replace(opcode=Opcode.APPLY, operand=as_spelt(operation))
     return base._replace(fallback=fallback_for(operation), spelt=as_spelt(operation))

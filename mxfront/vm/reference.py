@@ -48,6 +48,8 @@ def _results(operation: Operation, args: list[Any]) -> list[Any]:
         return [attrs["value"].value]
     if operation.op is control.APPLY:
         return [PRIMITIVES[attrs["primitive"]].make(*attrs["detail"])(*args)]
+    if operation.op in control.RUNS:
+        return [control.RUNS[operation.op](operation)(*args)]
     if operation.op in COMPOSITE:
         result = COMPOSITE[operation.op](operation)(*args)
         return result if isinstance(result, list) else [result]

@@ -2,7 +2,6 @@
 
 import importlib.util
 import os
-import re
 
 import numpy as np
 import pytest
@@ -105,26 +104,3 @@ def test_random_programs_in_hybridized_blocks(seed, dialect, tmp_path):
     for recorded in (False, True):
         plain, block = (main_of(path, module, way) for way in (lambda python: python, in_a_block))
         assert_same(*(outcome(each, module, seed, recorded) for each in (block, plain)), source)
-
-
-@pytest.mark.parametrize("dialect", DIALECTS)
-@pytest.mark.parametrize("seed", SEEDS)
-def test_the_gradient_pass_is_right_or_refuses(seed, dialect, tmp_path):
-    module, path = DIALECTS[dialect], tmp_path / "program.py"
-    path.write_text(source := source_of(seed, module is not nd, seed % 2, depth=0), "utf-8")
-    a, b = (made(module, x) for x in np.random.default_rng(seed).uniform(-2, 2, (2, 2, 3)))
-    k = made(module, [[1, 2, 0]] * 2, "int32")
-    try:
-        derived = graph.gradient(main_of(path, module, graph.function).main, wrt=["a", "b"])
-        got = graph.compiled(derived)(a.copy(), b.copy(), k.copy())
-    except mx.MXNetError as error:
-        if not re.search("autograd.record|equal dtypes", str(error)):
-            raise
-        return
-    a.attach_grad(), b.attach_grad()
-    with mx.autograd.record():
-        results = main_of(path, module, lambda python: python).main(a * 1, b * 1, k)
-        floats = [each for each in results if np.dtype(each.dtype).kind == "f"]
-        total = sum(each.sum() for each in (a * 0, b * 0, *floats))
-    total.backward()
-    assert_same(described(got), described([a.grad, b.grad]), source)

@@ -140,7 +140,7 @@ def test_a_symbol_cannot_be_written_to():
     assert symbol.infer_shape(x=(2,))[1] == [(2,)]
 
 
-def test_the_gradient_pass_takes_a_write_that_nothing_sees():
+def test_the_gradient_pass_takes_a_write_whether_or_not_another_name_sees_it():
     def unseen(x):
         y = times_rate(x)
         y *= x
@@ -152,8 +152,7 @@ def test_the_gradient_pass_takes_a_write_that_nothing_sees():
         return z
 
     assert graph.compiled(graph.gradient(graph.function(unseen)))(nd.array([3])).item() == 12
-    with pytest.raises(graph.PassError, match="write to an array"):
-        graph.gradient(graph.function(seen))
+    assert graph.compiled(graph.gradient(graph.function(seen)))(nd.array([3])).item() == 12
 
 
 def aliased_list(x):

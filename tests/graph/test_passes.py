@@ -344,7 +344,9 @@ def test_zero_padding_folds_into_the_convolution(net, pad):
 
 
 @pytest.mark.parametrize(
-    "source", [first, decided, packed, indexed, both, first(X, Y) * X], ids=str
+    "source",
+    [first, decided, packed, indexed, both, first(X, Y) * X, shrink, looped, scanned()],
+    ids=str,
 )
 def test_gradient_is_the_tapes(source):
     before = graph.Graph(source)
@@ -368,12 +370,6 @@ def test_gradient_in_training_uses_the_mask_of_the_forward_run():
     run = graph.compiled(graph.gradient(sym.square(sym.Dropout(X)), training=True))
     with autograd.train_mode():
         assert set(run(nd.ones(100)).asnumpy()) == {0, 8}
-
-
-@pytest.mark.parametrize("source", [shrink, looped, scanned()], ids=str)
-def test_gradient_refuses_control_flow_and_points_to_autograd(source):
-    with pytest.raises(graph.PassError, match=r"autograd\.record"):
-        graph.gradient(source)
 
 
 def test_gradient_passes_by_control_flow():

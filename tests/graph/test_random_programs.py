@@ -114,7 +114,7 @@ def test_program(seed, tmp_path):
 
 @pytest.mark.parametrize("seed", range(20))
 def test_gradient_pass(seed, tmp_path):
-    """This pass leaves branches, loops and indexing to the tape, so its programs have none."""
+    """Without branches and loops, the calls are inlined. `test_gradient.py` has the others."""
     path = tmp_path / f"straight_{seed}.py"
     path.write_text(source_of(seed, straight=True), "utf-8")
     values = np.random.default_rng(seed).uniform(-1, 1, (2, 3))

@@ -16,7 +16,7 @@ OPERATORS = dict(all_operators())
 # These run code that a user supplies, so `tests/operator` and `test_function.py` reach them.
 USERS = {find(name) for name in ("Custom", "_custom_gradient", "_CustomFunction")}
 # The VM carries these out, so `tests/graph` reaches them.
-USERS |= {*control.INSTRUCTIONS, *control.LOWERED, find("_blank_rows"), find("_tied")}
+USERS |= {*control.INSTRUCTIONS, *control.LOWERED, find("_blank_rows"), find("_tied"), find("_fit")}
 
 
 def all_rows():

@@ -19,31 +19,35 @@ from mxfront.ops.operation import Operation
 from mxfront.ops.registry import Array, op
 
 
-def _parse_wiring(value: Any) -> Wiring:
-    if not isinstance(value, Wiring):
+def _parse_loop(value: Any) -> Operation:
+    if not isinstance(value, Operation):
         raise TypeError
     return value
 
 
-Loop: TypeAlias = Annotated[Wiring, _parse_wiring, "a loop"]
+Loop: TypeAlias = Annotated[Operation, _parse_loop, "a loop"]
+
+
+def _wiring(operation: Operation) -> Wiring:
+    return WIRING[operation.op](**operation.attrs)
 
 
 def _count_stacked(loop: Wiring) -> int:
     return loop.num_outputs - len(loop.states)
 
 
-def _blank_shapes(inputs: Shapes, outputs: Shapes, *, loop: Wiring) -> Claims:
-    return (), loop.shapes(inputs, [None] * loop.num_outputs)[1]
+def _blank_shapes(inputs: Shapes, outputs: Shapes, *, loop: Operation) -> Claims:
+    return (), _wiring(loop).shapes(inputs, [None] * loop.num_outputs)[1]
 
 
-def _blank_dtypes(inputs: DTypes, outputs: DTypes, *, loop: Wiring) -> Claims:
-    return (), loop.dtypes(inputs, [None] * loop.num_outputs)[1]
+def _blank_dtypes(inputs: DTypes, outputs: DTypes, *, loop: Operation) -> Claims:
+    return (), _wiring(loop).dtypes(inputs, [None] * loop.num_outputs)[1]
 
 
 @op(
     infer=_blank_shapes,
     dtype=_blank_dtypes,
-    outputs=lambda *, loop: numbered_outputs(_count_stacked(loop)),
+    outputs=lambda *, loop: numbered_outputs(_count_stacked(_wiring(loop))),
     differentiable=False,
 )
 def _blank_rows(*args: Array, loop: Loop, result_types: Any) -> Any:
@@ -59,7 +63,7 @@ class _Lowering:
 
     def __init__(self, operation: Operation) -> None:
         self.name = operation.op.name.lstrip("_")
-        self.wiring = WIRING[operation.op](**operation.attrs)
+        self.operation, self.wiring = operation, _wiring(operation)
 
     def function(self, role: str, *extra: str) -> tuple[Function, list[Entry]]:
         """Return an empty function and its parameters: the node's inputs, and then `extra`."""
@@ -124,7 +128,9 @@ class _Lowering:
     def _skip(self) -> Function:
         function, (*inputs, _, _) = self.function("skip", "left", "done")
         wiring = self.wiring
-        outputs = operate(_blank_rows, inputs, loop=wiring) if _count_stacked(wiring) else []
+        outputs = (
+            operate(_blank_rows, inputs, loop=self.operation) if _count_stacked(wiring) else []
+        )
         states = [operate("_copy", [inputs[place]])[0] for place in wiring.states]
         return function.define([*outputs, *states])
 

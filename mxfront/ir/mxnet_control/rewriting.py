@@ -54,3 +54,5 @@ def _storable(node: Node) -> Node:
 
 control.INFORMED.update(dict.fromkeys(WIRING, _informed))
 FOR_MXNET.update({op.name: _storable for op in WIRING})
+# In a loop's gradient. The loop takes no step there, so its own first outputs are the same.
+FOR_MXNET["_blank_rows"] = lambda node: _storable(Node(node.operation.attrs["loop"], node.inputs))

@@ -2,24 +2,20 @@
 
 from collections.abc import Sequence
 
-from mxfront.base import MXNetError
+from mxfront._collector import collector_paused
 from mxfront.ir import control
-from mxfront.ir.functions import called_from
+from mxfront.ir.activity import Kind
+from mxfront.ir.functions import Function
 from mxfront.ir.gradient import differentiate
 from mxfront.ir.graph import Graph, Node
 from mxfront.ir.passes.constants import fold_constants
 from mxfront.ir.passes.dead_code import eliminate_dead_code
+from mxfront.ir.passes.effects import may_write
 from mxfront.ir.passes.inlining import inline
-from mxfront.ir.passes.rebuilding import is_instruction
-from mxfront.ir.passes.subscripts import lower_subscripts
-from mxfront.ir.passes.writes import without_writes
-from mxfront.ir.spelling import ALIKE, COMPARISONS, Spelling, has_spellings, spelling_of
-from mxfront.ops.arithmetic import BINARY
-from mxfront.ops.operation import bind
+from mxfront.ir.passes.rebuilding import bodies_of, is_instruction
+from mxfront.ops.inference import is_complete
 
 MAX_ROUNDS = 16  # Of simplifying: each may decide branches, and so reveal more calls.
-
-_PROMOTING = {BINARY[name].broadcasting: name for name in ("add", "multiply", "divide")}
 
 
 def _flattened(graph: Graph) -> Graph:
@@ -37,71 +33,47 @@ def _branches(graph: Graph) -> int:
     return sum(node.operation.op is control.IF for node in graph.nodes if node.operation)
 
 
-def _carries_gradient(node: Node, packs_data: bool) -> bool:
-    if node.operation.op is not control.APPLY:
-        return bool(node.operation.op.traits.get("differentiable", True))
-    is_field = packs_data and control.primitive_of(node) == "field"  # Data may have a "size" too.
-    return is_field or not control.describes(node)
+def _writes(graph: Graph) -> bool:
+    nodes = (node for body in bodies_of(graph) for node in body.nodes)
+    return any(control.primitive_of(node) and may_write(node.operation) for node in nodes)
 
 
-def _active(graph: Graph, variables: Sequence[Node]) -> set[Node]:
-    """Return the nodes through which a gradient flows, from the heads to `variables`."""
-    varied = set(variables)
-    for node in graph.nodes:
-        sources = [source for source, _ in node.inputs if source in varied]
-        if sources and _carries_gradient(node, any(map(is_instruction, sources))):
-            varied.add(node)
-    active = varied & {node for node, _ in graph.heads}
-    for node in reversed(graph.nodes):
-        if node in active:
-            active.update(source for source, _ in node.inputs if source in varied)
-    return active
+def _has_open_sizes(graph: Graph) -> bool:
+    """Say whether inference has to complete some operator, as a `zeros` of unknown batch size."""
+    sources = (node for body in bodies_of(graph) for node in body.nodes if not node.inputs)
+    operations = {node.operation for node in sources if node.operation and not is_instruction(node)}
+    shapes = (each.deduce_shapes([None] * each.num_outputs, 1, True)[0] for each in operations)
+    return not all(map(is_complete, shapes))
 
 
-def _refusal(node: Node) -> MXNetError:
-    op = node.operation.op
-    if op is control.APPLY:
-        what = f"the Python operation {node.operation.attrs['primitive']!r}"
-    elif op is control.CALL:
-        what = f"the loop or recursion in {next(called_from([node]))}"
-    else:
-        what = "a branch" if op is control.IF else op.name
-    return MXNetError(
-        f"cannot build a graph for the gradient through {what}; run the graph under "
-        "autograd.record(), which differentiates all control flow"
-    )
+def _from_tape(graph: Graph, variables: Sequence[Node], **attributes: bool) -> Graph:
+    """Differentiate a whole graph as one `_record` node, which has these attributes."""
+    inputs = list(dict.fromkeys([*variables, *graph.inputs]))
+    parameters = control.parameters(*[node.name for node in inputs])
+    heads = graph.copied({old: (new, 0) for old, new in zip(inputs, parameters, strict=True)})
+    function = Function("graph", parameters, len(heads)).define(heads)
+    varied = list(map(inputs.index, variables))
+    tape, results = control.record(function, [(node, 0) for node in inputs], varied, **attributes)
+    ones = [control.apply("gradient_ones", [result]) for result in results]
+    found = control.apply("pull_back", [tape, *ones])
+    gradients = [control.apply("gradient_at", [found], position) for position in varied]
+    pairs = zip(variables, gradients, strict=True)
+    return Graph([control.operate("_fit", [(node, 0), own], final=True)[0] for node, own in pairs])
 
 
-def _respelt(node: Node, spelling: Spelling) -> None:
-    node.operation = bind(node.operation.op, node.operation.given | spelling.attribute())
+@collector_paused()
+def gradient(graph: Graph, variables: Sequence[Node], *, training: bool, arrays: bool) -> Graph:
+    """Return a graph that gives, for each variable, the gradient of the sum of all outputs.
 
-
-def _for_all_dialects(forward: Graph, whole: Graph, active: set[Node]) -> None:
-    """Have a new gradient graph give the right values in NumPy's dialects too, or else raise."""
-    for node in active:
-        spelling = spelling_of(node.operation)
-        if spelling and spelling.name not in ALIKE | COMPARISONS:
-            # The gradient need not read the node's result, so all that reads its input refuses.
-            for user in whole.nodes:
-                if user is node or node.inputs[0] in user.inputs:
-                    _respelt(user, Spelling("refused", spelling.name))
-    for node in set(whole.nodes) - set(forward.nodes):
-        if node.operation and node.operation.op in _PROMOTING and not spelling_of(node.operation):
-            # The other operand may be a mask, or of another dtype.
-            _respelt(node, Spelling("sign", _PROMOTING[node.operation.op]))
-
-
-def gradient(graph: Graph, variables: Sequence[Node], *, training: bool) -> Graph:
-    """Return a graph that gives, for each variable, the gradient of the sum of all outputs."""
-    graph = lower_subscripts(without_writes(_flattened(graph)), variables)
-    active = _active(graph, variables)
-    for node in graph.nodes:
-        if node in active and is_instruction(node):
-            raise _refusal(node)
-    seeds = [control.operate("ones_like", [head])[0] for head in graph.heads]
-    whole = Graph(differentiate(graph, variables, seeds, training, active))
-    if not has_spellings(graph.nodes):
-        return whole
-    _for_all_dialects(graph, whole, active)
-    pairs = zip(whole.heads, variables, strict=True)
-    return Graph([control.operate("_cast_like", [head, (each, 0)])[0] for head, each in pairs])
+    `arrays` says that all inputs are arrays, as a symbol's are.
+    """
+    infers = arrays and _has_open_sizes(graph)
+    if _writes(graph):  # Only a run shows which names a write reaches.
+        return _from_tape(graph, variables, copies=True, infers=infers)
+    # A call on symbols of `mx.np` stays, since it tells inference their dialect.
+    if not any(node.operation and "numpy" in node.operation.given for node in graph.nodes):
+        graph = _flattened(graph)
+    if infers and any(map(is_instruction, graph.nodes)):  # Sizes cannot pass their gradients.
+        return _from_tape(graph, variables, infers=True)
+    kinds = None if arrays else dict.fromkeys(variables, Kind.NUMERIC)
+    return Graph(differentiate(graph, variables, None, training, kinds))
