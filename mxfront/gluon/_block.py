@@ -28,6 +28,7 @@ class Block:
     """
 
     _is_container = False  # It only runs its children, so `summary` gives it no line.
+    _name_stem = ""  # For `_alias`, where that is not the name of the class.
 
     def __init__(self, prefix: str | None = None, params: ParameterDict | None = None) -> None:
         self._empty_prefix = prefix == ""
@@ -41,7 +42,7 @@ class Block:
 
     def _alias(self) -> str:
         """Return the stem of the block's automatic name."""
-        return type(self).__name__.lower()
+        return self._name_stem or type(self).__name__.lower()
 
     def __repr__(self) -> str:
         parts = {key: value for key, value in vars(self).items() if isinstance(value, Block)}

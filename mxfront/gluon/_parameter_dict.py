@@ -1,7 +1,7 @@
 """Parameters by name."""
 
 import textwrap
-from collections.abc import ItemsView, Iterator, KeysView, Mapping, ValuesView
+from collections.abc import ItemsView, Iterator, KeysView, Mapping, Sequence, ValuesView
 from typing import Any
 
 import numpy as np
@@ -65,6 +65,10 @@ class ParameterDict:
             if wanted is not None:
                 _reconcile(parameter, key, wanted)
         return parameter
+
+    def _deferred(self, name: str, shape: Sequence[int], init: Init, **kwargs: Any) -> Parameter:
+        """Like `get`, for a layer's parameter, whose first call may settle the sizes of 0."""
+        return self.get(name, shape=shape, init=init, allow_deferred_init=True, **kwargs)
 
     def get_constant(self, name: str, value: Any = None) -> Parameter:
         """Return the constant `prefix + name`, which `value` makes or else must equal."""

@@ -7,6 +7,7 @@ import math
 from typing import Any
 
 from mxfront.base import numeric_types
+from mxfront.gluon._types import Namespace, Tensor
 from mxfront.gluon.block import HybridBlock
 
 __all__ = [
@@ -32,7 +33,9 @@ __all__ = [
 _TINY = 1e-12  # Keeps logarithms and quotients finite.
 
 
-def _apply_weighting(F: Any, loss: Any, weight: Any = None, sample_weight: Any = None) -> Any:
+def _apply_weighting(
+    F: Namespace, loss: Tensor, weight: float | None = None, sample_weight: Tensor | None = None
+) -> Tensor:
     """Return `loss` times those of the two weights that are given."""
     if not isinstance(weight, (type(None), *numeric_types)):
         raise AssertionError(f"expected a number for a loss's weight, got {type(weight).__name__}")
@@ -40,18 +43,20 @@ def _apply_weighting(F: Any, loss: Any, weight: Any = None, sample_weight: Any =
     return weighted if weight is None else weighted * weight
 
 
-def _reshape_like(F: Any, x: Any, y: Any) -> Any:
+def _reshape_like(F: Namespace, x: Tensor, y: Tensor) -> Tensor:
     """Return `x` in the shape of `y`."""
     return F.reshape_like(x, y)
 
 
-def _logistic(F: Any, logits: Any, targets: Any, pos_weight: Any = None) -> Any:
+def _logistic(F: Namespace, logits: Tensor, targets: Tensor, pos_weight: Tensor | None) -> Tensor:
     """Return the cross-entropy of `sigmoid(logits)` and `targets`, without overflow."""
     excess = F.Activation(-F.abs(logits), act_type="softrelu")
     if pos_weight is None:
-        return F.relu(logits) - logits * targets + excess
-    emphasis = F.broadcast_mul(pos_weight - 1, targets) + 1
-    return logits - logits * targets + emphasis * (excess + F.relu(-logits))
+        loss: Tensor = F.relu(logits) - logits * targets + excess
+    else:
+        emphasis = F.broadcast_mul(pos_weight - 1, targets) + 1
+        loss = logits - logits * targets + emphasis * (excess + F.relu(-logits))
+    return loss
 
 
 def _one_of(name: str, value: str, *choices: str, error: type[Exception] = AssertionError) -> str:
@@ -65,13 +70,12 @@ class Loss(HybridBlock):
 
     def __init__(self, weight: float | None, batch_axis: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self._weight: Any = weight
-        self._batch_axis = batch_axis
+        self._weight, self._batch_axis = weight, batch_axis
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(batch_axis={self._batch_axis}, w={self._weight})"
 
-    def _sample_means(self, F: Any, elements: Any, sample_weight: Any) -> Any:
+    def _sample_means(self, F: Namespace, elements: Tensor, sample_weight: Tensor | None) -> Tensor:
         weighted = _apply_weighting(F, elements, self._weight, sample_weight)
         return F.mean(weighted, exclude=True, axis=self._batch_axis)
 
@@ -79,11 +83,13 @@ class Loss(HybridBlock):
 class _Pointwise(Loss):
     """A loss whose labels match the predictions one to one. Subclasses define `_cost`."""
 
-    def hybrid_forward(self, F: Any, pred: Any, label: Any, sample_weight: Any = None) -> Any:
+    def hybrid_forward(
+        self, F: Namespace, pred: Tensor, label: Tensor, sample_weight: Tensor | None = None
+    ) -> Tensor:
         costs = self._cost(F, pred, _reshape_like(F, label, pred))
         return self._sample_means(F, costs, sample_weight)
 
-    def _cost(self, F: Any, pred: Any, label: Any) -> Any:
+    def _cost(self, F: Namespace, pred: Tensor, label: Tensor) -> Tensor:
         raise NotImplementedError
 
 
@@ -93,7 +99,7 @@ class L2Loss(_Pointwise):
     def __init__(self, weight: float = 1.0, batch_axis: int = 0, **kwargs: Any) -> None:
         super().__init__(weight, batch_axis, **kwargs)
 
-    def _cost(self, F: Any, pred: Any, label: Any) -> Any:
+    def _cost(self, F: Namespace, pred: Tensor, label: Tensor) -> Any:
         return F.square(label - pred) * 0.5
 
 
@@ -103,7 +109,7 @@ class L1Loss(_Pointwise):
     def __init__(self, weight: float | None = None, batch_axis: int = 0, **kwargs: Any) -> None:
         super().__init__(weight, batch_axis, **kwargs)
 
-    def _cost(self, F: Any, pred: Any, label: Any) -> Any:
+    def _cost(self, F: Namespace, pred: Tensor, label: Tensor) -> Tensor:
         return F.abs(label - pred)
 
 
@@ -116,7 +122,7 @@ class HuberLoss(_Pointwise):
         super().__init__(weight, batch_axis, **kwargs)
         self._rho = rho
 
-    def _cost(self, F: Any, pred: Any, label: Any) -> Any:
+    def _cost(self, F: Namespace, pred: Tensor, label: Tensor) -> Tensor:
         error, rho = F.abs(label - pred), self._rho
         return F.where(error > rho, error - rho / 2, F.square(error) * (0.5 / rho))
 
@@ -130,7 +136,7 @@ class _Margin(_Pointwise):
         super().__init__(weight, batch_axis, **kwargs)
         self._margin = margin
 
-    def _cost(self, F: Any, pred: Any, label: Any) -> Any:
+    def _cost(self, F: Namespace, pred: Tensor, label: Tensor) -> Tensor:
         return F.relu(self._margin - pred * label)
 
 
@@ -141,7 +147,7 @@ class HingeLoss(_Margin):
 class SquaredHingeLoss(_Margin):
     """The mean of `max(0, margin - pred * label) ** 2`, for labels of -1 and 1."""
 
-    def _cost(self, F: Any, pred: Any, label: Any) -> Any:
+    def _cost(self, F: Namespace, pred: Tensor, label: Tensor) -> Tensor:
         return F.square(super()._cost(F, pred, label))
 
 
@@ -159,8 +165,9 @@ class LogisticLoss(_Pointwise):
         formats = "signed", "binary"
         self._label_format = _one_of("label_format", label_format, *formats, error=ValueError)
 
-    def _cost(self, F: Any, pred: Any, label: Any) -> Any:
-        return _logistic(F, pred, label if self._label_format == "binary" else (label + 1) / 2)
+    def _cost(self, F: Namespace, pred: Tensor, label: Tensor) -> Tensor:
+        targets = label if self._label_format == "binary" else (label + 1) / 2
+        return _logistic(F, pred, targets, None)
 
 
 class SigmoidBinaryCrossEntropyLoss(Loss):
@@ -180,8 +187,13 @@ class SigmoidBinaryCrossEntropyLoss(Loss):
         self._from_sigmoid = from_sigmoid
 
     def hybrid_forward(
-        self, F: Any, pred: Any, label: Any, sample_weight: Any = None, pos_weight: Any = None
-    ) -> Any:
+        self,
+        F: Namespace,
+        pred: Tensor,
+        label: Tensor,
+        sample_weight: Tensor | None = None,
+        pos_weight: Tensor | None = None,
+    ) -> Tensor:
         targets = _reshape_like(F, label, pred)
         if not self._from_sigmoid:
             return self._sample_means(F, _logistic(F, pred, targets, pos_weight), sample_weight)
@@ -209,7 +221,9 @@ class SoftmaxCrossEntropyLoss(Loss):
         super().__init__(weight, batch_axis, **kwargs)
         self._axis, self._sparse_label, self._from_logits = axis, sparse_label, from_logits
 
-    def hybrid_forward(self, F: Any, pred: Any, label: Any, sample_weight: Any = None) -> Any:
+    def hybrid_forward(
+        self, F: Namespace, pred: Tensor, label: Tensor, sample_weight: Tensor | None = None
+    ) -> Tensor:
         logs = pred if self._from_logits else F.log_softmax(pred, axis=self._axis)
         along = {"axis": self._axis, "keepdims": True}
         if self._sparse_label:
@@ -240,7 +254,9 @@ class KLDivLoss(Loss):
         super().__init__(weight, batch_axis, **kwargs)
         self._from_logits, self._axis = from_logits, axis
 
-    def hybrid_forward(self, F: Any, pred: Any, label: Any, sample_weight: Any = None) -> Any:
+    def hybrid_forward(
+        self, F: Namespace, pred: Tensor, label: Tensor, sample_weight: Tensor | None = None
+    ) -> Tensor:
         logs = pred if self._from_logits else F.log_softmax(pred, axis=self._axis)
         terms = label * (F.log(label + _TINY) - logs)
         weighted = _apply_weighting(F, terms, self._weight, sample_weight)
@@ -263,13 +279,13 @@ class CTCLoss(Loss):
 
     def hybrid_forward(
         self,
-        F: Any,
-        pred: Any,
-        label: Any,
-        pred_lengths: Any = None,
-        label_lengths: Any = None,
-        sample_weight: Any = None,
-    ) -> Any:
+        F: Namespace,
+        pred: Tensor,
+        label: Tensor,
+        pred_lengths: Tensor | None = None,
+        label_lengths: Tensor | None = None,
+        sample_weight: Tensor | None = None,
+    ) -> Tensor:
         losses = F.CTCLoss(
             pred if self._layout == "TNC" else F.swapaxes(pred, 0, 1),
             label if self._label_layout == "NT" else F.swapaxes(label, 0, 1),
@@ -290,7 +306,9 @@ class TripletLoss(Loss):
         super().__init__(weight, batch_axis, **kwargs)
         self._margin = margin
 
-    def hybrid_forward(self, F: Any, pred: Any, positive: Any, negative: Any) -> Any:
+    def hybrid_forward(
+        self, F: Namespace, pred: Tensor, positive: Tensor, negative: Tensor
+    ) -> Tensor:
         near, far = (F.square(_reshape_like(F, x, pred) - pred) for x in (positive, negative))
         gap = F.sum(near - far, exclude=True, axis=self._batch_axis)
         return _apply_weighting(F, F.relu(gap + self._margin), self._weight)
@@ -315,8 +333,13 @@ class PoissonNLLLoss(Loss):
         self._from_logits, self._compute_full = from_logits, compute_full
 
     def hybrid_forward(
-        self, F: Any, pred: Any, target: Any, sample_weight: Any = None, epsilon: float = 1e-8
-    ) -> Any:
+        self,
+        F: Namespace,
+        pred: Tensor,
+        target: Tensor,
+        sample_weight: Tensor | None = None,
+        epsilon: float = 1e-8,
+    ) -> Tensor:
         counts = _reshape_like(F, target, pred)
         rate, log_rate = (F.exp(pred), pred) if self._from_logits else (pred, F.log(pred + epsilon))
         costs = rate - counts * log_rate
@@ -336,16 +359,21 @@ class CosineEmbeddingLoss(Loss):
         self._margin = margin
 
     def hybrid_forward(
-        self, F: Any, input1: Any, input2: Any, label: Any, sample_weight: Any = None
-    ) -> Any:
+        self,
+        F: Namespace,
+        input1: Tensor,
+        input2: Tensor,
+        label: Tensor,
+        sample_weight: Tensor | None = None,
+    ) -> Tensor:
         cosines = self._cosine_similarity(F, _reshape_like(F, input1, input2), input2)
         signs = label.reshape((-1, 1))
         costs = (signs == 1) * (1 - cosines) + (signs == -1) * F.relu(cosines - self._margin)
         return _apply_weighting(F, costs, self._weight, sample_weight)
 
-    def _cosine_similarity(self, F: Any, x: Any, y: Any, axis: int = -1) -> Any:
+    def _cosine_similarity(self, F: Namespace, x: Tensor, y: Tensor, axis: int = -1) -> Tensor:
         lengths = F.norm(x, axis=axis) * F.norm(y, axis=axis)
-        return (F.sum(x * y, axis=axis) / F.maximum(lengths, _TINY)).reshape((-1, 1))
+        return F.reshape(F.sum(x * y, axis=axis) / F.maximum(lengths, _TINY), (-1, 1))
 
 
 class SDMLLoss(Loss):
@@ -367,7 +395,7 @@ class SDMLLoss(Loss):
         self.kl_loss = KLDivLoss()
         self.smoothing_parameter = smoothing_parameter
 
-    def hybrid_forward(self, F: Any, x1: Any, x2: Any) -> Any:
+    def hybrid_forward(self, F: Namespace, x1: Tensor, x2: Tensor) -> Tensor:
         differences = F.broadcast_sub(F.expand_dims(x1, 1), F.expand_dims(x2, 0))
         logs = F.log_softmax(-F.sum(F.square(differences), axis=2), axis=1)
         own = F.diag(F.diag(F.ones_like(logs)))  # The identity, at a size that a graph cannot name.

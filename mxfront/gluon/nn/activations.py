@@ -3,6 +3,7 @@
 from typing import Any
 
 from mxfront import initializer
+from mxfront.gluon._types import Init, Namespace, Tensor
 from mxfront.gluon.block import HybridBlock
 
 __all__ = ["ELU", "GELU", "SELU", "Activation", "LeakyReLU", "PReLU", "Swish"]
@@ -20,7 +21,7 @@ class Activation(HybridBlock):
     def _alias(self) -> str:
         return self._act_type
 
-    def hybrid_forward(self, F: Any, x: Any) -> Any:
+    def hybrid_forward(self, F: Namespace, x: Tensor) -> Tensor:
         return F.Activation(x, act_type=self._act_type, name="fwd")
 
     def __repr__(self) -> str:
@@ -36,7 +37,7 @@ class LeakyReLU(HybridBlock):
         super().__init__(**kwargs)
         self._alpha = alpha
 
-    def hybrid_forward(self, F: Any, x: Any) -> Any:
+    def hybrid_forward(self, F: Namespace, x: Tensor) -> Tensor:
         return F.LeakyReLU(x, name="fwd", act_type="leaky", slope=self._alpha)
 
     def __repr__(self) -> str:
@@ -47,12 +48,12 @@ class PReLU(HybridBlock):
     """A `LeakyReLU` that learns its slope: one for all channels, or one for each."""
 
     def __init__(
-        self, alpha_initializer: Any = _QUARTER, in_channels: int = 1, **kwargs: Any
+        self, alpha_initializer: Init = _QUARTER, in_channels: int = 1, **kwargs: Any
     ) -> None:
         super().__init__(**kwargs)
         self.alpha = self.params.get("alpha", init=alpha_initializer, shape=(in_channels,))
 
-    def hybrid_forward(self, F: Any, x: Any, alpha: Any) -> Any:
+    def hybrid_forward(self, F: Namespace, x: Tensor, alpha: Tensor) -> Tensor:
         return F.LeakyReLU(x, alpha, name="fwd", act_type="prelu")
 
 
@@ -63,21 +64,21 @@ class ELU(HybridBlock):
         super().__init__(**kwargs)
         self._alpha = alpha
 
-    def hybrid_forward(self, F: Any, x: Any) -> Any:
+    def hybrid_forward(self, F: Namespace, x: Tensor) -> Tensor:
         return F.LeakyReLU(x, slope=self._alpha, act_type="elu")
 
 
 class SELU(HybridBlock):
     """An `ELU` whose constants keep a standard normal input's mean and variance."""
 
-    def hybrid_forward(self, F: Any, x: Any) -> Any:
+    def hybrid_forward(self, F: Namespace, x: Tensor) -> Tensor:
         return F.LeakyReLU(x, name="fwd", act_type="selu")
 
 
 class GELU(HybridBlock):
     """`x` times the standard normal distribution function at `x`."""
 
-    def hybrid_forward(self, F: Any, x: Any) -> Any:
+    def hybrid_forward(self, F: Namespace, x: Tensor) -> Tensor:
         return F.LeakyReLU(x, name="fwd", act_type="gelu")
 
 
@@ -88,9 +89,9 @@ class Swish(HybridBlock):
         super().__init__(**kwargs)
         self._beta = beta
 
-    def hybrid_forward(self, F: Any, x: Any) -> Any:
-        gate = F.sigmoid(x * self._beta, name="fwd")
-        return x * gate
+    def hybrid_forward(self, F: Namespace, x: Tensor) -> Tensor:
+        gated: Tensor = x * F.sigmoid(x * self._beta, name="fwd")
+        return gated
 
 
 def _activation_of(layer: HybridBlock, kind: str | None) -> Activation | None:

@@ -1,8 +1,3 @@
 """Further convolution layers."""
 
-from mxfront.gluon.contrib.cnn.conv_layers import (
-    DeformableConvolution,
-    ModulatedDeformableConvolution,
-)
-
-__all__ = ["DeformableConvolution", "ModulatedDeformableConvolution"]
+from mxfront.gluon.contrib.cnn.conv_layers import *  # noqa: F403

@@ -1,12 +1,14 @@
 """Convolutions that learn where to sample their input."""
 
 import math
-from typing import Any
 
+from mxfront.gluon._types import Init, Namespace, Sizes, Tensor
 from mxfront.gluon.block import HybridBlock
-from mxfront.gluon.nn._convolution import convolution_options, describe, weight_shape
-from mxfront.gluon.nn._windows import Sizes, window
+from mxfront.gluon.nn._windows import conv_options, describe, weight_shape, window
 from mxfront.gluon.nn.activations import _activation_of
+from mxfront.gluon.parameter import ParameterDict
+
+__all__ = ["DeformableConvolution", "ModulatedDeformableConvolution"]
 
 
 class _Deformable(HybridBlock):
@@ -32,15 +34,15 @@ class _Deformable(HybridBlock):
         use_bias: bool = True,
         in_channels: int = 0,
         activation: str | None = None,
-        weight_initializer: Any = None,
-        bias_initializer: Any = "zeros",
-        offset_weight_initializer: Any = "zeros",
-        offset_bias_initializer: Any = "zeros",
+        weight_initializer: Init = None,
+        bias_initializer: Init = "zeros",
+        offset_weight_initializer: Init = "zeros",
+        offset_bias_initializer: Init = "zeros",
         offset_use_bias: bool = True,
         op_name: str | None = None,
         adj: Sizes | None = None,
         prefix: str | None = None,
-        params: Any = None,
+        params: ParameterDict | None = None,
     ) -> None:
         if adj is not None:
             raise ValueError("a deformable convolution cannot be transposed, so it takes no adj")
@@ -51,7 +53,7 @@ class _Deformable(HybridBlock):
         taps = math.prod(kernel) * num_deformable_group
         self.offset_split_index = 2 * taps
 
-        common = convolution_options(channels, kernel, strides, padding, dilation, groups)
+        common = conv_options(channels, kernel, strides, padding, dilation, groups)
         common["layout"] = layout
         self._kwargs_offset = common | {"num_filter": self._numbers_per_tap * taps}
         self._kwargs_deformable_conv = common | {"num_deformable_group": num_deformable_group}
@@ -63,32 +65,30 @@ class _Deformable(HybridBlock):
             self._add_stage(stage, *stages[stage])
         self.act = _activation_of(self, activation)
 
-    def _add_stage(self, stage: str, use_bias: bool, weight_init: Any, bias_init: Any) -> None:
-        def add(name: str, shape: Any, init: Any) -> None:
-            made = shape and self.params.get(name, shape=shape, init=init, allow_deferred_init=True)
-            setattr(self, name, made)
-
-        options = getattr(self, f"_kwargs_{stage}")
+    def _add_stage(self, stage: str, use_bias: bool, weight_init: Init, bias_init: Init) -> None:
+        options, add = getattr(self, f"_kwargs_{stage}"), self.params._deferred
         options["no_bias"] = not use_bias
-        add(f"{stage}_weight", weight_shape(options, self._in_channels), weight_init)
-        add(f"{stage}_bias", (options["num_filter"],) if use_bias else None, bias_init)
+        weight, bias = f"{stage}_weight", f"{stage}_bias"
+        setattr(self, weight, add(weight, weight_shape(options, self._in_channels), weight_init))
+        setattr(self, bias, add(bias, (options["num_filter"],), bias_init) if use_bias else None)
 
-    def _steering(self, F: Any, predicted: Any) -> list[Any]:
+    def _steering(self, F: Namespace, predicted: Tensor) -> list[Tensor]:
         """Return the operator's inputs between the data and the weight."""
         return [predicted]
 
     def hybrid_forward(
         self,
-        F: Any,
-        x: Any,
-        offset_weight: Any,
-        deformable_conv_weight: Any,
-        offset_bias: Any = None,
-        deformable_conv_bias: Any = None,
-    ) -> Any:
+        F: Namespace,
+        x: Tensor,
+        offset_weight: Tensor,
+        deformable_conv_weight: Tensor,
+        offset_bias: Tensor | None = None,
+        deformable_conv_bias: Tensor | None = None,
+    ) -> Tensor:
         shifts = F.Convolution(x, offset_weight, offset_bias, cudnn_off=True, **self._kwargs_offset)
         inputs = x, *self._steering(F, shifts), deformable_conv_weight, deformable_conv_bias
-        y = getattr(F.contrib, self._op_name)(*inputs, name="fwd", **self._kwargs_deformable_conv)
+        convolve = getattr(F.contrib, self._op_name)
+        y: Tensor = convolve(*inputs, name="fwd", **self._kwargs_deformable_conv)
         return self.act(y) if self.act else y
 
     def __repr__(self) -> str:
@@ -99,25 +99,19 @@ class _Deformable(HybridBlock):
 class DeformableConvolution(_Deformable):
     """A convolution whose taps move by learned offsets (Dai et al., 2017)."""
 
-    _operator = "DeformableConvolution"
+    _operator, _name_stem = "DeformableConvolution", "deformable_conv"
     _numbers_per_tap = 2
     _parameter_order = ("offset", "deformable_conv")
-
-    def _alias(self) -> str:
-        return "deformable_conv"
 
 
 class ModulatedDeformableConvolution(_Deformable):
     """A deformable convolution that also learns a gain from 0 to 2 for each tap."""
 
-    _operator = "ModulatedDeformableConvolution"
+    _operator, _name_stem = "ModulatedDeformableConvolution", "modulated_deformable_conv"
     _numbers_per_tap = 3
     _parameter_order = ("deformable_conv", "offset")
 
-    def _alias(self) -> str:
-        return "modulated_deformable_conv"
-
-    def _steering(self, F: Any, predicted: Any) -> list[Any]:
+    def _steering(self, F: Namespace, predicted: Tensor) -> list[Tensor]:
         offsets = F.slice_axis(predicted, axis=1, begin=0, end=self.offset_split_index)
         gains = F.slice_axis(predicted, axis=1, begin=self.offset_split_index, end=None)
         return [offsets, F.sigmoid(gains) * 2]

@@ -1,42 +1,58 @@
 """Parallel branches, pixel shuffles, and other layers beyond `gluon.nn`."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from numpy.typing import DTypeLike
 
-from mxfront import ndarray
 from mxfront.base import MXNetError
-from mxfront.gluon.nn import BatchNorm, Block, HybridBlock, HybridSequential, Sequential
-from mxfront.gluon.nn._windows import Sizes, per_axis
+from mxfront.gluon._types import ND, Init, Namespace, Sizes, Tensor
+from mxfront.gluon.block import Block, HybridBlock
+from mxfront.gluon.nn._windows import per_axis
+from mxfront.gluon.nn.basic_layers import BatchNorm, HybridSequential, Sequential
+from mxfront.gluon.parameter import ParameterDict
+
+__all__ = [
+    "Concurrent",
+    "HybridConcurrent",
+    "Identity",
+    "PixelShuffle1D",
+    "PixelShuffle2D",
+    "PixelShuffle3D",
+    "SparseEmbedding",
+    "SyncBatchNorm",
+]
 
 
 class Concurrent(Sequential):
     """Gives every block the same input, and joins their outputs along `axis`."""
 
-    def __init__(self, axis: int = -1, prefix: str | None = None, params: Any = None) -> None:
+    def __init__(
+        self, axis: int = -1, prefix: str | None = None, params: ParameterDict | None = None
+    ) -> None:
         super().__init__(prefix, params)
         self.axis = axis
 
-    def forward(self, x: Any) -> Any:
-        return ndarray.concat(*(branch(x) for branch in self), dim=self.axis)
+    def forward(self, x: Tensor) -> Tensor:
+        return ND.concat(*(branch(x) for branch in self), dim=self.axis)
 
 
 class HybridConcurrent(HybridSequential):
     """A `Concurrent` that can be hybridized as a whole."""
 
-    def __init__(self, axis: int = -1, prefix: str | None = None, params: Any = None) -> None:
+    def __init__(
+        self, axis: int = -1, prefix: str | None = None, params: ParameterDict | None = None
+    ) -> None:
         super().__init__(prefix, params)
         self.axis = axis
 
-    def hybrid_forward(self, F: Any, x: Any) -> Any:
+    def hybrid_forward(self, F: Namespace, x: Tensor) -> Tensor:
         return F.concat(*(branch(x) for branch in self), dim=self.axis)
 
 
 class Identity(HybridBlock):
     """Returns its input: the shortcut among the branches of a `HybridConcurrent`."""
 
-    def hybrid_forward(self, F: Any, x: Any) -> Any:
+    def hybrid_forward(self, F: Namespace, x: Tensor) -> Tensor:
         return x
 
 
@@ -48,7 +64,7 @@ class SparseEmbedding(Block):
         input_dim: int,
         output_dim: int,
         dtype: DTypeLike = "float32",
-        weight_initializer: Any = None,
+        weight_initializer: Init = None,
         **kwargs: Any,
     ) -> None:
         raise MXNetError("sparse gradients are not supported: use nn.Embedding")
@@ -66,10 +82,10 @@ class SyncBatchNorm(BatchNorm):
         center: bool = True,
         scale: bool = True,
         use_global_stats: bool = False,
-        beta_initializer: Any = "zeros",
-        gamma_initializer: Any = "ones",
-        running_mean_initializer: Any = "zeros",
-        running_variance_initializer: Any = "ones",
+        beta_initializer: Init = "zeros",
+        gamma_initializer: Init = "ones",
+        running_mean_initializer: Init = "zeros",
+        running_variance_initializer: Init = "ones",
         **kwargs: Any,
     ) -> None:
         options = 1, momentum, epsilon, center, scale, use_global_stats
@@ -80,8 +96,14 @@ class SyncBatchNorm(BatchNorm):
         self._kwargs |= {"ndev": num_devices or 1, "key": self.prefix}
 
     def hybrid_forward(
-        self, F: Any, x: Any, gamma: Any, beta: Any, running_mean: Any, running_var: Any
-    ) -> Any:
+        self,
+        F: Namespace,
+        x: Tensor,
+        gamma: Tensor,
+        beta: Tensor,
+        running_mean: Tensor,
+        running_var: Tensor,
+    ) -> Tensor:
         vectors = gamma, beta, running_mean, running_var
         return F.contrib.SyncBatchNorm(x, *vectors, name="fwd", **self._kwargs)
 
@@ -98,18 +120,18 @@ class _PixelShuffle(HybridBlock):
         if len(self._factors) != axes:
             raise AssertionError(f"expected one factor or {axes}, got {factor}")
 
-    def hybrid_forward(self, F: Any, x: Any) -> Any:
+    def hybrid_forward(self, F: Namespace, x: Tensor) -> Tensor:
         # The last factor varies fastest among the channels, so it is the first to move out.
         for axis, factor in reversed(list(enumerate(self._factors))):
             x = _widen(F, x, 2 + axis, factor, 2 + len(self._factors))
         return x
 
     def __repr__(self) -> str:
-        factors: Sequence[int] = self._factors
+        factors = self._factors
         return f"{type(self).__name__}({factors if len(factors) > 1 else factors[0]})"
 
 
-def _widen(F: Any, x: Any, axis: int, factor: int, ndim: int) -> Any:
+def _widen(F: Namespace, x: Tensor, axis: int, factor: int, ndim: int) -> Tensor:
     """Interleave each run of `factor` channels along `axis`."""
     keep, copy_rest, merge, split = 0, -2, -3, -4  # What these sizes mean to `reshape`.
     runs = F.reshape(x, (keep, split, -1, factor, copy_rest))
