@@ -16,6 +16,7 @@ Contexts: TypeAlias = Context | Sequence[Context] | None
 class Namespace(Protocol):
     """The `F` of `hybrid_forward`: `mx.nd` or `mx.sym`, whose operators take and give tensors."""
 
+    __name__: str
     contrib: "Namespace"
     _internal: "Namespace"
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from mxfront import model
-from mxfront.rnn._base import BaseRNNCell, Weights
-from mxfront.rnn._containers import pack_all, unpack_all
+from mxfront.gluon.rnn._sequences import Result, Series, States
+from mxfront.rnn.rnn_cell import BaseRNNCell, Weights, _pack_all, _unpack_all
 from mxfront.symbol import Symbol, var
 
 __all__ = ["do_rnn_checkpoint", "load_rnn_checkpoint", "rnn_unroll", "save_rnn_checkpoint"]
@@ -29,7 +29,8 @@ def save_rnn_checkpoint(
     aux_params: Weights,
 ) -> None:
     """Like `model.save_checkpoint`, with the weights of `cells` unpacked."""
-    model.save_checkpoint(prefix, epoch, symbol, unpack_all(_listed(cells), arg_params), aux_params)
+    unpacked = _unpack_all(_listed(cells), arg_params)
+    model.save_checkpoint(prefix, epoch, symbol, unpacked, aux_params)
 
 
 def load_rnn_checkpoint(
@@ -37,7 +38,7 @@ def load_rnn_checkpoint(
 ) -> tuple[Symbol, Weights, Weights]:
     """Like `model.load_checkpoint`, with the weights packed for `cells`."""
     symbol, arg_params, aux_params = model.load_checkpoint(prefix, epoch)
-    return symbol, pack_all(_listed(cells), arg_params), aux_params
+    return symbol, _pack_all(_listed(cells), arg_params), aux_params
 
 
 def do_rnn_checkpoint(cells: _Cells, prefix: _Prefix, period: int = 1) -> Callable[..., None]:
@@ -54,11 +55,11 @@ def do_rnn_checkpoint(cells: _Cells, prefix: _Prefix, period: int = 1) -> Callab
 def rnn_unroll(
     cell: BaseRNNCell,
     length: int,
-    inputs: Any = None,
-    begin_state: Any = None,
+    inputs: Series | None = None,
+    begin_state: States | None = None,
     input_prefix: str = "",
     layout: str = "NTC",
-) -> tuple[Any, Any]:
+) -> Result:
     """The earlier form of `cell.unroll`. Without `inputs`, it makes a variable for each step."""
     warnings.warn("cell.unroll has replaced rnn_unroll", stacklevel=2)
     if inputs is None:

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from mxfront.gluon._types import Sizes, Tensor
 from mxfront.gluon.rnn._steps import Step
-
-Sizes = int | Sequence[int]
 
 
 class Convolutions:
@@ -62,7 +61,7 @@ class Convolutions:
         shape = self._laid_out(batch_size, self.channels, self._state_sizes)
         return {"shape": shape, "__layout__": self.layout}
 
-    def __call__(self, step: Step, side: str, x: Any, weight: Any, bias: Any) -> Any:
+    def __call__(self, step: Step, side: str, x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
         options = {"num_filter": self.width, "layout": self.layout, **self._options[side]}
         return step.F.Convolution(x, weight, bias, name=step.name(side), **options)
 

@@ -3,63 +3,74 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from operator import methodcaller
-from typing import Any
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
-from mxfront import ndarray, symbol
 from mxfront._faces import in_mode, is_numpy
 from mxfront._modes import modes
 from mxfront.gluon._nesting import nested
+from mxfront.gluon._types import ND, SYM, Namespace, Tensor
 from mxfront.ndarray import NDArray
-from mxfront.symbol import Symbol
+
+Series: TypeAlias = Tensor | Sequence[Tensor]  # The steps of a sequence, merged or apart.
+States: TypeAlias = Sequence[Tensor]
+StateInfo: TypeAlias = list[dict[str, Any]]
+StateMaker: TypeAlias = Callable[..., Any]  # Such as `mx.nd.zeros`.
+Result: TypeAlias = tuple[Any, Any]  # What a cell gave, and its states after that.
 
 
-def is_merged(sequence: Any) -> bool:
-    """Say whether a sequence is one tensor."""
-    return isinstance(sequence, NDArray | Symbol)
+class Cell(Protocol):
+    """What the cells of Gluon and of `mx.rnn` have in common."""
+
+    _prefix: str
+    _init_counter: int
+    _modified: bool
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
+    def begin_state(self, *args: Any, **kwargs: Any) -> list[Any]: ...
+    def unroll(self, *args: Any, **kwargs: Any) -> Result: ...
 
 
-def first(sequence: Any) -> Any:
+def first(series: Series) -> Tensor:
     """Return a sequence if it is one tensor, else its first step."""
-    return sequence if is_merged(sequence) else sequence[0]
+    return series if isinstance(series, Tensor) else series[0]
 
 
-def namespace(sequence: Any) -> Any:
+def namespace(series: Series) -> Namespace:
     """Return the `F` that works on a sequence."""
-    return symbol if isinstance(first(sequence), Symbol) else ndarray
+    return ND if isinstance(first(series), NDArray) else SYM
 
 
-def split(sequence: Any, length: int, axis: int) -> list[Any]:
-    """Return the steps of a merged sequence."""
-    steps = namespace(sequence).split(sequence, axis=axis, num_outputs=length, squeeze_axis=True)
-    return [steps] if isinstance(steps, NDArray) else list(steps)
-
-
-def stack(steps: Sequence[Any], axis: int) -> Any:
+def stack(steps: Sequence[Tensor], axis: int) -> Tensor:
     """Return steps as one tensor."""
     return namespace(steps).stack(*steps, axis=axis)
 
 
+def _split(whole: Tensor, length: int, axis: int) -> list[Tensor]:
+    steps = namespace(whole).split(whole, axis=axis, num_outputs=length, squeeze_axis=True)
+    return [steps] if isinstance(steps, NDArray) else list(steps)
+
+
 def arrange(
     length: int | None,
-    sequence: Any,
+    series: Series | None,
     axis: int,
     merge: bool | None,
-    join: Callable[[Sequence[Any], int], Any] = stack,
+    join: Callable[[Sequence[Tensor], int], Tensor] = stack,
 ) -> Any:
     """Return a sequence with time on `axis` merged, as a list or, if `merge` is None, as it is."""
-    if sequence is None:
+    if series is None:
         raise AssertionError("unroll needs its inputs: a tensor, or a list with one for each step")
-    if not is_merged(sequence):
-        _check_length(length, len(sequence))
-        return join(sequence, axis) if merge else sequence
+    if not isinstance(series, Tensor):
+        _check_length(length, len(series))
+        return join(series, axis) if merge else series
     if merge is None or merge:
-        return sequence
-    if isinstance(sequence, NDArray):
-        _check_length(length, sequence.shape[axis])
-        return split(sequence, sequence.shape[axis], axis)
-    if len(sequence) != 1 or length is None:
+        return series
+    if isinstance(series, NDArray):
+        _check_length(length, series.shape[axis])
+        return _split(series, series.shape[axis], axis)
+    if len(series) != 1 or length is None:
         raise AssertionError("only a symbol with one output and a given length splits into steps")
-    return split(sequence, length, axis)
+    return _split(series, length, axis)
 
 
 def _check_length(expected: int | None, actual: int) -> None:
@@ -68,58 +79,109 @@ def _check_length(expected: int | None, actual: int) -> None:
 
 
 def format_sequence(
-    length: int | None, inputs: Any, layout: str, merge: bool | None, in_layout: str | None = None
-) -> tuple[Any, int, Any, int]:
+    length: int | None,
+    inputs: Series,
+    layout: str,
+    merge: bool | None,
+    in_layout: str | None = None,
+) -> tuple[Any, int, Namespace, int]:
     """Return `inputs` arranged, the time axis, `F`, and the batch size (unknown for symbols)."""
     axis, in_axis = layout.find("T"), (in_layout or layout).find("T")
     result = arrange(length, inputs, in_axis, merge)
     F, batch_size = namespace(inputs), -1 if modes.np_shape else 0
-    if F is ndarray:
-        batch_axis = (in_layout or layout).find("N") if is_merged(inputs) else 0
-        batch_size = first(inputs).shape[batch_axis]
-    if is_merged(result) and axis != in_axis:
+    if isinstance(sample := first(inputs), NDArray):
+        batch_size = sample.shape[(in_layout or layout).find("N") if sample is inputs else 0]
+    if axis != in_axis and isinstance(result, Tensor):
         result = F.swapaxes(result, dim1=axis, dim2=in_axis)
     return result, axis, F, batch_size
 
 
-def get_begin_state(cell: Any, F: Any, begin_state: Any, inputs: Any, batch_size: int) -> Any:
-    """Return `begin_state` or, for None, the cell's zero states on the context of `inputs`."""
+def get_begin_state(
+    cell: Any, F: Namespace, begin_state: Any, inputs: Series, batch_size: int
+) -> Any:
+    """Return `begin_state` or, for None, zero states with the context and dialect of `inputs`."""
     if begin_state is not None:
         return begin_state
-    model = first(inputs)
-    with model.context if F is ndarray else nullcontext():
+    sample = first(inputs)
+    with sample.context if isinstance(sample, NDArray) else nullcontext():
         states = cell.begin_state(func=F.zeros, batch_size=batch_size)
-    return nested(methodcaller("as_np_ndarray"), states) if is_numpy(model) else states
+    return nested(methodcaller("as_np_ndarray"), states) if is_numpy(sample) else states
 
 
 def mask_sequence(
-    F: Any, data: Any, length: int, valid_length: Any, time_axis: int, merge: bool | None
-) -> Any:
+    F: Namespace,
+    data: Series,
+    length: int,
+    valid_length: Tensor,
+    time_axis: int,
+    merge: bool | None,
+) -> Series:
     """Return a sequence with zeros after each sample's `valid_length` steps."""
     whole = arrange(length, data, time_axis, merge=True)
     masked = F.SequenceMask(whole, valid_length, use_sequence_length=True, axis=time_axis)
-    return masked if merge else split(masked, length, time_axis)
+    return masked if merge else _split(masked, length, time_axis)
 
 
-def reverse_steps(sequences: Sequence[Any], unroll_step: int, valid_length: Any = None) -> Any:
+def reverse_steps(
+    sequences: Sequence[Tensor], unroll_step: int, valid_length: Tensor | None = None
+) -> list[Tensor]:
     """Return a list of steps backwards; with `valid_length`, each sample's padding stays last."""
     if valid_length is None:
         return list(reversed(sequences))
     F = namespace(sequences)
     whole = F.SequenceReverse(stack(sequences, 0), valid_length, use_sequence_length=True)
-    return split(whole, unroll_step, 0)
+    return _split(whole, unroll_step, 0)
 
 
-def side_by_side(left: Any, right: Any, prefix: str) -> Any:
+def side_by_side(left: Series, right: Series, prefix: str) -> Series:
     """Join the features of two sequences, which are both merged or both lists."""
     F = namespace(left)
-    if is_merged(left):
+    if isinstance(left, Tensor):
         return F.concat(left, right, dim=2, name=f"{prefix}out")
     pairs = enumerate(zip(left, right, strict=True))
     return [F.concat(*pair, dim=1, name=f"{prefix}t{time}") for time, pair in pairs]
 
 
-def scan(cell: Any, steps: Iterable[Any], states: Any) -> tuple[list[Any], list[Any]]:
+class Unrolling(NamedTuple):
+    """What a call of `unroll` asks for, besides its inputs and states."""
+
+    length: int
+    layout: str
+    merge: bool | None
+    options: dict[str, Any]  # For the `unroll` of inner cells. Gluon's take `valid_length`.
+    join: Callable[[Sequence[Tensor], int], Tensor] = stack
+
+    @property
+    def axis(self) -> int:
+        """The axis of time."""
+        return self.layout.find("T")
+
+    def arranged(self, series: Series, merge: bool | None) -> Any:
+        """Return a sequence merged, as a list or, if `merge` is None, as it is."""
+        return arrange(self.length, series, self.axis, merge, self.join)
+
+    def masked(self, series: Series, merge: bool) -> Series:
+        """Apply `mask_sequence`, if there are lengths."""
+        if (lengths := self.options.get("valid_length")) is None:
+            return series
+        return mask_sequence(namespace(series), series, self.length, lengths, self.axis, merge)
+
+    def through(self, cell: Cell, inputs: Series, states: Any, merge: bool | None) -> Result:
+        """Unroll an inner cell."""
+        options = {"layout": self.layout, "merge_outputs": merge, **self.options}
+        return cell.unroll(self.length, inputs=inputs, begin_state=states, **options)
+
+    def through_stack(self, shares: Sequence[tuple[Cell, States]], inputs: Series) -> Result:
+        """Like `step_stack`, with each cell unrolled over the whole sequence in turn."""
+        after = []
+        for depth, (cell, before) in enumerate(shares, 1):
+            merge = self.merge if depth == len(shares) else None
+            inputs, states = self.through(cell, inputs, before, merge)
+            after += states
+        return inputs, after
+
+
+def scan(cell: Cell, steps: Iterable[Tensor], states: States) -> tuple[list[Tensor], list[States]]:
     """Step a cell through a sequence, and return its output and its states after each step."""
     outputs, history = [], []
     for step in steps:
@@ -129,7 +191,7 @@ def scan(cell: Any, steps: Iterable[Any], states: Any) -> tuple[list[Any], list[
     return outputs, history
 
 
-def deal(states: Sequence[Any], counts: Iterable[int]) -> Iterator[Any]:
+def deal(states: States, counts: Iterable[int]) -> Iterator[States]:
     """Yield each cell's share of the flat list of several cells' states."""
     start = 0
     for count in counts:
@@ -137,7 +199,7 @@ def deal(states: Sequence[Any], counts: Iterable[int]) -> Iterator[Any]:
         start += count
 
 
-def step_stack(shares: Iterable[tuple[Any, Any]], inputs: Any) -> tuple[Any, list[Any]]:
+def step_stack(shares: Iterable[tuple[Cell, States]], inputs: Tensor) -> Result:
     """Run one step of cells, given with their states, of which each feeds the next."""
     after = []
     for cell, before in shares:
@@ -146,28 +208,14 @@ def step_stack(shares: Iterable[tuple[Any, Any]], inputs: Any) -> tuple[Any, lis
     return inputs, after
 
 
-def unroll_stack(
-    shares: Sequence[tuple[Any, Any]], length: int, inputs: Any, merge: bool | None, **options: Any
-) -> tuple[Any, list[Any]]:
-    """Like `step_stack`, with each cell unrolled over the whole sequence in turn."""
-    after = []
-    for depth, (cell, before) in enumerate(shares, 1):
-        merging = merge if depth == len(shares) else None
-        inputs, states = cell.unroll(
-            length, inputs=inputs, begin_state=before, merge_outputs=merging, **options
-        )
-        after += states
-    return inputs, after
-
-
-def check_unmodified(cell: Any) -> None:
+def check_unmodified(cell: Cell) -> None:
     """Refuse a cell that a modifier has taken over."""
     if cell._modified:
         raise AssertionError("this cell is inside a modifier, such as ZoneoutCell: use that one")
 
 
 def new_states(
-    cell: Any, infos: Iterable[dict[str, Any] | None], func: Any, options: dict[str, Any]
+    cell: Cell, infos: Iterable[dict[str, Any] | None], func: StateMaker, options: dict[str, Any]
 ) -> list[Any]:
     """Make a state for each description with `func`, numbered on from the cell's last."""
     check_unmodified(cell)
@@ -179,7 +227,7 @@ def new_states(
     return states
 
 
-def new_state(func: Any, name: str, options: dict[str, Any]) -> Any:
+def new_state(func: StateMaker, name: str, options: dict[str, Any]) -> Any:
     """Make one state. A function of `mx.np` takes no name and no layout."""
     if (getattr(func, "__module__", None) or "").startswith("mxfront.numpy"):
         return func(**{key: value for key, value in options.items() if key != "__layout__"})
@@ -187,7 +235,7 @@ def new_state(func: Any, name: str, options: dict[str, Any]) -> Any:
 
 
 @contextmanager
-def unlocked(cell: Any) -> Iterator[Any]:
+def unlocked(cell: Cell) -> Iterator[Cell]:
     """Let a modifier use the cell that it wraps, which refuses everyone else."""
     cell._modified = False
     try:

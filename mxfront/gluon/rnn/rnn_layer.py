@@ -1,17 +1,18 @@
 """Layers that run whole sequences through the fused `RNN` operator."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from numpy.typing import DTypeLike
 
 from mxfront import ndarray
+from mxfront.gluon._types import ND, Init, Namespace, Tensor
 from mxfront.gluon.block import HybridBlock
 from mxfront.gluon.parameter import Parameter
 from mxfront.gluon.rnn import _sequences, _steps, rnn_cell
-from mxfront.gluon.rnn._base import StateInfo
-from mxfront.gluon.rnn._cells import WEIGHTS
+from mxfront.gluon.rnn._sequences import Result, StateInfo, StateMaker, States
+from mxfront.gluon.rnn._steps import WEIGHTS
 
 __all__ = ["GRU", "LSTM", "RNN"]
 
@@ -28,7 +29,7 @@ class _RNNLayer(HybridBlock):
         dropout: float,
         bidirectional: bool,
         input_size: int,
-        inits: Sequence[Any],
+        inits: Sequence[Init],
         dtype: DTypeLike,
         projection_size: int | None = None,
         use_sequence_length: bool = False,
@@ -57,8 +58,8 @@ class _RNNLayer(HybridBlock):
             for direction in "lr"[: self._dir]:
                 for role, shape in shapes.items():
                     name = f"{direction}{layer}_{role}"
-                    options = {"shape": shape, "init": self._inits[role], "dtype": dtype}
-                    setattr(self, name, self.params.get(name, allow_deferred_init=True, **options))
+                    parameter = self.params._deferred(name, shape, self._inits[role], dtype=dtype)
+                    setattr(self, name, parameter)
 
     def __repr__(self) -> str:
         input_size = self._reg_params["l0_i2h_weight"].shape[1]
@@ -89,7 +90,7 @@ class _RNNLayer(HybridBlock):
         ]
 
     def begin_state(
-        self, batch_size: int = 0, func: Callable[..., Any] = ndarray.zeros, **kwargs: Any
+        self, batch_size: int = 0, func: StateMaker = ndarray.zeros, **kwargs: Any
     ) -> list[Any]:
         """Return the states before the first step, made by `func(shape=..., **kwargs)`."""
         infos = enumerate(self.state_info(batch_size))
@@ -110,13 +111,13 @@ class _RNNLayer(HybridBlock):
             raise ValueError(f"sequence_length needs use_sequence_length, which {self.name} lacks")
         return super().__call__(inputs) if states is None else super().__call__(inputs, states)
 
-    def forward(self, x: Any, states: Any = None, *args: Any) -> Any:
+    def forward(self, x: Tensor, states: Any = None, *args: Any) -> Any:
         """Run the sequence, from zeros if there are no `states`. One graph serves both cases."""
         self.skip_states = states is None
         _, _, F, batch_size = _sequences.format_sequence(None, x, self._layout, None)
         given = _sequences.get_begin_state(self, F, states, x, batch_size)
-        given = [given] if _sequences.is_merged(given) else given
-        if F is ndarray and states is not None:
+        given = [given] if isinstance(given, Tensor) else given
+        if F is ND and states is not None:
             expected = [info["shape"] for info in self.state_info(batch_size)]
             if (shapes := [state.shape for state in given]) != expected:
                 raise ValueError(f"{self.name} expected states of shapes {expected}, got {shapes}")
@@ -124,9 +125,14 @@ class _RNNLayer(HybridBlock):
         return result[0] if states is None else result
 
     def hybrid_forward(  # type: ignore[override]
-        self, F: Any, inputs: Any, states: Any, sequence_length: Any = None, **kwargs: Any
-    ) -> Any:
-        def time_first(x: Any) -> Any:
+        self,
+        F: Namespace,
+        inputs: Tensor,
+        states: States,
+        sequence_length: Any = None,
+        **kwargs: Tensor,
+    ) -> Result:
+        def time_first(x: Tensor) -> Tensor:
             return x if self._layout == "TNC" else F.swapaxes(x, dim1=0, dim2=1)
 
         inputs = time_first(inputs)
@@ -155,7 +161,7 @@ class _RNNLayer(HybridBlock):
         limits = (self._clipping.get(f"lstm_state_clip_{end}") for end in ("min", "max"))
         if self._projection_size or any(limit is not None for limit in limits):
             raise AssertionError("no plain cell has a projection or clips its memory")
-        options = {f"{role}_initializer": self._inits[role] for role in WEIGHTS}
+        options: dict[str, Any] = {f"{role}_initializer": self._inits[role] for role in WEIGHTS}
         kinds = {"lstm": rnn_cell.LSTMCell, "gru": rnn_cell.GRUCell}
         kind: Any = kinds.get(self._mode, rnn_cell.RNNCell)
         if self._mode not in kinds:
@@ -185,10 +191,10 @@ class RNN(_RNNLayer):
         layout: str = "TNC",
         dropout: float = 0,
         bidirectional: bool = False,
-        i2h_weight_initializer: Any = None,
-        h2h_weight_initializer: Any = None,
-        i2h_bias_initializer: Any = "zeros",
-        h2h_bias_initializer: Any = "zeros",
+        i2h_weight_initializer: Init = None,
+        h2h_weight_initializer: Init = None,
+        i2h_bias_initializer: Init = "zeros",
+        h2h_bias_initializer: Init = "zeros",
         input_size: int = 0,
         dtype: DTypeLike = "float32",
         **kwargs: Any,
@@ -214,12 +220,12 @@ class LSTM(_RNNLayer):
         dropout: float = 0,
         bidirectional: bool = False,
         input_size: int = 0,
-        i2h_weight_initializer: Any = None,
-        h2h_weight_initializer: Any = None,
-        i2h_bias_initializer: Any = "zeros",
-        h2h_bias_initializer: Any = "zeros",
+        i2h_weight_initializer: Init = None,
+        h2h_weight_initializer: Init = None,
+        i2h_bias_initializer: Init = "zeros",
+        h2h_bias_initializer: Init = "zeros",
         projection_size: int | None = None,
-        h2r_weight_initializer: Any = None,
+        h2r_weight_initializer: Init = None,
         state_clip_min: float | None = None,
         state_clip_max: float | None = None,
         state_clip_nan: bool = False,
@@ -248,10 +254,10 @@ class GRU(_RNNLayer):
         dropout: float = 0,
         bidirectional: bool = False,
         input_size: int = 0,
-        i2h_weight_initializer: Any = None,
-        h2h_weight_initializer: Any = None,
-        i2h_bias_initializer: Any = "zeros",
-        h2h_bias_initializer: Any = "zeros",
+        i2h_weight_initializer: Init = None,
+        h2h_weight_initializer: Init = None,
+        i2h_bias_initializer: Init = "zeros",
+        h2h_bias_initializer: Init = "zeros",
         dtype: DTypeLike = "float32",
         **kwargs: Any,
     ) -> None:
