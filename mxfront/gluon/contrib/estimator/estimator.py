@@ -9,17 +9,22 @@ from typing import Any
 
 from mxfront import metric
 from mxfront.context import Context, cpu
-from mxfront.gluon.contrib.estimator._events import EventHandler, announce
+from mxfront.gluon._types import Init
+from mxfront.gluon.block import Block
 from mxfront.gluon.contrib.estimator.batch_processor import BatchProcessor
 from mxfront.gluon.contrib.estimator.event_handler import (
+    EventHandler,
     GradientUpdateHandler,
+    Handlers,
     LoggingHandler,
     MetricHandler,
+    Metrics,
     StoppingHandler,
     ValidationHandler,
+    _announce,
     _metric_list,
 )
-from mxfront.gluon.data import DataLoader
+from mxfront.gluon.data.dataloader import DataLoader
 from mxfront.gluon.loss import Loss, SoftmaxCrossEntropyLoss
 from mxfront.gluon.trainer import Trainer
 
@@ -35,14 +40,14 @@ class Estimator:
 
     def __init__(
         self,
-        net: Any,
+        net: Block,
         loss: Loss,
-        train_metrics: Any = None,
-        val_metrics: Any = None,
-        initializer: Any = None,
+        train_metrics: Metrics = None,
+        val_metrics: Metrics = None,
+        initializer: Init = None,
         trainer: Trainer | None = None,
         context: Context | list[Context] | None = None,
-        val_net: Any = None,
+        val_net: Block | None = None,
         val_loss: Loss | None = None,
         batch_processor: BatchProcessor | None = None,
     ) -> None:
@@ -66,12 +71,13 @@ class Estimator:
         self.max_batch: int | None = None
         self.batch_axis = 0
 
-    def _initialize(self, initializer: Any) -> None:
+    def _initialize(self, initializer: Init) -> None:
         try:
             for parameter in self.net.collect_params().values():
                 parameter.list_ctx()
         except RuntimeError:
-            self.net.initialize(ctx=self.context, **({"init": initializer} if initializer else {}))
+            options: dict[str, Any] = {"init": initializer} if initializer else {}
+            self.net.initialize(ctx=self.context, **options)
         else:
             if initializer:
                 warnings.warn(
@@ -83,7 +89,7 @@ class Estimator:
         train_data: DataLoader,
         val_data: DataLoader | None = None,
         epochs: int | None = None,
-        event_handlers: Any = None,
+        event_handlers: Handlers = None,
         batches: int | None = None,
         batch_axis: int = 0,
     ) -> None:
@@ -96,13 +102,13 @@ class Estimator:
         if val_data is not None:
             defaults.append(ValidationHandler(val_data, self.evaluate))
         handlers = _handlers(event_handlers, defaults)
-        announce("train_begin", handlers, self)
+        _announce("train_begin", handlers, self)
         while not self._epoch(train_data, self.batch_processor.fit_batch, batch_axis, handlers):
             pass
-        announce("train_end", handlers, self)
+        _announce("train_end", handlers, self)
 
     def evaluate(
-        self, val_data: DataLoader, batch_axis: int = 0, event_handlers: Any = None
+        self, val_data: DataLoader, batch_axis: int = 0, event_handlers: Handlers = None
     ) -> None:
         """Read `val_data` once, and leave the results in `val_metrics`."""
         _checked(val_data, DataLoader)
@@ -111,20 +117,22 @@ class Estimator:
         handlers = _handlers(event_handlers, _reporting(self.val_metrics))
         self._epoch(val_data, self.batch_processor.evaluate_batch, batch_axis, handlers)
 
-    def _epoch(self, data: Any, step: Callable[..., Any], axis: int, handlers: list[Any]) -> bool:
+    def _epoch(
+        self, data: DataLoader, step: Callable[..., Any], axis: int, handlers: list[Any]
+    ) -> bool:
         """Run one epoch, and tell whether a handler wants it to be the last."""
-        announce("epoch_begin", handlers, self)
+        _announce("epoch_begin", handlers, self)
         batch = None
         for batch in data:
-            announce("batch_begin", handlers, self, batch=batch)
+            _announce("batch_begin", handlers, self, batch=batch)
             _, label, pred, loss = step(self, batch, axis)
-            if announce(
+            if _announce(
                 "batch_end", handlers, self, batch=batch, pred=pred, label=label, loss=loss
             ):
                 break
         if batch is None:
             raise ValueError("the DataLoader gave no batch")
-        return announce("epoch_end", handlers, self)
+        return _announce("epoch_end", handlers, self)
 
     def _skip(self, epochs: int, batches: int) -> None:
         """Shorten the training by what a checkpoint has done already."""
@@ -134,13 +142,13 @@ class Estimator:
             raise ValueError(f"nothing to resume: {epochs} epochs, {batches} batches are done")
 
 
-def _checked(value: Any, kind: type) -> Any:
+def _checked(value: object, kind: type) -> Any:
     if not isinstance(value, kind):
         raise ValueError(f"Estimator: expected a {kind.__name__}, got {type(value).__name__}")
     return value
 
 
-def _listed(values: Any, kind: type) -> list[Any]:
+def _listed(values: object, kind: type) -> list[Any]:
     return [_checked(each, kind) for each in (values if isinstance(values, list) else [values])]
 
 
@@ -153,7 +161,7 @@ def _reporting(metrics: list[Any]) -> list[Any]:
     return [MetricHandler(metrics), LoggingHandler(metrics=metrics)]
 
 
-def _handlers(given: Any, defaults: list[Any]) -> list[Any]:
+def _handlers(given: Handlers, defaults: list[Any]) -> list[Any]:
     """Add the defaults whose class is missing, and put all in the order of their priority."""
     handlers = _listed(given or [], EventHandler)
     handlers += [new for new in defaults if not any(isinstance(old, type(new)) for old in handlers)]

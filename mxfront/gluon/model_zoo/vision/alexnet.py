@@ -3,15 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
-from mxfront.gluon import nn
-from mxfront.gluon.model_zoo.vision._common import (
-    CPU,
-    ROOT,
-    Classifier,
-    StrPath,
-    chain,
-    finished,
-)
+from mxfront.gluon._types import Contexts
+from mxfront.gluon.block import HybridBlock
+from mxfront.gluon.model_zoo.vision._common import Classifier, chain
+from mxfront.gluon.model_zoo.vision._variants import CPU, ROOT, StrPath, finished
+from mxfront.gluon.nn.basic_layers import Dense, Dropout, Flatten
+from mxfront.gluon.nn.conv_layers import Conv2D, MaxPool2D
+
+__all__ = ["AlexNet", "alexnet"]
 
 # The channels, size, stride and padding of each convolution, in the runs that end with a pooling.
 _STAGES = (
@@ -28,20 +27,20 @@ class AlexNet(Classifier):
         super().__init__(**kwargs)
         with self.name_scope():
             self.features = chain(_layers())
-            self.output = nn.Dense(classes)
+            self.output = Dense(classes)
 
 
-def _layers() -> Iterator[nn.HybridBlock]:
+def _layers() -> Iterator[HybridBlock]:
     for stage in _STAGES:
-        yield from (nn.Conv2D(*geometry, activation="relu") for geometry in stage)
-        yield nn.MaxPool2D(3, 2)
-    yield nn.Flatten()
+        yield from (Conv2D(*geometry, activation="relu") for geometry in stage)
+        yield MaxPool2D(3, 2)
+    yield Flatten()
     for _ in range(2):
-        yield from (nn.Dense(4096, "relu"), nn.Dropout(0.5))
+        yield from (Dense(4096, "relu"), Dropout(0.5))
 
 
 def alexnet(
-    pretrained: bool = False, ctx: Any = CPU, root: StrPath = ROOT, **kwargs: Any
+    pretrained: bool = False, ctx: Contexts = CPU, root: StrPath = ROOT, **kwargs: Any
 ) -> AlexNet:
     """Return an `AlexNet`, if `pretrained` with the weights kept in `root`."""
     return finished(AlexNet(**kwargs), "alexnet", pretrained, ctx, root)

@@ -3,21 +3,15 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from mxfront.gluon import nn
-from mxfront.gluon.contrib.nn import Identity
-from mxfront.gluon.model_zoo.vision._common import (
-    CPU,
-    ROOT,
-    Classifier,
-    StrPath,
-    branches,
-    chain,
-    finished,
-    look_up,
-    normalized,
-    stem,
-    variant,
-)
+from mxfront.gluon._types import Contexts
+from mxfront.gluon.block import HybridBlock
+from mxfront.gluon.contrib.nn.basic_layers import Identity
+from mxfront.gluon.model_zoo.vision._common import Classifier, branches, chain, normalized, stem
+from mxfront.gluon.model_zoo.vision._variants import CPU, ROOT, StrPath, finished, look_up, variant
+from mxfront.gluon.nn.basic_layers import Dense, Dropout, Flatten, HybridSequential
+from mxfront.gluon.nn.conv_layers import AvgPool2D, Conv2D
+
+__all__ = ["DenseNet", "densenet121", "densenet161", "densenet169", "densenet201"]
 
 # By depth: the first convolution's channels, those that a layer adds, and the blocks' lengths.
 densenet_spec = {
@@ -44,7 +38,7 @@ class DenseNet(Classifier):
         classes: int = 1000,
         **kwargs: Any,
     ) -> None:
-        def layers(width: int) -> Iterator[nn.HybridBlock]:
+        def layers(width: int) -> Iterator[HybridBlock]:
             yield from stem(width)
             for stage, length in enumerate(block_config, 1):
                 if stage > 1:
@@ -52,36 +46,40 @@ class DenseNet(Classifier):
                     yield _make_transition(width)
                 yield _make_dense_block(length, bn_size, growth_rate, dropout, stage)
                 width += length * growth_rate
-            yield from (*normalized(), nn.AvgPool2D(7), nn.Flatten())
+            yield from (*normalized(), AvgPool2D(7), Flatten())
 
         super().__init__(**kwargs)
         with self.name_scope():
             self.features = chain(layers(num_init_features))
-            self.output = nn.Dense(classes)
+            self.output = Dense(classes)
 
 
-def _preactivated(channels: int, size: int) -> list[nn.HybridBlock]:
-    return [*normalized(), nn.Conv2D(channels, size, padding=size // 2, use_bias=False)]
+def _preactivated(channels: int, size: int) -> list[HybridBlock]:
+    return [*normalized(), Conv2D(channels, size, padding=size // 2, use_bias=False)]
 
 
-def _make_dense_layer(growth_rate: int, bn_size: int, dropout: float) -> nn.HybridSequential:
+def _make_dense_layer(growth_rate: int, bn_size: int, dropout: float) -> HybridSequential:
     layers = _preactivated(bn_size * growth_rate, 1) + _preactivated(growth_rate, 3)
-    return branches([Identity(), chain([*layers, nn.Dropout(dropout)] if dropout else layers)])
+    return branches([Identity(), chain([*layers, Dropout(dropout)] if dropout else layers)])
 
 
 def _make_dense_block(
     num_layers: int, bn_size: int, growth_rate: int, dropout: float, stage_index: int
-) -> nn.HybridSequential:
+) -> HybridSequential:
     layers = (_make_dense_layer(growth_rate, bn_size, dropout) for _ in range(num_layers))
     return chain(layers, f"stage{stage_index}_")
 
 
-def _make_transition(num_output_features: int) -> nn.HybridSequential:
-    return chain([*_preactivated(num_output_features, 1), nn.AvgPool2D()])
+def _make_transition(num_output_features: int) -> HybridSequential:
+    return chain([*_preactivated(num_output_features, 1), AvgPool2D()])
 
 
 def get_densenet(
-    num_layers: int, pretrained: bool = False, ctx: Any = CPU, root: StrPath = ROOT, **kwargs: Any
+    num_layers: int,
+    pretrained: bool = False,
+    ctx: Contexts = CPU,
+    root: StrPath = ROOT,
+    **kwargs: Any,
 ) -> DenseNet:
     """Return the `DenseNet` of that depth, if `pretrained` with the weights kept in `root`."""
     net = DenseNet(*look_up(densenet_spec, num_layers, "DenseNet of depth", KeyError), **kwargs)

@@ -3,16 +3,28 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from mxfront.gluon import nn
-from mxfront.gluon.model_zoo.vision._common import (
-    CPU,
-    ROOT,
-    Classifier,
-    StrPath,
-    chain,
-    finished,
-    variant,
-)
+from mxfront.gluon._types import Contexts, Namespace, Tensor
+from mxfront.gluon.block import HybridBlock
+from mxfront.gluon.model_zoo.vision._common import Classifier, chain
+from mxfront.gluon.model_zoo.vision._variants import CPU, ROOT, StrPath, finished, variant
+from mxfront.gluon.nn.activations import Activation
+from mxfront.gluon.nn.basic_layers import BatchNorm, Dense, Flatten
+from mxfront.gluon.nn.conv_layers import Conv2D, GlobalAvgPool2D
+
+__all__ = [
+    "MobileNet",
+    "MobileNetV2",
+    "get_mobilenet",
+    "get_mobilenet_v2",
+    "mobilenet0_5",
+    "mobilenet0_25",
+    "mobilenet0_75",
+    "mobilenet1_0",
+    "mobilenet_v2_0_5",
+    "mobilenet_v2_0_25",
+    "mobilenet_v2_0_75",
+    "mobilenet_v2_1_0",
+]
 
 # Runs of blocks: their channels, their number, and the first one's stride.
 _V1_RUNS = ((64, 1, 1), (128, 2, 2), (256, 2, 2), (512, 6, 2), (1024, 2, 2))
@@ -20,19 +32,19 @@ _V2_RUNS = ((16, 1, 1), (24, 2, 2), (32, 3, 2), (64, 4, 2), (96, 3, 1), (160, 3,
 _FIRST_CHANNELS = 32
 
 
-class RELU6(nn.HybridBlock):
+class RELU6(HybridBlock):
     """A ReLU that is capped at 6."""
 
-    def hybrid_forward(self, F: Any, x: Any) -> Any:
+    def hybrid_forward(self, F: Namespace, x: Tensor) -> Tensor:
         return F.clip(x, a_min=0, a_max=6, name="relu6")
 
 
 def _unit(
     channels: int, size: int = 1, stride: int = 1, groups: int = 1
-) -> tuple[nn.HybridBlock, ...]:
+) -> tuple[HybridBlock, ...]:
     """Return a convolution and its normalisation."""
-    convolution = nn.Conv2D(channels, size, stride, size // 2, groups=groups, use_bias=False)
-    return convolution, nn.BatchNorm()
+    convolution = Conv2D(channels, size, stride, size // 2, groups=groups, use_bias=False)
+    return convolution, BatchNorm()
 
 
 def _blocks(
@@ -46,7 +58,7 @@ def _blocks(
             before = channels
 
 
-class LinearBottleneck(nn.HybridBlock):
+class LinearBottleneck(HybridBlock):
     """Widens the channels `t` times, filters each alone, and narrows them with no activation."""
 
     def __init__(self, in_channels: int, channels: int, t: int, stride: int, **kwargs: Any) -> None:
@@ -57,7 +69,7 @@ class LinearBottleneck(nn.HybridBlock):
             layers = *_unit(wide), RELU6(), *_unit(wide, 3, stride, wide), RELU6(), *_unit(channels)
             self.out = chain(layers, prefix=None)
 
-    def hybrid_forward(self, F: Any, x: Any) -> Any:
+    def hybrid_forward(self, F: Namespace, x: Tensor) -> Tensor:
         return F.elemwise_add(self.out(x), x) if self.use_shortcut else self.out(x)
 
 
@@ -68,24 +80,24 @@ class MobileNet(Classifier):
         super().__init__(**kwargs)
         with self.name_scope():
             self.features = chain(_v1_layers(multiplier))
-            self.output = nn.Dense(classes)
+            self.output = Dense(classes)
 
 
-def _v1_layers(multiplier: float) -> Iterator[nn.HybridBlock]:
+def _v1_layers(multiplier: float) -> Iterator[HybridBlock]:
     units: list[tuple[int, ...]] = [(int(_FIRST_CHANNELS * multiplier), 3, 2)]
     for before, after, stride in _blocks(_V1_RUNS, multiplier):
         units += [(before, 3, stride, before), (after,)]
     for unit in units:
-        yield from (*_unit(*unit), nn.Activation("relu"))
-    yield from (nn.GlobalAvgPool2D(), nn.Flatten())
+        yield from (*_unit(*unit), Activation("relu"))
+    yield from (GlobalAvgPool2D(), Flatten())
 
 
 class MobileNetV2(Classifier):
     """Inverted residual blocks, whose channels `multiplier` scales."""
 
     def __init__(self, multiplier: float = 1.0, classes: int = 1000, **kwargs: Any) -> None:
-        def head() -> Iterator[nn.HybridBlock]:
-            yield from (nn.Conv2D(classes, 1, use_bias=False, prefix="pred_"), nn.Flatten())
+        def head() -> Iterator[HybridBlock]:
+            yield from (Conv2D(classes, 1, use_bias=False, prefix="pred_"), Flatten())
 
         super().__init__(**kwargs)
         with self.name_scope():
@@ -93,15 +105,19 @@ class MobileNetV2(Classifier):
             self.output = chain(head(), "output_")
 
 
-def _v2_layers(multiplier: float) -> Iterator[nn.HybridBlock]:
+def _v2_layers(multiplier: float) -> Iterator[HybridBlock]:
     yield from (*_unit(int(_FIRST_CHANNELS * multiplier), 3, 2), RELU6())
     for position, (before, after, stride) in enumerate(_blocks(_V2_RUNS, multiplier)):
         yield LinearBottleneck(before, after, 6 if position else 1, stride)
-    yield from (*_unit(int(1280 * max(multiplier, 1))), RELU6(), nn.GlobalAvgPool2D())
+    yield from (*_unit(int(1280 * max(multiplier, 1))), RELU6(), GlobalAvgPool2D())
 
 
 def get_mobilenet(
-    multiplier: float, pretrained: bool = False, ctx: Any = CPU, root: StrPath = ROOT, **kwargs: Any
+    multiplier: float,
+    pretrained: bool = False,
+    ctx: Contexts = CPU,
+    root: StrPath = ROOT,
+    **kwargs: Any,
 ) -> MobileNet:
     """Return a `MobileNet`, if `pretrained` with the weights kept in `root`."""
     name = f"mobilenet{float(multiplier)}"
@@ -109,7 +125,11 @@ def get_mobilenet(
 
 
 def get_mobilenet_v2(
-    multiplier: float, pretrained: bool = False, ctx: Any = CPU, root: StrPath = ROOT, **kwargs: Any
+    multiplier: float,
+    pretrained: bool = False,
+    ctx: Contexts = CPU,
+    root: StrPath = ROOT,
+    **kwargs: Any,
 ) -> MobileNetV2:
     """Return a `MobileNetV2`, if `pretrained` with the weights kept in `root`."""
     name = f"mobilenetv2_{float(multiplier)}"

@@ -3,33 +3,46 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from mxfront.gluon import nn
-from mxfront.gluon.model_zoo.vision._common import (
-    CPU,
-    ROOT,
-    Classifier,
-    StrPath,
-    chain,
-    finished,
-    look_up,
-    normalized,
-    stem,
-    variant,
-)
+from mxfront.gluon._types import Contexts, Namespace, Tensor
+from mxfront.gluon.block import HybridBlock
+from mxfront.gluon.model_zoo.vision._common import Classifier, chain, normalized, stem
+from mxfront.gluon.model_zoo.vision._variants import CPU, ROOT, StrPath, finished, look_up, variant
+from mxfront.gluon.nn.basic_layers import BatchNorm, Dense, Flatten, HybridSequential
+from mxfront.gluon.nn.conv_layers import Conv2D, GlobalAvgPool2D
+
+__all__ = [
+    "BasicBlockV1",
+    "BasicBlockV2",
+    "BottleneckV1",
+    "BottleneckV2",
+    "ResNetV1",
+    "ResNetV2",
+    "get_resnet",
+    "resnet18_v1",
+    "resnet18_v2",
+    "resnet34_v1",
+    "resnet34_v2",
+    "resnet50_v1",
+    "resnet50_v2",
+    "resnet101_v1",
+    "resnet101_v2",
+    "resnet152_v1",
+    "resnet152_v2",
+]
 
 
-def _conv(channels: int, size: int, stride: int = 1, in_channels: int = 0) -> nn.Conv2D:
-    return nn.Conv2D(channels, size, stride, size // 2, use_bias=False, in_channels=in_channels)
+def _conv(channels: int, size: int, stride: int = 1, in_channels: int = 0) -> Conv2D:
+    return Conv2D(channels, size, stride, size // 2, use_bias=False, in_channels=in_channels)
 
 
-def _conv3x3(channels: int, stride: int, in_channels: int) -> nn.Conv2D:
+def _conv3x3(channels: int, stride: int, in_channels: int) -> Conv2D:
     return _conv(channels, 3, stride, in_channels)
 
 
-class _Residual(nn.HybridBlock):
+class _Residual(HybridBlock):
     """Adds a few convolutions' result to their input, which `downsample` projects to fit."""
 
-    downsample: Any
+    downsample: HybridBlock | None
 
     def __init__(
         self,
@@ -45,23 +58,23 @@ class _Residual(nn.HybridBlock):
             convolutions, _conv(channels, 1, stride, in_channels) if downsample else None
         )
 
-    def _convolutions(self, channels: int, stride: int, in_channels: int) -> list[nn.Conv2D]:
+    def _convolutions(self, channels: int, stride: int, in_channels: int) -> list[Conv2D]:
         return [_conv3x3(channels, stride, in_channels), _conv3x3(channels, 1, channels)]
 
-    def _assemble(self, convolutions: list[nn.Conv2D], projection: nn.Conv2D | None) -> None:
+    def _assemble(self, convolutions: list[Conv2D], projection: Conv2D | None) -> None:
         raise NotImplementedError
 
 
 class _ResidualV1(_Residual):
     _shortcut_first = True  # This orders the graph's arguments, which some programs rely on.
 
-    def _assemble(self, convolutions: list[nn.Conv2D], projection: nn.Conv2D | None) -> None:
+    def _assemble(self, convolutions: list[Conv2D], projection: Conv2D | None) -> None:
         *inner, last = convolutions
         activated = [layer for each in inner for layer in (each, *normalized())]
-        self.body = chain([*activated, last, nn.BatchNorm()])
-        self.downsample = projection and chain([projection, nn.BatchNorm()])
+        self.body = chain([*activated, last, BatchNorm()])
+        self.downsample = projection and chain([projection, BatchNorm()])
 
-    def hybrid_forward(self, F: Any, x: Any) -> Any:
+    def hybrid_forward(self, F: Namespace, x: Tensor) -> Tensor:
         change = self.body(x)
         shortcut = x if self.downsample is None else self.downsample(x)
         total = shortcut + change if self._shortcut_first else change + shortcut
@@ -69,21 +82,22 @@ class _ResidualV1(_Residual):
 
 
 class _ResidualV2(_Residual):
-    def _assemble(self, convolutions: list[nn.Conv2D], projection: nn.Conv2D | None) -> None:
+    def _assemble(self, convolutions: list[Conv2D], projection: Conv2D | None) -> None:
         self._depth = len(convolutions)
         for number, convolution in enumerate(convolutions, 1):
-            setattr(self, f"bn{number}", nn.BatchNorm())
+            setattr(self, f"bn{number}", BatchNorm())
             setattr(self, f"conv{number}", convolution)
         self.downsample = projection
 
-    def hybrid_forward(self, F: Any, x: Any) -> Any:
+    def hybrid_forward(self, F: Namespace, x: Tensor) -> Tensor:
         shortcut = x
         for number in range(1, self._depth + 1):
             activated = F.Activation(getattr(self, f"bn{number}")(x), act_type="relu")
             if number == 1 and self.downsample is not None:
                 shortcut = self.downsample(activated)
             x = getattr(self, f"conv{number}")(activated)
-        return x + shortcut
+        total: Tensor = x + shortcut
+        return total
 
 
 class BasicBlockV1(_ResidualV1):
@@ -99,15 +113,15 @@ class BottleneckV1(_ResidualV1):
 
     _shortcut_first = False
 
-    def _convolutions(self, channels: int, stride: int, in_channels: int) -> list[nn.Conv2D]:
+    def _convolutions(self, channels: int, stride: int, in_channels: int) -> list[Conv2D]:
         narrow = channels // 4
-        return [nn.Conv2D(narrow, 1, stride), _conv3x3(narrow, 1, narrow), nn.Conv2D(channels, 1)]
+        return [Conv2D(narrow, 1, stride), _conv3x3(narrow, 1, narrow), Conv2D(channels, 1)]
 
 
 class BottleneckV2(_ResidualV2):
     """A pre-activated 3 by 3 convolution on a quarter of the channels, and a shortcut."""
 
-    def _convolutions(self, channels: int, stride: int, in_channels: int) -> list[nn.Conv2D]:
+    def _convolutions(self, channels: int, stride: int, in_channels: int) -> list[Conv2D]:
         narrow = channels // 4
         return [_conv(narrow, 1), _conv3x3(narrow, stride, narrow), _conv(channels, 1)]
 
@@ -120,7 +134,7 @@ class _ResNet(Classifier):
 
     def __init__(
         self,
-        block: Callable[..., nn.HybridBlock],
+        block: Callable[..., HybridBlock],
         layers: Sequence[int],
         channels: Sequence[int],
         classes: int = 1000,
@@ -130,7 +144,7 @@ class _ResNet(Classifier):
         if len(channels) != len(layers) + 1:
             raise AssertionError(f"expected {len(layers) + 1} channel counts, got {len(channels)}")
 
-        def trunk() -> Iterator[nn.HybridBlock]:
+        def trunk() -> Iterator[HybridBlock]:
             yield from [_conv(channels[0], 3)] if thumbnail else stem(channels[0])
             for stage, count in enumerate(layers, 1):
                 before, after = channels[stage - 1 : stage + 1]
@@ -139,17 +153,17 @@ class _ResNet(Classifier):
         super().__init__(**kwargs)
         with self.name_scope():
             self.features = chain(self._features(trunk()))
-            self.output = nn.Dense(classes, in_units=channels[-1])
+            self.output = Dense(classes, in_units=channels[-1])
 
     def _make_layer(
         self,
-        block: Callable[..., nn.HybridBlock],
+        block: Callable[..., HybridBlock],
         layers: int,
         channels: int,
         stride: int,
         stage_index: int,
         in_channels: int = 0,
-    ) -> nn.HybridSequential:
+    ) -> HybridSequential:
         plans = [(stride, in_channels)] + [(1, channels)] * (layers - 1)
         blocks = (
             block(channels, step, before != channels, in_channels=before, prefix="")
@@ -157,8 +171,8 @@ class _ResNet(Classifier):
         )
         return chain(blocks, f"stage{stage_index}_")
 
-    def _features(self, trunk: Iterator[nn.HybridBlock]) -> list[nn.HybridBlock]:
-        return [*trunk, nn.GlobalAvgPool2D()]
+    def _features(self, trunk: Iterator[HybridBlock]) -> list[HybridBlock]:
+        return [*trunk, GlobalAvgPool2D()]
 
 
 class ResNetV1(_ResNet):
@@ -168,9 +182,9 @@ class ResNetV1(_ResNet):
 class ResNetV2(_ResNet):
     """A residual network of `BasicBlockV2` or `BottleneckV2`. It standardises its input itself."""
 
-    def _features(self, trunk: Iterator[nn.HybridBlock]) -> list[nn.HybridBlock]:
-        standardize = nn.BatchNorm(center=False, scale=False)
-        return [standardize, *trunk, *normalized(), nn.GlobalAvgPool2D(), nn.Flatten()]
+    def _features(self, trunk: Iterator[HybridBlock]) -> list[HybridBlock]:
+        standardize = BatchNorm(center=False, scale=False)
+        return [standardize, *trunk, *normalized(), GlobalAvgPool2D(), Flatten()]
 
 
 # By depth: the kind of block, each stage's number of them, and the channels.
@@ -193,7 +207,7 @@ def get_resnet(
     version: int,
     num_layers: int,
     pretrained: bool = False,
-    ctx: Any = CPU,
+    ctx: Contexts = CPU,
     root: StrPath = ROOT,
     **kwargs: Any,
 ) -> _ResNet:

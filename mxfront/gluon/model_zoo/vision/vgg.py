@@ -4,18 +4,26 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from mxfront import initializer
-from mxfront.gluon import nn
-from mxfront.gluon.model_zoo.vision._common import (
-    CPU,
-    ROOT,
-    Classifier,
-    StrPath,
-    chain,
-    finished,
-    look_up,
-    normalized,
-    variant,
-)
+from mxfront.gluon._types import Contexts
+from mxfront.gluon.block import HybridBlock
+from mxfront.gluon.model_zoo.vision._common import Classifier, chain, normalized
+from mxfront.gluon.model_zoo.vision._variants import CPU, ROOT, StrPath, finished, look_up, variant
+from mxfront.gluon.nn.activations import Activation
+from mxfront.gluon.nn.basic_layers import Dense, Dropout
+from mxfront.gluon.nn.conv_layers import Conv2D, MaxPool2D
+
+__all__ = [
+    "VGG",
+    "get_vgg",
+    "vgg11",
+    "vgg11_bn",
+    "vgg13",
+    "vgg13_bn",
+    "vgg16",
+    "vgg16_bn",
+    "vgg19",
+    "vgg19_bn",
+]
 
 # By depth: the number of convolutions in each stage, and their channels.
 vgg_spec = {
@@ -40,24 +48,28 @@ class VGG(Classifier):
         super().__init__(**kwargs)
         with self.name_scope():
             self.features = chain(_layers(layers, filters, batch_norm))
-            self.output = nn.Dense(classes, weight_initializer="normal")
+            self.output = Dense(classes, weight_initializer="normal")
 
 
 def _layers(
     counts: Sequence[int], widths: Sequence[int], batch_norm: bool
-) -> Iterator[nn.HybridBlock]:
+) -> Iterator[HybridBlock]:
     he = initializer.Xavier("gaussian", "out", 2)
     for count, width in zip(counts, widths, strict=True):
         for _ in range(count):
-            yield nn.Conv2D(width, 3, padding=1, weight_initializer=he)
-            yield from normalized() if batch_norm else [nn.Activation("relu")]
-        yield nn.MaxPool2D()
+            yield Conv2D(width, 3, padding=1, weight_initializer=he)
+            yield from normalized() if batch_norm else [Activation("relu")]
+        yield MaxPool2D()
     for _ in range(2):
-        yield from (nn.Dense(4096, "relu", weight_initializer="normal"), nn.Dropout(0.5))
+        yield from (Dense(4096, "relu", weight_initializer="normal"), Dropout(0.5))
 
 
 def get_vgg(
-    num_layers: int, pretrained: bool = False, ctx: Any = CPU, root: StrPath = ROOT, **kwargs: Any
+    num_layers: int,
+    pretrained: bool = False,
+    ctx: Contexts = CPU,
+    root: StrPath = ROOT,
+    **kwargs: Any,
 ) -> VGG:
     """Return the `VGG` of that depth, if `pretrained` with the weights kept in `root`."""
     net = VGG(*look_up(vgg_spec, num_layers, "VGG of depth", KeyError), **kwargs)
