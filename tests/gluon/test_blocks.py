@@ -1,6 +1,8 @@
 """Blocks and parameters: names, initialisation, files and tracing, against MXNet's answers."""
 
+import inspect
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -105,6 +107,45 @@ def nested_arguments_and_results(mx):
     net.hybridize()
     a = mx.nd.arange(4)
     return net(a, [a, a + 1]), net._in_format, net._out_format, attempt(lambda: net(a, a))
+
+
+@cases.add
+def a_parameter_that_a_recorded_call_does_not_use(mx):
+    """Its gradient stays, and is stale, unless the parameter is in the graph that was run."""
+
+    def recorded(hybridized, forward):
+        net, x = block(mx, lambda _, F, x, a, b: x * a * b), mx.nd.array([3])
+        net.a, net.b = (net.params.get(name, shape=(1,), init="ones") for name in "ab")
+        net.initialize()
+        trainer = mx.gluon.Trainer(net.collect_params(), "sgd", {"learning_rate": 0})
+        for second in (False, True):
+            if second:
+                type(net).hybrid_forward = lambda _, F, x, a, b: forward(F, x, a, b)
+                net.hybridize(hybridized, inline_limit=0)  # MXNet runs tiny graphs eagerly.
+            with mx.autograd.record():
+                y = net(x)[0]
+            y.backward()
+            is_fresh = bool(net.b.data()._fresh_grad)
+            trainer.step(1, ignore_stale_grad=True)
+        return net.b.grad(), is_fresh
+
+    def another_output(F, x, a, b):
+        return x * a, x * b
+
+    def blocked(F, x, a, b):
+        return [x * a * F.stop_gradient(b)]
+
+    answers = [recorded(hybrid, f) for hybrid in (False, True) for f in (another_output, blocked)]
+    return answers, recorded(False, lambda F, x, a, b: [x * a])
+
+
+@cases.add
+def signatures_of_layers_for_each_rank(mx):
+    layers = {name: each for name, each in vars(mx.gluon.nn).items() if re.search(r"\dD", name)}
+    return {
+        name: [(p.name, repr(p.default)) for p in inspect.signature(layer).parameters.values()]
+        for name, layer in layers.items()
+    }
 
 
 @cases.add
