@@ -4,14 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from mxfront.gluon import block, nn, parameter
-from mxfront.gluon.block import Block, HybridBlock, SymbolBlock
-from mxfront.gluon.parameter import (
-    Constant,
-    DeferredInitializationError,
-    Parameter,
-    ParameterDict,
-    tensor_types,
-)
+from mxfront.gluon.block import *  # noqa: F403
+from mxfront.gluon.parameter import *  # noqa: F403
 from mxfront.gluon.trainer import Trainer
 
 if TYPE_CHECKING:
@@ -22,20 +16,9 @@ if TYPE_CHECKING:
     from mxfront.gluon import rnn as rnn
     from mxfront.gluon import utils as utils
 
-__all__ = [
-    "Block",
-    "Constant",
-    "DeferredInitializationError",
-    "HybridBlock",
-    "Parameter",
-    "ParameterDict",
-    "SymbolBlock",
-    "Trainer",
-    "block",
-    "nn",
-    "parameter",
-    "tensor_types",
-]
+__all__ = ["Trainer", "block", "nn", "parameter"]
+__all__ += block.__all__
+__all__ += parameter.__all__
 
 _LAZY = ("contrib", "data", "loss", "model_zoo", "rnn", "trainer", "utils")
 

@@ -3,22 +3,25 @@
 import itertools
 import json
 import os
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
 
 from mxfront.base import MXNetError
 from mxfront.formats import checkpoint, files
 from mxfront.gluon import _weights
 
+if TYPE_CHECKING:
+    from mxfront.gluon._block import Block
 
-def save(root: Any, prefix: str | os.PathLike[str]) -> None:
+
+def save(root: "Block", prefix: str | os.PathLike[str]) -> None:
     """Write `PREFIX-model.json` and `PREFIX-model.params`."""
     text = json.dumps(_outline([root], itertools.count()))
     stem = f"{os.fsdecode(prefix)}-model"
     checkpoint.save(f"{stem}.params", root.save_parameters, {f"{stem}.json": text.encode()})
 
 
-def _outline(blocks: Any, numbers: Iterator[int]) -> dict[str, Any]:
+def _outline(blocks: Iterable[Any], numbers: Iterator[int]) -> dict[str, Any]:
     outline = {}
     for block in blocks:
         entry: dict[str, Any] = {"orig_name": block.name}
@@ -34,7 +37,7 @@ def _outline(blocks: Any, numbers: Iterator[int]) -> dict[str, Any]:
     return outline
 
 
-def load(root: Any, prefix: str | os.PathLike[str]) -> None:
+def load(root: "Block", prefix: str | os.PathLike[str]) -> None:
     """Read what `save` wrote into blocks that were built alike, whatever their names."""
     path = f"{os.fsdecode(prefix)}-model.json"
     with files.opened(checkpoint.companion(path)) as stream:
@@ -47,13 +50,14 @@ def load(root: Any, prefix: str | os.PathLike[str]) -> None:
     arrays, parameters = _weights.read(path), root._collect_params_with_prefix()
     if len(arrays) == len(parameters) and arrays.keys() != parameters.keys():
         arrays = _weights.Loaded(zip(parameters, arrays.values(), strict=True))
-    strict = {"allow_missing": False, "ignore_extra": False, "cast_dtype": False}
-    _weights.assign(parameters, arrays, path, None, dtype_source="current", **strict)
+    _weights.assign(parameters, arrays, path)
     for block in hybridized:
         block._active = True
 
 
-def _hybridized(blocks: Any, outline: Any, numbers: Iterator[int]) -> Iterator[Any]:
+def _hybridized(
+    blocks: Iterable[Any], outline: dict[str, Any], numbers: Iterator[int]
+) -> Iterator[Any]:
     for block in blocks:
         entry = outline[f"{type(block).__name__.lower()}{next(numbers)}"]
         if "symbol" in entry:

@@ -13,9 +13,8 @@ from mxfront.formats import files
 from mxfront.gluon import _architecture, _summary, _weights
 from mxfront.gluon._hooks import HookHandle
 from mxfront.gluon._naming import NameScope
-from mxfront.gluon._parameter import Parameter
-from mxfront.gluon._parameter_dict import ParameterDict
 from mxfront.gluon._types import Contexts, Init
+from mxfront.gluon.parameter import Parameter, ParameterDict
 from mxfront.name import NameManager
 from mxfront.ndarray import utils
 
@@ -155,16 +154,15 @@ class Block:
         With `cast_dtype`, weights of another dtype take on the "current" one, or keep the "saved".
         """
         arrays, parameters = _weights.read(filename), self._collect_params_with_prefix()
-        options: dict[str, Any] = {"allow_missing": allow_missing, "ignore_extra": ignore_extra}
-        options |= {"cast_dtype": cast_dtype, "dtype_source": dtype_source}
+        lacking, dtypes = (allow_missing, ignore_extra), (cast_dtype, dtype_source)
         if any("." in name for name in arrays) or arrays.keys() >= parameters.keys():
-            _weights.assign(parameters, arrays, filename, ctx, **options)
+            _weights.assign(parameters, arrays, filename, ctx, *lacking, *dtypes)
         else:
             exported = any(name.startswith(("arg:", "aux:")) for name in arrays)
             named = self.collect_params()
             whole = exported and all(name[4:] in named for name in arrays)
             prefix = "" if whole else self.prefix
-            named.load_dict(arrays, ctx, restore_prefix=prefix, filename=filename, **options)
+            named.load_dict(arrays, ctx, *lacking, prefix, filename, *dtypes)
 
     def save_params(self, filename: files.PathOrFile) -> None:
         """Write the weights by name, less the prefix. `save_parameters` replaced this."""
@@ -224,7 +222,7 @@ class Block:
         for parameter in self.params.values():
             parameter.cast(dtype)
 
-    def summary(self, *inputs: Any) -> None:
+    def summary(self, *inputs: object) -> None:
         """Call the block, and print each layer's output shape and number of parameters."""
         print(_summary.summary(self, inputs))
 
@@ -244,7 +242,7 @@ class Block:
         raise NotImplementedError(f"{type(self).__name__} does not define forward")
 
 
-def _blocks_in(container: Any) -> Iterator[Block]:
+def _blocks_in(container: object) -> Iterator[Block]:
     if isinstance(container, list | tuple | dict):
         for item in container.values() if isinstance(container, dict) else container:
             if isinstance(item, Block):

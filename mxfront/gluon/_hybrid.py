@@ -17,9 +17,8 @@ from mxfront.gluon import _watching
 from mxfront.gluon._block import Block
 from mxfront.gluon._compiled import Compiled, OpHook
 from mxfront.gluon._nesting import Form, flatten, regroup, tensors_in
-from mxfront.gluon._parameter import DeferredInitializationError, Parameter
-from mxfront.gluon._parameter_dict import ParameterDict
 from mxfront.gluon._types import ND, SYM, Namespace
+from mxfront.gluon.parameter import DeferredInitializationError, Parameter, ParameterDict
 from mxfront.ir.assumptions import Assumption, broken
 from mxfront.ir.inference import infer_dtypes, infer_shapes
 from mxfront.ndarray import NDArray
@@ -110,7 +109,7 @@ class HybridBlock(Block):
         args = x, *args
         first = first_tensor(args)
         with switched(recording=False, training=False):
-            compiled = self._compiled(args, first)
+            compiled = self._graph_for(args, first)
             compiled.executable.prepare(compiled.inputs(args, first))
 
     def cast(self, dtype: DTypeLike) -> None:
@@ -200,7 +199,7 @@ class HybridBlock(Block):
             for parameter in parameters:
                 parameter._finish_deferred_init()
 
-    def _compiled(self, args: Sequence[object], first: NDArray) -> Compiled:
+    def _graph_for(self, args: Sequence[object], first: NDArray) -> Compiled:
         """Return the graph for a call, tracing the block if there is none that still holds."""
         compiled, numpy = self._cached_op, type(first) is not NDArray and is_numpy(first)
         is_other_dialect = self._traced_on_numpy is (not numpy)
@@ -244,7 +243,7 @@ class HybridBlock(Block):
         if isinstance(first, Symbol):
             return self._on_symbols(inputs)
         if self._active and self._has_graph_for(first):
-            return self._compiled(inputs, first)(inputs, first, self._op_hook)
+            return self._graph_for(inputs, first)(inputs, first, self._op_hook)
         context, own = first._context, self._reg_params
         try:
             arrays = {name: parameter.data(context) for name, parameter in own.items()}

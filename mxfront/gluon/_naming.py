@@ -1,18 +1,21 @@
 """How blocks, their parameters and their graphs' nodes get their names."""
 
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
 from mxfront._scopes import ScopeStack
-from mxfront.gluon._parameter_dict import ParameterDict
+from mxfront.gluon.parameter import ParameterDict
 from mxfront.name import NameManager, Prefix
 
-_owners: ScopeStack[Any] = ScopeStack(lambda: None)
+if TYPE_CHECKING:
+    from mxfront.gluon._block import Block
+
+_owners: "ScopeStack[Block | None]" = ScopeStack(lambda: None)
 
 
 class NameScope:
     """Within it, new blocks and symbols are named as parts of `block`."""
 
-    def __init__(self, block: Any) -> None:
+    def __init__(self, block: "Block") -> None:
         self._block = block
         self._symbols = Prefix(block.prefix)
 

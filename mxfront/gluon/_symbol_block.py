@@ -13,8 +13,8 @@ from mxfront.base import MXNetError, _as_list
 from mxfront.formats import checkpoint, files
 from mxfront.gluon._hybrid import HybridBlock, first_tensor
 from mxfront.gluon._nesting import flatten, regroup
-from mxfront.gluon._parameter_dict import ParameterDict
 from mxfront.gluon._types import Contexts
+from mxfront.gluon.parameter import ParameterDict
 from mxfront.ir.graph import Graph, Node
 from mxfront.ir.inference import declared_dtype, infer_dtypes
 from mxfront.symbol import Symbol
@@ -90,7 +90,7 @@ class SymbolBlock(HybridBlock):
         """Run the graph on arrays, or return a copy of it on other symbols."""
         args = x, *args
         if not isinstance(first := first_tensor(args), Symbol):
-            return self._compiled(args, first)(args, first, self._op_hook)
+            return self._graph_for(args, first)(args, first, self._op_hook)
         given, form = flatten(args, "inputs")
         if form != self._in_format:
             raise AssertionError(f"expected arguments nested as {self._in_format}, got {form}")

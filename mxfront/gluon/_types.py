@@ -1,7 +1,7 @@
 """The types that blocks, layers and cells have in their signatures."""
 
 from collections.abc import Callable, Sequence
-from typing import Protocol, TypeAlias, cast
+from typing import Any, Protocol, TypeAlias, cast
 
 from mxfront import ndarray, symbol
 from mxfront.context import Context
@@ -19,6 +19,7 @@ class Namespace(Protocol):
     __name__: str
     contrib: "Namespace"
     _internal: "Namespace"
+    foreach: Callable[..., tuple[Any, Any]]  # Of `contrib`.
 
     def __getattr__(self, name: str) -> Callable[..., Tensor]: ...
 

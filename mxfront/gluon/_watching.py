@@ -14,7 +14,7 @@ from types import (
     MethodType,
     ModuleType,
 )
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary, WeakSet
 
 import numpy as np
@@ -23,6 +23,9 @@ from mxfront._modes import modes
 from mxfront.ir.assumptions import PLAIN, Assumption, assumed, broken, distinct, parts_of, reader
 from mxfront.ir.functions import called_from, reachable
 from mxfront.ir.graph import Graph
+
+if TYPE_CHECKING:
+    from mxfront.gluon._block import Block
 
 MODE = "the mode of autograd"  # The name of an assumption about that.
 
@@ -41,21 +44,21 @@ class _Structure:
     stands = True
 
 
-_structures: WeakKeyDictionary[Any, WeakSet[_Structure]] = WeakKeyDictionary()
+_structures: WeakKeyDictionary["Block", WeakSet[_Structure]] = WeakKeyDictionary()
 
 
-def changed(block: Any) -> None:
+def changed(block: "Block") -> None:
     """Outdate the traces that ran through a block."""
     for structure in _structures.pop(block, ()):
         structure.stands = False
 
 
-def has_users_code(block: Any) -> bool:
+def has_users_code(block: "Block") -> bool:
     """Say whether a block is anything but built-in layers."""
     return any(next(_own_functions(each), None) for each in _family(block))
 
 
-def named_in(block: Any) -> list[Assumption]:
+def named_in(block: "Block") -> list[Assumption]:
     """Return that all stays which the user's code in a block names, in scopes and on objects."""
     methods = [(function, each) for each in _family(block) for function in _own_functions(each)]
     names = _Names({_package(function) for function, _ in methods})
@@ -64,7 +67,7 @@ def named_in(block: Any) -> list[Assumption]:
     return names.assumptions
 
 
-def still_assumed(block: Any, named: list[Assumption], graph: Graph) -> list[Assumption]:
+def still_assumed(block: "Block", named: list[Assumption], graph: Graph) -> list[Assumption]:
     """Return all that a traced graph rests on. What tracing itself changed is no part of that."""
     functions = reachable(called_from(graph.nodes))
     own = distinct(f.derived.get("assumptions", ()) for f in functions)
@@ -75,25 +78,25 @@ def still_assumed(block: Any, named: list[Assumption], graph: Graph) -> list[Ass
     return [children, *(each for each in named if not broken([each])), *own]
 
 
-def _family(block: Any) -> list[Any]:
+def _family(block: "Block") -> list["Block"]:
     blocks = [block]
     for each in blocks:
         blocks += each._children.values()
     return blocks
 
 
-def _package(value: Any) -> str:
+def _package(value: object) -> str:
     """Return the package that a module, function, class or object comes from."""
     owner = value if isinstance(value, type | FunctionType) else type(value)
     module = value.__name__ if isinstance(value, ModuleType) else owner.__module__
     return (module or "").partition(".")[0]
 
 
-def _is_ours(value: Any) -> bool:
+def _is_ours(value: object) -> bool:
     return _package(value) in _LIBRARIES
 
 
-def _own_functions(block: Any) -> Iterator[FunctionType]:
+def _own_functions(block: "Block") -> Iterator[FunctionType]:
     """Yield a block's `hybrid_forward` methods and a `HybridLambda`'s function, unless ours."""
     found = [vars(cls).get("hybrid_forward") for cls in type(block).__mro__]
     for each in (*found, vars(block).get("_func")):
@@ -113,7 +116,7 @@ class _Names:
         self._followed: set[Any] = set()
         self._watched: set[Any] = set()
 
-    def follow(self, function: Any, owner: Any) -> None:
+    def follow(self, function: object, owner: object) -> None:
         """Watch what a function reads. `owner` is the object that it may be a method of."""
         if not isinstance(function, FunctionType) or _is_ours(function):
             return
@@ -138,7 +141,7 @@ class _Names:
                 seen.add(id(value))
                 values += self._entered(value, owner, attributes)
 
-    def _entered(self, value: Any, owner: Any, attributes: set[str]) -> list[Any]:
+    def _entered(self, value: object, owner: object, attributes: set[str]) -> list[Any]:
         """Follow a function, or else watch some attributes of an object and return their values."""
         if isinstance(value, FunctionType):
             self.follow(value, owner)
@@ -148,7 +151,7 @@ class _Names:
             return [each for name in attributes for each in self._attribute(value, name)]
         return []
 
-    def _attribute(self, owner: Any, name: str) -> list[Any]:
+    def _attribute(self, owner: object, name: str) -> list[Any]:
         """Watch or follow an attribute, without running any of the user's code."""
         value = inspect.getattr_static(owner, name, _ABSENT)
         if isinstance(value, property | staticmethod | classmethod):
@@ -165,7 +168,7 @@ class _Names:
                 return [value]
         return []
 
-    def _watch(self, key: Any, name: str, read: Callable[[], Any]) -> None:
+    def _watch(self, key: object, name: str, read: Callable[[], Any]) -> None:
         if key not in self._watched:
             self._watched.add(key)
             value = read()

@@ -1,13 +1,15 @@
 """Matching the arrays in a file to parameters."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 from mxfront.base import _reduce_error
 from mxfront.formats import files
-from mxfront.gluon._parameter import Parameter
 from mxfront.gluon._types import Contexts
 from mxfront.ndarray import NDArray, utils
+
+if TYPE_CHECKING:
+    from mxfront.gluon.parameter import Parameter
 
 _LISTED = 20  # Faults of each kind in one message.
 
@@ -31,15 +33,14 @@ def read(filename: files.PathOrFile) -> Loaded:
 
 
 def assign(
-    parameters: Mapping[str, Parameter],
+    parameters: Mapping[str, "Parameter"],
     arrays: Mapping[str, NDArray],
-    source: Any,
-    ctx: Contexts,
-    *,
-    allow_missing: bool,
-    ignore_extra: bool,
-    cast_dtype: bool,
-    dtype_source: str,
+    source: files.PathOrFile | None,
+    ctx: Contexts = None,
+    allow_missing: bool = False,
+    ignore_extra: bool = False,
+    cast_dtype: bool = False,
+    dtype_source: str = "current",
 ) -> None:
     """Give each parameter the array of its name. If any does not fit, list all and change none.
 

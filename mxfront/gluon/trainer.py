@@ -1,6 +1,6 @@
 """Applying an optimizer to a set of parameters, on one context or several."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from mxfront.context import Context
@@ -13,6 +13,8 @@ from mxfront.optimizer import Optimizer, Updater, create
 from mxfront.optimizer._updater import load_states
 
 __all__ = ["Trainer"]
+
+_Parameters = ParameterDict | dict[str, Parameter] | Sequence[Parameter]
 
 
 class Trainer:
@@ -27,7 +29,7 @@ class Trainer:
 
     def __init__(
         self,
-        params: Any,
+        params: _Parameters,
         optimizer: str | Optimizer,
         optimizer_params: dict[str, Any] | None = None,
         kvstore: Any = "device",
@@ -223,7 +225,7 @@ def _current_grads(param: Parameter) -> list[NDArray]:
     return grads
 
 
-def _listed(params: Any) -> list[Parameter]:
+def _listed(params: _Parameters) -> list[Parameter]:
     """Return the parameters in the order that gives the indices under which states are saved."""
     if isinstance(params, dict | ParameterDict):
         params = [params[name] for name in sorted(params.keys())]

@@ -24,7 +24,7 @@ class Windowed(HybridBlock):
         super().__init_subclass__(**kwargs)
         if axes is not None:
             model: Any = cls.__init__
-            defaults = tuple(_default_for(axes, value) for value in model.__defaults__)
+            defaults = tuple(_default_for(axes, value) for value in model.__defaults__ or ())
             own = FunctionType(model.__code__, model.__globals__, None, defaults, model.__closure__)
             own.__annotations__ = model.__annotations__
             own.__qualname__ = f"{cls.__name__}.__init__"

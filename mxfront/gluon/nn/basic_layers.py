@@ -13,7 +13,7 @@ from mxfront._modes import modes
 from mxfront.base import MXNetError
 from mxfront.gluon._types import ND, SYM, Init, Namespace, Tensor
 from mxfront.gluon.block import Block, HybridBlock
-from mxfront.gluon.nn.activations import Activation, _activation_of  # noqa: F401 - MXNet has it here.
+from mxfront.gluon.nn.activations import Activation, _activation_of  # noqa: F401
 from mxfront.gluon.parameter import ParameterDict
 
 __all__ = [

@@ -5,15 +5,9 @@ from typing import Any
 
 from mxfront.gluon._types import Init, Namespace, Sizes, Tensor
 from mxfront.gluon.block import HybridBlock
-from mxfront.gluon.nn._windows import (
-    Windowed,
-    conv_options,
-    describe,
-    per_axis,
-    weight_shape,
-    window,
-)
-from mxfront.gluon.nn.activations import Activation, _activation_of  # noqa: F401 - MXNet has it here.
+from mxfront.gluon.nn import _windows
+from mxfront.gluon.nn._windows import Windowed, conv_options, per_axis, weight_shape, window
+from mxfront.gluon.nn.activations import Activation, _activation_of  # noqa: F401
 from mxfront.gluon.parameter import ParameterDict
 
 __all__ = [
@@ -74,10 +68,9 @@ class _Conv(Windowed):
         if adj is not None:
             self.outpad = self._kwargs["adj"] = window(adj, self._spatial_axes, layout)
         shape = weight_shape(self._kwargs, in_channels, transposed=op_name == "Deconvolution")
-        self.weight = self.params._deferred("weight", shape, weight_initializer)
-        self.bias = (
-            self.params._deferred("bias", (channels,), bias_initializer) if use_bias else None
-        )
+        add = self.params._deferred
+        self.weight = add("weight", shape, weight_initializer)
+        self.bias = add("bias", (channels,), bias_initializer) if use_bias else None
         self.act = _activation_of(self, activation)
 
     def hybrid_forward(
@@ -87,7 +80,7 @@ class _Conv(Windowed):
         return self.act(y) if self.act else y
 
     def __repr__(self) -> str:
-        return describe(self, self._kwargs, self.weight.shape)
+        return _windows.describe(self, self._kwargs, self.weight.shape)
 
 
 class _PlainConv(_Conv):

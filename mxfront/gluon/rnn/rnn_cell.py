@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 from mxfront import autograd, ndarray, symbol
 from mxfront.gluon._types import Init, Namespace, Tensor
 from mxfront.gluon.block import Block, HybridBlock
-from mxfront.gluon.parameter import Parameter, ParameterDict, tensor_types  # noqa: F401 - MXNet has it here.
+from mxfront.gluon.parameter import Parameter, ParameterDict, tensor_types  # noqa: F401
 from mxfront.gluon.rnn import _sequences, _steps
 from mxfront.gluon.rnn._sequences import Result, Series, StateInfo, StateMaker, States, Unrolling
 from mxfront.gluon.rnn._steps import Activation, Step
@@ -28,7 +28,7 @@ __all__ = [
     "ZoneoutCell",
 ]
 
-# Libraries import these from MXNet.
+# Libraries import these from here, as they do `tensor_types`.
 _format_sequence = _sequences.format_sequence
 _get_begin_state = _sequences.get_begin_state
 _mask_sequence_variable_length = _sequences.mask_sequence
@@ -88,7 +88,7 @@ class RecurrentCell(Block):
         return self._unrolled(run, inputs, begin_state)
 
     def _unrolled(self, run: Unrolling, inputs: Series, states: States | None) -> Result:
-        steps, states = self._started(run, inputs, states, merge=False)
+        steps, states = self._inputs_and_states(run, inputs, states, merge=False)
         outputs, history = _sequences.scan(self, steps, states)
         states = history[-1]
         if (lengths := run.options["valid_length"]) is not None:
@@ -96,7 +96,7 @@ class RecurrentCell(Block):
             states = [last(_sequences.stack(x, 0), lengths) for x in zip(*history, strict=True)]
         return run.arranged(run.masked(outputs, True), run.merge), states
 
-    def _started(
+    def _inputs_and_states(
         self, run: Unrolling, inputs: Series, states: States | None, merge: bool | None
     ) -> tuple[Any, States]:
         """Return the inputs arranged, and the given states or else zeros."""
@@ -322,7 +322,7 @@ class _Stack(_Group):
         return _sequences.step_stack(self._shares(states), inputs)
 
     def _unrolled(self, run: Unrolling, inputs: Series, states: States | None) -> Result:
-        inputs, states = self._started(run, inputs, states, merge=None)
+        inputs, states = self._inputs_and_states(run, inputs, states, merge=None)
         return run.through_stack(self._shares(states), inputs)
 
 
@@ -360,7 +360,7 @@ class BidirectionalCell(_Group, HybridRecurrentCell):
         return f"{type(self).__name__}({forward=}, {backward=})"
 
     def _unrolled(self, run: Unrolling, inputs: Series, states: States | None) -> Result:
-        steps, states = self._started(run, inputs, states, merge=False)
+        steps, states = self._inputs_and_states(run, inputs, states, merge=False)
         lengths = run.options["valid_length"]
         reversed_steps = _sequences.reverse_steps(steps, run.length, lengths)
         (left, l_states), (right, r_states) = self._shares(states)

@@ -7,7 +7,7 @@ from numpy.typing import DTypeLike
 from mxfront.base import MXNetError
 from mxfront.gluon._types import ND, Init, Namespace, Sizes, Tensor
 from mxfront.gluon.block import Block, HybridBlock
-from mxfront.gluon.nn._windows import per_axis
+from mxfront.gluon.nn._windows import Windowed, per_axis
 from mxfront.gluon.nn.basic_layers import BatchNorm, HybridSequential, Sequential
 from mxfront.gluon.parameter import ParameterDict
 
@@ -108,7 +108,7 @@ class SyncBatchNorm(BatchNorm):
         return F.contrib.SyncBatchNorm(x, *vectors, name="fwd", **self._kwargs)
 
 
-class _PixelShuffle(HybridBlock):
+class _PixelShuffle(Windowed):
     """Trades channels for resolution: each run of channels becomes one block of pixels."""
 
     _spatial_axes: int
@@ -140,19 +140,13 @@ def _widen(F: Namespace, x: Tensor, axis: int, factor: int, ndim: int) -> Tensor
     return F.reshape(F.transpose(runs, tuple(order)), (keep,) * axis + (merge, copy_rest))
 
 
-class PixelShuffle1D(_PixelShuffle):
+class PixelShuffle1D(_PixelShuffle, axes=1):
     """Turns the shape `(N, C * f, W)` into `(N, C, W * f)`."""
 
-    _spatial_axes = 1
 
-
-class PixelShuffle2D(_PixelShuffle):
+class PixelShuffle2D(_PixelShuffle, axes=2):
     """Turns the shape `(N, C * f1 * f2, H, W)` into `(N, C, H * f1, W * f2)`."""
 
-    _spatial_axes = 2
 
-
-class PixelShuffle3D(_PixelShuffle):
+class PixelShuffle3D(_PixelShuffle, axes=3):
     """Turns the shape `(N, C * f1 * f2 * f3, D, H, W)` into `(N, C, D * f1, H * f2, W * f3)`."""
-
-    _spatial_axes = 3

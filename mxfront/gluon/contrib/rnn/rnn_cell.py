@@ -54,7 +54,7 @@ class VariationalDropoutCell(_RememberingCell):
     def _unrolled(self, run: Unrolling, inputs: Series, states: States | None) -> Result:
         if self.drop_states:
             return super()._unrolled(run, inputs, states)
-        whole, states = self._started(run, inputs, states, merge=True)
+        whole, states = self._inputs_and_states(run, inputs, states, merge=True)
         whole = _drop_through_time(whole, self.drop_inputs, run.axis)
         with _sequences.unlocked(self.base_cell) as cell:
             outputs, states = run.through(cell, whole, states, True)

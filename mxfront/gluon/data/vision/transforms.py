@@ -14,7 +14,7 @@ from numpy.typing import DTypeLike
 
 from mxfront import image
 from mxfront.gluon.block import Block, HybridBlock
-from mxfront.gluon.nn import HybridSequential, Sequential
+from mxfront.gluon.nn.basic_layers import HybridSequential, Sequential
 from mxfront.ndarray import NDArray
 
 _Size = int | Sequence[int]
