@@ -16,7 +16,7 @@ from mxfront._numpy_mode import np_shape
 from mxfront.gluon import _watching
 from mxfront.gluon._block import Block
 from mxfront.gluon._compiled import Compiled, OpHook
-from mxfront.gluon._nesting import Form, flatten, regroup, tensors_in
+from mxfront.gluon._nesting import Form, flatten, nested, regroup, tensors_in, to_numpy
 from mxfront.gluon._types import ND, SYM, Namespace
 from mxfront.gluon.parameter import DeferredInitializationError, Parameter, ParameterDict
 from mxfront.ir.assumptions import Assumption, broken
@@ -45,6 +45,7 @@ class HybridBlock(Block):
     _assumptions: Sequence[Assumption] | None = None
     _traced_on_numpy: bool | None = None
     _traced_only_layers = False
+    _converts_inputs = False  # If its first input is of `mx.np`, the others are made so too.
 
     def __init__(self, prefix: str | None = None, params: ParameterDict | None = None) -> None:
         super().__init__(prefix=prefix, params=params)
@@ -251,7 +252,9 @@ class HybridBlock(Block):
             self._complete([*self.params.values(), *own.values()], inputs)
             arrays = {name: parameter.data(context) for name, parameter in own.items()}
         if type(first) is not NDArray and is_numpy(first):
-            arrays = {name: a if is_numpy(a) else a.as_np_ndarray() for name, a in arrays.items()}
+            arrays = {name: to_numpy(each) for name, each in arrays.items()}
+            if self._converts_inputs:
+                inputs = nested(to_numpy, inputs)
             return _of_one_dialect(self.hybrid_forward(ND, *inputs, **arrays))
         return self.hybrid_forward(ND, *inputs, **arrays)
 

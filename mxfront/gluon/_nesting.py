@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Any, TypeAlias
 
+from mxfront._faces import is_numpy
 from mxfront.gluon._types import Tensor
 from mxfront.ndarray import NDArray
 from mxfront.symbol import Symbol
@@ -67,6 +68,11 @@ def tensors_in(values: Iterable[object]) -> list[Any]:
         elif isinstance(value, _LISTS):
             found += tensors_in(value)
     return found
+
+
+def to_numpy(tensor: Tensor) -> Any:
+    """Return an array or a symbol as one of `mx.np`. An array of `mx.array_api` counts as one."""
+    return tensor if is_numpy(tensor) else tensor.as_np_ndarray()
 
 
 def nested(convert: Callable[[Tensor], Tensor], value: Any) -> Any:

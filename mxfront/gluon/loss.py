@@ -68,6 +68,8 @@ def _one_of(name: str, value: str, *choices: str, error: type[Exception] = Asser
 class Loss(HybridBlock):
     """The base of all losses. The samples lie along `batch_axis`."""
 
+    _converts_inputs = True  # Or else labels of `mx.nd` would decide the result's dialect.
+
     def __init__(self, weight: float | None, batch_axis: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self._weight, self._batch_axis = weight, batch_axis

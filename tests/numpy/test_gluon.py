@@ -3,6 +3,7 @@
 import pickle
 import subprocess
 import sys
+from functools import partial
 
 import numpy
 import pytest
@@ -119,6 +120,14 @@ def test_blocks(name, hybridize):
     results = trained(*BLOCKS[name], np.array, hybridize)
     npx.reset_np()
     assert_alike(results, trained(*BLOCKS[name], mx.nd.array, hybridize))
+
+
+@pytest.mark.parametrize("hybridize", [False, True])
+@pytest.mark.parametrize("array", [mx.nd.array, partial(np.array, dtype="int32")])
+def test_a_loss_takes_labels_of_another_dialect_or_dtype(array, hybridize):
+    block = loss.L1Loss()
+    block.hybridize(hybridize)
+    assert_alike([block(np.array([[0.5, 3]]), array([[1, 1]]))], [mx.nd.array([1.25])])
 
 
 def test_no_class_changes():

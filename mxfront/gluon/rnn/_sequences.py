@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from operator import methodcaller
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from mxfront._faces import in_mode, is_numpy
 from mxfront._modes import modes
-from mxfront.gluon._nesting import nested
+from mxfront.gluon._nesting import nested, to_numpy
 from mxfront.gluon._types import ND, SYM, Namespace, Tensor
 from mxfront.ndarray import NDArray
 
@@ -105,7 +104,7 @@ def get_begin_state(
     sample = first(inputs)
     with sample.context if isinstance(sample, NDArray) else nullcontext():
         states = cell.begin_state(func=F.zeros, batch_size=batch_size)
-    return nested(methodcaller("as_np_ndarray"), states) if is_numpy(sample) else states
+    return nested(to_numpy, states) if is_numpy(sample) else states
 
 
 def mask_sequence(
