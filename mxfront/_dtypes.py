@@ -1,5 +1,6 @@
 """The table of element types. Inside the package a dtype is its NumPy scalar class."""
 
+from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -39,13 +40,18 @@ def descriptor_of(value: Any) -> np.dtype[Any]:
     return descriptor
 
 
-def as_dtype(value: Any) -> DType:
-    """Return the table's entry for anything that stands for a dtype."""
+def as_dtype(value: Any, among: Mapping[np.dtype[Any], DType] = BY_DESCRIPTOR) -> DType:
+    """Return the entry for anything that stands for a dtype; by default, among MXNet's."""
     descriptor = descriptor_of(value)
     try:
-        return BY_DESCRIPTOR[descriptor]
+        return among[descriptor]
     except KeyError:
         raise UnsupportedDType(descriptor) from None
+
+
+def as_any_dtype(value: Any) -> DType:
+    """Like `as_dtype`, among those of NumPy's dialects."""
+    return as_dtype(value, ALL_BY_DESCRIPTOR)
 
 
 def name_of(dtype: DType) -> str:

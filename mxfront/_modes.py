@@ -15,6 +15,7 @@ class Modes(threading.local):
     in_graph = False  # It is kept up only while operations are observed.
     symbolic = False  # Functions of `mx.np` make symbols, even from no symbol.
     tracing = False  # Symbols stand for the arrays of a block, which must get the eager result.
+    lowering: Any = None  # What makes nodes of the operators that a function of `mx.np` calls.
     np_shape = False  # In a shape that a user gives, 0 and () are real, and -1 is unknown.
     np_array = False  # Gluon makes arrays of `mx.np`.
     rule_face: Any = None  # While gradient rules run: the face of what is being differentiated.

@@ -10,7 +10,6 @@ from mxfront._modes import QUIET
 from mxfront.array_api import _primitives  # noqa: F401 - It declares operators.
 from mxfront.array_api._array import BY_UFUNC, Array
 from mxfront.array_api._function import converted, made, operand, promoted, scalar_or_operand
-from mxfront.ops.composites import PRIMITIVES
 from mxfront.ops.operation import bind
 from mxfront.ops.registry import Function, find
 
@@ -27,7 +26,7 @@ def _declared(function: Function, name: str, result: str) -> Function:
 
 
 def _operation(core: str | None) -> Any:
-    return core and bind(PRIMITIVES.get(core) or find(core), {})
+    return core and bind(find(core), {})
 
 
 def _unary(name: str, result: str, core: str | None = None, others: Any = None) -> Function:

@@ -8,22 +8,28 @@ import numpy as np
 from mxfront._accel import array, dispatch
 from mxfront.ndarray._calls import F, store
 from mxfront.ops.arithmetic import BINARY
-from mxfront.ops.operation import bind
+from mxfront.ops.operation import Operation, bind
 
 _NUMBERS = (float, int, np.number, np.bool_)
+_OPERANDS = (array.Array, *_NUMBERS)
 _BETWEEN_ARRAYS = {name: bind(operators.broadcasting, {}) for name, operators in BINARY.items()}
+
+
+def operation_for(
+    this: Any, name: str, other: Any, reflected: bool
+) -> tuple[Operation, tuple[Any, ...]]:
+    """Return the operation and the inputs that combine an array with an array or a number."""
+    if isinstance(other, _NUMBERS):
+        op = BINARY[name].reflected if reflected else BINARY[name].scalar
+        return bind(op, {"scalar": other}), (this,)
+    return _BETWEEN_ARRAYS[name], (other, this) if reflected else (this, other)
 
 
 def combine(this: Any, name: str, other: Any, reflected: bool, in_place: bool = False) -> Any:
     """Apply a function of two operands to an array and an array or number."""
-    inputs: tuple[Any, ...]
-    if isinstance(other, array.Array):
-        operation, inputs = _BETWEEN_ARRAYS[name], (other, this) if reflected else (this, other)
-    elif isinstance(other, _NUMBERS):
-        op = BINARY[name].reflected if reflected else BINARY[name].scalar
-        operation, inputs = bind(op, {"scalar": other}), (this,)
-    else:
+    if not isinstance(other, _OPERANDS):
         raise TypeError(f"{name}: expected an NDArray or a number, got {type(other).__name__}")
+    operation, inputs = operation_for(this, name, other, reflected)
     return store(operation, inputs, this) if in_place else dispatch.invoke(operation, inputs)[0]
 
 

@@ -119,4 +119,4 @@ def _visible(operation: Operation, inputs: Sequence[Any]) -> Any:
 
 
 def _placement(operation: Operation, inputs: Sequence[Any]) -> tuple[Any, Context]:
-    return modes.rule_face or _face, _usable(operation.attrs.get("ctx"))
+    return modes.rule_face or operation.face or _face, _usable(operation.attrs.get("ctx"))

@@ -8,6 +8,7 @@ import numpy as _numpy
 
 from mxfront import _pickling
 from mxfront.numpy import _internal as _internal
+from mxfront.numpy import _placeholder as _placeholder
 from mxfront.numpy import _protocols as _protocols
 from mxfront.numpy import linalg as linalg
 from mxfront.numpy import multiarray as multiarray

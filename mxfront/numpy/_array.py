@@ -9,17 +9,19 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from mxfront._accel import array, dispatch
-from mxfront._dtypes import ALL_BY_DESCRIPTOR, FLOATS, DType, UnsupportedDType, descriptor_of
+from mxfront._dtypes import ALL_BY_DESCRIPTOR, FLOATS, DType, as_any_dtype
 from mxfront._modes import modes
 from mxfront.base import MXNetError
 from mxfront.context import Context, _usable, cpu
 from mxfront.formats.params import read_record
+from mxfront.ir.lowering import Placeholder
 from mxfront.ndarray import _arithmetic, _keys
 from mxfront.ndarray._array import FACE as LEGACY
 from mxfront.ndarray._array import NDArray, _ShapeError
 from mxfront.ndarray._calls import is_recorded
 from mxfront.ndarray._nested import assembled
 from mxfront.numpy._methods import _FUNCTIONS, Methods, _in_place, _sizes, hide_operators, namespace
+from mxfront.ops.numpy.elementwise import _convert
 from mxfront.ops.operation import bind
 from mxfront.ops.registry import Array, find
 
@@ -262,16 +264,15 @@ class ndarray(Methods, NDArray):  # type: ignore[misc]
 FACE = array.Face(ndarray, least_rank=0, bool_comparisons=True, reshape_copies=True)
 hide_operators(ndarray, NDArray)
 
+ARRAYS = (array.Array, Placeholder)
+PYTHON_NUMBERS = frozenset((bool, int, float, complex))
 NUMBERS = (bool, int, float, complex, np.generic)
 OPERANDS = (array.Array, *NUMBERS, np.ndarray, list, tuple)
 
 
 def dtype_of(value: Any, default: Any = np.float32) -> DType:
     """Return the scalar class for anything that NumPy takes as a dtype. None is `default`."""
-    descriptor = descriptor_of(default if value is None else value)
-    if descriptor not in ALL_BY_DESCRIPTOR:
-        raise UnsupportedDType(descriptor)
-    return ALL_BY_DESCRIPTOR[descriptor]
+    return as_any_dtype(default if value is None else value)
 
 
 def _with_masks(key: Any) -> Any:
@@ -302,8 +303,7 @@ def cast(source: Any, dtype: DType) -> Any:
     """Return an array in some dtype: itself, if it has that one."""
     if source._type is dtype:
         return source
-    like = array.wrap(np.empty(0, dtype), source._face, source._context)
-    return dispatch.call(_CAST_LIKE, (source, like), {})
+    return (modes.lowering or dispatch).call(_convert, (source,), {"dtype": dtype})
 
 
 def asarray(value: Any, ctx: Context | None = None) -> Any:
@@ -311,7 +311,7 @@ def asarray(value: Any, ctx: Context | None = None) -> Any:
 
     Python's floats become float32. Its integers and bools, and NumPy's arrays, keep their kind.
     """
-    if isinstance(value, array.Array):
+    if isinstance(value, ARRAYS):
         return refaced(value)
     return assembled(value, lambda: _copied(value, ctx))
 
@@ -325,4 +325,4 @@ def _copied(value: Any, ctx: Context | None) -> Any:
     return from_values(values, ctx)
 
 
-_CAST_LIKE, _SWAP_AXES = find("_cast_like"), find("SwapAxis")
+_SWAP_AXES = find("SwapAxis")

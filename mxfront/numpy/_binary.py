@@ -6,18 +6,14 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from mxfront._accel import dispatch
 from mxfront._dtypes import FLOATS, DType
 from mxfront._modes import modes
-from mxfront.ndarray._arithmetic import combine
-from mxfront.numpy._array import cast, from_values, ndarray
+from mxfront.ndarray._arithmetic import operation_for
+from mxfront.numpy._array import PYTHON_NUMBERS, cast, from_values
 from mxfront.numpy._function import F
-from mxfront.numpy._moving import on_tape
-from mxfront.numpy._plain import plain
 from mxfront.numpy._promotion import common_dtype, in_dtype, inexact, kind_of
-from mxfront.numpy._ufuncs import binary, unrecorded
-from mxfront.ops.composites import primitive
-from mxfront.ops.inference import broadcast, fixed_dtype, from_ranked
-from mxfront.ops.registry import Array
+from mxfront.numpy._ufuncs import binary, on_complex, stepwise
 from mxfront.ops.scalars import for_arithmetic, for_comparison, in_range
 
 __all__ = [
@@ -36,29 +32,34 @@ def _dtype(x1: Any, x2: Any) -> DType:
     return common_dtype(*[int(x) if type(x) is bool else x for x in (x1, x2)])
 
 
-def _arithmetic(core: str, ufunc: np.ufunc, fractions: bool = False) -> Compute:
-    """Return one of the core's functions, with promotion. `ufunc` serves the dtypes it lacks."""
+def _combined(core: str, this: Any, other: Any, reflected: bool) -> Any:
+    """Apply one of `BINARY` to an array, and to another of its dtype or a number."""
+    operation, inputs = operation_for(this, core, other, reflected)
+    return (modes.lowering or dispatch).invoke(operation, inputs)[0]
+
+
+def _arithmetic(core: str, name: str, fractions: bool = False) -> Compute:
+    """Return one of the core's functions, with promotion. NumPy's serves the dtypes it lacks."""
 
     def compute(x1: Any, x2: Any) -> Any:
-        this, other, reflected = (x1, x2, False) if type(x1) is ndarray else (x2, x1, True)
-        if this._type in FLOATS and (
-            other._type is this._type if type(other) is ndarray else type(other) in (int, float)
-        ):
-            return combine(this, core, other, reflected)
+        this, other, reflected = (x2, x1, True) if type(x1) in PYTHON_NUMBERS else (x1, x2, False)
+        is_real = type(other) in (int, float)
+        if this._type in FLOATS and (is_real or getattr(other, "_type", None) is this._type):
+            return _combined(core, this, other, reflected)
         dtype = inexact(_dtype(x1, x2)) if fractions else _dtype(x1, x2)
         if kind_of(dtype) == "c":
-            return plain(ufunc, *in_dtype((x1, x2), dtype))
-        if type(other) in (int, float):
-            return combine(cast(this, dtype), core, other, reflected)
+            return on_complex(name, *in_dtype((x1, x2), dtype))
+        if is_real:
+            return _combined(core, cast(this, dtype), other, reflected)
         lhs, rhs = in_dtype((x1, x2), dtype)
-        return combine(lhs, core, rhs, False)
+        return _combined(core, lhs, rhs, False)
 
     return compute
 
 
 def _in(dtype: DType, compute: Compute, x1: Any, x2: Any) -> Any:
     """Compute in a dtype; or if a number is beyond its range, in a wider one and then round."""
-    number, wide = x2 if type(x1) is ndarray else x1, dtype
+    number, wide = x1 if type(x1) in PYTHON_NUMBERS else x2, dtype
     if type(number) in (int, float) and not in_range(number, dtype):
         wide = type(for_arithmetic(number, dtype))
     return cast(compute(*in_dtype((x1, x2), wide)), dtype)
@@ -68,63 +69,21 @@ def _in_floats(compute: Compute) -> Compute:
     return lambda x1, x2: _in(inexact(_dtype(x1, x2)), compute, x1, x2)
 
 
-def _on_integers(ufunc: np.ufunc) -> Compute:
+def _on_integers(name: str) -> Compute:
     def compute(x1: Any, x2: Any) -> Any:
         # A graph saves True as 1, which must leave a mask a mask.
         operands = [bool(x) if type(x) is int and x in (0, 1) else x for x in (x1, x2)]
-        return _in(common_dtype(*operands), partial(unrecorded, ufunc), *operands)
+        return _in(common_dtype(*operands), partial(stepwise, name), *operands)
 
     return compute
 
 
-@primitive(infer=from_ranked(broadcast), differentiable=False)
-def _floored_quotient(lhs: Array, rhs: Array) -> Any:
-    """Return `lhs // rhs`."""
-    return lhs // rhs
-
-
 def _floor_divide(x1: Any, x2: Any) -> Any:
-    return _in(_dtype(x1, x2), F._floored_quotient, x1, x2)
+    return _in(_dtype(x1, x2), partial(stepwise, "floor_divide"), x1, x2)
 
 
-def _pair_primitive(ufunc: np.ufunc, of_lhs: Any, of_rhs: Any) -> Compute:
-    def kernel(lhs: Array, rhs: Array) -> Any:
-        return ufunc(lhs, rhs)
-
-    name = f"_{ufunc.__name__}"
-    operator = primitive(name=name, infer=from_ranked(broadcast), broadcasts=True)(kernel)
-    operator.gradient("lhs")(of_lhs)
-    if of_rhs:
-        operator.gradient("rhs")(of_rhs)
-    return lambda x1, x2: _in(common_dtype(x1, x2), getattr(F, name), x1, x2)
-
-
-_arctan2 = _pair_primitive(
-    np.arctan2,
-    lambda F, grad, lhs, rhs: grad * rhs / (lhs * lhs + rhs * rhs),
-    lambda F, grad, lhs, rhs: -grad * lhs / (lhs * lhs + rhs * rhs),
-)
-_copysign = _pair_primitive(
-    np.copysign, lambda F, grad, out, lhs: grad * (F.sign(lhs) * F.sign(out)), None
-)
-_logaddexp = _pair_primitive(
-    np.logaddexp,
-    lambda F, grad, lhs, rhs: grad * F.sigmoid(lhs - rhs),
-    lambda F, grad, lhs, rhs: grad * F.sigmoid(rhs - lhs),
-)
-_fmod = _pair_primitive(
-    np.fmod,
-    lambda F, grad: F._if_float(grad),
-    lambda F, grad, out, lhs, rhs: F._if_float(grad) * F.round((out - lhs) / (rhs + (rhs == 0))),
-)
-_fmax, _fmin = (
-    _pair_primitive(
-        ufunc,
-        lambda F, grad, out, lhs: grad * (out == lhs),
-        lambda F, grad, out, lhs: grad * (out != lhs),
-    )
-    for ufunc in (np.fmax, np.fmin)
-)
+def _promoting(operator: Compute) -> Compute:
+    return lambda x1, x2: _in(common_dtype(x1, x2), operator, x1, x2)
 
 
 def _ldexp(x1: Any, x2: Any) -> Any:
@@ -139,7 +98,7 @@ def _float_power(x1: Any, x2: Any) -> Any:
 
 def _like_core(name: str, doc: str, core: str | None = None, **kwargs: Any) -> Any:
     mirror = name if kwargs.pop("commutes", False) else None
-    return binary(name, doc, _arithmetic(core or name, getattr(np, name), **kwargs), mirror)
+    return binary(name, doc, _arithmetic(core or name, name, **kwargs), mirror)
 
 
 add = _like_core("add", "Return x1 + x2.", commutes=True)
@@ -155,12 +114,12 @@ minimum = _like_core("minimum", "Return the lesser of each pair, or its NaN.", c
 hypot = _like_core("hypot", "Return the length of (x1, x2).", fractions=True, commutes=True)
 
 floor_divide = binary("floor_divide", "Return x1 // x2.", _floor_divide)
-fmod = binary("fmod", "Return the remainder of x1 / x2 that has the sign of x1.", _fmod)
-fmax = binary("fmax", "Return the greater of each pair, passing over a NaN.", _fmax)
-fmin = binary("fmin", "Return the lesser of each pair, passing over a NaN.", _fmin)
-arctan2 = binary("arctan2", "Return the angle of the point (x2, x1).", _in_floats(_arctan2))
-copysign = binary("copysign", "Return x1 with the sign of x2.", _copysign)
-logaddexp = binary("logaddexp", "Return log(exp(x1) + exp(x2)).", _in_floats(_logaddexp))
+fmod = binary("fmod", "Return the remainder of x1 / x2, with the sign of x1.", _promoting(F._fmod))
+fmax = binary("fmax", "Return the greater of each pair, passing over a NaN.", _promoting(F._fmax))
+fmin = binary("fmin", "Return the lesser of each pair, passing over a NaN.", _promoting(F._fmin))
+arctan2 = binary("arctan2", "Return the angle of the point (x2, x1).", _in_floats(F._arctan2))
+copysign = binary("copysign", "Return x1 with the sign of x2.", _promoting(F._copysign))
+logaddexp = binary("logaddexp", "Return log(exp(x1) + exp(x2)).", _in_floats(F._logaddexp))
 ldexp = binary("ldexp", "Return x1 * 2 ** x2.", _in_floats(_ldexp))
 float_power = binary(
     "float_power", "Return x1 ** x2 in double precision.", _float_power, exact=True
@@ -173,8 +132,7 @@ def divmod(x1: Any, x2: Any) -> Any:
 
 
 def _integral(name: str, result: str, commutes: bool = True) -> Any:
-    compute = _on_integers(getattr(np, name))
-    return binary(name, f"Return {result}.", compute, name if commutes else None)
+    return binary(name, f"Return {result}.", _on_integers(name), name if commutes else None)
 
 
 bitwise_and = _integral("bitwise_and", "x1 & x2")
@@ -186,27 +144,17 @@ gcd = _integral("gcd", "the greatest common divisor")
 lcm = _integral("lcm", "the least common multiple")
 
 
-@primitive(infer=from_ranked(broadcast), dtype=fixed_dtype(np.bool_), differentiable=False)
-def _compared(lhs: Array, rhs: Array, *, test: str) -> Any:
-    """Apply one of NumPy's tests. On the tape, its operands have a gradient of 0."""
-    return getattr(np, test)(lhs, rhs)
-
-
 def _test(name: str, claim: str, mirror: str | None = None) -> Any:
-    ufunc = getattr(np, name)
+    def beside(other: Any, this: Any) -> Any:
+        """Return an operand as an array that compares with the other as it does."""
+        if type(other) not in PYTHON_NUMBERS:
+            return other
+        if type(other) is not complex and kind_of(this._type) != "c":
+            return from_values(for_comparison(other, this._type), this._context)
+        return from_values(np.array(other, np.result_type(this._type, other)), this._context)
 
     def compute(x1: Any, x2: Any) -> Any:
-        this, other = (x1, x2) if type(x1) is ndarray else (x2, x1)
-        is_taped = modes.recording and on_tape(
-            *[x for x in (x1, x2) if getattr(x, "_type", None) in FLOATS]
-        )
-        # NumPy would cut a number to the array's range, which matters only beyond that of float16.
-        if type(other) in (int, float) and (is_taped or (other and not 1e-7 < abs(other) < 65504)):
-            other = for_comparison(other, this._type)
-        if is_taped and type(other) is not ndarray:
-            other = from_values(other, this._context)
-        operands = (this, other) if this is x1 else (other, this)
-        return F._compared(*operands, test=name) if is_taped else unrecorded(ufunc, *operands)
+        return stepwise(name, beside(x1, x2), beside(x2, x1))
 
     return binary(name, f"Say where {claim}.", compute, mirror or name, exact=True)
 

@@ -8,17 +8,14 @@ from typing import Any
 import numpy as np
 
 from mxfront._dtypes import FLOATS
-from mxfront.numpy._array import NUMBERS, asarray, cast, ndarray
+from mxfront.numpy._array import NUMBERS, asarray
 from mxfront.numpy._binary import maximum, minimum
 from mxfront.numpy._function import F, Operand, Tensor, function
 from mxfront.numpy._methods import namespace
-from mxfront.numpy._moving import on_tape
 from mxfront.numpy._plain import plain
-from mxfront.numpy._promotion import as_number, floating, promoted
-from mxfront.numpy._ufuncs import check_options, unary, unrecorded
-from mxfront.ops.composites import primitive
-from mxfront.ops.inference import broadcast, from_ranked, same_dtype_except, same_shape
-from mxfront.ops.registry import Array
+from mxfront.numpy._promotion import as_number, floating, in_dtype, promoted
+from mxfront.numpy._ufuncs import check_options, on_complex, stepwise, unary
+from mxfront.ops.registry import Function
 
 __all__ = [
     "abs", "absolute", "arccos", "arccosh", "arcsin", "arcsinh", "arctan", "arctanh", "around",
@@ -38,7 +35,7 @@ def _like_core(name: str, result: str, core: str | None = None, fractions: bool 
         if x._type in FLOATS:
             return operator(x)
         if x.dtype.kind == "c":
-            return plain(getattr(np, name), x)
+            return on_complex(name, x)
         return operator(floating(x) if fractions else x)
 
     return unary(name, f"Return {result}.", compute)
@@ -83,26 +80,18 @@ rad2deg = degrees = _like_core("degrees", "radians as degrees")
 deg2rad = radians = _like_core("radians", "degrees as radians")
 
 
-def _test(name: str, claim: str) -> Any:
-    return unary(name, f"Say where x {claim}.", partial(unrecorded, getattr(np, name)), mask=True)
+def _test(name: str, claim: str, compute: Function | None = None) -> Any:
+    return unary(name, f"Say where x {claim}.", compute or partial(stepwise, name), mask=True)
 
 
 isnan = _test("isnan", "is NaN")
 isinf = _test("isinf", "is infinite")
-isposinf = _test("isposinf", "is infinite and positive")
-isneginf = _test("isneginf", "is infinite and negative")
+isposinf = _test("isposinf", "is infinite and positive", lambda x: x == math.inf)
+isneginf = _test("isneginf", "is infinite and negative", lambda x: x == -math.inf)
 isfinite = _test("isfinite", "is neither infinite nor NaN")
 signbit = _test("signbit", "has a minus sign")
 logical_not = _test("logical_not", "is 0")
-invert = bitwise_not = unary("bitwise_not", "Return ~x.", partial(unrecorded, np.invert))
-
-
-@primitive(infer=same_shape, differentiable=False)
-def _around(data: Array, *, decimals: int = 0) -> Any:
-    """Round to some decimals, and halves to even."""
-    if data.dtype == np.bool_:
-        return data
-    return np.round(data.astype(np.float32) if data.dtype == np.float16 else data, decimals)
+invert = bitwise_not = unary("bitwise_not", "Return ~x.", partial(stepwise, "invert"))
 
 
 rint = unary("rint", "Round to the nearest integer, and halves to even.", F._around)
@@ -154,16 +143,6 @@ def clip(a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
     return _clipped(a, -math.inf if low is None else low, math.inf if high is None else high, out)
 
 
-@primitive(infer=from_ranked(broadcast), dtype=same_dtype_except(0), broadcasts=True)
-def _select(condition: Array, x: Array, y: Array) -> Array:
-    """Take x where `condition` is not 0, and y elsewhere, broadcasting all three."""
-    return np.where(condition, x, y)
-
-
-_select.gradient("x")(lambda F, grad, condition: F._select(condition, grad, F.zeros_like(grad)))
-_select.gradient("y")(lambda F, grad, condition: F._select(condition, F.zeros_like(grad), grad))
-
-
 @function("_npi_where")
 def _where(condition: Tensor, x: Operand, y: Operand) -> Any:
     return F._select(condition, *promoted(x, y))
@@ -206,11 +185,17 @@ def _finite(
     x: Tensor, copy: bool, nan: Operand, posinf: Operand = None, neginf: Operand = None,
     out: Any = None,
 ) -> Any:  # fmt: skip
-    replaced = cast(unrecorded(np.nan_to_num, x, True, nan, posinf, neginf), x._type)
-    for fill, test in ((nan, isnan), (posinf, isposinf), (neginf, isneginf)):
-        if type(fill) is ndarray and on_tape(fill):
-            replaced = F._select(test(x), cast(fill, x._type), replaced)
-    return F._select(isfinite(x), x, replaced)
+    if x.dtype.kind == "c":
+        return plain(np.nan_to_num, x, True, nan, posinf, neginf)
+    if x._type not in FLOATS:
+        return F._copy(x)
+    limits, result = np.finfo(x._type), x
+    highest = limits.max if posinf is None else posinf
+    lowest = limits.min if neginf is None else neginf
+    _, *fills = in_dtype((x, nan, highest, lowest), x._type)
+    for test, fill in zip((isnan, isposinf, isneginf), fills, strict=True):
+        result = F._select(test(x), fill, result)
+    return result
 
 
 def nan_to_num(

@@ -4,10 +4,10 @@
     def flip(m: Tensor, axis: Any = None, out: Any = None) -> Any:
         return F.flip(m, axis=...)
 
-A body always runs on arrays, so it may read their shapes and dtypes. It computes with `F`, with
-Python's operators and with other functions of `mx.np`; the tape records those, which gives every
-derivative. Called with a symbol, the function makes a node of the named operator instead, and the
-machine runs the body when it comes to that node.
+A body computes only with the operators in `F`, with Python's signs and subscripts, and with other
+functions of `mx.np`. It may read its inputs' shapes and dtypes, but not their elements. On arrays,
+those operators run at once, and the tape records them. Called with a symbol, the function makes a
+node under MXNet's name instead. That is lowered by running the body on placeholders.
 
 | Annotation | What the body gets | In a node |
 |---|---|---|
@@ -33,19 +33,18 @@ from mxfront._accel import array, dispatch
 from mxfront._modes import modes
 from mxfront.base import MXNetError
 from mxfront.context import Context
+from mxfront.ir.control import no_kernel
 from mxfront.ndarray import NDArray
 from mxfront.ndarray._nested import holds_gradient
 from mxfront.numpy._array import NUMBERS, asarray, ndarray, refaced
-from mxfront.numpy._contracted import completed_factors
+from mxfront.numpy._inference import dtypes_of, shapes_of
 from mxfront.numpy._literals import as_operand
 from mxfront.numpy._plain import targets_of
 from mxfront.numpy._symbol import _Symbol
-from mxfront.numpy._trials import tried
 from mxfront.ops.composites import COMPOSITE
-from mxfront.ops.inference import NOTHING, Claims, DTypes, Shapes, is_complete
+from mxfront.ops.inference import Claims, DTypes, Shapes, is_complete
 from mxfront.ops.joining import MAX_PARTS, numbered_outputs
 from mxfront.ops.namespaces import Operators
-from mxfront.ops.operation import Operation
 from mxfront.ops.registry import COMPOSITES, Function, Operator, Traits
 from mxfront.symbol import Symbol
 from mxfront.symbol._calls import compose
@@ -58,15 +57,23 @@ Body = TypeVar("Body", bound=Function)
 _WORDS = {"inf": math.inf, "-inf": -math.inf, "nan": math.nan, "true": True, "false": False}
 
 
+class ShapeError(MXNetError, ValueError):
+    """Arguments that do not fit. NumPy raises ValueError, and MXNet often its own class."""
+
+
 def _on_arrays(op: Operator, name: str) -> Function:
     def function(*args: Any, **kwargs: Any) -> Any:
-        result = dispatch.call(op, args, kwargs)
+        try:
+            result = (modes.lowering or dispatch).call(op, args, kwargs)
+        except MXNetError as error:
+            raise ShapeError(*error.args) if type(error) is MXNetError else error from None
         return list(map(refaced, result)) if isinstance(result, list) else refaced(result)
 
     return function
 
 
-F = Operators(_on_arrays)  # The core's operators and the primitives, giving arrays of `mx.np`.
+# The operators and the primitives, giving arrays of `mx.np`. Inputs come by position.
+F = Operators(_on_arrays)
 
 
 def into(out: Any, compute: Function, *args: Any) -> Any:
@@ -95,30 +102,28 @@ def stored(result: Any, out: Any) -> Any:
     return target
 
 
-class ShapeError(MXNetError, ValueError):
-    """Arguments that do not fit. NumPy raises ValueError, and MXNet often its own class."""
-
-
 def function(
     *names: str,
     outputs: int | Callable[..., int] = 1,
     keeps_dtype: bool = False,
     data_dependent: bool = False,
     random: bool = False,
+    completes: Callable[..., Shapes] | None = None,
 ) -> Callable[[Body], Body]:
     """Declare a function, and the operator that stands for it in a graph.
 
     The first of `names` is the one to save; by default it is "_npi_" and the function's. `outputs`
     is their number, or gives it from the attributes by keyword. `keeps_dtype` promises that all
     outputs have the first input's; `data_dependent` says that values decide an output's shape.
+    `completes` gives what the inputs' shapes imply for each other, with the attributes by keyword.
     """
 
     def declare(body: Body) -> Body:
         schema = _Schema(body, outputs, random)
         own = names or (f"_npi_{body.__name__}",)
-        op = schema.operator(own[0], keeps_dtype, data_dependent, random)
+        op = schema.operator(own[0], keeps_dtype, data_dependent, random, completes)
         COMPOSITES.update(dict.fromkeys(own, op))
-        COMPOSITE[op] = schema.bound
+        COMPOSITE[op] = lambda operation: schema.bound(operation.attrs, operation.num_outputs)
 
         @wraps(body)
         def public(*args: Any, **kwargs: Any) -> Any:
@@ -221,9 +226,9 @@ class _Schema:
         )
         return _Symbol(symbol._heads) if self._outputs == 1 else list(_Symbol(symbol._heads))
 
-    def bound(self, operation: Operation) -> Function:
+    def bound(self, text: dict[str, str], num_outputs: int) -> Function:
         """Return a node's work, as a function of its inputs."""
-        attrs = self._parsed(operation.attrs)
+        attrs = self._parsed(text)
         count = attrs.pop("num_args", None)
         attrs = {k: v for k, v in attrs.items() if v is not None or k not in self._listed}
         names = [name for name in self._inputs if name not in attrs]
@@ -241,10 +246,9 @@ class _Schema:
             finally:
                 modes.symbolic = was_symbolic
             results = list(result) if isinstance(result, list | tuple) else [result]
-            if len(results) != operation.num_outputs or rest:
-                raise operation.failure(
-                    f"cannot give {operation.num_outputs} outputs of these inputs"
-                )
+            if len(results) != num_outputs or rest:
+                name = self._body.__name__.lstrip("_")
+                raise ShapeError(f"{name}: cannot give {num_outputs} outputs of these inputs")
             return list(map(asarray, results)) if len(results) > 1 else asarray(results[0])
 
         return call
@@ -258,9 +262,14 @@ class _Schema:
         return attrs
 
     def operator(
-        self, name: str, keeps_dtype: bool, data_dependent: bool, random: bool
+        self,
+        name: str,
+        keeps_dtype: bool,
+        data_dependent: bool,
+        random: bool,
+        completes: Callable[..., Shapes] | None,
     ) -> Operator:
-        """Return the operator. It learns shapes and dtypes by running the body on ones."""
+        """Return the operator of the function's nodes."""
 
         def outputs(**text: str) -> list[str]:
             attrs = self._defaults | self._parsed(text)
@@ -270,26 +279,20 @@ class _Schema:
             return ["output"] if count == 1 else numbered_outputs(count)
 
         def shapes(inputs: Shapes, outputs: Shapes, *, symbolic: bool, **text: str) -> Claims:
-            if not all(map(is_complete, inputs)):
-                inputs = completed_factors(name, inputs, self._parsed(text))
-            if not all(map(is_complete, inputs)):
-                return inputs, ()
-            trials = ([(shape, dtype) for shape in inputs] for dtype in (np.float32, np.int64))
-            return inputs, [shape for shape, _ in tried(op, text, trials)]
+            if completes and len(inputs) == len(self._inputs) and not all(map(is_complete, inputs)):
+                inputs = completes(*inputs, **self._parsed(text))
+            return shapes_of(self.bound(text, len(outputs)), inputs, data_dependent)
 
         def dtypes(inputs: DTypes, outputs: DTypes, *, symbolic: bool, **text: str) -> Claims:
             if keeps_dtype and inputs:
                 return (), [inputs[0]] * len(outputs)
-            if None in inputs:
-                return NOTHING
-            trials = ([((1,) * rank, dtype) for dtype in inputs] for rank in (2, 1, 3, 4, 5))
-            return (), [dtype for _, dtype in tried(op, text, trials)]
+            return dtypes_of(self.bound(text, len(outputs)), inputs)
 
         def kernel(*inputs: Any, **text: str) -> Any:
-            raise ValueError("only the machine can run it, as part of a graph")
+            no_kernel()
 
-        traits = Traits(name=name, outputs=outputs, dtype=dtypes, random=random, axisless=True)
-        op = Operator(kernel, traits if data_dependent else traits | Traits(infer=shapes))
+        traits = Traits(name=name, outputs=outputs, infer=shapes, dtype=dtypes, axisless=True)
+        op = Operator(kernel, traits | Traits(random=random, data_dependent=data_dependent))
         op.least_inputs = 0
         return op
 

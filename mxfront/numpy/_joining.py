@@ -11,6 +11,7 @@ from mxfront.numpy._function import F, ShapeError, Tensor, Tensors, function
 from mxfront.numpy._moving import S, checked, integers, normal_axis, saved_as, viewed
 from mxfront.numpy._promotion import promoted
 from mxfront.ops.joining import MAX_PARTS
+from mxfront.ops.numpy.shapes import hollow
 from mxfront.ops.registry import Function
 
 __all__ = [
@@ -42,7 +43,7 @@ def _joined(arrays: list[Any], axis: int, widen: Function | None = None) -> Any:
     """Join arrays along an axis, once each has the shape that a NumPy function gives it."""
     parts = _alike(arrays)
     if widen:
-        parts = [viewed(each, widen(each._view).shape) for each in parts]
+        parts = [viewed(each, widen(hollow(each.shape)).shape) for each in parts]
     axis = normal_axis(axis, parts[0].ndim)
     if len({(x.ndim, x.shape[:axis], x.shape[axis + 1 :]) for x in parts}) > 1:
         shapes = ", ".join(dict.fromkeys(str(each.shape) for each in parts))
@@ -118,7 +119,7 @@ def _cut(
         parts = F._split_v2(ary, axis=axis, **attrs)
         return parts if isinstance(parts, list) else [parts]
     before = ((None, None, None),) * axis
-    return [F._index(ary, key=(*before, (*ends, None))) for ends in pairwise((*indices, size))]
+    return [F._pick(ary, key=(*before, (*ends, None))) for ends in pairwise((*indices, size))]
 
 
 def _count(indices: Any, sections: int, **_: Any) -> int:

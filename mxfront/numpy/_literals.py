@@ -5,20 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._accel import array
 from mxfront.ndarray._nested import assembled
-from mxfront.numpy._array import asarray, from_values, refaced
+from mxfront.numpy._array import ARRAYS, PYTHON_NUMBERS, asarray, from_values, refaced
 from mxfront.numpy._promotion import AS_NUMPY
 
 _DOUBLES = (np.float64, np.complex128)
-_WITHOUT_WIDTH = frozenset((bool, int, float, complex))
 
 
 def _is_double(value: Any) -> bool:
     """Say whether a value is an array of double precision, or a list that holds one."""
     if type(value) is list or type(value) is tuple:
-        return not _WITHOUT_WIDTH.issuperset(map(type, value)) and any(map(_is_double, value))
-    if isinstance(value, array.Array):
+        return not PYTHON_NUMBERS.issuperset(map(type, value)) and any(map(_is_double, value))
+    if isinstance(value, ARRAYS):
         return value._type in _DOUBLES
     return isinstance(value, np.ndarray) and value.dtype.type in _DOUBLES
 
@@ -26,14 +24,14 @@ def _is_double(value: Any) -> bool:
 def unrounded(value: Any) -> Any:
     """Like `asarray`, but Python's floats become float64."""
     result = asarray(value)
-    if isinstance(value, array.Array) or result._type is not np.float32:
+    if isinstance(value, ARRAYS) or result._type is not np.float32:
         return result
     return assembled(value, lambda: from_values(np.array(value), result._context))
 
 
 def as_operand(value: Any, arguments: Mapping[str, Any]) -> Any:
     """Return one of a call's arguments as an array, given all of them by name."""
-    if isinstance(value, array.Array):
+    if isinstance(value, ARRAYS):
         return refaced(value)
     if isinstance(value, np.ndarray):
         return asarray(value)

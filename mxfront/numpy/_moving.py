@@ -58,7 +58,9 @@ def on_tape(*arrays: Any) -> bool:
 
 
 def viewed(a: Any, shape: tuple[int, ...]) -> Any:
-    """Return the elements in another shape: a view, if the strides allow one."""
+    """Return the elements in a shape without -1: a view, if the strides allow one."""
+    if modes.lowering:
+        return a if a.shape == shape else F._to_shape(a, shape=shape)
     result = (array.share if a._contiguous else part_or_copy)(a, a._view.reshape(shape))
     if on_tape(a):
         dispatch.record(_RESHAPE, [a, StandIn(result.shape, a._type)], [result])

@@ -1,5 +1,6 @@
 """Letting NumPy compute on our arrays, without losing a gradient or a write unnoticed."""
 
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
@@ -44,8 +45,8 @@ def plain(compute: Function, *args: Any, **kwargs: Any) -> Any:
             return type(value)(*items) if hasattr(value, "_fields") else type(value)(items)
         is_numpys = isinstance(value, np.ndarray | np.generic)
         is_inexact = value.dtype.kind in "fc" if is_numpys else type(value) is float
-        if is_inexact and modes.recording and any(map(is_recorded, seen)):
-            raise _no_gradient(name)
+        if is_inexact:
+            refuse_recorded(name, seen)
         if not is_numpys or value.dtype.kind not in "biufc":
             return value
         if isinstance(value, np.ndarray) and type(value) not in (np.ndarray, Result):
@@ -65,6 +66,12 @@ def plain(compute: Function, *args: Any, **kwargs: Any) -> Any:
     if modes.recording and holds_gradient(seen) and any(x._type in FLOATS for x in targets):
         raise _no_gradient(name)
     return wrapped(array.write(targets, partial(QUIET.copy().run, compute, *given, **named)))
+
+
+def refuse_recorded(name: str, operands: Iterable[Any]) -> None:
+    """Raise if a function that has no gradient would have to be recorded."""
+    if modes.recording and any(map(is_recorded, operands)):
+        raise _no_gradient(name)
 
 
 def _no_gradient(name: str) -> MXNetError:

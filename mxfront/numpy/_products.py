@@ -11,11 +11,11 @@ from mxfront.numpy._array import ndarray
 from mxfront.numpy._function import F, Operand, ShapeError, Tensor, function, into
 from mxfront.numpy._joining import stack
 from mxfront.numpy._moving import viewed
-from mxfront.numpy._plain import plain
 from mxfront.numpy._promotion import promoted
 from mxfront.numpy._reductions import axes_of, sum
 from mxfront.numpy._shaping import moveaxis, ravel, transpose
-from mxfront.numpy._ufuncs import check_options
+from mxfront.numpy._ufuncs import check_options, on_complex
+from mxfront.ops.inference import Shape, Shapes
 
 __all__ = ["cross", "dot", "inner", "kron", "matmul", "outer", "tensordot", "trace", "vdot"]
 
@@ -38,12 +38,29 @@ def _product(a: Any, b: Any) -> Any:
     return (F.batch_dot if b.ndim > 2 and a.shape[:-2] == b.shape[:-2] else F._matmul)(a, b)
 
 
+def _sharing_sizes(
+    a: Shape | None, b: Shape | None, a_axes_summed: Any = -1, b_axes_summed: Any = None
+) -> Shapes:
+    """Return two factors' shapes with the summed sizes shared, so a weight can leave its open."""
+    if not (a and b):
+        return a, b
+    left, right = list(a), list(b)
+    b_axes_summed = -min(len(b), 2) if b_axes_summed is None else b_axes_summed
+    try:
+        for i, j in zip(np.ravel(a_axes_summed), np.ravel(b_axes_summed), strict=True):
+            known = right[j] if left[i] is None else left[i]
+            left[i], right[j] = known, known if right[j] is None else right[j]
+    except (IndexError, TypeError):
+        raise ValueError(f"the axes to sum do not fit {a} and {b}") from None
+    return tuple(left), tuple(right)
+
+
 def _multiplied(a: Tensor, b: Tensor, out: Any = None) -> Any:
     _checked("matmul", a, b, -min(b.ndim, 2))
     return _product(*_alike(a, b))
 
 
-_matmul = function("_npi_matmul")(_multiplied)
+_matmul = function("_npi_matmul", completes=_sharing_sizes)(_multiplied)
 
 
 def matmul(a: Any, b: Any, out: Any = None, **kwargs: Any) -> Any:
@@ -54,7 +71,7 @@ def matmul(a: Any, b: Any, out: Any = None, **kwargs: Any) -> Any:
     return _matmul(a, b, out)
 
 
-@function("_np_dot")
+@function("_np_dot", completes=_sharing_sizes)
 def dot(a: Operand, b: Operand, out: Any = None) -> Any:
     """Sum the products over the last axis of a and the last but one of b, or its only one."""
     a, b = _alike(a, b)
@@ -70,7 +87,7 @@ def _matrix(a: Any, rows: list[int], columns: list[int]) -> Any:
     return viewed(a if order == sorted(order) else transpose(a, order), tuple(sizes))
 
 
-@function("_npi_tensordot")
+@function("_npi_tensordot", completes=_sharing_sizes)
 def _over_axes(a: Tensor, b: Tensor, a_axes_summed: Any, b_axes_summed: Any) -> Any:
     left, right = list(axes_of(a, a_axes_summed)), list(axes_of(b, b_axes_summed))
     if [a.shape[i] for i in left] != [b.shape[i] for i in right]:
@@ -81,7 +98,10 @@ def _over_axes(a: Tensor, b: Tensor, a_axes_summed: Any, b_axes_summed: Any) -> 
     return viewed(product, (*(a.shape[i] for i in rows), *(b.shape[i] for i in columns)))
 
 
-@function("_npi_tensordot_int_axes")
+@function(
+    "_npi_tensordot_int_axes",
+    completes=lambda a, b, axes=2: _sharing_sizes(a, b, range(-axes, 0), range(axes)),
+)
 def _over_count(a: Tensor, b: Tensor, axes: int) -> Any:
     if not 0 <= axes <= min(a.ndim, b.ndim):
         raise ShapeError(f"cannot sum over {axes} axes of {a.shape} and {b.shape}")
@@ -118,7 +138,7 @@ def outer(a: Any, b: Any, out: Any = None) -> Any:
 @function()
 def vdot(a: Tensor, b: Tensor) -> Any:
     """Sum the products of two arrays' elements, conjugating those of a."""
-    return dot(ravel(plain(np.conj, a) if a.dtype.kind == "c" else a), ravel(b))
+    return dot(ravel(on_complex("conjugate", a) if a.dtype.kind == "c" else a), ravel(b))
 
 
 @function()

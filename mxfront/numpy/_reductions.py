@@ -4,7 +4,6 @@ import builtins
 import math
 import operator
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,10 +13,12 @@ from mxfront.numpy._array import cast, dtype_of
 from mxfront.numpy._binary import add, maximum, multiply, subtract
 from mxfront.numpy._elementwise import absolute, isnan, sqrt, square, where
 from mxfront.numpy._function import F, Operand, ShapeError, Tensor, function
-from mxfront.numpy._plain import plain
+from mxfront.numpy._moving import viewed
+from mxfront.numpy._plain import refuse_recorded
 from mxfront.numpy._promotion import inexact, kind_of
-from mxfront.numpy._ufuncs import named, unrecorded
+from mxfront.numpy._ufuncs import named
 from mxfront.ops.inference import normal_axes
+from mxfront.ops.numpy import reductions  # noqa: F401 - It declares operators.
 
 __all__ = [
     "all", "alltrue", "amax", "amin", "any", "argmax", "argmin", "count_nonzero", "max", "mean",
@@ -44,10 +45,11 @@ def _count(a: Any, axis: Any) -> int:
 def _reduced(name: str, a: Any, axis: Any, keepdims: Any) -> Any:
     """Apply one of the core's reductions, to which no axes would mean all."""
     axes = () if not a.ndim and axis in (0, -1) else axes_of(a, axis)
-    if a._type not in FLOATS and a.dtype.kind == "c":
-        return plain(getattr(np, name), a, axes, keepdims=bool(keepdims))
     if not axes:
         return F._copy(a)
+    if a._type not in FLOATS and a.dtype.kind == "c":
+        refuse_recorded(name, [a])
+        return F._complex_reduction(a, function=name, axis=axes, keepdims=bool(keepdims))
     return getattr(F, name)(a, axis=axes, keepdims=bool(keepdims))
 
 
@@ -180,21 +182,25 @@ def ptp(a: Any, axis: Any = None, out: Any = None, keepdims: bool = False) -> An
     return subtract(max(a, axis, keepdims), min(a, axis, keepdims), out)
 
 
-def _counted(compute: Callable[..., Any], a: Any, axis: Any, keepdims: bool) -> Any:
-    axis = tuple(axis) if isinstance(axis, list) else axis
-    return unrecorded(partial(compute, axis=axis, keepdims=bool(keepdims)), a)
+def _counted(name: str, a: Any, axis: Any, keepdims: bool) -> Any:
+    if axis is not None:
+        if name.startswith("arg"):
+            axis = operator.index(axis)
+        if not (axis := () if not a.ndim and axis in (0, -1) else axes_of(a, axis)):
+            a, axis, keepdims = viewed(a, (*a.shape, 1)), a.ndim, False
+    return F._count(a, function=name, axis=axis, keepdims=bool(keepdims))
 
 
 @function("_np_any")
 def any(a: Tensor, axis: Any = None, keepdims: bool = False, out: Any = None) -> Any:
     """Say whether any element is not 0."""
-    return _counted(np.ndarray.any, a, axis, keepdims)
+    return _counted("any", a, axis, keepdims)
 
 
 @function("_np_all")
 def all(a: Tensor, axis: Any = None, keepdims: bool = False, out: Any = None) -> Any:
     """Say whether no element is 0."""
-    return _counted(np.ndarray.all, a, axis, keepdims)
+    return _counted("all", a, axis, keepdims)
 
 
 alltrue = all
@@ -203,19 +209,19 @@ alltrue = all
 @function()
 def count_nonzero(a: Tensor, axis: Any = None, *, keepdims: bool = False) -> Any:
     """Count the elements that are not 0."""
-    return _counted(np.count_nonzero, a, axis, keepdims)
+    return _counted("count_nonzero", a, axis, keepdims)
 
 
 @function()
 def argmax(a: Tensor, axis: int | None = None, out: Any = None, *, keepdims: bool = False) -> Any:
     """Return the position of the first greatest element, as int64."""
-    return _counted(np.ndarray.argmax, a, axis, keepdims)
+    return _counted("argmax", a, axis, keepdims)
 
 
 @function()
 def argmin(a: Tensor, axis: int | None = None, out: Any = None, *, keepdims: bool = False) -> Any:
     """Return the position of the first least element, as int64."""
-    return _counted(np.ndarray.argmin, a, axis, keepdims)
+    return _counted("argmin", a, axis, keepdims)
 
 
 def _without_nans(a: Any, neutral: bool) -> Any:

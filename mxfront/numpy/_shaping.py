@@ -6,7 +6,8 @@ import numpy as np
 
 from mxfront._dtypes import BY_DESCRIPTOR
 from mxfront.numpy._function import F, ShapeError, Tensor, Tensors, function
-from mxfront.numpy._moving import S, checked, moved, saved_as, values_of, viewed
+from mxfront.numpy._moving import S, checked, saved_as, values_of, viewed
+from mxfront.ops.numpy.shapes import hollow
 from mxfront.ops.registry import Function
 
 __all__ = [
@@ -40,18 +41,18 @@ def copy(a: Tensor, out: Any = None) -> Any:
 @saved_as(lambda a, dtype: S.Cast(a, dtype=dtype) if dtype in BY_DESCRIPTOR.values() else None)
 @function("_npi_astype")
 def _astype(a: Tensor, dtype: Any) -> Any:
-    return a.astype(dtype)
+    return F._convert(a, dtype=dtype)
 
 
 @function("_np_reshape", "_npi_reshape", keeps_dtype=True)
 def reshape(a: Tensor, newshape: Any, order: str = "C", out: Any = None) -> Any:
     """Return a copy with another shape, in which one size may be -1."""
-    shape = checked(a._view.reshape, values_of(newshape)).shape
+    shape = checked(hollow(a.shape).reshape, values_of(newshape)).shape
     if order == "F":
         return transpose(viewed(transpose(a), shape[::-1]))
     if order not in ("C", "A"):
         raise ShapeError(f"reshape: expected the order 'C', 'F' or 'A', got {order!r}")
-    return F._copy(viewed(a, shape))
+    return F._to_shape(a, shape=shape)
 
 
 def ravel(x: Any, order: str = "C") -> Any:
@@ -61,7 +62,7 @@ def ravel(x: Any, order: str = "C") -> Any:
 
 def _reshaped(a: Any, change: Function, *args: Any) -> Any:
     """Return a copy with the shape that a NumPy function gives."""
-    return F._copy(viewed(a, checked(change, a._view, *args).shape))
+    return F._to_shape(a, shape=checked(change, hollow(a.shape), *args).shape)
 
 
 def _axes(axis: Any) -> Any:
@@ -147,10 +148,7 @@ def broadcast_to(array: Tensor, shape: Any) -> Any:
     for axis in range(-min(len(sizes), array.ndim), 0):
         if sizes[axis] == _KEEP:
             sizes[axis] = array.shape[axis]
-    target = checked(np.broadcast_to, array._view, sizes).shape
-    if 0 in target or not target:  # The core's operator reads 0 as a code.
-        return moved(lambda values: np.broadcast_to(values, target), array)
-    return F.broadcast_to(array, shape=target)
+    return F._stretch(array, shape=tuple(sizes))
 
 
 @function("_npi_broadcast_arrays", outputs=lambda num_args, **_: num_args)

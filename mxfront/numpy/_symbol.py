@@ -10,11 +10,10 @@ from mxfront.numpy._methods import Methods, _operator, _sizes, hide_operators, n
 from mxfront.symbol import Symbol, _traced
 
 
-class _Symbol(Methods, Symbol):  # type: ignore[misc]
-    """A symbol with NumPy's API: its operators broadcast, and its comparisons give bools."""
+class Deferred(Methods):
+    """What stands for an array that is yet to be computed, and so has no accelerator's methods."""
 
     __slots__ = ()
-    __module__ = "mxfront.symbol.numpy"
     __array_ufunc__ = None  # So that NumPy's numbers leave `number * symbol` to us.
 
     __add__, __radd__ = _operator("add"), _operator("add", True)
@@ -25,6 +24,30 @@ class _Symbol(Methods, Symbol):  # type: ignore[misc]
     __gt__, __ge__ = _operator("greater"), _operator("greater_equal")
     __lt__, __le__ = _operator("less"), _operator("less_equal")
     __hash__ = None
+
+    @property
+    def T(self) -> Any:
+        """The symbol with its axes reversed."""
+        return self.transpose()
+
+    def reshape(self, *sizes: Any, order: str = "C") -> Any:  # type: ignore[override]
+        """Give the elements another shape, as a tuple or as separate sizes."""
+        return namespace().reshape(self, _sizes(sizes), order)
+
+    def astype(self, dtype: DTypeLike, copy: bool = True) -> Any:
+        """Convert to another dtype."""
+        return namespace()._astype(self, dtype_of(dtype))
+
+    def copy(self) -> Any:
+        """Copy the values."""
+        return namespace().copy(self)
+
+
+class _Symbol(Deferred, Symbol):  # type: ignore[misc]
+    """A symbol with NumPy's API: its operators broadcast, and its comparisons give bools."""
+
+    __slots__ = ()
+    __module__ = "mxfront.symbol.numpy"
 
     def __iter__(self) -> Iterator["_Symbol"]:
         _traced.refuse_rows(self._heads)
@@ -52,23 +75,6 @@ class _Symbol(Methods, Symbol):  # type: ignore[misc]
     def num_outputs(self) -> int:
         """The number of outputs."""
         return len(self._heads)
-
-    @property
-    def T(self) -> Any:
-        """The symbol with its axes reversed."""
-        return self.transpose()
-
-    def reshape(self, *sizes: Any, order: str = "C") -> Any:  # type: ignore[override]
-        """Give the elements another shape, as a tuple or as separate sizes."""
-        return namespace().reshape(self, _sizes(sizes), order)
-
-    def astype(self, dtype: DTypeLike, copy: bool = True) -> Any:
-        """Convert to another dtype."""
-        return namespace()._astype(self, dtype_of(dtype))
-
-    def copy(self) -> Any:
-        """Copy the values."""
-        return namespace().copy(self)
 
     def expand_dims(self, axis: int, inplace: bool = False, **kwargs: Any) -> Any:
         """Insert an axis of size 1."""

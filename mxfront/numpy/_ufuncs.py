@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._accel import array
-from mxfront._modes import QUIET, modes
-from mxfront.numpy._array import FACE, NUMBERS, ndarray
-from mxfront.numpy._function import ShapeError, Tensor, function, into
+from mxfront._modes import modes
+from mxfront.numpy._array import NUMBERS, asarray, ndarray
+from mxfront.numpy._function import F, Tensor, function, into
 from mxfront.numpy._literals import as_operand, unrounded
-from mxfront.numpy._plain import plain
+from mxfront.numpy._plain import plain, refuse_recorded
 from mxfront.numpy._promotion import as_number
 from mxfront.ops.registry import Function
 from mxfront.symbol import Symbol
@@ -34,13 +33,20 @@ def check_options(name: str, options: dict[str, Any]) -> None:
 
 
 def unrecorded(compute: Function, *operands: Any) -> Any:
-    """Apply one of NumPy's functions that gives fresh bools or integers."""
-    context = next(x._context for x in operands if isinstance(x, ndarray))
-    try:
-        values = QUIET.copy().run(compute, *[getattr(x, "_view", x) for x in operands])
-    except ValueError as error:
-        raise ShapeError(str(error)) from None
-    return array.wrap(np.asarray(values, order="C"), FACE, context)
+    """TO GO: it reads elements."""
+    values = compute(*[getattr(x, "_view", x) for x in operands])
+    return asarray(np.asarray(values), operands[0]._context)
+
+
+def stepwise(name: str, *operands: Any) -> Any:
+    """Apply one of NumPy's functions whose gradient is zero, such as a test."""
+    return F._step_ufunc(*operands, function=name)
+
+
+def on_complex(name: str, *operands: Any) -> Any:
+    """Apply one of NumPy's functions to complex numbers, which have no gradient."""
+    refuse_recorded(name, operands)
+    return F._complex_ufunc(*operands, function=name)
 
 
 def borrowed(theirs: Function) -> Function:

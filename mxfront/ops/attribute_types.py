@@ -99,6 +99,7 @@ Bounds: TypeAlias = tuple[int | None, ...]
 # An integer stays one, so that it reaches an int64 array exactly.
 Number: TypeAlias = Annotated[float, _parse_number, "a number"]
 DType: TypeAlias = Annotated[_dtypes.DType, _dtypes.as_dtype, "a dtype such as 'float32'"]
+AnyDType: TypeAlias = Annotated[_dtypes.DType, _dtypes.as_any_dtype, "one of NumPy's dtypes"]
 Device: TypeAlias = Annotated[Context | None, _parse_device, "a context such as cpu(0)"]
 Nested: TypeAlias = Annotated[Any, _parse_literal, "nested tuples of numbers and strings"]
 # Once parsed, an integer is a tuple of one, and "VALID" the empty tuple.

@@ -1,19 +1,18 @@
 """The operators of `mx.np`, which stand outside the table.
 
-A *composite* is a node of a graph whose work a Python function does, by calling other operators on
-arrays. So it needs no kernel and no gradient of its own. A *primitive* is an ordinary operator that
-only composites and gradient rules call; no file can name one.
+A *composite* is a node that stands for the operators which a Python function calls. So it needs no
+kernel and no rules of its own, and `ir.lowering` finds those operators once its inputs' types are
+known. A *primitive* is an ordinary operator that MXNet lacks, and that no namespace offers.
 """
 
 from collections.abc import Callable
 from typing import Any, Unpack
 
 from mxfront.ops.operation import Operation
-from mxfront.ops.registry import Column, Function, Operator, Traits
+from mxfront.ops.registry import PRIMITIVES, Column, Function, Operator, Traits
 
 # Given an operation: the function from its input arrays to its output, or to a list of several.
 COMPOSITE: Column[Callable[[Operation], Callable[..., Any]]] = Column()
-PRIMITIVES: dict[str, Operator] = {}
 
 
 def primitive(**traits: Unpack[Traits]) -> Callable[[Function], Operator]:

@@ -6,9 +6,8 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any, NamedTuple, TypeAlias
 
-from mxfront.ops.composites import PRIMITIVES
 from mxfront.ops.documentation import docstring_of, signature_of
-from mxfront.ops.registry import OPERATORS, Function, Operator, all_operators, lookup
+from mxfront.ops.registry import OPERATORS, PRIMITIVES, Function, Operator, all_operators, lookup
 from mxfront.ops.unsupported import refusal, refusing
 
 # Given an operator and the name by which it is called, returns the function.

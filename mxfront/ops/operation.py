@@ -51,6 +51,7 @@ class Operation:
         self.is_random: bool = self._trait("random", False)
         self.reads_mode = "training" in op.supplied
         self.expected: tuple[Sequence[Shape | None], Sequence[DType | None]] | None = None
+        self.face: array.Face | None = None  # That of its results, if it has no input to go by.
         self.node_state: dict[str, Any] | None = None
         self.plans: dict[Any, Any] = {}  # The `dispatch` accelerator's cache.
 
@@ -89,11 +90,15 @@ class Operation:
         return self._input_names or ()
 
     def expecting(
-        self, shapes: Sequence[Shape | None], dtypes: Sequence[DType | None]
+        self,
+        shapes: Sequence[Shape | None],
+        dtypes: Sequence[DType | None],
+        face: array.Face | None = None,
     ) -> "Operation":
         """Return a copy that knows its outputs: a graph can tell more than the attributes do."""
         informed = copy.copy(self)
         informed.expected, informed.plans = (shapes, dtypes), {}
+        informed.face = face or self.face
         return informed
 
     def with_state(self) -> "Operation":

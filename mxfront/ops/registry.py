@@ -33,7 +33,8 @@ SUPPLIED = ("training", "result_shape", "result_dtype", "result_types", "node_st
 OPERATORS: dict[str, "Operator"] = {}  # Those declared so far, by name and by alias.
 DEFERRED: list[str] = []  # Modules that declare more.
 COMPOSITES: dict[str, "Operator"] = {}  # See `ops.composites`. Only `find` looks here.
-COMPOSITES_IN: list[str] = []  # The modules that declare them, handed down from above.
+PRIMITIVES: dict[str, "Operator"] = {}  # Likewise.
+COMPOSITES_IN: list[str] = []  # The modules that declare both, handed down from above.
 
 
 class Attribute(NamedTuple):
@@ -198,17 +199,18 @@ def all_operators() -> dict[str, Operator]:
 
 def find(name: str) -> Operator:
     """Like `lookup`, but raise MXNetError for an unknown name."""
-    operator = OPERATORS.get(name) or _composite(name) or lookup(name)
+    first, second = (_other, lookup) if name.startswith("_np") else (lookup, _other)
+    operator = OPERATORS.get(name) or PRIMITIVES.get(name) or first(name) or second(name)
     if operator is None:
         unknown = MXNetError(f"unknown operator {name!r:.100}{suggestion(name, OPERATORS)}")
         raise refusal(name) or unknown
     return operator
 
 
-def _composite(name: str) -> Operator | None:
-    for module in COMPOSITES_IN if name.startswith("_np") and name not in COMPOSITES else ():
+def _other(name: str) -> Operator | None:
+    for module in () if name in COMPOSITES else COMPOSITES_IN:
         import_module(module)
-    return COMPOSITES.get(name)
+    return COMPOSITES.get(name) or PRIMITIVES.get(name)
 
 
 def suggestion(name: str, known: Mapping[str, Any]) -> str:

@@ -4,6 +4,7 @@ import numpy
 
 import mxfront as mx
 from mxfront import np
+from tests.numpy.lowering import check_lowering
 
 _SHAPES = {"a": (2, 3), "b": (2, 3), "v": (3,), "w": (3,), "m": (3, 3), "t": (2, 3, 3), "s": ()}
 _RANDOM = numpy.random.RandomState(0)
@@ -38,6 +39,7 @@ def check_values(formula):
     arrays = ours(values)
     symbols = {name: mx.sym.var(name).as_np_ndarray() for name in values}
     graph = mx.sym.load_json(evaluate(formula, mx.sym.np, symbols).tojson())
+    check_lowering(graph, arrays)
     loaded = mx.nd.CachedOp(graph)(*(arrays[name] for name in graph.list_inputs()))
     for result in (evaluate(formula, np, arrays), loaded):
         assert (result.shape, result.dtype.kind) == (expected.shape, expected.dtype.kind)

@@ -1,0 +1,37 @@
+"""What the body of a function of `mx.np` gets for an array while it is being lowered."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from mxfront._accel import array
+from mxfront.ir import lowering
+from mxfront.numpy._array import FACE, asarray, cast
+from mxfront.numpy._function import F
+from mxfront.numpy._symbol import Deferred
+from mxfront.ops import keys
+
+_INDEX_ARRAYS = (lowering.Placeholder, array.Array, np.ndarray, list)
+
+
+class Placeholder(Deferred, lowering.Placeholder):  # type: ignore[misc]
+    """An array of `mx.np` without elements. Its subscripts are copies."""
+
+    _face = FACE
+
+    def __getitem__(self, key: Any) -> Any:
+        items, indices = [], []
+        for item in key if isinstance(key, tuple) else [key]:
+            if isinstance(item, _INDEX_ARRAYS):
+                index, item = asarray(item, self._context), "array"
+                indices.append(index if index._type is np.bool_ else cast(index, np.int64))
+            items.append(item)
+        has_mask = any(index._type is np.bool_ for index in indices)
+        return (F._index if has_mask else F._pick)(self, *indices, key=keys.encode(items))
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self.__getitem__, range(len(self)))
+
+
+lowering.PLACEHOLDERS[FACE] = Placeholder

@@ -1,0 +1,123 @@
+"""NumPy's functions that work element by element, and that MXNet's operators do not cover."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, TypeAlias
+
+import numpy as np
+
+from mxfront._dtypes import ALL_BY_DESCRIPTOR
+from mxfront.ops.attribute_types import AnyDType
+from mxfront.ops.composites import primitive
+from mxfront.ops.elementwise import converted
+from mxfront.ops.inference import (
+    NOTHING,
+    Claims,
+    DTypes,
+    broadcast,
+    dtype_attribute,
+    from_ranked,
+    same_dtype_except,
+    same_shape,
+)
+from mxfront.ops.registry import Array, Function
+
+
+def _parse_ufunc(name: str) -> np.ufunc:
+    ufunc = vars(np)[name]
+    if not isinstance(ufunc, np.ufunc) or ufunc.signature or ufunc.nout != 1:
+        raise ValueError
+    return ufunc
+
+
+Ufunc: TypeAlias = Annotated[np.ufunc, _parse_ufunc, "the name of an elementwise function of NumPy"]
+
+
+def _ufunc_dtype(inputs: DTypes, outputs: DTypes, *, function: np.ufunc) -> Claims:
+    if len(inputs) != function.nin:
+        raise ValueError(f"expected {function.nin} inputs, got {len(inputs)}")
+    if None in inputs:
+        return NOTHING
+    return (), [ALL_BY_DESCRIPTOR[function.resolve_dtypes((*map(np.dtype, inputs), None))[-1]]]
+
+
+def _apply_ufunc(*operands: Array, function: Ufunc) -> Any:
+    """Apply one of NumPy's functions, with NumPy's dtypes."""
+    return function(*operands)
+
+
+# A step function, such as a comparison, has a gradient of zero. Complex numbers have none.
+_step_ufunc, _complex_ufunc = (
+    primitive(name=name, infer=from_ranked(broadcast), dtype=_ufunc_dtype, differentiable=varies)(
+        _apply_ufunc
+    )
+    for name, varies in (("_step_ufunc", False), ("_complex_ufunc", True))
+)
+
+
+@primitive(infer=same_shape, dtype=dtype_attribute)
+def _convert(data: Array, *, dtype: AnyDType) -> Array:
+    """Like `Cast`, to any of NumPy's dtypes."""
+    return converted(data, dtype)
+
+
+_convert.gradient(lambda F, grad, data_like: F._cast_like(grad, data_like))
+
+
+@primitive(infer=same_shape, differentiable=False)
+def _around(data: Array, *, decimals: int = 0) -> Any:
+    """Round to some decimals, and halves to even."""
+    if data.dtype == np.bool_:
+        return data
+    return np.round(data.astype(np.float32) if data.dtype == np.float16 else data, decimals)
+
+
+@primitive(infer=from_ranked(broadcast), dtype=same_dtype_except(0), broadcasts=True)
+def _select(condition: Array, x: Array, y: Array) -> Array:
+    """Take x where `condition` is not 0, and y elsewhere, broadcasting all three."""
+    return np.where(condition, x, y)
+
+
+_select.gradient("x")(lambda F, grad, condition: F._select(condition, grad, F.zeros_like(grad)))
+_select.gradient("y")(lambda F, grad, condition: F._select(condition, F.zeros_like(grad), grad))
+
+
+def pair(name: str, function: Function, *gradients: Function) -> None:
+    """Declare a function of two arrays of one dtype, with the rule for each that has one."""
+
+    def kernel(lhs: Array, rhs: Array) -> Any:
+        return function(lhs, rhs)
+
+    declare = primitive(
+        name=name, infer=from_ranked(broadcast), broadcasts=True, differentiable=bool(gradients)
+    )
+    operator = declare(kernel)
+    for side, rule in zip(operator.inputs, gradients, strict=False):
+        operator.gradient(side)(rule)
+
+
+_OF_EXTREMES: Sequence[Function] = (
+    lambda F, grad, out, lhs: grad * (out == lhs),
+    lambda F, grad, out, lhs: grad * (out != lhs),
+)
+
+pair(
+    "_arctan2",
+    np.arctan2,
+    lambda F, grad, lhs, rhs: grad * rhs / (lhs * lhs + rhs * rhs),
+    lambda F, grad, lhs, rhs: -grad * lhs / (lhs * lhs + rhs * rhs),
+)
+pair("_copysign", np.copysign, lambda F, grad, out, lhs: grad * (F.sign(lhs) * F.sign(out)))
+pair(
+    "_logaddexp",
+    np.logaddexp,
+    lambda F, grad, lhs, rhs: grad * F.sigmoid(lhs - rhs),
+    lambda F, grad, lhs, rhs: grad * F.sigmoid(rhs - lhs),
+)
+pair(
+    "_fmod",
+    np.fmod,
+    lambda F, grad: F._if_float(grad),
+    lambda F, grad, out, lhs, rhs: F._if_float(grad) * F.round((out - lhs) / (rhs + (rhs == 0))),
+)
+pair("_fmax", np.fmax, *_OF_EXTREMES)
+pair("_fmin", np.fmin, *_OF_EXTREMES)
