@@ -6,16 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._accel import array as core
 from mxfront._modes import QUIET, modes
 from mxfront.ndarray._nested import assembled, holds_gradient
 from mxfront.numpy import _array
-from mxfront.numpy._array import cast, dtype_of, from_values
-from mxfront.numpy._function import Operand, Tensor, Tensors, function
+from mxfront.numpy._array import ARRAYS, cast, dtype_of, from_values
+from mxfront.numpy._function import F, Operand, Tensor, Tensors, function
 from mxfront.numpy._moving import checked, values_of, viewed
 from mxfront.numpy._ranges import counted, spaced
 from mxfront.numpy._shaping import broadcast_to, copy
-from mxfront.ops.registry import Function
+from mxfront.ops.numpy import creation
+from mxfront.ops.numpy.shapes import hollow
+from mxfront.ops.registry import Function, Operator
 from mxfront.symbol import Symbol
 
 __all__ = [
@@ -52,18 +53,21 @@ def _check_order(order: str) -> None:
         raise NotImplementedError(f"arrays are always in the order C, not {order}")
 
 
-def _made(make: Function, *args: Any, dtype: Any, ctx: Any, **kwargs: Any) -> Any:
-    """Return what a NumPy function makes, in float32 by default."""
-    dtype = dtype_of(dtype)
-    values = QUIET.copy().run(checked, make, *map(values_of, args), dtype=dtype, **kwargs)
-    return from_values(values, ctx)
+def _made(op: Operator, dtype: Any, ctx: Any, **attrs: Any) -> Any:
+    """Return what a primitive without inputs makes, in float32 by default."""
+    attrs = {key: values_of(value) for key, value in attrs.items()}
+    if modes.lowering:
+        return getattr(F, op.name)(dtype=dtype_of(dtype), **attrs)
+    # Bounds and shapes often differ from call to call, so a plan for each would not pay.
+    return from_values(QUIET.copy().run(checked, op.kernel, dtype=dtype_of(dtype), **attrs), ctx)
 
 
 def array(object: Any, dtype: Any = None, ctx: Any = None, *, ndmin: int = 0) -> Any:
     """Return a new array of some values. By default it is float32, or like a given array."""
-    if isinstance(object, core.Array) and not modes.symbolic:
+    if isinstance(object, ARRAYS) and not modes.symbolic:
         source = _array.asarray(object)
-        made = cast(source, dtype_of(dtype, source.dtype)).copyto(ctx or source.ctx)
+        made = cast(source, dtype_of(dtype, source.dtype))
+        made = F._copy(made) if modes.lowering else made.copyto(ctx or source.ctx)
         return viewed(made, (1,) * (ndmin - made.ndim) + made.shape) if ndmin else made
     return assembled(object, lambda: _values(object, dtype, ctx, ndmin=ndmin or None))
 
@@ -89,9 +93,10 @@ def asarray(a: Any, dtype: Any = None, ctx: Any = None) -> Any:
     """Like `array`, but an array of ours is copied only to convert it, and keeps its gradient."""
     if isinstance(a, Symbol):
         return a if dtype is None else a.astype(dtype)
-    if not isinstance(a, core.Array):
+    if not isinstance(a, ARRAYS):
         return array(a, dtype, ctx)
-    return cast(_array.asarray(a), dtype_of(dtype, a._type)).as_in_ctx(ctx or a._context)
+    result = cast(_array.asarray(a), dtype_of(dtype, a._type))
+    return result if modes.lowering else result.as_in_ctx(ctx or a._context)
 
 
 asanyarray = ascontiguousarray = asarray
@@ -101,14 +106,14 @@ asanyarray = ascontiguousarray = asarray
 def zeros(shape: Any, dtype: Any = None, order: str = "C", ctx: Any = None) -> Any:
     """Return an array of zeros; float32 by default."""
     _check_order(order)
-    return _made(np.zeros, shape, dtype=dtype, ctx=ctx)
+    return _made(creation._blank, dtype, ctx, shape=shape)
 
 
 @function()
 def ones(shape: Any, dtype: Any = np.float32, order: str = "C", ctx: Any = None) -> Any:
     """Return an array of ones."""
     _check_order(order)
-    return _made(np.ones, shape, dtype=dtype, ctx=ctx)
+    return _made(creation._filled, dtype, ctx, shape=shape, value=1)
 
 
 def empty(shape: Any, dtype: Any = np.float32, order: str = "C", ctx: Any = None) -> Any:
@@ -119,7 +124,7 @@ def empty(shape: Any, dtype: Any = np.float32, order: str = "C", ctx: Any = None
 
 @function("_npi_full")
 def _full(shape: Any, value: Any, dtype: Any, ctx: Any = None) -> Any:
-    return _made(np.full, shape, np.asarray(value), dtype=dtype, ctx=ctx)
+    return _made(creation._filled, dtype, ctx, shape=shape, value=value)
 
 
 def full(
@@ -128,7 +133,7 @@ def full(
 ) -> Any:  # fmt: skip
     """Return an array that is filled with a number, or with copies of an array."""
     _check_order(order)
-    if isinstance(fill_value, core.Array | Symbol) or (
+    if isinstance(fill_value, (*ARRAYS, Symbol)) or (
         modes.recording and holds_gradient(fill_value)
     ):
         result = broadcast_to(asarray(fill_value, dtype, ctx), shape)
@@ -178,11 +183,7 @@ def empty_like(
 
 @function("_npi_arange")
 def _arange(start: Any, stop: Any, step: Any = 1, dtype: Any = None, ctx: Any = None) -> Any:
-    def make(*bounds: Any, dtype: Any) -> Any:  # Steps in a narrow dtype would add up errors.
-        exact = dtype if issubclass(dtype, np.integer) else np.float64
-        return np.arange(*bounds, dtype=exact).astype(dtype, copy=False)
-
-    return _made(make, start, stop, step, dtype=dtype, ctx=ctx)
+    return _made(creation._stepped, dtype, ctx, start=start, stop=stop, step=step)
 
 
 def arange(start: Any, stop: Any = None, step: Any = 1, dtype: Any = None, ctx: Any = None) -> Any:
@@ -198,7 +199,8 @@ def arange(start: Any, stop: Any = None, step: Any = 1, dtype: Any = None, ctx: 
 def _linspace(
     start: Any, stop: Any, num: int, endpoint: bool, dtype: Any, ctx: Any = None, axis: Any = None
 ) -> Any:
-    return _made(np.linspace, start, stop, num, endpoint, dtype=dtype, ctx=ctx, axis=axis or 0)
+    bounds = {"start": start, "stop": stop, "num": num, "endpoint": endpoint}
+    return _made(creation._spaced, dtype, ctx, axis=axis or 0, **bounds)
 
 
 def linspace(
@@ -217,8 +219,8 @@ def _logspace(
     start: Any, stop: Any, num: int = 50, endpoint: bool = True, base: Any = 10.0,
     dtype: Any = None, axis: int | None = None, ctx: Any = None,
 ) -> Any:  # fmt: skip
-    bounds = start, stop, num, endpoint, base
-    return _made(np.logspace, *bounds, dtype=dtype, ctx=ctx, axis=axis or 0)
+    bounds = {"start": start, "stop": stop, "num": num, "endpoint": endpoint}
+    return _made(creation._spaced, dtype, ctx, base=base, axis=axis or 0, **bounds)
 
 
 def logspace(
@@ -235,12 +237,12 @@ def logspace(
 @function()
 def eye(N: int, M: int | None = None, k: int = 0, dtype: Any = np.float32, ctx: Any = None) -> Any:
     """Return a matrix with ones on the diagonal that is `k` above the main one."""
-    return _made(np.eye, N, M, k, dtype=dtype, ctx=ctx)
+    return _made(creation._banded, dtype, ctx, N=N, M=M, k=k)
 
 
 @function("_npi_identity")
 def _identity(shape: Any, dtype: Any = None, ctx: Any = None) -> Any:
-    return _made(np.eye, *shape, dtype=dtype, ctx=ctx)
+    return eye(*shape, dtype=dtype, ctx=ctx)
 
 
 def identity(n: int, dtype: Any = None, ctx: Any = None) -> Any:
@@ -251,31 +253,31 @@ def identity(n: int, dtype: Any = None, ctx: Any = None) -> Any:
 @function()
 def tri(N: int, M: int | None = None, k: int = 0, dtype: Any = None, ctx: Any = None) -> Any:
     """Return a matrix with ones on and below the diagonal that is `k` above the main one."""
-    return _made(np.tri, N, M, k, dtype=dtype, ctx=ctx)
+    return _made(creation._banded, dtype, ctx, N=N, M=M, k=k, lower=True)
 
 
 @function()
 def indices(dimensions: Any, dtype: Any = np.int32, ctx: Any = None) -> Any:
     """Return, for each axis of a grid, every point's position along it."""
-    return _made(np.indices, dimensions, dtype=dtype_of(dtype, np.int32), ctx=ctx)
+    return _made(creation._grid, dtype_of(dtype, np.int32), ctx, shape=dimensions)
 
 
-def _window(make: Function) -> Function:
+def _window(name: str) -> Function:
     def window(M: int, dtype: Any = np.float32, ctx: Any = None) -> Any:
-        return _made(lambda dtype: make(M).astype(dtype), dtype=dtype, ctx=ctx)
+        return _made(creation._window, dtype, ctx, function=name, M=M)
 
-    window.__name__ = window.__qualname__ = make.__name__
-    window.__doc__ = f"Return the {make.__name__.title()} window of `M` points."
+    window.__name__ = window.__qualname__ = name
+    window.__doc__ = f"Return the {name.title()} window of `M` points."
     return function()(window)
 
 
-bartlett, blackman = _window(np.bartlett), _window(np.blackman)
-hamming, hanning = _window(np.hamming), _window(np.hanning)
+bartlett, blackman, hamming, hanning = map(_window, ("bartlett", "blackman", "hamming", "hanning"))
 
 
 @function("_npi_meshgrid", outputs=lambda num_args, **_: num_args)
 def _meshgrid(xi: Tensors, sparse: bool, indexing: str) -> Any:
-    thin = checked(np.meshgrid, *map(values_of, xi), sparse=True, indexing=indexing, copy=False)
+    vectors = [hollow((x.size,)) for x in xi]
+    thin = checked(np.meshgrid, *vectors, sparse=True, indexing=indexing, copy=False)
     lines = [viewed(x, line.shape) for x, line in zip(xi, thin, strict=True)]
     shape = np.broadcast_shapes(*(line.shape for line in lines))
     return [line.copy() if sparse else broadcast_to(line, shape) for line in lines]

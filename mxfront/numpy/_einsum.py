@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mxfront._modes import modes
 from mxfront.numpy._array import cast
 from mxfront.numpy._function import F, ShapeError, Tensors, function, into
 from mxfront.numpy._moving import viewed
@@ -159,7 +160,9 @@ def _einsum(operands: Tensors, subscripts: str, optimize: Any = 0) -> Any:
         factors.append(result)
     (result,) = factors
     array = _arranged(_summed(result, output), output, sizes)
-    return F._copy(array) if array._storage is operands[0]._storage else cast(array, dtype)
+    first = operands[0]
+    is_view = array is first if modes.lowering else array._storage is first._storage
+    return F._copy(array) if is_view else cast(array, dtype)
 
 
 def _spelled(labels: Sequence[Any]) -> str:

@@ -6,22 +6,14 @@ from typing import Any
 import numpy as np
 
 from mxfront._modes import modes
-from mxfront.numpy._array import asarray, from_values, ndarray
-from mxfront.numpy._function import F, Operand, Tensor, Tensors, function
+from mxfront.numpy._array import NUMBERS, from_values, ndarray
+from mxfront.numpy._creation import arange
+from mxfront.numpy._function import F, Operand, ShapeError, Tensor, Tensors, function
 from mxfront.numpy._literals import unrounded
-from mxfront.numpy._moving import (
-    OutOfRange,
-    S,
-    checked,
-    integers,
-    moved,
-    normal_axis,
-    on_tape,
-    saved_as,
-    values_of,
-)
+from mxfront.numpy._moving import S, checked, integers, lined_up, saved_as, viewed, whole
 from mxfront.numpy._shaping import ravel, squeeze
 from mxfront.ops import keys
+from mxfront.ops.numpy import moves, searching  # noqa: F401 - They declare operators.
 from mxfront.ops.registry import Function
 from mxfront.symbol import Symbol
 
@@ -40,10 +32,8 @@ __all__ = [
 ]
 
 
-def _found(find: Function, a: Any, *args: Any, **kwargs: Any) -> Any:
-    """Return the positions that a NumPy function finds."""
-    positions = checked(find, a._view, *map(values_of, args), **kwargs)
-    return from_values(np.asarray(positions, np.int64), a._context)
+def _with_axes(a: Any) -> Any:
+    return a if a.ndim else viewed(a, (1,))
 
 
 def _looked_up(arrays: Tensors, key: Any) -> Any:
@@ -100,20 +90,17 @@ def take(
 
     An index beyond the axis is an error, unless `mode` is "wrap" or "clip".
     """
-    if not (on_tape(a) and a.size and mode in ("raise", "wrap", "clip")):
-        return moved(lambda values: np.take(values, integers(indices), axis, mode=mode), a)  # type: ignore[call-overload]
-    source = ravel(a) if axis is None else a
-    axis, positions = normal_axis(axis or 0, source.ndim), integers(indices)
-    size = source.shape[axis]
-    if mode == "raise" and np.any((positions < -size) | (positions >= size)):
-        raise OutOfRange(f"take: expected indices within an axis of size {size}")
-    return F.take(source, asarray(positions), axis=axis, mode="clip" if mode == "clip" else "wrap")
+    a, axis = lined_up(_with_axes(a), axis)
+    # NumPy wraps an index in single steps, which for a large one never ends.
+    pick = F.take if mode == "wrap" and a.shape[axis] else F._take
+    return pick(a, indices, axis=axis, mode=mode)
 
 
 @function(keeps_dtype=True)
 def take_along_axis(arr: Tensor, indices: Tensor, axis: int | None = -1) -> Any:
     """Pick along an axis, with indices of their own for each position on the other axes."""
-    return moved(lambda values: np.take_along_axis(values, integers(indices), axis), arr)
+    arr, axis = lined_up(arr, axis)
+    return F._take_along_axis(arr, whole(indices), axis=axis)
 
 
 def _check_no_fields(order: Any) -> None:
@@ -135,7 +122,8 @@ def _core_sorting(name: str, **attrs: Any) -> Function:
 def argsort(a: Tensor, axis: int | None = -1, kind: Any = None, order: Any = None) -> Any:
     """Return the positions that put an axis in rising order. Every `kind` is stable."""
     _check_no_fields(order)
-    return _found(np.argsort, a, axis, kind="stable")
+    a, axis = lined_up(_with_axes(a), axis)
+    return F.argsort(a, axis=axis, dtype=np.int64)
 
 
 @saved_as(_core_sorting("sort"))
@@ -145,9 +133,8 @@ def sort(a: Tensor, axis: int | None = -1, kind: Any = None, order: Any = None) 
     _check_no_fields(order)
     if not a.ndim and axis is not None:
         return F._copy(a)
-    if on_tape(a):
-        return take_along_axis(a, argsort(a, axis), axis)
-    return from_values(checked(np.sort, a._view, axis), a._context)
+    a, axis = lined_up(a, axis)
+    return F._sorted(a, axis=axis)
 
 
 @function("_npi_searchsorted")
@@ -156,13 +143,16 @@ def _searchsorted(
     a_list: Any = None, v_list: Any = None,
 ) -> Any:  # fmt: skip
     a, v = unrounded(a_list) if a is None else a, unrounded(v_list) if v is None else v
-    return _found(np.searchsorted, a, v, side, sorter)
+    v = from_values(np.array(v), a._context) if isinstance(v, NUMBERS) else v
+    if sorter is not None and sorter.dtype.kind not in "iu":
+        raise TypeError(f"searchsorted: expected integers for sorter, got {sorter.dtype}")
+    return F._search(a, v, *[sorter] * (sorter is not None), side=side)
 
 
 def searchsorted(a: Any, v: Any, side: str = "left", sorter: Any = None) -> Any:
     """Return where in a sorted vector each of `v` belongs: on which `side` of its equals."""
     if type(a) is type(v) is ndarray and sorter is None and not modes.symbolic:
-        return _found(np.searchsorted, a, v, side, sorter)
+        return F._search(a, v, side=side)
     a_key = "a_list" if type(a) in (list, tuple) else "a"  # As inputs, lists might be rounded.
     v_key = "v_list" if type(v) in (list, tuple) else "v"
     return _searchsorted(side=side, sorter=sorter, **{a_key: a, v_key: v})
@@ -171,13 +161,13 @@ def searchsorted(a: Any, v: Any, side: str = "left", sorter: Any = None) -> Any:
 @function(data_dependent=True)
 def argwhere(a: Tensor) -> Any:
     """Return a row of coordinates for each element that is not zero."""
-    return _found(np.argwhere, a)
+    return F._find(a, function="argwhere")
 
 
 @function(data_dependent=True)
 def flatnonzero(a: Tensor) -> Any:
     """Return the positions, in the flattened array, of the elements that are not zero."""
-    return _found(np.flatnonzero, a)
+    return F._find(a, function="flatnonzero")
 
 
 def _by_axis(coordinates: Any) -> Any:
@@ -187,7 +177,7 @@ def _by_axis(coordinates: Any) -> Any:
 
 @function("_npi_nonzero", data_dependent=True)
 def _nonzero(a: Tensor) -> Any:
-    return _found(lambda values: np.nonzero(np.atleast_1d(values)), a)
+    return F._find(_with_axes(a), function="nonzero")
 
 
 def nonzero(a: Any) -> Any:
@@ -197,8 +187,7 @@ def nonzero(a: Any) -> Any:
 
 @function("_npi_unravel_index", keeps_dtype=True)
 def _unravel_index(indices: Tensor, shape: Any, order: str = "C") -> Any:
-    coordinates = checked(np.unravel_index, integers(indices), shape, order)
-    return from_values(np.array(coordinates, indices._type), indices._context)
+    return F._unravel(indices, shape=integers(shape).tolist(), order=order)
 
 
 def unravel_index(indices: Any, shape: Any, order: str = "C") -> Any:
@@ -210,7 +199,10 @@ def unravel_index(indices: Any, shape: Any, order: str = "C") -> Any:
 
 @function("_npi_diag_indices_from")
 def _diag_indices_from(arr: Tensor) -> Any:
-    return _found(np.diag_indices_from, arr)
+    if arr.ndim < 2 or len(set(arr.shape)) > 1:
+        raise ShapeError(f"diag_indices_from: expected two or more equal sizes, got {arr.shape}")
+    positions = arange(len(arr), dtype=np.int64, ctx=arr._context)
+    return F._stretch(positions, shape=(arr.ndim, len(arr)))
 
 
 def diag_indices_from(arr: Any) -> Any:
@@ -231,7 +223,9 @@ def unique(
 
     On request also where each is first found, which of them each element is, and their counts.
     """
-    _, first, *others = checked(np.unique, ar._view, True, return_inverse, return_counts, axis)
-    values = take(ar, first, axis)
-    extras = [from_values(each.ravel(), ar._context) for each in [first] * return_index + others]
+    ar, along = lined_up(ar, axis)
+    options = {"inverse": bool(return_inverse), "counts": bool(return_counts)}
+    found = F._distinct(ar, axis=None if axis is None else along, **options)
+    first, *others = found if isinstance(found, list) else [found]
+    values, extras = take(ar, first, along), [first] * return_index + others
     return (values, *extras) if extras else values

@@ -3,9 +3,8 @@
 from typing import Any
 
 from mxfront.numpy._array import asarray, cast
-from mxfront.numpy._function import Tensor, function
-from mxfront.numpy._moving import moved
-from mxfront.ops.registry import Array
+from mxfront.numpy._function import F, Tensor, function
+from mxfront.numpy._moving import OutOfRange
 
 
 @function(keeps_dtype=True)
@@ -13,13 +12,11 @@ def boolean_mask_assign_tensor(
     data: Tensor, mask: Tensor, value: Tensor, start_axis: int = 0, out: Any = None
 ) -> Any:
     """Return a copy with `value` where a mask, which begins at `start_axis`, is true."""
-
-    def assign(old: Array, new: Array) -> Array:
-        result = old.copy()
-        result[(*[slice(None)] * start_axis, mask._view != 0)] = new
-        return result
-
-    return moved(assign, data, cast(value, data._type))
+    if mask.shape != data.shape[start_axis:][: mask.ndim]:
+        raise OutOfRange(
+            f"a mask of shape {mask.shape} does not fit {data.shape} at axis {start_axis}"
+        )
+    return F._assign_masked(data, cast(value, data._type), mask, axis=start_axis)
 
 
 @function(keeps_dtype=True)

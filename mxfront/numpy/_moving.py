@@ -7,11 +7,12 @@ from typing import Any, cast
 import numpy as np
 
 from mxfront._accel import array, dispatch
+from mxfront._dtypes import FLOATS
 from mxfront._modes import modes
 from mxfront.base import MXNetError
 from mxfront.ndarray._array import part_or_copy
 from mxfront.ndarray._calls import is_recorded
-from mxfront.numpy._array import from_values
+from mxfront.numpy._array import cast as converted
 from mxfront.numpy._function import Body, F, ShapeError
 from mxfront.numpy._symbol import _Symbol
 from mxfront.ops.namespaces import Operators
@@ -67,24 +68,14 @@ def viewed(a: Any, shape: tuple[int, ...]) -> Any:
     return result
 
 
-def moved(move: Callable[..., Array], *arrays: Any) -> Any:
-    """Apply a NumPy function whose result holds only zeros and elements of arrays of one dtype.
+def lined_up(a: Any, axis: int | None) -> tuple[Any, int]:
+    """Return an array and an axis counted from the front. With no axis, it becomes a vector."""
+    return (viewed(a, (a.size,)), 0) if axis is None else (a, normal_axis(axis, a.ndim))
 
-    To be recorded, it is applied to the elements' numbers instead, and the result is looked up.
-    """
-    context = arrays[0]._context
-    if not on_tape(*arrays):
-        views = [each._view for each in arrays]
-        result = np.asarray(checked(move, *views))
-        shared = any(np.may_share_memory(result, view) for view in views)
-        return from_values(result.copy() if shared else result, context)
-    ends = np.cumsum([1, *(each.size for each in arrays)])
-    numbers = [np.arange(*ends[i : i + 2]).reshape(x.shape) for i, x in enumerate(arrays)]
-    sources = np.asarray(checked(move, *numbers))
-    zero = from_values(np.zeros(1, arrays[0]._type), context)
-    elements = F.Concat(zero, *(viewed(each, (each.size,)) for each in arrays), dim=0)
-    found = F._index(elements, from_values(sources.ravel(), context), key=("array",))
-    return viewed(found, sources.shape)
+
+def whole(indices: Any) -> Any:
+    """Like `integers`, for an input."""
+    return converted(indices, np.int64) if indices._type in FLOATS else indices
 
 
 def values_of(value: Any) -> Any:

@@ -1,14 +1,29 @@
 """Repeating, reversing, padding, inserting and deleting elements; diagonals and triangles."""
 
-from typing import Any
+import math
+from typing import Any, get_args
 
 import numpy as np
 
-from mxfront.ndarray import NDArray
-from mxfront.numpy._array import cast, from_values
-from mxfront.numpy._function import F, Operand, Tensor, function
-from mxfront.numpy._moving import S, checked, integers, moved, normal_axis, on_tape, saved_as
-from mxfront.numpy._plain import plain
+from mxfront._dtypes import FLOATS
+from mxfront.numpy._array import ARRAYS, NUMBERS, cast, from_values
+from mxfront.numpy._function import F, Operand, ShapeError, Tensor, function
+from mxfront.numpy._moving import (
+    OutOfRange,
+    S,
+    checked,
+    integers,
+    lined_up,
+    normal_axis,
+    saved_as,
+    values_of,
+    viewed,
+    whole,
+)
+from mxfront.numpy._plain import plain, refuse_recorded
+from mxfront.ops.inference import with_size
+from mxfront.ops.numpy.moves import CopyingMode
+from mxfront.ops.numpy.shapes import hollow
 from mxfront.ops.registry import Function
 from mxfront.ops.slicing import along
 from mxfront.symbol import Symbol
@@ -32,11 +47,11 @@ __all__ = [
     "triu",
 ]
 
-_COPYING_MODES = ("edge", "reflect", "symmetric", "wrap")
+_COPYING_MODES = get_args(CopyingMode)
 
 
 def _are_positive(counts: Any) -> bool:
-    """Say whether counts are such as the core's operators take."""
+    """Say whether counts are such as MXNet's operators take."""
     items = counts if isinstance(counts, tuple | list) else [counts]
     return bool(items) and all(isinstance(count, int) and count > 0 for count in items)
 
@@ -45,9 +60,7 @@ def _are_positive(counts: Any) -> bool:
 @function(keeps_dtype=True)
 def tile(A: Tensor, reps: Any) -> Any:
     """Repeat the whole array, along each of its last axes as often as `reps` says."""
-    if _are_positive(reps):
-        return F.tile(A, reps=reps)
-    return moved(lambda values: np.tile(values, integers(reps).tolist()), A)
+    return F.tile(A, reps=reps if _are_positive(reps) else integers(reps).tolist())
 
 
 def _core_repeat(a: Any, repeats: Any, axis: int | None = None) -> Any:
@@ -59,25 +72,28 @@ def _core_repeat(a: Any, repeats: Any, axis: int | None = None) -> Any:
 @function(keeps_dtype=True, data_dependent=True)
 def repeat(a: Tensor, repeats: Operand, axis: int | None = None) -> Any:
     """Repeat each element along an axis, or by default of the flattened array."""
-    if _are_positive(repeats) and a.ndim and a.size:
-        return F.repeat(a, repeats=repeats, axis=axis and normal_axis(axis, a.ndim))
-    return moved(lambda values: np.repeat(values, integers(repeats), axis), a)
+    a, axis = lined_up(a if a.ndim else viewed(a, (1,)), axis)
+    if isinstance(repeats, NUMBERS):
+        return F.repeat(a, repeats=int(repeats), axis=axis)
+    return F._repeat_each(a, whole(repeats), axis=axis)
 
 
 @function(keeps_dtype=True)
 def resize(a: Tensor, new_shape: Any) -> Any:
     """Fill a new shape with the elements in order, starting again as often as needed."""
-    return moved(lambda values: np.resize(values, new_shape), a)
+    shape = checked(hollow, values_of(new_shape)).shape
+    size, elements = math.prod(shape), viewed(a, (a.size,))
+    if not a.size:
+        return viewed(F.Pad(elements, mode="constant", pad_width=(0, size)), shape)
+    return viewed(F.tile(elements, reps=-(-size // a.size))[:size], shape)
 
 
 @function("_np_roll", "_npi_roll", keeps_dtype=True)
 def roll(a: Tensor, shift: Any, axis: Any = None) -> Any:
     """Shift elements round in a circle, along some axes or by default the flattened array."""
-    if on_tape(a) and a.size and isinstance(shift, int) and isinstance(axis, int):
-        axis = normal_axis(axis, a.ndim)
-        cut = -shift % a.shape[axis]
-        return F.Concat(a[along(axis, slice(cut, None))], a[along(axis, slice(cut))], dim=axis)
-    return moved(lambda values: np.roll(values, integers(shift), axis), a)
+    if axis is not None:
+        axis = [normal_axis(each, a.ndim) for each in (axis if np.iterable(axis) else [axis])]
+    return F._roll(a, shift=shift if type(shift) is int else integers(shift).tolist(), axis=axis)
 
 
 @function("_npi_flip", keeps_dtype=True)
@@ -104,7 +120,11 @@ def fliplr(m: Any) -> Any:
 
 @function("_npi_rot90", keeps_dtype=True)
 def _rot90(m: Tensor, k: int = 1, axes: Any = (0, 1)) -> Any:
-    return moved(lambda values: np.rot90(values, k, axes), m)
+    checked(np.rot90, hollow(m.shape), 0, axes)
+    first, second = axes
+    if not k % 2:
+        return flip(m, (first, second) if k % 4 else ())
+    return F.SwapAxis(flip(m, second if k % 4 == 1 else first), dim1=first, dim2=second)
 
 
 def rot90(m: Any, k: int = 1, axes: Any = (0, 1)) -> Any:
@@ -114,16 +134,30 @@ def rot90(m: Any, k: int = 1, axes: Any = (0, 1)) -> Any:
 
 def _like(value: Any, target: Any) -> Any:
     """Return an operand as an array of another's dtype."""
-    if isinstance(value, NDArray):
+    if isinstance(value, ARRAYS):
         return cast(value, target._type)
     return from_values(np.asarray(value).astype(target._type), target._context)
 
 
-def _framed(x: Any, pad_width: Any) -> Any:
-    """Pad with zeros, by an operator whose gradient is a plain slice."""
-    frame = from_values(checked(np.pad, x._view, pad_width), x._context)
-    before = np.broadcast_to(pad_width, (x.ndim, 2))[:, 0]
-    return F._frame_like(x, frame, offset=tuple(before.tolist()))
+def _sides(value: Any, rank: int) -> list[Any]:
+    """Return what an argument of `pad` gives for before and after each axis, in one list."""
+    if isinstance(value, NUMBERS):
+        return [value] * (2 * rank)
+    sides = np.empty((rank, 2), (given := np.asarray(values_of(value))).dtype)
+    checked(np.copyto, sides, given)
+    return sides.ravel().tolist()
+
+
+def _framed(x: Any, widths: list[int], fill: Any) -> Any:
+    """Pad with constants that may differ from side to side. The later axes get the corners."""
+    fills = F._stretch(fill, shape=(x.ndim, 2))
+    for axis in range(x.ndim):
+        before, after = (
+            F._stretch(fills[axis, side], shape=with_size(x.shape, axis, widths[2 * axis + side]))
+            for side in (0, 1)
+        )
+        x = F.Concat(before, x, after, dim=axis)
+    return x
 
 
 @function("_npi_pad", keeps_dtype=True)
@@ -133,19 +167,28 @@ def _pad(
 ) -> Any:  # fmt: skip
     if not x.ndim:
         return F._copy(x)
+    if isinstance(pad_width, dict):
+        by_axis = {normal_axis(axis, x.ndim): width for axis, width in pad_width.items()}
+        pad_width = [_sides(by_axis.get(axis, 0), 1) for axis in range(x.ndim)]
+    widths = _sides(pad_width, x.ndim)
+    if not all(isinstance(width, int | np.integer) for width in widths):
+        raise TypeError(f"pad: expected integers for pad_width, got {pad_width}")
     if mode == "constant" and not options:
-        fill = _like(constant_value, x)
-        if on_tape(x) and not (on_tape(fill) or fill._view.any()):
-            return _framed(x, pad_width)
-        return moved(lambda values, c: np.pad(values, pad_width, constant_values=c), x, fill)
-    rest = dict(options) | ({} if reflect_type == "even" else {"reflect_type": reflect_type})
-    if mode in _COPYING_MODES and not rest:
-        return moved(lambda values: np.pad(values, pad_width, mode), x)  # type: ignore[call-overload]
-    return checked(plain, np.pad, x, pad_width, mode, **rest)
+        if isinstance(constant_value, int | float):
+            return F.Pad(x, mode=mode, pad_width=widths, constant_value=constant_value)
+        return _framed(x, widths, _like(constant_value, x))
+    rest = {key: _sides(value, x.ndim) for key, value in options if value is not None}
+    if mode in _COPYING_MODES and not rest and reflect_type == "even":
+        return F._pad_copying(x, widths=widths, mode=mode)
+    refuse_recorded("pad", [x] if x._type in FLOATS else [])
+    odd = None if reflect_type == "even" else reflect_type
+    return F._pad_computing(x, widths=widths, mode=mode, reflect_type=odd, **rest)
 
 
-def pad(x: Any, pad_width: Any = None, mode: str = "constant", **kwargs: Any) -> Any:
+def pad(x: Any, pad_width: Any = None, mode: str | Function = "constant", **kwargs: Any) -> Any:
     """Widen each axis at both ends. Modes that compute values, like "mean", have no gradient."""
+    if callable(mode):
+        return checked(plain, np.pad, x, pad_width, mode, **kwargs)
     known = kwargs.keys() & {"constant_value", "reflect_type"}
     attrs: dict[str, Any] = {key: kwargs.pop(key) for key in known}
     if mode == "constant" and "constant_values" in kwargs:
@@ -159,16 +202,9 @@ def _places(obj: Any) -> dict[str, Any]:
     """Return MXNet's attributes, or its input, for the places at which to insert or delete."""
     if isinstance(obj, slice):
         return {"start": obj.start, "stop": obj.stop, "step": obj.step or 1}
-    if isinstance(obj, NDArray | Symbol):
+    if isinstance(obj, (*ARRAYS, Symbol)):
         return {"obj": obj}
     return {"int_ind": integers(obj).tolist()}
-
-
-def _key(obj: Any, int_ind: Any, *bounds: int | None) -> Any:
-    """Return what `_places` was given."""
-    if obj is not None:
-        return integers(obj)
-    return slice(*bounds) if int_ind is None else int_ind
 
 
 @function("_npi_delete", keeps_dtype=True, data_dependent=True)
@@ -176,11 +212,21 @@ def _delete(
     arr: Tensor, obj: Tensor = None, axis: int | None = None, int_ind: Any = None,
     start: int | None = None, stop: int | None = None, step: int | None = None,
 ) -> Any:  # fmt: skip
-    key = _key(obj, int_ind, start, stop, step)
-    if obj is not None and key.dtype != bool:
-        size = arr.size if axis is None else arr.shape[normal_axis(axis, arr.ndim)]
-        key = key[(key >= 0) & (key < size)]
-    return moved(lambda values: np.delete(values, key, axis), arr)
+    arr, axis = lined_up(arr, axis)
+    size = arr.shape[axis]
+    if obj is not None:
+        obj = whole(obj)
+        inside = obj if obj._type is np.bool_ else obj[(obj >= 0) & (obj < size)]
+        return F._delete(arr, inside, axis=axis)
+    if int_ind is None:
+        left = size - len(checked(range(size).__getitem__, slice(start, stop, step)))
+        return F._delete(arr, axis=axis, span=(start, stop, step), size=left)
+    places = integers(int_ind)
+    gone = set(np.flatnonzero(places) if places.dtype == bool else places.ravel().tolist())
+    if places.dtype != bool and not all(-size <= place < size for place in gone):
+        raise OutOfRange(f"delete: expected places within an axis of size {size}")
+    left = size - len({place % size for place in gone})
+    return F._delete(arr, from_values(places, arr._context), axis=axis, size=left)
 
 
 def delete(arr: Any, obj: Any, axis: int | None = None) -> Any:
@@ -196,9 +242,16 @@ def _inserted(
     axis: int | None = None, int_ind: Any = None,
     start: int | None = None, stop: int | None = None, step: int | None = None,
 ) -> Any:  # fmt: skip
-    key = _key(obj, int_ind, start, stop, step)
+    arr, axis = lined_up(arr, axis)
     new = _like(val if values is None else values, arr)
-    return moved(lambda old, new: np.insert(old, key, new, axis), arr, new)
+    if obj is not None:
+        places = F._find(obj, function="flatnonzero") if obj._type is np.bool_ else whole(obj)
+    elif int_ind is not None:
+        given = integers(int_ind)
+        places = from_values(np.flatnonzero(given) if given.dtype == bool else given, arr._context)
+    else:
+        return F._insert(arr, new, axis=axis, span=(start, stop, step))
+    return F._insert(arr, new, places, axis=axis)
 
 
 _insert_scalar, _insert_slice, _insert_tensor = (
@@ -220,35 +273,39 @@ def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> Any:
 @function("_np_diag", "_npi_diag", keeps_dtype=True)
 def diag(array: Tensor, k: int = 0) -> Any:
     """Return a matrix's diagonal that is `k` above the main one, or put a vector there."""
-    return moved(lambda values: np.diag(values, k), array)
+    if array.ndim not in (1, 2):
+        raise ShapeError(f"diag: expected a vector or a matrix, got the shape {array.shape}")
+    return F.diag(array, k=k) if array.ndim == 1 else diagonal(array, k)
 
 
 @function("_np_diagflat", "_npi_diagflat", keeps_dtype=True)
 def diagflat(array: Tensor, k: int = 0) -> Any:
     """Return a matrix with all the elements on the diagonal that is `k` above the main one."""
-    return moved(lambda values: np.diagflat(values, k), array)
+    return F.diag(viewed(array, (array.size,)), k=k)
 
 
 @function("_np_diagonal", "_npi_diagonal", keeps_dtype=True)
 def diagonal(a: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Any:
     """Replace two axes by a last one, which runs along their diagonal."""
-    return moved(lambda values: np.diagonal(values, offset, axis1, axis2), a)
+    shape = checked(hollow(a.shape).diagonal, offset, axis1, axis2).shape
+    if not shape[-1]:
+        return F._to_shape(a[along(axis1 % a.ndim, slice(0))], shape=shape)
+    return F.diag(a, k=offset, axis1=axis1, axis2=axis2)
 
 
-def _triangle(keep: Function, m: Any, k: int) -> Any:
-    if not on_tape(m) or m.ndim < 2:
-        return moved(lambda values: keep(values, k), m)
-    mask = np.broadcast_to(keep(np.ones(m.shape[-2:], bool), k), m.shape)
-    return F.where(from_values(mask, m._context), m, F.zeros_like(m))
+def _triangle(m: Any, k: int, upper: bool) -> Any:
+    if not m.ndim:
+        raise TypeError("expected an array with axes, to take a triangle of")
+    return F._triangle(m if m.ndim > 1 else F._stretch(m, shape=m.shape * 2), k=k, upper=upper)
 
 
 @function(keeps_dtype=True)
 def tril(m: Tensor, k: int = 0) -> Any:
     """Put zeros above the diagonal that is `k` above the main one."""
-    return _triangle(np.tril, m, k)
+    return _triangle(m, k, upper=False)
 
 
 @function(keeps_dtype=True)
 def triu(m: Tensor, k: int = 0) -> Any:
     """Put zeros below the diagonal that is `k` above the main one."""
-    return _triangle(np.triu, m, k)
+    return _triangle(m, k, upper=True)

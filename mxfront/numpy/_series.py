@@ -4,14 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from mxfront.numpy._array import NUMBERS, asarray, cast
+from mxfront.numpy._array import NUMBERS, cast
 from mxfront.numpy._elementwise import isnan, where
 from mxfront.numpy._function import F, Operand, ShapeError, Tensor, function
 from mxfront.numpy._joining import concatenate
-from mxfront.numpy._moving import on_tape, viewed
+from mxfront.numpy._moving import viewed
 from mxfront.numpy._promotion import as_number, common_dtype, floating, in_dtype, promoted, widened
 from mxfront.numpy._reductions import axes_of, sum, total_dtype
-from mxfront.numpy._ufuncs import unrecorded
+from mxfront.ops.inference import with_size
+from mxfront.ops.numpy import scans, searching  # noqa: F401 - They declare operators.
 
 __all__ = [
     "cumprod", "cumsum", "diff", "ediff1d", "interp", "nancumsum", "polyval", "trapezoid", "trapz",
@@ -46,16 +47,7 @@ def nancumsum(a: Tensor, axis: int | None = None, dtype: Any = None, out: Any = 
 def cumprod(a: Tensor, axis: int | None = None, dtype: Any = None, out: Any = None) -> Any:
     """Return the running products along an axis; with none, of all elements as a vector."""
     terms, axis = _lined_up(a, axis, dtype)
-    wide = widened(terms)
-    if not on_tape(terms):
-        products = unrecorded(lambda values: values.cumprod(axis, values.dtype), wide)
-        return cast(products, terms._type)
-    # A scan in doubling steps never divides, so its derivatives hold at 0 too.
-    result, step = F._copy(wide), 1
-    while step < terms.shape[axis]:
-        later = _part(result, axis, step, None) * _part(result, axis, None, -step)
-        result, step = concatenate([_part(result, axis, None, step), later], axis), step * 2
-    return cast(result, terms._type)
+    return cast(F._cumprod(widened(terms), axis=axis), terms._type)
 
 
 @function()
@@ -69,9 +61,9 @@ def diff(
     if not n:
         return F._copy(a)
     if prepend is not None or append is not None:
-        edge = asarray(np.empty((*a.shape[:axis], 1, *a.shape[axis + 1 :]), np.bool_))
+        edge = with_size(a.shape, axis, 1)
         parts = promoted(*(x for x in (prepend, a, append) if x is not None))
-        a = concatenate([x if x.ndim else F._stretch_to(x, edge) for x in parts], axis)
+        a = concatenate([x if x.ndim else F._stretch(x, shape=edge) for x in parts], axis)
     for _ in range(min(n, max(a.shape[axis], 1))):
         later, earlier = _part(a, axis, 1, None), _part(a, axis, None, -1)
         a = later != earlier if a._type is np.bool_ else later - earlier
@@ -112,7 +104,8 @@ def trapezoid(y: Tensor, x: Tensor = None, dx: Operand = 1.0, axis: int = -1) ->
     """Integrate by the trapezoid rule, over the points x or in steps of `dx`."""
     (axis,) = axes_of(y, axis)
     if x is not None:
-        dx = viewed(diff(x), (-1, *[1] * (y.ndim - axis - 1))) if x.ndim == 1 else diff(x, 1, axis)
+        dx = diff(x, 1, 0 if x.ndim == 1 else axis)
+        dx = viewed(dx, (dx.size, *[1] * (y.ndim - axis - 1))) if x.ndim == 1 else dx
     y = floating(y)
     wide = widened(y)
     area = sum((_part(wide, axis, 1, None) + _part(wide, axis, None, -1)) * dx, axis - y.ndim) / 2
@@ -151,11 +144,11 @@ def interp(
     x, xp = map(floating, promoted(x, xp))
     if period is not None:
         x, xp, left, right = x % abs(period), xp % abs(period), None, None
-        order = unrecorded(np.argsort, xp)
+        order = F.argsort(xp, dtype=np.int64)
         xp, fp = F.take(xp, order), F.take(fp, order)
         xp = concatenate([xp[-1:] - abs(period), xp, xp[:1] + abs(period)])
         fp = concatenate([fp[-1:], fp, fp[:1]])
-    after = unrecorded(lambda points, at: np.searchsorted(points, at, "right"), xp, x)
+    after = F._search(xp, x, side="right")
     fp = promoted(x, fp)[1]
     # Positions are clipped, so beyond either end both neighbours are the same point.
     (x0, x1), (y0, y1) = ((F.take(v, after - 1), F.take(v, after)) for v in (xp, fp))

@@ -2,6 +2,7 @@
 
 import math
 import operator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,24 +11,26 @@ from mxfront.ndarray._nested import holds_gradient
 from mxfront.numpy._array import NUMBERS, cast, dtype_of, from_values
 from mxfront.numpy._elementwise import isnan, where
 from mxfront.numpy._function import F, ShapeError, Tensor, function, stored
-from mxfront.numpy._moving import on_tape, viewed
-from mxfront.numpy._plain import plain
+from mxfront.numpy._moving import viewed
+from mxfront.numpy._plain import refuse_recorded
 from mxfront.numpy._promotion import as_number, common_dtype, inexact, widened
-from mxfront.numpy._ranges import spaced
 from mxfront.numpy._reductions import axes_of, mean, sum, total_dtype
 from mxfront.numpy._shaping import transpose
-from mxfront.numpy._ufuncs import named, unrecorded
+from mxfront.numpy._ufuncs import named, stepwise
 from mxfront.ops.accumulation import accumulator
+from mxfront.ops.numpy import searching  # noqa: F401 - It declares operators.
 
 __all__ = ["average", "bincount", "histogram", "median", "percentile", "quantile"]
 
+_floor, _ceil, _rint = (partial(stepwise, name) for name in ("floor", "ceil", "rint"))
+
 # Given positions among sorted elements: the positions at which to read, between two if need be.
 _INTERPOLATIONS: dict[str, Any] = {
-    "linear": None,
-    "lower": np.floor,
-    "higher": np.ceil,
-    "nearest": np.rint,
-    "midpoint": lambda positions: (np.floor(positions) + np.ceil(positions)) / 2,
+    "linear": lambda positions: positions,
+    "lower": _floor,
+    "higher": _ceil,
+    "nearest": _rint,
+    "midpoint": lambda positions: (_floor(positions) + _ceil(positions)) / 2,
 }
 
 
@@ -42,7 +45,7 @@ def _average(
     axes = axes_of(a, axis)
     if weights is None:
         result = mean(a, axis)
-        total = from_values(np.array(math.prod(a.shape[i] for i in axes), result.dtype), a.ctx)
+        total = from_values(np.array(math.prod(a.shape[i] for i in axes), result.dtype), a._context)
     else:
         dtype = inexact(common_dtype(a, weights))
         a, weights = (widened(cast(x, dtype)) for x in (a, weights))
@@ -71,13 +74,14 @@ def average(
 def _quantiles(a: Any, q: Any, whole: int, axis: Any, interpolation: str, keepdims: bool) -> Any:
     if interpolation not in _INTERPOLATIONS:
         raise ShapeError(f"expected one of {list(_INTERPOLATIONS)}, got {interpolation!r}")
-    q = (
-        from_values(np.array(q, np.float64), a.ctx)
-        if isinstance(q, NUMBERS)
-        else cast(q, np.float64)
-    )
-    if not np.all((q._view >= 0) & (q._view <= whole)):
-        raise ShapeError(f"expected q from 0 to {whole}")
+    complaint = f"expected q from 0 to {whole}"
+    if not isinstance(q, NUMBERS):
+        q = cast(q, np.float64)
+        q = F._provided(q, (q >= 0) & (q <= whole), message=complaint)
+    elif 0 <= q <= whole:
+        q = from_values(np.array(q, np.float64), a._context)
+    else:
+        raise ShapeError(complaint)
     axes = axes_of(a, axis)
     kept = [i for i in range(a.ndim) if i not in axes]
     count, rest = math.prod(a.shape[i] for i in axes), tuple(a.shape[i] for i in kept)
@@ -85,12 +89,10 @@ def _quantiles(a: Any, q: Any, whole: int, axis: Any, interpolation: str, keepdi
         raise ShapeError(f"no elements to choose from in the shape {a.shape}")
     dtype = inexact(a._type)
     terms = cast(a, dtype_of(np.result_type(a._type, np.float32)))
-    ordered = F.sort(viewed(transpose(terms, [*axes, *kept]), (count, *rest)), axis=0)
+    ordered = F._sorted(viewed(transpose(terms, [*axes, *kept]), (count, *rest)), axis=0)
 
-    positions = viewed(q, (q.size,)) / whole * (count - 1)
-    if rounding := _INTERPOLATIONS[interpolation]:
-        positions = unrecorded(rounding, positions)
-    lower, upper = unrecorded(np.floor, positions), unrecorded(np.ceil, positions)
+    positions = _INTERPOLATIONS[interpolation](viewed(q, (q.size,)) / whole * (count - 1))
+    lower, upper = _floor(positions), _ceil(positions)
     share = cast(viewed(positions - lower, (q.size, *[1] * len(rest))), ordered._type)
     below, above = F.take(ordered, lower), F.take(ordered, upper)
     # Between equal elements there is no step, even if they are infinite.
@@ -153,16 +155,20 @@ def _histogram(
     range: Any = None,
     density: Any = None,
 ) -> Any:
-    edges = bin_cnt if bins is None else bins.detach()
-    terms = weights if weights is None else cast(weights, _accumulator(weights))
-    counts, edges = plain(np.histogram, a.detach(), edges, range, density, terms)
+    options = {"density": bool(density), "weighted": weights is not None, "dtype": inexact(a._type)}
+    inputs = [a] if bins is None else [a, bins]
+    if bins is None and isinstance(bin_cnt, str):
+        options["estimator"] = bin_cnt
+    elif bins is None:
+        options["count"] = operator.index(bin_cnt)
+    if weights is not None:
+        refuse_recorded("histogram", [weights])
+        inputs.append(cast(weights, _accumulator(weights)))
+    limits = (0, 1) if range is None and not a.size else range
+    counts, edges = F._bin(*inputs, range=limits, **options)
     if weights is not None and not density and weights.dtype.kind == "f":
         counts = cast(counts, weights._type)
-    dtype = inexact(a._type)
-    edges = cast(edges, dtype) if bins is None else F._copy(bins)
-    if bins is None and range is None and a.size and on_tape(a):  # The extremes decide them.
-        edges = spaced(edges.copy, a.min(), a.max(), counts.size)
-    return [cast(counts, dtype) if density else counts, edges]
+    return [counts, edges if bins is None else F._copy(bins)]
 
 
 def histogram(
@@ -184,7 +190,9 @@ def histogram(
 
 @function("_npi_bincount", data_dependent=True)
 def _bincount(x: Tensor, weights: Tensor = None, minlength: int = 0, has_weights: Any = 0) -> Any:
-    counts = unrecorded(lambda values: np.bincount(values, minlength=minlength), x)
+    if x.dtype.kind not in "biu":
+        raise TypeError(f"bincount: expected integers, got {x.dtype}")
+    counts = F._bincount(x, minlength=minlength)
     if weights is None:
         return cast(counts, np.int32) if x._type is np.int32 else counts
     if weights.shape != x.shape:

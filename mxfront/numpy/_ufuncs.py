@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mxfront._modes import modes
-from mxfront.numpy._array import NUMBERS, asarray, ndarray
+from mxfront.numpy._array import NUMBERS, ndarray
 from mxfront.numpy._function import F, Tensor, function, into
 from mxfront.numpy._literals import as_operand, unrounded
 from mxfront.numpy._plain import plain, refuse_recorded
@@ -30,12 +30,6 @@ def check_options(name: str, options: dict[str, Any]) -> None:
             raise TypeError(f"{name}: {value!r} is no rule of casting")
         if type(value) is not type(_OPTIONS[key]) or value != _OPTIONS[key]:
             raise NotImplementedError(f"{name}: {key} can only be {_OPTIONS[key]!r}")
-
-
-def unrecorded(compute: Function, *operands: Any) -> Any:
-    """TO GO: it reads elements."""
-    values = compute(*[getattr(x, "_view", x) for x in operands])
-    return asarray(np.asarray(values), operands[0]._context)
 
 
 def stepwise(name: str, *operands: Any) -> Any:

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from mxfront.numpy._function import ShapeError, Tensor, function
+from mxfront.numpy._array import from_values
+from mxfront.numpy._function import F, ShapeError, Tensor, function
 from mxfront.numpy._methods import namespace
-from mxfront.numpy._plain import plain
+from mxfront.numpy._moving import viewed
 
 _INFER, _COPY, _DROP, _COPY_REST, _MERGE, _SPLIT = range(-1, -7, -1)
 
@@ -62,13 +63,10 @@ def _split(whole: int, left: int, right: int) -> list[int]:
 @function("_npx_nonzero", data_dependent=True)
 def nonzero(x: Tensor, out: Any = None) -> Any:
     """Return the indices of the elements that are not zero, one element to a row."""
-    return plain(lambda values: np.argwhere(np.atleast_1d(values)), x)
+    return F._find(viewed(x, x.shape or (1,)), function="argwhere")
 
 
 @function("_npx_constraint_check")
 def constraint_check(input: Tensor, msg: str = "a constraint is violated", out: Any = None) -> Any:
     """Raise ValueError with `msg` unless every element is true. Return True, for a graph to use."""
-    holds = plain(np.all, input)
-    if not holds:
-        raise ShapeError(msg)
-    return holds
+    return F._provided(from_values(np.True_, input._context), input, message=msg)

@@ -87,7 +87,8 @@ def _sides(pad_width: Ints) -> list[tuple[int, int]]:
     return list(zip(pad_width[::2], pad_width[1::2], strict=True))
 
 
-def _padded_shape(data: Shape, *, mode: _PadMode, pad_width: Ints) -> Shape:
+def padded_shape(data: Shape, *, mode: _PadMode, pad_width: Ints) -> Shape:
+    """Return the shape that `Pad` gives."""
     if len(pad_width) != 2 * len(data) or min(pad_width, default=0) < 0:
         raise ValueError(f"expected two widths of 0 or more per axis of {data}, got {pad_width}")
     axes = list(zip(data, _sides(pad_width), strict=True))
@@ -96,7 +97,7 @@ def _padded_shape(data: Shape, *, mode: _PadMode, pad_width: Ints) -> Shape:
     return tuple(None if size is None else size + sum(sides) for size, sides in axes)
 
 
-@op(infer=from_ranked(_padded_shape), aliases=["pad"], methods=["pad"])
+@op(infer=from_ranked(padded_shape), aliases=["pad"], methods=["pad"])
 def Pad(
     data: Array, *, mode: _PadMode, pad_width: Ints, constant_value: Number = 0, result_shape: Ints
 ) -> Array:

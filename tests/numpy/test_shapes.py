@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import mxfront as mx
 from mxfront import np
+from tests.numpy.lowering import check_lowering
 
 RANDOM = numpy.random.RandomState(0)
 SHAPES = {"s": (), "v": (4,), "m": (3, 4), "q": (3, 3), "t": (2, 3, 4), "e": (0, 4)}
@@ -83,6 +84,8 @@ def through_a_saved_graph(expression):
     _, outputs = evaluated(expression, mx.sym.np, lambda name: mx.sym.var(name).as_np_ndarray())
     graph = mx.sym.load_json(mx.sym.Group(outputs).tojson())
     inputs = {name: variable(name) for name in graph.list_inputs()}
+    if not mx.autograd.is_recording():
+        check_lowering(graph, inputs)
     return inputs, as_list(mx.nd.CachedOp(graph)(*inputs.values()))
 
 
@@ -135,6 +138,7 @@ def test_values_and_gradients(expression, run):
 def test_creation_is_float32(expression):
     expected = numpy.float32(eval(expression, {"np": numpy}))
     graph = mx.sym.load_json(eval(expression, {"np": mx.sym.np}).tojson())
+    check_lowering(graph, {})
     for got in (eval(expression), graph.eval()[0]):
         assert got.dtype == expected.dtype
         assert_allclose(got.asnumpy().ravel(), expected.ravel(), rtol=1e-6)
