@@ -26,7 +26,10 @@ PLACEHOLDERS: dict[array.Face, type["Placeholder"]] = {}  # Of the dialects that
 
 
 class NeedsValues(Exception):
-    """A function asked for what only a run can tell: elements, or a size that they decide."""
+    """A function asked for what only a run can tell: elements, or a size that they decide.
+
+    Its arguments, if any, are placeholders with the shapes and the usual dtypes of the results.
+    """
 
 
 class Placeholder:

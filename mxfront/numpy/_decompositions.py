@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mxfront._modes import modes
+from mxfront.ir.lowering import NeedsValues
 from mxfront.numpy._function import F, Tensor, function
 from mxfront.numpy._matrices import MatrixError, computed, lapack_operands
 from mxfront.numpy._methods import namespace
@@ -46,12 +48,11 @@ def _transposed(a: Any) -> Any:
 def cholesky(a: Tensor, *, upper: bool = False) -> Any:
     """Return the lower triangle L for which L @ L.T is the positive definite `a`, or else L.T."""
     factor = partial(F._linalg_potrf, lower=not upper)
-    return computed(factor, partial(np.linalg.cholesky, upper=upper), a)
+    return computed(factor, "upper cholesky" if upper else "cholesky", a)
 
 
 def _thin_svd(a: Any, signed: bool) -> SVDResult:
-    real = partial(F._thin_svd, signed=signed)
-    return SVDResult(*computed(real, partial(np.linalg.svd, full_matrices=False), a))
+    return SVDResult(*computed(partial(F._thin_svd, signed=signed), "svd", a))
 
 
 @function(outputs=3)
@@ -66,15 +67,17 @@ def svd(a: Tensor, *, full_matrices: bool = False) -> Any:
 @function()
 def svdvals(x: Tensor) -> Any:
     """Return the singular values, in falling order."""
-    return computed(F._singular_values, np.linalg.svdvals, x)
+    return computed(F._singular_values, "svdvals", x)
 
 
 def numpy_svd(
     a: Any, full_matrices: bool = True, compute_uv: bool = True, hermitian: bool = False
 ) -> Any:
     """Do what NumPy's `svd` does. Vectors beyond the thin decomposition have no gradient."""
-    if hermitian or (compute_uv and full_matrices and len(set(a.shape[-2:])) > 1):
+    if hermitian:
         return plain(np.linalg.svd, *lapack_operands(a), full_matrices, compute_uv, hermitian)
+    if compute_uv and full_matrices and len(set(a.shape[-2:])) > 1:
+        return SVDResult(*computed(None, "full svd", a))
     return _thin_svd(a, signed=False) if compute_uv else svdvals(a)
 
 
@@ -94,10 +97,13 @@ def qr(a: Tensor, mode: str = "reduced") -> Any:
 
     The modes "raw" and, for more rows than columns, "complete" have no gradient.
     """
-    is_square_q = a.ndim > 1 and a.shape[-2] <= a.shape[-1]
-    if mode not in ("reduced", "r") and not (mode == "complete" and is_square_q):
-        return plain(np.linalg.qr, *lapack_operands(a), mode)
-    factors = QRResult(*computed(_reduced_qr, np.linalg.qr, a))
+    if mode not in ("reduced", "r", "complete", "raw"):
+        raise MatrixError(f"qr: expected reduced, r, complete or raw for mode, got {mode!r}")
+    if mode == "raw":
+        return tuple(computed(None, "raw qr", a))
+    if mode == "complete" and a.ndim > 1 and a.shape[-2] > a.shape[-1]:
+        return QRResult(*computed(None, "complete qr", a))
+    factors = QRResult(*computed(_reduced_qr, "qr", a))
     return factors.R if mode == "r" else factors
 
 
@@ -112,7 +118,7 @@ def _eigh(operator: Callable[[Any], Any], a: Any, UPLO: str) -> EigResult:
         rows, values = operator(a)
         return values, _transposed(rows)
 
-    return EigResult(*computed(real, partial(np.linalg.eigh, UPLO=UPLO), a))
+    return EigResult(*computed(real, "eigh" if _is_lower(UPLO) else "upper eigh", a))
 
 
 def numpy_eigh(a: Any, UPLO: str = "L") -> EigResult:
@@ -137,18 +143,26 @@ def eigvalsh(a: Tensor, UPLO: str = "L") -> Any:
     return numpy_eigh(a, UPLO).eigenvalues
 
 
-@function(outputs=2)
-def eig(a: Tensor) -> Any:
-    """Return the eigenvalues and eigenvectors. If any is complex all are, with no gradient."""
+def _eig(a: Any, count: int) -> list[Any]:
+    """Return the eigenvalues and, for a `count` of two, the vectors."""
     try:
-        return EigResult(*computed(lambda a: F._real_eigen(a)[::-1], np.linalg.eig, a))
+        found: list[Any] = computed(lambda a: F._real_eigen(a)[::-1], "eig", a)[:count]
     except MatrixError:
         if a.ndim < 2 or a.shape[-1] != a.shape[-2]:
             raise
-    return EigResult(*plain(np.linalg.eig, *lapack_operands(a)))
+        return list(plain(np.linalg.eig, *lapack_operands(a))[:count])
+    if modes.lowering and a.dtype.kind != "c":  # Only the values tell whether these are real.
+        raise NeedsValues(*found)
+    return found
+
+
+@function(outputs=2)
+def eig(a: Tensor) -> Any:
+    """Return the eigenvalues and eigenvectors. If any is complex all are, with no gradient."""
+    return EigResult(*_eig(a, 2))
 
 
 @function()
 def eigvals(a: Tensor) -> Any:
     """Return the eigenvalues, as `eig` does."""
-    return eig(a).eigenvalues
+    return _eig(a, 1)[0]

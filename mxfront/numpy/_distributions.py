@@ -3,20 +3,15 @@
 Those that are `reparameterised` pass gradients to their parameters. The rest pass zeros.
 """
 
-import warnings
 from typing import Any
 
 import numpy as np
 
 from mxfront._dtypes import FLOATS
-from mxfront.base import MXNetError
-from mxfront.numpy._array import cast, from_values
+from mxfront.numpy._array import cast
 from mxfront.numpy._function import F, Operand, ShapeError, Tensor, function
 from mxfront.numpy._methods import namespace
-from mxfront.numpy._plain import plain
-from mxfront.numpy._sampling import common_shape, real_samples, require_positive, sizes_of
-from mxfront.ops.random.distributions import draw_uniform
-from mxfront.ops.random_state import generator
+from mxfront.numpy._sampling import common_shape, real_samples, sizes_of
 
 __all__ = [
     "beta",
@@ -52,13 +47,7 @@ def uniform(
     out: Any = None,
 ) -> Any:
     """Draw evenly from `low` up to, but not including, `high`."""
-    samples = real_samples(size, dtype, ctx, low, high)
-
-    def draw(*ends: Any) -> Any:
-        limits = (np.asarray(end, samples.precision) for end in ends)
-        return draw_uniform(samples.shape, samples.dtype, *limits)
-
-    return samples.drawn(draw)
+    return real_samples(size, dtype, ctx, low, high).drawn("uniform")
 
 
 @function(random=True)
@@ -71,10 +60,7 @@ def normal(
     out: Any = None,
 ) -> Any:
     """Draw from the normal distribution with mean `loc` and standard deviation `scale`."""
-    require_positive(scale=scale, or_zero=True)
-    samples = real_samples(size, dtype, ctx, loc, scale)
-    noise = generator().standard_normal(samples.shape, samples.precision)
-    return samples.reparameterised(noise, _placed)
+    return real_samples(size, dtype, ctx, loc, scale).reparameterised("normal_noise", _placed)
 
 
 def rand(*size: int, **kwargs: Any) -> Any:
@@ -101,64 +87,62 @@ def lognormal(
 
 @function(random=True)
 def logistic(
-    loc: Operand = 0.0, scale: Operand = 1.0, size: Any = None, ctx: Any = None, out: Any = None
+    loc: Operand = 0.0,
+    scale: Operand = 1.0,
+    size: Any = None,
+    ctx: Any = None,
+    out: Any = None,
 ) -> Any:
     """Draw from the distribution whose CDF is sigmoid((x - loc) / scale)."""
-    require_positive(scale=scale, or_zero=True)
-    samples = real_samples(size, None, ctx, loc, scale)
-    return samples.reparameterised(generator().logistic(size=samples.shape), _placed)
+    return real_samples(size, None, ctx, loc, scale).reparameterised("logistic_noise", _placed)
 
 
 @function(random=True)
 def gumbel(
-    loc: Operand = 0.0, scale: Operand = 1.0, size: Any = None, ctx: Any = None, out: Any = None
+    loc: Operand = 0.0,
+    scale: Operand = 1.0,
+    size: Any = None,
+    ctx: Any = None,
+    out: Any = None,
 ) -> Any:
     """Draw from the distribution whose CDF is exp(-exp((loc - x) / scale))."""
-    require_positive(scale=scale, or_zero=True)
-    samples = real_samples(size, None, ctx, loc, scale)
-    return samples.reparameterised(generator().gumbel(size=samples.shape), _placed)
-
-
-def _from_exponential(formula: Any, parameter: Any, size: Any, ctx: Any) -> Any:
-    samples = real_samples(size, None, ctx, parameter)
-    # In float32, one draw in some millions would be zero, where a power has no gradient.
-    return samples.reparameterised(generator().standard_exponential(samples.shape), formula)
+    return real_samples(size, None, ctx, loc, scale).reparameterised("gumbel_noise", _placed)
 
 
 @function(random=True)
 def exponential(scale: Operand = 1.0, size: Any = None, ctx: Any = None, out: Any = None) -> Any:
     """Draw from the exponential distribution with mean `scale`."""
-    require_positive(scale=scale, or_zero=True)
-    return _from_exponential(lambda noise, scale: noise * scale, scale, size, ctx)
+    samples = real_samples(size, None, ctx, scale)
+    return samples.reparameterised("exponential_noise", lambda noise, scale: noise * scale)
 
 
 @function(random=True)
 def rayleigh(scale: Operand = 1.0, size: Any = None, ctx: Any = None, out: Any = None) -> Any:
     """Draw the length of a vector of two normal numbers with standard deviation `scale`."""
-    require_positive(scale=scale, or_zero=True)
-    return _from_exponential(lambda noise, scale: F.sqrt(noise * 2) * scale, scale, size, ctx)
+    samples = real_samples(size, None, ctx, scale)
+    return samples.reparameterised(
+        "exponential_noise", lambda noise, scale: F.sqrt(noise * 2) * scale
+    )
 
 
 @function(random=True)
 def weibull(a: Operand, size: Any = None, ctx: Any = None, out: Any = None) -> Any:
     """Draw from the distribution whose CDF is 1 - exp(-x ** a)."""
-    require_positive(a=a)
-    return _from_exponential(lambda noise, a: F.exp(F.log(noise) / a), a, size, ctx)
+    samples = real_samples(size, None, ctx, a)
+    return samples.reparameterised("weibull_noise", lambda noise, a: F.exp(F.log(noise) / a))
 
 
 @function(random=True)
 def pareto(a: Operand, size: Any = None, ctx: Any = None, out: Any = None) -> Any:
     """Draw from the distribution whose CDF is 1 - (1 + x) ** -a."""
-    require_positive(a=a)
-    return _from_exponential(lambda noise, a: F.expm1(noise / a), a, size, ctx)
+    samples = real_samples(size, None, ctx, a)
+    return samples.reparameterised("weibull_noise", lambda noise, a: F.expm1(noise / a))
 
 
 @function("_npi_powerd", random=True)
 def power(a: Operand, size: Any = None) -> Any:
     """Draw from the distribution on [0, 1] whose CDF is x ** a."""
-    require_positive(a=a)
-    samples = real_samples(size, None, None, a)
-    return samples.drawn(lambda a: generator().power(a, samples.shape))
+    return real_samples(size, None, None, a).drawn("power")
 
 
 @function(random=True)
@@ -171,17 +155,13 @@ def gamma(
     out: Any = None,
 ) -> Any:
     """Draw from the gamma distribution, whose mean is shape * scale."""
-    require_positive(shape=shape, scale=scale)
-    samples = real_samples(size, dtype, ctx, shape, scale)
-    return samples.drawn(lambda shape, scale: generator().gamma(shape, scale, samples.shape))
+    return real_samples(size, dtype, ctx, shape, scale).drawn("gamma")
 
 
 @function(random=True)
 def beta(a: Operand, b: Operand, size: Any = None, dtype: Any = None, ctx: Any = None) -> Any:
     """Draw from the beta distribution, whose mean is a / (a + b)."""
-    require_positive(a=a, b=b)
-    samples = real_samples(size, dtype, ctx, a, b)
-    return samples.drawn(lambda a, b: generator().beta(a, b, samples.shape))
+    return real_samples(size, dtype, ctx, a, b).drawn("beta")
 
 
 def chisquare(df: Any, size: Any = None, dtype: Any = None, ctx: Any = None) -> Any:
@@ -204,23 +184,9 @@ def multivariate_normal(
     if not mean.ndim or cov.shape[-2:] != mean.shape[-1:] * 2:
         raise ShapeError(f"a mean of shape {mean.shape} has no covariance of shape {cov.shape}")
     shape = sizes_of(size) + common_shape(cov.shape[:-1], mean)
-    samples = real_samples((*shape, 1), mean._type if mean._type in FLOATS else None, mean.ctx)
+    dtype = mean._type if mean._type in FLOATS else None
+    samples = real_samples((*shape, 1), dtype, mean._context, 0.0, 1.0)
     cov = cast(cov, samples.precision)
-    try:
-        factor = F._linalg_potrf(cov)
-    except MXNetError:
-        factor = plain(_semidefinite_factor, cov, check_valid or "raise", tol)
-    noise = from_values(generator().standard_normal(samples.shape, samples.precision), mean.ctx)
-    offsets = F._matmul(factor, noise)[..., 0]
+    factor = F._covariance_factor(cov, check_valid=check_valid or "raise", tol=tol)
+    offsets = F._matmul(factor, samples.drawn("normal_noise", samples.precision))[..., 0]
     return cast(offsets + cast(mean, samples.precision), samples.dtype)
-
-
-def _semidefinite_factor(cov: Any, check_valid: str, tol: float | None) -> Any:
-    variances, directions = np.linalg.eigh(cov)
-    rounding = cov.shape[-1] * np.finfo(cov.dtype).eps * np.abs(variances).max()
-    if check_valid != "ignore" and variances.min() < -(rounding if tol is None else tol):
-        problem = f"expected a positive semidefinite covariance, got eigenvalue {variances.min()}"
-        if check_valid == "raise":
-            raise ValueError(problem)
-        warnings.warn(problem, RuntimeWarning, stacklevel=2)
-    return directions * np.sqrt(variances.clip(0))[..., None, :]

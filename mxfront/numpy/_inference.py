@@ -29,8 +29,8 @@ def _result_types(body: Body, suppositions: Iterable[Sequence[Type]]) -> list[Ty
     for inputs in suppositions:
         try:
             return lowered(body, inputs, FACE, cpu())[1]
-        except NeedsValues:
-            return []
+        except NeedsValues as refusal:
+            return [Type(result._shape, result._type) for result in refusal.args]
         except _COMPLAINTS as error:
             complaints.append(error)
     # A TypeError is likely to be about a dtype that was only supposed.

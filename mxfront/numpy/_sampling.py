@@ -1,16 +1,19 @@
 """What the samplers of `np.random` and `npx.random` share."""
 
 import operator
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from mxfront._dtypes import FLOATS, name_of
-from mxfront._modes import QUIET, modes
+from mxfront._accel import array
+from mxfront._dtypes import FLOATS, DType, name_of
 from mxfront.base import MXNetError
-from mxfront.numpy._array import NUMBERS, cast, dtype_of, from_values
+from mxfront.context import Context, _usable
+from mxfront.numpy._array import FACE, NUMBERS, cast, dtype_of, from_values
 from mxfront.numpy._function import F, ShapeError
+from mxfront.numpy._moving import values_of
+from mxfront.ops.numpy import random  # noqa: F401 - It declares operators.
+from mxfront.ops.registry import Function
 
 
 class Samples:
@@ -19,41 +22,44 @@ class Samples:
     Parameters are numbers or arrays. They broadcast to `size`, or without it to one another.
     """
 
-    def __init__(self, size: Any, dtype: Any, ctx: Any, *parameters: Any) -> None:
+    def __init__(self, size: Any, dtype: Any, ctx: Context | None, *parameters: Any) -> None:
         self.dtype = dtype_of(dtype)
-        self.precision: Any = np.float64 if self.dtype is np.float64 else np.float32
+        self.precision: DType = np.float64 if self.dtype is np.float64 else np.float32
         self._parameters = parameters
         self.shape = sizes_of(size)
-        self._arrays = arrays = [each for each in parameters if not isinstance(each, NUMBERS)]
-        self._ctx = ctx or (arrays[0].ctx if arrays else None)
-        if arrays:
+        if arrays := [each for each in parameters if not isinstance(each, NUMBERS)]:
             common = common_shape(self.shape, *arrays)
             if self.shape and common != self.shape:
                 raise ShapeError(f"parameters make shape {common} of the size {self.shape}")
-            self.shape = common
+            self.shape, ctx = common, ctx or arrays[0]._context
+        context = _usable(ctx)
+        self._inputs = [as_input(each, context) for each in parameters]
 
-    def drawn(self, draw: Callable[..., Any]) -> Any:
-        """Return the array that `draw` makes of the parameters' values. Their gradient is zero."""
-        values = map(values_of, self._parameters)
-        result = from_values(
-            QUIET.copy().run(lambda: np.asarray(draw(*values), self.dtype)), self._ctx
-        )
-        if modes.recording and self.dtype in FLOATS:
-            for each in self._arrays:  # This puts the result on the tape, as `backward` needs.
-                result = F.broadcast_add(result, cast(F.zeros_like(each), self.dtype))
-        return result
+    def drawn(self, distribution: str, dtype: DType | None = None) -> Any:
+        """Return samples of one of the distributions of `_draw`, by default in their own dtype."""
+        dtype = dtype or self.dtype
+        return F._draw(*self._inputs, distribution=distribution, shape=self.shape, dtype=dtype)
 
-    def reparameterised(self, noise: Any, formula: Callable[..., Any]) -> Any:
+    def reparameterised(self, noise: str, formula: Function) -> Any:
         """Return a formula of noise and the parameters, through which their gradients flow."""
-        source = from_values(np.asarray(noise, self.precision), self._ctx)
         parameters = (
-            float(values_of(each)) if isinstance(each, NUMBERS) else cast(each, self.precision)
+            float(each) if isinstance(each, NUMBERS) else cast(each, self.precision)  # type: ignore[arg-type]
             for each in self._parameters
         )
-        return cast(formula(source, *parameters), self.dtype)
+        return cast(formula(self.drawn(noise, self.precision), *parameters), self.dtype)
 
 
-def real_samples(size: Any, dtype: Any, ctx: Any, *parameters: Any) -> Samples:
+def as_input(parameter: Any, context: Context) -> Any:
+    """Return a parameter as an array on a context. A number keeps all its digits."""
+    if not isinstance(parameter, NUMBERS):
+        return parameter if parameter._context == context else parameter.as_in_context(context)
+    if type(parameter) is float or (type(parameter) is int and abs(parameter) < 2**63):
+        return array.wrap(np.array(parameter), FACE, context)
+    values = np.array(parameter)
+    return from_values(values.astype(float) if values.dtype == object else values, context)
+
+
+def real_samples(size: Any, dtype: Any, ctx: Context | None, *parameters: Any) -> Samples:
     """Describe the samples of a continuous distribution."""
     samples = Samples(size, dtype, ctx, *parameters)
     if samples.dtype not in FLOATS:
@@ -65,6 +71,7 @@ def sizes_of(size: Any) -> tuple[int, ...]:
     """Return the shape that a `size` argument stands for."""
     if size is None:
         return ()
+    size = (size,) if type(size) is int else size
     shape = tuple(
         map(operator.index, size if isinstance(size, tuple | list) else np.ravel(values_of(size)))
     )
@@ -80,17 +87,3 @@ def common_shape(shape: tuple[int, ...], *parameters: Any) -> tuple[int, ...]:
         return np.broadcast_shapes(shape, *shapes)
     except ValueError:
         raise ShapeError(f"cannot broadcast parameters of shapes {shapes} to {shape}") from None
-
-
-def values_of(parameter: Any) -> Any:
-    """Return a parameter as NumPy takes it, to be read only."""
-    return getattr(parameter, "_view", parameter)
-
-
-def require_positive(*, or_zero: bool = False, **parameters: Any) -> None:
-    """Refuse parameters that have an element below zero or, without `or_zero`, equal to it."""
-    for name, parameter in parameters.items():
-        values = values_of(parameter)
-        wrong = values < 0 if or_zero else values <= 0
-        if wrong if isinstance(wrong, bool) else wrong.any():
-            raise ValueError(f"expected {name} {'>=' if or_zero else '>'} 0, got {np.min(values)}")

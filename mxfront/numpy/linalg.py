@@ -1,7 +1,7 @@
 """`mx.np.linalg`. The last two axes hold matrices, and any before them a batch.
 
 Real matrices have gradients, and integers count as float64. Complex matrices, and the functions
-that are not declared here, go to NumPy and have no gradient.
+that are not declared here, have no gradient.
 """
 
 import math
@@ -31,23 +31,23 @@ class _SlogdetResult(NamedTuple):
 @function()
 def inv(a: Tensor) -> Any:
     """Return the inverse of each matrix. A singular one is refused."""
-    return computed(F._linalg_inverse, np.linalg.inv, a)
+    return computed(F._linalg_inverse, "inv", a)
 
 
 @function()
 def det(a: Tensor) -> Any:
     """Return the determinant of each matrix."""
-    return computed(F._linalg_det, np.linalg.det, a)
+    return computed(F._linalg_det, "det", a)
 
 
 @function(outputs=2)
 def slogdet(a: Tensor) -> Any:
     """Return the sign of each determinant, and the logarithm of its magnitude."""
-    return _SlogdetResult(*computed(F._linalg_slogdet, np.linalg.slogdet, a))
+    return _SlogdetResult(*computed(F._linalg_slogdet, "slogdet", a))
 
 
 def _solved(a: Any, b: Any, vectors: bool) -> Any:
-    x = computed(F._solution, np.linalg.solve, a, b[..., None] if vectors else b)
+    x = computed(F._solution, "solve", a, b[..., None] if vectors else b)
     return x[..., 0] if vectors else x
 
 
@@ -79,17 +79,13 @@ def pinv(a: Any, rcond: Any = 1e-15, hermitian: bool = False) -> Any:
 @function("_npi_pinv")
 def _pinv(a: Tensor, rcond: Tensor, hermitian: bool = False) -> Any:
     (a,) = lapack_operands(a)
-    return computed(
-        partial(F._pseudo_inverse, hermitian=bool(hermitian)),
-        lambda a, rcond: np.linalg.pinv(a, rcond.real, hermitian),
-        a,
-        cast(rcond.detach(), a._type),
-    )
+    of_reals = partial(F._pseudo_inverse, hermitian=bool(hermitian))
+    return computed(of_reals, "hermitian pinv" if hermitian else "pinv", a, cast(rcond, a._type))
 
 
 @function("_npi_pinv_scalar_rcond")
 def _pinv_by_number(a: Tensor, rcond: Any = 1e-15, hermitian: bool = False) -> Any:
-    return _pinv(a, from_values(rcond, a.ctx), hermitian)
+    return _pinv(a, from_values(rcond, a._context), hermitian)
 
 
 def _as_square(a: Any, size: int) -> Any:
@@ -130,8 +126,7 @@ def matrix_power(a: Tensor, n: int) -> Any:
     if a.ndim < 2 or a.shape[-1] != a.shape[-2]:
         raise MatrixError(f"matrix_power: expected square matrices, got shape {a.shape}")
     if not operator.index(n):
-        identity = np.broadcast_to(np.eye(a.shape[-1], dtype=a.dtype), a.shape)
-        return from_values(identity.copy(), a.ctx)
+        return F._stretch(cast(F._eye(N=a.shape[-1], ctx=a._context), a._type), shape=a.shape)
     result = base = inv(a) if n < 0 else a.copy()
     for bit in f"{abs(n):b}"[1:]:
         result = result @ result @ base if bit == "1" else result @ result

@@ -12,13 +12,16 @@ import numpy as np
 
 from mxfront import _pickling
 from mxfront._modes import modes
+from mxfront.context import _usable
+from mxfront.ir.lowering import NeedsValues
 from mxfront.ndarray import NDArray
 from mxfront.numpy._array import NUMBERS, asarray, cast, dtype_of, from_values
 from mxfront.numpy._distributions import *  # noqa: F403
-from mxfront.numpy._function import Operand, ShapeError, Tensor, function, stored
+from mxfront.numpy._function import F, Operand, ShapeError, Tensor, function, stored
 from mxfront.numpy._methods import namespace
+from mxfront.numpy._moving import values_of
 from mxfront.numpy._plain import plain
-from mxfront.numpy._sampling import Samples, sizes_of, values_of
+from mxfront.numpy._sampling import Samples, as_input, sizes_of
 from mxfront.ops import random_state
 from mxfront.ops.random_state import generator
 from mxfront.symbol import Symbol
@@ -51,10 +54,7 @@ def _integers(
     ctx: Any = None,
     out: Any = None,
 ) -> Any:
-    samples = Samples(shape, dtype_of(dtype, np.int64), ctx, low, high)
-    return samples.drawn(
-        lambda low, high: generator().integers(low, high, samples.shape, samples.dtype)
-    )
+    return Samples(shape, dtype_of(dtype, np.int64), ctx, low, high).drawn("integers")
 
 
 def choice(
@@ -75,17 +75,13 @@ def _places(
     weighted: bool = False,
     ctx: Any = None,
 ) -> Any:
-    count = len(a) if getattr(a, "ndim", 0) else operator.index(values_of(a))
-    weights = None
-    if weighted:
-        weights = values_of(p).astype(np.float64)
-        if weights.shape != (count,):
-            raise ShapeError(f"choice: expected {count} weights, got shape {weights.shape}")
-        if not 0 < weights.sum() < np.inf:
-            raise ValueError(f"choice: expected weights with a positive sum, got {weights.sum()}")
-        weights /= weights.sum()
-    places = generator().choice(count, sizes_of(size), bool(replace), weights)
-    return from_values(places, ctx or getattr(a, "ctx", None))
+    population = len(a) if getattr(a, "ndim", 0) else a
+    count = as_input(population, _usable(ctx or getattr(a, "_context", None)))
+    if count.dtype.kind not in "biu":
+        raise TypeError(f"choice: expected an array or an integer, got a number of {count.dtype}")
+    if weighted and isinstance(population, NUMBERS) and p.shape != (population,):
+        raise ShapeError(f"choice: expected {population} weights, got shape {p.shape}")
+    return F._choose(count, *[p] * weighted, shape=sizes_of(size), replace=bool(replace))
 
 
 def multinomial(n: int, pvals: Any, size: Any = None, **kwargs: Any) -> Any:
@@ -127,6 +123,8 @@ def permutation(x: Any) -> Any:
 
 def _refuse_symbols(name: str) -> None:
     # An array in their place would be a constant of the graph, drawn only once.
+    if modes.lowering:
+        raise NeedsValues
     if modes.symbolic:
         raise NotImplementedError(f"np.random's {name} cannot be part of a graph")
 

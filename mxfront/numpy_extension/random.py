@@ -2,13 +2,10 @@
 
 from typing import Any
 
-import numpy as np
-
 import mxfront.random
 from mxfront.numpy._distributions import normal, uniform
 from mxfront.numpy._function import Operand, function
 from mxfront.numpy._sampling import Samples, common_shape, sizes_of
-from mxfront.ops.random_state import generator
 
 __all__ = ["bernoulli", "normal_n", "seed", "uniform_n"]
 
@@ -44,15 +41,7 @@ def _bernoulli(
 ) -> Any:
     # A node's one input arrives as `prob`, whichever of the two it is.
     samples = Samples(size, dtype, ctx, logit if prob is None else prob)
-
-    def draw(threshold: Any) -> Any:
-        if is_logit:
-            return generator().logistic(size=samples.shape) < threshold
-        if not np.all((threshold >= 0) & (threshold <= 1)):
-            raise ValueError("bernoulli: expected prob to lie in [0, 1]")
-        return generator().random(samples.shape) < threshold
-
-    return samples.drawn(draw)
+    return samples.drawn("bernoulli_by_logit" if is_logit else "bernoulli")
 
 
 def uniform_n(

@@ -5,6 +5,7 @@ import pytest
 
 import mxfront as mx
 from mxfront import np
+from tests.numpy.lowering import check_lowering
 
 INF = float("inf")
 
@@ -79,10 +80,18 @@ CASES |= {
 }
 # NumPy's `svd` is another function, so these are only differentiated.
 THIN = {f"svd {a.shape}": (lambda L, a: L.svd(a), a) for a in (WIDE, TALL)}
+BY_VALUES = {"eig", "eigvals"}  # Of real matrices, their dtypes depend on the values.
+NAMES = "abcd"
 
 
 def ours(*arrays):
     return [np.array(a, a.dtype) for a in arrays]
+
+
+def saved(call, arrays):
+    symbols = [mx.sym.var(name).as_np_ndarray() for name in NAMES[: len(arrays)]]
+    outputs = listed(call(mx.sym.np.linalg, *symbols))
+    return mx.sym.load_json(mx.sym.Group([x.as_nd_ndarray() for x in outputs]).tojson())
 
 
 def listed(result):
@@ -100,11 +109,58 @@ def test_values_are_numpys_on_arrays_and_in_a_saved_graph(name):
     call, *arrays = CASES[name]
     wanted = listed(call(numpy.linalg, *arrays))
     assert_close(call(np.linalg, *ours(*arrays)), wanted)
-    shapes = {f"x{i}": a.shape for i, a in enumerate(arrays)}
-    outputs = call(mx.sym.np.linalg, *(mx.sym.var(n).as_np_ndarray() for n in shapes))
-    graph = mx.sym.load_json(mx.sym.Group([x.as_nd_ndarray() for x in listed(outputs)]).tojson())
+    graph, named = saved(call, arrays), dict(zip(NAMES, ours(*arrays), strict=False))
+    shapes = {name: a.shape for name, a in named.items()}
     assert graph.infer_shape(**shapes)[1] == [numpy.shape(x) for x in wanted]
-    assert_close(mx.nd.CachedOp(graph)(*ours(*arrays)), wanted)
+    assert_close(mx.nd.CachedOp(graph)(*named.values()), wanted)
+    if name not in BY_VALUES:
+        check_lowering(graph, named)
+
+
+OTHERS = {
+    "full svd": (lambda L, a: L.svd(a, full_matrices=True), TALL),
+    "complete qr": (lambda L, a: L.qr(a, "complete"), TALL),
+    "raw qr": (lambda L, a: L.qr(a, "raw"), TALL),
+    "upper eigh": (lambda L, a: [abs(x) for x in L.eigh(a, "U")], SQUARE),
+    "hermitian pinv": (lambda L, a: L.pinv(a, hermitian=True), POSITIVE),
+    "pinv by an array": (lambda L, a, rcond: L.pinv(a, abs(rcond) / 9), WIDE, general(2)),
+    "eig": (lambda L, a: L.eig(a), SQUARE),
+    "eigvals": (lambda L, a: L.eigvals(a), SQUARE),
+    "power 0": (lambda L, a: L.matrix_power(a, 0), SQUARE),
+    "empty det": (lambda L, a: L.det(a), general(0, 0)),
+    "empty batch": (lambda L, a: L.inv(a), general(0, 2, 2)),
+    "length without axes": (lambda L, a: L.norm(a), numpy.array(-2.0)),
+}
+
+
+@pytest.mark.parametrize("name", CASES | OTHERS)
+def test_complex_matrices_lower_to_numpys_values(name):
+    call, *arrays = (CASES | OTHERS)[name]
+    arrays = [numpy.asarray(a + 0.1j * a * numpy.sign(a - 0.3)) for a in arrays]
+    assert_close(call(np.linalg, *ours(*arrays)), call(numpy.linalg, *arrays))
+    check_lowering(saved(call, arrays), dict(zip(NAMES, ours(*arrays), strict=False)))
+
+
+@pytest.mark.parametrize("name", sorted((CASES | OTHERS | THIN).keys() - BY_VALUES))
+@pytest.mark.parametrize("dtype", ["float32", "int32"])
+def test_other_dtypes_lower(name, dtype):
+    call, *arrays = (CASES | OTHERS | THIN)[name]
+    inputs = [np.array(a * 99, dtype) for a in arrays]
+    check_lowering(saved(call, arrays), dict(zip(NAMES, inputs, strict=False)))
+
+
+def test_shapes_come_without_arrays():
+    n = 100_000
+
+    def inferred(call, *shapes):
+        return saved(call, shapes).infer_shape(**dict(zip(NAMES, shapes, strict=False)))[1]
+
+    assert inferred(lambda L, a: L.qr(a, "complete"), (n, 2)) == [(n, n), (n, 2)]
+    assert inferred(lambda L, a: L.eig(L.matrix_power(a, 0)), (n, n)) == [(n,), (n, n)]
+    assert inferred(lambda L, a: L.norm(L.pinv(a), "nuc"), (n, n)) == [()]
+    for call in (lambda L, a, b: L.solve(a, b), lambda L, a, b: L.pinv(a, b)):
+        with pytest.raises(mx.MXNetError, match="expected"):
+            inferred(call, (n, n), (3,))
 
 
 def weighted_sum(result):
@@ -184,6 +240,8 @@ def test_the_norm_of_zeros_has_zero_gradient(ord):
 def test_eigenvalues_may_be_complex():
     turn = numpy.array([[0.0, 1], [-1, 0]])
     assert_close(np.linalg.eig(*ours(turn)), numpy.linalg.eig(turn))
+    graph = saved(lambda L, a: L.eig(a), [turn])
+    assert_close(mx.nd.CachedOp(graph)(*ours(turn)), numpy.linalg.eig(turn))
 
 
 def test_integers_count_as_float64():

@@ -9,6 +9,7 @@ from scipy import stats
 
 import mxfront as mx
 from mxfront import np, npx
+from tests.numpy.lowering import check_lowering
 
 COUNT = 4000
 
@@ -66,6 +67,38 @@ def test_an_array_as_parameter_of_a_saved_graph(name):
     assert_drawn_from(samples[:, 0], distribution(*fixed, last))
     assert_drawn_from(samples[:, 1], distribution(*fixed, last * 2))
     assert (run(given) != samples).asnumpy().mean() > 0.99
+    check_lowering(graph, {"x": given})
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        *(lambda R, X, x, n=name: getattr(R, n)(*CONTINUOUS[n][0][:-1], x) for name in CONTINUOUS),
+        lambda R, X, x: R.normal(size=(2, 0), dtype="float16"),
+        lambda R, X, x: R.randint(x.astype("int64"), 9, dtype="uint8"),
+        lambda R, X, x: R.choice(x.sum().astype("int64") + 1, (2, 0)),
+        lambda R, X, x: X.bernoulli(x / 4, dtype="bool"),
+        lambda R, X, x: X.bernoulli(logit=x),
+        lambda R, X, x: X.uniform_n(0, x, 3, "float64"),
+        lambda R, X, x: X.normal_n(x, x, (3, 1)),
+        lambda R, X, x: R.multivariate_normal(x.reshape(-1, 1), x.reshape(-1, 1, 1), 2),
+    ],
+)
+def test_samplers_lower(call):
+    graph = call(mx.sym.np.random, mx.sym.npx.random, mx.sym.var("x").as_np_ndarray())
+    for x in np.array(2.0), np.array([4, 1], "int32"), np.ones((2, 0), "float64"):
+        check_lowering(graph, {"x": x})
+
+
+def test_shapes_come_without_drawing():
+    x, R, n = mx.sym.var("x").as_np_ndarray(), mx.sym.np.random, 100_000
+    before = np.random.rand().item()
+    mx.random.seed(1)
+    for node in R.gamma(x, size=(n, n)), R.normal(x, x, (n, n)), R.choice(n, (n, n), p=x):
+        assert node.infer_shape(x=(n,))[1] == [(n, n)]
+        with pytest.raises(mx.MXNetError, match="shape"):
+            node.infer_shape(x=(3,))
+    assert np.random.rand().item() == before
 
 
 @pytest.mark.parametrize("name", REPARAMETERISED)
@@ -126,6 +159,7 @@ def test_discrete_samplers_in_a_saved_graph():
         mx.sym.npx.random.bernoulli(logit=x, size=(COUNT, 2))[:, 1],
     ]
     graph = mx.sym.load_json(mx.sym.Group([node.as_nd_ndarray() for node in nodes]).tojson())
+    check_lowering(graph, {"x": np.array([0.25, 0.75])})
     ones = [0.75, 0.75, 0.5, stats.logistic.cdf(0.75)]
     for samples, chance in zip(mx.nd.CachedOp(graph)(np.array([0.25, 0.75])), ones, strict=True):
         assert_counts(samples, [1 - chance, chance])
@@ -158,6 +192,20 @@ def test_an_invalid_covariance():
     assert np.random.multivariate_normal(mean, cov, tol=2).shape == (2,)
 
 
+def test_only_a_regular_covariance_has_a_gradient():
+    def slope(variance):
+        cov = np.array([[variance]])
+        cov.attach_grad()
+        with mx.autograd.record():
+            sample = np.random.multivariate_normal([0.0], cov)
+        sample.backward()
+        return cov.grad.item() / sample.item()
+
+    assert slope(4.0) == pytest.approx(1 / 8)
+    with pytest.raises(mx.MXNetError, match="definite"):
+        slope(0.0)
+
+
 def test_batches_come_before_the_parameters_axes():
     assert_drawn_from(npx.random.normal_n(np.array([0, 5]), 2, COUNT)[:, 1], stats.norm(5, 2))
     assert_drawn_from(npx.random.uniform_n(0, np.array([1, 5]), COUNT)[:, 1], stats.uniform(0, 5))
@@ -185,6 +233,9 @@ def test_out_is_written():
         (ValueError, lambda R: R.choice(3, 4, replace=False)),
         (ValueError, lambda R: R.choice(3, p=[0.5, 0.5])),
         (ValueError, lambda R: R.choice(2, p=[0, 0])),
+        (TypeError, lambda R: R.choice(2.5)),
+        (ValueError, lambda R: R.normal(0, np.array([numpy.nan, -1]))),
+        (ValueError, lambda R: R.pareto(0)),
         (ValueError, lambda R: R.normal(size=-1)),
         (ValueError, lambda R: R.normal(np.zeros((2, 2)), size=2)),
         (NotImplementedError, lambda _: mx.sym.np.random.poisson(1)),

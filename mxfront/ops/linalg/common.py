@@ -10,7 +10,8 @@ from mxfront.ops.inference import Claims, DTypes, Shape, Shapes, merge_shapes, s
 from mxfront.ops.registry import Function, Operator, Traits, op
 
 
-def _lapack_dtype(inputs: DTypes, outputs: DTypes) -> Claims:
+def lapack_dtype(inputs: DTypes, outputs: DTypes) -> Claims:
+    """All inputs and outputs are float32, or all float64."""
     claims = same_dtype(inputs, outputs)
     if claims[1][0] not in (np.float32, np.float64, None):
         raise ValueError(f"expected float32 or float64, got {name_of(claims[1][0])}")
@@ -22,7 +23,7 @@ def linalg_op(**traits: Unpack[Traits]) -> Callable[[Function], Operator]:
 
     def declare(kernel: Function) -> Operator:
         name = f"linalg_{traits.get('name', kernel.__name__)}"
-        defaults: Traits = {"aliases": [name], "dtype": _lapack_dtype}
+        defaults: Traits = {"aliases": [name], "dtype": lapack_dtype}
         return op(**(defaults | traits | {"name": f"_{name}"}))(kernel)
 
     return declare

@@ -29,7 +29,8 @@ def potrf(A: Array, *, lower: bool = True) -> Any:
 
 
 @potrf.gradient
-def _(F: Any, grad: Any, out: Any, *, lower: bool) -> Any:
+def cholesky_gradient(F: Any, grad: Any, out: Any, *, lower: bool) -> Any:
+    """Return the gradient of a symmetric matrix, from that of its factor."""
     if not lower:
         grad, out = transposed(F, grad), transposed(F, out)
     middle = _mirrored(F, F._linalg_gemm2(out, grad, transpose_a=True))
