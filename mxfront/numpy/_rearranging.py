@@ -296,7 +296,7 @@ def diagonal(a: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Any:
 def _triangle(m: Any, k: int, upper: bool) -> Any:
     if not m.ndim:
         raise TypeError("expected an array with axes, to take a triangle of")
-    return F._triangle(m if m.ndim > 1 else F._stretch(m, shape=m.shape * 2), k=k, upper=upper)
+    return F._one_side(m if m.ndim > 1 else F._stretch(m, shape=m.shape * 2), k=k, upper=upper)
 
 
 @function(keeps_dtype=True)

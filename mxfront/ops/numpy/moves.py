@@ -209,11 +209,11 @@ _roll.gradient(lambda F, grad, *, shift, axis: F._roll(grad, shift=[-n for n in 
 
 
 @primitive(infer=same_shape)
-def _triangle(data: Array, *, k: int, upper: bool) -> Array:
+def _one_side(data: Array, *, k: int, upper: bool) -> Array:
     """Put zeros on one side of each matrix's diagonal that is `k` above the main one."""
     if data.ndim < 2:
         raise ValueError(f"expected matrices, got the shape {data.shape}")
     return (np.triu if upper else np.tril)(data, k)
 
 
-_triangle.gradient(lambda F, grad, *, k, upper: F._triangle(grad, k=k, upper=upper))
+_one_side.gradient(lambda F, grad, *, k, upper: F._one_side(grad, k=k, upper=upper))
