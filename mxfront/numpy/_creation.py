@@ -242,7 +242,7 @@ def eye(N: int, M: int | None = None, k: int = 0, dtype: Any = np.float32, ctx: 
 
 @function("_npi_identity")
 def _identity(shape: Any, dtype: Any = None, ctx: Any = None) -> Any:
-    return eye(*shape, dtype=dtype, ctx=ctx)
+    return eye(shape[0], shape[-1], dtype=dtype, ctx=ctx)
 
 
 def identity(n: int, dtype: Any = None, ctx: Any = None) -> Any:

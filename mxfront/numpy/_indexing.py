@@ -10,7 +10,16 @@ from mxfront.numpy._array import NUMBERS, from_values, ndarray
 from mxfront.numpy._creation import arange
 from mxfront.numpy._function import F, Operand, ShapeError, Tensor, Tensors, function
 from mxfront.numpy._literals import unrounded
-from mxfront.numpy._moving import S, checked, integers, lined_up, saved_as, viewed, whole
+from mxfront.numpy._moving import (
+    OutOfRange,
+    S,
+    checked,
+    integers,
+    lined_up,
+    saved_as,
+    viewed,
+    whole,
+)
 from mxfront.numpy._shaping import ravel, squeeze
 from mxfront.ops import keys
 from mxfront.ops.numpy import moves, searching  # noqa: F401 - They declare operators.
@@ -91,15 +100,20 @@ def take(
     An index beyond the axis is an error, unless `mode` is "wrap" or "clip".
     """
     a, axis = lined_up(_with_axes(a), axis)
-    # NumPy wraps an index in single steps, which for a large one never ends.
-    pick = F.take if mode == "wrap" and a.shape[axis] else F._take
-    return pick(a, indices, axis=axis, mode=mode)
+    return F._take(a, indices, axis=axis, mode=mode)
 
 
 @function(keeps_dtype=True)
 def take_along_axis(arr: Tensor, indices: Tensor, axis: int | None = -1) -> Any:
     """Pick along an axis, with indices of their own for each position on the other axes."""
     arr, axis = lined_up(arr, axis)
+    others = (
+        sizes for i, sizes in enumerate(zip(arr.shape, indices.shape, strict=False)) if i != axis
+    )
+    if arr.ndim == indices.ndim and any(a != b and 1 not in (a, b) for a, b in others):
+        raise OutOfRange(
+            f"take_along_axis: indices of shape {indices.shape} do not fit {arr.shape}"
+        )
     return F._take_along_axis(arr, whole(indices), axis=axis)
 
 

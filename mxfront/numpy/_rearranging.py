@@ -21,7 +21,6 @@ from mxfront.numpy._moving import (
     whole,
 )
 from mxfront.numpy._plain import plain, refuse_recorded
-from mxfront.ops.inference import with_size
 from mxfront.ops.numpy.moves import CopyingMode
 from mxfront.ops.numpy.shapes import hollow
 from mxfront.ops.registry import Function
@@ -73,9 +72,9 @@ def _core_repeat(a: Any, repeats: Any, axis: int | None = None) -> Any:
 def repeat(a: Tensor, repeats: Operand, axis: int | None = None) -> Any:
     """Repeat each element along an axis, or by default of the flattened array."""
     a, axis = lined_up(a if a.ndim else viewed(a, (1,)), axis)
-    if isinstance(repeats, NUMBERS):
-        return F.repeat(a, repeats=int(repeats), axis=axis)
-    return F._repeat_each(a, whole(repeats), axis=axis)
+    if isinstance(repeats, ARRAYS):
+        return F._repeat_each(a, whole(repeats), axis=axis)
+    return F.repeat(a, repeats=int(repeats), axis=axis)
 
 
 @function(keeps_dtype=True)
@@ -120,11 +119,7 @@ def fliplr(m: Any) -> Any:
 
 @function("_npi_rot90", keeps_dtype=True)
 def _rot90(m: Tensor, k: int = 1, axes: Any = (0, 1)) -> Any:
-    checked(np.rot90, hollow(m.shape), 0, axes)
-    first, second = axes
-    if not k % 2:
-        return flip(m, (first, second) if k % 4 else ())
-    return F.SwapAxis(flip(m, second if k % 4 == 1 else first), dim1=first, dim2=second)
+    return F._rotate(m, k=k, axes=axes)
 
 
 def rot90(m: Any, k: int = 1, axes: Any = (0, 1)) -> Any:
@@ -148,18 +143,6 @@ def _sides(value: Any, rank: int) -> list[Any]:
     return sides.ravel().tolist()
 
 
-def _framed(x: Any, widths: list[int], fill: Any) -> Any:
-    """Pad with constants that may differ from side to side. The later axes get the corners."""
-    fills = F._stretch(fill, shape=(x.ndim, 2))
-    for axis in range(x.ndim):
-        before, after = (
-            F._stretch(fills[axis, side], shape=with_size(x.shape, axis, widths[2 * axis + side]))
-            for side in (0, 1)
-        )
-        x = F.Concat(before, x, after, dim=axis)
-    return x
-
-
 @function("_npi_pad", keeps_dtype=True)
 def _pad(
     x: Tensor, pad_width: Any, mode: str = "constant", constant_value: Operand = 0,
@@ -176,7 +159,7 @@ def _pad(
     if mode == "constant" and not options:
         if isinstance(constant_value, int | float):
             return F.Pad(x, mode=mode, pad_width=widths, constant_value=constant_value)
-        return _framed(x, widths, _like(constant_value, x))
+        return F._pad_filling(x, _like(constant_value, x), widths=widths)
     rest = {key: _sides(value, x.ndim) for key, value in options if value is not None}
     if mode in _COPYING_MODES and not rest and reflect_type == "even":
         return F._pad_copying(x, widths=widths, mode=mode)
@@ -215,9 +198,7 @@ def _delete(
     arr, axis = lined_up(arr, axis)
     size = arr.shape[axis]
     if obj is not None:
-        obj = whole(obj)
-        inside = obj if obj._type is np.bool_ else obj[(obj >= 0) & (obj < size)]
-        return F._delete(arr, inside, axis=axis)
+        return F._delete(arr, whole(obj), axis=axis)
     if int_ind is None:
         left = size - len(checked(range(size).__getitem__, slice(start, stop, step)))
         return F._delete(arr, axis=axis, span=(start, stop, step), size=left)

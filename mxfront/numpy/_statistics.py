@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mxfront.ndarray._nested import holds_gradient
-from mxfront.numpy._array import NUMBERS, cast, dtype_of, from_values
+from mxfront.numpy._array import ARRAYS, NUMBERS, cast, dtype_of, from_values
 from mxfront.numpy._elementwise import isnan, where
 from mxfront.numpy._function import F, ShapeError, Tensor, function, stored
 from mxfront.numpy._moving import viewed
@@ -75,7 +75,7 @@ def _quantiles(a: Any, q: Any, whole: int, axis: Any, interpolation: str, keepdi
     if interpolation not in _INTERPOLATIONS:
         raise ShapeError(f"expected one of {list(_INTERPOLATIONS)}, got {interpolation!r}")
     complaint = f"expected q from 0 to {whole}"
-    if not isinstance(q, NUMBERS):
+    if isinstance(q, ARRAYS):
         q = cast(q, np.float64)
         q = F._provided(q, (q >= 0) & (q <= whole), message=complaint)
     elif 0 <= q <= whole:
@@ -190,7 +190,7 @@ def histogram(
 
 @function("_npi_bincount", data_dependent=True)
 def _bincount(x: Tensor, weights: Tensor = None, minlength: int = 0, has_weights: Any = 0) -> Any:
-    if x.dtype.kind not in "biu":
+    if x.ndim == 1 and x.dtype.kind not in "biu":
         raise TypeError(f"bincount: expected integers, got {x.dtype}")
     counts = F._bincount(x, minlength=minlength)
     if weights is None:

@@ -19,7 +19,8 @@ SMOOTH = [
     *("diff(a, 1, 0, 2, b)", "ediff1d(a)", "ediff1d(a, v, 1)", "ediff1d(a, v, m)"),
     *("trapezoid(t, v, axis=1)", "trapezoid(a, b)", "trapezoid(a, dx=2)", "polyval(v, a)"),
     *("interp(a * 2, cumsum(v), w)", "interp(a * 3, cumsum(v), w, -1, 2)"),
-    "interp(a * 3, v, w, period=1)",
+    *("interp(a * 3, v, w, period=1)", "cumprod(t - t[0, 1, 1])", "histogram(a, 3)[1]"),
+    *("sort(t, 1)", "insert(a, j, v, 1)", "pad(a, 2, 'wrap')", "repeat(a, j, 1)"),
 ]
 OTHERS = [
     *(f"{name}(i > 6, 0, keepdims=True)" for name in ("any", "all", "count_nonzero", "sum", "max")),
@@ -70,6 +71,7 @@ def test_numpys_order_of_arguments_holds_for_numpys_functions():
         lambda x: x[:0].argmax(),
         lambda x: np.average(x, 0, np.ones(3)),
         lambda x: np.quantile(x, 1.5),
+        lambda x: np.quantile(x, [0.5, -1]),
         lambda x: np.bincount(-x[0].astype("int32")),
     ],
 )

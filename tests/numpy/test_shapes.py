@@ -54,6 +54,11 @@ EXPRESSIONS = cases("""
     np.sort(t, 0); np.sort(m, None); np.argsort(m, 0); np.argsort(t, None); np.unique(m)
     np.unique(i, True, return_counts=True); np.unique(np.tile(m, (2, 1)), True, True, axis=0)
     np.searchsorted(np.sort(v), m); np.flatnonzero(i); np.argwhere(i)
+    np.repeat(m, i[0, 0], 1); np.repeat(s, 2, 0); np.resize(e, 3); np.resize(m, ()); np.roll(s, 1)
+    np.rot90(m, 2); np.pad(m, 1, constant_values=s); np.pad(e, 1); np.delete(m, v > 0, 1)
+    np.insert(m, [1], m, 0); np.insert(m, v > 0, s, 1); np.insert(e, 0, v, 0); np.diag(m, 9)
+    np.diagonal(e); np.take(s, [0, 0]); np.take(e, i, 1); np.take_along_axis(m, i[0], None)
+    np.searchsorted(v, s, 'right', np.argsort(v)); np.unique(e); np.argwhere(s); np.sort(e)
     m[1]; m[-1, -1]; t[:, 1]; t[::-1, 1:, -2]; t[..., 0]; m[None, :, None]; m[()]; m[5:]
     m[i]; t[:, i, 1]; m[[0, 0], [1, 1]]; m[m > 0]; t[:, m > 0]; m[True]; m[False]; v[i[0, 0]]
 """)
@@ -126,6 +131,71 @@ def test_values_and_gradients(expression, run):
             )
 
 
+@pytest.mark.parametrize("dtype", ["bool", "uint8", "float16"])
+@pytest.mark.parametrize(
+    "expression",
+    cases("""
+        np.roll(m, 1); np.rot90(m); np.tril(v); np.diag(v); np.pad(m, 1, constant_values=(1, 0))
+        np.pad(m, 2, 'maximum'); np.insert(m, 1, v, 0); np.delete(m, i, 0); np.sort(m); np.unique(m)
+        np.take(m, i); np.nonzero(m); np.unravel_index(i, (2, 2)); np.diag_indices_from(q)
+        np.empty_like(m); np.ones_like(s); np.indices((2, 0)); np.cumprod(m); np.histogram(i, 'auto')
+        np._internal.boolean_mask_assign_scalar(m, v, 1, 1); npx.nonzero(s); npx.reshape(m, -1)
+        np._internal.boolean_mask_assign_tensor(m, m, s); npx.constraint_check(v == v)
+    """),
+)
+def test_lowering_in_other_dtypes(expression, dtype):
+    symbols = {name: mx.sym.var(name).as_np_ndarray() for name in INPUTS}
+    outputs = as_list(eval(expression, {"np": mx.sym.np, "npx": mx.sym.npx, **symbols}))
+    arrays = {name: np.array(abs(x)).astype(dtype) for name, x in INPUTS.items()}
+    check_lowering(mx.sym.Group(outputs), arrays | {"i": np.array(INPUTS["i"])})
+
+
+HUGE = 100_000
+
+
+def shape_for_huge_inputs(expression):
+    shapes = {"m": (HUGE, HUGE), "v": (HUGE,), "w": (3,)}
+    symbols = {name: mx.sym.var(name).as_np_ndarray() for name in shapes}
+    symbol = as_list(eval(expression, {"np": mx.sym.np, "n": HUGE, **symbols}))[0]
+    with mx.np_shape():
+        return symbol.infer_shape(**{name: shapes[name] for name in symbol.list_inputs()})[1][0]
+
+
+@pytest.mark.parametrize(
+    "expression",
+    cases("""
+        np.roll(m, 1); np.rot90(m); np.tril(v); np.diag(v); np.diagflat(v); np.resize(v, (n, n))
+        np.tile(v, (n, 1)); np.repeat(v[None], n, 0); np.pad(m[2:, 2:], 1, 'reflect'); np.sort(m)
+        np.pad(m[2:, 2:], 1, 'mean'); np.pad(m[1:, 1:], (0, 1), constant_values=(1, 2))
+        np.insert(m[1:], 0, v, 0); np.delete(np.insert(m, [0, 5], 1), [1, 2]).reshape(n, n)
+        np.take(v, m); np.take_along_axis(m, m, 0); np.argsort(m); np.searchsorted(v, m)
+        np.zeros((n, n)); np.ones_like(m); np.eye(n); np.tri(n); np.indices((n, n))[0]
+        np.arange(n * n).reshape(n, n); np.linspace(0, 1, n * n).reshape(n, n); np.meshgrid(v, v)
+        np.cumprod(m, 0); np.interp(m, v, v); np.diff(m, prepend=0); np.quantile(m, v, 0)
+        np.einsum('ij,jk,k->ik', m, m, v); np.histogram(m, n)[0] * m; np.diagonal(m) * m
+    """),
+)
+def test_shapes_are_inferred_without_elements(expression):
+    assert shape_for_huge_inputs(expression) == (HUGE, HUGE)
+
+
+@pytest.mark.parametrize(
+    "expression",
+    cases("""
+        np.insert(m, 0, w, 0); np.take_along_axis(m, v, 0); np.searchsorted(m, v); np.rot90(v)
+        np.roll(m, 1, 2); np.diagonal(v); np.pad(m, (1, 2, 3)); np.interp(m, v, w); np.sort(m, 2)
+        np.einsum('ij,j', m, w); np.full_like(m, w); np.diag_indices_from(m[1:])
+    """),
+)
+def test_inference_finds_mismatches(expression):
+    with pytest.raises(mx.MXNetError):
+        shape_for_huge_inputs(expression)
+
+
+def test_a_far_index_wraps_at_once():
+    assert np.take(np.arange(3), [2**62, -(2**62)], mode="wrap").tolist() == [1, 2]
+
+
 @pytest.mark.parametrize(
     "expression",
     cases("""
@@ -166,6 +236,7 @@ def test_results_on_arrays_alone(expression):
         np.broadcast_to(m, (4, 4)); np.concatenate([]); np.concatenate([m, q]); np.stack([m, q])
         np.concatenate([s, s]); np.split(m, 2); np.split(m, 0); np.dsplit(m, 1); np.flip(m, 2)
         np.take(m, 12); np.take(m, [-4], 0); np.delete(v, 4); np.diag(t); np.zeros(-1)
+        np.take_along_axis(m, i, 0); np.insert(m, 9, 1, 0); np.pad(m, -1); np.roll(m, 1, 2)
     """),
 )
 @pytest.mark.parametrize("scope", [mx.autograd.record, mx.autograd.pause])

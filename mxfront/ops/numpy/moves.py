@@ -104,7 +104,10 @@ _collect.gradient(lambda F, grad, numbers: F._by_number(grad, numbers))
 )
 def _take(data: Array, indices: Array, *, axis: int, mode: Mode) -> Any:
     """Like `take`, but to "raise" an index may count from the end, or else it is an IndexError."""
-    return _by_index(data.take, indices.astype(np.intp, copy=False), axis, mode=mode)
+    whole, size = indices.astype(np.intp, copy=False), data.shape[axis]
+    if mode == "wrap" and size and not -size <= whole.min(initial=0) <= whole.max(initial=0) < size:
+        whole = whole % size  # NumPy wraps an index lap by lap, which for a large one never ends.
+    return _by_index(data.take, whole, axis, mode=mode)
 
 
 @_take.gradient
@@ -139,7 +142,12 @@ def _key(places: tuple[Array, ...], span: Bounds) -> Any:
 def _delete(
     data: Array, *places: Array, axis: int, span: Bounds = (), size: int | None = None
 ) -> Any:
-    """Leave out some slices along an axis. `size` is the number of the others, if that is known."""
+    """Leave out some slices along an axis, so that `size` remain.
+
+    Without `size`, a place that is negative or beyond the axis is ignored.
+    """
+    if size is None and places and places[0].dtype != np.bool_:
+        places = (places[0][(places[0] >= 0) & (places[0] < data.shape[axis])],)
     return _by_index(np.delete, data, _key(places, span), axis)
 
 
@@ -171,14 +179,25 @@ def _assign_masked(data: Array, values: Array, *places: Array, axis: int) -> Arr
     return result
 
 
-def _padded(data: Shape, *, widths: Ints) -> Shape:
+def _padded(data: Shape, *fills: Shape, widths: Ints) -> Shape:
     return padded_shape(data, mode="constant", pad_width=widths)
+
+
+def _pairs(sides: tuple[Any, ...]) -> Any:
+    """Return values for before and after each axis as `np.pad` takes them; if it can, just two."""
+    return sides[:2] if sides[2:] == sides[:-2] else np.reshape(sides, (-1, 2))
+
+
+@_mover(_padded)
+def _pad_filling(data: Array, values: Array, *places: Array, widths: Ints) -> Array:
+    """Widen each axis with constants, which are broadcast to two for each: before, and after."""
+    return np.pad(data, _pairs(widths), constant_values=values)
 
 
 @_mover(_padded)
 def _pad_copying(data: Array, *places: Array, widths: Ints, mode: CopyingMode) -> Array:
     """Widen each axis with its own elements. `widths` has two for each: before, and after."""
-    return np.pad(data, np.reshape(widths, (-1, 2)), mode)
+    return np.pad(data, _pairs(widths), mode)
 
 
 @primitive(infer=from_complete(_padded))
@@ -193,7 +212,7 @@ def _pad_computing(
 ) -> Any:
     """Like `_pad_copying`, with values that are computed. It has no gradient."""
     pairs = {"pad_width": widths, "stat_length": stat_length, "end_values": end_values}
-    given: dict[str, Any] = {key: np.reshape(x, (-1, 2)) for key, x in pairs.items() if x}
+    given: dict[str, Any] = {key: _pairs(x) for key, x in pairs.items() if x}
     if reflect_type:
         given["reflect_type"] = reflect_type
     return np.pad(data, mode=mode, **given)
@@ -206,6 +225,15 @@ def _roll(data: Array, *, shift: Ints, axis: Ints | None = None) -> Array:
 
 
 _roll.gradient(lambda F, grad, *, shift, axis: F._roll(grad, shift=[-n for n in shift], axis=axis))
+
+
+@primitive(infer=from_complete(lambda data, *, k, axes: np.rot90(hollow(data), k, axes).shape))
+def _rotate(data: Array, *, k: int, axes: Ints) -> Array:
+    """Turn by `k` right angles, from the first of two axes towards the second."""
+    return np.rot90(data, k, axes)  # type: ignore[arg-type]
+
+
+_rotate.gradient(lambda F, grad, *, k, axes: F._rotate(grad, k=-k, axes=axes))
 
 
 @primitive(infer=same_shape)

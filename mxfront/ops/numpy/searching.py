@@ -1,5 +1,6 @@
 """Sorting, searching and counting, as NumPy does them."""
 
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -19,9 +20,12 @@ from mxfront.ops.inference import (
     shape_like,
 )
 from mxfront.ops.joining import numbered_outputs
-from mxfront.ops.registry import Array, Traits
+from mxfront.ops.registry import Array
 
-_POSITIONS = Traits(dtype=fixed_dtype(*[np.int64] * 3), differentiable=False, axisless=True)
+# Declares a primitive whose outputs are positions or counts.
+_counting = partial(
+    primitive, dtype=fixed_dtype(*[np.int64] * 3), differentiable=False, axisless=True
+)
 
 
 @primitive(infer=same_shape)
@@ -41,19 +45,19 @@ def _searched(data: Shape, values: Shape, *sorter: Shape) -> Shape:
     return values
 
 
-@primitive(infer=from_complete(_searched), **_POSITIONS)
+@_counting(infer=from_complete(_searched))
 def _search(data: Array, values: Array, *sorter: Array, side: Literal["left", "right"]) -> Any:
     """Give the place of each value in a vector that is sorted, or that `sorter` sorts."""
     return data.searchsorted(values, side, *[x.astype(np.intp, copy=False) for x in sorter])
 
 
-@primitive(**_POSITIONS)
+@_counting()
 def _find(data: Array, *, function: Literal["argwhere", "flatnonzero", "nonzero"]) -> Array:
     """Give the positions of the elements that are not 0."""
     return np.asarray(getattr(np, function)(data))
 
 
-@primitive(outputs=lambda *, inverse, counts: numbered_outputs(1 + inverse + counts), **_POSITIONS)
+@_counting(outputs=lambda *, inverse, counts: numbered_outputs(1 + inverse + counts))
 def _distinct(data: Array, *, inverse: bool, counts: bool, axis: int | None = None) -> Any:
     """Find where each distinct element or slice first is; on request, which each is, and counts."""
     _, *found = np.unique(data, True, inverse, counts, axis)  # type: ignore[call-overload]
@@ -66,7 +70,7 @@ def _unravel(data: Array, *, shape: Ints, order: Literal["C", "F"]) -> Array:
     return np.array(np.unravel_index(data.astype(np.intp, copy=False), shape, order), data.dtype)
 
 
-@primitive(**_POSITIONS)
+@_counting()
 def _bincount(data: Array, *, minlength: int = 0) -> Array:
     """Count how often each integer from 0 up occurs in a vector."""
     return np.bincount(data.astype(np.intp, copy=False), minlength=minlength)
