@@ -33,6 +33,8 @@ class OutOfRange(MXNetError, IndexError):
 class _AxisError(ShapeError, np.exceptions.AxisError):
     """An axis that the array does not have."""
 
+    __init__ = np.exceptions.AxisError.__init__  # Its `__str__` reads what this sets.
+
 
 def checked(compute: Function, *args: Any, **kwargs: Any) -> Any:
     """Call a NumPy function, and let its complaints be MXNet's errors as well."""

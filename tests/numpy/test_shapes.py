@@ -54,7 +54,7 @@ EXPRESSIONS = cases("""
     np.sort(t, 0); np.sort(m, None); np.argsort(m, 0); np.argsort(t, None); np.unique(m)
     np.unique(i, True, return_counts=True); np.unique(np.tile(m, (2, 1)), True, True, axis=0)
     np.searchsorted(np.sort(v), m); np.flatnonzero(i); np.argwhere(i)
-    np.repeat(m, i[0, 0], 1); np.repeat(s, 2, 0); np.resize(e, 3); np.resize(m, ()); np.roll(s, 1)
+    np.repeat(m, i[0, 0], 1); np.repeat(s, 2); np.resize(e, 3); np.resize(m, ()); np.roll(s, 1)
     np.rot90(m, 2); np.pad(m, 1, constant_values=s); np.pad(e, 1); np.delete(m, v > 0, 1)
     np.insert(m, [1], m, 0); np.insert(m, v > 0, s, 1); np.insert(e, 0, v, 0); np.diag(m, 9)
     np.diagonal(e); np.take(s, [0, 0]); np.take(e, i, 1); np.take_along_axis(m, i[0], None)
@@ -138,7 +138,8 @@ def test_values_and_gradients(expression, run):
         np.roll(m, 1); np.rot90(m); np.tril(v); np.diag(v); np.pad(m, 1, constant_values=(1, 0))
         np.pad(m, 2, 'maximum'); np.insert(m, 1, v, 0); np.delete(m, i, 0); np.sort(m); np.unique(m)
         np.take(m, i); np.nonzero(m); np.unravel_index(i, (2, 2)); np.diag_indices_from(q)
-        np.empty_like(m); np.ones_like(s); np.indices((2, 0)); np.cumprod(m); np.histogram(i, 'auto')
+        np.empty_like(m); np.ones_like(s); np.indices((2, 0)); np.cumprod(m)
+        np.histogram(i, 'auto')
         np._internal.boolean_mask_assign_scalar(m, v, 1, 1); npx.nonzero(s); npx.reshape(m, -1)
         np._internal.boolean_mask_assign_tensor(m, m, s); npx.constraint_check(v == v)
     """),
@@ -247,6 +248,7 @@ def test_errors_are_both_numpys_and_mxnets(expression, scope):
     with scope(), pytest.raises(kind) as raised:
         eagerly(expression)
     assert isinstance(raised.value, mx.MXNetError)
+    assert str(raised.value)
 
 
 @pytest.mark.parametrize(
