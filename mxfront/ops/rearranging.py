@@ -107,8 +107,10 @@ def Pad(
     """
     if mode != "constant":
         return np.pad(data, _sides(pad_width), mode)
-    result = np.full(result_shape, cast_scalar(constant_value, data.dtype.type))
+    result, fill = np.empty(result_shape, data.dtype), cast_scalar(constant_value, data.dtype.type)
     starts = pad_width[::2]
+    for axis, (at, n) in enumerate(zip(starts, data.shape, strict=True)):
+        result[along(axis, slice(at))] = result[along(axis, slice(at + n, None))] = fill
     result[tuple(slice(at, at + n) for at, n in zip(starts, data.shape, strict=True))] = data
     return result
 
