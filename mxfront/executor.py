@@ -13,7 +13,7 @@ from mxfront._locks import cached_property
 from mxfront._modes import modes, switched
 from mxfront.base import MXNetError, _as_list
 from mxfront.context import Context, _usable
-from mxfront.ir.functions import reachable
+from mxfront.ir.functions import bodies_of
 from mxfront.ir.graph import Graph, Node, output_name
 from mxfront.ir.inference import infer_dtypes, infer_shapes, shape_from_mxnet
 from mxfront.ndarray import _tape
@@ -21,8 +21,8 @@ from mxfront.ndarray._calls import is_recorded
 from mxfront.ndarray.ndarray import NDArray, zeros
 from mxfront.ops.inference import is_complete
 from mxfront.vm.disassembly import disassemble
-from mxfront.vm.predictor import Predictor, may_predict, predictor
-from mxfront.vm.program import Program, Watcher, specialized
+from mxfront.vm.executable import Specialized
+from mxfront.vm.program import Watcher
 
 __all__ = ["Executor"]
 
@@ -68,9 +68,8 @@ class Executor:
         self._face = working_face(symbol, given.values(), bound.values())
         shapes: list[Any] = infer_shapes(graph, given, self._face.least_rank)
         dtypes = infer_dtypes(graph, {node: x._type for node, x in bound.items()})
-        operations = specialized(graph, shapes, dtypes, stateful=True)
-        self._program = Program(graph, variables, operations)
-        self._bound_as = graph, variables, shapes, dtypes, operations
+        signature = tuple((x.shape, x._type, self._face) for x in bound.values())
+        self._compiled = Specialized(_with_states(graph), variables, signature, ctx)
         self._watcher: Watcher | None = None
         self._monitor: tuple[Callable[[str, NDArray], Any], bool] | None = None
         self._is_loading = False  # Weights were copied in, and are not yet known to be complete.
@@ -85,8 +84,8 @@ class Executor:
         # `backward` repeats a run that was not recorded, which would draw other numbers.
         self._is_random = bool(self._differentiated()) and any(
             node.operation and node.operation.is_random
-            for function in reachable([self._program.code.function])
-            for node in function.graph.nodes
+            for body in bodies_of(graph)
+            for node in body.nodes
         )
 
     def __getstate__(self) -> dict[str, Any]:
@@ -104,10 +103,6 @@ class Executor:
         vars(self).update({name: state[name] for name in _PROGRESS if name in state})
         if self._monitor is not None:
             self.set_monitor_callback(*self._monitor)
-
-    @cached_property
-    def _predictor(self) -> Predictor | None:
-        return predictor(*self._bound_as)
 
     @cached_property
     def arg_dict(self) -> dict[str, NDArray]:
@@ -258,7 +253,8 @@ class Executor:
 
     def debug_str(self) -> str:
         """Return the program as text, with a line for each instruction."""
-        return disassemble(self._program.code.function, self._program.code)
+        code = self._compiled.program.code
+        return disassemble(code.function, code)
 
     def _drop_tape(self) -> None:
         """Let go of the last run, so that writing to the arguments need not copy them first."""
@@ -306,10 +302,20 @@ class Executor:
                 _tape.mark(inputs[i], self.grad_arrays[i], self._grad_req[i])
         self._recorded, self._leaves = None, [_tape.leaf_of(inputs[i]) for i in variables]
         with switched(recording=bool(variables), training=self._was_training):
-            fast = self._predictor if may_predict(self._watcher) else None
-            results = fast(inputs) if fast else self._program(inputs, self._watcher)
+            results = self._compiled(inputs, self._watcher)
         self._recorded = results if variables else None
         return results
+
+
+def _with_states(graph: Graph) -> Graph:
+    """Return a graph in which each kernel that asks for `node_state` keeps it between runs."""
+    if not any(n.operation and "node_state" in n.operation.op.supplied for n in graph.nodes):
+        return graph
+    copy = Graph(graph.copied({node: (node, 0) for node in graph.inputs}))
+    for node in copy.nodes:
+        if node.operation and "node_state" in node.operation.op.supplied:
+            node.operation = node.operation.with_state()
+    return copy
 
 
 def _names(variables: Sequence[Node]) -> list[str]:

@@ -24,7 +24,7 @@ from mxfront.ir.inference import infer_dtypes, infer_shapes
 from mxfront.ndarray import NDArray
 from mxfront.ops.inference import is_complete
 from mxfront.symbol import Symbol
-from mxfront.vm.predictor import check_backend
+from mxfront.vm.executable import check_backend
 
 # Held while a block is traced or its parameters are made, which several threads may ask for.
 _first_call = fork_safe_lock()

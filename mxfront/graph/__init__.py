@@ -1,25 +1,25 @@
 """Graphs that can be looked into, annotated, rewritten and called. See docs/graphs.md."""
 
 from mxfront import _pickling
-from mxfront.graph._builtin_passes import (
-    eliminate_common_subexpressions,
-    eliminate_dead_code,
-    fold_constants,
-    fold_padding,
-    gradient,
-    infer,
-    inline,
-)
 from mxfront.graph._compiled import compiled
-from mxfront.graph._facts import DTYPE, GRADIENT, LAYOUT, SHAPE, VALUE
 from mxfront.graph._function import Function, function
-from mxfront.graph._keys import Key
 from mxfront.graph._nans import first_nan
-from mxfront.graph._passes import Pass, PassError, define_pass, run_passes
-from mxfront.graph._recording import keep_values
+from mxfront.graph._recording import GRADIENT, VALUE, keep_values
 from mxfront.graph._rewriting import rewrite, rule
 from mxfront.graph._translation import CompileError
-from mxfront.graph._view import Graph, Node, Value
+from mxfront.ir.passes.common_subexpressions import eliminate_common_subexpressions
+from mxfront.ir.passes.constants import fold_constants
+from mxfront.ir.passes.dead_code import eliminate_dead_code
+from mxfront.ir.passes.gradient import gradient
+from mxfront.ir.passes.inference import infer
+from mxfront.ir.passes.inlining import inline
+from mxfront.ir.passes.manager import Pass, PassError, define_pass, run_passes
+from mxfront.ir.passes.padding import fold_padding
+from mxfront.ir.view import graph as _view
+from mxfront.ir.view.facts import DTYPE, LAYOUT, SHAPE
+from mxfront.ir.view.graph import Graph, Node, Value
+from mxfront.ir.view.keys import Key
+from mxfront.symbol import Symbol as _Symbol
 
 __all__ = [
     "DTYPE",
@@ -52,4 +52,5 @@ __all__ = [
     "run_passes",
 ]
 
+_view.install(_Symbol)
 _pickling.publish(globals())

@@ -6,9 +6,9 @@ from typing import Any
 
 from mxfront.graph._translation import CompileError
 from mxfront.graph._translation.operands import assembled
-from mxfront.graph._view import Graph
 from mxfront.ir.assumptions import broken
 from mxfront.ir.functions import Function
+from mxfront.ir.view.graph import Graph
 from mxfront.ndarray._array import NDArray
 from mxfront.vm import program
 from mxfront.vm.executable import Executable

@@ -3,15 +3,41 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any, assert_type
 
 import numpy as np
 
 from mxfront._accel import array, dispatch, traversal
 from mxfront._modes import switched
-from mxfront.ir.graph import Entry, Graph, Node
+from mxfront.ir.effects import is_pure
+from mxfront.ir.graph import Entry, Graph, Node, outputs_of
+from mxfront.ir.view import graph as view
+from mxfront.ir.view.facts import DTYPE, SHAPE
+from mxfront.ir.view.keys import DenseKey, Key, SingleKey
 from mxfront.ndarray import _observers, _tape
+from mxfront.ndarray._array import NDArray
 from mxfront.ndarray._calls import F
+
+_ELEMENTS_SHOWN = 4
+
+
+def _array_text(array: NDArray) -> str:
+    values = array._view.ravel()
+    if values.size <= _ELEMENTS_SHOWN:
+        return f"[{', '.join(f'{each:.4g}' for each in values.tolist())}]"
+    numbers = values[~np.isnan(values)]
+    parts = [f"{numbers.min().item():.4g} to {numbers.max().item():.4g}"] if numbers.size else []
+    if nans := values.size - numbers.size:
+        parts.append(f"{nans} nan")
+    return f"[{', '.join(parts)}]"
+
+
+VALUE = Key("value", NDArray, "output", show=_array_text)
+GRADIENT = Key("gradient", NDArray, "output", show=_array_text)
+
+if TYPE_CHECKING:  # What users rely on: a key's type follows from its arguments.
+    assert_type(VALUE, DenseKey[NDArray | None])
+    assert_type(Key("title", str, default=""), SingleKey[str])
 
 
 def _copy(source: Any) -> Any:
@@ -58,7 +84,7 @@ class Recording:
         self.dtypes: list[Any] = [head._type] * size
         self._entries: list[Entry] = []
         for node, slots in zip(self.graph.nodes, self.graph.numbering.slots, strict=True):
-            self._entries += _outputs(node)
+            self._entries += outputs_of(node)
             if node.operation is not None:
                 plan = self._frames[node][0]
                 for slot, shape, dtype in zip(slots, plan.shapes, plan.dtypes, strict=True):
@@ -78,7 +104,7 @@ class Recording:
             copies[node] = own = Node(node.operation, tuple(map(copied, node.inputs)))
             if node.operation is not None:
                 plan, kept = node.saved
-                entries = [*own.inputs, *_outputs(own)]
+                entries = [*own.inputs, *outputs_of(own)]
                 self._frames[own] = plan, list(map(self._noted, entries, kept))
             elif node.saved:
                 variable = node.saved.variable()
@@ -99,10 +125,10 @@ class Recording:
         values = dict(self._known)
         computed: set[Entry] = set()
         for node, (plan, _) in self._frames.items():
-            inputs, outputs = list(map(values.get, node.inputs)), _outputs(node)
+            inputs, outputs = list(map(values.get, node.inputs)), outputs_of(node)
             # A node with known results runs too, as a check on the inputs that were computed.
             needless = all(e in values for e in outputs) and computed.isdisjoint(node.inputs)
-            if needless or any(x is None for x in inputs) or not _repeatable(plan.operation):
+            if needless or any(x is None for x in inputs) or not is_pure(node):
                 continue
             with switched(recording=False, training=plan.training):
                 results = dispatch.invoke(plan.operation, inputs)
@@ -125,9 +151,10 @@ class Recording:
         return list(map(found.get, self._entries))
 
 
-def _outputs(node: Node) -> list[Entry]:
-    return [(node, i) for i in range(node.operation.num_outputs if node.operation else 1)]
-
-
-def _repeatable(operation: Any) -> bool:
-    return not (operation.is_random or operation.mutated or "node_state" in operation.op.supplied)
+@view.read.register
+def _(source: NDArray, graph: view.Graph) -> Graph:
+    tape = Recording(source)
+    graph._held |= {SHAPE: tape.shapes, DTYPE: tape.dtypes, VALUE: tape.values}
+    graph._deferred[GRADIENT] = tape.gradients
+    graph._stored |= {VALUE, GRADIENT}
+    return tape.graph

@@ -5,17 +5,18 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from mxfront.base import MXNetError
-from mxfront.graph._passes import Pass, successor
 from mxfront.graph._patterns import Match, Pattern
-from mxfront.graph._view import Graph
 from mxfront.ir import graph as ir
-from mxfront.ir.passes.rebuilding import mapped, rebuilt
+from mxfront.ir.functions import bodies_of
+from mxfront.ir.passes.manager import Pass
+from mxfront.ir.passes.rewriter import Rewriter
+from mxfront.ir.view.graph import Graph
 from mxfront.name import NameManager
 from mxfront.ops.registry import Operator
 from mxfront.symbol._symbol import Symbol
 
-MAX_SWEEPS = 32  # Over one body. A sweep works from the inputs on, so it settles a whole chain.
-MAX_GROWTH = 1000  # The factor by which a body may grow.
+MAX_SWEEPS = 32  # A sweep works from the inputs on, so it settles a whole chain.
+MAX_GROWTH = 1000  # The factor by which a graph may grow.
 
 _Replace: TypeAlias = Callable[..., Symbol | None]
 
@@ -57,31 +58,38 @@ def rewrite(*rules: Rule, name: str = "rewrite") -> Pass:
         by_root[each.pattern.op].append(each)
 
     def run(graph: Graph) -> Graph:
-        return successor(graph, rebuilt(graph._ir, lambda body: _settled(body, by_root)))
+        most = MAX_GROWTH * _size(graph)
+        for _ in range(MAX_SWEEPS):
+            sweep = _Sweep(graph, by_root)
+            graph = sweep.run()
+            if not sweep.applied:
+                return graph
+            if _size(graph) > most:
+                break
+        names = ", ".join(sorted(sweep.applied))
+        raise MXNetError(f"the rules go round in a cycle: {names} kept applying")
 
     return Pass(run, name)
 
 
-def _settled(body: ir.Graph, by_root: Mapping[Operator, list[Rule]]) -> Sequence[ir.Entry]:
-    applied: set[str] = set()
+def _size(graph: Graph) -> int:
+    return sum(len(body.nodes) for body in bodies_of(graph._ir))
 
-    def visit(_: ir.Node, node: ir.Node) -> Sequence[ir.Entry] | None:
-        for each in by_root.get(node.operation.op, ()):
-            match = each.pattern.match(node)
-            if match and (entries := _replacement(each.replace, match, node)):
-                applied.add(each.replace.__name__)
+
+class _Sweep(Rewriter):
+    def __init__(self, graph: Graph, by_root: Mapping[Operator, list[Rule]]) -> None:
+        super().__init__(graph)
+        self._by_root = by_root
+        self.applied: set[str] = set()
+
+    def visit(self, node: ir.Node, inputs: list[ir.Entry]) -> Sequence[ir.Entry] | None:
+        for each in self._by_root.get(node.operation.op, ()):
+            copy = self.copy(node, inputs)
+            match = each.pattern.match(copy)
+            if match and (entries := _replacement(each.replace, match, copy)):
+                self.applied.add(each.replace.__name__)
                 return entries
         return None
-
-    most = MAX_GROWTH * len(body.nodes)
-    for _ in range(MAX_SWEEPS):
-        applied.clear()
-        body = ir.Graph(mapped(body, visit))
-        if not applied:
-            return body.heads
-        if len(body.nodes) > most:
-            break
-    raise MXNetError(f"the rules go round in a cycle: {', '.join(sorted(applied))} kept applying")
 
 
 def _replacement(replace: _Replace, match: Match, root: ir.Node) -> Sequence[ir.Entry] | None:

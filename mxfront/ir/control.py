@@ -1,24 +1,35 @@
 """The nodes that the VM carries out itself, and the functions that build them."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
+from mxfront._dtypes import DType
 from mxfront.ir.functions import CALLERS, Callee, Function, Record, callees
 from mxfront.ir.graph import Entry, Graph, Node
 from mxfront.ir.values import DESCRIPTIONS, PRIMITIVES, Constant, ConstantValue
 from mxfront.ops.attribute_types import Ints, Nested
-from mxfront.ops.inference import NOTHING
+from mxfront.ops.inference import NOTHING, DTypes, Shape, Shapes
 from mxfront.ops.joining import MAX_PARTS, numbered_outputs
 from mxfront.ops.operation import Operation, bind
 from mxfront.ops.registry import Array, Column, Operator, Traits, find, op
 
 # For an operator that stands for a function, such as `_foreach`: the function to call instead.
 LOWERED: Column[Callable[[Operation], Function]] = Column()
-# Given such an operation, and the shapes and dtypes of its inputs and outputs: one in whose bodies
-# each operator without inputs knows its own, as a `zeros` of an unknown batch size must.
-INFORMED: Column[Callable[[Operation, Sequence[Any], Sequence[Any]], Operation]] = Column()
 # For an instruction that a higher layer carries out: the function from its inputs to its output.
 RUNS: Column[Callable[[Operation], Callable[..., Any]]] = Column()
+
+
+class Ends(NamedTuple):
+    """What is known of a subgraph's parameters and results."""
+
+    shapes: tuple[Shape | None, ...]
+    dtypes: tuple[DType | None, ...]
+    result_shapes: tuple[Shape | None, ...]
+    result_dtypes: tuple[DType | None, ...]
+
+
+# Given such an operation, and the shapes and dtypes of its inputs and outputs: those in one step.
+SUBGRAPH_ENDS: Column[Callable[[Operation, Shapes, DTypes], dict[Function, Ends]]] = Column()
 
 
 def no_kernel() -> NoReturn:
@@ -115,17 +126,12 @@ def operate(operator: Operator | str, inputs: Sequence[Entry], **attributes: Any
     return [(node, output) for output in range(operation.num_visible)]
 
 
-def informed(operation: Operation, shapes: Sequence[Any], dtypes: Sequence[Any]) -> Operation:
-    """Tell an operation without inputs, or one in `INFORMED`, what its graph implies for it."""
-    return INFORMED.get(operation.op, Operation.expecting)(operation, shapes, dtypes)
-
-
 def needs_informing(graph: Graph) -> bool:
     """Say whether a graph, or a subgraph, has an operator without inputs."""
     return any(
         (not node.inputs and node.operation.op is not CONSTANT)
         or (
-            node.operation.op in INFORMED
+            node.operation.op in SUBGRAPH_ENDS
             and any(needs_informing(body.graph) for body in callees(node.operation).values())
         )
         for node in graph.nodes

@@ -115,6 +115,16 @@ def reachable(
     return order[:-1]
 
 
+def functions_of(graph: Graph) -> list[Function]:
+    """Return the functions that a graph reaches. Recursion aside, callees come first."""
+    return reachable(called_from(graph.nodes))
+
+
+def bodies_of(graph: Graph) -> list[Graph]:
+    """Return a graph, and the body of each function that it reaches."""
+    return [graph, *(function.graph for function in functions_of(graph))]
+
+
 def module_of(functions: Iterable[Function]) -> dict[str, Function]:
     """Return `functions` and all that they call, each under a name of its own."""
     module: dict[str, Function] = {}

@@ -24,9 +24,9 @@ from typing import NamedTuple, TypeAlias
 from mxfront.ir import analysis, control
 from mxfront.ir.activity import READS, Activity, Kind
 from mxfront.ir.control import apply, constant, field, operate, pack
+from mxfront.ir.effects import is_instruction
 from mxfront.ir.functions import Function
-from mxfront.ir.graph import Entry, Graph, Node
-from mxfront.ir.passes.rebuilding import is_instruction, outputs_of
+from mxfront.ir.graph import Entry, Graph, Node, outputs_of
 from mxfront.ir.rules import FIT, pulled_back
 from mxfront.ir.spelling import spelling_of
 from mxfront.ops.operation import Operation

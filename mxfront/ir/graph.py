@@ -13,7 +13,7 @@ else:
     Node = array.Node
     Entry = tuple[Node, int]
 
-__all__ = ["Entry", "Graph", "Node", "Numbering", "at_node", "output_name"]
+__all__ = ["Entry", "Graph", "Node", "Numbering", "at_node", "output_name", "outputs_of"]
 
 
 class Numbering(NamedTuple):
@@ -61,6 +61,16 @@ class Graph:
         """All variables, in the order in which they are first used."""
         return [node for node in self.nodes if node.operation is None]
 
+    def with_inputs(self, inputs: Sequence[Node]) -> "Graph":
+        """Return the same graph with some variables first, whether it uses them or not."""
+        graph = object.__new__(Graph)
+        graph.heads = self.heads
+        graph.nodes = [
+            *dict.fromkeys([*inputs, *self.inputs]),
+            *(n for n in self.nodes if n.operation),
+        ]
+        return graph
+
     def copied(self, replacements: Mapping[Node, Entry]) -> tuple[Entry, ...]:
         """Return the heads of a copy of the graph, in which some variables are replaced."""
         copies: dict[Node, Node] = {}
@@ -77,6 +87,11 @@ class Graph:
     def __repr__(self) -> str:
         results = ", ".join(map(output_name, self.heads[:5])) + ", ..." * (len(self.heads) > 5)
         return f"<ir.Graph of {len(self.nodes)} nodes, giving {results}>"
+
+
+def outputs_of(node: Node) -> list[Entry]:
+    """Return all outputs of a node, hidden ones too."""
+    return [(node, i) for i in range(node.operation.num_outputs if node.operation else 1)]
 
 
 def output_name(entry: Entry) -> str:

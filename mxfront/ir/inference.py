@@ -36,6 +36,31 @@ def shape_to_mxnet(shape: Shape | None, np_shape: bool = False) -> tuple[Any, ..
     return tuple([(-1 if np_shape else 0) if size is None else size for size in shape])
 
 
+def by_variable(
+    graph: Graph, args: Sequence[Any], kwargs: Mapping[str, Any], convert: Callable[[Any], Any]
+) -> dict[Node, Any]:
+    """Match values, given in the order of the arguments or else by name, to the variables."""
+    if args and kwargs:
+        raise ValueError("expected values either by position or by name, got both")
+    if len(args) > len(graph.arguments):
+        raise MXNetError(f"expected at most {len(graph.arguments)} values, got {len(args)}")
+    if args:
+        pairs = list(zip(graph.arguments, args, strict=False))
+    else:
+        pairs = [(node, kwargs[node.name]) for node in graph.slot_of if node.name in kwargs]
+        if unknown := kwargs.keys() - {node.name for node, _ in pairs}:
+            known = ", ".join(node.name for node in graph.arguments[:20])
+            raise MXNetError(f"there is no argument {min(unknown)!r}; the first ones are {known}")
+    return {node: convert(value) for node, value in pairs if value is not None}
+
+
+def given_shape(sizes: Any) -> Any:
+    """Read a shape that a user gave."""
+    if not isinstance(sizes, tuple | list):
+        raise TypeError(f"expected a tuple as a shape, got {type(sizes).__name__}")
+    return shape_from_mxnet(sizes, modes.np_shape)
+
+
 def uses_numpy(graph: Graph) -> bool:
     """Say whether a graph has operators of `mx.np`, and so may have results without axes."""
     operations = {node.operation for node in graph.nodes} - {None}

@@ -108,7 +108,7 @@ class Lowering:
         """Return one of a function's results. Each run must give a new array for a constant."""
         if isinstance(value, array.Array):
             value = self.invoke(bind(find("_copy"), {}), [value])[0]
-        if not isinstance(value, Placeholder):
+        if not isinstance(value, self._placeholder) or value._face is not self._placeholder._face:
             raise NeedsValues
         return value
 

@@ -12,7 +12,7 @@ from mxfront._dtypes import DType
 from mxfront.base import MXNetError
 from mxfront.ir import analysis, control
 from mxfront.ir.functions import Function
-from mxfront.ir.graph import Entry
+from mxfront.ir.graph import Entry, Node
 from mxfront.ir.inference import infer_dtypes, infer_shapes
 from mxfront.ir.spelling import ALIKE, COMPARISONS, Spelling, spelling_of
 from mxfront.ir.values import ON_NUMBERS, PRIMITIVES, WRITES
@@ -35,6 +35,11 @@ class Type(NamedTuple):
     dtype: DType | None = None
     kind: str = "array"
     face: Any = None
+
+    @property
+    def is_sure(self) -> bool:
+        """Whether it is a number, or an array of known shape and dtype."""
+        return self.kind == "number" or (self.dtype is not None and is_complete(self.shape))
 
 
 UNKNOWN, NUMBER = Type(), Type(kind="number")
@@ -129,15 +134,17 @@ def _applied(primitive: str, detail: Any, inputs: Sequence[Type], face: Any) -> 
 def _joined(first: Type, second: Type) -> Type:
     if _NEVER in (first, second) or first == second:
         return second if first == _NEVER else first
+    if first.face is not second.face:
+        return UNKNOWN
     shape, other = first.shape, second.shape
     if shape is None or other is None or len(shape) != len(other):
         shape = None
     else:
         shape = tuple(a if a == b else None for a, b in zip(shape, other, strict=True))
-    return Type(shape, first.dtype if first.dtype is second.dtype else None)
+    return Type(shape, first.dtype if first.dtype is second.dtype else None, face=first.face)
 
 
-class _Interpreter:
+class Interpreter:
     """Enters bodies with the types of their arguments, assuming the best of recursive calls."""
 
     def __init__(self, face: Any) -> None:
@@ -147,19 +154,27 @@ class _Interpreter:
         self._relied_on: set[Any] = set()
         self._repeats = 0
 
+    def of(self, node: Node, inputs: Sequence[Type]) -> list[Type]:
+        """Return the types of a node's outputs."""
+        if node.operation.op in (control.CALL, control.IF):
+            return self.call(node.operation, inputs)
+        return result_types(node.operation, inputs, self._face)
+
     def call(self, operation: Operation, inputs: Sequence[Type]) -> list[Type]:
+        """Return the types of a call's results, whichever function it chooses."""
         given = tuple(inputs[1:] if operation.op is control.IF else inputs)
         outcomes, failure = [], None
         for function in analysis.targets(operation):
             try:
-                outcomes.append(self._enter(function, given))
+                outcomes.append(self.enter(function, given))
             except MXNetError as error:  # A branch that cannot work may never be taken.
                 failure = MXNetError(f"{error} (in {function.name})")
         if failure and not outcomes:
             raise failure
         return [reduce(_joined, each) for each in zip(*outcomes, strict=True)]
 
-    def _enter(self, function: Function, given: tuple[Type, ...]) -> list[Type]:
+    def enter(self, function: Function, given: tuple[Type, ...]) -> list[Type]:
+        """Return the types of a function's results."""
         key, assumed = (function, given), self._assumed.setdefault(function, {})
         if key in self._finished:
             return self._finished[key]
@@ -192,19 +207,15 @@ class _Interpreter:
             operation = node.operation
             if operation is not None:
                 inputs = [types[entry] for entry in node.inputs]
-                if _NEVER in inputs:
-                    found = [_NEVER] * operation.num_outputs
-                elif operation.op in (control.CALL, control.IF):
-                    found = self.call(operation, inputs)
-                else:
-                    found = result_types(operation, inputs, self._face)
+                is_dead = _NEVER in inputs
+                found = [_NEVER] * operation.num_outputs if is_dead else self.of(node, inputs)
                 types.update(((node, output), each) for output, each in enumerate(found))
         return [types[entry] for entry in function.results]
 
 
 def _call_types(operation: Operation, inputs: Sequence[Type]) -> list[Type]:
     try:
-        return _Interpreter(_SOME_NUMPY if operation.attrs.get("numpy") else None).call(
+        return Interpreter(_SOME_NUMPY if operation.attrs.get("numpy") else None).call(
             operation, inputs
         )
     except RecursionError:  # Calls nested beyond Python's own limit leave the answer unknown.

@@ -131,7 +131,7 @@ def packer(kind: str, tag: str = "", fields: tuple[str, ...] = ()) -> Callable[.
 
 @cache
 def _field_names(cls: type) -> tuple[str, ...]:
-    if issubclass(cls, array.Array):
+    if hasattr(cls, "_face"):  # An array, or a placeholder for one.
         return (*DESCRIPTIONS, "T", "mT", "real", "imag")
     record = record_of(cls)
     return record.fields if record else ()
@@ -238,7 +238,7 @@ def _method(name: str, keywords: tuple[str, ...]) -> Callable[..., Any]:
         raise LookupError(name)
 
     def method(data: Any, *args: Any, **kwargs: Any) -> Any:
-        if not isinstance(data, array.Array):
+        if not hasattr(data, "_face"):
             raise TypeError(f"expected an array for the method {name}, got {type(data).__name__}")
         return getattr(data, name)(*args, **kwargs)
 
@@ -250,6 +250,7 @@ class Primitive(NamedTuple):
 
     make: Callable[..., Callable[..., Any]]
     gives_number: bool = False
+    on_arrays: bool = False  # It may make a new array or a view of those that it gets.
 
 
 def _plain(function: Callable[..., Any], *, gives_number: bool = False) -> Primitive:
@@ -282,21 +283,23 @@ IN_PLACE = {
 WRITES = ("in_place", "assign")  # The primitives that write to their first input.
 PRIMITIVES: dict[str, Primitive] = {
     "pack": Primitive(packer),
-    "field": Primitive(_field),
+    "field": Primitive(_field, on_arrays=True),
     "unpack": Primitive(_unpack),
     "has_tag": Primitive(_has_tag, gives_number=True),
-    "subscript": Primitive(_subscript),
+    "subscript": Primitive(_subscript, on_arrays=True),
     "dtype": Primitive(_dtype),
     "in_place": Primitive(_in_place),
     "assign": Primitive(_assign),
     "after": _plain(lambda *values: values[-1]),  # The others only have to be computed first.
     # A method, or a function of an array API, whose attributes are known only at run time.
-    "method": Primitive(_method),
-    "function": Primitive(lambda path, keywords: _with_keywords(_array_function(path), keywords)),
+    "method": Primitive(_method, on_arrays=True),
+    "function": Primitive(
+        lambda path, keywords: _with_keywords(_array_function(path), keywords), on_arrays=True
+    ),
     "range": _plain(range),
     "min": _plain(min),
     "max": _plain(max),
-    **{name: _plain(getattr(operator, name)) for name in _OPERATORS},
+    **{name: _plain(getattr(operator, name))._replace(on_arrays=True) for name in _OPERATORS},
     **{f.__name__: _plain(f, gives_number=True) for f in (len, int, float, bool)},
     **{
         f.__name__: _plain(f, gives_number=True)

@@ -36,7 +36,7 @@ from mxfront.context import Context
 from mxfront.ir.control import no_kernel
 from mxfront.ndarray import NDArray
 from mxfront.ndarray._nested import holds_gradient
-from mxfront.numpy._array import NUMBERS, asarray, ndarray, refaced
+from mxfront.numpy._array import FACE, NUMBERS, asarray, ndarray, refaced
 from mxfront.numpy._inference import dtypes_of, shapes_of
 from mxfront.numpy._literals import as_operand
 from mxfront.numpy._plain import targets_of
@@ -292,7 +292,9 @@ class _Schema:
             no_kernel()
 
         traits = Traits(name=name, outputs=outputs, infer=shapes, dtype=dtypes, axisless=True)
-        op = Operator(kernel, traits | Traits(random=random, data_dependent=data_dependent))
+        op = Operator(
+            kernel, traits | Traits(dialect=FACE, random=random, data_dependent=data_dependent)
+        )
         op.least_inputs = 0
         return op
 

@@ -89,6 +89,12 @@ class Operation:
         """The inputs for which a symbol makes variables when they are left out."""
         return self._input_names or ()
 
+    def written(self, count: int, training: bool) -> tuple[int, ...]:
+        """Return the positions, among `count` inputs, of those that a call may write to."""
+        rule = self.op.traits.get("written")
+        facts = self.attrs | {"training": training, "count": count} if rule else {}
+        return tuple(rule(**wanted_by(rule, facts))) if rule else self.mutated
+
     def expecting(
         self,
         shapes: Sequence[Shape | None],

@@ -15,7 +15,6 @@ from mxfront.ops.derivative import Derivative, derivatives_of
 from mxfront.ops.inference import is_complete
 from mxfront.ops.operation import Operation
 from mxfront.ops.registry import Column
-from mxfront.ops.signatures import wanted_by
 
 
 class KernelError(MXNetError, ValueError):
@@ -100,10 +99,7 @@ class Plan:
         self.twin = self.kernel  # NumPy's, whatever stands in for it.
         self.kernel = tuned.kernel_for(self) or self.twin
         self.shares_input = bool(op.traits.get("shares_input"))
-        self.written = operation.mutated  # The inputs that a call may write to.
-        if written := op.traits.get("written"):
-            facts = operation.attrs | {"training": training, "count": self.count}
-            self.written = tuple(written(**wanted_by(written, facts)))
+        self.written = operation.written(self.count, training)
 
     @cached_property
     def loop(self) -> Loop | None:

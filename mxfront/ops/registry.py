@@ -75,6 +75,7 @@ class Traits(TypedDict, total=False):
     written: Callable[..., Sequence[int]]
     initializers: Mapping[str, str]  # The `__init__` attribute of variables given as inputs.
     methods: Sequence[str]  # Names under which it is a method of arrays and symbols.
+    dialect: Any  # Of a composite: that of the arrays which its function takes and gives.
     axisless: bool  # A result without axes stays so, where others would get one of size 1.
     keeps_shape: bool  # Its first output has its first input's shape. `same_shape` implies this.
     data_dependent: bool  # An output's shape depends on the values. No `infer` implies this.

@@ -8,38 +8,18 @@ from mxfront._collector import collector_paused
 from mxfront._dtypes import as_dtype
 from mxfront._faces import working_face
 from mxfront._modes import modes
-from mxfront.base import MXNetError
-from mxfront.ir.graph import Graph, Node
-from mxfront.ir.inference import infer_dtypes, infer_shapes, shape_from_mxnet, shape_to_mxnet
+from mxfront.ir.graph import Graph
+from mxfront.ir.inference import (
+    by_variable,
+    given_shape,
+    infer_dtypes,
+    infer_shapes,
+    shape_to_mxnet,
+)
 from mxfront.ops.inference import is_complete
 
 # For the arguments, the outputs and the auxiliary states.
 Answer: TypeAlias = tuple[Any, Any, Any]
-
-
-def by_variable(
-    graph: Graph, args: Sequence[Any], kwargs: Mapping[str, Any], convert: Callable[[Any], Any]
-) -> dict[Node, Any]:
-    """Match values, given in the order of the arguments or else by name, to the variables."""
-    if args and kwargs:
-        raise ValueError("expected values either by position or by name, got both")
-    if len(args) > len(graph.arguments):
-        raise MXNetError(f"expected at most {len(graph.arguments)} values, got {len(args)}")
-    if args:
-        pairs = list(zip(graph.arguments, args, strict=False))
-    else:
-        pairs = [(node, kwargs[node.name]) for node in graph.slot_of if node.name in kwargs]
-        if unknown := kwargs.keys() - {node.name for node, _ in pairs}:
-            known = ", ".join(node.name for node in graph.arguments[:20])
-            raise MXNetError(f"there is no argument {min(unknown)!r}; the first ones are {known}")
-    return {node: convert(value) for node, value in pairs if value is not None}
-
-
-def given_shape(sizes: Any) -> Any:
-    """Read a shape that a user gave."""
-    if not isinstance(sizes, tuple | list):
-        raise TypeError(f"expected a tuple as a shape, got {type(sizes).__name__}")
-    return shape_from_mxnet(sizes, modes.np_shape)
 
 
 @collector_paused()

@@ -21,7 +21,7 @@ from mxfront.ops.namespaces import add_methods
 from mxfront.ops.operation import bind
 from mxfront.symbol import _calls, _inference, _traced
 from mxfront.symbol._calls import F
-from mxfront.vm.predictor import check_backend
+from mxfront.vm.executable import check_backend
 
 if TYPE_CHECKING:
     from mxfront.symbol._stubs.methods import Methods

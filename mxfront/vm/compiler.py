@@ -1,7 +1,7 @@
 """From a function to instructions over registers, for the shapes that it meets at run time."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -48,15 +48,10 @@ class Instruction(NamedTuple):
 
 
 class Code:
-    """A function's registers, of which the parameters come first, and its segments.
+    """A function's registers, of which the parameters come first, and its segments."""
 
-    `operations` has, for some nodes, what to run in place of their own.
-    """
-
-    def __init__(
-        self, function: Function, operations: Mapping[Node, Operation] | None = None
-    ) -> None:
-        self.function, self._operations = function, operations or {}
+    def __init__(self, function: Function) -> None:
+        self.function = function
         self._registers: dict[Entry, int] = {(n, 0): i for i, n in enumerate(function.parameters)}
         self._last_use: dict[Entry, Node | None] = {}
         self._stretches: list[list[Node]] = [[]]
@@ -111,7 +106,7 @@ class Code:
         """Return one segment's instructions. `types` only lets some of them run faster."""
         code: list[Instruction] = []
         for node in self._stretches[index]:
-            operation = self._operations.get(node, node.operation)
+            operation = node.operation
             inputs = tuple([types.get(entry, UNKNOWN) for entry in node.inputs])
             outputs = [(node, output) for output in range(operation.num_outputs)]
             alike = is_alike(operation, node in self._only_tested)

@@ -1,79 +1,116 @@
-"""A graph that takes inputs of any shape."""
+"""Running a graph: the passes for its inputs' types and its mode, and then the VM."""
 
-from collections.abc import Sequence
-from functools import lru_cache
-from typing import Any, TypeAlias
+import os
+from collections.abc import Mapping, Sequence
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from mxfront._accel import dispatch
+from mxfront._accel import array
+from mxfront._dtypes import DType
+from mxfront._locks import cached_property
+from mxfront._modes import modes
 from mxfront.base import MXNetError
+from mxfront.context import Context, current_context
 from mxfront.ir.control import needs_informing
-from mxfront.ir.graph import Graph
-from mxfront.ir.inference import infer_dtypes, infer_shapes
-from mxfront.ops.operation import bind
-from mxfront.ops.registry import find
-from mxfront.vm.predictor import Predictor, may_predict, predictor
-from mxfront.vm.program import Program, Watcher, specialized
+from mxfront.ir.functions import bodies_of
+from mxfront.ir.graph import Graph, Node
+from mxfront.ir.inference import uses_numpy
+from mxfront.ir.typing import Type
+from mxfront.vm.program import Program, Watcher
 
-Signature: TypeAlias = tuple[tuple[Any, Any], ...]
+if TYPE_CHECKING:
+    from mxfront.vm.predictor import Predictor
+
+Signature: TypeAlias = tuple[tuple[tuple[int, ...], DType, array.Face], ...]
 
 CACHE_SIZE = 64  # Programs for one graph.
 
-_COPY = bind(find("_copy"), {})
+# MXNet's names for its own sets of passes. Here they all mean the one set, which is on anyway.
+_BACKENDS = ("default", "MKLDNN", "ONEDNN")
 
 
-class Executable:
-    """Runs a graph on values for its `inputs`. An output listed twice comes as two arrays."""
+def check_backend(backend: str, options: Mapping[str, Any]) -> None:
+    """Refuse a backend that asks for more than speed, and any option for one."""
+    if backend not in _BACKENDS:
+        raise MXNetError(f"expected one of {', '.join(_BACKENDS)} as the backend, got {backend!r}")
+    # It only tunes how MXNet cuts a graph.
+    if unknown := options.keys() - {"dedup_subgraph"}:
+        raise MXNetError(f"the backend {backend} has no option {min(unknown)!r}")
 
-    def __init__(self, graph: Graph) -> None:
-        self._graph = graph
-        # Only an operator without inputs needs what the shapes of a call imply.
-        self._is_specialized = needs_informing(graph)
-        self._program = lru_cache(CACHE_SIZE)(self._compile)
-        self._predictor = lru_cache(CACHE_SIZE)(self._optimize)
-        first = {head: position for position, head in reversed(list(enumerate(graph.heads)))}
-        self._shared = [
-            position for position, head in enumerate(graph.heads) if first[head] != position
-        ]
+
+def _may_predict(watcher: Watcher | None) -> bool:
+    """Say whether nothing needs the graph as it was written: no tape, no training, no watcher."""
+    return not (watcher or modes.recording or modes.training)
+
+
+def _needs_types(graph: Graph) -> bool:
+    return needs_informing(graph) or any(map(uses_numpy, bodies_of(graph)))
+
+
+class Specialized:
+    """A graph as a function of `inputs` that have one signature."""
+
+    def __init__(
+        self, graph: Graph, inputs: Sequence[Node], signature: Signature, context: Context
+    ) -> None:
+        self._graph, self._context = graph, context
+        self._types = {
+            node: Type(shape, dtype, face=None if face.least_rank else face)
+            for node, (shape, dtype, face) in zip(inputs, signature, strict=True)
+        }
+
+    @cached_property
+    def program(self) -> Program:
+        """What runs in training, on the tape, or under a watcher."""
+        if not _needs_types(self._graph):
+            return Program(self._graph, list(self._types))
+        from mxfront.vm.predictor import for_training  # The passes load on first use.
+
+        return for_training(self._graph, self._types, self._context)
+
+    @cached_property
+    def predictor(self) -> "Predictor | None":
+        """What runs otherwise, unless the passes for prediction are turned off."""
+        if os.environ.get("MXFRONT_PASSES") == "0" or not self._types:
+            return None
+        from mxfront.vm.predictor import for_prediction
+
+        return for_prediction(self._graph, self._types, self._context)
 
     def __call__(self, inputs: Sequence[Any], watcher: Watcher | None = None) -> list[Any]:
         """Return the graph's outputs."""
-        if inputs and may_predict(watcher):
-            # Each context has weights of its own, and so its own packed ones.
-            fast = self._predictor(_signature(inputs), inputs[0]._face, inputs[0]._context)
-            if fast is not None:
-                return fast(inputs)
-        signature = _signature(inputs) if self._is_specialized else ()
-        outputs = self._program(signature, inputs[0]._face if signature else None)(inputs, watcher)
-        for position in self._shared:
-            outputs[position] = dispatch.invoke(_COPY, [outputs[position]])[0]
-        return outputs
+        fast = self.predictor if _may_predict(watcher) else None
+        return fast(inputs) if fast else self.program(inputs, watcher)
+
+
+class Executable:
+    """Runs a graph on values for its `inputs`, of any types."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._specialized = lru_cache(CACHE_SIZE)(partial(Specialized, graph, graph.inputs))
+
+    @cached_property
+    def _general(self) -> Program | None:
+        return None if _needs_types(self._graph) else Program(self._graph, self._graph.inputs)
+
+    def __call__(self, inputs: Sequence[Any], watcher: Watcher | None = None) -> list[Any]:
+        """Return the graph's outputs."""
+        if not _may_predict(watcher) and self._general:
+            return self._general(inputs, watcher)
+        return self._for(inputs)(inputs, watcher)
 
     def prepare(self, inputs: Sequence[Any]) -> None:
         """Run the passes and pack the weights, as the first prediction on these inputs would."""
-        if fast := self._predictor(_signature(inputs), inputs[0]._face, inputs[0]._context):
+        if fast := self._for(inputs).predictor:
             fast.prepared(inputs)
 
-    def _compile(self, signature: Signature, face: Any) -> Program:
-        graph = self._graph
-        operations = (
-            specialized(graph, *self._inferred(signature, face)) if self._is_specialized else {}
-        )
-        return Program(graph, graph.inputs, operations)
-
-    def _optimize(self, signature: Signature, face: Any, context: object) -> Predictor | None:
-        graph = self._graph
-        try:
-            shapes, dtypes = self._inferred(signature, face)
-        except MXNetError:  # Arrays are more lenient than inference, and report their own faults.
-            return None
-        return predictor(graph, graph.inputs, shapes, dtypes, specialized(graph, shapes, dtypes))
-
-    def _inferred(self, signature: Signature, face: Any) -> tuple[list[Any], list[Any]]:
-        pairs = list(zip(self._graph.inputs, signature, strict=True))
-        given = {node: shape for node, (shape, _) in pairs}
-        shapes = infer_shapes(self._graph, given, face.least_rank if face else 1)
-        return shapes, infer_dtypes(self._graph, {node: dtype for node, (_, dtype) in pairs})
+    def _for(self, inputs: Sequence[Any]) -> Specialized:
+        # Each context has weights of its own, and so its own packed ones.
+        context = inputs[0]._context if inputs else current_context()
+        return self._specialized(signature_of(inputs), context)
 
 
-def _signature(inputs: Sequence[Any]) -> Signature:
-    return tuple([(x.shape, x._type) for x in inputs])
+def signature_of(inputs: Sequence[Any]) -> Signature:
+    """Return what the passes may take for granted about some arrays."""
+    return tuple([(x.shape, x._type, x._face) for x in inputs])

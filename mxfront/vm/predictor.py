@@ -1,39 +1,28 @@
-"""A graph's program for prediction, after the passes."""
+"""A graph's programs for inputs of known types, after the passes."""
 
-import os
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from itertools import compress
 from typing import Any, NamedTuple, Protocol
 
 from mxfront._accel import dispatch
-from mxfront._modes import modes
-from mxfront.base import MXNetError
-from mxfront.ir.functions import called_from, reachable
+from mxfront.context import Context
+from mxfront.ir.effects import Effects
 from mxfront.ir.graph import Graph, Node
-from mxfront.ir.inference import infer_shapes
-from mxfront.ir.spelling import has_spellings, in_numpy_dialect
-from mxfront.ops.operation import Operation, bind
+from mxfront.ir.passes.lowering import CONTEXT, TYPES
+from mxfront.ir.passes.manager import run_passes
+from mxfront.ir.passes.pipelines import PREDICTION, TRAINING
+from mxfront.ir.passes.prediction.batches import split_of
+from mxfront.ir.passes.prediction.epilogues import DELICATE
+from mxfront.ir.passes.prediction.hoisting import CHECKS, HOISTED
+from mxfront.ir.passes.prediction.memory import AS_WRITTEN
+from mxfront.ir.typing import Type
+from mxfront.ir.view import graph as view
+from mxfront.ops.operation import bind
 from mxfront.ops.registry import find
 from mxfront.vm.prepared import Prepared
-from mxfront.vm.program import Program, Watcher
-
-# MXNet's names for its own sets of passes. Here they all mean the one set, which is on anyway.
-_BACKENDS = ("default", "MKLDNN", "ONEDNN")
-
-
-def check_backend(backend: str, options: Mapping[str, Any]) -> None:
-    """Refuse a backend that asks for more than speed, and any option for one."""
-    if backend not in _BACKENDS:
-        raise MXNetError(f"expected one of {', '.join(_BACKENDS)} as the backend, got {backend!r}")
-    # It only tunes how MXNet cuts a graph.
-    if unknown := options.keys() - {"dedup_subgraph"}:
-        raise MXNetError(f"the backend {backend} has no option {min(unknown)!r}")
-
-
-def may_predict(watcher: Watcher | None) -> bool:
-    """Say whether nothing needs the graph as it was written: no tape, no training, no watcher."""
-    return not (watcher or modes.recording or modes.training)
+from mxfront.vm.program import Program
 
 
 class Predictor(Protocol):
@@ -98,73 +87,64 @@ class _InParts(NamedTuple):
         return self.parts[0][1].prepared(inputs)
 
 
-class _ByDialect(NamedTuple):
-    """For a graph whose types were inferred as `mx.nd` reads its signs and methods."""
+class _Unaliased(NamedTuple):
+    """For a graph that writes to some inputs, which the passes take to share no memory."""
 
     fast: Predictor
     as_written: Program
+    written: list[int]
 
     def __call__(self, inputs: Sequence[Any]) -> list[Any]:
-        return self.as_written(inputs) if any(map(in_numpy_dialect, inputs)) else self.fast(inputs)
+        users = Counter([each._storage for each in inputs])
+        is_shared = any(users[inputs[position]._storage] > 1 for position in self.written)
+        return self.as_written(inputs) if is_shared else self.fast(inputs)
 
     def prepared(self, inputs: Sequence[Any]) -> object:
         return self.fast.prepared(inputs)
 
 
-def _depends_on_dialect(graph: Graph) -> bool:
-    nodes = [node for node in graph.nodes if node.operation and "numpy" not in node.operation.given]
-    bodies = [function.graph.nodes for function in reachable(called_from(nodes))]
-    return any(map(has_spellings, [nodes, *bodies]))
+def _typed(graph: Graph, types: Mapping[Node, Type], context: Context) -> view.Graph:
+    """Return what a pipeline starts from."""
+    source = view.Graph(graph)
+    source[TYPES] = {(node, 0): known for node, known in types.items()}
+    source[CONTEXT], source[AS_WRITTEN] = context, graph
+    return source
 
 
-def predictor(
-    graph: Graph,
-    inputs: Sequence[Node],
-    shapes: Sequence[Any],
-    dtypes: Sequence[Any],
-    operations: Mapping[Node, Operation],
-) -> Predictor | None:
-    """Return the predictor of a graph with these inferred types, unless the passes cannot serve."""
-    if os.environ.get("MXFRONT_PASSES") == "0":
-        return None
-    fast = _predictor(graph, inputs, shapes, dtypes, operations)
-    if fast and _depends_on_dialect(graph):
-        return _ByDialect(fast, Program(graph, inputs, operations))
-    return fast
+def for_training(graph: Graph, types: Mapping[Node, Type], context: Context) -> Program:
+    """Return the program of a graph for some inputs' types, which can be recorded and watched."""
+    return Program(run_passes(_typed(graph, types, context), TRAINING)._ir, list(types))
 
 
-def _predictor(
-    graph: Graph,
-    inputs: Sequence[Node],
-    shapes: Sequence[Any],
-    dtypes: Sequence[Any],
-    operations: Mapping[Node, Operation],
-) -> Predictor | None:
-    from mxfront.ir.passes import prediction  # It brings in the layers' operators.
+def for_prediction(graph: Graph, types: Mapping[Node, Type], context: Context) -> Predictor:
+    """Return the predictor of a graph for some inputs' types."""
+    inputs = list(types)
 
-    def compiled(shapes: Sequence[Any], delicate: frozenset[int]) -> _Version | None:
-        optimized = prediction.for_prediction(graph, shapes, dtypes, operations, delicate)
-        if optimized is None:
-            return None
-        body, hoisted, folding = optimized
-        program = Program(body, [*inputs, *hoisted.variables])
-        return _Version(program, Prepared(hoisted.graph, inputs), folding, delicate)
+    def compiled(types: Mapping[Node, Type], delicate: frozenset[int]) -> _Version:
+        source = _typed(graph, types, context)
+        source[DELICATE] = delicate
+        result = run_passes(source, PREDICTION)
+        variables, hoisted = result[HOISTED]
+        program = Program(result._ir, [*inputs, *variables])
+        return _Version(program, Prepared(hoisted, inputs), list(result[CHECKS]), delicate)
 
-    def whole(shapes: Sequence[Any]) -> _Whole | None:
-        version = compiled(shapes, frozenset())
-        return version and _Whole(version, partial(compiled, shapes))
+    def whole(types: Mapping[Node, Type]) -> _Whole:
+        return _Whole(compiled(types, frozenset()), partial(compiled, types))
 
-    split = prediction.split_of(graph, shapes)
+    effects = Effects(graph, training=False)
+    if effects.anything_writes:
+        volatile = effects.volatile(graph)
+        written = [i for i, node in enumerate(inputs) if node in volatile]
+        return _Unaliased(whole(types), for_training(graph, types, context), written)
+    split = split_of(graph, {node: known.shape for node, known in types.items()})
     if split is None:
-        return whole(shapes)
+        return whole(types)
 
     @cache
-    def part(size: int) -> Any:
-        given = {node: shapes[slot] for node, slot in graph.slot_of.items()}
-        given |= {node: (size, *given[node][1:]) for node in split.variables}
-        return whole(infer_shapes(graph, given))
+    def part(size: int) -> _Whole:
+        shapes = {node: (size, *(types[node].shape or ())[1:]) for node in split.variables}
+        return whole({n: x._replace(shape=shapes.get(n, x.shape)) for n, x in types.items()})
 
     starts = range(0, split.batch, split.size)
     parts = [(slice(i, i + split.size), part(min(split.size, split.batch - i))) for i in starts]
-    positions = [i for i, node in enumerate(inputs) if node in split.variables]
-    return _InParts(positions, parts) if parts[0][1] else None
+    return _InParts([i for i, node in enumerate(inputs) if node in split.variables], parts)

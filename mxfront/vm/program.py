@@ -1,21 +1,19 @@
 """Running a function or a graph on the machine."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from types import SimpleNamespace
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from mxfront._accel import dispatch, vm
-from mxfront._dtypes import DType
 from mxfront._locks import cached_property
 from mxfront._modes import modes
 from mxfront.base import MXNetError
-from mxfront.ir import analysis, control
+from mxfront.ir import analysis
 from mxfront.ir.functions import Function
 from mxfront.ir.graph import Graph, Node
-from mxfront.ops.inference import Shape
-from mxfront.ops.operation import Operation, bind
+from mxfront.ops.operation import bind
 from mxfront.ops.registry import find
 from mxfront.vm import unused
 from mxfront.vm.compiler import Code, Instruction, code_of
@@ -24,6 +22,7 @@ MAX_DEPTH = 250_000  # Calls that have not returned.
 MAX_TAIL_CALLS = 2_000_000  # In a row. The turns of a loop do not count.
 
 _NUMBERS = (int, float, np.number, np.bool_)
+_COPY = bind(find("_copy"), {})
 
 # Told of each operator's node once it has run, with its inputs and all its outputs.
 Watcher: TypeAlias = Callable[[Node, Sequence[Any], Sequence[Any]], None]
@@ -71,48 +70,15 @@ def call(function: Function, args: Sequence[Any]) -> list[Any]:
     return results
 
 
-def specialized(
-    graph: Graph,
-    shapes: Sequence[Shape | None],
-    dtypes: Sequence[DType | None],
-    *,
-    stateful: bool = False,
-) -> dict[Node, Operation]:
-    """Return the operations that some nodes should run, given the graph's inferred types.
-
-    These complete operators that have no input, such as a `zeros` whose batch size only its
-    consumers reveal. With `stateful`, a kernel that asks for `node_state` keeps it between runs.
-    """
-    operations = {}
-    for node, slots in zip(graph.nodes, graph.numbering.slots, strict=True):
-        operation = node.operation
-        if operation is None:
-            continue
-        if not node.inputs or operation.op in control.INFORMED:
-            known = [shapes[i] for i in slots], [dtypes[i] for i in slots]
-            operation = control.informed(operation, *known)
-        if stateful and "node_state" in operation.op.supplied:
-            operation = operation.with_state()
-        if operation is not node.operation:
-            operations[node] = operation
-    return operations
-
-
 class Program:
-    """A graph as a function of its `inputs`.
+    """A graph as a function of its `inputs`. An output listed twice comes as two arrays."""
 
-    `operations` has, for some nodes, what to run in place of their own; see `specialized`.
-    """
-
-    def __init__(
-        self,
-        graph: Graph,
-        inputs: Sequence[Node],
-        operations: Mapping[Node, Operation] | None = None,
-    ) -> None:
+    def __init__(self, graph: Graph, inputs: Sequence[Node]) -> None:
         function = Function("graph", inputs, len(graph.heads)).define(graph.heads)
         function.graph = graph
-        self.code = Code(function, operations)
+        self.code = Code(function)
+        first = {head: position for position, head in reversed(list(enumerate(graph.heads)))}
+        self._repeated = [i for i, head in enumerate(graph.heads) if first[head] != i]
 
     @cached_property
     def _doubtful(self) -> list[list[int]] | None:
@@ -124,6 +90,8 @@ class Program:
         """Return the graph's outputs. A number, as a function may give, becomes a float32 array."""
         outputs = run(self.code, inputs, watcher)
         outputs = [_as_array(each) if isinstance(each, _NUMBERS) else each for each in outputs]
+        for position in self._repeated:
+            outputs[position] = dispatch.invoke(_COPY, [outputs[position]])[0]
         if modes.recording and self._doubtful:  # In MXNet, a graph is one node of the tape.
             held = unused.held_by(self.code.function)
             for head, positions in enumerate(self._doubtful):

@@ -5,8 +5,9 @@ import pytest
 
 import mxfront as mx
 from mxfront.ir.graph import Graph
+from mxfront.ir.passes.lowering import TYPES
 from mxfront.ir.passes.prediction.elementwise import fuse_elementwise
-from mxfront.ir.passes.prediction.typed import Typed
+from mxfront.ir.typing import Type
 from mxfront.ops.plan import Plan, StandIn
 from mxfront.ops.registry import find
 
@@ -33,9 +34,9 @@ def fused(*symbols, shapes=SHAPES, dtype=np.float32):
     arrays = {name: random.normal(size=shape).astype(dtype) for name, shape in shapes.items()}
     graph = Graph(mx.sym.Group(symbols)._heads)
     before, expected = [(n.operation, n.inputs) for n in graph.nodes], evaluated(graph, arrays)
-    result = fuse_elementwise(
-        Typed(graph, {e: (a.shape, a.dtype.type) for e, a in expected.items()})
-    ).graph
+    source = mx.graph.Graph(graph)
+    source[TYPES] = {e: Type(a.shape, a.dtype.type) for e, a in expected.items()}
+    result = fuse_elementwise(source)._ir
     assert before == [(n.operation, n.inputs) for n in graph.nodes]
     got = evaluated(result, arrays)
     for old, new in zip(graph.heads, result.heads, strict=True):

@@ -132,7 +132,7 @@ def images(seed, *shape):
 
 def program_of(symbol, shape):
     executor = symbol.simple_bind(mx.cpu(), grad_req="null", data=shape)
-    nodes = executor._predictor.program.code.function.graph.nodes
+    nodes = executor._compiled.predictor.program.code.function.graph.nodes
     return [node.operation for node in nodes if node.operation]
 
 
@@ -158,7 +158,7 @@ def test_a_large_batch_is_cut_unless_its_samples_meet(axis, parts):
     arrays = seeded(np.random.default_rng(0), symbol, (9, 1, 170, 170))
     executor = symbol.bind(mx.cpu(), arrays)
     assert_close(executor.forward(), as_written(symbol, arrays))
-    assert len(getattr(executor._predictor, "parts", [None])) == parts
+    assert len(getattr(executor._compiled.predictor, "parts", [None])) == parts
 
 
 def test_what_a_users_operator_keeps_is_not_overwritten():
@@ -271,7 +271,7 @@ def test_one_switch_turns_the_passes_off(monkeypatch):
     net, x = residual_net(), images(0)
     net.hybridize()
     np.testing.assert_array_equal(net(x), eagerly(net, x))
-    assert sym.relu(sym.var("x")).bind(mx.cpu(), {"x": x})._predictor is None
+    assert sym.relu(sym.var("x")).bind(mx.cpu(), {"x": x})._compiled.predictor is None
 
 
 def test_optimize_for(tmp_path):

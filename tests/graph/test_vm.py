@@ -115,7 +115,7 @@ def test_marks(python, expected):
 
 def test_sizes_pass_over_a_marked_call_without_entering_it(monkeypatch):
     symbol = graph.function(normalized)(mx.sym.var("x"))
-    monkeypatch.setattr("mxfront.ir.typing._Interpreter", None)
+    monkeypatch.setattr("mxfront.ir.typing.Interpreter", None)
     assert symbol.infer_shape(x=(3, 5))[1] == [(3, 5)]
 
 

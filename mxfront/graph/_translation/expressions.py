@@ -29,9 +29,9 @@ from mxfront.graph._translation.source import CompileError, Source, read
 from mxfront.graph._translation.sugar import Intrinsic, OfClass
 from mxfront.graph._translation.writes import Order
 from mxfront.ir import control
+from mxfront.ir.effects import may_write
 from mxfront.ir.functions import Function
 from mxfront.ir.graph import Entry
-from mxfront.ir.passes.effects import may_write
 from mxfront.ir.values import PRIMITIVES, record_of
 from mxfront.ndarray.ndarray import NDArray
 

@@ -12,9 +12,9 @@ from mxfront.graph._translation import calls
 from mxfront.graph._translation.operands import dynamics
 from mxfront.graph._translation.source import Source
 from mxfront.ir import analysis, control
+from mxfront.ir.effects import is_instruction
 from mxfront.ir.functions import Function, reachable
-from mxfront.ir.graph import Entry, Graph, Node
-from mxfront.ir.passes.rebuilding import is_instruction, outputs_of
+from mxfront.ir.graph import Entry, Graph, Node, outputs_of
 from mxfront.ir.spelling import MAY_SHARE, is_view
 from mxfront.ir.values import DESCRIPTIONS, WRITES, is_method
 

@@ -1,42 +1,23 @@
-"""The same node over other subgraphs: ones that know their shapes, and ones that can be saved."""
+"""A node's subgraphs for others: their types for the passes, and a form that can be saved."""
 
-from collections.abc import Sequence
-from typing import Any
+from itertools import chain
 
 from mxfront.ir import control
 from mxfront.ir.functions import Function, callees, with_callees
 from mxfront.ir.graph import Node
-from mxfront.ir.inference import infer_dtypes, infer_shapes
 from mxfront.ir.mxnet_control.operators import WIRING
-from mxfront.ir.mxnet_control.wiring import Subgraph, within
 from mxfront.ir.serialization import FOR_MXNET
+from mxfront.ops.inference import DTypes, Shapes
 from mxfront.ops.operation import Operation
 
 
-def _informed(operation: Operation, shapes: Sequence[Any], dtypes: Sequence[Any]) -> Operation:
+def _ends(operation: Operation, shapes: Shapes, dtypes: DTypes) -> dict[Function, control.Ends]:
     wiring = WIRING[operation.op](**operation.attrs)
-    bodies = {
-        subgraph.function: _informed_body(subgraph, wiring.step_shapes(shapes)[0], dtypes)
-        for subgraph in wiring.subgraphs
-        if control.needs_informing(subgraph.function.graph)
+    facts = wiring.step_shapes(shapes)[0], list(chain(*wiring.dtypes(dtypes, ())))
+    return {
+        function: control.Ends(*[tuple(known[i] for i in end) for end in ends for known in facts])
+        for function, *ends in wiring.subgraphs
     }
-    return with_callees(operation, bodies)
-
-
-def _informed_body(subgraph: Subgraph, shapes: Sequence[Any], dtypes: Sequence[Any]) -> Function:
-    function, parameters, results = subgraph
-    found = [
-        within(infer, function, [known[i] for i in parameters], [known[i] for i in results])
-        for infer, known in ((infer_shapes, shapes), (infer_dtypes, dtypes))
-    ]
-    copies = {node: node for node in function.parameters}
-    for node, slots in zip(function.graph.nodes, function.graph.numbering.slots, strict=True):
-        if (operation := node.operation) is not None:
-            if not node.inputs or operation.op in control.INFORMED:
-                operation = control.informed(operation, *([own[i] for i in slots] for own in found))
-            inputs = tuple([(copies[source], output) for source, output in node.inputs])
-            copies[node] = Node(operation, inputs, node.name, node.annotations)
-    return function.like(function.parameters).define([(copies[n], i) for n, i in function.results])
 
 
 def _storable(node: Node) -> Node:
@@ -52,7 +33,7 @@ def _storable(node: Node) -> Node:
     return Node(with_callees(node.operation, wrappers), node.inputs, node.name, node.annotations)
 
 
-control.INFORMED.update(dict.fromkeys(WIRING, _informed))
+control.SUBGRAPH_ENDS.update(dict.fromkeys(WIRING, _ends))
 FOR_MXNET.update({op.name: _storable for op in WIRING})
 # In a loop's gradient. The loop takes no step there, so its own first outputs are the same.
 FOR_MXNET["_blank_rows"] = lambda node: _storable(Node(node.operation.attrs["loop"], node.inputs))

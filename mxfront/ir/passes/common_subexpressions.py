@@ -5,12 +5,14 @@ from functools import cache
 from typing import Any
 
 from mxfront._accel import array
+from mxfront.ir.effects import escaping
 from mxfront.ir.functions import Function
-from mxfront.ir.graph import Entry, Graph, Node
-from mxfront.ir.passes.effects import Effects
-from mxfront.ir.passes.rebuilding import is_instruction, mapped, outputs_of, rebuilt
-from mxfront.ir.spelling import may_share, spelling_of
+from mxfront.ir.graph import Entry, Node, outputs_of
+from mxfront.ir.passes.manager import define_pass
+from mxfront.ir.passes.rewriter import Rewriter
+from mxfront.ir.spelling import spelling_of
 from mxfront.ir.values import Constant
+from mxfront.ir.view.graph import Graph
 from mxfront.ops.operation import Operation
 
 
@@ -21,47 +23,35 @@ def _identity(value: Any) -> Hashable:
     return id(value) if isinstance(value, Function | array.Array) else repr(value)
 
 
-def _escaping(body: Graph) -> set[Node]:
-    """Return the nodes whose arrays may reach the caller: as heads, in data, or under views."""
-    found = {node for node, _ in body.heads}
-    for node in reversed(body.nodes):
-        if node in found and node.operation and (is_instruction(node) or may_share(node.operation)):
-            found.update(source for source, _ in node.inputs)
-    return found
+def _meaning(operation: Operation) -> Hashable:
+    return operation.op, *((key, _identity(x)) for key, x in sorted(operation.attrs.items()))
 
 
+@define_pass
 def eliminate_common_subexpressions(graph: Graph) -> Graph:
     """Merge nodes that have one operator, equal attributes and the same inputs.
 
     Spared are nodes with effects, those that give or read a value that is overwritten, and those
     that the caller may get, each of which keeps its name and its own array.
     """
-    effects = Effects(graph)
+    return _Merger(graph).run()
 
-    @cache
-    def meaning(operation: Operation) -> Hashable:
-        return operation.op, *((key, _identity(x)) for key, x in sorted(operation.attrs.items()))
 
-    def transform(body: Graph) -> list[Entry]:
-        volatile, escaping = effects.volatile(body), _escaping(body)
-        seen: dict[Hashable, Node] = {}
+class _Merger(Rewriter):
+    def enter(self, variant: None) -> None:
+        self._pinned, self._escaping = self.effects.pinned(self.body), escaping(self.body)
+        self._meaning = cache(_meaning)
+        self._seen: dict[Hashable, Node] = {}
         # Where `mx.sym` made the same node, the dialect is `mx.nd`'s, and a sign is its operator.
-        named = (node.operation for node in body.nodes if node.name and node.operation)
-        settled = {meaning(each) for each in named if not spelling_of(each)}
+        named = (node.operation for node in self.body.nodes if node.name and node.operation)
+        self._settled = {self._meaning(each) for each in named if not spelling_of(each)}
 
-        def spelt(operation: Operation) -> str | None:
-            spelling = spelling_of(operation)
-            if spelling is None or (spelling.form == "sign" and meaning(operation) in settled):
-                return None
-            return repr((spelling, operation.given.get("scalar")))
-
-        def visit(node: Node, copy: Node) -> list[Entry] | None:
-            if effects.acts(node) or node in volatile or any(n in volatile for n, _ in node.inputs):
-                return None
-            key = meaning(node.operation), spelt(node.operation), copy.inputs
-            first = seen.setdefault(key, copy)
-            return None if node in escaping else outputs_of(first)
-
-        return mapped(body, visit)
-
-    return rebuilt(graph, transform)
+    def visit(self, node: Node, inputs: list[Entry]) -> list[Entry] | None:
+        if node in self._pinned or self.effects.acts(node):
+            return None
+        meaning, spelling = self._meaning(node.operation), spelling_of(node.operation)
+        is_plain = spelling is None or (spelling.form == "sign" and meaning in self._settled)
+        spelt = None if is_plain else repr((spelling, node.operation.given.get("scalar")))
+        copy = self.copy(node, inputs)
+        first = self._seen.setdefault((meaning, spelt, copy.inputs), copy)
+        return outputs_of(copy if node in self._escaping else first)

@@ -10,11 +10,14 @@ from mxfront._accel import array, dispatch
 from mxfront._modes import switched
 from mxfront.base import MXNetError
 from mxfront.ir import control
-from mxfront.ir.graph import Entry, Graph, Node
-from mxfront.ir.passes.effects import Effects
-from mxfront.ir.passes.rebuilding import bodies_of, is_instruction, mapped, outputs_of, rebuilt
+from mxfront.ir.effects import is_instruction
+from mxfront.ir.functions import bodies_of
+from mxfront.ir.graph import Entry, Node, outputs_of
+from mxfront.ir.passes.manager import define_pass
+from mxfront.ir.passes.rewriter import Rewriter
 from mxfront.ir.spelling import may_share, spelling_of
 from mxfront.ir.values import ON_NUMBERS, PRIMITIVES
+from mxfront.ir.view.graph import Graph
 from mxfront.ops.arithmetic import BINARY
 from mxfront.ops.inference import is_complete
 from mxfront.ops.operation import Operation
@@ -77,12 +80,16 @@ def _filled(value: Any) -> Entry | None:
     return control.operate("_full", [], shape=view.shape, dtype=view.dtype.name, value=first)[0]
 
 
-class _Folder:
-    """Folds one body. `_known` has the values of new entries, whether or not they were replaced."""
+class _Folder(Rewriter):
+    """`_known` has the values of new entries, whether or not they were replaced."""
 
-    def __init__(self, body: Graph, effects: Effects, embed: bool) -> None:
-        self._effects, self._embed = effects, embed
-        self._volatile, self._tainted = effects.volatile(body), effects.tainted(body)
+    def __init__(self, graph: Graph, embed: bool) -> None:
+        super().__init__(graph)
+        self._embed = embed
+
+    def enter(self, variant: None) -> None:
+        body = self.body
+        self._volatile, self._tainted = self.effects.volatile(body), self.effects.tainted(body)
         self._known: dict[Entry, Any] = {}
         # An array that reaches the user must be a new one at every run.
         self._escaping = set(body.heads)
@@ -90,9 +97,10 @@ class _Folder:
             if is_instruction(node) or may_share(node.operation):
                 self._escaping.update(node.inputs)
 
-    def __call__(self, node: Node, copy: Node) -> Sequence[Entry] | None:
+    def visit(self, node: Node, inputs: list[Entry]) -> Sequence[Entry] | None:
+        copy = self.copy(node, inputs)
         known = self._known
-        if not self._effects.acts(node) and all(entry in known for entry in copy.inputs):
+        if not self.effects.acts(node) and all(entry in known for entry in copy.inputs):
             try:
                 values = _computed(node.operation, [known[entry] for entry in copy.inputs])
             except _FAILURES:  # The error belongs to the run, which may never come here.
@@ -156,14 +164,14 @@ class _Folder:
         return None
 
 
+@define_pass
 def fold_constants(graph: Graph, *, embed: bool = False) -> Graph:
     """Replace the nodes whose values are known by those values.
 
     MXNet has no node for an array of differing elements. So one is stored only with `embed`, or in
     a graph that needs the extension format anyway.
     """
-    effects = Effects(graph)
-    operations = {node.operation for body in bodies_of(graph) for node in body.nodes}
+    operations = {node.operation for body in bodies_of(graph._ir) for node in body.nodes}
     embed = embed or any(each and each.op in control.INSTRUCTIONS for each in operations)
     with switched(recording=False, training=None):
-        return rebuilt(graph, lambda body: mapped(body, _Folder(body, effects, embed)))
+        return _Folder(graph, embed).run()

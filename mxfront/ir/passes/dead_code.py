@@ -8,12 +8,14 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from mxfront._accel import array
-from mxfront._collector import collector_paused
 from mxfront.ir import control
-from mxfront.ir.functions import Function, called_from, with_callees
-from mxfront.ir.graph import Entry, Graph, Node
-from mxfront.ir.passes.effects import Effects
-from mxfront.ir.passes.rebuilding import functions_of, mapped, outputs_of, rebuilt
+from mxfront.ir import graph as ir
+from mxfront.ir.effects import Effects
+from mxfront.ir.functions import Function, called_from, functions_of
+from mxfront.ir.graph import Entry, Node, outputs_of
+from mxfront.ir.passes.manager import define_pass
+from mxfront.ir.passes.rewriter import Rewriter
+from mxfront.ir.view.graph import Graph
 
 # Where the arguments start, among the inputs of the calls whose callees may change their form.
 _FIRST_ARGUMENT = {control.CALL: 0, control.IF: 1}
@@ -21,16 +23,18 @@ _FIRST_ARGUMENT = {control.CALL: 0, control.IF: 1}
 _Owner: TypeAlias = Function | None  # None: the graph itself.
 
 
-def _decided(node: Node, copy: Node) -> list[Entry] | None:
-    if node.operation.op is not control.IF:
-        return None
-    source = copy.inputs[0][0].operation
-    if source is None or source.op is not control.CONSTANT:
-        return None
-    condition = source.attrs["value"].value
-    if isinstance(condition, array.Array):  # Its owner may change it.
-        return None
-    return control.call(node.operation.attrs["then" if condition else "otherwise"], copy.inputs[1:])
+class _Decider(Rewriter):
+    """Turns a branch on a constant into a call."""
+
+    def visit(self, node: Node, inputs: list[Entry]) -> list[Entry] | None:
+        source = inputs[0][0].operation if node.operation.op is control.IF else None
+        if source is None or source.op is not control.CONSTANT:
+            return None
+        condition = source.attrs["value"].value
+        if isinstance(condition, array.Array):  # Its owner may change it.
+            return None
+        chosen = node.operation.attrs["then" if condition else "otherwise"]
+        return control.call(self.renewed(chosen), inputs[1:])
 
 
 @dataclass
@@ -43,7 +47,7 @@ class _Signature:
     sites: list[tuple[_Owner, Sequence[Entry]]] = field(default_factory=list)  # With arguments.
 
 
-def _signatures(graph: Graph, functions: Sequence[Function]) -> dict[Function, _Signature]:
+def _signatures(graph: ir.Graph, functions: Sequence[Function]) -> dict[Function, _Signature]:
     signatures = {function: _Signature([function]) for function in functions}
     for body in (graph, *(function.graph for function in functions)):
         for node in body.nodes:
@@ -59,10 +63,10 @@ def _signatures(graph: Graph, functions: Sequence[Function]) -> dict[Function, _
 class _Liveness:
     """Follows demand from a graph's heads, into functions by results and out by parameters."""
 
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: ir.Graph) -> None:
         functions, effects = functions_of(graph), Effects(graph)
         self.signatures = _signatures(graph, functions)
-        self.bodies: dict[_Owner, Graph] = {None: graph} | {f: f.graph for f in functions}
+        self.bodies: dict[_Owner, ir.Graph] = {None: graph} | {f: f.graph for f in functions}
         self.nodes: dict[_Owner, set[Node]] = {owner: set() for owner in self.bodies}
         self._tainted = {owner: effects.tainted(body) for owner, body in self.bodies.items()}
         self._positions = {f: {p: i for i, p in enumerate(f.parameters)} for f in functions}
@@ -117,40 +121,43 @@ class _Liveness:
             self._todo += [(owner, arguments[position]) for owner, arguments in signature.sites]
 
 
-def _narrowed(function: Function, signature: _Signature) -> Function:
-    parameters = [function.parameters[position] for position in sorted(signature.parameters)]
-    count = len(signature.results)
-    record = function.record if count == function.num_results else None
-    return Function(function.name, parameters, count, record, part=function.part)
+class _Pruner(Rewriter):
+    """Leaves each function the parameters and results that are used."""
+
+    def __init__(self, graph: Graph) -> None:
+        super().__init__(graph)
+        self._live = _Liveness(graph._ir)
+
+    def blank(self, function: Function, variant: None) -> Function:
+        used = self._live.signatures[function]
+        parameters = [function.parameters[position] for position in sorted(used.parameters)]
+        record = function.record if len(used.results) == function.num_results else None
+        return Function(function.name, parameters, len(used.results), record, part=function.part)
+
+    def visit(self, node: Node, inputs: list[Entry]) -> list[Entry] | None:
+        outputs = outputs_of(node)  # Those that stay in this list are never read.
+        if node not in self._live.nodes[self.function]:
+            return outputs
+        if (first := _FIRST_ARGUMENT.get(node.operation.op)) is None:
+            return None
+        used = self._live.signatures[next(called_from([node]))]
+        copy = self.copy(
+            node, [*inputs[:first], *(inputs[first + i] for i in sorted(used.parameters))]
+        )
+        for output, position in enumerate(sorted(used.results)):
+            outputs[position] = copy, output
+        return outputs
+
+    def leave(self, heads: list[Entry]) -> list[Entry]:
+        if self.function is None:
+            return heads
+        return [heads[i] for i in sorted(self._live.signatures[self.function].results)]
 
 
-@collector_paused()
+@define_pass
 def eliminate_dead_code(graph: Graph) -> Graph:
-    """Return a graph without its dead code. Whatever leads to or from an effect counts as used."""
-    graph = rebuilt(graph, lambda body: mapped(body, _decided))
-    live = _Liveness(graph)
-    successors = {f: _narrowed(f, used) for f, used in live.signatures.items() if used.results}
+    """Remove branches never taken, and the parameters and results of functions that go unused.
 
-    def copied(owner: _Owner, heads: Sequence[Entry]) -> tuple[Entry, ...]:
-        new: dict[Entry, Entry] = {}
-        for node in filter(live.nodes[owner].__contains__, live.bodies[owner].nodes):
-            operation, inputs, outputs = node.operation, node.inputs, outputs_of(node)
-            if operation is None:
-                new[node, 0] = node, 0
-                continue
-            if (first := _FIRST_ARGUMENT.get(operation.op)) is not None:
-                used = live.signatures[next(called_from([node]))]
-                inputs = (*inputs[:first], *(inputs[first + i] for i in sorted(used.parameters)))
-                outputs = [outputs[i] for i in sorted(used.results)]
-            operation, inputs = (
-                with_callees(operation, successors),
-                tuple(map(new.__getitem__, inputs)),
-            )
-            copy = Node(operation, inputs, node.name, node.annotations)
-            new.update(zip(outputs, outputs_of(copy), strict=True))
-        return tuple(new[head] for head in heads)
-
-    for function, successor in successors.items():
-        positions = sorted(live.signatures[function].results)
-        successor.define(copied(function, [function.results[i] for i in positions]))
-    return Graph(copied(None, graph.heads))
+    Whatever leads to or from an effect counts as used.
+    """
+    return _Pruner(_Decider(graph).run()).run()

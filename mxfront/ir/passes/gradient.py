@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from mxfront._collector import collector_paused
 from mxfront.ir import control
 from mxfront.ir.activity import Kind
-from mxfront.ir.functions import Function
+from mxfront.ir.effects import is_instruction, may_write
+from mxfront.ir.functions import Function, Record, bodies_of
 from mxfront.ir.gradient import differentiate
 from mxfront.ir.graph import Graph, Node
 from mxfront.ir.passes.constants import fold_constants
 from mxfront.ir.passes.dead_code import eliminate_dead_code
-from mxfront.ir.passes.effects import may_write
 from mxfront.ir.passes.inlining import inline
-from mxfront.ir.passes.rebuilding import bodies_of, is_instruction
+from mxfront.ir.passes.manager import define_pass, successor
+from mxfront.ir.view import graph as view
 from mxfront.ops.inference import is_complete
 
 MAX_ROUNDS = 16  # Of simplifying: each may decide branches, and so reveal more calls.
@@ -23,8 +24,8 @@ def _flattened(graph: Graph) -> Graph:
         if not any(map(is_instruction, graph.nodes)):
             break
         folded = fold_constants(inline(graph, keep_effects=False))
-        graph = eliminate_dead_code(folded)
-        if _branches(graph) == _branches(folded):
+        graph = eliminate_dead_code(folded)._ir
+        if _branches(graph) == _branches(folded._ir):
             break
     return graph
 
@@ -62,7 +63,7 @@ def _from_tape(graph: Graph, variables: Sequence[Node], **attributes: bool) -> G
 
 
 @collector_paused()
-def gradient(graph: Graph, variables: Sequence[Node], *, training: bool, arrays: bool) -> Graph:
+def _gradient(graph: Graph, variables: Sequence[Node], *, training: bool, arrays: bool) -> Graph:
     """Return a graph that gives, for each variable, the gradient of the sum of all outputs.
 
     `arrays` says that all inputs are arrays, as a symbol's are.
@@ -77,3 +78,28 @@ def gradient(graph: Graph, variables: Sequence[Node], *, training: bool, arrays:
         return _from_tape(graph, variables, infers=True)
     kinds = None if arrays else dict.fromkeys(variables, Kind.NUMERIC)
     return Graph(differentiate(graph, variables, None, training, kinds))
+
+
+@define_pass
+def gradient(
+    graph: view.Graph, *, wrt: Sequence[str] | None = None, training: bool = False
+) -> view.Graph:
+    """Give the gradient of the sum of all outputs, for each input that `wrt` names.
+
+    The default is every input but the auxiliary states. Run the result in the mode that `training`
+    names: the gradients of Dropout and BatchNorm depend on it.
+    """
+    variables = graph._ir.arguments
+    if wrt is not None:
+        by_name = {value.name: value.node._ir for value in graph.inputs}
+        names = [wrt] if isinstance(wrt, str) else wrt
+        if unknown := [name for name in names if name not in by_name]:
+            known = ", ".join(list(by_name)[:20])
+            raise ValueError(f"there is no input {unknown[0]!r}; the first ones are {known}")
+        variables = [by_name[name] for name in names]
+    if not variables:
+        raise ValueError("expected an input to differentiate by, got none")
+    record = Record("tuple") if len(variables) > 1 else None
+    function = Function(f"{graph._function}_gradient", graph._ir.inputs, len(variables), record)
+    body = _gradient(graph._ir, variables, training=training, arrays=not graph._function)
+    return successor(graph, body, function)

@@ -1,14 +1,16 @@
 """Replacing calls by the bodies of their functions."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Container, Sequence
 
+from mxfront.ir import graph as ir
 from mxfront.ir.control import CALL
-from mxfront.ir.functions import Function, called_from
-from mxfront.ir.graph import Entry, Graph, Node
-from mxfront.ir.passes.effects import Effects
-from mxfront.ir.passes.rebuilding import functions_of, outputs_of, rebuilt
+from mxfront.ir.effects import Effects
+from mxfront.ir.functions import Function, called_from, functions_of
+from mxfront.ir.graph import Entry, Node, outputs_of
+from mxfront.ir.passes.manager import define_pass
+from mxfront.ir.passes.rewriter import Rewriter
+from mxfront.ir.view.graph import Graph
 
 MAX_INLINED = 100_000  # Nodes for one call. Functions that call another twice double at each level.
 
@@ -30,49 +32,27 @@ def _recursive(functions: Sequence[Function]) -> set[Function]:
     return {f for f in functions if any(component[g] is component[f] for g in callers[f])}
 
 
-class _Frame(NamedTuple):
-    """A body that is being copied in place of `call`."""
+class _Inliner(Rewriter):
+    def __init__(self, graph: Graph, sites: Container[Node]) -> None:
+        super().__init__(graph)
+        self._sites = sites
 
-    call: Node | None
-    body: Graph
-    nodes: Iterator[Node]
-    new: dict[Node, Sequence[Entry]]
-
-
-def _expanded(body: Graph, sites: Mapping[Graph, Mapping[Node, Function]]) -> list[Entry]:
-    # From the top down, so that a long chain of calls is not copied again at each level.
-    stack = [_Frame(None, body, iter(body.nodes), {node: [(node, 0)] for node in body.inputs})]
-    while True:
-        call, body, nodes, new = stack[-1]
-        for node in nodes:
-            if node.operation is None:
-                continue
-            inputs = tuple([new[source][output] for source, output in node.inputs])
-            if callee := sites[body].get(node):
-                pairs = zip(callee.parameters, inputs, strict=True)
-                bound: dict[Node, Sequence[Entry]] = {name: [entry] for name, entry in pairs}
-                stack.append(_Frame(node, callee.graph, iter(callee.graph.nodes), bound))
-                break
-            name = None if call else node.name
-            new[node] = outputs_of(Node(node.operation, inputs, name, node.annotations))
-        else:
-            results = [new[node][output] for node, output in stack.pop().body.heads]
-            if call is None:
-                return results
-            stack[-1].new[call] = results
+    def visit(self, node: Node, inputs: list[Entry]) -> Function | None:
+        return node.operation.attrs["function"] if node in self._sites else None
 
 
+@define_pass
 def inline(graph: Graph, *, keep_effects: bool = True) -> Graph:
     """Inline every call of a function that is neither recursive nor too large.
 
     With `keep_effects` a call stays if it writes, since its place orders the write, or if an effect
     might be lost along with a result or a parameter that is not used.
     """
-    functions, effects = functions_of(graph), Effects(graph)
+    functions, effects = functions_of(graph._ir), Effects(graph._ir)
     recursive = _recursive(functions)
     sizes: dict[Function, int] = {}  # Of those that may be inlined, with their own calls inlined.
 
-    def sites_in(body: Graph) -> dict[Node, Function]:
+    def sites_in(body: ir.Graph) -> dict[Node, Function]:
         calls = [node for node in body.nodes if node.operation and node.operation.op is CALL]
         found = {n: callee for n in calls if (callee := n.operation.attrs["function"]) in sizes}
         if keep_effects:
@@ -83,12 +63,10 @@ def inline(graph: Graph, *, keep_effects: bool = True) -> Graph:
                     del found[node]
         return found
 
-    sites: dict[Graph, dict[Node, Function]] = {}
+    sites: dict[Node, Function] = {}
     for function in functions:
-        body = function.graph
-        sites[body] = sites_in(body)
-        size = len(body.nodes) + sum(sizes[callee] for callee in sites[body].values())
+        sites |= (own := sites_in(function.graph))
+        size = len(function.graph.nodes) + sum(sizes[callee] for callee in own.values())
         if function not in recursive and size <= MAX_INLINED:
             sizes[function] = size
-    sites[graph] = sites_in(graph)
-    return rebuilt(graph, lambda body: _expanded(body, sites))
+    return _Inliner(graph, sites | sites_in(graph._ir)).run()

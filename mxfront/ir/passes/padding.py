@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
-from mxfront.ir.graph import Entry, Graph, Node
-from mxfront.ir.passes.effects import Effects
-from mxfront.ir.passes.rebuilding import mapped, outputs_of, rebuilt
+from mxfront.ir.graph import Entry, Node, outputs_of
+from mxfront.ir.passes.manager import define_pass
+from mxfront.ir.passes.rewriter import Rewriter
+from mxfront.ir.view.graph import Graph
 from mxfront.ops.attribute_types import Ints
 from mxfront.ops.nn.convolution import Convolution
 from mxfront.ops.nn.windows import declared_window, split_shape
@@ -60,21 +61,20 @@ def absorbed(node: Node) -> Node | None:
     return Node(operation, (source.inputs[0], *node.inputs[1:]), node.name, node.annotations)
 
 
+@define_pass
 def fold_padding(graph: Graph) -> Graph:
     """Let convolutions read past zero padding of their spatial axes, and add it themselves."""
-    effects = Effects(graph)
+    return _Absorber(graph).run()
 
-    def transform(body: Graph) -> list[Entry]:
-        # Data that is overwritten must be read where it was.
-        volatile = effects.volatile(body)
-        pinned = {n for n in body.nodes if n in volatile or any(s in volatile for s, _ in n.inputs)}
 
-        def visit(node: Node, copy: Node) -> list[Entry]:
-            if node.operation.op in ABSORBS_ZEROS:
-                while (node := node.inputs[0][0]) not in pinned and (wider := absorbed(copy)):
-                    copy = wider
-            return outputs_of(copy)
+class _Absorber(Rewriter):
+    def enter(self, variant: None) -> None:
+        self._pinned = self.effects.pinned(self.body)  # Overwritten data is read where it was.
 
-        return mapped(body, visit)
-
-    return rebuilt(graph, transform)
+    def visit(self, node: Node, inputs: list[Entry]) -> list[Entry] | None:
+        if node.operation.op not in ABSORBS_ZEROS:
+            return None
+        copy = self.copy(node, inputs)
+        while (node := node.inputs[0][0]) not in self._pinned and (wider := absorbed(copy)):
+            copy = wider
+        return outputs_of(copy)

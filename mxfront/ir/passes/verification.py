@@ -1,8 +1,8 @@
 """Checking what all code that reads a graph takes for granted."""
 
 from mxfront.base import MXNetError
+from mxfront.ir.functions import functions_of
 from mxfront.ir.graph import Graph, at_node
-from mxfront.ir.passes.rebuilding import functions_of
 
 
 def _verify_body(body: Graph) -> None:

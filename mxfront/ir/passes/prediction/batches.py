@@ -5,15 +5,15 @@ has to read all the weights again.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from mxfront.base import MXNetError
+from mxfront.ir.effects import is_pure
 from mxfront.ir.graph import Graph, Node
 from mxfront.ir.inference import infer_shapes
-from mxfront.ir.passes.prediction.typed import is_pure
 from mxfront.ops.formulas import FORMULA
-from mxfront.ops.inference import is_complete
+from mxfront.ops.inference import Shape, is_complete
 from mxfront.ops.prediction import BY_SAMPLE
 
 _CACHED = 1 << 21  # The elements of the largest value that stays in the cache with its successor.
@@ -27,8 +27,12 @@ class Split(NamedTuple):
     size: int
 
 
-def split_of(graph: Graph, shapes: Sequence[Any]) -> Split | None:
+def split_of(graph: Graph, given: Mapping[Node, Shape | None]) -> Split | None:
     """Return how to cut the batch, if that is safe and pays."""
+    try:
+        shapes: list[Any] = infer_shapes(graph, given)
+    except MXNetError:  # Arrays are more lenient than inference, and report their own faults.
+        return None
     if not all(map(is_complete, shapes)) or max(map(math.prod, shapes)) <= _CACHED:
         return None
     data = graph.heads[0][0]

@@ -1,14 +1,21 @@
 """Merging elementwise operators, so that their intermediate values never reach memory."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
+from itertools import accumulate
 from math import prod
 from typing import Any
 
 import numpy as np
 
-from mxfront.ir.graph import Entry, Graph, Node
-from mxfront.ir.passes.prediction.typed import Builder, Shape, Typed, Types, rewritten
+from mxfront.ir import graph as ir
+from mxfront.ir.graph import Entry, Node
+from mxfront.ir.passes.lowering import TYPES
+from mxfront.ir.passes.manager import define_pass
+from mxfront.ir.passes.prediction.tuner import Tuner
+from mxfront.ir.typing import UNKNOWN, Type
+from mxfront.ir.view.graph import Graph
+from mxfront.ops.attribute_types import Ints
 from mxfront.ops.formulas import FORMULA, Term, Writer, program_of
 from mxfront.ops.fused import _fused_elementwise
 from mxfront.ops.operation import Operation, bind
@@ -20,52 +27,61 @@ _PROGRAM_COST = 8192
 _LOOP_COST = 256
 
 
-def fuse_elementwise(body: Typed) -> Typed:
+@define_pass(needs=[TYPES])
+def fuse_elementwise(graph: Graph) -> Graph:
     """Merge float32 operators that have formulas into `_fused_elementwise` nodes.
 
     An operator joins its consumers' group if they all have the same one and it has their shape, so
-    nothing is computed twice.
+    nothing is computed twice. No group reaches across a write.
     """
-    graph, types = body
-    shapes = _fusible(graph, types)
-    groups = _groups(graph, shapes)
+    return _Fuser(graph).run()
 
-    @cache
-    def has_loop(operation: Operation, own: tuple[Shape, ...]) -> bool:
-        inputs = [StandIn(shape, np.float32) for shape in own[:-1]]
-        return Plan(operation, inputs, 1, False).loop is not None
 
-    def pays(members: Sequence[Node]) -> bool:
-        if len(members) * (_LOOP_COST + prod(shapes[members[0]][-1])) > _PROGRAM_COST:
-            return True
-        return len(members) > 1 and not all(has_loop(n.operation, shapes[n]) for n in members)
+class _Fuser(Tuner):
+    def enter(self, variant: None) -> None:
+        super().enter(variant)
+        self._shapes = _fusible(self.body, self.types)
+        writes = accumulate(map(self.effects.writes, self.body.nodes), initial=0)
+        self._groups = _groups(
+            self.body, self._shapes, dict(zip(self.body.nodes, writes, strict=False))
+        )
+        self._inputs: dict[Node, Sequence[Entry]] = {}
 
-    new_inputs: dict[Node, Sequence[Entry]] = {}
-
-    def visit(B: Builder, node: Node, inputs: list[Entry]) -> list[Entry] | None:
-        new_inputs[node], members = inputs, groups.get(node)
-        if not members or not pays(members):
+    def visit(self, node: Node, inputs: list[Entry]) -> list[Entry] | None:
+        self._inputs[node], members = inputs, self._groups.get(node)
+        if not members or not _pays(members, self._shapes):
             return None
-        return [(B.copy(node, *_fused(members, shapes, new_inputs)), 0)]
+        operation, operands = _fused(members, self._shapes, self._inputs)
+        return [(self.copy(node, operands, operation), 0)]
 
-    return rewritten(body, visit)
+
+def _pays(members: Sequence[Node], shapes: Mapping[Node, tuple[Ints, ...]]) -> bool:
+    if len(members) * (_LOOP_COST + prod(shapes[members[0]][-1])) > _PROGRAM_COST:
+        return True
+    return len(members) > 1 and not all(_has_loop(n.operation, shapes[n]) for n in members)
 
 
-def _fusible(graph: Graph, types: Types) -> dict[Node, tuple[Shape, ...]]:
+@lru_cache(maxsize=1024)
+def _has_loop(operation: Operation, shapes: tuple[Ints, ...]) -> bool:
+    inputs = [StandIn(shape, np.float32) for shape in shapes[:-1]]
+    return Plan(operation, inputs, 1, False).loop is not None
+
+
+def _fusible(graph: ir.Graph, types: Mapping[Entry, Type]) -> dict[Node, tuple[Ints, ...]]:
     """Return the nodes that have a formula, with the shapes of their inputs and their output."""
     found, written = {}, cache(program_of)
     for node in graph.nodes:
         if node.operation and node.operation.op in FORMULA and len(node.inputs) <= _MOST_OPERANDS:
-            known: list[Any] = [
-                types.get(entry, (None, None)) for entry in (*node.inputs, (node, 0))
-            ]
-            own = tuple([shape for shape, _ in known])
-            if all(dtype is np.float32 for _, dtype in known) and written(node.operation, own):
+            known = [types.get(entry, UNKNOWN) for entry in (*node.inputs, (node, 0))]
+            own: Any = tuple([each.shape for each in known])
+            if all(each.dtype is np.float32 for each in known) and written(node.operation, own):
                 found[node] = own
     return found
 
 
-def _groups(graph: Graph, shapes: Mapping[Node, tuple[Shape, ...]]) -> dict[Node, list[Node]]:
+def _groups(
+    graph: ir.Graph, shapes: Mapping[Node, tuple[Ints, ...]], writes_before: Mapping[Node, int]
+) -> dict[Node, list[Node]]:
     """Return the members of each group, consumers first, by the one that gives its result."""
     groups: dict[Node, list[Node]] = {}
     operands: dict[Node, int] = {}
@@ -77,6 +93,7 @@ def _groups(graph: Graph, shapes: Mapping[Node, tuple[Shape, ...]]) -> dict[Node
             root = consumers[node]
             if (
                 root is None
+                or writes_before[root] != writes_before[node]
                 or shapes[root][-1] != shapes[node][-1]
                 or operands[root] + len(node.inputs) > _MOST_OPERANDS
             ):
@@ -90,7 +107,7 @@ def _groups(graph: Graph, shapes: Mapping[Node, tuple[Shape, ...]]) -> dict[Node
 
 def _fused(
     members: Sequence[Node],
-    shapes: Mapping[Node, tuple[Shape, ...]],
+    shapes: Mapping[Node, tuple[Ints, ...]],
     new_inputs: Mapping[Node, Sequence[Entry]],
 ) -> tuple[Operation, list[Entry]]:
     root = members[0]

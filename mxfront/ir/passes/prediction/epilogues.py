@@ -1,19 +1,27 @@
 """Letting a layer take over what follows it: scales and shifts, a residual, and an activation."""
 
 import math
-from collections.abc import Callable, Container, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from mxfront.ir.graph import Entry, Node
-from mxfront.ir.passes.prediction.hoisting import preparable
-from mxfront.ir.passes.prediction.typed import Builder, Typed, readers, rewritten
+from mxfront.ir.passes.lowering import TYPES
+from mxfront.ir.passes.manager import define_pass
+from mxfront.ir.passes.prediction.hoisting import CHECKS, preparable
+from mxfront.ir.passes.prediction.tuner import Tuner
+from mxfront.ir.view.graph import Graph
+from mxfront.ir.view.keys import Key
 from mxfront.ops.nn.fused_layer import LAYER, PACKED
 from mxfront.ops.nn.methods import method_for
 from mxfront.ops.nn.windows import Window
 from mxfront.ops.operation import Operation, bind
 from mxfront.ops.prediction import EPILOGUE, FACTORS, FOLDS_BADLY, VIEW, Step
 from mxfront.ops.registry import find
+
+# The numbers of the layers that must fold nothing, and so round as they do in eager code.
+DELICATE = Key("delicate", frozenset[int], default=frozenset())
 
 # The order in which a layer applies them. Scales and shifts may alternate, and so may limits.
 _STAGES = {"scale": 0, "shift": 0, "residual": 1, "slopes": 2, "limit": 3, "residual last": 4}
@@ -37,40 +45,56 @@ class _Chain:
         self.offsets: list[Entry] = []  # Of the batch normalisations that it has taken over.
 
 
-def fuse_epilogues(body: Typed, delicate: Container[int]) -> tuple[Typed, dict[int, Entry]]:
+@define_pass(needs=[TYPES], gives=[CHECKS])
+def fuse_epilogues(graph: Graph) -> Graph:
     """Extend each layer while its output has one reader that it can take over, and pack it.
 
-    Whether a scale or shift can be folded in without harm depends on the values of the weights. So
-    this also returns, by the numbers of the layers that fold, an output that says if it did harm.
-    The layers that are known to be `delicate` fold nothing, and round as they do in eager code.
+    Whether a scale or shift can be folded in without harm depends on the values of the weights,
+    which is what the `CHECKS` are for.
     """
-    ready, read_by = preparable(body.graph), readers(body.graph)
-    chains: dict[Entry, _Chain] = {}  # By the old output that each has got to.
-    layers: list[_Chain] = []
+    extender = _Extender(graph)
+    result = extender.run()
+    checks = {number: _check(extender, chain) for number, chain in enumerate(extender.layers)}
+    result[CHECKS] = {number: check for number, check in checks.items() if check}
+    return result
 
-    def visit(B: Builder, node: Node, inputs: list[Entry]) -> list[Entry] | None:
+
+class _Extender(Tuner):
+    gives_new_arrays = True
+
+    def __init__(self, graph: Graph) -> None:
+        super().__init__(graph)
+        self.layers: list[_Chain] = []
+
+    def enter(self, variant: None) -> None:
+        super().enter(variant)
+        # A function's parameters may change from call to call, so nothing is prepared of them.
+        self._ready = set() if self.function else preparable(self.body, self.pinned)
+        self._reads = Counter([*self.body.heads, *(e for n in self.body.nodes for e in n.inputs)])
+        self._chains: dict[Entry, _Chain] = {}  # By the old output that each has got to.
+
+    def tuned(self, node: Node, inputs: list[Entry]) -> list[Entry] | None:
         if node.operation.op is LAYER:
-            attrs = node.operation.attrs
-            named = dict(zip(attrs["roles"], inputs, strict=True))
-            has_weight, *has_bias = [source in ready for source, _ in node.inputs[1:]]
-            is_delicate = len(layers) in delicate
-            can_fold = all(has_bias) and not is_delicate
-            layers.append(chain := _Chain(named, dict(attrs), has_weight, can_fold, is_delicate))
-        else:
-            extended = _extended(B, node, inputs, chains, ready.__contains__)
-            if extended is None:
-                return None
+            chain = self._started(node, inputs)
+        elif extended := _extended(self, node, inputs, self._chains, self._ready.__contains__):
             chain = extended
-        if len(read_by[node, 0]) == 1:
-            chains[node, 0] = chain
-        return [_layer(B, chain)]  # If the chain goes on, nothing will read this one.
+        else:
+            return None
+        if self._reads[node, 0] == 1:
+            self._chains[node, 0] = chain
+        return [_layer(self, chain)]  # If the chain goes on, nothing will read this one.
 
-    fused, B = rewritten(body, visit), Builder(body.types)
-    checks = {number: _check(B, chain) for number, chain in enumerate(layers)}
-    return fused, {number: check for number, check in checks.items() if check}
+    def _started(self, node: Node, inputs: list[Entry]) -> _Chain:
+        attrs = node.operation.attrs
+        named = dict(zip(attrs["roles"], inputs, strict=True))
+        has_weight, *has_bias = [source in self._ready for source, _ in node.inputs[1:]]
+        is_delicate = bool(self.function) or len(self.layers) in self.graph[DELICATE]
+        can_fold = all(has_bias) and not is_delicate
+        self.layers.append(_Chain(named, dict(attrs), has_weight, can_fold, is_delicate))
+        return self.layers[-1]
 
 
-def _check(B: Builder, chain: _Chain) -> Entry | None:
+def _check(B: Tuner, chain: _Chain) -> Entry | None:
     vectors = {role: chain.inputs.get(role) for role in ("scale", "bias", "slopes")}
     if vectors["bias"] == chain.own_bias:
         del vectors["bias"]
@@ -107,7 +131,7 @@ def _candidates(
 
 
 def _extended(
-    B: Builder,
+    B: Tuner,
     node: Node,
     inputs: list[Entry],
     chains: dict[Entry, _Chain],
@@ -140,7 +164,7 @@ def _extended(
     return None
 
 
-def _is_per_channel(B: Builder, operation: Operation, others: list[Entry], shape: Any) -> bool:
+def _is_per_channel(B: Tuner, operation: Operation, others: list[Entry], shape: Any) -> bool:
     if "axis" in operation.attrs:
         return bool(operation.attrs["axis"] % len(shape) == len(shape) - 1)
     # Beside a single row it is likely to be data, such as a mask, and folding would save nothing.
@@ -148,7 +172,7 @@ def _is_per_channel(B: Builder, operation: Operation, others: list[Entry], shape
 
 
 def _absorb(
-    B: Builder, chain: _Chain, step: Step, operation: Operation, operands: list[Entry]
+    B: Tuner, chain: _Chain, step: Step, operation: Operation, operands: list[Entry]
 ) -> None:
     chain.stage = _STAGES[step.kind]
     if step.kind == "limit":
@@ -169,7 +193,7 @@ def _absorb(
 
 
 def _applied(
-    B: Builder, operation: Operation, chain: _Chain, role: str, operands: list[Entry]
+    B: Tuner, operation: Operation, chain: _Chain, role: str, operands: list[Entry]
 ) -> Entry:
     shape: tuple[int, ...]
     size, vector = chain.attrs["shape"][-1], chain.inputs.get(role)
@@ -184,7 +208,7 @@ def _applied(
     return B.node(operation, [shaped, *operands]), 0
 
 
-def _layer(B: Builder, chain: _Chain) -> Entry:
+def _layer(B: Tuner, chain: _Chain) -> Entry:
     inputs, attrs = dict(chain.inputs), chain.attrs
     (batch, *sizes, channels), window = attrs["source"], Window(*attrs["window"])
     groups, counts = attrs["num_group"], window.counts(tuple(sizes))

@@ -1,10 +1,17 @@
 """Taking out of a graph what depends on its weights alone, so that it is computed only once."""
 
-from typing import NamedTuple
+from collections.abc import Container
+from typing import Any, NamedTuple
 
-from mxfront.ir.graph import Entry, Graph, Node
-from mxfront.ir.passes.prediction.typed import Builder, Typed, is_pure, rewritten
-from mxfront.ir.passes.rebuilding import outputs_of
+from mxfront.ir import control
+from mxfront.ir import graph as ir
+from mxfront.ir.effects import is_pure
+from mxfront.ir.graph import Entry, Node, outputs_of
+from mxfront.ir.passes.lowering import TYPES
+from mxfront.ir.passes.manager import define_pass
+from mxfront.ir.passes.prediction.tuner import Tuner
+from mxfront.ir.view.graph import Graph
+from mxfront.ir.view.keys import Key
 from mxfront.ops.nn.fused_layer import LAYER
 from mxfront.ops.prediction import FACTORS
 
@@ -12,53 +19,65 @@ _OF_THE_DATA = ("data", "residual")
 
 
 class Hoisted(NamedTuple):
-    """New variables, and the graph whose heads are their values."""
+    """New variables, and the graph whose heads are their values.
+
+    If there are `CHECKS`, the last of those values has the flag of each.
+    """
 
     variables: list[Node]
-    graph: Graph
+    graph: ir.Graph
 
 
-def preparable(graph: Graph) -> set[Node]:
+# By the number of each layer that folds: an output that says if its weights do not allow that.
+CHECKS: Key[dict[int, Entry]] = Key[Any]("checks", dict)
+HOISTED: Key[Hoisted] = Key[Any]("hoisted", Hoisted)
+
+
+def preparable(body: ir.Graph, pinned: Container[Node]) -> set[Node]:
     """Return the nodes that pure operators, none of them a layer, compute from variables."""
     found: set[Node] = set()
-    for node in graph.nodes:
-        if node.operation is None or (
-            node.operation.op is not LAYER
-            and is_pure(node)
-            and all(source in found for source, _ in node.inputs)
-        ):
+    for node in body.nodes:
+        is_plain = node.operation is None or (node.operation.op is not LAYER and is_pure(node))
+        if is_plain and node not in pinned and all(source in found for source, _ in node.inputs):
             found.add(node)
     return found
 
 
-def hoist(body: Typed) -> tuple[Typed, Hoisted]:
+@define_pass(needs=[TYPES, CHECKS], gives=[HOISTED])
+def hoist(graph: Graph) -> Graph:
     """Replace the values that layers and normalisations derive from weights with variables."""
-    ready = preparable(body.graph)
-    variables: dict[Entry, Node] = {}
+    hoister = _Hoister(graph)
+    rest = hoister.run()
+    used = set(rest._ir.inputs)
+    kept = {entry: variable for entry, variable in hoister.variables.items() if variable in used}
+    if checks := list(graph[CHECKS].values()):
+        kept[control.operate("Concat", checks, dim=0)[0]] = Node(None, (), "flags")
+    rest[HOISTED] = Hoisted(list(kept.values()), ir.Graph(tuple(kept)))
+    return rest
 
-    def variable_for(entry: Entry) -> Entry:
-        if entry not in variables:
-            variables[entry] = Node(None, (), f"{entry[0].name}_prepared{len(variables)}")
-            if entry in body.types:
-                body.types[variables[entry], 0] = body.types[entry]
-        return variables[entry], 0
 
-    def visit(B: Builder, node: Node, inputs: list[Entry]) -> list[Entry] | None:
-        if node.operation.op is FACTORS and node in ready:
-            return [(node, 0), (node, 1)]
+class _Hoister(Tuner):
+    def __init__(self, graph: Graph) -> None:
+        super().__init__(graph)
+        self.variables: dict[Entry, Node] = {}
+
+    def enter(self, variant: None) -> None:
+        super().enter(variant)
+        self._ready = set() if self.function else preparable(self.body, self.pinned)
+
+    def tuned(self, node: Node, inputs: list[Entry]) -> list[Entry]:
         roles = node.operation.attrs["roles"] if node.operation.op is LAYER else ()
-        wanted = [
-            i
-            for i, (source, _) in enumerate(node.inputs)
-            if source in ready
-            and source.operation is not None
-            and (source.operation.op is FACTORS or (roles and roles[i] not in _OF_THE_DATA))
-        ]
-        for i in wanted:
-            inputs[i] = variable_for(node.inputs[i])
-        return outputs_of(B.copy(node, node.operation, inputs))
+        for i, (source, _) in enumerate(node.inputs):
+            is_derived = source in self._ready and source.operation is not None
+            if is_derived and (
+                source.operation.op is FACTORS or (roles and roles[i] not in _OF_THE_DATA)
+            ):
+                inputs[i] = self._variable_for(node.inputs[i])
+        return outputs_of(self.copy(node, inputs))
 
-    rest = rewritten(body, visit)
-    used = set(rest.graph.inputs)
-    kept = {entry: variable for entry, variable in variables.items() if variable in used}
-    return rest, Hoisted(list(kept.values()), Graph(tuple(kept)))
+    def _variable_for(self, entry: Entry) -> Entry:
+        if entry not in self.variables:
+            self.variables[entry] = Node(None, (), f"{entry[0].name}_prepared{len(self.variables)}")
+            if entry in self.types:
+                self.types[self.variables[entry], 0] = self.types[entry]
+        return self.variables[entry], 0

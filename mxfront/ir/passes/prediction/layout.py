@@ -7,50 +7,56 @@ can work channel-last too, until it cancels the next layer's first or reaches th
 import math
 from functools import lru_cache
 
-from mxfront.ir.graph import Entry, Node
-from mxfront.ir.passes.prediction.typed import Builder, Shape, Typed, rewritten
-from mxfront.ir.passes.rebuilding import outputs_of
+from mxfront.ir.graph import Entry, Node, outputs_of
+from mxfront.ir.passes.lowering import TYPES
+from mxfront.ir.passes.manager import define_pass
+from mxfront.ir.passes.prediction.tuner import Tuner
+from mxfront.ir.view.graph import Graph
+from mxfront.ops.attribute_types import Ints
 from mxfront.ops.formulas import FORMULA, program_of
 from mxfront.ops.operation import Operation, bind
 from mxfront.ops.prediction import CHANNELS_LAST, TRANSPOSE, order_of, to_first, to_last
 
 
-def choose_layouts(body: Typed) -> Typed:
+@define_pass(needs=[TYPES])
+def choose_layouts(graph: Graph) -> Graph:
     """Cancel the transpositions between layers."""
-    return rewritten(body, _visit)
+    return _Chooser(graph).run()
 
 
-def _order(B: Builder, entry: Entry) -> Shape | None:
-    """Return the order of axes, if an output is a transposition's."""
-    operation = entry[0].operation
-    is_one = operation is not None and operation.op is TRANSPOSE and entry in B.types
-    return order_of(operation.attrs, len(B.shape(entry))) if is_one else None
+class _Chooser(Tuner):
+    def enter(self, variant: None) -> None:
+        super().enter(variant)
+        self._orders: dict[Entry, Ints] = {}  # Of the axes, for each new transposition.
 
+    def tuned(self, node: Node, inputs: list[Entry]) -> list[Entry] | None:
+        if not self.all_floats([*inputs, *outputs_of(node)]):
+            return None
+        shapes = tuple([self.shape(entry) for entry in (*inputs, (node, 0))])
+        rank = len(shapes[-1])
+        if node.operation.op is TRANSPOSE:
+            return [self._transposed(inputs[0], order_of(node.operation.attrs, rank))]
+        if rank not in (3, 4) or to_first(rank) not in map(self._orders.get, inputs):
+            return None
+        operation = _channel_last(node.operation, shapes)
+        if operation is None:
+            return None
+        pairs = zip(inputs, shapes, strict=False)
+        turned = [self._transposed(x, to_last(rank)) if len(s) == rank else x for x, s in pairs]
+        outputs = outputs_of(self.node(operation, turned))
+        return [self._transposed(each, to_first(rank)) for each in outputs]
 
-def _transposed(B: Builder, entry: Entry, order: Shape) -> Entry:
-    if earlier := _order(B, entry):
-        entry, order = entry[0].inputs[0], tuple(earlier[axis] for axis in order)
-    return entry if order == tuple(range(len(order))) else B(TRANSPOSE, entry, axes=order)
-
-
-def _visit(B: Builder, node: Node, inputs: list[Entry]) -> list[Entry] | None:
-    if not B.all_floats([*inputs, *outputs_of(node)]):
-        return None
-    if order := _order(B, (node, 0)):
-        return [_transposed(B, inputs[0], order)]
-    shapes = tuple([B.shape(entry) for entry in (*inputs, (node, 0))])
-    rank = len(shapes[-1])
-    if rank not in (3, 4) or not any(_order(B, entry) == to_first(rank) for entry in inputs):
-        return None
-    operation = _channel_last(node.operation, shapes)
-    if operation is None:
-        return None
-    turned = [_transposed(B, x, to_last(rank)) if len(B.shape(x)) == rank else x for x in inputs]
-    return [_transposed(B, each, to_first(rank)) for each in outputs_of(B.node(operation, turned))]
+    def _transposed(self, entry: Entry, order: Ints) -> Entry:
+        if earlier := self._orders.get(entry):
+            entry, order = entry[0].inputs[0], tuple(earlier[axis] for axis in order)
+        if order != tuple(range(len(order))):
+            entry = self(TRANSPOSE, entry, axes=order)
+            self._orders[entry] = order
+        return entry
 
 
 @lru_cache(maxsize=1024)
-def _channel_last(operation: Operation, shapes: tuple[Shape, ...]) -> Operation | None:
+def _channel_last(operation: Operation, shapes: tuple[Ints, ...]) -> Operation | None:
     """Return the operation that does the same on channel-last images, if there is one."""
     rank = len(shapes[-1])
     if rule := CHANNELS_LAST.get(operation.op):

@@ -1,24 +1,71 @@
 """Sparing copies: a reshape becomes a view, and a result overwrites an input that is dead.
 
-The rest of the planning needs no pass. The machine frees each value after its last use, and the
+The rest of the planning needs no pass. The VM frees each value after its last use, and the
 kernels' allocator hands that memory, still in the cache, to the next result.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from mxfront.ir.graph import Entry, Graph, Node
-from mxfront.ir.passes.prediction.typed import Builder, Typed, is_pure, rewritten
-from mxfront.ir.passes.rebuilding import is_instruction, outputs_of
-from mxfront.ir.spelling import is_view
+from mxfront.ir import graph as ir
+from mxfront.ir.effects import is_instruction, is_pure
+from mxfront.ir.functions import bodies_of
+from mxfront.ir.graph import Entry, Node, outputs_of
+from mxfront.ir.passes.lowering import TYPES
+from mxfront.ir.passes.manager import define_pass
+from mxfront.ir.passes.prediction.tuner import Tuner
+from mxfront.ir.spelling import may_share
+from mxfront.ir.typing import UNKNOWN, Type
+from mxfront.ir.view.graph import Graph
+from mxfront.ir.view.keys import Key
 from mxfront.ops.nn.fused_layer import LAYER
 from mxfront.ops.operation import Operation, bind
 from mxfront.ops.prediction import RESHAPES, VIEW
 from mxfront.ops.registry import find
 
+AS_WRITTEN: Key[ir.Graph] = Key[Any]("as_written", ir.Graph)  # The graph before all passes.
 
-def plan_memory(body: Typed) -> list[Entry]:
-    """Return the heads of a graph that shares memory where that is safe. Each has its own."""
-    graph, types = rewritten(body, _as_view)
+
+@define_pass(needs=[TYPES, AS_WRITTEN])
+def plan_memory(graph: Graph) -> Graph:
+    """Share memory where that is safe. Each of the graph's outputs has its own."""
+    result = _Viewer(graph).run()
+    for body in bodies_of(result._ir):  # Their nodes are this pass's own copies.
+        _reuse_inputs(body, graph[TYPES])
+    return result
+
+
+class _Viewer(Tuner):
+    def tuned(self, node: Node, inputs: list[Entry]) -> list[Entry] | None:
+        rule = RESHAPES.get(node.operation.op)
+        if not rule or not all(self.types.get(e, UNKNOWN).dtype for e in (inputs[0], (node, 0))):
+            return None
+        if not rule(node.operation.attrs, self.shape(inputs[0])):
+            return None
+        source, shape = inputs[0], self.shape((node, 0))
+        if source[0].operation is not None and source[0].operation.op is VIEW:
+            source = source[0].inputs[0]
+        return [source if self.shape(source) == shape else self(VIEW, source, shape=shape)]
+
+    def leave(self, heads: list[Entry]) -> list[Entry]:
+        if self.function:
+            return heads
+        owners, seen = _owners(ir.Graph(heads)), set[Entry]()
+        written = self.graph[AS_WRITTEN].heads
+        for position, entry in enumerate(heads):
+            owner = owners[entry]
+            # As in MXNet, an input that is listed as an output comes back itself.
+            is_own = _is_computed(owner) or not self.types.get(entry, UNKNOWN).dtype
+            if entry == written[position] and written.index(entry) == position:
+                continue
+            if owner in seen or not is_own:
+                heads[position] = Node(bind(find("_copy"), {}), (entry,), entry[0].name), 0
+            seen.add(owner)
+        return heads
+
+
+def _reuse_inputs(graph: ir.Graph, types: Mapping[Entry, Type]) -> None:
+    """Tell each node that can write its result over an input which one is dead by then."""
     owners = _owners(graph)
     # The last node that reads each owner's memory. A call or a user's operator may keep an array.
     last: dict[Entry, Node | None] = {}
@@ -39,41 +86,19 @@ def plan_memory(body: Typed) -> list[Entry]:
             and alike == [position]
         )
 
-    for node in graph.nodes:  # They are this pass's own copies.
+    for node in graph.nodes:
         if node.operation is not None and "into" in node.operation.attrs:
             spent = [i for i in _overwritable(node.operation, node.inputs) if is_spent(node, i)]
             if spent:
                 node.operation = bind(node.operation.op, node.operation.given | {"into": spent[0]})
 
-    heads, seen = [], set[Entry]()
-    for entry in graph.heads:
-        owner = owners[entry]
-        is_own = owner not in seen and (_is_computed(owner) or entry not in types)
-        heads.append(
-            entry if is_own else (Node(bind(find("_copy"), {}), (entry,), entry[0].name), 0)
-        )
-        seen.add(owner)
-    return heads
 
-
-def _as_view(B: Builder, node: Node, inputs: list[Entry]) -> list[Entry] | None:
-    rule = RESHAPES.get(node.operation.op)
-    if not rule or not all(entry in B.types for entry in (inputs[0], (node, 0))):
-        return None
-    if not rule(node.operation.attrs, B.shape(inputs[0])):
-        return None
-    source, shape = inputs[0], B.shape((node, 0))
-    if source[0].operation is not None and source[0].operation.op is VIEW:
-        source = source[0].inputs[0]
-    return [source if B.shape(source) == shape else B(VIEW, source, shape=shape)]
-
-
-def _owners(graph: Graph) -> dict[Entry, Entry]:
+def _owners(graph: ir.Graph) -> dict[Entry, Entry]:
     """Return for each output the one on whose memory it lies."""
     owners: dict[Entry, Entry] = {}
     for node in graph.nodes:
         owners.update((entry, entry) for entry in outputs_of(node))
-        if node.operation is not None and (node.operation.op is VIEW or is_view(node.operation)):
+        if node.operation is not None and (node.operation.op is VIEW or may_share(node.operation)):
             owners[node, 0] = owners[node.inputs[0]]
     return owners
 

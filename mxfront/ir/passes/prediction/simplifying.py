@@ -1,29 +1,32 @@
 """Replacing operators by what they come to outside training, and computing equal nodes once."""
 
-from collections.abc import Mapping
-
-from mxfront.ir.graph import Entry, Node
+from mxfront.ir.graph import Entry, Node, outputs_of
+from mxfront.ir.passes.lowering import TYPES
+from mxfront.ir.passes.manager import define_pass
 from mxfront.ir.passes.padding import ABSORBS_ZEROS, absorbed
-from mxfront.ir.passes.prediction.typed import Builder, Typed, rewritten
-from mxfront.ir.passes.rebuilding import outputs_of
-from mxfront.ops.operation import Operation
+from mxfront.ir.passes.prediction.tuner import Tuner
+from mxfront.ir.view.graph import Graph
 from mxfront.ops.prediction import SIMPLER
 
 
-def simplify(body: Typed, operations: Mapping[Node, Operation]) -> Typed:
+@define_pass(needs=[TYPES])
+def simplify(graph: Graph) -> Graph:
     """Apply the `SIMPLER` rules to float32 nodes of which only the first output is read."""
-    entries = [*body.graph.heads, *(entry for node in body.graph.nodes for entry in node.inputs)]
-    needed_whole = {node for node, output in entries if output}
+    return _Simplifier(graph).run()
 
-    def visit(B: Builder, node: Node, inputs: list[Entry]) -> list[Entry]:
-        operation = operations.get(node, node.operation)
-        rule = SIMPLER.get(operation.op)
-        if rule and node not in needed_whole and B.all_floats([*inputs, (node, 0)]):
-            padded = operation.op in ABSORBS_ZEROS and absorbed(Node(operation, tuple(inputs)))
-            if padded and B.all_floats(padded.inputs):
-                operation, inputs = padded.operation, list(padded.inputs)
-            if simpler := rule(B, inputs, operation.attrs):
+
+class _Simplifier(Tuner):
+    def enter(self, variant: None) -> None:
+        super().enter(variant)
+        entries = [*self.body.heads, *(entry for node in self.body.nodes for entry in node.inputs)]
+        self._needed_whole = {node for node, output in entries if output}
+
+    def tuned(self, node: Node, inputs: list[Entry]) -> list[Entry]:
+        copy, rule = self.copy(node, inputs), SIMPLER.get(node.operation.op)
+        if rule and node not in self._needed_whole and self.all_floats([*inputs, (node, 0)]):
+            may_pad = node.operation.op in ABSORBS_ZEROS and node.inputs[0][0] not in self.pinned
+            padded = absorbed(copy) if may_pad else None
+            whole = padded if padded and self.all_floats(padded.inputs) else copy
+            if simpler := rule(self, whole.inputs, whole.operation.attrs):
                 return [simpler]
-        return outputs_of(B.copy(node, operation, inputs))
-
-    return rewritten(body, visit)
+        return outputs_of(self.shared(copy))

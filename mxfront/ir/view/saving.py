@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 from mxfront._accel import attributes
 from mxfront.base import MXNetError
-from mxfront.graph._keys import Key
 from mxfront.ir.functions import Function, with_callees
 from mxfront.ir.graph import Entry, Node
+from mxfront.ir.view.keys import Key
 from mxfront.ops.operation import Operation
 
 if TYPE_CHECKING:
-    from mxfront.graph._view import Graph
+    from mxfront.ir.view.graph import Graph
 
 
 def _attribute(key: Key[Any]) -> str:

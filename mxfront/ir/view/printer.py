@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from mxfront.graph._keys import Key
 from mxfront.ir import analysis
 from mxfront.ir.functions import Function
 from mxfront.ir.values import Constant
+from mxfront.ir.view.keys import Key
 
 if TYPE_CHECKING:
-    from mxfront.graph._view import Graph, Node, Value
+    from mxfront.ir.view.graph import Graph, Node, Value
 
 SPLIT = "split: compiled again from here, once sizes are known"
 _LONGEST_ATTRIBUTE = 60

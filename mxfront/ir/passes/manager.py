@@ -3,18 +3,20 @@
 import copy
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import Any, TypeAlias, overload
+from typing import TYPE_CHECKING, Any, TypeAlias, overload
 
 from mxfront.base import MXNetError
-from mxfront.graph._facts import DTYPE, SHAPE
-from mxfront.graph._keys import Key, SingleKey
-from mxfront.graph._view import Graph
 from mxfront.ir import graph as ir
 from mxfront.ir.functions import Function
 from mxfront.ir.passes import verification
-from mxfront.symbol._symbol import Symbol
+from mxfront.ir.view.facts import DTYPE, SHAPE
+from mxfront.ir.view.graph import Graph
+from mxfront.ir.view.keys import Key, SingleKey
 
-_Body: TypeAlias = Callable[..., Graph | Symbol | None]
+if TYPE_CHECKING:
+    from mxfront.symbol import Symbol
+
+_Body: TypeAlias = Callable[..., "Graph | Symbol | None"]
 
 
 class PassError(MXNetError):
@@ -103,10 +105,8 @@ def successor(graph: Graph, body: ir.Graph, function: Function | None = None) ->
     if graph._function:
         function = function or graph._function.like(graph._ir.inputs)
         function.derived["assumptions"] = graph._function.derived.get("assumptions", ())
-        result = Graph(function.define(body.heads))
-    else:
-        body.nodes = [*graph._ir.inputs, *(node for node in body.nodes if node.operation)]
-        result = Graph(body)
+        function.define(body.heads).graph = body
+    result = Graph(function if graph._function else body.with_inputs(graph._ir.inputs))
     result._shapes, result._dtypes = graph._shapes, graph._dtypes
     return result
 
@@ -149,7 +149,7 @@ def _applied(step: Pass, graph: Graph) -> Graph:
     _require(graph, step.needs, "needs")
     result = step._body(graph)
     if result is not None and result is not graph:
-        if not isinstance(result, Graph | Symbol):
+        if not isinstance(result, Graph) and not hasattr(result, "_heads"):
             raise TypeError(f"expected a Graph, a Symbol or None from it, got {result!r:.80}")
         graph = _inheriting(_own_view(result), graph)
     _require(graph, step.gives, "should give")

@@ -11,11 +11,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from mxfront.graph._keys import Key
-from mxfront.graph._printer import SPLIT, Listing, listings, plain, shortened
+from mxfront.ir.view.keys import Key
+from mxfront.ir.view.printer import SPLIT, Listing, listings, plain, shortened
 
 if TYPE_CHECKING:
-    from mxfront.graph._view import Graph, Node
+    from mxfront.ir.view.graph import Graph, Node
 
 _CHARACTER, _LINE, _PADDING, _GAP, _LANE = 7.3, 16, 6, 22, 12  # In pixels, for the font below.
 _COLUMNS, _LONGEST_LINE = 48, 100  # In characters.

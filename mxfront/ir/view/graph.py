@@ -1,24 +1,48 @@
 """The public view of a graph, and handles on its nodes and their outputs."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import singledispatch
 from types import MappingProxyType
-from typing import Any, TypeVar, overload
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 import numpy as np
 
 from mxfront._dtypes import as_dtype
 from mxfront._locks import cached_property
-from mxfront.graph import _drawing, _printer, _saving
-from mxfront.graph._facts import DTYPE, GRADIENT, LAYOUT, SHAPE, VALUE
-from mxfront.graph._keys import DenseKey, Key, SingleKey, Vector
-from mxfront.graph._recording import Recording
 from mxfront.ir import graph as ir
 from mxfront.ir.functions import Function, called_from, module_of
-from mxfront.ndarray._array import NDArray
-from mxfront.symbol._inference import by_variable, given_shape
-from mxfront.symbol._symbol import Symbol
+from mxfront.ir.inference import by_variable, given_shape
+from mxfront.ir.view import drawing, printer, saving
+from mxfront.ir.view.facts import DTYPE, LAYOUT, SHAPE
+from mxfront.ir.view.keys import DenseKey, Key, SingleKey, Vector
+
+if TYPE_CHECKING:
+    from mxfront.symbol import Symbol
 
 T = TypeVar("T")
+
+_symbol_type: type["Symbol"]
+
+
+def install(symbol_type: type["Symbol"]) -> None:
+    """Receive the class of symbols."""
+    global _symbol_type
+    _symbol_type = symbol_type
+    read.register(symbol_type, lambda source, graph: source._graph)
+
+
+@singledispatch
+def read(source: object, graph: "Graph") -> ir.Graph:
+    """Return the nodes of a view's source, and note in the view what else that tells."""
+    inner = getattr(source, "_ir", source)
+    if isinstance(inner, ir.Graph):
+        return inner
+    if isinstance(inner, Function):
+        graph._function = inner
+        return inner.graph.with_inputs(inner.parameters)
+    raise TypeError(
+        f"expected a Symbol, a graph function or a recorded array, got {type(source).__name__}"
+    )
 
 
 class _Part:
@@ -167,37 +191,16 @@ class Graph:
         self._stored: set[Key[Any]] = set()
         self._deferred: dict[Key[Any], Callable[[], list[Any]]] = {}
         self._function: Function | None = None
-        self._ir = self._read(source)
+        self._ir = read(source, self)
         if not self._ir.heads:
             raise ValueError("expected a graph with an output, got an empty one")
         self._shapes = by_variable(self._ir, (), shapes or {}, given_shape)
         self._dtypes = by_variable(self._ir, (), dtypes or {}, as_dtype)
-        if isinstance(source, NDArray):
+        if self._held:  # The source knows every shape and dtype.
             if shapes or dtypes:
                 raise ValueError("expected no shapes or dtypes for an array: the tape has its own")
             self._shapes = {value.node._ir: value.shape for value in self.inputs}
             self._dtypes = {value.node._ir: value.dtype for value in self.inputs}
-
-    def _read(self, source: Any) -> ir.Graph:
-        if isinstance(source, Symbol):
-            return source._graph
-        if isinstance(source, NDArray):
-            tape = Recording(source)
-            self._held |= {SHAPE: tape.shapes, DTYPE: tape.dtypes, VALUE: tape.values}
-            self._deferred[GRADIENT] = tape.gradients
-            self._stored |= {VALUE, GRADIENT}
-            return tape.graph
-        inner = getattr(source, "_ir", source)
-        if isinstance(inner, ir.Graph):
-            return inner
-        if isinstance(inner, Function):
-            self._function = inner
-            body = ir.Graph(inner.results)
-            body.nodes = [*inner.parameters, *(node for node in body.nodes if node.operation)]
-            return body
-        raise TypeError(
-            f"expected a Symbol, a graph function or a recorded array, got {type(source).__name__}"
-        )
 
     @cached_property
     def nodes(self) -> tuple[Node, ...]:
@@ -272,7 +275,7 @@ class Graph:
     def __contains__(self, key: Key[Any]) -> bool:
         """Say whether anything was stored or saved under a key, or inference gives it."""
         at_hand = _as_key(key) in self._stored or key._derive or key._column
-        return bool(at_hand or _saving.stored_texts(self, key))
+        return bool(at_hand or saving.stored_texts(self, key))
 
     __iter__ = None  # Without this, Python would iterate by indexing with 0, 1, ...
 
@@ -286,13 +289,13 @@ class Graph:
             self._held[key] = self._deferred[key]()
         elif key not in self._held:
             values = key._derive(self) if key._derive else [key.default] * len(self._places(key))
-            _saving.load_into(values, self, key)
+            saving.load_into(values, self, key)
             self._held[key] = values
         return self._held[key]
 
-    def to_symbol(self) -> Symbol:
+    def to_symbol(self) -> "Symbol":
         """Return a new symbol, whose attributes hold the values of the keys that save."""
-        return Symbol(_saving.annotated_copy(self))
+        return _symbol_type(saving.annotated_copy(self))
 
     def tojson(self) -> str:
         """Return the JSON of `to_symbol()`."""
@@ -300,11 +303,11 @@ class Graph:
 
     def to_text(self, *keys: Key[Any]) -> str:
         """Return a line for each node, with the values of `keys`, and then each function's body."""
-        return _printer.text(self, keys)
+        return printer.text(self, keys)
 
     def to_svg(self, *keys: Key[Any]) -> str:
         """Return a picture of what `to_text` gives, as SVG."""
-        return _drawing.svg(self, keys)
+        return drawing.svg(self, keys)
 
     def __str__(self) -> str:
         return self.to_text()
