@@ -8,7 +8,7 @@ from mxfront.ir.graph import Entry, Node
 from mxfront.ops.arithmetic import BINARY
 from mxfront.ops.inference import same_shape
 from mxfront.ops.operation import Operation
-from mxfront.ops.reductions import REDUCTIONS
+from mxfront.ops.rules import SINGLE_ELEMENT
 
 # The parameters whose shapes broadcast to a value's own. The empty set is a single element, and
 # None is any other shape.
@@ -114,7 +114,7 @@ def _operator_mark(operation: Operation, inputs: list[Any]) -> Any:
         return inputs[0]
     if op is control.CONSTANT:
         return _SINGLE if isinstance(attrs["value"].value, int | float) else None
-    return _SINGLE if op in REDUCTIONS and not (attrs["axis"] or attrs["keepdims"]) else None
+    return _SINGLE if op in SINGLE_ELEMENT and SINGLE_ELEMENT[op](attrs) else None
 
 
 def splits(function: Function) -> frozenset[Node]:

@@ -11,12 +11,12 @@ from mxfront.ops.attribute_types import Ints, Nested
 from mxfront.ops.inference import NOTHING, DTypes, Shape, Shapes
 from mxfront.ops.joining import MAX_PARTS, numbered_outputs
 from mxfront.ops.operation import Operation, bind
-from mxfront.ops.registry import Array, Column, Operator, Traits, find, op
+from mxfront.ops.registry import Array, Operator, Table, Traits, find, op
 
 # For an operator that stands for a function, such as `_foreach`: the function to call instead.
-LOWERED: Column[Callable[[Operation], Function]] = Column()
+LOWERED: Table[Callable[[Operation], Function]] = Table()
 # For an instruction that a higher layer carries out: the function from its inputs to its output.
-RUNS: Column[Callable[[Operation], Callable[..., Any]]] = Column()
+RUNS: Table[Callable[[Operation], Callable[..., Any]]] = Table()
 
 
 class Ends(NamedTuple):
@@ -29,7 +29,7 @@ class Ends(NamedTuple):
 
 
 # Given such an operation, and the shapes and dtypes of its inputs and outputs: those in one step.
-SUBGRAPH_ENDS: Column[Callable[[Operation, Shapes, DTypes], dict[Function, Ends]]] = Column()
+SUBGRAPH_ENDS: Table[Callable[[Operation, Shapes, DTypes], dict[Function, Ends]]] = Table()
 
 
 def no_kernel() -> NoReturn:

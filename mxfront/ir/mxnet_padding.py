@@ -1,20 +1,16 @@
 """Padding in the only form that MXNet reads: one value per axis, which goes on both sides."""
 
-from collections.abc import Callable
-from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 from mxfront.ir.graph import Entry, Node
-from mxfront.ir.serialization import FOR_MXNET
 from mxfront.ops.attribute_types import Ints
 from mxfront.ops.nn.windows import Window, channel_axis, declared_window, legalized
 from mxfront.ops.operation import bind
 from mxfront.ops.registry import find
+from mxfront.ops.rules import UNEVEN_PADDING
 
-_Rewrite: TypeAlias = Callable[[Node, Window], Node | None]
 
-
-def _for_mxnet(rewrite: _Rewrite, node: Node) -> Node | None:
+def evenly_padded(node: Node) -> Node | None:
     """Return the node, an equivalent that MXNet loads, or None if there is none."""
     attrs = node.operation.attrs
     pad, rank = attrs["pad"], len(attrs["kernel"])
@@ -31,7 +27,8 @@ def _for_mxnet(rewrite: _Rewrite, node: Node) -> Node | None:
         return node  # Inference reports it, here and in MXNet.
     if window.is_per_side and window.leading == window.trailing:
         return _with(node, pad=window.leading)
-    return rewrite(node, window)
+    way = UNEVEN_PADDING[node.operation.op](attrs, window.padding)
+    return _cut_after(node, window) if way == "cut" else _padded_first(node, window, way)
 
 
 def _with(node: Node, data: Entry | None = None, **changes: Any) -> Node:
@@ -61,7 +58,7 @@ def _parted(window: Window) -> tuple[Ints, list[tuple[int, int]]]:
     return tuple(map(min, sides)), [(max(a - b, 0), max(b - a, 0)) for a, b in sides]
 
 
-def _padded_first(node: Node, declared: Window, fill: float | None = 0) -> Node | None:
+def _padded_first(node: Node, declared: Window, fill: float | None) -> Node | None:
     """Move the uneven part of the padding to a `Pad` of `fill`. With None, no `Pad` will do."""
     window = _for_every_size(declared)
     if window is None:
@@ -84,17 +81,7 @@ def _padded_first(node: Node, declared: Window, fill: float | None = 0) -> Node 
     return _with(node, data, pad=shared)
 
 
-def _pooling(node: Node, window: Window) -> Node | None:
-    attrs = node.operation.attrs
-    if attrs["pool_type"] == "max":
-        # A window of nothing but padding gives the lowest finite number, which no `Pad` names.
-        touching = all(pad < k for pad, k in zip(window.padding, window.kernel * 2, strict=False))
-        return _padded_first(node, window, float("-inf") if touching else None)
-    uncounted = attrs["pool_type"] == "avg" and attrs["count_include_pad"] is False
-    return _padded_first(node, window, None if uncounted else 0)
-
-
-def _deconvolution(node: Node, window: Window) -> Node | None:
+def _cut_after(node: Node, window: Window) -> Node | None:
     """Cut the uneven part of the padding from the output."""
     attrs = node.operation.attrs
     if any(attrs["target_shape"]):
@@ -117,17 +104,3 @@ def _deconvolution(node: Node, window: Window) -> Node | None:
         "end": (*whole, *(-trailing or None for _, trailing in extra)),
     }
     return Node(bind(find("slice"), cuts), ((even, 0),), node.name, node.annotations)
-
-
-_only_even = partial(_padded_first, fill=None)
-_REWRITES: dict[str, _Rewrite] = {
-    "Convolution": _padded_first,
-    "Deconvolution": _deconvolution,
-    "Pooling": _pooling,
-    "Pooling_v1": _padded_first,
-    "im2col": _padded_first,
-    "col2im": _only_even,
-    "_contrib_DeformableConvolution": _only_even,
-    "_contrib_ModulatedDeformableConvolution": _only_even,
-}
-FOR_MXNET.update({name: partial(_for_mxnet, how) for name, how in _REWRITES.items()})

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from importlib import import_module
 from itertools import takewhile
 from typing import Any
 
@@ -18,18 +17,13 @@ from mxfront.ir.functions import CALLERS, Callee, Function, Record, callees
 from mxfront.ir.graph import Entry, Graph, Node
 from mxfront.ir.inference import declared_dtype, declared_shape, shape_from_mxnet, shape_to_mxnet
 from mxfront.ops.operation import bind
-from mxfront.ops.precision import AUTOMATIC_CAST
-from mxfront.ops.registry import Column, Operator, find
+from mxfront.ops.registry import Operator, Table, find
+from mxfront.ops.rules import AUTOMATIC_CAST, OBSOLETE, UNEVEN_PADDING
 
-# Attributes to drop from a file older than some version, because their value then meant "none".
-OBSOLETE: Column[tuple[int, str, str]] = Column(
-    {find(name): (905, "axis", "-1") for name in ("argmax", "argmin")}
-)
 # The attributes that are stored as a node's "subgraphs", in order.
-SUBGRAPHS: Column[tuple[str, ...]] = Column()
+SUBGRAPHS: Table[tuple[str, ...]] = Table()
 # Given a node, returns it if MXNet can load it, or else an equivalent that it can, or else None.
-# It goes by the operator's name, so that saving need not import the operators that are not in use.
-FOR_MXNET: dict[str, Callable[[Node], Node | None]] = {}
+FOR_MXNET: Table[Callable[[Node], Node | None]] = Table()
 _AUXILIARY_INPUTS_SINCE = 900
 _INITIALIZERS_SINCE = 904
 _HIDDEN_SUFFIXES = tuple(f"_{key}" for key in HIDDEN_KEYS)
@@ -50,8 +44,15 @@ def without_automatic_casts(graph: Graph) -> Graph:
 @collector_paused()
 def to_json(graph: Graph) -> str:
     """Return a graph as JSON. MXNet 1.9.1 loads it, unless it needs our extension."""
-    import_module("mxfront.ir.mxnet_padding")  # It fills FOR_MXNET.
     return _Writer().text(graph.nodes, graph.heads, outermost=True)
+
+
+def _for_mxnet(op: Operator) -> Callable[[Node], Node | None] | None:
+    if op not in UNEVEN_PADDING:
+        return FOR_MXNET.get(op)
+    from mxfront.ir.mxnet_padding import evenly_padded  # It brings in the geometry of windows.
+
+    return evenly_padded
 
 
 class _Writer:
@@ -80,7 +81,7 @@ class _Writer:
             node.operation: rewrite
             for node in samples
             if node.operation
-            and (rewrite := FOR_MXNET.get(node.operation.op.name))
+            and (rewrite := _for_mxnet(node.operation.op))
             and rewrite(node) is not node
         }
         if not rewrites:

@@ -21,7 +21,7 @@ from mxfront.formats import params
 from mxfront.ir.functions import Record
 from mxfront.ops.arithmetic import BINARY
 from mxfront.ops.operation import Operation
-from mxfront.ops.registry import OPERATORS, Column, find
+from mxfront.ops.registry import OPERATORS, Table, find
 
 _ARRAY_MARK, _NUMPY_MARK = "array:", "ndarray:"  # Before an array of `mx.nd`, and one of `mx.np`.
 _NON_FINITE = {"inf": float("inf"), "nan": float("nan")}
@@ -308,7 +308,7 @@ PRIMITIVES: dict[str, Primitive] = {
 }
 
 # For an operator that Python spells with a sign: what it does once an input is a plain number.
-ON_NUMBERS: Column[Callable[[Operation], Callable[..., Any]]] = Column()
+ON_NUMBERS: Table[Callable[[Operation], Callable[..., Any]]] = Table()
 
 # For a sign, the one that gives the same with its operands exchanged.
 _MIRRORS = {getattr(operator, a): getattr(operator, b) for a, b in (("gt", "lt"), ("ge", "le"))}

@@ -22,6 +22,7 @@ from mxfront.ops.inference import (
 )
 from mxfront.ops.plan import LOOP, Loop, Plan
 from mxfront.ops.registry import Array, Function, Operator, find, op
+from mxfront.ops.rules import EPILOGUE, Step, always
 from mxfront.ops.scalars import for_arithmetic, for_comparison, in_range
 
 
@@ -112,23 +113,6 @@ def _scalar_formula(formula: Function, reflected: bool) -> Function:
     return with_scalar
 
 
-def _power_formula(F: Any, base: Any, exponent: Any) -> Any:
-    if not isinstance(exponent, int | float) or exponent not in (0.5, 1, 2, 3):
-        return None
-    return F.sqrt(base) if exponent == 0.5 else reduce(F.multiply, [base] * int(exponent))
-
-
-# For the functions that are not primitives.
-_FORMULAS: dict[str, Function] = {
-    "power": _power_formula,
-    "lesser": lambda F, a, b: F.greater(b, a),
-    "lesser_equal": lambda F, a, b: F.greater_equal(b, a),
-    "logical_and": lambda F, a, b: F.where(a, F.not_equal(b, 0), 0),
-    "logical_or": lambda F, a, b: F.where(a, 1, F.not_equal(b, 0)),
-    "logical_xor": lambda F, a, b: F.not_equal(F.equal(a, 0), F.equal(b, 0)),
-}
-
-
 def binary(
     name: str,
     function: Callable[[Array, Array], Any],
@@ -140,6 +124,8 @@ def binary(
     gradients: Sequence[Function] = (),
     scalar_gradients: Sequence[Function] = (),
     mirror: str | None = None,
+    fused: Function | None = None,
+    step: Step | None = None,
 ) -> None:
     """Declare the operators of one function of two operands.
 
@@ -147,7 +133,8 @@ def binary(
     `broadcasting` or `elementwise` lists names and aliases. `gradients` has the rules for the left
     and right arrays. `scalar_gradients` has the rule with the scalar on the right, and a second
     if a scalar on the left needs an operator of its own. Otherwise that is the operator of the
-    function `mirror`, or the same one.
+    function `mirror`, or the same one. `fused` is its entry in `FORMULA`, unless a primitive has
+    its name, and `step` that in `EPILOGUE`.
     """
     stem = stem or name
     broadcasting = broadcasting or [f"broadcast_{stem}"]
@@ -183,10 +170,12 @@ def binary(
         converted = for_arithmetic if rule else for_comparison
         LOOP[scalars[-1]] = partial(_scalar_loop, name, reflected, converted)
 
-    fusible = (lambda F, a, b: F.apply(name, a, b)) if name in PRIMITIVES else _FORMULAS.get(name)
-    if fusible:
-        FORMULA.update(dict.fromkeys(pairs, fusible))
-        FORMULA.update({each: _scalar_formula(fusible, i > 0) for i, each in enumerate(scalars)})
+    if step:
+        EPILOGUE.update(dict.fromkeys((*pairs, scalars[0]), always(step)))
+    fused = (lambda F, a, b: F.apply(name, a, b)) if name in PRIMITIVES else fused
+    if fused:
+        FORMULA.update(dict.fromkeys(pairs, fused))
+        FORMULA.update({each: _scalar_formula(fused, i > 0) for i, each in enumerate(scalars)})
 
     BINARY[name] = Binary(pairs[0], pairs[1], scalars[0], scalars[-1])
     if mirror:
@@ -213,6 +202,12 @@ def _power(base: Array, exponent: Array) -> Any:
     negative = exponent < 0
     powers = np.power(base, np.where(negative, exponent % 2, exponent))
     return np.where(negative & (np.abs(base) != 1), 0, powers)
+
+
+def _power_formula(F: Any, base: Any, exponent: Any) -> Any:
+    if not isinstance(exponent, int | float) or exponent not in (0.5, 1, 2, 3):
+        return None
+    return F.sqrt(base) if exponent == 0.5 else reduce(F.multiply, [base] * int(exponent))
 
 
 def _passed(F: Any, grad: Any) -> Any:
@@ -270,6 +265,7 @@ binary(
     elementwise=["elemwise_add", "_add", "_plus", "_Plus"],
     gradients=[_passed, _passed],
     scalar_gradients=[_passed],
+    step=Step("shift", commutes=True),
 )
 binary(
     "subtract",
@@ -280,6 +276,7 @@ binary(
     elementwise=["elemwise_sub", "_sub", "_minus", "_Minus"],
     gradients=[_passed, _negated],
     scalar_gradients=[_passed, _negated],
+    step=Step("shift"),
 )
 binary(
     "multiply",
@@ -289,6 +286,7 @@ binary(
     elementwise=["elemwise_mul", "_mul", "_Mul"],
     gradients=[lambda F, grad, rhs: grad * rhs, lambda F, grad, lhs: grad * lhs],
     scalar_gradients=[lambda F, grad, *, scalar: grad * scalar],
+    step=Step("scale", commutes=True),
 )
 binary(
     "divide",
@@ -301,6 +299,7 @@ binary(
         lambda F, grad, *, scalar: grad / scalar,
         lambda F, grad, out, data: -grad * out / data,
     ],
+    step=Step("scale"),
 )
 binary(
     "modulo",
@@ -316,6 +315,7 @@ binary(
     "{} ** {}",
     gradients=[_power_base, _power_exponent],
     scalar_gradients=[_power_scalar_base, _scalar_power_exponent],
+    fused=_power_formula,
 )
 binary(
     "maximum",
@@ -351,11 +351,38 @@ binary("equal", np.equal, "1 where {} == {}, else 0")
 binary("not_equal", np.not_equal, "1 where {} != {}, else 0")
 binary("greater", np.greater, "1 where {} > {}, else 0")
 binary("greater_equal", np.greater_equal, "1 where {} >= {}, else 0")
-binary("lesser", np.less, "1 where {} < {}, else 0", mirror="greater")
-binary("lesser_equal", np.less_equal, "1 where {} <= {}, else 0", mirror="greater_equal")
-binary("logical_and", np.logical_and, "1 where neither {} nor {} is 0, else 0")
-binary("logical_or", np.logical_or, "1 where {} or {} is not 0, else 0")
-binary("logical_xor", np.logical_xor, "1 where just one of {} and {} is 0, else 0")
+binary(
+    "lesser",
+    np.less,
+    "1 where {} < {}, else 0",
+    mirror="greater",
+    fused=lambda F, a, b: F.greater(b, a),
+)
+binary(
+    "lesser_equal",
+    np.less_equal,
+    "1 where {} <= {}, else 0",
+    mirror="greater_equal",
+    fused=lambda F, a, b: F.greater_equal(b, a),
+)
+binary(
+    "logical_and",
+    np.logical_and,
+    "1 where neither {} nor {} is 0, else 0",
+    fused=lambda F, a, b: F.where(a, F.not_equal(b, 0), 0),
+)
+binary(
+    "logical_or",
+    np.logical_or,
+    "1 where {} or {} is not 0, else 0",
+    fused=lambda F, a, b: F.where(a, 1, F.not_equal(b, 0)),
+)
+binary(
+    "logical_xor",
+    np.logical_xor,
+    "1 where just one of {} and {} is 0, else 0",
+    fused=lambda F, a, b: F.not_equal(F.equal(a, 0), F.equal(b, 0)),
+)
 
 # These differ from their models only for sparse arrays or in memory planning.
 for _name, _model in {
@@ -382,6 +409,7 @@ def _(F: Any, grad: Any, *, num_args: int) -> Any:
 
 
 FORMULA[add_n] = lambda F, *terms: reduce(F.add, terms)
+EPILOGUE[add_n] = always(Step("shift", commutes=True))
 
 
 def _where_shapes(inputs: Any, outputs: Any) -> Claims:

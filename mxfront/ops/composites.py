@@ -9,10 +9,10 @@ from collections.abc import Callable
 from typing import Any, Unpack
 
 from mxfront.ops.operation import Operation
-from mxfront.ops.registry import PRIMITIVES, Column, Function, Operator, Traits
+from mxfront.ops.registry import PRIMITIVES, Function, Operator, Table, Traits
 
 # Given an operation: the function from its input arrays to its output, or to a list of several.
-COMPOSITE: Column[Callable[[Operation], Callable[..., Any]]] = Column()
+COMPOSITE: Table[Callable[[Operation], Callable[..., Any]]] = Table()
 
 
 def primitive(**traits: Unpack[Traits]) -> Callable[[Function], Operator]:

@@ -11,7 +11,8 @@ from mxfront.ops.attribute_types import DType, Ignored, Number
 from mxfront.ops.formulas import FORMULA, NUMPY, PRIMITIVES
 from mxfront.ops.inference import Claims, DTypes, dtype_attribute, dtype_like, same_shape
 from mxfront.ops.plan import INTO_OUT, LOOP, Loop
-from mxfront.ops.registry import Array, Function, Operator, find, op
+from mxfront.ops.registry import Array, Function, Operator, op
+from mxfront.ops.rules import EPILOGUE, SIMPLER, Step, always, first_input
 
 ANY_SMALL = math.inf
 TINY = 64  # The C library's transcendental functions take one element at a time.
@@ -26,11 +27,12 @@ def unary(
     aliases: Sequence[str] = (),
     method: bool = True,
     loop: float = 0,
+    formula: Function | None = None,
 ) -> Operator:
     """Declare an operator that maps each element. With no `gradient` it is a step function.
 
     `loop` is the most elements for which the small loop of the same name beats the kernel. If a
-    primitive has the name, it is the operator's formula.
+    primitive has the name, it is the operator's `formula`.
     """
 
     def kernel(data: Array) -> Any:
@@ -48,8 +50,8 @@ def unary(
         operator.gradient(gradient)
     if loop:
         LOOP[operator] = lambda plan: Loop(name) if math.prod(plan.shapes[0]) <= loop else None
-    if name in PRIMITIVES:
-        FORMULA[operator] = lambda F, x: F.apply(name, x)
+    if formula or name in PRIMITIVES:
+        FORMULA[operator] = formula or (lambda F, x: F.apply(name, x))
     return operator
 
 
@@ -104,8 +106,20 @@ def _rounding(name: str, function: Callable[[Array], Any], doc: str) -> Operator
 
 unary("negative", np.negative, "Return -x.", lambda F, grad: -grad, method=False, loop=ANY_SMALL)
 unary("abs", np.abs, "Return |x|.", lambda F, grad, data: grad * F.sign(data), loop=ANY_SMALL)
-unary("sign", _sign, "Return -1, 0 or 1, as x is negative, zero or positive.")
-unary("square", np.square, "Return x * x.", lambda F, grad, data: grad * data * 2, loop=ANY_SMALL)
+unary(
+    "sign",
+    _sign,
+    "Return -1, 0 or 1, as x is negative, zero or positive.",
+    formula=lambda F, x: F.greater(x, 0) - F.greater(0, x),
+)
+unary(
+    "square",
+    np.square,
+    "Return x * x.",
+    lambda F, grad, data: grad * data * 2,
+    loop=ANY_SMALL,
+    formula=lambda F, x: x * x,
+)
 unary(
     "sqrt",
     in_floats(np.sqrt),
@@ -137,19 +151,22 @@ unary(
     gradient_in_one_pass("sigmoid", lambda F, y: y * (1 - y), lambda F, y: 1 - y * 2),
     loop=TINY,
 )
-unary(
+relu = unary(
     "relu",
     lambda x: np.maximum(x, 0),
     "Return max(x, 0).",
     gradient_in_one_pass("relu", lambda F, y: F.step(y)),
     loop=ANY_SMALL,
+    formula=lambda F, x: F.maximum(x, 0),
 )
+EPILOGUE[relu] = always(Step("limit", low=0))
 unary(
     "_step",
     NUMPY.step,
     "Return 1 where x > 0 and 0 elsewhere, keeping NaN: the slope of relu.",
     method=False,
     loop=ANY_SMALL,
+    formula=lambda F, x: F.step(x),
 )
 unary(
     "softsign",
@@ -157,6 +174,7 @@ unary(
     "Return x / (1 + |x|).",
     lambda F, grad, data: grad / F.square(1 + F.abs(data)),
     method=False,
+    formula=lambda F, x: x / (1 + F.abs(x)),
 )
 _rounding("floor", np.floor, "Round down.")
 _rounding("ceil", np.ceil, "Round up.")
@@ -173,20 +191,39 @@ unary(
     "Return a copy whose gradient is 1, whatever follows it.",
     lambda F, grad: F.ones_like(grad),
     method=False,
+    formula=lambda F, x: x,
 )
-unary("logical_not", np.logical_not, "Return 1 where x is 0, and 0 elsewhere.", method=False)
-unary("zeros_like", lambda x: np.zeros(x.shape, x.dtype), "Return zeros of x's shape and dtype.")
-unary("ones_like", lambda x: np.ones(x.shape, x.dtype), "Return ones of x's shape and dtype.")
 unary(
+    "logical_not",
+    np.logical_not,
+    "Return 1 where x is 0, and 0 elsewhere.",
+    method=False,
+    formula=lambda F, x: F.equal(x, 0),
+)
+unary(
+    "zeros_like",
+    lambda x: np.zeros(x.shape, x.dtype),
+    "Return zeros of x's shape and dtype.",
+    formula=lambda F, x: F.where(x, 0, 0),  # A program takes its shape from what it reads.
+)
+unary(
+    "ones_like",
+    lambda x: np.ones(x.shape, x.dtype),
+    "Return ones of x's shape and dtype.",
+    formula=lambda F, x: F.where(x, 1, 1),
+)
+_copy = unary(
     "_copy", lambda x: x, "Return a copy.", lambda F, grad: grad, aliases=["identity"], method=False
 )
-unary(
+BlockGrad = unary(
     "BlockGrad",
     lambda x: x,
     "Return a copy through which no gradient flows.",
     aliases=["stop_gradient"],
     method=False,
 )
+FORMULA[_copy] = FORMULA[BlockGrad] = lambda F, x: x
+SIMPLER[_copy] = SIMPLER[BlockGrad] = first_input
 
 
 @op(infer=same_shape, methods=["clip"])
@@ -198,10 +235,23 @@ def clip(data: Array, *, a_min: Number, a_max: Number) -> Any:
     return np.where(data > a_max, high, np.where(data < a_min, low, data))
 
 
+def _clipped(F: Any, x: Any, *, a_min: float, a_max: float) -> Any:
+    return F.minimum(F.maximum(x, a_min), a_max)
+
+
+FORMULA[clip] = _clipped
+EPILOGUE[clip] = lambda attrs: Step("limit", low=attrs["a_min"], high=attrs["a_max"])
+
+
 @op(infer=same_shape)
 def _clip_gradient(passed: Array, data: Array, *, a_min: Number, a_max: Number) -> Any:
     """Multiply `passed` by 1 where `data` is within [a_min, a_max], and by 0 elsewhere."""
     return passed * ((data >= a_min) & (data <= a_max))
+
+
+@FORMULA.rule(_clip_gradient)
+def _(F: Any, passed: Any, x: Any, *, a_min: float, a_max: float) -> Any:
+    return passed * F.greater_equal(x, a_min) * F.greater_equal(a_max, x)
 
 
 @clip.gradient
@@ -217,6 +267,7 @@ def hard_sigmoid(data: Array, *, alpha: float = 0.2, beta: float = 0.5) -> Any:
 
 
 hard_sigmoid.gradient(lambda F, grad, out, *, alpha: grad * (out > 0) * (out < 1) * alpha)
+FORMULA[hard_sigmoid] = lambda F, x, *, alpha, beta: _clipped(F, x * alpha + beta, a_min=0, a_max=1)
 
 
 @op(infer=same_shape)
@@ -236,6 +287,7 @@ def _contrib_quadratic(data: Array, *, a: float = 0.0, b: float = 0.0, c: float 
 
 
 _contrib_quadratic.gradient(lambda F, grad, data, *, a, b: grad * (data * (2 * a) + b))
+FORMULA[_contrib_quadratic] = lambda F, x, *, a, b, c: (x * a + b) * x + c
 
 
 @op(infer=same_shape)
@@ -254,6 +306,7 @@ def _contrib_div_sqrt_dim(data: Array) -> Any:
 
 
 _contrib_div_sqrt_dim.gradient(lambda F, grad: F._contrib_div_sqrt_dim(grad))
+FORMULA[_contrib_div_sqrt_dim] = lambda F, x: x / math.sqrt(F.shape[-1] if F.shape else 1)
 
 
 @op(infer=same_shape)
@@ -305,6 +358,9 @@ def _widened(data: Array) -> Array:
     return data
 
 
+FORMULA[_widened] = lambda F, x: x
+
+
 @Cast.gradient
 @_widened.gradient
 @_cast_like.gradient
@@ -317,34 +373,3 @@ def converted(data: Array, dtype: Any) -> Array:
     if data.dtype.kind == "f" and dtype in (np.uint8, np.int8):
         data = data.astype(np.int32)  # A float outside a narrow integer's range is undefined in C.
     return data.astype(dtype, copy=False)
-
-
-def _clipped(F: Any, x: Any, *, a_min: float, a_max: float) -> Any:
-    return F.minimum(F.maximum(x, a_min), a_max)
-
-
-def _where_unclipped(F: Any, passed: Any, x: Any, *, a_min: float, a_max: float) -> Any:
-    return passed * F.greater_equal(x, a_min) * F.greater_equal(a_max, x)
-
-
-def add_formulas(**formulas: Function) -> None:
-    """Enter the formulas of operators, by name."""
-    FORMULA.update({find(name): formula for name, formula in formulas.items()})
-
-
-add_formulas(
-    sign=lambda F, x: F.greater(x, 0) - F.greater(0, x),
-    square=lambda F, x: x * x,
-    relu=lambda F, x: F.maximum(x, 0),
-    _step=lambda F, x: F.step(x),
-    softsign=lambda F, x: x / (1 + F.abs(x)),
-    logical_not=lambda F, x: F.equal(x, 0),
-    zeros_like=lambda F, x: F.where(x, 0, 0),  # A program takes its shape from what it reads.
-    ones_like=lambda F, x: F.where(x, 1, 1),
-    clip=_clipped,
-    _clip_gradient=_where_unclipped,
-    hard_sigmoid=lambda F, x, *, alpha, beta: _clipped(F, x * alpha + beta, a_min=0, a_max=1),
-    _contrib_quadratic=lambda F, x, *, a, b, c: (x * a + b) * x + c,
-    _contrib_div_sqrt_dim=lambda F, x: x / math.sqrt(F.shape[-1] if F.shape else 1),
-    **dict.fromkeys(("_copy", "_widened", "BlockGrad", "make_loss"), lambda F, x: x),
-)

@@ -21,13 +21,13 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from mxfront.ops.operation import Operation
-from mxfront.ops.registry import Array, Column, Function
+from mxfront.ops.registry import Array, Function, Table
 from mxfront.ops.signatures import wanted_by
 
 Step: TypeAlias = tuple[Any, ...]
 Program: TypeAlias = tuple[Step, ...]
 
-FORMULA: Column[Callable[..., "Term | None"]] = Column()
+FORMULA: Table[Callable[..., "Term | None"]] = Table()
 
 
 def _special(name: str, x: Array) -> Any:

@@ -130,6 +130,11 @@ def shape_like(position: int) -> Rule:
     return rule
 
 
+def given_shape(inputs: Shapes, outputs: Shapes, *, shape: Shape) -> Claims:
+    """The output has the shape in the `shape` attribute."""
+    return (), [shape]
+
+
 def same_dtype(inputs: DTypes, outputs: DTypes) -> Claims:
     """All inputs and outputs have one dtype."""
     dtype = reduce(merge_dtypes, (*inputs, *outputs))

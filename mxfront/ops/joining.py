@@ -19,6 +19,7 @@ from mxfront.ops.inference import (
     with_size,
 )
 from mxfront.ops.registry import Array, op
+from mxfront.ops.rules import BY_SAMPLE, CHANNELS_LAST, KEEPS_AXES, moved_axis, unless_axis_0
 
 MAX_PARTS = 1_000_000
 
@@ -54,6 +55,11 @@ def _concat_shapes(inputs: Shapes, outputs: Shapes, *, dim: int) -> Claims:
 def Concat(*data: Array, num_args: int, dim: int = 1) -> Array:
     """Join arrays along the existing axis `dim`."""
     return np.concatenate(data, dim)
+
+
+CHANNELS_LAST[Concat] = moved_axis("dim")
+BY_SAMPLE[Concat] = unless_axis_0("dim")
+KEEPS_AXES[Concat] = True
 
 
 @op(
@@ -131,6 +137,10 @@ def SliceChannel(
     """Cut an axis into equal parts. With `squeeze_axis`, parts of size 1 lose that axis."""
     parts = list(np.moveaxis(data, axis, 0)) if squeeze_axis else np.split(data, num_outputs, axis)
     return parts if num_outputs > 1 else parts[0]
+
+
+CHANNELS_LAST[SliceChannel] = moved_axis("axis", unless="squeeze_axis")
+BY_SAMPLE[SliceChannel] = unless_axis_0("axis")
 
 
 def split_attributes(indices_or_sections: int | Ints) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from mxfront.ops import tuned
 from mxfront.ops.derivative import Derivative, derivatives_of
 from mxfront.ops.inference import is_complete
 from mxfront.ops.operation import Operation
-from mxfront.ops.registry import Column
+from mxfront.ops.registry import Table
 
 
 class KernelError(MXNetError, ValueError):
@@ -40,9 +40,9 @@ class Loop(NamedTuple):
 
 _ZERO = bytes(8)
 
-LOOP: Column[Callable[["Plan"], Loop | None]] = Column()
+LOOP: Table[Callable[["Plan"], Loop | None]] = Table()
 # What goes into `out`, where that depends on it: a function of F, result, target and attributes.
-INTO_OUT: Column[Callable[..., Any]] = Column()
+INTO_OUT: Table[Callable[..., Any]] = Table()
 
 
 class StandIn:

@@ -17,7 +17,8 @@ from mxfront.ops.inference import (
 )
 from mxfront.ops.joining import numbered_outputs
 from mxfront.ops.plan import INTO_OUT
-from mxfront.ops.registry import Array, Column, Traits, op
+from mxfront.ops.registry import Array, Traits, op
+from mxfront.ops.rules import AUTOMATIC_CAST
 
 
 def _amp_cast_dtype(inputs: DTypes, outputs: DTypes, *, dtype: DType) -> Claims:
@@ -57,9 +58,7 @@ def amp_multicast(*data: Array, num_outputs: int, cast_narrow: bool = False) -> 
 
 
 amp_multicast.gradient(lambda F, grads, data_like: list(map(F._cast_like, grads, data_like)))
-
-# Casts that a graph may be saved without. Each output then gives way to the input at its position.
-AUTOMATIC_CAST: Column[bool] = Column({amp_cast: True, amp_multicast: True})
+AUTOMATIC_CAST[amp_cast] = AUTOMATIC_CAST[amp_multicast] = True
 
 
 def _verdict_shape(inputs: Shapes, outputs: Shapes, *, num_arrays: int = 1) -> Claims:

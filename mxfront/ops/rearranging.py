@@ -18,7 +18,9 @@ from mxfront.ops.inference import (
     same_shape,
     with_size,
 )
-from mxfront.ops.registry import Array, Operator, op
+from mxfront.ops.operation import Operation
+from mxfront.ops.registry import Array, Attrs, Operator, op
+from mxfront.ops.rules import ADDS_ZEROS, BY_SAMPLE, CHANNELS_LAST, KEEPS_AXES, Margins, to_last
 from mxfront.ops.slicing import adjoint_of, along
 
 _PadMode: TypeAlias = Literal["constant", "edge", "reflect"]
@@ -113,6 +115,23 @@ def Pad(
         result[along(axis, slice(at))] = result[along(axis, slice(at + n, None))] = fill
     result[tuple(slice(at, at + n) for at, n in zip(starts, data.shape, strict=True))] = data
     return result
+
+
+@ADDS_ZEROS.rule(Pad)
+def _(operation: Operation) -> Margins | None:
+    attrs, widths = operation.attrs, operation.attrs["pad_width"]
+    adds_zeros = attrs["mode"] == "constant" and attrs["constant_value"] == 0
+    return (widths[::2], widths[1::2]) if adds_zeros and min(widths, default=0) >= 0 else None
+
+
+@CHANNELS_LAST.rule(Pad)
+def _(attrs: Attrs, rank: int) -> Attrs:
+    sides = _sides(attrs["pad_width"])
+    return {"pad_width": tuple(width for axis in to_last(rank) for width in sides[axis])}
+
+
+BY_SAMPLE[Pad] = lambda attrs, rank: not any(attrs["pad_width"][:2])
+KEEPS_AXES[Pad] = True
 
 
 @adjoint_of(Pad)

@@ -24,13 +24,10 @@ from mxfront.ops.inference import (
     shape_like,
 )
 from mxfront.ops.plan import LOOP, Loop, Plan
-from mxfront.ops.registry import Array, Function, Operator, op
+from mxfront.ops.registry import Array, Attrs, Function, Operator, op
+from mxfront.ops.rules import OBSOLETE, SINGLE_ELEMENT
 
 _LOOPS = frozenset(("sum", "mean", "prod", "max", "min"))
-
-
-# The operators that give one element unless they have an `axis` or `keepdims`.
-REDUCTIONS: set[Operator] = set()
 
 
 @lru_cache(1024)
@@ -56,6 +53,10 @@ def stretched_axes(shape: Ints, target: Ints) -> Ints:
     """Return the axes of `target` along which a shape is stretched when it is broadcast to that."""
     shape = (1,) * (len(target) - len(shape)) + shape
     return tuple(i for i, size in enumerate(target) if shape[i] != size)
+
+
+def _reduces_all(attrs: Attrs) -> bool:
+    return not (attrs["axis"] or attrs["keepdims"])
 
 
 def _reduction_loop(name: str, plan: Plan) -> Loop | None:
@@ -86,7 +87,7 @@ def reduction(
         infer=from_ranked(reduced_shape),
     )(kernel)
     operator.gradient(rule)
-    REDUCTIONS.add(operator)
+    SINGLE_ELEMENT[operator] = _reduces_all
     if name in _LOOPS:
         LOOP[operator] = partial(_reduction_loop, name)
     return operator
@@ -276,7 +277,7 @@ def norm(
     return np.sqrt(_sum_of_squares(data, axes, keepdims))
 
 
-REDUCTIONS.add(norm)
+SINGLE_ELEMENT[norm] = _reduces_all
 
 
 @norm.gradient
@@ -302,7 +303,8 @@ def _position_of(name: str, function: Function, extreme: str) -> Operator:
 
 
 _argmax = _position_of("argmax", np.ndarray.argmax, "greatest")
-_position_of("argmin", np.ndarray.argmin, "least")
+_argmin = _position_of("argmin", np.ndarray.argmin, "least")
+OBSOLETE[_argmax] = OBSOLETE[_argmin] = (905, "axis", "-1")
 
 
 @op(

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from typing import (
     Any,
-    Generic,
     NamedTuple,
     TypeAlias,
     TypedDict,
@@ -24,6 +23,7 @@ from mxfront.ops.unsupported import refusal
 
 Array: TypeAlias = NDArray[Any]
 Function: TypeAlias = Callable[..., Any]
+Attrs: TypeAlias = dict[str, Any]  # An operation's attributes, parsed.
 T = TypeVar("T")
 
 REQUIRED: Any = object()
@@ -152,8 +152,17 @@ def _annotation(kernel: Function, name: str) -> Any:
     return get_type_hints(kernel, include_extras=True)[name] if isinstance(kind, str) else kind
 
 
-class Column(dict[Operator, T], Generic[T]):
+class Table(dict[Operator, T]):
     """A further fact about some operators, which any module may define and fill."""
+
+    def rule(self, *operators: Operator) -> Callable[[T], T]:
+        """Return a decorator that makes a function the entry of these operators."""
+
+        def enter(entry: T) -> T:
+            self.update(dict.fromkeys(operators, entry))
+            return entry
+
+        return enter
 
 
 def op(**traits: Unpack[Traits]) -> Callable[[Function], Operator]:

@@ -14,21 +14,25 @@ from mxfront.ops.inference import (
     dtype_like,
     fixed_dtype,
     from_ranked,
+    given_shape,
     is_complete,
     normal_axes,
     normal_axis,
     product,
     with_size,
 )
-from mxfront.ops.registry import Array, Function, Operator, op
+from mxfront.ops.registry import Array, Attrs, Function, Operator, op
+from mxfront.ops.rules import BY_SAMPLE, RESHAPES, always, order_of, unless_vector
 
 KEEP, INFER, KEEP_REST, MERGE, SPLIT = 0, -1, -2, -3, -4
 
 
-def _as_inferred(operator: Operator) -> Operator:
-    """Give an operator that only changes the shape its gradient: the way back."""
-    name = operator.inputs[0]
-    operator.gradient(_RESTORE[name])
+def _only_reshapes(operator: Operator) -> Operator:
+    """Give an operator that only changes the shape its rules. Its gradient is the way back."""
+    operator.gradient(_RESTORE[operator.inputs[0]])
+    RESHAPES[operator] = always(True)
+    if len(operator.inputs) == 1:
+        BY_SAMPLE[operator] = unless_vector
     return operator
 
 
@@ -117,7 +121,7 @@ def _reshape_shapes(
     return [_solved(source, outputs[0]) or _solved(source, result)], [result]
 
 
-@_as_inferred
+@_only_reshapes
 @op(infer=_reshape_shapes, aliases=["reshape"], methods=["reshape"])
 def Reshape(
     data: Array,
@@ -151,7 +155,7 @@ def _reshape_like_shape(
     return (*lhs[:begin], *sizes, *lhs[max(begin, end) :])
 
 
-@_as_inferred
+@_only_reshapes
 @op(infer=from_ranked(_reshape_like_shape), dtype=dtype_like(0), methods=["reshape_like"])
 def reshape_like(
     lhs: Array,
@@ -167,7 +171,7 @@ def reshape_like(
     return lhs.reshape(result_shape)
 
 
-@_as_inferred
+@_only_reshapes
 @op(
     infer=from_ranked(lambda data: (*(data[:1] or (1,)), product(data[1:]))),
     aliases=["flatten"],
@@ -189,7 +193,7 @@ def _expand_dims_shapes(inputs: Shapes, outputs: Shapes, *, axis: int) -> Claims
     return ([with_size(result, axis)], ()) if result else NOTHING
 
 
-@_as_inferred
+@_only_reshapes
 @op(infer=_expand_dims_shapes, methods=["expand_dims"])
 def expand_dims(data: Array, *, axis: int, result_shape: Ints) -> Array:
     """Insert an axis of size 1 at position `axis` of the result."""
@@ -205,11 +209,19 @@ def _squeezed(data: Shape, *, axis: Ints | None) -> Shape | None:
     return tuple(size for i, size in enumerate(data) if i not in axes)
 
 
-@_as_inferred
+@_only_reshapes
 @op(infer=from_ranked(_squeezed), methods=["squeeze"])
 def squeeze(data: Array, *, axis: Ints | None = None, result_shape: Ints) -> Array:
     """Remove the given axes of size 1, or all of them."""
     return data.reshape(result_shape)
+
+
+def _view(data: Array, *, shape: Ints) -> Array:
+    """Give the same memory another shape. Only passes make this."""
+    return data.reshape(shape)
+
+
+VIEW = Operator(_view, {"infer": given_shape, "shares_input": True, "axisless": True})
 
 
 def _order(rank: int, axes: Ints) -> Ints:
@@ -237,6 +249,13 @@ def transpose(data: Array, *, axes: Ints = ()) -> Array:
 
 
 transpose.gradient(lambda F, grad, *, axes: F.transpose(grad, axes=_inverse(axes)))
+BY_SAMPLE[transpose] = lambda attrs, rank: order_of(attrs, rank)[0] == 0
+
+
+@RESHAPES.rule(transpose)
+def _moves_only_ones(attrs: Attrs, shape: Ints) -> bool:
+    moved = [axis for axis in order_of(attrs, len(shape)) if shape[axis] != 1]
+    return moved == sorted(moved)
 
 
 def _swapped(data: Shape, *, dim1: int, dim2: int) -> Shape:

@@ -20,6 +20,7 @@ from mxfront.ops.inference import (
 )
 from mxfront.ops.keys import encode
 from mxfront.ops.registry import Array, Function, Operator, op
+from mxfront.ops.rules import BY_SAMPLE, CHANNELS_LAST, KEEPS_AXES, moved_axis, unless_axis_0
 
 Block: TypeAlias = tuple[slice, ...]
 
@@ -88,6 +89,9 @@ def _(F: Any, grad: Any, data_like: Any, *, begin: Bounds, end: Bounds, step: Bo
     return F._place(grad, data_like, key=encode(block_of(begin=begin, end=end, step=step)))
 
 
+KEEPS_AXES[slice_block] = True
+
+
 def _slice_axis_shape(data: Shape, *, axis: int, begin: int, end: int | None) -> Shape:
     axis = normal_axis(axis, len(data))
     size = data[axis]
@@ -107,6 +111,11 @@ def slice_axis(data: Array, *, axis: int, begin: int, end: int | None) -> Any:
 @slice_axis.gradient
 def _(F: Any, grad: Any, data_like: Any, *, axis: int, begin: int, end: int | None) -> Any:
     return F._place(grad, data_like, key=encode(along(axis, slice(begin, end))))
+
+
+CHANNELS_LAST[slice_axis] = moved_axis("axis")
+BY_SAMPLE[slice_axis] = unless_axis_0("axis")
+KEEPS_AXES[slice_axis] = True
 
 
 def _assign_shapes(

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mxfront.ops.elementwise import add_formulas, in_floats, unary
+from mxfront.ops.elementwise import in_floats, unary
 from mxfront.ops.inference import same_shape
 from mxfront.ops.registry import Array, Function, op
 
@@ -16,9 +16,15 @@ _HIGHEST_POLYGAMMA = 170  # Its factorial is the last that a float64 holds.
 
 
 def _smooth(
-    name: str, noun: str, gradient: Function, function: Callable[[Array], Any] | None = None
+    name: str,
+    noun: str,
+    gradient: Function,
+    function: Callable[[Array], Any] | None = None,
+    formula: Function | None = None,
 ) -> None:
-    unary(name, in_floats(function or getattr(np, name)), f"Return {noun}.", gradient)
+    unary(
+        name, in_floats(function or getattr(np, name)), f"Return {noun}.", gradient, formula=formula
+    )
 
 
 def _special(name: str, noun: str, gradient: Function) -> None:
@@ -50,13 +56,14 @@ _smooth("log1p", "log(1 + x), precise near 0", lambda F, grad, data: grad / (1 +
 _smooth("log2", "the logarithm to base 2", lambda F, grad, data: grad / (data * math.log(2)))
 _smooth("log10", "the logarithm to base 10", lambda F, grad, data: grad / (data * math.log(10)))
 
-_smooth("reciprocal", "1 / x", lambda F, grad, out: -grad * out * out)
+_smooth("reciprocal", "1 / x", lambda F, grad, out: -grad * out * out, formula=lambda F, x: 1 / x)
 _smooth("cbrt", "the cube root", lambda F, grad, out: grad / (out * out * 3))
 _smooth(
     "rsqrt",
     "1 / sqrt(x)",
     lambda F, grad, out, data: grad * out / (data * -2),
     lambda x: 1 / np.sqrt(x),
+    formula=lambda F, x: 1 / F.sqrt(x),
 )
 _smooth(
     "rcbrt",
@@ -64,7 +71,6 @@ _smooth(
     lambda F, grad, out, data: grad * out / (data * -3),
     lambda x: 1 / np.cbrt(x),
 )
-add_formulas(reciprocal=lambda F, x: 1 / x, rsqrt=lambda F, x: 1 / F.sqrt(x))
 
 _special("erf", "the error function", lambda F, grad, data: grad * F.exp(-data * data) * _ERF_SLOPE)
 _special("erfinv", "the inverse of erf", lambda F, grad, out: grad * F.exp(out * out) / _ERF_SLOPE)

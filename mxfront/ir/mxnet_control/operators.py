@@ -12,10 +12,10 @@ from mxfront.ir.mxnet_control.wiring import Subgraph, Wiring
 from mxfront.ir.serialization import SUBGRAPHS
 from mxfront.ops.attribute_types import Ints
 from mxfront.ops.joining import numbered_outputs
-from mxfront.ops.registry import Array, Column, Operator, op
+from mxfront.ops.registry import Array, Operator, Table, op
 from mxfront.ops.signatures import wanted_by
 
-WIRING: Column[Callable[..., Wiring]] = Column()
+WIRING: Table[Callable[..., Wiring]] = Table()
 
 
 def _outputs(num_inputs: int, num_outputs: int, num_out_data: int = 0, states: int = -1) -> range:

@@ -5,6 +5,7 @@ from itertools import chain
 from mxfront.ir import control
 from mxfront.ir.functions import Function, callees, with_callees
 from mxfront.ir.graph import Node
+from mxfront.ir.mxnet_control.lowering import _blank_rows
 from mxfront.ir.mxnet_control.operators import WIRING
 from mxfront.ir.serialization import FOR_MXNET
 from mxfront.ops.inference import DTypes, Shapes
@@ -34,6 +35,6 @@ def _storable(node: Node) -> Node:
 
 
 control.SUBGRAPH_ENDS.update(dict.fromkeys(WIRING, _ends))
-FOR_MXNET.update({op.name: _storable for op in WIRING})
+FOR_MXNET.update(dict.fromkeys(WIRING, _storable))
 # In a loop's gradient. The loop takes no step there, so its own first outputs are the same.
-FOR_MXNET["_blank_rows"] = lambda node: _storable(Node(node.operation.attrs["loop"], node.inputs))
+FOR_MXNET[_blank_rows] = lambda node: _storable(Node(node.operation.attrs["loop"], node.inputs))

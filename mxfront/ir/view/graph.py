@@ -274,7 +274,7 @@ class Graph:
 
     def __contains__(self, key: Key[Any]) -> bool:
         """Say whether anything was stored or saved under a key, or inference gives it."""
-        at_hand = _as_key(key) in self._stored or key._derive or key._column
+        at_hand = _as_key(key) in self._stored or key._derive or key._table
         return bool(at_hand or saving.stored_texts(self, key))
 
     __iter__ = None  # Without this, Python would iterate by indexing with 0, 1, ...

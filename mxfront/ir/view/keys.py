@@ -7,7 +7,7 @@ from types import UnionType
 from typing import Any, Generic, Literal, TypeAlias, TypeVar, Union, get_args, get_origin, overload
 
 from mxfront._hidden_keys import HIDDEN_KEYS
-from mxfront.ops.registry import Column, find
+from mxfront.ops.registry import Table, find
 
 T = TypeVar("T")
 _Many: TypeAlias = Literal["node", "output", "operator"]
@@ -38,7 +38,7 @@ class Key(Generic[T]):
     _show: Callable[[Any], str]
     _save: Callable[[Any], str] | None
     _load: Callable[[str], Any] | None
-    _column: Column[T]
+    _table: Table[T]
     _derive: Callable[[Any], list[Any]] | None = None  # For a built-in key: from a graph.
 
     # The two subclasses let a type checker tell a value from a vector.
@@ -88,7 +88,7 @@ class Key(Generic[T]):
             raise ValueError(f"cannot save a key named {name}: MXNet uses the attribute __{name}__")
         key: Key[Any] = object.__new__(SingleKey if scope == "graph" else DenseKey)
         key.name, key.type, key.scope, key.default = name, type, scope, default
-        key._show, key._save, key._load, key._column = show or str, save, load, Column()
+        key._show, key._save, key._load, key._table = show or str, save, load, Table()
         key._checked(default, "its default")
         return key
 
@@ -107,10 +107,10 @@ class Key(Generic[T]):
     def _type_name(self) -> str:
         return self.type.__name__ if isinstance(self.type, builtins.type) else str(self.type)
 
-    def _operators(self) -> Column[T]:
+    def _operators(self) -> Table[T]:
         if self.scope != "operator":
             raise TypeError(f"expected a key about operators, got {self!r}")
-        return self._column
+        return self._table
 
     def _checked(self, value: T, place: object) -> T:
         if _conforms(value, self.type) or (value is None and self.default is None):

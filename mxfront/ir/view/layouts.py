@@ -5,15 +5,9 @@ from collections.abc import Sequence
 from mxfront.ir.graph import Graph, Node
 from mxfront.ops.inference import Shape, same_shape
 from mxfront.ops.operation import Operation
-from mxfront.ops.registry import Column, find
+from mxfront.ops.reshaping import transpose
+from mxfront.ops.rules import KEEPS_AXES
 
-# Operators, besides the elementwise ones, whose result has the axes of the first input.
-_AXES_KEPT_BY = (
-    "BatchNorm InstanceNorm LayerNorm LRN L2Normalization Dropout LeakyReLU Concat Pad UpSampling "
-    "slice slice_axis softmax log_softmax"
-)
-KEEPS_AXES: Column[bool] = Column({find(name): True for name in _AXES_KEPT_BY.split()})
-_TRANSPOSE = find("transpose")
 _BY_RANK = {3: "NCW", 4: "NCHW", 5: "NCDHW"}
 
 
@@ -38,7 +32,7 @@ def _claims(
     if not count:
         return []
     op, data, result = operation.op, slots[0], slots[count]
-    if op is _TRANSPOSE:
+    if op is transpose:
         return _transposed(operation.attrs["axes"], data, result, layouts)
     if own := _own_layout(operation, shapes[data]):
         return [(data, own), (result, own)]

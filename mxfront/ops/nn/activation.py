@@ -7,6 +7,7 @@ import numpy as np
 
 from mxfront.ops import random_state
 from mxfront.ops.accumulation import widened
+from mxfront.ops.creation import _full
 from mxfront.ops.elementwise import gradient_in_one_pass
 from mxfront.ops.formulas import FORMULA, NUMPY
 from mxfront.ops.inference import (
@@ -18,9 +19,25 @@ from mxfront.ops.inference import (
     is_complete,
     same_float,
     same_shape,
+    shape_like,
 )
+from mxfront.ops.nn.channels import along
 from mxfront.ops.plan import LOOP, Loop, Plan
-from mxfront.ops.registry import OPERATORS, Array, Function, op
+from mxfront.ops.registry import OPERATORS, Array, Attrs, Function, Operator, op
+from mxfront.ops.rules import (
+    BY_SAMPLE,
+    CHANNELS_LAST,
+    EPILOGUE,
+    KEEPS_AXES,
+    SIMPLER,
+    Builder,
+    Output,
+    Outputs,
+    Step,
+    always,
+    moved_axis,
+    unless_vector,
+)
 
 # The constants that make selu keep a mean of 0 and a variance of 1 (Klambauer et al., 2017).
 _SELU_ALPHA = 1.6732632423543772
@@ -54,6 +71,14 @@ def _(F: Any, grad: Any, out: Any, *, act_type: str) -> Any:
 
 
 FORMULA[Activation] = lambda F, data, *, act_type: _FUNCTIONS[act_type](F, data)
+EPILOGUE[Activation] = lambda attrs: Step("limit", low=0) if attrs["act_type"] == "relu" else None
+
+
+@LOOP.rule(Activation)
+def _(plan: Plan) -> Loop | None:
+    """Use the loop of the operator that has the function's name, if there is one."""
+    namesake = OPERATORS.get(plan.operation.attrs["act_type"])
+    return LOOP[namesake](plan) if namesake and namesake in LOOP else None
 
 
 def _slopes_shape(gamma: Shape, data: Shape) -> Shape:
@@ -137,7 +162,8 @@ def LeakyReLU(
     return _CURVED[act_type](NUMPY, data, slope) if act_type in _CURVED else _leaky(data, slope)
 
 
-def _leaky_formula(F: Any, data: Any, gamma: Any = None, *, act_type: str, slope: float) -> Any:
+@FORMULA.rule(LeakyReLU)
+def _(F: Any, data: Any, gamma: Any = None, *, act_type: str, slope: float) -> Any:
     if act_type == "rrelu":
         return None
     if act_type in _CURVED:
@@ -146,7 +172,19 @@ def _leaky_formula(F: Any, data: Any, gamma: Any = None, *, act_type: str, slope
     return F.where(F.greater(data, 0), data, data * slopes)
 
 
-FORMULA[LeakyReLU] = _leaky_formula
+@SIMPLER.rule(LeakyReLU)
+def _(B: Builder, inputs: Outputs, attrs: Attrs) -> Output | None:
+    shape = B.shape(inputs[0])
+    if len(shape) < 2:
+        return None
+    if attrs["act_type"] == "leaky":
+        return B(SLOPES, inputs[0], B(_full, shape=shape[1], value=attrs["slope"]), axis=1)
+    is_by_channel = attrs["act_type"] == "prelu" and B.shape(inputs[1]) == shape[1:2]
+    return B(SLOPES, *inputs, axis=1) if is_by_channel else None
+
+
+BY_SAMPLE[LeakyReLU] = unless_vector
+KEEPS_AXES[LeakyReLU] = True
 
 
 @LeakyReLU.gradient("data")
@@ -171,6 +209,19 @@ def _(F: Any, grad: Any, data: Any, gamma_like: Any) -> Any:
     return F.reshape_like(F._sum_to(terms, F._prelu_slopes(gamma_like, data)), gamma_like)
 
 
+def _channel_slopes(data: Array, vector: Array, *, axis: int) -> Any:
+    """Multiply each negative element by its channel's slope. Only passes make this."""
+    return np.where(data > 0, data, data * along(vector, data, axis))
+
+
+SLOPES = Operator(_channel_slopes, {"infer": shape_like(0), "dtype": same_float})
+CHANNELS_LAST[SLOPES] = moved_axis("axis")
+EPILOGUE[SLOPES] = always(Step("slopes"))
+FORMULA[SLOPES] = lambda F, x, vector, *, axis: F.where(
+    F.greater(x, 0), x, x * vector.from_axis(axis)
+)
+
+
 @op(infer=from_ranked(_slopes_shape), dtype=dtype_like(0))
 def _prelu_slopes(gamma: Array, like: Array) -> Array:
     """Shape prelu's slopes to broadcast against its data, `like`."""
@@ -192,12 +243,3 @@ def _normal_density(F: Any, data: Any) -> Any:
 
 _normal_cdf.gradient(lambda F, grad, data: grad * _normal_density(F, data))
 FORMULA[_normal_cdf] = lambda F, data: F.normal_cdf(data)
-
-
-def _activation_loop(plan: Plan) -> Loop | None:
-    """Use the loop of the operator that has the function's name, if there is one."""
-    namesake = OPERATORS.get(plan.operation.attrs["act_type"])
-    return LOOP[namesake](plan) if namesake and namesake in LOOP else None
-
-
-LOOP[Activation] = _activation_loop

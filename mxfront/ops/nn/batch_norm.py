@@ -7,6 +7,7 @@ import numpy as np
 
 from mxfront.ops.accumulation import widened
 from mxfront.ops.attribute_types import Ignored
+from mxfront.ops.elementwise import relu
 from mxfront.ops.inference import (
     Claims,
     DTypes,
@@ -14,11 +15,28 @@ from mxfront.ops.inference import (
     merge_shapes,
     normal_axis,
     same_float,
+    same_shape,
     with_size,
 )
-from mxfront.ops.nn.channels import along, channel_size, channel_sums, statistics_dtype
+from mxfront.ops.nn.channels import (
+    _channel_scale,
+    _channel_shift,
+    along,
+    channel_size,
+    channel_sums,
+    statistics_dtype,
+)
 from mxfront.ops.nn.common import either, of_rank
-from mxfront.ops.registry import Array, Traits, op
+from mxfront.ops.registry import Array, Attrs, Operator, Traits, op
+from mxfront.ops.rules import (
+    BY_SAMPLE,
+    KEEPS_AXES,
+    SIMPLER,
+    Builder,
+    Output,
+    Outputs,
+    unless_axis_0,
+)
 
 
 def _shapes(inputs: Shapes, outputs: Shapes, *, axis: int = 1) -> Claims:
@@ -184,6 +202,40 @@ def _contrib_BatchNormWithReLU(
     )
     # Nothing reads the workspace, but MXNet's graphs count it.
     return np.maximum(result, 0, out=result), mean, 1 / np.sqrt(variance + eps), np.zeros_like(mean)
+
+
+def _factors(
+    gamma: Array, mean: Array, variance: Array, *, eps: float, fix_gamma: bool
+) -> tuple[Array, Array, Array]:
+    """Return the shift that centres a batch normalisation's data, and the scale that follows.
+
+    The third is what the shift takes from the result, in units of the result's largest deviation.
+    Only passes make this.
+    """
+    gain = np.ones_like(gamma) if fix_gamma else gamma
+    scale = gain / np.sqrt(variance + eps)
+    return -mean, scale, mean * scale / (np.abs(gain).max(initial=0) or 1)
+
+
+FACTORS = Operator(
+    _factors, {"infer": same_shape, "dtype": same_float, "outputs": ("shift", "scale", "offset")}
+)
+
+
+@SIMPLER.rule(BatchNorm, BatchNorm_v1, _contrib_SyncBatchNorm)
+def _by_factors(B: Builder, inputs: Outputs, attrs: Attrs) -> Output:
+    data, gamma, beta, *statistics = inputs
+    factors, _ = B(FACTORS, gamma, *statistics, eps=attrs["eps"], fix_gamma=attrs["fix_gamma"])
+    axis = attrs.get("axis", 1) % len(B.shape(data))
+    # Centred first: scaling data that is far from zero would round away what tells it apart.
+    centred = B(_channel_shift, data, (factors, 0), axis=axis)
+    scaled = B(_channel_scale, centred, (factors, 1), axis=axis)
+    return B(_channel_shift, scaled, beta, axis=axis)
+
+
+SIMPLER[_contrib_BatchNormWithReLU] = lambda B, *given: B(relu, _by_factors(B, *given))
+BY_SAMPLE[BatchNorm] = BY_SAMPLE[BatchNorm_v1] = unless_axis_0("axis")
+KEEPS_AXES[BatchNorm] = True
 
 
 def _gradient_shapes(inputs: Shapes, outputs: Shapes, *, axis: int) -> Claims:

@@ -23,6 +23,7 @@ from mxfront.ops.inference import (
     shape_like,
 )
 from mxfront.ops.registry import Array, op
+from mxfront.ops.rules import CHANNELS_LAST, EPILOGUE, Step, always, moved_axis
 
 
 def statistics_dtype(dtype: DType | None) -> DType | None:
@@ -98,6 +99,9 @@ def _channel_shift(data: Array, vector: Array, *, axis: int) -> Any:
 
 FORMULA[_channel_scale] = lambda F, data, vector, *, axis: data * vector.from_axis(axis)
 FORMULA[_channel_shift] = lambda F, data, vector, *, axis: data + vector.from_axis(axis)
+CHANNELS_LAST[_channel_scale] = CHANNELS_LAST[_channel_shift] = moved_axis("axis")
+EPILOGUE[_channel_scale] = always(Step("scale"))
+EPILOGUE[_channel_shift] = always(Step("shift"))
 
 _channel_sum.gradient(
     lambda F, grad, data_like, *, axis: F._channel_shift(F.zeros_like(data_like), grad, axis=axis)

@@ -9,6 +9,7 @@ from mxfront.ops.inference import Claims, Shapes, Size, product, same_float, sha
 from mxfront.ops.nn.bilinear import Bilinear
 from mxfront.ops.nn.common import either, of_rank, require_positive, weighted_inputs
 from mxfront.ops.nn.convolution_kernels import convolve, convolve_transposed, correlate
+from mxfront.ops.nn.fused_layer import plain_layer
 from mxfront.ops.nn.windows import (
     Layout,
     Window,
@@ -21,8 +22,25 @@ from mxfront.ops.nn.windows import (
     per_axis,
     split_shape,
     window_counts,
+    window_of,
 )
-from mxfront.ops.registry import Array, Operator, op
+from mxfront.ops.operation import Operation, bind
+from mxfront.ops.registry import Array, Attrs, Operator, op
+from mxfront.ops.reshaping import transpose
+from mxfront.ops.rules import (
+    ABSORBS_ZEROS,
+    BY_SAMPLE,
+    SIMPLER,
+    UNEVEN_PADDING,
+    Builder,
+    Margins,
+    Output,
+    Outputs,
+    always,
+    to_first,
+    to_last,
+    unless_vector,
+)
 
 
 def _per_group(name: str, total: Size, groups: int) -> Size:
@@ -167,6 +185,46 @@ def Convolution(
     return _finished(convolve(data, weight, window, num_group), bias, layout)
 
 
+@SIMPLER.rule(Convolution)
+def _(B: Builder, inputs: Outputs, attrs: Attrs) -> Output | None:
+    (data, weight, *bias), rank = inputs, len(attrs["kernel"]) + 2
+    if rank > 4:
+        return None
+    batch, _, sizes = split_shape(B.shape(data), attrs["layout"])
+    window, groups = legalized(window_of(attrs), sizes), attrs["num_group"]
+    is_first = channel_axis(attrs["layout"]) == 1
+    if is_first:
+        data = B(transpose, data, axes=to_last(rank))
+    else:
+        weight = B(transpose, weight, axes=to_first(rank))
+    shape = (batch, *window.counts(sizes), attrs["num_filter"])
+    result = plain_layer(
+        B, [data, weight, *bias], window, source=B.shape(data), num_group=groups, shape=shape
+    )
+    return B(transpose, result, axes=to_first(rank)) if is_first else result
+
+
+@ABSORBS_ZEROS.rule(Convolution)
+def _(operation: Operation, margins: Margins) -> Operation | None:
+    attrs = operation.attrs
+    if attrs["pad"] == "SAME" or any(len(side) != len(attrs["kernel"]) + 2 for side in margins):
+        return None
+    (*other_before, before), (*other_after, after) = (
+        split_shape(side, attrs["layout"]) for side in margins
+    )
+    if any((*other_before, *other_after)):
+        return None
+    window = window_of(attrs)
+    leading = tuple(map(sum, zip(window.leading, before, strict=True)))
+    trailing = tuple(map(sum, zip(window.trailing, after, strict=True)))
+    pad = leading if leading == trailing else leading + trailing
+    return bind(operation.op, operation.given | {"pad": pad})
+
+
+BY_SAMPLE[Convolution] = unless_vector
+UNEVEN_PADDING[Convolution] = always(0)
+
+
 @op(infer=_deconvolution_shapes, dtype=same_float, inputs=weighted_inputs)
 def Deconvolution(
     data: Array,
@@ -200,6 +258,10 @@ def Deconvolution(
     counts = data.shape[2:] if any(target_shape) else None
     window = legalized(declared_window(kernel, stride, dilate, pad, layout), sizes, counts=counts)
     return _finished(convolve_transposed(data, weight, window, num_group, sizes), bias, layout)
+
+
+BY_SAMPLE[Deconvolution] = unless_vector
+UNEVEN_PADDING[Deconvolution] = lambda attrs, padding: "cut"
 
 
 def _third_of(name: str, doc: str, compute: Callable[..., Array], data: int, out: int) -> Operator:

@@ -159,14 +159,12 @@ def CTCLoss(
     return lattice.loss, np.zeros(data.shape, data.dtype)
 
 
+@PULLBACK.rule(CTCLoss)
 def _backward(fixed: Sequence[Array], point: Sequence[Any], attrs: Mapping[str, Any]) -> list[Any]:
     data_lengths = fixed[1] if attrs["use_data_lengths"] else None
     label_lengths = fixed[-1] if attrs["use_label_lengths"] else None
     lattice = _Lattice(point[0], fixed[0], data_lengths, label_lengths, attrs["blank_label"])
     return [lattice.gradient(point[1]), lattice.loss]
-
-
-PULLBACK[CTCLoss] = _backward
 
 
 @CTCLoss.gradient

@@ -10,6 +10,7 @@ from mxfront.ops.attribute_types import Ignored, Ints
 from mxfront.ops.inference import Claims, Shapes, merge_shapes, normal_axes, same_float
 from mxfront.ops.nn.common import require_probability
 from mxfront.ops.registry import Array, op
+from mxfront.ops.rules import BY_SAMPLE, KEEPS_AXES, SIMPLER
 
 
 def _mask_shape(shape: tuple[Any, ...], axes: Ints) -> tuple[Any, ...]:
@@ -69,3 +70,8 @@ def Dropout(
 @Dropout.gradient
 def _(F: Any, grad: Any, out_mask: Any, *, p: float, mode: str, training: bool) -> Any:
     return grad * out_mask if _drops(p, mode, training) else grad
+
+
+SIMPLER[Dropout] = lambda B, inputs, attrs: None if attrs["mode"] == "always" else inputs[0]
+BY_SAMPLE[Dropout] = lambda attrs, rank: attrs["mode"] != "always"
+KEEPS_AXES[Dropout] = True

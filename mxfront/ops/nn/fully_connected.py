@@ -8,7 +8,9 @@ from mxfront.ops.attribute_types import Ints
 from mxfront.ops.inference import Claims, Shapes, product, same_float, shape_like
 from mxfront.ops.nn.bilinear import Bilinear
 from mxfront.ops.nn.common import either, of_rank, require_positive, require_rank, weighted_inputs
-from mxfront.ops.registry import Array, op
+from mxfront.ops.nn.fused_layer import ONE_TAP, plain_layer
+from mxfront.ops.registry import Array, Attrs, op
+from mxfront.ops.rules import BY_SAMPLE, SIMPLER, Builder, Output, Outputs, unless_vector
 
 
 def _shapes(inputs: Shapes, outputs: Shapes, *, num_hidden: int, flatten: bool) -> Claims:
@@ -52,6 +54,17 @@ def FullyConnected(
     if bias is not None:
         result += bias
     return result if data.ndim == 2 else result.reshape(result_shape)
+
+
+@SIMPLER.rule(FullyConnected)
+def _(B: Builder, inputs: Outputs, attrs: Attrs) -> Output:
+    data, (units, width) = B.shape(inputs[0]), B.shape(inputs[1])
+    shape = (*(data[:1] if attrs["flatten"] else data[:-1]), units)
+    source = 1, math.prod(shape[:-1]), width
+    return plain_layer(B, inputs, ONE_TAP, source=source, num_group=1, shape=shape)
+
+
+BY_SAMPLE[FullyConnected] = unless_vector
 
 
 @op(infer=shape_like(2), dtype=same_float)

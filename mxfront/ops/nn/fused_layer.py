@@ -9,15 +9,16 @@ from typing import Any
 import numpy as np
 
 from mxfront.ops.attribute_types import Ints, Nested
-from mxfront.ops.inference import Claims, Shapes, same_float
+from mxfront.ops.inference import given_shape, same_float
 from mxfront.ops.nn.convolution_kernels import convolve
 from mxfront.ops.nn.methods import Method
 from mxfront.ops.nn.windows import Window
 from mxfront.ops.registry import Array, Operator
+from mxfront.ops.rules import Builder, Output, Outputs
 
-
-def _shapes(inputs: Shapes, outputs: Shapes, *, shape: Ints) -> Claims:
-    return (), [shape]
+# A result near 1 may be what is left of a sum as large as a bias, with that sum's rounding error.
+# A huge factor makes products overflow, and an infinite one makes NaN of zeros.
+_LIMITS = {"bias": 16, "own bias": 16, "offset": 16, "scale": 2.0**32, "slopes": 2.0**32}
 
 
 def _fused_layer(
@@ -71,6 +72,24 @@ def _packed_weight(*arrays: Array, kernel: Ints, num_group: int, method: Method)
     return np.empty(1, np.float32)
 
 
+def _folds_badly(*vectors: Array, roles: Nested) -> Any:
+    """Give 1 if a layer with these vectors would not give what the separate operators do, else 0.
+
+    `roles` names them: the layer's "scale", "bias" and "slopes", the "own bias" that it had, and
+    the "offset" of each batch normalisation in it.
+    """
+    sizes = [(role, np.abs(vector).ravel()) for role, vector in zip(roles, vectors, strict=True)]
+    weights = {"own bias": dict(sizes).get("scale", 1)}
+    return [not all((size * weights.get(role, 1)).max() <= _LIMITS[role] for role, size in sizes)]
+
+
 ONE_TAP = Window((1,), (1,), (1,), (0, 0))
-LAYER = Operator(_fused_layer, {"infer": _shapes, "dtype": same_float, "shares_input": True})
+LAYER = Operator(_fused_layer, {"infer": given_shape, "dtype": same_float, "shares_input": True})
 PACKED = Operator(_packed_weight, {"dtype": same_float})
+FOLDS_BADLY = Operator(_folds_badly, {"infer": lambda inputs, outputs: ((), [(1,)])})
+
+
+def plain_layer(B: Builder, inputs: Outputs, window: Window, **attrs: object) -> Output:
+    """Return a layer of data, weight and perhaps a bias, which has taken over nothing yet."""
+    roles = ("data", "weight", "bias")[: len(inputs)]
+    return B(LAYER, *inputs, roles=roles, window=tuple(window), **attrs)

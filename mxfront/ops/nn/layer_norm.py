@@ -19,6 +19,7 @@ from mxfront.ops.inference import (
 from mxfront.ops.nn.channels import along, channel_sums, statistics_dtype
 from mxfront.ops.nn.common import either, of_rank, require_positive, require_rank
 from mxfront.ops.registry import Array, op
+from mxfront.ops.rules import KEEPS_AXES
 
 _OUTPUTS = ("output", "mean", "std")
 _WITHIN_CHANNEL = {"axis": (0, 1), "exclude": True, "keepdims": True}
@@ -128,6 +129,9 @@ def InstanceNorm(
 ) -> tuple[Array, Array, Array]:
     """Return (data - mean) / sqrt(var + eps) * gamma + beta, for each channel of each sample."""
     return _by_group(data, gamma, beta, eps)
+
+
+KEEPS_AXES[LayerNorm] = KEEPS_AXES[InstanceNorm] = True
 
 
 @op(infer=shape_like(0), dtype=same_float)

@@ -9,6 +9,7 @@ from mxfront.ops.inference import Claims, Shapes, same_float, same_shape
 from mxfront.ops.nn.common import require_positive, require_rank
 from mxfront.ops.reductions import reduced_axes
 from mxfront.ops.registry import Array, op
+from mxfront.ops.rules import KEEPS_AXES
 
 
 def _lrn_shapes(inputs: Shapes, outputs: Shapes, *, nsize: int) -> Claims:
@@ -36,6 +37,9 @@ def _(F: Any, grad: Any, data: Any, *, alpha: float, beta: float, knorm: float, 
     direct = grad * base**-beta
     indirect = F._nearby_sum(direct * data / base, nsize=nsize) * data
     return direct - indirect * (2 * alpha * beta / nsize)
+
+
+KEEPS_AXES[LRN] = True
 
 
 @op(infer=_lrn_shapes, dtype=same_float)
@@ -85,3 +89,6 @@ def L2Normalization(
 def _(F: Any, grad: Any, out: Any, data: Any, *, eps: float, mode: str) -> Any:
     length = F.sqrt(F.sum(data * data, keepdims=True, **_VECTORS[mode]) + eps)
     return (grad - out * F.sum(grad * out, keepdims=True, **_VECTORS[mode])) / length
+
+
+KEEPS_AXES[L2Normalization] = True

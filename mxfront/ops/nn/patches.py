@@ -11,6 +11,7 @@ from mxfront.ops.inference import Claims, Shape, Shapes, from_ranked, product
 from mxfront.ops.nn.common import of_rank
 from mxfront.ops.nn.windows import Window, declared_window, legalized, per_axis, window_counts
 from mxfront.ops.registry import Array, op
+from mxfront.ops.rules import UNEVEN_PADDING, always
 
 
 def _columns_shape(data: Shape, *, kernel: Ints, stride: Ints, dilate: Ints, pad: Padding) -> Shape:
@@ -71,6 +72,9 @@ def col2im(
 ) -> Array:
     """Add columns like those of `im2col` into an image, whose spatial sizes are `output_size`."""
     return _folded(data, declared_window(kernel, stride, dilate, pad, None), result_shape)
+
+
+UNEVEN_PADDING[im2col], UNEVEN_PADDING[col2im] = always(0), always(None)
 
 
 def _like_shapes(inputs: Shapes, outputs: Shapes, **attrs: Any) -> Claims:

@@ -22,6 +22,7 @@ from mxfront.ops.nn.windows import (
     Convention,
     Layout,
     Window,
+    channel_axis,
     channels_first,
     declared_window,
     in_layout,
@@ -30,7 +31,8 @@ from mxfront.ops.nn.windows import (
     split_shape,
     window_counts,
 )
-from mxfront.ops.registry import Array, Operator, op
+from mxfront.ops.registry import Array, Attrs, Operator, op
+from mxfront.ops.rules import BY_SAMPLE, CHANNELS_LAST, UNEVEN_PADDING, always, unless_vector
 
 
 class Geometry(NamedTuple):
@@ -148,6 +150,23 @@ def _lp_gradient(F: Any, grad: Any, out: Any, data: Any, *, p_value: int, geomet
     return F._unpool(shares, data, **geometry) * data ** (p_value - 1)
 
 
+@CHANNELS_LAST.rule(Pooling)
+def _(attrs: Attrs, rank: int) -> Attrs | None:
+    return {"layout": {3: "NWC", 4: "NHWC"}[rank]} if channel_axis(attrs["layout"]) == 1 else None
+
+
+@UNEVEN_PADDING.rule(Pooling)
+def _(attrs: Attrs, padding: Ints) -> float | None:
+    if attrs["pool_type"] == "max":
+        # A window of nothing but padding gives the lowest finite number, which no `Pad` names.
+        touching = all(pad < k for pad, k in zip(padding, attrs["kernel"] * 2, strict=False))
+        return -math.inf if touching else None
+    return None if attrs["pool_type"] == "avg" and attrs["count_include_pad"] is False else 0
+
+
+BY_SAMPLE[Pooling] = unless_vector
+
+
 @op(infer=_pooling_shapes, dtype=same_float)
 def Pooling_v1(
     data: Array,
@@ -187,6 +206,9 @@ def _(F: Any, grad: Any, out: Any, data: Any, *, pool_type: str, **attrs: Any) -
     if pool_type == "sum" or attrs["global_pool"]:
         return F._unpool(grad, data, **geometry, average=pool_type == "avg")
     return F._unpool(grad / math.prod(attrs["kernel"]), data, **geometry)
+
+
+UNEVEN_PADDING[Pooling_v1] = always(0)
 
 
 @op(infer=shape_like(1), dtype=same_float)

@@ -16,12 +16,10 @@ from mxfront.ops.inference import Claims
 from mxfront.ops.joining import numbered_outputs
 from mxfront.ops.nn.duals import Dual, tangent
 from mxfront.ops.operation import bind
-from mxfront.ops.registry import Array, Column, Operator, lookup, op
+from mxfront.ops.registry import Array, Operator, Table, lookup, op
 
 # Each takes the inputs that are not varied, the point, and the operator's attributes.
-PULLBACK: Column[Callable[[Sequence[Array], Sequence[Any], Mapping[str, Any]], list[Any]]] = (
-    Column()
-)
+PULLBACK: Table[Callable[[Sequence[Array], Sequence[Any], Mapping[str, Any]], list[Any]]] = Table()
 
 
 def pulled_back(

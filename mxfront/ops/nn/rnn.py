@@ -172,6 +172,7 @@ def RNN(
     return results if len(results) > 1 else output
 
 
+@PULLBACK.rule(RNN)
 def _backward(fixed: Sequence[Array], point: Sequence[Any], attrs: Mapping[str, Any]) -> list[Any]:
     count, others = _state_count(attrs["mode"]), list(fixed)
     lengths = others.pop(0).astype(np.int64) if attrs["use_sequence_length"] else None
@@ -181,9 +182,6 @@ def _backward(fixed: Sequence[Array], point: Sequence[Any], attrs: Mapping[str, 
     output, finals, back = run(data, parameters, states, lengths, masks, attrs, remember=True)
     zeros = [np.zeros(final.shape, np.float32) for final in finals]
     return [*back(grad, of_finals or zeros), output, *finals[: len(of_finals)]]
-
-
-PULLBACK[RNN] = _backward
 
 
 @RNN.gradient("data", "parameters", "state", "state_cell")

@@ -17,7 +17,19 @@ from mxfront.ops.inference import (
     with_size,
 )
 from mxfront.ops.nn.common import require_rank
-from mxfront.ops.registry import Array, op
+from mxfront.ops.registry import Array, Attrs, op
+from mxfront.ops.rules import (
+    BY_SAMPLE,
+    CHANNELS_LAST,
+    KEEPS_AXES,
+    SIMPLER,
+    Builder,
+    Output,
+    Outputs,
+    moved_axis,
+    unless_axis_0,
+    unless_vector,
+)
 
 FloatName: TypeAlias = Literal["float16", "float32", "float64"]
 
@@ -125,6 +137,11 @@ def log_softmax(
     return shifted - np.log(added_up(np.exp(shifted), axis, keepdims=True))
 
 
+CHANNELS_LAST[softmax] = CHANNELS_LAST[log_softmax] = moved_axis("axis", unless="use_length")
+BY_SAMPLE[softmax] = BY_SAMPLE[log_softmax] = unless_axis_0("axis")
+KEEPS_AXES[softmax] = KEEPS_AXES[log_softmax] = True
+
+
 @op(infer=same_shape, dtype=same_float)
 def _softmax_gradient(head: Array, result: Array, *, axis: int, log: bool = False) -> Any:
     """Return the gradient of the scores, from the `result` of a softmax and that one's gradient."""
@@ -182,3 +199,11 @@ def SoftmaxActivation(data: Array, *, mode: Literal["instance", "channel"] = "in
 @SoftmaxActivation.gradient
 def _(F: Any, grad: Any, out: Any, *, mode: str) -> Any:
     return F._softmax_gradient(grad, out, axis=MODE_AXES[mode])
+
+
+@SIMPLER.rule(SoftmaxActivation)
+def _(B: Builder, inputs: Outputs, attrs: Attrs) -> Output | None:
+    return B(softmax, *inputs, axis=1) if attrs["mode"] == "channel" else None
+
+
+BY_SAMPLE[SoftmaxActivation] = unless_vector

@@ -11,6 +11,7 @@ from mxfront.ops.inference import Claims, Shape, Shapes, merge_shapes, product, 
 from mxfront.ops.nn.common import require_rank
 from mxfront.ops.nn.softmax import probabilities
 from mxfront.ops.registry import Array, op
+from mxfront.ops.rules import BY_SAMPLE, unless_vector
 
 Normalization: TypeAlias = Literal["null", "batch", "valid"]
 
@@ -84,6 +85,9 @@ def _(F: Any, grad: Any, data: Any, label: Any, **attrs: Any) -> Any:
     )
     error = (out - target) * weight
     return error * grad if attrs["out_grad"] else error
+
+
+BY_SAMPLE[SoftmaxOutput] = unless_vector
 
 
 def _target_shapes(

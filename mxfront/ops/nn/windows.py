@@ -11,7 +11,7 @@ from numpy.lib.stride_tricks import as_strided
 
 from mxfront.ops.attribute_types import Ints, Padding
 from mxfront.ops.inference import Shape
-from mxfront.ops.registry import Array
+from mxfront.ops.registry import Array, Attrs
 
 Layout: TypeAlias = Literal["NCW", "NCHW", "NCDHW", "NWC", "NHWC", "NDHWC"]
 Convention: TypeAlias = Literal["valid", "full", "same"]
@@ -110,6 +110,12 @@ def declared_window(
         per_axis("dilate", dilate, rank, 1),
         () if pad == "SAME" else _per_side(pad, rank),
     )
+
+
+def window_of(attrs: Attrs) -> Window:
+    """Return the `declared_window` of an operation."""
+    dilate, layout = attrs.get("dilate", ()), attrs.get("layout")
+    return declared_window(attrs["kernel"], attrs["stride"], dilate, attrs["pad"], layout)
 
 
 def _per_side(pad: Ints, rank: int) -> Ints:

@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mxfront._accel import accelerators
-from mxfront.ops.registry import Column, Function, Operator
+from mxfront.ops.registry import Function, Operator, Table
 
 if TYPE_CHECKING:
     from mxfront.ops.plan import Plan
 
 # Given a plan whose outputs are float32 and none of whose arrays is empty: a function of the input
 # arrays alone that gives the kernel's results, or None if NumPy should do this case.
-TUNED: Column[Callable[["Plan"], Function | None]] = Column()
+TUNED: Table[Callable[["Plan"], Function | None]] = Table()
 
 # The modules here that serve each module of operators, in alphabetical order.
 _SERVED_BY = {

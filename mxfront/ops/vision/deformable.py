@@ -10,6 +10,7 @@ from mxfront.ops.inference import Claims, Shapes, product, same_float
 from mxfront.ops.nn.common import either, of_rank, require_positive
 from mxfront.ops.nn.windows import Window, declared_window, legalized, window_counts
 from mxfront.ops.registry import Array, op
+from mxfront.ops.rules import UNEVEN_PADDING, always
 from mxfront.ops.vision.sampling import points_gradient
 from mxfront.ops.vision.taps import (
     Border,
@@ -194,6 +195,10 @@ def _contrib_ModulatedDeformableConvolution(
     window = legalized(_window(kernel, stride, dilate, pad), data.shape[2:])
     points = _points(offset, window, num_deformable_group)
     return _convolve(data, points, mask, weight, bias, num_group, "zeros").reshape(result_shape)
+
+
+UNEVEN_PADDING[_contrib_DeformableConvolution] = always(None)
+UNEVEN_PADDING[_contrib_ModulatedDeformableConvolution] = always(None)
 
 
 def _gradients(

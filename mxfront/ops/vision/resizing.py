@@ -12,6 +12,7 @@ from mxfront.ops.inference import Claims, Shapes, Size, product, same_float, sha
 from mxfront.ops.nn.common import of_rank, require_positive
 from mxfront.ops.nn.convolution import Deconvolution
 from mxfront.ops.registry import Array, op
+from mxfront.ops.rules import KEEPS_AXES
 from mxfront.ops.vision.taps import (
     Taps,
     box_taps,
@@ -188,6 +189,9 @@ def _split_channels(data: Array, *parts: Array, num_args: int) -> Any:
 
 
 _split_channels.gradient(lambda F, grads: F.Concat(*grads, dim=1))
+
+
+KEEPS_AXES[UpSampling] = True
 
 
 @UpSampling.gradient

@@ -14,7 +14,7 @@ from mxfront.ir.graph import Graph, Node
 from mxfront.ir.inference import infer_shapes
 from mxfront.ops.formulas import FORMULA
 from mxfront.ops.inference import Shape, is_complete
-from mxfront.ops.prediction import BY_SAMPLE
+from mxfront.ops.rules import BY_SAMPLE
 
 _CACHED = 1 << 21  # The elements of the largest value that stays in the cache with its successor.
 

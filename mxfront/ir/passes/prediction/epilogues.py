@@ -13,12 +13,14 @@ from mxfront.ir.passes.prediction.hoisting import CHECKS, preparable
 from mxfront.ir.passes.prediction.tuner import Tuner
 from mxfront.ir.view.graph import Graph
 from mxfront.ir.view.keys import Key
-from mxfront.ops.nn.fused_layer import LAYER, PACKED
+from mxfront.ops.nn.batch_norm import FACTORS
+from mxfront.ops.nn.fused_layer import FOLDS_BADLY, LAYER, PACKED
 from mxfront.ops.nn.methods import method_for
 from mxfront.ops.nn.windows import Window
 from mxfront.ops.operation import Operation, bind
-from mxfront.ops.prediction import EPILOGUE, FACTORS, FOLDS_BADLY, VIEW, Step
 from mxfront.ops.registry import find
+from mxfront.ops.reshaping import VIEW
+from mxfront.ops.rules import EPILOGUE, Step
 
 # The numbers of the layers that must fold nothing, and so round as they do in eager code.
 DELICATE = Key("delicate", frozenset[int], default=frozenset())

@@ -12,8 +12,8 @@ from mxfront.ir.passes.manager import define_pass
 from mxfront.ir.passes.prediction.tuner import Tuner
 from mxfront.ir.view.graph import Graph
 from mxfront.ir.view.keys import Key
+from mxfront.ops.nn.batch_norm import FACTORS
 from mxfront.ops.nn.fused_layer import LAYER
-from mxfront.ops.prediction import FACTORS
 
 _OF_THE_DATA = ("data", "residual")
 

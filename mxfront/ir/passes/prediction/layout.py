@@ -15,7 +15,8 @@ from mxfront.ir.view.graph import Graph
 from mxfront.ops.attribute_types import Ints
 from mxfront.ops.formulas import FORMULA, program_of
 from mxfront.ops.operation import Operation, bind
-from mxfront.ops.prediction import CHANNELS_LAST, TRANSPOSE, order_of, to_first, to_last
+from mxfront.ops.reshaping import transpose
+from mxfront.ops.rules import CHANNELS_LAST, order_of, to_first, to_last
 
 
 @define_pass(needs=[TYPES])
@@ -34,7 +35,7 @@ class _Chooser(Tuner):
             return None
         shapes = tuple([self.shape(entry) for entry in (*inputs, (node, 0))])
         rank = len(shapes[-1])
-        if node.operation.op is TRANSPOSE:
+        if node.operation.op is transpose:
             return [self._transposed(inputs[0], order_of(node.operation.attrs, rank))]
         if rank not in (3, 4) or to_first(rank) not in map(self._orders.get, inputs):
             return None
@@ -50,7 +51,7 @@ class _Chooser(Tuner):
         if earlier := self._orders.get(entry):
             entry, order = entry[0].inputs[0], tuple(earlier[axis] for axis in order)
         if order != tuple(range(len(order))):
-            entry = self(TRANSPOSE, entry, axes=order)
+            entry = self(transpose, entry, axes=order)
             self._orders[entry] = order
         return entry
 

@@ -20,8 +20,9 @@ from mxfront.ir.view.graph import Graph
 from mxfront.ir.view.keys import Key
 from mxfront.ops.nn.fused_layer import LAYER
 from mxfront.ops.operation import Operation, bind
-from mxfront.ops.prediction import RESHAPES, VIEW
 from mxfront.ops.registry import find
+from mxfront.ops.reshaping import VIEW
+from mxfront.ops.rules import RESHAPES
 
 AS_WRITTEN: Key[ir.Graph] = Key[Any]("as_written", ir.Graph)  # The graph before all passes.
 

@@ -3,10 +3,10 @@
 from mxfront.ir.graph import Entry, Node, outputs_of
 from mxfront.ir.passes.lowering import TYPES
 from mxfront.ir.passes.manager import define_pass
-from mxfront.ir.passes.padding import ABSORBS_ZEROS, absorbed
+from mxfront.ir.passes.padding import absorbed
 from mxfront.ir.passes.prediction.tuner import Tuner
 from mxfront.ir.view.graph import Graph
-from mxfront.ops.prediction import SIMPLER
+from mxfront.ops.rules import ABSORBS_ZEROS, SIMPLER
 
 
 @define_pass(needs=[TYPES])
