@@ -3,6 +3,7 @@
 from mxfront import _pickling
 from mxfront.graph._compiled import compiled
 from mxfront.graph._function import Function, function
+from mxfront.graph._lowering import lower
 from mxfront.graph._nans import first_nan
 from mxfront.graph._recording import GRADIENT, VALUE, keep_values
 from mxfront.graph._rewriting import rewrite, rule
@@ -47,6 +48,7 @@ __all__ = [
     "infer",
     "inline",
     "keep_values",
+    "lower",
     "rewrite",
     "rule",
     "run_passes",

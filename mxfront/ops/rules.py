@@ -12,6 +12,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, TypeVar
 
+from mxfront._dtypes import DType
 from mxfront.ops.attribute_types import Ints
 from mxfront.ops.operation import Operation
 from mxfront.ops.registry import Attrs, Operator, Table
@@ -32,6 +33,12 @@ class Builder(Protocol):
     def shape(self, output: Output, /) -> Ints:
         """Return the shape of an output."""
 
+    def dtype(self, output: Output, /) -> DType | None:
+        """Return the dtype of an output."""
+
+    def source(self, output: Output, /) -> tuple[Operation, Outputs] | None:
+        """Return the operation that gives an output, and its inputs, if those can be read again."""
+
 
 class Step(NamedTuple):
     """What an operator does to a layer's output, which is its first input or either of two."""
@@ -43,6 +50,7 @@ class Step(NamedTuple):
 
 
 # Simpler nodes that give the first output outside training, or None: from `B`, inputs and attrs.
+# That output is of float32, and each input of float32 or bool.
 SIMPLER: Table[Callable[[Builder, Outputs, Attrs], Output | None]] = Table()
 # The attributes to change so that it works on channel-last images, or None: from attrs and rank.
 CHANNELS_LAST: Table[Callable[[Attrs, int], Attrs | None]] = Table()

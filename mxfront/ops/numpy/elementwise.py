@@ -6,9 +6,11 @@ from typing import Annotated, Any, TypeAlias
 import numpy as np
 
 from mxfront._dtypes import ALL_BY_DESCRIPTOR
+from mxfront.ops.arithmetic import BINARY
 from mxfront.ops.attribute_types import AnyDType
 from mxfront.ops.composites import primitive
 from mxfront.ops.elementwise import converted
+from mxfront.ops.formulas import FORMULA
 from mxfront.ops.inference import (
     NOTHING,
     Claims,
@@ -19,7 +21,8 @@ from mxfront.ops.inference import (
     same_dtype_except,
     same_shape,
 )
-from mxfront.ops.registry import Array, Function
+from mxfront.ops.registry import Array, Attrs, Function
+from mxfront.ops.rules import SIMPLER, Builder, Output, Outputs
 
 
 def _parse_ufunc(name: str) -> np.ufunc:
@@ -54,6 +57,28 @@ _step_ufunc, _complex_ufunc = (
 )
 
 
+# The functions of `BINARY` that give 1 and 0 where NumPy's give True and False.
+_AS_NUMBERS = {
+    **{getattr(np, name): name for name in ("equal", "not_equal", "greater", "greater_equal")},
+    **dict.fromkeys((np.logical_and, np.bitwise_and), "logical_and"),
+    **dict.fromkeys((np.logical_or, np.bitwise_or), "logical_or"),
+    np.less: "lesser",
+    np.less_equal: "lesser_equal",
+}
+
+
+def _in_floats(B: Builder, mask: Output, depth: int = 4) -> Output | None:
+    """Return a test's result as float32, which can be fused where bools cannot."""
+    if B.dtype(mask) is np.float32:
+        return mask
+    operation, inputs = B.source(mask) or (None, ())
+    if not (depth and operation and operation.op is _step_ufunc):
+        return None
+    name = _AS_NUMBERS.get(operation.attrs["function"])
+    operands = [x for each in inputs if name and (x := _in_floats(B, each, depth - 1))]
+    return B(BINARY[name].broadcasting, *operands) if name and len(operands) == 2 else None
+
+
 @primitive(infer=same_shape, dtype=dtype_attribute)
 def _convert(data: Array, *, dtype: AnyDType) -> Array:
     """Like `Cast`, to any of NumPy's dtypes."""
@@ -61,6 +86,7 @@ def _convert(data: Array, *, dtype: AnyDType) -> Array:
 
 
 _convert.gradient(lambda F, grad, data_like: F._cast_like(grad, data_like))
+SIMPLER[_convert] = lambda B, inputs, attrs: _in_floats(B, inputs[0])
 
 
 @primitive(infer=same_shape, differentiable=False)
@@ -79,6 +105,13 @@ def _select(condition: Array, x: Array, y: Array) -> Array:
 
 _select.gradient("x")(lambda F, grad, condition: F._select(condition, grad, F.zeros_like(grad)))
 _select.gradient("y")(lambda F, grad, condition: F._select(condition, F.zeros_like(grad), grad))
+FORMULA[_select] = lambda F, condition, x, y: F.where(condition, x, y)
+
+
+@SIMPLER.rule(_select)
+def _(B: Builder, inputs: Outputs, attrs: Attrs) -> Output | None:
+    condition = _in_floats(B, inputs[0])
+    return condition and B(_select, condition, *inputs[1:])
 
 
 def pair(name: str, function: Function, *gradients: Function) -> None:

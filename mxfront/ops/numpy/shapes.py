@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 
 from mxfront.ops import keys
-from mxfront.ops.attribute_types import Ints, Nested
+from mxfront.ops.attribute_types import AnyDType, Ints, Nested
 from mxfront.ops.composites import primitive
 from mxfront.ops.inference import Shape, broadcast, dtype_like, from_complete, product
 from mxfront.ops.plan import OutOfRangeError
 from mxfront.ops.registry import Array
+from mxfront.ops.rules import RESHAPES, SIMPLER, always, first_input
 
 _NO_BYTES = np.dtype([])
 
@@ -32,6 +33,21 @@ def _to_shape(data: Array, *, shape: Ints) -> Array:
 
 
 _to_shape.gradient(lambda F, grad, data_like: F.reshape_like(grad, data_like))
+RESHAPES[_to_shape] = always(True)
+
+
+@primitive(
+    infer=lambda inputs, outputs, *, shape: ([shape], [shape]),
+    dtype=lambda inputs, outputs, *, dtype: ([dtype], [dtype]),
+    axisless=True,
+)
+def _expect(data: Array, *, shape: Ints, dtype: AnyDType, numpy: bool = True) -> Array:
+    """Give an input of a graph that was lowered for one shape and dtype, and refuse any other."""
+    return data
+
+
+_expect.gradient(lambda F, grad: grad)
+SIMPLER[_expect] = first_input
 
 
 def _stretched(data: Shape, *, shape: Ints) -> Shape:

@@ -15,7 +15,7 @@ from mxfront.ir.passes.lowering import TYPES
 from mxfront.ir.passes.manager import define_pass
 from mxfront.ir.passes.prediction.tuner import Tuner
 from mxfront.ir.spelling import may_share
-from mxfront.ir.typing import UNKNOWN, Type
+from mxfront.ir.typing import Type
 from mxfront.ir.view.graph import Graph
 from mxfront.ir.view.keys import Key
 from mxfront.ops.nn.fused_layer import LAYER
@@ -39,7 +39,7 @@ def plan_memory(graph: Graph) -> Graph:
 class _Viewer(Tuner):
     def tuned(self, node: Node, inputs: list[Entry]) -> list[Entry] | None:
         rule = RESHAPES.get(node.operation.op)
-        if not rule or not all(self.types.get(e, UNKNOWN).dtype for e in (inputs[0], (node, 0))):
+        if not rule or not (self.dtype(inputs[0]) and self.dtype((node, 0))):
             return None
         if not rule(node.operation.attrs, self.shape(inputs[0])):
             return None
@@ -56,7 +56,7 @@ class _Viewer(Tuner):
         for position, entry in enumerate(heads):
             owner = owners[entry]
             # As in MXNet, an input that is listed as an output comes back itself.
-            is_own = _is_computed(owner) or not self.types.get(entry, UNKNOWN).dtype
+            is_own = _is_computed(owner) or not self.dtype(entry)
             if entry == written[position] and written.index(entry) == position:
                 continue
             if owner in seen or not is_own:

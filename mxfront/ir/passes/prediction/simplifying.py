@@ -1,5 +1,7 @@
 """Replacing operators by what they come to outside training, and computing equal nodes once."""
 
+import numpy as np
+
 from mxfront.ir.graph import Entry, Node, outputs_of
 from mxfront.ir.passes.lowering import TYPES
 from mxfront.ir.passes.manager import define_pass
@@ -23,10 +25,16 @@ class _Simplifier(Tuner):
 
     def tuned(self, node: Node, inputs: list[Entry]) -> list[Entry]:
         copy, rule = self.copy(node, inputs), SIMPLER.get(node.operation.op)
-        if rule and node not in self._needed_whole and self.all_floats([*inputs, (node, 0)]):
-            may_pad = node.operation.op in ABSORBS_ZEROS and node.inputs[0][0] not in self.pinned
+        if rule and node not in self._needed_whole and self._suits_rules(node):
+            may_pad = node.operation.op in ABSORBS_ZEROS and self.source(inputs[0])
             padded = absorbed(copy) if may_pad else None
             whole = padded if padded and self.all_floats(padded.inputs) else copy
             if simpler := rule(self, whole.inputs, whole.operation.attrs):
                 return [simpler]
         return outputs_of(self.shared(copy))
+
+    def _suits_rules(self, node: Node) -> bool:
+        return self.all_floats([(node, 0)]) and all(
+            self.dtype(entry) in (np.float32, np.bool_) and all(self.shape(entry))
+            for entry in node.inputs
+        )

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from mxfront._dtypes import DType
 from mxfront.ir.effects import escaping, is_pure
 from mxfront.ir.graph import Entry, Node, outputs_of
 from mxfront.ir.passes.lowering import TYPES
@@ -33,6 +34,7 @@ class Tuner(Rewriter):
     def enter(self, variant: None) -> None:
         self.pinned = self.effects.pinned(self.body)
         self._escaping = escaping(self.body) if self.function else set()
+        self._fixed: set[Node] = set()  # The copies of those that are pinned.
         self._made: dict[tuple[Operation, tuple[Entry, ...]], Node] = {}
 
     def tuned(self, node: Node, inputs: list[Entry]) -> Replacement:
@@ -59,6 +61,8 @@ class Tuner(Rewriter):
 
     def copy(self, node: Node, inputs: Sequence[Entry], operation: Operation | None = None) -> Node:
         new = super().copy(node, inputs, operation)
+        if node in self.pinned:
+            self._fixed.add(new)
         for output in range(new.operation.num_outputs):
             if known := self.types.get((node, output)):
                 self.types[new, output] = known
@@ -74,6 +78,15 @@ class Tuner(Rewriter):
         """Return the shape of an output."""
         shape: Any = self.types[entry].shape
         return shape  # type: ignore[no-any-return]
+
+    def dtype(self, entry: Entry) -> DType | None:
+        """Return the dtype of an output, if it is sure to be an array."""
+        return self.types.get(entry, UNKNOWN).dtype
+
+    def source(self, entry: Entry) -> tuple[Operation, Sequence[Entry]] | None:
+        """Return the operation that gives a new output, and its inputs, unless it is pinned."""
+        node = entry[0]
+        return None if node in self._fixed or not node.inputs else (node.operation, node.inputs)
 
     def all_floats(self, entries: Iterable[Entry]) -> bool:
         """Say whether outputs are all known to be float32, with axes and elements."""

@@ -1,0 +1,40 @@
+"""`graph.lower`: the lowering that precedes every run, as a pass for users."""
+
+from mxfront.ir import control
+from mxfront.ir.functions import bodies_of
+from mxfront.ir.graph import Entry, Node, outputs_of
+from mxfront.ir.inference import uses_numpy
+from mxfront.ir.passes import lowering
+from mxfront.ir.passes.manager import define_pass, successor
+from mxfront.ir.passes.rewriter import Rewriter
+from mxfront.ir.typing import Type
+from mxfront.ir.view.facts import DTYPE, SHAPE
+from mxfront.ir.view.graph import Graph
+
+
+@define_pass(needs=[SHAPE, DTYPE])
+def lower(graph: Graph) -> Graph:
+    """Replace the nodes of `mx.np` by the operators that they call on inputs of the known types.
+
+    The result is for those types alone, so it reads each input through a check, `_expect`.
+    """
+    if not any(map(uses_numpy, bodies_of(graph._ir))):
+        return graph
+    from mxfront.numpy._array import FACE
+
+    source = successor(graph, graph._ir)
+    types = {value._entry: Type(value.shape, value.dtype, face=FACE) for value in graph.inputs}
+    source[lowering.TYPES] = dict(types)
+    return _Guard(lowering.lower(source), types).run()
+
+
+class _Guard(Rewriter):
+    def __init__(self, graph: Graph, types: dict[Entry, Type]) -> None:
+        super().__init__(graph)
+        self._checked: dict[Entry, Entry] = {}
+        for entry, (shape, dtype, *_) in types.items():
+            outputs = control.operate("_expect", [entry], shape=shape, dtype=dtype, numpy=True)
+            self._checked[entry] = outputs[0]
+
+    def visit(self, node: Node, inputs: list[Entry]) -> list[Entry]:
+        return outputs_of(self.copy(node, [self._checked.get(entry, entry) for entry in inputs]))
