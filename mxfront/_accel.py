@@ -4,7 +4,7 @@ import os
 import warnings
 from importlib import import_module
 from importlib.util import find_spec
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 __all__ = ["accelerators", "array", "attributes", "dispatch", "indexing", "traversal", "vm"]
 
@@ -50,10 +50,15 @@ def accelerators() -> dict[str, str]:
     return {name: "python" if name in _TWINS else "cython" for name in MODULES}
 
 
+def native_kernels() -> Any:
+    """Return the compiled kernels, or None if NumPy's are to serve. They load on first use."""
+    return None if "kernels" in _TWINS else import_module("mxfront._cy.kernels")
+
+
 if TYPE_CHECKING:
     # A twin is also the statement of its accelerator's interface.
     from mxfront._py import array, attributes, dispatch, indexing, traversal, vm
 else:
     # In order: a twin finds the `array` in use here, whichever it is.
-    for _name in MODULES[:-1]:  # `ops.tuned` imports `kernels` when it first needs them.
+    for _name in MODULES[:-1]:
         globals()[_name] = import_module(f"mxfront.{'_py' if _name in _TWINS else '_cy'}.{_name}")

@@ -2,6 +2,8 @@
 
 import os
 import sys
+from collections.abc import Callable
+from types import ModuleType
 from typing import ClassVar, Self
 
 from mxfront import _alias
@@ -9,6 +11,8 @@ from mxfront._scopes import Innermost, Scoped, ScopeStack
 from mxfront.base import MXNetError
 
 __all__ = ["Context", "cpu", "cpu_pinned", "current_context", "gpu", "gpu_memory_info", "num_gpus"]
+
+_load: Callable[[str], ModuleType | None]
 
 
 class Context(metaclass=Scoped):
@@ -33,6 +37,11 @@ class Context(metaclass=Scoped):
     def device_type(self) -> str:
         """The kind of device, such as "cpu"."""
         return self.devtype2str[self.device_typeid]
+
+    @property
+    def _device(self) -> str:
+        """The kind of device that does its work: the name of a backend."""
+        return "gpu" if self.device_type == "gpu" and not _gpu_is_cpu() else "cpu"
 
     def empty_cache(self) -> None:
         """Give the system the memory that is kept for reuse. All contexts share one pool."""
@@ -74,8 +83,9 @@ def gpu(device_id: int = 0) -> Context:
 
 
 def num_gpus() -> int:
-    """Return the number of usable GPUs: none, or under `--gpu-as-cpu` one, which is the CPU."""
-    return int(_gpu_is_cpu())
+    """Return the number of usable GPUs. Under `--gpu-as-cpu` there is one, which is the CPU."""
+    backend = _backend_of("gpu")
+    return 1 if _gpu_is_cpu() else backend.count() if backend else 0
 
 
 def gpu_memory_info(device_id: int = 0) -> tuple[int, int]:
@@ -96,12 +106,23 @@ def _usable(context: Context | None) -> Context:
         context = _stack.entered[-1]
     if not isinstance(context, Context):
         raise TypeError(f"expected a Context such as mx.cpu(), got {context!r}")
-    if context.device_type == "gpu" and not _gpu_is_cpu():
+    if context.device_type == "gpu" and not _gpu_is_cpu() and context.device_id >= num_gpus():
         raise MXNetError(
             f"GPU is not enabled: mxfront runs on the CPU, so use cpu() for {context}, "
             "or start the program with `mxfront run --gpu-as-cpu`"
         )
     return context
+
+
+def _install(load: Callable[[str], ModuleType | None]) -> None:
+    """Receive the function that loads a backend."""
+    global _load
+    _load = load
+
+
+def _backend_of(device: str) -> ModuleType | None:
+    """Return the backend of a kind of device, if there is one, with its kernels in the table."""
+    return _load(device)
 
 
 def _gpu_is_cpu() -> bool:

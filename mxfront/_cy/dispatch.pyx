@@ -59,15 +59,16 @@ cdef object modes = _modes
 cdef object QUIET = _QUIET
 cdef object policy = None
 cdef object bind = None
+cdef tuple storages = None
 cdef object observer = None
 cdef list operators = None, between_arrays = None  # For each row of arithmetic.
 cdef tuple IN_PLACE_UFUNCS = (np.add, np.subtract, np.multiply, np.divide)
 
 
 def install(given):
-    """Receive `bind`, `general_call`, `make_plan`, `placement` and `BINARY` from the array API."""
-    global policy, bind, operators, between_arrays
-    policy, bind = given, given.bind
+    """Receive `bind`, `general_call`, `make_plan`, `placement`, `BINARY` and `STORAGES`."""
+    global policy, bind, storages, operators, between_arrays
+    policy, bind, storages = given, given.bind, given.STORAGES
     operators = [given.BINARY[name] for name in BINARY_NAMES[:LESSER]]
     between_arrays = [bind(each.broadcasting, {}) for each in operators]
 
@@ -143,14 +144,14 @@ def invoke(operation, inputs):
 def record(operation, inputs, outputs):
     """Put on the tape that `operation` gave `outputs`, which were obtained in some other way."""
     cdef tuple sources = tuple(inputs)
-    cdef int least_rank = outputs[0]._face.least_rank
     if any_recorded(sources):
-        put_on_tape(prepare(operation, sources, least_rank), sources, list(outputs))
+        prepared = prepare(operation, sources, outputs[0]._face, outputs[0]._context)
+        put_on_tape(prepared, sources, list(outputs))
 
 
 def plan_for(operation, inputs):
     """Return the plan by which `invoke` would run an operation on arrays."""
-    return prepare(operation, tuple(inputs), inputs[0]._face.least_rank).plan
+    return prepare(operation, tuple(inputs), inputs[0]._face, inputs[0]._context).plan
 
 
 cdef inline list run(operation, tuple inputs):
@@ -170,7 +171,7 @@ cdef list execute(operation, tuple inputs):
         face, context = (<Array>inputs[0])._face, (<Array>inputs[0])._context
     if face is None:
         face, context = policy.placement(operation, inputs)
-    cdef Prepared prepared = prepare(operation, inputs, face.least_rank)
+    cdef Prepared prepared = prepare(operation, inputs, face, context)
     if prepared.written:
         targets = [inputs[position] for position in prepared.written]
         outputs = write(targets, run_writing, prepared, inputs, face, context)
@@ -212,8 +213,11 @@ cdef inline list run_quietly(Prepared prepared, tuple inputs, Face face, context
 
 
 cdef bytes signature(tuple inputs, Py_ssize_t mode):
-    """Return the inputs' dtypes and shapes as a key that is quick to make and to hash."""
-    cdef Py_ssize_t words = 1, axis
+    """Return the inputs' storages, dtypes and shapes as a key that is quick to make and hash.
+
+    An `Array` is dense, which is the first of the storages.
+    """
+    cdef Py_ssize_t words = 1, axis, storage
     cdef cnp.ndarray view
     cdef Array array
     for source in inputs:
@@ -233,22 +237,25 @@ cdef bytes signature(tuple inputs, Py_ssize_t mode):
                 word[1 + axis] = array.dims[axis]
         else:
             view = source._view
-            word[0] = view.ndim << 8 | code_of(view)
+            storage = storages.index(source.stype)
+            word[0] = view.ndim << 8 | storage << 5 | code_of(view)
             for axis in range(view.ndim):
                 word[1 + axis] = view.shape[axis]
         word += word[0] >> 8
     return key
 
 
-cdef Prepared prepare(operation, tuple inputs, int least_rank):
+cdef Prepared prepare(operation, tuple inputs, Face face, context):
     cdef bint training = operation.reads_mode and modes.training
     cdef dict cache = operation.plans
-    key = signature(inputs, least_rank << 1 | training)
+    cdef Py_ssize_t device = context.device_typeid
+    key = signature(inputs, device << 2 | face.least_rank << 1 | training)
     prepared = cache.get(key)
     if prepared is None:
         if len(cache) >= CACHE_SIZE:
             cache.clear()
-        prepared = cache[key] = Prepared(policy.make_plan(operation, inputs, least_rank, training))
+        plan = policy.make_plan(operation, inputs, face.least_rank, training, context._device)
+        prepared = cache[key] = Prepared(plan)
     return <Prepared>prepared
 
 

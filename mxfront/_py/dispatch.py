@@ -26,14 +26,14 @@ CACHE_SIZE = 256  # Plans for each operation.
 # On the tape, the source of every input that needs no gradient.
 CONSTANT = (Node(None, ()), 0)
 
-_signature = attrgetter("shape", "_type")
+_signature = attrgetter("shape", "_type", "stype")
 
 _policy: Any = None
 _observer: Any = None
 
 
 def install(policy: Any) -> None:
-    """Receive `bind`, `general_call`, `make_plan`, `placement` and `BINARY` from the array API."""
+    """Receive `bind`, `general_call`, `make_plan`, `placement`, `BINARY` and `STORAGES`."""
     global _policy
     _policy = policy
 
@@ -74,7 +74,7 @@ def invoke(operation: Any, inputs: Sequence[Any]) -> list[Any]:
         face, context = inputs[0]._face, inputs[0]._context
     else:
         face, context = _policy.placement(operation, inputs)
-    plan = _plan(operation, inputs, face.least_rank)
+    plan = _plan(operation, inputs, face, context)
     outputs: list[Any]
     if plan.written:
         targets = [inputs[i] for i in plan.written]
@@ -90,23 +90,24 @@ def invoke(operation: Any, inputs: Sequence[Any]) -> list[Any]:
 
 def record(operation: Any, inputs: Sequence[Any], outputs: Sequence[Any]) -> None:
     """Put on the tape that `operation` gave `outputs`, which were obtained in some other way."""
-    _record(_plan(operation, inputs, outputs[0]._face.least_rank), inputs, outputs)
+    _record(_plan(operation, inputs, outputs[0]._face, outputs[0]._context), inputs, outputs)
 
 
 def plan_for(operation: Any, inputs: Sequence[Any]) -> Any:
     """Return the plan by which `invoke` would run an operation on arrays."""
-    return _plan(operation, inputs, inputs[0]._face.least_rank)
+    return _plan(operation, inputs, inputs[0]._face, inputs[0]._context)
 
 
-def _plan(operation: Any, inputs: Sequence[Any], least_rank: int) -> Any:
+def _plan(operation: Any, inputs: Sequence[Any], face: Any, context: Any) -> Any:
     training = operation.reads_mode and modes.training
-    key = (least_rank, training, *map(_signature, inputs))
+    key = (face.least_rank, training, context.device_typeid, *map(_signature, inputs))
     cache = operation.plans
     plan = cache.get(key)
     if plan is None:
         if len(cache) >= CACHE_SIZE:
             cache.clear()
-        plan = cache[key] = _policy.make_plan(operation, inputs, least_rank, training)
+        plan = _policy.make_plan(operation, inputs, face.least_rank, training, context._device)
+        cache[key] = plan
     return plan
 
 

@@ -5,12 +5,14 @@ from itertools import repeat
 from types import SimpleNamespace
 from typing import Any
 
+from mxfront import backends, context
 from mxfront._accel import array, dispatch
 from mxfront._modes import modes
 from mxfront.context import Context, _usable
 from mxfront.ndarray._writes import is_recorded as is_recorded
 from mxfront.ndarray._writes import must_record, overwrite
 from mxfront.ops.arithmetic import BINARY
+from mxfront.ops.kernels import STORAGES
 from mxfront.ops.namespaces import EXTRAS, Operators, arrange
 from mxfront.ops.operation import Operation, bind
 from mxfront.ops.plan import INTO_OUT, Plan, StandIn
@@ -23,6 +25,7 @@ def install(face: Any) -> None:
     """Receive the face of arrays that are made from no other array."""
     global _face
     _face = face
+    context._install(backends.load)
     dispatch.install(
         SimpleNamespace(
             bind=bind,
@@ -30,6 +33,7 @@ def install(face: Any) -> None:
             make_plan=Plan,
             placement=_placement,
             BINARY=BINARY,
+            STORAGES=STORAGES,
         )
     )
 

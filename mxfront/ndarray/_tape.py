@@ -8,17 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._accel import accelerators, array, dispatch, traversal
+from mxfront._accel import array, dispatch, native_kernels, traversal
 from mxfront._modes import modes, switched
 from mxfront.base import MXNetError
 from mxfront.ir.graph import Entry, Node
 from mxfront.ndarray._calls import F, is_recorded
-from mxfront.ops import tuned
 
 GRAD_REQS = ("null", "write", "add")
 
 _LARGE = 1 << 16  # Elements from which a copy is worth several threads.
-_HAS_KERNELS = accelerators()["kernels"] == "cython"
 
 
 @dataclass(slots=True)
@@ -76,8 +74,10 @@ def backward(
 def _write(buffer: Any, gradient: Any) -> None:
     if gradient is None:
         buffer[...] = 0
-    elif buffer.size >= _LARGE and _HAS_KERNELS and all(map(_suits_kernels, (buffer, gradient))):
-        array.write((buffer,), tuned.native().assign, buffer._view, gradient._view)
+    elif (
+        buffer.size >= _LARGE and native_kernels() and all(map(_suits_kernels, (buffer, gradient)))
+    ):
+        array.write((buffer,), native_kernels().assign, buffer._view, gradient._view)
     else:
         buffer[...] = gradient
 

@@ -10,9 +10,9 @@ import numpy as np
 from mxfront._dtypes import DType
 from mxfront._locks import cached_property
 from mxfront.base import MXNetError
-from mxfront.ops import tuned
 from mxfront.ops.derivative import Derivative, derivatives_of
 from mxfront.ops.inference import is_complete
+from mxfront.ops.kernels import kernel_for
 from mxfront.ops.operation import Operation
 from mxfront.ops.registry import Table
 
@@ -49,6 +49,7 @@ class StandIn:
     """An input of which only the shape and dtype matter. It takes no memory, and reads as zeros."""
 
     __slots__ = ("_type", "_view", "dtype", "shape")
+    stype = "default"
     _entry = None
     _contiguous = True  # So that it is never copied.
 
@@ -65,9 +66,16 @@ class Plan:
     """
 
     def __init__(
-        self, operation: Operation, inputs: Sequence[Any], least_rank: int, training: bool
+        self,
+        operation: Operation,
+        inputs: Sequence[Any],
+        least_rank: int,
+        training: bool,
+        device: str = "cpu",
     ) -> None:
         self.operation, self.count, self.training = operation, len(inputs), training
+        self.device = device
+        self.storage = next((x.stype for x in inputs if x.stype != "default"), "default")
         names = operation.input_names(self.count)
         unknown = [None] * operation.num_outputs
         shapes, dtypes = operation.expected or (unknown, unknown)
@@ -97,7 +105,7 @@ class Plan:
         if np.bool_ in self.dtypes[: self.count]:
             self.kernel = partial(_call_on_bools, self.kernel)
         self.twin = self.kernel  # NumPy's, whatever stands in for it.
-        self.kernel = tuned.kernel_for(self) or self.twin
+        self.kernel = kernel_for(self) or self.twin
         self.shares_input = bool(op.traits.get("shares_input"))
         self.written = operation.written(self.count, training)
 
@@ -105,7 +113,8 @@ class Plan:
     def loop(self) -> Loop | None:
         """The small loop that gives the kernel's result, if there is one."""
         choose = LOOP.get(self.operation.op)
-        return choose(self) if choose and len(set(self.dtypes)) == 1 else None
+        is_plain = (self.device, self.storage) == ("cpu", "default") and len(set(self.dtypes)) == 1
+        return choose(self) if choose and is_plain else None
 
     @cached_property
     def derivatives(self) -> list[Derivative]:

@@ -41,7 +41,7 @@ def step(
 def _compiled(operator: Operator) -> Function | None:
     if accelerators()["kernels"] != "cython":
         return None
-    from mxfront.ops.tuned.updates import in_place
+    from mxfront.backends.cpu.updates import in_place
 
     return in_place(operator)
 

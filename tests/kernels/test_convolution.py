@@ -35,7 +35,7 @@ def last(array):
 @pytest.mark.parametrize("wild", [False, True])
 @pytest.mark.parametrize("method", ["direct", "depthwise", "winograd2", "winograd4"])
 def test_every_method_and_its_gradients(method, wild):
-    from mxfront.ops.tuned.convolution import compiled
+    from mxfront.backends.cpu.convolution import compiled
 
     random = np.random.default_rng(0)
     for _ in range(12):
@@ -57,7 +57,7 @@ def test_every_method_and_its_gradients(method, wild):
 
 @pytest.mark.parametrize("method", ["direct", "depthwise", "winograd2", "winograd4"])
 def test_packed_weights_and_epilogues(method):
-    from mxfront.ops.tuned.convolution import compiled
+    from mxfront.backends.cpu.convolution import compiled
 
     random = np.random.default_rng(1)
     for turn in range(8):

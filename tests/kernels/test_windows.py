@@ -65,7 +65,7 @@ def last(array):
 
 
 def check_all_three(method, x, w, grad, window, context, groups=1):
-    from mxfront.ops.tuned.convolution import compiled
+    from mxfront.backends.cpu.convolution import compiled
 
     ours = compiled(method, window, last(x).shape, last(grad).shape, groups)
 
@@ -109,7 +109,7 @@ def test_tiles(method, images):
 @pytest.mark.parametrize("fill", [30, 300, 3000, 1e5])
 @pytest.mark.parametrize("method", ["winograd2", "winograd4"])
 def test_no_size_of_neighbour_costs_much_precision(method, fill):
-    from mxfront.ops.tuned.convolution import compiled
+    from mxfront.backends.cpu.convolution import compiled
 
     random = np.random.default_rng(5)
     x, w = values(random, 1, 32, 24, 24), values(random, 32, 32, 3, 3)

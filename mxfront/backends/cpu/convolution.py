@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from mxfront.backends.cpu.declaring import native, tunes
 from mxfront.ops.attribute_types import Ints
 from mxfront.ops.nn import convolution
 from mxfront.ops.nn.methods import Method, method_for
@@ -15,9 +16,8 @@ from mxfront.ops.nn.windows import (
 )
 from mxfront.ops.plan import Plan
 from mxfront.ops.registry import Array, Function, Operator
-from mxfront.ops.tuned import native, tunes
 
-kernels = native()
+kernels = native
 
 _ONE_ROW = (1, 1, 1, 1, 1, 0)
 

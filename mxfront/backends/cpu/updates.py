@@ -4,13 +4,13 @@ from collections.abc import Callable, Mapping
 from operator import itemgetter
 from typing import Any
 
+from mxfront.backends.cpu.declaring import native, tunes
 from mxfront.ops.plan import Plan
 from mxfront.ops.registry import Function, Operator
-from mxfront.ops.tuned import native, tunes
 from mxfront.ops.updates import adam, adaptive, sgd
 from mxfront.ops.updates.common import unbiasing
 
-update = native().update
+update = native.update
 
 
 def _settings(*names: str, limit: str = "clip_gradient") -> Callable[[Any], Any]:

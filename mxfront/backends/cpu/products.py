@@ -6,13 +6,13 @@ They avoid BLAS even where it is as fast, since its idle threads spin and starve
 import math
 from typing import Any
 
+from mxfront.backends.cpu.declaring import native, tunes
 from mxfront.ops import products
 from mxfront.ops.nn import fully_connected
 from mxfront.ops.plan import Plan
 from mxfront.ops.registry import Array, Function
-from mxfront.ops.tuned import native, tunes
 
-matmul, transposed = native().matmul, native().transposed
+matmul, transposed = native.matmul, native.transposed
 
 _THIN = 4  # With fewer columns most lanes would idle, and NumPy's matrix-vector product is better.
 _LONG = 8  # A left operand is read down its columns where it lies, so its rows should be short.

@@ -3,12 +3,12 @@
 import math
 from typing import Any
 
+from mxfront.backends.cpu.convolution import compiled
+from mxfront.backends.cpu.declaring import tunes
 from mxfront.ops.nn.fused_layer import LAYER, PACKED
 from mxfront.ops.nn.windows import Window
 from mxfront.ops.plan import Plan
 from mxfront.ops.registry import Array, Function
-from mxfront.ops.tuned import tunes
-from mxfront.ops.tuned.convolution import compiled
 
 _ARGUMENTS = ("data", "weight", "bias", "scale", "packed", "slopes", "residual")  # Of `convolve`.
 

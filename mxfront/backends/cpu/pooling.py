@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from mxfront.backends.cpu.declaring import native, tunes
 from mxfront.ops.accumulation import LONGEST_DOT
 from mxfront.ops.nn import pooling
 from mxfront.ops.nn.windows import channel_axis, split_shape
 from mxfront.ops.plan import Plan
 from mxfront.ops.registry import Function
-from mxfront.ops.tuned import native, tunes
 
 _SINGLE = 1, 1, 1, 1, 0  # An axis of one element.
 
@@ -33,7 +33,7 @@ def _kernel(plan: Plan, method: str, average: bool = False) -> Any:
     y, x = [_SINGLE, *axes][-2:]
     divisors = geometry.divisors(sizes, attrs["count_include_pad"], np.float32) if average else None
     last = channel_axis(geometry.layout) == -1
-    return getattr(native().Pooling(batch, channels, y, x, last, divisors, plan.shapes[-1]), method)
+    return getattr(native.Pooling(batch, channels, y, x, last, divisors, plan.shapes[-1]), method)
 
 
 @tunes(pooling.Pooling)

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from mxfront.backends.cpu.declaring import native, tunes
 from mxfront.ops import reductions, selecting
 from mxfront.ops.accumulation import FEW_TERMS, is_crowded
 from mxfront.ops.plan import Plan
 from mxfront.ops.registry import Array, Function
-from mxfront.ops.tuned import native, tunes
 
-added_rows, empty, sum_rows = native().added_rows, native().empty, native().sum_rows
+added_rows, empty, sum_rows = native.added_rows, native.empty, native.sum_rows
 
 
 def _extents(plan: Plan) -> tuple[int, int, int]:

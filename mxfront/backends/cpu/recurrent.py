@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
+from mxfront.backends.cpu.declaring import native, tunes
 from mxfront.ops.nn import pullback, rnn
 from mxfront.ops.nn.dropout import random_mask
 from mxfront.ops.nn.rnn_kernels import Weights, directions, unpacked
 from mxfront.ops.operation import bind
 from mxfront.ops.plan import Plan
 from mxfront.ops.registry import Array, Function, lookup
-from mxfront.ops.tuned import native, tunes
 
-kernels = native()
+kernels = native
 dense, empty, matmul = kernels.dense, kernels.empty, kernels.matmul
 
 # For each direction of a layer, the first and last rows of its states, and those that its steps

@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
+from mxfront.backends.cpu.declaring import native, tunes
 from mxfront.ops.nn import batch_norm, layer_norm
 from mxfront.ops.nn.channels import around
 from mxfront.ops.plan import Plan
 from mxfront.ops.registry import Function
-from mxfront.ops.tuned import native, tunes
 
 _WITH_VARIANCE = batch_norm.BatchNorm_v1, batch_norm._contrib_SyncBatchNorm
 
 
 def _kernels(plan: Plan) -> Any:
     shape, axis = plan.shapes[0], plan.operation.attrs.get("axis", 1)
-    return native().Channels(shape, plan.outputs[1][0], *around(shape, axis))
+    return native.Channels(shape, plan.outputs[1][0], *around(shape, axis))
 
 
 def _is_by_rows(plan: Plan) -> bool:

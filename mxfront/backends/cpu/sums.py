@@ -6,11 +6,11 @@ from functools import partial
 
 import numpy as np
 
+from mxfront.backends.cpu.declaring import native, tunes
 from mxfront.ops import reductions
 from mxfront.ops.nn import channels
 from mxfront.ops.plan import Plan
 from mxfront.ops.registry import Function, find
-from mxfront.ops.tuned import native, tunes
 
 
 def _over(plan: Plan, axes: Collection[int], average: bool = False) -> Function | None:
@@ -22,7 +22,7 @@ def _over(plan: Plan, axes: Collection[int], average: bool = False) -> Function 
         return None
     if any(dtype is not np.float32 for dtype in plan.dtypes):
         return None
-    kernels = native().Channels(shape, plan.shapes[-1], outer, count, inner)
+    kernels = native.Channels(shape, plan.shapes[-1], outer, count, inner)
     return partial(kernels.sums, outer * inner if average else 1)
 
 

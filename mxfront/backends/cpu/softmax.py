@@ -4,16 +4,16 @@ from typing import Any
 
 import numpy as np
 
+from mxfront.backends.cpu.declaring import native, tunes
 from mxfront.ops.nn import softmax, softmax_output
 from mxfront.ops.nn.channels import around
 from mxfront.ops.plan import Plan
-from mxfront.ops.tuned import native, tunes
 
 _EXTREME = 1e30  # Beyond this, a temperature or its reciprocal may not fit float32.
 
 
 def _along(plan: Plan, axis: int, scale: float = 1) -> Any:
-    return native().Softmax(plan.shapes[0], *around(plan.shapes[0], axis), scale)
+    return native.Softmax(plan.shapes[0], *around(plan.shapes[0], axis), scale)
 
 
 @tunes(softmax.softmax, softmax.softmin, softmax.log_softmax)
@@ -37,7 +37,7 @@ def _(plan: Plan) -> Any:
 def _(plan: Plan) -> Any:
     shape, attrs = plan.shapes[0], plan.operation.attrs
     extents = softmax_output.by_class(shape, attrs["multi_output"], attrs["preserve_shape"])
-    return native().Softmax(shape, *extents).probabilities
+    return native.Softmax(shape, *extents).probabilities
 
 
 @tunes(softmax._softmax_gradient)

@@ -1,19 +1,19 @@
 """Every operator that has a formula, and the programs that several of them are fused into."""
 
-from importlib import import_module
 from itertools import groupby
 from math import prod
 
 import numpy as np
 
 from mxfront._modes import QUIET
+from mxfront.backends.cpu.declaring import native, tunes
 from mxfront.ops.formulas import FORMULA, Program, is_leaf, last_reads, program_of
 from mxfront.ops.fused import _fused_elementwise, aligned_shapes
+from mxfront.ops.kernels import ANY_OPERATOR
 from mxfront.ops.plan import Plan
 from mxfront.ops.registry import Array, Function, find
-from mxfront.ops.tuned import TUNED, native, tunes
 
-Elementwise = native().Elementwise
+Elementwise = native.Elementwise
 
 _SMALL = 8192  # Up to this size a small loop runs instead, so a program would be made in vain.
 
@@ -71,7 +71,7 @@ def _(plan: Plan) -> Function | None:
 @tunes(find("zeros_like"), find("ones_like"))
 def _(plan: Plan) -> Function:
     """Unlike their formulas, this does not read the input, which is often a stand-in."""
-    shape, value, empty = plan.shapes[-1], plan.operation.op.name == "ones_like", native().empty
+    shape, value, empty = plan.shapes[-1], plan.operation.op.name == "ones_like", native.empty
 
     def kernel(like: Array) -> Array:
         result: Array = empty(shape)
@@ -81,14 +81,11 @@ def _(plan: Plan) -> Function:
     return kernel
 
 
-def _by_formula(plan: Plan) -> Function | None:
+@tunes(ANY_OPERATOR)
+def _(plan: Plan) -> Function | None:
+    if plan.operation.op not in FORMULA:
+        return None
     if plan.loop and prod(plan.shapes[-1]) <= _SMALL:
         return None
     program = program_of(plan.operation, plan.shapes)
     return _compiled(program, plan) if program else None
-
-
-for _family in ("activation", "channels"):  # The formulas that `import mxfront` leaves for later.
-    import_module(f"mxfront.ops.nn.{_family}")
-for _operator in FORMULA:
-    TUNED.setdefault(_operator, _by_formula)

@@ -4,13 +4,13 @@ import math
 from itertools import accumulate, pairwise
 from typing import Any
 
+from mxfront.backends.cpu.declaring import native, tunes
 from mxfront.ops import joining, reshaping
 from mxfront.ops.attribute_types import Ints
 from mxfront.ops.plan import Plan
 from mxfront.ops.registry import Array, Function
-from mxfront.ops.tuned import native, tunes
 
-kernels = native()
+kernels = native
 
 _LEAST = 4096  # Elements. NumPy starts on fewer more quickly.
 
