@@ -9,7 +9,6 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from mxfront.base import MXNetError
 from mxfront.context import cpu
 from mxfront.ir.lowering import NeedsValues, lowered
 from mxfront.ir.typing import Type
@@ -18,8 +17,8 @@ from mxfront.ops.inference import NOTHING, Claims, DTypes, Shapes, is_complete
 
 Body: TypeAlias = Callable[..., Any]
 
-_COMPLAINTS = (MXNetError, ArithmeticError, AssertionError, LookupError, TypeError, ValueError)
-_COMPLAINTS += (NotImplementedError,)  # type: ignore[assignment]
+# `RuntimeError` covers MXNetError and NotImplementedError.
+_COMPLAINTS = (ArithmeticError, AssertionError, LookupError, RuntimeError, TypeError, ValueError)
 _USUAL_SHAPES = ((1, 1), (1,), (3, 3), (1, 1, 1), (1, 1, 1, 1), (1, 1, 1, 1, 1))
 
 
@@ -41,7 +40,7 @@ def shapes_of(body: Body, inputs: Shapes, data_dependent: bool) -> Claims:
     """The shape rule. Where values may decide a shape, any input may be a mask."""
     if not all(map(is_complete, inputs)):
         return inputs, ()
-    dtypes = [np.bool_] if data_dependent else [np.float32, np.int64]
+    dtypes: DTypes = [np.bool_] if data_dependent else [np.float32, np.int64]
     with suppress(*[ValueError] * data_dependent):
         found = _result_types(body, ([Type(shape, dtype) for shape in inputs] for dtype in dtypes))
         return inputs, [each.shape for each in found]

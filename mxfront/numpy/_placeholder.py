@@ -15,7 +15,7 @@ from mxfront.ops import keys
 _INDEX_ARRAYS = (lowering.Placeholder, array.Array, np.ndarray, list)
 
 
-class Placeholder(Deferred, lowering.Placeholder):  # type: ignore[misc]
+class Placeholder(Deferred, lowering.Placeholder):
     """An array of `mx.np` without elements. Its subscripts are copies."""
 
     _face = FACE

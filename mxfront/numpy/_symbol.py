@@ -23,7 +23,7 @@ class Deferred(Methods):
     __eq__, __ne__ = _operator("equal"), _operator("not_equal")
     __gt__, __ge__ = _operator("greater"), _operator("greater_equal")
     __lt__, __le__ = _operator("less"), _operator("less_equal")
-    __hash__ = None
+    __hash__ = None  # type: ignore[assignment]
 
     @property
     def T(self) -> Any:
@@ -43,7 +43,7 @@ class Deferred(Methods):
         return namespace().copy(self)
 
 
-class _Symbol(Deferred, Symbol):  # type: ignore[misc]
+class _Symbol(Deferred, Symbol):
     """A symbol with NumPy's API: its operators broadcast, and its comparisons give bools."""
 
     __slots__ = ()

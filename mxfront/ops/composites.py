@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any, Unpack
 
 from mxfront.ops.operation import Operation
-from mxfront.ops.registry import PRIMITIVES, Function, Operator, Table, Traits
+from mxfront.ops.registry import OPERATORS, PRIMITIVES, Function, Operator, Table, Traits
 
 # Given an operation: the function from its input arrays to its output, or to a list of several.
 COMPOSITE: Table[Callable[[Operation], Callable[..., Any]]] = Table()
@@ -20,8 +20,9 @@ def primitive(**traits: Unpack[Traits]) -> Callable[[Function], Operator]:
 
     def declare(kernel: Function) -> Operator:
         operator = Operator(kernel, traits)
-        if PRIMITIVES.setdefault(operator.name, operator) is not operator:
-            raise ValueError(f"there is a primitive named {operator.name} already")
+        is_taken = PRIMITIVES.setdefault(operator.name, operator) is not operator
+        if is_taken or operator.name in OPERATORS:
+            raise ValueError(f"there is an operator named {operator.name} already")
         return operator
 
     return declare

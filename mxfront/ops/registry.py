@@ -183,7 +183,7 @@ def op(**traits: Unpack[Traits]) -> Callable[[Function], Operator]:
     def declare(kernel: Function) -> Operator:
         operator = Operator(kernel, traits)
         names = (operator.name, *traits.get("aliases", ()))
-        if taken := [name for name in names if name in OPERATORS]:
+        if taken := [name for name in names if name in OPERATORS or name in PRIMITIVES]:
             raise ValueError(f"there is an operator named {taken[0]} already")
         OPERATORS.update(dict.fromkeys(names, operator))
         return operator

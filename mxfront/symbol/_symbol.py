@@ -14,6 +14,7 @@ from mxfront.executor import Executor
 from mxfront.formats import files
 from mxfront.ir import serialization
 from mxfront.ir.graph import Entry, Graph, Node, output_name
+from mxfront.ir.inference import by_variable, given_shape
 from mxfront.ndarray._array import NDArray, check_dense
 from mxfront.ops.attribute_types import as_text
 from mxfront.ops.joining import split_attributes
@@ -157,7 +158,7 @@ class Symbol(Methods):
         """Return a copy in which symbols, given by name or in order, replace variables."""
         if args and kwargs:
             raise TypeError("expected symbols either by position or by name, got both")
-        replacements = _inference.by_variable(self._graph, args, kwargs, _replacement)
+        replacements = by_variable(self._graph, args, kwargs, _replacement)
         result = Symbol(self._graph.copied(replacements))
         node = result._node
         if name and node is not None and node.operation is not None:
@@ -327,10 +328,8 @@ class Symbol(Methods):
         graph = self._graph
         names = set(self.list_inputs())
         shapes, dtypes = (
-            _inference.by_variable(
-                graph, (), {k: v for k, v in given.items() if k in names}, convert
-            )
-            for given, convert in ((kwargs, _inference.given_shape), (type_dict or {}, as_dtype))
+            by_variable(graph, (), {k: v for k, v in given.items() if k in names}, convert)
+            for given, convert in ((kwargs, given_shape), (type_dict or {}, as_dtype))
         )
         for stype in (stype_dict or {}).values():
             check_dense(stype)

@@ -106,11 +106,7 @@ class Executable:
             fast.prepared(inputs)
 
     def _for(self, inputs: Sequence[Any]) -> Specialized:
+        signature: Any = tuple([(x.shape, x._type, x._face) for x in inputs])
         # Each context has weights of its own, and so its own packed ones.
         context = inputs[0]._context if inputs else current_context()
-        return self._specialized(signature_of(inputs), context)
-
-
-def signature_of(inputs: Sequence[Any]) -> Signature:
-    """Return what the passes may take for granted about some arrays."""
-    return tuple([(x.shape, x._type, x._face) for x in inputs])
+        return self._specialized(signature, context)

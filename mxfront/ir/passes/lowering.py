@@ -26,12 +26,12 @@ from mxfront.ir.spelling import as_spelt, may_share, spelling_of
 from mxfront.ir.typing import NUMBER, UNKNOWN, Interpreter, Type, result_types
 from mxfront.ir.values import PRIMITIVES
 from mxfront.ir.view.graph import Graph
-from mxfront.ir.view.keys import Key
+from mxfront.ir.view.keys import Key, promised
 from mxfront.ops.composites import COMPOSITE
 from mxfront.ops.operation import Operation
 
 # The type of every output, in every body, that is sure to be a number or an array of one type.
-TYPES: Key[dict[Entry, Type]] = Key[Any]("types", dict)
+TYPES = promised("types", dict[Entry, Type])
 CONTEXT = Key("context", Context, default=Context("cpu"))
 
 _MOST_VARIANTS = 8  # Of one function. Further calls share one that knows no types.
@@ -70,7 +70,7 @@ class _Lowerer(Rewriter):
     def enter(self, variant: _Variant | None) -> Sequence[Node] | None:
         ends = variant.inferred if variant else self._top
         self._inferred = self._infer(ends) if ends and control.needs_informing(self.body) else {}
-        return self.function and self.renewed(self.function, variant).parameters
+        return self.renewed(self.function, variant).parameters if self.function else None
 
     def _infer(self, ends: control.Ends) -> dict[Node, tuple[list[Any], list[Any]]]:
         """Return the shapes and dtypes at each node, deduced backwards as well as forwards."""
@@ -138,7 +138,7 @@ class _Typing(Interpreter):
         face = operation.op.traits.get("dialect") or next((x.face for x in inputs if x.face), None)
         if face not in PLACEHOLDERS or not self._is_python(operation, face):
             return None
-        operands = []
+        operands: list[Any] = []
         for (source, _), known in zip(node.inputs, inputs, strict=True):
             if known.dtype and known.face is face:
                 operands.append(known)

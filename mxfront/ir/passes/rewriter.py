@@ -1,6 +1,6 @@
 """The rewriter: it copies a graph node by node, and then each function that the copy calls."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from mxfront._accel import traversal
@@ -40,8 +40,8 @@ class Rewriter:
 
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
-        self._renewed: dict[tuple[Function, Hashable], Function] = {}
-        self._waiting: list[tuple[Function, Hashable]] = []
+        self._renewed: dict[tuple[Function, object], Function] = {}
+        self._waiting: list[tuple[Function, object]] = []
         self._frames: list[_Frame] = []
 
     @cached_property
@@ -63,7 +63,7 @@ class Rewriter:
         """Return an empty function to take another's place."""
         return function.like(function.parameters)
 
-    def renewed(self, function: Function, variant: Hashable = None) -> Function:
+    def renewed(self, function: Function, variant: object = None) -> Function:
         """Return the copy of a function, or one of several. It gets its body later."""
         if (function, variant) not in self._renewed:
             self._renewed[function, variant] = self.blank(function, variant)
@@ -91,7 +91,7 @@ class Rewriter:
             self._renewed[function, variant].define(body.heads).graph = body
         return successor(self.graph, top)
 
-    def _copied(self, body: ir.Graph, function: Function | None, variant: Hashable) -> ir.Graph:
+    def _copied(self, body: ir.Graph, function: Function | None, variant: object) -> ir.Graph:
         self.body, self.function = body, function
         old = function.parameters if function else body.inputs
         parameters = [(node, 0) for node in self.enter(variant) or old]

@@ -4,7 +4,18 @@ import builtins
 import reprlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import UnionType
-from typing import Any, Generic, Literal, TypeAlias, TypeVar, Union, get_args, get_origin, overload
+from typing import (
+    Any,
+    Generic,
+    Literal,
+    TypeAlias,
+    TypeVar,
+    Union,
+    cast,
+    get_args,
+    get_origin,
+    overload,
+)
 
 from mxfront._hidden_keys import HIDDEN_KEYS
 from mxfront.ops.registry import Table, find
@@ -150,6 +161,11 @@ class Vector(Sequence[T]):
 
     def __repr__(self) -> str:
         return repr(self._values)
+
+
+def promised(name: str, kind: type[T]) -> SingleKey[T]:
+    """Return a key for a whole graph that is read only where a pass has promised to give it."""
+    return cast(SingleKey[T], Key(name, get_origin(kind) or kind))
 
 
 def derived(key: DenseKey[T], derive: Callable[[Any], list[Any]]) -> DenseKey[T]:

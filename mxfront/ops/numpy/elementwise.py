@@ -40,7 +40,8 @@ def _ufunc_dtype(inputs: DTypes, outputs: DTypes, *, function: np.ufunc) -> Clai
         raise ValueError(f"expected {function.nin} inputs, got {len(inputs)}")
     if None in inputs:
         return NOTHING
-    return (), [ALL_BY_DESCRIPTOR[function.resolve_dtypes((*map(np.dtype, inputs), None))[-1]]]
+    given = [np.dtype(dtype) for dtype in inputs]
+    return (), [ALL_BY_DESCRIPTOR[function.resolve_dtypes((*given, None))[-1]]]
 
 
 def _apply_ufunc(*operands: Array, function: Ufunc) -> Any:

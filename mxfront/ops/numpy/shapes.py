@@ -1,5 +1,6 @@
 """Reshaping, stretching and indexing on NumPy's terms: a size of 0 and the shape () are real."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,9 @@ from mxfront.ops.rules import RESHAPES, SIMPLER, always, first_input
 _NO_BYTES = np.dtype([])
 
 
-def hollow(shape: Shape) -> Array:
+def hollow(shape: Sequence[Any]) -> Array:
     """Return a NumPy array that takes no memory, to learn what a function does to a shape."""
-    return np.empty(shape, _NO_BYTES)  # type: ignore[arg-type]
+    return np.empty(shape, _NO_BYTES)
 
 
 def _reshaped(data: Shape, *, shape: Ints) -> Shape:
@@ -69,7 +70,7 @@ def _picked(data: Shape, *indices: Shape, key: Nested) -> Shape:
     def shape_with(size: int) -> Shape:
         """Return the shape for empty index arrays, which spare NumPy all work but the checks."""
         stand_ins = [np.zeros((0, size), np.int64)] * len(indices)
-        return hollow(data)[keys.decode(key, stand_ins)].shape
+        return np.shape(hollow(data)[keys.decode(key, stand_ins)])
 
     try:
         one, other = shape_with(1), shape_with(2)

@@ -1,7 +1,7 @@
 """Taking out of a graph what depends on its weights alone, so that it is computed only once."""
 
 from collections.abc import Container
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from mxfront.ir import control
 from mxfront.ir import graph as ir
@@ -11,7 +11,7 @@ from mxfront.ir.passes.lowering import TYPES
 from mxfront.ir.passes.manager import define_pass
 from mxfront.ir.passes.prediction.tuner import Tuner
 from mxfront.ir.view.graph import Graph
-from mxfront.ir.view.keys import Key
+from mxfront.ir.view.keys import promised
 from mxfront.ops.nn.batch_norm import FACTORS
 from mxfront.ops.nn.fused_layer import LAYER
 
@@ -29,8 +29,8 @@ class Hoisted(NamedTuple):
 
 
 # By the number of each layer that folds: an output that says if its weights do not allow that.
-CHECKS: Key[dict[int, Entry]] = Key[Any]("checks", dict)
-HOISTED: Key[Hoisted] = Key[Any]("hoisted", Hoisted)
+CHECKS = promised("checks", dict[int, Entry])
+HOISTED = promised("hoisted", Hoisted)
 
 
 def preparable(body: ir.Graph, pinned: Container[Node]) -> set[Node]:

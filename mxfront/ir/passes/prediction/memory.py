@@ -5,7 +5,6 @@ kernels' allocator hands that memory, still in the cache, to the next result.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from mxfront.ir import graph as ir
 from mxfront.ir.effects import is_instruction, is_pure
@@ -17,14 +16,14 @@ from mxfront.ir.passes.prediction.tuner import Tuner
 from mxfront.ir.spelling import may_share
 from mxfront.ir.typing import Type
 from mxfront.ir.view.graph import Graph
-from mxfront.ir.view.keys import Key
+from mxfront.ir.view.keys import promised
 from mxfront.ops.nn.fused_layer import LAYER
 from mxfront.ops.operation import Operation, bind
 from mxfront.ops.registry import find
 from mxfront.ops.reshaping import VIEW
 from mxfront.ops.rules import RESHAPES
 
-AS_WRITTEN: Key[ir.Graph] = Key[Any]("as_written", ir.Graph)  # The graph before all passes.
+AS_WRITTEN = promised("as_written", ir.Graph)  # The graph before all passes.
 
 
 @define_pass(needs=[TYPES, AS_WRITTEN])

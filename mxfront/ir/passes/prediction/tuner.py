@@ -1,7 +1,7 @@
 """Rewriting a graph whose types are known, and keeping them known."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -76,8 +76,7 @@ class Tuner(Rewriter):
 
     def shape(self, entry: Entry) -> Ints:
         """Return the shape of an output."""
-        shape: Any = self.types[entry].shape
-        return shape  # type: ignore[no-any-return]
+        return cast(Ints, self.types[entry].shape)
 
     def dtype(self, entry: Entry) -> DType | None:
         """Return the dtype of an output, if it is sure to be an array."""
