@@ -13,9 +13,10 @@ from mxfront._exports import exported
 from mxfront._modes import modes
 from mxfront.array_api._views import VIEWING, viewed_by
 from mxfront.context import cpu
+from mxfront.ir.lowering import NeedsValues, Placeholder
 from mxfront.ndarray import _results
 from mxfront.ndarray._array import part_or_copy
-from mxfront.numpy._array import OPERANDS, ndarray, refaced
+from mxfront.numpy._array import ARRAYS, OPERANDS, ndarray, refaced
 from mxfront.numpy._methods import Methods, _in_place, _sizes
 
 BY_UFUNC: dict[np.ufunc, Callable[..., Any]] = {}  # So that `numpy_array + x` is `x + numpy_array`.
@@ -32,13 +33,14 @@ _FUNCTIONS = {
 }
 
 
-def _function(name: str) -> Any:
+def standard_sign(name: str) -> Any:
+    """Return the function behind one of Python's signs."""
     return getattr(sys.modules["mxfront.array_api"], _FUNCTIONS.get(name, name))
 
 
 def _unary(name: str) -> Callable[[Any], Any]:
     def method(self: Any) -> Any:
-        return _function(name)(self)
+        return standard_sign(name)(self)
 
     return method
 
@@ -60,6 +62,10 @@ def _as_index(item: Any) -> Any:
 def reshaped(x: Any, shape: Any, order: Any, copy: bool | None) -> Any:
     """Return an `Array` in another shape, on NumPy's terms."""
     result = viewed_by(np.reshape, x, shape, order)
+    if isinstance(x, Placeholder):
+        if copy is False:  # Only the strides tell whether that is an error.
+            raise NeedsValues
+        return result
     if copy is False and result._storage is not x._storage:
         raise ValueError(f"reshape: the strides {x.strides} allow no view of shape {result.shape}")
     return result.copy() if copy and result._storage is x._storage else result
@@ -84,15 +90,15 @@ class Array(ndarray):
     def _combine(self, name: str, other: Any, reflected: bool) -> Any:  # type: ignore[override]
         if modes.rule_face is not None or not isinstance(other, OPERANDS):
             return super()._combine(name, other, reflected)
-        return _function(name)(other, self) if reflected else _function(name)(self, other)
+        return standard_sign(name)(other, self) if reflected else standard_sign(name)(self, other)
 
     def _combine_in_place(self, name: str, other: Any) -> Any:
         if self._is_element:
-            return _function(name)(self, other)
+            return standard_sign(name)(self, other)
         return array.write((self,), self._update, name, other)
 
     def _update(self, name: str, other: Any) -> Any:
-        result = _function(name)(self, other)
+        result = standard_sign(name)(self, other)
         if result.shape != self.shape:
             raise ValueError(f"{name} in place: the shape {self.shape} would be {result.shape}")
         if not np.can_cast(result.dtype, self.dtype, "same_kind"):
@@ -172,7 +178,7 @@ _PLAIN = frozenset((Array, ndarray, np.ndarray, bool, int, float))
 
 def own(result: Any) -> Any:
     """Return a result with each array in it as an `Array`, on the same memory and tape entry."""
-    if isinstance(result, array.Array):
+    if isinstance(result, ARRAYS):
         return refaced(result, FACE)
     if isinstance(result, list | tuple):
         items = map(own, result)
@@ -184,9 +190,7 @@ def _keeping_class(method: Callable[..., Any]) -> Callable[..., Any]:
     return wraps(method)(lambda *args, **kwargs: own(method(*args, **kwargs)))
 
 
-def _totalling(function: Callable[..., Any]) -> Callable[..., Any]:
-    of_floats = getattr(ndarray, function.__name__)
-
+def _totalling(function: Callable[..., Any], of_floats: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(of_floats)
     def method(self: Any, *args: Any, **kwargs: Any) -> Any:
         if self._type in FLOATS:
@@ -197,11 +201,17 @@ def _totalling(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 # On integers these follow NumPy, where `mx.np` would keep a narrow dtype or give float32.
-for _total in (np.sum, np.prod, np.mean, np.var, np.std, np.cumsum, np.cumprod, np.trace, np.dot):
-    setattr(Array, _total.__name__, _totalling(_total))
-
-# The methods that the standard lacks are those of `mx.np`, with results of this class.
+_TOTALS = (np.sum, np.prod, np.mean, np.var, np.std, np.cumsum, np.cumprod, np.trace, np.dot)
 _SPECIAL = ["__ceil__", "__floor__", "__round__", "__trunc__"]
-for _name in [name for name in vars(Methods) if not name.startswith("_")] + _SPECIAL:
-    if _name not in vars(Array):
-        setattr(Array, _name, _keeping_class(getattr(ndarray, _name)))
+
+
+def adopt_methods(cls: type, base: type) -> None:
+    """Give a class the methods that the standard lacks: those of `mx.np`, with its own results."""
+    for total in _TOTALS:
+        setattr(cls, total.__name__, _totalling(total, getattr(base, total.__name__)))
+    for name in [name for name in vars(Methods) if not name.startswith("_")] + _SPECIAL:
+        if name not in vars(cls):
+            setattr(cls, name, _keeping_class(getattr(base, name)))
+
+
+adopt_methods(Array, ndarray)

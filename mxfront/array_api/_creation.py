@@ -7,12 +7,24 @@ import numpy as np
 
 from mxfront._accel import array
 from mxfront._dtypes import ALL_BY_DESCRIPTOR
-from mxfront._modes import QUIET
-from mxfront.array_api._array import FACE, Array
+from mxfront._modes import QUIET, modes
+from mxfront.array_api._array import FACE, Array, own
 from mxfront.array_api._dtypes import astype
-from mxfront.array_api._function import computed, context_of, made, operand, standard
+from mxfront.array_api._elementwise import floor
+from mxfront.array_api._function import (
+    context_of,
+    converted,
+    holds_placeholder,
+    made,
+    operand,
+    promoted,
+)
+from mxfront.array_api._manipulation import stack
+from mxfront.array_api._searching import where
 from mxfront.ndarray._nested import assembled
+from mxfront.numpy._array import ARRAYS
 from mxfront.numpy._function import F
+from mxfront.numpy._methods import namespace
 from mxfront.numpy._plain import plain
 from mxfront.numpy._ranges import counted, spaced
 
@@ -41,7 +53,7 @@ def asarray(obj: Any, /, *, dtype: Any = None, device: Any = None, copy: bool | 
 
     With `copy=False`, it is a ValueError if it is not possible. Gradients flow through.
     """
-    if isinstance(obj, array.Array):
+    if isinstance(obj, ARRAYS):
         source = operand(obj)
         wanted = source.dtype if dtype is None else dtype
         result = astype(source, wanted, copy=bool(copy), device=device)
@@ -51,6 +63,8 @@ def asarray(obj: Any, /, *, dtype: Any = None, device: Any = None, copy: bool | 
             return result
         return (astype(source, wanted) if result is obj else result)[...]
     if isinstance(obj, list | tuple) and copy is not False:
+        if modes.lowering and holds_placeholder(obj):
+            return stack([asarray(item, dtype=dtype, device=device) for item in obj])
         return assembled(obj, lambda: made(QUIET.copy().run(np.array, obj, dtype), device))
     return _on_memory(QUIET.copy().run(np.asarray, obj, dtype, copy=copy), device, copy, ValueError)
 
@@ -104,11 +118,24 @@ def linspace(
     def make() -> Any:
         return asarray(plain(np.linspace, start, stop, num, endpoint, dtype=dtype), device=device)
 
+    if holds_placeholder((start, stop)):
+        return asarray(_line(start, stop, num, endpoint, dtype), device=device)
     return spaced(make, start, stop, num - bool(endpoint))
 
 
+def _line(start: Any, stop: Any, num: int, endpoint: bool, dtype: Any) -> Any:
+    """Do with operators what NumPy's `linspace` does."""
+    first, last, _ = promoted(start, stop, 1.0)
+    step = (last - first) / max(num - bool(endpoint), 1)
+    places = arange(num, device=first.ctx).reshape(num, *[1] * step.ndim)
+    line = converted(places, step.dtype) * step + first
+    if endpoint and num > 1:
+        line = where(places == num - 1, last, line)
+    return converted(floor(line) if np.dtype(dtype).kind in "iu" else line, dtype)
+
+
 def _number(value: Any) -> Any:
-    return plain(np.copy, value).item() if isinstance(value, array.Array) else value
+    return plain(np.copy, value).item() if isinstance(value, ARRAYS) else value
 
 
 def eye(
@@ -121,7 +148,7 @@ def eye(
 def full(shape: Any, fill_value: Any, *, dtype: Any = None, device: Any = None) -> Any:
     """Return an array of one value. If that is an array, gradients flow to it."""
     value = asarray(fill_value, dtype=dtype, device=device)
-    result = _stretched(value, np.broadcast_shapes(shape))
+    result = own(F._stretch(value, shape=np.broadcast_shapes(shape)))
     result._is_element = False
     return result
 
@@ -141,6 +168,8 @@ def _filled(make: Callable[..., Any], noun: str) -> list[Callable[..., Any]]:
         return made(make(shape, dtype), device)
 
     def by_model(x: Array, /, *, dtype: Any = None, device: Any = None) -> Any:
+        if modes.lowering:  # The graph makes them when it runs.
+            return full_like(x, make is np.ones, dtype=dtype, device=device)
         return by_shape(operand(x).shape, **_like(x, dtype, device))
 
     name = by_shape.__name__ = by_shape.__qualname__ = make.__name__
@@ -155,15 +184,6 @@ ones, ones_like = _filled(np.ones, "ones")
 zeros, zeros_like = _filled(np.zeros, "zeros")
 
 
-@standard
-def _stretched(x: Any, shape: tuple[int, ...]) -> Any:
-    return computed(
-        lambda values: np.broadcast_to(values, shape).copy(),
-        lambda x: F._stretch_to(x, made(np.empty(shape, x.dtype))),
-        x,
-    )
-
-
 def meshgrid(*arrays: Array, indexing: str = "xy") -> list[Any]:
     """Return each vector's value at every point of their grid. "xy" swaps the first two axes."""
     if indexing not in ("xy", "ij"):
@@ -173,26 +193,22 @@ def meshgrid(*arrays: Array, indexing: str = "xy") -> list[Any]:
         axes[:2] = reversed(axes[:2])
     shape = tuple(vectors[axis].size for axis in axes)
     return [
-        _stretched(vector[(..., *[None] * (len(axes) - 1 - axis))], shape)
+        full(shape, vector[(..., *[None] * (len(axes) - 1 - axis))])
         for vector, axis in zip(vectors, axes, strict=True)
     ]
 
 
 def tril(x: Array, /, *, k: int = 0) -> Any:
     """Return matrices with zeros above the diagonal that is `k` above the main one."""
-    return _triangle(np.tril, operand(x), k)
+    return _triangle(namespace().tril, operand(x), k)
 
 
 def triu(x: Array, /, *, k: int = 0) -> Any:
     """Return matrices with zeros below the diagonal that is `k` above the main one."""
-    return _triangle(np.triu, operand(x), k)
+    return _triangle(namespace().triu, operand(x), k)
 
 
-@standard
-def _triangle(cut: Callable[..., Any], x: Any, k: int) -> Any:
-    def on_tape(x: Any, k: int) -> Any:
-        return F.where(made(cut(np.ones(x.shape, bool), k)), x, F.zeros_like(x))
-
+def _triangle(cut: Callable[..., Any], x: Array, k: int) -> Any:
     if x.ndim < 2:
         raise ValueError(f"{cut.__name__}: expected matrices, got the shape {x.shape}")
-    return computed(cut, on_tape, x, k)
+    return own(cut(x, k))

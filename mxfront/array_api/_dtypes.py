@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mxfront._accel import array
 from mxfront.array_api._array import Array
 from mxfront.array_api._function import SCALARS, context_of, converted, operand
+from mxfront.numpy._array import ARRAYS
 
 __all__ = [
     "astype",
@@ -55,7 +55,7 @@ class _IntegerLimits(NamedTuple):
 
 
 def _descriptor(value: Any) -> Any:
-    is_array = isinstance(value, array.Array | np.ndarray | np.generic)
+    is_array = isinstance(value, (*ARRAYS, np.ndarray, np.generic))
     return np.dtype(value.dtype if is_array else value)
 
 

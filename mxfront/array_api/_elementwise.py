@@ -1,19 +1,31 @@
 """Functions of one or two arrays, element by element."""
 
+import math
 from typing import Any
 
 import numpy as np
 
-from mxfront._accel import dispatch
+from mxfront._accel import array, dispatch
 from mxfront._dtypes import FLOATS
-from mxfront._modes import QUIET
-from mxfront.array_api import _primitives  # noqa: F401 - It declares operators.
-from mxfront.array_api._array import BY_UFUNC, Array
-from mxfront.array_api._function import converted, made, operand, promoted, scalar_or_operand
-from mxfront.ops.operation import bind
+from mxfront._modes import QUIET, modes
+from mxfront.array_api._array import BY_UFUNC, FACE, Array
+from mxfront.array_api._function import (
+    SCALARS,
+    converted,
+    made,
+    operand,
+    promoted,
+    scalar_or_operand,
+)
+from mxfront.base import MXNetError
+from mxfront.numpy._function import ShapeError
+from mxfront.ops.numpy.standard import SINGLES
+from mxfront.ops.operation import Operation, bind
 from mxfront.ops.registry import Function, find
 
 __all__ = ["clip"]  # And each name in the tables.
+
+_COMPLEX = (np.complex64, np.complex128)
 
 
 def _declared(function: Function, name: str, result: str) -> Function:
@@ -29,38 +41,59 @@ def _operation(core: str | None) -> Any:
     return core and bind(find(core), {})
 
 
-def _unary(name: str, result: str, core: str | None = None, others: Any = None) -> Function:
-    """Return a function that is an operator of the `core` for real floats.
+def _run(operation: Operation, *inputs: Any) -> Any:
+    try:
+        return (modes.lowering or dispatch).invoke(operation, inputs)[0]
+    except MXNetError as error:  # A misfit is a ValueError.
+        raise ShapeError(*error.args) if type(error) is MXNetError else error from None
 
-    For other dtypes it is `others`, by default NumPy's function of the same name.
-    """
-    by_numpy, operation = others or getattr(np, name), _operation(core)
+
+def _gradient_free(name: str) -> Function:
+    """Return NumPy's function of some name, as one of arrays that gives a result off the tape."""
+    kind = "single" if name in SINGLES else "ufunc"
+    step, of_complex = (bind(find(f"_{x}_{kind}"), {"function": name}) for x in ("step", "complex"))
+
+    def compute(*inputs: Any) -> Any:
+        if kind == "ufunc" and not (modes.lowering or inputs[0]._contiguous):
+            # Dispatch would first copy it, which takes longer than most of these functions do.
+            views = [x._view for x in inputs]
+            return made(QUIET.copy().run(step.attrs["function"], *views), inputs[0]._context)
+        is_complex = inputs[0]._type in _COMPLEX or inputs[-1]._type in _COMPLEX
+        result = _run(of_complex if is_complex else step, *inputs)
+        if modes.recording:
+            result._entry = None
+        return result
+
+    return compute
+
+
+def _unary(name: str, result: str, core: str | None = None) -> Function:
+    """Return a function that is an operator of the `core` for real floats, and else NumPy's."""
+    by_numpy, operation = _gradient_free(name), _operation(core)
 
     def function(x: Array, /) -> Any:
         x = operand(x)
         if operation and x._type in FLOATS:
-            return dispatch.invoke(operation, (x,))[0]
-        values = QUIET.copy().run(by_numpy, x._view)
-        return made(values.copy() if np.may_share_memory(values, x._view) else values, x._context)
+            return (modes.lowering or dispatch).invoke(operation, (x,))[0]
+        return by_numpy(x)
 
     return _declared(function, name, result)
 
 
 def _binary(name: str, result: str, core: str | None = None) -> Function:
     """Like `_unary`, for two operands, of which one may be a Python scalar."""
-    by_numpy, operation = getattr(np, name), _operation(core)
+    by_numpy, operation, ufunc = _gradient_free(name), _operation(core), getattr(np, name)
 
     def function(x1: Any, x2: Any, /) -> Any:
         lhs, rhs = scalar_or_operand(x1), scalar_or_operand(x2)
         if operation and (_is_real_float(lhs) or _is_real_float(rhs)):
-            if not (type(lhs) is type(rhs) is Array and lhs._type is rhs._type):
+            if getattr(lhs, "_type", 0) is not getattr(rhs, "_type", 1):
                 lhs, rhs = promoted(lhs, rhs)  # It refuses to make a recorded array complex.
             if lhs._type in FLOATS:
-                if lhs.shape != rhs.shape and lhs.ndim and rhs.ndim:
-                    np.broadcast_shapes(lhs.shape, rhs.shape)  # A misfit is a ValueError.
-                return dispatch.invoke(operation, (lhs, rhs))[0]
-        values = QUIET.copy().run(by_numpy, getattr(lhs, "_view", lhs), getattr(rhs, "_view", rhs))
-        return made(values, getattr(lhs, "_context", None) or getattr(rhs, "_context", None))
+                return _run(operation, lhs, rhs)
+        if type(lhs) in SCALARS:
+            lhs = operand(lhs) if type(rhs) in SCALARS else _beside(lhs, rhs, ufunc)
+        return by_numpy(lhs, _beside(rhs, lhs, ufunc) if type(rhs) in SCALARS else rhs)
 
     return _declared(function, name, result)
 
@@ -69,16 +102,16 @@ def _is_real_float(x: Any) -> bool:
     return type(x) is float or getattr(x, "_type", None) in FLOATS
 
 
-def _expm1(x: Any) -> Any:
-    # For complex numbers, NumPy's has the standard's special cases only in `exp`.
-    return np.where(np.isfinite(x) & (x != 0), np.expm1(x), np.exp(x) - 1)
-
-
-def _tanh(x: Any) -> Any:
-    result = np.asarray(np.tanh(x))
-    if x.dtype.kind == "c":  # At an infinity, NumPy's zero has the sign of sin(2 * imag).
-        np.copysign(0, x.imag, out=result.imag, where=np.isinf(x.real))
-    return result
+def _beside(number: Any, other: Array, ufunc: np.ufunc) -> Any:
+    """Return a Python scalar as an array that does the same as it does beside another."""
+    number = bool(number) if ufunc.__name__.startswith("logical") else number
+    try:
+        values = QUIET.copy().run(np.array, number, np.result_type(other._type, number))
+    except OverflowError:  # NumPy raises it again, unless the result is a test or a float.
+        dtype = QUIET.copy().run(ufunc, np.zeros(0, other._type), number).dtype
+        limit = math.inf if number > 0 else -math.inf
+        values = np.array(limit) if dtype.kind == "b" else QUIET.copy().run(np.array, number, dtype)
+    return array.wrap(values, FACE, other._context)
 
 
 abs = _unary("abs", "|x|", "abs")
@@ -94,7 +127,7 @@ conj = _unary("conj", "the complex conjugate", "_copy")
 cos = _unary("cos", "the cosine", "cos")
 cosh = _unary("cosh", "the hyperbolic cosine", "cosh")
 exp = _unary("exp", "e to the power x", "exp")
-expm1 = _unary("expm1", "exp(x) - 1, precise near 0", "expm1", _expm1)
+expm1 = _unary("expm1", "exp(x) - 1, precise near 0", "expm1")
 floor = _unary("floor", "x rounded down", "floor")
 imag = _unary("imag", "the imaginary part", "zeros_like")
 isfinite = _unary("isfinite", "whether x is neither infinite nor NaN")
@@ -117,7 +150,7 @@ sinh = _unary("sinh", "the hyperbolic sine", "sinh")
 sqrt = _unary("sqrt", "the square root", "sqrt")
 square = _unary("square", "x * x", "square")
 tan = _unary("tan", "the tangent", "tan")
-tanh = _unary("tanh", "the hyperbolic tangent", "tanh", _tanh)
+tanh = _unary("tanh", "the hyperbolic tangent", "tanh")
 trunc = _unary("trunc", "x rounded towards zero", "trunc")
 
 add = _binary("add", "x1 + x2", "broadcast_add")

@@ -1,45 +1,22 @@
-"""How a function of the standard is declared.
+"""How the standard's functions take their inputs, which may be arrays or placeholders."""
 
-    @standard
-    def flip(x: Array, /, *, axis: Any = None) -> Any:
-        return computed(np.flip, mx_np.flip, operand(x), axis)
-
-A body has the standard's signature. It takes its inputs through `operand` or `promoted`, and may
-return arrays of any face. Real floats are computed with the core's operators or with `mx.np`, which
-keeps them on the tape. Other dtypes have no gradient, and NumPy computes them.
-"""
-
-from collections.abc import Callable
-from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import numpy as np
 
 from mxfront._accel import array
 from mxfront._dtypes import ALL_BY_DESCRIPTOR, FLOATS, DType
 from mxfront._modes import QUIET, modes
-from mxfront.array_api._array import FACE, own
+from mxfront.array_api._array import FACE
 from mxfront.base import MXNetError
 from mxfront.context import Context, _usable
+from mxfront.ir.lowering import Placeholder
 from mxfront.ndarray._calls import is_recorded
 from mxfront.ndarray._nested import assembled
 from mxfront.numpy import _array as numpy_array
-from mxfront.numpy._array import dtype_of, from_values, refaced
-from mxfront.numpy._plain import plain
-
-Body = TypeVar("Body", bound=Callable[..., Any])
+from mxfront.numpy._array import ARRAYS, dtype_of, from_values, refaced
 
 SCALARS = frozenset({bool, int, float, complex})  # They adapt to an array's dtype.
-
-
-def standard(body: Body) -> Body:
-    """Declare a function: the arrays that it returns, alone or in a tuple, become `Array`s."""
-
-    @wraps(body)
-    def function(*args: Any, **kwargs: Any) -> Any:
-        return own(body(*args, **kwargs))
-
-    return cast(Body, function)
 
 
 def context_of(device: Any) -> Context:
@@ -72,7 +49,7 @@ def _check_gradient(x: Any, dtype: DType) -> None:
 
 def operand(value: Any) -> Any:
     """Return an input as an `Array`: a view of any array of ours, or a copy of other values."""
-    if isinstance(value, array.Array):
+    if isinstance(value, ARRAYS):
         if value._entry is not None:
             _check_gradient(value, value._type)
         return refaced(value, FACE)
@@ -95,6 +72,8 @@ def converted(x: Any, dtype: Any) -> Any:
     wanted = dtype_of(dtype)
     if x._type in FLOATS and wanted in FLOATS:
         return numpy_array.cast(x, wanted)
+    if isinstance(x, Placeholder):  # No gradient passes through integers.
+        return numpy_array.cast(x if issubclass(wanted, np.inexact) else x.detach(), wanted)
     _check_gradient(x, wanted)
     return made(QUIET.copy().run(x._view.astype, wanted), x._context)
 
@@ -112,9 +91,8 @@ def promoted(*values: Any) -> list[Any]:
     ]
 
 
-def computed(
-    by_numpy: Callable[..., Any], on_tape: Callable[..., Any], *args: Any, **kwargs: Any
-) -> Any:
-    """Call `on_tape` if the first array, or first of a list, holds real floats, or else NumPy."""
-    first = args[0][0] if isinstance(args[0], list | tuple) else args[0]
-    return on_tape(*args, **kwargs) if first._type in FLOATS else plain(by_numpy, *args, **kwargs)
+def holds_placeholder(value: Any) -> bool:
+    """Say whether a value is a placeholder, or lists or tuples with one in them."""
+    if isinstance(value, list | tuple):
+        return any(map(holds_placeholder, value))
+    return isinstance(value, Placeholder)

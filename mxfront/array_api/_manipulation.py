@@ -6,9 +6,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from mxfront.array_api._array import reshaped
-from mxfront.array_api._function import operand
-from mxfront.array_api._routes import alike, differentiable, is_taped, values_of
+from mxfront.array_api._function import converted, operand
+from mxfront.array_api._routes import alike, differentiable, is_taped
 from mxfront.array_api._views import viewed_by
+from mxfront.ops.numpy.shapes import hollow
 
 __all__ = [
     "broadcast_arrays",
@@ -37,14 +38,18 @@ def reshape(x: Any, /, shape: tuple[int, ...], *, copy: bool | None = None) -> A
     return operand(x).reshape(shape) if copy is None else reshaped(operand(x), shape, "C", copy)
 
 
+def _hollow(x: Any) -> Any:
+    return hollow(x.shape if is_taped(x) else np.shape(x))
+
+
 def expand_dims(x: Any, /, axis: int = 0) -> Any:
     """Return a view with a new axis of size 1."""
-    return reshape(x, np.expand_dims(values_of(x), axis).shape)
+    return reshape(x, np.expand_dims(_hollow(x), axis).shape)
 
 
 def squeeze(x: Any, /, axis: Axes) -> Any:
     """Return a view without some axes of size 1."""
-    return reshape(x, np.squeeze(values_of(x), axis).shape)
+    return reshape(x, np.squeeze(_hollow(x), axis).shape)
 
 
 @differentiable
@@ -91,14 +96,19 @@ def permute_dims(x: Any, /, axes: tuple[int, ...]) -> Any:
     return viewed_by(np.transpose, operand(x), tuple(axes))
 
 
+def _positions(values: Any) -> Any:
+    """Return indices or counts as int64. NumPy refuses uint64, and a key of bools is a mask."""
+    if not is_taped(values):
+        values = np.asarray(values)
+    if values.size and values.dtype.kind not in "biu":
+        raise TypeError(f"expected integers, got {values.dtype}")
+    return converted(values, np.int64) if is_taped(values) else values.astype(np.int64, copy=False)
+
+
 @differentiable
 def repeat(x: Any, repeats: Any, /, *, axis: int | None = None) -> Any:
     """Repeat each element, as often as one count or its own says."""
-    counts = np.asarray(values_of(repeats))
-    counts = counts.astype(np.intp, casting="same_kind")  # NumPy refuses uint64.
-    if not is_taped(x):
-        return np.repeat(x, counts, axis)
-    return take(x, np.arange(x.size if axis is None else x.shape[axis]).repeat(counts), axis=axis)
+    return np.repeat(x, repeats if type(repeats) is int else _positions(repeats), axis)
 
 
 @differentiable
@@ -118,7 +128,8 @@ def take(x: Any, indices: Any, /, *, axis: int | None = None) -> Any:
     """Return the slices at some indices of an axis. Negative ones count from its end."""
     if not is_taped(x):
         return np.take(x, indices, axis)
-    if axis is None:
+    indices = _positions(indices)
+    if axis is None or not x.ndim:
         return x.reshape(-1)[indices]
     # Indexing, since `mx.np.take` has other rules for indices out of range.
     return x[(slice(None),) * np.lib.array_utils.normalize_axis_index(axis, x.ndim) + (indices,)]

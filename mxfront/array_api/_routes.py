@@ -1,19 +1,19 @@
 """How a function on whole arrays is declared: once, as NumPy code.
 
 As a rule its body gets NumPy's views of the arguments, so every dtype and every edge case is as in
-NumPy. While an argument is being recorded it gets our arrays instead, and NumPy's protocols
-turn the same calls into those of `mx.np`, which the tape follows.
+NumPy. While an argument is being recorded, or is a placeholder, it gets our arrays instead. NumPy's
+protocols then turn the same calls into those of `mx.np`, which the tape or the lowering follows.
 """
 
 from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any, TypeVar, cast
 
-from mxfront._accel import array
 from mxfront._modes import modes
 from mxfront.array_api._array import own
-from mxfront.array_api._function import promoted
+from mxfront.array_api._function import holds_placeholder, promoted
 from mxfront.ndarray._nested import holds_gradient
+from mxfront.numpy._array import ARRAYS
 from mxfront.numpy._plain import plain
 
 Body = TypeVar("Body", bound=Callable[..., Any])
@@ -22,7 +22,8 @@ Body = TypeVar("Body", bound=Callable[..., Any])
 def _declared(body: Body, *, taped: bool) -> Body:
     @wraps(body)
     def public(*args: Any, **kwargs: Any) -> Any:
-        if taped and modes.recording and holds_gradient([*args, *kwargs.values()]):
+        is_recorded = taped and modes.recording and holds_gradient([*args, *kwargs.values()])
+        if is_recorded or (modes.lowering and holds_placeholder([*args, *kwargs.values()])):
             return own(body(*own(args), **{key: own(value) for key, value in kwargs.items()}))
         return own(plain(body, *args, **kwargs))
 
@@ -40,13 +41,8 @@ def gradient_free(body: Body) -> Body:
 
 
 def is_taped(x: Any) -> bool:
-    """Say whether a body got an array of ours, and so must do without some of NumPy's options."""
-    return isinstance(x, array.Array)
-
-
-def values_of(x: Any) -> Any:
-    """Return a body's argument as NumPy values to read, for a step that needs no gradient."""
-    return x._view if is_taped(x) else x
+    """Say whether a body got an array or placeholder of ours, to which not all of NumPy is open."""
+    return isinstance(x, ARRAYS)
 
 
 def alike(*operands: Any) -> Sequence[Any]:

@@ -6,8 +6,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from mxfront.array_api._manipulation import take_along_axis
-from mxfront.array_api._routes import alike, differentiable, gradient_free, is_taped, values_of
-from mxfront.numpy._array import from_values
+from mxfront.array_api._routes import alike, differentiable, gradient_free, is_taped
+from mxfront.numpy._function import F
 
 __all__ = [
     "argmax",
@@ -103,9 +103,8 @@ def _distinct(x: Any, find: Callable[[Any], Any], fields: tuple[str, ...]) -> li
     """Return some fields of what `find` gives. A value's gradient goes to its first occurrence."""
     if not is_taped(x):
         return list(find(x))
-    found = np.unique_all(values_of(x))
-    rest = (from_values(getattr(found, field), x.ctx) for field in fields[1:])
-    return [x.reshape(-1)[found.indices], *rest]
+    found = dict(zip(UniqueAllResult._fields[1:], F._standard_unique(x.detach()), strict=True))
+    return [x.reshape(-1)[found["indices"]], *(found[field] for field in fields[1:])]
 
 
 @differentiable

@@ -7,10 +7,13 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
+from mxfront._accel import array
 from mxfront.array_api._array import own
+from mxfront.array_api._creation import full
 from mxfront.array_api._routes import alike, differentiable, gradient_free, is_taped, named
 from mxfront.numpy._array import refaced
 from mxfront.ops.accumulation import needs_double
+from mxfront.ops.inference import with_size
 
 __all__ = [
     "all",
@@ -38,7 +41,7 @@ def accumulating(body: Function) -> Function:
 
     @wraps(body)
     def public(x: Any, /, **kwargs: Any) -> Any:
-        if needs_double(x, getattr(x, "_type", None)):
+        if isinstance(x, array.Array) and needs_double(x, x._type):
             return own(body(refaced(x), **kwargs))
         return usual(x, **kwargs)
 
@@ -60,7 +63,8 @@ def _total(compute: Function, summary: str) -> Function:
 
 
 def _count_nonzero(x: Any, **kwargs: Any) -> Any:
-    return np.asarray(np.count_nonzero(x, **kwargs))  # NumPy 2.2 counts in a Python int.
+    count = np.count_nonzero(x, **kwargs)
+    return np.asarray(count) if type(count) is int else count  # As NumPy 2.2 gives it.
 
 
 all = gradient_free(_reduction(np.all, "whether every element is true"))
@@ -93,11 +97,13 @@ def _cumulative(compute: Function, on_tape: Function, initial: int, summary: str
             return compute(x, axis=axis, dtype=dtype, include_initial=include_initial)
         if axis is None and x.ndim > 1:
             raise ValueError(f"{compute.__name__}: an array of {x.ndim} axes needs an axis")
-        x = x.astype(dtype or x.dtype, copy=False).reshape(x.shape or (1,))
+        x = x if x.ndim else x.reshape(1)
         axis = normalize_axis_index(axis or 0, x.ndim)
-        start = np.full((*x.shape[:axis], 1, *x.shape[axis + 1 :]), initial, x.dtype)
-        result = on_tape(x, axis)
-        return np.concatenate([start, result], axis) if include_initial else result
+        result = on_tape(x, axis, dtype)
+        if not include_initial:
+            return result
+        start = full(with_size(x.shape, axis, 1), initial, dtype=result.dtype, device=x.ctx)
+        return np.concatenate([start, result], axis)
 
     return accumulating(named(scan, compute.__name__, f"Return {summary} along an axis."))
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from mxfront._accel import array
 from mxfront._modes import modes
+from mxfront.ir.lowering import Placeholder
 from mxfront.ndarray._array import part_or_copy
 from mxfront.ndarray._nested import holds_gradient
 from mxfront.numpy._array import refaced
@@ -26,6 +27,8 @@ VIEWING = frozenset(
 
 def viewed_by(function: Callable[..., Any], x: Any, *args: Any, **kwargs: Any) -> Any:
     """Call a NumPy function that only rearranges `x`. Where it gives views, so does this."""
+    if isinstance(x, Placeholder):
+        return function(x, *args, **kwargs)
     args = tuple(map(_values, args))
     kwargs = {name: _values(value) for name, value in kwargs.items()}
     found = function(x._view, *args, **kwargs)

@@ -109,7 +109,8 @@ def pinv(x: Any, /, *, rtol: Any = None) -> Any:
     """Return the pseudo-inverse. Singular values up to `rtol` times the largest count as zero."""
     if not is_taped(x):
         return np.linalg.pinv(x, rtol=rtol)
-    return np.linalg.pinv(x, max(x.shape[-2:]) * np.finfo(x.dtype).eps if rtol is None else rtol)
+    precision = np.finfo(np.result_type(x.dtype, 1.0)).eps
+    return np.linalg.pinv(x, max(x.shape[-2:]) * precision if rtol is None else rtol)
 
 
 @gradient_free

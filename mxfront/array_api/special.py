@@ -2,10 +2,16 @@
 
 import math
 from collections.abc import Callable
+from functools import cache
 from importlib import import_module
 from typing import Any
 
-from mxfront.array_api._routes import differentiable, is_taped, named
+import numpy as np
+
+from mxfront._dtypes import DType
+from mxfront.array_api._array import own
+from mxfront.array_api._function import converted, operand
+from mxfront.array_api._routes import named
 from mxfront.numpy._function import F, into
 from mxfront.ops.composites import primitive
 from mxfront.ops.inference import same_shape
@@ -21,17 +27,18 @@ def _special(name: str, rule: Function) -> Callable[..., Any]:
     def kernel(data: Array) -> Any:
         return getattr(import_module("scipy.special"), name)(data)
 
-    def on_tape(data: Array) -> Any:
-        return kernel(data).astype(data.dtype, copy=False)  # SciPy widens float16.
+    @cache
+    def dtype_for(given: DType) -> Any:
+        return kernel(np.zeros(0, given)).dtype  # SciPy widens integers and float16.
 
-    def body(x: Any) -> Any:
-        return getattr(F, f"_special_{name}")(x) if is_taped(x) else kernel(x)
+    def compute(x: Any) -> Any:
+        x = operand(x)
+        return own(getattr(F, f"_special_{name}")(converted(x, dtype_for(x._type))))
 
     def function(x: Any, /, out: Any = None) -> Any:
         return into(out, compute, x)
 
-    primitive(name=f"_special_{name}", infer=same_shape)(on_tape).gradient(rule)
-    compute = differentiable(body)
+    primitive(name=f"_special_{name}", infer=same_shape)(kernel).gradient(rule)
     __all__.append(name)
     return named(function, name, f"Like `scipy.special.{name}`.")
 

@@ -63,6 +63,10 @@ class Placeholder:
     def __len__(self) -> int:
         return self.shape[0]
 
+    def refaced(self, face: array.Face) -> "Placeholder":
+        """Return what stands for the same output in another dialect."""
+        return PLACEHOLDERS[face](self._output, self._shape, self._type, self._context)
+
     def _refuse(self, *args: object, **kwargs: object) -> NoReturn:
         raise NeedsValues
 
@@ -99,9 +103,13 @@ class Lowering:
             operation = operation.expecting(shapes, dtypes, self._placeholder._face)
         node = Node(operation, tuple([x._output for x in given]))
         found = enumerate(zip(shapes[count:], dtypes[count:], strict=True))
-        return [self.placeholder((node, i), shape, dtype) for i, (shape, dtype) in found]
+        outputs = [self.placeholder((node, i), shape, dtype) for i, (shape, dtype) in found]
+        if inputs and (face := inputs[0]._face) in PLACEHOLDERS:  # It decides, as in a call.
+            return [x.refaced(face) for x in outputs]
+        return outputs
 
     def _constant(self, value: array.Array) -> Placeholder:
+        value = array.reface(value, self._placeholder._face)  # A run has only one dialect.
         return self.placeholder(control.constant(value), value.shape, value._type)
 
     def result(self, value: object) -> Placeholder:

@@ -296,7 +296,9 @@ def from_values(values: Any, ctx: Context | None = None) -> Any:
 
 def refaced(source: Any, face: Any = FACE) -> Any:
     """Return an array as one of some face: itself, or a view at the same place on the tape."""
-    return source if source._face is face else array.reface(source, face)
+    if source._face is face:
+        return source
+    return source.refaced(face) if isinstance(source, Placeholder) else array.reface(source, face)
 
 
 def cast(source: Any, dtype: DType) -> Any:

@@ -9,9 +9,10 @@ import numpy as np
 from mxfront._modes import modes
 from mxfront.ir.lowering import NeedsValues
 from mxfront.numpy._function import F, Tensor, function
-from mxfront.numpy._matrices import MatrixError, computed, lapack_operands
+from mxfront.numpy._matrices import computed, lapack_operands
 from mxfront.numpy._methods import namespace
 from mxfront.numpy._plain import plain
+from mxfront.ops.plan import MatrixError
 
 __all__ = ["cholesky", "eig", "eigh", "eigvals", "eigvalsh", "qr", "svd", "svdvals"]
 

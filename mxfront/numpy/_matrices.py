@@ -9,11 +9,8 @@ from mxfront.numpy._array import cast, dtype_of
 from mxfront.numpy._function import F
 from mxfront.numpy._plain import refuse_recorded
 from mxfront.ops.numpy import matrices  # noqa: F401 - It declares operators.
+from mxfront.ops.plan import MatrixError
 from mxfront.ops.registry import Function
-
-
-class MatrixError(MXNetError, np.linalg.LinAlgError):
-    """A matrix that does not suit the function. MXNet and NumPy each raise their own class."""
 
 
 def lapack_operands(*arrays: Any) -> list[Any]:

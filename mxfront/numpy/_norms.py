@@ -99,7 +99,7 @@ def _of_vectors(x: Any, ord: float, axes: Axes) -> Any:
     if ord in (1, 2):
         return F.norm(x, ord=int(ord), **over)
     if ord == 0:
-        return F.sum(F.abs(F.sign(x)), **over)
+        return F.sum(cast(x != 0, x._type), **over)
     if math.isinf(ord):
         reduce = F.min if ord < 0 else F.max if x.size else F.sum
         return reduce(F.abs(x), **over)

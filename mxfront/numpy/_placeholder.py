@@ -20,6 +20,11 @@ class Placeholder(Deferred, lowering.Placeholder):
 
     _face = FACE
 
+    def _combine(self, name: str, other: Any, reflected: bool) -> Any:
+        if isinstance(other, Placeholder) and other._face is not FACE:  # The array API's rules win.
+            return other._combine(name, self, not reflected)
+        return super()._combine(name, other, reflected)
+
     def __getitem__(self, key: Any) -> Any:
         items, indices = [], []
         for item in key if isinstance(key, tuple) else [key]:

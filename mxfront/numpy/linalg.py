@@ -18,9 +18,10 @@ from mxfront.numpy._decompositions import *  # noqa: F403
 from mxfront.numpy._decompositions import EigResult, QRResult, SVDResult
 from mxfront.numpy._fallback import borrowed_from
 from mxfront.numpy._function import F, Tensor, Tensors, function
-from mxfront.numpy._matrices import MatrixError, computed, lapack_operands
+from mxfront.numpy._matrices import computed, lapack_operands
 from mxfront.numpy._methods import namespace
 from mxfront.numpy._norms import *  # noqa: F403
+from mxfront.ops.plan import MatrixError
 
 
 class _SlogdetResult(NamedTuple):

@@ -25,6 +25,10 @@ class OutOfRangeError(KernelError, IndexError):
     """An index that is outside its axis, where MXNet raises IndexError."""
 
 
+class MatrixError(KernelError, np.linalg.LinAlgError):
+    """A matrix that does not suit the function. MXNet and NumPy each raise their own class."""
+
+
 class _BoolError(KernelError, TypeError):
     """Arithmetic that is not defined on bools."""
 
@@ -154,6 +158,8 @@ class Plan:
     def failure(self, error: Exception) -> MXNetError:
         """Return the error to raise for one from the kernel."""
         failure = self.operation.failure(error)
+        if isinstance(error, np.linalg.LinAlgError):
+            return MatrixError(*failure.args)
         return type(error)(*failure.args) if isinstance(error, KernelError) else failure
 
     def miscount(self, results: Sequence[Any]) -> MXNetError:

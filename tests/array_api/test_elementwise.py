@@ -60,6 +60,12 @@ def test_special_values(dtype, copies):
                 np.testing.assert_array_equal(*signs, err_msg=name)
 
 
+def test_strided_inputs():
+    x = np.arange(12).reshape(3, 4)
+    assert_same(xp.bitwise_and(xp.asarray(x).T, 5), x.T & 5)
+    assert_same(xp.isnan(xp.asarray(x * np.nan)[:, ::2]), np.ones((3, 2), bool))
+
+
 def test_special_cases_that_numpy_lacks():
     inf = xp.inf
     assert str(xp.asarray([-inf, -0.0, 4]) ** 0.5) == "[inf  0.  2.]"
@@ -75,6 +81,20 @@ def test_scalars_adapt_to_the_array(scalar):
         for name in ("add", "divide", "equal"):
             assert_same(getattr(xp, name)(xp.asarray(x), scalar), by_numpy(name, x, scalar))
             assert_same(getattr(xp, name)(scalar, xp.asarray(x)), by_numpy(name, scalar, x))
+
+
+@pytest.mark.parametrize("scalar", [True, -1, 300, 2**63, -(2**70), 0.1, 1e-50, 2j])
+@pytest.mark.parametrize("name", [name for name in NAMES if ARITY[name] == 2])
+def test_scalars_beyond_a_dtype_are_as_in_numpy(name, scalar):
+    for dtype, step in itertools.product(DTYPES, (1, -1)):
+        x = np.array([1, 2], dtype)
+        try:
+            expected = by_numpy(name, *(x, bool(scalar) if "logical" in name else scalar)[::step])
+        except (OverflowError, TypeError, ValueError):
+            with pytest.raises((OverflowError, TypeError, ValueError)):
+                getattr(xp, name)(*(xp.asarray(x), scalar)[::step])
+        else:
+            assert_same(getattr(xp, name)(*(xp.asarray(x), scalar)[::step]), expected)
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,9 @@ from scipy import stats
 
 import mxfront as mx
 from mxfront import np, npx
+from mxfront.ir.lowering import lowered
+from mxfront.ir.typing import Type
+from mxfront.vm.reference import evaluate
 from tests.numpy.lowering import check_lowering
 
 COUNT = 4000
@@ -88,6 +91,13 @@ def test_samplers_lower(call):
     graph = call(mx.sym.np.random, mx.sym.npx.random, mx.sym.var("x").as_np_ndarray())
     for x in np.array(2.0), np.array([4, 1], "int32"), np.ones((2, 0), "float64"):
         check_lowering(graph, {"x": x})
+
+
+def test_a_lowered_sampler_refuses_with_a_value_error():
+    for call in (np.random.gamma, lambda x: np.random.randint(1, x.astype(int))):
+        function, _ = lowered(call, [Type((), numpy.float32)], np.zeros(1)._face, mx.cpu())
+        with pytest.raises(ValueError, match="_draw"):
+            evaluate(function.graph, {function.parameters[0]: np.array(0.0)})
 
 
 def test_shapes_come_without_drawing():

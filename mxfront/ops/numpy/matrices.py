@@ -12,6 +12,7 @@ from mxfront.ops.inference import Claims, DTypes, Shape, broadcast, from_ranked,
 from mxfront.ops.joining import numbered_outputs
 from mxfront.ops.linalg.common import lapack_dtype, matrices, same_square, square, transposed
 from mxfront.ops.linalg.factorizations import cholesky_gradient, eigen_gradient, leading_signs
+from mxfront.ops.plan import KernelError
 from mxfront.ops.registry import Array, Function
 from mxfront.ops.signatures import parameters_of
 
@@ -158,7 +159,7 @@ def _covariance_factor(
     if check_valid != "ignore" and variances.min() < -(rounding if tol is None else tol):
         problem = f"expected a positive semidefinite covariance, got eigenvalue {variances.min()}"
         if check_valid == "raise":
-            raise ValueError(problem)
+            raise KernelError(problem)
         warnings.warn(problem, RuntimeWarning, stacklevel=2)
     return directions * np.sqrt(variances.clip(0))[..., None, :]
 

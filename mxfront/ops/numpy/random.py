@@ -8,6 +8,7 @@ import numpy as np
 from mxfront.ops.attribute_types import AnyDType, Ints
 from mxfront.ops.composites import primitive
 from mxfront.ops.inference import Shape, broadcast, dtype_attribute, fixed_dtype, from_complete
+from mxfront.ops.plan import KernelError
 from mxfront.ops.random.distributions import draw_uniform
 from mxfront.ops.random_state import generator
 from mxfront.ops.registry import Array, Function, Traits
@@ -68,6 +69,14 @@ Distribution: TypeAlias = Annotated[
 _SAMPLER = Traits(random=True, differentiable=False, axisless=True)
 
 
+def _drawn(draw: Function, *args: Any) -> Any:
+    """Call a sampler, whose complaint stays a ValueError when a graph runs it."""
+    try:
+        return draw(*args)
+    except ValueError as error:
+        raise KernelError(*error.args) from None
+
+
 def _drawn_shape(*parameters: Shape, distribution: _Distribution, shape: Ints) -> Shape:
     if len(parameters) != len(distribution.parameters) or broadcast(shape, *parameters) != shape:
         names = " and ".join(distribution.parameters)
@@ -82,8 +91,8 @@ def _draw(*parameters: Array, distribution: Distribution, shape: Ints, dtype: An
         if sign and values.size:
             least = np.fmin.reduce(values, None) if values.ndim else values.item()
             if least < 0 or (least == 0 and sign == ">"):
-                raise ValueError(f"expected {name} {sign} 0, got {least}")
-    return distribution.draw(shape, dtype, *parameters)
+                raise KernelError(f"expected {name} {sign} 0, got {least}")
+    return _drawn(distribution.draw, shape, dtype, *parameters)
 
 
 def _chosen_shape(count: Shape, *weights: Shape, shape: Ints) -> Shape:
@@ -98,6 +107,6 @@ def _choose(count: Array, *weights: Array, shape: Ints, replace: bool) -> Any:
     chances = weights[0].astype(np.float64) if weights else None
     if chances is not None:
         if not 0 < chances.sum() < np.inf:
-            raise ValueError(f"expected weights with a positive sum, got {chances.sum()}")
+            raise KernelError(f"expected weights with a positive sum, got {chances.sum()}")
         chances /= chances.sum()
-    return generator().choice(count.item(), shape, replace, chances)
+    return _drawn(generator().choice, count.item(), shape, replace, chances)
