@@ -15,6 +15,7 @@ from mxfront.ndarray._calls import is_recorded
 from mxfront.ndarray._nested import assembled
 from mxfront.numpy import _array as numpy_array
 from mxfront.numpy._array import ARRAYS, dtype_of, from_values, refaced
+from mxfront.numpy._function import F
 
 SCALARS = frozenset({bool, int, float, complex})  # They adapt to an array's dtype.
 
@@ -73,7 +74,8 @@ def converted(x: Any, dtype: Any) -> Any:
     if x._type in FLOATS and wanted in FLOATS:
         return numpy_array.cast(x, wanted)
     if isinstance(x, Placeholder):  # No gradient passes through integers.
-        return numpy_array.cast(x if issubclass(wanted, np.inexact) else x.detach(), wanted)
+        source = x if issubclass(wanted, np.inexact) else refaced(F.BlockGrad(x), FACE)
+        return numpy_array.cast(source, wanted)
     _check_gradient(x, wanted)
     return made(QUIET.copy().run(x._view.astype, wanted), x._context)
 

@@ -82,7 +82,8 @@ class Placeholder(_placeholder.Placeholder):
         if kwargs or method != "__call__":
             raise NeedsValues
         if ufunc in BY_UFUNC:  # Beside NumPy's functions, its numbers keep their dtypes.
-            return BY_UFUNC[ufunc](*(x[...] if isinstance(x, np.generic) else x for x in inputs))
+            operands = (np.asarray(x) if isinstance(x, np.generic) else x for x in inputs)
+            return BY_UFUNC[ufunc](*operands)
         _dtype_for(ufunc, inputs)
         return own(_as_numpy(getattr(namespace(), ufunc.__name__), inputs, {}))
 

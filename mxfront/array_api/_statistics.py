@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from mxfront._accel import array
+from mxfront._modes import modes
 from mxfront.array_api._array import own
 from mxfront.array_api._creation import full
 from mxfront.array_api._routes import alike, differentiable, gradient_free, is_taped, named
@@ -41,7 +41,7 @@ def accumulating(body: Function) -> Function:
 
     @wraps(body)
     def public(x: Any, /, **kwargs: Any) -> Any:
-        if isinstance(x, array.Array) and needs_double(x, x._type):
+        if not modes.lowering and needs_double(x, getattr(x, "_type", None)):
             return own(body(refaced(x), **kwargs))
         return usual(x, **kwargs)
 
