@@ -11,6 +11,7 @@ import numpy as np
 
 from mxfront.ops.accumulation import exactly
 from mxfront.ops.attribute_types import Ints
+from mxfront.ops.derivative import calling
 from mxfront.ops.inference import (
     NOTHING,
     Claims,
@@ -91,13 +92,9 @@ def _backward_gather_nd(data: Array, indices: Array, *, shape: Ints) -> Array:
     return _summed(data, shape, indices)
 
 
-gather_nd.gradient(lambda F, grad, data_like, indices: F._ungather(grad, data_like, indices))
-
-
-@_ungather.gradient
-@_backward_gather_nd.gradient
-def _(F: Any, grad: Any, indices: Any) -> Any:
-    return F.gather_nd(grad, indices)
+gather_nd.gradient(calling(_ungather, "grad", "data_like", "indices"))
+_ungather.gradient(calling(gather_nd, "grad", "indices"))
+_backward_gather_nd.gradient(calling(gather_nd, "grad", "indices"))
 
 
 @op(infer=_scatter_shapes, dtype=same_dtype_except(1))
@@ -132,12 +129,8 @@ def _gather_kept(data: Array, indices: Array) -> Any:
     return blocks
 
 
-@scatter_nd.gradient
-@_scatter_set_nd.gradient("rhs")
-def _(F: Any, grad: Any, indices: Any) -> Any:
-    return F._gather_kept(grad, indices)
-
-
+scatter_nd.gradient(calling(_gather_kept, "grad", "indices"))
+_scatter_set_nd.gradient("rhs")(calling(_gather_kept, "grad", "indices"))
 _scatter_set_nd.gradient(
     lambda F, grad, rhs_like, indices: F._scatter_set_nd(grad, F.zeros_like(rhs_like), indices)
 )

@@ -25,7 +25,7 @@ from typing import Any
 from mxfront.base import MXNetError
 from mxfront.ops.operation import Operation
 from mxfront.ops.registry import Function, Operator
-from mxfront.ops.signatures import parameters_of, wanted_by
+from mxfront.ops.signatures import parameters_of, wanted_by, with_signature
 
 _ABSENT = -1  # A pool ends with None.
 
@@ -74,6 +74,23 @@ def derivatives_of(operation: Operation, count: int, training: bool) -> list[Der
         Derivative(operation, count, names, rule, training)
         for names, rule in operation.op.gradients
     ]
+
+
+def calling(op: Operator, *values: str, negating: str = "", **fixed: object) -> Function:
+    """Return the rule that calls an operator on the values of these names.
+
+    It passes on the attributes that both operators have, with `not` applied to the one named by
+    `negating`, and adds the `fixed` ones.
+    """
+    name, passed = op.name, dict.fromkeys(key for key in op.attributes if key not in fixed)
+
+    @with_signature(("F", *values), passed, {})
+    def rule(F: Any, *inputs: Any, **attrs: object) -> Any:
+        if negating:
+            attrs[negating] = not attrs[negating]
+        return getattr(F, name)(*inputs, **attrs, **fixed)
+
+    return rule
 
 
 def refuse_gradient(op: Operator) -> None:

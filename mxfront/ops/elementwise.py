@@ -8,6 +8,7 @@ import numpy as np
 
 from mxfront._dtypes import FLOATS, cast_scalar
 from mxfront.ops.attribute_types import DType, Ignored, Number
+from mxfront.ops.derivative import calling
 from mxfront.ops.formulas import FORMULA, NUMPY, PRIMITIVES
 from mxfront.ops.inference import Claims, DTypes, dtype_attribute, dtype_like, same_shape
 from mxfront.ops.plan import INTO_OUT, LOOP, Loop
@@ -254,10 +255,8 @@ def _(F: Any, passed: Any, x: Any, *, a_min: float, a_max: float) -> Any:
     return passed * F.greater_equal(x, a_min) * F.greater_equal(a_max, x)
 
 
-@clip.gradient
-@_clip_gradient.gradient
-def _(F: Any, grad: Any, data: Any, *, a_min: float, a_max: float) -> Any:
-    return F._clip_gradient(grad, data, a_min=a_min, a_max=a_max)
+clip.gradient(calling(_clip_gradient, "grad", "data"))
+_clip_gradient.gradient(calling(_clip_gradient, "grad", "data"))
 
 
 @op(infer=same_shape)
@@ -359,13 +358,8 @@ def _widened(data: Array) -> Array:
 
 
 FORMULA[_widened] = lambda F, x: x
-
-
-@Cast.gradient
-@_widened.gradient
-@_cast_like.gradient
-def _(F: Any, grad: Any, data_like: Any) -> Any:
-    return F._cast_like(grad, data_like)
+for _cast in (Cast, _widened, _cast_like):
+    _cast.gradient(calling(_cast_like, "grad", "data_like"))
 
 
 def converted(data: Array, dtype: Any) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 from mxfront._dtypes import name_of
 from mxfront.ops.accumulation import most_exact
 from mxfront.ops.attribute_types import DType, Floats
+from mxfront.ops.derivative import calling
 from mxfront.ops.inference import (
     Claims,
     DTypes,
@@ -167,12 +168,8 @@ def _indices(positions: Array, data: Array, axis: int | None) -> Array:
     return indices
 
 
-_take_along.gradient(
-    lambda F, grad, positions, data_like, *, axis: F._put_along(
-        grad, positions, data_like, axis=axis
-    )
-)
-_put_along.gradient(lambda F, grad, positions, *, axis: F._take_along(grad, positions, axis=axis))
+_take_along.gradient(calling(_put_along, "grad", "positions", "data_like"))
+_put_along.gradient(calling(_take_along, "grad", "positions"))
 
 
 def _histogram_shapes(

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from mxfront.ops.accumulation import LONGEST_DOT, added_up
+from mxfront.ops.derivative import calling
 from mxfront.ops.inference import (
     Shape,
     Size,
@@ -92,51 +93,15 @@ def _dot_factor(
     return result.reshape(like.shape)
 
 
-@dot.gradient("lhs")
-def _(F: Any, grad: Any, rhs: Any, lhs_like: Any, *, transpose_a: bool, transpose_b: bool) -> Any:
-    return F._dot_factor(
-        grad, rhs, lhs_like, left=True, transpose_a=transpose_a, transpose_b=transpose_b
-    )
-
-
-@dot.gradient("rhs")
-def _(F: Any, grad: Any, lhs: Any, rhs_like: Any, *, transpose_a: bool, transpose_b: bool) -> Any:
-    return F._dot_factor(
-        grad, lhs, rhs_like, left=False, transpose_a=transpose_a, transpose_b=transpose_b
-    )
+dot.gradient("lhs")(calling(_dot_factor, "grad", "rhs", "lhs_like", left=True))
+dot.gradient("rhs")(calling(_dot_factor, "grad", "lhs", "rhs_like", left=False))
+_dot_factor.gradient("other")(calling(_dot_factor, "data", "grad", "other_like", negating="left"))
 
 
 @_dot_factor.gradient("data")
-def _(
-    F: Any,
-    grad: Any,
-    other: Any,
-    data_like: Any,
-    *,
-    left: bool,
-    transpose_a: bool,
-    transpose_b: bool,
-) -> Any:
+def _(F: Any, grad: Any, other: Any, data_like: Any, *, left: bool, **attrs: Any) -> Any:
     factors = (grad, other) if left else (other, grad)
-    return F.reshape_like(
-        F.dot(*factors, transpose_a=transpose_a, transpose_b=transpose_b), data_like
-    )
-
-
-@_dot_factor.gradient("other")
-def _(
-    F: Any,
-    grad: Any,
-    data: Any,
-    other_like: Any,
-    *,
-    left: bool,
-    transpose_a: bool,
-    transpose_b: bool,
-) -> Any:
-    return F._dot_factor(
-        data, grad, other_like, left=not left, transpose_a=transpose_a, transpose_b=transpose_b
-    )
+    return F.reshape_like(F.dot(*factors, attrs["transpose_a"], attrs["transpose_b"]), data_like)
 
 
 def _matmul_shape(lhs: Shape, rhs: Shape) -> Shape:
@@ -163,22 +128,16 @@ def _matmul_factor(data: Array, other: Array, like: Array, *, left: bool) -> Any
     return _sum_to(result, lhs if left else rhs).reshape(like.shape)
 
 
-_matmul.gradient("lhs")(
-    lambda F, grad, rhs, lhs_like: F._matmul_factor(grad, rhs, lhs_like, left=True)
-)
-_matmul.gradient("rhs")(
-    lambda F, grad, lhs, rhs_like: F._matmul_factor(grad, lhs, rhs_like, left=False)
+_matmul.gradient("lhs")(calling(_matmul_factor, "grad", "rhs", "lhs_like", left=True))
+_matmul.gradient("rhs")(calling(_matmul_factor, "grad", "lhs", "rhs_like", left=False))
+_matmul_factor.gradient("other")(
+    calling(_matmul_factor, "data", "grad", "other_like", negating="left")
 )
 
 
 @_matmul_factor.gradient("data")
 def _(F: Any, grad: Any, other: Any, data_like: Any, *, left: bool) -> Any:
     return F.reshape_like(F._matmul(grad, other) if left else F._matmul(other, grad), data_like)
-
-
-@_matmul_factor.gradient("other")
-def _(F: Any, grad: Any, data: Any, other_like: Any, *, left: bool) -> Any:
-    return F._matmul_factor(data, grad, other_like, left=not left)
 
 
 def _batch_dot_shape(lhs: Shape, rhs: Shape, *, transpose_a: bool, transpose_b: bool) -> Shape:

@@ -10,6 +10,7 @@ import numpy as np
 from mxfront._dtypes import as_dtype
 from mxfront.ops.accumulation import accumulator, exactly, in_float32, needs_double, widened
 from mxfront.ops.attribute_types import DType, Ints
+from mxfront.ops.derivative import calling
 from mxfront.ops.inference import (
     Claims,
     DTypes,
@@ -111,12 +112,26 @@ def _mean(data: Array, axes: Ints, keepdims: bool) -> Any:
     return _sum(data, axes, keepdims) / np.float64(math.prod(data.shape[i] for i in axes))
 
 
-def _sum_gradient(F: Any, grad: Any, data_like: Any, *, axis: Any, exclude: bool) -> Any:
-    return F._spread(grad, data_like, axis=axis, exclude=exclude)
+@op(infer=shape_like(1), dtype=dtype_like(0))
+def _spread(
+    data: Array,
+    like: Array,
+    *,
+    axis: Ints | None = None,
+    exclude: bool = False,
+    share: bool = False,
+) -> Array:
+    """Repeat a reduction's result over the axes of `like` that it removed, or `share` it out."""
+    axes = reduced_axes(like.ndim, axis, exclude)
+    kept = data.reshape([1 if i in axes else size for i, size in enumerate(like.shape)])
+    result = np.empty(like.shape, data.dtype)
+    result[...] = widened(kept) / math.prod(like.shape[i] for i in axes) if share else kept
+    return result
 
 
-def _mean_gradient(F: Any, grad: Any, data_like: Any, *, axis: Any, exclude: bool) -> Any:
-    return F._spread(grad, data_like, axis=axis, exclude=exclude, share=True)
+@_spread.gradient
+def _(F: Any, grad: Any, data_like: Any, *, axis: Any, exclude: bool, share: bool) -> Any:
+    return F.reshape_like((F.mean if share else F.sum)(grad, axis=axis, exclude=exclude), data_like)
 
 
 def _extreme_gradient(F: Any, grad: Any, out: Any, data: Any, *, axis: Any, exclude: bool) -> Any:
@@ -150,8 +165,8 @@ def _nanprod_gradient(F: Any, grad: Any, data: Any, *, axis: Any, exclude: bool)
     return F.where(counted, whole, F.zeros_like(data))
 
 
-reduction("sum", _sum, "Add up the elements", _sum_gradient, ["sum_axis"])
-reduction("mean", _mean, "Average the elements", _mean_gradient)
+reduction("sum", _sum, "Add up the elements", calling(_spread, "grad", "data_like"), ["sum_axis"])
+reduction("mean", _mean, "Average the elements", calling(_spread, "grad", "data_like", share=True))
 reduction("prod", _prod, "Multiply the elements", product_gradient)
 reduction("max", np.maximum.reduce, "Find the greatest element", _extreme_gradient, ["max_axis"])
 reduction("min", np.minimum.reduce, "Find the least element", _extreme_gradient, ["min_axis"])
@@ -163,28 +178,6 @@ reduction(
     "Add up the squares",
     lambda F, grad, data, *, axis, exclude: F._spread(grad, data, axis, exclude) * data * 2,
 )
-
-
-@op(infer=shape_like(1), dtype=dtype_like(0))
-def _spread(
-    data: Array,
-    like: Array,
-    *,
-    axis: Ints | None = None,
-    exclude: bool = False,
-    share: bool = False,
-) -> Array:
-    """Repeat a reduction's result over the axes of `like` that it removed, or `share` it out."""
-    axes = reduced_axes(like.ndim, axis, exclude)
-    kept = data.reshape([1 if i in axes else size for i, size in enumerate(like.shape)])
-    result = np.empty(like.shape, data.dtype)
-    result[...] = widened(kept) / math.prod(like.shape[i] for i in axes) if share else kept
-    return result
-
-
-@_spread.gradient
-def _(F: Any, grad: Any, data_like: Any, *, axis: Any, exclude: bool, share: bool) -> Any:
-    return F.reshape_like((F.mean if share else F.sum)(grad, axis=axis, exclude=exclude), data_like)
 
 
 @op(infer=shape_like(0))

@@ -11,6 +11,7 @@ import numpy as np
 from mxfront._dtypes import cast_scalar
 from mxfront.ops.accumulation import is_crowded, widened
 from mxfront.ops.attribute_types import DType, Ignored, Ints
+from mxfront.ops.derivative import calling
 from mxfront.ops.inference import (
     NOTHING,
     Claims,
@@ -90,12 +91,8 @@ def _untake(data: Array, like: Array, indices: Array, *, axis: int, mode: Mode) 
     return _untaken(data, like.shape, indices, axis, mode)
 
 
-@take.gradient
-def _(F: Any, grad: Any, a_like: Any, indices: Any, *, axis: int, mode: Mode) -> Any:
-    return F._untake(grad, a_like, indices, axis=axis, mode=mode)
-
-
-_untake.gradient(lambda F, grad, indices, *, axis, mode: F.take(grad, indices, axis, mode))
+take.gradient(calling(_untake, "grad", "a_like", "indices"))
+_untake.gradient(calling(take, "grad", "indices"))
 
 
 def _embedding_shapes(
@@ -131,9 +128,7 @@ def Embedding(
     return weight.take(data.astype(np.intp, copy=False), 0, mode="clip")
 
 
-Embedding.gradient("weight")(
-    lambda F, grad, weight_like, data: F._untake(grad, weight_like, data, axis=0, mode="clip")
-)
+Embedding.gradient("weight")(calling(_untake, "grad", "weight_like", "data", axis=0, mode="clip"))
 
 
 def _sketch_shapes(inputs: Shapes, outputs: Shapes, *, out_dim: int) -> Claims:
@@ -223,9 +218,7 @@ def _unpick(data: Array, like: Array, index: Array, *, axis: int, mode: Mode) ->
     return result.reshape(like.shape)
 
 
-@pick.gradient
-def _(F: Any, grad: Any, data_like: Any, index: Any, *, axis: int, mode: Mode) -> Any:
-    return F._unpick(grad, data_like, index, axis=axis, mode=mode)
+pick.gradient(calling(_unpick, "grad", "data_like", "index"))
 
 
 @_unpick.gradient
@@ -239,9 +232,7 @@ def batch_take(a: Array, indices: Array, *, result_shape: Ints) -> Any:
     return pick(a, indices, result_shape=result_shape)
 
 
-batch_take.gradient(
-    lambda F, grad, a_like, indices: F._unpick(grad, a_like, indices, axis=-1, mode="clip")
-)
+batch_take.gradient(calling(_unpick, "grad", "a_like", "indices", axis=-1, mode="clip"))
 
 
 def _row_shapes(matrix: Shape | None, result: Shape | None) -> tuple[Shape, Shape]:
@@ -329,7 +320,5 @@ def _unmask(data: Array, like: Array, index: Array, *, axis: int) -> Array:
     return result
 
 
-_contrib_boolean_mask.gradient(
-    lambda F, grad, data_like, index, *, axis: F._unmask(grad, data_like, index, axis=axis)
-)
-_unmask.gradient(lambda F, grad, index, *, axis: F._contrib_boolean_mask(grad, index, axis=axis))
+_contrib_boolean_mask.gradient(calling(_unmask, "grad", "data_like", "index"))
+_unmask.gradient(calling(_contrib_boolean_mask, "grad", "index"))

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from mxfront._dtypes import cast_scalar
+from mxfront.ops.derivative import calling
 from mxfront.ops.inference import (
     NOTHING,
     Claims,
@@ -86,9 +87,7 @@ def SequenceReverse(
     return data[batch[:, None], sources.T] if axis else data[sources, batch]
 
 
-@SequenceReverse.gradient
-def _(F: Any, grad: Any, sequence_length: Any, *, use_sequence_length: bool, axis: int) -> Any:
-    return F.SequenceReverse(grad, sequence_length, use_sequence_length, axis)
+SequenceReverse.gradient(calling(SequenceReverse, "grad", "sequence_length"))
 
 
 def _last_steps(data: Array, given: Array | None, axis: int) -> tuple[Array, Array]:

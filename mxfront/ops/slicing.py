@@ -7,6 +7,7 @@ import numpy as np
 
 from mxfront._dtypes import cast_scalar
 from mxfront.ops.attribute_types import Bounds, Ints, Number
+from mxfront.ops.derivative import calling
 from mxfront.ops.inference import (
     Claims,
     Shape,
@@ -57,18 +58,8 @@ def adjoint_of(forward: Operator) -> Callable[[Function], Operator]:
 
     def declare(kernel: Function) -> Operator:
         adjoint = op(infer=shape_like(1), dtype=dtype_like(0))(kernel)
-
-        def shared(attributes: dict[str, Any]) -> dict[str, Any]:
-            return {name: attributes[name] for name in adjoint.attributes}
-
-        @forward.gradient
-        def _(F: Any, grad: Any, data_like: Any, **attributes: Any) -> Any:
-            return getattr(F, adjoint.name)(grad, data_like, **shared(attributes))
-
-        @adjoint.gradient
-        def _(F: Any, grad: Any, **attributes: Any) -> Any:
-            return getattr(F, forward.name)(grad, **shared(attributes))
-
+        forward.gradient(calling(adjoint, "grad", "data_like"))
+        adjoint.gradient(calling(forward, "grad"))
         return adjoint
 
     return declare
@@ -145,13 +136,9 @@ def _slice_assign_scalar(
     return _slice_assign(data, value, begin=begin, end=end, step=step)
 
 
-@_slice_assign.gradient
-@_slice_assign_scalar.gradient
-def _(F: Any, grad: Any, *, begin: Bounds, end: Bounds, step: Bounds) -> Any:
-    return F._slice_assign_scalar(grad, 0, begin, end, step)
-
-
-_slice_assign.gradient("rhs")(lambda F, grad, *, begin, end, step: F.slice(grad, begin, end, step))
+_slice_assign.gradient(calling(_slice_assign_scalar, "grad", scalar=0))
+_slice_assign.gradient("rhs")(calling(slice_block, "grad"))
+_slice_assign_scalar.gradient(calling(_slice_assign_scalar, "grad", scalar=0))
 
 
 def _window(whole: Ints, part: Ints, offset: Ints, centred: bool) -> Block:
@@ -177,14 +164,8 @@ def _frame_like(data: Array, like: Array, *, offset: Ints = (), centred: bool = 
     return result
 
 
-@_cut_like.gradient
-def _(F: Any, grad: Any, data_like: Any, *, offset: Ints, centred: bool) -> Any:
-    return F._frame_like(grad, data_like, offset, centred)
-
-
-@_frame_like.gradient
-def _(F: Any, grad: Any, data_like: Any, *, offset: Ints, centred: bool) -> Any:
-    return F._cut_like(grad, data_like, offset, centred)
+_cut_like.gradient(calling(_frame_like, "grad", "data_like"))
+_frame_like.gradient(calling(_cut_like, "grad", "data_like"))
 
 
 def _slice_like_shape(data: Shape, like: Shape, *, axes: Ints) -> Shape:

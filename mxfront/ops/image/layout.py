@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from mxfront.ops.attribute_types import Floats
-from mxfront.ops.derivative import refuse_gradient
+from mxfront.ops.derivative import calling, refuse_gradient
 from mxfront.ops.inference import Claims, Shape, Shapes, fixed_dtype, from_ranked, same_shape
 from mxfront.ops.random_state import generator
 from mxfront.ops.registry import Array, op
@@ -81,11 +81,6 @@ def _image_crop(data: Array, *, x: int, y: int, width: int, height: int) -> Arra
     return data[..., y : y + height, x : x + width, :]
 
 
-@_image_crop.gradient
-def _(F: Any, grad: Any, data_like: Any, *, x: int, y: int) -> Any:
-    return F._uncrop(grad, data_like, x=x, y=y)
-
-
 def _box(part: Array, x: int, y: int) -> Any:
     return ..., slice(y, y + part.shape[-3]), slice(x, x + part.shape[-2]), slice(None)
 
@@ -109,8 +104,9 @@ def _crop_like(data: Array, like: Array, *, x: int, y: int) -> Any:
     return data[_box(like, x, y)]
 
 
-_uncrop.gradient(lambda F, grad, data_like, *, x, y: F._crop_like(grad, data_like, x=x, y=y))
-_crop_like.gradient(lambda F, grad, data_like, *, x, y: F._uncrop(grad, data_like, x=x, y=y))
+_image_crop.gradient(calling(_uncrop, "grad", "data_like"))
+_uncrop.gradient(calling(_crop_like, "grad", "data_like"))
+_crop_like.gradient(calling(_uncrop, "grad", "data_like"))
 
 
 def _declare_flips(way: str, axis: int, words: str) -> None:

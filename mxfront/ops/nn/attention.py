@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from mxfront.ops.accumulation import widened
+from mxfront.ops.derivative import calling
 from mxfront.ops.inference import Claims, Shape, Shapes, Size, from_ranked, product, same_float
 from mxfront.ops.nn.common import either, of_rank, require_positive
 from mxfront.ops.registry import Array, op
@@ -158,12 +159,8 @@ def _merge_heads(
     return result
 
 
-_split_heads.gradient(
-    lambda F, grad, *, heads, parts, part, scaled: F._merge_heads(grad, heads, parts, part, scaled)
-)
-_merge_heads.gradient(
-    lambda F, grad, *, heads, parts, part, scaled: F._split_heads(grad, heads, parts, part, scaled)
-)
+_split_heads.gradient(calling(_merge_heads, "grad"))
+_merge_heads.gradient(calling(_split_heads, "grad"))
 
 
 def _score_gradients(F: Any, grad: Any, queries: Any, keys: Any, heads: int, own: bool) -> Any:

@@ -11,6 +11,7 @@ import numpy as np
 from mxfront._dtypes import DType
 from mxfront.ops.accumulation import LONGEST_DOT, widened
 from mxfront.ops.attribute_types import Ints
+from mxfront.ops.derivative import calling
 from mxfront.ops.formulas import FORMULA
 from mxfront.ops.inference import (
     Claims,
@@ -106,11 +107,9 @@ EPILOGUE[_channel_shift] = always(Step("shift"))
 _channel_sum.gradient(
     lambda F, grad, data_like, *, axis: F._channel_shift(F.zeros_like(data_like), grad, axis=axis)
 )
-_channel_dot.gradient("lhs")(lambda F, grad, rhs, *, axis: F._channel_scale(rhs, grad, axis=axis))
-_channel_dot.gradient("rhs")(lambda F, grad, lhs, *, axis: F._channel_scale(lhs, grad, axis=axis))
-_channel_scale.gradient(lambda F, grad, vector, *, axis: F._channel_scale(grad, vector, axis=axis))
-_channel_scale.gradient("vector")(
-    lambda F, grad, data, *, axis: F._channel_dot(grad, data, axis=axis)
-)
+_channel_dot.gradient("lhs")(calling(_channel_scale, "rhs", "grad"))
+_channel_dot.gradient("rhs")(calling(_channel_scale, "lhs", "grad"))
+_channel_scale.gradient(calling(_channel_scale, "grad", "vector"))
+_channel_scale.gradient("vector")(calling(_channel_dot, "grad", "data"))
 _channel_shift.gradient(lambda F, grad: grad)
-_channel_shift.gradient("vector")(lambda F, grad, *, axis: F._channel_sum(grad, axis=axis))
+_channel_shift.gradient("vector")(calling(_channel_sum, "grad"))

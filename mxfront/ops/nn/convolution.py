@@ -6,7 +6,7 @@ from typing import Any
 from mxfront.ops.accumulation import widened
 from mxfront.ops.attribute_types import Ignored, Ints, Padding
 from mxfront.ops.inference import Claims, Shapes, Size, product, same_float, shape_like
-from mxfront.ops.nn.bilinear import Bilinear
+from mxfront.ops.nn.bilinear import declare_gradients
 from mxfront.ops.nn.common import either, of_rank, require_positive, weighted_inputs
 from mxfront.ops.nn.convolution_kernels import convolve, convolve_transposed, correlate
 from mxfront.ops.nn.fused_layer import plain_layer
@@ -319,23 +319,13 @@ _weight_gradient = _third_of(
     data=1,
     out=0,
 )
-Bilinear(_output, _data_gradient, _weight_gradient).declare_gradients()
+declare_gradients(Convolution, _output, _data_gradient, _weight_gradient)
 
 
 def _geometry(attrs: dict[str, Any]) -> dict[str, Any]:
-    """Return the attributes for an internal operator, given those of a layer."""
+    """Return the attributes for an internal operator, given those of a deconvolution."""
     shared = {name: attrs[name] for name in _output.attributes if name in attrs}
-    return {"centred": any(attrs.get("target_shape", ())), **shared}
-
-
-@Convolution.gradient("data")
-def _(F: Any, grad: Any, weight: Any, data_like: Any, **attrs: Any) -> Any:
-    return F._convolution_data_gradient(grad, weight, data_like, **_geometry(attrs))
-
-
-@Convolution.gradient("weight")
-def _(F: Any, grad: Any, data: Any, weight_like: Any, **attrs: Any) -> Any:
-    return F._convolution_weight_gradient(grad, data, weight_like, **_geometry(attrs))
+    return {"centred": any(attrs["target_shape"]), **shared}
 
 
 @Deconvolution.gradient("data")

@@ -6,7 +6,7 @@ from typing import Any
 from mxfront.ops.accumulation import widened
 from mxfront.ops.attribute_types import Ints
 from mxfront.ops.inference import Claims, Shapes, product, same_float, shape_like
-from mxfront.ops.nn.bilinear import Bilinear
+from mxfront.ops.nn.bilinear import declare_gradients
 from mxfront.ops.nn.common import either, of_rank, require_positive, require_rank, weighted_inputs
 from mxfront.ops.nn.fused_layer import ONE_TAP, plain_layer
 from mxfront.ops.registry import Array, Attrs, op
@@ -89,21 +89,10 @@ def _fully_connected_weight_gradient(
     return _rows(lhs).T @ _rows(rhs, flatten)
 
 
-Bilinear(
-    _fully_connected_output, _fully_connected_data_gradient, _fully_connected_weight_gradient
-).declare_gradients()
-
-
-@FullyConnected.gradient("data")
-def _(F: Any, grad: Any, weight: Any, data_like: Any, *, flatten: bool) -> Any:
-    return F._fully_connected_data_gradient(grad, weight, data_like, flatten=flatten)
-
-
-@FullyConnected.gradient("weight")
-def _(F: Any, grad: Any, data: Any, weight_like: Any, *, flatten: bool) -> Any:
-    return F._fully_connected_weight_gradient(grad, data, weight_like, flatten=flatten)
-
-
-@FullyConnected.gradient("bias")
-def _(F: Any, grad: Any, bias_like: Any) -> Any:
-    return F._sum_to(grad, bias_like)
+declare_gradients(
+    FullyConnected,
+    _fully_connected_output,
+    _fully_connected_data_gradient,
+    _fully_connected_weight_gradient,
+)
+FullyConnected.gradient("bias")(lambda F, grad, bias_like: F._sum_to(grad, bias_like))

@@ -7,6 +7,7 @@ import numpy as np
 
 from mxfront.ops.accumulation import widened
 from mxfront.ops.attribute_types import Ints, Padding
+from mxfront.ops.derivative import calling
 from mxfront.ops.inference import Claims, Shape, Shapes, from_ranked, product
 from mxfront.ops.nn.common import of_rank
 from mxfront.ops.nn.windows import Window, declared_window, legalized, per_axis, window_counts
@@ -96,12 +97,6 @@ def _col2im_like(
     return _folded(data, declared_window(kernel, stride, dilate, pad, None), like.shape)
 
 
-@im2col.gradient
-def _(F: Any, grad: Any, data_like: Any, **attrs: Any) -> Any:
-    return F._col2im_like(grad, data_like, **_geometry(attrs))
-
-
-@col2im.gradient
-@_col2im_like.gradient
-def _(F: Any, grad: Any, **attrs: Any) -> Any:
-    return F.im2col(grad, **_geometry(attrs))
+im2col.gradient(calling(_col2im_like, "grad", "data_like"))
+col2im.gradient(calling(im2col, "grad"))
+_col2im_like.gradient(calling(im2col, "grad"))

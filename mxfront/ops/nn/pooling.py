@@ -8,6 +8,7 @@ import numpy as np
 
 from mxfront.ops.accumulation import in_float32, widened
 from mxfront.ops.attribute_types import Ignored, Ints, Padding
+from mxfront.ops.derivative import calling
 from mxfront.ops.inference import Claims, Shape, Shapes, same_float, shape_like
 from mxfront.ops.nn.common import either, of_rank, require_rank
 from mxfront.ops.nn.pooling_kernels import (
@@ -274,13 +275,5 @@ _gather = _at_maxima(
     gather_maxima,
     _gathered_shapes,
 )
-
-
-@_scatter.gradient
-def _(F: Any, grad: Any, data: Any, **attrs: Any) -> Any:
-    return F._gather_maxima(grad, data, **Geometry.among(attrs)._asdict())
-
-
-@_gather.gradient
-def _(F: Any, grad: Any, data: Any, **attrs: Any) -> Any:
-    return F._scatter_maxima(grad, data, **Geometry.among(attrs)._asdict())
+_scatter.gradient(calling(_gather, "grad", "data"))
+_gather.gradient(calling(_scatter, "grad", "data"))

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._dtypes import FLOATS, name_of
+from mxfront._dtypes import name_of
+from mxfront.ops.accumulation import most_exact
 from mxfront.ops.attribute_types import DType, Ints
-from mxfront.ops.derivative import refuse_gradient
+from mxfront.ops.derivative import calling, refuse_gradient
 from mxfront.ops.inference import (
     Claims,
     DTypes,
@@ -29,10 +30,7 @@ _MOST_TRIES_AT_ONCE = 1 << 20
 def _multinomial_shapes(data: Shape, *, shape: Ints, dtype: Any) -> list[Shape]:
     if not data or data[-1] == 0:
         raise ValueError(f"expected at least one class along the last axis, got shape {data}")
-    if dtype in FLOATS:
-        most = 2 ** (np.finfo(dtype).nmant + 1) + 1
-    else:
-        most = 2 if dtype is np.bool_ else np.iinfo(dtype).max + 1
+    most = most_exact(dtype) + 1
     if (data[-1] or 0) > most:
         raise ValueError(f"expected at most {most} classes for {name_of(dtype)}, got {data[-1]}")
     return [data[:-1] + shape] * 2
@@ -90,11 +88,6 @@ def _take_classes(data: Array, classes: Array) -> Array:
     return data.take(_flat_places(classes, data.shape))
 
 
-@_take_classes.gradient
-def _(F: Any, grad: Any, classes: Any, data_like: Any) -> Any:
-    return F._add_to_classes(grad, classes, data_like)
-
-
 @op(infer=shape_like(2), dtype=dtype_like(0))
 def _add_to_classes(values: Array, classes: Array, like: Array) -> Array:
     """Sum `values` into the entries that `_take_classes` would read from `like`."""
@@ -102,9 +95,8 @@ def _add_to_classes(values: Array, classes: Array, like: Array) -> Array:
     return np.bincount(places, values.ravel(), like.size).reshape(like.shape)
 
 
-@_add_to_classes.gradient
-def _(F: Any, grad: Any, classes: Any) -> Any:
-    return F._take_classes(grad, classes)
+_take_classes.gradient(calling(_add_to_classes, "grad", "classes", "data_like"))
+_add_to_classes.gradient(calling(_take_classes, "grad", "classes"))
 
 
 @op(aliases=["shuffle"], infer=same_shape, random=True)

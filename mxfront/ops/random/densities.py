@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mxfront.ops.accumulation import added_up
+from mxfront.ops.derivative import calling
 from mxfront.ops.inference import (
     NOTHING,
     Claims,
@@ -45,14 +46,8 @@ def _sum_over_samples(data: Array, like: Array, *, kept: int = 0) -> Any:
     return added_up(data, tuple(i for i, size in enumerate(sizes) if size == 1)).reshape(like.shape)
 
 
-@_spread_over_samples.gradient
-def _(F: Any, grad: Any, data_like: Any, *, kept: int) -> Any:
-    return F._sum_over_samples(grad, data_like, kept=kept)
-
-
-@_sum_over_samples.gradient
-def _(F: Any, grad: Any, data_like: Any, *, kept: int) -> Any:
-    return F._spread_over_samples(grad, data_like, kept=kept)
+_spread_over_samples.gradient(calling(_sum_over_samples, "grad", "data_like"))
+_sum_over_samples.gradient(calling(_spread_over_samples, "grad", "data_like"))
 
 
 def _over(numerator: Any, denominator: Any) -> Any:

@@ -1,11 +1,11 @@
 """Operators on bounding boxes: overlap, suppression, matching and offsets from anchors."""
 
 import math
-from typing import Any
 
 import numpy as np
 
 from mxfront.ops.accumulation import widened
+from mxfront.ops.derivative import calling
 from mxfront.ops.inference import (
     Claims,
     DTypes,
@@ -125,11 +125,6 @@ def _contrib_box_nms(
     return result.reshape(data.shape), sources.reshape(*data.shape[:-1], 1)
 
 
-@_contrib_box_nms.gradient
-def _(F: Any, grad: Any, out_output1: Any) -> Any:
-    return F._move_rows(grad, out_output1, back=True)
-
-
 @op(infer=shape_like(0), dtype=dtype_like(0))
 def _move_rows(data: Array, sources: Array, *, back: bool) -> Array:
     """Fetch each row from its source, or with `back` send it there. A source of -1 gives zeros."""
@@ -141,9 +136,8 @@ def _move_rows(data: Array, sources: Array, *, back: bool) -> Array:
     return result.reshape(data.shape)
 
 
-@_move_rows.gradient
-def _(F: Any, grad: Any, sources: Any, *, back: bool) -> Any:
-    return F._move_rows(grad, sources, back=not back)
+_contrib_box_nms.gradient(calling(_move_rows, "grad", "out_output1", back=True))
+_move_rows.gradient(calling(_move_rows, "grad", "sources", negating="back"))
 
 
 def _matching_shapes(data: Shape) -> list[Shape]:

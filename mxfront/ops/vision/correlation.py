@@ -8,6 +8,7 @@ import numpy as np
 
 from mxfront.ops.accumulation import widened
 from mxfront.ops.attribute_types import Ints
+from mxfront.ops.derivative import calling
 from mxfront.ops.inference import Claims, Shape, Shapes, merge_shapes, same_float
 from mxfront.ops.nn.common import require_positive
 from mxfront.ops.nn.windows import Window, declared_window, window_counts
@@ -164,12 +165,9 @@ def _correlation_change(
     return walk.window.unpadded(total, data1.shape[2:])
 
 
-@_correlation_change.gradient("data")
-def _(
-    F: Any, grad: Any, data1: Any, data2: Any, *, search: Ints, side: int, transposed: bool
-) -> Any:
-    attrs = {"search": search, "side": side, "transposed": not transposed}
-    return F._correlation_change(grad, data1, data2, **attrs)
+_correlation_change.gradient(
+    calling(_correlation_change, "grad", "data1", "data2", negating="transposed")
+)
 
 
 @_correlation_change.gradient("data1", "data2")

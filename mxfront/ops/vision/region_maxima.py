@@ -8,6 +8,7 @@ import numpy as np
 
 from mxfront.ops.accumulation import widened
 from mxfront.ops.attribute_types import Ints
+from mxfront.ops.derivative import calling
 from mxfront.ops.inference import Claims, Shapes, same_float
 from mxfront.ops.registry import Array, op
 from mxfront.ops.vision import bins
@@ -101,23 +102,7 @@ def _at_region_maxima(
     return result.reshape(result_shape)
 
 
-@ROIPooling.gradient
-def _(F: Any, grad: Any, data: Any, rois: Any, *, pooled_size: Ints, spatial_scale: float) -> Any:
-    return F._at_region_maxima(
-        grad, data, rois, pooled_size=pooled_size, spatial_scale=spatial_scale, transposed=True
-    )
-
-
-@_at_region_maxima.gradient
-def _(
-    F: Any,
-    grad: Any,
-    images: Any,
-    rois: Any,
-    *,
-    pooled_size: Ints,
-    spatial_scale: float,
-    transposed: bool,
-) -> Any:
-    attrs = {"pooled_size": pooled_size, "spatial_scale": spatial_scale}
-    return F._at_region_maxima(grad, images, rois, transposed=not transposed, **attrs)
+ROIPooling.gradient(calling(_at_region_maxima, "grad", "data", "rois", transposed=True))
+_at_region_maxima.gradient(
+    calling(_at_region_maxima, "grad", "images", "rois", negating="transposed")
+)

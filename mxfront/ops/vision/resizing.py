@@ -8,6 +8,7 @@ import numpy as np
 
 from mxfront.ops.accumulation import FEW_TERMS, widened
 from mxfront.ops.attribute_types import Ignored, Ints
+from mxfront.ops.derivative import calling
 from mxfront.ops.inference import Claims, Shapes, Size, product, same_float, shape_like
 from mxfront.ops.nn.common import of_rank, require_positive
 from mxfront.ops.nn.convolution import Deconvolution
@@ -100,9 +101,7 @@ def _resize_like(data: Array, like: Array, *, method: Method, transposed: bool =
     return _resized(data, like.shape, method, transposed)
 
 
-@_resize_like.gradient
-def _(F: Any, grad: Any, data_like: Any, *, method: Method, transposed: bool) -> Any:
-    return F._resize_like(grad, data_like, method=method, transposed=not transposed)
+_resize_like.gradient(calling(_resize_like, "grad", "data_like", negating="transposed"))
 
 
 def _bilinear_layer(scale: int, num_filter: int) -> dict[str, Any]:

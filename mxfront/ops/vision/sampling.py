@@ -7,6 +7,7 @@ import numpy as np
 
 from mxfront.ops.accumulation import widened
 from mxfront.ops.attribute_types import Ignored, Ints
+from mxfront.ops.derivative import calling
 from mxfront.ops.inference import Claims, Shapes, same_float, shape_like
 from mxfront.ops.nn.common import either, of_rank
 from mxfront.ops.registry import Array, op
@@ -109,19 +110,13 @@ def points_gradient(
     return parts and F.Concat(*parts, dim=2)
 
 
-@_interpolate.gradient("data")
-def _(F: Any, grad: Any, points: Any, data_like: Any, *, border: Border, slopes: Ints) -> Any:
-    return F._splat(grad, points, data_like, border=border, slopes=slopes)
+_interpolate.gradient("data")(calling(_splat, "grad", "points", "data_like"))
+_splat.gradient("data")(calling(_interpolate, "grad", "points"))
 
 
 @_interpolate.gradient("points")
 def _(F: Any, grad: Any, data: Any, points: Any, *, border: Border, slopes: Ints) -> Any:
     return points_gradient(F, grad, data, points, border, slopes)
-
-
-@_splat.gradient("data")
-def _(F: Any, grad: Any, points: Any, *, border: Border, slopes: Ints) -> Any:
-    return F._interpolate(grad, points, border=border, slopes=slopes)
 
 
 @_splat.gradient("points")
