@@ -47,7 +47,15 @@ _WHEN_NEEDED = (  # The most used first.
     "updates",
     "linalg",
     "image",
-    "vision",
+    "vision.boxes",
+    "vision.correlation",
+    "vision.deformable",
+    "vision.multibox",
+    "vision.proposal",
+    "vision.region_maxima",
+    "vision.regions",
+    "vision.resizing",
+    "vision.sampling",
     "fourier",
 )
 

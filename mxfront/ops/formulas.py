@@ -30,7 +30,8 @@ Program: TypeAlias = tuple[Step, ...]
 FORMULA: Table[Callable[..., "Term | None"]] = Table()
 
 
-def _special(name: str, x: Array) -> Any:
+def special_function(name: str, x: Array) -> Any:
+    """Apply a function of `scipy.special`, which is imported only then."""
     from scipy import special
 
     return getattr(special, name)(x)
@@ -52,8 +53,8 @@ PRIMITIVES: dict[str, Function] = {
     "step": lambda x: np.sign(np.maximum(x, 0)),
     "tanh": np.tanh,
     "sigmoid": lambda x: 1 / (1 + np.exp(-x)),
-    "erf": partial(_special, "erf"),
-    "normal_cdf": partial(_special, "ndtr"),
+    "erf": partial(special_function, "erf"),
+    "normal_cdf": partial(special_function, "ndtr"),
 }
 NUMPY = SimpleNamespace(**PRIMITIVES)  # As `F`, it makes a formula a kernel.
 

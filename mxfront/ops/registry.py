@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from mxfront.base import MXNetError
 from mxfront.ops.attribute_types import Ignored, Parser, parser_for
 from mxfront.ops.inference import Rule, same_dtype
-from mxfront.ops.signatures import parameters_of
+from mxfront.ops.signatures import parameters_of, with_signature
 from mxfront.ops.unsupported import refusal
 
 Array: TypeAlias = NDArray[Any]
@@ -187,6 +187,23 @@ def op(**traits: Unpack[Traits]) -> Callable[[Function], Operator]:
             raise ValueError(f"there is an operator named {taken[0]} already")
         OPERATORS.update(dict.fromkeys(names, operator))
         return operator
+
+    return declare
+
+
+def variant_of(model: Operator, without: Sequence[str] = ()) -> Callable[[Function], Function]:
+    """Give a kernel that takes `**attrs` the keyword parameters of `model`, ahead of its own.
+
+    A kernel that names no inputs has those of `model` too.
+    """
+
+    def declare(kernel: Function) -> Function:
+        own, theirs = parameters_of.__wrapped__(kernel), parameters_of(model.kernel)
+        taken = [name for name in theirs.keywords if name not in (*without, *own.keywords)]
+        kinds = model.kernel.__annotations__ | kernel.__annotations__
+        keywords = {name: kinds[name] for name in (*taken, *own.keywords)}
+        defaults = (model.kernel.__kwdefaults__ or {}) | (kernel.__kwdefaults__ or {})
+        return with_signature(own.positional or theirs.positional, keywords, defaults)(kernel)
 
     return declare
 

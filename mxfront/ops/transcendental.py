@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from mxfront.ops.elementwise import in_floats, unary
+from mxfront.ops.formulas import special_function
 from mxfront.ops.inference import same_shape
 from mxfront.ops.registry import Array, Function, op
 
@@ -28,11 +30,7 @@ def _smooth(
 
 
 def _special(name: str, noun: str, gradient: Function) -> None:
-    def function(x: Array) -> Any:
-        from scipy import special
-
-        return getattr(special, name)(x)
-
+    function = partial(special_function, name)
     unary(name, in_floats(function), f"Return {noun}.", gradient, method=False)
 
 

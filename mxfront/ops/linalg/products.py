@@ -21,7 +21,7 @@ from mxfront.ops.inference import (
 from mxfront.ops.linalg.common import linalg_op, matrices, square, transposed
 from mxfront.ops.linalg.parts import triangle
 from mxfront.ops.products import multiply_matrices
-from mxfront.ops.registry import Array, Operator
+from mxfront.ops.registry import Array, Operator, variant_of
 
 
 def _factor(shape: Shape, axis: int, transpose: bool) -> tuple[Shape, Size, Size]:
@@ -72,19 +72,10 @@ def gemm2(
 
 
 @linalg_op(infer=_gemm_shapes, dtype=same_float)
-def gemm(
-    A: Array,
-    B: Array,
-    C: Array,
-    *,
-    transpose_a: bool = False,
-    transpose_b: bool = False,
-    alpha: float = 1.0,
-    beta: float = 1.0,
-    axis: int = -2,
-) -> Any:
+@variant_of(gemm2)
+def gemm(A: Array, B: Array, C: Array, *, beta: float = 1.0, axis: int = -2, **attrs: Any) -> Any:
     """Return alpha * A @ B + beta * C, with A or B transposed first. Rows lie along `axis`."""
-    product = gemm2(A, B, transpose_a=transpose_a, transpose_b=transpose_b, alpha=alpha, axis=axis)
+    product = gemm2(A, B, axis=axis, **attrs)
     return product + beta * C if beta else product
 
 

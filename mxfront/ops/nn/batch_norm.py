@@ -1,5 +1,6 @@
 """Batch normalisation."""
 
+from collections.abc import Sequence
 from functools import partial, reduce
 from typing import Any
 
@@ -27,7 +28,7 @@ from mxfront.ops.nn.channels import (
     statistics_dtype,
 )
 from mxfront.ops.nn.common import either, of_rank
-from mxfront.ops.registry import Array, Attrs, Operator, Traits, op
+from mxfront.ops.registry import Array, Attrs, Operator, Traits, op, variant_of
 from mxfront.ops.rules import (
     BY_SAMPLE,
     KEEPS_AXES,
@@ -67,11 +68,16 @@ _TRAITS: Traits = {
 }
 
 
+def _of_batch(attrs: Attrs) -> bool:
+    """Say whether a call takes the batch's statistics, rather than the moving ones."""
+    return bool(attrs["training"] and not attrs["use_global_stats"])
+
+
 def _normalize(
     data: Array,
     gamma: Array | float,
     beta: Array,
-    moving: tuple[Array, Array],
+    moving: Sequence[Array],
     eps: float,
     momentum: float | None,
     axis: int,
@@ -126,82 +132,36 @@ def BatchNorm(
 
 
 @op(**_TRAITS)
-def BatchNorm_v1(
-    data: Array,
-    gamma: Array,
-    beta: Array,
-    moving_mean: Array,
-    moving_var: Array,
-    *,
-    eps: float = 1e-3,
-    momentum: float = 0.9,
-    fix_gamma: bool = True,
-    use_global_stats: bool = False,
-    output_mean_var: bool = False,
-    training: bool,
-) -> tuple[Array, ...]:
+@variant_of(BatchNorm, without=("axis", "cudnn_off", "min_calib_range", "max_calib_range"))
+def BatchNorm_v1(*inputs: Array, **attrs: Any) -> tuple[Array, ...]:
     """Like `BatchNorm` along axis 1, but the third output is the variance itself."""
-    rate = momentum if training and not use_global_stats else None
-    return _normalize(
-        data, 1 if fix_gamma else gamma, beta, (moving_mean, moving_var), eps, rate, 1
-    )
+    data, gamma, beta, *moving = inputs
+    rate = attrs["momentum"] if _of_batch(attrs) else None
+    return _normalize(data, 1 if attrs["fix_gamma"] else gamma, beta, moving, attrs["eps"], rate, 1)
 
 
 @op(**_TRAITS)
+@variant_of(BatchNorm_v1)
 def _contrib_SyncBatchNorm(
-    data: Array,
-    gamma: Array,
-    beta: Array,
-    moving_mean: Array,
-    moving_var: Array,
-    *,
-    eps: float = 1e-3,
-    momentum: float = 0.9,
-    fix_gamma: bool = True,
-    use_global_stats: bool = False,
-    output_mean_var: bool = False,
-    ndev: int = 1,
-    key: Ignored = None,
-    training: bool,
+    *inputs: Array, ndev: int = 1, key: Ignored = None, **attrs: Any
 ) -> tuple[Array, ...]:
     """Like `BatchNorm_v1`. Statistics cannot be shared among devices, so training needs ndev=1."""
-    rate = momentum if training and not use_global_stats else None
-    if rate is not None and ndev != 1:
+    if _of_batch(attrs) and ndev != 1:
         raise ValueError(f"expected ndev=1 in training, as devices share no statistics, got {ndev}")
-    return _normalize(
-        data, 1 if fix_gamma else gamma, beta, (moving_mean, moving_var), eps, rate, 1
-    )
+    result, mean, variance = BatchNorm_v1(*inputs, **attrs)
+    return result, mean, variance
 
 
 _RELU_TRAITS: Traits = {**_TRAITS, "outputs": ("output", "mean", "var", "workspace")}
 
 
 @op(**_RELU_TRAITS)
-def _contrib_BatchNormWithReLU(
-    data: Array,
-    gamma: Array,
-    beta: Array,
-    moving_mean: Array,
-    moving_var: Array,
-    *,
-    eps: float = 1e-3,
-    momentum: float = 0.9,
-    fix_gamma: bool = True,
-    use_global_stats: bool = False,
-    output_mean_var: bool = False,
-    axis: int = 1,
-    cudnn_off: Ignored = None,
-    min_calib_range: Ignored = None,
-    max_calib_range: Ignored = None,
-    training: bool,
-) -> tuple[Array, ...]:
+@variant_of(BatchNorm)
+def _contrib_BatchNormWithReLU(*inputs: Array, **attrs: Any) -> tuple[Array, ...]:
     """Apply `BatchNorm`, and then set the output's negative elements to 0."""
-    rate = momentum if training and not use_global_stats else None
-    result, mean, variance = _normalize(
-        data, 1 if fix_gamma else gamma, beta, (moving_mean, moving_var), eps, rate, axis
-    )
+    result, mean, inverse = BatchNorm(*inputs, **attrs)
     # Nothing reads the workspace, but MXNet's graphs count it.
-    return np.maximum(result, 0, out=result), mean, 1 / np.sqrt(variance + eps), np.zeros_like(mean)
+    return np.maximum(result, 0, out=result), mean, inverse, np.zeros_like(mean)
 
 
 def _factors(
@@ -331,7 +291,7 @@ def _gradients(
         inverse,
         *heads[1:],
         axis=attrs.get("axis", 1),
-        of_batch=attrs["training"] and not attrs["use_global_stats"],
+        of_batch=_of_batch(attrs),
     )
     return data_grad, None if fixed else gamma_grad, beta_grad
 

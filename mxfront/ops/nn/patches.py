@@ -10,19 +10,22 @@ from mxfront.ops.attribute_types import Ints, Padding
 from mxfront.ops.derivative import calling
 from mxfront.ops.inference import Claims, Shape, Shapes, from_ranked, product
 from mxfront.ops.nn.common import of_rank
-from mxfront.ops.nn.windows import Window, declared_window, legalized, per_axis, window_counts
-from mxfront.ops.registry import Array, op
+from mxfront.ops.nn.windows import (
+    Window,
+    declared_window,
+    legalized,
+    per_axis,
+    window_counts,
+    window_of,
+)
+from mxfront.ops.registry import Array, op, variant_of
 from mxfront.ops.rules import UNEVEN_PADDING, always
 
 
-def _columns_shape(data: Shape, *, kernel: Ints, stride: Ints, dilate: Ints, pad: Padding) -> Shape:
-    window = declared_window(kernel, stride, dilate, pad, None)
+def _columns_shape(data: Shape, **attrs: Any) -> Shape:
+    window, kernel = window_of(attrs), attrs["kernel"]
     batch, channels, *sizes = of_rank(data, len(kernel) + 2, "data")
     return batch, product([channels, *kernel]), product(window_counts(window, tuple(sizes)))
-
-
-def _geometry(attrs: dict[str, Any]) -> dict[str, Any]:
-    return {name: attrs[name] for name in im2col.attributes}
 
 
 @op(infer=from_ranked(_columns_shape))
@@ -51,13 +54,13 @@ def _folded(columns: Array, declared: Window, shape: Ints) -> Array:
 
 
 def _image_shapes(inputs: Shapes, outputs: Shapes, **attrs: Any) -> Claims:
-    kernel = declared_window(layout=None, **_geometry(attrs)).kernel
+    kernel = window_of(attrs).kernel
     sizes = per_axis("output_size", attrs["output_size"] or (0,), len(kernel), 1)
     batch, rows, _ = of_rank(inputs[0], 3, "data")
     if (rows or 0) % math.prod(kernel):
         raise ValueError(f"expected a multiple of {math.prod(kernel)} rows, got shape {inputs[0]}")
     image = batch, rows and rows // math.prod(kernel), *sizes
-    return [_columns_shape(image, **_geometry(attrs))], [image]
+    return [_columns_shape(image, **attrs)], [image]
 
 
 @op(infer=_image_shapes)
@@ -80,21 +83,14 @@ UNEVEN_PADDING[im2col], UNEVEN_PADDING[col2im] = always(0), always(None)
 
 def _like_shapes(inputs: Shapes, outputs: Shapes, **attrs: Any) -> Claims:
     like = inputs[1]
-    return [like and _columns_shape(like, **_geometry(attrs))], [like]
+    return [like and _columns_shape(like, **attrs)], [like]
 
 
 @op(infer=_like_shapes)
-def _col2im_like(
-    data: Array,
-    like: Array,
-    *,
-    kernel: Ints,
-    stride: Ints = (),
-    dilate: Ints = (),
-    pad: Padding = (),
-) -> Array:
+@variant_of(im2col, without=["result_shape"])
+def _col2im_like(data: Array, like: Array, **attrs: Any) -> Array:
     """Like `col2im`, for an image of the shape of `like`."""
-    return _folded(data, declared_window(kernel, stride, dilate, pad, None), like.shape)
+    return _folded(data, window_of(attrs), like.shape)
 
 
 im2col.gradient(calling(_col2im_like, "grad", "data_like"))

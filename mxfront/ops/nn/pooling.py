@@ -32,7 +32,7 @@ from mxfront.ops.nn.windows import (
     split_shape,
     window_counts,
 )
-from mxfront.ops.registry import Array, Attrs, Operator, op
+from mxfront.ops.registry import Array, Attrs, Operator, op, variant_of
 from mxfront.ops.rules import BY_SAMPLE, CHANNELS_LAST, UNEVEN_PADDING, always, unless_vector
 
 
@@ -241,18 +241,9 @@ def _(F: Any, grad: Any, *, average: bool, count_include_pad: bool | None, **att
 
 
 def _at_maxima(name: str, doc: str, move: Callable[..., Array], infer: Any) -> Operator:
-    def kernel(
-        values: Array,
-        data: Array,
-        *,
-        kernel: Ints = (),
-        global_pool: bool = False,
-        pooling_convention: Convention = "valid",
-        stride: Ints = (),
-        pad: Padding = (),
-        layout: Layout | None = None,
-    ) -> Array:
-        geometry = Geometry(kernel, global_pool, pooling_convention, stride, pad, layout)
+    @variant_of(_unpool, without=("average", "count_include_pad"))
+    def kernel(values: Array, data: Array, **attrs: Any) -> Array:
+        geometry, layout = Geometry(**attrs), attrs["layout"]
         values, data = (channels_first(widened(array), layout) for array in (values, data))
         return in_layout(move(values, data, geometry.window(data.shape[2:])), layout)
 

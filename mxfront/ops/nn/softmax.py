@@ -17,7 +17,7 @@ from mxfront.ops.inference import (
     with_size,
 )
 from mxfront.ops.nn.common import require_rank
-from mxfront.ops.registry import Array, Attrs, op
+from mxfront.ops.registry import Array, Attrs, op, variant_of
 from mxfront.ops.rules import (
     BY_SAMPLE,
     CHANNELS_LAST,
@@ -109,31 +109,18 @@ def softmax(
 
 
 @op(infer=_shapes, dtype=_dtypes, methods=["softmin"], keeps_shape=True)
-def softmin(
-    data: Array,
-    *,
-    axis: int = -1,
-    temperature: float | None = None,
-    dtype: FloatName | None = None,
-    use_length: bool | None = False,
-    result_dtype: Any,
-) -> Array:
+@variant_of(softmax)
+def softmin(data: Array, **attrs: Any) -> Array:
     """Return the softmax of -x."""
-    return probabilities(-_scores(data, temperature, result_dtype), axis)
+    return probabilities(-_scores(data, attrs["temperature"], attrs["result_dtype"]), attrs["axis"])
 
 
 @op(infer=_shapes, dtype=_dtypes, methods=["log_softmax"], keeps_shape=True)
-def log_softmax(
-    data: Array,
-    *,
-    axis: int = -1,
-    temperature: float | None = None,
-    dtype: FloatName | None = None,
-    use_length: bool | None = False,
-    result_dtype: Any,
-) -> Any:
+@variant_of(softmax)
+def log_softmax(data: Array, **attrs: Any) -> Any:
     """Return the logarithm of the softmax, which stays finite where that rounds to 0."""
-    shifted = _below_peak(_scores(data, temperature, result_dtype), axis)
+    scores, axis = _scores(data, attrs["temperature"], attrs["result_dtype"]), attrs["axis"]
+    shifted = _below_peak(scores, axis)
     return shifted - np.log(added_up(np.exp(shifted), axis, keepdims=True))
 
 

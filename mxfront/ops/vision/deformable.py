@@ -8,8 +8,8 @@ from mxfront.ops.accumulation import widened
 from mxfront.ops.attribute_types import Ignored, Ints, Padding
 from mxfront.ops.inference import Claims, Shapes, product, same_float
 from mxfront.ops.nn.common import either, of_rank, require_positive
-from mxfront.ops.nn.windows import Window, declared_window, legalized, window_counts
-from mxfront.ops.registry import Array, op
+from mxfront.ops.nn.windows import Window, declared_window, legalized, window_counts, window_of
+from mxfront.ops.registry import Array, op, variant_of
 from mxfront.ops.rules import UNEVEN_PADDING, always
 from mxfront.ops.vision.sampling import points_gradient
 from mxfront.ops.vision.taps import (
@@ -168,6 +168,7 @@ def _contrib_DeformableConvolution(
 
 
 @op(infer=_shapes, dtype=same_float, inputs=_layer_inputs("data", "offset", "mask", "weight"))
+@variant_of(_contrib_DeformableConvolution)
 def _contrib_ModulatedDeformableConvolution(
     data: Array,
     offset: Array,
@@ -175,26 +176,18 @@ def _contrib_ModulatedDeformableConvolution(
     weight: Array,
     bias: Array | None = None,
     *,
-    kernel: Ints,
-    stride: Ints = (),
-    dilate: Ints = (),
-    pad: Padding = (),
-    num_filter: int,
-    num_group: int = 1,
-    num_deformable_group: int = 1,
-    workspace: Ignored = None,
-    no_bias: bool = False,
     im2col_step: Ignored = None,
     layout: Literal["NCHW"] | None = None,
     result_shape: Ints,
+    **attrs: Any,
 ) -> Array:
     """Like `DeformableConvolution`, with each tap also multiplied by its own factor in `mask`.
 
     `mask` has one channel where `offset` has two. Here images fade into the zeros round them.
     """
-    window = legalized(_window(kernel, stride, dilate, pad), data.shape[2:])
-    points = _points(offset, window, num_deformable_group)
-    return _convolve(data, points, mask, weight, bias, num_group, "zeros").reshape(result_shape)
+    window, groups = legalized(window_of(attrs), data.shape[2:]), attrs["num_group"]
+    points = _points(offset, window, attrs["num_deformable_group"])
+    return _convolve(data, points, mask, weight, bias, groups, "zeros").reshape(result_shape)
 
 
 UNEVEN_PADDING[_contrib_DeformableConvolution] = always(None)
