@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Sequence
 from functools import cache, wraps
 from math import prod
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from mxfront._dtypes import FLOATS, name_of
-from mxfront.ops.registry import Array, Function
+from mxfront.ops.derivative import Ops, Value
+from mxfront.ops.registry import Array, Declared, Function
 from mxfront.ops.signatures import parameters_of
 
 FEW_TERMS = 1024  # Added one by one in float32, so many still give five digits.
@@ -53,7 +54,7 @@ def is_crowded(positions: Array, most: int = FEW_TERMS) -> bool:
     return positions.size > most and bool(np.bincount(positions.ravel()).max() > most)
 
 
-def in_float32(rule: Function) -> Function:
+def in_float32(rule: Declared) -> Declared:
     """Make the gradient rule of `data` work in float32 where that is float16.
 
     It is for rules that square, count or divide on the way to a result of ordinary size.
@@ -67,7 +68,7 @@ def in_float32(rule: Function) -> Function:
         return None if values is None else convert(values)
 
     @wraps(rule)
-    def wide(F: Any, *values: Any, **attrs: Any) -> Any:
+    def wide(F: Ops, *values: Value, **attrs: object) -> object:
         data = values[position]
         if getattr(data, "_type", np.float16) is not np.float16:  # A symbol may be of any dtype.
             return rule(F, *values, **attrs)
@@ -75,7 +76,7 @@ def in_float32(rule: Function) -> Function:
         return each(lambda gradient: F._cast_like(gradient, data), gradients)
 
     vars(wide)["_parameters"] = parameters
-    return wide
+    return cast(Declared, wide)
 
 
 @cache

@@ -9,11 +9,13 @@ import numpy as np
 from mxfront._dtypes import FLOATS
 from mxfront._modes import QUIET
 from mxfront.ops.accumulation import widened
-from mxfront.ops.attribute_types import Number
-from mxfront.ops.formulas import FORMULA, PRIMITIVES
+from mxfront.ops.attribute_types import DType, Number
+from mxfront.ops.derivative import Gradients, Ops, Value
+from mxfront.ops.formulas import FORMULA, PRIMITIVES, Term, Writer
 from mxfront.ops.inference import (
     Claims,
     DTypes,
+    Shapes,
     broadcast,
     from_ranked,
     same_dtype,
@@ -66,9 +68,9 @@ def _pair_operator(
 def _scalar_operator(
     name: str, function: Function, doc: str, rule: Function | None, reflected: bool
 ) -> Operator:
-    converted = lru_cache(1024, typed=True)(for_arithmetic if rule else for_comparison)
+    converted: Function = lru_cache(1024, typed=True)(for_arithmetic if rule else for_comparison)
 
-    def kernel(data: Array, *, scalar: Number = 1, is_int: bool = True, result_dtype: Any) -> Any:
+    def kernel(data: Array, *, scalar: Number = 1, is_int: bool = True, result_dtype: DType) -> Any:
         number = converted(scalar, result_dtype) if scalar else result_dtype(scalar)  # Keep -0.0.
         operands = data.astype(number.dtype, copy=False), number
         return function(*(operands[::-1] if reflected else operands))
@@ -106,7 +108,7 @@ _WITH_FLOOR = {
 
 
 def _scalar_formula(formula: Function, reflected: bool) -> Function:
-    def with_scalar(F: Any, x: Any, *, scalar: float) -> Any:
+    def with_scalar(F: Writer, x: Term, *, scalar: float) -> object:
         operands = (scalar, x) if reflected else (x, scalar)
         return formula(F, *operands) if in_range(scalar, np.float32) else None
 
@@ -204,17 +206,17 @@ def _power(base: Array, exponent: Array) -> Any:
     return np.where(negative & (np.abs(base) != 1), 0, powers)
 
 
-def _power_formula(F: Any, base: Any, exponent: Any) -> Any:
+def _power_formula(F: Writer, base: Term, exponent: Term | float) -> Term | None:
     if not isinstance(exponent, int | float) or exponent not in (0.5, 1, 2, 3):
         return None
     return F.sqrt(base) if exponent == 0.5 else reduce(F.multiply, [base] * int(exponent))
 
 
-def _passed(F: Any, grad: Any) -> Any:
+def _passed(F: Ops, grad: Value) -> Value:
     return grad
 
 
-def _negated(F: Any, grad: Any) -> Any:
+def _negated(F: Ops, grad: Value) -> Value:
     return -grad
 
 
@@ -225,7 +227,7 @@ def _if_float(data: Array) -> Array:
 
 
 @_if_float.gradient
-def _floats_passed(F: Any, grad: Any) -> Any:
+def _floats_passed(F: Ops, grad: Value) -> Value:
     return F._if_float(grad)
 
 
@@ -235,24 +237,24 @@ def _quotient(lhs: Array, rhs: Array) -> Array:
     return np.where((rhs != 0) & (lhs.dtype.kind == "f"), np.floor(lhs / rhs), 0)
 
 
-def _scalar_modulo_divisor(F: Any, grad: Any, data: Any, *, scalar: float) -> Any:
+def _scalar_modulo_divisor(F: Ops, grad: Value, data: Value, *, scalar: float) -> Value:
     return -grad * F._quotient(F._cast_like(F.zeros_like(data) + scalar, data), data)
 
 
-def _power_base(F: Any, grad: Any, lhs: Any, rhs: Any) -> Any:
+def _power_base(F: Ops, grad: Value, lhs: Value, rhs: Value) -> Value:
     # At 0 ** 0 the plain formula would give 0 * inf.
     return grad * rhs * lhs ** (rhs - 1 + (rhs == 0) * (lhs == 0))
 
 
-def _power_exponent(F: Any, grad: Any, out: Any, lhs: Any) -> Any:
+def _power_exponent(F: Ops, grad: Value, out: Value, lhs: Value) -> Value:
     return grad * out * F.log(lhs + (lhs == 0))
 
 
-def _power_scalar_base(F: Any, grad: Any, data: Any, *, scalar: float) -> Any:
+def _power_scalar_base(F: Ops, grad: Value, data: Value, *, scalar: float) -> Value | None:
     return grad * (data ** (scalar - 1) * scalar) if scalar else None
 
 
-def _scalar_power_exponent(F: Any, grad: Any, out: Any, *, scalar: float) -> Any:
+def _scalar_power_exponent(F: Ops, grad: Value, out: Value, *, scalar: float) -> Value | None:
     return grad * out * float(QUIET.copy().run(np.log, float(scalar))) if scalar else None
 
 
@@ -404,7 +406,7 @@ def add_n(*args: Array, num_args: int) -> Any:
 
 
 @add_n.gradient
-def _(F: Any, grad: Any, *, num_args: int) -> Any:
+def _(F: Ops, grad: Value, *, num_args: int) -> Gradients:
     return [grad] * num_args
 
 
@@ -412,7 +414,7 @@ FORMULA[add_n] = lambda F, *terms: reduce(F.add, terms)
 EPILOGUE[add_n] = always(Step("shift", commutes=True))
 
 
-def _where_shapes(inputs: Any, outputs: Any) -> Claims:
+def _where_shapes(inputs: Shapes, outputs: Shapes) -> Claims:
     condition, *choices = inputs
     shape = same_shape(choices, outputs)[1][0]
     if condition is not None and len(condition) == 1:

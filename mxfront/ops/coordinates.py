@@ -11,7 +11,7 @@ import numpy as np
 
 from mxfront.ops.accumulation import exactly
 from mxfront.ops.attribute_types import Ints
-from mxfront.ops.derivative import calling
+from mxfront.ops.derivative import Ops, Value, calling
 from mxfront.ops.inference import (
     NOTHING,
     Claims,
@@ -151,12 +151,12 @@ def _contrib_index_copy(old_tensor: Array, index_vector: Array, new_tensor: Arra
 
 
 @_contrib_index_copy.gradient("old_tensor")
-def _(F: Any, grad: Any, index_vector: Any, new_tensor_like: Any) -> Any:
+def _(F: Ops, grad: Value, index_vector: Value, new_tensor_like: Value) -> Value:
     return F._contrib_index_copy(grad, index_vector, F.zeros_like(new_tensor_like))
 
 
 @_contrib_index_copy.gradient("new_tensor")
-def _(F: Any, grad: Any, index_vector: Any) -> Any:
+def _(F: Ops, grad: Value, index_vector: Value) -> Value:
     return F._gather_kept(grad, F.expand_dims(index_vector, axis=0))
 
 

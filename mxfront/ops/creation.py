@@ -75,7 +75,12 @@ def _coded_dtype(inputs: DTypes, outputs: DTypes, *, dtype: int) -> Claims:
 
 @op(infer=shape_attribute, dtype=_coded_dtype, differentiable=False)
 def _zeros_without_dtype(
-    *, shape: Ints = (), ctx: Device = None, dtype: int = -1, result_shape: Ints, result_dtype: Any
+    *,
+    shape: Ints = (),
+    ctx: Device = None,
+    dtype: int = -1,
+    result_shape: Ints,
+    result_dtype: DType,
 ) -> Array:
     """Return zeros of the dtype that a graph infers from their use."""
     return np.zeros(result_shape, result_dtype)

@@ -18,9 +18,9 @@ gradient (a list, for a variadic one), and a rule for several a tuple. None mean
 having no rule while other inputs have one.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NoReturn, Protocol, TypeAlias
 
 from mxfront.base import MXNetError
 from mxfront.ops.operation import Operation
@@ -28,6 +28,44 @@ from mxfront.ops.registry import Function, Operator
 from mxfront.ops.signatures import parameters_of, wanted_by, with_signature
 
 _ABSENT = -1  # A pool ends with None.
+
+
+class Value(Protocol):  # noqa: PLW1641
+    """An array or a symbol, as a rule may use it. A comparison gives 1 or 0, in its own dtype."""
+
+    def __neg__(self) -> "Value": ...
+    def __add__(self, other: "Value | float", /) -> "Value": ...
+    def __radd__(self, other: "Value | float", /) -> "Value": ...
+    def __sub__(self, other: "Value | float", /) -> "Value": ...
+    def __rsub__(self, other: "Value | float", /) -> "Value": ...
+    def __mul__(self, other: "Value | float", /) -> "Value": ...
+    def __rmul__(self, other: "Value | float", /) -> "Value": ...
+    def __truediv__(self, other: "Value | float", /) -> "Value": ...
+    def __rtruediv__(self, other: "Value | float", /) -> "Value": ...
+    def __pow__(self, other: "Value | float", /) -> "Value": ...
+    def __lt__(self, other: "Value | float", /) -> "Value": ...
+    def __le__(self, other: "Value | float", /) -> "Value": ...
+    def __gt__(self, other: "Value | float", /) -> "Value": ...
+    def __ge__(self, other: "Value | float", /) -> "Value": ...
+    def __eq__(self, other: "Value | float", /) -> "Value": ...  # type: ignore[override]
+    def __ne__(self, other: "Value | float", /) -> "Value": ...  # type: ignore[override]
+
+
+class Result(Value, Protocol):
+    """What an operator gives: a value or, if it has several outputs, a list of them."""
+
+    def __getitem__(self, output: int, /) -> Value: ...
+    def __iter__(self) -> Iterator[Value]: ...
+
+
+class Ops(Protocol):
+    """The `F` of a rule: every operator, under any of its names."""
+
+    def __getattr__(self, name: str, /) -> Callable[..., Result]: ...
+
+
+Values: TypeAlias = Sequence[Value]
+Gradients: TypeAlias = Iterable["Value | Gradients | None"]  # Of several inputs, or a variadic one.
 
 
 class Derivative:
@@ -85,7 +123,7 @@ def calling(op: Operator, *values: str, negating: str = "", **fixed: object) -> 
     name, passed = op.name, dict.fromkeys(key for key in op.attributes if key not in fixed)
 
     @with_signature(("F", *values), passed, {})
-    def rule(F: Any, *inputs: Any, **attrs: object) -> Any:
+    def rule(F: Ops, *inputs: Value, **attrs: object) -> object:
         if negating:
             attrs[negating] = not attrs[negating]
         return getattr(F, name)(*inputs, **attrs, **fixed)
@@ -97,12 +135,12 @@ def refuse_gradient(op: Operator) -> None:
     """Declare that asking for the first input's gradient is an error, since it is not zero."""
 
     @op.gradient
-    def _(F: Any) -> Any:
+    def _(F: Ops) -> NoReturn:
         raise MXNetError(f"{op.name}: it has no gradient")
 
 
 def _refusal(operation: Operation, count: int) -> Derivative:
-    def rule(F: Any) -> Any:
+    def rule(F: Ops) -> NoReturn:
         raise operation.failure("it has no gradient")
 
     return Derivative(operation, count, operation.input_names(count), rule, False)

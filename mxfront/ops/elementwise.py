@@ -9,7 +9,7 @@ import numpy as np
 from mxfront._dtypes import FLOATS, cast_scalar
 from mxfront.ops.attribute_types import DType, Ignored, Number
 from mxfront.ops.derivative import calling
-from mxfront.ops.formulas import FORMULA, NUMPY, PRIMITIVES
+from mxfront.ops.formulas import FORMULA, NUMPY, PRIMITIVES, Term, Writer
 from mxfront.ops.inference import Claims, DTypes, dtype_attribute, dtype_like, same_shape
 from mxfront.ops.plan import INTO_OUT, LOOP, Loop
 from mxfront.ops.registry import Array, Function, Operator, op
@@ -236,7 +236,7 @@ def clip(data: Array, *, a_min: Number, a_max: Number) -> Any:
     return np.where(data > a_max, high, np.where(data < a_min, low, data))
 
 
-def _clipped(F: Any, x: Any, *, a_min: float, a_max: float) -> Any:
+def _clipped(F: Writer, x: Term, *, a_min: float, a_max: float) -> Term:
     return F.minimum(F.maximum(x, a_min), a_max)
 
 
@@ -251,7 +251,7 @@ def _clip_gradient(passed: Array, data: Array, *, a_min: Number, a_max: Number) 
 
 
 @FORMULA.rule(_clip_gradient)
-def _(F: Any, passed: Any, x: Any, *, a_min: float, a_max: float) -> Any:
+def _(F: Writer, passed: Term, x: Term, *, a_min: float, a_max: float) -> Term:
     return passed * F.greater_equal(x, a_min) * F.greater_equal(a_max, x)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from mxfront.ops.attribute_types import Ints
+from mxfront.ops.derivative import Gradients, Ops, Value, Values
 from mxfront.ops.inference import (
     NOTHING,
     Claims,
@@ -74,7 +75,7 @@ def _split_like(data: Array, *parts: Array, num_args: int, dim: int) -> Any:
 
 
 @Concat.gradient
-def _(F: Any, grad: Any, data_like: Any, *, dim: int) -> Any:
+def _(F: Ops, grad: Value, data_like: Values, *, dim: int) -> Gradients:
     return F._split_like(grad, *data_like, dim=dim) if len(data_like) > 1 else [grad]
 
 
@@ -96,7 +97,7 @@ def stack(*data: Array, axis: int = 0, num_args: int) -> Array:
 
 
 @stack.gradient
-def _(F: Any, grad: Any, data_like: Any, *, axis: int, num_args: int) -> Any:
+def _(F: Ops, grad: Value, data_like: Values, *, axis: int, num_args: int) -> Gradients:
     parts = F.SliceChannel(grad, num_outputs=num_args, axis=axis) if num_args > 1 else [grad]
     return [F.reshape_like(part, like) for part, like in zip(parts, data_like, strict=True)]
 
@@ -190,7 +191,7 @@ def _split_v2(
 
 @_split_v2.gradient
 @SliceChannel.gradient
-def _(F: Any, grads: Any, data_like: Any, *, axis: int, squeeze_axis: bool) -> Any:
+def _(F: Ops, grads: Values, data_like: Value, *, axis: int, squeeze_axis: bool) -> Value:
     if squeeze_axis:
         return F.reshape_like(F.stack(*grads, axis=axis), data_like)
     return F.Concat(*grads, dim=axis)

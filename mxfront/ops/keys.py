@@ -12,6 +12,7 @@ import numpy as np
 
 from mxfront.ops.accumulation import scatter_dtype
 from mxfront.ops.attribute_types import Nested
+from mxfront.ops.derivative import Ops, Value, Values
 from mxfront.ops.inference import dtype_like, shape_like
 from mxfront.ops.registry import Array, op
 
@@ -74,20 +75,24 @@ def _put(data: Array, values: Array, *indices: Array, key: Nested, flat: bool = 
 
 
 @_index.gradient
-def _(F: Any, grad: Any, data_like: Any, indices: Any, *, key: Any, flat: bool) -> Any:
+def _(F: Ops, grad: Value, data_like: Value, indices: Values, *, key: Nested, flat: bool) -> Value:
     return F._place(grad, data_like, *indices, key=key, flat=flat)
 
 
 @_place.gradient
-def _(F: Any, grad: Any, data_like: Any, indices: Any, *, key: Any, flat: bool) -> Any:
+def _(F: Ops, grad: Value, data_like: Value, indices: Values, *, key: Nested, flat: bool) -> Value:
     return F.reshape_like(F._index(grad, *indices, key=key, flat=flat), data_like)
 
 
 @_put.gradient("data")
-def _(F: Any, grad: Any, values_like: Any, indices: Any, *, key: Any, flat: bool) -> Any:
+def _(
+    F: Ops, grad: Value, values_like: Value, indices: Values, *, key: Nested, flat: bool
+) -> Value:
     return F._put(grad, F.zeros_like(values_like), *indices, key=key, flat=flat)
 
 
 @_put.gradient("values")
-def _(F: Any, grad: Any, values_like: Any, indices: Any, *, key: Any, flat: bool) -> Any:
+def _(
+    F: Ops, grad: Value, values_like: Value, indices: Values, *, key: Nested, flat: bool
+) -> Value:
     return F.reshape_like(F._index(grad, *indices, key=key, flat=flat), values_like)

@@ -7,7 +7,7 @@ import numpy as np
 from mxfront._dtypes import name_of
 from mxfront.ops.accumulation import most_exact
 from mxfront.ops.attribute_types import DType, Floats
-from mxfront.ops.derivative import calling
+from mxfront.ops.derivative import Ops, Value, Values, calling
 from mxfront.ops.inference import (
     Claims,
     DTypes,
@@ -143,7 +143,7 @@ def topk(
 
 @sort.gradient
 @topk.gradient
-def _(F: Any, grad: Any, outs: Any, data_like: Any, *, axis: int | None) -> Any:
+def _(F: Ops, grad: Value, outs: Values, data_like: Value, *, axis: int | None) -> Value | None:
     return F._put_along(grad, outs[1], data_like, axis=axis) if len(outs) > 1 else None
 
 

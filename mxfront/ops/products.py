@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from mxfront.ops.accumulation import LONGEST_DOT, added_up
-from mxfront.ops.derivative import calling
+from mxfront.ops.derivative import Gradients, Ops, Value, Values, calling
 from mxfront.ops.inference import (
     Shape,
     Size,
@@ -99,7 +99,7 @@ _dot_factor.gradient("other")(calling(_dot_factor, "data", "grad", "other_like",
 
 
 @_dot_factor.gradient("data")
-def _(F: Any, grad: Any, other: Any, data_like: Any, *, left: bool, **attrs: Any) -> Any:
+def _(F: Ops, grad: Value, other: Value, data_like: Value, *, left: bool, **attrs: Any) -> Value:
     factors = (grad, other) if left else (other, grad)
     return F.reshape_like(F.dot(*factors, attrs["transpose_a"], attrs["transpose_b"]), data_like)
 
@@ -136,7 +136,7 @@ _matmul_factor.gradient("other")(
 
 
 @_matmul_factor.gradient("data")
-def _(F: Any, grad: Any, other: Any, data_like: Any, *, left: bool) -> Any:
+def _(F: Ops, grad: Value, other: Value, data_like: Value, *, left: bool) -> Value:
     return F.reshape_like(F._matmul(grad, other) if left else F._matmul(other, grad), data_like)
 
 
@@ -161,14 +161,14 @@ def batch_dot(
 
 
 @batch_dot.gradient("lhs")
-def _(F: Any, grad: Any, rhs: Any, *, transpose_a: bool, transpose_b: bool) -> Any:
+def _(F: Ops, grad: Value, rhs: Value, *, transpose_a: bool, transpose_b: bool) -> Value:
     if transpose_a:
         return F.batch_dot(rhs, grad, transpose_a=transpose_b, transpose_b=True)
     return F.batch_dot(grad, rhs, transpose_b=not transpose_b)
 
 
 @batch_dot.gradient("rhs")
-def _(F: Any, grad: Any, lhs: Any, *, transpose_a: bool, transpose_b: bool) -> Any:
+def _(F: Ops, grad: Value, lhs: Value, *, transpose_a: bool, transpose_b: bool) -> Value:
     if transpose_b:
         return F.batch_dot(grad, lhs, transpose_a=True, transpose_b=transpose_a)
     return F.batch_dot(lhs, grad, transpose_a=not transpose_a)
@@ -204,12 +204,12 @@ def _replaced(items: Any, position: int, item: Any) -> list[Any]:
 
 
 @khatri_rao.gradient
-def _(F: Any, grad: Any, args: Any) -> Any:
+def _(F: Ops, grad: Value, args: Values) -> Gradients:
     return [F._khatri_rao_factor(grad, *args, position=i) for i in range(len(args))]
 
 
 @_khatri_rao_factor.gradient("data", "args")
-def _(F: Any, grad: Any, data: Any, args: Any, *, position: int) -> Any:
+def _(F: Ops, grad: Value, data: Value, args: Values, *, position: int) -> Gradients:
     factors = _replaced(args, position, grad)
     return F.khatri_rao(*factors), [
         None if i == position else F._khatri_rao_factor(data, *factors, position=i)

@@ -10,7 +10,7 @@ import numpy as np
 from mxfront._dtypes import as_dtype
 from mxfront.ops.accumulation import accumulator, exactly, in_float32, needs_double, widened
 from mxfront.ops.attribute_types import DType, Ints
-from mxfront.ops.derivative import calling
+from mxfront.ops.derivative import Gradients, Ops, Value, Values, calling
 from mxfront.ops.inference import (
     Claims,
     DTypes,
@@ -130,18 +130,24 @@ def _spread(
 
 
 @_spread.gradient
-def _(F: Any, grad: Any, data_like: Any, *, axis: Any, exclude: bool, share: bool) -> Any:
+def _(
+    F: Ops, grad: Value, data_like: Value, *, axis: Ints | None, exclude: bool, share: bool
+) -> Value:
     return F.reshape_like((F.mean if share else F.sum)(grad, axis=axis, exclude=exclude), data_like)
 
 
-def _extreme_gradient(F: Any, grad: Any, out: Any, data: Any, *, axis: Any, exclude: bool) -> Any:
+def _extreme_gradient(
+    F: Ops, grad: Value, out: Value, data: Value, *, axis: Ints | None, exclude: bool
+) -> Value:
     # As in MXNet, every element of a tie gets the whole gradient.
     spread = partial(F._spread, axis=axis, exclude=exclude)
     return spread(grad, data) * (spread(out, data) == data)
 
 
 @in_float32
-def product_gradient(F: Any, grad: Any, data: Any, *, axis: Any, exclude: bool) -> Any:
+def product_gradient(
+    F: Ops, grad: Value, data: Value, *, axis: Ints | None, exclude: bool
+) -> Value:
     """Multiply by the product of the other elements, without dividing by a zero."""
     others = F._product_of_others(data, axis=axis, exclude=exclude)
     return F._spread(grad, data, axis=axis, exclude=exclude) * others
@@ -153,12 +159,16 @@ def _skipping_nan(function: Function, neutral: int) -> Function:
     )
 
 
-def _nansum_gradient(F: Any, grad: Any, data: Any, *, axis: Any, exclude: bool) -> Any:
+def _nansum_gradient(
+    F: Ops, grad: Value, data: Value, *, axis: Ints | None, exclude: bool
+) -> Value:
     spread = F._spread(grad, data, axis=axis, exclude=exclude)
     return F.where(F.broadcast_equal(data, data), spread, F.zeros_like(data))
 
 
-def _nanprod_gradient(F: Any, grad: Any, data: Any, *, axis: Any, exclude: bool) -> Any:
+def _nanprod_gradient(
+    F: Ops, grad: Value, data: Value, *, axis: Ints | None, exclude: bool
+) -> Value:
     counted = F.broadcast_equal(data, data)
     factors = F.where(counted, data, F.ones_like(data))
     whole = product_gradient(F, grad, factors, axis=axis, exclude=exclude)
@@ -219,7 +229,9 @@ def _products_before(rows: list[Array]) -> Array:
 
 
 @_product_of_others.gradient("data", "directions")
-def _(F: Any, grad: Any, data: Any, directions: Any, *, axis: Any, exclude: bool) -> Any:
+def _(
+    F: Ops, grad: Value, data: Value, directions: Values, *, axis: Ints | None, exclude: bool
+) -> Gradients:
     along = partial(F._product_of_others, data, grad, axis=axis, exclude=exclude)
     without = [along(*directions[:i], *directions[i + 1 :]) for i in range(len(directions))]
     return along(*directions), without
@@ -275,7 +287,7 @@ SINGLE_ELEMENT[norm] = _reduces_all
 
 @norm.gradient
 @in_float32
-def _(F: Any, grad: Any, out: Any, data: Any, *, ord: int, axis: Any) -> Any:
+def _(F: Ops, grad: Value, out: Value, data: Value, *, ord: int, axis: Ints | None) -> Value:
     grad, out = F._cast_like(grad, data), F._cast_like(out, data)
     if ord == 1:
         return F._spread(grad, data, axis=axis) * F.sign(data)
@@ -325,7 +337,7 @@ def moments(data: Array, *, axes: Ints | None = None, keepdims: bool = False) ->
 
 @moments.gradient
 @in_float32
-def _(F: Any, grads: Any, out: Any, data: Any, *, axes: Any) -> Any:
+def _(F: Ops, grads: Values, out: Value, data: Value, *, axes: Ints | None) -> Value:
     of_mean, of_variance = (F._spread(grad, data, axis=axes, share=True) for grad in grads)
     return of_mean + of_variance * (data - F._spread(out, data, axis=axes)) * 2
 
@@ -344,13 +356,13 @@ def _cumsum_dtype(inputs: DTypes, outputs: DTypes, *, dtype: Any) -> Claims:
 
 @op(infer=from_ranked(_cumsum_shape), dtype=_cumsum_dtype, aliases=["cumsum"])
 def _np_cumsum(
-    a: Array, *, axis: int | None = None, dtype: DType | None = None, result_dtype: Any
+    a: Array, *, axis: int | None = None, dtype: DType | None = None, result_dtype: DType
 ) -> Array:
     """Return the running sums along `axis`; with no axis, of all elements as a vector."""
     return a.cumsum(axis, np.float64 if needs_double(a, result_dtype) else result_dtype)
 
 
 @_np_cumsum.gradient
-def _(F: Any, grad: Any, a_like: Any, *, axis: int | None) -> Any:
+def _(F: Ops, grad: Value, a_like: Value, *, axis: int | None) -> Value:
     backwards = F.cumsum(F.reverse(F._cast_like(grad, a_like), axis or 0), axis or 0)
     return F.reshape_like(F.reverse(backwards, axis or 0), a_like)

@@ -25,6 +25,7 @@ Array: TypeAlias = NDArray[Any]
 Function: TypeAlias = Callable[..., Any]
 Attrs: TypeAlias = dict[str, Any]  # An operation's attributes, parsed.
 T = TypeVar("T")
+Declared = TypeVar("Declared", bound=Function)  # A function that a decorator hands back.
 
 REQUIRED: Any = object()
 # Keyword parameters that the caller of a kernel fills in. They are not attributes.
@@ -121,9 +122,9 @@ class Operator:
         return self.kernel(*inputs, **attributes)
 
     @overload
-    def gradient(self, rule: Function, /) -> Function: ...
+    def gradient(self, rule: Declared, /) -> Declared: ...
     @overload
-    def gradient(self, *inputs: str) -> Callable[[Function], Function]: ...
+    def gradient(self, *inputs: str) -> Callable[[Declared], Declared]: ...
     def gradient(self, *inputs: Any) -> Any:
         """Declare the gradient of the named inputs; used bare, of the first.
 

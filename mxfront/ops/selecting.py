@@ -11,7 +11,7 @@ import numpy as np
 from mxfront._dtypes import cast_scalar
 from mxfront.ops.accumulation import is_crowded, widened
 from mxfront.ops.attribute_types import DType, Ignored, Ints
-from mxfront.ops.derivative import calling
+from mxfront.ops.derivative import Gradients, Ops, Value, calling
 from mxfront.ops.inference import (
     NOTHING,
     Claims,
@@ -154,7 +154,7 @@ def _contrib_count_sketch(
 
 
 @_contrib_count_sketch.gradient("data", "s")
-def _(F: Any, grad: Any, data: Any, h: Any, s: Any) -> Any:
+def _(F: Ops, grad: Value, data: Value, h: Value, s: Value) -> Gradients:
     taken = F.reshape_like(F.take(grad, h, axis=-1), data)
     return F.reshape_like(taken * s, data), F._sum_to(F.expand_dims(taken * data, axis=0), s)
 
@@ -222,7 +222,7 @@ pick.gradient(calling(_unpick, "grad", "data_like", "index"))
 
 
 @_unpick.gradient
-def _(F: Any, grad: Any, data_like: Any, index: Any, *, axis: int, mode: Mode) -> Any:
+def _(F: Ops, grad: Value, data_like: Value, index: Value, *, axis: int, mode: Mode) -> Value:
     return F.reshape_like(F.pick(grad, index, axis=axis, mode=mode), data_like)
 
 

@@ -4,12 +4,10 @@ Data has the shape (time, batch, ...), or with `axis=1` (batch, time, ...). With
 `use_sequence_length`, a second input holds each sequence's length; otherwise all are full.
 """
 
-from typing import Any
-
 import numpy as np
 
 from mxfront._dtypes import cast_scalar
-from mxfront.ops.derivative import calling
+from mxfront.ops.derivative import Ops, Value, Values, calling
 from mxfront.ops.inference import (
     NOTHING,
     Claims,
@@ -67,7 +65,9 @@ def SequenceMask(
 
 
 @SequenceMask.gradient
-def _(F: Any, grad: Any, sequence_length: Any, *, use_sequence_length: bool, axis: int) -> Any:
+def _(
+    F: Ops, grad: Value, sequence_length: Value | None, *, use_sequence_length: bool, axis: int
+) -> Value:
     return F.SequenceMask(grad, sequence_length, True, axis=axis) if use_sequence_length else grad
 
 
@@ -117,11 +117,11 @@ def _place_last(data: Array, like: Array, *lengths: Array, axis: int) -> Array:
 
 
 @SequenceLast.gradient
-def _(F: Any, grad: Any, data_like: Any, sequence_length: Any, *, axis: int) -> Any:
+def _(F: Ops, grad: Value, data_like: Value, sequence_length: Value | None, *, axis: int) -> Value:
     lengths = [] if sequence_length is None else [sequence_length]
     return F._place_last(grad, data_like, *lengths, axis=axis)
 
 
 @_place_last.gradient
-def _(F: Any, grad: Any, lengths: Any, *, axis: int) -> Any:
+def _(F: Ops, grad: Value, lengths: Values, *, axis: int) -> Value:
     return F.SequenceLast(grad, *lengths, use_sequence_length=bool(lengths), axis=axis)

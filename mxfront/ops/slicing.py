@@ -7,7 +7,7 @@ import numpy as np
 
 from mxfront._dtypes import cast_scalar
 from mxfront.ops.attribute_types import Bounds, Ints, Number
-from mxfront.ops.derivative import calling
+from mxfront.ops.derivative import Gradients, Ops, Value, Values, calling
 from mxfront.ops.inference import (
     Claims,
     Shape,
@@ -76,7 +76,7 @@ def slice_block(data: Array, *, begin: Bounds, end: Bounds, step: Bounds = ()) -
 
 
 @slice_block.gradient
-def _(F: Any, grad: Any, data_like: Any, *, begin: Bounds, end: Bounds, step: Bounds) -> Any:
+def _(F: Ops, grad: Value, data_like: Value, *, begin: Bounds, end: Bounds, step: Bounds) -> Value:
     return F._place(grad, data_like, key=encode(block_of(begin=begin, end=end, step=step)))
 
 
@@ -100,7 +100,7 @@ def slice_axis(data: Array, *, axis: int, begin: int, end: int | None) -> Any:
 
 
 @slice_axis.gradient
-def _(F: Any, grad: Any, data_like: Any, *, axis: int, begin: int, end: int | None) -> Any:
+def _(F: Ops, grad: Value, data_like: Value, *, axis: int, begin: int, end: int | None) -> Value:
     return F._place(grad, data_like, key=encode(along(axis, slice(begin, end))))
 
 
@@ -209,5 +209,5 @@ def Crop(
 
 
 @Crop.gradient
-def _(F: Any, grad: Any, data_like: Any, *, offset: Ints, center_crop: bool) -> Any:
+def _(F: Ops, grad: Value, data_like: Values, *, offset: Ints, center_crop: bool) -> Gradients:
     return [F._frame_like(grad, data_like[0], offset, center_crop), None][: len(data_like)]

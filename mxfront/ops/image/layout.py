@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from mxfront.ops.attribute_types import Floats
-from mxfront.ops.derivative import calling, refuse_gradient
+from mxfront.ops.derivative import Ops, Value, calling, refuse_gradient
 from mxfront.ops.inference import Claims, Shape, Shapes, fixed_dtype, from_ranked, same_shape
 from mxfront.ops.random_state import generator
 from mxfront.ops.registry import Array, op
@@ -38,7 +38,7 @@ def _image_to_tensor(data: Array) -> Any:
 
 
 @_image_to_tensor.gradient
-def _(F: Any, grad: Any, data_like: Any) -> Any:
+def _(F: Ops, grad: Value, data_like: Value) -> Value:
     moved = F.SwapAxis(F.SwapAxis(grad, dim1=-3, dim2=-2), dim1=-2, dim2=-1)
     return F._cast_like(moved, data_like) / 255
 

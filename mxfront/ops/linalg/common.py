@@ -1,11 +1,12 @@
 """What the operators on matrices share."""
 
 from collections.abc import Callable
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 
 from mxfront._dtypes import name_of
+from mxfront.ops.derivative import Ops, Value
 from mxfront.ops.inference import Claims, DTypes, Shape, Shapes, merge_shapes, same_dtype
 from mxfront.ops.registry import Function, Operator, Traits, op
 
@@ -51,11 +52,11 @@ def same_square(inputs: Shapes, outputs: Shapes) -> Claims:
     return [shape], [shape]
 
 
-def transposed(F: Any, value: Any) -> Any:
+def transposed(F: Ops, value: Value) -> Value:
     """Transpose each matrix, in a gradient rule."""
     return F.SwapAxis(value, dim1=-2, dim2=-1)
 
 
-def per_element(F: Any, value: Any, like: Any) -> Any:
+def per_element(F: Ops, value: Value, like: Value) -> Value:
     """Repeat one number for each matrix over the elements of `like`, in a gradient rule."""
     return F._spread(value, like, axis=(-2, -1))

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from mxfront.ops.derivative import Ops, Value, Values
 from mxfront.ops.inference import Shape, from_ranked
 from mxfront.ops.joining import numbered_outputs
 from mxfront.ops.linalg.common import linalg_op, matrices, same_square, square, transposed
 from mxfront.ops.registry import Array
 
 
-def _mirrored(F: Any, value: Any) -> Any:
+def _mirrored(F: Ops, value: Value) -> Value:
     """Return the symmetric matrices that have the lower triangles of `value`."""
     half = F._triangle(value, lower=True, diagonal=0.5)
     return half + transposed(F, half)
@@ -53,7 +54,7 @@ def gelqf(A: Array) -> tuple[Array, Array]:
 
 
 @gelqf.gradient
-def _(F: Any, grads: Any, outs: Any) -> Any:
+def _(F: Ops, grads: Values, outs: Values) -> Value:
     (Q, L), (grad_q, grad_l), product = outs, grads, F._linalg_gemm2
     middle = product(L, grad_l, transpose_a=True) - product(grad_q, Q, transpose_b=True)
     return F._linalg_trsm(L, F._linalg_gemm(_mirrored(F, middle), Q, grad_q), transpose=True)
@@ -77,7 +78,7 @@ def syevd(A: Array) -> tuple[Array, Array]:
 
 
 @syevd.gradient
-def eigen_gradient(F: Any, grads: Any, outs: Any) -> Any:
+def eigen_gradient(F: Ops, grads: Values, outs: Values) -> Value:
     """Return the gradient of a symmetric matrix, from those of its eigenvectors and values."""
     (vectors, values), product = outs, F._linalg_gemm2
     turns = product(grads[0], vectors, transpose_b=True)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from mxfront.ops.derivative import Ops, Value, Values
 from mxfront.ops.inference import Shape, from_ranked
 from mxfront.ops.joining import numbered_outputs
 from mxfront.ops.linalg.common import linalg_op, per_element, same_square, square, transposed
@@ -21,7 +22,7 @@ def inverse(A: Array) -> Any:
 
 
 @inverse.gradient
-def _(F: Any, grad: Any, out: Any) -> Any:
+def _(F: Ops, grad: Value, out: Value) -> Value:
     left = F._linalg_gemm2(out, grad, transpose_a=True)
     return F._linalg_gemm2(left, out, transpose_b=True, alpha=-1.0)
 
@@ -37,7 +38,7 @@ def potri(A: Array, *, lower: bool = True) -> Any:
 
 
 @potri.gradient
-def _(F: Any, grad: Any, A: Any, out: Any, *, lower: bool) -> Any:
+def _(F: Ops, grad: Value, A: Value, out: Value, *, lower: bool) -> Value:
     middle = F._linalg_gemm2(F._linalg_gemm2(out, grad + transposed(F, grad)), out)
     return F._triangle(F._linalg_trmm(A, middle, rightside=lower, lower=lower, alpha=-1.0), lower)
 
@@ -66,7 +67,7 @@ def _cofactors(A: Array) -> Any:
 
 
 @_cofactors.gradient
-def _(F: Any, grad: Any, A: Any, out: Any) -> Any:
+def _(F: Ops, grad: Value, A: Value, out: Value) -> Value:
     inverted = transposed(F, F._linalg_inverse(A))
     crossed = F._linalg_gemm2(F._linalg_gemm2(out, grad, transpose_b=True), inverted)
     return F.sum(grad * out, axis=(-2, -1), keepdims=True) * inverted - crossed
@@ -83,5 +84,5 @@ def slogdet(A: Array) -> Any:
 
 
 @slogdet.gradient
-def _(F: Any, grads: Any, A: Any) -> Any:
+def _(F: Ops, grads: Values, A: Value) -> Value:
     return per_element(F, grads[1], A) * transposed(F, F._linalg_inverse(A))

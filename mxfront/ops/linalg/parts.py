@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from mxfront.ops.attribute_types import Ints
+from mxfront.ops.derivative import Ops, Value
 from mxfront.ops.inference import Shape, from_ranked, same_shape, with_size
 from mxfront.ops.linalg.common import linalg_op, square
 from mxfront.ops.registry import Array, op
@@ -108,6 +109,6 @@ def sumlogdiag(A: Array) -> Any:
 
 
 @sumlogdiag.gradient
-def _(F: Any, grad: Any, A: Any) -> Any:
+def _(F: Ops, grad: Value, A: Value) -> Value:
     diagonal = F._linalg_extractdiag(A)
     return F._linalg_makediag(F._spread(grad, diagonal, axis=-1) / diagonal)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from mxfront.ops.derivative import Ops, Value, calling
 from mxfront.ops.inference import (
     NOTHING,
     Claims,
@@ -82,8 +83,8 @@ def gemm(A: Array, B: Array, C: Array, *, beta: float = 1.0, axis: int = -2, **a
 @gemm.gradient("A")
 @gemm2.gradient("A")
 def _(
-    F: Any, grad: Any, B: Any, *, transpose_a: bool, transpose_b: bool, alpha: float, axis: int
-) -> Any:
+    F: Ops, grad: Value, B: Value, *, transpose_a: bool, transpose_b: bool, alpha: float, axis: int
+) -> Value:
     factors = (B, grad, transpose_b, True) if transpose_a else (grad, B, False, not transpose_b)
     return F._linalg_gemm2(*factors, alpha, axis)
 
@@ -91,8 +92,8 @@ def _(
 @gemm.gradient("B")
 @gemm2.gradient("B")
 def _(
-    F: Any, grad: Any, A: Any, *, transpose_a: bool, transpose_b: bool, alpha: float, axis: int
-) -> Any:
+    F: Ops, grad: Value, A: Value, *, transpose_a: bool, transpose_b: bool, alpha: float, axis: int
+) -> Value:
     factors = (grad, A, True, transpose_a) if transpose_b else (A, grad, not transpose_a, False)
     return F._linalg_gemm2(*factors, alpha, axis)
 
@@ -112,7 +113,7 @@ def syrk(A: Array, *, transpose: bool = False, alpha: float = 1.0) -> Any:
 
 
 @syrk.gradient
-def _(F: Any, grad: Any, A: Any, *, transpose: bool, alpha: float) -> Any:
+def _(F: Ops, grad: Value, A: Value, *, transpose: bool, alpha: float) -> Value:
     both = grad + transposed(F, grad)
     return F._linalg_gemm2(*((A, both) if transpose else (both, A)), alpha=alpha)
 
@@ -163,17 +164,12 @@ def _triangular(name: str, apply: Callable[[Array, Array, bool], Array], factor:
             A, lower = A.mT, not lower
         return _scaled(apply(A, B.mT, lower).mT if rightside else apply(A, B, lower), alpha)
 
-    def rule(
-        F: Any, grad: Any, A: Any, *, transpose: bool, rightside: bool, lower: bool, alpha: float
-    ) -> Any:
-        return getattr(F, operator.name)(A, grad, not transpose, rightside, lower, alpha)
-
     doc = (
         f"Return alpha * {factor} @ B, or with `rightside` alpha * B @ {factor}.\n\n"
         "T is the `lower` or else the upper triangle of A, transposed if `transpose` says so."
     )
     operator = linalg_op(name=name, doc=doc, infer=_triangular_shapes)(kernel)
-    operator.gradient("B")(rule)
+    operator.gradient("B")(calling(operator, "A", "grad", negating="transpose"))
     return operator
 
 
@@ -183,14 +179,16 @@ trsm = _triangular("trsm", solve_triangular, "inverse(T)")
 
 @trmm.gradient("A")
 def _triangle_gradient(
-    F: Any, grad: Any, B: Any, *, transpose: bool, rightside: bool, lower: bool, alpha: float
-) -> Any:
+    F: Ops, grad: Value, B: Value, *, transpose: bool, rightside: bool, lower: bool, alpha: float
+) -> Value:
     factors = (grad, B) if transpose == rightside else (B, grad)
     return F._triangle(F._linalg_gemm2(*factors, rightside, not rightside, alpha), lower)
 
 
 @trsm.gradient("A")
-def _(F: Any, grad: Any, A: Any, out: Any, *, transpose: bool, rightside: bool, lower: bool) -> Any:
+def _(
+    F: Ops, grad: Value, A: Value, out: Value, *, transpose: bool, rightside: bool, lower: bool
+) -> Value:
     # Differentiate T @ out = alpha * B, in which the right side does not depend on T.
     solved = F._linalg_trsm(A, grad, not transpose, rightside, lower)
     product = partial(_triangle_gradient, transpose=transpose, rightside=rightside, lower=lower)

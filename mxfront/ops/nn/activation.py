@@ -8,8 +8,9 @@ import numpy as np
 from mxfront.ops import random_state
 from mxfront.ops.accumulation import widened
 from mxfront.ops.creation import _full
+from mxfront.ops.derivative import Ops, Value, Values
 from mxfront.ops.elementwise import gradient_in_one_pass
-from mxfront.ops.formulas import FORMULA, NUMPY
+from mxfront.ops.formulas import FORMULA, NUMPY, Term, Writer
 from mxfront.ops.inference import (
     Claims,
     Shape,
@@ -65,11 +66,9 @@ def Activation(
     return _FUNCTIONS[act_type](NUMPY, widened(data))
 
 
-@Activation.gradient
-def _(F: Any, grad: Any, out: Any, *, act_type: str) -> Any:
-    return getattr(F, f"_{act_type}_gradient")(grad, out)
-
-
+Activation.gradient(
+    lambda F, grad, out, *, act_type: getattr(F, f"_{act_type}_gradient")(grad, out)
+)
 FORMULA[Activation] = lambda F, data, *, act_type: _FUNCTIONS[act_type](F, data)
 EPILOGUE[Activation] = lambda attrs: Step("limit", low=0) if attrs["act_type"] == "relu" else None
 
@@ -163,11 +162,14 @@ def LeakyReLU(
 
 
 @FORMULA.rule(LeakyReLU)
-def _(F: Any, data: Any, gamma: Any = None, *, act_type: str, slope: float) -> Any:
+def _(
+    F: Writer, data: Term, gamma: Term | None = None, *, act_type: str, slope: float
+) -> Term | None:
     if act_type == "rrelu":
         return None
     if act_type in _CURVED:
-        return _CURVED[act_type](F, data, slope)
+        curve: Term = _CURVED[act_type](F, data, slope)
+        return curve
     slopes = slope if gamma is None else gamma.from_axis(1 if gamma.rank == 1 else 0)
     return F.where(F.greater(data, 0), data, data * slopes)
 
@@ -188,12 +190,22 @@ KEEPS_AXES[LeakyReLU] = True
 
 
 @LeakyReLU.gradient("data")
-def _(F: Any, grad: Any, outs: Any, data: Any, gamma: Any, *, act_type: str, slope: float) -> Any:
+def _(
+    F: Ops,
+    grad: Value,
+    outs: Values,
+    data: Value,
+    gamma: Value | None,
+    *,
+    act_type: str,
+    slope: float,
+) -> Value:
     if act_type == "gelu":
         return grad * (F._normal_cdf(data) + data * _normal_density(F, data))
-    above, below = data > 0, slope
+    above = data > 0
     if act_type == "selu":
         return grad * (above * _SELU_SCALE + (data <= 0) * (outs[0] + _SELU_SCALE * _SELU_ALPHA))
+    below: Value | float = slope
     if act_type == "prelu":
         below = F._prelu_slopes(gamma, data)
     elif act_type == "rrelu":
@@ -204,7 +216,7 @@ def _(F: Any, grad: Any, outs: Any, data: Any, gamma: Any, *, act_type: str, slo
 
 
 @LeakyReLU.gradient("gamma")
-def _(F: Any, grad: Any, data: Any, gamma_like: Any) -> Any:
+def _(F: Ops, grad: Value, data: Value, gamma_like: Value) -> Value:
     terms = grad * F._minimum_scalar(data, scalar=0)
     return F.reshape_like(F._sum_to(terms, F._prelu_slopes(gamma_like, data)), gamma_like)
 
@@ -237,7 +249,7 @@ def _normal_cdf(data: Array) -> Any:
     return NUMPY.normal_cdf(widened(data))
 
 
-def _normal_density(F: Any, data: Any) -> Any:
+def _normal_density(F: Ops, data: Value) -> Value:
     return F.exp(data * data * -0.5) / math.sqrt(math.tau)
 
 

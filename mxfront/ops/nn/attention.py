@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from mxfront.ops.accumulation import widened
-from mxfront.ops.derivative import calling
+from mxfront.ops.derivative import Gradients, Ops, Value, Values, calling
 from mxfront.ops.inference import Claims, Shape, Shapes, Size, from_ranked, product, same_float
 from mxfront.ops.nn.common import either, of_rank, require_positive
 from mxfront.ops.registry import Array, op
@@ -163,7 +163,9 @@ _split_heads.gradient(calling(_merge_heads, "grad"))
 _merge_heads.gradient(calling(_split_heads, "grad"))
 
 
-def _score_gradients(F: Any, grad: Any, queries: Any, keys: Any, heads: int, own: bool) -> Any:
+def _score_gradients(
+    F: Ops, grad: Value, queries: Value, keys: Value, heads: int, own: bool
+) -> Values:
     """Return the gradients of the projections with the queries and the keys: one, if `own`."""
     query = {"heads": heads, "parts": 3 if own else 1, "part": 0, "scaled": True}
     key = {"heads": heads, "parts": 3 if own else 2, "part": 1 if own else 0}
@@ -174,7 +176,9 @@ def _score_gradients(F: Any, grad: Any, queries: Any, keys: Any, heads: int, own
     )
 
 
-def _value_gradients(F: Any, grad: Any, source: Any, attention: Any, heads: int, parts: int) -> Any:
+def _value_gradients(
+    F: Ops, grad: Value, source: Value, attention: Value, heads: int, parts: int
+) -> Gradients:
     value = {"heads": heads, "parts": parts, "part": parts - 1}
     grad, values = F._split_heads(grad, heads=heads), F._split_heads(source, **value)
     return (
@@ -184,22 +188,24 @@ def _value_gradients(F: Any, grad: Any, source: Any, attention: Any, heads: int,
 
 
 @_contrib_interleaved_matmul_selfatt_qk.gradient
-def _(F: Any, grad: Any, queries_keys_values: Any, *, heads: int) -> Any:
+def _(F: Ops, grad: Value, queries_keys_values: Value, *, heads: int) -> Value:
     source = queries_keys_values
     of_queries, of_keys = _score_gradients(F, grad, source, source, heads, own=True)
     return of_queries + of_keys
 
 
 @_contrib_interleaved_matmul_encdec_qk.gradient("queries", "keys_values")
-def _(F: Any, grad: Any, queries: Any, keys_values: Any, *, heads: int) -> Any:
+def _(F: Ops, grad: Value, queries: Value, keys_values: Value, *, heads: int) -> Gradients:
     return _score_gradients(F, grad, queries, keys_values, heads, own=False)
 
 
 @_contrib_interleaved_matmul_selfatt_valatt.gradient("queries_keys_values", "attention")
-def _(F: Any, grad: Any, queries_keys_values: Any, attention: Any, *, heads: int) -> Any:
+def _(
+    F: Ops, grad: Value, queries_keys_values: Value, attention: Value, *, heads: int
+) -> Gradients:
     return _value_gradients(F, grad, queries_keys_values, attention, heads, 3)
 
 
 @_contrib_interleaved_matmul_encdec_valatt.gradient("keys_values", "attention")
-def _(F: Any, grad: Any, keys_values: Any, attention: Any, *, heads: int) -> Any:
+def _(F: Ops, grad: Value, keys_values: Value, attention: Value, *, heads: int) -> Gradients:
     return _value_gradients(F, grad, keys_values, attention, heads, 2)

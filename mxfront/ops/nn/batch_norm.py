@@ -8,6 +8,7 @@ import numpy as np
 
 from mxfront.ops.accumulation import widened
 from mxfront.ops.attribute_types import Ignored
+from mxfront.ops.derivative import Gradients, Ops, Value, Values
 from mxfront.ops.elementwise import relu
 from mxfront.ops.inference import (
     Claims,
@@ -241,18 +242,18 @@ def _batch_norm_gradient(
 
 @_batch_norm_gradient.gradient(*_batch_norm_gradient.inputs)
 def _(
-    F: Any,
-    grads: Any,
-    head: Any,
-    data: Any,
-    gamma: Any,
-    mean: Any,
-    inverse: Any,
-    inverse_head: Any,
+    F: Ops,
+    grads: Values,
+    head: Value,
+    data: Value,
+    gamma: Value,
+    mean: Value,
+    inverse: Value,
+    inverse_head: Value,
     *,
     axis: int,
     of_batch: bool,
-) -> Any:
+) -> Gradients:
     total, dot, times, plus = (
         partial(operator, axis=axis)
         for operator in (F._channel_sum, F._channel_dot, F._channel_scale, F._channel_shift)
@@ -279,7 +280,7 @@ def _(
 
 
 def _gradients(
-    F: Any, heads: Any, data: Any, gamma: Any, mean: Any, inverse: Any, attrs: dict[str, Any]
+    F: Ops, heads: Values, data: Value, gamma: Value, mean: Value, inverse: Value, attrs: Attrs
 ) -> tuple[Any, Any, Any]:
     """Return the gradients of data, gamma and beta, given those of output, mean and inverse."""
     fixed = attrs["fix_gamma"]
@@ -297,19 +298,23 @@ def _gradients(
 
 
 @BatchNorm.gradient("data", "gamma", "beta")
-def _(F: Any, grads: Any, out_mean: Any, out_var: Any, data: Any, gamma: Any, **attrs: Any) -> Any:
+def _(
+    F: Ops, grads: Values, out_mean: Value, out_var: Value, data: Value, gamma: Value, **attrs: Any
+) -> Gradients:
     return _gradients(F, grads, data, gamma, out_mean, out_var, attrs)
 
 
 @_contrib_BatchNormWithReLU.gradient("data", "gamma", "beta")
-def _(F: Any, grads: Any, outs: Any, data: Any, gamma: Any, **attrs: Any) -> Any:
+def _(F: Ops, grads: Values, outs: Values, data: Value, gamma: Value, **attrs: Any) -> Gradients:
     out, mean, inverse, _ = outs
     return _gradients(F, [grads[0] * (out > 0), *grads[1:3]], data, gamma, mean, inverse, attrs)
 
 
 @BatchNorm_v1.gradient("data", "gamma", "beta")
 @_contrib_SyncBatchNorm.gradient("data", "gamma", "beta")
-def _(F: Any, grads: Any, out_mean: Any, out_var: Any, data: Any, gamma: Any, **attrs: Any) -> Any:
+def _(
+    F: Ops, grads: Values, out_mean: Value, out_var: Value, data: Value, gamma: Value, **attrs: Any
+) -> Gradients:
     variance = out_var + attrs["eps"]
     inverse = variance**-0.5
     heads = *grads[:2], grads[2] * -2 * variance / inverse

@@ -5,6 +5,7 @@ from typing import Any
 
 from mxfront.ops.accumulation import widened
 from mxfront.ops.attribute_types import Ignored, Ints, Padding
+from mxfront.ops.derivative import Ops, Value
 from mxfront.ops.inference import Claims, Shapes, Size, product, same_float, shape_like
 from mxfront.ops.nn.bilinear import declare_gradients
 from mxfront.ops.nn.common import either, of_rank, require_positive, weighted_inputs
@@ -322,23 +323,23 @@ _weight_gradient = _third_of(
 declare_gradients(Convolution, _output, _data_gradient, _weight_gradient)
 
 
-def _geometry(attrs: dict[str, Any]) -> dict[str, Any]:
+def _geometry(attrs: Attrs) -> dict[str, Any]:
     """Return the attributes for an internal operator, given those of a deconvolution."""
     shared = {name: attrs[name] for name in _output.attributes if name in attrs}
     return {"centred": any(attrs["target_shape"]), **shared}
 
 
 @Deconvolution.gradient("data")
-def _(F: Any, grad: Any, weight: Any, data_like: Any, **attrs: Any) -> Any:
+def _(F: Ops, grad: Value, weight: Value, data_like: Value, **attrs: Any) -> Value:
     return F._convolution_output(grad, weight, data_like, **_geometry(attrs))
 
 
 @Deconvolution.gradient("weight")
-def _(F: Any, grad: Any, data: Any, weight_like: Any, **attrs: Any) -> Any:
+def _(F: Ops, grad: Value, data: Value, weight_like: Value, **attrs: Any) -> Value:
     return F._convolution_weight_gradient(data, grad, weight_like, **_geometry(attrs))
 
 
 @Convolution.gradient("bias")
 @Deconvolution.gradient("bias")
-def _(F: Any, grad: Any, *, layout: Layout | None) -> Any:
+def _(F: Ops, grad: Value, *, layout: Layout | None) -> Value:
     return F.sum(grad, axis=channel_axis(layout), exclude=True)

@@ -11,6 +11,7 @@ from typing import Any, Literal
 import numpy as np
 
 from mxfront.ops.accumulation import widened
+from mxfront.ops.derivative import Ops, Value
 from mxfront.ops.inference import Claims, DTypes, Shapes, same_float
 from mxfront.ops.nn.common import checked_range, either, of_rank
 from mxfront.ops.nn.duals import concatenate, linear, plain, stack, where
@@ -169,7 +170,13 @@ def _backward(fixed: Sequence[Array], point: Sequence[Any], attrs: Mapping[str, 
 
 @CTCLoss.gradient
 def _(
-    F: Any, grad: Any, data: Any, label: Any, data_lengths: Any, label_lengths: Any, **attrs: Any
-) -> Any:
+    F: Ops,
+    grad: Value,
+    data: Value,
+    label: Value,
+    data_lengths: Value | None,
+    label_lengths: Value | None,
+    **attrs: Any,
+) -> Value:
     fixed = [value for value in (label, data_lengths, label_lengths) if value is not None]
     return pulled_back(F, CTCLoss, fixed, [data, grad], attrs)[0]

@@ -7,6 +7,7 @@ import numpy as np
 
 from mxfront.ops import random_state
 from mxfront.ops.attribute_types import Ignored, Ints
+from mxfront.ops.derivative import Ops, Value
 from mxfront.ops.inference import Claims, Shapes, merge_shapes, normal_axes, same_float
 from mxfront.ops.nn.common import require_probability
 from mxfront.ops.registry import Array, op
@@ -68,7 +69,7 @@ def Dropout(
 
 
 @Dropout.gradient
-def _(F: Any, grad: Any, out_mask: Any, *, p: float, mode: str, training: bool) -> Any:
+def _(F: Ops, grad: Value, out_mask: Value, *, p: float, mode: str, training: bool) -> Value:
     return grad * out_mask if _drops(p, mode, training) else grad
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from mxfront.ops.accumulation import LONGEST_DOT, added_up, in_float32, widened
+from mxfront.ops.derivative import Gradients, Ops, Value, Values
 from mxfront.ops.inference import (
     Claims,
     Shapes,
@@ -173,17 +174,17 @@ def _layer_norm_gradient(
 
 @_layer_norm_gradient.gradient(*_layer_norm_gradient.inputs)
 def _(
-    F: Any,
-    grads: Any,
-    head: Any,
-    data: Any,
-    gamma: Any,
-    mean: Any,
-    std: Any,
-    std_head: Any,
+    F: Ops,
+    grads: Values,
+    head: Value,
+    data: Value,
+    gamma: Value,
+    mean: Value,
+    std: Value,
+    std_head: Value,
     *,
     axis: int,
-) -> Any:
+) -> Gradients:
     total, average = (partial(reduce, axis=axis, keepdims=True) for reduce in (F.sum, F.mean))
     times = partial(F._channel_scale, axis=axis)
     grad, of_gamma, of_beta = grads
@@ -216,13 +217,13 @@ _precise_mean.gradient(lambda F, grad, mean_like: F._cast_like(grad, mean_like))
 
 
 @in_float32
-def _gradients(F: Any, grads: Any, data: Any, gamma: Any, statistics: Any) -> tuple[Any, Any, Any]:
+def _gradients(F: Ops, grads: Values, data: Value, gamma: Value, statistics: Values) -> Values:
     """Return the gradients of `InstanceNorm`'s inputs, given those of output, mean and std."""
     scaled = F._channel_scale(grads[0], gamma, axis=1)
-    offset = F.mean(scaled, **_WITHIN_CHANNEL)
-    mean, std, of_mean, of_std = (F.reshape_like(x, offset) for x in (*statistics, *grads[1:]))
+    centre = F.mean(scaled, **_WITHIN_CHANNEL)
+    mean, std, of_mean, of_std = (F.reshape_like(x, centre) for x in (*statistics, *grads[1:]))
     standard = (data - mean) / std
-    offset = offset - F._per_element(of_mean, data) * std
+    offset = centre - F._per_element(of_mean, data) * std
     slope = F.mean(scaled * standard, **_WITHIN_CHANNEL) - F._per_element(of_std, data) * std
     return (
         (scaled - offset - standard * slope) / std,
@@ -232,19 +233,30 @@ def _gradients(F: Any, grads: Any, data: Any, gamma: Any, statistics: Any) -> tu
 
 
 @LayerNorm.gradient("data", "gamma", "beta")
-def _(F: Any, grads: Any, out_mean: Any, out_std: Any, data: Any, gamma: Any, *, axis: int) -> Any:
+def _(
+    F: Ops, grads: Values, out_mean: Value, out_std: Value, data: Value, gamma: Value, *, axis: int
+) -> Gradients:
     return F._layer_norm_gradient(grads[0], data, gamma, out_mean, out_std, *grads[1:], axis=axis)
 
 
 @InstanceNorm.gradient("data", "gamma", "beta")
-def _(F: Any, grads: Any, out_mean: Any, out_std: Any, data: Any, gamma: Any) -> Any:
+def _(
+    F: Ops, grads: Values, out_mean: Value, out_std: Value, data: Value, gamma: Value
+) -> Gradients:
     return _gradients(F, grads, data, gamma, (F._precise_mean(out_mean, data), out_std))
 
 
 @GroupNorm.gradient("data", "gamma", "beta")
 def _(
-    F: Any, grads: Any, out_mean: Any, out_std: Any, data: Any, gamma: Any, *, num_groups: int
-) -> Any:
+    F: Ops,
+    grads: Values,
+    out_mean: Value,
+    out_std: Value,
+    data: Value,
+    gamma: Value,
+    *,
+    num_groups: int,
+) -> Gradients:
     grad, groups = (F.Reshape(x, shape=(0, -4, num_groups, -1, -2)) for x in (grads[0], data))
     statistics = F._precise_mean(out_mean, data), out_std
     of_groups, *others = _gradients(F, [grad, *grads[1:]], groups, gamma, statistics)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from mxfront.ops.accumulation import widened
+from mxfront.ops.derivative import Ops, Value
 from mxfront.ops.elementwise import logistic
 from mxfront.ops.inference import Claims, Shapes, merge_shapes, product, same_float, same_shape
 from mxfront.ops.nn.channels import channel_size, channel_sums
@@ -48,7 +49,7 @@ def _regression(
     head = op(name=name, doc=doc, infer=_regression_shapes, dtype=same_float)(kernel)
 
     @head.gradient
-    def _(F: Any, grad: Any, data: Any, label: Any, *, grad_scale: float) -> Any:
+    def _(F: Ops, grad: Value, data: Value, label: Value, *, grad_scale: float) -> Value:
         errors = error(F, data, F.reshape_like(label, data))
         return F._channel_scale(errors, grad_scale / F._channel_size(data, axis=0), axis=0)
 
@@ -98,11 +99,11 @@ def SVMOutput(
 
 
 @SVMOutput.gradient
-def _(F: Any, grad: Any, data: Any, label: Any, **attrs: Any) -> Any:
+def _(F: Ops, grad: Value, data: Value, label: Value, **attrs: Any) -> Value:
     sign = 1 - F._loss_target(data, label, preserve_shape=True)[0] * 2
     excess = data * sign + attrs["margin"]
     slope = excess > 0 if attrs["use_linear"] else F.relu(excess) * 2
-    return slope * sign * attrs["regularization_coefficient"]
+    return slope * sign * float(attrs["regularization_coefficient"])
 
 
 @op(infer=same_shape, dtype=same_float)
@@ -135,7 +136,7 @@ def _loss_weight(
 
 
 @MakeLoss.gradient
-def _(F: Any, grad: Any, data: Any, **attrs: Any) -> Any:
+def _(F: Ops, grad: Value, data: Value, **attrs: Any) -> Value:
     return F._loss_weight(data, **{key: attrs[key] for key in _loss_weight.attributes})
 
 
@@ -172,7 +173,7 @@ def IdentityAttachKLSparseReg(
 
 
 @IdentityAttachKLSparseReg.gradient
-def _(F: Any, grad: Any, moving_avg: Any, *, sparseness_target: float, penalty: float) -> Any:
+def _(F: Ops, grad: Value, moving_avg: Value, *, sparseness_target: float, penalty: float) -> Value:
     slope = (1 - sparseness_target) / (1 - moving_avg) - sparseness_target / moving_avg
     return F._channel_shift(grad, F.BlockGrad(slope * penalty), axis=1)
 
@@ -197,5 +198,5 @@ def softmax_cross_entropy(data: Array, label: Array) -> Any:
 
 
 @softmax_cross_entropy.gradient
-def _(F: Any, grad: Any, data: Any, label: Any) -> Any:
+def _(F: Ops, grad: Value, data: Value, label: Value) -> Value:
     return (F.softmax(data) - F._loss_target(data, label)[0]) * grad

@@ -5,6 +5,7 @@ from typing import Any, Literal
 import numpy as np
 
 from mxfront.ops.accumulation import added_up, in_float32, widened
+from mxfront.ops.derivative import Ops, Value
 from mxfront.ops.inference import Claims, Shapes, same_float, same_shape
 from mxfront.ops.nn.common import require_positive, require_rank
 from mxfront.ops.reductions import reduced_axes
@@ -32,7 +33,9 @@ def LRN(
 
 @LRN.gradient
 @in_float32
-def _(F: Any, grad: Any, data: Any, *, alpha: float, beta: float, knorm: float, nsize: int) -> Any:
+def _(
+    F: Ops, grad: Value, data: Value, *, alpha: float, beta: float, knorm: float, nsize: int
+) -> Value:
     base = F._nearby_sum(data * data, nsize=nsize) * (alpha / nsize) + knorm
     direct = grad * base**-beta
     indirect = F._nearby_sum(direct * data / base, nsize=nsize) * data
@@ -86,7 +89,7 @@ def L2Normalization(
 
 @L2Normalization.gradient
 @in_float32
-def _(F: Any, grad: Any, out: Any, data: Any, *, eps: float, mode: str) -> Any:
+def _(F: Ops, grad: Value, out: Value, data: Value, *, eps: float, mode: str) -> Value:
     length = F.sqrt(F.sum(data * data, keepdims=True, **_VECTORS[mode]) + eps)
     return (grad - out * F.sum(grad * out, keepdims=True, **_VECTORS[mode])) / length
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from mxfront.ops.accumulation import in_float32, widened
 from mxfront.ops.attribute_types import Ignored, Ints, Padding
-from mxfront.ops.derivative import calling
+from mxfront.ops.derivative import Ops, Value, calling
 from mxfront.ops.inference import Claims, Shape, Shapes, same_float, shape_like
 from mxfront.ops.nn.common import either, of_rank, require_rank
 from mxfront.ops.nn.pooling_kernels import (
@@ -47,7 +47,7 @@ class Geometry(NamedTuple):
     layout: Layout | None = None
 
     @classmethod
-    def among(cls, attrs: dict[str, Any]) -> "Geometry":
+    def among(cls, attrs: Attrs) -> "Geometry":
         """Pick the geometry out of an operator's attributes."""
         return cls(**{name: attrs[name] for name in cls._fields if name in attrs})
 
@@ -133,7 +133,9 @@ def Pooling(
 
 
 @Pooling.gradient
-def _(F: Any, grad: Any, out: Any, data: Any, *, pool_type: str, p_value: int, **attrs: Any) -> Any:
+def _(
+    F: Ops, grad: Value, out: Value, data: Value, *, pool_type: str, p_value: int, **attrs: Any
+) -> Value:
     geometry = Geometry.among(attrs)._asdict()
     if pool_type == "max":
         return F._scatter_maxima(grad, data, **geometry)
@@ -146,7 +148,9 @@ def _(F: Any, grad: Any, out: Any, data: Any, *, pool_type: str, p_value: int, *
 
 
 @in_float32
-def _lp_gradient(F: Any, grad: Any, out: Any, data: Any, *, p_value: int, geometry: Any) -> Any:
+def _lp_gradient(
+    F: Ops, grad: Value, out: Value, data: Value, *, p_value: int, geometry: Attrs
+) -> Value:
     shares = grad * (out != 0) / (out + (out == 0)) ** (p_value - 1)
     return F._unpool(shares, data, **geometry) * data ** (p_value - 1)
 
@@ -200,7 +204,7 @@ def Pooling_v1(
 
 
 @Pooling_v1.gradient
-def _(F: Any, grad: Any, out: Any, data: Any, *, pool_type: str, **attrs: Any) -> Any:
+def _(F: Ops, grad: Value, out: Value, data: Value, *, pool_type: str, **attrs: Any) -> Value:
     geometry = Geometry.among(attrs)._asdict()
     if pool_type == "max":
         return F._scatter_maxima(grad * (out == F.Pooling(data, **geometry)), data, **geometry)
@@ -235,7 +239,7 @@ def _unpool(
 
 
 @_unpool.gradient
-def _(F: Any, grad: Any, *, average: bool, count_include_pad: bool | None, **attrs: Any) -> Any:
+def _(F: Ops, grad: Value, *, average: bool, count_include_pad: bool | None, **attrs: Any) -> Value:
     kind = {"pool_type": "avg" if average else "sum", "count_include_pad": count_include_pad}
     return F.Pooling(grad, **kind, **Geometry.among(attrs)._asdict())
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from mxfront.ops.accumulation import widened
 from mxfront.ops.attribute_types import Nested, as_text
+from mxfront.ops.derivative import Gradients, Ops, Result, Values
 from mxfront.ops.inference import Claims
 from mxfront.ops.joining import numbered_outputs
 from mxfront.ops.nn.duals import Dual, tangent
@@ -23,13 +24,12 @@ PULLBACK: Table[Callable[[Sequence[Array], Sequence[Any], Mapping[str, Any]], li
 
 
 def pulled_back(
-    F: Any, operator: Operator, fixed: list[Any], point: list[Any], attrs: Mapping[str, Any]
-) -> Any:
+    F: Ops, operator: Operator, fixed: Values, point: Values, attrs: Mapping[str, Any]
+) -> Values:
     """For a gradient rule: return the gradients of the varied inputs, and then the outputs."""
     text = tuple((name, as_text(attrs[name])) for name in operator.attributes)
-    return F._pullback(
-        *fixed, *point, of=operator.name, attributes=text, fixed=len(fixed), width=len(point)
-    )
+    sizes = {"fixed": len(fixed), "width": len(point)}
+    return list(F._pullback(*fixed, *point, of=operator.name, attributes=text, **sizes))
 
 
 def _like_point(inputs: Sequence[Any], outputs: Sequence[Any], *, fixed: int, width: int) -> Claims:
@@ -64,8 +64,10 @@ def _groups(arrays: list[Any], width: int) -> list[list[Any]]:
 
 
 @_pullback.gradient
-def _(F: Any, grads: Any, data: Any, *, of: str, attributes: Any, fixed: int, width: int) -> Any:
-    def along(inputs: list[Any]) -> Any:
+def _(
+    F: Ops, grads: Values, data: Values, *, of: str, attributes: Nested, fixed: int, width: int
+) -> Gradients:
+    def along(inputs: Values) -> Result:
         return F._pullback(*inputs, of=of, attributes=attributes, fixed=fixed, width=width)
 
     gradients = [*[None] * fixed, *along([*data, *grads])]

@@ -9,6 +9,7 @@ import numpy as np
 
 from mxfront.ops.accumulation import widened
 from mxfront.ops.attribute_types import Ints
+from mxfront.ops.derivative import Gradients, Ops, Value, Values
 from mxfront.ops.inference import Claims, DTypes, Shapes, same_float, with_size
 from mxfront.ops.joining import Concat
 from mxfront.ops.nn.common import (
@@ -186,18 +187,18 @@ def _backward(fixed: Sequence[Array], point: Sequence[Any], attrs: Mapping[str, 
 
 @RNN.gradient("data", "parameters", "state", "state_cell")
 def _(
-    F: Any,
-    visible_grads: Any,
-    outs: Any,
-    data: Any,
-    parameters: Any,
-    state: Any,
-    state_cell: Any,
-    sequence_length: Any,
+    F: Ops,
+    visible_grads: Values,
+    outs: Values,
+    data: Value,
+    parameters: Value,
+    state: Value,
+    state_cell: Value | None,
+    sequence_length: Value | None,
     **attrs: Any,
-) -> Any:
+) -> Gradients:
     varied = [value for value in (data, parameters, state, state_cell) if value is not None]
-    fixed = [sequence_length] * attrs["use_sequence_length"]
+    fixed = [] if sequence_length is None else [sequence_length]
     fixed += outs[len(visible_grads) :] if attrs["training"] else []
     gradients = pulled_back(F, RNN, fixed, [*varied, *visible_grads], attrs)
     return (*gradients[: len(varied)], None)[:4]

@@ -7,6 +7,8 @@ import numpy as np
 
 from mxfront._dtypes import as_dtype
 from mxfront.ops.accumulation import added_up, widened
+from mxfront.ops.attribute_types import DType
+from mxfront.ops.derivative import Gradients, Ops, Value
 from mxfront.ops.inference import (
     Claims,
     DTypes,
@@ -47,7 +49,7 @@ def _below_peak(scores: Array, axis: int) -> Any:
     return scores - np.maximum.reduce(scores, axis, keepdims=True) if scores.size else scores
 
 
-def _scores(data: Array, temperature: float | None, result_dtype: Any) -> Array:
+def _scores(data: Array, temperature: float | None, result_dtype: DType) -> Array:
     if result_dtype is np.float64:
         data = data.astype(result_dtype, copy=False)
     return data if temperature is None else widened(data) / temperature
@@ -92,7 +94,7 @@ def softmax(
     temperature: float | None = None,
     dtype: FloatName | None = None,
     use_length: bool | None = False,
-    result_dtype: Any,
+    result_dtype: DType,
 ) -> Array:
     """Return exp(x / temperature), scaled to add up to 1 along `axis`.
 
@@ -139,7 +141,7 @@ def _softmax_gradient(head: Array, result: Array, *, axis: int, log: bool = Fals
 
 
 @_softmax_gradient.gradient("head", "result")
-def _(F: Any, grad: Any, head: Any, result: Any, *, axis: int, log: bool) -> Any:
+def _(F: Ops, grad: Value, head: Value, result: Value, *, axis: int, log: bool) -> Gradients:
     total = partial(F.sum, axis=axis, keepdims=True)
     if log:
         weighted = grad * F.exp(result)
@@ -148,24 +150,24 @@ def _(F: Any, grad: Any, head: Any, result: Any, *, axis: int, log: bool) -> Any
     return result * centred, head * centred - grad * total(head * result)
 
 
-def _through_scores(F: Any, grad: Any, data_like: Any, attrs: dict[str, Any]) -> Any:
+def _through_scores(F: Ops, grad: Value, data_like: Value, attrs: Attrs) -> Value:
     if attrs["temperature"] is not None:
         grad = grad / attrs["temperature"]
     return F._cast_like(grad, data_like) if attrs["dtype"] else grad
 
 
 @softmax.gradient
-def _(F: Any, grad: Any, out: Any, data_like: Any, *, axis: int, **attrs: Any) -> Any:
+def _(F: Ops, grad: Value, out: Value, data_like: Value, *, axis: int, **attrs: Any) -> Value:
     return _through_scores(F, F._softmax_gradient(grad, out, axis=axis), data_like, attrs)
 
 
 @softmin.gradient
-def _(F: Any, grad: Any, out: Any, data_like: Any, *, axis: int, **attrs: Any) -> Any:
+def _(F: Ops, grad: Value, out: Value, data_like: Value, *, axis: int, **attrs: Any) -> Value:
     return _through_scores(F, -F._softmax_gradient(grad, out, axis=axis), data_like, attrs)
 
 
 @log_softmax.gradient
-def _(F: Any, grad: Any, out: Any, data_like: Any, *, axis: int, **attrs: Any) -> Any:
+def _(F: Ops, grad: Value, out: Value, data_like: Value, *, axis: int, **attrs: Any) -> Value:
     return _through_scores(F, F._softmax_gradient(grad, out, axis=axis, log=True), data_like, attrs)
 
 
@@ -184,7 +186,7 @@ def SoftmaxActivation(data: Array, *, mode: Literal["instance", "channel"] = "in
 
 
 @SoftmaxActivation.gradient
-def _(F: Any, grad: Any, out: Any, *, mode: str) -> Any:
+def _(F: Ops, grad: Value, out: Value, *, mode: str) -> Value:
     return F._softmax_gradient(grad, out, axis=MODE_AXES[mode])
 
 

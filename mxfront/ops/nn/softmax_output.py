@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from mxfront.ops.attribute_types import Ints
+from mxfront.ops.derivative import Ops, Value
 from mxfront.ops.inference import Claims, Shape, Shapes, merge_shapes, product, same_float
 from mxfront.ops.nn.common import require_rank
 from mxfront.ops.nn.softmax import probabilities
@@ -74,7 +75,7 @@ def SoftmaxOutput(
 
 
 @SoftmaxOutput.gradient
-def _(F: Any, grad: Any, data: Any, label: Any, **attrs: Any) -> Any:
+def _(F: Ops, grad: Value, data: Value, label: Value, **attrs: Any) -> Value:
     # `out` has the same values, but this very rule for its gradient, which is no derivative.
     if attrs["multi_output"] or attrs["preserve_shape"]:
         out = F.softmax(data, axis=1 if attrs["multi_output"] else -1)

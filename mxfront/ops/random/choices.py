@@ -8,7 +8,7 @@ import numpy as np
 from mxfront._dtypes import name_of
 from mxfront.ops.accumulation import most_exact
 from mxfront.ops.attribute_types import DType, Ints
-from mxfront.ops.derivative import calling, refuse_gradient
+from mxfront.ops.derivative import Ops, Value, Values, calling, refuse_gradient
 from mxfront.ops.inference import (
     Claims,
     DTypes,
@@ -70,7 +70,7 @@ def _sample_multinomial(
 
 
 @_sample_multinomial.gradient
-def _(F: Any, grads: Any, outs: Any, data_like: Any, *, get_prob: bool) -> Any:
+def _(F: Ops, grads: Values, outs: Values, data_like: Value, *, get_prob: bool) -> Value | None:
     return F._add_to_classes(grads[1] * F.exp(-outs[1]), outs[0], data_like) if get_prob else None
 
 

@@ -7,12 +7,13 @@ and further axes hold its samples. Outside a distribution's support the density 
 import math
 from collections.abc import Callable
 from functools import reduce
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from mxfront.ops.accumulation import added_up
-from mxfront.ops.derivative import calling
+from mxfront.ops.derivative import Gradients, Ops, Value, calling
 from mxfront.ops.inference import (
     NOTHING,
     Claims,
@@ -50,34 +51,34 @@ _spread_over_samples.gradient(calling(_sum_over_samples, "grad", "data_like"))
 _sum_over_samples.gradient(calling(_spread_over_samples, "grad", "data_like"))
 
 
-def _over(numerator: Any, denominator: Any) -> Any:
+def _over(numerator: Value, denominator: Value) -> Value:
     # At the edge of a support both are 0, and the term that they came from is absent.
     return numerator / (denominator + (denominator == 0))
 
 
-def _log(F: Any, value: Any) -> Any:
+def _log(F: Ops, value: Value) -> Value:
     return F.log(F.abs(value) + (value == 0))
 
 
-def _counts(S: Any, x: Any, k: Any, p: Any) -> Any:
+def _counts(S: ModuleType, x: Array, k: Array, p: Array) -> Any:
     ways = S.gammaln(x + k) - S.gammaln(k) - S.gammaln(x + 1)
     return ways + S.xlogy(k, p) + S.xlog1py(x, -p)
 
 
-def _count_slopes(F: Any, x: Any, k: Any, p: Any) -> tuple[Any, Any, Any]:
+def _count_slopes(F: Ops, x: Value, k: Value, p: Value) -> tuple[None, Value, Value]:
     return None, F._polygamma(x + k) - F._polygamma(k) + F.log(p), k / p - _over(x, 1 - p)
 
 
-def _poisson(S: Any, x: Any, lam: Any) -> Any:
+def _poisson(S: ModuleType, x: Array, lam: Array) -> Any:
     return S.xlogy(x, lam) - lam - S.gammaln(x + 1)
 
 
-def _dispersed(S: Any, x: Any, mu: Any, alpha: Any) -> Any:
+def _dispersed(S: ModuleType, x: Array, mu: Array, alpha: Array) -> Any:
     mixed = _counts(S, x, 1 / alpha, 1 / (1 + mu * alpha))
     return np.where(alpha == 0, _poisson(S, x, mu), mixed)
 
 
-def _dispersed_slopes(F: Any, x: Any, mu: Any, alpha: Any) -> tuple[Any, Any, Any]:
+def _dispersed_slopes(F: Ops, x: Value, mu: Value, alpha: Value) -> tuple[None, Value, Value]:
     k, p = 1 / alpha, 1 / (1 + mu * alpha)
     _, by_k, by_p = _count_slopes(F, x, k, p)
     return None, -by_p * p * p * alpha, -by_k * k * k - by_p * p * p * mu
@@ -156,7 +157,7 @@ def _declare(name: str, parameters: list[str], density: _Density) -> None:
 
     @operator.gradient(*inputs)
     @with_signature(["F", "grad", "out", *inputs], {"is_log": bool}, {})
-    def _(F: Any, grad: Any, out: Any, sample: Any, *given: Any, is_log: bool) -> Any:
+    def _(F: Ops, grad: Value, out: Value, sample: Value, *given: Value, is_log: bool) -> Gradients:
         weight = grad if is_log else grad * out
         spread = [F._spread_over_samples(parameter, sample) for parameter in given]
         by_sample, *others = density.slopes(F, sample, *spread)
@@ -194,7 +195,7 @@ def _random_pdf_dirichlet(sample: Array, alpha: Array, *, is_log: bool = False) 
 
 
 @_random_pdf_dirichlet.gradient("sample", "alpha")
-def _(F: Any, grad: Any, out: Any, sample: Any, alpha: Any, *, is_log: bool) -> Any:
+def _(F: Ops, grad: Value, out: Value, sample: Value, alpha: Value, *, is_log: bool) -> Gradients:
     weight = F._spread_over_samples(grad if is_log else grad * out, sample)
     a = F._spread_over_samples(alpha, sample, kept=1)
     by_alpha = _log(F, sample) - F._polygamma(a) + F._polygamma(F.sum(a, axis=-1, keepdims=True))

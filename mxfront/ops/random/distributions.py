@@ -47,7 +47,7 @@ def _precision(dtype: DType) -> Any:
     return np.float64 if dtype is np.float64 else np.float32
 
 
-def draw_uniform(shape: Ints, dtype: DType, low: Any, high: Any) -> Array:
+def draw_uniform(shape: Ints, dtype: DType, low: Array | float, high: Array | float) -> Array:
     """Draw from `low` up to, but not including, `high`."""
     samples = generator().random(shape, _precision(dtype))
     samples *= high - low
@@ -59,34 +59,36 @@ def draw_uniform(shape: Ints, dtype: DType, low: Any, high: Any) -> Array:
     return result
 
 
-def _normal(shape: Ints, dtype: DType, loc: Any, scale: Any) -> Array:
+def _normal(shape: Ints, dtype: DType, loc: Array | float, scale: Array | float) -> Array:
     samples: Array = generator().standard_normal(shape, _precision(dtype))
     samples *= scale
     samples += loc
     return samples
 
 
-def _gamma(shape: Ints, dtype: DType, alpha: Any, beta: Any) -> Array:
+def _gamma(shape: Ints, dtype: DType, alpha: Array | float, beta: Array | float) -> Array:
     samples: Array = generator().standard_gamma(alpha, shape, _precision(dtype))
     samples *= beta
     return samples
 
 
-def _exponential(shape: Ints, dtype: DType, lam: Any) -> Array:
+def _exponential(shape: Ints, dtype: DType, lam: Array | float) -> Array:
     samples: Array = generator().standard_exponential(shape, _precision(dtype))
     samples /= lam
     return samples
 
 
-def _poisson(shape: Ints, dtype: DType, lam: Any) -> Array:
+def _poisson(shape: Ints, dtype: DType, lam: Array | float) -> Array:
     return generator().poisson(lam, shape)
 
 
-def _negative_binomial(shape: Ints, dtype: DType, k: Any, p: Any) -> Array:
+def _negative_binomial(shape: Ints, dtype: DType, k: Array | float, p: Array | float) -> Array:
     return _poisson(shape, dtype, _gamma(shape, np.float64, k, (1 - p) / p))
 
 
-def _generalized_negative_binomial(shape: Ints, dtype: DType, mu: Any, alpha: Any) -> Array:
+def _generalized_negative_binomial(
+    shape: Ints, dtype: DType, mu: Array | float, alpha: Array | float
+) -> Array:
     spread = np.where(alpha == 0, 1, alpha)
     rate = _gamma(shape, np.float64, 1 / spread, mu * spread)
     return _poisson(shape, dtype, np.where(alpha == 0, mu, rate))

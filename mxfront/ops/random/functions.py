@@ -5,11 +5,18 @@ A distribution's parameters are all numbers or all arrays of one shape. Numbers 
 """
 
 import math
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Generic, TypeAlias, TypeVar, cast
+
+from numpy.typing import DTypeLike
 
 from mxfront.base import numeric_types
+from mxfront.context import Context
 from mxfront.ops.namespaces import Operators
 from mxfront.ops.random.distributions import DISTRIBUTIONS
+
+V = TypeVar("V")  # NDArray or Symbol.
+Sizes: TypeAlias = int | Sequence[int] | None
 
 _ATTRIBUTES = {row.name: [each.attribute for each in row.parameters] for row in DISTRIBUTIONS}
 
@@ -18,23 +25,23 @@ def _given(**options: Any) -> dict[str, Any]:
     return {key: value for key, value in options.items() if value is not None}
 
 
-class Samplers:
+class Samplers(Generic[V]):
     """The sampling functions, for the kind of value that some operators make."""
 
-    def __init__(self, operators: Operators, kind: type) -> None:
+    def __init__(self, operators: Operators, kind: type[V]) -> None:
         self._F, self._kind = operators, kind
 
     def _draw(
         self, name: str, values: list[Any], shape: Any, dtype: Any, ctx: Any, out: Any, more: Any
-    ) -> Any:
+    ) -> V:
         options = _given(shape=shape, dtype=dtype, out=out) | more
         if all(isinstance(value, numeric_types) for value in values):
             options |= zip(_ATTRIBUTES[name], values, strict=True)
             if ctx is not None:
                 options["ctx"] = ctx
-            return getattr(self._F, f"_random_{name}")(**options)
+            return cast(V, getattr(self._F, f"_random_{name}")(**options))
         if all(isinstance(value, self._kind) for value in values):
-            return getattr(self._F, f"_sample_{name}")(*values, **options)
+            return cast(V, getattr(self._F, f"_sample_{name}")(*values, **options))
         # The classes are MXNet's.
         error = (
             AssertionError if isinstance(values[0], (self._kind, *numeric_types)) else ValueError
@@ -46,90 +53,90 @@ class Samplers:
 
     def uniform(
         self,
-        low: Any = 0,
-        high: Any = 1,
-        shape: Any = None,
-        dtype: Any = None,
-        ctx: Any = None,
-        out: Any = None,
+        low: V | float = 0,
+        high: V | float = 1,
+        shape: Sizes = None,
+        dtype: DTypeLike | None = None,
+        ctx: Context | None = None,
+        out: V | None = None,
         **kwargs: Any,
-    ) -> Any:
+    ) -> V:
         """Draw evenly from `low` up to, but not including, `high`."""
         return self._draw("uniform", [low, high], shape, dtype, ctx, out, kwargs)
 
     def normal(
         self,
-        loc: Any = 0,
-        scale: Any = 1,
-        shape: Any = None,
-        dtype: Any = None,
-        ctx: Any = None,
-        out: Any = None,
+        loc: V | float = 0,
+        scale: V | float = 1,
+        shape: Sizes = None,
+        dtype: DTypeLike | None = None,
+        ctx: Context | None = None,
+        out: V | None = None,
         **kwargs: Any,
-    ) -> Any:
+    ) -> V:
         """Draw from the normal distribution of mean `loc` and standard deviation `scale`."""
         return self._draw("normal", [loc, scale], shape, dtype, ctx, out, kwargs)
 
     def gamma(
         self,
-        alpha: Any = 1,
-        beta: Any = 1,
-        shape: Any = None,
-        dtype: Any = None,
-        ctx: Any = None,
-        out: Any = None,
+        alpha: V | float = 1,
+        beta: V | float = 1,
+        shape: Sizes = None,
+        dtype: DTypeLike | None = None,
+        ctx: Context | None = None,
+        out: V | None = None,
         **kwargs: Any,
-    ) -> Any:
+    ) -> V:
         """Draw from the gamma distribution of shape `alpha` and scale `beta`."""
         return self._draw("gamma", [alpha, beta], shape, dtype, ctx, out, kwargs)
 
     def exponential(
         self,
         scale: Any = 1,
-        shape: Any = None,
-        dtype: Any = None,
-        ctx: Any = None,
-        out: Any = None,
+        shape: Sizes = None,
+        dtype: DTypeLike | None = None,
+        ctx: Context | None = None,
+        out: V | None = None,
         **kwargs: Any,
-    ) -> Any:
+    ) -> V:
         """Draw from the exponential distribution of mean `scale`."""
         return self._draw("exponential", [1.0 / scale], shape, dtype, ctx, out, kwargs)
 
     def poisson(
         self,
-        lam: Any = 1,
-        shape: Any = None,
-        dtype: Any = None,
-        ctx: Any = None,
-        out: Any = None,
+        lam: V | float = 1,
+        shape: Sizes = None,
+        dtype: DTypeLike | None = None,
+        ctx: Context | None = None,
+        out: V | None = None,
         **kwargs: Any,
-    ) -> Any:
+    ) -> V:
         """Draw from the Poisson distribution of mean `lam`."""
         return self._draw("poisson", [lam], shape, dtype, ctx, out, kwargs)
 
     def negative_binomial(
         self,
-        k: Any = 1,
-        p: Any = 1,
-        shape: Any = None,
-        dtype: Any = None,
-        ctx: Any = None,
-        out: Any = None,
+        k: V | float = 1,
+        p: V | float = 1,
+        shape: Sizes = None,
+        dtype: DTypeLike | None = None,
+        ctx: Context | None = None,
+        out: V | None = None,
         **kwargs: Any,
-    ) -> Any:
+    ) -> V:
         """Draw the number of failures before `k` successes of probability `p`."""
         return self._draw("negative_binomial", [k, p], shape, dtype, ctx, out, kwargs)
 
     def generalized_negative_binomial(
         self,
-        mu: Any = 1,
-        alpha: Any = 1,
-        shape: Any = None,
-        dtype: Any = None,
-        ctx: Any = None,
-        out: Any = None,
+        mu: V | float = 1,
+        alpha: V | float = 1,
+        shape: Sizes = None,
+        dtype: DTypeLike | None = None,
+        ctx: Context | None = None,
+        out: V | None = None,
         **kwargs: Any,
-    ) -> Any:
+    ) -> V:
         """Draw counts of mean `mu` and variance `mu + alpha * mu**2`."""
         return self._draw(
             "generalized_negative_binomial", [mu, alpha], shape, dtype, ctx, out, kwargs
@@ -139,27 +146,27 @@ class Samplers:
         self,
         low: int,
         high: int,
-        shape: Any = None,
-        dtype: Any = None,
-        ctx: Any = None,
-        out: Any = None,
+        shape: Sizes = None,
+        dtype: DTypeLike | None = None,
+        ctx: Context | None = None,
+        out: V | None = None,
         **kwargs: Any,
     ) -> Any:
         """Draw integers from `low` up to, but not including, `high`. The default dtype is int32."""
         options = _given(shape=shape, dtype=dtype, ctx=ctx, out=out)
         return self._F._random_randint(low=low, high=high, **options, **kwargs)
 
-    def randn(self, *shape: int, loc: Any = 0, scale: Any = 1, **kwargs: Any) -> Any:
+    def randn(self, *shape: int, loc: V | float = 0, scale: V | float = 1, **kwargs: Any) -> V:
         """Like `normal`, with the sizes as separate arguments."""
         return self.normal(loc, scale, shape, **kwargs)
 
     def multinomial(
         self,
-        data: Any,
-        shape: Any = None,
+        data: V,
+        shape: Sizes = None,
         get_prob: bool = False,
-        out: Any = None,
-        dtype: Any = "int32",
+        out: V | None = None,
+        dtype: DTypeLike = "int32",
         **kwargs: Any,
     ) -> Any:
         """Draw `shape` classes from each row of probabilities along the last axis of `data`.
@@ -169,12 +176,12 @@ class Samplers:
         options = _given(shape=shape, get_prob=get_prob, out=out, dtype=dtype)
         return self._F._sample_multinomial(data, **options, **kwargs)
 
-    def shuffle(self, data: Any, **kwargs: Any) -> Any:
+    def shuffle(self, data: V, **kwargs: Any) -> Any:
         """Return the rows of `data` in a random order."""
         return self._F._shuffle(data, **kwargs)
 
     def rand_zipfian(
-        self, true_classes: Any, num_sampled: int, range_max: int, ctx: Any = None
+        self, true_classes: V, num_sampled: int, range_max: int, ctx: Context | None = None
     ) -> tuple[Any, Any, Any]:
         """Draw `num_sampled` classes below `range_max`, class c in proportion to log((c+2)/(c+1)).
 

@@ -21,7 +21,7 @@ from mxfront.ops.inference import (
 )
 from mxfront.ops.random.distributions import DISTRIBUTIONS, Distribution, leading
 from mxfront.ops.random_state import generator
-from mxfront.ops.registry import Array, op
+from mxfront.ops.registry import Array, Attrs, op
 from mxfront.ops.signatures import with_signature
 
 _RESULT = {"result_shape": Ints, "result_dtype": DType}
@@ -50,7 +50,7 @@ def _declare_from_numbers(distribution: Distribution) -> None:
     defaults = {parameter.attribute: parameter.default for parameter in parameters}
     doc = f"Draw from {distribution.words.format(*kinds)}"
 
-    def draw(attrs: dict[str, Any]) -> Array:
+    def draw(attrs: Attrs) -> Array:
         values = [attrs[key] for key in kinds]
         for (key, _, _, allowed), value in zip(parameters, values, strict=True):
             if not allowed.holds(value):
@@ -149,7 +149,7 @@ def _random_randint(
     ctx: Device = None,
     dtype: DType | None = None,
     result_shape: Ints | None,
-    result_dtype: Any,
+    result_dtype: type[np.int32 | np.int64],
 ) -> Any:
     """Draw integers from `low` up to, but not including, `high`. The default dtype is int32."""
     limits = np.iinfo(result_dtype)

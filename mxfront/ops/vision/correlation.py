@@ -8,11 +8,11 @@ import numpy as np
 
 from mxfront.ops.accumulation import widened
 from mxfront.ops.attribute_types import Ints
-from mxfront.ops.derivative import calling
+from mxfront.ops.derivative import Ops, Value, calling
 from mxfront.ops.inference import Claims, Shape, Shapes, merge_shapes, same_float
 from mxfront.ops.nn.common import require_positive
 from mxfront.ops.nn.windows import Window, declared_window, window_counts
-from mxfront.ops.registry import Array, op
+from mxfront.ops.registry import Array, Attrs, op
 from mxfront.ops.vision.taps import SPARE, SPARE_SHAPE, image_shape
 
 MAX_DISPLACEMENT = 512
@@ -89,7 +89,7 @@ class _Search(NamedTuple):
         return ((first >= second) != bool(side)).astype(first.dtype) * 2 - 1
 
 
-def _search(attrs: dict[str, Any]) -> _Search:
+def _search(attrs: Attrs) -> _Search:
     return _Search(*(attrs[name] for name in _Search._fields))
 
 
@@ -172,7 +172,7 @@ _correlation_change.gradient(
 
 @_correlation_change.gradient("data1", "data2")
 def _(
-    F: Any, grad: Any, data: Any, *, search: Ints, side: int, transposed: bool
+    F: Ops, grad: Value, data: Value, *, search: Ints, side: int, transposed: bool
 ) -> tuple[Any, Any]:
     if not _Search._make(search).is_multiply:
         return None, None
@@ -184,7 +184,7 @@ def _(
 
 
 def _gradient_by(side: int) -> Any:
-    def rule(F: Any, grad: Any, data1: Any, data2: Any, **attrs: Any) -> Any:
+    def rule(F: Ops, grad: Value, data1: Value, data2: Value, **attrs: Any) -> Value:
         search = tuple(map(int, _search(attrs)))
         return F._correlation_change(grad, data1, data2, search=search, side=side, transposed=True)
 

@@ -6,10 +6,11 @@ import numpy as np
 
 from mxfront.ops.accumulation import widened
 from mxfront.ops.attribute_types import Ignored, Ints, Padding
+from mxfront.ops.derivative import Gradients, Ops, Value
 from mxfront.ops.inference import Claims, Shapes, product, same_float
 from mxfront.ops.nn.common import either, of_rank, require_positive
 from mxfront.ops.nn.windows import Window, declared_window, legalized, window_counts, window_of
-from mxfront.ops.registry import Array, op, variant_of
+from mxfront.ops.registry import Array, Attrs, op, variant_of
 from mxfront.ops.rules import UNEVEN_PADDING, always
 from mxfront.ops.vision.sampling import points_gradient
 from mxfront.ops.vision.taps import (
@@ -94,7 +95,7 @@ def _deformed_points(
 
 
 @_deformed_points.gradient
-def _offset_gradient(F: Any, grad: Any, offset_like: Any, *, kernel: Ints) -> Any:
+def _offset_gradient(F: Ops, grad: Value, offset_like: Value, *, kernel: Ints) -> Value:
     by_tap = F.Reshape(grad, shape=(0, 0, 0, -4, kernel[0] * kernel[1], -1))
     y_first = F.slice(by_tap, begin=(None,) * 3, end=(None,) * 3, step=(1, 1, -1))
     return F.reshape_like(F.SwapAxis(y_first, dim1=2, dim2=3), offset_like)
@@ -195,17 +196,24 @@ UNEVEN_PADDING[_contrib_ModulatedDeformableConvolution] = always(None)
 
 
 def _gradients(
-    F: Any, border: Border, attrs: Any, grad: Any, data: Any, offset: Any, mask: Any, weight: Any
-) -> tuple[Any, ...]:
+    F: Ops,
+    border: Border,
+    attrs: Attrs,
+    grad: Value,
+    data: Value,
+    offset: Value,
+    mask: Value | None,
+    weight: Value,
+) -> Gradients:
     """Return the gradients of data, offset, weight and, if there is one, mask."""
     groups, moving = attrs["num_group"], attrs["num_deformable_group"]
     like = [data] if attrs["pad"] == "SAME" else []
     points = F._deformed_points(offset, *like, **{name: attrs[name] for name in _GEOMETRY})
-    columns = F._interpolate(data, points, border=border)
+    columns: Value = F._interpolate(data, points, border=border)
     by_group = F.Reshape(grad, shape=(0, -4, groups, -1, -3))
     filters = F.Reshape(F.Flatten(weight), shape=(-4, groups, -1, 0))
     unfiltered = F._matmul(F.SwapAxis(filters, dim1=1, dim2=2), by_group)
-    of_columns = F.reshape_like(unfiltered, columns)
+    of_columns: Value = F.reshape_like(unfiltered, columns)
     of_mask = []
     if mask is not None:
         factors = F.Reshape(F.Reshape(mask, shape=(0, -4, moving, -1, -3)), shape=(0, 0, -3))
@@ -213,6 +221,7 @@ def _gradients(
         of_mask = [F.reshape_like(F.sum(of_columns * columns, axis=2), mask)]
         columns, of_columns = columns * factors, of_columns * factors
     of_points = points_gradient(F, of_columns, data, points, border)
+    assert of_points is not None  # Only a third derivative vanishes.
     of_filters = F._matmul_factor(by_group, F.reshape_like(columns, unfiltered), filters, left=True)
     return (
         F._splat(of_columns, points, data, border=border),
@@ -223,16 +232,18 @@ def _gradients(
 
 
 @_contrib_DeformableConvolution.gradient("data", "offset", "weight")
-def _(F: Any, grad: Any, data: Any, offset: Any, weight: Any, **attrs: Any) -> Any:
+def _(F: Ops, grad: Value, data: Value, offset: Value, weight: Value, **attrs: Any) -> Gradients:
     return _gradients(F, "cells", attrs, grad, data, offset, None, weight)
 
 
 @_contrib_ModulatedDeformableConvolution.gradient("data", "offset", "weight", "mask")
-def _(F: Any, grad: Any, data: Any, offset: Any, mask: Any, weight: Any, **attrs: Any) -> Any:
+def _(
+    F: Ops, grad: Value, data: Value, offset: Value, mask: Value, weight: Value, **attrs: Any
+) -> Gradients:
     return _gradients(F, "zeros", attrs, grad, data, offset, mask, weight)
 
 
 @_contrib_DeformableConvolution.gradient("bias")
 @_contrib_ModulatedDeformableConvolution.gradient("bias")
-def _(F: Any, grad: Any) -> Any:
+def _(F: Ops, grad: Value) -> Value:
     return F.sum(grad, axis=1, exclude=True)

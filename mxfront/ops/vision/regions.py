@@ -12,9 +12,10 @@ import numpy as np
 
 from mxfront.ops.accumulation import widened
 from mxfront.ops.attribute_types import Ints, Nested
+from mxfront.ops.derivative import Gradients, Ops, Value, Values
 from mxfront.ops.inference import Claims, Shapes, Size, same_float, shape_like
 from mxfront.ops.nn.common import of_rank, require_positive
-from mxfront.ops.registry import Array, Operator, op
+from mxfront.ops.registry import Array, Attrs, Operator, op
 from mxfront.ops.vision import bins
 from mxfront.ops.vision.sampling import by_slope
 from mxfront.ops.vision.taps import (
@@ -103,9 +104,15 @@ def _average_regions(
 
 
 def _trans_gradient(
-    F: Any, grad: Any, data: Any, rois: Any, trans: Any, settings: Any, slopes: Ints = (0, 0)
-) -> Any:
-    def weighted(higher: Ints) -> Any:
+    F: Ops,
+    grad: Value,
+    data: Value,
+    rois: Value,
+    trans: Value,
+    settings: Nested,
+    slopes: Ints = (0, 0),
+) -> Value | None:
+    def weighted(higher: Ints) -> Value:
         attrs = {"method": "deformed", "settings": settings, "slopes": higher}
         return grad * F._average_regions(data, grad, rois, trans, **attrs)
 
@@ -119,15 +126,24 @@ def _trans_gradient(
 
 
 @_average_regions.gradient("data")
-def _(F: Any, grad: Any, data_like: Any, geometry: Any, *, transposed: bool, **attrs: Any) -> Any:
+def _(
+    F: Ops, grad: Value, data_like: Value, geometry: Values, *, transposed: bool, **attrs: Any
+) -> Value:
     kept = {name: attrs[name] for name in ("method", "settings", "slopes")}
     return F._average_regions(grad, data_like, *geometry, transposed=not transposed, **kept)
 
 
 @_average_regions.gradient("geometry")
 def _(
-    F: Any, grad: Any, data: Any, geometry: Any, *, settings: Any, slopes: Ints, transposed: bool
-) -> Any:
+    F: Ops,
+    grad: Value,
+    data: Value,
+    geometry: Values,
+    *,
+    settings: Nested,
+    slopes: Ints,
+    transposed: bool,
+) -> Gradients | None:
     if len(geometry) == 1:
         return None
     pooled, images = (data, grad) if transposed else (grad, data)
@@ -138,7 +154,7 @@ def _(
 def _averaging(method: Method) -> Callable[[Operator], Operator]:
     """Give an operator that averages by `method` its gradient."""
 
-    def rule(F: Any, grad: Any, data_like: Any, rois: Any, **attrs: Any) -> Any:
+    def rule(F: Ops, grad: Value, data_like: Value, rois: Value, **attrs: Any) -> Value:
         return _spread(F, method, attrs, grad, data_like, rois)
 
     def declare(operator: Operator) -> Operator:
@@ -148,11 +164,11 @@ def _averaging(method: Method) -> Callable[[Operator], Operator]:
     return declare
 
 
-def _settings(attrs: dict[str, Any]) -> Any:
+def _settings(attrs: Attrs) -> Any:
     return tuple(item for item in attrs.items() if item[0] != "training")
 
 
-def _spread(F: Any, method: Method, attrs: dict[str, Any], *inputs: Any) -> Any:
+def _spread(F: Ops, method: Method, attrs: Attrs, *inputs: Value) -> Value:
     return F._average_regions(*inputs, method=method, settings=_settings(attrs), transposed=True)
 
 
@@ -327,11 +343,15 @@ def _contrib_DeformablePSROIPooling(
 
 
 @_contrib_DeformablePSROIPooling.gradient("data")
-def _(F: Any, grad: Any, data_like: Any, rois: Any, trans: Any, **attrs: Any) -> Any:
+def _(
+    F: Ops, grad: Value, data_like: Value, rois: Value, trans: Value | None, **attrs: Any
+) -> Value:
     geometry = [rois] if trans is None else [rois, trans]
     return _spread(F, "deformed", attrs, grad, data_like, *geometry)
 
 
 @_contrib_DeformablePSROIPooling.gradient("trans")
-def _(F: Any, grad: Any, data: Any, rois: Any, trans: Any, **attrs: Any) -> Any:
+def _(
+    F: Ops, grad: Value, data: Value, rois: Value, trans: Value | None, **attrs: Any
+) -> Value | None:
     return None if trans is None else _trans_gradient(F, grad, data, rois, trans, _settings(attrs))

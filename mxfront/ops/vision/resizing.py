@@ -8,7 +8,7 @@ import numpy as np
 
 from mxfront.ops.accumulation import FEW_TERMS, widened
 from mxfront.ops.attribute_types import Ignored, Ints
-from mxfront.ops.derivative import calling
+from mxfront.ops.derivative import Gradients, Ops, Value, Values, calling
 from mxfront.ops.inference import Claims, Shapes, Size, product, same_float, shape_like
 from mxfront.ops.nn.common import of_rank, require_positive
 from mxfront.ops.nn.convolution import Deconvolution
@@ -194,7 +194,7 @@ KEEPS_AXES[UpSampling] = True
 
 
 @UpSampling.gradient
-def _(F: Any, grad: Any, data: Any, **attrs: Any) -> Any:
+def _(F: Ops, grad: Value, data: Values, **attrs: Any) -> Gradients:
     if attrs["sample_type"] == "bilinear":
         images, weight = data
         layer = _bilinear_layer(attrs["scale"], attrs["num_filter"])
@@ -275,7 +275,7 @@ def _contrib_BilinearResize2D(
 
 
 @_contrib_BilinearResize2D.gradient
-def _(F: Any, grad: Any, data_like: Any, *, align_corners: bool) -> Any:
+def _(F: Ops, grad: Value, data_like: Value, *, align_corners: bool) -> Value:
     method = "corners" if align_corners else "centres"
     return F._resize_like(grad, data_like, method=method, transposed=True)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from mxfront.ops.accumulation import widened
 from mxfront.ops.attribute_types import Ignored, Ints
-from mxfront.ops.derivative import calling
+from mxfront.ops.derivative import Ops, Value, Values, calling
 from mxfront.ops.inference import Claims, Shapes, same_float, shape_like
 from mxfront.ops.nn.common import either, of_rank
 from mxfront.ops.registry import Array, op
@@ -83,7 +83,7 @@ def _splat(
     return result.reshape(like.shape)
 
 
-def by_slope(F: Any, slopes: Ints, weighted: Callable[[Ints], Any]) -> list[Any] | None:
+def by_slope(F: Ops, slopes: Ints, weighted: Callable[[Ints], Value]) -> Values | None:
     """Call `weighted` with the slopes that are one order higher in x, and then in y.
 
     Interpolation is linear along each axis, so a second derivative along one is zero.
@@ -98,16 +98,16 @@ def by_slope(F: Any, slopes: Ints, weighted: Callable[[Ints], Any]) -> list[Any]
 
 
 def points_gradient(
-    F: Any, grad: Any, data: Any, points: Any, border: Border, slopes: Ints = (0, 0)
-) -> Any:
+    F: Ops, grad: Value, data: Value, points: Value, border: Border, slopes: Ints = (0, 0)
+) -> Value | None:
     """Return the gradient of the points at which `_interpolate` reads `data`."""
 
-    def weighted(higher: Ints) -> Any:
+    def weighted(higher: Ints) -> Value:
         change = F._interpolate(data, points, border=border, slopes=higher)
         return F.sum(grad * change, axis=2, keepdims=True)
 
     parts = by_slope(F, slopes, weighted)
-    return parts and F.Concat(*parts, dim=2)
+    return F.Concat(*parts, dim=2) if parts else None
 
 
 _interpolate.gradient("data")(calling(_splat, "grad", "points", "data_like"))
@@ -115,12 +115,16 @@ _splat.gradient("data")(calling(_interpolate, "grad", "points"))
 
 
 @_interpolate.gradient("points")
-def _(F: Any, grad: Any, data: Any, points: Any, *, border: Border, slopes: Ints) -> Any:
+def _(
+    F: Ops, grad: Value, data: Value, points: Value, *, border: Border, slopes: Ints
+) -> Value | None:
     return points_gradient(F, grad, data, points, border, slopes)
 
 
 @_splat.gradient("points")
-def _(F: Any, grad: Any, data: Any, points: Any, *, border: Border, slopes: Ints) -> Any:
+def _(
+    F: Ops, grad: Value, data: Value, points: Value, *, border: Border, slopes: Ints
+) -> Value | None:
     return points_gradient(F, data, grad, points, border, slopes)
 
 
@@ -148,7 +152,7 @@ def _affine_grid(matrices: Array, target_shape: Ints) -> Array:
     return grid.reshape(-1, 2, *target_shape)
 
 
-def _affine_gradient(F: Any, grad: Any, like: Any, target_shape: Ints) -> Any:
+def _affine_gradient(F: Ops, grad: Value, like: Value, target_shape: Ints) -> Value:
     basis = F.Reshape(F._grid_basis(like, target_shape=target_shape), shape=(-3, 3))
     return F.reshape_like(F.dot(F.Reshape(grad, shape=(0, 0, -3)), basis), like)
 
@@ -180,7 +184,7 @@ def GridGenerator(
 
 
 @GridGenerator.gradient
-def _(F: Any, grad: Any, data_like: Any, *, transform_type: str, target_shape: Ints) -> Any:
+def _(F: Ops, grad: Value, data_like: Value, *, transform_type: str, target_shape: Ints) -> Value:
     if transform_type == "affine":
         return _affine_gradient(F, grad, data_like, target_shape)
     return grad / F._grid_unit(data_like)
@@ -204,16 +208,16 @@ def BilinearSampler(data: Array, grid: Array, *, cudnn_off: Ignored = None) -> A
     return _interpolate(data, points).reshape(*data.shape[:2], rows, columns), SPARE
 
 
-def _as_one_group(F: Any, images: Any) -> Any:
+def _as_one_group(F: Ops, images: Value) -> Value:
     return F.expand_dims(F.Reshape(images, shape=(0, 0, -3)), axis=1)
 
 
-def _sampled_data_gradient(F: Any, grad: Any, grid: Any, data_like: Any) -> Any:
+def _sampled_data_gradient(F: Ops, grad: Value, grid: Value, data_like: Value) -> Value:
     points = _as_one_group(F, (grid + 1) * F._grid_unit(data_like))
     return F._splat(_as_one_group(F, grad), points, data_like)
 
 
-def _grid_gradient(F: Any, grad: Any, data: Any, grid: Any) -> Any:
+def _grid_gradient(F: Ops, grad: Value, data: Value, grid: Value) -> Value:
     unit = F._grid_unit(data)
     points = _as_one_group(F, (grid + 1) * unit)
     moved = points_gradient(F, _as_one_group(F, grad), data, points, "zeros")
@@ -252,12 +256,12 @@ def SpatialTransformer(
 
 
 @SpatialTransformer.gradient("data")
-def _(F: Any, grad: Any, loc: Any, data_like: Any, *, target_shape: Ints) -> Any:
+def _(F: Ops, grad: Value, loc: Value, data_like: Value, *, target_shape: Ints) -> Value:
     grid = F.GridGenerator(loc, transform_type="affine", target_shape=target_shape)
     return _sampled_data_gradient(F, grad, grid, data_like)
 
 
 @SpatialTransformer.gradient("loc")
-def _(F: Any, grad: Any, data: Any, loc: Any, *, target_shape: Ints) -> Any:
+def _(F: Ops, grad: Value, data: Value, loc: Value, *, target_shape: Ints) -> Value:
     grid = F.GridGenerator(loc, transform_type="affine", target_shape=target_shape)
     return _affine_gradient(F, _grid_gradient(F, grad, data, grid), loc, target_shape)
