@@ -193,11 +193,11 @@ def _divide(lhs: Array, rhs: Array) -> Any:
     return (lhs - np.fmod(lhs, rhs)) // rhs  # Towards zero, as in C.
 
 
-def _modulo(lhs: Array, rhs: Array) -> Any:
+def _modulo(lhs: Array, rhs: Array) -> Array:
     return np.where(rhs == 0, 0, np.mod(lhs, rhs))
 
 
-def _power(base: Array, exponent: Array) -> Any:
+def _power(base: Array, exponent: Array) -> Array:
     if base.dtype.kind == "f":
         return base**exponent
     # NumPy refuses negative powers of integers. Cut off, they are 0 but for a base of 1 or -1.
@@ -400,7 +400,7 @@ for _name, _model in {
 
 
 @op(infer=same_shape, aliases=["ElementWiseSum"])
-def add_n(*args: Array, num_args: int) -> Any:
+def add_n(*args: Array, num_args: int) -> Array:
     """Add any number of arrays of one shape."""
     return reduce(np.add, args[1:], widened(args[0]))
 

@@ -70,7 +70,7 @@ def _written(target: Array, blocks: Array, indices: Array) -> Array:
 
 
 @op(infer=from_ranked(_blocks_shape), dtype=same_dtype_except(1))
-def gather_nd(data: Array, indices: Array) -> Any:
+def gather_nd(data: Array, indices: Array) -> Array:
     """Return `data[indices[0], indices[1], ...]`. A negative index counts from the end."""
     numbers, shape = _flattened(data.shape, indices)
     return data.reshape(shape).take(numbers, 0)
@@ -118,7 +118,7 @@ def _scatter_set_nd(lhs: Array, rhs: Array, indices: Array, *, shape: Ints = ())
 
 
 @op(infer=from_ranked(_blocks_shape), dtype=dtype_like(0))
-def _gather_kept(data: Array, indices: Array) -> Any:
+def _gather_kept(data: Array, indices: Array) -> Array:
     """Like `gather_nd`, with zeros for the points that a later one repeats."""
     numbers, shape = _flattened(data.shape, indices)
     order = np.arange(numbers.size).reshape(numbers.shape)

@@ -1,7 +1,6 @@
 """Operators that make an array from their attributes alone."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -117,7 +116,7 @@ def _arange(
     ctx: Device = None,
     dtype: DType = np.float32,
     result_shape: Ints | None,
-) -> Any:
+) -> Array:
     """Count from `start` up to `stop`, giving each value `repeat` times."""
     if result_shape is None:
         raise ValueError("expected a stop, or a graph from which to infer the length")
@@ -152,7 +151,7 @@ def _contrib_arange_like(
     ctx: Device = None,
     axis: int | None = None,
     result_shape: Ints,
-) -> Any:
+) -> Array:
     """Count from `start` through the shape of `data`, or the length of one axis, in its dtype."""
     if data.dtype.kind != "f":
         start, step = int(start), int(step)

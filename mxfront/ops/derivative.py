@@ -15,7 +15,7 @@ names, what it reads. The tape keeps nothing else.
 
 Keyword-only parameters receive attributes, and `training`. A rule for one input returns its
 gradient (a list, for a variadic one), and a rule for several a tuple. None means zero, as does
-having no rule while other inputs have one.
+having no rule while other inputs have one. `calling` makes the rule that is only one call.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence

@@ -87,7 +87,7 @@ def in_floats(function: Callable[[Array], Any]) -> Callable[[Array], Any]:
 logistic: Callable[[Array], Any] = NUMPY.sigmoid
 
 
-def _sign(x: Array) -> Any:
+def _sign(x: Array) -> Array:
     return (x > 0).astype(np.int8) - (x < 0)  # Unlike NumPy's, it is 0 at NaN.
 
 
@@ -96,7 +96,7 @@ def _round(x: Array) -> Any:
     return whole + np.copysign(np.abs(x - whole) >= 0.5, x, dtype=x.dtype)
 
 
-def _rint(x: Array) -> Any:
+def _rint(x: Array) -> Array:
     below, above = np.floor(x), np.ceil(x)
     return np.where(x - below <= above - x, below, above)
 
@@ -228,7 +228,7 @@ SIMPLER[_copy] = SIMPLER[BlockGrad] = first_input
 
 
 @op(infer=same_shape, methods=["clip"])
-def clip(data: Array, *, a_min: Number, a_max: Number) -> Any:
+def clip(data: Array, *, a_min: Number, a_max: Number) -> Array:
     """Limit every element to [a_min, a_max]."""
     if data.dtype.type in FLOATS:
         return np.clip(data, a_min, a_max)
@@ -245,7 +245,7 @@ EPILOGUE[clip] = lambda attrs: Step("limit", low=attrs["a_min"], high=attrs["a_m
 
 
 @op(infer=same_shape)
-def _clip_gradient(passed: Array, data: Array, *, a_min: Number, a_max: Number) -> Any:
+def _clip_gradient(passed: Array, data: Array, *, a_min: Number, a_max: Number) -> Array:
     """Multiply `passed` by 1 where `data` is within [a_min, a_max], and by 0 elsewhere."""
     return passed * ((data >= a_min) & (data <= a_max))
 
@@ -260,7 +260,7 @@ _clip_gradient.gradient(calling(_clip_gradient, "grad", "data"))
 
 
 @op(infer=same_shape)
-def hard_sigmoid(data: Array, *, alpha: float = 0.2, beta: float = 0.5) -> Any:
+def hard_sigmoid(data: Array, *, alpha: float = 0.2, beta: float = 0.5) -> Array:
     """Return alpha * x + beta, limited to [0, 1]."""
     return np.clip(alpha * data + beta, 0, 1)
 
@@ -270,7 +270,7 @@ FORMULA[hard_sigmoid] = lambda F, x, *, alpha, beta: _clipped(F, x * alpha + bet
 
 
 @op(infer=same_shape)
-def smooth_l1(data: Array, *, scalar: float = 1.0, is_int: Ignored = None) -> Any:
+def smooth_l1(data: Array, *, scalar: float = 1.0, is_int: Ignored = None) -> Array:
     """Return (scalar * x) ** 2 / 2 near 0, continued by straight lines of slope 1 and -1."""
     slope = np.clip(data * (scalar * scalar), -1, 1)
     return slope * (data - slope * (0.5 / (scalar * scalar or 1)))
@@ -280,7 +280,7 @@ smooth_l1.gradient(lambda F, grad, data, *, scalar: grad * F.clip(data * (scalar
 
 
 @op(infer=same_shape)
-def _contrib_quadratic(data: Array, *, a: float = 0.0, b: float = 0.0, c: float = 0.0) -> Any:
+def _contrib_quadratic(data: Array, *, a: float = 0.0, b: float = 0.0, c: float = 0.0) -> Array:
     """Return a * x ** 2 + b * x + c."""
     return (a * data + b) * data + c
 
@@ -299,7 +299,7 @@ _contrib_gradientmultiplier.gradient(lambda F, grad, *, scalar: grad * scalar)
 
 
 @op(infer=same_shape)
-def _contrib_div_sqrt_dim(data: Array) -> Any:
+def _contrib_div_sqrt_dim(data: Array) -> Array:
     """Divide by the square root of the last axis's size."""
     return data / math.sqrt(data.shape[-1] if data.ndim else 1)
 
@@ -362,7 +362,7 @@ for _cast in (Cast, _widened, _cast_like):
     _cast.gradient(calling(_cast_like, "grad", "data_like"))
 
 
-def converted(data: Array, dtype: Any) -> Array:
+def converted(data: Array, dtype: DType) -> Array:
     """Return `data` in another dtype, with the same result on every processor."""
     if data.dtype.kind == "f" and dtype in (np.uint8, np.int8):
         data = data.astype(np.int32)  # A float outside a narrow integer's range is undefined in C.

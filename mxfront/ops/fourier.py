@@ -1,7 +1,5 @@
 """The discrete Fourier transform of the last axis. Real and imaginary parts alternate."""
 
-from typing import Any
-
 import numpy as np
 
 from mxfront.ops.attribute_types import Ignored
@@ -16,14 +14,14 @@ def _halved(data: Shape) -> Shape:
 
 
 @op(infer=from_ranked(lambda data: with_size(data, -1, product((*data[-1:], 2)))), dtype=same_float)
-def _contrib_fft(data: Array, *, compute_size: Ignored = None) -> Any:
+def _contrib_fft(data: Array, *, compute_size: Ignored = None) -> Array:
     """Transform real rows of n elements into n pairs of a real and an imaginary part."""
     spectrum = np.fft.fft(data)
     return spectrum.view(spectrum.real.dtype)
 
 
 @op(infer=from_ranked(_halved), dtype=same_float)
-def _contrib_ifft(data: Array, *, compute_size: Ignored = None) -> Any:
+def _contrib_ifft(data: Array, *, compute_size: Ignored = None) -> Array:
     """Return the real part of the inverse transform, not divided by n."""
     return np.fft.ifft(data[..., ::2] + 1j * data[..., 1::2], norm="forward").real
 

@@ -1,5 +1,6 @@
 """Operators that join arrays along an axis, or cut one into several."""
 
+from collections.abc import Sequence
 from functools import reduce
 from itertools import pairwise
 from typing import Any
@@ -68,7 +69,7 @@ KEEPS_AXES[Concat] = True
     dtype=dtype_like(0),
     outputs=lambda *, num_args: numbered_outputs(num_args - 1),
 )
-def _split_like(data: Array, *parts: Array, num_args: int, dim: int) -> Any:
+def _split_like(data: Array, *parts: Array, num_args: int, dim: int) -> Array | Sequence[Array]:
     """Cut `data` along `dim` into pieces of the shapes of `parts`: the adjoint of `Concat`."""
     pieces = np.split(data, np.cumsum([part.shape[dim] for part in parts[:-1]], dtype=int), dim)
     return pieces if len(pieces) > 1 else data
@@ -134,7 +135,7 @@ def _split_shapes(
 )
 def SliceChannel(
     data: Array, *, num_outputs: int, axis: int = 1, squeeze_axis: bool = False
-) -> Any:
+) -> Array | Sequence[Array]:
     """Cut an axis into equal parts. With `squeeze_axis`, parts of size 1 lose that axis."""
     parts = list(np.moveaxis(data, axis, 0)) if squeeze_axis else np.split(data, num_outputs, axis)
     return parts if num_outputs > 1 else parts[0]
@@ -182,7 +183,7 @@ def _split_v2_shapes(
 )
 def _split_v2(
     data: Array, *, indices: Ints, axis: int = 1, squeeze_axis: bool = False, sections: int = 0
-) -> Any:
+) -> Array | Sequence[Array]:
     """Cut an axis into `sections` parts, or into parts that start at `indices`."""
     parts = np.array_split(data, sections if sections > 0 else indices[1:], axis)
     parts = [part.squeeze(axis) for part in parts] if squeeze_axis else parts

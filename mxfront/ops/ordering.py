@@ -1,5 +1,6 @@
 """Sorting, the greatest elements, and histograms."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -76,7 +77,7 @@ def _ranked_shape(
 
 
 def _ranked_dtypes(
-    inputs: DTypes, outputs: DTypes, *, ret_typ: str = "value", dtype: Any = None
+    inputs: DTypes, outputs: DTypes, *, ret_typ: str = "value", dtype: DType | None = None
 ) -> Claims:
     if ret_typ == "indices":
         return (), [dtype]
@@ -90,7 +91,7 @@ def _ranked_dtypes(
     visible=1,
     methods=["sort"],
 )
-def sort(data: Array, *, axis: int | None = -1, is_ascend: bool = True) -> Any:
+def sort(data: Array, *, axis: int | None = -1, is_ascend: bool = True) -> tuple[Array, ...]:
     """Sort along `axis`; with None, sort all elements into a vector."""
     order = _ranking(data, axis, 0, is_ascend)
     return np.take_along_axis(data, order, axis), order
@@ -194,7 +195,7 @@ def _histogram_shapes(
 )
 def _histogram(
     data: Array, bins: Any = None, *, bin_cnt: int | None = None, range: Floats | None = None
-) -> Any:
+) -> Array | Sequence[Array]:
     """Return counts and edges, for the edges `bins` or for `bin_cnt` equal bins over `range`."""
     if bins is not None:
         return np.histogram(data, bins)

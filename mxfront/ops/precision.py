@@ -1,6 +1,6 @@
 """What mixed-precision training needs: casts that a saved graph may drop, and checks of values."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -52,7 +52,9 @@ def _multicast_dtypes(inputs: DTypes, outputs: DTypes, *, cast_narrow: bool) -> 
     dtype=_multicast_dtypes,
     outputs=lambda *, num_outputs: numbered_outputs(num_outputs),
 )
-def amp_multicast(*data: Array, num_outputs: int, cast_narrow: bool = False) -> Any:
+def amp_multicast(
+    *data: Array, num_outputs: int, cast_narrow: bool = False
+) -> Array | Sequence[Array]:
     """Convert the floats among the arrays to the widest of their dtypes, or to the narrowest."""
     return data if num_outputs > 1 else data[0]
 

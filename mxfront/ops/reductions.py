@@ -238,7 +238,7 @@ def _(
 
 
 @op(infer=shape_like(1), dtype=dtype_like(0))
-def _sum_to(data: Array, like: Array) -> Any:
+def _sum_to(data: Array, like: Array) -> Array:
     """Undo a broadcast: add up over the axes along which `like` would be stretched."""
     axes = stretched_axes(like.shape, data.shape)
     return (_sum(data, axes, keepdims=True) if axes else data).reshape(like.shape)
@@ -328,7 +328,7 @@ def argmax_channel(data: Array) -> Any:
     ),
     outputs=("output0", "output1"),
 )
-def moments(data: Array, *, axes: Ints | None = None, keepdims: bool = False) -> Any:
+def moments(data: Array, *, axes: Ints | None = None, keepdims: bool = False) -> tuple[Array, ...]:
     """Return the mean and the variance over `axes` (default: all)."""
     axes = reduced_axes(data.ndim, axes)
     mean = _mean(data, axes, True)
@@ -349,7 +349,7 @@ def _cumsum_shape(a: Shape, *, axis: int | None) -> Shape:
     return a
 
 
-def _cumsum_dtype(inputs: DTypes, outputs: DTypes, *, dtype: Any) -> Claims:
+def _cumsum_dtype(inputs: DTypes, outputs: DTypes, *, dtype: DType | None) -> Claims:
     counts_bools = dtype is None and inputs[0] is np.bool_
     return dtype_attribute(inputs, outputs, dtype=np.int64 if counts_bools else dtype)
 

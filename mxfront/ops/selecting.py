@@ -70,7 +70,7 @@ def _take_shape(a: Shape, indices: Shape, *, axis: int) -> Shape:
 
 
 @op(infer=from_ranked(_take_shape), dtype=same_dtype_except(1), methods=["take"])
-def take(a: Array, indices: Array, *, axis: int = 0, mode: Mode = "clip") -> Any:
+def take(a: Array, indices: Array, *, axis: int = 0, mode: Mode = "clip") -> Array:
     """Take the slices at `indices` along an axis, which the axes of `indices` replace.
 
     An index out of range moves to the nearest end ("clip"), wraps round, or is refused.
@@ -120,7 +120,7 @@ def Embedding(
     output_dim: int,
     dtype: DType = np.float32,
     sparse_grad: bool = False,
-) -> Any:
+) -> Array:
     """Replace each index by its row of `weight`, which has the shape (input_dim, output_dim).
 
     An index out of range moves to the nearest row. `dtype` is that of a weight yet to be made.

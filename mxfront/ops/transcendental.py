@@ -77,7 +77,7 @@ _special("gammaln", "log(|gamma(x)|)", lambda F, grad, data: grad * F._polygamma
 
 
 @op(infer=same_shape)
-def _polygamma(data: Array, *, order: int = 0) -> Any:
+def _polygamma(data: Array, *, order: int = 0) -> Array:
     """Return the derivative of `gammaln`, differentiated a further `order` times."""
     from scipy import special
 

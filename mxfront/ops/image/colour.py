@@ -74,7 +74,7 @@ def _hue(pixels: Array, turns: float) -> Any:
     return top[..., None] - chroma[..., None] * (distance - 1).clip(0, 1)
 
 
-def _lighting(pixels: Array, weights: Any) -> Any:
+def _lighting(pixels: Array, weights: Any) -> Array:
     return (
         pixels if pixels.shape[-1] == 1 else pixels + (weights @ _COMPONENTS).astype(pixels.dtype)
     )

@@ -32,7 +32,7 @@ def _channels_first(data: Shape) -> Shape:
 
 
 @op(infer=from_ranked(_channels_first), dtype=fixed_dtype(np.float32))
-def _image_to_tensor(data: Array) -> Any:
+def _image_to_tensor(data: Array) -> Array:
     """Put the channels before height and width, and divide by 255, giving float32."""
     return np.divide(np.moveaxis(data, -1, -3), 255, dtype=np.float32, order="C")
 

@@ -135,7 +135,7 @@ def _cvcopyMakeBorder(
     value: float = 0.0,
     values: Floats = (),
     result_shape: Ints,
-) -> Any:
+) -> Array:
     """Pad a picture. `type` is one of OpenCV's borders: 0 fills with `value`, or `values`."""
     if data.dtype == np.int64:
         raise ValueError("expected a dtype that OpenCV has, got int64")
@@ -151,7 +151,7 @@ def _cvcopyMakeBorder(
 
 
 @op(dtype=fixed_dtype(np.uint8), differentiable=False)
-def _cvimdecode(buf: Array, *, flag: int = 1, to_rgb: bool = True) -> Any:
+def _cvimdecode(buf: Array, *, flag: int = 1, to_rgb: bool = True) -> Array:
     """Decode the bytes of a picture file: grey if `flag` is 0, and else RGB, or BGR."""
     if buf.dtype != np.uint8 or not buf.size:
         raise ValueError(f"expected some bytes as uint8, got {buf.size} of {buf.dtype}")

@@ -16,7 +16,7 @@ _HIDDEN: list[Shape] = [(0,), (0,)]
 
 
 @linalg_op(infer=same_square)
-def inverse(A: Array) -> Any:
+def inverse(A: Array) -> Array:
     """Return the inverse of each matrix. A singular one is refused."""
     return np.linalg.inv(A)
 
@@ -28,7 +28,7 @@ def _(F: Ops, grad: Value, out: Value) -> Value:
 
 
 @linalg_op(infer=same_square)
-def potri(A: Array, *, lower: bool = True) -> Any:
+def potri(A: Array, *, lower: bool = True) -> Array:
     """Return the inverse of the matrix whose Cholesky factor, as `potrf` gives it, is A."""
     if not A.diagonal(0, -2, -1).all():
         raise ValueError("expected a factor with no zero on its diagonal")

@@ -221,7 +221,7 @@ def _(F: Ops, grad: Value, data: Value, gamma_like: Value) -> Value:
     return F.reshape_like(F._sum_to(terms, F._prelu_slopes(gamma_like, data)), gamma_like)
 
 
-def _channel_slopes(data: Array, vector: Array, *, axis: int) -> Any:
+def _channel_slopes(data: Array, vector: Array, *, axis: int) -> Array:
     """Multiply each negative element by its channel's slope. Only passes make this."""
     return np.where(data > 0, data, data * along(vector, data, axis))
 

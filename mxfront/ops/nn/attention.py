@@ -5,7 +5,6 @@ and value, side by side. Scores are (batch * heads, query time, key time).
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -37,7 +36,7 @@ def _scale(depth: int, scaled: bool = True) -> float:
     return 1 / math.sqrt(depth) if scaled and depth else 1
 
 
-def _scores(queries: Array, keys: Array) -> Any:
+def _scores(queries: Array, keys: Array) -> Array:
     scores = (widened(queries) * _scale(queries.shape[3])) @ widened(keys).mT
     return scores.reshape(math.prod(scores.shape[:2]), *scores.shape[2:])
 
@@ -72,7 +71,7 @@ def _value_shapes(inputs: Shapes, heads: int, parts: int) -> Claims:
 
 
 @op(infer=from_ranked(_self_score_shape), dtype=same_float)
-def _contrib_interleaved_matmul_selfatt_qk(queries_keys_values: Array, *, heads: int) -> Any:
+def _contrib_interleaved_matmul_selfatt_qk(queries_keys_values: Array, *, heads: int) -> Array:
     """Return each query's dot product with each key, divided by sqrt(depth).
 
     The input is (time, batch, heads * 3 * depth), with each head's query, key and value side by
@@ -93,7 +92,9 @@ def _contrib_interleaved_matmul_selfatt_valatt(
 
 
 @op(infer=_cross_score_shapes, dtype=same_float)
-def _contrib_interleaved_matmul_encdec_qk(queries: Array, keys_values: Array, *, heads: int) -> Any:
+def _contrib_interleaved_matmul_encdec_qk(
+    queries: Array, keys_values: Array, *, heads: int
+) -> Array:
     """Return each query's dot product with each key, divided by sqrt(depth).
 
     `queries` is (time, batch, heads * depth), and `keys_values` (key time, batch, heads * 2 *

@@ -281,7 +281,7 @@ def _(
 
 def _gradients(
     F: Ops, heads: Values, data: Value, gamma: Value, mean: Value, inverse: Value, attrs: Attrs
-) -> tuple[Any, Any, Any]:
+) -> Gradients:
     """Return the gradients of data, gamma and beta, given those of output, mean and inverse."""
     fixed = attrs["fix_gamma"]
     data_grad, gamma_grad, beta_grad = F._batch_norm_gradient(

@@ -87,13 +87,13 @@ def _channel_size(like: Array, *, axis: int) -> Array:
 
 
 @op(infer=shape_like(0), dtype=dtype_like(0))
-def _channel_scale(data: Array, vector: Array, *, axis: int) -> Any:
+def _channel_scale(data: Array, vector: Array, *, axis: int) -> Array:
     """Multiply each channel by its element of `vector`."""
     return data * along(vector, data, axis)
 
 
 @op(infer=shape_like(0), dtype=dtype_like(0))
-def _channel_shift(data: Array, vector: Array, *, axis: int) -> Any:
+def _channel_shift(data: Array, vector: Array, *, axis: int) -> Array:
     """Add to each channel its element of `vector`."""
     return data + along(vector, data, axis)
 

@@ -1,7 +1,6 @@
 """FullyConnected, and the matrix products that are its gradients."""
 
 import math
-from typing import Any
 
 from mxfront.ops.accumulation import widened
 from mxfront.ops.attribute_types import Ints
@@ -45,7 +44,7 @@ def FullyConnected(
     no_bias: bool = False,
     flatten: bool = True,
     result_shape: Ints,
-) -> Any:
+) -> Array:
     """Return data @ weight.T + bias, where `weight` is (num_hidden, features).
 
     The features are all the axes of `data` after the first, or without `flatten` the last.
@@ -68,7 +67,7 @@ BY_SAMPLE[FullyConnected] = unless_vector
 
 
 @op(infer=shape_like(2), dtype=same_float)
-def _fully_connected_output(lhs: Array, rhs: Array, like: Array, *, flatten: bool = True) -> Any:
+def _fully_connected_output(lhs: Array, rhs: Array, like: Array, *, flatten: bool = True) -> Array:
     """Return a FullyConnected's output, given its data and weight."""
     return (_rows(lhs, flatten) @ widened(rhs).T).reshape(like.shape)
 
@@ -76,7 +75,7 @@ def _fully_connected_output(lhs: Array, rhs: Array, like: Array, *, flatten: boo
 @op(infer=shape_like(2), dtype=same_float)
 def _fully_connected_data_gradient(
     lhs: Array, rhs: Array, like: Array, *, flatten: bool = True
-) -> Any:
+) -> Array:
     """Return the gradient of a FullyConnected's data, given that of its output, and its weight."""
     return (_rows(lhs) @ widened(rhs)).reshape(like.shape)
 
@@ -84,7 +83,7 @@ def _fully_connected_data_gradient(
 @op(infer=shape_like(2), dtype=same_float)
 def _fully_connected_weight_gradient(
     lhs: Array, rhs: Array, like: Array, *, flatten: bool = True
-) -> Any:
+) -> Array:
     """Return the gradient of a FullyConnected's weight, given that of its output, and its data."""
     return _rows(lhs).T @ _rows(rhs, flatten)
 

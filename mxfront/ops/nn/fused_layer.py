@@ -33,7 +33,7 @@ def _fused_layer(
     high: float = math.inf,
     residual_last: bool = False,
     into: int = -1,
-) -> Any:
+) -> Array:
     """Convolve channel-last data, taken in the shape `source`, and give the result `shape`.
 
     `roles` names the arrays: the data and the channel-first weight; then any of "scale", "bias",

@@ -182,7 +182,7 @@ def Pooling_v1(
     pooling_convention: Literal["valid", "full"] = "valid",
     stride: Ints = (),
     pad: Padding = (),
-) -> Any:
+) -> Array:
     """Pool by MXNet's older rules.
 
     Unlike in `Pooling`, the zeros of `pad` take part in a maximum, and a mean always divides by

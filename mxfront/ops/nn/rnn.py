@@ -135,7 +135,7 @@ def RNN(
     use_sequence_length: bool = False,
     training: bool,
     result_types: Any,
-) -> Any:
+) -> Array | Sequence[Array]:
     """Run a stack of recurrent layers over `data`, which is (time, batch, feature).
 
     States are (num_layers * directions, batch, state_size), and `state_outputs` returns the last

@@ -44,7 +44,7 @@ def probabilities(scores: Array, axis: int, valid: Any = True) -> Array:
     return result if valid is True else np.where(valid, result, 0)
 
 
-def _below_peak(scores: Array, axis: int) -> Any:
+def _below_peak(scores: Array, axis: int) -> Array:
     scores = widened(scores)
     return scores - np.maximum.reduce(scores, axis, keepdims=True) if scores.size else scores
 

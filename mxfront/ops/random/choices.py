@@ -1,6 +1,7 @@
 """Random choices among given things: classes by their probabilities, rows, ranks."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -50,7 +51,7 @@ def _multinomial_dtypes(inputs: DTypes, outputs: DTypes, *, dtype: DType) -> Cla
 )
 def _sample_multinomial(
     data: Array, *, shape: Ints = (), get_prob: bool = False, dtype: DType = np.int32
-) -> Any:
+) -> Array | Sequence[Array]:
     """Draw classes, whose probabilities lie along the last axis of `data`.
 
     The result has the other axes of `data`, and then `shape`. With `get_prob`, a second output

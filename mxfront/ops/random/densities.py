@@ -147,7 +147,7 @@ def _declare(name: str, parameters: list[str], density: _Density) -> None:
         dtype=same_float,
     )
     @with_signature(inputs, {"is_log": bool}, {"is_log": False})
-    def operator(*arrays: Array, is_log: bool) -> Any:
+    def operator(*arrays: Array, is_log: bool) -> Array:
         from scipy import special
 
         wide = [leading(array.astype(np.float64), arrays[0].ndim) for array in arrays]

@@ -8,7 +8,7 @@ import math
 from collections.abc import Sequence
 from typing import Any, Generic, TypeAlias, TypeVar, cast
 
-from numpy.typing import DTypeLike
+import numpy as np
 
 from mxfront.base import numeric_types
 from mxfront.context import Context
@@ -17,6 +17,7 @@ from mxfront.ops.random.distributions import DISTRIBUTIONS
 
 V = TypeVar("V")  # NDArray or Symbol.
 Sizes: TypeAlias = int | Sequence[int] | None
+DTypeLike: TypeAlias = type | str | np.dtype[Any] | None
 
 _ATTRIBUTES = {row.name: [each.attribute for each in row.parameters] for row in DISTRIBUTIONS}
 
@@ -56,7 +57,7 @@ class Samplers(Generic[V]):
         low: V | float = 0,
         high: V | float = 1,
         shape: Sizes = None,
-        dtype: DTypeLike | None = None,
+        dtype: DTypeLike = None,
         ctx: Context | None = None,
         out: V | None = None,
         **kwargs: Any,
@@ -69,7 +70,7 @@ class Samplers(Generic[V]):
         loc: V | float = 0,
         scale: V | float = 1,
         shape: Sizes = None,
-        dtype: DTypeLike | None = None,
+        dtype: DTypeLike = None,
         ctx: Context | None = None,
         out: V | None = None,
         **kwargs: Any,
@@ -82,7 +83,7 @@ class Samplers(Generic[V]):
         alpha: V | float = 1,
         beta: V | float = 1,
         shape: Sizes = None,
-        dtype: DTypeLike | None = None,
+        dtype: DTypeLike = None,
         ctx: Context | None = None,
         out: V | None = None,
         **kwargs: Any,
@@ -94,7 +95,7 @@ class Samplers(Generic[V]):
         self,
         scale: Any = 1,
         shape: Sizes = None,
-        dtype: DTypeLike | None = None,
+        dtype: DTypeLike = None,
         ctx: Context | None = None,
         out: V | None = None,
         **kwargs: Any,
@@ -106,7 +107,7 @@ class Samplers(Generic[V]):
         self,
         lam: V | float = 1,
         shape: Sizes = None,
-        dtype: DTypeLike | None = None,
+        dtype: DTypeLike = None,
         ctx: Context | None = None,
         out: V | None = None,
         **kwargs: Any,
@@ -119,7 +120,7 @@ class Samplers(Generic[V]):
         k: V | float = 1,
         p: V | float = 1,
         shape: Sizes = None,
-        dtype: DTypeLike | None = None,
+        dtype: DTypeLike = None,
         ctx: Context | None = None,
         out: V | None = None,
         **kwargs: Any,
@@ -132,7 +133,7 @@ class Samplers(Generic[V]):
         mu: V | float = 1,
         alpha: V | float = 1,
         shape: Sizes = None,
-        dtype: DTypeLike | None = None,
+        dtype: DTypeLike = None,
         ctx: Context | None = None,
         out: V | None = None,
         **kwargs: Any,
@@ -147,7 +148,7 @@ class Samplers(Generic[V]):
         low: int,
         high: int,
         shape: Sizes = None,
-        dtype: DTypeLike | None = None,
+        dtype: DTypeLike = None,
         ctx: Context | None = None,
         out: V | None = None,
         **kwargs: Any,

@@ -150,7 +150,7 @@ def _random_randint(
     dtype: DType | None = None,
     result_shape: Ints | None,
     result_dtype: type[np.int32 | np.int64],
-) -> Any:
+) -> Array:
     """Draw integers from `low` up to, but not including, `high`. The default dtype is int32."""
     limits = np.iinfo(result_dtype)
     if not limits.min <= low < high <= limits.max + 1:

@@ -78,7 +78,7 @@ def _steps(extent: Array, pooled: Ints) -> Any:
     return extent / np.array(pooled, extent.dtype)
 
 
-def _sample_counts(steps: Array, ratio: int) -> Any:
+def _sample_counts(steps: Array, ratio: int) -> Array:
     if ratio > 0:
         return np.full(steps.shape, ratio)
     return np.nan_to_num(np.ceil(steps)).clip(0, _FARTHEST)

@@ -114,7 +114,7 @@ def Correlation(
     pad_size: int = 0,
     is_multiply: bool = True,
     result_shape: Ints,
-) -> Any:
+) -> tuple[Array, ...]:
     """Compare each patch of `data1` with the patches of `data2` round the same place.
 
     Patches have `kernel_size` pixels a side and lie `stride1` apart. The output has a channel for

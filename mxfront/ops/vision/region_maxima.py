@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -44,7 +43,7 @@ def _windows(
 )
 def ROIPooling(
     data: Array, rois: Array, *, pooled_size: Ints, spatial_scale: float, result_shape: Ints
-) -> Any:
+) -> tuple[Array, ...]:
     """Take the maximum in each bin of each region, giving (region, channel, *pooled_size).
 
     A row of `rois` is (image, x1, y1, x2, y2). Its corners are multiplied by `spatial_scale` and

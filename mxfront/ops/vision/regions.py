@@ -322,7 +322,7 @@ def _contrib_DeformablePSROIPooling(
     trans_std: float = 0.0,
     no_trans: bool = False,
     result_shape: Ints,
-) -> Any:
+) -> tuple[Array, ...]:
     """Like `PSROIPooling`, with bins that are shifted, and read by bilinear samples.
 
     `trans` is (region, 2 * classes, part_size, part_size). It holds x and y for each class of

@@ -1,6 +1,7 @@
 """Operators that change the height and width of images, one axis after the other."""
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache, reduce
 from typing import Any, Literal, TypeAlias
 
@@ -182,7 +183,7 @@ def _channel_shapes(inputs: Shapes, outputs: Shapes) -> Claims:
     infer=_channel_shapes,
     outputs=lambda *, num_args: [f"output{i}" for i in range(num_args - 1)],
 )
-def _split_channels(data: Array, *parts: Array, num_args: int) -> Any:
+def _split_channels(data: Array, *parts: Array, num_args: int) -> Array | Sequence[Array]:
     """Cut `data` into pieces with as many channels as each of two or more `parts` has."""
     return np.split(data, np.cumsum([part.shape[1] for part in parts[:-1]]), 1)
 

@@ -171,7 +171,7 @@ def _grid_shapes(
 @op(infer=_grid_shapes, dtype=same_float, outputs=["output", "grid_dst"], visible=1)
 def GridGenerator(
     data: Array, *, transform_type: Literal["affine", "warp"], target_shape: Ints = (0, 0)
-) -> Any:
+) -> tuple[Array, ...]:
     """Make a grid (batch, 2, height, width) for `BilinearSampler`.
 
     For "affine", each row of `data` is a 2 by 3 matrix, which maps an even grid of `target_shape`.
@@ -197,7 +197,7 @@ def _sampler_shapes(inputs: Shapes, outputs: Shapes) -> Claims:
 
 
 @op(infer=_sampler_shapes, dtype=same_float, outputs=["output", "tmp"], visible=1)
-def BilinearSampler(data: Array, grid: Array, *, cudnn_off: Ignored = None) -> Any:
+def BilinearSampler(data: Array, grid: Array, *, cudnn_off: Ignored = None) -> tuple[Array, ...]:
     """Read images at the points of a grid, interpolating between pixels and zeros outside.
 
     `data` is (batch, channel, height, width). `grid` is (batch, 2, rows, columns) and holds x and
@@ -250,7 +250,7 @@ def SpatialTransformer(
     transform_type: Literal["affine"],
     sampler_type: Literal["bilinear"],
     cudnn_off: Ignored = None,
-) -> Any:
+) -> tuple[Array, ...]:
     """Resample each image through its affine map: `GridGenerator` and then `BilinearSampler`."""
     return *BilinearSampler(data, _affine_grid(loc, target_shape)), SPARE
 
