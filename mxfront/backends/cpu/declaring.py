@@ -1,7 +1,7 @@
 """How a C kernel becomes a row of the kernel table."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -10,13 +10,15 @@ from mxfront.ops.kernels import Choose, kernel
 from mxfront.ops.plan import Plan
 from mxfront.ops.registry import Function, Operator
 
+Chooser = TypeVar("Chooser", bound=Choose)
+
 native: Any = native_kernels()
 
 
-def tunes(*operators: Operator | None) -> Callable[[Choose], Choose]:
+def tunes(*operators: Operator | None) -> Callable[[Chooser], Chooser]:
     """Declare rows that see only plans whose outputs are all float32, with no empty array."""
 
-    def declare(choose: Choose) -> Choose:
+    def declare(choose: Chooser) -> Chooser:
         @kernel(*operators, device="cpu", dtypes=[np.float32])
         def _(plan: Plan) -> Function | None:
             is_empty = any(shape is not None and 0 in shape for shape in plan.shapes)
