@@ -30,7 +30,7 @@ class Deferred(Methods):
         """The symbol with its axes reversed."""
         return self.transpose()
 
-    def reshape(self, *sizes: Any, order: str = "C") -> Any:  # type: ignore[override]
+    def reshape(self, *sizes: Any, order: str = "C") -> Any:
         """Give the elements another shape, as a tuple or as separate sizes."""
         return namespace().reshape(self, _sizes(sizes), order)
 
@@ -43,7 +43,7 @@ class Deferred(Methods):
         return namespace().copy(self)
 
 
-class _Symbol(Deferred, Symbol):
+class _Symbol(Deferred, Symbol):  # type: ignore[misc]
     """A symbol with NumPy's API: its operators broadcast, and its comparisons give bools."""
 
     __slots__ = ()

@@ -27,7 +27,7 @@ class Row(NamedTuple):
     op: Operator | None
     device: str
     storage: str  # That of the first input which is not dense, or else "default".
-    dtype: DType  # That of the first output.
+    dtype: DType  # That of the first output; without one, of the first input.
 
 
 KERNELS: dict[Row, Choose] = {}
@@ -48,6 +48,7 @@ def kernel(
 def kernel_for(plan: "Plan") -> Function | None:
     """Return the kernel that the table has for a plan, if it has one."""
     _backend_of(plan.device)
-    row = Row(plan.operation.op, plan.device, plan.storage, plan.dtypes[plan.count])
+    dtype = plan.outputs[0][1] if plan.outputs else plan.dtypes[0]
+    row = Row(plan.operation.op, plan.device, plan.storage, dtype)
     choose = KERNELS.get(row) or KERNELS.get(row._replace(op=ANY_OPERATOR))
     return choose(plan) if choose else None

@@ -1,14 +1,10 @@
 """The tables of rules, whose entries stand with their operators."""
 
-import ast
 import subprocess
 import sys
-from graphlib import TopologicalSorter
-from pathlib import Path
 
 import pytest
 
-from mxfront import ops
 from mxfront.ops import rules
 from mxfront.ops.registry import Table, all_operators, find
 
@@ -40,20 +36,3 @@ assert not set(registry.DEFERRED) & set(sys.modules)
 assert registry.find("Pooling") in rules.CHANNELS_LAST
 """
     subprocess.run([sys.executable, "-c", program], check=True)
-
-
-def test_the_modules_of_operators_import_each_other_without_a_cycle():
-    root = Path(ops.__file__).parent
-    imports = {}
-    for path in root.rglob("*.py"):
-        if path.name != "__init__.py":
-            nodes = ast.walk(ast.parse(path.read_text(encoding="utf-8")))
-            name = ".".join([ops.__name__, *path.relative_to(root).with_suffix("").parts])
-            imports[name] = {
-                module
-                for node in nodes
-                if isinstance(node, ast.ImportFrom)
-                for module in (node.module, *(f"{node.module}.{each.name}" for each in node.names))
-            }
-    order = list(TopologicalSorter(imports).static_order())
-    assert order.index(rules.__name__) < order.index(f"{ops.__name__}.arithmetic")

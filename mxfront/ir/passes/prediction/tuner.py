@@ -10,7 +10,7 @@ from mxfront.ir.effects import escaping, is_pure
 from mxfront.ir.graph import Entry, Node, outputs_of
 from mxfront.ir.passes.lowering import TYPES
 from mxfront.ir.passes.rewriter import Replacement, Rewriter
-from mxfront.ir.typing import UNKNOWN, result_types
+from mxfront.ir.typing import UNKNOWN, Type, result_types
 from mxfront.ir.view.graph import Graph
 from mxfront.ops.attribute_types import Ints
 from mxfront.ops.operation import Operation, bind
@@ -80,7 +80,8 @@ class Tuner(Rewriter):
 
     def dtype(self, entry: Entry) -> DType | None:
         """Return the dtype of an output, if it is sure to be an array."""
-        return self.types.get(entry, UNKNOWN).dtype
+        known: Type = self.types.get(entry, UNKNOWN)
+        return known.dtype
 
     def source(self, entry: Entry) -> tuple[Operation, Sequence[Entry]] | None:
         """Return the operation that gives a new output, and its inputs, unless it is pinned."""
