@@ -7,6 +7,8 @@ ARGS ?=
 BIN := $(CURDIR)/.venv/bin
 INSTALLED := .venv/.installed
 BUILT := .venv/.built
+# The stub that is written last stands for them all.
+STUBS := mxfront/symbol/_stubs/methods.pyi
 CYTHON_SOURCES := $(wildcard $(addprefix mxfront/_cy/,*.pyx *.pxd *.pxi *.h */*.pxi native/*/*.[ch]))
 
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
@@ -15,7 +17,7 @@ export PIP_DISABLE_PIP_VERSION_CHECK := 1
 .PHONY: stubs build test test-cython test-twins test-install lint demo bench justify sanitize clean
 .PHONY: bench-models bench-optimize bindings annotate debug ecosystem
 
-build: $(BUILT)
+build: $(BUILT) $(STUBS)
 
 $(INSTALLED): pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
@@ -27,8 +29,12 @@ $(BUILT): $(CYTHON_SOURCES) mxfront/profiling/_sampler.c $(wildcard mxfront/prof
 	$(BIN)/python -m compileall -q mxfront
 	touch $@
 
+# Any module may add a row to the operator table, or define a function in an operator's place.
+$(STUBS): tools/stubs.py $(shell find mxfront -name '*.py') | $(INSTALLED)
+	MXFRONT_PYTHON=all $(BIN)/python -m tools.stubs
+
 # The two backends run at once, each on one BLAS thread; their reports are printed whole.
-test: $(BUILT)
+test: $(BUILT) $(STUBS)
 	@OPENBLAS_NUM_THREADS=1 $(MAKE) --no-print-directory --keep-going --jobs=2 \
 		$(if $(filter output-sync,$(.FEATURES)),--output-sync=target) test-cython test-twins
 
@@ -71,7 +77,7 @@ ecosystem: $(BUILT) $(ECOSYSTEM)/.installed $(MXNET_EXAMPLES)
 	$(ECOSYSTEM)/bin/python -m mxfront run --old-numpy -m pytest -v -o filterwarnings=ignore \
 		-o 'python_files=check_*.py' tests/ecosystem $(ARGS)
 
-lint: $(INSTALLED)
+lint: $(INSTALLED) $(STUBS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -79,8 +85,7 @@ lint: $(INSTALLED)
 		$(wildcard mxfront/_compiling/embedded/*.pxi)
 	$(BIN)/lint-imports
 
-stubs: $(BUILT)
-	$(BIN)/python -m tools.stubs
+stubs: $(STUBS)
 
 demo: $(BUILT)
 	$(BIN)/python examples/digits/demo.py
@@ -155,4 +160,4 @@ build/annotate/%.html: mxfront/_cy/%.pyx $(CYTHON_SOURCES) | $(INSTALLED)
 	$(BIN)/cython -3 -X annotation_typing=False --annotate --output-file $(@D)/$*.c $<
 
 clean:
-	rm -rf build dist $(BUILT) mxfront/*/*.so
+	rm -rf build dist $(BUILT) mxfront/*/*.so mxfront/*/_stubs/*.pyi

@@ -1,4 +1,4 @@
-"""Build the Cython accelerators. Everything declarative is in pyproject.toml.
+"""Build the Cython accelerators and the stubs. Everything declarative is in pyproject.toml.
 
 ``MXFRONT_BUILD`` selects the kind of build:
 
@@ -12,6 +12,7 @@ An accelerator that cannot be compiled is left to its pure-Python twin, unless
 """
 
 import os
+import subprocess
 import sys
 import sysconfig
 from concurrent.futures import ThreadPoolExecutor
@@ -21,6 +22,7 @@ import numpy as np
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
+from setuptools.command.build_py import build_py
 
 SOURCES = Path("mxfront", "_cy")
 NATIVE = SOURCES / "native"
@@ -41,6 +43,18 @@ if sysconfig.get_platform().endswith("x86_64"):
     ISAS |= {"avx2": ["-mavx2", "-mfma"], "avx512": ["-mavx512f", "-mavx512dq", "-mfma"]}
 NATIVE_FLAGS = ["-std=gnu11", "-ffp-contract=fast", "-fno-math-errno", "-fvisibility=hidden"]
 NATIVE_FLAGS += ["-fno-wrapv", *(["-DMX_SEVERAL_ISAS"] if len(ISAS) > 1 else [])]
+
+
+class BuildWithStubs(build_py):
+    """Add the operators' stubs: to the package that is built or, if editable, to the source."""
+
+    def run(self) -> None:
+        super().run()
+        folder = "." if self.editable_mode else self.build_lib
+        # Nothing is compiled yet. The stubs hold docstrings, and `-m` must search this folder.
+        settings = {"MXFRONT_PYTHON": "all", "PYTHONOPTIMIZE": "", "PYTHONSAFEPATH": ""}
+        command = [sys.executable, "-B", "-m", "tools.stubs", folder]
+        subprocess.run(command, env=os.environ | settings, check=True)
 
 
 class BuildAccelerators(build_ext):
@@ -133,5 +147,5 @@ def sampler(kind: str) -> list[Extension]:
 if __name__ == "__main__":
     setup(
         ext_modules=[*accelerators(KIND), *sampler(KIND)],
-        cmdclass={"build_ext": BuildAccelerators},
+        cmdclass={"build_ext": BuildAccelerators, "build_py": BuildWithStubs},
     )

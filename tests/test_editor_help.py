@@ -1,5 +1,6 @@
 """Signatures, docstrings and stubs."""
 
+import ast
 import inspect
 
 import pytest
@@ -9,9 +10,43 @@ from mxfront.ops.registry import all_operators
 from tools.stubs import stubs
 
 
-def test_the_stubs_are_current():
-    stale = [path.name for path, text in stubs().items() if path.read_text("utf-8") != text]
-    assert not stale, "run `make stubs`"
+@pytest.fixture(scope="module")
+def declared():
+    """The functions of each stub, by its package and its name."""
+    return {
+        (path.parts[1], path.stem): {
+            node.name: node
+            for node in ast.walk(ast.parse(text))
+            if isinstance(node, ast.FunctionDef)
+        }
+        for path, text in stubs().items()
+    }
+
+
+def owner(package, stub):
+    if stub == "methods":
+        return {"ndarray": mx.nd.NDArray, "symbol": mx.sym.Symbol}[package]
+    return getattr(getattr(mx, package), "_internal" if stub == "internal" else stub)
+
+
+def test_the_stubs_have_the_functions_parameters_and_docstrings(declared):
+    for (package, stub), functions in declared.items():
+        assert functions, (package, stub)
+        for name, node in functions.items():
+            real, given = getattr(owner(package, stub), name), node.args
+            listed = filter(None, [*given.args, given.vararg, *given.kwonlyargs, given.kwarg])
+            names, expected = [each.arg for each in listed], [*inspect.signature(real).parameters]
+            first = stub == "methods"  # There it is `self`.
+            assert names[first:] == expected[first:], name
+            assert ast.get_docstring(node).split() == real.__doc__.split(), name
+
+
+@pytest.mark.parametrize(("package", "kind"), [("ndarray", "NDArray"), ("symbol", "Symbol")])
+def test_the_stubs_have_types(declared, package, kind):
+    node = declared[package, "op"]["Convolution"]
+    types = {each.arg: ast.unparse(each.annotation) for each in node.args.args}
+    assert ast.unparse(node.returns) == kind
+    assert (types["data"], types["no_bias"]) == (f"{kind} | None", "bool")
 
 
 @pytest.mark.parametrize("package", [mx.nd, mx.sym])

@@ -1,6 +1,11 @@
-"""Write the `.pyi` stubs of the operators' functions and methods from the operator table."""
+"""Write the `.pyi` stubs of the operators' functions and methods from the operator table.
+
+`python -m tools.stubs [FOLDER]` writes them into the `mxfront` in FOLDER, by default this checkout.
+setup.py runs it before anything is compiled, with the twins and only NumPy.
+"""
 
 import importlib
+import sys
 from collections.abc import Iterator
 from inspect import Parameter
 from pathlib import Path
@@ -20,7 +25,7 @@ NAMESPACES = {"op": "", "_internal": "_"} | {
 }
 
 _HEADER = """\
-# Generated from the operator table by `make stubs`.
+# Generated from the operator table by tools/stubs.py.
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
@@ -106,18 +111,17 @@ def _methods(package: str) -> Iterator[str]:
 
 
 def stubs() -> dict[Path, str]:
-    """Return the text that each stub should have."""
+    """Return the text that each stub should have, by its path in a checkout or a wheel."""
     found = {}
     for package, (module, kind) in PACKAGES.items():
         header = _HEADER.format(package=package, module=module, kind=kind)
         parts = {name.lstrip("_"): _functions(package, name, p) for name, p in NAMESPACES.items()}
         for name, part in (parts | {"methods": _methods(package)}).items():
-            found[ROOT / "mxfront" / package / "_stubs" / f"{name}.pyi"] = "\n".join(
-                [header, *part]
-            )
+            found[Path("mxfront", package, "_stubs", f"{name}.pyi")] = "\n".join([header, *part])
     return found
 
 
 if __name__ == "__main__":
+    folder = Path(sys.argv[1]) if sys.argv[1:] else ROOT
     for path, text in stubs().items():
-        path.write_text(text, encoding="utf-8")
+        (folder / path).write_text(text, encoding="utf-8")

@@ -6,6 +6,7 @@ This compiles three times and needs a package index, so `make test-install` runs
 
 import json
 import os
+import re
 import subprocess
 import sys
 import venv
@@ -41,6 +42,15 @@ def run(*command, cwd, succeeds=True, **variables):
     return result
 
 
+def assert_has_stubs(package):
+    """Assert that every stub which the package's modules import is there, and is filled."""
+    sources = "".join(file.read_text("utf-8") for file in Path(package).rglob("*.py"))
+    imported = set(re.findall(r"from mxfront\.(\w+)\._stubs\.(\w+) import", sources))
+    assert {("ndarray", "op"), ("symbol", "methods")} <= imported
+    for folder, name in imported:
+        assert "def " in Path(package, folder, "_stubs", f"{name}.pyi").read_text("utf-8")
+
+
 class Site:
     """A fresh virtual environment, used from a directory of its own."""
 
@@ -65,6 +75,7 @@ class Site:
         assert Path(package).is_relative_to(self.folder)
         assert Path(package, "py.typed").is_file()
         assert Path(package, "_cy", "array.pxd").is_file()
+        assert_has_stubs(package)
         assert "fc" in self.run("mxfront", "inspect", "net").stdout
         return result.stderr
 
@@ -98,6 +109,12 @@ def test_sdist(site, sdist):
 def test_git_url(site):
     site.install(f"git+{ROOT.as_uri()}")
     assert site.check("cython") == ""
+
+
+def test_editable(site):
+    run("git", "clone", ROOT, "clone", cwd=site.folder)
+    site.install("--editable=./clone", MXFRONT_BUILD="twins")
+    assert site.check("python").count("Warning:") == 1
 
 
 def test_no_compiler(site, sdist):
