@@ -24,7 +24,7 @@ $(INSTALLED): pyproject.toml
 	MXFRONT_BUILD=twins $(BIN)/python -m pip install --quiet --editable '.[dev]'
 	touch $@
 
-$(BUILT): $(CYTHON_SOURCES) mxfront/profiling/_sampler.c $(wildcard mxfront/profiling/native/*) setup.py | $(INSTALLED)
+$(BUILT): $(CYTHON_SOURCES) mxfront/_profiling/_sampler.c $(wildcard mxfront/_profiling/native/*) setup.py | $(INSTALLED)
 	MXFRONT_REQUIRE_CYTHON=1 $(BIN)/python setup.py --quiet build_ext --inplace
 	$(BIN)/python -m compileall -q mxfront
 	touch $@
@@ -146,7 +146,7 @@ sanitize: $(CHECKED)/.built
 		LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
 		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1 \
 		$(BIN)/python -m pytest -q --capture=sys \
-		$(or $(ARGS),tests/accelerators tests/ndarray tests/symbol tests/graph tests/kernels)
+		$(or $(ARGS),tests/accelerators tests/ndarray tests/symbol tests/graph tests/backends)
 
 # A second copy of the package, for gdb. PYTHONPATH=build/debug selects it.
 debug: $(INSTALLED)

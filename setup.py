@@ -131,9 +131,9 @@ def sampler(kind: str) -> list[Extension]:
         return []
     return [
         Extension(
-            "mxfront.profiling._sampler",
-            ["mxfront/profiling/_sampler.c"],
-            depends=[path.as_posix() for path in Path("mxfront/profiling/native").glob("*.h")],
+            "mxfront._profiling._sampler",
+            ["mxfront/_profiling/_sampler.c"],
+            depends=[path.as_posix() for path in Path("mxfront/_profiling/native").glob("*.h")],
             libraries=["rt"],
             extra_compile_args=COMPILE_FLAGS[kind],
             # An unwinder of its own, whose locks the interrupted code cannot be holding.

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.stats import bootstrap, trim_mean
 
 import mxfront as mx
-from mxfront.profiling._sampling import Sampling
+from mxfront._profiling._sampling import Sampling
 
 _CONFIDENCE = 0.99
 _TRIMMED = 0.2  # Of the pairs, at each end.

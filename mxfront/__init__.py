@@ -1,9 +1,10 @@
 """MXNet's Python API on today's Python and NumPy: `import mxfront as mx`."""
 
+from functools import cache as _cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from mxfront import _pickling  # isort: skip - First, since it sees to the imports of the rest.
+from mxfront._core import pickling as _pickling  # isort: skip - It sees to the others' imports.
 from mxfront import (
     attribute,
     autograd,
@@ -17,12 +18,13 @@ from mxfront import (
 )
 from mxfront import ndarray as nd
 from mxfront import symbol as sym
-from mxfront._accel import accelerators
 from mxfront._alias import install_as_mxnet
+from mxfront._core import dialects as _dialects
+from mxfront._core.accel import accelerators
+from mxfront._core.devices import Context, cpu, cpu_pinned, current_context, gpu
+from mxfront._core.errors import MXNetError
+from mxfront._ops.registry import COMPOSITES_IN as _COMPOSITES_IN
 from mxfront.attribute import AttrScope
-from mxfront.base import MXNetError
-from mxfront.context import Context, cpu, cpu_pinned, current_context, gpu
-from mxfront.ops.registry import COMPOSITES_IN as _COMPOSITES_IN
 
 if TYPE_CHECKING:
     from mxfront import graph as graph
@@ -108,6 +110,7 @@ _FROM_UTIL = (
 )
 
 _COMPOSITES_IN.extend(["mxfront.numpy", "mxfront.numpy_extension"])
+_dialects.install(_cache(lambda: import_module("mxfront.numpy")))
 _pickling.publish(globals())
 
 

@@ -2,7 +2,7 @@
 
 import sys
 
-from mxfront.cli import main
+from mxfront._cli import main
 
 if __name__ == "__main__":
     sys.exit(main())

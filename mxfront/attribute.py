@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import ClassVar, Self
 
-from mxfront._scopes import Innermost, Scoped, ScopeStack
+from mxfront._core.scopes import Innermost, Scoped, ScopeStack
 
 __all__ = ["AttrScope"]
 

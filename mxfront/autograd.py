@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import TypeAlias
 
-from mxfront._modes import modes, switched
+from mxfront._core.modes import modes, switched
 from mxfront.base import _as_list
 from mxfront.ndarray import _tape
 from mxfront.ndarray._function import Function

@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._pickling import is_private
+from mxfront._core import errors as _errors
+from mxfront._core import pickling as _pickling
+from mxfront._core.errors import MXNetError
 
 __all__ = [
     "MXNetError",
@@ -32,27 +34,6 @@ string_types = (str,)
 integer_types = (int, np.integer)
 numeric_types = (float, int, np.generic)
 mx_real_t = np.float32
-
-
-class MXNetError(RuntimeError):
-    """An operator, a graph or a file was given something that it cannot work with."""
-
-    def __reduce__(self) -> Any:
-        return _reduce_error(self)
-
-
-def _reduce_error(error: Exception) -> Any:
-    """Pickle an error of a private class as its message and its public bases."""
-    if not is_private(type(error).__module__):
-        return Exception.__reduce__(error)
-    public = [kind for kind in type(error).__mro__ if not is_private(kind.__module__)]
-    bases = [kind for kind in public if not any(kind in each.__mro__[1:] for each in public)]
-    return _error_of, (tuple(bases), str(error)), vars(error)
-
-
-def _error_of(bases: tuple[type[Exception], ...], message: str) -> Any:
-    members = {"__reduce__": _reduce_error, "__str__": Exception.__str__}
-    return type(bases[0].__name__, bases, members | {"__module__": "mxfront._errors"})(message)
 
 
 class _Unavailable(MXNetError):
@@ -110,3 +91,6 @@ def data_dir() -> str:
 
 def _as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
+
+
+_pickling.publish(globals(), _errors._error_of)

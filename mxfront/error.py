@@ -1,6 +1,6 @@
 """The exception classes of `mx.error`."""
 
-from mxfront.base import MXNetError
+from mxfront._core.errors import MXNetError
 
 __all__ = ["InternalError", "MXNetError"]
 

@@ -6,23 +6,32 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._accel import array
-from mxfront._binding import is_blank, leading_part, mark_blank, matched, requests
-from mxfront._faces import LEGACY, as_face, is_numpy, like, working_face
-from mxfront._locks import cached_property
-from mxfront._modes import modes, switched
-from mxfront.base import MXNetError, _as_list
-from mxfront.context import Context, _usable
-from mxfront.ir.functions import bodies_of
-from mxfront.ir.graph import Graph, Node, output_name
-from mxfront.ir.inference import infer_dtypes, infer_shapes, shape_from_mxnet
+from mxfront._core.accel import array
+from mxfront._core.devices import Context, usable
+from mxfront._core.dialects import as_dialect, is_numpy, like
+from mxfront._core.errors import MXNetError
+from mxfront._core.locks import cached_property
+from mxfront._core.modes import modes, switched
+from mxfront._ir.functions import bodies_of
+from mxfront._ir.graph import Graph, Node, output_name
+from mxfront._ir.inference import infer_dtypes, infer_shapes, shape_from_mxnet
+from mxfront._ops.inference import is_complete
+from mxfront._vm.disassembly import disassemble
+from mxfront._vm.executable import Specialized
+from mxfront._vm.program import Watcher
+from mxfront.base import _as_list
 from mxfront.ndarray import _tape
+from mxfront.ndarray._array import DIALECT as LEGACY
+from mxfront.ndarray._binding import (
+    is_blank,
+    leading_part,
+    mark_blank,
+    matched,
+    requests,
+    working_dialect,
+)
 from mxfront.ndarray._calls import is_recorded
 from mxfront.ndarray.ndarray import NDArray, zeros
-from mxfront.ops.inference import is_complete
-from mxfront.vm.disassembly import disassemble
-from mxfront.vm.executable import Specialized
-from mxfront.vm.program import Watcher
 
 __all__ = ["Executor"]
 
@@ -52,7 +61,7 @@ class Executor:
         if not isinstance(ctx, Context):
             raise TypeError(f"expected a Context such as mx.cpu(), got {type(ctx).__name__}")
         for context in (ctx, *(group2ctx or {}).values()):
-            _usable(context)
+            usable(context)
         self._symbol, self._graph, self._ctx, self._group2ctx = symbol, graph, ctx, group2ctx
         self.arg_arrays: list[NDArray] = matched("args", args, graph.arguments)
         self.grad_arrays: list[NDArray | None] = matched(
@@ -65,10 +74,10 @@ class Executor:
         bound = dict(zip(variables, [*self.arg_arrays, *self.aux_arrays], strict=True))
         self._gives_numpy = is_numpy(symbol)
         given = {node: x.shape for node, x in bound.items()}
-        self._face = working_face(symbol, given.values(), bound.values())
-        shapes: list[Any] = infer_shapes(graph, given, self._face.least_rank)
+        self._dialect = working_dialect(symbol, given.values(), bound.values())
+        shapes: list[Any] = infer_shapes(graph, given, self._dialect.least_rank)
         dtypes = infer_dtypes(graph, {node: x._type for node, x in bound.items()})
-        signature = tuple((x.shape, x._type, self._face) for x in bound.values())
+        signature = tuple((x.shape, x._type, self._dialect) for x in bound.values())
         self._compiled = Specialized(_with_states(graph), variables, signature, ctx)
         self._watcher: Watcher | None = None
         self._monitor: tuple[Callable[[str, NDArray], Any], bool] | None = None
@@ -204,7 +213,7 @@ class Executor:
             raise MXNetError(f"reshape: the graph has no argument {min(unknown)!r}")
         named = [node for node in graph.arguments if node.name in kwargs]
         given = {node: shape_from_mxnet(kwargs[node.name], modes.np_shape) for node in named}
-        shapes: list[Any] = infer_shapes(graph, given, self._face.least_rank)
+        shapes: list[Any] = infer_shapes(graph, given, self._dialect.least_rank)
 
         def resized(node: Node, old: NDArray | None) -> NDArray | None:
             shape = shapes[graph.slot_of[node]]
@@ -261,8 +270,8 @@ class Executor:
         self._recorded = None
 
     def _new_output(self, shape: tuple[int, ...], dtype: Any) -> NDArray:
-        output: NDArray = array.wrap(np.zeros(shape, dtype or np.float32), self._face, self._ctx)
-        return as_face(output, self._gives_numpy)
+        output: NDArray = array.wrap(np.zeros(shape, dtype or np.float32), self._dialect, self._ctx)
+        return as_dialect(output, self._gives_numpy)
 
     def _feed(self, values: Mapping[str, Any]) -> None:
         arguments = self.arg_dict
@@ -293,8 +302,8 @@ class Executor:
 
     def _run(self, aux: list[NDArray], record: bool) -> list[NDArray]:
         inputs = [*self.arg_arrays, *aux]
-        if self._face is not LEGACY:
-            inputs = [array.reface(each, self._face) for each in inputs]
+        if self._dialect is not LEGACY:
+            inputs = [array.dialect_view(each, self._dialect) for each in inputs]
         variables = self._differentiated() if record else []
         if variables:
             inputs = [each.detach() for each in inputs]

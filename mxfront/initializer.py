@@ -16,9 +16,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mxfront import ndarray, registry
+from mxfront._ops import random_state
+from mxfront._ops.nn.rnn_pieces import Pieces
 from mxfront.ndarray._array import NDArray
-from mxfront.ops import random_state
-from mxfront.ops.nn.rnn_pieces import Pieces
 
 __all__ = [
     "Bilinear",

@@ -9,9 +9,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mxfront import symbol as sym
-from mxfront.base import MXNetError
-from mxfront.formats import checkpoint
-from mxfront.formats.files import PathOrFile
+from mxfront._core.errors import MXNetError
+from mxfront._formats import checkpoint
+from mxfront._formats.files import PathOrFile
 from mxfront.ndarray import utils
 from mxfront.ndarray._array import NDArray
 from mxfront.symbol._symbol import Symbol

@@ -2,7 +2,7 @@
 
 from typing import ClassVar, Self
 
-from mxfront._scopes import Innermost, Scoped, ScopeStack
+from mxfront._core.scopes import Innermost, Scoped, ScopeStack
 
 __all__ = ["NameManager", "Prefix"]
 

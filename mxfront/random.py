@@ -2,7 +2,8 @@
 
 import operator
 
-from mxfront.context import Context
+from mxfront._core.devices import Context
+from mxfront._ops import random_state
 from mxfront.ndarray.random import (
     exponential,
     gamma,
@@ -16,7 +17,6 @@ from mxfront.ndarray.random import (
     shuffle,
     uniform,
 )
-from mxfront.ops import random_state
 
 __all__ = [
     "exponential",

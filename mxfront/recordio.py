@@ -8,13 +8,13 @@ from typing import IO, Any, NamedTuple, Self, TextIO, cast
 
 import numpy as np
 
-from mxfront._locks import fork_safe_lock
-from mxfront.base import MXNetError
-from mxfront.formats import recordio as _format
-from mxfront.formats.files import FilePath, describe, local, reporting, write_all
-from mxfront.formats.shards import is_pipe
-from mxfront.ops.image.opencv import _opencv, decoded
-from mxfront.ops.registry import Array
+from mxfront._core.errors import MXNetError
+from mxfront._core.locks import fork_safe_lock
+from mxfront._formats import recordio as _format
+from mxfront._formats.files import FilePath, describe, local, reporting, write_all
+from mxfront._formats.shards import is_pipe
+from mxfront._ops.image.opencv import _opencv, decoded
+from mxfront._ops.registry import Array
 
 __all__ = [
     "IRHeader",

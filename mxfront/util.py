@@ -4,8 +4,9 @@ import os
 from collections.abc import Callable
 from typing import TypeVar
 
-from mxfront import _pickling, context
-from mxfront._numpy_mode import (
+from mxfront import context
+from mxfront._core import pickling as _pickling
+from mxfront._core.numpy_mode import (
     is_np_array,
     is_np_shape,
     np_array,

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._layers import Layer, Shape, count_text, layers_of
+from mxfront.symbol._layers import Layer, Shape, count_text, layers_of
 from mxfront.symbol._symbol import Symbol
 
 __all__ = ["plot_network", "print_summary"]

@@ -6,7 +6,7 @@ import inspect
 import pytest
 
 import mxfront as mx
-from mxfront.ops.registry import all_operators
+from mxfront._ops.registry import all_operators
 from tools.stubs import stubs
 
 

@@ -13,10 +13,10 @@ from textwrap import indent
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
-from mxfront.ops import attribute_types
-from mxfront.ops.documentation import docstring_of, signature_of
-from mxfront.ops.namespaces import EXTRAS, members
-from mxfront.ops.registry import OPERATORS, Operator
+from mxfront._ops import attribute_types
+from mxfront._ops.documentation import docstring_of, signature_of
+from mxfront._ops.namespaces import EXTRAS, members
+from mxfront._ops.registry import OPERATORS, Operator
 
 ROOT = Path(__file__).parents[1]
 PACKAGES = {"ndarray": ("_array", "NDArray"), "symbol": ("_symbol", "Symbol")}

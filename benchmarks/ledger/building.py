@@ -32,7 +32,7 @@ def cost(module: str) -> Cost:
         others = shutil.ignore_patterns("*.pyx", "*.so")
         shutil.copytree(ROOT / "mxfront", Path(folder, "mxfront"), ignore=others)
         shutil.copy(COMPILED / f"{module}.pyx", Path(folder, "mxfront", "_cy"))
-        Path(folder, "mxfront", "profiling", "_sampler.c").write_text("")
+        Path(folder, "mxfront", "_profiling", "_sampler.c").write_text("")
         for name in ("setup.py", "pyproject.toml", "README.md", "LICENSE"):
             shutil.copy(ROOT / name, folder)
         start = time.perf_counter()

@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 from benchmarks.ledger import building
 from benchmarks.ledger.entries import ENTRIES, WORKLOADS
-from mxfront.profiling._attribution import Profile
-from mxfront.profiling._compare import CYTHON, contrast_of
-from mxfront.profiling._findings import WORTHWHILE
-from mxfront.profiling._profiler import profile
-from mxfront.profiling._ratios import Ratio
-from mxfront.profiling._rounds import Comparison, Contrast, Setup, alternate
-from mxfront.profiling._runs import time_target
-from mxfront.profiling._target import Target, TargetError
+from mxfront._profiling._attribution import Profile
+from mxfront._profiling._compare import CYTHON, contrast_of
+from mxfront._profiling._findings import WORTHWHILE
+from mxfront._profiling._profiler import profile
+from mxfront._profiling._ratios import Ratio
+from mxfront._profiling._rounds import Comparison, Contrast, Setup, alternate
+from mxfront._profiling._runs import time_target
+from mxfront._profiling._target import Target, TargetError
 
 _CANDIDATES = 8
 _TRIAL_BUILDS = 1

@@ -11,8 +11,8 @@ from pathlib import Path
 from benchmarks.ledger.building import Cost
 from benchmarks.ledger.entries import ENTRIES, WORKLOADS
 from benchmarks.ledger.measuring import Candidate, Row, bound
-from mxfront.profiling._findings import WORTHWHILE
-from mxfront.profiling._ratios import CONFIDENCE, Ratio
+from mxfront._profiling._findings import WORTHWHILE
+from mxfront._profiling._ratios import CONFIDENCE, Ratio
 
 _TEMPLATE = """\
 # What each Cython module buys

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from mxfront._compiling import types_file
 from mxfront._compiling.errors import BuildError
 from mxfront._compiling.translation.module import translated
-from mxfront.formats.files import replacing
+from mxfront._formats.files import replacing
 
 _MARK = b"MXFRONT_TWINS"  # Every build of ours holds `embedded/loader.py`, and so this word.
 

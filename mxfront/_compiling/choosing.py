@@ -8,9 +8,9 @@ from mxfront._compiling import build, types_file
 from mxfront._compiling.errors import BuildError
 from mxfront._compiling.translation.module import simplified
 from mxfront._compiling.translation.outline import Outline
-from mxfront.profiling._findings import WORTHWHILE, Findings, Function
-from mxfront.profiling._rounds import Gain
-from mxfront.profiling._target import Target
+from mxfront._profiling._findings import WORTHWHILE, Findings, Function
+from mxfront._profiling._rounds import Gain
+from mxfront._profiling._target import Target
 
 _LEAST_SHARE = 0.005  # Of the run, in the interpreter.
 _ELSEWHERE = {

@@ -1,6 +1,6 @@
 """What goes wrong in compiling."""
 
-from mxfront.base import MXNetError
+from mxfront._core.errors import MXNetError
 
 
 class BuildError(MXNetError):

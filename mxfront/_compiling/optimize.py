@@ -13,12 +13,12 @@ from mxfront._compiling import build, types_file, watch
 from mxfront._compiling.choosing import Module, chosen
 from mxfront._compiling.translation.module import translated
 from mxfront._compiling.types_file import Types
-from mxfront.formats.files import replacing
-from mxfront.profiling._findings import Findings
-from mxfront.profiling._profiler import profile
-from mxfront.profiling._rounds import Comparison, Contrast, Gain, OnProgress, Setup, alternate
-from mxfront.profiling._runs import RunFailed, observe, time_target
-from mxfront.profiling._target import Target
+from mxfront._formats.files import replacing
+from mxfront._profiling._findings import Findings
+from mxfront._profiling._profiler import profile
+from mxfront._profiling._rounds import Comparison, Contrast, Gain, OnProgress, Setup, alternate
+from mxfront._profiling._runs import RunFailed, observe, time_target
+from mxfront._profiling._target import Target
 
 Stage = Callable[[str], AbstractContextManager[OnProgress]]
 """Shows that a stage, with some title, is going on."""

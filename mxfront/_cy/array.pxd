@@ -45,7 +45,7 @@ cdef class Storage:
     cdef object __weakref__
 
 
-cdef class Face:
+cdef class Dialect:
     cdef readonly type array_type
     cdef readonly int least_rank
     cdef readonly bint bool_comparisons
@@ -57,7 +57,7 @@ cdef class Array:
     cdef char* data
     cdef Py_ssize_t* dims
     cdef Py_ssize_t* steps  # The strides, in bytes.
-    cdef Py_ssize_t count  # Of elements. 0 also marks a blank array, which has no face.
+    cdef Py_ssize_t count  # Of elements. 0 also marks a blank array, which has no dialect.
     cdef int rank
     cdef int code
     cdef bint contiguous
@@ -65,7 +65,7 @@ cdef class Array:
     cdef PyObject* scalar_type  # Borrowed from the table of dtypes.
     cdef Py_ssize_t inline_layout[2 * INLINE_RANK]
     cdef readonly Storage _storage
-    cdef readonly Face _face
+    cdef readonly Dialect _dialect
     cdef public object _context
     cdef public Array _base
     cdef public Py_ssize_t _edition
@@ -89,7 +89,7 @@ cdef class Node:
     cdef Py_ssize_t position
 
 
-# A new array on the face and context of `like`, with its elements unset.
+# A new array on the dialect and context of `like`, with its elements unset.
 cdef Array new_array(Array like, int code, int rank, const Py_ssize_t* dims)
 # A view of the memory of `source` that starts at `data`. Without `steps` it is contiguous.
 cdef Array new_view(Array source, char* data, int rank, const Py_ssize_t* dims,
@@ -100,7 +100,7 @@ cdef Array duplicate(Array array)
 cdef int code_of(object values) noexcept
 cdef object numpy_view(Array array)
 
-cpdef Array wrap(object values, Face face, object context)
+cpdef Array wrap(object values, Dialect dialect, object context)
 cpdef Array held(Array source)
 
 # The two halves of `write`, for one storage.

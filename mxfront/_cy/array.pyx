@@ -20,9 +20,9 @@ from cpython.tuple cimport PyTuple_GET_ITEM
 from cpython.type cimport PyType_IsSubtype
 from libc.string cimport memcpy
 
-from mxfront._dtypes import ALL_DTYPES
-from mxfront._exports import UNSHAPED
-from mxfront._locks import fork_safe_lock
+from mxfront._core.dtypes import ALL_DTYPES
+from mxfront._core.exports import UNSHAPED
+from mxfront._core.locks import fork_safe_lock
 
 cdef extern from "Python.h":
     """
@@ -89,7 +89,7 @@ cdef class Storage:
 
 
 @cython.final
-cdef class Face:
+cdef class Dialect:
     """The rules by which one array class differs from the core's NumPy semantics."""
 
     def __cinit__(self, type array_type not None, int least_rank, bint bool_comparisons,
@@ -205,11 +205,11 @@ cdef class Node:
         return f"<node {self.name or 'without a name'}: {what}>"
 
 
-cdef inline Array blank(Face face):
-    if face is None:
+cdef inline Array blank(Dialect dialect):
+    if dialect is None:
         raise TypeError("the array was never initialized")
-    cdef Array array = <Array>instantiate(<PyTypeObject*>Array, <PyTypeObject*>face.array_type, ())
-    array._face = face
+    cdef Array array = <Array>instantiate(<PyTypeObject*>Array, <PyTypeObject*>dialect.array_type, ())
+    array._dialect = dialect
     return array
 
 
@@ -251,7 +251,7 @@ cdef inline Storage storage_of(cnp.ndarray values):
 
 
 cdef Array new_array(Array like, int code, int rank, const Py_ssize_t* dims):
-    cdef Array array = blank(like._face)
+    cdef Array array = blank(like._dialect)
     cdef Storage storage
     set_shape(array, code, rank, dims)
     cdef Py_ssize_t nbytes = array.count * item_size(code)
@@ -268,9 +268,9 @@ cdef Array new_array(Array like, int code, int rank, const Py_ssize_t* dims):
     return array
 
 
-cdef inline Array on_storage(Array source, Face face, char* data, int code, int rank,
+cdef inline Array on_storage(Array source, Dialect dialect, char* data, int code, int rank,
                              const Py_ssize_t* dims, const Py_ssize_t* steps):
-    cdef Array array = blank(face)
+    cdef Array array = blank(dialect)
     set_shape(array, code, rank, dims)
     if steps != NULL:
         set_steps(array, steps)
@@ -288,7 +288,7 @@ cdef inline Array as_view(Array array, Array source):
 
 cdef Array new_view(Array source, char* data, int rank, const Py_ssize_t* dims,
                     const Py_ssize_t* steps):
-    return as_view(on_storage(source, source._face, data, source.code, rank, dims, steps), source)
+    return as_view(on_storage(source, source._dialect, data, source.code, rank, dims, steps), source)
 
 
 cdef Array duplicate(Array array):
@@ -358,11 +358,11 @@ cdef int checked_code(object values, bint strided) except -1:
     return code
 
 
-cpdef Array initialize(Array array, object values, Face face, object context):
+cpdef Array initialize(Array array, object values, Dialect dialect, object context):
     """Make a blank array the owner of `values`: writable, and of a known dtype."""
-    if array is None or face is None:
-        raise TypeError("expected an array and a face")
-    cdef int code = checked_code(values, face.strided_views)
+    if array is None or dialect is None:
+        raise TypeError("expected an array and a dialect")
+    cdef int code = checked_code(values, dialect.strided_views)
     cdef cnp.ndarray owned = <cnp.ndarray>values
     cdef Storage storage = storage_of(owned)
     cdef char* end
@@ -374,21 +374,21 @@ cpdef Array initialize(Array array, object values, Face face, object context):
         set_steps(array, <Py_ssize_t*>cnp.PyArray_STRIDES(owned))
         storage.data, end = extent(array)
         storage.nbytes = end - storage.data
-    array._storage, array._face, array._context = storage, face, context
+    array._storage, array._dialect, array._context = storage, dialect, context
     array.entry, array._base, array.cached_shape, array.cached_view = None, None, None, values
     return array
 
 
-cpdef Array wrap(object values, Face face, object context):
+cpdef Array wrap(object values, Dialect dialect, object context):
     """Return a new array that owns `values`, on the terms of `initialize`."""
-    return initialize(blank(face), values, face, context)
+    return initialize(blank(dialect), values, dialect, context)
 
 
 def share(Array source not None, cnp.ndarray values not None):
     """Return a view of `source`, off the tape. `values` is a view of its `_view`."""
     cdef Array array = on_storage(
         source,
-        source._face,
+        source._dialect,
         cnp.PyArray_BYTES(values),
         checked_code(values, True),
         cnp.PyArray_NDIM(values),
@@ -400,9 +400,9 @@ def share(Array source not None, cnp.ndarray values not None):
     return as_view(array, source)
 
 
-cdef inline Array whole(Array source, Face face):
+cdef inline Array whole(Array source, Dialect dialect):
     cdef Array array = on_storage(
-        source, face, source.data, source.code, source.rank, source.dims,
+        source, dialect, source.data, source.code, source.rank, source.dims,
         NULL if source.contiguous else source.steps,
     )
     array.cached_shape, array.cached_view = source.cached_shape, source.cached_view
@@ -411,12 +411,12 @@ cdef inline Array whole(Array source, Face face):
 
 def alias(Array source not None):
     """Return an array on the memory of `source` that the tape does not connect with it."""
-    return whole(source, source._face)
+    return whole(source, source._dialect)
 
 
-def reface(Array source not None, Face face not None):
-    """Return a view of the whole of `source` with another face, at its place on the tape."""
-    cdef Array array = as_view(whole(source, face), source)
+def dialect_view(Array source not None, Dialect dialect not None):
+    """Return a view of the whole of `source` with another dialect, at its place on the tape."""
+    cdef Array array = as_view(whole(source, dialect), source)
     array.entry, array._edition, array._is_element = (
         source.entry, source._edition, source._is_element
     )
@@ -458,12 +458,12 @@ include "writes.pxi"
 
 cdef int add_members() except -1:
     """Let Python read the busiest fields as it reads a slot, four times as fast as a property."""
-    cdef Array array = wrap(cnp.PyArray_ZEROS(0, NULL, cnp.NPY_BOOL, 0), Face(Array, 0, 0), [])
+    cdef Array array = wrap(cnp.PyArray_ZEROS(0, NULL, cnp.NPY_BOOL, 0), Dialect(Array, 0, 0), [])
     cdef Node node = Node([], (None,), "", {}, [])
     mx_add_member(array, "dtype", SCALAR_TYPES[BOOL], False)
     mx_add_member(array, "_type", SCALAR_TYPES[BOOL], False)
     mx_add_member(array, "_descriptor", DESCRIPTORS[BOOL], False)
-    for name in ("_storage", "_face"):
+    for name in ("_storage", "_dialect"):
         mx_add_member(array, name.encode(), getattr(array, name), False)
     # Only the package sets these, so their types go unchecked.
     mx_add_member(array, b"_context", array._context, True)

@@ -11,8 +11,8 @@ from mxfront._cy.array cimport Node
 
 import numpy as np
 
-from mxfront._hidden_keys import HIDDEN_KEYS
-from mxfront.context import Context
+from mxfront._core.hidden_keys import HIDDEN_KEYS
+from mxfront._core.devices import Context
 
 CACHE_SIZE = 512  # Operations for each operator.
 

@@ -14,7 +14,7 @@ from mxfront._cy.array cimport (
     FLOAT64,
     MAX_RANK,
     Array,
-    Face,
+    Dialect,
     Node,
     Storage,
     before_brief_write,
@@ -37,9 +37,9 @@ from time import perf_counter_ns
 import numpy as np
 
 from mxfront._cy.array import write
-from mxfront._dtypes import ALL_DTYPES
-from mxfront._modes import QUIET as _QUIET
-from mxfront._modes import modes as _modes
+from mxfront._core.dtypes import ALL_DTYPES
+from mxfront._core.modes import QUIET as _QUIET
+from mxfront._core.modes import modes as _modes
 
 include "small_loops.pxi"
 
@@ -145,13 +145,13 @@ def record(operation, inputs, outputs):
     """Put on the tape that `operation` gave `outputs`, which were obtained in some other way."""
     cdef tuple sources = tuple(inputs)
     if any_recorded(sources):
-        prepared = prepare(operation, sources, outputs[0]._face, outputs[0]._context)
+        prepared = prepare(operation, sources, outputs[0]._dialect, outputs[0]._context)
         put_on_tape(prepared, sources, list(outputs))
 
 
 def plan_for(operation, inputs):
     """Return the plan by which `invoke` would run an operation on arrays."""
-    return prepare(operation, tuple(inputs), inputs[0]._face, inputs[0]._context).plan
+    return prepare(operation, tuple(inputs), inputs[0]._dialect, inputs[0]._context).plan
 
 
 cdef inline list run(operation, tuple inputs):
@@ -164,22 +164,22 @@ cdef inline list run(operation, tuple inputs):
 
 
 cdef list execute(operation, tuple inputs):
-    cdef Face face = None
+    cdef Dialect dialect = None
     cdef Array result = None
     cdef list outputs
     if inputs and isinstance(inputs[0], Array):
-        face, context = (<Array>inputs[0])._face, (<Array>inputs[0])._context
-    if face is None:
-        face, context = policy.placement(operation, inputs)
-    cdef Prepared prepared = prepare(operation, inputs, face, context)
+        dialect, context = (<Array>inputs[0])._dialect, (<Array>inputs[0])._context
+    if dialect is None:
+        dialect, context = policy.placement(operation, inputs)
+    cdef Prepared prepared = prepare(operation, inputs, dialect, context)
     if prepared.written:
         targets = [inputs[position] for position in prepared.written]
-        outputs = write(targets, run_writing, prepared, inputs, face, context)
+        outputs = write(targets, run_writing, prepared, inputs, dialect, context)
     else:
         operands = compacted(inputs)
         if prepared.loop is not None:
             result = run_planned(prepared.loop, operands[0], operands[len(operands) - 1])
-        outputs = run_quietly(prepared, operands, face, context) if result is None else [result]
+        outputs = run_quietly(prepared, operands, dialect, context) if result is None else [result]
     if any_near_tape(inputs) and modes.recording and any_recorded(inputs):
         put_on_tape(prepared, inputs, outputs)
     return outputs
@@ -193,21 +193,21 @@ cdef inline tuple compacted(tuple inputs):
     return inputs
 
 
-def run_writing(Prepared prepared not None, tuple inputs not None, Face face, context):
+def run_writing(Prepared prepared not None, tuple inputs not None, Dialect dialect, context):
     """Run a kernel that writes to some inputs, and pass on what it wrote to copies of them."""
     cdef tuple operands = compacted(inputs)
-    outputs = run_quietly(prepared, operands, face, context)
+    outputs = run_quietly(prepared, operands, dialect, context)
     for position in prepared.written:
         if operands[position] is not inputs[position]:
             inputs[position]._view[...] = operands[position]._view
     return outputs
 
 
-cdef inline list run_quietly(Prepared prepared, tuple inputs, Face face, context):
+cdef inline list run_quietly(Prepared prepared, tuple inputs, Dialect dialect, context):
     quiet = PyContext_Copy(QUIET)
     PyContext_Enter(quiet)
     try:
-        return run_kernel(prepared, inputs, face, context)
+        return run_kernel(prepared, inputs, dialect, context)
     finally:
         PyContext_Exit(quiet)
 
@@ -245,21 +245,21 @@ cdef bytes signature(tuple inputs, Py_ssize_t mode):
     return key
 
 
-cdef Prepared prepare(operation, tuple inputs, Face face, context):
+cdef Prepared prepare(operation, tuple inputs, Dialect dialect, context):
     cdef bint training = operation.reads_mode and modes.training
     cdef dict cache = operation.plans
     cdef Py_ssize_t device = context.device_typeid
-    key = signature(inputs, device << 2 | face.least_rank << 1 | training)
+    key = signature(inputs, device << 2 | dialect.least_rank << 1 | training)
     prepared = cache.get(key)
     if prepared is None:
         if len(cache) >= CACHE_SIZE:
             cache.clear()
-        plan = policy.make_plan(operation, inputs, face.least_rank, training, context._device)
+        plan = policy.make_plan(operation, inputs, dialect.least_rank, training, context._device)
         prepared = cache[key] = Prepared(plan)
     return <Prepared>prepared
 
 
-cdef list run_kernel(Prepared prepared, tuple inputs, Face face, context):
+cdef list run_kernel(Prepared prepared, tuple inputs, Dialect dialect, context):
     views = tuple([
         numpy_view(<Array>source) if isinstance(source, Array) else source._view
         for source in inputs
@@ -270,11 +270,11 @@ cdef list run_kernel(Prepared prepared, tuple inputs, Face face, context):
         raise prepared.plan.failure(error) from error
     cdef Py_ssize_t position, count = len(prepared.outputs)
     if count == 1:
-        return [wrap(owned(results, prepared, 0, inputs), face, context)]
+        return [wrap(owned(results, prepared, 0, inputs), dialect, context)]
     if len(results) != count:
         raise prepared.plan.miscount(results)
     return [
-        wrap(owned(results[position], prepared, position, inputs), face, context)
+        wrap(owned(results[position], prepared, position, inputs), dialect, context)
         for position in range(count)
     ]
 
@@ -384,7 +384,7 @@ cdef inline bint is_partner(Array array, other) except -1:
     if type(other) is float or not isinstance(other, Array):
         return False
     cdef Array partner = <Array>other
-    if partner.code != array.code or partner._face is not array._face:
+    if partner.code != array.code or partner._dialect is not array._dialect:
         return False
     return not (near_tape(partner) and modes.recording)
 
@@ -412,7 +412,7 @@ cdef object combine(Array array, int row, other, bint reflected):
     cdef BinaryLoop loop = BINARY_LOOPS[row][array.code]
     cdef Element scalar
     if loop != NULL and 0 < array.count <= SMALL and is_unwatched(array):
-        if row < LESSER or not array._face.bool_comparisons:
+        if row < LESSER or not array._dialect.bool_comparisons:
             if not array.contiguous:
                 array = compact(array)
             if is_partner(array, other):
@@ -426,7 +426,7 @@ cdef object combine(Array array, int row, other, bint reflected):
                         return result
             elif to_element(other, array.code, &scalar):
                 return combine_with(loop, array, &scalar, reflected)
-    elif row < LESSER and array.code <= FLOAT64:  # On floats, all faces agree.
+    elif row < LESSER and array.code <= FLOAT64:  # On floats, all dialects agree.
         if type(other) is float:
             return run(bind(operators[row][2 + reflected], {"scalar": other}), (array,))[0]
         if type(other) is type(array) and (<Array>other).code == array.code and not reflected:
@@ -439,7 +439,7 @@ cdef object combine_in_place(Array array, int row, other):
     cdef Element scalar
     cdef Pairing pairing
     cdef Array partner
-    if array._is_element and array._face.strided_views:
+    if array._is_element and array._dialect.strided_views:
         return combine(array, row, other, False)
     if loop == NULL or not array.count or not is_unwatched(array):
         return array._combine_in_place(BINARY_NAMES[row], other)

@@ -36,7 +36,7 @@ from mxfront._cy.array cimport (
 )
 from mxfront._cy.scalars cimport Element, to_element
 
-from mxfront._modes import modes as _modes
+from mxfront._core.modes import modes as _modes
 
 cdef extern from "strided.h" nogil:
     void mx_copy_strided(char* to, const Py_ssize_t* to_steps, const char* source,
@@ -314,7 +314,7 @@ cdef Array get_through_numpy(Array array, object key):
         part = numpy_view(array)[items]
     except (IndexError, TypeError, ValueError):
         return None
-    return wrap(cnp.PyArray_GETCONTIGUOUS(part), array._face, array._context)
+    return wrap(cnp.PyArray_GETCONTIGUOUS(part), array._dialect, array._context)
 
 
 cdef bint set_through_numpy(Array array, object key, object value) except -1:
@@ -385,13 +385,13 @@ cdef class Indexable(Array):
             return self._get_item(key) if result is None else result
         if block.count == self.count and is_everything(key):
             return self
-        if self._face.strided_views:
+        if self._dialect.strided_views:
             if block.rank or block.expanded:
                 return new_view(self, block.data, block.rank, block.dims, block.steps)
             return copied(self, &block)
         if not is_contiguous(&block, item_size(self.code)):
             return copied(self, &block)
-        if block.rank < self._face.least_rank:
+        if block.rank < self._dialect.least_rank:
             add_axis(&block, 1, 0)
         return new_view(self, block.data, block.rank, block.dims, NULL)
 
@@ -418,7 +418,7 @@ cdef class Indexable(Array):
             sizes = shape[0] if len(shape) == 1 and type(shape[0]) is tuple else shape
             result = reshaped(self, <tuple>sizes)
             if result is not None:
-                return duplicate(result) if self._face.reshape_copies else result
+                return duplicate(result) if self._dialect.reshape_copies else result
         return self._reshape(*shape, **kwargs)
 
     @property
@@ -430,6 +430,6 @@ cdef class Indexable(Array):
         block.data, block.rank, block.count = self.data, 0, 1
         for axis in range(self.rank - 1, -1, -1):
             add_axis(&block, self.dims[axis], self.steps[axis])
-        if self._face.strided_views:
+        if self._dialect.strided_views:
             return new_view(self, block.data, block.rank, block.dims, block.steps)
         return copied(self, &block)

@@ -1,4 +1,4 @@
-"""Python's way to the C kernels in `native/`. `backends.cpu` decides when they stand in for NumPy.
+"""Python's way to the C kernels in `native/`. `_backends.cpu` decides when they stand in for NumPy.
 
 Every function checks its arrays' sizes, so that no mistake above it can reach outside them, and
 releases the GIL. The twins of the kernels are the operators' own NumPy kernels.

@@ -8,7 +8,7 @@ from mxfront._cy.scalars cimport Element, to_element
 
 from math import prod
 
-from mxfront._dtypes import ALL_DTYPES
+from mxfront._core.dtypes import ALL_DTYPES
 
 cdef extern from "Python.h":
     Py_ssize_t references "Py_REFCNT"(PyObject* item)
@@ -154,7 +154,7 @@ cdef inline bint is_free(PyObject* spare, Array like) noexcept:
         and references(spare) == 1
         and references(<PyObject*>(<Array>spare)._storage) == 1
         and (<Array>spare).entry is None
-        and (<Array>spare)._face is like._face
+        and (<Array>spare)._dialect is like._dialect
     )
 
 

@@ -9,13 +9,13 @@ from cpython.object cimport Py_GE, PyObject_CallObject, PyObject_RichCompare
 from cpython.ref cimport Py_INCREF, Py_XDECREF, Py_XINCREF
 from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
 
-from mxfront._cy.array cimport FLOAT32, FLOAT64, Array, Face
+from mxfront._cy.array cimport FLOAT32, FLOAT64, Array, Dialect
 
 import operator
 from functools import partial
 from time import sleep
 
-from mxfront.base import MXNetError
+from mxfront._core.errors import MXNetError
 
 include "small_loops.pxi"
 
@@ -85,7 +85,7 @@ cdef class Step:
     cdef int counting
     cdef object count_by
     cdef object instruction, operand, fallback, spelt
-    cdef Face face
+    cdef Dialect dialect
     cdef bint alike
     cdef Numbers sources, targets, expired
     cdef PlannedLoop loop
@@ -94,7 +94,7 @@ cdef class Step:
     def __cinit__(self, instruction):
         self.instruction, self.opcode = instruction, instruction.opcode
         self.operand, self.fallback = instruction.operand, instruction.fallback
-        self.face, self.spelt, self.alike = instruction.face, instruction.spelt, instruction.alike
+        self.dialect, self.spelt, self.alike = instruction.dialect, instruction.spelt, instruction.alike
         self.sources = Numbers(instruction.sources)
         self.targets = Numbers(instruction.targets)
         self.expired = Numbers(instruction.expired)
@@ -112,7 +112,7 @@ cdef class Step:
 
 @cython.final
 cdef class Version:
-    """A segment's steps for one signature: each value's dtype, rank, face and sizes, or -1."""
+    """A segment's steps for one signature: each value's dtype, rank, dialect and sizes, or -1."""
 
     cdef Numbers signature
     cdef list steps
@@ -165,7 +165,7 @@ cdef inline bint fits(Version version, Numbers places, list registers) except -1
             continue
         if word[0] != (<Array>value).code or word[1] != (<Array>value).rank:
             return False
-        if word[2] != <Py_ssize_t><PyObject*>(<Array>value)._face:
+        if word[2] != <Py_ssize_t><PyObject*>(<Array>value)._dialect:
             return False
         for axis in range(word[1]):
             if word[3 + axis] != (<Array>value).dims[axis]:
@@ -190,7 +190,7 @@ cdef list new_steps(Segment segment, list registers):
     words = []
     for value in values:
         if isinstance(value, Array):
-            words += ((<Array>value).code, value.ndim, id(value._face), *value.shape)
+            words += ((<Array>value).code, value.ndim, id(value._dialect), *value.shape)
         else:
             words.append(-1)
     cdef Version version = Version()
@@ -252,17 +252,17 @@ cdef inline bint is_true(value) except -1:
     return bool(value)
 
 
-cdef inline bint has_face(PyObject* value, Face face) noexcept:
-    if not isinstance(<object>value, Array) or (<Array>value)._face is None:
+cdef inline bint has_dialect(PyObject* value, Dialect dialect) noexcept:
+    if not isinstance(<object>value, Array) or (<Array>value)._dialect is None:
         return False
-    return (<Array>value)._face.least_rank if face is None else (<Array>value)._face is face
+    return (<Array>value)._dialect.least_rank if dialect is None else (<Array>value)._dialect is dialect
 
 
 cdef inline object on_loop(Step step, list registers):
     """Return the result of a step's loop, or None unless the inputs are as planned."""
     cdef PyObject* first = held(registers, step.sources.items[0])
     cdef PyObject* last = held(registers, step.sources.items[step.sources.count - 1])
-    if not (has_face(first, step.face) and (first == last or has_face(last, step.face))):
+    if not (has_dialect(first, step.dialect) and (first == last or has_dialect(last, step.dialect))):
         return None
     return run_planned(step.loop, <object>first, <object>last)
 
@@ -296,7 +296,7 @@ cdef inline bint are_floats(tuple values) except -1:
     if not (isinstance(values[0], Array) and isinstance(values[-1], Array)):
         return False
     cdef Array first = <Array>values[0], last = <Array>values[-1]
-    if first.code != last.code or first._face is not last._face:
+    if first.code != last.code or first._dialect is not last._dialect:
         return False
     return first.count > 0 and (first.code == FLOAT32 or first.code == FLOAT64)
 
@@ -312,7 +312,7 @@ cdef int operate(Step step, list registers, invoke, watcher) except -1:
             if not isinstance(value, Array):
                 results = [PyObject_CallObject(step.fallback, values)]
                 break
-            if is_spelt and (<Array>value)._face.bool_comparisons:
+            if is_spelt and (<Array>value)._dialect.bool_comparisons:
                 results = [PyObject_CallObject(step.spelt, values)]
                 break
         else:

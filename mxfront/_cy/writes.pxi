@@ -23,7 +23,7 @@ cpdef Array held(Array source):
         raise TypeError("expected an array")
     if source._storage.exports or source._storage.borrowed:
         return duplicate(source)
-    cdef Array array = whole(source, source._face)
+    cdef Array array = whole(source, source._dialect)
     link(array)
     return array
 

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from numpy.typing import NDArray
 
-from mxfront._dtypes import DType
-from mxfront._exports import UNSHAPED, exported
-from mxfront._locks import fork_safe_lock
+from mxfront._core.dtypes import DType
+from mxfront._core.exports import UNSHAPED, exported
+from mxfront._core.locks import fork_safe_lock
 
 if TYPE_CHECKING:
-    from mxfront.context import Context
+    from mxfront._core.devices import Context
 
 Entry: TypeAlias = tuple["Node", int]  # A node, and which of its outputs.
 
@@ -52,7 +52,7 @@ class Storage:
         self.version += 1
 
 
-class Face:
+class Dialect:
     """The rules by which one array class differs from the core's NumPy semantics.
 
     With `strided_views`, every basic key and `.T` give views, and an element is a value.
@@ -79,13 +79,13 @@ class Array:
     """An array, whose shape never changes. Nor does its memory, unless it came from `held`."""
 
     __slots__ = (
-        *("__weakref__", "_context", "_face", "_storage", "_view"),
+        *("__weakref__", "_context", "_dialect", "_storage", "_view"),
         *("_base", "_edition", "_is_element", "_own_entry"),
     )
 
     _view: NDArray[Any]  # The elements and their strides. It never reaches users.
     _storage: Storage
-    _face: Face
+    _dialect: Dialect
     _context: "Context"
     _base: "Array | None"  # The array that this is a view of, which is no view itself.
     _edition: int  # The recorded writes to it; in a view, those that its entry allows for.
@@ -120,7 +120,7 @@ class Array:
     def _descriptor(self) -> Any:
         return self._view.dtype
 
-    _type = dtype  # A face may show `_descriptor` as its `dtype`, so code for any face reads this.
+    _type = dtype  # A dialect may show `_descriptor` as its `dtype`, so shared code reads this.
 
     @property
     def size(self) -> int:
@@ -140,7 +140,7 @@ class Array:
         return len(self._view)
 
     def _check_export(self) -> None:
-        """Raise if the memory may not be lent now. A face may refuse for an array on the tape."""
+        """Raise if the memory may not be lent now, as a dialect may for an array on the tape."""
 
     def __buffer__(self, flags: int) -> memoryview:  # Python calls this from 3.12 on.
         self._check_export()
@@ -176,14 +176,14 @@ class Node:
 _new = object.__new__
 
 
-def initialize(array: Array, values: NDArray[Any], face: Face, context: "Context") -> Any:
+def initialize(array: Array, values: NDArray[Any], dialect: Dialect, context: "Context") -> Any:
     """Make a blank array the owner of `values`: writable, and of a known dtype.
 
-    They are C-contiguous, unless the face has strided views.
+    They are C-contiguous, unless the dialect has strided views.
     """
     array._view = values
     array._storage = Storage()
-    array._face = face
+    array._dialect = dialect
     array._context = context
     array._base = array._own_entry = None
     array._edition = 0
@@ -191,18 +191,18 @@ def initialize(array: Array, values: NDArray[Any], face: Face, context: "Context
     return array
 
 
-def wrap(values: NDArray[Any], face: Face, context: "Context") -> Any:
+def wrap(values: NDArray[Any], dialect: Dialect, context: "Context") -> Any:
     """Return a new array that owns `values`, on the terms of `initialize`."""
-    return initialize(_new(face.array_type), values, face, context)
+    return initialize(_new(dialect.array_type), values, dialect, context)
 
 
-def share(source: Array, values: NDArray[Any], face: Face | None = None) -> Any:
+def share(source: Array, values: NDArray[Any], dialect: Dialect | None = None) -> Any:
     """Return a view of `source`, off the tape. `values` is a view of its `_view`."""
-    face = face or source._face
-    array = _new(face.array_type)
+    dialect = dialect or source._dialect
+    array = _new(dialect.array_type)
     array._view = values
     array._storage = source._storage
-    array._face = face
+    array._dialect = dialect
     array._context = source._context
     array._base = base = source if source._base is None else source._base
     array._edition = base._edition
@@ -218,9 +218,9 @@ def alias(source: Array) -> Any:
     return array
 
 
-def reface(source: Array, face: Face) -> Any:
-    """Return a view of the whole of `source` with another face, at its place on the tape."""
-    array = share(source, source._view, face)
+def dialect_view(source: Array, dialect: Dialect) -> Any:
+    """Return a view of the whole of `source` with another dialect, at its place on the tape."""
+    array = share(source, source._view, dialect)
     array._own_entry, array._edition = source._own_entry, source._edition
     array._is_element = source._is_element
     return array
@@ -237,7 +237,7 @@ def held(source: Array) -> Any:
     It shares the memory until that is about to be written or lent.
     """
     if source._storage.exports or source._storage.borrowed:
-        return wrap(source._view.copy(), source._face, source._context)
+        return wrap(source._view.copy(), source._dialect, source._context)
     return _listed(alias(source))
 
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._hidden_keys import HIDDEN_KEYS
+from mxfront._core.devices import Context
+from mxfront._core.hidden_keys import HIDDEN_KEYS
 from mxfront._py.array import Entry, Node
-from mxfront.context import Context
 
 CACHE_SIZE = 512  # Operations for each operator.
 

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mxfront._accel import array
-from mxfront._modes import QUIET, modes
+from mxfront._core.accel import array
+from mxfront._core.modes import QUIET, modes
 from mxfront._py.array import near_tape
 
 if TYPE_CHECKING:
@@ -71,16 +71,16 @@ def invoke(operation: Any, inputs: Sequence[Any]) -> list[Any]:
     observer = _observer
     start = observer and perf_counter_ns()
     if inputs and isinstance(inputs[0], Array):
-        face, context = inputs[0]._face, inputs[0]._context
+        dialect, context = inputs[0]._dialect, inputs[0]._context
     else:
-        face, context = _policy.placement(operation, inputs)
-    plan = _plan(operation, inputs, face, context)
+        dialect, context = _policy.placement(operation, inputs)
+    plan = _plan(operation, inputs, dialect, context)
     outputs: list[Any]
     if plan.written:
         targets = [inputs[i] for i in plan.written]
-        outputs = write(targets, QUIET.copy().run, _execute, plan, inputs, face, context)
+        outputs = write(targets, QUIET.copy().run, _execute, plan, inputs, dialect, context)
     else:
-        outputs = QUIET.copy().run(_execute, plan, inputs, face, context)
+        outputs = QUIET.copy().run(_execute, plan, inputs, dialect, context)
     if modes.recording:
         _record(plan, inputs, outputs)
     if observer:
@@ -90,28 +90,28 @@ def invoke(operation: Any, inputs: Sequence[Any]) -> list[Any]:
 
 def record(operation: Any, inputs: Sequence[Any], outputs: Sequence[Any]) -> None:
     """Put on the tape that `operation` gave `outputs`, which were obtained in some other way."""
-    _record(_plan(operation, inputs, outputs[0]._face, outputs[0]._context), inputs, outputs)
+    _record(_plan(operation, inputs, outputs[0]._dialect, outputs[0]._context), inputs, outputs)
 
 
 def plan_for(operation: Any, inputs: Sequence[Any]) -> Any:
     """Return the plan by which `invoke` would run an operation on arrays."""
-    return _plan(operation, inputs, inputs[0]._face, inputs[0]._context)
+    return _plan(operation, inputs, inputs[0]._dialect, inputs[0]._context)
 
 
-def _plan(operation: Any, inputs: Sequence[Any], face: Any, context: Any) -> Any:
+def _plan(operation: Any, inputs: Sequence[Any], dialect: Any, context: Any) -> Any:
     training = operation.reads_mode and modes.training
-    key = (face.least_rank, training, context.device_typeid, *map(_signature, inputs))
+    key = (dialect.least_rank, training, context.device_typeid, *map(_signature, inputs))
     cache = operation.plans
     plan = cache.get(key)
     if plan is None:
         if len(cache) >= CACHE_SIZE:
             cache.clear()
-        plan = _policy.make_plan(operation, inputs, face.least_rank, training, context._device)
+        plan = _policy.make_plan(operation, inputs, dialect.least_rank, training, context._device)
         cache[key] = plan
     return plan
 
 
-def _execute(plan: Any, inputs: Sequence[Any], face: Any, context: Any) -> list[Any]:
+def _execute(plan: Any, inputs: Sequence[Any], dialect: Any, context: Any) -> list[Any]:
     views = [source._view if source._contiguous else source._view.copy() for source in inputs]
     try:
         results = plan.kernel(*views)
@@ -121,10 +121,10 @@ def _execute(plan: Any, inputs: Sequence[Any], face: Any, context: Any) -> list[
         if not inputs[position]._contiguous:
             inputs[position]._view[...] = views[position]
     if len(plan.outputs) == 1:
-        return [wrap(_owned(plan, 0, results, views), face, context)]
+        return [wrap(_owned(plan, 0, results, views), dialect, context)]
     if len(results) != len(plan.outputs):
         raise plan.miscount(results)
-    return [wrap(_owned(plan, i, each, views), face, context) for i, each in enumerate(results)]
+    return [wrap(_owned(plan, i, each, views), dialect, context) for i, each in enumerate(results)]
 
 
 def _owned(plan: Any, position: int, result: Any, views: list[Any]) -> Any:
@@ -169,7 +169,11 @@ def _float_operand(left: Any, right: Any) -> Any:
     # A number near the ends of float32's range is left to the kernel.
     if type(right) in (float, int) and (1e-37 < abs(right) < 2**53 or not right):
         return None if modes.recording and near_tape(left) else right
-    if isinstance(right, Array) and right._view.dtype == view.dtype and right._face is left._face:
+    if (
+        isinstance(right, Array)
+        and right._view.dtype == view.dtype
+        and right._dialect is left._dialect
+    ):
         return None if modes.recording and (near_tape(left) or near_tape(right)) else right._view
     return None
 
@@ -178,16 +182,18 @@ def _binary(name: str, ufunc: np.ufunc, reflected: bool = False) -> Callable[[An
     def method(self: Any, other: Any) -> Any:
         operand = _float_operand(self, other)
         if operand is not None:
-            view, face = self._view, self._face
+            view, dialect = self._view, self._dialect
             left, right = (operand, view) if reflected else (view, operand)
             try:
                 result = QUIET.copy().run(ufunc, left, right, order="C")
             except ValueError:
                 pass
             else:
-                if result.dtype != view.dtype and (modes.rule_face or not face.bool_comparisons):
+                if result.dtype != view.dtype and (
+                    modes.rule_dialect or not dialect.bool_comparisons
+                ):
                     result = result.astype(view.dtype)
-                return wrap(result, face, self._context)
+                return wrap(result, dialect, self._context)
         return self._combine(name, other, reflected)
 
     return method

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mxfront._accel import array
-from mxfront._modes import modes
+from mxfront._core.accel import array
+from mxfront._core.modes import modes
 from mxfront._py.array import near_tape
 
 if TYPE_CHECKING:
@@ -63,13 +63,13 @@ class Indexable(Array):
             return self._get_item(key)
         if type(key) is slice and key in _EVERYTHING:
             return self
-        if self._face.strided_views:
+        if self._dialect.strided_views:
             if part.ndim or key is ... or (type(key) is tuple and ... in key):
                 return share(self, part)
-            return wrap(part.copy(), self._face, self._context)
+            return wrap(part.copy(), self._dialect, self._context)
         if not part.flags.c_contiguous:
-            return wrap(part.copy(), self._face, self._context)
-        return share(self, part.reshape(1) if part.ndim < self._face.least_rank else part)
+            return wrap(part.copy(), self._dialect, self._context)
+        return share(self, part.reshape(1) if part.ndim < self._dialect.least_rank else part)
 
     def __setitem__(self: Any, key: Any, value: Any) -> None:
         part = None if modes.recording else _select(self._view, key)
@@ -90,8 +90,8 @@ class Indexable(Array):
         if plain and not kwargs and self._contiguous and not (modes.recording and near_tape(self)):
             try:
                 values = self._view.reshape(sizes)
-                if self._face.reshape_copies:
-                    return wrap(values.copy(), self._face, self._context)
+                if self._dialect.reshape_copies:
+                    return wrap(values.copy(), self._dialect, self._context)
                 return share(self, values)
             except (ValueError, OverflowError):
                 pass
@@ -102,6 +102,6 @@ class Indexable(Array):
         """The array with its axes reversed: a copy, but in `array_api` a view."""
         if self._view.ndim < 2 or (modes.recording and near_tape(self)):
             return self._transposed()
-        if self._face.strided_views:
+        if self._dialect.strided_views:
             return share(self, self._view.T)
-        return wrap(self._view.T.copy(), self._face, self._context)
+        return wrap(self._view.T.copy(), self._dialect, self._context)

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mxfront._accel import array
-from mxfront._opcodes import Opcode
-from mxfront.base import MXNetError
+from mxfront._core.accel import array
+from mxfront._core.errors import MXNetError
+from mxfront._core.opcodes import Opcode
 
 if TYPE_CHECKING:
     from mxfront._py.array import Array
@@ -37,7 +37,7 @@ _SIGNS: dict[str, Callable[[Any, Any], Any]] = {
 class Segment:
     """A stretch of a function, compiled for the arrays' types in the registers that it `reads`.
 
-    `compile` takes the values there and returns `vm.compiler.Instruction`s. `size` is the number
+    `compile` takes the values there and returns `_vm.compiler.Instruction`s. `size` is the number
     of the function's registers, and a `part` is a branch or a loop.
     """
 
@@ -52,7 +52,9 @@ class Segment:
     def version_for(self, registers: list[Any]) -> Any:
         """Return the decoded instructions for what the registers hold."""
         values = self._fetch(registers)
-        key = tuple([(x.shape, x._type, x._face) if isinstance(x, Array) else None for x in values])
+        key = tuple(
+            [(x.shape, x._type, x._dialect) if isinstance(x, Array) else None for x in values]
+        )
         steps = self._versions.get(key)
         if steps is not None:
             self.hits += 1
@@ -92,7 +94,7 @@ def _sign(instruction: Any) -> Callable[..., Any] | None:
     """Return the sign that gives an operation's result, if there is one."""
     plan = instruction.plan
     loop = plan and plan.dtypes[0] in _FLOATS and plan.loop
-    if not loop or loop.name not in _SIGNS or (instruction.face and not instruction.spelt):
+    if not loop or loop.name not in _SIGNS or (instruction.dialect and not instruction.spelt):
         return None
     sign = _SIGNS[loop.name]
     if loop.scalar is None:
@@ -104,7 +106,9 @@ def _sign(instruction: Any) -> Callable[..., Any] | None:
 def _floats(values: Sequence[Any]) -> bool:
     """Say whether one or two values are float arrays of one dtype and dialect, and not empty."""
     first, last = values[0], values[-1]
-    is_pair = isinstance(last, Array) and first._type is last._type and first._face is last._face
+    is_pair = (
+        isinstance(last, Array) and first._type is last._type and first._dialect is last._dialect
+    )
     return is_pair and first._type in _FLOATS and first.size > 0
 
 
@@ -113,7 +117,11 @@ def _operate(instruction: Any, values: Sequence[Any], invoke: Any) -> Any:
     for value in values:
         if not isinstance(value, Array):
             return [instruction.fallback(*values)]
-        if spelt and value._face.bool_comparisons and not (instruction.alike and _floats(values)):
+        if (
+            spelt
+            and value._dialect.bool_comparisons
+            and not (instruction.alike and _floats(values))
+        ):
             return [spelt(*values)]
     return invoke(instruction.operand, values)
 

@@ -8,7 +8,7 @@ from math import inf as inf
 from math import nan as nan
 from math import pi as pi
 
-from mxfront import _pickling
+from mxfront._core import pickling as _pickling
 from mxfront.array_api import _placeholder as _placeholder
 from mxfront.array_api import fft as fft
 from mxfront.array_api import linalg as linalg

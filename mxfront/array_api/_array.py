@@ -1,4 +1,4 @@
-"""The array class of the standard's namespace: a third face on the array core."""
+"""The array class of the standard's namespace: a third dialect on the array core."""
 
 import sys
 from collections.abc import Callable
@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._accel import array
-from mxfront._dtypes import FLOATS
-from mxfront._exports import exported
-from mxfront._modes import modes
+from mxfront._core.accel import array
+from mxfront._core.devices import cpu
+from mxfront._core.dtypes import FLOATS
+from mxfront._core.exports import exported
+from mxfront._core.modes import modes
+from mxfront._ir.lowering import NeedsValues, Placeholder
 from mxfront.array_api._views import VIEWING, viewed_by
-from mxfront.context import cpu
-from mxfront.ir.lowering import NeedsValues, Placeholder
 from mxfront.ndarray import _results
 from mxfront.ndarray._array import part_or_copy
-from mxfront.numpy._array import ARRAYS, OPERANDS, ndarray, refaced
+from mxfront.numpy._array import ARRAYS, OPERANDS, in_dialect, ndarray
 from mxfront.numpy._methods import Methods, _in_place, _sizes
 
 BY_UFUNC: dict[np.ufunc, Callable[..., Any]] = {}  # So that `numpy_array + x` is `x + numpy_array`.
@@ -79,7 +79,7 @@ class Array(ndarray):
 
     def __init__(self, handle: None = None) -> None:
         super().__init__(handle)
-        array.initialize(self, np.empty(0), FACE, cpu())
+        array.initialize(self, np.empty(0), DIALECT, cpu())
 
     asnumpy, asscalar = _results.as_plain_numpy, _results.as_plain_scalar
 
@@ -88,7 +88,7 @@ class Array(ndarray):
     __ilshift__, __irshift__ = _in_place("left_shift"), _in_place("right_shift")
 
     def _combine(self, name: str, other: Any, reflected: bool) -> Any:  # type: ignore[override]
-        if modes.rule_face is not None or not isinstance(other, OPERANDS):
+        if modes.rule_dialect is not None or not isinstance(other, OPERANDS):
             return super()._combine(name, other, reflected)
         return standard_sign(name)(other, self) if reflected else standard_sign(name)(self, other)
 
@@ -172,14 +172,14 @@ class Array(ndarray):
         return Array, (None,), self.__getstate__()
 
 
-FACE = array.Face(Array, least_rank=0, bool_comparisons=True, strided_views=True)
+DIALECT = array.Dialect(Array, least_rank=0, bool_comparisons=True, strided_views=True)
 _PLAIN = frozenset((Array, ndarray, np.ndarray, bool, int, float))
 
 
 def own(result: Any) -> Any:
     """Return a result with each array in it as an `Array`, on the same memory and tape entry."""
     if isinstance(result, ARRAYS):
-        return refaced(result, FACE)
+        return in_dialect(result, DIALECT)
     if isinstance(result, list | tuple):
         items = map(own, result)
         return type(result)(*items) if hasattr(result, "_fields") else type(result)(items)
@@ -194,7 +194,7 @@ def _totalling(function: Callable[..., Any], of_floats: Callable[..., Any]) -> C
     @wraps(of_floats)
     def method(self: Any, *args: Any, **kwargs: Any) -> Any:
         if self._type in FLOATS:
-            return refaced(of_floats(self, *args, **kwargs), FACE)
+            return in_dialect(of_floats(self, *args, **kwargs), DIALECT)
         return function(self, *args, **kwargs)
 
     return method

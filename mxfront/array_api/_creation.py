@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._accel import array
-from mxfront._dtypes import ALL_BY_DESCRIPTOR
-from mxfront._modes import QUIET, modes
-from mxfront.array_api._array import FACE, Array, own
+from mxfront._core.accel import array
+from mxfront._core.dtypes import ALL_BY_DESCRIPTOR
+from mxfront._core.modes import QUIET, modes
+from mxfront.array_api._array import DIALECT, Array, own
 from mxfront.array_api._dtypes import astype
 from mxfront.array_api._elementwise import floor
 from mxfront.array_api._function import (
@@ -72,7 +72,7 @@ def asarray(obj: Any, /, *, dtype: Any = None, device: Any = None, copy: bool | 
 def _on_memory(values: Any, device: Any, copy: bool | None, refusal: type[Exception]) -> Any:
     """Return an array of values that another library may hold too."""
     if _can_be_shared(values):
-        result = array.wrap(values.view(values.dtype.str), FACE, context_of(device))
+        result = array.wrap(values.view(values.dtype.str), DIALECT, context_of(device))
         result._storage.borrowed, result._is_element = not copy, False
         return result
     if copy is False:

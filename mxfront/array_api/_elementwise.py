@@ -5,10 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._accel import array, dispatch
-from mxfront._dtypes import FLOATS
-from mxfront._modes import QUIET, modes
-from mxfront.array_api._array import BY_UFUNC, FACE, Array
+from mxfront._core.accel import array, dispatch
+from mxfront._core.dtypes import FLOATS
+from mxfront._core.errors import MXNetError
+from mxfront._core.modes import QUIET, modes
+from mxfront._ops.numpy.standard import SINGLES
+from mxfront._ops.operation import Operation, bind
+from mxfront._ops.registry import Function, find
+from mxfront.array_api._array import BY_UFUNC, DIALECT, Array
 from mxfront.array_api._function import (
     SCALARS,
     converted,
@@ -17,11 +21,7 @@ from mxfront.array_api._function import (
     promoted,
     scalar_or_operand,
 )
-from mxfront.base import MXNetError
 from mxfront.numpy._function import ShapeError
-from mxfront.ops.numpy.standard import SINGLES
-from mxfront.ops.operation import Operation, bind
-from mxfront.ops.registry import Function, find
 
 __all__ = ["clip"]  # And each name in the tables.
 
@@ -111,7 +111,7 @@ def _beside(number: Any, other: Array, ufunc: np.ufunc) -> Any:
         dtype = QUIET.copy().run(ufunc, np.zeros(0, other._type), number).dtype
         limit = math.inf if number > 0 else -math.inf
         values = np.array(limit) if dtype.kind == "b" else QUIET.copy().run(np.array, number, dtype)
-    return array.wrap(values, FACE, other._context)
+    return array.wrap(values, DIALECT, other._context)
 
 
 abs = _unary("abs", "|x|", "abs")

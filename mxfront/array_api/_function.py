@@ -4,17 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._accel import array
-from mxfront._dtypes import ALL_BY_DESCRIPTOR, FLOATS, DType
-from mxfront._modes import QUIET, modes
-from mxfront.array_api._array import FACE
-from mxfront.base import MXNetError
-from mxfront.context import Context, _usable
-from mxfront.ir.lowering import Placeholder
+from mxfront._core.accel import array
+from mxfront._core.devices import Context, usable
+from mxfront._core.dtypes import ALL_BY_DESCRIPTOR, FLOATS, DType
+from mxfront._core.errors import MXNetError
+from mxfront._core.modes import QUIET, modes
+from mxfront._ir.lowering import Placeholder
+from mxfront.array_api._array import DIALECT
 from mxfront.ndarray._calls import is_recorded
 from mxfront.ndarray._nested import assembled
 from mxfront.numpy import _array as numpy_array
-from mxfront.numpy._array import ARRAYS, dtype_of, from_values, refaced
+from mxfront.numpy._array import ARRAYS, dtype_of, from_values, in_dialect
 from mxfront.numpy._function import F
 
 SCALARS = frozenset({bool, int, float, complex})  # They adapt to an array's dtype.
@@ -23,7 +23,7 @@ SCALARS = frozenset({bool, int, float, complex})  # They adapt to an array's dty
 def context_of(device: Any) -> Context:
     """Return the context that a `device` argument names: None is the current one."""
     if device is None or isinstance(device, Context):
-        return _usable(device)
+        return usable(device)
     if isinstance(device, str) and device == "cpu":
         return Context("cpu", 0)
     raise ValueError(f"expected a device such as mx.cpu(), got {device!r}")
@@ -33,9 +33,9 @@ def made(values: Any, device: Any = None) -> Any:
     """Return an `Array` that takes over fresh NumPy values."""
     is_element, values = type(values) is not np.ndarray, np.asarray(values, order="C")
     if values.dtype in ALL_BY_DESCRIPTOR and values.flags.carray:
-        result = array.wrap(values, FACE, context_of(device))
+        result = array.wrap(values, DIALECT, context_of(device))
     elif values.dtype.kind in "biufc":
-        result = refaced(from_values(values, context_of(device)), FACE)
+        result = in_dialect(from_values(values, context_of(device)), DIALECT)
     else:
         raise TypeError(f"expected numbers, got values of dtype {values.dtype}")
     result._is_element = is_element and not values.ndim
@@ -53,7 +53,7 @@ def operand(value: Any) -> Any:
     if isinstance(value, ARRAYS):
         if value._entry is not None:
             _check_gradient(value, value._type)
-        return refaced(value, FACE)
+        return in_dialect(value, DIALECT)
     if type(value) is np.ndarray:
         return made(value.copy())
     return assembled(value, lambda: made(np.array(value, order="C")))
@@ -74,7 +74,7 @@ def converted(x: Any, dtype: Any) -> Any:
     if x._type in FLOATS and wanted in FLOATS:
         return numpy_array.cast(x, wanted)
     if isinstance(x, Placeholder):  # No gradient passes through integers.
-        source = x if issubclass(wanted, np.inexact) else refaced(F.BlockGrad(x), FACE)
+        source = x if issubclass(wanted, np.inexact) else in_dialect(F.BlockGrad(x), DIALECT)
         return numpy_array.cast(source, wanted)
     _check_gradient(x, wanted)
     return made(QUIET.copy().run(x._view.astype, wanted), x._context)

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._dtypes import ALL_DTYPES
+from mxfront._core.devices import Context, cpu, current_context
+from mxfront._core.dtypes import ALL_DTYPES
 from mxfront.array_api._function import context_of
-from mxfront.context import Context, cpu, current_context
 
 _MAX_RANK = 64
 _DEFAULTS = {

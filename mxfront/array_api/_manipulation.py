@@ -5,11 +5,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from mxfront._ops.numpy.shapes import hollow
 from mxfront.array_api._array import reshaped
 from mxfront.array_api._function import converted, operand
 from mxfront.array_api._routes import alike, differentiable, is_taped
 from mxfront.array_api._views import viewed_by
-from mxfront.ops.numpy.shapes import hollow
 
 __all__ = [
     "broadcast_arrays",

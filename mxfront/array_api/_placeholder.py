@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._dtypes import ALL_DTYPES, FLOATS
-from mxfront.array_api._array import BY_UFUNC, FACE, Array, adopt_methods, own, standard_sign
-from mxfront.context import Context
-from mxfront.ir.lowering import PLACEHOLDERS, NeedsValues
+from mxfront._core.devices import Context
+from mxfront._core.dtypes import ALL_DTYPES, FLOATS
+from mxfront._ir.lowering import PLACEHOLDERS, NeedsValues
+from mxfront._ops.registry import Function
+from mxfront.array_api._array import BY_UFUNC, DIALECT, Array, adopt_methods, own, standard_sign
 from mxfront.numpy import _placeholder
-from mxfront.numpy._array import refaced
+from mxfront.numpy._array import in_dialect
 from mxfront.numpy._function import F
 from mxfront.numpy._methods import namespace
 from mxfront.numpy._protocols import _as_numpy, _counterpart, _translated
-from mxfront.ops.registry import Function
 
 _MOVING = (
     np.reshape, np.ravel, np.squeeze, np.transpose, np.matrix_transpose, np.swapaxes, np.moveaxis,
@@ -57,7 +57,7 @@ def _dtype_for(func: Function, first: Any) -> Any:
 class Placeholder(_placeholder.Placeholder):
     """An `Array` without elements. It has copies where that has views."""
 
-    _face = FACE
+    _dialect = DIALECT
     _is_element = False
 
     __neg__, __pos__, __abs__ = Array.__neg__, Array.__pos__, Array.__abs__
@@ -127,8 +127,8 @@ class Placeholder(_placeholder.Placeholder):
 
     def as_np_ndarray(self) -> Any:
         """Return the same output as a placeholder of `mx.np`."""
-        return refaced(self)
+        return in_dialect(self)
 
 
 adopt_methods(Placeholder, _placeholder.Placeholder)
-PLACEHOLDERS[FACE] = Placeholder
+PLACEHOLDERS[DIALECT] = Placeholder

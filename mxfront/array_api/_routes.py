@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any, TypeVar, cast
 
-from mxfront._modes import modes
+from mxfront._core.modes import modes
 from mxfront.array_api._array import own
 from mxfront.array_api._function import holds_placeholder, promoted
 from mxfront.ndarray._nested import holds_gradient

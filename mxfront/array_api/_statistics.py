@@ -7,13 +7,13 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from mxfront._modes import modes
+from mxfront._core.modes import modes
+from mxfront._ops.accumulation import needs_double
+from mxfront._ops.inference import with_size
 from mxfront.array_api._array import own
 from mxfront.array_api._creation import full
 from mxfront.array_api._routes import alike, differentiable, gradient_free, is_taped, named
-from mxfront.numpy._array import refaced
-from mxfront.ops.accumulation import needs_double
-from mxfront.ops.inference import with_size
+from mxfront.numpy._array import in_dialect
 
 __all__ = [
     "all",
@@ -42,7 +42,7 @@ def accumulating(body: Function) -> Function:
     @wraps(body)
     def public(x: Any, /, **kwargs: Any) -> Any:
         if not modes.lowering and needs_double(x, getattr(x, "_type", None)):
-            return own(body(refaced(x), **kwargs))
+            return own(body(in_dialect(x), **kwargs))
         return usual(x, **kwargs)
 
     return public

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._accel import array
-from mxfront._modes import modes
-from mxfront.ir.lowering import Placeholder
+from mxfront._core.accel import array
+from mxfront._core.modes import modes
+from mxfront._ir.lowering import Placeholder
 from mxfront.ndarray._array import part_or_copy
 from mxfront.ndarray._nested import holds_gradient
-from mxfront.numpy._array import refaced
+from mxfront.numpy._array import in_dialect
 
 # They take one array, and move none of its elements if they can help it.
 VIEWING = frozenset(
@@ -35,7 +35,7 @@ def viewed_by(function: Callable[..., Any], x: Any, *args: Any, **kwargs: Any) -
     is_several = isinstance(found, list | tuple)
     results = [_result(x, part) for part in (found if is_several else [found])]
     if modes.recording and holds_gradient(x):
-        copies = function(refaced(x), *args, **kwargs)  # `mx.np` has the gradients.
+        copies = function(in_dialect(x), *args, **kwargs)  # `mx.np` has the gradients.
         for result, copy in zip(results, copies if is_several else [copies], strict=True):
             result._entry = copy._entry
     return type(found)(results) if is_several else results[0]
@@ -47,6 +47,6 @@ def _values(argument: Any) -> Any:
 
 def _result(x: Any, part: Any) -> Any:
     if isinstance(part, np.generic):
-        return array.wrap(np.array(part), x._face, x._context)
+        return array.wrap(np.array(part), x._dialect, x._context)
     part.flags.writeable = True  # A diagonal is not, and our arrays have no such flag.
     return part_or_copy(x, part)

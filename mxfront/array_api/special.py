@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._dtypes import DType
+from mxfront._core.dtypes import DType
+from mxfront._ops.composites import primitive
+from mxfront._ops.inference import same_shape
+from mxfront._ops.registry import Array, Function
 from mxfront.array_api._array import own
 from mxfront.array_api._function import converted, operand
 from mxfront.array_api._routes import named
 from mxfront.numpy._function import F, into
-from mxfront.ops.composites import primitive
-from mxfront.ops.inference import same_shape
-from mxfront.ops.registry import Array, Function
 
 __all__: list[str] = []
 

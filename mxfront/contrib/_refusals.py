@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from mxfront.base import MXNetError
-from mxfront.ops.unsupported import refusing
+from mxfront._core.errors import MXNetError
+from mxfront._ops.unsupported import refusing
 
 
 def refuse(scope: dict[str, Any], advice: str, *names: str) -> None:

@@ -6,8 +6,8 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from mxfront.base import MXNetError
-from mxfront.formats import checkpoint, files
+from mxfront._core.errors import MXNetError
+from mxfront._formats import checkpoint, files
 from mxfront.gluon import _weights
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from numpy.typing import DTypeLike
 
-from mxfront.formats import files
+from mxfront._formats import files
 from mxfront.gluon import _architecture, _summary, _weights
 from mxfront.gluon._hooks import HookHandle
 from mxfront.gluon._naming import NameScope

@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from mxfront._accel import array
-from mxfront._faces import as_face, is_numpy
-from mxfront._modes import switched
+from mxfront._core.accel import array
+from mxfront._core.dialects import as_dialect, is_numpy
+from mxfront._core.modes import switched
+from mxfront._ir.graph import Node, output_name
+from mxfront._ir.inference import uses_numpy
+from mxfront._vm.executable import Executable
 from mxfront.gluon._nesting import ONE, flatten, regroup, tensors_in, without_trailing_nones
-from mxfront.ir.graph import Node, output_name
-from mxfront.ir.inference import uses_numpy
 from mxfront.ndarray import NDArray
-from mxfront.vm.executable import Executable
 
 if TYPE_CHECKING:
     from mxfront.gluon._hybrid import HybridBlock
@@ -47,13 +47,13 @@ class Compiled:
     def __call__(self, args: Sequence[object], first: NDArray, hook: "OpHook | None") -> Any:
         """Return the block's result for `args`, whose first array is `first`."""
         outputs = self.executable(self.inputs(args, first), hook)
-        if first._face.strided_views:  # That of `mx.array_api`, which has no symbols.
-            outputs = [array.reface(each, first._face) for each in outputs]
+        if first._dialect.strided_views:  # That of `mx.array_api`, which has no symbols.
+            outputs = [array.dialect_view(each, first._dialect) for each in outputs]
         elif self._is_numpy:
             numpy = self._gives_numpy
             if numpy is None:
                 numpy = any(map(is_numpy, tensors_in(args)))
-            outputs = [as_face(each, numpy) for each in outputs]
+            outputs = [as_dialect(each, numpy) for each in outputs]
         return outputs[0] if self._out_format == ONE else regroup(outputs, self._out_format)
 
     def inputs(self, args: Sequence[object], first: NDArray) -> list[NDArray]:
@@ -63,7 +63,7 @@ class Compiled:
         values += [parameter.data(context) for parameter in self.parameters]
         if self._is_numpy or type(first) is not NDArray:
             numpy = self._is_numpy or is_numpy(first)
-            values = [as_face(each, numpy) for each in values]
+            values = [as_dialect(each, numpy) for each in values]
         return [values[position] for position in self._order]
 
     def _checked(self, args: Sequence[object]) -> list[NDArray]:

@@ -9,22 +9,23 @@ from typing import Any
 from numpy.typing import DTypeLike
 
 from mxfront import model, symbol
-from mxfront._faces import as_face, is_numpy, like, working_face
-from mxfront._locks import fork_safe_lock
-from mxfront._modes import modes, switched
-from mxfront._numpy_mode import np_shape
+from mxfront._core.dialects import as_dialect, is_numpy, like
+from mxfront._core.locks import fork_safe_lock
+from mxfront._core.modes import modes, switched
+from mxfront._core.numpy_mode import np_shape
+from mxfront._ir.assumptions import Assumption, broken
+from mxfront._ir.inference import infer_dtypes, infer_shapes
+from mxfront._ops.inference import is_complete
+from mxfront._vm.executable import check_backend
 from mxfront.gluon import _watching
 from mxfront.gluon._block import Block
 from mxfront.gluon._compiled import Compiled, OpHook
 from mxfront.gluon._nesting import Form, flatten, nested, regroup, tensors_in, to_numpy
 from mxfront.gluon._types import ND, SYM, Namespace
 from mxfront.gluon.parameter import DeferredInitializationError, Parameter, ParameterDict
-from mxfront.ir.assumptions import Assumption, broken
-from mxfront.ir.inference import infer_dtypes, infer_shapes
 from mxfront.ndarray import NDArray
-from mxfront.ops.inference import is_complete
+from mxfront.ndarray._binding import working_dialect
 from mxfront.symbol import Symbol
-from mxfront.vm.executable import check_backend
 
 # Held while a block is traced or its parameters are made, which several threads may ask for.
 _first_call = fork_safe_lock()
@@ -128,7 +129,7 @@ class HybridBlock(Block):
 
     def infer_shape(self, *args: object) -> None:
         """Complete the parameters' shapes from those of the arguments."""
-        least_rank = working_face(self._get_graph(*args)[1], (), tensors_in(args)).least_rank
+        least_rank = working_dialect(self._get_graph(*args)[1], (), tensors_in(args)).least_rank
         with np_shape(False):  # For a parameter, 0 is unknown in either mode.
             inferred = self._inferred(partial(infer_shapes, least_rank=least_rank), "shape", args)
         for parameter, shape in inferred:
@@ -183,7 +184,7 @@ class HybridBlock(Block):
 
     def _on_symbols(self, args: Sequence[object]) -> Any:
         numpy = any(map(is_numpy, tensors_in(args)))
-        variables = {name: as_face(each.var(), numpy) for name, each in self._reg_params.items()}
+        variables = {name: as_dialect(each.var(), numpy) for name, each in self._reg_params.items()}
         with self.name_scope():
             return self.hybrid_forward(SYM, *args, **variables)
 
@@ -260,7 +261,7 @@ class HybridBlock(Block):
 
     def _has_graph_for(self, x: NDArray) -> bool:
         """No symbols follow the rules of `mx.array_api`, which only the user's code can observe."""
-        if not x._face.strided_views:
+        if not x._dialect.strided_views:
             return True
         compiled = self._cached_op
         if compiled and self._traced_only_layers and not broken(compiled.assumptions):

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Self
 
-from mxfront._scopes import ScopeStack
+from mxfront._core.scopes import ScopeStack
 from mxfront.gluon.parameter import ParameterDict
 from mxfront.name import NameManager, Prefix
 

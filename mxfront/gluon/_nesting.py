@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Any, TypeAlias
 
-from mxfront._faces import is_numpy
+from mxfront._core.dialects import is_numpy
 from mxfront.gluon._types import Tensor
 from mxfront.ndarray import NDArray
 from mxfront.symbol import Symbol

@@ -8,15 +8,16 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from mxfront import symbol
-from mxfront._faces import like
-from mxfront.base import MXNetError, _as_list
-from mxfront.formats import checkpoint, files
+from mxfront._core.dialects import like
+from mxfront._core.errors import MXNetError
+from mxfront._formats import checkpoint, files
+from mxfront._ir.graph import Graph, Node
+from mxfront._ir.inference import declared_dtype, infer_dtypes
+from mxfront.base import _as_list
 from mxfront.gluon._hybrid import HybridBlock, first_tensor
 from mxfront.gluon._nesting import flatten, regroup
 from mxfront.gluon._types import Contexts
 from mxfront.gluon.parameter import ParameterDict
-from mxfront.ir.graph import Graph, Node
-from mxfront.ir.inference import declared_dtype, infer_dtypes
 from mxfront.symbol import Symbol
 
 

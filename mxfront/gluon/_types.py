@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Protocol, TypeAlias, cast
 
 from mxfront import ndarray, symbol
-from mxfront.context import Context
+from mxfront._core.devices import Context
 from mxfront.initializer import Initializer
 
 Tensor: TypeAlias = ndarray.NDArray | symbol.Symbol

@@ -19,10 +19,10 @@ from weakref import WeakKeyDictionary, WeakSet
 
 import numpy as np
 
-from mxfront._modes import modes
-from mxfront.ir.assumptions import PLAIN, Assumption, assumed, broken, distinct, parts_of, reader
-from mxfront.ir.functions import called_from, reachable
-from mxfront.ir.graph import Graph
+from mxfront._core.modes import modes
+from mxfront._ir.assumptions import PLAIN, Assumption, assumed, broken, distinct, parts_of, reader
+from mxfront._ir.functions import called_from, reachable
+from mxfront._ir.graph import Graph
 
 if TYPE_CHECKING:
     from mxfront.gluon._block import Block

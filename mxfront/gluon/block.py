@@ -1,6 +1,6 @@
 """The base classes of layers and networks, under MXNet's import path."""
 
-from mxfront import _pickling
+from mxfront._core import pickling as _pickling
 from mxfront.gluon._block import Block
 from mxfront.gluon._hybrid import HybridBlock
 from mxfront.gluon._naming import NameScope as _BlockScope  # noqa: F401

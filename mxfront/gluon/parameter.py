@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from mxfront import initializer
-from mxfront._faces import as_face, in_mode
-from mxfront._modes import modes, switched
-from mxfront.base import MXNetError, _as_list
-from mxfront.context import Context, cpu, current_context
-from mxfront.formats import files
+from mxfront._core.devices import Context, cpu, current_context
+from mxfront._core.dialects import as_dialect, in_mode
+from mxfront._core.errors import MXNetError
+from mxfront._core.modes import modes, switched
+from mxfront._formats import files
+from mxfront.base import _as_list
 from mxfront.gluon import _weights
 from mxfront.gluon._types import Contexts, Init
 from mxfront.ndarray import NDArray, _tape, array, utils, zeros
@@ -187,20 +188,20 @@ class Parameter:
         init, contexts, default, values = self._deferred_init
         with switched(recording=False, training=False):
             if values is None:
-                values = self._faced(zeros(self._shape, cpu(), self._dtype))
+                values = self._in_dialect(zeros(self._shape, cpu(), self._dtype))
                 description = initializer.InitDesc(self.name, {"__init__": init})
                 fill = default if callable(default) else initializer.create(default)
                 fill(description, values)
             self._adopt([values.copyto(context) for context in contexts])
 
-    def _faced(self, values: NDArray) -> NDArray:
+    def _in_dialect(self, values: NDArray) -> NDArray:
         """Return an array as the kind that the parameter holds, which NumPy mode decides."""
         self._holds_numpy |= modes.np_array and self._data is None
-        return as_face(values, self._holds_numpy)
+        return as_dialect(values, self._holds_numpy)
 
     def _adopt(self, arrays: list[NDArray]) -> None:
-        self._data, self._deferred_init = list(map(self._faced, arrays)), None
-        blanks = (self._faced(zeros(x.shape, x.context, x.dtype)) for x in arrays)
+        self._data, self._deferred_init = list(map(self._in_dialect, arrays)), None
+        blanks = (self._in_dialect(zeros(x.shape, x.context, x.dtype)) for x in arrays)
         self._grad = None if self._grad_req == "null" else list(blanks)
         self._mark()
 
@@ -230,7 +231,7 @@ class Parameter:
         if ctx is not None and set(_listed(ctx)) != set(contexts):
             raise AssertionError(f"{self.name} is on {contexts}, so it cannot be loaded on {ctx}")
         with switched(recording=False, training=None):
-            values = self._faced(data).astype(self._dtype, copy=False)
+            values = self._in_dialect(data).astype(self._dtype, copy=False)
             if self._data is None:
                 place = values.as_in_context if owned else values.copyto
                 self._adopt([place(context) for context in contexts])
@@ -272,7 +273,7 @@ class Parameter:
                 for values in self._data:
                     values[...] = data
             elif self._deferred_init is not None:
-                given = self._faced(array(data, dtype=self._dtype))
+                given = self._in_dialect(array(data, dtype=self._dtype))
                 self._deferred_init = self._deferred_init._replace(values=given)
             else:
                 raise AssertionError(f"{self.name} has no array to write to: call initialize first")

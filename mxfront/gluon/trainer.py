@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
-from mxfront.context import Context
-from mxfront.formats.files import PathOrFile
+from mxfront._core.devices import Context
+from mxfront._formats.files import PathOrFile
 from mxfront.gluon.parameter import Parameter, ParameterDict
 from mxfront.kvstore import KVStore, KVStoreBase
 from mxfront.kvstore._setup import _create_kvstore

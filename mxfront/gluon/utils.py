@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mxfront import _pickling, ndarray
-from mxfront._faces import in_mode, like
-from mxfront._modes import modes
-from mxfront.context import Context
-from mxfront.formats import downloads
-from mxfront.formats.downloads import check_sha1
-from mxfront.formats.files import StrPath
+from mxfront import ndarray
+from mxfront._core import pickling as _pickling
+from mxfront._core.devices import Context
+from mxfront._core.dialects import in_mode, like
+from mxfront._core.modes import modes
+from mxfront._formats import downloads
+from mxfront._formats.downloads import check_sha1
+from mxfront._formats.files import StrPath
 from mxfront.gluon._hooks import HookHandle
 from mxfront.ndarray import NDArray
 

@@ -1,6 +1,18 @@
 """Graphs that can be looked into, annotated, rewritten and called. See docs/graphs.md."""
 
-from mxfront import _pickling
+from mxfront._core import pickling as _pickling
+from mxfront._ir.view import graph as _view
+from mxfront._ir.view.facts import DTYPE, LAYOUT, SHAPE
+from mxfront._ir.view.graph import Graph, Node, Value
+from mxfront._ir.view.keys import Key
+from mxfront._passes.common_subexpressions import eliminate_common_subexpressions
+from mxfront._passes.constants import fold_constants
+from mxfront._passes.dead_code import eliminate_dead_code
+from mxfront._passes.gradient import gradient
+from mxfront._passes.inference import infer
+from mxfront._passes.inlining import inline
+from mxfront._passes.manager import Pass, PassError, define_pass, run_passes
+from mxfront._passes.padding import fold_padding
 from mxfront.graph._compiled import compiled
 from mxfront.graph._function import Function, function
 from mxfront.graph._lowering import lower
@@ -8,18 +20,6 @@ from mxfront.graph._nans import first_nan
 from mxfront.graph._recording import GRADIENT, VALUE, keep_values
 from mxfront.graph._rewriting import rewrite, rule
 from mxfront.graph._translation import CompileError
-from mxfront.ir.passes.common_subexpressions import eliminate_common_subexpressions
-from mxfront.ir.passes.constants import fold_constants
-from mxfront.ir.passes.dead_code import eliminate_dead_code
-from mxfront.ir.passes.gradient import gradient
-from mxfront.ir.passes.inference import infer
-from mxfront.ir.passes.inlining import inline
-from mxfront.ir.passes.manager import Pass, PassError, define_pass, run_passes
-from mxfront.ir.passes.padding import fold_padding
-from mxfront.ir.view import graph as _view
-from mxfront.ir.view.facts import DTYPE, LAYOUT, SHAPE
-from mxfront.ir.view.graph import Graph, Node, Value
-from mxfront.ir.view.keys import Key
 from mxfront.symbol import Symbol as _Symbol
 
 __all__ = [

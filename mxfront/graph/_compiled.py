@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+from mxfront._ir.assumptions import broken
+from mxfront._ir.functions import Function
+from mxfront._ir.view.graph import Graph
+from mxfront._vm import program
+from mxfront._vm.executable import Executable
 from mxfront.graph._translation import CompileError
 from mxfront.graph._translation.operands import assembled
-from mxfront.ir.assumptions import broken
-from mxfront.ir.functions import Function
-from mxfront.ir.view.graph import Graph
 from mxfront.ndarray._array import NDArray
-from mxfront.vm import program
-from mxfront.vm.executable import Executable
 
 
 def compiled(source: Any) -> Callable[..., Any]:

@@ -5,16 +5,16 @@ import inspect
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from mxfront._faces import as_face, is_numpy
+from mxfront._core.dialects import as_dialect, is_numpy
+from mxfront._ir import control, functions
+from mxfront._ir.assumptions import broken, parts_of
+from mxfront._ir.graph import Entry
+from mxfront._vm import disassembly, program
 from mxfront.graph._translation import CompileError, translate
 from mxfront.graph._translation.operands import Dynamic, assembled, entry_of
 from mxfront.graph._translation.writes import written_parameter
-from mxfront.ir import control, functions
-from mxfront.ir.assumptions import broken, parts_of
-from mxfront.ir.graph import Entry
 from mxfront.name import NameManager
 from mxfront.symbol.symbol import Symbol
-from mxfront.vm import disassembly, program
 
 _MAY_HOLD_SYMBOLS = (Symbol, tuple)
 
@@ -80,7 +80,7 @@ class Function:
         outputs = control.call(function, inputs, **{"numpy": True} if numpy else {})
         outputs[0][0].name = NameManager.current.get(None, function.name.lower())
         symbols = [Symbol((entry,)) for entry in outputs]
-        return assembled(function, [as_face(each, numpy) for each in symbols])
+        return assembled(function, [as_dialect(each, numpy) for each in symbols])
 
     def __get__(self, instance: object, owner: type | None = None) -> "Function":
         if instance is not None:

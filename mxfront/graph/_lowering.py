@@ -1,15 +1,16 @@
 """`graph.lower`: the lowering that precedes every run, as a pass for users."""
 
-from mxfront.ir import control
-from mxfront.ir.functions import bodies_of
-from mxfront.ir.graph import Entry, Node, outputs_of
-from mxfront.ir.inference import uses_numpy
-from mxfront.ir.passes import lowering
-from mxfront.ir.passes.manager import define_pass, successor
-from mxfront.ir.passes.rewriter import Rewriter
-from mxfront.ir.typing import Type
-from mxfront.ir.view.facts import DTYPE, SHAPE
-from mxfront.ir.view.graph import Graph
+from mxfront._core import dialects
+from mxfront._ir import control
+from mxfront._ir.functions import bodies_of
+from mxfront._ir.graph import Entry, Node, outputs_of
+from mxfront._ir.inference import uses_numpy
+from mxfront._ir.typing import Type
+from mxfront._ir.view.facts import DTYPE, SHAPE
+from mxfront._ir.view.graph import Graph
+from mxfront._passes import lowering
+from mxfront._passes.manager import define_pass, successor
+from mxfront._passes.rewriter import Rewriter
 
 
 @define_pass(needs=[SHAPE, DTYPE])
@@ -20,10 +21,11 @@ def lower(graph: Graph) -> Graph:
     """
     if not any(map(uses_numpy, bodies_of(graph._ir))):
         return graph
-    from mxfront.numpy._array import FACE
-
+    dialect = dialects.numpy()._array.DIALECT
     source = successor(graph, graph._ir)
-    types = {value._entry: Type(value.shape, value.dtype, face=FACE) for value in graph.inputs}
+    types = {
+        value._entry: Type(value.shape, value.dtype, dialect=dialect) for value in graph.inputs
+    }
     source[lowering.TYPES] = dict(types)
     return _Guard(lowering.lower(source), types).run()
 

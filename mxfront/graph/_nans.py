@@ -4,8 +4,8 @@ import warnings
 
 import numpy as np
 
+from mxfront._ir.view.graph import Graph, Node
 from mxfront.graph._recording import VALUE
-from mxfront.ir.view.graph import Graph, Node
 from mxfront.ndarray._array import NDArray
 
 

@@ -3,9 +3,9 @@
 import ast
 from typing import Any, NamedTuple, TypeAlias
 
-from mxfront.ir.graph import Entry, Node
-from mxfront.ops.attribute_types import PARSE_ERRORS
-from mxfront.ops.registry import Operator, find, suggestion
+from mxfront._ir.graph import Entry, Node
+from mxfront._ops.attribute_types import PARSE_ERRORS
+from mxfront._ops.registry import Operator, find, suggestion
 
 _Operand: TypeAlias = "Pattern | str"
 

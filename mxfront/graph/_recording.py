@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any, assert_type
 
 import numpy as np
 
-from mxfront._accel import array, dispatch, traversal
-from mxfront._modes import switched
-from mxfront.ir.effects import is_pure
-from mxfront.ir.graph import Entry, Graph, Node, outputs_of
-from mxfront.ir.view import graph as view
-from mxfront.ir.view.facts import DTYPE, SHAPE
-from mxfront.ir.view.keys import DenseKey, Key, SingleKey
+from mxfront._core.accel import array, dispatch, traversal
+from mxfront._core.modes import switched
+from mxfront._ir.effects import is_pure
+from mxfront._ir.graph import Entry, Graph, Node, outputs_of
+from mxfront._ir.view import graph as view
+from mxfront._ir.view.facts import DTYPE, SHAPE
+from mxfront._ir.view.keys import DenseKey, Key, SingleKey
 from mxfront.ndarray import _observers, _tape
 from mxfront.ndarray._array import NDArray
 from mxfront.ndarray._calls import F
@@ -41,7 +41,7 @@ if TYPE_CHECKING:  # What users rely on: a key's type follows from its arguments
 
 
 def _copy(source: Any) -> Any:
-    return array.wrap(source._view.copy(), source._face, source._context)
+    return array.wrap(source._view.copy(), source._dialect, source._context)
 
 
 @contextmanager

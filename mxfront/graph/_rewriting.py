@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
-from mxfront.base import MXNetError
+from mxfront._core.errors import MXNetError
+from mxfront._ir import graph as ir
+from mxfront._ir.functions import bodies_of
+from mxfront._ir.view.graph import Graph
+from mxfront._ops.registry import Operator
+from mxfront._passes.manager import Pass
+from mxfront._passes.rewriter import Rewriter
 from mxfront.graph._patterns import Match, Pattern
-from mxfront.ir import graph as ir
-from mxfront.ir.functions import bodies_of
-from mxfront.ir.passes.manager import Pass
-from mxfront.ir.passes.rewriter import Rewriter
-from mxfront.ir.view.graph import Graph
 from mxfront.name import NameManager
-from mxfront.ops.registry import Operator
 from mxfront.symbol._symbol import Symbol
 
 MAX_SWEEPS = 32  # A sweep works from the inputs on, so it settles a whole chain.

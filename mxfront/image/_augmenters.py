@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from mxfront._ops.registry import Array
 from mxfront.image import _geometry
 from mxfront.image._geometry import Size, Span
 from mxfront.ndarray import op
 from mxfront.ndarray._array import NDArray
 from mxfront.ndarray._creation import array
-from mxfront.ops.registry import Array
 
 Statistic = NDArray | ArrayLike | None  # A mean or a deviation, for each channel or for all.
 

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._faces import in_mode
-from mxfront.base import MXNetError
+from mxfront._core.dialects import in_mode
+from mxfront._core.errors import MXNetError
+from mxfront._ops.registry import Array
 from mxfront.ndarray import _internal, op
 from mxfront.ndarray._array import NDArray
 from mxfront.ndarray._creation import array
 from mxfront.ndarray._pictures import _cvimread
-from mxfront.ops.registry import Array
 
 Size = Sequence[int]
 Span = float | Sequence[float]  # One number, or the least and the most.

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from mxfront import recordio
-from mxfront.base import MXNetError
-from mxfront.formats.files import FilePath, local
+from mxfront._core.errors import MXNetError
+from mxfront._formats.files import FilePath, local
 from mxfront.image._augmenters import CreateAugmenter
 from mxfront.image._geometry import imdecode
 from mxfront.io._lists import ListError, check_ids, read_list

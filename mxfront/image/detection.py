@@ -12,7 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from mxfront.formats.files import FilePath
+from mxfront._formats.files import FilePath
+from mxfront._ops.image.opencv import _opencv
+from mxfront._ops.registry import Array
 from mxfront.image._augmenters import (
     Augmenter,
     Configured,
@@ -26,8 +28,6 @@ from mxfront.image._geometry import Size, Span, copyMakeBorder, fixed_crop
 from mxfront.image._iterator import Example, ImageIter
 from mxfront.ndarray import op
 from mxfront.ndarray._array import NDArray
-from mxfront.ops.image.opencv import _opencv
-from mxfront.ops.registry import Array
 
 __all__ = [
     "CreateDetAugmenter",

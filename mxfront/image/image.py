@@ -1,6 +1,6 @@
 """Functions on pictures, augmenters and `ImageIter`, under MXNet's import path."""
 
-from mxfront import _pickling
+from mxfront._core import pickling as _pickling
 from mxfront.image._augmenters import Augmenter as Augmenter
 from mxfront.image._augmenters import BrightnessJitterAug as BrightnessJitterAug
 from mxfront.image._augmenters import CastAug as CastAug

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from mxfront._ops.registry import Array
 from mxfront.io._protocol import DataDesc, DataIter, check_batching
 from mxfront.ndarray import NDArray, array
 from mxfront.ndarray._array import from_values
-from mxfront.ops.registry import Array
 
 Named = list[tuple[str, Any]]
 

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mxfront._ops.image.colour import _COMPONENTS, _brightness, _contrast, _saturation
+from mxfront._ops.registry import Array
 from mxfront.io._epochs import Options
-from mxfront.ops.image.colour import _COMPONENTS, _brightness, _contrast, _saturation
-from mxfront.ops.registry import Array
 
 _CROP_ATTEMPTS = 10
 

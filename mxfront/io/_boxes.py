@@ -14,12 +14,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mxfront.formats import recordio
+from mxfront._formats import recordio
+from mxfront._ops.registry import Array
 from mxfront.io._augmenting import Resizing, _pixels
 from mxfront.io._epochs import MXDataIter, parse
 from mxfront.io._lists import Entry, read_list
 from mxfront.io._records import Pictures, RecordOptions
-from mxfront.ops.registry import Array
 
 _PerSampler = float | Sequence[float]
 

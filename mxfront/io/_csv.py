@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from mxfront.base import MXNetError
-from mxfront.formats.csv import Place, Table
-from mxfront.formats.files import local
-from mxfront.formats.shards import is_pipe
+from mxfront._core.errors import MXNetError
+from mxfront._formats.csv import Place, Table
+from mxfront._formats.files import local
+from mxfront._formats.shards import is_pipe
+from mxfront._ops.registry import Array
 from mxfront.io._epochs import Examples, MXDataIter, Options, parse
-from mxfront.ops.registry import Array
 
 
 @dataclass(kw_only=True)

@@ -11,10 +11,10 @@ from typing import Any, Protocol, SupportsIndex, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike
 
-from mxfront.base import MXNetError
+from mxfront._core.errors import MXNetError
+from mxfront._ops.registry import Array
 from mxfront.io._protocol import BatchHolder, DataBatch, DataDesc
 from mxfront.ndarray._array import from_values
-from mxfront.ops.registry import Array
 
 Examples = tuple[Array, Array, Array]  # Data, labels and ids, a row each for an example.
 

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from mxfront.base import MXNetError
-from mxfront.formats.files import FilePath, describe
-from mxfront.formats.numbers import whole
-from mxfront.formats.shards import listed
-from mxfront.ops.registry import Array
+from mxfront._core.errors import MXNetError
+from mxfront._formats.files import FilePath, describe
+from mxfront._formats.numbers import whole
+from mxfront._formats.shards import listed
+from mxfront._ops.registry import Array
 
 Entry = tuple[Any, Array, str]  # An id, labels and a path.
 

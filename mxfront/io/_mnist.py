@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from mxfront.base import MXNetError
-from mxfront.formats import idx
+from mxfront._core.errors import MXNetError
+from mxfront._formats import idx
 from mxfront.io._epochs import InMemory, MXDataIter, Options, parse
 
 

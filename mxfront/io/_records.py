@@ -11,15 +11,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mxfront.base import MXNetError
-from mxfront.formats import recordio
-from mxfront.formats.files import local
+from mxfront._core.errors import MXNetError
+from mxfront._formats import recordio
+from mxfront._formats.files import local
+from mxfront._ops.image.opencv import PNG, _opencv, decoded
+from mxfront._ops.registry import Array
 from mxfront.io._augmenting import Augmentation, AugmentOptions, ResizeOptions
 from mxfront.io._epochs import Examples, MXDataIter, parse
 from mxfront.io._lists import Entry, check_ids, read_labels
 from mxfront.ndarray import array, load, save
-from mxfront.ops.image.opencv import PNG, _opencv, decoded
-from mxfront.ops.registry import Array
 
 
 @dataclass(kw_only=True)

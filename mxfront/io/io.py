@@ -2,8 +2,8 @@
 
 from typing import Any, NoReturn
 
-from mxfront import _pickling
-from mxfront.base import MXNetError
+from mxfront._core import pickling as _pickling
+from mxfront._core.errors import MXNetError
 from mxfront.io._arrays import NDArrayIter
 from mxfront.io._boxes import ImageDetRecordIter
 from mxfront.io._csv import CSVIter

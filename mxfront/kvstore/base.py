@@ -4,8 +4,9 @@ import builtins
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, NoReturn, TypeAlias, TypeVar
 
-from mxfront.base import MXNetError, _as_list
-from mxfront.formats.files import PathOrFile
+from mxfront._core.errors import MXNetError
+from mxfront._formats.files import PathOrFile
+from mxfront.base import _as_list
 from mxfront.ndarray import NDArray
 from mxfront.optimizer import Optimizer
 

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from mxfront._modes import switched
-from mxfront.base import MXNetError, _as_list, integer_types
-from mxfront.context import cpu
-from mxfront.formats.files import PathOrFile
+from mxfront._core.devices import cpu
+from mxfront._core.errors import MXNetError
+from mxfront._core.modes import switched
+from mxfront._formats.files import PathOrFile
+from mxfront.base import _as_list, integer_types
 from mxfront.kvstore.base import Key, Keys, Values, _check_capability, _InProcess, _total
 from mxfront.ndarray import NDArray
 from mxfront.optimizer import Optimizer, Updater

@@ -1,7 +1,7 @@
 """Running measures of how good a model's predictions are."""
 
-from mxfront import _pickling
 from mxfront import ndarray as ndarray  # GluonCV imports it from here.
+from mxfront._core import pickling as _pickling
 from mxfront.metric._base import CompositeEvalMetric as CompositeEvalMetric
 from mxfront.metric._base import CustomMetric as CustomMetric
 from mxfront.metric._base import EvalMetric as EvalMetric

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from mxfront import registry
+from mxfront._ops.registry import Array
 from mxfront.base import _as_list
 from mxfront.ndarray._array import NDArray
-from mxfront.ops.registry import Array
 
 Feval = Callable[[Array, Array], Any]
 Names = Sequence[str] | None

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from mxfront._ops.registry import Array
 from mxfront.metric._base import (
     Arrays,
     EvalMetric,
@@ -17,7 +18,6 @@ from mxfront.metric._base import (
     plain,
     scored,
 )
-from mxfront.ops.registry import Array
 
 _LEAST_PROBABILITY = 1e-10  # Keeps the perplexity of an impossible word finite.
 

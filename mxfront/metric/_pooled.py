@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from mxfront._ops.registry import Array
 from mxfront.metric._base import (
     Arrays,
     EvalMetric,
@@ -17,7 +18,6 @@ from mxfront.metric._base import (
     scored,
 )
 from mxfront.metric._means import classes
-from mxfront.ops.registry import Array
 
 
 def _counted(values: Array) -> Counter[int]:

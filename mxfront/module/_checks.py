@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from mxfront.base import MXNetError
+from mxfront._core.errors import MXNetError
 from mxfront.io._protocol import DataDesc
 from mxfront.module._types import Shapes
 from mxfront.ndarray._array import NDArray

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from mxfront import model
-from mxfront._binding import label_names
+from mxfront._core.devices import cpu
+from mxfront._ops.registry import Array
 from mxfront.base import _as_list
-from mxfront.context import cpu
 from mxfront.initializer import Fill
 from mxfront.io._arrays import NDArrayIter
 from mxfront.io._protocol import DataIter
@@ -25,7 +25,7 @@ from mxfront.module.bucketing_module import BucketingModule
 from mxfront.module.module import Module
 from mxfront.monitor import Monitor
 from mxfront.ndarray._array import NDArray
-from mxfront.ops.registry import Array
+from mxfront.ndarray._binding import label_names
 from mxfront.optimizer._base import Optimizer
 from mxfront.symbol._symbol import Symbol
 

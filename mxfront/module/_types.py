@@ -5,7 +5,7 @@ from logging import Logger
 from types import ModuleType
 from typing import Any
 
-from mxfront.context import Context
+from mxfront._core.devices import Context
 from mxfront.kvstore.base import KVStoreBase
 from mxfront.ndarray._array import NDArray
 from mxfront.symbol._symbol import Symbol

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from mxfront import ndarray as nd
+from mxfront._ops.registry import Array
 from mxfront.base import _as_list
 from mxfront.initializer import Fill, Uniform
 from mxfront.io._protocol import DataBatch, DataIter
@@ -36,7 +37,6 @@ from mxfront.module._types import (
 )
 from mxfront.monitor import Monitor
 from mxfront.ndarray._array import NDArray
-from mxfront.ops.registry import Array
 from mxfront.optimizer._base import Optimizer
 
 __all__ = ["BaseModule", "_as_list", "_check_input_names", "_check_names_match", "_parse_data_desc"]

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from mxfront import ndarray as nd
-from mxfront._binding import is_blank
-from mxfront.base import MXNetError, _as_list
-from mxfront.context import Context
+from mxfront._core.devices import Context
+from mxfront._core.errors import MXNetError
+from mxfront.base import _as_list
 from mxfront.executor import Executor
 from mxfront.executor_manager import _split_input_slice
 from mxfront.io._protocol import DataBatch, DataDesc
@@ -17,6 +17,7 @@ from mxfront.module._types import GradReq, Groups, Log, Shapes
 from mxfront.module.base_module import Logging
 from mxfront.monitor import Monitor
 from mxfront.ndarray._array import NDArray
+from mxfront.ndarray._binding import is_blank
 from mxfront.symbol._symbol import Symbol
 
 __all__ = ["DataParallelExecutorGroup"]

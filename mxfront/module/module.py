@@ -9,10 +9,11 @@ from typing import Any
 
 from mxfront import model
 from mxfront import ndarray as nd
-from mxfront._locks import cached_property
-from mxfront.base import MXNetError, _as_list
-from mxfront.context import cpu
-from mxfront.formats.files import PathOrFile
+from mxfront._core.devices import cpu
+from mxfront._core.errors import MXNetError
+from mxfront._core.locks import cached_property
+from mxfront._formats.files import PathOrFile
+from mxfront.base import _as_list
 from mxfront.initializer import Fill, InitDesc
 from mxfront.io._protocol import DataBatch, DataDesc
 from mxfront.kvstore._setup import (

@@ -2,6 +2,7 @@
 
 import typing as _typing
 
+from mxfront._ops.namespaces import namespace as _namespace
 from mxfront.ndarray import _in_graphs as _in_graphs
 from mxfront.ndarray import _internal as _internal
 from mxfront.ndarray import _pullbacks as _pullbacks
@@ -18,7 +19,6 @@ from mxfront.ndarray.ndarray import _DTYPE_NP_TO_MX as _DTYPE_NP_TO_MX
 from mxfront.ndarray.utils import load as load
 from mxfront.ndarray.utils import load_frombuffer as load_frombuffer
 from mxfront.ndarray.utils import save as save
-from mxfront.ops.namespaces import namespace as _namespace
 
 if _typing.TYPE_CHECKING:
     from mxfront.ndarray import contrib as contrib

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._accel import array, dispatch
+from mxfront._core.accel import array, dispatch
+from mxfront._ops.arithmetic import BINARY
+from mxfront._ops.operation import Operation, bind
 from mxfront.ndarray._calls import F, store
-from mxfront.ops.arithmetic import BINARY
-from mxfront.ops.operation import Operation, bind
 
 _NUMBERS = (float, int, np.number, np.bool_)
 _OPERANDS = (array.Array, *_NUMBERS)

@@ -7,20 +7,21 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
-from mxfront._accel import array, dispatch, indexing
-from mxfront._dtypes import as_dtype
-from mxfront._exports import exported
-from mxfront._modes import modes
-from mxfront.base import MXNetError
-from mxfront.context import Context, _usable, cpu
-from mxfront.formats import params
+from mxfront._core import dialects
+from mxfront._core.accel import array, dispatch, indexing
+from mxfront._core.devices import Context, cpu, usable
+from mxfront._core.dtypes import as_dtype
+from mxfront._core.errors import MXNetError
+from mxfront._core.exports import exported
+from mxfront._core.modes import modes
+from mxfront._formats import params
+from mxfront._ops import reshaping
+from mxfront._ops.joining import split_attributes
+from mxfront._ops.namespaces import add_methods
+from mxfront._ops.operation import bind
+from mxfront._ops.registry import Array, Operator
 from mxfront.ndarray import _arithmetic, _calls, _keys, _protocol, _results, _tape
 from mxfront.ndarray._calls import F
-from mxfront.ops import reshaping
-from mxfront.ops.joining import split_attributes
-from mxfront.ops.namespaces import add_methods
-from mxfront.ops.operation import bind
-from mxfront.ops.registry import Array, Operator
 
 if TYPE_CHECKING:
     from mxfront.ndarray._stubs.methods import Methods
@@ -47,7 +48,7 @@ class NDArray(indexing.Indexable, dispatch.Arithmetic, Methods):
         """Make an empty array, for `pickle` to fill."""
         if handle is not None or (hasattr(self, "size") and self.size):
             raise TypeError("NDArray cannot be called with values: use mx.nd.array")
-        array.initialize(self, np.empty(0, np.float32), FACE, cpu())
+        array.initialize(self, np.empty(0, np.float32), DIALECT, cpu())
 
     # What the accelerators hand back.
     _get_item = _keys.get_item
@@ -145,7 +146,7 @@ class NDArray(indexing.Indexable, dispatch.Arithmetic, Methods):
             return
         values = params.read_record(state["handle"], "a pickle")
         if not self.size:
-            array.initialize(self, values, FACE, cpu())
+            array.initialize(self, values, DIALECT, cpu())
         elif (values.shape, values.dtype.type) == (self.shape, self.dtype):
             self[...] = values
         else:
@@ -197,7 +198,7 @@ class NDArray(indexing.Indexable, dispatch.Arithmetic, Methods):
     def copyto(self, other: "NDArray | Context") -> "NDArray":
         """Copy into an array of the same shape and any dtype, or to a new array on a device."""
         if isinstance(other, Context):
-            context, result = _usable(other), self.copy()
+            context, result = usable(other), self.copy()
             result._context = context
             return result
         if not isinstance(other, NDArray):
@@ -214,9 +215,7 @@ class NDArray(indexing.Indexable, dispatch.Arithmetic, Methods):
 
     def as_np_ndarray(self) -> Any:
         """Return a view that is an `mx.np` array. Gradients flow through it."""
-        from mxfront.numpy._array import refaced
-
-        return refaced(self)
+        return dialects.numpy()._array.in_dialect(self)
 
     def as_nd_ndarray(self) -> Self:
         """Return the array itself."""
@@ -308,7 +307,7 @@ class NDArray(indexing.Indexable, dispatch.Arithmetic, Methods):
     def attach_grad(self, grad_req: str = "write", stype: str | None = None) -> None:
         """Make this a variable, whose gradient `backward` will "write" or "add" to `grad`."""
         check_dense(stype)
-        zeros = array.wrap(np.zeros(self.shape, self.dtype), self._face, self._context)
+        zeros = array.wrap(np.zeros(self.shape, self.dtype), self._dialect, self._context)
         _tape.mark(self, zeros, grad_req)
 
     @property
@@ -346,7 +345,7 @@ class _ShapeError(MXNetError, ValueError):
 
 def from_values(values: Array, context: Context | None) -> NDArray:
     """Return an array that takes over a fresh, C-contiguous NumPy array of a supported dtype."""
-    result: NDArray = array.wrap(values, FACE, _usable(context))
+    result: NDArray = array.wrap(values, DIALECT, usable(context))
     return result
 
 
@@ -354,7 +353,7 @@ def part_or_copy(source: NDArray, values: Array) -> Any:
     """Return what NumPy made of an array's `_view`: a view if it made one, and off the tape."""
     if not values.size or np.may_share_memory(values, source._view):
         return array.share(source, values)
-    return array.wrap(np.asarray(values, order="C"), source._face, source._context)
+    return array.wrap(np.asarray(values, order="C"), source._dialect, source._context)
 
 
 def check_dense(stype: str | None) -> None:
@@ -365,6 +364,8 @@ def check_dense(stype: str | None) -> None:
         )
 
 
-FACE = array.Face(NDArray, least_rank=1, bool_comparisons=False)
-_calls.install(FACE)
+DIALECT = array.Dialect(NDArray, least_rank=1, bool_comparisons=False)
+# `mx.nd` under NumPy's shape semantics: its arrays, but a result may have no axes.
+AXISLESS = array.Dialect(NDArray, least_rank=0, bool_comparisons=False)
+_calls.install(DIALECT)
 add_methods(NDArray, _calls.array_function)

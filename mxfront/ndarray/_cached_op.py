@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from typing import Any
 
-from mxfront.base import MXNetError, _as_list
+from mxfront._core.errors import MXNetError
+from mxfront._vm.executable import Executable
+from mxfront.base import _as_list
 from mxfront.ndarray._array import NDArray
-from mxfront.vm.executable import Executable
 
 
 class CachedOp:

@@ -5,27 +5,28 @@ from itertools import repeat
 from types import SimpleNamespace
 from typing import Any
 
-from mxfront import backends, context
-from mxfront._accel import array, dispatch
-from mxfront._modes import modes
-from mxfront.context import Context, _usable
+from mxfront import _backends
+from mxfront._core import devices
+from mxfront._core.accel import array, dispatch
+from mxfront._core.devices import Context, usable
+from mxfront._core.modes import modes
+from mxfront._ops.arithmetic import BINARY
+from mxfront._ops.kernels import STORAGES
+from mxfront._ops.namespaces import EXTRAS, Operators, arrange
+from mxfront._ops.operation import Operation, bind
+from mxfront._ops.plan import INTO_OUT, Plan, StandIn
+from mxfront._ops.registry import Function, Operator
 from mxfront.ndarray._writes import is_recorded as is_recorded
 from mxfront.ndarray._writes import must_record, overwrite
-from mxfront.ops.arithmetic import BINARY
-from mxfront.ops.kernels import STORAGES
-from mxfront.ops.namespaces import EXTRAS, Operators, arrange
-from mxfront.ops.operation import Operation, bind
-from mxfront.ops.plan import INTO_OUT, Plan, StandIn
-from mxfront.ops.registry import Function, Operator
 
-_face: Any = None
+_dialect: Any = None
 
 
-def install(face: Any) -> None:
-    """Receive the face of arrays that are made from no other array."""
-    global _face
-    _face = face
-    context._install(backends.load)
+def install(dialect: Any) -> None:
+    """Receive the dialect of arrays that are made from no other array."""
+    global _dialect
+    _dialect = dialect
+    devices.install(_backends.load)
     dispatch.install(
         SimpleNamespace(
             bind=bind,
@@ -91,7 +92,7 @@ def _described(values: Any) -> str:
 
 
 def _general_call(op: Operator, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
-    kind = _face.array_type, StandIn
+    kind = _dialect.array_type, StandIn
     kwargs.pop("name", None)
     if _is_arranged(op, args, kwargs, kind):
         if op.counts_inputs:
@@ -123,4 +124,4 @@ def _visible(operation: Operation, inputs: Sequence[Any]) -> Any:
 
 
 def _placement(operation: Operation, inputs: Sequence[Any]) -> tuple[Any, Context]:
-    return modes.rule_face or operation.face or _face, _usable(operation.attrs.get("ctx"))
+    return modes.rule_dialect or operation.dialect or _dialect, usable(operation.attrs.get("ctx"))

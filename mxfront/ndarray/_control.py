@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from mxfront.ir.mxnet_control.rows import rows_of, stacked
+from mxfront._ir.mxnet_control.rows import rows_of, stacked
 from mxfront.ndarray._array import NDArray
 from mxfront.ndarray._nests import Nest, data_and_states, variables_and_limit, while_step
 

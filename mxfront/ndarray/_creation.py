@@ -8,15 +8,15 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike
 
-from mxfront._dtypes import DType, as_dtype, cast_scalar
-from mxfront._modes import QUIET, modes
-from mxfront.base import MXNetError
-from mxfront.context import Context, _usable, cpu
+from mxfront._core.devices import Context, cpu, usable
+from mxfront._core.dtypes import DType, as_dtype, cast_scalar
+from mxfront._core.errors import MXNetError
+from mxfront._core.modes import QUIET, modes
+from mxfront._ops.elementwise import converted
+from mxfront._ops.registry import Array
 from mxfront.ndarray._array import NDArray, check_dense, from_values
 from mxfront.ndarray._calls import F
 from mxfront.ndarray._nested import assembled, holds_gradient
-from mxfront.ops.elementwise import converted
-from mxfront.ops.registry import Array
 
 Sizes: TypeAlias = int | Sequence[int]
 
@@ -28,7 +28,7 @@ def _dtype(dtype: DTypeLike | None) -> DType:
 def array(source_array: Any, ctx: Context | None = None, dtype: DTypeLike | None = None) -> NDArray:
     """Copy anything array-like, as float32 unless `dtype` or an NDArray gives another dtype."""
     if isinstance(source_array, NDArray):
-        context = _usable(ctx)
+        context = usable(ctx)
         result = source_array.astype(source_array.dtype if dtype is None else dtype)
         result._context = context
         return result
@@ -77,7 +77,7 @@ def _allocate(
     dtype: DTypeLike | None,
     out: NDArray | None,
 ) -> NDArray:
-    context = _usable(ctx)
+    context = usable(ctx)
     wanted = out.dtype if dtype is None and out is not None else _dtype(dtype)
     try:
         sizes = tuple(map(operator.index, shape if np.iterable(shape) else [shape]))

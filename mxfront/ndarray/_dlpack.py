@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._dtypes import as_dtype
-from mxfront.context import cpu
+from mxfront._core.devices import cpu
+from mxfront._core.dtypes import as_dtype
+from mxfront._ops.registry import Array
 from mxfront.ndarray._array import NDArray, from_values
-from mxfront.ops.registry import Array
 
 _VERSION = (1, 0)
 

@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._accel import array, dispatch
-from mxfront._dtypes import as_dtype, name_of
-from mxfront._modes import modes, switched
-from mxfront.base import MXNetError, _as_list
+from mxfront._core.accel import array, dispatch
+from mxfront._core.dtypes import as_dtype, name_of
+from mxfront._core.errors import MXNetError
+from mxfront._core.modes import modes, switched
+from mxfront._ops.joining import numbered_outputs
+from mxfront._ops.operation import bind
+from mxfront._ops.plan import StandIn
+from mxfront._ops.registry import Array, op
+from mxfront.base import _as_list
 from mxfront.ndarray._array import NDArray
-from mxfront.ops.joining import numbered_outputs
-from mxfront.ops.operation import bind
-from mxfront.ops.plan import StandIn
-from mxfront.ops.registry import Array, op
 
 
 class Function:
@@ -52,7 +53,7 @@ class Function:
             return result
         # An output that is on the tape already, or shows another array, needs a place of its own.
         outputs = [
-            array.wrap(y._view.copy(), y._face, y._context)
+            array.wrap(y._view.copy(), y._dialect, y._context)
             if y._entry or y._base is not None or any(y._storage is x._storage for x in inputs)
             else y
             for y in _as_list(result)
@@ -117,11 +118,14 @@ def _(F: Any, grads: Any, carrier: Any, data_like: Any) -> Any:
     name = type(carrier.function).__name__
     replace_kept(carrier.function, carrier.restored)
     # Copies, since a gradient may be on its way to other nodes too, and users write to them.
-    face, modes.rule_face = modes.rule_face, None  # The user's code has its own face's arithmetic.
+    dialect, modes.rule_dialect = (
+        modes.rule_dialect,
+        None,
+    )  # The user's code has its own dialect's arithmetic.
     try:
         found = list(_as_list(carrier.function.backward(*map(F._copy, grads))))
     finally:
-        modes.rule_face = face
+        modes.rule_dialect = dialect
     if len(found) != len(data_like):
         raise MXNetError(f"{name}.backward: expected {len(data_like)} gradients, got {len(found)}")
     for grad, like in zip(found, data_like, strict=True):

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from mxfront._ops.arithmetic import BINARY
 from mxfront.base import numeric_types
 from mxfront.ndarray._array import NDArray
 from mxfront.ndarray._calls import F
 from mxfront.ndarray._creation import array
-from mxfront.ops.arithmetic import BINARY
 
 
 def _binary(name: str) -> Callable[[Any, Any], Any]:

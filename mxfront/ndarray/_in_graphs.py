@@ -4,10 +4,10 @@ from importlib import import_module
 from types import FunctionType
 from typing import Any
 
-from mxfront.ir import values
+from mxfront._ir import values
+from mxfront._ops.arithmetic import BINARY
 from mxfront.ndarray._array import from_values
 from mxfront.ndarray._calls import F
-from mxfront.ops.arithmetic import BINARY
 
 # Besides the table's operators. A file can name these, so none may reach beyond its arguments.
 CREATORS = frozenset(

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._accel import array, dispatch
-from mxfront._dtypes import cast_scalar
-from mxfront._modes import QUIET, modes
+from mxfront._core.accel import array, dispatch
+from mxfront._core.dtypes import cast_scalar
+from mxfront._core.modes import QUIET, modes
+from mxfront._ops import keys
+from mxfront._ops.elementwise import converted
+from mxfront._ops.operation import bind
 from mxfront.base import numeric_types
 from mxfront.ndarray import _writes
 from mxfront.ndarray._nested import assembled
-from mxfront.ops import keys
-from mxfront.ops.elementwise import converted
-from mxfront.ops.operation import bind
 
 _EVERYTHING = (slice(None), slice(None, None, 1))
 
@@ -62,23 +62,25 @@ def _has_ellipsis(key: Any) -> bool:
 
 
 def get_item(source: Any, key: Any) -> Any:
-    """Return `source[key]`: a view if the key is basic and the face has such views."""
+    """Return `source[key]`: a view if the key is basic and the dialect has such views."""
     if isinstance(key, slice) and _item(key) in _EVERYTHING and source.ndim:
         return source
     items, arrays = _normalized(key)
-    face, context = source._face, source._context
+    dialect, context = source._dialect, source._context
     part = source._view[items]
-    if part.ndim < min(face.least_rank, source.ndim):
+    if part.ndim < min(dialect.least_rank, source.ndim):
         part = part.reshape(1)
-    is_element = face.strided_views and not part.ndim and not _has_ellipsis(key)
-    if not (arrays or is_element) and (face.strided_views or part.flags.c_contiguous):
+    is_element = dialect.strided_views and not part.ndim and not _has_ellipsis(key)
+    if not (arrays or is_element) and (dialect.strided_views or part.flags.c_contiguous):
         result = array.share(source, part)
     else:
-        result = array.wrap(np.array(part, order="C", copy=None if arrays else True), face, context)
+        result = array.wrap(
+            np.array(part, order="C", copy=None if arrays else True), dialect, context
+        )
     if modes.recording and _writes.is_recorded(source):
         # Copies, since the caller may reuse its index arrays before `backward`.
         kept = [np.array(a, bool if a.dtype == bool else np.int64, order="C") for a in arrays]
-        inputs = [source, *(array.wrap(indices, face, context) for indices in kept)]
+        inputs = [source, *(array.wrap(indices, dialect, context) for indices in kept)]
         dispatch.record(bind(keys._index, {"key": keys.encode(items)}), inputs, [result])
     return result
 
@@ -111,7 +113,7 @@ def _is_part(value: Any, target: Any, items: tuple[Any, ...]) -> bool:
 
 def _converted(value: Any, target: Any) -> Any:
     values = np.array(QUIET.copy().run(_as_values, value, target._type), order="C")
-    return array.wrap(values, target._face, target._context)
+    return array.wrap(values, target._dialect, target._context)
 
 
 def _apart(value: Any, target: Any) -> Any:

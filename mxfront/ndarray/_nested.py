@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._accel import array
-from mxfront._dtypes import FLOATS
-from mxfront._modes import modes, switched
-from mxfront.base import MXNetError
+from mxfront._core.accel import array
+from mxfront._core.dtypes import FLOATS
+from mxfront._core.errors import MXNetError
+from mxfront._core.modes import modes, switched
+from mxfront._ops.plan import StandIn
 from mxfront.ndarray._calls import F, is_recorded
-from mxfront.ops.plan import StandIn
 
 _MAX_DEPTH = 64  # NumPy's limit on the number of axes.
 
@@ -47,7 +47,7 @@ def _pieces(nested: Any, result: Any) -> Iterator[Any]:
     if not holds_gradient(nested):
         with switched(recording=False, training=None):
             size = np.size(nested._view if isinstance(nested, array.Array) else nested)
-        yield array.wrap(np.zeros(size, result._type), result._face, result._context)
+        yield array.wrap(np.zeros(size, result._type), result._dialect, result._context)
     elif isinstance(nested, array.Array):
         yield F.reshape_like(F._cast_like(nested, result), StandIn((nested.size,), result._type))
     else:

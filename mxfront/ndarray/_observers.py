@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from mxfront._accel import dispatch
-from mxfront._locks import fork_safe_lock
+from mxfront._core.accel import dispatch
+from mxfront._core.locks import fork_safe_lock
 
 Observer: TypeAlias = Callable[[Any, list[Any], int], None]
 

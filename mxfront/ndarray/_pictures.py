@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mxfront.formats.files import opened
+from mxfront._formats.files import opened
 from mxfront.ndarray._calls import F
 from mxfront.ndarray._creation import array
 

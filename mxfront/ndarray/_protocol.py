@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._dtypes import FLOATS
+from mxfront._core.dtypes import FLOATS
 from mxfront.ndarray._results import Result
 
 _UNLIKE_ON_INTEGERS = frozenset((np.sum, np.prod, np.clip))

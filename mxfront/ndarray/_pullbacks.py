@@ -1,4 +1,4 @@
-"""What a gradient graph (`ir.gradient`) does at run time, besides operators and calls.
+"""What a gradient graph (`_ir.gradient`) does at run time, besides operators and calls.
 
 The gradient of an array is an array, and that of data a dict of its parts' gradients, by position.
 None is a zero without a shape. That of a number may be any number, and is never used.
@@ -11,19 +11,19 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._accel import array, dispatch
-from mxfront._modes import modes, switched
-from mxfront.ir import control
-from mxfront.ir.functions import Function
-from mxfront.ir.graph import Node
-from mxfront.ir.rules import FIT
-from mxfront.ir.values import ON_NUMBERS, PRIMITIVES, Primitive, record_of
+from mxfront._core.accel import array, dispatch
+from mxfront._core.modes import modes, switched
+from mxfront._ir import control
+from mxfront._ir.functions import Function
+from mxfront._ir.graph import Node
+from mxfront._ir.rules import FIT
+from mxfront._ir.values import ON_NUMBERS, PRIMITIVES, Primitive, record_of
+from mxfront._ops.operation import Operation, bind
+from mxfront._ops.registry import find
+from mxfront._vm import compiler, program
+from mxfront._vm.executable import Executable
 from mxfront.ndarray import _tape
 from mxfront.ndarray._calls import F, is_recorded
-from mxfront.ops.operation import Operation, bind
-from mxfront.ops.registry import find
-from mxfront.vm import compiler, program
-from mxfront.vm.executable import Executable
 
 _IDENTITY = bind(find("_copy"), {})
 
@@ -123,8 +123,8 @@ def _as_leaf(value: Any) -> Any:
 
 
 def _in_dialect(gradient: Any, like: Any) -> Any:
-    is_foreign = isinstance(gradient, array.Array) and gradient._face is not like._face
-    return array.reface(gradient, like._face) if is_foreign else gradient
+    is_foreign = isinstance(gradient, array.Array) and gradient._dialect is not like._dialect
+    return array.dialect_view(gradient, like._dialect) if is_foreign else gradient
 
 
 def _parts(value: Any) -> dict[Any, Any] | None:

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._accel import array
 from mxfront._alias.old_methods import ARRAY_METHODS, SCALAR_METHODS
 from mxfront._alias.old_promotion import promoted
-from mxfront.ops.registry import Array
+from mxfront._core.accel import array
+from mxfront._ops.registry import Array
 
 _Method = Callable[..., Any]
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._accel import array, dispatch, native_kernels, traversal
-from mxfront._modes import modes, switched
-from mxfront.base import MXNetError
-from mxfront.ir.graph import Entry, Node
+from mxfront._core.accel import array, dispatch, native_kernels, traversal
+from mxfront._core.errors import MXNetError
+from mxfront._core.modes import modes, switched
+from mxfront._ir.graph import Entry, Node
 from mxfront.ndarray._calls import F, is_recorded
 
 GRAD_REQS = ("null", "write", "add")
@@ -160,12 +160,12 @@ def flow_back(
         seed = _seed(head, given)
         found[head._entry] = found[head._entry] + seed if head._entry in found else seed
     frame_of = _attached_frame if modes.recording else None
-    face, earlier = heads[0]._face, modes.rule_face
-    modes.rule_face = face
+    dialect, earlier = heads[0]._dialect, modes.rule_dialect
+    modes.rule_dialect = dialect
     try:
         traversal.backpropagate(F, nodes, found, wanted, frame_of, not retain_graph)
     finally:
-        modes.rule_face = earlier
+        modes.rule_dialect = earlier
     return found
 
 

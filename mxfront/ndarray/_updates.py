@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
-from mxfront.base import MXNetError
+from mxfront._core.errors import MXNetError
 from mxfront.ndarray._array import NDArray
 from mxfront.ndarray._calls import F
 from mxfront.ndarray._creation import full

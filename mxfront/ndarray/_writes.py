@@ -11,14 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._accel import array, dispatch
-from mxfront._dtypes import FLOATS
-from mxfront._modes import modes
-from mxfront.base import MXNetError
-from mxfront.ops import keys
-from mxfront.ops.operation import bind
-from mxfront.ops.plan import StandIn
-from mxfront.ops.registry import Array, find
+from mxfront._core.accel import array, dispatch
+from mxfront._core.dtypes import FLOATS
+from mxfront._core.errors import MXNetError
+from mxfront._core.modes import modes
+from mxfront._ops import keys
+from mxfront._ops.operation import bind
+from mxfront._ops.plan import StandIn
+from mxfront._ops.registry import Array, find
 
 _BY_POSITION = {"key": ("array",), "flat": True}
 
@@ -131,7 +131,7 @@ def _last_of_each(positions: Array, values: Any) -> tuple[Array, Any]:
 
 
 def _index_array(positions: Array, like: Any) -> Any:
-    return array.wrap(np.asarray(positions, np.int64, order="C"), like._face, like._context)
+    return array.wrap(np.asarray(positions, np.int64, order="C"), like._dialect, like._context)
 
 
 def _positions(view: Any, key: tuple[Any, ...], base: Any) -> Array:

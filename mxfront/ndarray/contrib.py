@@ -2,7 +2,8 @@
 
 import typing as _typing
 
-from mxfront import _pickling
+from mxfront._core import pickling as _pickling
+from mxfront._ops.namespaces import namespace as _namespace
 from mxfront.ndarray._calls import array_function as _array_function
 from mxfront.ndarray._control import cond as cond
 from mxfront.ndarray._control import foreach as foreach
@@ -17,7 +18,6 @@ from mxfront.ndarray._updates import multi_lamb_update as multi_lamb_update
 from mxfront.ndarray._updates import multi_mp_adamw_update as multi_mp_adamw_update
 from mxfront.ndarray._updates import multi_mp_lamb_update as multi_mp_lamb_update
 from mxfront.ndarray.random import _samplers
-from mxfront.ops.namespaces import namespace as _namespace
 
 rand_zipfian = _samplers.rand_zipfian
 

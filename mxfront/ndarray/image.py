@@ -2,8 +2,8 @@
 
 import typing as _typing
 
+from mxfront._ops.namespaces import namespace as _namespace
 from mxfront.ndarray._calls import array_function as _array_function
-from mxfront.ops.namespaces import namespace as _namespace
 
 if _typing.TYPE_CHECKING:
     from mxfront.ndarray._stubs.image import *  # noqa: F403

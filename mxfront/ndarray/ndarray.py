@@ -1,7 +1,7 @@
 """The array class and the functions that are more than one operator, under MXNet's import path."""
 
-from mxfront import _pickling
-from mxfront._dtypes import DTYPES as _DTYPES
+from mxfront._core import pickling as _pickling
+from mxfront._core.dtypes import DTYPES as _DTYPES
 from mxfront.ndarray._array import NDArray
 from mxfront.ndarray._cached_op import CachedOp
 from mxfront.ndarray._creation import (

@@ -1,12 +1,12 @@
-"""Random arrays. `ops.random.functions` says how parameters and shapes combine."""
+"""Random arrays. `_ops.random.functions` says how parameters and shapes combine."""
 
 import typing as _typing
 
+from mxfront._ops.namespaces import namespace as _namespace
+from mxfront._ops.random.functions import Samplers as _Samplers
 from mxfront.ndarray._array import NDArray
 from mxfront.ndarray._calls import F as _F
 from mxfront.ndarray._calls import array_function as _array_function
-from mxfront.ops.namespaces import namespace as _namespace
-from mxfront.ops.random.functions import Samplers as _Samplers
 
 _samplers = _Samplers(_F, NDArray)
 

@@ -1,8 +1,8 @@
 """Sparse storage is not supported. Programs can still ask whether an array is sparse."""
 
+from mxfront._ops.namespaces import namespace as _namespace
+from mxfront._ops.unsupported import refusal as _refusal
 from mxfront.ndarray._calls import array_function as _array_function
-from mxfront.ops.namespaces import namespace as _namespace
-from mxfront.ops.unsupported import refusal as _refusal
 
 
 class BaseSparseNDArray:

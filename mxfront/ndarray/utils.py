@@ -3,10 +3,10 @@
 import io
 from typing import Any
 
-from mxfront._faces import is_numpy
-from mxfront._modes import modes
-from mxfront.context import cpu
-from mxfront.formats import files, params
+from mxfront._core.devices import cpu
+from mxfront._core.dialects import is_numpy
+from mxfront._core.modes import modes
+from mxfront._formats import files, params
 from mxfront.ndarray._array import NDArray, from_values
 from mxfront.ndarray._creation import array, empty, zeros
 

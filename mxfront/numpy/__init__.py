@@ -6,7 +6,7 @@ its functions wrapped to take and give our arrays, with no gradient.
 
 import numpy as _numpy
 
-from mxfront import _pickling
+from mxfront._core import pickling as _pickling
 from mxfront.numpy import _internal as _internal
 from mxfront.numpy import _placeholder as _placeholder
 from mxfront.numpy import _protocols as _protocols

@@ -1,4 +1,4 @@
-"""The array class of `mx.np`: a second face on the array core."""
+"""The array class of `mx.np`: a second dialect on the array core."""
 
 from collections.abc import Iterator
 from functools import wraps
@@ -8,22 +8,22 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
-from mxfront._accel import array, dispatch
-from mxfront._dtypes import ALL_BY_DESCRIPTOR, FLOATS, DType, as_any_dtype
-from mxfront._modes import modes
-from mxfront.base import MXNetError
-from mxfront.context import Context, _usable, cpu
-from mxfront.formats.params import read_record
-from mxfront.ir.lowering import Placeholder
+from mxfront._core.accel import array, dispatch
+from mxfront._core.devices import Context, cpu, usable
+from mxfront._core.dtypes import ALL_BY_DESCRIPTOR, FLOATS, DType, as_any_dtype
+from mxfront._core.errors import MXNetError
+from mxfront._core.modes import modes
+from mxfront._formats.params import read_record
+from mxfront._ir.lowering import Placeholder
+from mxfront._ops.numpy.elementwise import _convert
+from mxfront._ops.operation import bind
+from mxfront._ops.registry import Array, find
 from mxfront.ndarray import _arithmetic, _keys
-from mxfront.ndarray._array import FACE as LEGACY
+from mxfront.ndarray._array import DIALECT as LEGACY
 from mxfront.ndarray._array import NDArray, _ShapeError
 from mxfront.ndarray._calls import is_recorded
 from mxfront.ndarray._nested import assembled
 from mxfront.numpy._methods import _FUNCTIONS, Methods, _in_place, _sizes, hide_operators, namespace
-from mxfront.ops.numpy.elementwise import _convert
-from mxfront.ops.operation import bind
-from mxfront.ops.registry import Array, find
 
 
 def _reduction(name: str) -> Any:
@@ -50,7 +50,7 @@ class ndarray(Methods, NDArray):  # type: ignore[misc]
 
     def __init__(self, handle: None = None) -> None:
         super().__init__(handle)
-        array.initialize(self, np.empty(0, np.float32), FACE, cpu())
+        array.initialize(self, np.empty(0, np.float32), DIALECT, cpu())
 
     dtype = NDArray._descriptor
 
@@ -59,11 +59,13 @@ class ndarray(Methods, NDArray):  # type: ignore[misc]
     __ior__, __ixor__ = _in_place("bitwise_or"), _in_place("bitwise_xor")
 
     def _combine(self, name: str, other: Any, reflected: bool) -> Any:  # type: ignore[override]
-        if modes.rule_face is not None:  # Gradient rules are written for the core's arithmetic.
+        if modes.rule_dialect is not None:  # Gradient rules are written for the core's arithmetic.
             return _arithmetic.combine(self, name, other, reflected)
         if not isinstance(other, OPERANDS):
             return NotImplemented
-        if isinstance(other, ndarray) and other._face is not FACE:  # The array API's rules win.
+        if (
+            isinstance(other, ndarray) and other._dialect is not DIALECT
+        ):  # The array API's rules win.
             return other._combine(name, self, not reflected)
         return Methods._combine(self, name, other, reflected)
 
@@ -141,10 +143,10 @@ class ndarray(Methods, NDArray):  # type: ignore[misc]
         if self.size:
             raise MXNetError("a pickle cannot replace an existing array")
         values = state["values"] if "values" in state else read_record(state["handle"], "a pickle")
-        array.initialize(self, _owned(values), self._face, cpu())
+        array.initialize(self, _owned(values), self._dialect, cpu())
 
     def __copy__(self) -> Any:
-        return array.wrap(self._view.copy(), self._face, self._context)
+        return array.wrap(self._view.copy(), self._dialect, self._context)
 
     sum, mean, prod = map(_reduction, ("sum", "mean", "prod"))
     max, min = map(_reduction, ("max", "min"))
@@ -182,16 +184,18 @@ class ndarray(Methods, NDArray):  # type: ignore[misc]
     @property
     def real(self) -> Any:
         """The array itself, or a copy of the real parts if it is complex."""
-        return refaced(namespace().real(self), self._face) if self._is_complex() else self
+        return in_dialect(namespace().real(self), self._dialect) if self._is_complex() else self
 
     @property
     def imag(self) -> Any:
         """A copy of the imaginary parts."""
-        return array.wrap(np.array(self._view.imag, order="C"), self._face, self._context)
+        return array.wrap(np.array(self._view.imag, order="C"), self._dialect, self._context)
 
     def conj(self) -> Any:
         """Return a copy with the imaginary parts negated."""
-        return refaced(namespace().conj(self), self._face) if self._is_complex() else self.copy()
+        return (
+            in_dialect(namespace().conj(self), self._dialect) if self._is_complex() else self.copy()
+        )
 
     conjugate = conj
 
@@ -241,7 +245,7 @@ class ndarray(Methods, NDArray):  # type: ignore[misc]
         """Like `as_in_ctx`, as the array API standard spells it."""
         if stream is not None:
             raise ValueError("to_device: the CPU has no streams")
-        return self.as_in_context(cpu() if device == "cpu" else _usable(device))
+        return self.as_in_context(cpu() if device == "cpu" else usable(device))
 
     @property
     def mT(self) -> Any:
@@ -258,10 +262,10 @@ class ndarray(Methods, NDArray):  # type: ignore[misc]
 
     def as_nd_ndarray(self) -> Any:
         """Return a view that is an `mx.nd` array. Gradients flow through it."""
-        return refaced(self, LEGACY)
+        return in_dialect(self, LEGACY)
 
 
-FACE = array.Face(ndarray, least_rank=0, bool_comparisons=True, reshape_copies=True)
+DIALECT = array.Dialect(ndarray, least_rank=0, bool_comparisons=True, reshape_copies=True)
 hide_operators(ndarray, NDArray)
 
 ARRAYS = (array.Array, Placeholder)
@@ -291,14 +295,18 @@ def _owned(values: Any) -> Array:
 
 def from_values(values: Any, ctx: Context | None = None) -> Any:
     """Return an array that takes over fresh NumPy values, or a contiguous copy of them."""
-    return array.wrap(_owned(values), FACE, _usable(ctx))
+    return array.wrap(_owned(values), DIALECT, usable(ctx))
 
 
-def refaced(source: Any, face: Any = FACE) -> Any:
-    """Return an array as one of some face: itself, or a view at the same place on the tape."""
-    if source._face is face:
+def in_dialect(source: Any, dialect: Any = DIALECT) -> Any:
+    """Return an array as one of some dialect: itself, or a view at the same place on the tape."""
+    if source._dialect is dialect:
         return source
-    return source.refaced(face) if isinstance(source, Placeholder) else array.reface(source, face)
+    return (
+        source.in_dialect(dialect)
+        if isinstance(source, Placeholder)
+        else array.dialect_view(source, dialect)
+    )
 
 
 def cast(source: Any, dtype: DType) -> Any:
@@ -314,7 +322,7 @@ def asarray(value: Any, ctx: Context | None = None) -> Any:
     Python's floats become float32. Its integers and bools, and NumPy's arrays, keep their kind.
     """
     if isinstance(value, ARRAYS):
-        return refaced(value)
+        return in_dialect(value)
     return assembled(value, lambda: _copied(value, ctx))
 
 

@@ -6,15 +6,15 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from mxfront._accel import dispatch
-from mxfront._dtypes import FLOATS, DType
-from mxfront._modes import modes
+from mxfront._core.accel import dispatch
+from mxfront._core.dtypes import FLOATS, DType
+from mxfront._core.modes import modes
+from mxfront._ops.scalars import for_arithmetic, for_comparison, in_range
 from mxfront.ndarray._arithmetic import operation_for
 from mxfront.numpy._array import PYTHON_NUMBERS, cast, from_values
 from mxfront.numpy._function import F
 from mxfront.numpy._promotion import common_dtype, in_dtype, inexact, kind_of
 from mxfront.numpy._ufuncs import binary, on_complex, stepwise
-from mxfront.ops.scalars import for_arithmetic, for_comparison, in_range
 
 __all__ = [
     "add", "arctan2", "bitwise_and", "bitwise_or", "bitwise_xor", "copysign", "divide", "divmod",

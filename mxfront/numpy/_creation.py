@@ -6,7 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._modes import QUIET, modes
+from mxfront._core.modes import QUIET, modes
+from mxfront._ops.numpy import creation
+from mxfront._ops.numpy.shapes import hollow
+from mxfront._ops.registry import Function, Operator
 from mxfront.ndarray._nested import assembled, holds_gradient
 from mxfront.numpy import _array
 from mxfront.numpy._array import ARRAYS, cast, dtype_of, from_values
@@ -14,9 +17,6 @@ from mxfront.numpy._function import F, Operand, Tensor, Tensors, function
 from mxfront.numpy._moving import checked, values_of, viewed
 from mxfront.numpy._ranges import counted, spaced
 from mxfront.numpy._shaping import broadcast_to, copy
-from mxfront.ops.numpy import creation
-from mxfront.ops.numpy.shapes import hollow
-from mxfront.ops.registry import Function, Operator
 from mxfront.symbol import Symbol
 
 __all__ = [

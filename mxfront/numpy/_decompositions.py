@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mxfront._modes import modes
-from mxfront.ir.lowering import NeedsValues
+from mxfront._core.modes import modes
+from mxfront._ir.lowering import NeedsValues
+from mxfront._ops.plan import MatrixError
 from mxfront.numpy._function import F, Tensor, function
 from mxfront.numpy._matrices import computed, lapack_operands
 from mxfront.numpy._methods import namespace
 from mxfront.numpy._plain import plain
-from mxfront.ops.plan import MatrixError
 
 __all__ = ["cholesky", "eig", "eigh", "eigvals", "eigvalsh", "qr", "svd", "svdvals"]
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._dtypes import FLOATS
+from mxfront._core.dtypes import FLOATS
 from mxfront.numpy._array import cast
 from mxfront.numpy._function import F, Operand, ShapeError, Tensor, function
 from mxfront.numpy._methods import namespace

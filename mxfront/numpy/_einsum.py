@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mxfront._modes import modes
+from mxfront._core.modes import modes
+from mxfront._ops.attribute_types import Ints
 from mxfront.numpy._array import cast
 from mxfront.numpy._function import F, ShapeError, Tensors, function, into
 from mxfront.numpy._moving import viewed
 from mxfront.numpy._promotion import common_dtype, widened
 from mxfront.numpy._reductions import sum
 from mxfront.numpy._shaping import transpose
-from mxfront.ops.attribute_types import Ints
 
 __all__ = ["einsum"]
 

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._dtypes import FLOATS
+from mxfront._core.dtypes import FLOATS
+from mxfront._ops.registry import Function
 from mxfront.numpy._array import NUMBERS, asarray
 from mxfront.numpy._binary import maximum, minimum
 from mxfront.numpy._function import F, Operand, Tensor, function
@@ -15,7 +16,6 @@ from mxfront.numpy._methods import namespace
 from mxfront.numpy._plain import plain
 from mxfront.numpy._promotion import as_number, floating, in_dtype, promoted
 from mxfront.numpy._ufuncs import check_options, on_complex, stepwise, unary
-from mxfront.ops.registry import Function
 
 __all__ = [
     "abs", "absolute", "arccos", "arccosh", "arcsin", "arcsinh", "arctan", "arctanh", "around",

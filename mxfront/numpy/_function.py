@@ -29,23 +29,23 @@ from typing import Annotated, Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 
-from mxfront._accel import array, dispatch
-from mxfront._modes import modes
-from mxfront.base import MXNetError
-from mxfront.context import Context
-from mxfront.ir.control import no_kernel
+from mxfront._core.accel import array, dispatch
+from mxfront._core.devices import Context
+from mxfront._core.errors import MXNetError
+from mxfront._core.modes import modes
+from mxfront._ir.control import no_kernel
+from mxfront._ops.composites import COMPOSITE
+from mxfront._ops.inference import Claims, DTypes, Shapes, is_complete
+from mxfront._ops.joining import MAX_PARTS, numbered_outputs
+from mxfront._ops.namespaces import Operators
+from mxfront._ops.registry import COMPOSITES, Function, Operator, Traits
 from mxfront.ndarray import NDArray
 from mxfront.ndarray._nested import holds_gradient
-from mxfront.numpy._array import FACE, NUMBERS, asarray, ndarray, refaced
+from mxfront.numpy._array import DIALECT, NUMBERS, asarray, in_dialect, ndarray
 from mxfront.numpy._inference import dtypes_of, shapes_of
 from mxfront.numpy._literals import as_operand
 from mxfront.numpy._plain import targets_of
 from mxfront.numpy._symbol import _Symbol
-from mxfront.ops.composites import COMPOSITE
-from mxfront.ops.inference import Claims, DTypes, Shapes, is_complete
-from mxfront.ops.joining import MAX_PARTS, numbered_outputs
-from mxfront.ops.namespaces import Operators
-from mxfront.ops.registry import COMPOSITES, Function, Operator, Traits
 from mxfront.symbol import Symbol
 from mxfront.symbol._calls import compose
 
@@ -67,7 +67,7 @@ def _on_arrays(op: Operator, name: str) -> Function:
             result = (modes.lowering or dispatch).call(op, args, kwargs)
         except MXNetError as error:
             raise ShapeError(*error.args) if type(error) is MXNetError else error from None
-        return list(map(refaced, result)) if isinstance(result, list) else refaced(result)
+        return list(map(in_dialect, result)) if isinstance(result, list) else in_dialect(result)
 
     return function
 
@@ -293,7 +293,7 @@ class _Schema:
 
         traits = Traits(name=name, outputs=outputs, infer=shapes, dtype=dtypes, axisless=True)
         op = Operator(
-            kernel, traits | Traits(dialect=FACE, random=random, data_dependent=data_dependent)
+            kernel, traits | Traits(dialect=DIALECT, random=random, data_dependent=data_dependent)
         )
         op.least_inputs = 0
         return op

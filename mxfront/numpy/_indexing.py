@@ -5,7 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._modes import modes
+from mxfront._core.modes import modes
+from mxfront._ops import keys
+from mxfront._ops.numpy import moves, searching  # noqa: F401 - They declare operators.
+from mxfront._ops.registry import Function
 from mxfront.numpy._array import NUMBERS, from_values, ndarray
 from mxfront.numpy._creation import arange
 from mxfront.numpy._function import F, Operand, ShapeError, Tensor, Tensors, function
@@ -21,9 +24,6 @@ from mxfront.numpy._moving import (
     whole,
 )
 from mxfront.numpy._shaping import ravel, squeeze
-from mxfront.ops import keys
-from mxfront.ops.numpy import moves, searching  # noqa: F401 - They declare operators.
-from mxfront.ops.registry import Function
 from mxfront.symbol import Symbol
 
 __all__ = [

@@ -9,11 +9,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from mxfront.context import cpu
-from mxfront.ir.lowering import NeedsValues, lowered
-from mxfront.ir.typing import Type
-from mxfront.numpy._array import FACE
-from mxfront.ops.inference import NOTHING, Claims, DTypes, Shapes, is_complete
+from mxfront._core.devices import cpu
+from mxfront._ir.lowering import NeedsValues, lowered
+from mxfront._ir.typing import Type
+from mxfront._ops.inference import NOTHING, Claims, DTypes, Shapes, is_complete
+from mxfront.numpy._array import DIALECT
 
 Body: TypeAlias = Callable[..., Any]
 
@@ -27,7 +27,7 @@ def _result_types(body: Body, suppositions: Iterable[Sequence[Type]]) -> list[Ty
     complaints: list[Exception] = []
     for inputs in suppositions:
         try:
-            return lowered(body, inputs, FACE, cpu())[1]
+            return lowered(body, inputs, DIALECT, cpu())[1]
         except NeedsValues as refusal:
             return [Type(result._shape, result._type) for result in refusal.args]
         except _COMPLAINTS as error:

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from mxfront._ops.joining import MAX_PARTS
+from mxfront._ops.numpy.shapes import hollow
+from mxfront._ops.registry import Function
 from mxfront.numpy._function import F, ShapeError, Tensor, Tensors, function
 from mxfront.numpy._moving import S, checked, integers, normal_axis, saved_as, viewed
 from mxfront.numpy._promotion import promoted
-from mxfront.ops.joining import MAX_PARTS
-from mxfront.ops.numpy.shapes import hollow
-from mxfront.ops.registry import Function
 
 __all__ = [
     "append",

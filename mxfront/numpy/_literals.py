@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from mxfront.ndarray._nested import assembled
-from mxfront.numpy._array import ARRAYS, PYTHON_NUMBERS, asarray, from_values, refaced
+from mxfront.numpy._array import ARRAYS, PYTHON_NUMBERS, asarray, from_values, in_dialect
 from mxfront.numpy._promotion import AS_NUMPY
 
 _DOUBLES = (np.float64, np.complex128)
@@ -32,7 +32,7 @@ def unrounded(value: Any) -> Any:
 def as_operand(value: Any, arguments: Mapping[str, Any]) -> Any:
     """Return one of a call's arguments as an array, given all of them by name."""
     if isinstance(value, ARRAYS):
-        return refaced(value)
+        return in_dialect(value)
     if isinstance(value, np.ndarray):
         return asarray(value)
     dtype = arguments.get("dtype")

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from mxfront.base import MXNetError
+from mxfront._core.errors import MXNetError
+from mxfront._ops.numpy import matrices  # noqa: F401 - It declares operators.
+from mxfront._ops.plan import MatrixError
+from mxfront._ops.registry import Function
 from mxfront.numpy._array import cast, dtype_of
 from mxfront.numpy._function import F
 from mxfront.numpy._plain import refuse_recorded
-from mxfront.ops.numpy import matrices  # noqa: F401 - It declares operators.
-from mxfront.ops.plan import MatrixError
-from mxfront.ops.registry import Function
 
 
 def lapack_operands(*arrays: Any) -> list[Any]:

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from mxfront._ops.registry import Function
 from mxfront.numpy import (
     _creation,
     _indexing,
@@ -19,7 +20,7 @@ from mxfront.numpy import (
     _shaping,
     _statistics,
 )
-from mxfront.numpy._array import cast, refaced
+from mxfront.numpy._array import cast, in_dialect
 from mxfront.numpy._binary import floor_divide, ldexp
 from mxfront.numpy._decompositions import numpy_eigh, numpy_svd
 from mxfront.numpy._elementwise import clip, where
@@ -28,7 +29,6 @@ from mxfront.numpy._moving import integers, values_of
 from mxfront.numpy._plain import plain
 from mxfront.numpy._promotion import inexact, promoted
 from mxfront.numpy.linalg import numpy_solve
-from mxfront.ops.registry import Function
 
 # Our names for NumPy's parameters.
 RENAMED: dict[Any, dict[str, str]] = {
@@ -41,7 +41,9 @@ RENAMED: dict[Any, dict[str, str]] = {
 
 def _standard(name: str) -> Function:
     """Return a function of the array API standard, which has NumPy's special cases."""
-    return lambda *operands: refaced(getattr(import_module("mxfront.array_api"), name)(*operands))
+    return lambda *operands: in_dialect(
+        getattr(import_module("mxfront.array_api"), name)(*operands)
+    )
 
 
 def _as_tuple(function: Callable[..., Any]) -> Function:

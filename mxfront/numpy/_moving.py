@@ -6,20 +6,20 @@ from typing import Any, cast
 
 import numpy as np
 
-from mxfront._accel import array, dispatch
-from mxfront._dtypes import FLOATS
-from mxfront._modes import modes
-from mxfront.base import MXNetError
+from mxfront._core.accel import array, dispatch
+from mxfront._core.dtypes import FLOATS
+from mxfront._core.errors import MXNetError
+from mxfront._core.modes import modes
+from mxfront._ops.namespaces import Operators
+from mxfront._ops.operation import bind
+from mxfront._ops.plan import StandIn
+from mxfront._ops.registry import Array, Function, Operator
+from mxfront._ops.reshaping import reshape_like
 from mxfront.ndarray._array import part_or_copy
 from mxfront.ndarray._calls import is_recorded
 from mxfront.numpy._array import cast as converted
 from mxfront.numpy._function import Body, F, ShapeError
 from mxfront.numpy._symbol import _Symbol
-from mxfront.ops.namespaces import Operators
-from mxfront.ops.operation import bind
-from mxfront.ops.plan import StandIn
-from mxfront.ops.registry import Array, Function, Operator
-from mxfront.ops.reshaping import reshape_like
 from mxfront.symbol import Symbol
 from mxfront.symbol._calls import compose
 

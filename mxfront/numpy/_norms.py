@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from mxfront._modes import modes
-from mxfront.base import MXNetError
+from mxfront._core.errors import MXNetError
+from mxfront._core.modes import modes
 from mxfront.ndarray._nested import holds_gradient
 from mxfront.numpy._array import cast
 from mxfront.numpy._decompositions import svdvals

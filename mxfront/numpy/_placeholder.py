@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._accel import array
-from mxfront.ir import lowering
-from mxfront.numpy._array import FACE, asarray, cast
+from mxfront._core.accel import array
+from mxfront._ir import lowering
+from mxfront._ops import keys
+from mxfront.numpy._array import DIALECT, asarray, cast
 from mxfront.numpy._function import F
 from mxfront.numpy._symbol import Deferred
-from mxfront.ops import keys
 
 _INDEX_ARRAYS = (lowering.Placeholder, array.Array, np.ndarray, list)
 
@@ -18,10 +18,12 @@ _INDEX_ARRAYS = (lowering.Placeholder, array.Array, np.ndarray, list)
 class Placeholder(Deferred, lowering.Placeholder):
     """An array of `mx.np` without elements. Its subscripts are copies."""
 
-    _face = FACE
+    _dialect = DIALECT
 
     def _combine(self, name: str, other: Any, reflected: bool) -> Any:
-        if isinstance(other, Placeholder) and other._face is not FACE:  # The array API's rules win.
+        if (
+            isinstance(other, Placeholder) and other._dialect is not DIALECT
+        ):  # The array API's rules win.
             return other._combine(name, self, not reflected)
         return super()._combine(name, other, reflected)
 
@@ -39,4 +41,4 @@ class Placeholder(Deferred, lowering.Placeholder):
         return map(self.__getitem__, range(len(self)))
 
 
-lowering.PLACEHOLDERS[FACE] = Placeholder
+lowering.PLACEHOLDERS[DIALECT] = Placeholder

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._accel import array
-from mxfront._dtypes import FLOATS
-from mxfront._exports import exported
-from mxfront._modes import QUIET, modes
-from mxfront.base import MXNetError
+from mxfront._core.accel import array
+from mxfront._core.dtypes import FLOATS
+from mxfront._core.errors import MXNetError
+from mxfront._core.exports import exported
+from mxfront._core.modes import QUIET, modes
+from mxfront._ops.registry import Function
 from mxfront.ndarray._calls import is_recorded
 from mxfront.ndarray._nested import holds_gradient
 from mxfront.ndarray._results import Result
 from mxfront.numpy._array import from_values
-from mxfront.ops.registry import Function
 
 # NumPy's functions that write to their first argument, and its name. `at` is the ufuncs' method.
 _WRITING_TO_FIRST = {

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._modes import modes
+from mxfront._core.modes import modes
+from mxfront._ops.inference import Shape, Shapes
 from mxfront.numpy._array import ndarray
 from mxfront.numpy._function import F, Operand, ShapeError, Tensor, function, into
 from mxfront.numpy._joining import stack
@@ -15,7 +16,6 @@ from mxfront.numpy._promotion import promoted
 from mxfront.numpy._reductions import axes_of, sum
 from mxfront.numpy._shaping import moveaxis, ravel, transpose
 from mxfront.numpy._ufuncs import check_options, on_complex
-from mxfront.ops.inference import Shape, Shapes
 
 __all__ = ["cross", "dot", "inner", "kron", "matmul", "outer", "tensordot", "trace", "vdot"]
 

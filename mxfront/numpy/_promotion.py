@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._dtypes import DType, cast_scalar
-from mxfront._modes import QUIET
+from mxfront._core.dtypes import DType, cast_scalar
+from mxfront._core.modes import QUIET
 from mxfront.numpy._array import NUMBERS, cast, dtype_of, from_values
 
 AS_NUMPY = ContextVar("AS_NUMPY", default=False)  # Whether NumPy's rules hold.

@@ -12,18 +12,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mxfront._accel import array
-from mxfront._dtypes import ALL_BY_DESCRIPTOR, FLOATS
-from mxfront._modes import QUIET, modes
+from mxfront._core.accel import array
+from mxfront._core.dtypes import ALL_BY_DESCRIPTOR, FLOATS
+from mxfront._core.modes import QUIET, modes
+from mxfront._ops.registry import Function
+from mxfront._ops.signatures import parameters_of
 from mxfront.ndarray._nested import holds_gradient
 from mxfront.ndarray._results import Result
-from mxfront.numpy._array import FACE, from_values, ndarray
+from mxfront.numpy._array import DIALECT, from_values, ndarray
 from mxfront.numpy._function import into
 from mxfront.numpy._meanings import MEANINGS, RENAMED
 from mxfront.numpy._plain import plain, targets_of
 from mxfront.numpy._promotion import AS_NUMPY
-from mxfront.ops.registry import Function
-from mxfront.ops.signatures import parameters_of
 
 _OUR_MODULES = {"numpy": "mxfront.numpy", "numpy.linalg": "mxfront.numpy.linalg"}
 # Ours serve for floats, which NumPy would add up in their own dtype.
@@ -97,7 +97,7 @@ def _wrapped(value: Any, views: list[Any], context: Any) -> Any:
         if value.dtype not in ALL_BY_DESCRIPTOR:
             return from_values(value.copy(), context) if value.dtype.kind in "biufc" else value
         is_fresh = value.base is None and value.flags.carray and id(value) not in map(id, views)
-        return array.wrap(value if is_fresh else value.copy(), FACE, context)
+        return array.wrap(value if is_fresh else value.copy(), DIALECT, context)
     if not isinstance(value, list | tuple):
         return value
     items = [item if type(item) is int else _wrapped(item, views, context) for item in value]

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._dtypes import FLOATS
-from mxfront._modes import modes, switched
+from mxfront._core.dtypes import FLOATS
+from mxfront._core.modes import modes, switched
 from mxfront.ndarray._nested import holds_gradient, take_place
 from mxfront.numpy._array import asarray, cast, from_values
 from mxfront.numpy._shaping import broadcast_to, moveaxis

@@ -5,7 +5,11 @@ from typing import Any, get_args
 
 import numpy as np
 
-from mxfront._dtypes import FLOATS
+from mxfront._core.dtypes import FLOATS
+from mxfront._ops.numpy.moves import CopyingMode
+from mxfront._ops.numpy.shapes import hollow
+from mxfront._ops.registry import Function
+from mxfront._ops.slicing import along
 from mxfront.numpy._array import ARRAYS, NUMBERS, cast, from_values
 from mxfront.numpy._function import F, Operand, ShapeError, Tensor, function
 from mxfront.numpy._moving import (
@@ -21,10 +25,6 @@ from mxfront.numpy._moving import (
     whole,
 )
 from mxfront.numpy._plain import plain, refuse_recorded
-from mxfront.ops.numpy.moves import CopyingMode
-from mxfront.ops.numpy.shapes import hollow
-from mxfront.ops.registry import Function
-from mxfront.ops.slicing import along
 from mxfront.symbol import Symbol
 
 __all__ = [

@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._dtypes import FLOATS, DType
+from mxfront._core.dtypes import FLOATS, DType
+from mxfront._ops.inference import normal_axes
+from mxfront._ops.numpy import reductions  # noqa: F401 - It declares operators.
 from mxfront.numpy._array import cast, dtype_of
 from mxfront.numpy._binary import add, maximum, multiply, subtract
 from mxfront.numpy._elementwise import absolute, isnan, sqrt, square, where
@@ -17,8 +19,6 @@ from mxfront.numpy._moving import viewed
 from mxfront.numpy._plain import refuse_recorded
 from mxfront.numpy._promotion import inexact, kind_of
 from mxfront.numpy._ufuncs import named
-from mxfront.ops.inference import normal_axes
-from mxfront.ops.numpy import reductions  # noqa: F401 - It declares operators.
 
 __all__ = [
     "all", "alltrue", "amax", "amin", "any", "argmax", "argmin", "count_nonzero", "max", "mean",

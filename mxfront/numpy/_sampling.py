@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._accel import array
-from mxfront._dtypes import FLOATS, DType, name_of
-from mxfront.base import MXNetError
-from mxfront.context import Context, _usable
-from mxfront.numpy._array import FACE, NUMBERS, cast, dtype_of, from_values
+from mxfront._core.accel import array
+from mxfront._core.devices import Context, usable
+from mxfront._core.dtypes import FLOATS, DType, name_of
+from mxfront._core.errors import MXNetError
+from mxfront._ops.numpy import random  # noqa: F401 - It declares operators.
+from mxfront._ops.registry import Function
+from mxfront.numpy._array import DIALECT, NUMBERS, cast, dtype_of, from_values
 from mxfront.numpy._function import F, ShapeError
 from mxfront.numpy._moving import values_of
-from mxfront.ops.numpy import random  # noqa: F401 - It declares operators.
-from mxfront.ops.registry import Function
 
 
 class Samples:
@@ -32,7 +32,7 @@ class Samples:
             if self.shape and common != self.shape:
                 raise ShapeError(f"parameters make shape {common} of the size {self.shape}")
             self.shape, ctx = common, ctx or arrays[0]._context
-        context = _usable(ctx)
+        context = usable(ctx)
         self._inputs = [as_input(each, context) for each in parameters]
 
     def drawn(self, distribution: str, dtype: DType | None = None) -> Any:
@@ -54,7 +54,7 @@ def as_input(parameter: Any, context: Context) -> Any:
     if not isinstance(parameter, NUMBERS):
         return parameter if parameter._context == context else parameter.as_in_context(context)
     if type(parameter) is float or (type(parameter) is int and abs(parameter) < 2**63):
-        return array.wrap(np.array(parameter), FACE, context)
+        return array.wrap(np.array(parameter), DIALECT, context)
     values = np.array(parameter)
     return from_values(values.astype(float) if values.dtype == object else values, context)
 

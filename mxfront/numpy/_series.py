@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from mxfront._ops.inference import with_size
+from mxfront._ops.numpy import scans, searching  # noqa: F401 - They declare operators.
 from mxfront.numpy._array import NUMBERS, cast
 from mxfront.numpy._elementwise import isnan, where
 from mxfront.numpy._function import F, Operand, ShapeError, Tensor, function
@@ -11,8 +13,6 @@ from mxfront.numpy._joining import concatenate
 from mxfront.numpy._moving import viewed
 from mxfront.numpy._promotion import as_number, common_dtype, floating, in_dtype, promoted, widened
 from mxfront.numpy._reductions import axes_of, sum, total_dtype
-from mxfront.ops.inference import with_size
-from mxfront.ops.numpy import scans, searching  # noqa: F401 - They declare operators.
 
 __all__ = [
     "cumprod", "cumsum", "diff", "ediff1d", "interp", "nancumsum", "polyval", "trapezoid", "trapz",

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._dtypes import BY_DESCRIPTOR
+from mxfront._core.dtypes import BY_DESCRIPTOR
+from mxfront._ops.numpy.shapes import hollow
+from mxfront._ops.registry import Function
 from mxfront.numpy._function import F, ShapeError, Tensor, Tensors, function
 from mxfront.numpy._moving import S, checked, saved_as, values_of, viewed
-from mxfront.ops.numpy.shapes import hollow
-from mxfront.ops.registry import Function
 
 __all__ = [
     "atleast_1d",

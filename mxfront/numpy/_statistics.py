@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from mxfront._ops.accumulation import accumulator
+from mxfront._ops.numpy import searching  # noqa: F401 - It declares operators.
 from mxfront.ndarray._nested import holds_gradient
 from mxfront.numpy._array import ARRAYS, NUMBERS, cast, dtype_of, from_values
 from mxfront.numpy._elementwise import isnan, where
@@ -17,8 +19,6 @@ from mxfront.numpy._promotion import as_number, common_dtype, inexact, widened
 from mxfront.numpy._reductions import axes_of, mean, sum, total_dtype
 from mxfront.numpy._shaping import transpose
 from mxfront.numpy._ufuncs import named, stepwise
-from mxfront.ops.accumulation import accumulator
-from mxfront.ops.numpy import searching  # noqa: F401 - It declares operators.
 
 __all__ = ["average", "bincount", "histogram", "median", "percentile", "quantile"]
 

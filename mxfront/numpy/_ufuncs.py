@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._modes import modes
+from mxfront._core.modes import modes
+from mxfront._ops.registry import Function
 from mxfront.numpy._array import NUMBERS, ndarray
 from mxfront.numpy._function import F, Tensor, function, into
 from mxfront.numpy._literals import as_operand, unrounded
 from mxfront.numpy._plain import plain, refuse_recorded
 from mxfront.numpy._promotion import as_number
-from mxfront.ops.registry import Function
 from mxfront.symbol import Symbol
 
 # NumPy's further options, with the only value that each may have.

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from mxfront import _pickling
+from mxfront._core import pickling as _pickling
+from mxfront._ops.plan import MatrixError
 from mxfront.numpy._array import NUMBERS, cast, from_values
 from mxfront.numpy._decompositions import *  # noqa: F403
 from mxfront.numpy._decompositions import EigResult, QRResult, SVDResult
@@ -21,7 +22,6 @@ from mxfront.numpy._function import F, Tensor, Tensors, function
 from mxfront.numpy._matrices import computed, lapack_operands
 from mxfront.numpy._methods import namespace
 from mxfront.numpy._norms import *  # noqa: F403
-from mxfront.ops.plan import MatrixError
 
 
 class _SlogdetResult(NamedTuple):

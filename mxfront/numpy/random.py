@@ -10,10 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from mxfront import _pickling
-from mxfront._modes import modes
-from mxfront.context import _usable
-from mxfront.ir.lowering import NeedsValues
+from mxfront._core import pickling as _pickling
+from mxfront._core.devices import usable
+from mxfront._core.modes import modes
+from mxfront._ir.lowering import NeedsValues
+from mxfront._ops import random_state
+from mxfront._ops.random_state import generator
 from mxfront.ndarray import NDArray
 from mxfront.numpy._array import NUMBERS, asarray, cast, dtype_of, from_values
 from mxfront.numpy._distributions import *  # noqa: F403
@@ -22,8 +24,6 @@ from mxfront.numpy._methods import namespace
 from mxfront.numpy._moving import values_of
 from mxfront.numpy._plain import plain
 from mxfront.numpy._sampling import Samples, as_input, sizes_of
-from mxfront.ops import random_state
-from mxfront.ops.random_state import generator
 from mxfront.symbol import Symbol
 
 
@@ -76,7 +76,7 @@ def _places(
     ctx: Any = None,
 ) -> Any:
     population = len(a) if getattr(a, "ndim", 0) else a
-    count = as_input(population, _usable(ctx or getattr(a, "_context", None)))
+    count = as_input(population, usable(ctx or getattr(a, "_context", None)))
     if count.dtype.kind not in "biu":
         raise TypeError(f"choice: expected an array or an integer, got a number of {count.dtype}")
     if weighted and isinstance(population, NUMBERS) and p.shape != (population,):

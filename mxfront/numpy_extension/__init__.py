@@ -3,18 +3,18 @@
 from importlib import import_module as _import_module
 from typing import Any as _Any
 
-from mxfront import _pickling
-from mxfront._numpy_mode import is_np_array as is_np_array
-from mxfront._numpy_mode import is_np_shape as is_np_shape
-from mxfront._numpy_mode import reset_np as reset_np
-from mxfront._numpy_mode import set_np as set_np
-from mxfront.context import Context as Context
-from mxfront.context import cpu as cpu
-from mxfront.context import cpu_pinned as cpu_pinned
-from mxfront.context import current_context as current_context
-from mxfront.context import gpu as gpu
-from mxfront.context import gpu_memory_info as gpu_memory_info
-from mxfront.context import num_gpus as num_gpus
+from mxfront._core import pickling as _pickling
+from mxfront._core.devices import Context as Context
+from mxfront._core.devices import cpu as cpu
+from mxfront._core.devices import cpu_pinned as cpu_pinned
+from mxfront._core.devices import current_context as current_context
+from mxfront._core.devices import gpu as gpu
+from mxfront._core.devices import gpu_memory_info as gpu_memory_info
+from mxfront._core.devices import num_gpus as num_gpus
+from mxfront._core.numpy_mode import is_np_array as is_np_array
+from mxfront._core.numpy_mode import is_np_shape as is_np_shape
+from mxfront._core.numpy_mode import reset_np as reset_np
+from mxfront._core.numpy_mode import set_np as set_np
 from mxfront.ndarray import waitall as waitall
 from mxfront.numpy_extension import random as random  # It declares operators that graphs name.
 from mxfront.numpy_extension._functions import constraint_check as constraint_check

@@ -3,13 +3,13 @@
 from typing import Any
 
 from mxfront import symbol
-from mxfront._accel import dispatch
-from mxfront._modes import modes
+from mxfront._core.accel import dispatch
+from mxfront._core.modes import modes
+from mxfront._ops.documentation import docstring_of, signature_of
+from mxfront._ops.namespaces import EXTRAS
+from mxfront._ops.registry import COMPOSITES, Function, find
 from mxfront.ndarray import NDArray
-from mxfront.numpy._array import FACE, refaced
-from mxfront.ops.documentation import docstring_of, signature_of
-from mxfront.ops.namespaces import EXTRAS
-from mxfront.ops.registry import COMPOSITES, Function, find
+from mxfront.numpy._array import DIALECT, in_dialect
 from mxfront.symbol._calls import symbol_function
 
 _SAME = """batch_dot cast erf erfinv gamma gammaln gather_nd log_softmax one_hot pick relu
@@ -47,14 +47,14 @@ def offered(name: str, core_name: str, module: str) -> Function:
     def function(*args: Any, **kwargs: Any) -> Any:
         for value in (*args, *kwargs.values()):
             if isinstance(value, NDArray):
-                if value._face is not FACE:
+                if value._dialect is not DIALECT:
                     raise TypeError(f"npx.{name}: got an array of mx.nd: use as_np_ndarray()")
             elif isinstance(value, symbol.Symbol):
                 break
         else:
             if not modes.symbolic:
                 result = dispatch.call(op, args, kwargs)
-                return list(map(refaced, result)) if type(result) is list else refaced(result)
+                return list(map(in_dialect, result)) if type(result) is list else in_dialect(result)
         outputs = on_symbols(*args, **kwargs).as_np_ndarray()
         return outputs if len(outputs._heads) == 1 else list(outputs)
 

@@ -3,8 +3,8 @@
 from importlib import import_module
 from typing import Any
 
+from mxfront._ops.namespaces import members
 from mxfront.numpy_extension._operators import offered
-from mxfront.ops.namespaces import members
 
 _PREFIX = "_image_"
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from mxfront._numpy_mode import np_shape
-from mxfront.formats.files import PathOrFile
+from mxfront._core.numpy_mode import np_shape
+from mxfront._formats.files import PathOrFile
 from mxfront.ndarray import utils
 
 __all__ = ["load", "save"]

@@ -1,6 +1,6 @@
 """Users' operators: MXNet's `CustomOp`, and `op`, which adds a row to the table itself."""
 
-from mxfront import _pickling
+from mxfront._core import pickling as _pickling
 from mxfront.operator._custom import CustomOp as CustomOp
 from mxfront.operator._custom import CustomOpProp as CustomOpProp
 from mxfront.operator._custom import register as register

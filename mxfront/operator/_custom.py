@@ -9,14 +9,14 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from mxfront._dtypes import as_dtype
-from mxfront._modes import switched
-from mxfront.context import Context, cpu
+from mxfront._core.devices import Context, cpu
+from mxfront._core.dtypes import as_dtype
+from mxfront._core.modes import switched
+from mxfront._ops.inference import NOTHING, Claims, DTypes, Shapes, is_complete
+from mxfront._ops.joining import numbered_outputs
+from mxfront._ops.registry import Array, op, suggestion
 from mxfront.ndarray._array import NDArray, from_values
 from mxfront.ndarray._function import replace_kept
-from mxfront.ops.inference import NOTHING, Claims, DTypes, Shapes, is_complete
-from mxfront.ops.joining import numbered_outputs
-from mxfront.ops.registry import Array, op, suggestion
 
 Arrays = list[NDArray]
 Sizes = list[list[int]]

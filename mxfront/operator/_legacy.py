@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mxfront.context import Context
+from mxfront._core.devices import Context
 from mxfront.operator._custom import CustomOp, CustomOpProp, Sizes, register
 from mxfront.symbol._calls import F
 

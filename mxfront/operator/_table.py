@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, get_args, get_origin, overload
 
-from mxfront._dtypes import as_dtype
-from mxfront.ops import inference, registry
-from mxfront.ops.joining import numbered_outputs
-from mxfront.ops.registry import REQUIRED, Function, Operator, Traits
-from mxfront.ops.signatures import wanted_by
+from mxfront._core.dtypes import as_dtype
+from mxfront._ops import inference, registry
+from mxfront._ops.joining import numbered_outputs
+from mxfront._ops.registry import REQUIRED, Function, Operator, Traits
+from mxfront._ops.signatures import wanted_by
 
 
 @overload

@@ -3,8 +3,8 @@
 import math
 from typing import Any
 
+from mxfront._ops.updates import adam, adaptive
 from mxfront.ndarray import NDArray
-from mxfront.ops.updates import adam, adaptive
 from mxfront.optimizer._base import Batched, Index, Optimizer, State, blank, blanks
 from mxfront.optimizer._stepping import step
 

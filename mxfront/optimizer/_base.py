@@ -6,7 +6,7 @@ from typing import Any, ClassVar, TypeAlias, TypeVar
 
 import numpy as np
 
-from mxfront._modes import modes
+from mxfront._core.modes import modes
 from mxfront.base import _as_list
 from mxfront.lr_scheduler import LRScheduler
 from mxfront.ndarray import NDArray, zeros

@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from mxfront._ops.updates import sgd
+from mxfront._ops.updates.common import squared_length
 from mxfront.ndarray import NDArray, random
-from mxfront.ops.updates import sgd
-from mxfront.ops.updates.common import squared_length
 from mxfront.optimizer._base import Batched, Index, Optimizer, State, blank
 from mxfront.optimizer._stepping import step
 

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._accel import accelerators, array
-from mxfront._modes import QUIET
-from mxfront.base import MXNetError
+from mxfront._core.accel import accelerators, array
+from mxfront._core.errors import MXNetError
+from mxfront._core.modes import QUIET
+from mxfront._ops.registry import Array, Function, Operator
 from mxfront.ndarray import NDArray
-from mxfront.ops.registry import Array, Function, Operator
 
 _is_contiguous = attrgetter("_contiguous")
 
@@ -41,7 +41,7 @@ def step(
 def _compiled(operator: Operator) -> Function | None:
     if accelerators()["kernels"] != "cython":
         return None
-    from mxfront.backends.cpu.updates import in_place
+    from mxfront._backends.cpu.updates import in_place
 
     return in_place(operator)
 

@@ -24,10 +24,10 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._pickling import path_now
-from mxfront.base import MXNetError
-from mxfront.context import Context
-from mxfront.formats.files import impostor
+from mxfront._core.devices import Context
+from mxfront._core.errors import MXNetError
+from mxfront._core.pickling import path_now
+from mxfront._formats.files import impostor
 from mxfront.lr_scheduler import LRScheduler
 from mxfront.ndarray import NDArray
 from mxfront.optimizer._base import Optimizer

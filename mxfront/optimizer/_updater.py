@@ -6,10 +6,11 @@ from collections import OrderedDict
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
-from mxfront._faces import is_numpy
-from mxfront.base import MXNetError, _as_list
-from mxfront.context import Context
-from mxfront.formats import checkpoint, files
+from mxfront._core.devices import Context
+from mxfront._core.dialects import is_numpy
+from mxfront._core.errors import MXNetError
+from mxfront._formats import checkpoint, files
+from mxfront.base import _as_list
 from mxfront.ndarray import NDArray
 from mxfront.optimizer._base import Index, Optimizer, State, Weights
 from mxfront.optimizer._unpickling import check_loadable, take_dropped, unpickled

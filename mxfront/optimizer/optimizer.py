@@ -1,6 +1,6 @@
 """The optimizers, under the import path that MXNet gives them."""
 
-from mxfront import _pickling
+from mxfront._core import pickling as _pickling
 from mxfront.optimizer._adaptive import (
     FTML,
     LAMB,

@@ -3,7 +3,7 @@
 To learn how a whole program's time divides among the layers, run `mxfront profile` instead.
 """
 
-from mxfront import _pickling
+from mxfront._core import pickling as _pickling
 from mxfront.profiler._control import dump as dump
 from mxfront.profiler._control import dump_profile as dump_profile
 from mxfront.profiler._control import dumps as dumps

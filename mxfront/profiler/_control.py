@@ -7,11 +7,11 @@ import weakref
 from time import monotonic
 from typing import Any
 
-from mxfront._modes import modes
-from mxfront.base import MXNetError
-from mxfront.formats import files
+from mxfront._core.errors import MXNetError
+from mxfront._core.modes import modes
+from mxfront._formats import files
+from mxfront._ops.registry import suggestion
 from mxfront.ndarray import _observers
-from mxfront.ops.registry import suggestion
 from mxfront.profiler import _tables
 from mxfront.profiler._log import MAX_EVENTS, log
 

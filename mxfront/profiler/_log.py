@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from time import perf_counter_ns
 from typing import Any, Literal
 
-from mxfront._locks import fork_safe_lock
+from mxfront._core.locks import fork_safe_lock
 
 MAX_EVENTS = 2_000_000  # About 400 MB. Later events reach only the statistics.
 

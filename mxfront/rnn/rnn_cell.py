@@ -5,13 +5,13 @@ from functools import partial
 from typing import Any
 
 from mxfront import initializer, ndarray, symbol
+from mxfront._ops.nn.rnn_pieces import Pieces
 from mxfront.gluon._types import SYM, Init, Sizes, Tensor
 from mxfront.gluon.rnn import _sequences, _steps
 from mxfront.gluon.rnn._convolutions import Convolutions
 from mxfront.gluon.rnn._sequences import Result, Series, StateInfo, StateMaker, States, Unrolling
 from mxfront.gluon.rnn._steps import Activation, Step
 from mxfront.ndarray import NDArray
-from mxfront.ops.nn.rnn_pieces import Pieces
 from mxfront.symbol import Symbol
 
 __all__ = [

@@ -2,7 +2,7 @@
 
 import typing as _typing
 
-from mxfront.ops.namespaces import namespace as _namespace
+from mxfront._ops.namespaces import namespace as _namespace
 from mxfront.symbol import _internal as _internal
 from mxfront.symbol import image as image
 from mxfront.symbol import linalg as linalg

@@ -7,13 +7,13 @@ import numpy as np
 
 from mxfront import attribute
 from mxfront import name as naming
+from mxfront._ir.building import own_variable, set_initializers
+from mxfront._ir.graph import Entry, Node
+from mxfront._ops.arithmetic import BINARY
+from mxfront._ops.namespaces import EXTRAS, Operators, arrange
+from mxfront._ops.operation import Operation, bind
+from mxfront._ops.registry import Function, Operator
 from mxfront.base import numeric_types
-from mxfront.ir.building import own_variable, set_initializers
-from mxfront.ir.graph import Entry, Node
-from mxfront.ops.arithmetic import BINARY
-from mxfront.ops.namespaces import EXTRAS, Operators, arrange
-from mxfront.ops.operation import Operation, bind
-from mxfront.ops.registry import Function, Operator
 
 _Symbol: Any = None
 

@@ -4,15 +4,15 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from mxfront._hidden_keys import stored_key
+from mxfront._core.errors import MXNetError
+from mxfront._core.hidden_keys import stored_key
+from mxfront._formats.symbol_json import MAX_NESTING
+from mxfront._ir.graph import Entry, Node
+from mxfront._ir.mxnet_control import COND, FOREACH, WHILE_LOOP, cutting
+from mxfront._ir.mxnet_control.cutting import SCOPE_KEY, Cut
+from mxfront._ops.registry import Operator
 from mxfront.attribute import AttrScope
-from mxfront.base import MXNetError
-from mxfront.formats.symbol_json import MAX_NESTING
-from mxfront.ir.graph import Entry, Node
-from mxfront.ir.mxnet_control import COND, FOREACH, WHILE_LOOP, cutting
-from mxfront.ir.mxnet_control.cutting import SCOPE_KEY, Cut
 from mxfront.ndarray._nests import Nest, data_and_states, variables_and_limit, while_step
-from mxfront.ops.registry import Operator
 from mxfront.symbol._calls import F, compose
 from mxfront.symbol._symbol import Symbol
 

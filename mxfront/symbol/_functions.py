@@ -5,17 +5,17 @@ from typing import Any
 
 from numpy.typing import DTypeLike
 
-from mxfront._dtypes import DTYPES, as_dtype
-from mxfront._faces import is_numpy, like
-from mxfront._hidden_keys import stored_key
+from mxfront._core.dialects import is_numpy, like
+from mxfront._core.dtypes import DTYPES, as_dtype
+from mxfront._core.hidden_keys import stored_key
+from mxfront._formats import checkpoint, files
+from mxfront._ir import serialization
+from mxfront._ir.graph import Node
+from mxfront._ops.arithmetic import BINARY
+from mxfront._ops.attribute_types import as_text
 from mxfront.attribute import AttrScope
 from mxfront.base import numeric_types
-from mxfront.formats import checkpoint, files
-from mxfront.ir import serialization
-from mxfront.ir.graph import Node
 from mxfront.ndarray._array import check_dense
-from mxfront.ops.arithmetic import BINARY
-from mxfront.ops.attribute_types import as_text
 from mxfront.symbol._calls import F, combine
 from mxfront.symbol._symbol import Symbol
 

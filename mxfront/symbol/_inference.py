@@ -4,19 +4,19 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
-from mxfront._collector import collector_paused
-from mxfront._dtypes import as_dtype
-from mxfront._faces import working_face
-from mxfront._modes import modes
-from mxfront.ir.graph import Graph
-from mxfront.ir.inference import (
+from mxfront._core.collector import collector_paused
+from mxfront._core.dtypes import as_dtype
+from mxfront._core.modes import modes
+from mxfront._ir.graph import Graph
+from mxfront._ir.inference import (
     by_variable,
     given_shape,
     infer_dtypes,
     infer_shapes,
     shape_to_mxnet,
 )
-from mxfront.ops.inference import is_complete
+from mxfront._ops.inference import is_complete
+from mxfront.ndarray._binding import working_dialect
 
 # For the arguments, the outputs and the auxiliary states.
 Answer: TypeAlias = tuple[Any, Any, Any]
@@ -28,7 +28,7 @@ def shapes(symbol: Any, args: Sequence[Any], kwargs: Mapping[str, Any], partial:
     graph, np_shape = symbol._graph, modes.np_shape
     given = by_variable(graph, args, kwargs, given_shape)
     found = _sorted_out(
-        graph, infer_shapes(graph, given, working_face(symbol, given.values()).least_rank)
+        graph, infer_shapes(graph, given, working_dialect(symbol, given.values()).least_rank)
     )
     if partial:
         arguments, outputs, auxiliary = (

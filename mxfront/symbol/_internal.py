@@ -2,7 +2,7 @@
 
 import typing as _typing
 
-from mxfront.ops import namespaces as _namespaces
+from mxfront._ops import namespaces as _namespaces
 from mxfront.symbol._calls import symbol_function as _symbol_function
 
 if _typing.TYPE_CHECKING:

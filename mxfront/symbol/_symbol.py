@@ -4,25 +4,27 @@ import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
-from mxfront._accel import attributes, traversal
-from mxfront._binding import Sharing, allocate
-from mxfront._dtypes import as_dtype
-from mxfront._hidden_keys import stored_key
-from mxfront.base import MXNetError, NotImplementedForSymbol
-from mxfront.context import Context, _usable, current_context
+from mxfront._core import dialects
+from mxfront._core.accel import attributes, traversal
+from mxfront._core.devices import Context, current_context, usable
+from mxfront._core.dtypes import as_dtype
+from mxfront._core.errors import MXNetError
+from mxfront._core.hidden_keys import stored_key
+from mxfront._formats import files
+from mxfront._ir import serialization
+from mxfront._ir.graph import Entry, Graph, Node, output_name
+from mxfront._ir.inference import by_variable, given_shape
+from mxfront._ops.attribute_types import as_text
+from mxfront._ops.joining import split_attributes
+from mxfront._ops.namespaces import add_methods
+from mxfront._ops.operation import bind
+from mxfront._vm.executable import check_backend
+from mxfront.base import NotImplementedForSymbol
 from mxfront.executor import Executor
-from mxfront.formats import files
-from mxfront.ir import serialization
-from mxfront.ir.graph import Entry, Graph, Node, output_name
-from mxfront.ir.inference import by_variable, given_shape
 from mxfront.ndarray._array import NDArray, check_dense
-from mxfront.ops.attribute_types import as_text
-from mxfront.ops.joining import split_attributes
-from mxfront.ops.namespaces import add_methods
-from mxfront.ops.operation import bind
+from mxfront.ndarray._binding import Sharing, allocate
 from mxfront.symbol import _calls, _inference, _traced
 from mxfront.symbol._calls import F
-from mxfront.vm.executable import check_backend
 
 if TYPE_CHECKING:
     from mxfront.symbol._stubs.methods import Methods
@@ -354,7 +356,7 @@ class Symbol(Methods):
         The passes themselves run when a graph first predicts, so the copy can still be saved.
         """
         check_backend(backend, kwargs)
-        _usable(ctx)
+        usable(ctx)
         for stype in (stype_dict or {}).values():
             check_dense(stype)
         if not skip_infer:
@@ -391,9 +393,7 @@ class Symbol(Methods):
 
     def as_np_ndarray(self) -> Any:
         """Return the same outputs as a symbol of `mx.np`."""
-        from mxfront.numpy._symbol import _Symbol
-
-        return _Symbol(self._heads)
+        return dialects.numpy()._symbol._Symbol(self._heads)
 
     def as_nd_ndarray(self) -> Self:
         """Return the symbol itself."""

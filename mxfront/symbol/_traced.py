@@ -9,9 +9,9 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from mxfront._modes import modes
-from mxfront.ir.graph import Entry
-from mxfront.ops import keys
+from mxfront._core.modes import modes
+from mxfront._ir.graph import Entry
+from mxfront._ops import keys
 from mxfront.symbol._calls import F
 
 

@@ -2,8 +2,8 @@
 
 import typing as _typing
 
-from mxfront import _pickling
-from mxfront.ops.namespaces import namespace as _namespace
+from mxfront._core import pickling as _pickling
+from mxfront._ops.namespaces import namespace as _namespace
 from mxfront.symbol._calls import symbol_function as _symbol_function
 from mxfront.symbol._control import cond as cond
 from mxfront.symbol._control import foreach as foreach

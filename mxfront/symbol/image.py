@@ -2,7 +2,7 @@
 
 import typing as _typing
 
-from mxfront.ops.namespaces import namespace as _namespace
+from mxfront._ops.namespaces import namespace as _namespace
 from mxfront.symbol._calls import symbol_function as _symbol_function
 
 if _typing.TYPE_CHECKING:

@@ -6,7 +6,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from mxfront import numpy as _np
-from mxfront._modes import modes
+from mxfront._core.modes import modes
 from mxfront.numpy._symbol import _Symbol as _Symbol
 
 

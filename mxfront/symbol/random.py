@@ -1,10 +1,10 @@
-"""Random symbols. `ops.random.functions` says how parameters and shapes combine."""
+"""Random symbols. `_ops.random.functions` says how parameters and shapes combine."""
 
 import typing as _typing
 from typing import Any
 
-from mxfront.ops.namespaces import namespace as _namespace
-from mxfront.ops.random.functions import Samplers as _Samplers
+from mxfront._ops.namespaces import namespace as _namespace
+from mxfront._ops.random.functions import Samplers as _Samplers
 from mxfront.symbol._calls import F as _F
 from mxfront.symbol._calls import symbol_function as _symbol_function
 from mxfront.symbol._symbol import Symbol

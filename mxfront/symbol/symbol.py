@@ -1,6 +1,6 @@
 """The symbol class and the functions that are more than one operator, under MXNet's import path."""
 
-from mxfront import _pickling
+from mxfront._core import pickling as _pickling
 from mxfront.symbol._functions import (
     Group,
     Variable,

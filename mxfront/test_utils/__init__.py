@@ -2,7 +2,7 @@
 
 # ruff: noqa: F403
 
-from mxfront import _pickling
+from mxfront._core import pickling as _pickling
 from mxfront.test_utils._arrays import *
 from mxfront.test_utils._comparing import *
 from mxfront.test_utils._data import *

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from mxfront.context import Context
+from mxfront._core.devices import Context
+from mxfront._ops.registry import Array
 from mxfront.ndarray._array import check_dense
 from mxfront.ndarray.ndarray import NDArray, array
-from mxfront.ops.registry import Array
 
 
 def default_dtype() -> type[np.float32]:

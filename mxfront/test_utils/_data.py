@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray as Array
 
 from mxfront import io
-from mxfront.formats import downloads, idx
-from mxfront.formats.files import replacing
+from mxfront._formats import downloads, idx
+from mxfront._formats.files import replacing
 
 _FOLDER = "data"
 _CIFAR10 = (

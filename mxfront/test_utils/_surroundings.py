@@ -8,7 +8,7 @@ from functools import wraps
 from typing import Any
 
 from mxfront import context
-from mxfront.formats import downloads
+from mxfront._formats import downloads
 from mxfront.util import setenv
 
 _STDERR = 2

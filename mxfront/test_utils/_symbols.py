@@ -14,12 +14,12 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from mxfront._binding import requests
-from mxfront.context import Context, current_context
+from mxfront._core.devices import Context, current_context
+from mxfront._ops.registry import Array
 from mxfront.executor import Executor
 from mxfront.ndarray._array import check_dense
+from mxfront.ndarray._binding import requests
 from mxfront.ndarray.ndarray import NDArray, array
-from mxfront.ops.registry import Array
 from mxfront.symbol import Symbol
 from mxfront.test_utils._comparing import (
     Tolerance,

@@ -6,11 +6,11 @@ import pytest
 import mxfront as mx
 from mxfront import array_api as xp
 from mxfront import autograd
-from mxfront.array_api._array import FACE
-from mxfront.ir.lowering import NeedsValues, lowered
-from mxfront.ir.typing import Type, type_of
-from mxfront.ops.inference import merge_shapes
-from mxfront.vm.reference import evaluate
+from mxfront._ir.lowering import NeedsValues, lowered
+from mxfront._ir.typing import Type, type_of
+from mxfront._ops.inference import merge_shapes
+from mxfront._vm.reference import evaluate
+from mxfront.array_api._array import DIALECT
 from tests.array_api.test_elementwise import ARITY, EDGES
 from tests.array_api.test_whole_arrays import DIFFERENTIABLE, INPUTS, WITHOUT_GRADIENT, arrays_in
 
@@ -67,7 +67,7 @@ def called(case, names):
 
 
 def by_graph(body, arrays):
-    function, types = lowered(body, list(map(type_of, arrays)), FACE, mx.cpu())
+    function, types = lowered(body, list(map(type_of, arrays)), DIALECT, mx.cpu())
     results = evaluate(function.graph, dict(zip(function.parameters, arrays, strict=True)))
     for result, found in zip(results, types, strict=True):
         assert found.dtype is result._type
@@ -158,7 +158,7 @@ def test_shapes_come_without_arrays():
         xp.tril(xp.ones_like(a)) @ xp.linalg.inv(a), xp.repeat(a, 2, axis=0), xp.sort(a) > 0,
         xp.cumulative_sum(a, axis=1, include_initial=True), xp.meshgrid(a[0], a[1])[0],
     )"""
-    types = lowered(called(case, "a"), [Type((n, n), numpy.float32)], FACE, mx.cpu())[1]
+    types = lowered(called(case, "a"), [Type((n, n), numpy.float32)], DIALECT, mx.cpu())[1]
     assert [each.shape for each in types] == [(n, n), (2 * n, n), (n, n), (n, n + 1), (n, n)]
     with pytest.raises(ValueError, match="broadcast"):
-        lowered(called("a + a[:2]", "a"), [Type((n, n), numpy.float32)], FACE, mx.cpu())
+        lowered(called("a + a[:2]", "a"), [Type((n, n), numpy.float32)], DIALECT, mx.cpu())

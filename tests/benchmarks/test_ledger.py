@@ -12,7 +12,7 @@ from benchmarks.ledger import page
 from benchmarks.ledger.building import Cost, sources
 from benchmarks.ledger.entries import COMPILED, ENTRIES, PAGE, WORKLOADS
 from benchmarks.ledger.measuring import Candidate, Row
-from mxfront.profiling._ratios import Ratio
+from mxfront._profiling._ratios import Ratio
 
 MODULES = sorted(file.stem for file in COMPILED.glob("*.pyx"))
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import mxfront as mx
-from mxfront.cli import main
+from mxfront._cli import main
 
 DIGITS = Path(__file__).resolve().parents[2] / "examples" / "digits"
 

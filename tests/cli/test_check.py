@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from mxfront.cli import main
+from mxfront._cli import main
 
 
 @pytest.fixture

@@ -8,9 +8,9 @@ import pytest
 
 from mxfront._compiling import build, optimize
 from mxfront._compiling.errors import BuildError
-from mxfront.profiling._ratios import Ratio
-from mxfront.profiling._rounds import Comparison, Gain
-from mxfront.profiling._target import Target
+from mxfront._profiling._ratios import Ratio
+from mxfront._profiling._rounds import Comparison, Gain
+from mxfront._profiling._target import Target
 
 LOOPS = """\
 def mix(state, i):

@@ -17,7 +17,7 @@ if __name__ == "__main__":
     from matplotlib import pyplot as plt
 
     import mxfront
-    from mxfront.formats import downloads
+    from mxfront._formats import downloads
 
     sys.addaudithook(refuse_the_network)
     os.environ["PATH"] = ""  # Some would call wget.

@@ -12,8 +12,8 @@ import tempfile
 
 import pytest
 
+from mxfront._formats.files import describe, impostor, opened, replacing
 from mxfront.base import MXNetError
-from mxfront.formats.files import describe, impostor, opened, replacing
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files")
 
@@ -179,7 +179,7 @@ def test_a_disk_that_fills_up_leaves_a_held_file_as_it_was(old, monkeypatch):
 def test_a_kill_while_a_held_file_is_rewritten_leaves_a_whole_file(old):
     program = f"""
 import os, shutil
-from mxfront.formats.files import replacing
+from mxfront._formats.files import replacing
 
 def die_midway(new, stream):
     if os.write(stream.fileno(), new.read(1)):

@@ -6,7 +6,7 @@ import struct
 import pytest
 
 from mxfront import MXNetError
-from mxfront.formats import idx
+from mxfront._formats import idx
 
 WHOLE = struct.pack(">3I", 0x802, 2, 3) + bytes(range(6))
 

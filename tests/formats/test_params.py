@@ -8,8 +8,8 @@ import tracemalloc
 import numpy as np
 import pytest
 
+from mxfront._formats import params
 from mxfront.base import MXNetError
-from mxfront.formats import params
 from tests.formats.record_params import FIXTURES, LISTED, NAMED, WITH_SCALAR
 
 V1, V2, V3 = 0xF993FAC8, 0xF993FAC9, 0xF993FACA

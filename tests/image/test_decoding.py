@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import mxfront as mx
-from mxfront.cli._files import read_image
+from mxfront._cli._files import read_image
 from tests.io.samples import picture
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import mxfront as mx
-from mxfront.formats import csv
+from mxfront._formats import csv
 from tests.io.samples import epochs
 
 

@@ -9,7 +9,7 @@ import pytest
 
 import mxfront as mx
 from mxfront import gluon
-from mxfront.cli import main
+from mxfront._cli import main
 from tests.module.networks import batches, by_name, first_batch, mlp, ready
 
 SHAPES = [("data", (6, 5))]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import mxfront as mx
-from mxfront._dtypes import DTYPES
+from mxfront._core.dtypes import DTYPES
 
 needs_buffer = pytest.mark.skipif(
     mx.accelerators()["array"] == "python" and sys.version_info < (3, 12),

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from mxfront import nd
-from mxfront._dtypes import DTYPES
+from mxfront._core.dtypes import DTYPES
 
 
 @pytest.fixture(params=["numpy", "torch"])

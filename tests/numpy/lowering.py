@@ -3,13 +3,13 @@
 import numpy
 
 import mxfront as mx
-from mxfront.ir.graph import Graph
-from mxfront.ir.lowering import lowered
-from mxfront.ir.typing import type_of
-from mxfront.numpy._array import FACE
-from mxfront.ops.composites import COMPOSITE
-from mxfront.ops.inference import merge_shapes
-from mxfront.vm.reference import evaluate
+from mxfront._ir.graph import Graph
+from mxfront._ir.lowering import lowered
+from mxfront._ir.typing import type_of
+from mxfront._ops.composites import COMPOSITE
+from mxfront._ops.inference import merge_shapes
+from mxfront._vm.reference import evaluate
+from mxfront.numpy._array import DIALECT
 
 
 def check_lowering(symbol, arrays):
@@ -22,7 +22,7 @@ def check_lowering(symbol, arrays):
 
 def _check_node(operation, inputs):
     body = COMPOSITE[operation.op](operation)
-    function, types = lowered(body, list(map(type_of, inputs)), FACE, mx.cpu())
+    function, types = lowered(body, list(map(type_of, inputs)), DIALECT, mx.cpu())
     assert not any(n.operation and n.operation.op in COMPOSITE for n in function.graph.nodes)
     mx.random.seed(0)
     expected = body(*inputs)

@@ -1,4 +1,4 @@
-"""The second face: its arrays, and how one function body serves arrays, symbols and files."""
+"""The second dialect: its arrays, and how one function body serves arrays, symbols and files."""
 
 import pickle
 
@@ -38,7 +38,7 @@ def test_complex_values_can_be_assigned_and_zeros_keep_their_sign():
         assert numpy.signbit(function(np.array([-0.0])).asnumpy()).all()
 
 
-def test_core_operators_on_this_face():
+def test_core_operators_in_this_dialect():
     v = np.array([1, 2])
     assert mx.nd.dot(v, v).tolist() == 5
     assert mx.nd.cumsum(v > 0).tolist() == [1, 2]
@@ -75,7 +75,7 @@ def test_a_whole_reduction_is_the_same_by_method_and_by_function(name, dtype):
     numpy.testing.assert_array_equal(*gradients)
 
 
-def test_gradients_cross_between_faces():
+def test_gradients_cross_between_dialects():
     x = mx.nd.array(X)
     x.attach_grad()
     with mx.autograd.record():

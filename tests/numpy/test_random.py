@@ -9,9 +9,9 @@ from scipy import stats
 
 import mxfront as mx
 from mxfront import np, npx
-from mxfront.ir.lowering import lowered
-from mxfront.ir.typing import Type
-from mxfront.vm.reference import evaluate
+from mxfront._ir.lowering import lowered
+from mxfront._ir.typing import Type
+from mxfront._vm.reference import evaluate
 from tests.numpy.lowering import check_lowering
 
 COUNT = 4000
@@ -95,7 +95,7 @@ def test_samplers_lower(call):
 
 def test_a_lowered_sampler_refuses_with_a_value_error():
     for call in (np.random.gamma, lambda x: np.random.randint(1, x.astype(int))):
-        function, _ = lowered(call, [Type((), numpy.float32)], np.zeros(1)._face, mx.cpu())
+        function, _ = lowered(call, [Type((), numpy.float32)], np.zeros(1)._dialect, mx.cpu())
         with pytest.raises(ValueError, match="_draw"):
             evaluate(function.graph, {function.parameters[0]: np.array(0.0)})
 

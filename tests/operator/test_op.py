@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import mxfront as mx
-from mxfront.ops.registry import OPERATORS, all_operators
+from mxfront._ops.registry import OPERATORS, all_operators
 
 
 @pytest.fixture(autouse=True)

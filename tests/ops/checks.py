@@ -12,12 +12,12 @@ import numpy as np
 import pytest
 
 import mxfront as mx
-from mxfront.ir.gradient import differentiate
-from mxfront.ir.graph import Graph
-from mxfront.ops import random_state
-from mxfront.ops.operation import Operation
-from mxfront.ops.registry import find
-from mxfront.vm.reference import evaluate
+from mxfront._ir.gradient import differentiate
+from mxfront._ir.graph import Graph
+from mxfront._ops import random_state
+from mxfront._ops.operation import Operation
+from mxfront._ops.registry import find
+from mxfront._vm.reference import evaluate
 from tests.ops.rows import to_arrays
 from tests.oracle.answers import assert_same, snapshot
 

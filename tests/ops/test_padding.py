@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import mxfront as mx
-from mxfront.ops.nn import convolution_kernels, pooling_kernels
-from mxfront.ops.nn.windows import declared_window
+from mxfront._ops.nn import convolution_kernels, pooling_kernels
+from mxfront._ops.nn.windows import declared_window
 from tests.ops.rows import Rows
 
 row = cases = Rows(__file__, oracle=False)

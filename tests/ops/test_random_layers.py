@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import mxfront as mx
-from mxfront.ops import random_state
+from mxfront._ops import random_state
 
 
 def in_training(layer, data, **attributes):

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from mxfront.ops import rules
-from mxfront.ops.registry import Table, all_operators, find
+from mxfront._ops import rules
+from mxfront._ops.registry import Table, all_operators, find
 
 TABLES = [name for name, value in vars(rules).items() if isinstance(value, Table)]
 
@@ -31,7 +31,7 @@ def test_the_families_alone_fill_a_table(name):
 def test_a_deferred_family_brings_its_rules_when_it_is_first_needed():
     program = """
 import sys
-from mxfront.ops import registry, rules
+from mxfront._ops import registry, rules
 assert not set(registry.DEFERRED) & set(sys.modules)
 assert registry.find("Pooling") in rules.CHANNELS_LAST
 """

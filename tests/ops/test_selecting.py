@@ -73,7 +73,7 @@ def test_functions():
 
 
 def test_rows_are_added_up_across_blocks():
-    from mxfront.ops.selecting import added_rows
+    from mxfront._ops.selecting import added_rows
 
     random = np.random.RandomState(0)
     values, rows = random.rand(700, 200), random.randint(0, 9, 700)

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import mxfront as mx
-from mxfront.ir import control
-from mxfront.ops.registry import all_operators, find
+from mxfront._ir import control
+from mxfront._ops.registry import all_operators, find
 from tests.ops import checks
 from tests.ops.rows import Rows
 

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import mxfront as mx
-from mxfront.ops.nn import convolution_kernels, pooling_kernels
-from mxfront.ops.nn.convolution_kernels import convolve, convolve_transposed, correlate
-from mxfront.ops.nn.windows import Window, declared_window, legalized
+from mxfront._ops.nn import convolution_kernels, pooling_kernels
+from mxfront._ops.nn.convolution_kernels import convolve, convolve_transposed, correlate
+from mxfront._ops.nn.windows import Window, declared_window, legalized
 
 SEEDS = range(60)
 

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 
 import mxfront as mx
-from mxfront.cli import _repeating, main
-from mxfront.profiling import _compare
-from mxfront.profiling._compare import CYTHON, compare_twins
-from mxfront.profiling._rounds import Comparison, Gain, Run
-from mxfront.profiling._target import Target
+from mxfront._cli import _repeating, main
+from mxfront._profiling import _compare
+from mxfront._profiling._compare import CYTHON, compare_twins
+from mxfront._profiling._rounds import Comparison, Gain, Run
+from mxfront._profiling._target import Target
 
 # These choose their own backends, so one half of the suite is enough.
 compiled = pytest.mark.skipif("python" in mx.accelerators().values(), reason="needs all of Cython")
@@ -221,7 +221,7 @@ def test_an_outdated_build_is_refused(script, capsys):
 
 
 def test_two_commands(compare, monkeypatch):
-    monkeypatch.setattr("mxfront.cli._compare.standard_input", lambda: b"given\n")
+    monkeypatch.setattr("mxfront._cli._compare.standard_input", lambda: b"given\n")
     commands = ["sleep 0.5; cat; echo >> a", "echo given; echo >> b"]
     status, text, report = compare("--commands", *commands, "--repeats", "3")
     assert (status, report["same_output"], report["modules"]) == (0, True, {})

@@ -1,6 +1,6 @@
 import pytest
 
-from mxfront.profiling._outputs import first_mismatch
+from mxfront._profiling._outputs import first_mismatch
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from textwrap import dedent
 import pytest
 
 from mxfront import accelerators
-from mxfront.cli import main
+from mxfront._cli import main
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the native sampler needs Linux")
 
@@ -203,7 +203,7 @@ def test_child_processes_are_sampled(profile, tmp_path, sampler):
 
 def test_the_python_sampler_steps_in_for_a_missing_one(profile, tmp_path):
     (tmp_path / "sitecustomize.py").write_text(
-        "import sys; sys.modules['mxfront.profiling._sampler'] = None"
+        "import sys; sys.modules['mxfront._profiling._sampler'] = None"
     )
     report = profile(
         """

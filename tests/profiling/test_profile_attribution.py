@@ -11,13 +11,13 @@ import numpy as np
 import pytest
 
 import mxfront
-from mxfront.ops.registry import find
-from mxfront.profiling._attribution import attribute
-from mxfront.profiling._findings import Findings
-from mxfront.profiling._page import render
-from mxfront.profiling._sources import function_at
-from mxfront.profiling._speedscope import document
-from mxfront.profiling._tree import LIBRARY_LINE
+from mxfront._ops.registry import find
+from mxfront._profiling._attribution import attribute
+from mxfront._profiling._findings import Findings
+from mxfront._profiling._page import render
+from mxfront._profiling._sources import function_at
+from mxfront._profiling._speedscope import document
+from mxfront._profiling._tree import LIBRARY_LINE
 
 ROOT = Path(mxfront.__file__).parent
 SECOND = 10**9

@@ -8,9 +8,9 @@ import subprocess
 
 import pytest
 
-from mxfront.profiling._attribution import attribute
-from mxfront.profiling._findings import Findings
-from mxfront.profiling._page import render
+from mxfront._profiling._attribution import attribute
+from mxfront._profiling._findings import Findings
+from mxfront._profiling._page import render
 
 CHROMIUM = shutil.which("chromium")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="there is no chromium")

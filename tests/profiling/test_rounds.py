@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from mxfront.profiling import _rounds
-from mxfront.profiling._ratios import paired_ratio
-from mxfront.profiling._rounds import Contrast, Run, Setup, alternate
+from mxfront._profiling import _rounds
+from mxfront._profiling._ratios import paired_ratio
+from mxfront._profiling._rounds import Contrast, Run, Setup, alternate
 
 SLOW, FAST, SAME = Setup("slow"), Setup("fast"), Setup("same")
 

@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 
 import mxfront as mx
-from mxfront.profiling import _target
-from mxfront.profiling._stopwatch import stopwatch
-from mxfront.profiling._target import Target, TargetError
+from mxfront._profiling import _target
+from mxfront._profiling._stopwatch import stopwatch
+from mxfront._profiling._target import Target, TargetError
 
 REPORTER = """\
 import sys, __main__

@@ -23,7 +23,7 @@ if __name__ == "sitecustomize":
 
     if (is_sampled or is_compared) and "_mxfront_profiling" not in sys.modules:
         package = sys.modules["_mxfront_profiling"] = type(sys)("_mxfront_profiling")
-        package.__path__ = [os.path.join(os.path.dirname(alias), "profiling")]
+        package.__path__ = [os.path.join(os.path.dirname(alias), "_profiling")]
         if is_sampled:
             import_module("_mxfront_profiling._sampling").Sampling(trees, is_main=False)
         if is_compared:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from mxfront import ndarray as nd
-from mxfront._faces import in_mode, like
-from mxfront.context import Context
+from mxfront._core.devices import Context
+from mxfront._core.dialects import in_mode, like
 from mxfront.gluon.data.sampler import Samples
 
 Batchify = Callable[[list[Any]], Any]

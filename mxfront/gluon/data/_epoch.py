@@ -9,11 +9,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from mxfront.context import cpu_pinned
+from mxfront._core.devices import cpu_pinned
+from mxfront._ops import random_state
 from mxfront.gluon.data._batches import Batchify, _as_in_context, load
 from mxfront.gluon.data._workers import Pool
 from mxfront.gluon.data.sampler import Sampler, Samples
-from mxfront.ops import random_state
 
 Seeds = tuple[int, int, int]  # For mx.random, `random` and NumPy.
 

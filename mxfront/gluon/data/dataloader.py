@@ -5,8 +5,8 @@ from functools import partial
 from multiprocessing.reduction import ForkingPickler as ForkingPickler
 from typing import Any
 
-from mxfront import _pickling
-from mxfront.context import cpu_pinned
+from mxfront._core import pickling as _pickling
+from mxfront._core.devices import cpu_pinned
 from mxfront.gluon.data._batches import (
     Batchify,
     _as_in_context,

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from mxfront import recordio
-from mxfront.formats.files import local
+from mxfront._formats.files import local
 from mxfront.gluon.data.sampler import FilterSampler, Sampler, Samples
 from mxfront.ndarray import NDArray
 

@@ -6,8 +6,8 @@ import zipfile
 import zlib
 from pathlib import Path
 
-from mxfront.formats import downloads
-from mxfront.formats.files import StrPath
+from mxfront._formats import downloads
+from mxfront._formats.files import StrPath
 from mxfront.gluon import utils
 
 __all__ = ["get_model_file", "purge"]

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from mxfront._faces import is_numpy
-from mxfront._modes import modes
-from mxfront.base import MXNetError
+from mxfront._core.dialects import is_numpy
+from mxfront._core.errors import MXNetError
+from mxfront._core.modes import modes
 from mxfront.gluon._types import ND, SYM, Init, Namespace, Tensor
 from mxfront.gluon.block import Block, HybridBlock
 from mxfront.gluon.nn.activations import Activation, _activation_of  # noqa: F401

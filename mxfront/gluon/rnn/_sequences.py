@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
-from mxfront._faces import in_mode, is_numpy
-from mxfront._modes import modes
+from mxfront._core.dialects import in_mode, is_numpy
+from mxfront._core.modes import modes
 from mxfront.gluon._nesting import nested, to_numpy
 from mxfront.gluon._types import ND, SYM, Namespace, Tensor
 from mxfront.ndarray import NDArray

@@ -7,7 +7,7 @@ rule turns the two projections into the next states. The first state is the outp
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from mxfront._faces import is_numpy
+from mxfront._core.dialects import is_numpy
 from mxfront.gluon._types import Namespace, Tensor
 
 Activation = str | Callable[..., Tensor]

@@ -11,7 +11,14 @@ from typing import Any
 import numpy as np
 
 from mxfront import ndarray, symbol
-from mxfront.base import MXNetError
+from mxfront._core.errors import MXNetError
+from mxfront._ir import control
+from mxfront._ir.spelling import Spelling
+from mxfront._ir.values import PRIMITIVES, is_method
+from mxfront._ops.arithmetic import BINARY
+from mxfront._ops.namespaces import EXTRAS, arrange
+from mxfront._ops.operation import bind
+from mxfront._ops.registry import OPERATORS, Operator, find
 from mxfront.graph._translation.operands import (
     Dynamic,
     Real,
@@ -20,15 +27,8 @@ from mxfront.graph._translation.operands import (
     is_known,
     is_static,
 )
-from mxfront.ir import control
-from mxfront.ir.spelling import Spelling
-from mxfront.ir.values import PRIMITIVES, is_method
 from mxfront.ndarray._in_graphs import CREATORS, NUMPY_MODULES, SAMPLERS, numpy_function
 from mxfront.ndarray.ndarray import NDArray
-from mxfront.ops.arithmetic import BINARY
-from mxfront.ops.namespaces import EXTRAS, arrange
-from mxfront.ops.operation import bind
-from mxfront.ops.registry import OPERATORS, Operator, find
 
 _BUILTINS = {len, int, float, bool, range, min, max}
 _OTHER_NAMES = {"true_divide": "divide", "pow": "power"}

@@ -12,7 +12,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from mxfront.base import MXNetError
+from mxfront._core.errors import MXNetError
+from mxfront._ir import control
+from mxfront._ir.effects import may_write
+from mxfront._ir.functions import Function
+from mxfront._ir.graph import Entry
+from mxfront._ir.values import PRIMITIVES, record_of
 from mxfront.graph._translation import calls
 from mxfront.graph._translation.calls import primitive
 from mxfront.graph._translation.operands import (
@@ -28,11 +33,6 @@ from mxfront.graph._translation.operands import (
 from mxfront.graph._translation.source import CompileError, Source, read
 from mxfront.graph._translation.sugar import Intrinsic, OfClass
 from mxfront.graph._translation.writes import Order
-from mxfront.ir import control
-from mxfront.ir.effects import may_write
-from mxfront.ir.functions import Function
-from mxfront.ir.graph import Entry
-from mxfront.ir.values import PRIMITIVES, record_of
 from mxfront.ndarray.ndarray import NDArray
 
 Scope: TypeAlias = dict[str, Any]  # The operand of each local name that is bound.

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from mxfront.ir import control
-from mxfront.ir.functions import Function, Record
-from mxfront.ir.graph import Entry
-from mxfront.ir.values import CLASSES, class_of, record_of
+from mxfront._ir import control
+from mxfront._ir.functions import Function, Record
+from mxfront._ir.graph import Entry
+from mxfront._ir.values import CLASSES, class_of, record_of
 from mxfront.ndarray.ndarray import NDArray
 
 Real = int | float | np.integer | np.floating

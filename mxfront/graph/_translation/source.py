@@ -8,8 +8,9 @@ from functools import lru_cache, reduce
 from types import CodeType
 from typing import Any
 
-from mxfront.base import MXNetError, _first_folder
-from mxfront.ir.assumptions import Assumption, assumed, reader
+from mxfront._core.errors import MXNetError
+from mxfront._ir.assumptions import Assumption, assumed, reader
+from mxfront.base import _first_folder
 
 
 class CompileError(MXNetError):

@@ -11,17 +11,17 @@ from functools import cache
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary, ref
 
-from mxfront._locks import fork_safe_lock
+from mxfront._core.locks import fork_safe_lock
+from mxfront._ir import control
+from mxfront._ir.assumptions import broken, distinct
+from mxfront._ir.functions import Function, Record
+from mxfront._ir.graph import Entry
 from mxfront.graph._translation.calls import primitive
 from mxfront.graph._translation.expressions import Body, Expressions, Scope, is_translatable
 from mxfront.graph._translation.operands import Dynamic, entry_of, is_known, is_static, known_record
 from mxfront.graph._translation.source import Source, assigned, live_before
 from mxfront.graph._translation.sugar import simplified
 from mxfront.graph._translation.writes import private_names
-from mxfront.ir import control
-from mxfront.ir.assumptions import broken, distinct
-from mxfront.ir.functions import Function, Record
-from mxfront.ir.graph import Entry
 from mxfront.ndarray.ndarray import NDArray
 
 _BAD_TARGET = "assignment to anything but names and parts of arrays is not supported"

@@ -8,15 +8,15 @@ import ast
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from mxfront._ir import analysis, control
+from mxfront._ir.effects import is_instruction
+from mxfront._ir.functions import Function, reachable
+from mxfront._ir.graph import Entry, Graph, Node, outputs_of
+from mxfront._ir.spelling import MAY_SHARE, is_view
+from mxfront._ir.values import DESCRIPTIONS, WRITES, is_method
 from mxfront.graph._translation import calls
 from mxfront.graph._translation.operands import dynamics
 from mxfront.graph._translation.source import Source
-from mxfront.ir import analysis, control
-from mxfront.ir.effects import is_instruction
-from mxfront.ir.functions import Function, reachable
-from mxfront.ir.graph import Entry, Graph, Node, outputs_of
-from mxfront.ir.spelling import MAY_SHARE, is_view
-from mxfront.ir.values import DESCRIPTIONS, WRITES, is_method
 
 
 def private_names(source: Source, body: Sequence[ast.stmt]) -> set[str]:

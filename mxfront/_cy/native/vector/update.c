@@ -1,4 +1,4 @@
-/* The rules are those of the operators in `ops/updates`, whose docstrings state them. */
+/* The rules are those of the operators in `_ops/updates`, whose docstrings state them. */
 #include "functions.h"
 #include "mx_update.h"
 

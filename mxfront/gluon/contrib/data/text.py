@@ -8,8 +8,8 @@ from zipfile import ZipFile
 import numpy as np
 
 from mxfront import ndarray as nd
+from mxfront._formats import downloads
 from mxfront.contrib.text.vocab import Vocabulary
-from mxfront.formats import downloads
 from mxfront.gluon import utils
 from mxfront.gluon.data.dataset import Dataset
 from mxfront.gluon.data.vision.datasets import _HOME

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from mxfront import metric
-from mxfront.context import Context, cpu
+from mxfront._core.devices import Context, cpu
 from mxfront.gluon._types import Init
 from mxfront.gluon.block import Block
 from mxfront.gluon.contrib.estimator.batch_processor import BatchProcessor

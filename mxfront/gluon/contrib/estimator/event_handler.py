@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mxfront import metric
-from mxfront.formats import checkpoint
+from mxfront._formats import checkpoint
 from mxfront.metric import EvalMetric
 from mxfront.optimizer._updater import read_notes
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from numpy.typing import DTypeLike
 
-from mxfront.base import MXNetError
+from mxfront._core.errors import MXNetError
 from mxfront.gluon._types import ND, Init, Namespace, Sizes, Tensor
 from mxfront.gluon.block import Block, HybridBlock
 from mxfront.gluon.nn._windows import Windowed, per_axis

@@ -15,11 +15,11 @@ import numpy as np
 
 from mxfront import image, recordio
 from mxfront import ndarray as nd
-from mxfront._faces import in_mode
-from mxfront.base import MXNetError
-from mxfront.formats import idx
-from mxfront.formats.downloads import is_intact
-from mxfront.formats.files import StrPath, local
+from mxfront._core.dialects import in_mode
+from mxfront._core.errors import MXNetError
+from mxfront._formats import idx
+from mxfront._formats.downloads import is_intact
+from mxfront._formats.files import StrPath, local
 from mxfront.gluon import utils
 from mxfront.gluon.data.dataset import Dataset, RecordFileDataset
 

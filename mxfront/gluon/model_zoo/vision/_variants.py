@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-from mxfront.context import cpu
-from mxfront.formats.files import StrPath as StrPath
+from mxfront._core.devices import cpu
+from mxfront._formats.files import StrPath as StrPath
 from mxfront.gluon._types import Contexts
 from mxfront.gluon.block import HybridBlock
 from mxfront.gluon.model_zoo import model_store

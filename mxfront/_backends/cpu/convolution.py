@@ -1,0 +1,102 @@
+"""Convolution over one or two axes, deconvolution, and their gradients."""
+
+from collections.abc import Callable
+from typing import Any
+
+from mxfront._backends.cpu.declaring import native, tunes
+from mxfront._ops.attribute_types import Ints
+from mxfront._ops.nn import convolution
+from mxfront._ops.nn.methods import Method, method_for
+from mxfront._ops.nn.windows import (
+    Window,
+    channel_axis,
+    declared_window,
+    legalized,
+    split_shape,
+)
+from mxfront._ops.plan import Plan
+from mxfront._ops.registry import Array, Function, Operator
+
+kernels = native
+
+_ONE_ROW = (1, 1, 1, 1, 1, 0)
+
+
+def compiled(method: Method, window: Window, data: Ints, out: Ints, groups: int) -> Any:
+    """Return the C convolution between channel-last shapes, with up to two spatial axes."""
+    axes = zip(data[1:-1], out[1:-1], *window[:3], window.leading, strict=True)
+    y, x = [_ONE_ROW, _ONE_ROW, *axes][-2:]
+    return kernels.Convolution(method, data[0], data[-1], out[-1], groups, y, x)
+
+
+class _Geometry:
+    """A plan's convolution, as three functions on arrays in the plan's layout.
+
+    `data` and `out` are the shapes of the convolution's own: a deconvolution swaps them.
+    """
+
+    def __init__(self, plan: Plan, data: Ints, out: Ints, centred: bool) -> None:
+        attrs = plan.operation.attrs
+        layout, groups = attrs["layout"], attrs["num_group"]
+        batch, channels, sizes = split_shape(data, layout)
+        _, filters, counts = split_shape(out, layout)
+        window = declared_window(
+            *[attrs[key] for key in ("kernel", "stride", "dilate", "pad")], layout
+        )
+        window = legalized(window, sizes, counts=counts if centred else None)
+        if window.counts(sizes) != counts:
+            raise ValueError(f"a window of {window.kernel} does not take {sizes} to {counts}")
+        self._data, self._out = (batch, *sizes, channels), (batch, *counts, filters)
+        self._weight = (filters, channels // groups, *window.kernel)
+        method = method_for(window, batch, counts, channels, filters, groups, packed=False)
+        self._compiled = compiled(method, window, self._data, self._out, groups)
+        # The kernels take channel-last images, but channel-first weights.
+        first = channel_axis(layout) == 1
+        self._image_in: Callable[[Array], Array] = kernels.channels_last if first else _same
+        self._image_out: Callable[[Array], Array] = kernels.channels_first if first else _same
+        self._weight_in: Callable[[Array], Array] = _same if first else kernels.channels_first
+        self._weight_out: Callable[[Array], Array] = _same if first else kernels.channels_last
+
+    def output(self, data: Array, weight: Array, bias: Array | None = None) -> Array:
+        out = self._compiled.convolve(self._image_in(data), self._weight_in(weight), bias)
+        return self._image_out(out.reshape(self._out))
+
+    def data_gradient(self, grad: Array, weight: Array, bias: Array | None = None) -> Array:
+        out = self._compiled.gradient(self._image_in(grad), self._weight_in(weight), False)
+        out = out.reshape(self._data)
+        if bias is not None:
+            out += bias
+        return self._image_out(out)
+
+    def weight_gradient(self, grad: Array, data: Array) -> Array:
+        out = self._compiled.gradient(self._image_in(grad), self._image_in(data), True)
+        return self._weight_out(out.reshape(self._weight))
+
+
+def _same(array: Array) -> Array:
+    return array
+
+
+def _declare(operator: Operator, function: Function, data: int, out: int, like: bool) -> None:
+    """Tune an operator, given the positions among a plan's shapes of the data and the output."""
+
+    @tunes(operator)
+    def _(plan: Plan) -> Function | None:
+        attrs, shapes = plan.operation.attrs, plan.shapes
+        if len(attrs["kernel"]) > 2:
+            return None
+        centred = attrs.get("centred") or any(attrs.get("target_shape", ()))
+        try:
+            geometry = _Geometry(plan, shapes[data], shapes[out], centred)
+        except (ValueError, OverflowError):  # The twin reports it.
+            return None
+        if like:
+            return lambda lhs, rhs, like: function(geometry, lhs, rhs)
+        return lambda *arrays: function(geometry, *arrays)
+
+
+_declare(convolution.Convolution, _Geometry.output, data=0, out=-1, like=False)
+_declare(convolution.Deconvolution, _Geometry.data_gradient, data=-1, out=0, like=False)
+_declare(convolution._output, _Geometry.output, data=0, out=2, like=True)
+_declare(convolution._data_gradient, _Geometry.data_gradient, data=2, out=0, like=True)
+_declare(convolution._weight_gradient, _Geometry.weight_gradient, data=1, out=0, like=True)

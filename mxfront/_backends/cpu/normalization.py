@@ -1,0 +1,57 @@
+"""Batch normalisation, layer normalisation along the last axis, and their gradients."""
+
+import math
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from mxfront._backends.cpu.declaring import native, tunes
+from mxfront._ops.nn import batch_norm, layer_norm
+from mxfront._ops.nn.channels import around
+from mxfront._ops.plan import Plan
+from mxfront._ops.registry import Function
+
+_WITH_VARIANCE = batch_norm.BatchNorm_v1, batch_norm._contrib_SyncBatchNorm
+
+
+def _kernels(plan: Plan) -> Any:
+    shape, axis = plan.shapes[0], plan.operation.attrs.get("axis", 1)
+    return native.Channels(shape, plan.outputs[1][0], *around(shape, axis))
+
+
+def _is_by_rows(plan: Plan) -> bool:
+    return around(plan.shapes[0], plan.operation.attrs["axis"])[2] == 1
+
+
+@tunes(batch_norm.BatchNorm, *_WITH_VARIANCE)
+def _batch_norm(plan: Plan, low: float = -math.inf) -> Any:
+    attrs = plan.operation.attrs
+    momentum = attrs["momentum"] if plan.training and not attrs["use_global_stats"] else None
+    if momentum is not None and attrs.get("ndev", 1) != 1:
+        return None  # The twin refuses it.
+    inverted = plan.operation.op not in _WITH_VARIANCE
+    kernel = _kernels(plan).batch_norm
+    return partial(kernel, attrs["eps"], momentum, attrs["fix_gamma"], low, inverted)
+
+
+@tunes(batch_norm._contrib_BatchNormWithReLU)
+def _(plan: Plan) -> Function:
+    kernel = _batch_norm(plan, low=0)
+    return lambda *inputs: (*kernel(*inputs), np.zeros(*plan.outputs[3]))
+
+
+@tunes(batch_norm._batch_norm_gradient)
+def _(plan: Plan) -> Function:
+    return partial(_kernels(plan).gradients, False, plan.operation.attrs["of_batch"])
+
+
+@tunes(layer_norm.LayerNorm)
+def _(plan: Plan) -> Function | None:
+    eps = plan.operation.attrs["eps"]
+    return partial(_kernels(plan).layer_norm, eps) if _is_by_rows(plan) else None
+
+
+@tunes(layer_norm._layer_norm_gradient)
+def _(plan: Plan) -> Function | None:
+    return partial(_kernels(plan).gradients, True, False) if _is_by_rows(plan) else None

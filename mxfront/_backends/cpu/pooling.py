@@ -1,0 +1,47 @@
+"""Pooling over one or two axes, or over whole channels, and its gradients."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from mxfront._backends.cpu.declaring import native, tunes
+from mxfront._ops.accumulation import LONGEST_DOT
+from mxfront._ops.nn import pooling
+from mxfront._ops.nn.windows import channel_axis, split_shape
+from mxfront._ops.plan import Plan
+from mxfront._ops.registry import Function
+
+_SINGLE = 1, 1, 1, 1, 0  # An axis of one element.
+
+
+def _kernel(plan: Plan, method: str, average: bool = False) -> Any:
+    """Return a method of the compiled `Pooling`, for a plan whose last input is the data."""
+    attrs = plan.operation.attrs
+    geometry = pooling.Geometry.among(attrs)
+    batch, channels, sizes = split_shape(plan.shapes[plan.count - 1], geometry.layout)
+    window = geometry.window(sizes)
+    if method == "sums" and math.prod(window.kernel) > LONGEST_DOT:
+        return None  # Too many terms for float32.
+    counts = window.counts(sizes)
+    axes = list(zip(sizes, counts, window.kernel, window.stride, window.leading, strict=True))
+    if len(axes) == 3 and geometry.global_pool:
+        rows = math.prod(sizes[:2])
+        axes[:2] = [(rows, 1, rows, 1, 0)]
+    if len(axes) == 3:
+        return None
+    y, x = [_SINGLE, *axes][-2:]
+    divisors = geometry.divisors(sizes, attrs["count_include_pad"], np.float32) if average else None
+    last = channel_axis(geometry.layout) == -1
+    return getattr(native.Pooling(batch, channels, y, x, last, divisors, plan.shapes[-1]), method)
+
+
+@tunes(pooling.Pooling)
+def _(plan: Plan) -> Function | None:
+    kind = plan.operation.attrs["pool_type"]
+    method = "maxima" if kind == "max" else "sums"
+    return None if kind == "lp" else _kernel(plan, method, kind == "avg")
+
+
+tunes(pooling._scatter)(lambda plan: _kernel(plan, "scatter_maxima"))
+tunes(pooling._unpool)(lambda plan: _kernel(plan, "unpool", plan.operation.attrs["average"]))

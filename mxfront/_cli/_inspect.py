@@ -1,0 +1,126 @@
+"""Print a model's layers, with their shapes and parameter counts."""
+
+import argparse
+import re
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
+
+from mxfront._cli import _fields, _model
+from mxfront._cli._model import Model
+from mxfront._cli._terminal import CommandError, listing, say, shape_text, show_table
+from mxfront._core.errors import MXNetError
+from mxfront.symbol._layers import Shape, count_text, layers_of, size_of
+from mxfront.symbol._symbol import Symbol
+
+_INPUT_RANKS = range(2, 6)
+_SIZE = "[1-9][0-9]{0,11}"
+_SHAPE = re.compile(rf"[(\[]?({_SIZE}(?:[x,]{_SIZE})*),?[)\]]?")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's arguments."""
+    _model.add_arguments(parser)
+    parser.add_argument(
+        "--shape",
+        type=_named_shape,
+        action="append",
+        default=[],
+        metavar="[NAME=]SHAPE",
+        help="an input's shape with its batch axis, such as 1,3,224,224; repeat for several inputs",
+    )
+    parser.add_argument(
+        "--fields",
+        type=lambda text: [name.strip() for name in text.split(",") if name.strip()],
+        metavar="NAME,...",
+        help="print every node, with any of shape, dtype, layout and the nodes' own attributes",
+    )
+    parser.add_argument(
+        "--svg", type=Path, metavar="FILE", help="draw the graph, with --fields or else with shapes"
+    )
+
+
+def _named_shape(text: str) -> tuple[str, Shape]:
+    name, _, sizes = text.rpartition("=")
+    if not (match := _SHAPE.fullmatch(re.sub(r"\s*([x,])\s*", r"\1", sizes.strip().lower()))):
+        raise argparse.ArgumentTypeError(
+            f"expected positive sizes, such as 1,3,224,224 or data=1,784, not {text!r}"
+        )
+    return name, tuple(int(size) for size in re.split("[x,]", match[1]))
+
+
+def run(options: argparse.Namespace) -> None:
+    """Carry out the command."""
+    model = _model.load(options, to_run=False)
+    internals = model.symbol.get_internals()
+    try:
+        inferred = _infer(model, internals, _given(model, options.shape))
+    except MXNetError as error:
+        culprit = "--shape" if options.shape else model.weights_file or "a declared shape"
+        raise CommandError(f"{culprit} does not fit {model.graph_file}: {error}") from error
+    if options.fields is not None or options.svg:
+        _fields.show(model, internals, inferred, options.fields, options.svg)
+        return
+    layers = layers_of(internals, inferred)
+
+    kinds = dict.fromkeys(model.symbol.list_auxiliary_states(), "state")
+    kinds |= dict.fromkeys(model.inputs, "input") | dict.fromkeys(model.labels, "label")
+    variables: dict[str, dict[int, Shape]] = defaultdict(dict)
+    rows = []
+    for index, layer in enumerate(layers):
+        name, output = layer.name, ", ".join(map(shape_text, layer.outputs))
+        if not layer.is_variable:
+            own = [layers[i].outputs[0] for i, _ in layer.inputs if i in variables["parameter"]]
+            count = count_text(own) if own else ""
+            rows.append((name, layer.op, output, ", ".join(map(shape_text, own)), count))
+            continue
+        kind = kinds.get(name, "parameter")
+        variables[kind][index] = layer.outputs[0]
+        if kind == "input":
+            rows.append((name, "(input)", output, "", ""))
+
+    model.announce()
+    header = ("Layer", "Operator", "Output", "Weights", "Parameters")
+    show_table(header, rows, numeric=["Parameters"])
+    say()
+    say(f"Layers:            {sum(not layer.is_variable for layer in layers):,}")
+    say(f"Parameters:        {count_text(variables['parameter'].values())}")
+    if variables["state"]:
+        say(f"Auxiliary values:  {count_text(variables['state'].values())}")
+    say(f"Outputs:           {', '.join(model.symbol.list_outputs())}")
+    if unknown := [layers[i].name for i, shape in variables["input"].items() if not size_of(shape)]:
+        say(f"To fill in each ?, give the shape of {listing(unknown)} with --shape.")
+
+
+def _infer(model: Model, internals: Symbol, given: dict[str, Shape]) -> list[Shape]:
+    """The shape of each of `internals`, as far as it can be known."""
+    known = model.shapes(given)
+    shapes: list[Shape] = internals.infer_shape_partial(**known)[1]
+    if len(model.inputs) != 1 or shapes[internals.list_outputs().index(model.inputs[0])]:
+        return shapes
+    # Channels pass from layer to layer only once the input's rank is known. Whatever comes out
+    # alike for every rank that the graph accepts is known without it.
+    trials = []
+    for rank in _INPUT_RANKS:
+        with suppress(MXNetError):
+            trials.append(
+                internals.infer_shape_partial(**known, **{model.inputs[0]: (0,) * rank})[1]
+            )
+    return [
+        found[0] if len(set(found)) == 1 else shape
+        for shape, *found in zip(shapes, *trials, strict=True)
+    ]
+
+
+def _given(model: Model, shapes: list[tuple[str, Shape]]) -> dict[str, Shape]:
+    """The shapes of `--shape` by the name of their input."""
+    given, inputs, arguments = {}, listing(model.inputs) or "none", model.symbol.list_arguments()
+    for name, shape in shapes:
+        if not name and len(model.inputs) != 1:
+            raise CommandError(f"write --shape NAME=SHAPE; the model's inputs are {inputs}")
+        if name and name not in arguments:
+            raise CommandError(f"the model has no input {name!r}; it has {inputs}")
+        if (key := name or model.inputs[0]) in given:
+            raise CommandError(f"--shape is given twice for {key}")
+        given[key] = shape
+    return given

@@ -1,0 +1,1 @@
+"""What every other package builds on: dtypes, devices, errors, modes and the accelerators."""

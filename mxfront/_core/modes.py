@@ -1,0 +1,50 @@
+"""The ambient state under which operators run."""
+
+import contextvars
+import threading
+from typing import Any
+
+import numpy as np
+
+
+class Modes(threading.local):
+    """Whether this thread is recording operators on the tape, training, and running a graph."""
+
+    recording = False
+    training = False
+    in_graph = False  # It is kept up only while operations are observed.
+    symbolic = False  # Functions of `mx.np` make symbols, even from no symbol.
+    tracing = False  # Symbols stand for the arrays of a block, which must get the eager result.
+    lowering: Any = None  # What makes nodes of the operators that a function of `mx.np` calls.
+    np_shape = False  # In a shape that a user gives, 0 and () are real, and -1 is unknown.
+    np_array = False  # Gluon makes arrays of `mx.np`.
+    rule_dialect: Any = (
+        None  # While gradient rules run: the dialect of what is being differentiated.
+    )
+
+
+modes = Modes()
+
+# Kernels overflow and divide by zero silently, as MXNet's do. Running one in a copy of this
+# context costs a twentieth of what entering `np.errstate` does.
+QUIET = contextvars.Context()
+QUIET.run(np.seterr, all="ignore")
+
+
+class switched:
+    """Sets this thread's modes for the span of a `with` block. None leaves a mode as it is."""
+
+    def __init__(self, recording: bool | None, training: bool | None) -> None:
+        self._wanted = recording, training
+        self._earlier: list[tuple[bool, bool]] = []
+
+    def __enter__(self) -> None:
+        self._earlier.append((modes.recording, modes.training))
+        recording, training = self._wanted
+        if recording is not None:
+            modes.recording = bool(recording)
+        if training is not None:
+            modes.training = bool(training)
+
+    def __exit__(self, *exception: object) -> None:
+        modes.recording, modes.training = self._earlier.pop()

@@ -1,0 +1,5 @@
+"""The graph: its structure, inference over it, its gradient, and its stored form."""
+
+from mxfront._ops.registry import DEFERRED
+
+DEFERRED.append(f"{__name__}.mxnet_control")

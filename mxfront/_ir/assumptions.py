@@ -1,0 +1,97 @@
+"""What a graph took for granted about Python's names and objects, and whether that still holds."""
+
+import operator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from types import CellType
+from typing import Any
+
+import numpy as np
+
+from mxfront._ir.values import record_of
+
+PLAIN = (int, float, complex, str, np.generic, type(None))
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Assumption:
+    """Something that was read while a graph was made: how to read it, and what it was."""
+
+    name: str
+    read: Callable[[], Any]
+    value: Any = True
+
+
+def reader(function: Any, name: str) -> Callable[[], Any]:
+    """Return what looks up a name outside a function. Raise KeyError if there is none now."""
+    cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+    scope, built_in = function.__globals__, function.__builtins__
+    if name in cells:
+        if cells[name] == CellType():  # It is empty.
+            raise KeyError(name)
+        return partial(getattr, cells[name], "cell_contents")
+    if name in scope:
+        return partial(scope.__getitem__, name)
+    return partial(scope.get, name, built_in[name])
+
+
+def assumed(name: str, read: Callable[[], Any], value: Any) -> Iterator[Assumption]:
+    """Yield that `read` gives `value`, and that no container within that changes."""
+    yield Assumption(name, read, value)
+    for each in parts_of(value):
+        if isinstance(each, np.ndarray):
+            yield Assumption(name, partial(_has_bytes, each, each.tobytes()))
+        elif isinstance(each, list | dict | set):
+            yield Assumption(name, partial(_has_items, each, _items(each)))
+
+
+def parts_of(value: Any) -> Iterator[Any]:
+    """Yield a value, and once each, all that its containers and frozen dataclasses hold."""
+    todo, seen = [value], {id(value)}
+    for each in todo:
+        yield each
+        for item in _items(each):
+            if id(item) not in seen:
+                seen.add(id(item))
+                todo.append(item)
+
+
+def _items(value: Any) -> tuple[Any, ...]:
+    if isinstance(value, tuple | list | set):
+        return tuple(value)
+    if isinstance(value, dict):
+        return (*value, *value.values())
+    return tuple([getattr(value, name) for name in _fields(type(value))])  # type: ignore[arg-type]
+
+
+@lru_cache(maxsize=256)
+def _fields(cls: type) -> tuple[str, ...]:
+    record = record_of(cls)
+    return record.fields if record else ()
+
+
+def _has_items(container: Any, items: tuple[Any, ...]) -> bool:
+    now = _items(container)
+    return len(now) == len(items) and all(map(operator.is_, now, items))
+
+
+def _has_bytes(values: Any, earlier: bytes) -> bool:
+    return bool(values.tobytes() == earlier)
+
+
+def broken(assumptions: Iterable[Assumption]) -> str | None:
+    """Return the name of something that has changed, if anything has."""
+    for each in assumptions:
+        try:
+            now = each.read()
+        except (LookupError, AttributeError, ValueError):
+            return each.name
+        if now is not each.value and not (isinstance(now, PLAIN) and repr(now) == repr(each.value)):
+            return each.name
+    return None
+
+
+def distinct(lists: Iterable[Iterable[Assumption]]) -> list[Assumption]:
+    """Return the assumptions of several lists, each once."""
+    return list({each: None for listed in lists for each in listed})

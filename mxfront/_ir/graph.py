@@ -1,0 +1,104 @@
+"""A graph is its outputs. Everything else about it is derived from them, once."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from mxfront._core.accel import array, attributes, traversal
+from mxfront._core.errors import MXNetError
+from mxfront._core.locks import cached_property
+
+if TYPE_CHECKING:
+    from mxfront._py.array import Entry, Node
+else:
+    Node = array.Node
+    Entry = tuple[Node, int]
+
+__all__ = ["Entry", "Graph", "Node", "Numbering", "at_node", "output_name", "outputs_of"]
+
+
+class Numbering(NamedTuple):
+    """A slot for every output of every node, so that an analysis is a flat list."""
+
+    slots: list[tuple[int, ...]]  # For each node, those of its inputs and then of its outputs.
+    heads: list[int]
+    variables: dict[Node, int]
+    size: int
+
+
+class Graph:
+    """The nodes that some outputs depend on."""
+
+    def __init__(self, heads: Sequence[Entry]) -> None:
+        self.heads = heads
+        self.nodes = traversal.topological(heads)
+
+    @cached_property
+    def _variables(self) -> tuple[list[Node], list[Node]]:
+        return traversal.variables(self.nodes)
+
+    @property
+    def arguments(self) -> list[Node]:
+        """The variables that are only read."""
+        return self._variables[0]
+
+    @property
+    def auxiliary(self) -> list[Node]:
+        """The variables that an operator writes to."""
+        return self._variables[1]
+
+    @cached_property
+    def numbering(self) -> Numbering:
+        """The dense numbering of outputs."""
+        return Numbering(*traversal.number(self.nodes, self.heads))
+
+    @property
+    def slot_of(self) -> dict[Node, int]:
+        """The slot of each variable."""
+        return self.numbering.variables
+
+    @cached_property
+    def inputs(self) -> list[Node]:
+        """All variables, in the order in which they are first used."""
+        return [node for node in self.nodes if node.operation is None]
+
+    def with_inputs(self, inputs: Sequence[Node]) -> "Graph":
+        """Return the same graph with some variables first, whether it uses them or not."""
+        graph = object.__new__(Graph)
+        graph.heads = self.heads
+        graph.nodes = [
+            *dict.fromkeys([*inputs, *self.inputs]),
+            *(n for n in self.nodes if n.operation),
+        ]
+        return graph
+
+    def copied(self, replacements: Mapping[Node, Entry]) -> tuple[Entry, ...]:
+        """Return the heads of a copy of the graph, in which some variables are replaced."""
+        copies: dict[Node, Node] = {}
+
+        def translated(entries: Iterable[Entry]) -> tuple[Entry, ...]:
+            return tuple([replacements.get(n) or (copies[n], output) for n, output in entries])
+
+        for node in self.nodes:
+            copies[node] = Node(
+                node.operation, translated(node.inputs), node.name, node.annotations
+            )
+        return translated(self.heads)
+
+    def __repr__(self) -> str:
+        results = ", ".join(map(output_name, self.heads[:5])) + ", ..." * (len(self.heads) > 5)
+        return f"<ir.Graph of {len(self.nodes)} nodes, giving {results}>"
+
+
+def outputs_of(node: Node) -> list[Entry]:
+    """Return all outputs of a node, hidden ones too."""
+    return [(node, i) for i in range(node.operation.num_outputs if node.operation else 1)]
+
+
+def output_name(entry: Entry) -> str:
+    """Return the name that `list_outputs` gives to an output."""
+    return attributes.output_names((entry,))[0]
+
+
+def at_node(name: str | None, error: Exception) -> MXNetError:
+    """Return an operator's error, extended with the name of the node at which it arose."""
+    return MXNetError(f"{error} (in node {name!r})" if name else str(error))

@@ -1,0 +1,116 @@
+"""An operator's gradient as more graph, by the same rules that differentiate arrays."""
+
+from collections.abc import Callable, Collection, Mapping
+from functools import partial
+from typing import Any, NamedTuple
+
+from mxfront._core.accel import traversal
+from mxfront._ir.graph import Entry, Node
+from mxfront._ir.spelling import Spelling, spelling_of
+from mxfront._ops.arithmetic import BINARY
+from mxfront._ops.derivative import Derivative, derivatives_of
+from mxfront._ops.elementwise import converted
+from mxfront._ops.inference import dtype_like, shape_like
+from mxfront._ops.namespaces import Operators, arrange
+from mxfront._ops.operation import bind
+from mxfront._ops.reductions import _sum_to
+from mxfront._ops.registry import Array, Function, Operator, op
+
+
+@op(infer=shape_like(0), dtype=dtype_like(0), axisless=True)
+def _fit(like: Array, data: Array, *, final: bool = False) -> Array:
+    """Undo a broadcast and a promotion: give the gradient `data` the shape and dtype of `like`.
+
+    In a graph, `like` may be a number. A `final` one is an input, which may be data too.
+    """
+    return converted(_sum_to(data, like), like.dtype.type)
+
+
+_fit.gradient("data")(lambda F, grad, data_like: F._fit(data_like, F._stretch_to(grad, data_like)))
+FIT = _fit
+
+
+def _function(kind: type["_Value"], op: Operator, name: str = "") -> Function:
+    def function(*args: Any, **kwargs: Any) -> Any:
+        named, loose, given = arrange(op, args, kwargs, kind, ())
+        operation = bind(op, given)
+        node = Node(operation, tuple(value.entry for value in (*named.values(), *loose)))
+        outputs = [kind((node, output)) for output in range(operation.num_visible)]
+        return outputs[0] if len(outputs) == 1 else outputs
+
+    return function
+
+
+def _binary(name: str, reflected: bool = False) -> Callable[[Any, Any], Any]:
+    operators = BINARY[name]
+
+    def method(self: Any, other: Any) -> Any:
+        if not isinstance(other, _Value):
+            op = operators.reflected if reflected else operators.scalar
+            return _function(type(self), op)(self, scalar=other)
+        spelt = Spelling("sign", name).attribute() if name in self.promoting else {}
+        return _function(type(self), operators.broadcasting)(self, other, **spelt)
+
+    return method
+
+
+class _Value:
+    """An output of a node, as a gradient rule sees it: its arithmetic broadcasts."""
+
+    promoting: tuple[str, ...] = ()
+
+    def __init__(self, entry: Entry) -> None:
+        self.entry = entry
+
+    __add__ = __radd__ = _binary("add")
+    __mul__ = __rmul__ = _binary("multiply")
+    __sub__, __rsub__ = _binary("subtract"), _binary("subtract", reflected=True)
+    __truediv__, __rtruediv__ = _binary("divide"), _binary("divide", reflected=True)
+    __mod__, __rmod__ = _binary("modulo"), _binary("modulo", reflected=True)
+    __pow__, __rpow__ = _binary("power"), _binary("power", reflected=True)
+    __eq__, __ne__ = _binary("equal"), _binary("not_equal")
+    __gt__, __ge__ = _binary("greater"), _binary("greater_equal")
+    __lt__, __le__ = _binary("lesser"), _binary("lesser_equal")
+    __hash__ = None  # type: ignore[assignment]
+
+    def __neg__(self) -> Any:
+        return _F[type(self)].negative(self)
+
+
+class _Spelt(_Value):
+    """A value beside a sign or a method. In NumPy's dialects, its partners may have any dtype."""
+
+    promoting = ("add", "subtract", "multiply", "divide")
+
+
+_F = {kind: Operators(partial(_function, kind)) for kind in (_Value, _Spelt)}
+
+
+class _Rules(NamedTuple):
+    derivatives: list[Derivative]
+    stand_ins: list[_Value]
+    stretched: range
+
+
+def pulled_back(
+    node: Node,
+    gradients: Mapping[Entry, Entry],
+    wanted: Collection[Entry],
+    *,
+    training: bool,
+    fitted: bool,
+) -> dict[Entry, Entry]:
+    """Return the gradients of some inputs of a node, where they are not zero.
+
+    `gradients` has those of outputs, and any of inputs that the results are to be added to.
+    Unless they are to be `fitted`, they may still have the output's shape.
+    """
+    operation, count = node.operation, len(node.inputs)
+    kind = _Spelt if spelling_of(operation) else _Value
+    outputs = [(node, output) for output in range(operation.num_outputs)]
+    values = [kind(entry) for entry in (*node.inputs, *outputs)]
+    stretched = range(count if fitted and operation.op.traits.get("broadcasts") else 0)
+    frame = _Rules(derivatives_of(operation, count, training), values, stretched), values
+    found = {entry: kind(gradient) for entry, gradient in gradients.items()}
+    traversal.backpropagate(_F[kind], [node], found, set(wanted), lambda node: frame, False)
+    return {entry: value.entry for entry, value in found.items()}

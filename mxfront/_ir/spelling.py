@@ -1,0 +1,148 @@
+"""How a function's source spelt an operator: as a sign or a method.
+
+What `x > 1` or `x.sum()` means depends on the dialect of `x`, which only a call reveals. The node
+is the operator that `mx.nd` has for it, so that passes and inference can read it. On arrays of
+`mx.np` or `mx.array_api`, the VM does what the source says instead.
+"""
+
+import operator
+from collections.abc import Callable, Container, Sequence
+from functools import lru_cache, partial
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from mxfront._core.accel import array
+from mxfront._ir.graph import Node
+from mxfront._ir.values import IN_PLACE, PRIMITIVES, SIGNS, parse_literal
+from mxfront._ops.operation import Operation
+
+KEY = "__python__"  # The attribute that holds a spelling. MXNet lets such a one pass.
+
+COMPARISONS = frozenset(SIGNS.keys() - IN_PLACE.keys())
+# On floats of one dtype, every dialect gives what the operator gives.
+SAME_VALUES = frozenset(
+    {"add", "subtract", "multiply", "divide", "power", "negative", "abs"}
+    | {"sum", "mean", "max", "min"}
+)
+# There, it at least gives the operator's dtype and gradient; and on any dtype, its shape.
+ALIKE = SAME_VALUES | {
+    *("modulo", "prod", "clip", "copy", "detach", "astype"),
+    *("reshape", "transpose", "swapaxes", "squeeze", "expand_dims", "broadcast_to"),
+}
+# Methods that may give a view, where their operators copy. They are called in every dialect.
+VIEWS = frozenset({"reshape", "detach", "astype"})
+# With them, those that give one in some dialect only.
+MAY_SHARE = VIEWS | {
+    *("ravel", "diagonal", "squeeze", "swapaxes", "transpose", "broadcast_to", "conj"),
+    *("as_nd_ndarray", "as_np_ndarray"),
+}
+
+_UNARY: dict[str, Callable[..., Any]] = {"negative": operator.neg, "abs": abs}
+
+
+class Spelling(NamedTuple):
+    """A sign by its name in `SIGNS`, or a method with the arguments that are no inputs.
+
+    A "reflected" sign has its number on the left. An "augmented" one is the `+=` of an array that
+    nothing else refers to.
+    """
+
+    form: Literal["sign", "reflected", "augmented", "method"]
+    name: str
+    args: tuple[Any, ...] = ()
+    keywords: tuple[tuple[str, Any], ...] = ()
+
+    def attribute(self) -> dict[str, str]:
+        """Return the attribute that a node has for it."""
+        return {KEY: repr(tuple(self) if self.args or self.keywords else self[:2])}
+
+
+@lru_cache(maxsize=1024)
+def _parsed(text: str) -> Spelling:
+    return Spelling(*parse_literal(text))
+
+
+def spelling_of(operation: Operation | None) -> Spelling | None:
+    """Return an operation's spelling, if the source did not name its operator outright."""
+    if operation is None or KEY not in operation.given:
+        return None
+    try:
+        return _parsed(operation.given[KEY])
+    except (ValueError, TypeError, LookupError, SyntaxError):
+        raise operation.failure(f"{operation.given[KEY]!r:.80} is no valid {KEY}") from None
+
+
+def is_view(operation: Operation | None, methods: Container[str] = VIEWS) -> bool:
+    """Say whether an operation stands for one of some methods that may give a view."""
+    spelling = spelling_of(operation)
+    return spelling is not None and spelling.form == "method" and spelling.name in methods
+
+
+def may_share(operation: Operation | None) -> bool:
+    """Say whether, in any dialect, a method's result may lie on the memory of its input."""
+    return is_view(operation, MAY_SHARE)
+
+
+def is_alike(operation: Operation, only_tested: bool) -> bool:
+    """Say whether, on floats of one dtype, an operator gives what its spelling does in NumPy.
+
+    A comparison's dtype differs, which does not matter if it is `only_tested`.
+    """
+    spelling = spelling_of(operation)
+    if spelling is None:
+        return False
+    if isinstance(operation.given.get("scalar"), np.generic):  # It has a dtype of its own.
+        return False
+    scalar = operation.attrs.get("scalar") or 1
+    if not 1e-37 < abs(scalar) < 1e38:  # Only some dialects round it to float32 first.
+        return False
+    if spelling.name == "power" and scalar % 1:  # A square root differs at minus infinity.
+        return False
+    if operation.attrs.get("axis") == ():  # No axes are all axes in `mx.nd`.
+        return False
+    return spelling.name in SAME_VALUES or (only_tested and spelling.name in COMPARISONS)
+
+
+def in_numpy_dialect(value: Any) -> bool:
+    """Say whether a value is an array of `mx.np` or `mx.array_api`."""
+    return isinstance(value, array.Array) and value._dialect.bool_comparisons
+
+
+def has_spellings(nodes: Sequence[Node]) -> bool:
+    """Say whether the dialect decides what some of these nodes do."""
+    return any(node.operation and KEY in node.operation.given for node in nodes)
+
+
+def as_spelt(operation: Operation) -> Callable[..., Any] | None:
+    """Return what the source does with an operation's inputs, if it has a spelling."""
+    spelling = spelling_of(operation)
+    try:
+        return spelling and _function(operation, spelling)
+    except (ValueError, TypeError, LookupError):
+        raise operation.failure(f"{operation.given[KEY]!r:.80} is no valid {KEY}") from None
+
+
+def _function(operation: Operation, spelling: Spelling) -> Callable[..., Any]:
+    form, name, args, keywords = spelling
+    if form == "method":
+        named = dict(keywords)
+        method, fixed = PRIMITIVES["method"].make(name, tuple(named)), (*args, *named.values())
+        return lambda *inputs: method(*inputs, *fixed)
+    sign = _UNARY.get(name) or SIGNS[name]
+    if form == "augmented":
+        sign = partial(_augmented, sign, IN_PLACE[name])
+    if "scalar" not in operation.attrs:
+        return sign
+    scalar = operation.given["scalar"]  # As given, one of NumPy's numbers still has its dtype.
+    scalar = operation.attrs["scalar"] if isinstance(scalar, str) else scalar
+    return partial(sign, scalar) if form == "reflected" else lambda x: sign(x, scalar)
+
+
+def _augmented(sign: Any, in_place: Any, target: Any, other: Any) -> Any:
+    result = sign(target, other)
+    if in_numpy_dialect(target) and (
+        result._type is not target._type or result._dialect is not target._dialect
+    ):
+        return in_place(target.copy(), other)
+    return result

@@ -1,0 +1,64 @@
+"""The operator table. Importing a family declares its operators.
+
+The families that give arrays their methods are imported at once. The others wait until a name is
+not found, so that `import mxfront` stays quick.
+"""
+
+from importlib import import_module
+
+from mxfront._ops.registry import DEFERRED
+
+_AT_ONCE = (
+    "arithmetic",
+    "creation",
+    "elementwise",
+    "joining",
+    "keys",
+    "ordering",
+    "precision",
+    "products",
+    "rearranging",
+    "reductions",
+    "reshaping",
+    "selecting",
+    "slicing",
+    "transcendental",
+    "nn.softmax",
+)
+_WHEN_NEEDED = (  # The most used first.
+    "nn.fully_connected",
+    "nn.activation",
+    "nn.convolution",
+    "nn.pooling",
+    "nn.batch_norm",
+    "nn.attention",
+    "nn.channels",
+    "nn.ctc",
+    "nn.dropout",
+    "nn.layer_norm",
+    "nn.losses",
+    "nn.normalization",
+    "nn.patches",
+    "nn.rnn",
+    "nn.softmax_output",
+    "random",
+    "sequences",
+    "coordinates",
+    "updates",
+    "linalg",
+    "image",
+    "vision.boxes",
+    "vision.correlation",
+    "vision.deformable",
+    "vision.multibox",
+    "vision.proposal",
+    "vision.region_maxima",
+    "vision.regions",
+    "vision.resizing",
+    "vision.sampling",
+    "fourier",
+)
+
+DEFERRED.extend(f"{__name__}.{family}" for family in _WHEN_NEEDED)
+for _family in _AT_ONCE:
+    import_module(f"{__name__}.{_family}")

@@ -1,0 +1,28 @@
+"""The operators of `mx.np`, which stand outside the table.
+
+A *composite* is a node that stands for the operators which a Python function calls. So it needs no
+kernel and no rules of its own, and `_ir.lowering` finds those operators once its inputs' types are
+known. A *primitive* is an ordinary operator that MXNet lacks, and that no namespace offers.
+"""
+
+from collections.abc import Callable
+from typing import Any, Unpack
+
+from mxfront._ops.operation import Operation
+from mxfront._ops.registry import OPERATORS, PRIMITIVES, Function, Operator, Table, Traits
+
+# Given an operation: the function from its input arrays to its output, or to a list of several.
+COMPOSITE: Table[Callable[[Operation], Callable[..., Any]]] = Table()
+
+
+def primitive(**traits: Unpack[Traits]) -> Callable[[Function], Operator]:
+    """Like `registry.op`, for a primitive. Gradient rules find it in their `F`."""
+
+    def declare(kernel: Function) -> Operator:
+        operator = Operator(kernel, traits)
+        is_taken = PRIMITIVES.setdefault(operator.name, operator) is not operator
+        if is_taken or operator.name in OPERATORS:
+            raise ValueError(f"there is an operator named {operator.name} already")
+        return operator
+
+    return declare

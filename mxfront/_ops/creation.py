@@ -1,0 +1,172 @@
+"""Operators that make an array from their attributes alone."""
+
+import math
+
+import numpy as np
+
+from mxfront._core.dtypes import DTYPES, cast_scalar
+from mxfront._ops.attribute_types import Device, DType, Ints, Number
+from mxfront._ops.inference import (
+    NOTHING,
+    Claims,
+    DTypes,
+    Shape,
+    Shapes,
+    dtype_attribute,
+    from_ranked,
+    normal_axis,
+)
+from mxfront._ops.registry import Array, Traits, op
+
+
+def shape_attribute(inputs: Shapes, outputs: Shapes, *, shape: Ints, symbolic: bool) -> Claims:
+    """The output has the shape of the `shape` attribute. In a graph, 0 there means unknown."""
+    if symbolic:
+        return ((), [tuple(size if size > 0 else None for size in shape)]) if shape else NOTHING
+    return (), [shape]
+
+
+FILLED = Traits(infer=shape_attribute, dtype=dtype_attribute, differentiable=False)
+
+
+@op(**FILLED)
+def _zeros(
+    *, shape: Ints = (), ctx: Device = None, dtype: DType = np.float32, result_shape: Ints
+) -> Array:
+    """Return zeros."""
+    return np.zeros(result_shape, dtype)
+
+
+@op(**FILLED)
+def _ones(
+    *, shape: Ints = (), ctx: Device = None, dtype: DType = np.float32, result_shape: Ints
+) -> Array:
+    """Return ones."""
+    return np.ones(result_shape, dtype)
+
+
+@op(**FILLED)
+def _full(
+    *,
+    shape: Ints = (),
+    ctx: Device = None,
+    dtype: DType = np.float32,
+    value: Number,
+    result_shape: Ints,
+) -> Array:
+    """Return an array in which every element is `value`."""
+    return np.full(result_shape, cast_scalar(value, dtype), dtype)
+
+
+@op(**FILLED)
+def _set_value(
+    *, src: Number, shape: Ints = (), dtype: DType = np.float32, result_shape: Ints
+) -> Array:
+    """Fill `out` with the value `src`."""
+    return np.full(result_shape, cast_scalar(src, dtype), dtype)
+
+
+def _coded_dtype(inputs: DTypes, outputs: DTypes, *, dtype: int) -> Claims:
+    if not -1 <= dtype < len(DTYPES):
+        raise ValueError(f"expected a dtype's code from -1 to {len(DTYPES) - 1}, got {dtype}")
+    return NOTHING if dtype < 0 else ((), [DTYPES[dtype]])
+
+
+@op(infer=shape_attribute, dtype=_coded_dtype, differentiable=False)
+def _zeros_without_dtype(
+    *,
+    shape: Ints = (),
+    ctx: Device = None,
+    dtype: int = -1,
+    result_shape: Ints,
+    result_dtype: DType,
+) -> Array:
+    """Return zeros of the dtype that a graph infers from their use."""
+    return np.zeros(result_shape, result_dtype)
+
+
+def _arange_shape(
+    inputs: Shapes,
+    outputs: Shapes,
+    *,
+    start: float,
+    stop: float | None,
+    step: float,
+    repeat: int,
+    infer_range: bool,
+) -> Claims:
+    if not step or repeat < 1:
+        raise ValueError(
+            f"expected a step other than 0 and a positive repeat, got {step}, {repeat}"
+        )
+    if stop is None and infer_range:
+        return (), [(None,)]
+    span = start if stop is None else stop - start
+    return (), [(max(math.ceil(span / step), 0) * repeat,)]
+
+
+@op(infer=_arange_shape, dtype=dtype_attribute, differentiable=False)
+def _arange(
+    *,
+    start: Number,
+    stop: Number | None = None,
+    step: Number = 1,
+    repeat: int = 1,
+    infer_range: bool = False,
+    ctx: Device = None,
+    dtype: DType = np.float32,
+    result_shape: Ints | None,
+) -> Array:
+    """Count from `start` up to `stop`, giving each value `repeat` times."""
+    if result_shape is None:
+        raise ValueError("expected a stop, or a graph from which to infer the length")
+    first = 0 if stop is None and not infer_range else start
+    positions = np.arange(result_shape[0])
+    return first + step * (positions // repeat if repeat > 1 else positions)
+
+
+@op(
+    infer=lambda ins, outs, *, N, M: ((), [(N, M or N)]),
+    dtype=dtype_attribute,
+    differentiable=False,
+)
+def _eye(*, N: int, M: int = 0, k: int = 0, ctx: Device = None, dtype: DType = np.float32) -> Array:
+    """Return an N by M matrix (square, if M is 0) with ones on the k-th diagonal."""
+    return np.eye(N, M or N, k, dtype)
+
+
+def _arange_like_shape(data: Shape, *, repeat: int, axis: int | None) -> Shape:
+    if repeat < 1:
+        raise ValueError(f"expected a positive repeat, got {repeat}")
+    return data if axis is None else (data[normal_axis(axis, len(data))],)
+
+
+@op(infer=from_ranked(_arange_like_shape), differentiable=False)
+def _contrib_arange_like(
+    data: Array,
+    *,
+    start: Number = 0,
+    step: Number = 1,
+    repeat: int = 1,
+    ctx: Device = None,
+    axis: int | None = None,
+    result_shape: Ints,
+) -> Array:
+    """Count from `start` through the shape of `data`, or the length of one axis, in its dtype."""
+    if data.dtype.kind != "f":
+        start, step = int(start), int(step)
+    return (start + step * (np.arange(math.prod(result_shape)) // repeat)).reshape(result_shape)
+
+
+@op(infer=lambda ins, outs, *, num: ((), [(num,)]), dtype=dtype_attribute, differentiable=False)
+def _linspace(
+    *,
+    start: float,
+    stop: float,
+    num: int,
+    endpoint: bool = True,
+    ctx: Device = None,
+    dtype: DType = np.float32,
+) -> Array:
+    """Return `num` evenly spaced values from `start` to `stop`, which `endpoint` includes."""
+    return np.linspace(start, stop, num, endpoint)

@@ -1,0 +1,30 @@
+"""The discrete Fourier transform of the last axis. Real and imaginary parts alternate."""
+
+import numpy as np
+
+from mxfront._ops.attribute_types import Ignored
+from mxfront._ops.inference import Shape, from_ranked, product, same_float, with_size
+from mxfront._ops.registry import Array, op
+
+
+def _halved(data: Shape) -> Shape:
+    if not data or (data[-1] or 0) % 2:
+        raise ValueError(f"expected an even size at the last axis, got the shape {data}")
+    return with_size(data, -1, data[-1] and data[-1] // 2)
+
+
+@op(infer=from_ranked(lambda data: with_size(data, -1, product((*data[-1:], 2)))), dtype=same_float)
+def _contrib_fft(data: Array, *, compute_size: Ignored = None) -> Array:
+    """Transform real rows of n elements into n pairs of a real and an imaginary part."""
+    spectrum = np.fft.fft(data)
+    return spectrum.view(spectrum.real.dtype)
+
+
+@op(infer=from_ranked(_halved), dtype=same_float)
+def _contrib_ifft(data: Array, *, compute_size: Ignored = None) -> Array:
+    """Return the real part of the inverse transform, not divided by n."""
+    return np.fft.ifft(data[..., ::2] + 1j * data[..., 1::2], norm="forward").real
+
+
+_contrib_fft.gradient(lambda F, grad: F._contrib_ifft(grad))
+_contrib_ifft.gradient(lambda F, grad: F._contrib_fft(grad))

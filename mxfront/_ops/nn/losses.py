@@ -1,0 +1,202 @@
+"""Losses, and the heads whose gradient is that of a loss behind them, not their derivative."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from mxfront._ops.accumulation import widened
+from mxfront._ops.derivative import Ops, Value
+from mxfront._ops.elementwise import logistic
+from mxfront._ops.inference import Claims, Shapes, merge_shapes, product, same_float, same_shape
+from mxfront._ops.nn.channels import channel_size, channel_sums
+from mxfront._ops.nn.common import checked_range, either, of_rank, require_rank
+from mxfront._ops.nn.softmax_output import Normalization
+from mxfront._ops.registry import Array, op
+
+
+def _regression_shapes(inputs: Shapes, outputs: Shapes) -> Claims:
+    data, label = merge_shapes(inputs[0], outputs[0]), inputs[1]
+    if data is None:
+        return (), ()
+    require_rank(data, 1)
+    if label is None:
+        undecided = data[1:] == (None,)
+        label = None if undecided else data[:1] if data[1:] == (1,) else data
+    elif None in data or None in label[1:]:
+        label = None
+    elif label and product(label[1:]) == product(data[1:]):
+        label = (data[0], *label[1:])  # Each sample's values may come in another arrangement.
+    else:
+        label = data
+    return [data, label], [data]
+
+
+def _regression(
+    name: str, doc: str, link: Callable[[Array], Any], error: Callable[[Any, Any, Any], Any]
+) -> None:
+    """Declare a head that returns `link(data)`. `error` takes `F`, the data and the label."""
+
+    def kernel(data: Array, label: Array, *, grad_scale: float = 1) -> Any:
+        return link(data)
+
+    doc += """
+
+    That is multiplied by `grad_scale` and divided by the number of values in a sample, whatever
+    comes after the operator. `label` has as many values for each sample as `data`.
+    """
+    head = op(name=name, doc=doc, infer=_regression_shapes, dtype=same_float)(kernel)
+
+    @head.gradient
+    def _(F: Ops, grad: Value, data: Value, label: Value, *, grad_scale: float) -> Value:
+        errors = error(F, data, F.reshape_like(label, data))
+        return F._channel_scale(errors, grad_scale / F._channel_size(data, axis=0), axis=0)
+
+
+_regression(
+    "LinearRegressionOutput",
+    "Return `data`. Its gradient is that of half the squared error, data - label.",
+    lambda data: data,
+    lambda F, data, label: data - label,
+)
+_regression(
+    "MAERegressionOutput",
+    "Return `data`. Its gradient is that of the absolute error: 1 above the label, otherwise -1.",
+    lambda data: data,
+    lambda F, data, label: (data > label) * 2 - 1,
+)
+_regression(
+    "LogisticRegressionOutput",
+    "Return sigmoid(data). Its gradient is that of the cross-entropy, output - label.",
+    lambda data: logistic(widened(data)),
+    lambda F, data, label: F.sigmoid(data) - label,
+)
+
+
+def _svm_shapes(inputs: Shapes, outputs: Shapes) -> Claims:
+    data = merge_shapes(inputs[0], outputs[0])
+    require_rank(data, 2)
+    return [data, data and data[:-1]], [data]
+
+
+@op(infer=_svm_shapes, dtype=same_float)
+def SVMOutput(
+    data: Array,
+    label: Array,
+    *,
+    margin: float = 1,
+    regularization_coefficient: float = 1,
+    use_linear: bool = False,
+) -> Array:
+    """Return `data`. Its gradient is that of a one-against-all hinge loss, whatever comes after.
+
+    The classes are the last axis, and `label` holds class numbers. The loss of a score x is
+    max(margin - x, 0) for the right class and max(margin + x, 0) for the others, squared unless
+    `use_linear`, and times `regularization_coefficient`.
+    """
+    return data
+
+
+@SVMOutput.gradient
+def _(F: Ops, grad: Value, data: Value, label: Value, **attrs: Any) -> Value:
+    sign = 1 - F._loss_target(data, label, preserve_shape=True)[0] * 2
+    excess = data * sign + attrs["margin"]
+    slope = excess > 0 if attrs["use_linear"] else F.relu(excess) * 2
+    return slope * sign * float(attrs["regularization_coefficient"])
+
+
+@op(infer=same_shape, dtype=same_float)
+def MakeLoss(
+    data: Array,
+    *,
+    grad_scale: float = 1,
+    valid_thresh: float = 0,
+    normalization: Normalization = "null",
+) -> Array:
+    """Return `data`, as a loss: its gradient is `grad_scale`, whatever comes after it.
+
+    `normalization` divides that by the batch size, or by the number of elements above
+    `valid_thresh` ("valid").
+    """
+    return data
+
+
+@op(infer=same_shape, dtype=same_float, differentiable=False)
+def _loss_weight(
+    data: Array, *, grad_scale: float, valid_thresh: float, normalization: Normalization
+) -> Array:
+    """Return the gradient of `MakeLoss`."""
+    count = 1
+    if normalization == "valid":
+        count = int(np.count_nonzero(data > valid_thresh))
+    elif normalization == "batch" and data.ndim:
+        count = len(data)
+    return np.full_like(data, grad_scale / max(count, 1))
+
+
+@MakeLoss.gradient
+def _(F: Ops, grad: Value, data: Value, **attrs: Any) -> Value:
+    return F._loss_weight(data, **{key: attrs[key] for key in _loss_weight.attributes})
+
+
+def _sparseness_shapes(inputs: Shapes, outputs: Shapes) -> Claims:
+    data = merge_shapes(inputs[0], outputs[0])
+    require_rank(data, 2)
+    return [data, data and data[1:2]], [data]
+
+
+@op(
+    infer=_sparseness_shapes,
+    dtype=same_float,
+    mutates=("moving_avg",),
+    initializers={"moving_avg": '["zero", {}]'},
+)
+def IdentityAttachKLSparseReg(
+    data: Array,
+    moving_avg: Array,
+    *,
+    sparseness_target: float = 0.1,
+    penalty: float = 1e-3,
+    momentum: float = 0.9,
+    training: bool,
+) -> Array:
+    """Return `data`, and add to its gradient a pull of each unit towards a mean activation.
+
+    In training, `moving_avg` follows the mean of each unit (axis 1), which must lie between 0 and
+    1. The pull is `penalty` times the slope of its KL divergence from `sparseness_target`.
+    """
+    if training and data.size:
+        mean = channel_sums(data, 1) / channel_size(data, 1)
+        moving_avg[...] = moving_avg * momentum + mean * (1 - momentum)
+    return data
+
+
+@IdentityAttachKLSparseReg.gradient
+def _(F: Ops, grad: Value, moving_avg: Value, *, sparseness_target: float, penalty: float) -> Value:
+    slope = (1 - sparseness_target) / (1 - moving_avg) - sparseness_target / moving_avg
+    return F._channel_shift(grad, F.BlockGrad(slope * penalty), axis=1)
+
+
+def _cross_entropy_shapes(inputs: Shapes, outputs: Shapes) -> Claims:
+    if inputs[0] is None:
+        return (), ()
+    batch, classes = of_rank(inputs[0], 2, "data")
+    batch = either(batch, of_rank(inputs[1], 1, "label")[0])
+    return [(batch, classes), (batch,)], [(1,)]
+
+
+@op(infer=_cross_entropy_shapes, dtype=same_float)
+def softmax_cross_entropy(data: Array, label: Array) -> Any:
+    """Return the sum over the rows of -log(softmax(row)[label]). `label` holds class numbers.
+
+    A probability below 1e-8 counts as 1e-8 in the value, though not in the gradient.
+    """
+    scores = widened(data) - data.max(1, keepdims=True, initial=-np.inf)
+    chosen = scores[np.arange(len(data)), checked_range(label, data.shape[1] - 1, "label")]
+    return np.minimum(np.log(np.exp(scores).sum(1)) - chosen, -math.log(1e-8)).sum(keepdims=True)
+
+
+@softmax_cross_entropy.gradient
+def _(F: Ops, grad: Value, data: Value, label: Value) -> Value:
+    return (F.softmax(data) - F._loss_target(data, label)[0]) * grad

@@ -1,0 +1,98 @@
+"""im2col and col2im: the patches under a sliding window as columns, and back."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from mxfront._ops.accumulation import widened
+from mxfront._ops.attribute_types import Ints, Padding
+from mxfront._ops.derivative import calling
+from mxfront._ops.inference import Claims, Shape, Shapes, from_ranked, product
+from mxfront._ops.nn.common import of_rank
+from mxfront._ops.nn.windows import (
+    Window,
+    declared_window,
+    legalized,
+    per_axis,
+    window_counts,
+    window_of,
+)
+from mxfront._ops.registry import Array, op, variant_of
+from mxfront._ops.rules import UNEVEN_PADDING, always
+
+
+def _columns_shape(data: Shape, **attrs: Any) -> Shape:
+    window, kernel = window_of(attrs), attrs["kernel"]
+    batch, channels, *sizes = of_rank(data, len(kernel) + 2, "data")
+    return batch, product([channels, *kernel]), product(window_counts(window, tuple(sizes)))
+
+
+@op(infer=from_ranked(_columns_shape))
+def im2col(
+    data: Array,
+    *,
+    kernel: Ints,
+    stride: Ints = (),
+    dilate: Ints = (),
+    pad: Padding = (),
+    result_shape: Ints,
+) -> Array:
+    """Return the patches that a convolution would see, as (batch, channel * kernel, place)."""
+    window = legalized(declared_window(kernel, stride, dilate, pad, None), data.shape[2:])
+    return window.patches(window.padded(data), window.counts(data.shape[2:])).reshape(result_shape)
+
+
+def _folded(columns: Array, declared: Window, shape: Ints) -> Array:
+    columns, window = widened(columns), legalized(declared, shape[2:])
+    padded = np.zeros((*shape[:2], *window.padded_sizes(shape[2:])), columns.dtype)
+    patches = window.patches(padded, window.counts(shape[2:]))
+    terms = columns.reshape(patches.shape)
+    for tap in window.taps() if terms.size else ():
+        patches[tap] += terms[tap]  # Patches overlap, but the places of one tap do not.
+    return window.unpadded(padded, shape[2:])
+
+
+def _image_shapes(inputs: Shapes, outputs: Shapes, **attrs: Any) -> Claims:
+    kernel = window_of(attrs).kernel
+    sizes = per_axis("output_size", attrs["output_size"] or (0,), len(kernel), 1)
+    batch, rows, _ = of_rank(inputs[0], 3, "data")
+    if (rows or 0) % math.prod(kernel):
+        raise ValueError(f"expected a multiple of {math.prod(kernel)} rows, got shape {inputs[0]}")
+    image = batch, rows and rows // math.prod(kernel), *sizes
+    return [_columns_shape(image, **attrs)], [image]
+
+
+@op(infer=_image_shapes)
+def col2im(
+    data: Array,
+    *,
+    output_size: Ints,
+    kernel: Ints,
+    stride: Ints = (),
+    dilate: Ints = (),
+    pad: Padding = (),
+    result_shape: Ints,
+) -> Array:
+    """Add columns like those of `im2col` into an image, whose spatial sizes are `output_size`."""
+    return _folded(data, declared_window(kernel, stride, dilate, pad, None), result_shape)
+
+
+UNEVEN_PADDING[im2col], UNEVEN_PADDING[col2im] = always(0), always(None)
+
+
+def _like_shapes(inputs: Shapes, outputs: Shapes, **attrs: Any) -> Claims:
+    like = inputs[1]
+    return [like and _columns_shape(like, **attrs)], [like]
+
+
+@op(infer=_like_shapes)
+@variant_of(im2col, without=["result_shape"])
+def _col2im_like(data: Array, like: Array, **attrs: Any) -> Array:
+    """Like `col2im`, for an image of the shape of `like`."""
+    return _folded(data, window_of(attrs), like.shape)
+
+
+im2col.gradient(calling(_col2im_like, "grad", "data_like"))
+col2im.gradient(calling(im2col, "grad"))
+_col2im_like.gradient(calling(im2col, "grad"))

@@ -1,0 +1,224 @@
+"""The fused RNN operator."""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from typing import Any, Literal
+
+import numpy as np
+
+from mxfront._ops.accumulation import widened
+from mxfront._ops.attribute_types import Ints
+from mxfront._ops.derivative import Gradients, Ops, Value, Values
+from mxfront._ops.inference import Claims, DTypes, Shapes, same_float, with_size
+from mxfront._ops.joining import Concat
+from mxfront._ops.nn.common import (
+    checked_range,
+    either,
+    of_rank,
+    require_positive,
+    require_probability,
+)
+from mxfront._ops.nn.dropout import random_mask
+from mxfront._ops.nn.pullback import PULLBACK, pulled_back
+from mxfront._ops.nn.rnn_kernels import directions, gate_count, output_size, parameter_count, run
+from mxfront._ops.registry import Array, op
+
+TRACE_START = 16  # The elements before it say whether a trace is filled, and keep it aligned.
+
+
+def _state_count(mode: str) -> int:
+    return 2 if mode == "lstm" else 1
+
+
+def _visible(*, mode: str, state_outputs: bool) -> int:
+    return 1 + _state_count(mode) * state_outputs
+
+
+def _inputs(*, mode: str, use_sequence_length: bool) -> list[str]:
+    states = ["state", "state_cell"][: _state_count(mode)]
+    return ["data", "parameters", *states, *["sequence_length"] * use_sequence_length]
+
+
+def _has_masks(attrs: Mapping[str, Any]) -> bool:
+    return bool(attrs["p"] > 0 and attrs["num_layers"] > 1)
+
+
+def _has_trace(attrs: Mapping[str, Any]) -> bool:
+    """Say whether there is a hidden output in which a tuned kernel may keep its gates."""
+    plain = attrs["projection_size"] is None and attrs["lstm_state_clip_min"] is None
+    return plain and not attrs["use_sequence_length"]
+
+
+def traced_shapes(steps: int, batch: int, attrs: Mapping[str, Any]) -> tuple[Ints, Ints]:
+    """Return the shapes of the gates and of the states, for one direction of one layer."""
+    size, gates = attrs["state_size"], gate_count(attrs)
+    return (steps * batch, gates * size), (min(gates, 2), steps + 1, batch, size)
+
+
+def trace_shape(steps: int, batch: int, attrs: Mapping[str, Any]) -> Ints:
+    """Return the shape of the vector that holds those for all layers."""
+    each = sum(map(math.prod, traced_shapes(steps, batch, attrs)))
+    return (TRACE_START + attrs["num_layers"] * directions(attrs) * each,)
+
+
+def _outputs(**attrs: Any) -> list[str]:
+    names = ["output", "state_output", "statecell_output"]
+    visible = names[: _visible(mode=attrs["mode"], state_outputs=attrs["state_outputs"])]
+    return visible + ["masks"] * _has_masks(attrs) + ["_trace"] * _has_trace(attrs)
+
+
+def _check(attrs: Mapping[str, Any]) -> None:
+    require_positive(state_size=attrs["state_size"], num_layers=attrs["num_layers"])
+    require_probability(p=attrs["p"])
+    low, high = attrs["lstm_state_clip_min"], attrs["lstm_state_clip_max"]
+    if attrs["mode"] != "lstm" and (attrs["projection_size"], low, high) != (None, None, None):
+        raise ValueError(f"only an LSTM has a projection or clips its state, got {attrs['mode']}")
+    if attrs["projection_size"] is not None:
+        require_positive(projection_size=attrs["projection_size"])
+    if (low, high) != (None, None) and (None in (low, high) or not low <= high):
+        raise ValueError(
+            f"expected lstm_state_clip_min <= lstm_state_clip_max, got {low} and {high}"
+        )
+
+
+def _shapes(inputs: Shapes, outputs: Shapes, **attrs: Any) -> Claims:
+    _check(attrs)
+    if inputs[0] is None:
+        return (), ()
+    count, layers = _state_count(attrs["mode"]), attrs["num_layers"]
+    steps, batch, features = of_rank(inputs[0], 3, "data")
+    if steps == 0:
+        raise ValueError(f"expected data with at least one time step, got shape {inputs[0]}")
+    batch = reduce(either, (of_rank(s, 3, "a state")[1] for s in inputs[2 : 2 + count]), batch)
+    sizes = attrs["projection_size"] or attrs["state_size"], attrs["state_size"]
+    states = [(layers * directions(attrs), batch, size) for size in sizes[:count]]
+    parameters = (None if features is None else parameter_count(features, attrs),)
+    output = steps, batch, output_size(attrs)
+    masks = [(layers - 1, *output)] * _has_masks(attrs)
+    trace = (None,) if steps is None or batch is None else trace_shape(steps, batch, attrs)
+    return (
+        [(steps, batch, features), parameters, *states, (batch,)],
+        [output, *states * attrs["state_outputs"], *masks, trace],
+    )
+
+
+def _dtypes(inputs: DTypes, outputs: DTypes, *, mode: str) -> Claims:
+    return same_float(inputs[: 2 + _state_count(mode)], outputs)
+
+
+@op(
+    infer=_shapes,
+    dtype=_dtypes,
+    inputs=_inputs,
+    outputs=_outputs,
+    visible=_visible,
+    random=lambda *, p, num_layers: p > 0 and num_layers > 1,
+)
+def RNN(
+    data: Array,
+    parameters: Array,
+    state: Array,
+    state_cell: Array | None = None,
+    sequence_length: Array | None = None,
+    *,
+    state_size: int,
+    num_layers: int,
+    bidirectional: bool = False,
+    mode: Literal["gru", "lstm", "rnn_relu", "rnn_tanh"],
+    p: float = 0,
+    state_outputs: bool = False,
+    projection_size: int | None = None,
+    lstm_state_clip_min: float | None = None,
+    lstm_state_clip_max: float | None = None,
+    lstm_state_clip_nan: bool = False,
+    use_sequence_length: bool = False,
+    training: bool,
+    result_types: Any,
+) -> Array | Sequence[Array]:
+    """Run a stack of recurrent layers over `data`, which is (time, batch, feature).
+
+    States are (num_layers * directions, batch, state_size), and `state_outputs` returns the last
+    ones too. The output is (time, batch, directions * state_size). `parameters` is one vector:
+    for each layer and direction the matrices for the input and for h, and then, in the same order,
+    all their biases. An LSTM's gates are in the order input, forget, new, output; a GRU's are
+    reset, update, new, and its reset gate applies after the matrix and bias for h.
+
+    In training, `p` is the dropout between layers. With `use_sequence_length`, a sample ends at
+    its `sequence_length`: its later outputs are 0, and the reverse direction starts there.
+
+    An LSTM may project h to `projection_size`, by a third matrix after the other two. At each
+    step it may clip its cell state, and `lstm_state_clip_nan` then turns NaN into the lower limit.
+    """
+    attrs = {
+        "state_size": state_size,
+        "num_layers": num_layers,
+        "bidirectional": bidirectional,
+        "mode": mode,
+        "projection_size": projection_size,
+        "lstm_state_clip_min": lstm_state_clip_min,
+        "lstm_state_clip_max": lstm_state_clip_max,
+        "lstm_state_clip_nan": lstm_state_clip_nan,
+    }
+    states = [widened(array) for array in (state, state_cell) if array is not None]
+    lengths = None
+    if sequence_length is not None:
+        lengths = checked_range(sequence_length, len(data), "sequence_length")
+    visible = _visible(mode=mode, state_outputs=state_outputs)
+    masks, hidden = None, [np.zeros(shape, dtype) for shape, dtype in result_types[visible:]]
+    if training and p > 0 and num_layers > 1:
+        masks = hidden[0] = random_mask(hidden[0].shape, p, data.dtype)
+    output, finals, _ = run(widened(data), widened(parameters), states, lengths, masks, attrs)
+    results = [output, *finals * state_outputs, *hidden]
+    return results if len(results) > 1 else output
+
+
+@PULLBACK.rule(RNN)
+def _backward(fixed: Sequence[Array], point: Sequence[Any], attrs: Mapping[str, Any]) -> list[Any]:
+    count, others = _state_count(attrs["mode"]), list(fixed)
+    lengths = others.pop(0).astype(np.int64) if attrs["use_sequence_length"] else None
+    data, parameters, *states = point[: 2 + count]
+    grad, *of_finals = point[2 + count :]
+    masks = next((array for array in others if array.ndim == 4), None)  # A trace is a vector.
+    output, finals, back = run(data, parameters, states, lengths, masks, attrs, remember=True)
+    zeros = [np.zeros(final.shape, np.float32) for final in finals]
+    return [*back(grad, of_finals or zeros), output, *finals[: len(of_finals)]]
+
+
+@RNN.gradient("data", "parameters", "state", "state_cell")
+def _(
+    F: Ops,
+    visible_grads: Values,
+    outs: Values,
+    data: Value,
+    parameters: Value,
+    state: Value,
+    state_cell: Value | None,
+    sequence_length: Value | None,
+    **attrs: Any,
+) -> Gradients:
+    varied = [value for value in (data, parameters, state, state_cell) if value is not None]
+    fixed = [] if sequence_length is None else [sequence_length]
+    fixed += outs[len(visible_grads) :] if attrs["training"] else []
+    gradients = pulled_back(F, RNN, fixed, [*varied, *visible_grads], attrs)
+    return (*gradients[: len(varied)], None)[:4]
+
+
+def _parameter_shapes(inputs: Shapes, outputs: Shapes, *, dim: int) -> Claims:
+    assert Concat.infer_shapes is not None
+    parts, wholes = Concat.infer_shapes(inputs, outputs, dim=dim)
+    if not parts or wholes[0][dim] is None:
+        return parts, wholes
+    sizes = [part[dim] for part in parts]
+    # What a layer cannot know before it sees data is one input matrix for each direction.
+    share = (wholes[0][dim] - sum(filter(None, sizes))) // max(sizes.count(None), 1)
+    return [with_size(part, dim, either(part[dim], share)) for part in parts], wholes
+
+
+@op(infer=_parameter_shapes)
+def _rnn_param_concat(*data: Array, num_args: int, dim: int = 1) -> Array:
+    """Like `Concat`, but inputs of unknown size are inferred to be equal."""
+    return np.concatenate(data, dim)
+
+
+_rnn_param_concat.gradients += Concat.gradients

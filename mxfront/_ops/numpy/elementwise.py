@@ -1,0 +1,157 @@
+"""NumPy's functions that work element by element, and that MXNet's operators do not cover."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, TypeAlias
+
+import numpy as np
+
+from mxfront._core.dtypes import ALL_BY_DESCRIPTOR
+from mxfront._ops.arithmetic import BINARY
+from mxfront._ops.attribute_types import AnyDType
+from mxfront._ops.composites import primitive
+from mxfront._ops.elementwise import converted
+from mxfront._ops.formulas import FORMULA
+from mxfront._ops.inference import (
+    NOTHING,
+    Claims,
+    DTypes,
+    broadcast,
+    dtype_attribute,
+    from_ranked,
+    same_dtype_except,
+    same_shape,
+)
+from mxfront._ops.registry import Array, Attrs, Function
+from mxfront._ops.rules import SIMPLER, Builder, Output, Outputs
+
+
+def _parse_ufunc(name: str) -> np.ufunc:
+    ufunc = vars(np)[name]
+    if not isinstance(ufunc, np.ufunc) or ufunc.signature or ufunc.nout != 1:
+        raise ValueError
+    return ufunc
+
+
+Ufunc: TypeAlias = Annotated[np.ufunc, _parse_ufunc, "the name of an elementwise function of NumPy"]
+
+
+def _ufunc_dtype(inputs: DTypes, outputs: DTypes, *, function: np.ufunc) -> Claims:
+    if len(inputs) != function.nin:
+        raise ValueError(f"expected {function.nin} inputs, got {len(inputs)}")
+    if None in inputs:
+        return NOTHING
+    given = [np.dtype(dtype) for dtype in inputs]
+    return (), [ALL_BY_DESCRIPTOR[function.resolve_dtypes((*given, None))[-1]]]
+
+
+def _apply_ufunc(*operands: Array, function: Ufunc) -> Any:
+    """Apply one of NumPy's functions, with NumPy's dtypes."""
+    return function(*operands)
+
+
+# A step function, such as a comparison, has a gradient of zero. Complex numbers have none.
+_step_ufunc, _complex_ufunc = (
+    primitive(name=name, infer=from_ranked(broadcast), dtype=_ufunc_dtype, differentiable=varies)(
+        _apply_ufunc
+    )
+    for name, varies in (("_step_ufunc", False), ("_complex_ufunc", True))
+)
+
+
+# The functions of `BINARY` that give 1 and 0 where NumPy's give True and False.
+_AS_NUMBERS = {
+    **{getattr(np, name): name for name in ("equal", "not_equal", "greater", "greater_equal")},
+    **dict.fromkeys((np.logical_and, np.bitwise_and), "logical_and"),
+    **dict.fromkeys((np.logical_or, np.bitwise_or), "logical_or"),
+    np.less: "lesser",
+    np.less_equal: "lesser_equal",
+}
+
+
+def _in_floats(B: Builder, mask: Output, depth: int = 4) -> Output | None:
+    """Return a test's result as float32, which can be fused where bools cannot."""
+    if B.dtype(mask) is np.float32:
+        return mask
+    operation, inputs = B.source(mask) or (None, ())
+    if not (depth and operation and operation.op is _step_ufunc):
+        return None
+    name = _AS_NUMBERS.get(operation.attrs["function"])
+    operands = [x for each in inputs if name and (x := _in_floats(B, each, depth - 1))]
+    return B(BINARY[name].broadcasting, *operands) if name and len(operands) == 2 else None
+
+
+@primitive(infer=same_shape, dtype=dtype_attribute)
+def _convert(data: Array, *, dtype: AnyDType) -> Array:
+    """Like `Cast`, to any of NumPy's dtypes."""
+    return converted(data, dtype)
+
+
+_convert.gradient(lambda F, grad, data_like: F._cast_like(grad, data_like))
+SIMPLER[_convert] = lambda B, inputs, attrs: _in_floats(B, inputs[0])
+
+
+@primitive(infer=same_shape, differentiable=False)
+def _around(data: Array, *, decimals: int = 0) -> Any:
+    """Round to some decimals, and halves to even."""
+    if data.dtype == np.bool_:
+        return data
+    return np.round(data.astype(np.float32) if data.dtype == np.float16 else data, decimals)
+
+
+@primitive(infer=from_ranked(broadcast), dtype=same_dtype_except(0), broadcasts=True)
+def _select(condition: Array, x: Array, y: Array) -> Array:
+    """Take x where `condition` is not 0, and y elsewhere, broadcasting all three."""
+    return np.where(condition, x, y)
+
+
+_select.gradient("x")(lambda F, grad, condition: F._select(condition, grad, F.zeros_like(grad)))
+_select.gradient("y")(lambda F, grad, condition: F._select(condition, F.zeros_like(grad), grad))
+FORMULA[_select] = lambda F, condition, x, y: F.where(condition, x, y)
+
+
+@SIMPLER.rule(_select)
+def _(B: Builder, inputs: Outputs, attrs: Attrs) -> Output | None:
+    condition = _in_floats(B, inputs[0])
+    return condition and B(_select, condition, *inputs[1:])
+
+
+def pair(name: str, function: Function, *gradients: Function) -> None:
+    """Declare a function of two arrays of one dtype, with the rule for each that has one."""
+
+    def kernel(lhs: Array, rhs: Array) -> Any:
+        return function(lhs, rhs)
+
+    declare = primitive(
+        name=name, infer=from_ranked(broadcast), broadcasts=True, differentiable=bool(gradients)
+    )
+    operator = declare(kernel)
+    for side, rule in zip(operator.inputs, gradients, strict=False):
+        operator.gradient(side)(rule)
+
+
+_OF_EXTREMES: Sequence[Function] = (
+    lambda F, grad, out, lhs: grad * (out == lhs),
+    lambda F, grad, out, lhs: grad * (out != lhs),
+)
+
+pair(
+    "_arctan2",
+    np.arctan2,
+    lambda F, grad, lhs, rhs: grad * rhs / (lhs * lhs + rhs * rhs),
+    lambda F, grad, lhs, rhs: -grad * lhs / (lhs * lhs + rhs * rhs),
+)
+pair("_copysign", np.copysign, lambda F, grad, out, lhs: grad * (F.sign(lhs) * F.sign(out)))
+pair(
+    "_logaddexp",
+    np.logaddexp,
+    lambda F, grad, lhs, rhs: grad * F.sigmoid(lhs - rhs),
+    lambda F, grad, lhs, rhs: grad * F.sigmoid(rhs - lhs),
+)
+pair(
+    "_fmod",
+    np.fmod,
+    lambda F, grad: F._if_float(grad),
+    lambda F, grad, out, lhs, rhs: F._if_float(grad) * F.round((out - lhs) / (rhs + (rhs == 0))),
+)
+pair("_fmax", np.fmax, *_OF_EXTREMES)
+pair("_fmin", np.fmin, *_OF_EXTREMES)

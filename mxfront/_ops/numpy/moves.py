@@ -1,0 +1,247 @@
+"""NumPy's functions that only move elements. Every `axis` is counted from the front."""
+
+from collections.abc import Callable
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from mxfront._ops.attribute_types import Bounds, Ints, Number
+from mxfront._ops.composites import primitive
+from mxfront._ops.inference import (
+    Shape,
+    broadcast,
+    dtype_like,
+    fixed_dtype,
+    from_complete,
+    normal_axis,
+    product,
+    same_shape,
+    shape_like,
+    with_size,
+)
+from mxfront._ops.numpy.shapes import hollow
+from mxfront._ops.plan import OutOfRangeError
+from mxfront._ops.rearranging import padded_shape
+from mxfront._ops.registry import Array, Function, Operator
+from mxfront._ops.selecting import Mode, added_rows
+
+CopyingMode: TypeAlias = Literal["edge", "reflect", "symmetric", "wrap"]
+_ComputingMode: TypeAlias = Literal[
+    CopyingMode, "empty", "linear_ramp", "maximum", "mean", "median", "minimum"
+]
+
+
+def _by_index(move: Function, *args: Any, **kwargs: Any) -> Any:
+    try:
+        return move(*args, **kwargs)
+    except IndexError as error:
+        raise OutOfRangeError(*error.args) from None
+    except TypeError as error:  # The places are no integers.
+        raise ValueError(*error.args) from None
+
+
+def _mover(shape: Function, data_dependent: bool = False) -> Callable[[Function], Operator]:
+    """Declare a kernel that fills its result from `data`, and from `values` if it has those.
+
+    Its other inputs are `places`. To learn where each element came from, the gradient moves the
+    elements' numbers in the same way.
+    """
+
+    def declare(kernel: Function) -> Operator:
+        infer, dtype = from_complete(shape), dtype_like(0)
+        op = primitive(infer=infer, dtype=dtype, axisless=True, data_dependent=data_dependent)(
+            kernel
+        )
+
+        def moved_back(F: Any, grad: Any, like: Any, inputs: list[Any], attrs: Any) -> Any:
+            sources = getattr(F, op.name)(*inputs, **{key: attrs[key] for key in op.attributes})
+            return F._collect(grad, like, sources)
+
+        def alone(F: Any, grad: Any, data_like: Any, places: Any, **attrs: Any) -> Any:
+            return moved_back(F, grad, data_like, [F._numbered(data_like), *places], attrs)
+
+        def both(
+            F: Any, grad: Any, data_like: Any, values_like: Any, places: Any, **attrs: Any
+        ) -> Any:
+            old, new = F._numbered(data_like), F._numbered(values_like)
+            return (
+                moved_back(F, grad, data_like, [old, F.zeros_like(new), *places], attrs),
+                moved_back(F, grad, values_like, [F.zeros_like(old), new, *places], attrs),
+            )
+
+        op.gradient(*op.inputs)(both if "values" in op.inputs else alone)
+        return op
+
+    return declare
+
+
+@primitive(infer=same_shape, dtype=fixed_dtype(np.int64), differentiable=False)
+def _numbered(like: Array) -> Array:
+    """Number the elements, from 1."""
+    return np.arange(1, like.size + 1).reshape(like.shape)
+
+
+@_mover(lambda data, numbers: numbers)
+def _by_number(data: Array, *places: Array) -> Any:
+    """Give the elements that have some numbers, and 0 for the number 0."""
+    return _by_index(np.append(data.dtype.type(0), data).take, *places)
+
+
+@primitive(infer=shape_like(1), dtype=dtype_like(0), axisless=True)
+def _collect(data: Array, like: Array, numbers: Array) -> Array:
+    """Add elements to zeros of the shape of `like`: the adjoint of `_by_number`."""
+    sums: Array = _by_index(added_rows, data, numbers, like.size + 1, 1)
+    return sums[1:].reshape(like.shape)
+
+
+_collect.gradient(lambda F, grad, numbers: F._by_number(grad, numbers))
+
+
+@primitive(
+    infer=from_complete(lambda data, indices, *, axis: with_size(data, axis, *indices)),
+    dtype=dtype_like(0),
+    axisless=True,
+)
+def _take(data: Array, indices: Array, *, axis: int, mode: Mode) -> Any:
+    """Like `take`, but to "raise" an index may count from the end, or else it is an IndexError."""
+    whole, size = indices.astype(np.intp, copy=False), data.shape[axis]
+    if mode == "wrap" and size and not -size <= whole.min(initial=0) <= whole.max(initial=0) < size:
+        whole = whole % size  # NumPy wraps an index lap by lap, which for a large one never ends.
+    return _by_index(data.take, whole, axis, mode=mode)
+
+
+@_take.gradient
+def _(F: Any, grad: Any, data_like: Any, indices: Any, *, axis: int, mode: Mode) -> Any:
+    return F._untake(grad, data_like, indices, axis=axis, mode="clip" if mode == "clip" else "wrap")
+
+
+def _taken_along(data: Shape, indices: Shape, *, axis: int) -> Shape:
+    if len(data) != len(indices):
+        raise ValueError(f"expected indices with the axes of {data}, got {indices}")
+    return broadcast(with_size(data, axis, 1), indices)
+
+
+@_mover(_taken_along)
+def _take_along_axis(data: Array, *places: Array, axis: int) -> Any:
+    """Pick along an axis, with indices of their own for each position on the other axes."""
+    return _by_index(np.take_along_axis, data, *places, axis)
+
+
+@_mover(lambda data, counts, *, axis: with_size(data, axis, None), data_dependent=True)
+def _repeat_each(data: Array, *places: Array, axis: int) -> Any:
+    """Repeat each slice along an axis as often as its count says."""
+    return _by_index(data.repeat, *places, axis)
+
+
+def _key(places: tuple[Array, ...], span: Bounds) -> Any:
+    """Return the index array, if there is one, or else a slice."""
+    return places[0] if places else _by_index(slice, *span)
+
+
+@_mover(lambda data, *places, axis, size: with_size(data, axis, size), data_dependent=True)
+def _delete(
+    data: Array, *places: Array, axis: int, span: Bounds = (), size: int | None = None
+) -> Any:
+    """Leave out some slices along an axis, so that `size` remain.
+
+    Without `size`, a place that is negative or beyond the axis is ignored.
+    """
+    if size is None and places and places[0].dtype != np.bool_:
+        places = (places[0][(places[0] >= 0) & (places[0] < data.shape[axis])],)
+    return _by_index(np.delete, data, _key(places, span), axis)
+
+
+def _inserted(data: Shape, values: Shape, *places: Shape, axis: int, span: Bounds) -> Shape:
+    size: Any = data[normal_axis(axis, len(data))]
+    count = product(places[0]) if places else len(range(size)[_key((), span)])
+    if count == 1:  # One place takes all the slices that the values have.
+        values = (1,) * (len(data) - len(values)) + values
+        if places == ((),):
+            values = np.moveaxis(hollow(values), 0, axis).shape
+        count = values[axis]
+    block = with_size(data, axis, count)
+    if product(broadcast(values, block)) != product(block):
+        raise ValueError(f"cannot broadcast {values} to {block}")
+    return with_size(data, axis, size + count)
+
+
+@_mover(_inserted)
+def _insert(data: Array, values: Array, *places: Array, axis: int, span: Bounds = ()) -> Any:
+    """Put values before some slices along an axis."""
+    return _by_index(np.insert, data, _key(places, span), values, axis)
+
+
+@_mover(lambda data, values, mask: data)
+def _assign_masked(data: Array, values: Array, *places: Array, axis: int) -> Array:
+    """Return a copy with `values` where a mask, which begins at an axis, is not 0."""
+    result = data.copy()
+    _by_index(result.__setitem__, (*[slice(None)] * min(axis, data.ndim), places[0] != 0), values)
+    return result
+
+
+def _padded(data: Shape, *fills: Shape, widths: Ints) -> Shape:
+    return padded_shape(data, mode="constant", pad_width=widths)
+
+
+def _pairs(sides: tuple[Any, ...]) -> Any:
+    """Return values for before and after each axis as `np.pad` takes them; if it can, just two."""
+    return sides[:2] if sides[2:] == sides[:-2] else np.reshape(sides, (-1, 2))
+
+
+@_mover(_padded)
+def _pad_filling(data: Array, values: Array, *places: Array, widths: Ints) -> Array:
+    """Widen each axis with constants, which are broadcast to two for each: before, and after."""
+    return np.pad(data, _pairs(widths), constant_values=values)
+
+
+@_mover(_padded)
+def _pad_copying(data: Array, *places: Array, widths: Ints, mode: CopyingMode) -> Array:
+    """Widen each axis with its own elements. `widths` has two for each: before, and after."""
+    return np.pad(data, _pairs(widths), mode)
+
+
+@primitive(infer=from_complete(_padded))
+def _pad_computing(
+    data: Array,
+    *,
+    widths: Ints,
+    mode: _ComputingMode,
+    reflect_type: Literal["even", "odd"] | None = None,
+    stat_length: Ints | None = None,
+    end_values: tuple[Number, ...] | None = None,
+) -> Any:
+    """Like `_pad_copying`, with values that are computed. It has no gradient."""
+    pairs = {"pad_width": widths, "stat_length": stat_length, "end_values": end_values}
+    given: dict[str, Any] = {key: _pairs(x) for key, x in pairs.items() if x}
+    if reflect_type:
+        given["reflect_type"] = reflect_type
+    return np.pad(data, mode=mode, **given)
+
+
+@primitive(infer=same_shape)
+def _roll(data: Array, *, shift: Ints, axis: Ints | None = None) -> Array:
+    """Shift elements round in a circle, along some axes or by default the flattened array."""
+    return np.roll(data, shift, axis)
+
+
+_roll.gradient(lambda F, grad, *, shift, axis: F._roll(grad, shift=[-n for n in shift], axis=axis))
+
+
+@primitive(infer=from_complete(lambda data, *, k, axes: np.rot90(hollow(data), k, axes).shape))
+def _rotate(data: Array, *, k: int, axes: Ints) -> Array:
+    """Turn by `k` right angles, from the first of two axes towards the second."""
+    return np.rot90(data, k, axes)  # type: ignore[arg-type]
+
+
+_rotate.gradient(lambda F, grad, *, k, axes: F._rotate(grad, k=-k, axes=axes))
+
+
+@primitive(infer=same_shape)
+def _one_side(data: Array, *, k: int, upper: bool) -> Array:
+    """Put zeros on one side of each matrix's diagonal that is `k` above the main one."""
+    if data.ndim < 2:
+        raise ValueError(f"expected matrices, got the shape {data.shape}")
+    return (np.triu if upper else np.tril)(data, k)
+
+
+_one_side.gradient(lambda F, grad, *, k, upper: F._one_side(grad, k=k, upper=upper))

@@ -1,0 +1,217 @@
+"""Products of vectors, matrices and higher arrays."""
+
+import math
+from collections.abc import Iterator
+from functools import reduce
+from typing import Any, Literal
+
+import numpy as np
+
+from mxfront._ops.accumulation import LONGEST_DOT, added_up
+from mxfront._ops.derivative import Gradients, Ops, Value, Values, calling
+from mxfront._ops.inference import (
+    Shape,
+    Size,
+    broadcast,
+    from_ranked,
+    merge_shapes,
+    product,
+    shape_like,
+)
+from mxfront._ops.reductions import _sum_to
+from mxfront._ops.registry import Array, op
+
+_RUN = LONGEST_DOT // 8  # A product with a vector may keep a single running sum.
+
+
+def _sides(shape: Shape, summed_first: bool) -> tuple[Size, Shape]:
+    """Return the size of the axis that is summed over, and the sizes that are kept."""
+    if not shape:
+        raise ValueError("expected arrays with at least one axis")
+    return (shape[0], shape[1:]) if summed_first else (shape[-1], shape[:-1])
+
+
+def _dot_shape(lhs: Shape, rhs: Shape, *, transpose_a: bool, transpose_b: bool) -> Shape:
+    (left, rows), (right, columns) = _sides(lhs, transpose_a), _sides(rhs, not transpose_b)
+    if None not in (left, right) and left != right:
+        raise ValueError(f"expected equal inner sizes, got {left} in {lhs} and {right} in {rhs}")
+    if len(lhs) == len(rhs) == 1:
+        return ()
+    return (*rows, *columns)
+
+
+def _matrix(array: Array, split: int) -> Array:
+    return array.reshape(math.prod(array.shape[:split]), math.prod(array.shape[split:]))
+
+
+def _partial_products(lhs: Array, rhs: Array) -> Iterator[Array]:
+    """Yield, in float64, the products over runs of the inner axis."""
+    for start in range(0, lhs.shape[-1], _RUN):
+        run = slice(start, start + _RUN)
+        factor = rhs[run] if rhs.ndim == 1 else rhs[..., run, :]
+        yield multiply_matrices(lhs[..., run], factor).astype(np.float64)
+
+
+def multiply_matrices(lhs: Array, rhs: Array) -> Any:
+    """Return `lhs @ rhs`. NumPy has no BLAS routine for float16, so that goes through float32."""
+    if lhs.shape[-1] > LONGEST_DOT and lhs.dtype in (np.float16, np.float32):
+        return sum(_partial_products(lhs, rhs))
+    if lhs.dtype == np.float16:
+        return np.matmul(lhs, rhs, dtype=np.float32)
+    return lhs @ rhs
+
+
+@op(infer=from_ranked(_dot_shape))
+def dot(
+    lhs: Array,
+    rhs: Array,
+    *,
+    transpose_a: bool = False,
+    transpose_b: bool = False,
+    forward_stype: Literal["default"] | None = None,
+    result_shape: tuple[int, ...],
+) -> Any:
+    """Sum the products over the last axis of `lhs` and the first of `rhs`.
+
+    `transpose_a` takes the first axis of `lhs` instead, and `transpose_b` the last of `rhs`.
+    """
+    left = _matrix(lhs, 1).T if transpose_a else _matrix(lhs, -1)
+    right = _matrix(rhs, -1).T if transpose_b else _matrix(rhs, 1)
+    return multiply_matrices(left, right).reshape(result_shape)
+
+
+@op(infer=shape_like(2))
+def _dot_factor(
+    data: Array, other: Array, like: Array, *, left: bool, transpose_a: bool, transpose_b: bool
+) -> Any:
+    """Return the gradient of the `left` or right factor of `dot`; `data` is its result's."""
+    own_first, other_first = (transpose_a, not transpose_b)[:: 1 if left else -1]
+    summed = _matrix(other, 1) if other_first else _matrix(other, -1).T
+    kept = math.prod(like.shape[1:] if own_first else like.shape[:-1])
+    rows = data.reshape(kept, summed.shape[1]).T if left else data.reshape(summed.shape[1], kept)
+    result = multiply_matrices(summed, rows) if own_first else multiply_matrices(rows.T, summed.T)
+    return result.reshape(like.shape)
+
+
+dot.gradient("lhs")(calling(_dot_factor, "grad", "rhs", "lhs_like", left=True))
+dot.gradient("rhs")(calling(_dot_factor, "grad", "lhs", "rhs_like", left=False))
+_dot_factor.gradient("other")(calling(_dot_factor, "data", "grad", "other_like", negating="left"))
+
+
+@_dot_factor.gradient("data")
+def _(F: Ops, grad: Value, other: Value, data_like: Value, *, left: bool, **attrs: Any) -> Value:
+    factors = (grad, other) if left else (other, grad)
+    return F.reshape_like(F.dot(*factors, attrs["transpose_a"], attrs["transpose_b"]), data_like)
+
+
+def _matmul_shape(lhs: Shape, rhs: Shape) -> Shape:
+    # A vector is a row on the left and a column on the right, and that axis is dropped again.
+    rows, columns = lhs[-2:-1], rhs[-1:] if len(rhs) > 1 else ()
+    _dot_shape(lhs[-1:], rhs[-2:][:1], transpose_a=False, transpose_b=False)
+    return (*broadcast(lhs[:-2], rhs[:-2]), *rows, *columns)
+
+
+@op(infer=from_ranked(_matmul_shape))
+def _matmul(lhs: Array, rhs: Array) -> Any:
+    """Return `lhs @ rhs`, by NumPy's rules."""
+    return multiply_matrices(lhs, rhs)
+
+
+@op(infer=shape_like(2))
+def _matmul_factor(data: Array, other: Array, like: Array, *, left: bool) -> Any:
+    """Return the gradient of the `left` or right factor of `@`; `data` is its result's."""
+    lhs, rhs = (like, other) if left else (other, like)
+    lhs, rhs = lhs[None] if lhs.ndim == 1 else lhs, rhs[:, None] if rhs.ndim == 1 else rhs
+    batch = np.broadcast_shapes(lhs.shape[:-2], rhs.shape[:-2])
+    data = data.reshape(*batch, lhs.shape[-2], rhs.shape[-1])
+    result = multiply_matrices(data, rhs.mT) if left else multiply_matrices(lhs.mT, data)
+    return _sum_to(result, lhs if left else rhs).reshape(like.shape)
+
+
+_matmul.gradient("lhs")(calling(_matmul_factor, "grad", "rhs", "lhs_like", left=True))
+_matmul.gradient("rhs")(calling(_matmul_factor, "grad", "lhs", "rhs_like", left=False))
+_matmul_factor.gradient("other")(
+    calling(_matmul_factor, "data", "grad", "other_like", negating="left")
+)
+
+
+@_matmul_factor.gradient("data")
+def _(F: Ops, grad: Value, other: Value, data_like: Value, *, left: bool) -> Value:
+    return F.reshape_like(F._matmul(grad, other) if left else F._matmul(other, grad), data_like)
+
+
+def _batch_dot_shape(lhs: Shape, rhs: Shape, *, transpose_a: bool, transpose_b: bool) -> Shape:
+    if len(lhs) < 3 or len(lhs) != len(rhs):
+        raise ValueError(f"expected equally many axes, at least 3, got {lhs} and {rhs}")
+    matrix = _dot_shape(lhs[-2:], rhs[-2:], transpose_a=transpose_a, transpose_b=transpose_b)
+    return (*(merge_shapes(lhs[:-2], rhs[:-2]) or ()), *matrix)
+
+
+@op(infer=from_ranked(_batch_dot_shape))
+def batch_dot(
+    lhs: Array,
+    rhs: Array,
+    *,
+    transpose_a: bool = False,
+    transpose_b: bool = False,
+    forward_stype: Literal["default"] | None = None,
+) -> Any:
+    """Multiply the matrices in the last two axes, pair by pair, either transposed if asked."""
+    return multiply_matrices(lhs.mT if transpose_a else lhs, rhs.mT if transpose_b else rhs)
+
+
+@batch_dot.gradient("lhs")
+def _(F: Ops, grad: Value, rhs: Value, *, transpose_a: bool, transpose_b: bool) -> Value:
+    if transpose_a:
+        return F.batch_dot(rhs, grad, transpose_a=transpose_b, transpose_b=True)
+    return F.batch_dot(grad, rhs, transpose_b=not transpose_b)
+
+
+@batch_dot.gradient("rhs")
+def _(F: Ops, grad: Value, lhs: Value, *, transpose_a: bool, transpose_b: bool) -> Value:
+    if transpose_b:
+        return F.batch_dot(grad, lhs, transpose_a=True, transpose_b=transpose_a)
+    return F.batch_dot(lhs, grad, transpose_a=not transpose_a)
+
+
+def _khatri_rao_shape(*args: Shape) -> Shape:
+    columns = {shape[-1:] for shape in args} - {(None,)}
+    if len(columns) > 1 or any(len(shape) != 2 for shape in args):
+        raise ValueError(f"expected matrices with equally many columns, got the shapes {args}")
+    return product(shape[0] for shape in args), *(columns.pop() if columns else (None,))
+
+
+@op(infer=from_ranked(_khatri_rao_shape))
+def khatri_rao(*args: Array, num_args: int) -> Array:
+    """Return the Kronecker product of matrices, column by column."""
+    return reduce(lambda a, b: (a[:, None] * b).reshape(len(a) * len(b), b.shape[1]), args)
+
+
+@op(infer=lambda inputs, outputs, *, position: ((), inputs[1:][position:][:1]))
+def _khatri_rao_factor(data: Array, *args: Array, position: int) -> Any:
+    """Return the gradient of one factor of `khatri_rao`; `data` is its result's."""
+    if not 0 <= position < len(args):
+        raise ValueError(f"expected a position below {len(args)}, got {position}")
+    others = _replaced(args, position, np.ones_like(args[position]))
+    terms = data * khatri_rao(*others, num_args=len(args))
+    rows = [len(factor) for factor in args]
+    before, after = math.prod(rows[:position]), math.prod(rows[position + 1 :])
+    return added_up(terms.reshape(before, rows[position], after, data.shape[1]), (0, 2))
+
+
+def _replaced(items: Any, position: int, item: Any) -> list[Any]:
+    return [*items[:position], item, *items[position + 1 :]]
+
+
+@khatri_rao.gradient
+def _(F: Ops, grad: Value, args: Values) -> Gradients:
+    return [F._khatri_rao_factor(grad, *args, position=i) for i in range(len(args))]
+
+
+@_khatri_rao_factor.gradient("data", "args")
+def _(F: Ops, grad: Value, data: Value, args: Values, *, position: int) -> Gradients:
+    factors = _replaced(args, position, grad)
+    return F.khatri_rao(*factors), [
+        None if i == position else F._khatri_rao_factor(data, *factors, position=i)
+        for i in range(len(args))
+    ]

@@ -1,0 +1,368 @@
+"""Sums, extremes and the like over axes, and the operators that undo a broadcast."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
+from typing import Any, Literal
+
+import numpy as np
+
+from mxfront._core.dtypes import as_dtype
+from mxfront._ops.accumulation import accumulator, exactly, in_float32, needs_double, widened
+from mxfront._ops.attribute_types import DType, Ints
+from mxfront._ops.derivative import Gradients, Ops, Value, Values, calling
+from mxfront._ops.inference import (
+    Claims,
+    DTypes,
+    Shape,
+    dtype_attribute,
+    dtype_like,
+    from_ranked,
+    normal_axes,
+    normal_axis,
+    product,
+    same_dtype,
+    shape_like,
+)
+from mxfront._ops.plan import LOOP, Loop, Plan
+from mxfront._ops.registry import Array, Attrs, Function, Operator, op
+from mxfront._ops.rules import OBSOLETE, SINGLE_ELEMENT
+
+_LOOPS = frozenset(("sum", "mean", "prod", "max", "min"))
+
+
+@lru_cache(1024)
+def reduced_axes(rank: int, axis: Ints | int | None, exclude: bool = False) -> tuple[int, ...]:
+    """Return the axes that a reduction removes. No axis, or an empty tuple, means all."""
+    if axis is None or axis == ():
+        return tuple(range(rank))
+    named = normal_axes([axis] if isinstance(axis, int) else axis, rank)
+    return tuple(i for i in range(rank) if (i in named) != exclude)
+
+
+def reduced_shape(
+    data: Shape, *, axis: Ints | int | None, keepdims: bool, exclude: bool = False
+) -> Shape:
+    """Return the shape of a reduction's result."""
+    axes = reduced_axes(len(data), axis, exclude)
+    return tuple(
+        1 if i in axes else size for i, size in enumerate(data) if keepdims or i not in axes
+    )
+
+
+def stretched_axes(shape: Ints, target: Ints) -> Ints:
+    """Return the axes of `target` along which a shape is stretched when it is broadcast to that."""
+    shape = (1,) * (len(target) - len(shape)) + shape
+    return tuple(i for i, size in enumerate(target) if shape[i] != size)
+
+
+def _reduces_all(attrs: Attrs) -> bool:
+    return not (attrs["axis"] or attrs["keepdims"])
+
+
+def _reduction_loop(name: str, plan: Plan) -> Loop | None:
+    shape, attrs = plan.shapes[0], plan.operation.attrs
+    axes = reduced_axes(len(shape), attrs["axis"], attrs["exclude"])
+    if not axes or axes[-1] - axes[0] >= len(axes) or 0 in shape:
+        return None
+    first, last = axes[0], axes[-1] + 1
+    extents = math.prod(shape[:first]), math.prod(shape[first:last]), math.prod(shape[last:])
+    return Loop(name, extents=extents)
+
+
+def reduction(
+    name: str, function: Callable[..., Any], doc: str, rule: Function, aliases: Sequence[str] = ()
+) -> Operator:
+    """Declare a reduction. `function` takes an array, a tuple of axes and `keepdims`."""
+
+    def kernel(
+        data: Array, *, axis: Ints | None = None, keepdims: bool = False, exclude: bool = False
+    ) -> Any:
+        return function(data, reduced_axes(data.ndim, axis, exclude), keepdims=keepdims)
+
+    operator = op(
+        name=name,
+        aliases=aliases,
+        methods=[] if name.startswith("_") else [name],
+        doc=f"{doc} over `axis` (default: all), or with `exclude` over the other axes.",
+        infer=from_ranked(reduced_shape),
+    )(kernel)
+    operator.gradient(rule)
+    SINGLE_ELEMENT[operator] = _reduces_all
+    if name in _LOOPS:
+        LOOP[operator] = partial(_reduction_loop, name)
+    return operator
+
+
+def _sum(data: Array, axes: Ints, keepdims: Any) -> Any:
+    return np.add.reduce(data, axes, accumulator(data.dtype), keepdims=keepdims)
+
+
+def _prod(data: Array, axes: Ints, keepdims: Any) -> Any:
+    if needs_double(data, data.dtype.type):
+        data = data.astype(np.float64)
+    return np.multiply.reduce(data, axes, keepdims=keepdims)
+
+
+def _sum_of_squares(data: Array, axes: Ints, keepdims: bool) -> Any:
+    return _sum(np.square(data, dtype=np.float64), axes, keepdims)
+
+
+def _mean(data: Array, axes: Ints, keepdims: bool) -> Any:
+    return _sum(data, axes, keepdims) / np.float64(math.prod(data.shape[i] for i in axes))
+
+
+@op(infer=shape_like(1), dtype=dtype_like(0))
+def _spread(
+    data: Array,
+    like: Array,
+    *,
+    axis: Ints | None = None,
+    exclude: bool = False,
+    share: bool = False,
+) -> Array:
+    """Repeat a reduction's result over the axes of `like` that it removed, or `share` it out."""
+    axes = reduced_axes(like.ndim, axis, exclude)
+    kept = data.reshape([1 if i in axes else size for i, size in enumerate(like.shape)])
+    result = np.empty(like.shape, data.dtype)
+    result[...] = widened(kept) / math.prod(like.shape[i] for i in axes) if share else kept
+    return result
+
+
+@_spread.gradient
+def _(
+    F: Ops, grad: Value, data_like: Value, *, axis: Ints | None, exclude: bool, share: bool
+) -> Value:
+    return F.reshape_like((F.mean if share else F.sum)(grad, axis=axis, exclude=exclude), data_like)
+
+
+def _extreme_gradient(
+    F: Ops, grad: Value, out: Value, data: Value, *, axis: Ints | None, exclude: bool
+) -> Value:
+    # As in MXNet, every element of a tie gets the whole gradient.
+    spread = partial(F._spread, axis=axis, exclude=exclude)
+    return spread(grad, data) * (spread(out, data) == data)
+
+
+@in_float32
+def product_gradient(
+    F: Ops, grad: Value, data: Value, *, axis: Ints | None, exclude: bool
+) -> Value:
+    """Multiply by the product of the other elements, without dividing by a zero."""
+    others = F._product_of_others(data, axis=axis, exclude=exclude)
+    return F._spread(grad, data, axis=axis, exclude=exclude) * others
+
+
+def _skipping_nan(function: Function, neutral: int) -> Function:
+    return lambda data, axes, keepdims: function(
+        np.where(np.isnan(data), data.dtype.type(neutral), data), axes, keepdims=keepdims
+    )
+
+
+def _nansum_gradient(
+    F: Ops, grad: Value, data: Value, *, axis: Ints | None, exclude: bool
+) -> Value:
+    spread = F._spread(grad, data, axis=axis, exclude=exclude)
+    return F.where(F.broadcast_equal(data, data), spread, F.zeros_like(data))
+
+
+def _nanprod_gradient(
+    F: Ops, grad: Value, data: Value, *, axis: Ints | None, exclude: bool
+) -> Value:
+    counted = F.broadcast_equal(data, data)
+    factors = F.where(counted, data, F.ones_like(data))
+    whole = product_gradient(F, grad, factors, axis=axis, exclude=exclude)
+    return F.where(counted, whole, F.zeros_like(data))
+
+
+reduction("sum", _sum, "Add up the elements", calling(_spread, "grad", "data_like"), ["sum_axis"])
+reduction("mean", _mean, "Average the elements", calling(_spread, "grad", "data_like", share=True))
+reduction("prod", _prod, "Multiply the elements", product_gradient)
+reduction("max", np.maximum.reduce, "Find the greatest element", _extreme_gradient, ["max_axis"])
+reduction("min", np.minimum.reduce, "Find the least element", _extreme_gradient, ["min_axis"])
+reduction("nansum", _skipping_nan(_sum, 0), "Add up all but NaNs", _nansum_gradient)
+reduction("nanprod", _skipping_nan(_prod, 1), "Multiply all but NaNs", _nanprod_gradient)
+reduction(
+    "_square_sum",
+    _sum_of_squares,
+    "Add up the squares",
+    lambda F, grad, data, *, axis, exclude: F._spread(grad, data, axis, exclude) * data * 2,
+)
+
+
+@op(infer=shape_like(0))
+def _product_of_others(
+    data: Array, *directions: Array, axis: Ints | None = None, exclude: bool = False
+) -> Array:
+    """Return each element's partial derivative of `prod`, differentiated along `directions`."""
+    axes = reduced_axes(data.ndim, axis, exclude)
+    order = (*axes, *(i for i in range(data.ndim) if i not in axes))
+    if not data.size:
+        return data
+    length = math.prod(data.shape[i] for i in axes)
+    rows = [array.transpose(order).reshape(length, -1) for array in (data, *directions)]
+    before = _products_before(rows)
+    after = _products_before([row[::-1] for row in rows])[:, ::-1]
+    # The product rule: each direction differentiates either the earlier or the later factors.
+    others = np.sum(before * after[::-1], axis=0)
+    return others.reshape([data.shape[i] for i in order]).transpose(np.argsort(order))  # type: ignore[no-any-return]
+
+
+def _products_before(rows: list[Array]) -> Array:
+    """For each subset of the directions (a bit mask), that derivative of the running product."""
+    data, *directions = rows
+    terms = np.zeros((1 << len(directions), *data.shape), data.dtype)
+    terms[0, 0] = 1
+    terms[0, 1:] = data[:-1]
+    for bit, direction in enumerate(directions):
+        terms[1 << bit, 1:] = direction[:-1]
+    if not directions:
+        return np.cumprod(terms, axis=1)
+    step = 1
+    while step < len(data):  # A parallel prefix scan.
+        earlier, later = terms[:, :-step].copy(), terms[:, step:].copy()
+        for mask in range(len(terms)):
+            parts = (part for part in range(mask + 1) if part & mask == part)
+            terms[mask, step:] = sum(earlier[part] * later[mask ^ part] for part in parts)
+        step *= 2
+    return terms
+
+
+@_product_of_others.gradient("data", "directions")
+def _(
+    F: Ops, grad: Value, data: Value, directions: Values, *, axis: Ints | None, exclude: bool
+) -> Gradients:
+    along = partial(F._product_of_others, data, grad, axis=axis, exclude=exclude)
+    without = [along(*directions[:i], *directions[i + 1 :]) for i in range(len(directions))]
+    return along(*directions), without
+
+
+@op(infer=shape_like(1), dtype=dtype_like(0))
+def _sum_to(data: Array, like: Array) -> Array:
+    """Undo a broadcast: add up over the axes along which `like` would be stretched."""
+    axes = stretched_axes(like.shape, data.shape)
+    return (_sum(data, axes, keepdims=True) if axes else data).reshape(like.shape)
+
+
+@op(infer=shape_like(1), dtype=dtype_like(0))
+def _stretch_to(data: Array, like: Array) -> Array:
+    """Broadcast to the shape of `like`, by NumPy's rule."""
+    return np.broadcast_to(data, like.shape)
+
+
+_sum_to.gradient(lambda F, grad, data_like: F._stretch_to(grad, data_like))
+_stretch_to.gradient(lambda F, grad, data_like: F._sum_to(grad, data_like))
+
+
+def _norm_dtype(inputs: DTypes, outputs: DTypes, *, out_dtype: str | None) -> Claims:
+    return ((), [as_dtype(out_dtype)]) if out_dtype else same_dtype(inputs, outputs)
+
+
+@op(infer=from_ranked(reduced_shape), dtype=_norm_dtype, methods=["norm"])
+def norm(
+    data: Array,
+    *,
+    ord: int = 2,
+    axis: Ints | None = None,
+    out_dtype: Literal["float16", "float32", "float64", "int32", "int64", "int8"] | None = None,
+    keepdims: bool = False,
+) -> Any:
+    """Return the sum of magnitudes (`ord` 1) or the Euclidean length (`ord` 2) over `axis`."""
+    if ord not in (1, 2):
+        raise ValueError(f"expected 1 or 2 for ord, got {ord}")
+    axes = reduced_axes(data.ndim, axis)
+    if ord == 1:
+        terms = data if data.dtype.kind == "f" else data.astype(np.int64)  # |-128| is no int8.
+        return _sum(np.abs(terms), axes, keepdims)
+    if data.dtype == np.float64:  # Squares may overflow where the length does not.
+        scale = np.maximum.reduce(np.abs(data), axes, keepdims=True, initial=0)
+        scale = np.where(np.isfinite(scale) & (scale > 0), scale, 1)
+        lengths = np.sqrt(_sum(np.square(data / scale), axes, True)) * scale
+        return lengths if keepdims else lengths.squeeze(axes)
+    return np.sqrt(_sum_of_squares(data, axes, keepdims))
+
+
+SINGLE_ELEMENT[norm] = _reduces_all
+
+
+@norm.gradient
+@in_float32
+def _(F: Ops, grad: Value, out: Value, data: Value, *, ord: int, axis: Ints | None) -> Value:
+    grad, out = F._cast_like(grad, data), F._cast_like(out, data)
+    if ord == 1:
+        return F._spread(grad, data, axis=axis) * F.sign(data)
+    return F._spread(grad / (out + (out == 0)), data, axis=axis) * data
+
+
+def _position_of(name: str, function: Function, extreme: str) -> Operator:
+    def kernel(data: Array, *, axis: int | None = None, keepdims: bool = False) -> Any:
+        return exactly(function(data, axis, keepdims=keepdims), data.dtype.type, data.size)
+
+    return op(
+        name=name,
+        methods=[name],
+        doc=f"Return the position of the first {extreme} element along `axis`, in x's dtype.",
+        infer=from_ranked(reduced_shape),
+        differentiable=False,
+    )(kernel)
+
+
+_argmax = _position_of("argmax", np.ndarray.argmax, "greatest")
+_argmin = _position_of("argmin", np.ndarray.argmin, "least")
+OBSOLETE[_argmax] = OBSOLETE[_argmin] = (905, "axis", "-1")
+
+
+@op(
+    infer=from_ranked(lambda data: reduced_shape(data, axis=1, keepdims=False)),
+    methods=["argmax_channel"],
+    differentiable=False,
+)
+def argmax_channel(data: Array) -> Any:
+    """Return `argmax` along axis 1."""
+    return _argmax(data, axis=1)
+
+
+@op(
+    infer=from_ranked(
+        lambda data, *, axes, keepdims: [reduced_shape(data, axis=axes, keepdims=keepdims)] * 2
+    ),
+    outputs=("output0", "output1"),
+)
+def moments(data: Array, *, axes: Ints | None = None, keepdims: bool = False) -> tuple[Array, ...]:
+    """Return the mean and the variance over `axes` (default: all)."""
+    axes = reduced_axes(data.ndim, axes)
+    mean = _mean(data, axes, True)
+    return mean if keepdims else mean.squeeze(axes), _mean(np.square(data - mean), axes, keepdims)
+
+
+@moments.gradient
+@in_float32
+def _(F: Ops, grads: Values, out: Value, data: Value, *, axes: Ints | None) -> Value:
+    of_mean, of_variance = (F._spread(grad, data, axis=axes, share=True) for grad in grads)
+    return of_mean + of_variance * (data - F._spread(out, data, axis=axes)) * 2
+
+
+def _cumsum_shape(a: Shape, *, axis: int | None) -> Shape:
+    if axis is None:
+        return (product(a),)
+    normal_axis(axis, len(a))
+    return a
+
+
+def _cumsum_dtype(inputs: DTypes, outputs: DTypes, *, dtype: DType | None) -> Claims:
+    counts_bools = dtype is None and inputs[0] is np.bool_
+    return dtype_attribute(inputs, outputs, dtype=np.int64 if counts_bools else dtype)
+
+
+@op(infer=from_ranked(_cumsum_shape), dtype=_cumsum_dtype, aliases=["cumsum"])
+def _np_cumsum(
+    a: Array, *, axis: int | None = None, dtype: DType | None = None, result_dtype: DType
+) -> Array:
+    """Return the running sums along `axis`; with no axis, of all elements as a vector."""
+    return a.cumsum(axis, np.float64 if needs_double(a, result_dtype) else result_dtype)
+
+
+@_np_cumsum.gradient
+def _(F: Ops, grad: Value, a_like: Value, *, axis: int | None) -> Value:
+    backwards = F.cumsum(F.reverse(F._cast_like(grad, a_like), axis or 0), axis or 0)
+    return F.reshape_like(F.reverse(backwards, axis or 0), a_like)

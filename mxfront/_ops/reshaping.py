@@ -1,0 +1,364 @@
+"""Operators that rearrange or stretch axes."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from mxfront._ops.attribute_types import Ints
+from mxfront._ops.inference import (
+    NOTHING,
+    Claims,
+    Shape,
+    Shapes,
+    Size,
+    dtype_like,
+    fixed_dtype,
+    from_ranked,
+    given_shape,
+    is_complete,
+    normal_axes,
+    normal_axis,
+    product,
+    with_size,
+)
+from mxfront._ops.registry import Array, Attrs, Function, Operator, op
+from mxfront._ops.rules import BY_SAMPLE, RESHAPES, always, order_of, unless_vector
+
+KEEP, INFER, KEEP_REST, MERGE, SPLIT = 0, -1, -2, -3, -4
+
+
+def _only_reshapes(operator: Operator) -> Operator:
+    """Give an operator that only changes the shape its rules. Its gradient is the way back."""
+    operator.gradient(_RESTORE[operator.inputs[0]])
+    RESHAPES[operator] = always(True)
+    if len(operator.inputs) == 1:
+        BY_SAMPLE[operator] = unless_vector
+    return operator
+
+
+_RESTORE: dict[str, Function] = {
+    "data": lambda F, grad, data_like: F.reshape_like(grad, data_like),
+    "lhs": lambda F, grad, lhs_like: F.reshape_like(grad, lhs_like),
+}
+
+
+def _decoded(source: Shape, codes: Ints) -> Iterator[Size]:
+    """Yield the sizes that `codes` stand for, leaving INFER as it is."""
+    rest, pending = list(source), list(codes)
+
+    def take() -> Size:
+        if not rest:
+            raise ValueError(f"the shape {codes} reads more axes than {source} has")
+        return rest.pop(0)
+
+    while pending:
+        code = pending.pop(0)
+        if code == KEEP:
+            yield take()
+        elif code == KEEP_REST:
+            yield from rest
+            rest.clear()
+        elif code == MERGE:
+            yield product([take(), take()])
+        elif code == SPLIT:
+            whole, parts = take(), tuple(pending[:2])
+            del pending[:2]
+            if len(parts) < 2 or min(parts) < INFER:
+                raise ValueError(f"expected two sizes after -4, got {parts}")
+            yield from _filled(parts, whole)
+        elif code < SPLIT:
+            raise ValueError(f"expected sizes, or codes from -4 to 0, got {code}")
+        else:
+            del rest[:1]
+            yield code
+
+
+def _filled(sizes: Shape, total: Size) -> Shape:
+    """Return `sizes` with INFER replaced, once they are known to hold `total` elements."""
+    if sizes.count(INFER) > 1:
+        raise ValueError(f"expected at most one -1, got {sizes}")
+    rest = product(size for size in sizes if size != INFER)
+    if total is None or rest is None:
+        return tuple(None if size == INFER else size for size in sizes)
+    filled = tuple(total // (rest or 1) if size == INFER else size for size in sizes)
+    if product(filled) != total:
+        raise ValueError(f"cannot arrange {total} elements as {sizes}")
+    return filled
+
+
+def decode_shape(source: Shape, codes: Ints, reverse: bool = False) -> Shape:
+    """Return the sizes that MXNet's reshape codes give, with any -1 still to be filled."""
+    step = -1 if reverse else 1
+    return tuple(_decoded(source[::step], codes[::step]))[::step]
+
+
+def _solved(partial: Shape | None, whole: Shape | None) -> Shape | None:
+    """Fill in the one unknown size of a shape that has as many elements as `whole`."""
+    if partial is None or partial.count(None) != 1 or not is_complete(whole) or 0 in partial:
+        return None
+    return _filled(tuple(INFER if size is None else size for size in partial), product(whole or ()))
+
+
+def _reshape_shapes(
+    inputs: Shapes,
+    outputs: Shapes,
+    *,
+    shape: Ints,
+    reverse: bool,
+    target_shape: Ints,
+    keep_highest: bool,
+    symbolic: bool,
+) -> Claims:
+    (source,) = inputs
+    if source is None:
+        return NOTHING
+    if not shape and target_shape:  # The form of 2015, in which 0 asks for the size that is left.
+        shape = tuple(size or INFER for size in target_shape)
+        shape = (KEEP, *shape[1:]) if keep_highest else shape
+    if not shape and symbolic:
+        return [_solved(source, outputs[0])], ()
+    result = _filled(decode_shape(source, shape, reverse), product(source))
+    return [_solved(source, outputs[0]) or _solved(source, result)], [result]
+
+
+@_only_reshapes
+@op(infer=_reshape_shapes, aliases=["reshape"], methods=["reshape"])
+def Reshape(
+    data: Array,
+    *,
+    shape: Ints = (),
+    reverse: bool = False,
+    target_shape: Ints = (),
+    keep_highest: bool = False,
+    result_shape: Ints,
+) -> Array:
+    """Give the same elements another shape.
+
+    In `shape`, 0 keeps an axis, -1 takes the size that is left, -2 keeps all remaining axes, -3
+    merges two, and -4 splits one into the next two sizes. With `reverse` the codes are matched
+    to the axes from the right.
+    """
+    return data.reshape(result_shape)
+
+
+def _reshape_like_shape(
+    lhs: Shape,
+    rhs: Shape,
+    *,
+    lhs_begin: int | None,
+    lhs_end: int | None,
+    rhs_begin: int | None,
+    rhs_end: int | None,
+) -> Shape:
+    begin, end, _ = slice(lhs_begin, lhs_end).indices(len(lhs))
+    sizes = _filled(rhs[rhs_begin:rhs_end], product(lhs[begin:end]))
+    return (*lhs[:begin], *sizes, *lhs[max(begin, end) :])
+
+
+@_only_reshapes
+@op(infer=from_ranked(_reshape_like_shape), dtype=dtype_like(0), methods=["reshape_like"])
+def reshape_like(
+    lhs: Array,
+    rhs: Array,
+    *,
+    lhs_begin: int | None = None,
+    lhs_end: int | None = None,
+    rhs_begin: int | None = None,
+    rhs_end: int | None = None,
+    result_shape: Ints,
+) -> Array:
+    """Give `lhs` the shape of `rhs`, or replace a range of its axes by a range of the other's."""
+    return lhs.reshape(result_shape)
+
+
+@_only_reshapes
+@op(
+    infer=from_ranked(lambda data: (*(data[:1] or (1,)), product(data[1:]))),
+    aliases=["flatten"],
+    methods=["flatten"],
+)
+def Flatten(data: Array, *, result_shape: Ints) -> Array:
+    """Merge all axes but the first, giving a matrix."""
+    return data.reshape(result_shape)
+
+
+def _expand_dims_shapes(inputs: Shapes, outputs: Shapes, *, axis: int) -> Claims:
+    (source,), (result,) = inputs, outputs
+    if source is not None:
+        at = normal_axis(axis, len(source) + 1)
+        known = result and len(result) == len(source) + 1
+        return [with_size(result, at) if result and known else None], [
+            (*source[:at], 1, *source[at:])
+        ]
+    return ([with_size(result, axis)], ()) if result else NOTHING
+
+
+@_only_reshapes
+@op(infer=_expand_dims_shapes, methods=["expand_dims"])
+def expand_dims(data: Array, *, axis: int, result_shape: Ints) -> Array:
+    """Insert an axis of size 1 at position `axis` of the result."""
+    return data.reshape(result_shape)
+
+
+def _squeezed(data: Shape, *, axis: Ints | None) -> Shape | None:
+    if axis is None:
+        return tuple(size for size in data if size != 1) if is_complete(data) else None
+    axes = normal_axes(axis, len(data))
+    if any(data[i] not in (1, None) for i in axes):
+        raise ValueError(f"expected size 1 at the axes {axis}, got the shape {data}")
+    return tuple(size for i, size in enumerate(data) if i not in axes)
+
+
+@_only_reshapes
+@op(infer=from_ranked(_squeezed), methods=["squeeze"])
+def squeeze(data: Array, *, axis: Ints | None = None, result_shape: Ints) -> Array:
+    """Remove the given axes of size 1, or all of them."""
+    return data.reshape(result_shape)
+
+
+def _view(data: Array, *, shape: Ints) -> Array:
+    """Give the same memory another shape. Only passes make this."""
+    return data.reshape(shape)
+
+
+VIEW = Operator(_view, {"infer": given_shape, "shares_input": True, "axisless": True})
+
+
+def _order(rank: int, axes: Ints) -> Ints:
+    if axes and len(axes) != rank:
+        raise ValueError(f"expected {rank} axes, got {axes}")
+    return normal_axes(axes, rank) or tuple(reversed(range(rank)))
+
+
+def _inverse(order: Ints) -> Ints:
+    return tuple(sorted(range(len(order)), key=lambda i: order[i] % len(order)))
+
+
+def _transpose_shapes(inputs: Shapes, outputs: Shapes, *, axes: Ints) -> Claims:
+    (source,), (result,) = inputs, outputs
+    return (
+        [result and tuple(result[i] for i in _inverse(_order(len(result), axes)))],
+        [source and tuple(source[i] for i in _order(len(source), axes))],
+    )
+
+
+@op(infer=_transpose_shapes, methods=["transpose"])
+def transpose(data: Array, *, axes: Ints = ()) -> Array:
+    """Put the axes in the order `axes`; by default, reverse them."""
+    return data.transpose(axes or None)
+
+
+transpose.gradient(lambda F, grad, *, axes: F.transpose(grad, axes=_inverse(axes)))
+BY_SAMPLE[transpose] = lambda attrs, rank: order_of(attrs, rank)[0] == 0
+
+
+@RESHAPES.rule(transpose)
+def _moves_only_ones(attrs: Attrs, shape: Ints) -> bool:
+    moved = [axis for axis in order_of(attrs, len(shape)) if shape[axis] != 1]
+    return moved == sorted(moved)
+
+
+def _swapped(data: Shape, *, dim1: int, dim2: int) -> Shape:
+    first, second = (data[normal_axis(axis, len(data))] for axis in (dim1, dim2))
+    return with_size(with_size(data, dim1, second), dim2, first)
+
+
+@op(infer=from_ranked(_swapped), aliases=["swapaxes"], methods=["swapaxes"])
+def SwapAxis(data: Array, *, dim1: int = 0, dim2: int = 0) -> Array:
+    """Exchange two axes."""
+    return data.swapaxes(dim1, dim2)
+
+
+SwapAxis.gradient(lambda F, grad, *, dim1, dim2: F.SwapAxis(grad, dim1=dim1, dim2=dim2))
+
+
+def _stretched(data: Shape, axes: Ints, sizes: Shape) -> Shape:
+    if len(axes) != len(sizes):
+        raise ValueError(f"expected a size for each of the axes {axes}, got {sizes}")
+    result = data
+    for axis, size in zip(normal_axes(axes, len(data)), sizes, strict=True):
+        if size is not None and data[axis] not in (1, size, None):
+            raise ValueError(f"cannot broadcast axis {axis} of {data} to size {size}")
+        result = with_size(result, axis, size)
+    return result
+
+
+def _broadcast_to_shape(data: Shape, *, shape: Ints) -> Shape:
+    if len(shape) < len(data):
+        raise ValueError(f"cannot broadcast {data} to {shape}")
+    data = (1,) * (len(shape) - len(data)) + data
+    axes = tuple(i for i, size in enumerate(shape) if size != KEEP)
+    return _stretched(data, axes, tuple(shape[i] for i in axes))
+
+
+def _broadcast_like_shape(
+    lhs: Shape, rhs: Shape, *, lhs_axes: Ints | None, rhs_axes: Ints | None
+) -> Shape:
+    if lhs_axes is None and rhs_axes is None:
+        if len(lhs) > len(rhs):
+            raise ValueError(f"cannot broadcast {lhs} to {rhs}")
+        return _stretched((1,) * (len(rhs) - len(lhs)) + lhs, tuple(range(len(rhs))), rhs)
+    if not lhs_axes or not rhs_axes:
+        raise ValueError(f"expected both lhs_axes and rhs_axes, got {lhs_axes} and {rhs_axes}")
+    return _stretched(lhs, lhs_axes, tuple(rhs[normal_axis(i, len(rhs))] for i in rhs_axes))
+
+
+@op(infer=from_ranked(_broadcast_to_shape), methods=["broadcast_to"], broadcasts=True)
+def broadcast_to(data: Array, *, shape: Ints = (), result_shape: Ints) -> Array:
+    """Stretch axes of size 1 to `shape`, in which 0 keeps an axis as it is."""
+    return np.broadcast_to(data, result_shape)
+
+
+@op(
+    infer=from_ranked(lambda data, *, axis, size: _stretched(data, axis, size)),
+    aliases=["broadcast_axes"],
+    methods=["broadcast_axes"],
+    broadcasts=True,
+)
+def broadcast_axis(data: Array, *, axis: Ints = (), size: Ints = (), result_shape: Ints) -> Array:
+    """Stretch the given axes of size 1 to the given sizes."""
+    return np.broadcast_to(data, result_shape)
+
+
+@op(
+    infer=from_ranked(_broadcast_like_shape),
+    dtype=dtype_like(0),
+    methods=["broadcast_like"],
+    broadcasts=True,
+)
+def broadcast_like(
+    lhs: Array,
+    rhs: Array,
+    *,
+    lhs_axes: Ints | None = None,
+    rhs_axes: Ints | None = None,
+    result_shape: Ints,
+) -> Array:
+    """Stretch `lhs` to the shape of `rhs`, or its `lhs_axes` to the sizes of `rhs_axes`."""
+    return np.broadcast_to(lhs, result_shape)
+
+
+for _operator in (broadcast_to, broadcast_axis, broadcast_like):
+    _operator.gradient(lambda F, grad: grad)
+
+
+@op(
+    infer=from_ranked(lambda data: (len(data),)),
+    dtype=fixed_dtype(np.int64),
+    methods=["shape_array"],
+    differentiable=False,
+)
+def shape_array(data: Array) -> Array:
+    """Return the shape as an int64 vector."""
+    return np.array(data.shape)
+
+
+@op(
+    infer=lambda inputs, outputs: ((), [()]),
+    dtype=fixed_dtype(np.int64),
+    methods=["size_array"],
+    differentiable=False,
+)
+def size_array(data: Array) -> Array:
+    """Return the number of elements, as int64."""
+    return np.array(data.size)

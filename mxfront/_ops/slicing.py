@@ -1,0 +1,213 @@
+"""Operators that cut a regular block out of an array, or replace one."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from mxfront._core.dtypes import cast_scalar
+from mxfront._ops.attribute_types import Bounds, Ints, Number
+from mxfront._ops.derivative import Gradients, Ops, Value, Values, calling
+from mxfront._ops.inference import (
+    Claims,
+    Shape,
+    Shapes,
+    dtype_like,
+    from_ranked,
+    merge_shapes,
+    normal_axes,
+    normal_axis,
+    shape_like,
+)
+from mxfront._ops.keys import encode
+from mxfront._ops.registry import Array, Function, Operator, op
+from mxfront._ops.rules import BY_SAMPLE, CHANNELS_LAST, KEEPS_AXES, moved_axis, unless_axis_0
+
+Block: TypeAlias = tuple[slice, ...]
+
+WHOLE = slice(None)
+
+
+def cut_shape(data: Shape, block: Block) -> Shape:
+    """Return the shape of `data[block]`."""
+    if len(block) > len(data):
+        raise ValueError(
+            f"expected at most {len(data)} ranges for the shape {data}, got {len(block)}"
+        )
+    sizes = zip(data, block, strict=False)
+    return (*(size and len(range(size)[cut]) for size, cut in sizes), *data[len(block) :])
+
+
+def block_of(*, begin: Bounds, end: Bounds, step: Bounds) -> Block:
+    """Return the key that per-axis bounds stand for."""
+    if len(begin) != len(end) or len(step or ()) not in (0, len(begin)):
+        raise ValueError(f"expected begin, end and step of one length, got {begin}, {end}, {step}")
+    return tuple(map(slice, begin, end, step or [None] * len(begin)))
+
+
+def along(axis: int, cut: slice) -> tuple[Any, ...]:
+    """Return the key that applies `cut` to one axis, counted from either end."""
+    return (*[WHOLE] * axis, cut) if axis >= 0 else (..., cut, *[WHOLE] * (-1 - axis))
+
+
+def adjoint_of(forward: Operator) -> Callable[[Function], Operator]:
+    """Declare the adjoint of a linear operator, and make each the other's gradient.
+
+    The kernel takes `data`, `like` with the shape to give, and some of the operator's attributes.
+    """
+
+    def declare(kernel: Function) -> Operator:
+        adjoint = op(infer=shape_like(1), dtype=dtype_like(0))(kernel)
+        forward.gradient(calling(adjoint, "grad", "data_like"))
+        adjoint.gradient(calling(forward, "grad"))
+        return adjoint
+
+    return declare
+
+
+def _slice_shape(data: Shape, *, begin: Bounds, end: Bounds, step: Bounds) -> Shape:
+    return cut_shape(data, block_of(begin=begin, end=end, step=step))
+
+
+@op(name="slice", infer=from_ranked(_slice_shape), aliases=["crop"], methods=["slice"])
+def slice_block(data: Array, *, begin: Bounds, end: Bounds, step: Bounds = ()) -> Array:
+    """Take `begin[i]:end[i]:step[i]` of each leading axis i."""
+    return data[block_of(begin=begin, end=end, step=step)]
+
+
+@slice_block.gradient
+def _(F: Ops, grad: Value, data_like: Value, *, begin: Bounds, end: Bounds, step: Bounds) -> Value:
+    return F._place(grad, data_like, key=encode(block_of(begin=begin, end=end, step=step)))
+
+
+KEEPS_AXES[slice_block] = True
+
+
+def _slice_axis_shape(data: Shape, *, axis: int, begin: int, end: int | None) -> Shape:
+    axis = normal_axis(axis, len(data))
+    size = data[axis]
+    if size is None and begin >= 0 and end is not None and end >= begin:
+        return (*data[:axis], end - begin, *data[axis + 1 :])
+    if size is not None and not (-size <= begin <= size and -size <= (end or 0) <= size):
+        raise ValueError(f"expected a range within axis {axis} of {data}, got {begin}:{end}")
+    return cut_shape(data, along(axis, slice(begin, end)))
+
+
+@op(infer=from_ranked(_slice_axis_shape), methods=["slice_axis"])
+def slice_axis(data: Array, *, axis: int, begin: int, end: int | None) -> Any:
+    """Take `begin:end` of one axis."""
+    return data[along(axis, slice(begin, end))]
+
+
+@slice_axis.gradient
+def _(F: Ops, grad: Value, data_like: Value, *, axis: int, begin: int, end: int | None) -> Value:
+    return F._place(grad, data_like, key=encode(along(axis, slice(begin, end))))
+
+
+CHANNELS_LAST[slice_axis] = moved_axis("axis")
+BY_SAMPLE[slice_axis] = unless_axis_0("axis")
+KEEPS_AXES[slice_axis] = True
+
+
+def _assign_shapes(
+    inputs: Shapes, outputs: Shapes, *, begin: Bounds, end: Bounds, step: Bounds
+) -> Claims:
+    whole = merge_shapes(inputs[0], outputs[0])
+    block = None if whole is None else _slice_shape(whole, begin=begin, end=end, step=step)
+    return [whole, block], [whole]
+
+
+@op(infer=_assign_shapes, aliases=["_crop_assign"])
+def _slice_assign(
+    lhs: Array, rhs: Array, *, begin: Bounds, end: Bounds, step: Bounds = ()
+) -> Array:
+    """Return a copy of `lhs` in which `rhs` replaces the block that `slice` would take."""
+    result = lhs.copy()
+    result[block_of(begin=begin, end=end, step=step)] = rhs
+    return result
+
+
+@op(infer=_assign_shapes, aliases=["_crop_assign_scalar"])
+def _slice_assign_scalar(
+    data: Array, *, scalar: Number = 0, begin: Bounds, end: Bounds, step: Bounds = ()
+) -> Any:
+    """Return a copy in which `scalar` fills the block that `slice` would take."""
+    value = cast_scalar(scalar, data.dtype.type)
+    return _slice_assign(data, value, begin=begin, end=end, step=step)
+
+
+_slice_assign.gradient(calling(_slice_assign_scalar, "grad", scalar=0))
+_slice_assign.gradient("rhs")(calling(slice_block, "grad"))
+_slice_assign_scalar.gradient(calling(_slice_assign_scalar, "grad", scalar=0))
+
+
+def _window(whole: Ints, part: Ints, offset: Ints, centred: bool) -> Block:
+    """Return where `part` lies in `whole`: in the middle, or at `offset` on the last axes."""
+    spare = [outer - inner for outer, inner in zip(whole, part, strict=True)]
+    starts = [n // 2 for n in spare] if centred else [0] * (len(whole) - len(offset)) + [*offset]
+    if not all(0 <= start <= n for start, n in zip(starts, spare, strict=True)):
+        raise ValueError(f"expected a block within {whole}, got {part} at {tuple(starts)}")
+    return tuple(slice(start, start + size) for start, size in zip(starts, part, strict=True))
+
+
+@op(infer=shape_like(1), dtype=dtype_like(0))
+def _cut_like(data: Array, like: Array, *, offset: Ints = (), centred: bool = False) -> Array:
+    """Take a block of the shape of `like`."""
+    return data[_window(data.shape, like.shape, offset, centred)]
+
+
+@op(infer=shape_like(1), dtype=dtype_like(0))
+def _frame_like(data: Array, like: Array, *, offset: Ints = (), centred: bool = False) -> Array:
+    """Surround with zeros up to the shape of `like`: the adjoint of `_cut_like`."""
+    result = np.zeros(like.shape, data.dtype)
+    result[_window(like.shape, data.shape, offset, centred)] = data
+    return result
+
+
+_cut_like.gradient(calling(_frame_like, "grad", "data_like"))
+_frame_like.gradient(calling(_cut_like, "grad", "data_like"))
+
+
+def _slice_like_shape(data: Shape, like: Shape, *, axes: Ints) -> Shape:
+    cut = normal_axes(axes, len(data))
+    if max(cut) >= len(like) if cut else len(data) != len(like):
+        raise ValueError(f"expected {like} to have the axes {cut or 'all'} of {data}")
+    result = tuple(like[i] if not cut or i in cut else size for i, size in enumerate(data))
+    if any(a is not None and (b or 0) > a for a, b in zip(data, result, strict=True)):
+        raise ValueError(f"expected a block within {data}, got {result}")
+    return result
+
+
+@op(infer=from_ranked(_slice_like_shape), dtype=dtype_like(0), methods=["slice_like"])
+def slice_like(data: Array, shape_like: Array, *, axes: Ints = (), result_shape: Ints) -> Array:
+    """Keep as much of the start of `axes` (default: all) as `shape_like` has of them."""
+    return data[tuple(map(slice, result_shape))]
+
+
+slice_like.gradient(lambda F, grad, data_like: F._frame_like(grad, data_like))
+
+
+def _crop_shape(data: Shape, *like: Shape, offset: Ints, h_w: Ints) -> Shape:
+    if len(like) > 1 or any(len(shape) != 4 for shape in (data, *like)):
+        raise ValueError(f"expected one or two arrays with 4 axes, got the shapes {(data, *like)}")
+    if len(offset) != 2 or not (like or (len(h_w) == 2 and min(h_w) > 0)):
+        raise ValueError(f"expected pairs for offset and a positive h_w, got {offset} and {h_w}")
+    return (*data[:2], *(like[0][2:] if like else h_w))
+
+
+@op(infer=from_ranked(_crop_shape))
+def Crop(
+    *data: Array,
+    num_args: int,
+    offset: Ints = (0, 0),
+    h_w: Ints = (0, 0),
+    center_crop: bool = False,
+    result_shape: Ints,
+) -> Array:
+    """Cut images to the height and width of a second input or `h_w`, at `offset` or centred."""
+    return data[0][_window(data[0].shape, result_shape, offset, center_crop)]
+
+
+@Crop.gradient
+def _(F: Ops, grad: Value, data_like: Values, *, offset: Ints, center_crop: bool) -> Gradients:
+    return [F._frame_like(grad, data_like[0], offset, center_crop), None][: len(data_like)]

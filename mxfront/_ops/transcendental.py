@@ -1,0 +1,89 @@
+"""Trigonometric, hyperbolic, logarithmic and special functions, and roots, element by element."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from mxfront._ops.elementwise import in_floats, unary
+from mxfront._ops.formulas import special_function
+from mxfront._ops.inference import same_shape
+from mxfront._ops.registry import Array, Function, op
+
+_ERF_SLOPE = 2 / math.sqrt(math.pi)  # At 0.
+_DEGREE = math.pi / 180
+_HIGHEST_POLYGAMMA = 170  # Its factorial is the last that a float64 holds.
+
+
+def _smooth(
+    name: str,
+    noun: str,
+    gradient: Function,
+    function: Callable[[Array], Any] | None = None,
+    formula: Function | None = None,
+) -> None:
+    unary(
+        name, in_floats(function or getattr(np, name)), f"Return {noun}.", gradient, formula=formula
+    )
+
+
+def _special(name: str, noun: str, gradient: Function) -> None:
+    function = partial(special_function, name)
+    unary(name, in_floats(function), f"Return {noun}.", gradient, method=False)
+
+
+_smooth("sin", "the sine", lambda F, grad, data: grad * F.cos(data))
+_smooth("cos", "the cosine", lambda F, grad, data: -grad * F.sin(data))
+_smooth("tan", "the tangent", lambda F, grad, out: grad * (1 + out * out))
+_smooth("arcsin", "the inverse sine", lambda F, grad, data: grad * F.rsqrt(1 - data * data))
+_smooth("arccos", "the inverse cosine", lambda F, grad, data: -grad * F.rsqrt(1 - data * data))
+_smooth("arctan", "the inverse tangent", lambda F, grad, data: grad / (1 + data * data))
+_smooth("degrees", "radians as degrees", lambda F, grad: grad / _DEGREE)
+_smooth("radians", "degrees as radians", lambda F, grad: grad * _DEGREE)
+
+_smooth("sinh", "the hyperbolic sine", lambda F, grad, data: grad * F.cosh(data))
+_smooth("cosh", "the hyperbolic cosine", lambda F, grad, data: grad * F.sinh(data))
+_smooth("arcsinh", "the inverse of sinh", lambda F, grad, data: grad * F.rsqrt(data * data + 1))
+_smooth("arccosh", "the inverse of cosh", lambda F, grad, data: grad * F.rsqrt(data * data - 1))
+_smooth("arctanh", "the inverse of tanh", lambda F, grad, data: grad / (1 - data * data))
+
+_smooth("expm1", "exp(x) - 1, precise near 0", lambda F, grad, data: grad * F.exp(data))
+_smooth("log1p", "log(1 + x), precise near 0", lambda F, grad, data: grad / (1 + data))
+_smooth("log2", "the logarithm to base 2", lambda F, grad, data: grad / (data * math.log(2)))
+_smooth("log10", "the logarithm to base 10", lambda F, grad, data: grad / (data * math.log(10)))
+
+_smooth("reciprocal", "1 / x", lambda F, grad, out: -grad * out * out, formula=lambda F, x: 1 / x)
+_smooth("cbrt", "the cube root", lambda F, grad, out: grad / (out * out * 3))
+_smooth(
+    "rsqrt",
+    "1 / sqrt(x)",
+    lambda F, grad, out, data: grad * out / (data * -2),
+    lambda x: 1 / np.sqrt(x),
+    formula=lambda F, x: 1 / F.sqrt(x),
+)
+_smooth(
+    "rcbrt",
+    "1 / cbrt(x)",
+    lambda F, grad, out, data: grad * out / (data * -3),
+    lambda x: 1 / np.cbrt(x),
+)
+
+_special("erf", "the error function", lambda F, grad, data: grad * F.exp(-data * data) * _ERF_SLOPE)
+_special("erfinv", "the inverse of erf", lambda F, grad, out: grad * F.exp(out * out) / _ERF_SLOPE)
+_special("gamma", "the gamma function", lambda F, grad, out, data: grad * out * F._polygamma(data))
+_special("gammaln", "log(|gamma(x)|)", lambda F, grad, data: grad * F._polygamma(data))
+
+
+@op(infer=same_shape)
+def _polygamma(data: Array, *, order: int = 0) -> Array:
+    """Return the derivative of `gammaln`, differentiated a further `order` times."""
+    from scipy import special
+
+    if not 0 <= order <= _HIGHEST_POLYGAMMA:
+        raise ValueError(f"expected an order from 0 to {_HIGHEST_POLYGAMMA}, got {order}")
+    return special.polygamma(order, data) if order else special.digamma(data)
+
+
+_polygamma.gradient(lambda F, grad, data, *, order: grad * F._polygamma(data, order=order + 1))

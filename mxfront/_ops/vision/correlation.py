@@ -1,0 +1,195 @@
+"""Correlation: how well the patches of one image match displaced patches of another."""
+
+from collections.abc import Iterator
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mxfront._ops.accumulation import widened
+from mxfront._ops.attribute_types import Ints
+from mxfront._ops.derivative import Ops, Value, calling
+from mxfront._ops.inference import Claims, Shape, Shapes, merge_shapes, same_float
+from mxfront._ops.nn.common import require_positive
+from mxfront._ops.nn.windows import Window, declared_window, window_counts
+from mxfront._ops.registry import Array, Attrs, op
+from mxfront._ops.vision.taps import SPARE, SPARE_SHAPE, image_shape
+
+MAX_DISPLACEMENT = 512
+
+
+class _Search(NamedTuple):
+    """The attributes of `Correlation`, and the walk over displacements that they describe."""
+
+    kernel_size: int
+    max_displacement: int
+    stride1: int
+    stride2: int
+    pad_size: int
+    is_multiply: bool
+
+    @property
+    def window(self) -> Window:
+        """The window that holds a patch at all its displacements."""
+        sizes = self.kernel_size + 2 * self.max_displacement, self.stride1, 1, self.pad_size
+        kernel, stride, dilate, pad = ((size, size) for size in sizes)
+        return declared_window(kernel, stride, dilate, pad, None)
+
+    @property
+    def shifts(self) -> range:
+        """Where displaced patches start within the window."""
+        return range(
+            self.max_displacement % self.stride2, 2 * self.max_displacement + 1, self.stride2
+        )
+
+    def result_shape(self, data: Shape) -> Shape:
+        require_positive(kernel_size=self.kernel_size, stride1=self.stride1, stride2=self.stride2)
+        if self.kernel_size % 2 == 0:
+            raise ValueError(f"expected an odd kernel_size, got {self.kernel_size}")
+        if not 0 <= self.max_displacement <= MAX_DISPLACEMENT:
+            raise ValueError(
+                f"expected max_displacement from 0 to {MAX_DISPLACEMENT}, "
+                f"got {self.max_displacement}"
+            )
+        return (data[0], len(self.shifts) ** 2, *window_counts(self.window, data[2:]))
+
+    def pairs(self, counts: Ints) -> Iterator[tuple[Any, Any]]:
+        """For each displacement, yield the keys of the pixels to compare in the padded images."""
+        step = self.stride1 if self.kernel_size == 1 else 1
+        spans = [(count - 1) * self.stride1 + self.kernel_size for count in counts]
+
+        def key(*starts: int) -> Any:
+            return (..., *(slice(a, a + n, step) for a, n in zip(starts, spans, strict=True)))
+
+        first = key(self.max_displacement, self.max_displacement)
+        return ((first, key(y, x)) for y, x in product(self.shifts, repeat=2))
+
+    def patches(self, counts: Ints) -> tuple[Ints, list[Any]]:
+        """Return the sizes of the compared pixels, and the key among them of each tap."""
+        step = self.stride1 if self.kernel_size > 1 else 1
+        height, width = ((count - 1) * step + 1 for count in counts)
+        taps = product(range(self.kernel_size), repeat=2)
+        keys = [np.s_[..., y : y + height : step, x : x + width : step] for y, x in taps]
+        return (height + self.kernel_size - 1, width + self.kernel_size - 1), keys
+
+    def padded(self, *images: Array) -> list[Array]:
+        return [self.window.padded(widened(image)) for image in images]
+
+    def means(self, sums: Iterator[Array], shape: Ints, channels: int) -> Array:
+        """Turn sums over channels, one for each displacement, into means over patches."""
+        stacked = np.stack(list(sums), 1)
+        total: Any = sum(stacked[key] for key in self.patches(shape[2:])[1])
+        means: Array = total / (self.kernel_size**2 * channels)
+        return means
+
+    def slope(self, first: Array, second: Array, side: int) -> Any:
+        """Return the derivative of the comparison of two pixels by that of one `side`."""
+        if self.is_multiply:
+            return first if side else second
+        return ((first >= second) != bool(side)).astype(first.dtype) * 2 - 1
+
+
+def _search(attrs: Attrs) -> _Search:
+    return _Search(*(attrs[name] for name in _Search._fields))
+
+
+def _correlation_shapes(inputs: Shapes, outputs: Shapes, **attrs: Any) -> Claims:
+    data = image_shape(merge_shapes(*inputs))
+    return [data, data], [_search(attrs).result_shape(data), SPARE_SHAPE, SPARE_SHAPE]
+
+
+def _channel_dot(lhs: Array, rhs: Array) -> Any:
+    return np.einsum("nchw,nchw->nhw", lhs, rhs)
+
+
+@op(infer=_correlation_shapes, dtype=same_float, outputs=["output", "tmp1", "tmp2"], visible=1)
+def Correlation(
+    data1: Array,
+    data2: Array,
+    *,
+    kernel_size: int = 1,
+    max_displacement: int = 1,
+    stride1: int = 1,
+    stride2: int = 1,
+    pad_size: int = 0,
+    is_multiply: bool = True,
+    result_shape: Ints,
+) -> tuple[Array, ...]:
+    """Compare each patch of `data1` with the patches of `data2` round the same place.
+
+    Patches have `kernel_size` pixels a side and lie `stride1` apart. The output has a channel for
+    each displacement (y, then x) by a multiple of `stride2` up to `max_displacement`. It holds the
+    mean, over patch and channels, of the products or else of the absolute differences.
+    """
+    search = _Search(kernel_size, max_displacement, stride1, stride2, pad_size, is_multiply)
+    first, second = search.padded(data1, data2)
+    compare = _channel_dot if is_multiply else lambda a, b: np.abs(a - b).sum(1)
+    sums = (compare(first[a], second[b]) for a, b in search.pairs(result_shape[2:]))
+    return search.means(sums, result_shape, data1.shape[1]), SPARE, SPARE
+
+
+def _change_shapes(inputs: Shapes, outputs: Shapes, *, search: Ints, transposed: bool) -> Claims:
+    data = image_shape(merge_shapes(*inputs[1:]))
+    result = _Search._make(search).result_shape(data)
+    return ([result], [data]) if transposed else ([data], [result])
+
+
+@op(infer=_change_shapes, dtype=same_float)
+def _correlation_change(
+    data: Array,
+    data1: Array,
+    data2: Array,
+    *,
+    search: Ints,
+    side: int,
+    transposed: bool = False,
+    result_shape: Ints,
+) -> Array:
+    """Apply the derivative of `Correlation` by input number `side`, or its adjoint, to `data`."""
+    walk = _Search._make(search)
+    first, second = walk.padded(data1, data2)
+    counts = (data.shape if transposed else result_shape)[2:]
+    slopes = (((a, b)[side], walk.slope(first[a], second[b], side)) for a, b in walk.pairs(counts))
+    if not transposed:
+        (change,) = walk.padded(data)
+        sums = (_channel_dot(change[key], slope) for key, slope in slopes)
+        return walk.means(sums, result_shape, data1.shape[1])
+    sizes, taps = walk.patches(counts)
+    shares = np.zeros((*data.shape[:2], *sizes), first.dtype)
+    for tap in taps:
+        shares[tap] += data
+    shares /= len(taps) * data1.shape[1]
+    total = np.zeros_like(first)
+    for channel, (key, slope) in enumerate(slopes):
+        total[key] += slope * shares[:, channel, None]
+    return walk.window.unpadded(total, data1.shape[2:])
+
+
+_correlation_change.gradient(
+    calling(_correlation_change, "grad", "data1", "data2", negating="transposed")
+)
+
+
+@_correlation_change.gradient("data1", "data2")
+def _(
+    F: Ops, grad: Value, data: Value, *, search: Ints, side: int, transposed: bool
+) -> tuple[Any, Any]:
+    if not _Search._make(search).is_multiply:
+        return None, None
+    result, change = (data, grad) if transposed else (grad, data)
+    other = F._correlation_change(
+        result, change, change, search=search, side=1 - side, transposed=True
+    )
+    return (other, None) if side else (None, other)
+
+
+def _gradient_by(side: int) -> Any:
+    def rule(F: Ops, grad: Value, data1: Value, data2: Value, **attrs: Any) -> Value:
+        search = tuple(map(int, _search(attrs)))
+        return F._correlation_change(grad, data1, data2, search=search, side=side, transposed=True)
+
+    return rule
+
+
+Correlation.gradient("data1")(_gradient_by(0))
+Correlation.gradient("data2")(_gradient_by(1))

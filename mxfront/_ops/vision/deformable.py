@@ -1,0 +1,249 @@
+"""Convolutions whose taps move by learnt offsets."""
+
+from typing import Any, Literal
+
+import numpy as np
+
+from mxfront._ops.accumulation import widened
+from mxfront._ops.attribute_types import Ignored, Ints, Padding
+from mxfront._ops.derivative import Gradients, Ops, Value
+from mxfront._ops.inference import Claims, Shapes, product, same_float
+from mxfront._ops.nn.common import either, of_rank, require_positive
+from mxfront._ops.nn.windows import Window, declared_window, legalized, window_counts, window_of
+from mxfront._ops.registry import Array, Attrs, op, variant_of
+from mxfront._ops.rules import UNEVEN_PADDING, always
+from mxfront._ops.vision.sampling import points_gradient
+from mxfront._ops.vision.taps import (
+    Border,
+    Taps,
+    bilinear_taps,
+    blocks,
+    image_shape,
+    matrix_of,
+    table_of,
+)
+
+_GEOMETRY = ("kernel", "stride", "dilate", "pad", "num_deformable_group")
+
+
+def _window(kernel: Ints, stride: Ints, dilate: Ints, pad: Padding) -> Window:
+    if len(kernel) != 2:
+        raise ValueError(f"expected 2 sizes for kernel, got {kernel}")
+    return declared_window(kernel, stride, dilate, pad, None)
+
+
+def _shapes(inputs: Shapes, outputs: Shapes, **attrs: Any) -> Claims:
+    window = _window(*(attrs[name] for name in _GEOMETRY[:4]))
+    filters, groups, moving = attrs["num_filter"], attrs["num_group"], attrs["num_deformable_group"]
+    require_positive(num_filter=filters, num_group=groups, num_deformable_group=moving)
+    batch, channels, *sizes = image_shape(inputs[0])
+    if filters % groups or (channels and (channels % groups or channels % moving)):
+        raise ValueError(
+            f"expected num_group ({groups}) to divide num_filter ({filters}), and both it and "
+            f"num_deformable_group ({moving}) to divide the channels ({channels})"
+        )
+    batch = either(batch, of_rank(inputs[1], 4, "offset")[0])
+    counts, taps = window_counts(window, tuple(sizes)), moving * window.kernel[0] * window.kernel[1]
+    masks = [(batch, taps, *counts)] * (len(inputs) - (3 if attrs["no_bias"] else 4))
+    weight = (filters, channels and channels // groups, *window.kernel)
+    known = [(batch, channels, *sizes), (batch, 2 * taps, *counts), *masks, weight, (filters,)]
+    return known, [(batch, filters, *counts)]
+
+
+def _points(offset: Array, window: Window, groups: int) -> Array:
+    """Return (batch, group, 2, tap, place): the x and y that each tap of each window reads."""
+    assert window.is_per_side
+    batch, _, rows, columns = offset.shape
+    stride, dilate, pad = np.array([window.stride, window.dilate, window.leading])[..., None, None]
+    taps, places = (np.indices(sizes).reshape(2, -1) for sizes in (window.kernel, (rows, columns)))
+    regular = taps[:, :, None] * dilate + places[:, None] * stride - pad
+    moves = widened(offset).reshape(batch, groups, taps.shape[1], 2, rows * columns).swapaxes(2, 3)
+    points: Array = moves + regular.astype(moves.dtype)
+    return points[:, :, ::-1]
+
+
+def _points_shapes(
+    inputs: Shapes, outputs: Shapes, *, kernel: Ints, num_deformable_group: int
+) -> Claims:
+    batch, _, *counts = of_rank(inputs[0], 4, "offset")
+    return (), [(batch, num_deformable_group, 2, product([*kernel, *counts]))]
+
+
+def _points_inputs(*, pad: Padding) -> tuple[str, ...]:
+    return ("offset", "like") if pad == "SAME" else ("offset",)
+
+
+@op(infer=_points_shapes, dtype=same_float, inputs=_points_inputs)
+def _deformed_points(
+    offset: Array,
+    like: Array | None = None,
+    *,
+    kernel: Ints,
+    stride: Ints = (),
+    dilate: Ints = (),
+    pad: Padding = (),
+    num_deformable_group: int = 1,
+    result_shape: Ints,
+) -> Array:
+    """Return the points that a deformable convolution reads, as `_interpolate` takes them.
+
+    Only "SAME" needs `like`, which has the shape of the images.
+    """
+    sizes = (None, None) if like is None else like.shape[2:]
+    window = legalized(_window(kernel, stride, dilate, pad), sizes)
+    return _points(offset, window, num_deformable_group).reshape(result_shape)
+
+
+@_deformed_points.gradient
+def _offset_gradient(F: Ops, grad: Value, offset_like: Value, *, kernel: Ints) -> Value:
+    by_tap = F.Reshape(grad, shape=(0, 0, 0, -4, kernel[0] * kernel[1], -1))
+    y_first = F.slice(by_tap, begin=(None,) * 3, end=(None,) * 3, step=(1, 1, -1))
+    return F.reshape_like(F.SwapAxis(y_first, dim1=2, dim2=3), offset_like)
+
+
+def _convolve(
+    data: Array,
+    points: Array,
+    mask: Array | None,
+    weight: Array,
+    bias: Array | None,
+    groups: int,
+    border: Border,
+) -> Array:
+    """Return (batch, filter, place). Only a block of the sampled columns exists at any time."""
+    batch, moving, _, taps, places = points.shape
+    channels, area = data.shape[1], data.shape[2] * data.shape[3]
+    filters = table_of(weight.reshape(len(weight), -1, taps))
+    filters = filters.reshape(groups, len(weight) // groups, -1)
+    result = np.empty((batch, len(weight), places), filters.dtype)
+    for image in range(batch):
+        table = table_of(data[image].reshape(moving, -1, area)).reshape(moving * area, -1)
+        for run in blocks(places, taps * channels):
+            x, y = points[image, ..., run].transpose(1, 3, 2, 0)  # Each (place, tap, group).
+            pixels, weights = bilinear_taps(x, y, data.shape[2:], border)
+            if mask is not None:
+                weights *= mask[image].reshape(moving, taps, places)[..., run].T[..., None]
+            matrix = matrix_of(
+                Taps(pixels + area * np.arange(moving)[:, None], weights), len(table)
+            )
+            columns = (matrix @ table).reshape(len(x), taps, groups, -1).transpose(2, 0, 1, 3)
+            filtered = filters @ columns.reshape(groups, len(x), -1).mT
+            result[image, :, run] = filtered.reshape(len(weight), -1)
+    if bias is not None:
+        result += bias[:, None]
+    return result
+
+
+def _layer_inputs(*names: str) -> Any:
+    return lambda *, no_bias: names if no_bias else (*names, "bias")
+
+
+@op(infer=_shapes, dtype=same_float, inputs=_layer_inputs("data", "offset", "weight"))
+def _contrib_DeformableConvolution(
+    data: Array,
+    offset: Array,
+    weight: Array,
+    bias: Array | None = None,
+    *,
+    kernel: Ints,
+    stride: Ints = (),
+    dilate: Ints = (),
+    pad: Padding = (),
+    num_filter: int,
+    num_group: int = 1,
+    num_deformable_group: int = 1,
+    workspace: Ignored = None,
+    no_bias: bool = False,
+    layout: Literal["NCHW"] | None = None,
+    result_shape: Ints,
+) -> Array:
+    """Convolve images, with each tap of each window moved by its own offset.
+
+    `offset` has the output's height and width. Its channels run over `num_deformable_group`
+    groups of the data's channels, then the kernel's taps, then y and x. Taps read between pixels
+    by interpolation, and read 0 outside [0, size). All else is as in `Convolution`.
+    """
+    window = legalized(_window(kernel, stride, dilate, pad), data.shape[2:])
+    points = _points(offset, window, num_deformable_group)
+    return _convolve(data, points, None, weight, bias, num_group, "cells").reshape(result_shape)
+
+
+@op(infer=_shapes, dtype=same_float, inputs=_layer_inputs("data", "offset", "mask", "weight"))
+@variant_of(_contrib_DeformableConvolution)
+def _contrib_ModulatedDeformableConvolution(
+    data: Array,
+    offset: Array,
+    mask: Array,
+    weight: Array,
+    bias: Array | None = None,
+    *,
+    im2col_step: Ignored = None,
+    layout: Literal["NCHW"] | None = None,
+    result_shape: Ints,
+    **attrs: Any,
+) -> Array:
+    """Like `DeformableConvolution`, with each tap also multiplied by its own factor in `mask`.
+
+    `mask` has one channel where `offset` has two. Here images fade into the zeros round them.
+    """
+    window, groups = legalized(window_of(attrs), data.shape[2:]), attrs["num_group"]
+    points = _points(offset, window, attrs["num_deformable_group"])
+    return _convolve(data, points, mask, weight, bias, groups, "zeros").reshape(result_shape)
+
+
+UNEVEN_PADDING[_contrib_DeformableConvolution] = always(None)
+UNEVEN_PADDING[_contrib_ModulatedDeformableConvolution] = always(None)
+
+
+def _gradients(
+    F: Ops,
+    border: Border,
+    attrs: Attrs,
+    grad: Value,
+    data: Value,
+    offset: Value,
+    mask: Value | None,
+    weight: Value,
+) -> Gradients:
+    """Return the gradients of data, offset, weight and, if there is one, mask."""
+    groups, moving = attrs["num_group"], attrs["num_deformable_group"]
+    like = [data] if attrs["pad"] == "SAME" else []
+    points = F._deformed_points(offset, *like, **{name: attrs[name] for name in _GEOMETRY})
+    columns: Value = F._interpolate(data, points, border=border)
+    by_group = F.Reshape(grad, shape=(0, -4, groups, -1, -3))
+    filters = F.Reshape(F.Flatten(weight), shape=(-4, groups, -1, 0))
+    unfiltered = F._matmul(F.SwapAxis(filters, dim1=1, dim2=2), by_group)
+    of_columns: Value = F.reshape_like(unfiltered, columns)
+    of_mask = []
+    if mask is not None:
+        factors = F.Reshape(F.Reshape(mask, shape=(0, -4, moving, -1, -3)), shape=(0, 0, -3))
+        factors = F.expand_dims(factors, axis=2)
+        of_mask = [F.reshape_like(F.sum(of_columns * columns, axis=2), mask)]
+        columns, of_columns = columns * factors, of_columns * factors
+    of_points = points_gradient(F, of_columns, data, points, border)
+    assert of_points is not None  # Only a third derivative vanishes.
+    of_filters = F._matmul_factor(by_group, F.reshape_like(columns, unfiltered), filters, left=True)
+    return (
+        F._splat(of_columns, points, data, border=border),
+        _offset_gradient(F, of_points, offset, kernel=attrs["kernel"]),
+        F.reshape_like(of_filters, weight),
+        *of_mask,
+    )
+
+
+@_contrib_DeformableConvolution.gradient("data", "offset", "weight")
+def _(F: Ops, grad: Value, data: Value, offset: Value, weight: Value, **attrs: Any) -> Gradients:
+    return _gradients(F, "cells", attrs, grad, data, offset, None, weight)
+
+
+@_contrib_ModulatedDeformableConvolution.gradient("data", "offset", "weight", "mask")
+def _(
+    F: Ops, grad: Value, data: Value, offset: Value, mask: Value, weight: Value, **attrs: Any
+) -> Gradients:
+    return _gradients(F, "zeros", attrs, grad, data, offset, mask, weight)
+
+
+@_contrib_DeformableConvolution.gradient("bias")
+@_contrib_ModulatedDeformableConvolution.gradient("bias")
+def _(F: Ops, grad: Value) -> Value:
+    return F.sum(grad, axis=1, exclude=True)

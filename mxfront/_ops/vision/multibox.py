@@ -1,0 +1,219 @@
+"""The three operators of a single-shot detector: anchors, training targets and detections."""
+
+import numpy as np
+
+from mxfront._ops.accumulation import widened
+from mxfront._ops.attribute_types import Floats
+from mxfront._ops.inference import Claims, Shape, Shapes, from_ranked, product, same_float
+from mxfront._ops.nn.common import either, of_rank, require_rank
+from mxfront._ops.registry import Array, op
+from mxfront._ops.vision.box_kernels import (
+    best_first,
+    converted,
+    greedy_pairs,
+    moved,
+    offsets_between,
+    overlap,
+    survivors,
+)
+
+_VARIANCES = (0.1, 0.1, 0.2, 0.2)
+_LEAST_OVERLAP = 1e-6  # An object claims no anchor that it merely grazes.
+
+
+def _require_length(length: int, **attributes: Floats) -> None:
+    for name, values in attributes.items():
+        if len(values) != length:
+            raise ValueError(f"expected {length} values for {name}, got {values}")
+
+
+def _prior_shape(
+    data: Shape, *, sizes: Floats, ratios: Floats, steps: Floats, offsets: Floats
+) -> Shape:
+    require_rank(data, 4)
+    _require_length(2, steps=steps, offsets=offsets)
+    if not sizes or not ratios or min(ratios) <= 0:
+        raise ValueError(f"expected some sizes and positive ratios, got {sizes} and {ratios}")
+    if not all(0 <= offset <= 1 for offset in offsets):
+        raise ValueError(f"expected offsets from 0 to 1, got {offsets}")
+    if steps[0] * steps[1] < 0:
+        raise ValueError(f"expected both steps or neither to be positive, got {steps}")
+    return 1, product([*data[2:4], len(sizes) + len(ratios) - 1]), 4
+
+
+@op(
+    aliases=["_npx_multibox_prior"],
+    infer=from_ranked(_prior_shape),
+    dtype=same_float,
+    differentiable=False,
+)
+def _contrib_MultiBoxPrior(
+    data: Array,
+    *,
+    sizes: Floats = (1.0,),
+    ratios: Floats = (1.0,),
+    clip: bool = False,
+    steps: Floats = (-1.0, -1.0),
+    offsets: Floats = (0.5, 0.5),
+) -> Array:
+    """Return anchors (1, count, 4) round each pixel of an NCHW map, as corners from 0 to 1.
+
+    A pixel gets every size with the first ratio, then the first size with each other ratio. Sizes
+    are shares of the image's height. `steps` (y, x) are the distances between pixels, by default
+    such that the map covers the image, and `offsets` place a centre within its pixel.
+    """
+    height, width = data.shape[2:4]
+    if not height * width:
+        return np.empty((1, 0, 4))
+    if min(steps) <= 0:
+        steps = (1 / height, 1 / width)
+    size = np.array([*sizes, *[sizes[0]] * (len(ratios) - 1)])
+    stretch = np.sqrt([*[ratios[0]] * len(sizes), *ratios[1:]])
+    boxes = np.empty((height, width, len(size), 4))
+    boxes[..., 0] = (np.arange(width)[:, None] + offsets[1]) * steps[1]
+    boxes[..., 1] = (np.arange(height)[:, None, None] + offsets[0]) * steps[0]
+    boxes[..., 2], boxes[..., 3] = size * stretch * height / width, size / stretch
+    corners = converted(boxes.reshape(1, -1, 4), "center", "corner")
+    return corners.clip(0, 1) if clip else corners
+
+
+def _target_shapes(inputs: Shapes, outputs: Shapes, *, variances: Floats) -> Claims:
+    _require_length(4, variances=variances)
+    anchor, label = of_rank(inputs[0], 3, "anchor"), of_rank(inputs[1], 3, "label")
+    scores = of_rank(inputs[2], 3, "cls_pred")
+    if label[2] is not None and label[2] < 5:
+        raise ValueError(f"expected a class and 4 corners in each label, got shape {label}")
+    batch, count = either(label[0], scores[0]), either(anchor[1], scores[2])
+    offsets = (batch, product([count, 4]))
+    given = [(1, count, 4), (batch, *label[1:]), (batch, scores[1], count)]
+    return given, [offsets, offsets, (batch, count)]
+
+
+@op(
+    aliases=["_npx_multibox_target"],
+    infer=_target_shapes,
+    dtype=same_float,
+    outputs=("loc_target", "loc_mask", "cls_target"),
+    differentiable=False,
+)
+def _contrib_MultiBoxTarget(
+    anchor: Array,
+    label: Array,
+    cls_pred: Array,
+    *,
+    overlap_threshold: float = 0.5,
+    ignore_label: float = -1.0,
+    negative_mining_ratio: float = -1.0,
+    negative_mining_thresh: float = 0.5,
+    minimum_negative_samples: int = 0,
+    variances: Floats = _VARIANCES,
+) -> tuple[Array, Array, Array]:
+    """Assign objects to anchors. Return offsets (B, 4N), their mask (B, 4N) and classes (B, N).
+
+    `anchor` is (1, N, 4). `label` (B, M, 5) has rows of a class and corners, padded with -1. Each
+    object gets its best free anchor, and any other anchor its best object if they overlap by over
+    `overlap_threshold`. Such anchors have the object's class plus 1; the rest are background, 0.
+
+    With a positive `negative_mining_ratio`, only that many anchors for each assigned one (at least
+    `minimum_negative_samples`) are background: those that `cls_pred` (B, classes, N) gets most
+    wrong, among the ones that overlap every object by less than `negative_mining_thresh`. The
+    others, and all anchors of an image without objects, get `ignore_label`.
+    """
+    anchors, batch, count = np.asfortranarray(widened(anchor)[0]), len(label), anchor.shape[1]
+    offsets, mask = (np.zeros((batch, count, 4), anchor.dtype) for _ in range(2))
+    classes = np.full((batch, count), ignore_label, anchor.dtype)
+    for image, objects in enumerate(widened(label)):
+        objects = objects[np.logical_and.accumulate(objects[:, 0] != -1)]
+        if not len(objects) * count:
+            continue
+        match, best = _assign(anchors, objects[:, 1:5], overlap_threshold)
+        chosen, background = np.flatnonzero(match >= 0), np.flatnonzero(match < 0)
+        if negative_mining_ratio > 0:
+            background = background[best[background] < negative_mining_thresh]
+            wanted = max(len(chosen) * negative_mining_ratio, minimum_negative_samples)
+            doubt = -_background_probability(widened(cls_pred[image]))[background]
+            background = background[best_first(doubt, int(min(count, wanted)))]
+        found = objects[match[chosen]]
+        offsets[image, chosen] = offsets_between(anchors[chosen], found[:, 1:5]) / variances
+        mask[image, chosen] = 1
+        classes[image, background], classes[image, chosen] = 0, found[:, 0] + 1
+    return offsets.reshape(batch, 4 * count), mask.reshape(batch, 4 * count), classes
+
+
+def _assign(anchors: Array, objects: Array, threshold: float) -> tuple[Array, Array]:
+    """Return each anchor's object, or -1, and its greatest overlap with any."""
+    table = overlap(objects[:, None], anchors)
+    best = table.max(axis=0)
+    match = np.where((best > threshold) & (threshold > 0), table.argmax(axis=0), -1)
+    claimed, claimants = greedy_pairs(table.T, _LEAST_OVERLAP)
+    match[claimed] = claimants
+    return match, best
+
+
+def _background_probability(scores: Array) -> Array:
+    weights = np.exp(scores - scores.max(axis=0))
+    return np.asarray(weights[0] / weights.sum(axis=0))
+
+
+def _detection_shapes(
+    inputs: Shapes, outputs: Shapes, *, background_id: int, variances: Floats
+) -> Claims:
+    _require_length(4, variances=variances)
+    batch, classes, count = of_rank(inputs[0], 3, "cls_prob")
+    if classes is not None and not -1 <= background_id < classes:
+        raise ValueError(f"expected a background_id from -1 to {classes - 1}, got {background_id}")
+    batch = either(batch, of_rank(inputs[1], 2, "loc_pred")[0])
+    count = either(count, of_rank(inputs[2], 3, "anchor")[1])
+    given = [(batch, classes, count), (batch, product([count, 4])), (1, count, 4)]
+    return given, [(batch, count, 6)]
+
+
+@op(
+    aliases=["_npx_multibox_detection"],
+    infer=_detection_shapes,
+    dtype=same_float,
+    differentiable=False,
+)
+def _contrib_MultiBoxDetection(
+    cls_prob: Array,
+    loc_pred: Array,
+    anchor: Array,
+    *,
+    clip: bool = True,
+    threshold: float = 0.01,
+    background_id: int = 0,
+    nms_threshold: float = 0.5,
+    force_suppress: bool = False,
+    variances: Floats = _VARIANCES,
+    nms_topk: int = -1,
+) -> Array:
+    """Turn predictions into rows (B, N, 6) of a class, a score and corners, best first.
+
+    `cls_prob` is (B, classes, N), `loc_pred` (B, 4N) and `anchor` (1, N, 4). Classes are numbered
+    without the background. An anchor whose best class scores under `threshold` leaves a row of -1
+    at the end. A row has class -1 if it is not among the `nms_topk` best, or if a better one of
+    its class (of any, with `force_suppress`) overlaps it by `nms_threshold` or more. With that
+    outside (0, 1], nothing is sorted or suppressed.
+    """
+    batch, _, count = cls_prob.shape
+    result = np.full((batch, count, 6), -1, widened(anchor).dtype)
+    anchors = converted(widened(anchor)[0], "corner", "center")
+    offsets = loc_pred.reshape(batch, count, 4) * np.array(variances, result.dtype)
+    for image, scores in enumerate(cls_prob):
+        if background_id >= 0:
+            scores = np.delete(scores, background_id, axis=0)
+        if not scores.size:
+            continue
+        best = scores.max(axis=0)
+        valid = np.flatnonzero(best >= threshold)
+        rows, boxes = result[image, : len(valid)], moved(anchors[valid], offsets[image, valid])
+        rows[:, 0], rows[:, 1] = scores[:, valid].argmax(axis=0), best[valid]
+        rows[:, 2:] = boxes.clip(0, 1) if clip else boxes
+        if 0 < nms_threshold <= 1:
+            leaders = rows[best_first(rows[:, 1], nms_topk if nms_topk > 0 else -1)]
+            just_under = float(np.nextafter(rows.dtype.type(nms_threshold), rows.dtype.type(0)))
+            kept = survivors(leaders[:, 2:], just_under, None if force_suppress else leaders[:, 0])
+            rows[: len(leaders)] = leaders
+            rows[:, 0] = -1
+            rows[kept, 0] = leaders[kept, 0]
+    return result

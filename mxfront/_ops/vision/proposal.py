@@ -1,0 +1,114 @@
+"""The region proposals of Faster R-CNN. Coordinates are pixels, and a box includes both ends."""
+
+import numpy as np
+
+from mxfront._ops.accumulation import widened
+from mxfront._ops.attribute_types import Floats
+from mxfront._ops.inference import Claims, Shapes, product, same_float
+from mxfront._ops.nn.common import either, of_rank, require_positive
+from mxfront._ops.registry import Array, op
+from mxfront._ops.vision.box_kernels import best_first, converted, moved, survivors
+
+_MOST_PROPOSALS = 10**7  # For one image. Detectors ask for a few thousand.
+_FAR_ENDS = np.array([0, 0, 1, 1], np.float32)  # From the last pixels to the edges beyond them.
+
+
+def _shapes(
+    inputs: Shapes,
+    outputs: Shapes,
+    *,
+    rpn_post_nms_top_n: int,
+    scales: Floats,
+    ratios: Floats,
+    feature_stride: int,
+) -> Claims:
+    require_positive(rpn_post_nms_top_n=rpn_post_nms_top_n, feature_stride=feature_stride)
+    if rpn_post_nms_top_n > _MOST_PROPOSALS:
+        raise ValueError(
+            f"expected at most {_MOST_PROPOSALS:,} for rpn_post_nms_top_n, got {rpn_post_nms_top_n}"
+        )
+    if not scales or not ratios or min(*scales, *ratios) <= 0:
+        raise ValueError(f"expected positive scales and ratios, got {scales} and {ratios}")
+    scores, offsets = of_rank(inputs[0], 4, "cls_prob"), of_rank(inputs[1], 4, "bbox_pred")
+    batch, _, height, width = map(either, scores, offsets)
+    if 0 in (height, width):
+        raise ValueError(f"expected a feature map that is not empty, got shape {scores}")
+    kinds, rows = len(scales) * len(ratios), product([batch, rpn_post_nms_top_n])
+    given = [(batch, 2 * kinds, height, width), (batch, 4 * kinds, height, width), (batch, 3)]
+    return given, [(rows, 5), (rows, 1)]
+
+
+def _anchors(height: int, width: int, stride: int, scales: Floats, ratios: Floats) -> Array:
+    """Return the corners of each cell's anchors, as (height, width, kinds, 4)."""
+    across = np.floor(np.sqrt(np.floor(stride**2 / np.array(ratios, np.float32))) + 0.5)
+    down = np.floor(across * np.array(ratios, np.float32) + 0.5)
+    sizes = np.stack([np.outer(across, scales), np.outer(down, scales)], axis=-1).reshape(-1, 2)
+    cell = np.concatenate([stride - sizes, stride + sizes - 2], axis=-1) / 2
+    y, x = np.indices((height, width, 1))[:2] * stride
+    return np.asarray(np.stack([x, y, x, y], axis=-1) + cell, np.float32)
+
+
+def _propose(
+    cls_prob: Array,
+    bbox_pred: Array,
+    im_info: Array,
+    *,
+    rpn_pre_nms_top_n: int = 6000,
+    rpn_post_nms_top_n: int = 300,
+    threshold: float = 0.7,
+    rpn_min_size: int = 16,
+    scales: Floats = (4.0, 8.0, 16.0, 32.0),
+    ratios: Floats = (0.5, 1.0, 2.0),
+    feature_stride: int = 16,
+    output_score: bool = False,
+    iou_loss: bool = False,
+) -> tuple[Array, Array]:
+    """Return `rpn_post_nms_top_n` regions for each image, as rows of its number and corners.
+
+    Each cell of the feature map has an anchor for each of the A pairs of a ratio and a scale.
+    `cls_prob` (B, 2A, H, W) has their background scores and then their object scores, `bbox_pred`
+    (B, 4A, H, W) their offsets (with `iou_loss`, plain shifts of the corners), and `im_info` (B, 3)
+    each image's height, width and scale. Regions outside the image or under `rpn_min_size` score
+    -1. The `rpn_pre_nms_top_n` best are suppressed at `threshold`, and the survivors repeated to
+    fill the result. `output_score` adds their scores as a second output.
+    """
+    batch, _, height, width = cls_prob.shape
+    anchors = _anchors(height, width, feature_stride, scales, ratios)
+    kinds, centred = anchors.shape[2], converted(anchors + _FAR_ENDS, "corner", "center")
+    regions = np.empty((batch, rpn_post_nms_top_n, 6), widened(im_info).dtype)
+    for image, (image_height, image_width, scale) in enumerate(widened(im_info)):
+        offsets = widened(bbox_pred[image]).transpose(1, 2, 0).reshape(anchors.shape)
+        boxes = anchors + offsets if iou_loss else moved(centred, offsets) - _FAR_ENDS
+        last = np.array([image_width, image_height] * 2) - 1
+        boxes = np.maximum(np.minimum(boxes, last), 0).reshape(-1, 4)
+
+        scores = cls_prob[image, kinds:].transpose(1, 2, 0).copy()
+        scores[np.arange(height) >= image_height // feature_stride] = -1
+        scores[:, np.arange(width) >= image_width // feature_stride] = -1
+        scores, least = scores.ravel(), rpn_min_size * scale
+        sizes = boxes[:, 2:] - boxes[:, :2] + 1
+        small = (sizes[:, 0] < least) | (sizes[:, 1] < least)
+        boxes[small] += least * (_FAR_ENDS - 0.5)
+        scores[small] = -1
+
+        order = best_first(scores, rpn_pre_nms_top_n if rpn_pre_nms_top_n > 0 else -1)
+        kept = order[survivors(boxes[order] + _FAR_ENDS, threshold, limit=rpn_post_nms_top_n)]
+        kept = np.resize(kept, rpn_post_nms_top_n)
+        regions[image] = np.column_stack([np.full(len(kept), image), boxes[kept], scores[kept]])
+    rows = regions.reshape(-1, 6)
+    return rows[:, :5], rows[:, 5:]
+
+
+def _visible(*, output_score: bool) -> int:
+    return 1 + output_score
+
+
+for _name in ("_contrib_Proposal", "_contrib_MultiProposal"):
+    op(
+        name=_name,
+        infer=_shapes,
+        dtype=same_float,
+        outputs=("output", "score"),
+        visible=_visible,
+        differentiable=False,
+    )(_propose)

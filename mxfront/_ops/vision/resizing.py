@@ -1,0 +1,305 @@
+"""Operators that change the height and width of images, one axis after the other."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache, reduce
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from mxfront._ops.accumulation import FEW_TERMS, widened
+from mxfront._ops.attribute_types import Ignored, Ints
+from mxfront._ops.derivative import Gradients, Ops, Value, Values, calling
+from mxfront._ops.inference import Claims, Shapes, Size, product, same_float, shape_like
+from mxfront._ops.nn.common import of_rank, require_positive
+from mxfront._ops.nn.convolution import Deconvolution
+from mxfront._ops.registry import Array, op
+from mxfront._ops.rules import KEEPS_AXES
+from mxfront._ops.vision.taps import (
+    Taps,
+    box_taps,
+    image_shape,
+    linear_taps,
+    matrix_of,
+    require_sides,
+)
+
+Method: TypeAlias = Literal["nearest", "corners", "centres", "mean"]
+Mode: TypeAlias = Literal[
+    "like", "odd_scale", "size", "to_even_down", "to_even_up", "to_odd_down", "to_odd_up"
+]
+
+# The remainder by 2 that a size is to have, and the step that gives it that.
+_PARITY = {
+    "to_even_down": (0, -1),
+    "to_even_up": (0, 1),
+    "to_odd_down": (1, -1),
+    "to_odd_up": (1, 1),
+}
+
+
+def _axis_taps(method: Method, old: int, new: int, dtype: Any) -> Taps:
+    places = np.arange(new)
+    starts = places * old // new
+    if method == "nearest":
+        return Taps(starts[:, None], np.ones((new, 1), dtype))
+    if method == "mean":
+        stops = -(-(places + 1) * old // new)
+        return box_taps(starts, stops, (stops - starts).max(), dtype)
+    if method == "corners" or new == 1:
+        points = places * (old - 1) / max(new - 1, 1)
+    else:
+        points = (places + 0.5) * old / new - 0.5
+    pixels, weights = linear_taps(points, old, "whole")
+    return Taps(pixels, weights.astype(dtype))
+
+
+def _matrix(method: Method, old: int, new: int, dtype: Any, copies: int) -> Any:
+    """Return the matrix that resizes `copies` axes laid end to end."""
+    pixels, weights = _axis_taps(method, old, new, dtype)
+    return matrix_of(Taps(pixels + old * np.arange(copies)[:, None, None], weights), old * copies)
+
+
+# Making a matrix costs more than applying it to a small image.
+_kept_matrix = lru_cache(maxsize=128)(_matrix)
+_LARGEST_KEPT = 1 << 14
+
+
+def _along(data: Array, axis: int, size: int, method: Method, transposed: bool) -> Array:
+    old, new = (size, data.shape[axis]) if transposed else (data.shape[axis], size)
+    before, after = data.shape[:axis], data.shape[axis + 1 :]
+    if method == "nearest" and new % old == 0:
+        if not transposed:
+            return data.repeat(new // old, axis)
+        repeats = widened(data).reshape(*before, old, new // old, *after)
+        total: Array = reduce(np.add, np.moveaxis(repeats, axis + 1, 0))
+        return total
+    copies = math.prod(before) if after else 1
+    make = _kept_matrix if copies * max(old, new) <= _LARGEST_KEPT else _matrix
+    data = widened(data)
+    if max(old, new) > FEW_TERMS * min(old, new):
+        data = data.astype(np.float64)
+    matrix = make(method, old, new, data.dtype, copies)
+    matrix = matrix.T if transposed else matrix
+    flat = data.reshape(matrix.shape[1], -1) if after else data.reshape(-1, matrix.shape[1]).T
+    result: Array = matrix @ flat
+    return (result if after else result.T).reshape(*before, size, *after)
+
+
+def _resized(data: Array, shape: Ints, method: Method, transposed: bool = False) -> Array:
+    if not data.size or 0 in shape:
+        return np.zeros(shape, data.dtype)
+    axes = [axis for axis, size in enumerate(shape) if size != data.shape[axis]]
+    # The last axis is the slow one, so it is done while the array is small.
+    for axis in reversed(axes) if math.prod(shape) > data.size else axes:
+        data = _along(data, axis, shape[axis], method, transposed)
+    return data
+
+
+@op(infer=shape_like(1))
+def _resize_like(data: Array, like: Array, *, method: Method, transposed: bool = False) -> Array:
+    """Resize every axis to that of `like`; if `transposed`, apply the adjoint of the way back."""
+    return _resized(data, like.shape, method, transposed)
+
+
+_resize_like.gradient(calling(_resize_like, "grad", "data_like", negating="transposed"))
+
+
+def _bilinear_layer(scale: int, num_filter: int) -> dict[str, Any]:
+    """Return the attributes of the deconvolution that bilinear `UpSampling` is."""
+    sizes = {"kernel": 2 * scale - scale % 2, "stride": scale, "pad": scale // 2}
+    return {name: (size, size) for name, size in sizes.items()} | {"num_group": num_filter}
+
+
+def _upsampling_shapes(
+    inputs: Shapes,
+    outputs: Shapes,
+    *,
+    scale: int,
+    num_filter: int,
+    sample_type: str,
+    multi_input_mode: str,
+) -> Claims:
+    require_positive(scale=scale)
+    batch, channels, *old = image_shape(inputs[0])
+    sizes = tuple(product([size, scale]) for size in old)
+    require_sides("the output", sizes)
+    if sample_type == "bilinear":
+        if num_filter < 1 or channels not in (None, num_filter):
+            raise ValueError(f"expected the channels ({channels}) for num_filter, got {num_filter}")
+        weight = (num_filter, 1, *_bilinear_layer(scale, num_filter)["kernel"])
+        return [(batch, num_filter, *old), weight], [(batch, num_filter, *sizes)]
+    parts = [image_shape(shape) for shape in inputs]
+    for part in parts:
+        if any(new and size and new % size for new, size in zip(sizes, part[2:], strict=True)):
+            raise ValueError(f"expected sizes that divide the output's {sizes}, got {part[2:]}")
+    if multi_input_mode == "sum":
+        return [(batch, channels, None, None)] * len(parts), [(batch, channels, *sizes)]
+    counts: list[Any] = [part[1] for part in parts]
+    total = None if None in counts else sum(counts)
+    return [(batch, None, None, None)] * len(parts), [(batch, total, *sizes)]
+
+
+def _upsampling_inputs(*, sample_type: str) -> Any:
+    return ("data", "weight") if sample_type == "bilinear" else None
+
+
+@op(
+    infer=_upsampling_shapes,
+    inputs=_upsampling_inputs,
+    initializers={"weight": '["bilinear", {}]'},
+)
+def UpSampling(
+    *data: Array,
+    scale: int,
+    num_filter: int = 0,
+    sample_type: Literal["bilinear", "nearest"],
+    multi_input_mode: Literal["concat", "sum"] = "concat",
+    num_args: int,
+    workspace: Ignored = None,
+    result_shape: Ints,
+) -> Any:
+    """Enlarge images (batch, channel, height, width) by a whole factor.
+
+    "nearest" repeats pixels. It brings any further inputs to the same size, and joins them along
+    the channels or adds them. "bilinear" is a deconvolution of each of the `num_filter` channels,
+    whose weight is the second input: (num_filter, 1, k, k), for k = 2 * scale - scale % 2.
+    """
+    if sample_type == "bilinear":
+        layer = _bilinear_layer(scale, num_filter)
+        return Deconvolution(*data, num_filter=num_filter, result_shape=result_shape, **layer)
+    parts = [_resized(part, (*part.shape[:2], *result_shape[2:]), "nearest") for part in data]
+    if multi_input_mode == "sum" or len(parts) == 1:
+        return reduce(np.add, parts)
+    return np.concatenate(parts, 1)
+
+
+def _channel_shapes(inputs: Shapes, outputs: Shapes) -> Claims:
+    whole, *parts = map(image_shape, inputs)
+    return (), [(*part[:2], *whole[2:]) for part in parts]
+
+
+@op(
+    infer=_channel_shapes,
+    outputs=lambda *, num_args: [f"output{i}" for i in range(num_args - 1)],
+)
+def _split_channels(data: Array, *parts: Array, num_args: int) -> Array | Sequence[Array]:
+    """Cut `data` into pieces with as many channels as each of two or more `parts` has."""
+    return np.split(data, np.cumsum([part.shape[1] for part in parts[:-1]]), 1)
+
+
+_split_channels.gradient(lambda F, grads: F.Concat(*grads, dim=1))
+
+
+KEEPS_AXES[UpSampling] = True
+
+
+@UpSampling.gradient
+def _(F: Ops, grad: Value, data: Values, **attrs: Any) -> Gradients:
+    if attrs["sample_type"] == "bilinear":
+        images, weight = data
+        layer = _bilinear_layer(attrs["scale"], attrs["num_filter"])
+        return [
+            F._convolution_output(grad, weight, images, **layer),
+            F._convolution_weight_gradient(images, grad, weight, **layer),
+        ]
+    joined = attrs["multi_input_mode"] == "concat" and len(data) > 1
+    pieces = F._split_channels(grad, *data) if joined else [grad] * len(data)
+    return [
+        F._resize_like(piece, part, method="nearest", transposed=True)
+        for piece, part in zip(pieces, data, strict=True)
+    ]
+
+
+def _resized_side(size: Size, given: int, scale: float | None, mode: Mode) -> Size:
+    if mode == "size" and scale is None:
+        return given
+    if size is None:
+        return None
+    if mode in _PARITY:
+        remainder, step = _PARITY[mode]
+        return size if size % 2 == remainder else size + step
+    if scale is None or not 0 < scale < 2**31:
+        raise ValueError(f"expected a positive scale_height and scale_width, got {scale}")
+    odd = size % 2 if mode == "odd_scale" else 0
+    # The rounding of single precision decides whether 10 * 0.7 is 7.
+    return int(np.float32(scale) * np.float32(size - odd)) + odd
+
+
+def _resize_shapes(
+    inputs: Shapes,
+    outputs: Shapes,
+    *,
+    height: int,
+    width: int,
+    scale_height: float | None,
+    scale_width: float | None,
+    mode: Mode,
+) -> Claims:
+    data = image_shape(inputs[0])
+    if mode == "like":
+        sizes = of_rank(inputs[1], 4, "like")[2:]
+    else:
+        sizes = (
+            _resized_side(data[2], height, scale_height, mode),
+            _resized_side(data[3], width, scale_width, mode),
+        )
+    require_sides("the output", sizes)
+    return (), [(*data[:2], *sizes)]
+
+
+@op(
+    infer=_resize_shapes,
+    dtype=same_float,
+    inputs=lambda *, mode: ("data", "like") if mode == "like" else ("data",),
+)
+def _contrib_BilinearResize2D(
+    data: Array,
+    like: Array | None = None,
+    *,
+    height: int = 1,
+    width: int = 1,
+    scale_height: float | None = None,
+    scale_width: float | None = None,
+    mode: Mode = "size",
+    align_corners: bool = True,
+    result_shape: Ints,
+) -> Array:
+    """Resize images (batch, channel, height, width) by bilinear interpolation.
+
+    In the mode "size" a side is its old size times its scale or, with no scale, `height` or
+    `width`. "odd_scale" is alike, but takes an odd side n to (n - 1) * scale + 1. "like" takes
+    the sides of `like`, and the other modes move each by one if it is not even, or not odd.
+    `align_corners` matches the centres of the corner pixels, rather than the images' edges.
+    """
+    return _resized(data, result_shape, "corners" if align_corners else "centres")
+
+
+@_contrib_BilinearResize2D.gradient
+def _(F: Ops, grad: Value, data_like: Value, *, align_corners: bool) -> Value:
+    method = "corners" if align_corners else "centres"
+    return F._resize_like(grad, data_like, method=method, transposed=True)
+
+
+def _adaptive_shapes(inputs: Shapes, outputs: Shapes, *, output_size: Ints) -> Claims:
+    sizes = output_size if len(output_size) > 1 else (output_size or (1,)) * 2
+    require_sides("output_size", sizes)
+    return (), [(*image_shape(inputs[0])[:2], *sizes)]
+
+
+@op(infer=_adaptive_shapes, dtype=same_float)
+def _contrib_AdaptiveAvgPooling2D(
+    data: Array, *, output_size: Ints = (), result_shape: Ints
+) -> Any:
+    """Average images down to `output_size`: one size for both sides, or two. The default is 1.
+
+    Of n pixels, output i of m covers those from floor(i * n / m) up to ceil((i + 1) * n / m).
+    """
+    if result_shape[2:] == (1, 1):
+        return widened(data).mean((2, 3), keepdims=True)
+    return _resized(data, result_shape, "mean")
+
+
+_contrib_AdaptiveAvgPooling2D.gradient(
+    lambda F, grad, data_like: F._resize_like(grad, data_like, method="mean", transposed=True)
+)

@@ -1,0 +1,23 @@
+"""The passes that a graph goes through before it runs, once its inputs' types are known."""
+
+from collections.abc import Sequence
+
+from mxfront._passes.lowering import lower
+from mxfront._passes.manager import Pass
+from mxfront._passes.prediction.elementwise import fuse_elementwise
+from mxfront._passes.prediction.epilogues import fuse_epilogues
+from mxfront._passes.prediction.hoisting import hoist
+from mxfront._passes.prediction.layout import choose_layouts
+from mxfront._passes.prediction.memory import plan_memory
+from mxfront._passes.prediction.simplifying import simplify
+
+TRAINING: Sequence[Pass] = (lower,)
+PREDICTION: Sequence[Pass] = (
+    lower,
+    simplify,
+    choose_layouts,
+    fuse_epilogues,
+    hoist,
+    fuse_elementwise,
+    plan_memory,
+)

@@ -1,0 +1,83 @@
+"""Taking out of a graph what depends on its weights alone, so that it is computed only once."""
+
+from collections.abc import Container
+from typing import NamedTuple
+
+from mxfront._ir import control
+from mxfront._ir import graph as ir
+from mxfront._ir.effects import is_pure
+from mxfront._ir.graph import Entry, Node, outputs_of
+from mxfront._ir.view.graph import Graph
+from mxfront._ir.view.keys import promised
+from mxfront._ops.nn.batch_norm import FACTORS
+from mxfront._ops.nn.fused_layer import LAYER
+from mxfront._passes.lowering import TYPES
+from mxfront._passes.manager import define_pass
+from mxfront._passes.prediction.tuner import Tuner
+
+_OF_THE_DATA = ("data", "residual")
+
+
+class Hoisted(NamedTuple):
+    """New variables, and the graph whose heads are their values.
+
+    If there are `CHECKS`, the last of those values has the flag of each.
+    """
+
+    variables: list[Node]
+    graph: ir.Graph
+
+
+# By the number of each layer that folds: an output that says if its weights do not allow that.
+CHECKS = promised("checks", dict[int, Entry])
+HOISTED = promised("hoisted", Hoisted)
+
+
+def preparable(body: ir.Graph, pinned: Container[Node]) -> set[Node]:
+    """Return the nodes that pure operators, none of them a layer, compute from variables."""
+    found: set[Node] = set()
+    for node in body.nodes:
+        is_plain = node.operation is None or (node.operation.op is not LAYER and is_pure(node))
+        if is_plain and node not in pinned and all(source in found for source, _ in node.inputs):
+            found.add(node)
+    return found
+
+
+@define_pass(needs=[TYPES, CHECKS], gives=[HOISTED])
+def hoist(graph: Graph) -> Graph:
+    """Replace the values that layers and normalisations derive from weights with variables."""
+    hoister = _Hoister(graph)
+    rest = hoister.run()
+    used = set(rest._ir.inputs)
+    kept = {entry: variable for entry, variable in hoister.variables.items() if variable in used}
+    if checks := list(graph[CHECKS].values()):
+        kept[control.operate("Concat", checks, dim=0)[0]] = Node(None, (), "flags")
+    rest[HOISTED] = Hoisted(list(kept.values()), ir.Graph(tuple(kept)))
+    return rest
+
+
+class _Hoister(Tuner):
+    def __init__(self, graph: Graph) -> None:
+        super().__init__(graph)
+        self.variables: dict[Entry, Node] = {}
+
+    def enter(self, variant: None) -> None:
+        super().enter(variant)
+        self._ready = set() if self.function else preparable(self.body, self.pinned)
+
+    def tuned(self, node: Node, inputs: list[Entry]) -> list[Entry]:
+        roles = node.operation.attrs["roles"] if node.operation.op is LAYER else ()
+        for i, (source, _) in enumerate(node.inputs):
+            is_derived = source in self._ready and source.operation is not None
+            if is_derived and (
+                source.operation.op is FACTORS or (roles and roles[i] not in _OF_THE_DATA)
+            ):
+                inputs[i] = self._variable_for(node.inputs[i])
+        return outputs_of(self.copy(node, inputs))
+
+    def _variable_for(self, entry: Entry) -> Entry:
+        if entry not in self.variables:
+            self.variables[entry] = Node(None, (), f"{entry[0].name}_prepared{len(self.variables)}")
+            if entry in self.types:
+                self.types[self.variables[entry], 0] = self.types[entry]
+        return self.variables[entry], 0

@@ -1,0 +1,40 @@
+"""Replacing operators by what they come to outside training, and computing equal nodes once."""
+
+import numpy as np
+
+from mxfront._ir.graph import Entry, Node, outputs_of
+from mxfront._ir.view.graph import Graph
+from mxfront._ops.rules import ABSORBS_ZEROS, SIMPLER
+from mxfront._passes.lowering import TYPES
+from mxfront._passes.manager import define_pass
+from mxfront._passes.padding import absorbed
+from mxfront._passes.prediction.tuner import Tuner
+
+
+@define_pass(needs=[TYPES])
+def simplify(graph: Graph) -> Graph:
+    """Apply the `SIMPLER` rules to float32 nodes of which only the first output is read."""
+    return _Simplifier(graph).run()
+
+
+class _Simplifier(Tuner):
+    def enter(self, variant: None) -> None:
+        super().enter(variant)
+        entries = [*self.body.heads, *(entry for node in self.body.nodes for entry in node.inputs)]
+        self._needed_whole = {node for node, output in entries if output}
+
+    def tuned(self, node: Node, inputs: list[Entry]) -> list[Entry]:
+        copy, rule = self.copy(node, inputs), SIMPLER.get(node.operation.op)
+        if rule and node not in self._needed_whole and self._suits_rules(node):
+            may_pad = node.operation.op in ABSORBS_ZEROS and self.source(inputs[0])
+            padded = absorbed(copy) if may_pad else None
+            whole = padded if padded and self.all_floats(padded.inputs) else copy
+            if simpler := rule(self, whole.inputs, whole.operation.attrs):
+                return [simpler]
+        return outputs_of(self.shared(copy))
+
+    def _suits_rules(self, node: Node) -> bool:
+        return self.all_floats([(node, 0)]) and all(
+            self.dtype(entry) in (np.float32, np.bool_) and all(self.shape(entry))
+            for entry in node.inputs
+        )

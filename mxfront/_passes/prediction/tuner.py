@@ -1,0 +1,94 @@
+"""Rewriting a graph whose types are known, and keeping them known."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, cast
+
+import numpy as np
+
+from mxfront._core.dtypes import DType
+from mxfront._ir.effects import escaping, is_pure
+from mxfront._ir.graph import Entry, Node, outputs_of
+from mxfront._ir.typing import UNKNOWN, Type, result_types
+from mxfront._ir.view.graph import Graph
+from mxfront._ops.attribute_types import Ints
+from mxfront._ops.operation import Operation, bind
+from mxfront._ops.registry import Operator
+from mxfront._passes.lowering import TYPES
+from mxfront._passes.rewriter import Replacement, Rewriter
+
+
+class Tuner(Rewriter):
+    """A rewriter for prediction, and the `B` with which operators' rules build nodes.
+
+    A pass overrides `tuned`, which meets no node that is `pinned`: one that gives or reads what
+    may be overwritten. Asked twice for a pure node, the tuner gives the same one.
+    """
+
+    training = False
+    gives_new_arrays = False  # If not, it may not replace a node whose array leaves a function.
+
+    def __init__(self, graph: Graph) -> None:
+        super().__init__(graph)
+        self.types = graph[TYPES]
+
+    def enter(self, variant: None) -> None:
+        self.pinned = self.effects.pinned(self.body)
+        self._escaping = escaping(self.body) if self.function else set()
+        self._fixed: set[Node] = set()  # The copies of those that are pinned.
+        self._made: dict[tuple[Operation, tuple[Entry, ...]], Node] = {}
+
+    def tuned(self, node: Node, inputs: list[Entry]) -> Replacement:
+        """Like `visit`."""
+
+    def visit(self, node: Node, inputs: list[Entry]) -> Replacement:
+        self._replaced = node
+        if node in self.pinned or (node in self._escaping and not self.gives_new_arrays):
+            return None
+        return self.tuned(node, inputs)
+
+    def __call__(self, op: Operator, *inputs: Entry, **attrs: Any) -> Entry:
+        """Return the first output of a new node."""
+        return self.node(bind(op, attrs), inputs), 0
+
+    def node(self, operation: Operation, inputs: Sequence[Entry]) -> Node:
+        """Return a node on inputs of known types."""
+        node = self.shared(Node(operation, tuple(inputs), self._replaced.name))
+        if (node, 0) not in self.types:
+            found = result_types(operation, [self.types.get(entry, UNKNOWN) for entry in inputs])
+            pairs = zip(outputs_of(node), found, strict=True)
+            self.types.update(pair for pair in pairs if pair[1].is_sure)
+        return node
+
+    def copy(self, node: Node, inputs: Sequence[Entry], operation: Operation | None = None) -> Node:
+        new = super().copy(node, inputs, operation)
+        if node in self.pinned:
+            self._fixed.add(new)
+        for output in range(new.operation.num_outputs):
+            if known := self.types.get((node, output)):
+                self.types[new, output] = known
+        return new
+
+    def shared(self, node: Node) -> Node:
+        """Return the first new node that is like this one, if it can serve for both."""
+        if not is_pure(node) or self._replaced in self._escaping:
+            return node
+        return self._made.setdefault((node.operation, node.inputs), node)
+
+    def shape(self, entry: Entry) -> Ints:
+        """Return the shape of an output."""
+        return cast(Ints, self.types[entry].shape)
+
+    def dtype(self, entry: Entry) -> DType | None:
+        """Return the dtype of an output, if it is sure to be an array."""
+        known: Type = self.types.get(entry, UNKNOWN)
+        return known.dtype
+
+    def source(self, entry: Entry) -> tuple[Operation, Sequence[Entry]] | None:
+        """Return the operation that gives a new output, and its inputs, unless it is pinned."""
+        node = entry[0]
+        return None if node in self._fixed or not node.inputs else (node.operation, node.inputs)
+
+    def all_floats(self, entries: Iterable[Entry]) -> bool:
+        """Say whether outputs are all known to be float32, with axes and elements."""
+        known = [self.types.get(entry, UNKNOWN) for entry in entries]
+        return all(x.dtype is np.float32 and x.shape and all(x.shape) for x in known)

@@ -1,0 +1,112 @@
+"""Running a graph: the passes for its inputs' types and its mode, and then the VM."""
+
+import os
+from collections.abc import Mapping, Sequence
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from mxfront._core.accel import array
+from mxfront._core.devices import Context, current_context
+from mxfront._core.dtypes import DType
+from mxfront._core.errors import MXNetError
+from mxfront._core.locks import cached_property
+from mxfront._core.modes import modes
+from mxfront._ir.control import needs_informing
+from mxfront._ir.functions import bodies_of
+from mxfront._ir.graph import Graph, Node
+from mxfront._ir.inference import uses_numpy
+from mxfront._ir.typing import Type
+from mxfront._vm.program import Program, Watcher
+
+if TYPE_CHECKING:
+    from mxfront._vm.predictor import Predictor
+
+Signature: TypeAlias = tuple[tuple[tuple[int, ...], DType, array.Dialect], ...]
+
+CACHE_SIZE = 64  # Programs for one graph.
+
+# MXNet's names for its own sets of passes. Here they all mean the one set, which is on anyway.
+_BACKENDS = ("default", "MKLDNN", "ONEDNN")
+
+
+def check_backend(backend: str, options: Mapping[str, Any]) -> None:
+    """Refuse a backend that asks for more than speed, and any option for one."""
+    if backend not in _BACKENDS:
+        raise MXNetError(f"expected one of {', '.join(_BACKENDS)} as the backend, got {backend!r}")
+    # It only tunes how MXNet cuts a graph.
+    if unknown := options.keys() - {"dedup_subgraph"}:
+        raise MXNetError(f"the backend {backend} has no option {min(unknown)!r}")
+
+
+def _may_predict(watcher: Watcher | None) -> bool:
+    """Say whether nothing needs the graph as it was written: no tape, no training, no watcher."""
+    return not (watcher or modes.recording or modes.training)
+
+
+def _needs_types(graph: Graph) -> bool:
+    return needs_informing(graph) or any(map(uses_numpy, bodies_of(graph)))
+
+
+class Specialized:
+    """A graph as a function of `inputs` that have one signature."""
+
+    def __init__(
+        self, graph: Graph, inputs: Sequence[Node], signature: Signature, context: Context
+    ) -> None:
+        self._graph, self._context = graph, context
+        self._types = {
+            node: Type(shape, dtype, dialect=None if dialect.least_rank else dialect)
+            for node, (shape, dtype, dialect) in zip(inputs, signature, strict=True)
+        }
+
+    @cached_property
+    def program(self) -> Program:
+        """What runs in training, on the tape, or under a watcher."""
+        if not _needs_types(self._graph):
+            return Program(self._graph, list(self._types))
+        from mxfront._vm.predictor import for_training  # The passes load on first use.
+
+        return for_training(self._graph, self._types, self._context)
+
+    @cached_property
+    def predictor(self) -> "Predictor | None":
+        """What runs otherwise, unless the passes for prediction are turned off."""
+        if os.environ.get("MXFRONT_PASSES") == "0" or not self._types:
+            return None
+        from mxfront._vm.predictor import for_prediction
+
+        return for_prediction(self._graph, self._types, self._context)
+
+    def __call__(self, inputs: Sequence[Any], watcher: Watcher | None = None) -> list[Any]:
+        """Return the graph's outputs."""
+        fast = self.predictor if _may_predict(watcher) else None
+        return fast(inputs) if fast else self.program(inputs, watcher)
+
+
+class Executable:
+    """Runs a graph on values for its `inputs`, of any types."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._specialized = lru_cache(CACHE_SIZE)(partial(Specialized, graph, graph.inputs))
+
+    @cached_property
+    def _general(self) -> Program | None:
+        return None if _needs_types(self._graph) else Program(self._graph, self._graph.inputs)
+
+    def __call__(self, inputs: Sequence[Any], watcher: Watcher | None = None) -> list[Any]:
+        """Return the graph's outputs."""
+        if not _may_predict(watcher) and self._general:
+            return self._general(inputs, watcher)
+        return self._for(inputs)(inputs, watcher)
+
+    def prepare(self, inputs: Sequence[Any]) -> None:
+        """Run the passes and pack the weights, as the first prediction on these inputs would."""
+        if fast := self._for(inputs).predictor:
+            fast.prepared(inputs)
+
+    def _for(self, inputs: Sequence[Any]) -> Specialized:
+        signature: Any = tuple([(x.shape, x._type, x._dialect) for x in inputs])
+        # Each context has weights of its own, and so its own packed ones.
+        context = inputs[0]._context if inputs else current_context()
+        return self._specialized(signature, context)

@@ -1,0 +1,104 @@
+"""Running a function or a graph on the machine."""
+
+from collections.abc import Callable, Sequence
+from types import SimpleNamespace
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from mxfront._core.accel import dispatch, vm
+from mxfront._core.errors import MXNetError
+from mxfront._core.locks import cached_property
+from mxfront._core.modes import modes
+from mxfront._ir import analysis
+from mxfront._ir.functions import Function
+from mxfront._ir.graph import Graph, Node
+from mxfront._ops.operation import bind
+from mxfront._ops.registry import find
+from mxfront._vm import unused
+from mxfront._vm.compiler import Code, Instruction, code_of
+
+MAX_DEPTH = 250_000  # Calls that have not returned.
+MAX_TAIL_CALLS = 2_000_000  # In a row. The turns of a loop do not count.
+
+_NUMBERS = (int, float, np.number, np.bool_)
+_COPY = bind(find("_copy"), {})
+
+# Told of each operator's node once it has run, with its inputs and all its outputs.
+Watcher: TypeAlias = Callable[[Node, Sequence[Any], Sequence[Any]], None]
+
+
+class RunawayRecursion(MXNetError, RecursionError):
+    """A function called itself too often."""
+
+
+def _too_deep(instruction: Instruction) -> RunawayRecursion:
+    name = analysis.targets(instruction.node.operation)[0].name.partition(".")[0]
+    return RunawayRecursion(
+        f"{name}: runaway recursion: the limits are {MAX_DEPTH:,} nested calls, and "
+        f"{MAX_TAIL_CALLS:,} tail calls in a row"
+    )
+
+
+_POLICY = SimpleNamespace(
+    invoke=dispatch.invoke, MAX_DEPTH=MAX_DEPTH, MAX_TAIL_CALLS=MAX_TAIL_CALLS, too_deep=_too_deep
+)
+
+
+def run(code: Code, args: Sequence[Any], watcher: Watcher | None = None) -> list[Any]:
+    """Return a function's results. While recording, every operator that runs goes on the tape."""
+    if not dispatch.is_observed():
+        return vm.run(code.segments[0], args, _POLICY, watcher, not (watcher or modes.recording))
+    was_in_graph, modes.in_graph = modes.in_graph, True
+    try:
+        return vm.run(code.segments[0], args, _POLICY, watcher, False)
+    finally:
+        modes.in_graph = was_in_graph
+
+
+def call(function: Function, args: Sequence[Any]) -> list[Any]:
+    """Like `run`. An array that the function was given or holds, and does not use, gets zero."""
+    code = function.derived.get("code") or code_of(function)
+    if not modes.recording:
+        return run(code, args)
+    given = unused.on_tape([*unused.within(args), *unused.held_by(function)])
+    results = run(code, args)
+    parts = unused.within(results)
+    if idle := unused.unreached(given, parts):
+        successors = {id(each): unused.tied(each, idle, given) for each in parts}
+        return [successors[id(each)] for each in results]
+    return results
+
+
+class Program:
+    """A graph as a function of its `inputs`. An output listed twice comes as two arrays."""
+
+    def __init__(self, graph: Graph, inputs: Sequence[Node]) -> None:
+        function = Function("graph", inputs, len(graph.heads)).define(graph.heads)
+        function.graph = graph
+        self.code = Code(function)
+        first = {head: position for position, head in reversed(list(enumerate(graph.heads)))}
+        self._repeated = [i for i, head in enumerate(graph.heads) if first[head] != i]
+
+    @cached_property
+    def _doubtful(self) -> list[list[int]] | None:
+        function = self.code.function
+        found = unused.doubtful(function.graph, function.parameters)
+        return found if any(found) or unused.held_by(function) else None
+
+    def __call__(self, inputs: Sequence[Any], watcher: Watcher | None = None) -> list[Any]:
+        """Return the graph's outputs. A number, as a function may give, becomes a float32 array."""
+        outputs = run(self.code, inputs, watcher)
+        outputs = [_as_array(each) if isinstance(each, _NUMBERS) else each for each in outputs]
+        for position in self._repeated:
+            outputs[position] = dispatch.invoke(_COPY, [outputs[position]])[0]
+        if modes.recording and self._doubtful:  # In MXNet, a graph is one node of the tape.
+            held = unused.held_by(self.code.function)
+            for head, positions in enumerate(self._doubtful):
+                idle = unused.on_tape([*held, *map(inputs.__getitem__, positions)])
+                outputs[head] = unused.tied(outputs[head], idle, [*inputs, *held])
+        return outputs
+
+
+def _as_array(number: Any) -> Any:
+    return dispatch.invoke(bind(find("_full"), {"shape": 1, "value": number}), ())[0]

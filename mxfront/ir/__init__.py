@@ -1,5 +1,0 @@
-"""The graph: its structure, inference over it, its gradient, and its stored form."""
-
-from mxfront.ops.registry import DEFERRED
-
-DEFERRED.append(f"{__name__}.mxnet_control")

@@ -1,5 +1,0 @@
-"""Random samples, and the densities of their distributions."""
-
-from mxfront.ops.random import choices, densities, samplers
-
-__all__ = ["choices", "densities", "samplers"]

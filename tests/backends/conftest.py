@@ -1,0 +1,15 @@
+import pytest
+
+from tests.backends.support import kernels
+
+SETUPS = [(isa, threads) for isa in kernels.instruction_sets() for threads in (1, 3)]
+
+
+@pytest.fixture(params=SETUPS or [None], ids=lambda setup: setup and "{}-{}".format(*setup))
+def every_build(request):
+    """Run the test with each instruction set that the machine has, on one thread and on three."""
+    if request.param is None:
+        pytest.skip("the kernels are not compiled")
+    before = kernels.configure(*request.param)
+    yield
+    kernels.configure(*before)

@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+
+import mxfront as mx
+from tests.backends.support import assert_close, assert_like_twin, values
+
+pytestmark = pytest.mark.usefixtures("every_build")
+
+PLANES = [(1, 1), (2, 2), (3, 1), (7, 7), (8, 8), (9, 11)]
+CASES = [((7, 21, *plane), 1) for plane in PLANES]
+CASES += [((9, 300), -1), ((700, 3, 70), 2), ((5, 1, 9), 1), ((6, 9), 0), ((4, 6, 70, 71), 1)]
+
+
+@pytest.mark.parametrize("wild", [False, True])
+@pytest.mark.parametrize("training", [False, True])
+def test_batch_norm(training, wild):
+    random = np.random.default_rng(0)
+    for shape, axis in CASES:
+        x, grad = values(random, *shape, wild=wild) * 2 + 3, values(random, *shape)
+        gamma, beta, mean, spread, *heads = values(random, 6, shape[axis])
+        inputs = x, gamma, beta, mean, np.abs(spread)
+        attrs = {"training": training, "fix_gamma": bool(random.integers(2)), "momentum": 0.7}
+        assert_like_twin("BatchNorm", *inputs, axis=axis, **attrs)
+        assert_like_twin("_contrib_BatchNormWithReLU", *inputs, axis=axis, **attrs)
+        if axis == 1:
+            assert_like_twin("BatchNorm_v1", *inputs, **attrs)
+            assert_like_twin("_contrib_SyncBatchNorm", *inputs, use_global_stats=wild, **attrs)
+        inputs = grad, x, gamma, mean, np.abs(spread), *heads
+        assert_like_twin("_batch_norm_gradient", *inputs, axis=axis, of_batch=training)
+
+
+@pytest.mark.parametrize("shape", [(5000, 3), (50, 3, 101)])
+def test_a_large_mean_does_not_spoil_the_variance(shape):
+    x = values(np.random.default_rng(1), *shape) + 10_000
+    vectors = [mx.nd.ones(3) for _ in range(4)]
+    with mx.autograd.train_mode():
+        outputs = mx.nd.BatchNorm(mx.nd.array(x), *vectors, eps=0, output_mean_var=True)
+    assert_close(outputs[2].asnumpy(), 1 / x.std((0, 2)[: x.ndim - 1], np.float64))
+
+
+@pytest.mark.parametrize("wild", [False, True])
+def test_layer_norm(wild):
+    random = np.random.default_rng(2)
+    for shape in [(7,), (5, 1), (3, 4, 16), (70, 37), (150, 768), (2, 9001)]:
+        x, grad = values(random, *shape, wild=wild) + 3, values(random, *shape)
+        gamma, beta = values(random, 2, shape[-1])
+        mean, std, *heads = values(random, 4, *shape[:-1], 1)
+        assert_like_twin("LayerNorm", x, gamma, beta)
+        if not wild:  # Whether infinities cancel to NaN depends on the order of the terms.
+            inputs = grad, x, gamma, mean, np.abs(std) + 0.1, *heads
+            assert_like_twin("_layer_norm_gradient", *inputs, axis=-1)
+
+
+@pytest.mark.parametrize("wild", [False, True])
+def test_sums(wild):
+    random = np.random.default_rng(3)
+    for shape, axis in CASES:
+        x, factors = values(random, *shape, wild=wild), values(random, *shape)
+        assert_like_twin("sum", x, axis=axis, exclude=True)
+        assert_like_twin("mean", x, axis=0, keepdims=True)
+        assert_like_twin("sum", x, keepdims=True, tolerance=0)
+        assert_like_twin("_sum_to", x, x[0])
+        assert_like_twin("_channel_sum", x, axis=axis)
+        assert_like_twin("_channel_dot", x, factors, axis=axis)
