@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-# The examples on these pages are fragments of larger files.
-FRAGMENTS = {"architecture.md", "profiling.md"}
+# The examples on this page are fragments of larger files.
+FRAGMENTS = {"profiling.md"}
 PAGES = [
     str(page.relative_to(ROOT))
     for page in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))

@@ -1,4 +1,4 @@
-"""The VM's instruction set, which its compiler and both its machines share."""
+"""The VM's instruction set, which its compiler and both its loops share."""
 
 from enum import IntEnum
 

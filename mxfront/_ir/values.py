@@ -319,7 +319,7 @@ _MIRRORS |= {sign: sign for sign in (operator.add, operator.mul, operator.eq, op
 def _declare_signs(name: str, sign: Callable[[Any, Any], Any]) -> None:
     def with_scalar(operation: Operation) -> Callable[[Any], Any]:
         scalar = operation.attrs["scalar"]
-        # A loop's counter passes through here, and the compiled machine sees into a `partial`.
+        # A loop's counter passes through here, and the compiled VM sees into a `partial`.
         if sign in _MIRRORS:
             return partial(_MIRRORS[sign], scalar)
         if sign is operator.sub and scalar:

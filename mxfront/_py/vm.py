@@ -135,7 +135,7 @@ def run(entry: Segment, args: Sequence[Any], policy: Any, watcher: Any, direct: 
     """Call the function that starts with `entry`, and return its results.
 
     `policy` has `invoke`, the limits `MAX_DEPTH` and `MAX_TAIL_CALLS`, and `too_deep`. A `watcher`
-    is told of each operation. With `direct`, nothing needs to hear of operations, so a machine
+    is told of each operation. With `direct`, nothing needs to hear of operations, so the VM
     may run them by other means than `invoke`.
     """
     frames: list[Any] = []

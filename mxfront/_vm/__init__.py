@@ -1,1 +1,1 @@
-"""The one executor: a graph becomes a program over registers, and a machine runs it."""
+"""The one executor: a graph becomes a program over registers, which the VM runs."""

@@ -28,7 +28,7 @@ _DATA_OPCODES = {"pack": Opcode.PACK, "field": Opcode.FIELD, "has_tag": Opcode.H
 
 
 class Instruction(NamedTuple):
-    """One step of the machine."""
+    """One step of the VM."""
 
     opcode: Opcode
     operand: Any = None
@@ -98,7 +98,7 @@ class Code:
         return [entry for entry in wanted if entry[0] not in own]
 
     def _specialized(self, index: int, values: Sequence[Any]) -> list[Instruction]:
-        # The machine tells only arrays apart, so anything else is taken for a number.
+        # The VM tells only arrays apart, so anything else is taken for a number.
         types = [type_of(x) if isinstance(x, array.Array) else NUMBER for x in values]
         return self.instructions(index, dict(zip(self._reads[index], types, strict=True)))
 

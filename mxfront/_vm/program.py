@@ -1,4 +1,4 @@
-"""Running a function or a graph on the machine."""
+"""Running a function or a graph on the VM."""
 
 from collections.abc import Callable, Sequence
 from types import SimpleNamespace

@@ -1,4 +1,4 @@
-"""The plain evaluator, against which the machine and every pass are tested."""
+"""The plain evaluator, against which the VM and every pass are tested."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -46,7 +46,7 @@ def test_symbols_give_the_shapes_values_and_gradients_of_arrays(name):
     assert inferred == [output.shape for output in expected]
 
 
-@pytest.mark.parametrize("kind", ["arrays", "machine", "reference"])
+@pytest.mark.parametrize("kind", ["arrays", "vm", "reference"])
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_second_order_matches_finite_differences(name, kind):
     run, point = runner(name, kind), values(PROGRAMS[name][1], "float64")

@@ -1,4 +1,4 @@
-"""The machine's frames and limits, and sizes across calls."""
+"""The VM's frames and limits, and sizes across calls."""
 
 import _thread
 import threading
