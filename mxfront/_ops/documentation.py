@@ -1,9 +1,13 @@
 """An operator's function as users see it: its signature and its docstring."""
 
 from collections.abc import Sequence
+from functools import cache
 from inspect import Parameter, Signature, cleandoc
 
 from mxfront._ops.registry import REQUIRED, Operator
+
+# `import mxfront` describes each method twice, for arrays and for symbols, and from few names.
+_parameter = cache(Parameter)
 
 
 def signature_of(op: Operator, extras: Sequence[str]) -> Signature:
@@ -11,7 +15,7 @@ def signature_of(op: Operator, extras: Sequence[str]) -> Signature:
 
     They all have defaults where an input may be left out, so a required attribute shows None.
     """
-    parameters = [Parameter(n, Parameter.POSITIONAL_OR_KEYWORD, default=None) for n in op.inputs]
+    parameters = [_parameter(n, Parameter.POSITIONAL_OR_KEYWORD, default=None) for n in op.inputs]
     if op.variadic:
         parameters.append(Parameter(op.variadic, Parameter.VAR_POSITIONAL))
     kind = Parameter.KEYWORD_ONLY if op.variadic else Parameter.POSITIONAL_OR_KEYWORD
@@ -19,11 +23,12 @@ def signature_of(op: Operator, extras: Sequence[str]) -> Signature:
         default = None if attribute.default is REQUIRED else attribute.default
         parameters.append(Parameter(name, kind, default=default))
     parameters += [
-        Parameter(name, kind, default=None) for name in extras if name not in op.attributes
+        _parameter(name, kind, default=None) for name in extras if name not in op.attributes
     ]
-    return Signature([*parameters, Parameter("kwargs", Parameter.VAR_KEYWORD)])
+    return Signature([*parameters, _parameter("kwargs", Parameter.VAR_KEYWORD)])
 
 
+@cache
 def docstring_of(op: Operator) -> str:
     """Return the operator's description, followed by a line for each attribute."""
     lines = [
