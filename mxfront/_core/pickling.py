@@ -16,13 +16,12 @@ from types import FunctionType, ModuleType
 from typing import Any, Self
 
 _ROOT = "mxfront"
-_UNMARKED = ("ops", "ir", "vm", "formats", "cli", "profiling")  # Private without an underscore.
 
 
 def is_private(module: str) -> bool:
     """Say whether a module is one of mxfront's own that users do not import."""
     root, *parts = module.split(".")
-    return root == _ROOT and any(part.startswith("_") or part in _UNMARKED for part in parts)
+    return root == _ROOT and any(part.startswith("_") for part in parts)
 
 
 def publish(namespace: dict[str, Any], *helpers: Any) -> None:
@@ -142,7 +141,7 @@ _MOVED: dict[Any, str] = {
 
 _PLACES = [(old, new) for new, olds in _MOVED.items() for old in olds.split()]
 _OLD_MODULES = {f"{_ROOT}.{old.partition(':')[0]}" for old, _ in _PLACES}
-_OLD_PACKAGES = {f"{_ROOT}.{name}" for name in _UNMARKED}
+_OLD_PACKAGES = {f"{_ROOT}.{name}" for name in ("ops", "ir", "vm", "formats", "cli", "profiling")}
 
 
 def _split(path: str) -> tuple[str, str]:

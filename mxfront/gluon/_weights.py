@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from mxfront._core.errors import _reduce_error
 from mxfront._formats import files
-from mxfront.base import _reduce_error
 from mxfront.gluon._types import Contexts
 from mxfront.ndarray import NDArray, utils
 

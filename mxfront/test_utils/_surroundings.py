@@ -21,7 +21,7 @@ def default_context() -> context.Context:
 
 def set_default_context(ctx: context.Context) -> None:
     """Make `ctx` this thread's current context."""
-    context._stack.entered[-1] = ctx
+    context.Context._default_ctx.value = ctx
 
 
 def list_gpus() -> range:

@@ -12,7 +12,7 @@ import pytest
 
 import mxfront as mx
 from mxfront import _alias
-from tests import test_pickles
+from tests.core import test_pickles
 
 ROOT = str(Path(mx.__file__).parents[1])
 

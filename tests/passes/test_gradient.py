@@ -10,8 +10,9 @@ import pytest
 import mxfront as mx
 from mxfront import array_api, autograd, graph, nd, sym
 from mxfront._vm.reference import evaluate
-from tests.graph import control_programs, dialect_programs, programs
+from tests.graph import dialect_programs, programs
 from tests.graph.test_dialects import DIALECTS, PASSES, assert_same, described, made, main_of
+from tests.ir import control_programs
 
 SEEDS = range(int(os.environ.get("MXFRONT_SEEDS", "4")))
 X, Y = sym.var("x"), sym.var("y")

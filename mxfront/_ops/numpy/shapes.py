@@ -70,7 +70,7 @@ def _picked(data: Shape, *indices: Shape, key: Nested) -> Shape:
     def shape_with(size: int) -> Shape:
         """Return the shape for empty index arrays, which spare NumPy all work but the checks."""
         stand_ins = [np.zeros((0, size), np.int64)] * len(indices)
-        return np.shape(hollow(data)[keys.decode(key, stand_ins)])
+        return tuple(hollow(data)[keys.decode(key, stand_ins)].shape)
 
     try:
         one, other = shape_with(1), shape_with(2)
