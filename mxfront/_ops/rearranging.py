@@ -54,6 +54,7 @@ def _untile(data: Array, like: Array, *, reps: Ints) -> Any:
 def _repeated_shape(data: Shape, *, repeats: int, axis: int | None) -> Shape:
     if axis is None:
         return (product((*data, repeats)),)
+    data = data or (1,)  # As in NumPy, an array without axes counts as a vector.
     return with_size(data, axis, product((data[normal_axis(axis, len(data))], repeats)))
 
 
@@ -66,7 +67,7 @@ def repeat(data: Array, *, repeats: int, axis: int | None = None) -> Array:
 @adjoint_of(repeat)
 def _unrepeat(data: Array, like: Array, *, repeats: int, axis: int | None = None) -> Any:
     """Add up each element's repetitions."""
-    at = like.ndim if axis is None else normal_axis(axis, like.ndim) + 1
+    at = like.ndim if axis is None or not like.ndim else normal_axis(axis, like.ndim) + 1
     return added_up(data.reshape(*like.shape[:at], repeats, *like.shape[at:]), at)
 
 

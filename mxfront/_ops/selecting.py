@@ -66,7 +66,7 @@ def added_rows(values: Array, rows: Array, count: int, width: int) -> Array:
 
 
 def _take_shape(a: Shape, indices: Shape, *, axis: int) -> Shape:
-    return with_size(a, axis, *indices)
+    return with_size(a or (1,), axis, *indices)  # As in NumPy, a number counts as a vector.
 
 
 @op(infer=from_ranked(_take_shape), dtype=same_dtype_except(1), methods=["take"])
@@ -75,7 +75,7 @@ def take(a: Array, indices: Array, *, axis: int = 0, mode: Mode = "clip") -> Arr
 
     An index out of range moves to the nearest end ("clip"), wraps round, or is refused.
     """
-    return a.take(positions(indices, a.shape[axis], mode), axis)
+    return a.take(positions(indices, (a.shape or (1,))[axis], mode), axis)
 
 
 def _untaken(data: Array, shape: Ints, indices: Array, axis: int, mode: Mode) -> Array:
@@ -88,7 +88,7 @@ def _untaken(data: Array, shape: Ints, indices: Array, axis: int, mode: Mode) ->
 @op(infer=shape_like(1), dtype=dtype_like(0))
 def _untake(data: Array, like: Array, indices: Array, *, axis: int, mode: Mode) -> Array:
     """Add slices at `indices` to zeros of the shape of `like`: the adjoint of `take`."""
-    return _untaken(data, like.shape, indices, axis, mode)
+    return _untaken(data, like.shape or (1,), indices, axis, mode).reshape(like.shape)
 
 
 take.gradient(calling(_untake, "grad", "a_like", "indices"))

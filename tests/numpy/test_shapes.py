@@ -40,7 +40,7 @@ EXPRESSIONS = cases("""
     np.repeat(m, 2); np.repeat(t, 2, -2); np.repeat(m, [1, 0, 2], 0); np.repeat(m, 0, 1)
     np.resize(m, (5, 3)); np.roll(m, 5); np.roll(m, 1, -1); np.roll(m, -3, 0); np.pad(t, (0, 2))
     np.pad(m, [[1], [2]]); np.full_like(m, v); np.triu(e); np.roll(t, (1, -1), (0, 2)); np.flip(t)
-    np.flip(s)
+    np.flip(s); np.repeat(s, 2, 0); np.repeat(s, 3, -1); np.take(s, i * 0, 0)
     np.flip(t, (0, -1)); np.fliplr(m); np.flipud(e); np.rot90(t, 3, (2, 1)); np.pad(m, 1)
     np.pad(m, ((1, 0), (2, 1)), constant_values=(7, 8)); np.pad(m, 5, 'reflect')
     np.pad(v, (1, 2), 'edge'); np.pad(m, 2, 'symmetric'); np.pad(m, 2, 'wrap')
