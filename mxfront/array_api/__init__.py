@@ -16,24 +16,16 @@ from mxfront.array_api import special as special
 from mxfront.array_api._array import Array as Array
 from mxfront.array_api._creation import *  # noqa: F403
 from mxfront.array_api._dtypes import *  # noqa: F403
+from mxfront.array_api._dtypes import __array_namespace_info__ as __array_namespace_info__
 from mxfront.array_api._dtypes import _FloatLimits, _IntegerLimits
 from mxfront.array_api._elementwise import *  # noqa: F403
-from mxfront.array_api._info import __array_namespace_info__ as __array_namespace_info__
 from mxfront.array_api._manipulation import *  # noqa: F403
 from mxfront.array_api._products import *  # noqa: F403
 from mxfront.array_api._searching import *  # noqa: F403
-from mxfront.array_api._searching import UniqueAllResult, UniqueCountsResult, UniqueInverseResult
 from mxfront.array_api._statistics import *  # noqa: F403
 
 __array_api_version__ = "2024.12"
 
 newaxis = None
 
-_pickling.publish(
-    globals(),
-    _FloatLimits,
-    _IntegerLimits,
-    UniqueAllResult,
-    UniqueCountsResult,
-    UniqueInverseResult,
-)
+_pickling.publish(globals(), _FloatLimits, _IntegerLimits, __array_namespace_info__)

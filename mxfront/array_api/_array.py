@@ -13,14 +13,26 @@ from mxfront._core.dtypes import FLOATS
 from mxfront._core.exports import exported
 from mxfront._core.modes import modes
 from mxfront._ir.lowering import NeedsValues, Placeholder
-from mxfront.array_api._views import VIEWING, viewed_by
 from mxfront.ndarray import _results
 from mxfront.ndarray._array import part_or_copy
+from mxfront.ndarray._nested import holds_gradient
 from mxfront.numpy._array import ARRAYS, OPERANDS, in_dialect, ndarray
-from mxfront.numpy._methods import Methods, _in_place, _sizes
+from mxfront.numpy._methods import Methods, _in_place, _sizes, named
+from mxfront.numpy._moving import values_of
 
 BY_UFUNC: dict[np.ufunc, Callable[..., Any]] = {}  # So that `numpy_array + x` is `x + numpy_array`.
 _WIDENING = (np.atleast_1d, np.atleast_2d, np.atleast_3d)  # They take any number of arrays.
+# They take one array, and move none of its elements if they can help it.
+_VIEWING = frozenset(
+    (
+        *(np.reshape, np.ravel, np.squeeze, np.expand_dims),
+        *_WIDENING,
+        *(np.transpose, np.matrix_transpose, np.linalg.matrix_transpose),
+        *(np.swapaxes, np.moveaxis, np.rollaxis, np.flip, np.fliplr, np.flipud, np.rot90),
+        *(np.diagonal, np.linalg.diagonal, np.real),
+        *(np.split, np.array_split, np.hsplit, np.vsplit, np.dsplit, np.unstack),
+    )
+)
 
 # The functions behind the names that the core and `mx.np` have for Python's operators.
 _FUNCTIONS = {
@@ -45,12 +57,34 @@ def _unary(name: str) -> Callable[[Any], Any]:
     return method
 
 
+def viewed_by(function: Callable[..., Any], x: Any, *args: Any, **kwargs: Any) -> Any:
+    """Call a NumPy function that only rearranges `x`. Where it gives views, so does this."""
+    if isinstance(x, Placeholder):
+        return function(x, *args, **kwargs)
+    args = tuple(map(values_of, args))
+    kwargs = {name: values_of(value) for name, value in kwargs.items()}
+    found = function(x._view, *args, **kwargs)
+    is_several = isinstance(found, list | tuple)
+    results = [_result(x, part) for part in (found if is_several else [found])]
+    if modes.recording and holds_gradient(x):
+        copies = function(in_dialect(x), *args, **kwargs)  # `mx.np` has the gradients.
+        for result, copy in zip(results, copies if is_several else [copies], strict=True):
+            result._entry = copy._entry
+    return type(found)(results) if is_several else results[0]
+
+
+def _result(x: Any, part: Any) -> Any:
+    if isinstance(part, np.generic):
+        return array.wrap(np.array(part), x._dialect, x._context)
+    part.flags.writeable = True  # A diagonal is not, and our arrays have no such flag.
+    return part_or_copy(x, part)
+
+
 def _viewing(function: Callable[..., Any]) -> Callable[..., Any]:
     def method(self: Any, *args: Any, **kwargs: Any) -> Any:
         return viewed_by(function, self, *args, **kwargs)
 
-    method.__name__, method.__doc__ = function.__name__, f"Like `numpy.{function.__name__}`."
-    return method
+    return named(method, function.__name__, f"Like `numpy.{function.__name__}`.")
 
 
 def _as_index(item: Any) -> Any:
@@ -153,7 +187,7 @@ class Array(ndarray):
     def __array_function__(self, func: Any, types: Any, args: Any, kwargs: Any) -> Any:
         if func in _WIDENING and len(args) > 1:
             return tuple(map(func, args))
-        if func in VIEWING and args and args[0] is self:
+        if func in _VIEWING and args and args[0] is self:
             return viewed_by(func, *args, **kwargs)
         return own(super().__array_function__(func, types, args, kwargs))
 

@@ -24,28 +24,9 @@ from mxfront.array_api._searching import where
 from mxfront.ndarray._nested import assembled
 from mxfront.numpy._array import ARRAYS
 from mxfront.numpy._function import F
-from mxfront.numpy._methods import namespace
+from mxfront.numpy._methods import export, named, namespace
 from mxfront.numpy._plain import plain
 from mxfront.numpy._ranges import counted, spaced
-
-__all__ = [
-    "arange",
-    "asarray",
-    "empty",
-    "empty_like",
-    "eye",
-    "from_dlpack",
-    "full",
-    "full_like",
-    "linspace",
-    "meshgrid",
-    "ones",
-    "ones_like",
-    "tril",
-    "triu",
-    "zeros",
-    "zeros_like",
-]
 
 
 def asarray(obj: Any, /, *, dtype: Any = None, device: Any = None, copy: bool | None = None) -> Any:
@@ -172,11 +153,9 @@ def _filled(make: Callable[..., Any], noun: str) -> list[Callable[..., Any]]:
             return full_like(x, make is np.ones, dtype=dtype, device=device)
         return by_shape(operand(x).shape, **_like(x, dtype, device))
 
-    name = by_shape.__name__ = by_shape.__qualname__ = make.__name__
-    by_model.__name__ = by_model.__qualname__ = f"{name}_like"
-    by_shape.__doc__ = f"Return an array of {noun}."
-    by_model.__doc__ = f"Return {noun} of an array's shape, and by default its dtype and device."
-    return [by_shape, by_model]
+    doc = f"Return {noun} of an array's shape, and by default its dtype and device."
+    of_shape = named(by_shape, make.__name__, f"Return an array of {noun}.")
+    return [of_shape, named(by_model, f"{make.__name__}_like", doc)]
 
 
 empty, empty_like = _filled(np.empty, "arbitrary values")
@@ -186,16 +165,7 @@ zeros, zeros_like = _filled(np.zeros, "zeros")
 
 def meshgrid(*arrays: Array, indexing: str = "xy") -> list[Any]:
     """Return each vector's value at every point of their grid. "xy" swaps the first two axes."""
-    if indexing not in ("xy", "ij"):
-        raise ValueError(f"meshgrid: expected 'xy' or 'ij' for indexing, got {indexing!r}")
-    vectors, axes = [operand(x).reshape(-1) for x in arrays], list(range(len(arrays)))
-    if indexing == "xy":
-        axes[:2] = reversed(axes[:2])
-    shape = tuple(vectors[axis].size for axis in axes)
-    return [
-        full(shape, vector[(..., *[None] * (len(axes) - 1 - axis))])
-        for vector, axis in zip(vectors, axes, strict=True)
-    ]
+    return list(map(own, namespace().meshgrid(*map(operand, arrays), indexing=indexing)))
 
 
 def tril(x: Array, /, *, k: int = 0) -> Any:
@@ -212,3 +182,6 @@ def _triangle(cut: Callable[..., Any], x: Array, k: int) -> Any:
     if x.ndim < 2:
         raise ValueError(f"{cut.__name__}: expected matrices, got the shape {x.shape}")
     return own(cut(x, k))
+
+
+export(globals())

@@ -9,36 +9,28 @@ from mxfront._core.accel import array, dispatch
 from mxfront._core.dtypes import FLOATS
 from mxfront._core.errors import MXNetError
 from mxfront._core.modes import QUIET, modes
-from mxfront._ops.numpy.standard import SINGLES
+from mxfront._ops.numpy.elementwise import STANDARD
 from mxfront._ops.operation import Operation, bind
 from mxfront._ops.registry import Function, find
 from mxfront.array_api._array import BY_UFUNC, DIALECT, Array
 from mxfront.array_api._function import (
-    SCALARS,
     converted,
     made,
     operand,
     promoted,
     scalar_or_operand,
 )
+from mxfront.numpy._array import PYTHON_NUMBERS
 from mxfront.numpy._function import ShapeError
-
-__all__ = ["clip"]  # And each name in the tables.
+from mxfront.numpy._methods import export, named
 
 _COMPLEX = (np.complex64, np.complex128)
 
 
 def _declared(function: Function, name: str, result: str) -> Function:
-    function.__name__ = function.__qualname__ = name
-    function.__doc__ = f"Return {result}."
-    __all__.append(name)
     if isinstance(ufunc := getattr(np, name), np.ufunc):
         BY_UFUNC[ufunc] = function
-    return function
-
-
-def _operation(core: str | None) -> Any:
-    return core and bind(find(core), {})
+    return named(function, name, f"Return {result}.")
 
 
 def _run(operation: Operation, *inputs: Any) -> Any:
@@ -50,11 +42,12 @@ def _run(operation: Operation, *inputs: Any) -> Any:
 
 def _gradient_free(name: str) -> Function:
     """Return NumPy's function of some name, as one of arrays that gives a result off the tape."""
-    kind = "single" if name in SINGLES else "ufunc"
-    step, of_complex = (bind(find(f"_{x}_{kind}"), {"function": name}) for x in ("step", "complex"))
+    is_ufunc = f"standard {name}" not in STANDARD
+    attrs = {"function": name if is_ufunc else f"standard {name}"}
+    step, of_complex = bind(find("_step_ufunc"), attrs), bind(find("_complex_ufunc"), attrs)
 
     def compute(*inputs: Any) -> Any:
-        if kind == "ufunc" and not (modes.lowering or inputs[0]._contiguous):
+        if is_ufunc and not (modes.lowering or inputs[0]._contiguous):
             # Dispatch would first copy it, which takes longer than most of these functions do.
             views = [x._view for x in inputs]
             return made(QUIET.copy().run(step.attrs["function"], *views), inputs[0]._context)
@@ -67,9 +60,9 @@ def _gradient_free(name: str) -> Function:
     return compute
 
 
-def _unary(name: str, result: str, core: str | None = None) -> Function:
+def _unary(name: str, result: str, core: str | None = None, **attrs: str) -> Function:
     """Return a function that is an operator of the `core` for real floats, and else NumPy's."""
-    by_numpy, operation = _gradient_free(name), _operation(core)
+    by_numpy, operation = _gradient_free(name), core and bind(find(core), attrs)
 
     def function(x: Array, /) -> Any:
         x = operand(x)
@@ -82,7 +75,11 @@ def _unary(name: str, result: str, core: str | None = None) -> Function:
 
 def _binary(name: str, result: str, core: str | None = None) -> Function:
     """Like `_unary`, for two operands, of which one may be a Python scalar."""
-    by_numpy, operation, ufunc = _gradient_free(name), _operation(core), getattr(np, name)
+    by_numpy, operation, ufunc = (
+        _gradient_free(name),
+        core and bind(find(core), {}),
+        getattr(np, name),
+    )
 
     def function(x1: Any, x2: Any, /) -> Any:
         lhs, rhs = scalar_or_operand(x1), scalar_or_operand(x2)
@@ -91,9 +88,9 @@ def _binary(name: str, result: str, core: str | None = None) -> Function:
                 lhs, rhs = promoted(lhs, rhs)  # It refuses to make a recorded array complex.
             if lhs._type in FLOATS:
                 return _run(operation, lhs, rhs)
-        if type(lhs) in SCALARS:
-            lhs = operand(lhs) if type(rhs) in SCALARS else _beside(lhs, rhs, ufunc)
-        return by_numpy(lhs, _beside(rhs, lhs, ufunc) if type(rhs) in SCALARS else rhs)
+        if type(lhs) in PYTHON_NUMBERS:
+            lhs = operand(lhs) if type(rhs) in PYTHON_NUMBERS else _beside(lhs, rhs, ufunc)
+        return by_numpy(lhs, _beside(rhs, lhs, ufunc) if type(rhs) in PYTHON_NUMBERS else rhs)
 
     return _declared(function, name, result)
 
@@ -143,7 +140,7 @@ positive = _unary("positive", "+x", "_copy")
 real = _unary("real", "the real part", "_copy")
 reciprocal = _unary("reciprocal", "1 / x", "reciprocal")
 round = _unary("round", "the nearest integer; of two, the even one", "_around")
-sign = _unary("sign", "x / |x|, or 0 at 0", "_standard_sign")
+sign = _unary("sign", "x / |x|, or 0 at 0", "_step_ufunc", function="sign")
 signbit = _unary("signbit", "whether the sign bit is set")
 sin = _unary("sin", "the sine", "sin")
 sinh = _unary("sinh", "the hyperbolic sine", "sinh")
@@ -193,3 +190,6 @@ def clip(x: Array, /, min: Any = None, max: Any = None) -> Any:
         if limit is not None:
             result = function(result, limit)
     return x.copy() if result is x else converted(result, x.dtype)
+
+
+export(globals())

@@ -1,23 +1,33 @@
-"""How the standard's functions take their inputs, which may be arrays or placeholders."""
+"""How the standard's functions take their inputs, which may be arrays or placeholders.
 
-from typing import Any
+A function on whole arrays is declared once, as NumPy code. As a rule its body gets NumPy's views of
+the arguments, so every dtype and every edge case is as in NumPy. While an argument is being
+recorded, or is a placeholder, it gets our arrays instead. NumPy's protocols then turn the same
+calls into those of `mx.np`, which the tape or the lowering follows.
+"""
+
+from collections.abc import Sequence
+from functools import wraps
+from typing import Any, cast
 
 import numpy as np
 
 from mxfront._core.accel import array
 from mxfront._core.devices import Context, usable
-from mxfront._core.dtypes import ALL_BY_DESCRIPTOR, FLOATS, DType
+from mxfront._core.dtypes import FLOATS, DType
 from mxfront._core.errors import MXNetError
 from mxfront._core.modes import QUIET, modes
 from mxfront._ir.lowering import Placeholder
-from mxfront.array_api._array import DIALECT
+from mxfront._ops.accumulation import needs_double
+from mxfront._ops.registry import Function
+from mxfront.array_api._array import DIALECT, own
 from mxfront.ndarray._calls import is_recorded
-from mxfront.ndarray._nested import assembled
+from mxfront.ndarray._nested import assembled, holds_gradient
 from mxfront.numpy import _array as numpy_array
-from mxfront.numpy._array import ARRAYS, dtype_of, from_values, in_dialect
+from mxfront.numpy._array import ARRAYS, PYTHON_NUMBERS, dtype_of, in_dialect, owned
 from mxfront.numpy._function import F
-
-SCALARS = frozenset({bool, int, float, complex})  # They adapt to an array's dtype.
+from mxfront.numpy._methods import Body
+from mxfront.numpy._plain import plain
 
 
 def context_of(device: Any) -> Context:
@@ -31,14 +41,11 @@ def context_of(device: Any) -> Context:
 
 def made(values: Any, device: Any = None) -> Any:
     """Return an `Array` that takes over fresh NumPy values."""
-    is_element, values = type(values) is not np.ndarray, np.asarray(values, order="C")
-    if values.dtype in ALL_BY_DESCRIPTOR and values.flags.carray:
-        result = array.wrap(values, DIALECT, context_of(device))
-    elif values.dtype.kind in "biufc":
-        result = in_dialect(from_values(values, context_of(device)), DIALECT)
-    else:
-        raise TypeError(f"expected numbers, got values of dtype {values.dtype}")
-    result._is_element = is_element and not values.ndim
+    given = np.asarray(values)
+    if given.dtype.kind not in "biufc":
+        raise TypeError(f"expected numbers, got values of dtype {given.dtype}")
+    result = array.wrap(owned(given), DIALECT, context_of(device))
+    result._is_element = given is not values and not given.ndim
     return result
 
 
@@ -63,7 +70,7 @@ def scalar_or_operand(value: Any) -> Any:
     """Like `operand`, but a Python scalar stays one. NumPy's float64 counts, being a `float`."""
     if isinstance(value, float):
         return float(value)
-    return value if type(value) in SCALARS else operand(value)
+    return value if type(value) in PYTHON_NUMBERS else operand(value)
 
 
 def converted(x: Any, dtype: Any) -> Any:
@@ -83,11 +90,11 @@ def converted(x: Any, dtype: Any) -> Any:
 def promoted(*values: Any) -> list[Any]:
     """Return arrays and Python scalars as `Array`s of the dtype that the standard gives them."""
     given = list(map(scalar_or_operand, values))
-    dtype = np.result_type(*(x if type(x) in SCALARS else x.dtype for x in given))
-    context = next((x._context for x in given if type(x) not in SCALARS), None)
+    dtype = np.result_type(*(x if type(x) in PYTHON_NUMBERS else x.dtype for x in given))
+    context = next((x._context for x in given if type(x) not in PYTHON_NUMBERS), None)
     return [
         made(QUIET.copy().run(np.array, x, dtype), context)
-        if type(x) in SCALARS
+        if type(x) in PYTHON_NUMBERS
         else converted(x, dtype)
         for x in given
     ]
@@ -98,3 +105,47 @@ def holds_placeholder(value: Any) -> bool:
     if isinstance(value, list | tuple):
         return any(map(holds_placeholder, value))
     return isinstance(value, Placeholder)
+
+
+def _declared(body: Body, *, taped: bool) -> Body:
+    @wraps(body)
+    def public(*args: Any, **kwargs: Any) -> Any:
+        is_recorded = taped and modes.recording and holds_gradient([*args, *kwargs.values()])
+        if is_recorded or (modes.lowering and holds_placeholder([*args, *kwargs.values()])):
+            return own(body(*own(args), **{key: own(value) for key, value in kwargs.items()}))
+        return own(plain(body, *args, **kwargs))
+
+    return cast(Body, public)
+
+
+def differentiable(body: Body) -> Body:
+    """Declare a function through which the gradients of real floating arrays flow."""
+    return _declared(body, taped=True)
+
+
+def gradient_free(body: Body) -> Body:
+    """Declare a function without a gradient. A floating result of a recorded array is an error."""
+    return _declared(body, taped=False)
+
+
+def accumulating(body: Function) -> Function:
+    """Like `differentiable`, for sums that NumPy would add up in too narrow a float."""
+    usual = differentiable(body)
+
+    @wraps(body)
+    def public(x: Any, /, **kwargs: Any) -> Any:
+        if not modes.lowering and needs_double(x, getattr(x, "_type", None)):
+            return own(body(in_dialect(x), **kwargs))
+        return usual(x, **kwargs)
+
+    return public
+
+
+def is_taped(x: Any) -> bool:
+    """Say whether a body got an array or placeholder of ours, to which not all of NumPy is open."""
+    return isinstance(x, ARRAYS)
+
+
+def alike(*operands: Any) -> Sequence[Any]:
+    """Return a body's operands so that they promote as in NumPy, which `mx.np` does not."""
+    return promoted(*operands) if any(map(is_taped, operands)) else operands

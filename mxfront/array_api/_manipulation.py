@@ -6,29 +6,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from mxfront._ops.numpy.shapes import hollow
-from mxfront.array_api._array import reshaped
-from mxfront.array_api._function import converted, operand
-from mxfront.array_api._routes import alike, differentiable, is_taped
-from mxfront.array_api._views import viewed_by
-
-__all__ = [
-    "broadcast_arrays",
-    "broadcast_to",
-    "concat",
-    "expand_dims",
-    "flip",
-    "moveaxis",
-    "permute_dims",
-    "repeat",
-    "reshape",
-    "roll",
-    "squeeze",
-    "stack",
-    "take",
-    "take_along_axis",
-    "tile",
-    "unstack",
-]
+from mxfront.array_api._array import reshaped, viewed_by
+from mxfront.array_api._function import alike, converted, differentiable, is_taped, operand
+from mxfront.numpy._methods import export
 
 Axes: TypeAlias = int | tuple[int, ...]
 
@@ -139,3 +119,6 @@ def take(x: Any, indices: Any, /, *, axis: int | None = None) -> Any:
 def take_along_axis(x: Any, indices: Any, /, *, axis: int = -1) -> Any:
     """Pick from each line along an axis by that line's own indices."""
     return np.take_along_axis(x, indices, axis)
+
+
+export(globals())

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mxfront.array_api._function import operand
-from mxfront.array_api._routes import alike, differentiable, is_taped
+from mxfront.array_api._function import alike, differentiable, is_taped, operand
 
 __all__ = ["matmul", "matrix_transpose", "tensordot", "vecdot"]
 

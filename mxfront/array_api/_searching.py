@@ -5,23 +5,10 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from mxfront.array_api._function import alike, differentiable, gradient_free, is_taped
 from mxfront.array_api._manipulation import take_along_axis
-from mxfront.array_api._routes import alike, differentiable, gradient_free, is_taped
 from mxfront.numpy._function import F
-
-__all__ = [
-    "argmax",
-    "argmin",
-    "argsort",
-    "nonzero",
-    "searchsorted",
-    "sort",
-    "unique_all",
-    "unique_counts",
-    "unique_inverse",
-    "unique_values",
-    "where",
-]
+from mxfront.numpy._methods import export
 
 
 @gradient_free
@@ -129,3 +116,6 @@ def unique_inverse(x: Any, /) -> UniqueInverseResult:
 def unique_values(x: Any, /) -> Any:
     """Return the distinct values, sorted. Each NaN counts as one."""
     return unique_all(x).values if is_taped(x) else np.unique(x, equal_nan=False)
+
+
+export(globals(), "UniqueAllResult", "UniqueCountsResult", "UniqueInverseResult")

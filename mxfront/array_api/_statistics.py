@@ -1,51 +1,17 @@
 """Reductions, running totals and differences."""
 
-from collections.abc import Callable
-from functools import wraps
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from mxfront._core.modes import modes
-from mxfront._ops.accumulation import needs_double
 from mxfront._ops.inference import with_size
-from mxfront.array_api._array import own
+from mxfront._ops.registry import Function
 from mxfront.array_api._creation import full
-from mxfront.array_api._routes import alike, differentiable, gradient_free, is_taped, named
-from mxfront.numpy._array import in_dialect
-
-__all__ = [
-    "all",
-    "any",
-    "count_nonzero",
-    "cumulative_prod",
-    "cumulative_sum",
-    "diff",
-    "max",
-    "mean",
-    "min",
-    "prod",
-    "std",
-    "sum",
-    "var",
-]
+from mxfront.array_api._function import accumulating, alike, differentiable, gradient_free, is_taped
+from mxfront.numpy._methods import export, named
 
 Axes: TypeAlias = int | tuple[int, ...] | None
-Function: TypeAlias = Callable[..., Any]
-
-
-def accumulating(body: Function) -> Function:
-    """Like `differentiable`, for sums that NumPy would add up in too narrow a float."""
-    usual = differentiable(body)
-
-    @wraps(body)
-    def public(x: Any, /, **kwargs: Any) -> Any:
-        if not modes.lowering and needs_double(x, getattr(x, "_type", None)):
-            return own(body(in_dialect(x), **kwargs))
-        return usual(x, **kwargs)
-
-    return public
 
 
 def _reduction(compute: Function, summary: str) -> Function:
@@ -124,3 +90,6 @@ def diff(x: Any, /, n: int = 1, *, axis: int = -1, prepend: Any = None, append: 
         edge[axis] = 1
         x = np.concatenate([p if np.shape(p) else np.broadcast_to(p, edge) for p in parts], axis)
     return np.diff(x, n, axis)
+
+
+export(globals())

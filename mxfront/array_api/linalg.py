@@ -5,57 +5,25 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from mxfront.array_api._function import operand
-from mxfront.array_api._products import matmul, matrix_transpose, tensordot, vecdot
-from mxfront.array_api._routes import alike, differentiable, gradient_free, is_taped, named
-from mxfront.array_api._statistics import accumulating
-
-__all__ = [
-    "cholesky",
-    "cross",
-    "det",
-    "diagonal",
-    "eigh",
-    "eigvalsh",
-    "inv",
-    "matmul",
-    "matrix_norm",
-    "matrix_power",
-    "matrix_rank",
-    "matrix_transpose",
-    "outer",
-    "pinv",
-    "qr",
-    "slogdet",
-    "solve",
-    "svd",
-    "svdvals",
-    "tensordot",
-    "trace",
-    "vecdot",
-    "vector_norm",
-]
+from mxfront.array_api import _products
+from mxfront.array_api._function import (
+    accumulating,
+    alike,
+    differentiable,
+    gradient_free,
+    is_taped,
+    operand,
+)
+from mxfront.array_api._products import *  # noqa: F403
+from mxfront.numpy._decompositions import QRResult, SlogdetResult, SVDResult
+from mxfront.numpy._methods import export, named
 
 
 class EighResult(NamedTuple):
+    """Eigenvalues, and their vectors as columns."""
+
     eigenvalues: Any
     eigenvectors: Any
-
-
-class QRResult(NamedTuple):
-    Q: Any
-    R: Any
-
-
-class SlogdetResult(NamedTuple):
-    sign: Any
-    logabsdet: Any
-
-
-class SVDResult(NamedTuple):
-    U: Any
-    S: Any
-    Vh: Any
 
 
 def _of_matrices(compute: Callable[..., Any], summary: str, fields: Any = None) -> Any:
@@ -70,6 +38,7 @@ inv = _of_matrices(np.linalg.inv, "the inverse")
 slogdet = _of_matrices(np.linalg.slogdet, "the determinant's sign and logarithm", SlogdetResult)
 eigh = _of_matrices(np.linalg.eigh, "a Hermitian matrix's eigenvalues and vectors", EighResult)
 eigvalsh = _of_matrices(np.linalg.eigvalsh, "a Hermitian matrix's eigenvalues, ascending")
+svdvals = _of_matrices(np.linalg.svdvals, "the singular values, descending")
 
 
 @differentiable
@@ -90,12 +59,6 @@ def qr(x: Any, /, *, mode: Literal["reduced", "complete"] = "reduced") -> QRResu
 def svd(x: Any, /, *, full_matrices: bool = True) -> SVDResult:
     """Return the singular vectors and values. Only the reduced form has a gradient."""
     return SVDResult(*np.linalg.svd(x, full_matrices=full_matrices))
-
-
-@differentiable
-def svdvals(x: Any, /) -> Any:
-    """Return the singular values, descending."""
-    return np.linalg.svdvals(x)
 
 
 @differentiable
@@ -164,3 +127,6 @@ def vector_norm(x: Any, /, *, axis: Any = None, keepdims: bool = False, ord: flo
 def matrix_norm(x: Any, /, *, keepdims: bool = False, ord: Any = "fro") -> Any:
     """Return a matrix norm. `ord` is "fro", "nuc", or plus or minus 1, 2 or inf."""
     return np.linalg.matrix_norm(x, keepdims=keepdims, ord=ord)
+
+
+export(globals(), *_products.__all__)

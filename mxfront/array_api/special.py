@@ -14,10 +14,8 @@ from mxfront._ops.inference import same_shape
 from mxfront._ops.registry import Array, Function
 from mxfront.array_api._array import own
 from mxfront.array_api._function import converted, operand
-from mxfront.array_api._routes import named
 from mxfront.numpy._function import F, into
-
-__all__: list[str] = []
+from mxfront.numpy._methods import export, named
 
 _ERF_SLOPE = 2 / math.sqrt(math.pi)  # At zero.
 _NORMAL_PEAK = 1 / math.sqrt(2 * math.pi)
@@ -39,7 +37,6 @@ def _special(name: str, rule: Function) -> Callable[..., Any]:
         return into(out, compute, x)
 
     primitive(name=f"_special_{name}", infer=same_shape)(kernel).gradient(rule)
-    __all__.append(name)
     return named(function, name, f"Like `scipy.special.{name}`.")
 
 
@@ -57,3 +54,6 @@ logit = _special("logit", lambda F, grad, data: grad / (data * (1 - data)))
 ndtr = _special("ndtr", lambda F, grad, data: grad * F.exp(-data * data / 2) * _NORMAL_PEAK)
 ndtri = _special("ndtri", lambda F, grad, out: grad * F.exp(out * out / 2) / _NORMAL_PEAK)
 psi = _special("psi", lambda F, grad, data: grad * F._polygamma(data, order=1))
+
+
+export(globals())

@@ -19,11 +19,11 @@ from mxfront.numpy._creation import *  # noqa: F403
 from mxfront.numpy._einops import install as _meet_einops
 from mxfront.numpy._einsum import *  # noqa: F403
 from mxfront.numpy._elementwise import *  # noqa: F403
-from mxfront.numpy._fallback import borrowed_from as _borrowed_from
 from mxfront.numpy._indexing import *  # noqa: F403
 from mxfront.numpy._indexing import _indexed as _indexed
 from mxfront.numpy._inspecting import *  # noqa: F403
 from mxfront.numpy._joining import *  # noqa: F403
+from mxfront.numpy._plain import borrowed_from as _borrowed_from
 from mxfront.numpy._products import *  # noqa: F403
 from mxfront.numpy._rearranging import *  # noqa: F403
 from mxfront.numpy._reductions import *  # noqa: F403

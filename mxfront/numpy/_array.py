@@ -57,23 +57,19 @@ class ndarray(Methods, NDArray):  # type: ignore[misc]
     __imod__, __ipow__ = _in_place("modulo"), _in_place("power")
     __ifloordiv__, __iand__ = _in_place("floor_divide"), _in_place("bitwise_and")
     __ior__, __ixor__ = _in_place("bitwise_or"), _in_place("bitwise_xor")
+    __imatmul__ = _in_place("matmul")
 
     def _combine(self, name: str, other: Any, reflected: bool) -> Any:  # type: ignore[override]
         if modes.rule_dialect is not None:  # Gradient rules are written for the core's arithmetic.
             return _arithmetic.combine(self, name, other, reflected)
         if not isinstance(other, OPERANDS):
             return NotImplemented
-        if (
-            isinstance(other, ndarray) and other._dialect is not DIALECT
-        ):  # The array API's rules win.
-            return other._combine(name, self, not reflected)
+        if isinstance(other, ndarray) and other._dialect is not DIALECT:
+            return other._combine(name, self, not reflected)  # The array API's rules win.
         return Methods._combine(self, name, other, reflected)
 
     def _combine_in_place(self, name: str, other: Any) -> Any:
         return getattr(namespace(), _FUNCTIONS.get(name, name))(self, other, out=self)
-
-    def __imatmul__(self, other: Any) -> Any:
-        return self._combine_in_place("matmul", other)
 
     def _get_item(self, key: Any) -> Any:
         return _keys.get_item(self, _with_masks(key))
@@ -143,7 +139,7 @@ class ndarray(Methods, NDArray):  # type: ignore[misc]
         if self.size:
             raise MXNetError("a pickle cannot replace an existing array")
         values = state["values"] if "values" in state else read_record(state["handle"], "a pickle")
-        array.initialize(self, _owned(values), self._dialect, cpu())
+        array.initialize(self, owned(values), self._dialect, cpu())
 
     def __copy__(self) -> Any:
         return array.wrap(self._view.copy(), self._dialect, self._context)
@@ -286,7 +282,8 @@ def _with_masks(key: Any) -> Any:
     return np.array(key) if isinstance(key, bool | np.bool_) else key
 
 
-def _owned(values: Any) -> Array:
+def owned(values: Any) -> Array:
+    """Return fresh values as memory that an array can take over: themselves, if they are so."""
     contiguous = np.asarray(values, order="C")
     if contiguous.dtype in ALL_BY_DESCRIPTOR and contiguous.flags.carray:
         return contiguous
@@ -295,7 +292,7 @@ def _owned(values: Any) -> Array:
 
 def from_values(values: Any, ctx: Context | None = None) -> Any:
     """Return an array that takes over fresh NumPy values, or a contiguous copy of them."""
-    return array.wrap(_owned(values), DIALECT, usable(ctx))
+    return array.wrap(owned(values), DIALECT, usable(ctx))
 
 
 def in_dialect(source: Any, dialect: Any = DIALECT) -> Any:

@@ -14,38 +14,11 @@ from mxfront.ndarray._nested import assembled, holds_gradient
 from mxfront.numpy import _array
 from mxfront.numpy._array import ARRAYS, cast, dtype_of, from_values
 from mxfront.numpy._function import F, Operand, Tensor, Tensors, function
+from mxfront.numpy._methods import export, named
 from mxfront.numpy._moving import checked, values_of, viewed
 from mxfront.numpy._ranges import counted, spaced
 from mxfront.numpy._shaping import broadcast_to, copy
 from mxfront.symbol import Symbol
-
-__all__ = [
-    "arange",
-    "array",
-    "asanyarray",
-    "asarray",
-    "ascontiguousarray",
-    "bartlett",
-    "blackman",
-    "empty",
-    "empty_like",
-    "eye",
-    "full",
-    "full_like",
-    "genfromtxt",
-    "hamming",
-    "hanning",
-    "identity",
-    "indices",
-    "linspace",
-    "logspace",
-    "meshgrid",
-    "ones",
-    "ones_like",
-    "tri",
-    "zeros",
-    "zeros_like",
-]
 
 
 def _check_order(order: str) -> None:
@@ -266,9 +239,7 @@ def _window(name: str) -> Function:
     def window(M: int, dtype: Any = np.float32, ctx: Any = None) -> Any:
         return _made(creation._window, dtype, ctx, function=name, M=M)
 
-    window.__name__ = window.__qualname__ = name
-    window.__doc__ = f"Return the {name.title()} window of `M` points."
-    return function()(window)
+    return function()(named(window, name, f"Return the {name.title()} window of `M` points."))
 
 
 bartlett, blackman, hamming, hanning = map(_window, ("bartlett", "blackman", "hamming", "hanning"))
@@ -292,3 +263,6 @@ def genfromtxt(*args: Any, ctx: Any = None, **kwargs: Any) -> Any:
     """Read a table of numbers from text, as NumPy's function does; float64 by default."""
     kwargs.setdefault("encoding", "utf-8-sig")
     return from_values(np.genfromtxt(*args, **kwargs), ctx)
+
+
+export(globals())

@@ -6,13 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mxfront._core.errors import MXNetError
 from mxfront._core.modes import modes
 from mxfront._ir.lowering import NeedsValues
 from mxfront._ops.plan import MatrixError
+from mxfront._ops.registry import Function
+from mxfront.numpy._array import cast, dtype_of
 from mxfront.numpy._function import F, Tensor, function
-from mxfront.numpy._matrices import computed, lapack_operands
 from mxfront.numpy._methods import namespace
-from mxfront.numpy._plain import plain
+from mxfront.numpy._plain import plain, refuse_recorded
 
 __all__ = ["cholesky", "eig", "eigh", "eigvals", "eigvalsh", "qr", "svd", "svdvals"]
 
@@ -32,11 +34,37 @@ class QRResult(NamedTuple):
     R: Any
 
 
+class SlogdetResult(NamedTuple):
+    """The factors of a determinant: `sign * exp(logabsdet)`."""
+
+    sign: Any
+    logabsdet: Any
+
+
 class EigResult(NamedTuple):
     """Eigenvalues, and their vectors as columns."""
 
     eigenvalues: Any
     eigenvectors: Any
+
+
+def lapack_operands(*arrays: Any) -> list[Any]:
+    """Return arrays in one dtype that LAPACK has. Integers alone become float64."""
+    inexact = [each.dtype for each in arrays if each.dtype.kind in "fc"]
+    dtype = dtype_of(np.result_type(np.float32, *inexact) if inexact else np.float64)
+    return [cast(each, dtype) for each in arrays]
+
+
+def computed(of_reals: Function | None, routine: str, *arrays: Any) -> Any:
+    """Apply operators to real matrices. For others, or with None, a routine has no gradient."""
+    operands = lapack_operands(*arrays)
+    if operands[0].dtype.kind == "c" or of_reals is None:
+        refuse_recorded(routine, operands)
+        of_reals = None
+    try:
+        return of_reals(*operands) if of_reals else F._lapack(*operands, routine=routine)
+    except MXNetError as error:
+        raise MatrixError(str(error)) from None
 
 
 def _transposed(a: Any) -> Any:

@@ -10,27 +10,8 @@ import numpy as np
 from mxfront._core.dtypes import FLOATS
 from mxfront.numpy._array import cast
 from mxfront.numpy._function import F, Operand, ShapeError, Tensor, function
-from mxfront.numpy._methods import namespace
+from mxfront.numpy._methods import export, namespace
 from mxfront.numpy._sampling import common_shape, real_samples, sizes_of
-
-__all__ = [
-    "beta",
-    "chisquare",
-    "exponential",
-    "gamma",
-    "gumbel",
-    "logistic",
-    "lognormal",
-    "multivariate_normal",
-    "normal",
-    "pareto",
-    "power",
-    "rand",
-    "randn",
-    "rayleigh",
-    "uniform",
-    "weibull",
-]
 
 
 def _placed(noise: Any, loc: Any, scale: Any) -> Any:
@@ -190,3 +171,6 @@ def multivariate_normal(
     factor = F._covariance_factor(cov, check_valid=check_valid or "raise", tol=tol)
     offsets = F._matmul(factor, samples.drawn("normal_noise", samples.precision))[..., 0]
     return cast(offsets + cast(mean, samples.precision), samples.dtype)
+
+
+export(globals())

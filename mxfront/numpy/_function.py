@@ -17,34 +17,39 @@ node under MXNet's name instead. That is lowered by running the body on placehol
 | any other | the value as given | an attribute, so it must be a literal or a dtype |
 
 `out` is applied to the result, and the body never sees it.
+
+A node's shapes and dtypes follow from the operators that its body calls. A graph infers the two
+apart, while a body needs both, so each rule supposes the other.
 """
 
 import ast
 import inspect
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import wraps
-from typing import Annotated, Any, TypeAlias, TypeVar, cast
+from typing import Annotated, Any, TypeAlias, cast
 
 import numpy as np
 
 from mxfront._core.accel import array, dispatch
-from mxfront._core.devices import Context
+from mxfront._core.devices import Context, cpu
 from mxfront._core.errors import MXNetError
 from mxfront._core.modes import modes
 from mxfront._ir.control import no_kernel
+from mxfront._ir.lowering import NeedsValues, lowered
+from mxfront._ir.typing import Type
 from mxfront._ops.composites import COMPOSITE
-from mxfront._ops.inference import Claims, DTypes, Shapes, is_complete
+from mxfront._ops.inference import NOTHING, Claims, DTypes, Shapes, is_complete
 from mxfront._ops.joining import MAX_PARTS, numbered_outputs
 from mxfront._ops.namespaces import Operators
 from mxfront._ops.registry import COMPOSITES, Function, Operator, Traits
 from mxfront.ndarray import NDArray
 from mxfront.ndarray._nested import holds_gradient
 from mxfront.numpy._array import DIALECT, NUMBERS, asarray, in_dialect, ndarray
-from mxfront.numpy._inference import dtypes_of, shapes_of
-from mxfront.numpy._literals import as_operand
+from mxfront.numpy._methods import Body
 from mxfront.numpy._plain import targets_of
+from mxfront.numpy._promotion import as_operand
 from mxfront.numpy._symbol import _Symbol
 from mxfront.symbol import Symbol
 from mxfront.symbol._calls import compose
@@ -52,9 +57,11 @@ from mxfront.symbol._calls import compose
 Tensor: TypeAlias = Annotated[Any, "an array"]
 Operand: TypeAlias = Annotated[Any, "an array or a number"]
 Tensors: TypeAlias = Annotated[Any, "a sequence of arrays"]
-Body = TypeVar("Body", bound=Function)
 
 _WORDS = {"inf": math.inf, "-inf": -math.inf, "nan": math.nan, "true": True, "false": False}
+# `RuntimeError` covers MXNetError and NotImplementedError.
+_COMPLAINTS = (ArithmeticError, AssertionError, LookupError, RuntimeError, TypeError, ValueError)
+_USUAL_SHAPES = ((1, 1), (1,), (3, 3), (1, 1, 1), (1, 1, 1, 1), (1, 1, 1, 1, 1))
 
 
 class ShapeError(MXNetError, ValueError):
@@ -109,6 +116,7 @@ def function(
     data_dependent: bool = False,
     random: bool = False,
     completes: Callable[..., Shapes] | None = None,
+    saved_as: Function | None = None,
 ) -> Callable[[Body], Body]:
     """Declare a function, and the operator that stands for it in a graph.
 
@@ -116,12 +124,15 @@ def function(
     is their number, or gives it from the attributes by keyword. `keeps_dtype` promises that all
     outputs have the first input's; `data_dependent` says that values decide an output's shape.
     `completes` gives what the inputs' shapes imply for each other, with the attributes by keyword.
+    `saved_as` serves where MXNet saves one of the core's operators instead. It has the function's
+    parameters, and gives that symbol, or None for a call that the operator cannot do.
     """
 
     def declare(body: Body) -> Body:
         schema = _Schema(body, outputs, random)
         own = names or (f"_npi_{body.__name__}",)
-        op = schema.operator(own[0], keeps_dtype, data_dependent, random, completes)
+        traits = Traits(name=own[0], random=random, data_dependent=data_dependent)
+        op = schema.operator(traits, keeps_dtype, completes)
         COMPOSITES.update(dict.fromkeys(own, op))
         COMPOSITE[op] = lambda operation: schema.bound(operation.attrs, operation.num_outputs)
 
@@ -135,7 +146,9 @@ def function(
                 return schema.run(given) if out is None else into(out, schema.run, given)
             if out is not None:
                 raise TypeError(f"{body.__name__}: a symbol cannot be written to out")
-            return schema.node(op, given)
+            starts_with_symbol = isinstance(given.get(schema.first), Symbol)
+            core = saved_as(**given) if saved_as and starts_with_symbol else None
+            return schema.node(op, given) if core is None else core
 
         return cast(Body, public)
 
@@ -150,7 +163,7 @@ class _Schema:
         parameters = inspect.signature(body).parameters
         self._positional = [n for n, p in parameters.items() if p.kind is p.POSITIONAL_OR_KEYWORD]
         self._defaults = {n: p.default for n, p in parameters.items() if p.default is not p.empty}
-        self._known = parameters.keys()
+        self._known, self.first = parameters.keys(), next(iter(parameters))
         kinds = {name: parameter.annotation for name, parameter in parameters.items()}
         self._texts = [name for name, kind in kinds.items() if kind is str]
         self._inputs = {n: kind for n, kind in kinds.items() if kind in (Tensor, Operand, Tensors)}
@@ -261,14 +274,7 @@ class _Schema:
             raise ValueError(f"unknown attribute {min(unknown)!r}")
         return attrs
 
-    def operator(
-        self,
-        name: str,
-        keeps_dtype: bool,
-        data_dependent: bool,
-        random: bool,
-        completes: Callable[..., Shapes] | None,
-    ) -> Operator:
+    def operator(self, given: Traits, keeps_dtype: bool, completes: Function | None) -> Operator:
         """Return the operator of the function's nodes."""
 
         def outputs(**text: str) -> list[str]:
@@ -281,22 +287,54 @@ class _Schema:
         def shapes(inputs: Shapes, outputs: Shapes, *, symbolic: bool, **text: str) -> Claims:
             if completes and len(inputs) == len(self._inputs) and not all(map(is_complete, inputs)):
                 inputs = completes(*inputs, **self._parsed(text))
-            return shapes_of(self.bound(text, len(outputs)), inputs, data_dependent)
+            return _shapes_of(self.bound(text, len(outputs)), inputs, given["data_dependent"])
 
         def dtypes(inputs: DTypes, outputs: DTypes, *, symbolic: bool, **text: str) -> Claims:
             if keeps_dtype and inputs:
                 return (), [inputs[0]] * len(outputs)
-            return dtypes_of(self.bound(text, len(outputs)), inputs)
+            return _dtypes_of(self.bound(text, len(outputs)), inputs)
 
         def kernel(*inputs: Any, **text: str) -> Any:
             no_kernel()
 
-        traits = Traits(name=name, outputs=outputs, infer=shapes, dtype=dtypes, axisless=True)
-        op = Operator(
-            kernel, traits | Traits(dialect=DIALECT, random=random, data_dependent=data_dependent)
-        )
+        rules = Traits(outputs=outputs, infer=shapes, dtype=dtypes, axisless=True, dialect=DIALECT)
+        op = Operator(kernel, given | rules)
         op.least_inputs = 0
         return op
+
+
+def _result_types(body: Function, suppositions: Iterable[Sequence[Type]]) -> list[Type]:
+    """Return those for the first inputs that the body takes. Raise ValueError if it takes none."""
+    complaints: list[Exception] = []
+    for inputs in suppositions:
+        try:
+            return lowered(body, inputs, DIALECT, cpu())[1]
+        except NeedsValues as refusal:
+            return [Type(result._shape, result._type) for result in refusal.args]
+        except _COMPLAINTS as error:
+            complaints.append(error)
+    # A TypeError is likely to be about a dtype that was only supposed.
+    raise ValueError(min(complaints, key=lambda error: isinstance(error, TypeError)))
+
+
+def _shapes_of(body: Function, inputs: Shapes, data_dependent: bool) -> Claims:
+    """The shape rule. Where values may decide a shape, any input may be a mask."""
+    if not all(map(is_complete, inputs)):
+        return inputs, ()
+    dtypes: DTypes = [np.bool_] if data_dependent else [np.float32, np.int64]
+    with suppress(*[ValueError] * data_dependent):
+        found = _result_types(body, ([Type(shape, dtype) for shape in inputs] for dtype in dtypes))
+        return inputs, [each.shape for each in found]
+    return inputs, ()
+
+
+def _dtypes_of(body: Function, inputs: DTypes) -> Claims:
+    """The dtype rule."""
+    if None not in inputs:
+        suppositions = ([Type(shape, dtype) for dtype in inputs] for shape in _USUAL_SHAPES)
+        with suppress(ValueError):  # It may only need other shapes.
+            return (), [each.dtype for each in _result_types(body, suppositions)]
+    return NOTHING
 
 
 @function("_npi_literal")

@@ -7,42 +7,23 @@ import numpy as np
 
 from mxfront._core.modes import modes
 from mxfront._ops import keys
-from mxfront._ops.numpy import moves, searching  # noqa: F401 - They declare operators.
 from mxfront._ops.registry import Function
 from mxfront.numpy._array import NUMBERS, from_values, ndarray
 from mxfront.numpy._creation import arange
 from mxfront.numpy._function import F, Operand, ShapeError, Tensor, Tensors, function
-from mxfront.numpy._literals import unrounded
+from mxfront.numpy._methods import export
 from mxfront.numpy._moving import (
     OutOfRange,
     S,
     checked,
     integers,
     lined_up,
-    saved_as,
-    viewed,
     whole,
+    with_axes,
 )
+from mxfront.numpy._promotion import unrounded
 from mxfront.numpy._shaping import ravel, squeeze
 from mxfront.symbol import Symbol
-
-__all__ = [
-    "argsort",
-    "argwhere",
-    "diag_indices_from",
-    "flatnonzero",
-    "nonzero",
-    "searchsorted",
-    "sort",
-    "take",
-    "take_along_axis",
-    "unique",
-    "unravel_index",
-]
-
-
-def _with_axes(a: Any) -> Any:
-    return a if a.ndim else viewed(a, (1,))
 
 
 def _looked_up(arrays: Tensors, key: Any) -> Any:
@@ -82,16 +63,13 @@ def _key_item(item: Any) -> Any:
     return positions if positions.ndim or positions.dtype == bool else int(positions)
 
 
-def _core_take(
-    a: Any, indices: Any, axis: int | None = None, mode: str = "raise", out: Any = None
-) -> Any:
+def _core_take(a: Any, indices: Any, axis: int | None = None, mode: str = "raise") -> Any:
     if not isinstance(indices, Symbol):
         return None
-    return S.take(ravel(a) if axis is None else a, indices, axis=axis or 0, mode=mode, out=out)
+    return S.take(ravel(a) if axis is None else a, indices, axis=axis or 0, mode=mode)
 
 
-@saved_as(_core_take)
-@function(keeps_dtype=True)
+@function(keeps_dtype=True, saved_as=_core_take)
 def take(
     a: Tensor, indices: Tensor, axis: int | None = None, mode: str = "raise", out: Any = None
 ) -> Any:
@@ -99,7 +77,7 @@ def take(
 
     An index beyond the axis is an error, unless `mode` is "wrap" or "clip".
     """
-    a, axis = lined_up(_with_axes(a), axis)
+    a, axis = lined_up(with_axes(a), axis)
     return F._take(a, indices, axis=axis, mode=mode)
 
 
@@ -131,17 +109,15 @@ def _core_sorting(name: str, **attrs: Any) -> Function:
     return node
 
 
-@saved_as(_core_sorting("argsort", dtype="int64"))
-@function()
+@function(saved_as=_core_sorting("argsort", dtype="int64"))
 def argsort(a: Tensor, axis: int | None = -1, kind: Any = None, order: Any = None) -> Any:
     """Return the positions that put an axis in rising order. Every `kind` is stable."""
     _check_no_fields(order)
-    a, axis = lined_up(_with_axes(a), axis)
+    a, axis = lined_up(with_axes(a), axis)
     return F.argsort(a, axis=axis, dtype=np.int64)
 
 
-@saved_as(_core_sorting("sort"))
-@function(keeps_dtype=True)
+@function(keeps_dtype=True, saved_as=_core_sorting("sort"))
 def sort(a: Tensor, axis: int | None = -1, kind: Any = None, order: Any = None) -> Any:
     """Return a copy in rising order along an axis, or with None as a vector."""
     _check_no_fields(order)
@@ -191,7 +167,7 @@ def _by_axis(coordinates: Any) -> Any:
 
 @function("_npi_nonzero", data_dependent=True)
 def _nonzero(a: Tensor) -> Any:
-    return F._find(_with_axes(a), function="nonzero")
+    return F._find(with_axes(a), function="nonzero")
 
 
 def nonzero(a: Any) -> Any:
@@ -243,3 +219,6 @@ def unique(
     first, *others = found if isinstance(found, list) else [found]
     values, extras = take(ar, first, along), [first] * return_index + others
     return (values, *extras) if extras else values
+
+
+export(globals())

@@ -5,26 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from mxfront.numpy._methods import namespace
+from mxfront.numpy._methods import export, namespace
 from mxfront.numpy._moving import values_of
-
-__all__ = [
-    "NAN",
-    "NINF",
-    "NZERO",
-    "PINF",
-    "PZERO",
-    "NaN",
-    "bool",
-    "in1d",
-    "may_share_memory",
-    "msort",
-    "ndim",
-    "shape",
-    "shares_memory",
-    "size",
-    "trapz",
-]
 
 NAN = NaN = np.nan
 PINF, NINF, PZERO, NZERO = np.inf, -np.inf, 0.0, -0.0
@@ -66,6 +48,4 @@ def in1d(ar1: Any, ar2: Any, assume_unique: Any = False, invert: Any = False) ->
     return namespace().isin(ar1, ar2, assume_unique, invert).ravel()
 
 
-def trapz(y: Any, x: Any = None, dx: float = 1.0, axis: int = -1) -> Any:
-    """Like `trapezoid`."""
-    return namespace().trapezoid(y, x, dx, axis)
+export(globals(), "NAN", "NaN", "NINF", "NZERO", "PINF", "PZERO", "bool")

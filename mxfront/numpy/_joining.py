@@ -1,7 +1,6 @@
 """Joining arrays, and cutting one into several."""
 
 import operator
-from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
@@ -11,26 +10,9 @@ from mxfront._ops.joining import MAX_PARTS
 from mxfront._ops.numpy.shapes import hollow
 from mxfront._ops.registry import Function
 from mxfront.numpy._function import F, ShapeError, Tensor, Tensors, function
-from mxfront.numpy._moving import S, checked, integers, normal_axis, saved_as, viewed
+from mxfront.numpy._methods import export
+from mxfront.numpy._moving import S, checked, integers, normal_axis, viewed
 from mxfront.numpy._promotion import promoted
-
-__all__ = [
-    "append",
-    "array_split",
-    "column_stack",
-    "concat",
-    "concatenate",
-    "dsplit",
-    "dstack",
-    "hsplit",
-    "hstack",
-    "row_stack",
-    "split",
-    "stack",
-    "unstack",
-    "vsplit",
-    "vstack",
-]
 
 
 def _alike(arrays: list[Any]) -> list[Any]:
@@ -44,11 +26,7 @@ def _joined(arrays: list[Any], axis: int, widen: Function | None = None) -> Any:
     parts = _alike(arrays)
     if widen:
         parts = [viewed(each, widen(hollow(each.shape)).shape) for each in parts]
-    axis = normal_axis(axis, parts[0].ndim)
-    if len({(x.ndim, x.shape[:axis], x.shape[axis + 1 :]) for x in parts}) > 1:
-        shapes = ", ".join(dict.fromkeys(str(each.shape) for each in parts))
-        raise ShapeError(f"expected shapes that differ only at axis {axis}, got {shapes}")
-    return F.Concat(*parts, dim=axis)
+    return F.Concat(*parts, dim=normal_axis(axis, parts[0].ndim))
 
 
 @function()
@@ -69,8 +47,6 @@ def append(arr: Any, values: Any, axis: int | None = None) -> Any:
 def stack(arrays: Tensors, axis: int = 0, out: Any = None) -> Any:
     """Join arrays of one shape along a new axis."""
     parts = _alike(arrays)
-    if len(shapes := {each.shape for each in parts}) > 1:
-        raise ShapeError(f"stack: expected one shape, got {sorted(shapes)}")
     return F.stack(*parts, axis=normal_axis(axis, parts[0].ndim + 1))
 
 
@@ -126,7 +102,15 @@ def _count(indices: Any, sections: int, **_: Any) -> int:
     return sections or len(indices)
 
 
-_split = function("_npi_dsplit", outputs=_count, keeps_dtype=True)(_cut)
+def _core_split(
+    ary: Any, indices: Any = (), squeeze_axis: bool = False, equally: bool = False, **attrs: Any
+) -> list[Any] | None:
+    if squeeze_axis or any(a > b for a, b in pairwise(indices)):
+        return None
+    return list(S._split_v2(ary, indices=indices, squeeze_axis=False, **attrs))
+
+
+_split = function("_npi_dsplit", outputs=_count, keeps_dtype=True, saved_as=_core_split)(_cut)
 
 
 @function("_npi_hsplit", outputs=_count, keeps_dtype=True)
@@ -146,19 +130,11 @@ def _cuts(indices_or_sections: Any) -> dict[str, Any]:
     return {"indices": (), "sections": sections}
 
 
-def _core_split(ary: Any, indices_or_sections: Any, axis: int = 0) -> Iterable[Any] | None:
-    cuts = _cuts(indices_or_sections)
-    rising = all(a <= b for a, b in pairwise(cuts["indices"]))
-    return list(S._split_v2(ary, axis=axis, squeeze_axis=False, **cuts)) if rising else None
-
-
-@saved_as(_core_split)
 def split(ary: Any, indices_or_sections: Any, axis: int = 0) -> Any:
     """Cut an axis into a number of equal parts, or at some positions. The parts are copies."""
     return _split(ary, axis=axis, equally=True, **_cuts(indices_or_sections))
 
 
-@saved_as(_core_split)
 def array_split(ary: Any, indices_or_sections: Any, axis: int = 0) -> Any:
     """Like `split`, but the first parts may be longer by one than the others."""
     return _split(ary, axis=axis, **_cuts(indices_or_sections))
@@ -183,3 +159,6 @@ def unstack(x: Any, /, *, axis: int = 0) -> Any:
     """Return an array's slices along an axis, as a tuple."""
     count = checked(lambda: x.shape[axis])
     return tuple(_split(x, sections=count, axis=axis, squeeze_axis=True) if count else ())
+
+
+export(globals())

@@ -11,23 +11,16 @@ from typing import Any
 import numpy as np
 
 from mxfront._ops.registry import Function
-from mxfront.numpy import (
-    _creation,
-    _indexing,
-    _products,
-    _rearranging,
-    _series,
-    _shaping,
-    _statistics,
-)
+from mxfront.numpy import _creation, _rearranging, _series, _shaping, _statistics
 from mxfront.numpy._array import cast, in_dialect
 from mxfront.numpy._binary import floor_divide, ldexp
 from mxfront.numpy._decompositions import numpy_eigh, numpy_svd
 from mxfront.numpy._elementwise import clip, where
-from mxfront.numpy._literals import unrounded
+from mxfront.numpy._indexing import unique
 from mxfront.numpy._moving import integers, values_of
 from mxfront.numpy._plain import plain
-from mxfront.numpy._promotion import inexact, promoted
+from mxfront.numpy._products import dot
+from mxfront.numpy._promotion import inexact, promoted, unrounded
 from mxfront.numpy.linalg import numpy_solve
 
 # Our names for NumPy's parameters.
@@ -73,7 +66,7 @@ def _where(condition: Any, x: Any = None, y: Any = None) -> Any:
 
 def _dot(a: Any, b: Any, out: Any = None) -> Any:
     a, b = (unrounded(x) if isinstance(x, int | float) else x for x in (a, b))
-    return _products.dot(a, b, out)
+    return dot(a, b, out)
 
 
 def _diff(a: Any, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = None) -> Any:
@@ -113,7 +106,7 @@ def _unique(
     ar: Any, return_index: bool = False, return_inverse: bool = False,
     return_counts: bool = False, axis: int | None = None,
 ) -> Any:  # fmt: skip
-    found = _indexing.unique(ar, return_index, return_inverse, return_counts, axis)
+    found = unique(ar, return_index, return_inverse, return_counts, axis)
     if not return_inverse or axis is not None:
         return found
     at = 1 + bool(return_index)

@@ -2,7 +2,10 @@
 
 import sys
 from collections.abc import Callable
-from typing import Any, NoReturn
+from types import FunctionType
+from typing import Any, NoReturn, TypeVar
+
+Body = TypeVar("Body", bound=Callable[..., Any])
 
 
 def namespace() -> Any:
@@ -10,12 +13,25 @@ def namespace() -> Any:
     return sys.modules["mxfront.numpy"]
 
 
+def named(function: Body, name: str, doc: str) -> Body:
+    """Give a function that a factory made its public name and docstring."""
+    function.__name__ = function.__qualname__ = name
+    function.__doc__ = doc
+    return function
+
+
+def export(scope: dict[str, Any], *others: str) -> None:
+    """Set a module's `__all__`: the functions that it defines with public names, and `others`."""
+    functions = {name: each for name, each in scope.items() if isinstance(each, FunctionType)}
+    own = [name for name, each in functions.items() if each.__module__ == scope["__name__"]]
+    scope["__all__"] = sorted(name for name in (*own, *others) if not name.startswith("_"))
+
+
 def _forward(name: str) -> Callable[..., Any]:
     def method(self: Any, *args: Any, **kwargs: Any) -> Any:
         return getattr(namespace(), name)(self, *args, **kwargs)
 
-    method.__name__, method.__doc__ = name, f"Like `mx.np.{name}`."
-    return method
+    return named(method, name, f"Like `mx.np.{name}`.")
 
 
 def _reduction(name: str) -> Callable[..., Any]:
@@ -24,8 +40,7 @@ def _reduction(name: str) -> Callable[..., Any]:
     def method(self: Any, axis: Any = None, out: Any = None, keepdims: bool = False) -> Any:
         return getattr(namespace(), name)(self, axis, keepdims, out)
 
-    method.__name__, method.__doc__ = name, f"Like `mx.np.{name}`."
-    return method
+    return named(method, name, f"Like `mx.np.{name}`.")
 
 
 def _operator(name: str, reflected: bool = False) -> Callable[[Any, Any], Any]:

@@ -1,8 +1,7 @@
 """What the functions that only move elements have in common."""
 
-from collections.abc import Callable
-from functools import wraps
-from typing import Any, cast
+import operator
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from mxfront._core.accel import array, dispatch
 from mxfront._core.dtypes import FLOATS
 from mxfront._core.errors import MXNetError
 from mxfront._core.modes import modes
+from mxfront._ops.inference import normal_axes
 from mxfront._ops.namespaces import Operators
 from mxfront._ops.operation import bind
 from mxfront._ops.plan import StandIn
@@ -18,9 +18,8 @@ from mxfront._ops.reshaping import reshape_like
 from mxfront.ndarray._array import part_or_copy
 from mxfront.ndarray._calls import is_recorded
 from mxfront.numpy._array import cast as converted
-from mxfront.numpy._function import Body, F, ShapeError
+from mxfront.numpy._function import F, ShapeError
 from mxfront.numpy._symbol import _Symbol
-from mxfront.symbol import Symbol
 from mxfront.symbol._calls import compose
 
 _RESHAPE = bind(reshape_like, {})
@@ -55,9 +54,15 @@ def normal_axis(axis: int, rank: int) -> int:
     return int(checked(np.lib.array_utils.normalize_axis_index, axis, rank))
 
 
-def on_tape(*arrays: Any) -> bool:
-    """Say whether an operation on some arrays must be recorded."""
-    return modes.recording and any(map(is_recorded, arrays))
+def axes_of(a: Any, axis: Any) -> tuple[int, ...]:
+    """Return distinct axes of an array, counted from the front. None means all."""
+    if axis is None:
+        return tuple(range(a.ndim))
+    given = axis if isinstance(axis, tuple | list) else [axis]
+    try:
+        return normal_axes(map(operator.index, given), a.ndim)
+    except ValueError as error:
+        raise ShapeError(str(error)) from None
 
 
 def viewed(a: Any, shape: tuple[int, ...]) -> Any:
@@ -65,9 +70,14 @@ def viewed(a: Any, shape: tuple[int, ...]) -> Any:
     if modes.lowering:
         return a if a.shape == shape else F._to_shape(a, shape=shape)
     result = (array.share if a._contiguous else part_or_copy)(a, a._view.reshape(shape))
-    if on_tape(a):
+    if modes.recording and is_recorded(a):
         dispatch.record(_RESHAPE, [a, StandIn(result.shape, a._type)], [result])
     return result
+
+
+def with_axes(a: Any) -> Any:
+    """Return an array that has axes as it is, and one without as a vector."""
+    return a if a.ndim else viewed(a, (1,))
 
 
 def lined_up(a: Any, axis: int | None) -> tuple[Any, int]:
@@ -100,20 +110,3 @@ def _on_symbols(op: Operator, name: str) -> Function:
 
 
 S = Operators(_on_symbols)  # The core's operators, giving symbols of `mx.np`.
-
-
-def saved_as(node: Function) -> Callable[[Body], Body]:
-    """Let a symbol take the core's operator where MXNet does, so that MXNet can load the graph.
-
-    `node` has the function's parameters, and returns None for a call that the operator cannot do.
-    """
-
-    def declare(general: Body) -> Body:
-        @wraps(general)
-        def public(*args: Any, **kwargs: Any) -> Any:
-            result = node(*args, **kwargs) if args and isinstance(args[0], Symbol) else None
-            return general(*args, **kwargs) if result is None else result
-
-        return cast(Body, public)
-
-    return declare

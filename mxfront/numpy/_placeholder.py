@@ -21,10 +21,8 @@ class Placeholder(Deferred, lowering.Placeholder):
     _dialect = DIALECT
 
     def _combine(self, name: str, other: Any, reflected: bool) -> Any:
-        if (
-            isinstance(other, Placeholder) and other._dialect is not DIALECT
-        ):  # The array API's rules win.
-            return other._combine(name, self, not reflected)
+        if isinstance(other, Placeholder) and other._dialect is not DIALECT:
+            return other._combine(name, self, not reflected)  # The array API's rules win.
         return super()._combine(name, other, reflected)
 
     def __getitem__(self, key: Any) -> Any:

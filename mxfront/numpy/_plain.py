@@ -1,8 +1,9 @@
 """Letting NumPy compute on our arrays, without losing a gradient or a write unnoticed."""
 
-from collections.abc import Iterable
-from functools import partial
-from typing import Any
+from collections.abc import Callable, Iterable
+from functools import cache, partial, wraps
+from types import ModuleType
+from typing import Any, get_origin
 
 import numpy as np
 
@@ -83,3 +84,41 @@ def targets_of(out: Any) -> list[Any]:
     if isinstance(out, array.Array):
         return [out]
     return [x for x in out if isinstance(x, array.Array)] if isinstance(out, list | tuple) else []
+
+
+def borrowed(theirs: Function) -> Function:
+    """Return one of NumPy's functions as one that takes and gives our arrays, with no gradient."""
+    return wraps(theirs)(lambda *args, **kwargs: plain(theirs, *args, **kwargs))
+
+
+def with_ufunc_methods(ours: Function, theirs: object) -> Function:
+    """Give a function `reduce`, `outer` and the like, if NumPy's is a ufunc and so has them."""
+    if isinstance(theirs, np.ufunc):
+        for name in ("accumulate", "at", "outer", "reduce", "reduceat"):
+            setattr(ours, name, borrowed(getattr(theirs, name)))
+    return ours
+
+
+def borrowed_from(module: ModuleType, scope: dict[str, Any]) -> Callable[[str], Any]:
+    """Return the `__getattr__` of a module of ours that has whatever else one of NumPy's has."""
+
+    def get(name: str) -> Any:
+        is_listed = name in getattr(module, "__all__", ())  # Submodules may load only when named.
+        value = getattr(module, name) if is_listed else vars(module).get(name)
+        is_module = isinstance(value, ModuleType)
+        if name.startswith("_") or value is None or (is_module and not is_listed):
+            raise AttributeError(f"module {scope['__name__']!r} has no attribute {name!r}")
+        if isinstance(value, ModuleType):
+            return _borrowed_module(value, f"{scope['__name__']}.{name}")
+        if isinstance(value, type) or get_origin(value) or not callable(value):
+            return value
+        return with_ufunc_methods(borrowed(value), value)
+
+    return get
+
+
+@cache
+def _borrowed_module(module: ModuleType, name: str) -> ModuleType:
+    ours = ModuleType(name, module.__doc__)
+    vars(ours).update(__getattr__=borrowed_from(module, vars(ours)), __dir__=module.__dir__)
+    return ours

@@ -11,9 +11,10 @@ from mxfront._ops.inference import Shape, Shapes
 from mxfront.numpy._array import ndarray
 from mxfront.numpy._function import F, Operand, ShapeError, Tensor, function, into
 from mxfront.numpy._joining import stack
-from mxfront.numpy._moving import viewed
+from mxfront.numpy._moving import axes_of, viewed
 from mxfront.numpy._promotion import promoted
-from mxfront.numpy._reductions import axes_of, sum
+from mxfront.numpy._rearranging import diagonal
+from mxfront.numpy._reductions import sum
 from mxfront.numpy._shaping import moveaxis, ravel, transpose
 from mxfront.numpy._ufuncs import check_options, on_complex
 
@@ -176,7 +177,4 @@ def cross(
 @function("_np_trace")
 def trace(a: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1, out: Any = None) -> Any:
     """Add up a diagonal of two axes: the main one, or the one `offset` above it."""
-    axes = axes_of(a, (axis1, axis2))
-    if not -a.shape[axis1] < offset < a.shape[axis2]:  # There is no such diagonal.
-        return sum(a[(slice(None),) * axes[0] + (slice(0),)], axes)
-    return sum(F.diag(a, k=offset, axis1=axis1, axis2=axis2), -1)
+    return sum(diagonal(a, offset, axis1, axis2), -1)

@@ -2,11 +2,12 @@
 
 The higher kind wins (bool, integer, float, complex), and within a kind the wider dtype. So unlike
 in NumPy, integers never widen floats. A number, Python's or NumPy's, has a kind but no width.
+Python's floats that must become arrays are float32, unless the call is in float64.
 
 Within a call such as `numpy.dot(x, y)`, the rules are NumPy's.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
 from functools import cache
 from typing import Any
@@ -15,11 +16,22 @@ import numpy as np
 
 from mxfront._core.dtypes import DType, cast_scalar
 from mxfront._core.modes import QUIET
-from mxfront.numpy._array import NUMBERS, cast, dtype_of, from_values
+from mxfront.ndarray._nested import assembled
+from mxfront.numpy._array import (
+    ARRAYS,
+    NUMBERS,
+    PYTHON_NUMBERS,
+    asarray,
+    cast,
+    dtype_of,
+    from_values,
+    in_dialect,
+)
 
 AS_NUMPY = ContextVar("AS_NUMPY", default=False)  # Whether NumPy's rules hold.
 
 _LEVELS = {"b": 0, "u": 1, "i": 1, "f": 2, "c": 2}
+_DOUBLES = (np.float64, np.complex128)
 _OF_NUMBERS = {bool: np.bool_, int: np.int64, float: np.float32, complex: np.complex64}
 
 
@@ -68,6 +80,13 @@ def inexact(dtype: DType) -> DType:
     return np.float64 if AS_NUMPY.get() else np.float32
 
 
+def total_dtype(a: Any, dtype: Any) -> DType:
+    """Return the dtype of a sum or product: by default the array's own, but int64 for bools."""
+    if dtype is not None:
+        return dtype_of(dtype)
+    return np.int64 if a._type is np.bool_ else a._type
+
+
 def in_dtype(operands: Sequence[Any], dtype: DType) -> list[Any]:
     """Return arrays and numbers as arrays of one dtype."""
     ctx = next((x._context for x in operands if not isinstance(x, NUMBERS)), None)
@@ -92,3 +111,32 @@ def floating(x: Any) -> Any:
 def widened(x: Any) -> Any:
     """Return an array of float16 as float32, and any other as it is."""
     return cast(x, np.float32) if x._type is np.float16 else x
+
+
+def _is_double(value: Any) -> bool:
+    """Say whether a value is an array of double precision, or a list that holds one."""
+    if type(value) is list or type(value) is tuple:
+        return not PYTHON_NUMBERS.issuperset(map(type, value)) and any(map(_is_double, value))
+    if isinstance(value, ARRAYS):
+        return value._type in _DOUBLES
+    return isinstance(value, np.ndarray) and value.dtype.type in _DOUBLES
+
+
+def unrounded(value: Any) -> Any:
+    """Like `asarray`, but Python's floats become float64."""
+    result = asarray(value)
+    if isinstance(value, ARRAYS) or result._type is not np.float32:
+        return result
+    return assembled(value, lambda: from_values(np.array(value), result._context))
+
+
+def as_operand(value: Any, arguments: Mapping[str, Any]) -> Any:
+    """Return one of a call's arguments as an array, given all of them by name."""
+    if isinstance(value, ARRAYS):
+        return in_dialect(value)
+    if isinstance(value, np.ndarray):
+        return asarray(value)
+    dtype = arguments.get("dtype")
+    asks_double = AS_NUMPY.get() or (dtype is not None and np.dtype(dtype).type in _DOUBLES)
+    is_double = asks_double or any(map(_is_double, arguments.values()))
+    return unrounded(value) if is_double else asarray(value)

@@ -12,6 +12,7 @@ from mxfront._ops.registry import Function
 from mxfront._ops.slicing import along
 from mxfront.numpy._array import ARRAYS, NUMBERS, cast, from_values
 from mxfront.numpy._function import F, Operand, ShapeError, Tensor, function
+from mxfront.numpy._methods import export
 from mxfront.numpy._moving import (
     OutOfRange,
     S,
@@ -19,32 +20,13 @@ from mxfront.numpy._moving import (
     integers,
     lined_up,
     normal_axis,
-    saved_as,
     values_of,
     viewed,
     whole,
+    with_axes,
 )
 from mxfront.numpy._plain import plain, refuse_recorded
 from mxfront.symbol import Symbol
-
-__all__ = [
-    "delete",
-    "diag",
-    "diagflat",
-    "diagonal",
-    "flip",
-    "fliplr",
-    "flipud",
-    "insert",
-    "pad",
-    "repeat",
-    "resize",
-    "roll",
-    "rot90",
-    "tile",
-    "tril",
-    "triu",
-]
 
 _COPYING_MODES = get_args(CopyingMode)
 
@@ -55,8 +37,9 @@ def _are_positive(counts: Any) -> bool:
     return bool(items) and all(isinstance(count, int) and count > 0 for count in items)
 
 
-@saved_as(lambda A, reps: S.tile(A, reps=reps) if _are_positive(reps) else None)
-@function(keeps_dtype=True)
+@function(
+    keeps_dtype=True, saved_as=lambda A, reps: S.tile(A, reps=reps) if _are_positive(reps) else None
+)
 def tile(A: Tensor, reps: Any) -> Any:
     """Repeat the whole array, along each of its last axes as often as `reps` says."""
     return F.tile(A, reps=reps if _are_positive(reps) else integers(reps).tolist())
@@ -67,11 +50,10 @@ def _core_repeat(a: Any, repeats: Any, axis: int | None = None) -> Any:
     return S.repeat(a, repeats=repeats, axis=axis) if simple else None
 
 
-@saved_as(_core_repeat)
-@function(keeps_dtype=True, data_dependent=True)
+@function(keeps_dtype=True, data_dependent=True, saved_as=_core_repeat)
 def repeat(a: Tensor, repeats: Operand, axis: int | None = None) -> Any:
     """Repeat each element along an axis, or by default of the flattened array."""
-    a, axis = lined_up(a if a.ndim else viewed(a, (1,)), axis)
+    a, axis = lined_up(with_axes(a), axis)
     if isinstance(repeats, ARRAYS):
         return F._repeat_each(a, whole(repeats), axis=axis)
     return F.repeat(a, repeats=int(repeats), axis=axis)
@@ -290,3 +272,6 @@ def tril(m: Tensor, k: int = 0) -> Any:
 def triu(m: Tensor, k: int = 0) -> Any:
     """Put zeros below the diagonal that is `k` above the main one."""
     return _triangle(m, k, upper=True)
+
+
+export(globals())

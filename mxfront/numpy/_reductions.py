@@ -9,33 +9,14 @@ from typing import Any
 import numpy as np
 
 from mxfront._core.dtypes import FLOATS, DType
-from mxfront._ops.inference import normal_axes
-from mxfront._ops.numpy import reductions  # noqa: F401 - It declares operators.
 from mxfront.numpy._array import cast, dtype_of
 from mxfront.numpy._binary import add, maximum, multiply, subtract
 from mxfront.numpy._elementwise import absolute, isnan, sqrt, square, where
 from mxfront.numpy._function import F, Operand, ShapeError, Tensor, function
-from mxfront.numpy._moving import viewed
+from mxfront.numpy._methods import export, named
+from mxfront.numpy._moving import axes_of, viewed
 from mxfront.numpy._plain import refuse_recorded
-from mxfront.numpy._promotion import inexact, kind_of
-from mxfront.numpy._ufuncs import named
-
-__all__ = [
-    "all", "alltrue", "amax", "amin", "any", "argmax", "argmin", "count_nonzero", "max", "mean",
-    "min", "nanmean", "nanprod", "nanstd", "nansum", "nanvar", "prod", "ptp", "std", "sum",
-    "var",
-]  # fmt: skip
-
-
-def axes_of(a: Any, axis: Any) -> tuple[int, ...]:
-    """Return distinct axes of an array, counted from the front. None means all."""
-    if axis is None:
-        return tuple(range(a.ndim))
-    given = axis if isinstance(axis, tuple | list) else [axis]
-    try:
-        return normal_axes(map(operator.index, given), a.ndim)
-    except ValueError as error:
-        raise ShapeError(str(error)) from None
+from mxfront.numpy._promotion import inexact, kind_of, total_dtype
 
 
 def _count(a: Any, axis: Any) -> int:
@@ -51,13 +32,6 @@ def _reduced(name: str, a: Any, axis: Any, keepdims: Any) -> Any:
         refuse_recorded(name, [a])
         return F._complex_reduction(a, function=name, axis=axes, keepdims=bool(keepdims))
     return getattr(F, name)(a, axis=axes, keepdims=bool(keepdims))
-
-
-def total_dtype(a: Any, dtype: Any) -> DType:
-    """Return the dtype of a sum or product: by default the array's own, but int64 for bools."""
-    if dtype is not None:
-        return dtype_of(dtype)
-    return np.int64 if a._type is np.bool_ else a._type
 
 
 def _widened(a: Any, dtype: DType) -> Any:
@@ -115,25 +89,6 @@ def mean(
     return cast(cast(sum(a, axis, wanted, keepdims), np.float64) / _count(a, axis), wanted)
 
 
-def _moment(
-    a: Any, axis: Any, dtype: Any, ddof: Any, keepdims: Any, root: bool, skips_nans: bool
-) -> Any:
-    wanted = inexact(a._type) if dtype is None else dtype_of(dtype)
-    terms = _widened(_widened(a, np.float32), inexact(wanted))
-    if skips_nans:
-        deviations = where(isnan(a), 0, terms - _mean_of_numbers(terms, a, axis, True))
-    else:
-        deviations = terms - _reduced("mean", terms, axis, True)
-    squares = square(absolute(deviations) if terms.dtype.kind == "c" else deviations)
-    if skips_nans:
-        variance = _mean_of_numbers(squares, a, axis, keepdims, ddof)
-    else:
-        freedom = builtins.max(_count(a, axis) - ddof, 0)
-        variance = _reduced("sum", squares, axis, keepdims) / freedom
-    result = sqrt(variance) if root else variance
-    return result if dtype is None and a.dtype.kind == "c" else cast(result, wanted)
-
-
 def _spread(name: str, doc: str) -> Any:
     root, skips_nans = name.endswith("std"), name.startswith("nan")
 
@@ -145,7 +100,20 @@ def _spread(name: str, doc: str) -> Any:
         ddof: int = 0,
         keepdims: bool = False,
     ) -> Any:
-        return _moment(a, axis, dtype, ddof, keepdims, root, skips_nans)
+        wanted = inexact(a._type) if dtype is None else dtype_of(dtype)
+        terms = _widened(_widened(a, np.float32), inexact(wanted))
+        if skips_nans:
+            deviations = where(isnan(a), 0, terms - _mean_of_numbers(terms, a, axis, True))
+        else:
+            deviations = terms - _reduced("mean", terms, axis, True)
+        squares = square(absolute(deviations) if terms.dtype.kind == "c" else deviations)
+        if skips_nans:
+            variance = _mean_of_numbers(squares, a, axis, keepdims, ddof)
+        else:
+            freedom = builtins.max(_count(a, axis) - ddof, 0)
+            variance = _reduced("sum", squares, axis, keepdims) / freedom
+        result = sqrt(variance) if root else variance
+        return result if dtype is None and a.dtype.kind == "c" else cast(result, wanted)
 
     return function()(named(body, name, doc))
 
@@ -224,16 +192,12 @@ def argmin(a: Tensor, axis: int | None = None, out: Any = None, *, keepdims: boo
     return _counted("argmin", a, axis, keepdims)
 
 
-def _without_nans(a: Any, neutral: bool) -> Any:
-    return where(isnan(a), neutral, a)
-
-
 @function()
 def nansum(
     a: Tensor, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False
 ) -> Any:
     """Like `sum`, passing over NaNs."""
-    return sum(_without_nans(a, False), axis, dtype, keepdims)
+    return sum(where(isnan(a), False, a), axis, dtype, keepdims)
 
 
 @function()
@@ -241,7 +205,7 @@ def nanprod(
     a: Tensor, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False
 ) -> Any:
     """Like `prod`, passing over NaNs."""
-    return prod(_without_nans(a, True), axis, dtype, keepdims=keepdims)
+    return prod(where(isnan(a), True, a), axis, dtype, keepdims=keepdims)
 
 
 def _mean_of_numbers(terms: Any, a: Any, axis: Any, keepdims: bool, ddof: Any = 0) -> Any:
@@ -259,3 +223,6 @@ def nanmean(
     wanted = inexact(a._type) if dtype is None else dtype_of(dtype)
     terms = _widened(_widened(a, np.float32), wanted)
     return cast(_mean_of_numbers(terms, a, axis, keepdims), wanted)
+
+
+export(globals())

@@ -9,9 +9,10 @@ from mxfront._core.accel import array
 from mxfront._core.devices import Context, usable
 from mxfront._core.dtypes import FLOATS, DType, name_of
 from mxfront._core.errors import MXNetError
-from mxfront._ops.numpy import random  # noqa: F401 - It declares operators.
-from mxfront._ops.registry import Function
-from mxfront.numpy._array import DIALECT, NUMBERS, cast, dtype_of, from_values
+from mxfront._core.modes import QUIET, modes
+from mxfront._ops.numpy.random import DISTRIBUTIONS
+from mxfront._ops.registry import Array, Function
+from mxfront.numpy._array import DIALECT, NUMBERS, PYTHON_NUMBERS, cast, dtype_of, from_values
 from mxfront.numpy._function import F, ShapeError
 from mxfront.numpy._moving import values_of
 
@@ -27,18 +28,24 @@ class Samples:
         self.precision: DType = np.float64 if self.dtype is np.float64 else np.float32
         self._parameters = parameters
         self.shape = sizes_of(size)
-        if arrays := [each for each in parameters if not isinstance(each, NUMBERS)]:
-            common = common_shape(self.shape, *arrays)
+        self._arrays = [each for each in parameters if not isinstance(each, NUMBERS)]
+        if self._arrays:
+            common = common_shape(self.shape, *self._arrays)
             if self.shape and common != self.shape:
                 raise ShapeError(f"parameters make shape {common} of the size {self.shape}")
-            self.shape, ctx = common, ctx or arrays[0]._context
-        context = usable(ctx)
-        self._inputs = [as_input(each, context) for each in parameters]
+            self.shape, ctx = common, ctx or self._arrays[0]._context
+        self._context = usable(ctx)
 
     def drawn(self, distribution: str, dtype: DType | None = None) -> Any:
         """Return samples of one of the distributions of `_draw`, by default in their own dtype."""
         dtype = dtype or self.dtype
-        return F._draw(*self._inputs, distribution=distribution, shape=self.shape, dtype=dtype)
+        if self._arrays or modes.lowering:
+            inputs = [as_input(each, self._context) for each in self._parameters]
+            return F._draw(*inputs, distribution=distribution, shape=self.shape, dtype=dtype)
+        # Numbers leave a plan nothing to check, and the tape nothing to record.
+        draw = DISTRIBUTIONS[distribution].samples
+        samples = QUIET.copy().run(draw, self.shape, dtype, *map(_unrounded, self._parameters))
+        return array.wrap(samples, DIALECT, self._context)
 
     def reparameterised(self, noise: str, formula: Function) -> Any:
         """Return a formula of noise and the parameters, through which their gradients flow."""
@@ -49,14 +56,18 @@ class Samples:
         return cast(formula(self.drawn(noise, self.precision), *parameters), self.dtype)
 
 
+def _unrounded(number: Any) -> Array:
+    values = np.array(number)
+    return values.astype(float) if values.dtype.kind == "O" else values
+
+
 def as_input(parameter: Any, context: Context) -> Any:
     """Return a parameter as an array on a context. A number keeps all its digits."""
-    if not isinstance(parameter, NUMBERS):
-        return parameter if parameter._context == context else parameter.as_in_context(context)
-    if type(parameter) is float or (type(parameter) is int and abs(parameter) < 2**63):
-        return array.wrap(np.array(parameter), DIALECT, context)
-    values = np.array(parameter)
-    return from_values(values.astype(float) if values.dtype == object else values, context)
+    if type(parameter) in PYTHON_NUMBERS:
+        return array.wrap(_unrounded(parameter), DIALECT, context)
+    if isinstance(parameter, NUMBERS):
+        return from_values(_unrounded(parameter), context)
+    return parameter if parameter._context == context else parameter.as_in_context(context)
 
 
 def real_samples(size: Any, dtype: Any, ctx: Context | None, *parameters: Any) -> Samples:
@@ -83,6 +94,8 @@ def sizes_of(size: Any) -> tuple[int, ...]:
 def common_shape(shape: tuple[int, ...], *parameters: Any) -> tuple[int, ...]:
     """Return what a shape and those of some parameters broadcast to."""
     shapes = [getattr(each, "shape", ()) for each in parameters]
+    if len(distinct := {shape, *shapes} - {()}) < 2:  # NumPy takes microseconds to say so.
+        return max(distinct, default=())
     try:
         return np.broadcast_shapes(shape, *shapes)
     except ValueError:

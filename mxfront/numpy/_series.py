@@ -5,35 +5,32 @@ from typing import Any
 import numpy as np
 
 from mxfront._ops.inference import with_size
-from mxfront._ops.numpy import scans, searching  # noqa: F401 - They declare operators.
+from mxfront._ops.slicing import along
 from mxfront.numpy._array import NUMBERS, cast
 from mxfront.numpy._elementwise import isnan, where
 from mxfront.numpy._function import F, Operand, ShapeError, Tensor, function
 from mxfront.numpy._joining import concatenate
-from mxfront.numpy._moving import viewed
-from mxfront.numpy._promotion import as_number, common_dtype, floating, in_dtype, promoted, widened
-from mxfront.numpy._reductions import axes_of, sum, total_dtype
+from mxfront.numpy._moving import axes_of, lined_up, viewed, with_axes
+from mxfront.numpy._promotion import (
+    as_number,
+    common_dtype,
+    floating,
+    in_dtype,
+    promoted,
+    total_dtype,
+    widened,
+)
+from mxfront.numpy._reductions import sum
 
 __all__ = [
     "cumprod", "cumsum", "diff", "ediff1d", "interp", "nancumsum", "polyval", "trapezoid", "trapz",
 ]  # fmt: skip
 
 
-def _part(a: Any, axis: int, start: int | None, stop: int | None) -> Any:
-    return a[(slice(None),) * axis + (slice(start, stop),)]
-
-
-def _lined_up(a: Any, axis: int | None, dtype: Any) -> tuple[Any, int]:
-    """Return the terms of a running total, and its axis. With none, it runs over all elements."""
-    terms = cast(a, total_dtype(a, dtype))
-    terms = viewed(terms, (a.size,)) if axis is None or not a.ndim else terms
-    return terms, axes_of(terms, axis or 0)[0]
-
-
 @function("_np_cumsum")
 def cumsum(a: Tensor, axis: int | None = None, dtype: Any = None, out: Any = None) -> Any:
     """Return the running sums along an axis; with none, of all elements as a vector."""
-    terms, axis = _lined_up(a, axis, dtype)
+    terms, axis = lined_up(with_axes(cast(a, total_dtype(a, dtype))), axis)
     return F._np_cumsum(terms, axis=axis)
 
 
@@ -46,8 +43,12 @@ def nancumsum(a: Tensor, axis: int | None = None, dtype: Any = None, out: Any = 
 @function()
 def cumprod(a: Tensor, axis: int | None = None, dtype: Any = None, out: Any = None) -> Any:
     """Return the running products along an axis; with none, of all elements as a vector."""
-    terms, axis = _lined_up(a, axis, dtype)
+    terms, axis = lined_up(with_axes(cast(a, total_dtype(a, dtype))), axis)
     return cast(F._cumprod(widened(terms), axis=axis), terms._type)
+
+
+def _neighbours(a: Any, axis: int) -> tuple[Any, Any]:
+    return a[along(axis, slice(1, None))], a[along(axis, slice(-1))]
 
 
 @function()
@@ -65,7 +66,7 @@ def diff(
         parts = promoted(*(x for x in (prepend, a, append) if x is not None))
         a = concatenate([x if x.ndim else F._stretch(x, shape=edge) for x in parts], axis)
     for _ in range(min(n, max(a.shape[axis], 1))):
-        later, earlier = _part(a, axis, 1, None), _part(a, axis, None, -1)
+        later, earlier = _neighbours(a, axis)
         a = later != earlier if a._type is np.bool_ else later - earlier
     return a
 
@@ -108,7 +109,8 @@ def trapezoid(y: Tensor, x: Tensor = None, dx: Operand = 1.0, axis: int = -1) ->
         dx = viewed(dx, (dx.size, *[1] * (y.ndim - axis - 1))) if x.ndim == 1 else dx
     y = floating(y)
     wide = widened(y)
-    area = sum((_part(wide, axis, 1, None) + _part(wide, axis, None, -1)) * dx, axis - y.ndim) / 2
+    later, earlier = _neighbours(wide, axis)
+    area = sum((later + earlier) * dx, axis - y.ndim) / 2
     return area if wide is y else cast(area, common_dtype(y, dx))
 
 

@@ -8,26 +8,8 @@ from mxfront._core.dtypes import BY_DESCRIPTOR
 from mxfront._ops.numpy.shapes import hollow
 from mxfront._ops.registry import Function
 from mxfront.numpy._function import F, ShapeError, Tensor, Tensors, function
-from mxfront.numpy._moving import S, checked, saved_as, values_of, viewed
-
-__all__ = [
-    "atleast_1d",
-    "atleast_2d",
-    "atleast_3d",
-    "broadcast_arrays",
-    "broadcast_to",
-    "copy",
-    "expand_dims",
-    "matrix_transpose",
-    "moveaxis",
-    "permute_dims",
-    "ravel",
-    "reshape",
-    "rollaxis",
-    "squeeze",
-    "swapaxes",
-    "transpose",
-]
+from mxfront.numpy._methods import export, named
+from mxfront.numpy._moving import S, checked, values_of, viewed
 
 _KEEP = -2  # In `broadcast_to`, MXNet's code for the size that an axis has.
 
@@ -38,8 +20,10 @@ def copy(a: Tensor, out: Any = None) -> Any:
     return F._copy(a)
 
 
-@saved_as(lambda a, dtype: S.Cast(a, dtype=dtype) if dtype in BY_DESCRIPTOR.values() else None)
-@function("_npi_astype")
+@function(
+    "_npi_astype",
+    saved_as=lambda a, dtype: S.Cast(a, dtype=dtype) if dtype in BY_DESCRIPTOR.values() else None,
+)
 def _astype(a: Tensor, dtype: Any) -> Any:
     return F._convert(a, dtype=dtype)
 
@@ -65,18 +49,16 @@ def _reshaped(a: Any, change: Function, *args: Any) -> Any:
     return F._to_shape(a, shape=checked(change, hollow(a.shape), *args).shape)
 
 
-def _axes(axis: Any) -> Any:
-    return tuple(axis) if isinstance(axis, list) else axis
-
-
 @function("_np_squeeze", "_npi_squeeze", keeps_dtype=True)
 def squeeze(a: Tensor, axis: Any = None, out: Any = None) -> Any:
     """Remove the given axes of size 1, or all of them."""
-    return _reshaped(a, np.squeeze, _axes(axis))
+    return _reshaped(a, np.squeeze, tuple(axis) if isinstance(axis, list) else axis)
 
 
-@saved_as(lambda a, axis: S.expand_dims(a, axis=axis) if isinstance(axis, int) else None)
-@function(keeps_dtype=True)
+@function(
+    keeps_dtype=True,
+    saved_as=lambda a, axis: S.expand_dims(a, axis=axis) if isinstance(axis, int) else None,
+)
 def expand_dims(a: Tensor, axis: Any) -> Any:
     """Insert axes of size 1 at the given positions of the result."""
     return _reshaped(a, np.expand_dims, axis)
@@ -93,9 +75,7 @@ def _at_least(widen: Function) -> Function:
         results = several(arys)
         return results[0] if len(results) == 1 else results
 
-    public.__name__ = public.__qualname__ = name
-    public.__doc__ = f"Give each array axes of size 1 until it has at least {name[-2]}."
-    return public
+    return named(public, name, f"Give each array axes of size 1 until it has at least {name[-2]}.")
 
 
 atleast_1d, atleast_2d, atleast_3d = map(_at_least, (np.atleast_1d, np.atleast_2d, np.atleast_3d))
@@ -122,8 +102,7 @@ def matrix_transpose(x: Any) -> Any:
     return swapaxes(x, -1, -2)
 
 
-@saved_as(lambda a, axis1, axis2: S.SwapAxis(a, dim1=axis1, dim2=axis2))
-@function(keeps_dtype=True)
+@function(keeps_dtype=True, saved_as=lambda a, axis1, axis2: S.SwapAxis(a, dim1=axis1, dim2=axis2))
 def swapaxes(a: Tensor, axis1: int, axis2: int) -> Any:
     """Exchange two axes."""
     return _permuted(a, np.swapaxes, axis1, axis2)
@@ -160,3 +139,6 @@ def _broadcast_arrays(args: Tensors) -> Any:
 def broadcast_arrays(*args: Any) -> Any:
     """Return the arrays stretched to their common shape."""
     return _broadcast_arrays(args)
+
+
+export(globals())

@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 
 from mxfront._ops.accumulation import accumulator
-from mxfront._ops.numpy import searching  # noqa: F401 - It declares operators.
 from mxfront.ndarray._nested import holds_gradient
 from mxfront.numpy._array import ARRAYS, NUMBERS, cast, dtype_of, from_values
 from mxfront.numpy._elementwise import isnan, where
 from mxfront.numpy._function import F, ShapeError, Tensor, function, stored
-from mxfront.numpy._moving import viewed
+from mxfront.numpy._methods import named
+from mxfront.numpy._moving import axes_of, viewed
 from mxfront.numpy._plain import refuse_recorded
-from mxfront.numpy._promotion import as_number, common_dtype, inexact, widened
-from mxfront.numpy._reductions import axes_of, mean, sum, total_dtype
+from mxfront.numpy._promotion import as_number, common_dtype, inexact, total_dtype, widened
+from mxfront.numpy._reductions import mean, sum
 from mxfront.numpy._shaping import transpose
-from mxfront.numpy._ufuncs import named, stepwise
+from mxfront.numpy._ufuncs import stepwise
 
 __all__ = ["average", "bincount", "histogram", "median", "percentile", "quantile"]
 
@@ -142,10 +142,6 @@ def median(
     return percentile(a, 50, axis, out, overwrite_input, keepdims=keepdims)
 
 
-def _accumulator(a: Any) -> Any:
-    return a._type if a.dtype.kind == "c" else accumulator(a.dtype)
-
-
 @function("_npi_histogram", outputs=2, data_dependent=True)
 def _histogram(
     a: Tensor,
@@ -163,7 +159,8 @@ def _histogram(
         options["count"] = operator.index(bin_cnt)
     if weights is not None:
         refuse_recorded("histogram", [weights])
-        inputs.append(cast(weights, _accumulator(weights)))
+        is_complex = weights.dtype.kind == "c"
+        inputs.append(weights if is_complex else cast(weights, accumulator(weights.dtype)))
     limits = (0, 1) if range is None and not a.size else range
     counts, edges = F._bin(*inputs, range=limits, **options)
     if weights is not None and not density and weights.dtype.kind == "f":

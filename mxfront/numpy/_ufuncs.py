@@ -1,18 +1,16 @@
 """How a function that works element by element is declared: its arguments, nodes and numbers."""
 
 from collections.abc import Callable
-from functools import wraps
 from typing import Any
 
 import numpy as np
 
 from mxfront._core.modes import modes
-from mxfront._ops.registry import Function
 from mxfront.numpy._array import NUMBERS, ndarray
 from mxfront.numpy._function import F, Tensor, function, into
-from mxfront.numpy._literals import as_operand, unrounded
-from mxfront.numpy._plain import plain, refuse_recorded
-from mxfront.numpy._promotion import as_number
+from mxfront.numpy._methods import named
+from mxfront.numpy._plain import refuse_recorded, with_ufunc_methods
+from mxfront.numpy._promotion import as_number, as_operand, unrounded
 from mxfront.symbol import Symbol
 
 # NumPy's further options, with the only value that each may have.
@@ -41,26 +39,6 @@ def on_complex(name: str, *operands: Any) -> Any:
     """Apply one of NumPy's functions to complex numbers, which have no gradient."""
     refuse_recorded(name, operands)
     return F._complex_ufunc(*operands, function=name)
-
-
-def borrowed(theirs: Function) -> Function:
-    """Return one of NumPy's functions as one that takes and gives our arrays, with no gradient."""
-    return wraps(theirs)(lambda *args, **kwargs: plain(theirs, *args, **kwargs))
-
-
-def with_ufunc_methods(ours: Function, theirs: object) -> Function:
-    """Give a function `reduce`, `outer` and the like, if NumPy's is a ufunc and so has them."""
-    if isinstance(theirs, np.ufunc):
-        for name in ("accumulate", "at", "outer", "reduce", "reduceat"):
-            setattr(ours, name, borrowed(getattr(theirs, name)))
-    return ours
-
-
-def named(public: Any, name: str, doc: str) -> Any:
-    """Give a function that a factory made its public name and docstring."""
-    public.__name__ = public.__qualname__ = name
-    public.__doc__, public.__module__ = doc, "mxfront.numpy"
-    return public
 
 
 def unary(name: str, doc: str, compute: Callable[[Any], Any], mask: bool = False) -> Any:

@@ -7,7 +7,7 @@ that are not declared here, have no gradient.
 import math
 import operator
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
@@ -16,17 +16,18 @@ from mxfront._core import pickling as _pickling
 from mxfront._ops.plan import MatrixError
 from mxfront.numpy._array import NUMBERS, cast, from_values
 from mxfront.numpy._decompositions import *  # noqa: F403
-from mxfront.numpy._decompositions import EigResult, QRResult, SVDResult
-from mxfront.numpy._fallback import borrowed_from
+from mxfront.numpy._decompositions import (
+    EigResult,
+    QRResult,
+    SlogdetResult,
+    SVDResult,
+    computed,
+    lapack_operands,
+)
 from mxfront.numpy._function import F, Tensor, Tensors, function
-from mxfront.numpy._matrices import computed, lapack_operands
 from mxfront.numpy._methods import namespace
 from mxfront.numpy._norms import *  # noqa: F403
-
-
-class _SlogdetResult(NamedTuple):
-    sign: Any
-    logabsdet: Any
+from mxfront.numpy._plain import borrowed_from
 
 
 @function()
@@ -44,7 +45,7 @@ def det(a: Tensor) -> Any:
 @function(outputs=2)
 def slogdet(a: Tensor) -> Any:
     """Return the sign of each determinant, and the logarithm of its magnitude."""
-    return _SlogdetResult(*computed(F._linalg_slogdet, "slogdet", a))
+    return SlogdetResult(*computed(F._linalg_slogdet, "slogdet", a))
 
 
 def _solved(a: Any, b: Any, vectors: bool) -> Any:
@@ -162,6 +163,7 @@ def multi_dot(arrays: Tensors, *, out: Any = None) -> Any:
     return product(0, len(arrays))
 
 
+_SlogdetResult = SlogdetResult  # Pickles have this name.
 __getattr__ = borrowed_from(np.linalg, globals())
 
-_pickling.publish(globals(), EigResult, QRResult, SVDResult)
+_pickling.publish(globals(), EigResult, QRResult, SlogdetResult, SVDResult)

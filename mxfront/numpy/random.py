@@ -19,8 +19,8 @@ from mxfront._ops.random_state import generator
 from mxfront.ndarray import NDArray
 from mxfront.numpy._array import NUMBERS, asarray, cast, dtype_of, from_values
 from mxfront.numpy._distributions import *  # noqa: F403
-from mxfront.numpy._function import F, Operand, ShapeError, Tensor, function, stored
-from mxfront.numpy._methods import namespace
+from mxfront.numpy._function import F, Operand, ShapeError, Tensor, function, into, stored
+from mxfront.numpy._methods import named, namespace
 from mxfront.numpy._moving import values_of
 from mxfront.numpy._plain import plain
 from mxfront.numpy._sampling import Samples, as_input, sizes_of
@@ -42,17 +42,12 @@ def randint(
 ) -> Any:
     """Draw integers from [low, high), or without `high` from [0, low). The default is int64."""
     low, high = (0, low) if high is None else (low, high)
-    return _integers(low, high, sizes_of(size), dtype_of(dtype, np.int64), ctx, out)
+    return into(out, _integers, low, high, sizes_of(size), dtype_of(dtype, np.int64), ctx)
 
 
 @function("_npi_random_randint", random=True)
 def _integers(
-    low: Operand,
-    high: Operand,
-    shape: Any = (),
-    dtype: Any = None,
-    ctx: Any = None,
-    out: Any = None,
+    low: Operand, high: Operand, shape: Any = (), dtype: Any = None, ctx: Any = None
 ) -> Any:
     return Samples(shape, dtype_of(dtype, np.int64), ctx, low, high).drawn("integers")
 
@@ -136,9 +131,8 @@ def _borrowed(name: str, method: str) -> Callable[..., Any]:
         is_real = samples.dtype.kind == "f"
         return cast(samples, dtype_of(kwargs.get("dtype"))) if is_real else samples
 
-    sampler.__name__ = sampler.__qualname__ = name
-    sampler.__doc__ = f"Like `numpy.random.Generator.{method}`; floats are float32 by default."
-    return sampler
+    doc = f"Like `numpy.random.Generator.{method}`; floats are float32 by default."
+    return named(sampler, name, doc)
 
 
 _FURTHER = """binomial dirichlet f geometric hypergeometric laplace logseries negative_binomial

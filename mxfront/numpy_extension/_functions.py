@@ -9,7 +9,7 @@ import numpy as np
 from mxfront.numpy._array import from_values
 from mxfront.numpy._function import F, ShapeError, Tensor, function
 from mxfront.numpy._methods import namespace
-from mxfront.numpy._moving import viewed
+from mxfront.numpy._moving import with_axes
 
 _INFER, _COPY, _DROP, _COPY_REST, _MERGE, _SPLIT = range(-1, -7, -1)
 
@@ -63,7 +63,7 @@ def _split(whole: int, left: int, right: int) -> list[int]:
 @function("_npx_nonzero", data_dependent=True)
 def nonzero(x: Tensor, out: Any = None) -> Any:
     """Return the indices of the elements that are not zero, one element to a row."""
-    return F._find(viewed(x, x.shape or (1,)), function="argwhere")
+    return F._find(with_axes(x), function="argwhere")
 
 
 @function("_npx_constraint_check")

@@ -1,1 +1,5 @@
 """The primitives that NumPy's dialects need besides MXNet's operators, one family to a file."""
+
+from mxfront._ops.numpy import matrices, moves, random, reductions, searching
+
+__all__ = ["matrices", "moves", "random", "reductions", "searching"]  # Only `F` names these.

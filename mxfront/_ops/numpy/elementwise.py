@@ -21,27 +21,48 @@ from mxfront._ops.inference import (
     same_dtype_except,
     same_shape,
 )
-from mxfront._ops.registry import Array, Attrs, Function
+from mxfront._ops.registry import Array, Attrs, Function, find
 from mxfront._ops.rules import SIMPLER, Builder, Output, Outputs
 
 
-def _parse_ufunc(name: str) -> np.ufunc:
+def _expm1(x: Array) -> Array:
+    # For complex numbers, NumPy's has the standard's special cases only in `exp`.
+    return np.where(np.isfinite(x) & (x != 0), np.expm1(x), np.exp(x) - 1)
+
+
+def _tanh(x: Array) -> Array:
+    result = np.asarray(np.tanh(x))
+    if x.dtype.kind == "c":  # At an infinity, NumPy's zero has the sign of sin(2 * imag).
+        np.copysign(0, x.imag, out=result.imag, where=np.isinf(x.real))
+    return result
+
+
+# The array API standard's functions of one array that are not NumPy's ufuncs.
+STANDARD: dict[str, Function] = {
+    "standard expm1": _expm1,
+    "standard tanh": _tanh,
+    **{f"standard {each.__name__}": each for each in (np.imag, np.real, np.round)},
+}
+
+
+def _parse_ufunc(name: str) -> Function:
+    if name in STANDARD:
+        return STANDARD[name]
     ufunc = vars(np)[name]
     if not isinstance(ufunc, np.ufunc) or ufunc.signature or ufunc.nout != 1:
         raise ValueError
     return ufunc
 
 
-Ufunc: TypeAlias = Annotated[np.ufunc, _parse_ufunc, "the name of an elementwise function of NumPy"]
+Ufunc: TypeAlias = Annotated[Function, _parse_ufunc, "the name of an elementwise function of NumPy"]
 
 
-def _ufunc_dtype(inputs: DTypes, outputs: DTypes, *, function: np.ufunc) -> Claims:
-    if len(inputs) != function.nin:
-        raise ValueError(f"expected {function.nin} inputs, got {len(inputs)}")
+def _ufunc_dtype(inputs: DTypes, outputs: DTypes, *, function: Function) -> Claims:
+    if len(inputs) != (count := getattr(function, "nin", 1)):
+        raise ValueError(f"expected {count} inputs, got {len(inputs)}")
     if None in inputs:
         return NOTHING
-    given = [np.dtype(dtype) for dtype in inputs]
-    return (), [ALL_BY_DESCRIPTOR[function.resolve_dtypes((*given, None))[-1]]]
+    return (), [ALL_BY_DESCRIPTOR[function(*(np.zeros(0, dtype) for dtype in inputs)).dtype]]
 
 
 def _apply_ufunc(*operands: Array, function: Ufunc) -> Any:
@@ -115,7 +136,7 @@ def _(B: Builder, inputs: Outputs, attrs: Attrs) -> Output | None:
     return condition and B(_select, condition, *inputs[1:])
 
 
-def pair(name: str, function: Function, *gradients: Function) -> None:
+def _pair(name: str, function: Function, *gradients: Function) -> None:
     """Declare a function of two arrays of one dtype, with the rule for each that has one."""
 
     def kernel(lhs: Array, rhs: Array) -> Any:
@@ -134,24 +155,48 @@ _OF_EXTREMES: Sequence[Function] = (
     lambda F, grad, out, lhs: grad * (out != lhs),
 )
 
-pair(
+_pair(
     "_arctan2",
     np.arctan2,
     lambda F, grad, lhs, rhs: grad * rhs / (lhs * lhs + rhs * rhs),
     lambda F, grad, lhs, rhs: -grad * lhs / (lhs * lhs + rhs * rhs),
 )
-pair("_copysign", np.copysign, lambda F, grad, out, lhs: grad * (F.sign(lhs) * F.sign(out)))
-pair(
+_pair("_copysign", np.copysign, lambda F, grad, out, lhs: grad * (F.sign(lhs) * F.sign(out)))
+_pair(
     "_logaddexp",
     np.logaddexp,
     lambda F, grad, lhs, rhs: grad * F.sigmoid(lhs - rhs),
     lambda F, grad, lhs, rhs: grad * F.sigmoid(rhs - lhs),
 )
-pair(
+_pair(
     "_fmod",
     np.fmod,
     lambda F, grad: F._if_float(grad),
     lambda F, grad, out, lhs, rhs: F._if_float(grad) * F.round((out - lhs) / (rhs + (rhs == 0))),
 )
-pair("_fmax", np.fmax, *_OF_EXTREMES)
-pair("_fmin", np.fmin, *_OF_EXTREMES)
+_pair("_fmax", np.fmax, *_OF_EXTREMES)
+_pair("_fmin", np.fmin, *_OF_EXTREMES)
+
+
+def _floor_divide(lhs: Array, rhs: Array) -> Any:
+    # With an infinite operand NumPy follows Python, and the standard prefers the plain quotient.
+    return np.where(np.isinf(lhs) | np.isinf(rhs), lhs / rhs, lhs // rhs)
+
+
+def _pow(lhs: Array, rhs: Array) -> Any:
+    result, is_root = np.power(lhs, rhs), rhs == 0.5
+    if not is_root.any():
+        return result
+    # NumPy may take the square root instead, which differs at -0 and at -infinity.
+    return np.where(is_root & ((lhs == 0) | (lhs == -np.inf)), np.abs(lhs), result)
+
+
+def _rules(name: str) -> list[Function]:
+    return [rule for _, rule in find(name).gradients]
+
+
+# The array API standard has other special cases than the operators of the table.
+_pair("_standard_floor_divide", _floor_divide)
+_pair("_standard_nextafter", np.nextafter, lambda F, grad: grad)
+_pair("_standard_pow", _pow, *_rules("broadcast_power"))
+_pair("_standard_remainder", np.remainder, *_rules("broadcast_mod"))

@@ -18,6 +18,15 @@ class _Distribution(NamedTuple):
     draw: Function  # It takes the shape, the dtype and the parameters.
     parameters: Mapping[str, str]  # How each must compare with zero, if it must.
 
+    def samples(self, shape: Ints, dtype: AnyDType, *parameters: Array) -> Array:
+        """Check the parameters' values, and draw."""
+        for (name, sign), values in zip(self.parameters.items(), parameters, strict=True):
+            if sign and values.size:
+                least = np.fmin.reduce(values, None) if values.ndim else values.item()
+                if least < 0 or (least == 0 and sign == ">"):
+                    raise KernelError(f"expected {name} {sign} 0, got {least}")
+        return np.asarray(_drawn(self.draw, shape, dtype, *parameters), dtype, order="C")
+
 
 def _uniform(shape: Ints, dtype: AnyDType, *ends: Array) -> Array:
     precision = np.float64 if dtype is np.float64 else np.float32
@@ -36,7 +45,7 @@ def _exponential(shape: Ints, *_: object) -> Array:
 
 
 _PLACED = {"loc": "", "scale": ">="}
-_DISTRIBUTIONS = {
+DISTRIBUTIONS = {
     "uniform": _Distribution(_uniform, {"low": "", "high": ""}),
     "integers": _Distribution(
         lambda shape, dtype, low, high: generator().integers(low, high, shape, dtype),
@@ -63,7 +72,7 @@ _DISTRIBUTIONS = {
     "weibull_noise": _Distribution(_exponential, {"a": ">"}),
 }
 Distribution: TypeAlias = Annotated[
-    _Distribution, _DISTRIBUTIONS.__getitem__, f"one of {', '.join(_DISTRIBUTIONS)}"
+    _Distribution, DISTRIBUTIONS.__getitem__, f"one of {', '.join(DISTRIBUTIONS)}"
 ]
 
 _SAMPLER = Traits(random=True, differentiable=False, axisless=True)
@@ -87,12 +96,7 @@ def _drawn_shape(*parameters: Shape, distribution: _Distribution, shape: Ints) -
 @primitive(infer=from_complete(_drawn_shape), dtype=dtype_attribute, **_SAMPLER)  # type: ignore[misc]
 def _draw(*parameters: Array, distribution: Distribution, shape: Ints, dtype: AnyDType) -> Any:
     """Draw from a distribution, whose parameters broadcast to `shape`."""
-    for (name, sign), values in zip(distribution.parameters.items(), parameters, strict=True):
-        if sign and values.size:
-            least = np.fmin.reduce(values, None) if values.ndim else values.item()
-            if least < 0 or (least == 0 and sign == ">"):
-                raise KernelError(f"expected {name} {sign} 0, got {least}")
-    return _drawn(distribution.draw, shape, dtype, *parameters)
+    return distribution.samples(shape, dtype, *parameters)
 
 
 def _chosen_shape(count: Shape, *weights: Shape, shape: Ints) -> Shape:
@@ -104,9 +108,10 @@ def _chosen_shape(count: Shape, *weights: Shape, shape: Ints) -> Shape:
 @primitive(infer=from_complete(_chosen_shape), dtype=fixed_dtype(np.int64), **_SAMPLER)  # type: ignore[misc]
 def _choose(count: Array, *weights: Array, shape: Ints, replace: bool) -> Any:
     """Draw integers below `count`, in proportion to one vector of weights if there is one."""
-    chances = weights[0].astype(np.float64) if weights else None
-    if chances is not None:
-        if not 0 < chances.sum() < np.inf:
-            raise KernelError(f"expected weights with a positive sum, got {chances.sum()}")
-        chances /= chances.sum()
+    chances = None
+    if weights:
+        chances = weights[0].astype(np.float64)
+        if not 0 < (total := chances.sum()) < np.inf:
+            raise KernelError(f"expected weights with a positive sum, got {total}")
+        chances /= total
     return _drawn(generator().choice, count.item(), shape, replace, chances)

@@ -1,4 +1,4 @@
-"""NumPy's reductions that MXNet's operators do not cover."""
+"""NumPy's reductions and running products that MXNet's operators do not cover."""
 
 from typing import Any, Literal
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from mxfront._ops.attribute_types import Ints
 from mxfront._ops.composites import primitive
-from mxfront._ops.inference import Claims, DTypes, from_ranked
+from mxfront._ops.inference import Claims, DTypes, from_ranked, same_shape
 from mxfront._ops.reductions import reduced_shape
 from mxfront._ops.registry import Array
 
@@ -39,3 +39,36 @@ def _complex_reduction(
 ) -> Any:
     """Reduce complex numbers over some axes. It has no gradient."""
     return getattr(np, function)(data, axis or None, keepdims=keepdims)
+
+
+@primitive(infer=same_shape)
+def _cumprod(data: Array, *, axis: int) -> Array:
+    """Give the running products along an axis. No derivative divides, so they hold at 0 too."""
+    return data.cumprod(axis, data.dtype)
+
+
+@_cumprod.gradient
+def _(F: Any, grad: Any, data: Any, *, axis: int) -> Any:
+    earlier = F._carried(data, F.zeros_like(data), axis=axis, first=1)
+    return earlier * (grad + F._carried(data, data * grad, axis=axis, backwards=True))
+
+
+@primitive(infer=same_shape)
+def _carried(
+    factors: Array, terms: Array, *, axis: int, first: float = 0, backwards: bool = False
+) -> Array:
+    """Give c along an axis, where c[0] is `first`, and c[i + 1] is c[i] * factors[i] + terms[i]."""
+    order = slice(None, None, -1 if backwards else 1)
+    scale, total = (np.roll(x.swapaxes(0, axis)[order], 1, 0) for x in (factors, terms))
+    total[:1], step = first, 1
+    while step < len(total):  # Each pass doubles the run of terms that an element holds.
+        total[step:] += scale[step:] * total[:-step]
+        scale[step:] *= scale[:-step]
+        step *= 2
+    return total[order].swapaxes(0, axis)
+
+
+@_carried.gradient("factors", "terms")
+def _(F: Any, grad: Any, out: Any, factors: Any, *, axis: int, backwards: bool) -> Any:
+    later = F._carried(factors, grad, axis=axis, backwards=not backwards)
+    return later * out, later

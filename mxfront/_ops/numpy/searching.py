@@ -64,6 +64,12 @@ def _distinct(data: Array, *, inverse: bool, counts: bool, axis: int | None = No
     return [each.ravel() for each in found] if inverse or counts else found[0]
 
 
+@_counting(outputs=("indices", "inverse_indices", "counts"))
+def _standard_unique(data: Array) -> Any:
+    """Find where each distinct value first is, which each element is, and their counts."""
+    return np.unique_all(data)[1:]
+
+
 @primitive(infer=from_ranked(lambda data, *, shape: (len(shape), *data)), differentiable=False)
 def _unravel(data: Array, *, shape: Ints, order: Literal["C", "F"]) -> Array:
     """Give a row of coordinates for each axis of a shape, from positions among its elements."""
