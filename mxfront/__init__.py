@@ -57,42 +57,7 @@ __all__ = [
     "symbol",
 ]
 
-# The upper layers load on first use: each attribute, and the module behind it.
-_LAZY = {
-    module: module
-    for module in (
-        "array_api",
-        "callback",
-        "contrib",
-        "engine",
-        "error",
-        "executor_manager",
-        "gluon",
-        "graph",
-        "image",
-        "initializer",
-        "io",
-        "kvstore",
-        "log",
-        "lr_scheduler",
-        "metric",
-        "model",
-        "module",
-        "monitor",
-        "numpy",
-        "numpy_extension",
-        "optimizer",
-        "profiler",
-        "random",
-        "recordio",
-        "registry",
-        "rnn",
-        "runtime",
-        "test_utils",
-        "util",
-        "visualization",
-    )
-} | {
+_SHORT_NAMES = {
     "img": "image",
     "init": "initializer",
     "kv": "kvstore",
@@ -114,13 +79,21 @@ _dialects.install(_cache(lambda: import_module("mxfront.numpy")))
 _pickling.publish(globals())
 
 
+@_cache
+def _modules() -> dict[str, str]:
+    """Return the public module behind each attribute. The upper layers load on first use."""
+    from pkgutil import iter_modules
+
+    return {name: name for _, name, _ in iter_modules(__path__) if name[0] != "_"} | _SHORT_NAMES
+
+
 def __getattr__(attribute_name: str) -> Any:
     if attribute_name in _FROM_UTIL:
         return getattr(import_module(f"{__name__}.util"), attribute_name)
-    if attribute_name not in _LAZY:
+    if attribute_name.startswith("_") or attribute_name not in _modules():
         raise AttributeError(f"module {__name__!r} has no attribute {attribute_name!r}")
-    return import_module(f"{__name__}.{_LAZY[attribute_name]}")
+    return import_module(f"{__name__}.{_modules()[attribute_name]}")
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *_LAZY, *_FROM_UTIL})
+    return sorted({*globals(), *_modules(), *_FROM_UTIL})

@@ -7,9 +7,11 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import TypeAlias
 
+from mxfront._core.errors import MXNetError
 from mxfront._core.modes import modes, switched
 from mxfront.base import _as_list
 from mxfront.ndarray import _tape
+from mxfront.ndarray._calls import F, is_recorded
 from mxfront.ndarray._function import Function
 from mxfront.ndarray.ndarray import NDArray
 from mxfront.symbol.symbol import Symbol
@@ -116,14 +118,19 @@ def grad(
     `retain_graph` defaults to `create_graph`.
     """
     arrays = _as_list(heads)
-    return _tape.gradients(
-        arrays,
-        _head_gradients(arrays, head_grads),
-        _as_list(variables),
-        retain_graph=create_graph if retain_graph is None else retain_graph,
-        create_graph=create_graph,
-        train_mode=train_mode,
-    )
+    nodes, wanted = _tape.recorded_nodes(arrays), _as_list(variables)
+    reached = set(nodes)
+    for position, variable in enumerate(wanted):
+        if not is_recorded(variable) or variable._entry[0] not in reached:
+            raise MXNetError(f"the heads were not recorded as depending on variable {position}")
+    entries = [variable._entry for variable in wanted]
+    retains = create_graph if retain_graph is None else retain_graph
+    with switched(recording=create_graph, training=train_mode):
+        seeds = _head_gradients(arrays, head_grads)
+        found = _tape.flow_back(nodes, arrays, seeds, set(entries), retains)
+        # Adding zeros makes a new array, and keeps even a constant gradient on the tape.
+        zeros = map(F.zeros_like, wanted)
+        return [z + found[e] if e in found else z for e, z in zip(entries, zeros, strict=True)]
 
 
 def get_symbol(x: NDArray) -> Symbol:
@@ -132,7 +139,14 @@ def get_symbol(x: NDArray) -> Symbol:
     Its variables are "var0", "var1" and so on: one for each array with a gradient attached, and one
     for each use of any other.
     """
-    return Symbol((_tape.as_graph(x),))
+    copies, head = _tape.copied(x)
+    operators = [node for node in copies.values() if node.operation]
+    for position, node in enumerate(operators):
+        node.name = f"node_{position}"
+    read = [source for node in operators for source, _ in node.inputs] or [head[0]]
+    for position, node in enumerate(dict.fromkeys(n for n in read if n.operation is None)):
+        node.name = f"var{position}"
+    return Symbol((head,))
 
 
 def _head_gradients(heads: Sequence[NDArray], given: _HeadGradients) -> list[NDArray | None]:

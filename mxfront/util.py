@@ -6,37 +6,16 @@ from typing import TypeVar
 
 from mxfront import context
 from mxfront._core import pickling as _pickling
-from mxfront._core.numpy_mode import (
-    is_np_array,
-    is_np_shape,
-    np_array,
-    np_shape,
-    reset_np,
-    set_np,
-    set_np_shape,
-    use_np,
-    use_np_array,
-    use_np_shape,
-)
-
-__all__ = [
-    "get_gpu_count",
-    "get_gpu_memory",
-    "getenv",
-    "is_np_array",
-    "is_np_shape",
-    "makedirs",
-    "np_array",
-    "np_shape",
-    "reset_np",
-    "set_module",
-    "set_np",
-    "set_np_shape",
-    "setenv",
-    "use_np",
-    "use_np_array",
-    "use_np_shape",
-]
+from mxfront._core.numpy_mode import is_np_array as is_np_array
+from mxfront._core.numpy_mode import is_np_shape as is_np_shape
+from mxfront._core.numpy_mode import np_array as np_array
+from mxfront._core.numpy_mode import np_shape as np_shape
+from mxfront._core.numpy_mode import reset_np as reset_np
+from mxfront._core.numpy_mode import set_np as set_np
+from mxfront._core.numpy_mode import set_np_shape as set_np_shape
+from mxfront._core.numpy_mode import use_np as use_np
+from mxfront._core.numpy_mode import use_np_array as use_np_array
+from mxfront._core.numpy_mode import use_np_shape as use_np_shape
 
 _Decorated = TypeVar("_Decorated")
 

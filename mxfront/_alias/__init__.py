@@ -78,7 +78,7 @@ def our_name(name: str) -> str:
 def star_names() -> list[str]:
     """Return what `from mxnet import *` binds, which includes the layers that load on first use."""
     ours = import_module("mxfront")
-    return sorted({*ours.__all__, *ours._LAZY} - {"accelerators", "graph", "install_as_mxnet"})
+    return sorted({*ours.__all__, *ours._modules()} - {"accelerators", "graph", "install_as_mxnet"})
 
 
 class _Finder:

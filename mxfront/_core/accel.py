@@ -11,24 +11,16 @@ __all__ = ["accelerators", "array", "attributes", "dispatch", "indexing", "trave
 MODULES = ("array", "indexing", "dispatch", "attributes", "traversal", "vm", "kernels")
 
 
-def _requested_twins() -> set[str]:
+def _choose_twins() -> set[str]:
     names = {name.strip() for name in os.environ.get("MXFRONT_PYTHON", "").split(",")} - {""}
     if unknown := names - {"all", *MODULES}:
         raise ImportError(
             f"MXFRONT_PYTHON: expected 'all' or some of {', '.join(MODULES)}; "
             f"got {', '.join(sorted(unknown))}"
         )
-    return set(MODULES) if "all" in names else names
-
-
-def _with_dependents(twins: set[str]) -> set[str]:
-    # Every compiled module reads the C layout of the compiled `array`.
-    return set(MODULES) if "array" in twins else twins
-
-
-def _choose_twins() -> set[str]:
-    twins = _with_dependents(_requested_twins())
-    missing = [n for n in MODULES if n not in twins and find_spec(f"mxfront._cy.{n}") is None]
+    if "all" in names or "array" in names:  # Every compiled module reads the C layout of `array`.
+        return set(MODULES)
+    missing = [n for n in MODULES if n not in names and find_spec(f"mxfront._cy.{n}") is None]
     if missing:
         problem = f"mxfront was installed without its compiled modules ({', '.join(missing)})"
         if os.environ.get("MXFRONT_REQUIRE_CYTHON") == "1":
@@ -39,7 +31,7 @@ def _choose_twins() -> set[str]:
             RuntimeWarning,
             stacklevel=2,
         )
-    return _with_dependents(twins.union(missing))
+    return set(MODULES) if "array" in missing else names.union(missing)
 
 
 _TWINS = _choose_twins()

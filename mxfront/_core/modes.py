@@ -2,7 +2,7 @@
 
 import contextvars
 import threading
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -18,9 +18,7 @@ class Modes(threading.local):
     lowering: Any = None  # What makes nodes of the operators that a function of `mx.np` calls.
     np_shape = False  # In a shape that a user gives, 0 and () are real, and -1 is unknown.
     np_array = False  # Gluon makes arrays of `mx.np`.
-    rule_dialect: Any = (
-        None  # While gradient rules run: the dialect of what is being differentiated.
-    )
+    rule_dialect: Any = None  # While gradient rules run: that of what is being differentiated.
 
 
 modes = Modes()
@@ -48,3 +46,19 @@ class switched:
 
     def __exit__(self, *exception: object) -> None:
         modes.recording, modes.training = self._earlier.pop()
+
+
+class ModeScope:
+    """Like `switched`, for any modes by name. It is slower, so calls on arrays do not use it."""
+
+    def __init__(self, **wanted: Any) -> None:
+        self._wanted = wanted
+        self._earlier: list[dict[str, Any]] = []
+
+    def __enter__(self) -> Self:
+        self._earlier.append({name: getattr(modes, name) for name in self._wanted})
+        vars(modes).update(self._wanted)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        vars(modes).update(self._earlier.pop())

@@ -2,9 +2,9 @@
 
 import inspect
 from functools import partial, wraps
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
-from mxfront._core.modes import Modes, modes
+from mxfront._core.modes import Modes, ModeScope, modes
 
 _Target = TypeVar("_Target")
 
@@ -43,30 +43,14 @@ def reset_np() -> None:
     set_np(shape=False, array=False)
 
 
-class _Scope:
-    """Sets some switches for the span of a `with` block."""
-
-    def __init__(self, **wanted: bool) -> None:
-        self._wanted = wanted
-        self._earlier: list[dict[str, bool]] = []
-
-    def __enter__(self) -> Self:
-        self._earlier.append({name: getattr(modes, name) for name in self._wanted})
-        vars(modes).update(self._wanted)
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        vars(modes).update(self._earlier.pop())
-
-
-def np_shape(active: bool = True) -> _Scope:
+def np_shape(active: bool = True) -> ModeScope:
     """Return a scope in which NumPy's shape semantics are on, or off."""
-    return _Scope(np_shape=bool(active))
+    return ModeScope(np_shape=bool(active))
 
 
-def np_array(active: bool = True) -> _Scope:
+def np_array(active: bool = True) -> ModeScope:
     """Return a scope in which Gluon makes arrays of `mx.np`, or does not."""
-    return _Scope(np_array=bool(active))
+    return ModeScope(np_array=bool(active))
 
 
 def use_np_shape(func: _Target) -> _Target:
@@ -119,7 +103,7 @@ def _scoped(wanted: dict[str, bool], function: Any) -> Any:
     def call(*args: Any, **kwargs: Any) -> Any:
         if modes.np_shape and modes.np_array:
             return function(*args, **kwargs)
-        with _Scope(**wanted):
+        with ModeScope(**wanted):
             return function(*args, **kwargs)
 
     return call

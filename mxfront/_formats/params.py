@@ -1,7 +1,5 @@
 """MXNet's ``.params`` format: bytes to NumPy arrays and back. docs/files.md gives the layout."""
 
-from __future__ import annotations
-
 import io
 import math
 import struct

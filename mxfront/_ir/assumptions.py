@@ -90,8 +90,3 @@ def broken(assumptions: Iterable[Assumption]) -> str | None:
         if now is not each.value and not (isinstance(now, PLAIN) and repr(now) == repr(each.value)):
             return each.name
     return None
-
-
-def distinct(lists: Iterable[Iterable[Assumption]]) -> list[Assumption]:
-    """Return the assumptions of several lists, each once."""
-    return list({each: None for listed in lists for each in listed})

@@ -48,10 +48,8 @@ def _results(function: Function) -> list[str]:
 
 
 def _branch_inputs(*, then: Function, otherwise: Function) -> list[str]:
-    if (len(then.parameters), then.num_results) != (
-        len(otherwise.parameters),
-        otherwise.num_results,
-    ):
+    takes_as_many = len(then.parameters) == len(otherwise.parameters)
+    if not takes_as_many or then.num_results != otherwise.num_results:
         raise ValueError(f"expected {then!r} and {otherwise!r} to take and give as many values")
     return ["condition", *_roles(len(then.parameters))]
 
@@ -176,9 +174,8 @@ def apply(primitive: str, args: Sequence[Entry], *detail: Any) -> Entry:
 
 def primitive_of(node: Node) -> str | None:
     """Return the primitive that a node applies, if it does."""
-    return (
-        node.operation.attrs["primitive"] if node.operation and node.operation.op is APPLY else None
-    )
+    operation = node.operation
+    return operation.attrs["primitive"] if operation and operation.op is APPLY else None
 
 
 def describes(node: Node) -> bool:

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, NamedTuple
 from mxfront._core.accel import array, attributes, traversal
 from mxfront._core.errors import MXNetError
 from mxfront._core.locks import cached_property
+from mxfront._ops.operation import Operation
 
 if TYPE_CHECKING:
-    from mxfront._py.array import Entry, Node
+    from mxfront._py.array import Entry as Entry
+    from mxfront._py.array import Node as Node
 else:
     Node = array.Node
     Entry = tuple[Node, int]
-
-__all__ = ["Entry", "Graph", "Node", "Numbering", "at_node", "output_name", "outputs_of"]
 
 
 class Numbering(NamedTuple):
@@ -65,10 +65,7 @@ class Graph:
         """Return the same graph with some variables first, whether it uses them or not."""
         graph = object.__new__(Graph)
         graph.heads = self.heads
-        graph.nodes = [
-            *dict.fromkeys([*inputs, *self.inputs]),
-            *(n for n in self.nodes if n.operation),
-        ]
+        graph.nodes = list(dict.fromkeys([*inputs, *self.inputs, *self.nodes]))
         return graph
 
     def copied(self, replacements: Mapping[Node, Entry]) -> tuple[Entry, ...]:
@@ -102,3 +99,17 @@ def output_name(entry: Entry) -> str:
 def at_node(name: str | None, error: Exception) -> MXNetError:
     """Return an operator's error, extended with the name of the node at which it arose."""
     return MXNetError(f"{error} (in node {name!r})" if name else str(error))
+
+
+def own_variable(operation: Operation, owner: str, role: str) -> Entry:
+    """Return a new variable for the input `role` of the node `owner`, with its attributes."""
+    text = operation.initialized_text.get(role) or operation.text
+    return Node(None, (), f"{owner}_{role}" if owner else role, text), 0
+
+
+def set_initializers(operation: Operation, inputs: Sequence[Entry]) -> None:
+    """Give variables the initializer that the operator suggests for them, unless they have one."""
+    suggested = operation.op.traits.get("initializers", {})
+    for role, (node, _) in zip(operation.declared_inputs, inputs, strict=False):
+        if role in suggested and node.operation is None:
+            node.annotations = {"__init__": suggested[role], **(node.annotations or {})}

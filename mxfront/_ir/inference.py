@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from mxfront._ir.graph import Graph, Node, at_node
 from mxfront._ops.attribute_types import PARSE_ERRORS, Bounds, parser_for
 from mxfront._ops.composites import COMPOSITE
 from mxfront._ops.inference import Shape, is_complete
+
+T = TypeVar("T")
 
 _parse_sizes = parser_for(Bounds)[0]
 _DTYPE_CODES = {str(code): dtype for code, dtype in enumerate(DTYPES)} | {"-1": None}
@@ -70,7 +72,7 @@ def uses_numpy(graph: Graph) -> bool:
 _declared_shape = lru_cache(maxsize=1024)(shape_from_mxnet)
 
 
-def _declared(node: Node, key: str, parse: Callable[[str], Any]) -> Any:
+def _declared(node: Node, key: str, parse: Callable[[str], T]) -> T | None:
     text = node.annotations.get(key) if node.annotations else None
     try:
         return None if text is None or text == "None" else parse(text)
@@ -80,16 +82,12 @@ def _declared(node: Node, key: str, parse: Callable[[str], Any]) -> Any:
 
 def declared_shape(variable: Node) -> Shape | None:
     """Return the shape that a variable was given when it was made."""
-    shape: Shape | None = _declared(
-        variable, "__shape__", lambda text: _declared_shape(text, modes.np_shape)
-    )
-    return shape
+    return _declared(variable, "__shape__", lambda text: _declared_shape(text, modes.np_shape))
 
 
 def declared_dtype(variable: Node) -> DType | None:
     """Return the dtype that a variable was given when it was made."""
-    dtype: DType | None = _declared(variable, "__dtype__", _DTYPE_CODES.__getitem__)
-    return dtype
+    return _declared(variable, "__dtype__", _DTYPE_CODES.__getitem__)
 
 
 def _sweep(

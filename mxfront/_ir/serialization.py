@@ -1,5 +1,6 @@
 """Graphs to and from symbol JSON, with the upgrades that files from old MXNets need."""
 
+import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import takewhile
@@ -12,9 +13,8 @@ from mxfront._core.hidden_keys import HIDDEN_KEYS, stored_key
 from mxfront._core.modes import modes
 from mxfront._formats import symbol_json
 from mxfront._ir import control
-from mxfront._ir.building import own_variable, set_initializers
 from mxfront._ir.functions import CALLERS, Callee, Function, Record, callees
-from mxfront._ir.graph import Entry, Graph, Node
+from mxfront._ir.graph import Entry, Graph, Node, own_variable, set_initializers
 from mxfront._ir.inference import declared_dtype, declared_shape, shape_from_mxnet, shape_to_mxnet
 from mxfront._ops.operation import bind
 from mxfront._ops.registry import Operator, Table, find
@@ -137,8 +137,6 @@ def from_json(data: str | bytes, source: str) -> tuple[Entry, ...]:
     document = symbol_json.read(data, source)
     version = document.version
     if version > symbol_json.VERSION:
-        import logging
-
         logging.getLogger("mxfront").warning("%s was saved by a later MXNet (%d)", source, version)
     # Functions call each other, so all exist before any body is read.
     bodies = {name: _blank_nodes(stored.body) for name, stored in document.functions.items()}

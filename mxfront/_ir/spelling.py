@@ -6,14 +6,13 @@ is the operator that `mx.nd` has for it, so that passes and inference can read i
 """
 
 import operator
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container
 from functools import lru_cache, partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from mxfront._core.accel import array
-from mxfront._ir.graph import Node
 from mxfront._ir.values import IN_PLACE, PRIMITIVES, SIGNS, parse_literal
 from mxfront._ops.operation import Operation
 
@@ -107,11 +106,6 @@ def is_alike(operation: Operation, only_tested: bool) -> bool:
 def in_numpy_dialect(value: Any) -> bool:
     """Say whether a value is an array of `mx.np` or `mx.array_api`."""
     return isinstance(value, array.Array) and value._dialect.bool_comparisons
-
-
-def has_spellings(nodes: Sequence[Node]) -> bool:
-    """Say whether the dialect decides what some of these nodes do."""
-    return any(node.operation and KEY in node.operation.given for node in nodes)
 
 
 def as_spelt(operation: Operation) -> Callable[..., Any] | None:

@@ -21,7 +21,7 @@ from mxfront._formats import params
 from mxfront._ir.functions import Record
 from mxfront._ops.arithmetic import BINARY
 from mxfront._ops.operation import Operation
-from mxfront._ops.registry import OPERATORS, Table, find
+from mxfront._ops.registry import OPERATORS, Operator, Table, find
 
 _ARRAY_MARK, _NUMPY_MARK = "array:", "ndarray:"  # Before an array of `mx.nd`, and one of `mx.np`.
 _NON_FINITE = {"inf": float("inf"), "nan": float("nan")}
@@ -53,11 +53,9 @@ class Constant:
 
     def __repr__(self) -> str:
         value = self.value
-        return (
-            f"{value._view.dtype}{list(value.shape)}"
-            if isinstance(value, array.Array)
-            else repr(value)
-        )
+        if isinstance(value, array.Array):
+            return f"{value._view.dtype}{list(value.shape)}"
+        return repr(value)
 
 
 def _literal(node: ast.expr) -> Any:
@@ -225,12 +223,13 @@ PLAIN_METHODS = frozenset(
 
 def is_method(name: str) -> bool:
     """Say whether a body may call this method of an array."""
-    return name in PLAIN_METHODS or name in _table_methods()
+    return name in PLAIN_METHODS or name in table_methods()
 
 
 @cache
-def _table_methods() -> frozenset[str]:
-    return frozenset(name for op in OPERATORS.values() for name in op.traits.get("methods", ()))
+def table_methods() -> dict[str, Operator]:
+    """Return the operator of each method that the table declares."""
+    return {name: op for op in OPERATORS.values() for name in op.traits.get("methods", ())}
 
 
 def _method(name: str, keywords: tuple[str, ...]) -> Callable[..., Any]:
@@ -333,14 +332,11 @@ def _declare_signs(name: str, sign: Callable[[Any, Any], Any]) -> None:
         ON_NUMBERS[operators.reflected] = lambda operation: partial(sign, operation.attrs["scalar"])
 
 
-def _on_either(name: str) -> Callable[[Any, Any], Any]:
-    def function(lhs: Any, rhs: Any) -> Any:
-        return _array_function(name)(lhs, rhs)  # It is not installed yet.
-
-    return function
+def _on_either(name: str, lhs: Any, rhs: Any) -> Any:
+    return _array_function(name)(lhs, rhs)
 
 
 for _name in BINARY.keys() - {"hypot"}:
-    _declare_signs(_name, SIGNS.get(_name) or _on_either(_name))
+    _declare_signs(_name, SIGNS.get(_name) or partial(_on_either, _name))
 ON_NUMBERS[find("negative")] = lambda operation: operator.neg
 ON_NUMBERS[find("abs")] = lambda operation: abs

@@ -2,57 +2,38 @@
 
 from mxfront._core import pickling as _pickling
 from mxfront._ir.view import graph as _view
-from mxfront._ir.view.facts import DTYPE, LAYOUT, SHAPE
-from mxfront._ir.view.graph import Graph, Node, Value
-from mxfront._ir.view.keys import Key
-from mxfront._passes.common_subexpressions import eliminate_common_subexpressions
-from mxfront._passes.constants import fold_constants
-from mxfront._passes.dead_code import eliminate_dead_code
-from mxfront._passes.gradient import gradient
-from mxfront._passes.inference import infer
-from mxfront._passes.inlining import inline
-from mxfront._passes.manager import Pass, PassError, define_pass, run_passes
-from mxfront._passes.padding import fold_padding
-from mxfront.graph._compiled import compiled
-from mxfront.graph._function import Function, function
-from mxfront.graph._lowering import lower
-from mxfront.graph._nans import first_nan
-from mxfront.graph._recording import GRADIENT, VALUE, keep_values
-from mxfront.graph._rewriting import rewrite, rule
-from mxfront.graph._translation import CompileError
+from mxfront._ir.view.facts import DTYPE as DTYPE
+from mxfront._ir.view.facts import LAYOUT as LAYOUT
+from mxfront._ir.view.facts import SHAPE as SHAPE
+from mxfront._ir.view.graph import Graph as Graph
+from mxfront._ir.view.graph import Node as Node
+from mxfront._ir.view.graph import Value as Value
+from mxfront._ir.view.keys import Key as Key
+from mxfront._passes.common_subexpressions import (
+    eliminate_common_subexpressions as eliminate_common_subexpressions,
+)
+from mxfront._passes.constants import fold_constants as fold_constants
+from mxfront._passes.dead_code import eliminate_dead_code as eliminate_dead_code
+from mxfront._passes.gradient import gradient as gradient
+from mxfront._passes.inference import infer as infer
+from mxfront._passes.inlining import inline as inline
+from mxfront._passes.manager import Pass as Pass
+from mxfront._passes.manager import PassError as PassError
+from mxfront._passes.manager import define_pass as define_pass
+from mxfront._passes.manager import run_passes as run_passes
+from mxfront._passes.padding import fold_padding as fold_padding
+from mxfront.graph._function import Function as Function
+from mxfront.graph._function import compiled as compiled
+from mxfront.graph._function import function as function
+from mxfront.graph._lowering import lower as lower
+from mxfront.graph._recording import GRADIENT as GRADIENT
+from mxfront.graph._recording import VALUE as VALUE
+from mxfront.graph._recording import first_nan as first_nan
+from mxfront.graph._recording import keep_values as keep_values
+from mxfront.graph._rewriting import rewrite as rewrite
+from mxfront.graph._rewriting import rule as rule
+from mxfront.graph._translation import CompileError as CompileError
 from mxfront.symbol import Symbol as _Symbol
-
-__all__ = [
-    "DTYPE",
-    "GRADIENT",
-    "LAYOUT",
-    "SHAPE",
-    "VALUE",
-    "CompileError",
-    "Function",
-    "Graph",
-    "Key",
-    "Node",
-    "Pass",
-    "PassError",
-    "Value",
-    "compiled",
-    "define_pass",
-    "eliminate_common_subexpressions",
-    "eliminate_dead_code",
-    "first_nan",
-    "fold_constants",
-    "fold_padding",
-    "function",
-    "gradient",
-    "infer",
-    "inline",
-    "keep_values",
-    "lower",
-    "rewrite",
-    "rule",
-    "run_passes",
-]
 
 _view.install(_Symbol)
 _pickling.publish(globals())

@@ -1,6 +1,7 @@
 """The tape behind an array as a graph of its own, with the values and gradients on it."""
 
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, assert_type
@@ -76,7 +77,6 @@ class Recording:
 
     def __init__(self, head: Any) -> None:
         self._frames: dict[Node, tuple[Any, list[Any]]] = {}
-        self._constants: set[Node] = set()
         self._known: dict[Entry, Any] = {}
         self.graph = Graph([self._copy_tape(head)])
         size = self.graph.numbering.size
@@ -92,16 +92,9 @@ class Recording:
         self.values: list[Any] = list(map(self._replayed().get, self._entries))
 
     def _copy_tape(self, head: Any) -> Entry:
-        copies: dict[Node, Node] = {}
-
-        def copied(entry: Entry) -> Entry:
-            if entry is not dispatch.CONSTANT:
-                return copies[entry[0]], entry[1]
-            self._constants.add(constant := Node(None, ()))
-            return constant, 0
-
-        for node in _tape.recorded_nodes([head]):
-            copies[node] = own = Node(node.operation, tuple(map(copied, node.inputs)))
+        copies, result = _tape.copied(head)
+        self._on_tape = set(copies.values())
+        for node, own in copies.items():
             if node.operation is not None:
                 plan, kept = node.saved
                 entries = [*own.inputs, *outputs_of(own)]
@@ -110,7 +103,7 @@ class Recording:
                 variable = node.saved.variable()
                 if variable is not None and variable._entry and variable._entry[0] is node:
                     self._noted((own, 0), variable)
-        self._noted(result := copied(head._entry), head)
+        self._noted(result, head)
         return result
 
     def _noted(self, entry: Entry, value: Any) -> Any:
@@ -143,7 +136,7 @@ class Recording:
     def gradients(self) -> list[Any]:
         """Return, for each slot, the gradient of the head's sum, or None where none flows."""
         head = self.graph.heads[0]
-        wanted = {entry for entry in self._entries if entry[0] not in self._constants}
+        wanted = {entry for entry in self._entries if entry[0] in self._on_tape}
         with switched(recording=False, training=True):
             found = {head: F.ones_like(self._known[head])}
             frame_of = self._frames.__getitem__
@@ -158,3 +151,29 @@ def _(source: NDArray, graph: view.Graph) -> Graph:
     graph._deferred[GRADIENT] = tape.gradients
     graph._stored |= {VALUE, GRADIENT}
     return tape.graph
+
+
+def first_nan(source: NDArray | view.Graph) -> view.Node | None:
+    """Return the first node behind a recorded array whose result holds a NaN, or None.
+
+    It is a variable if the NaN came in with one. Where the result of an earlier operator is
+    unknown, so that the answer is in doubt, a warning says so.
+    """
+    graph = source if isinstance(source, view.Graph) else view.Graph(source)
+    if VALUE not in graph:
+        raise ValueError(f"expected a recorded array or its graph, but {graph} has no values")
+    found, unknown = None, []
+    for node in graph.nodes:
+        arrays = [value[VALUE] for value in node.outputs]
+        if any(each is not None and np.isnan(each._view).any() for each in arrays):
+            found = node
+            break
+        if node.op and arrays[0] is None:
+            unknown.append(node.name)
+    if unknown:
+        warnings.warn(
+            f"a NaN may have arisen in {unknown[0]} or another of {len(unknown)} nodes whose "
+            "results the tape did not keep: record under graph.keep_values()",
+            stacklevel=2,
+        )
+    return found

@@ -17,7 +17,7 @@ from mxfront.image import _geometry
 from mxfront.image._geometry import Size, Span
 from mxfront.ndarray import op
 from mxfront.ndarray._array import NDArray
-from mxfront.ndarray._creation import array
+from mxfront.ndarray.ndarray import array
 
 Statistic = NDArray | ArrayLike | None  # A mean or a deviation, for each channel or for all.
 

@@ -16,7 +16,7 @@ from mxfront.image._geometry import imdecode
 from mxfront.io._lists import ListError, check_ids, read_list
 from mxfront.io._protocol import DataBatch, DataIter, check_batching
 from mxfront.ndarray._array import NDArray, from_values
-from mxfront.ndarray._creation import array
+from mxfront.ndarray.ndarray import array
 
 Example = tuple[NDArray, Any]  # A picture, channels first, and its label.
 

@@ -4,7 +4,7 @@ import math
 import weakref
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import zip_longest
-from typing import Any, NamedTuple
+from typing import Any
 
 from mxfront._core import dialects
 from mxfront._core.devices import Context
@@ -85,14 +85,6 @@ def requests(grad_req: Any, arguments: Sequence[Node]) -> list[str]:
     return each
 
 
-class Sharing(NamedTuple):
-    """Where `allocate` may find arrays instead of making them."""
-
-    executor: Any
-    names: Collection[str]
-    buffer: dict[str, NDArray] | None
-
-
 def allocate(
     symbol: Any,
     ctx: Context,
@@ -100,7 +92,9 @@ def allocate(
     dtypes: Mapping[Node, Any],
     grad_req: Any,
     group2ctx: Mapping[str, Context] | None,
-    sharing: Sharing,
+    shared_names: Collection[str],
+    shared_exec: Any,
+    shared_buffer: dict[str, NDArray] | None,
 ) -> tuple[list[NDArray], list[NDArray | None], list[NDArray]]:
     """Return arguments, gradients and auxiliary states, given some variables' shapes and dtypes."""
     graph: Graph = symbol._graph
@@ -108,39 +102,35 @@ def allocate(
     all_shapes: list[Any] = infer_shapes(graph, shapes, least_rank)
     all_dtypes = infer_dtypes(graph, dtypes, complete=True)
     slot_of = graph.slot_of
-    if unknown := [
-        node.name for node, slot in slot_of.items() if not is_complete(all_shapes[slot])
-    ]:
+    unknown = [node.name for node, slot in slot_of.items() if not is_complete(all_shapes[slot])]
+    if unknown:
         raise MXNetError(f"simple_bind: cannot infer the shape of {', '.join(unknown[:10])}")
 
     labels = label_names(graph)
 
     def array(node: Node, shared: str, key: str | None) -> NDArray:
         shape, dtype = all_shapes[slot_of[node]], all_dtypes[slot_of[node]]
-        if sharing.executor is not None and (key is None or node.name in sharing.names):
-            found: NDArray | None = getattr(sharing.executor, shared).get(node.name)
+        if shared_exec is not None and (key is None or node.name in shared_names):
+            found: NDArray | None = getattr(shared_exec, shared).get(node.name)
             if found is not None:
                 return found
         context = (group2ctx or {}).get((node.annotations or {}).get("__ctx_group__", ""), ctx)
-        if key is None or sharing.buffer is None or node.name in sharing.names:
+        if key is None or shared_buffer is None or node.name in shared_names:
             new: NDArray = like(zeros(shape, context, dtype), symbol)
             if shared != "grad_dict" and node not in shapes and node.name not in labels:
                 mark_blank(new)
             return new
-        old = sharing.buffer.get(key)
+        old = shared_buffer.get(key)
         if old is None or old.size < math.prod(shape) or old._type is not dtype:
-            old = sharing.buffer[key] = zeros(shape, context, dtype)
+            old = shared_buffer[key] = zeros(shape, context, dtype)
         return leading_part(like(old, symbol), shape)
 
-    wanted = zip(graph.arguments, requests(grad_req, graph.arguments), strict=True)
-    return (
-        [array(node, "arg_dict", node.name) for node in graph.arguments],
-        [
-            None if how == "null" else array(n, "grad_dict", f"grad of {n.name}")
-            for n, how in wanted
-        ],
-        [array(node, "aux_dict", None) for node in graph.auxiliary],
-    )
+    def gradient(node: Node, request: str) -> NDArray | None:
+        return None if request == "null" else array(node, "grad_dict", f"grad of {node.name}")
+
+    args = [array(node, "arg_dict", node.name) for node in graph.arguments]
+    grads = list(map(gradient, graph.arguments, requests(grad_req, graph.arguments)))
+    return args, grads, [array(node, "aux_dict", None) for node in graph.auxiliary]
 
 
 def leading_part(array: NDArray, shape: tuple[int, ...]) -> NDArray:

@@ -102,11 +102,15 @@ def _general_call(op: Operator, args: Sequence[Any], kwargs: dict[str, Any]) -> 
     out = given.pop("out", None)
     given.pop("name", None)
     operation = bind(op, given)
-    inputs = [named.pop(name) for name in op.inputs if name in named]
-    inputs += loose
-    inputs += [named.pop(name) for name in operation.declared_inputs if name in named]
-    inputs += named.values()
+    inputs = in_order(operation, named, loose)
     return _visible(operation, inputs) if out is None else store(operation, inputs, out)
+
+
+def in_order(operation: Operation, named: dict[str, Any], loose: Sequence[Any]) -> list[Any]:
+    """Return the inputs that `arrange` found in the operation's order. `named` is used up."""
+    first = [named.pop(name) for name in operation.op.inputs if name in named]
+    later = [named.pop(name) for name in operation.declared_inputs if name in named]
+    return [*first, *loose, *later, *named.values()]
 
 
 def _is_arranged(op: Operator, args: Sequence[Any], kwargs: dict[str, Any], kind: Any) -> bool:

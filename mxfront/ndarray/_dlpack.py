@@ -1,5 +1,6 @@
 """Exchanging memory with other libraries through DLPack. NumPy makes and reads the capsules."""
 
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -12,23 +13,10 @@ from mxfront.ndarray._array import NDArray, from_values
 _VERSION = (1, 0)
 
 
-class _Offer:
-    """A capsule, as the object that NumPy asks for one."""
-
-    def __init__(self, capsule: Any) -> None:
-        self._capsule = capsule
-
-    def __dlpack__(self, **options: Any) -> Any:
-        return self._capsule
-
-
-class _Writable:
-    """The memory of a NumPy array, without its read-only flag."""
-
-    def __init__(self, values: Array) -> None:
-        self._values = values
-        interface = values.__array_interface__
-        self.__array_interface__ = interface | {"data": (interface["data"][0], False)}
+def _writable(values: Array) -> Array:
+    """Return the memory of a NumPy array, without its read-only flag."""
+    interface = values.__array_interface__ | {"data": (values.ctypes.data, False)}
+    return np.asarray(SimpleNamespace(__array_interface__=interface, owner=values))
 
 
 def _capsule_of(source: Any) -> Any:
@@ -52,9 +40,9 @@ def from_dlpack(dlpack: Any, *, copy: bool | None = None) -> NDArray:
     """
     capsule = _capsule_of(dlpack)
     is_unversioned = '"dltensor"' in repr(capsule)
-    values = np.from_dlpack(_Offer(capsule))
+    values = np.from_dlpack(SimpleNamespace(__dlpack__=lambda **options: capsule))
     if is_unversioned:  # It cannot say "read-only", so NumPy presumes that, and MXNet does not.
-        values = np.asarray(_Writable(values))
+        values = _writable(values)
     values = values.view(as_dtype(values.dtype))
     if copy or not values.flags.carray:
         if copy is False:

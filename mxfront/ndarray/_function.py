@@ -9,7 +9,7 @@ import numpy as np
 from mxfront._core.accel import array, dispatch
 from mxfront._core.dtypes import as_dtype, name_of
 from mxfront._core.errors import MXNetError
-from mxfront._core.modes import modes, switched
+from mxfront._core.modes import ModeScope, modes, switched
 from mxfront._ops.joining import numbered_outputs
 from mxfront._ops.operation import bind
 from mxfront._ops.plan import StandIn
@@ -117,15 +117,9 @@ def _function(carrier: Array, *data: Array, dtypes: tuple[str, ...]) -> Array:
 def _(F: Any, grads: Any, carrier: Any, data_like: Any) -> Any:
     name = type(carrier.function).__name__
     replace_kept(carrier.function, carrier.restored)
-    # Copies, since a gradient may be on its way to other nodes too, and users write to them.
-    dialect, modes.rule_dialect = (
-        modes.rule_dialect,
-        None,
-    )  # The user's code has its own dialect's arithmetic.
-    try:
-        found = list(_as_list(carrier.function.backward(*map(F._copy, grads))))
-    finally:
-        modes.rule_dialect = dialect
+    with ModeScope(rule_dialect=None):  # The user's code has its own dialect's arithmetic.
+        # Copies, since a gradient may be on its way to other nodes too, and users write to them.
+        found = _as_list(carrier.function.backward(*map(F._copy, grads)))
     if len(found) != len(data_like):
         raise MXNetError(f"{name}.backward: expected {len(data_like)} gradients, got {len(found)}")
     for grad, like in zip(found, data_like, strict=True):

@@ -7,7 +7,7 @@ import numpy as np
 
 from mxfront._formats.files import opened
 from mxfront.ndarray._calls import F
-from mxfront.ndarray._creation import array
+from mxfront.ndarray.ndarray import array
 
 
 def _cvimread(

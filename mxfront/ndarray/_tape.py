@@ -1,6 +1,5 @@
 """Differentiating what was recorded. The `dispatch` accelerator does the recording."""
 
-import itertools
 import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from mxfront._core.accel import array, dispatch, native_kernels, traversal
 from mxfront._core.errors import MXNetError
 from mxfront._core.modes import modes, switched
 from mxfront._ir.graph import Entry, Node
-from mxfront.ndarray._calls import F, is_recorded
+from mxfront.ndarray._calls import F
 
 GRAD_REQS = ("null", "write", "add")
 
@@ -86,44 +85,19 @@ def _suits_kernels(values: Any) -> bool:
     return values._type is np.float32 and bool(values._contiguous)
 
 
-def gradients(
-    heads: Sequence[Any],
-    head_grads: Sequence[Any],
-    variables: Sequence[Any],
-    *,
-    retain_graph: bool,
-    create_graph: bool,
-    train_mode: bool,
-) -> list[Any]:
-    """Return new arrays with the gradients of `variables`, leaving their buffers alone."""
-    nodes = recorded_nodes(heads)
-    reached = set(nodes)
-    for position, variable in enumerate(variables):
-        if not is_recorded(variable) or variable._entry[0] not in reached:
-            raise MXNetError(f"the heads were not recorded as depending on variable {position}")
-    entries = [variable._entry for variable in variables]
-    with switched(recording=create_graph, training=train_mode):
-        found = flow_back(nodes, heads, head_grads, set(entries), retain_graph)
-        # Adding zeros makes a new array, and keeps even a constant gradient on the tape.
-        zeros = map(F.zeros_like, variables)
-        return [z + found[e] if e in found else z for e, z in zip(entries, zeros, strict=True)]
+def copied(head: Any) -> tuple[dict[Node, Node], Entry]:
+    """Return a copy of each node on the tape behind an array, and the array's place among those.
 
-
-def as_graph(head: Any) -> Entry:
-    """Return a named copy of the tape behind an array."""
+    Each use of an array that is not on the tape gets a variable of its own.
+    """
     copies: dict[Node, Node] = {}
-    numbers = itertools.count()
 
-    def copied(entry: Entry) -> Entry:
-        node, output = entry
-        if entry is dispatch.CONSTANT or node not in copies:
-            copies[node] = Node(None, (), f"var{next(numbers)}")
-        return copies[node], output
+    def place(entry: Entry) -> Entry:
+        return (Node(None, ()), 0) if entry is dispatch.CONSTANT else (copies[entry[0]], entry[1])
 
-    operators = [node for node in recorded_nodes([head]) if node.operation is not None]
-    for position, node in enumerate(operators):
-        copies[node] = Node(node.operation, tuple(map(copied, node.inputs)), f"node_{position}")
-    return copied(head._entry)
+    for node in recorded_nodes([head]):
+        copies[node] = Node(node.operation, tuple(map(place, node.inputs)))
+    return copies, place(head._entry)
 
 
 def recorded_nodes(heads: Sequence[Any]) -> list[Node]:

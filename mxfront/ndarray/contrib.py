@@ -5,18 +5,18 @@ import typing as _typing
 from mxfront._core import pickling as _pickling
 from mxfront._ops.namespaces import namespace as _namespace
 from mxfront.ndarray._calls import array_function as _array_function
-from mxfront.ndarray._control import cond as cond
-from mxfront.ndarray._control import foreach as foreach
-from mxfront.ndarray._control import while_loop as while_loop
-from mxfront.ndarray._functions import isfinite as isfinite
-from mxfront.ndarray._functions import isinf as isinf
-from mxfront.ndarray._functions import isnan as isnan
-from mxfront.ndarray._updates import adamw_update as adamw_update
-from mxfront.ndarray._updates import mp_adamw_update as mp_adamw_update
-from mxfront.ndarray._updates import multi_adamw_update as multi_adamw_update
-from mxfront.ndarray._updates import multi_lamb_update as multi_lamb_update
-from mxfront.ndarray._updates import multi_mp_adamw_update as multi_mp_adamw_update
-from mxfront.ndarray._updates import multi_mp_lamb_update as multi_mp_lamb_update
+from mxfront.ndarray._contrib import adamw_update as adamw_update
+from mxfront.ndarray._contrib import cond as cond
+from mxfront.ndarray._contrib import foreach as foreach
+from mxfront.ndarray._contrib import isfinite as isfinite
+from mxfront.ndarray._contrib import isinf as isinf
+from mxfront.ndarray._contrib import isnan as isnan
+from mxfront.ndarray._contrib import mp_adamw_update as mp_adamw_update
+from mxfront.ndarray._contrib import multi_adamw_update as multi_adamw_update
+from mxfront.ndarray._contrib import multi_lamb_update as multi_lamb_update
+from mxfront.ndarray._contrib import multi_mp_adamw_update as multi_mp_adamw_update
+from mxfront.ndarray._contrib import multi_mp_lamb_update as multi_mp_lamb_update
+from mxfront.ndarray._contrib import while_loop as while_loop
 from mxfront.ndarray.random import _samplers
 
 rand_zipfian = _samplers.rand_zipfian

@@ -7,8 +7,9 @@ from mxfront._core.devices import cpu
 from mxfront._core.dialects import is_numpy
 from mxfront._core.modes import modes
 from mxfront._formats import files, params
+from mxfront.base import _as_list
 from mxfront.ndarray._array import NDArray, from_values
-from mxfront.ndarray._creation import array, empty, zeros
+from mxfront.ndarray.ndarray import array, empty, zeros
 
 __all__ = ["array", "empty", "load", "load_frombuffer", "save", "zeros"]
 
@@ -33,13 +34,7 @@ def save(fname: files.PathOrFile, data: NDArray | list[NDArray] | dict[str, NDAr
     if not isinstance(data, NDArray | list | dict):
         raise ValueError(f"save: expected an NDArray, a list or a dict, got {type(data).__name__}")
     names = list(data) if isinstance(data, dict) else None
-    arrays = (
-        [data]
-        if isinstance(data, NDArray)
-        else list(data.values())
-        if isinstance(data, dict)
-        else data
-    )
+    arrays = list(data.values()) if isinstance(data, dict) else _as_list(data)
     for kind, values in ((str, names or []), (NDArray, arrays)):
         for value in values:
             if not isinstance(value, kind):

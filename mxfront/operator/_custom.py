@@ -1,5 +1,6 @@
 """MXNet's custom operators: Python classes behind the one table operator `Custom`."""
 
+import itertools
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -17,11 +18,14 @@ from mxfront._ops.joining import numbered_outputs
 from mxfront._ops.registry import Array, op, suggestion
 from mxfront.ndarray._array import NDArray, from_values
 from mxfront.ndarray._function import replace_kept
+from mxfront.symbol._calls import F
 
 Arrays = list[NDArray]
 Sizes = list[list[int]]
 _Prop = TypeVar("_Prop", bound=type["CustomOpProp"])
 _registered: dict[str, type["CustomOpProp"]] = {}
+_numbers = itertools.count()
+_DESCRIBING = ("list_arguments", "list_outputs", "infer_shape")  # The methods that a prop has too.
 
 
 class CustomOp:
@@ -205,10 +209,8 @@ def Custom(
     computation = None if node_state is None else node_state.get("computation")
     if computation is None:
         with _users_code(op_type, "create_operator"):
-            shapes, dtypes = (
-                [list(x.shape) for x in data[:count]],
-                [x.dtype.type for x in data[:count]],
-            )
+            shapes = [list(x.shape) for x in data[:count]]
+            dtypes = [x.dtype.type for x in data[:count]]
             computation = prop.create_operator(cpu(), shapes, dtypes)
         if node_state is not None:
             node_state["computation"] = computation
@@ -258,3 +260,68 @@ def _custom_gradient(token: Array, *values: Array, count: int) -> Any:
 def _(F: Any, grads: Any, data: Any, outs: Any) -> Any:
     found = F._custom_gradient(outs[-1], *data, *outs[:-1], *grads[:-1], count=len(data))
     return found if len(data) > 1 else [found]
+
+
+class PythonOp:
+    """The form of MXNet's first year: one object, whose call gives a symbol. By default, a copy."""
+
+    def __init__(self, need_top_grad: bool = True) -> None:
+        self.need_top_grad_ = need_top_grad
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """The same as `get_symbol`."""
+        return self.get_symbol(*args, **kwargs)
+
+    def get_symbol(self, *args: Any, **kwargs: Any) -> Any:
+        """Apply the operator to symbols. The graph runs only in this process."""
+        op_type = f"{type(self).__name__}{next(_numbers)}"
+        lent = {name: getattr(self, name) for name in _DESCRIBING}
+        register(op_type)(type(op_type, (_Adapter,), {"described": self, **lent}))
+        return F.Custom(*args, op_type=op_type, **kwargs)
+
+    def forward(self, in_data: Any, out_data: Any) -> None:
+        """Fill `out_data` from `in_data`."""
+        out_data[0][:] = in_data[0]
+
+    def backward(self, out_grad: Any, in_data: Any, out_data: Any, in_grad: Any) -> None:
+        """Fill `in_grad`."""
+        in_grad[0][:] = 1
+
+    def infer_shape(self, in_shape: Sizes) -> Any:
+        """Return the shapes of the inputs and of the outputs."""
+        return in_shape, in_shape[:1]
+
+    list_arguments = CustomOpProp.list_arguments
+    list_outputs = CustomOpProp.list_outputs
+
+    def need_top_grad(self) -> bool:
+        """Say whether `backward` reads `out_grad`."""
+        return self.need_top_grad_
+
+
+class NumpyOp(PythonOp):
+    """A PythonOp whose methods get NumPy arrays."""
+
+
+class NDArrayOp(PythonOp):
+    """A PythonOp whose methods get NDArrays."""
+
+
+class _Adapter(CustomOpProp, CustomOp):
+    described: PythonOp
+
+    def create_operator(self, ctx: Context, in_shapes: Sizes, in_dtypes: list[Any]) -> CustomOp:
+        return self
+
+    def forward(self, is_train: bool, req: Any, in_data: Any, out_data: Any, aux: Any) -> None:
+        self.described.forward(*self._converted(in_data, out_data))
+
+    def backward(
+        self, req: Any, out_grad: Any, in_data: Any, out_data: Any, in_grad: Any, aux: Any
+    ) -> None:
+        self.described.backward(*self._converted(out_grad, in_data, out_data, in_grad))
+
+    def _converted(self, *groups: Any) -> Any:
+        if isinstance(self.described, NumpyOp):
+            return [list(map(np.asarray, arrays)) for arrays in groups]
+        return groups

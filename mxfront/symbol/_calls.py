@@ -7,8 +7,7 @@ import numpy as np
 
 from mxfront import attribute
 from mxfront import name as naming
-from mxfront._ir.building import own_variable, set_initializers
-from mxfront._ir.graph import Entry, Node
+from mxfront._ir.graph import Entry, Node, own_variable, set_initializers
 from mxfront._ops.arithmetic import BINARY
 from mxfront._ops.namespaces import EXTRAS, Operators, arrange
 from mxfront._ops.operation import Operation, bind

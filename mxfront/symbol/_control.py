@@ -1,20 +1,29 @@
 """`foreach`, `while_loop` and `cond` on symbols: each body is called once, to make a subgraph."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from mxfront._core.errors import MXNetError
 from mxfront._core.hidden_keys import stored_key
 from mxfront._formats.symbol_json import MAX_NESTING
-from mxfront._ir.graph import Entry, Node
-from mxfront._ir.mxnet_control import COND, FOREACH, WHILE_LOOP, cutting
-from mxfront._ir.mxnet_control.cutting import SCOPE_KEY, Cut
+from mxfront._ir.functions import Function
+from mxfront._ir.graph import Entry, Graph, Node, output_name
+from mxfront._ir.mxnet_control import COND, FOREACH, WHILE_LOOP
 from mxfront._ops.registry import Operator
 from mxfront.attribute import AttrScope
 from mxfront.ndarray._nests import Nest, data_and_states, variables_and_limit, while_step
 from mxfront.symbol._calls import F, compose
 from mxfront.symbol._symbol import Symbol
+
+SCOPE_KEY = "__subgraph_name__"  # The attribute that says in which body a node was made.
+
+
+class Cut(NamedTuple):
+    """A subgraph, and for each of its parameters, the placeholder or outer value it stands for."""
+
+    function: Function
+    sources: list[Entry]
 
 
 def foreach(
@@ -142,14 +151,59 @@ class _Scope:
         heads = [_entry(symbol) for symbol in (*outputs, *states)]
         if not heads:
             raise TypeError(f"expected at least one symbol from {self._name}, got none")
-        inner = cutting.inner_nodes(self._name, heads, self._placeholders)
+        inner = self._inner_nodes(heads)
         stacked = {node for node, _ in heads[: len(outputs)]}
         # MXNet can give neither an input as a result, nor one array as an output and a state.
         for position, head in enumerate(heads):
             if head[0] not in inner or (position >= len(outputs) and head[0] in stacked):
                 heads[position] = _entry(F.identity(Symbol((head,))))
                 inner.add(heads[position][0])
-        return cutting.cut(self._name, heads, inner)
+        return self._copied(heads, inner)
+
+    def _owns(self, node: Node) -> bool:
+        """Say whether a node was made in this body."""
+        attributes = node.operation.given if node.operation else node.annotations or {}
+        return bool(attributes.get(SCOPE_KEY) == self._name)
+
+    def _inner_nodes(self, heads: Sequence[Entry]) -> set[Node]:
+        """Return the operators' nodes that belong to the body."""
+        # Nodes that were loaded or copied there have no mark, but must move with what they read.
+        varying = set(self._placeholders)
+        for node in Graph(heads).nodes if self._placeholders else ():
+            if not varying.isdisjoint([source for source, _ in node.inputs]):
+                varying.add(node)
+        inner: set[Node] = set()
+        todo = [node for node, _ in heads]
+        while todo:
+            node = todo.pop()
+            if node.operation and node not in inner and (node in varying or self._owns(node)):
+                inner.add(node)
+                todo += [source for source, _ in node.inputs]
+        return inner
+
+    def _copied(self, heads: Sequence[Entry], inner: Collection[Node]) -> Cut:
+        """Return a copy of the `inner` nodes, with variables for all else that they read."""
+        copies = {node: Node(node.operation, (), node.name, node.annotations) for node in inner}
+        variables: dict[Entry, Node] = {}
+
+        def translated(entry: Entry) -> Entry:
+            node, output = entry
+            if node in copies:
+                return copies[node], output
+            if entry not in variables:
+                is_own = node.operation is None and self._owns(node)
+                annotations = node.annotations if is_own else None
+                variables[entry] = Node(None, (), output_name(entry), annotations)
+            return variables[entry], 0
+
+        for node, copy in copies.items():
+            copy.inputs = tuple(map(translated, node.inputs))
+        results = list(map(translated, heads))
+        parameters = Graph(results).inputs
+        _make_names_distinct(parameters)
+        sources = {variable: entry for entry, variable in variables.items()}
+        function = Function(self._name, parameters, len(results), part=True).define(results)
+        return Cut(function, [sources[variable] for variable in parameters])
 
 
 @contextmanager
@@ -210,3 +264,12 @@ def _node(
     symbols = [Symbol((entry,)) for entry in inputs]
     outputs: Symbol = compose(op, op.name, symbols, {}, subgraphs | attributes)
     return iter(outputs)
+
+
+def _make_names_distinct(variables: Sequence[Node]) -> None:
+    # MXNet tells a subgraph's inputs apart by their names.
+    taken: set[str] = set()
+    for position, variable in enumerate(variables):
+        while variable.name in taken:
+            variable.name += f"-{position}"
+        taken.add(variable.name)

@@ -27,9 +27,8 @@ def shapes(symbol: Any, args: Sequence[Any], kwargs: Mapping[str, Any], partial:
     """Do the work of `infer_shape` or `infer_shape_partial`."""
     graph, np_shape = symbol._graph, modes.np_shape
     given = by_variable(graph, args, kwargs, given_shape)
-    found = _sorted_out(
-        graph, infer_shapes(graph, given, working_dialect(symbol, given.values()).least_rank)
-    )
+    least_rank = working_dialect(symbol, given.values()).least_rank
+    found = _sorted_out(graph, infer_shapes(graph, given, least_rank))
     if partial:
         arguments, outputs, auxiliary = (
             [shape_to_mxnet(x, np_shape) for x in part] for part in found

@@ -22,7 +22,7 @@ from mxfront._vm.executable import check_backend
 from mxfront.base import NotImplementedForSymbol
 from mxfront.executor import Executor
 from mxfront.ndarray._array import NDArray, check_dense
-from mxfront.ndarray._binding import Sharing, allocate
+from mxfront.ndarray._binding import allocate
 from mxfront.symbol import _calls, _inference, _traced
 from mxfront.symbol._calls import F
 
@@ -281,7 +281,7 @@ class Symbol(Methods):
     def split_v2(self, indices_or_sections: Any, axis: int = 0, squeeze_axis: bool = False) -> Any:
         """Cut an axis into a number of parts, or at a tuple of positions."""
         cuts = split_attributes(indices_or_sections)
-        return _calls.F._split_v2(self, axis=axis, squeeze_axis=squeeze_axis, **cuts)
+        return F._split_v2(self, axis=axis, squeeze_axis=squeeze_axis, **cuts)
 
     def debug_str(self) -> str:
         """Return the graph as text, with a line for each node."""
@@ -335,8 +335,8 @@ class Symbol(Methods):
         )
         for stype in (stype_dict or {}).values():
             check_dense(stype)
-        sharing = Sharing(shared_exec, shared_arg_names or (), shared_buffer)
-        args, grads, aux = allocate(self, ctx, shapes, dtypes, grad_req, group2ctx, sharing)
+        sharing = shared_arg_names or (), shared_exec, shared_buffer
+        args, grads, aux = allocate(self, ctx, shapes, dtypes, grad_req, group2ctx, *sharing)
         return Executor(self, ctx, args, grads, grad_req, aux, group2ctx)
 
     def optimize_for(

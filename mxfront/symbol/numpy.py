@@ -6,18 +6,15 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from mxfront import numpy as _np
-from mxfront._core.modes import modes
+from mxfront._core.modes import ModeScope
 from mxfront.numpy._symbol import _Symbol as _Symbol
 
 
 def _making_symbols(function: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
-        earlier, modes.symbolic = modes.symbolic, True
-        try:
+        with ModeScope(symbolic=True):
             return function(*args, **kwargs)
-        finally:
-            modes.symbolic = earlier
 
     return call
 

@@ -13,7 +13,7 @@ from tests.graph.programs import main_of, source_of
 # Every public pass but `gradient` keeps what a graph computes.
 PASSES = [
     value
-    for value in map(vars(graph).get, graph.__all__)
+    for value in vars(graph).values()
     if isinstance(value, graph.Pass) and value is not graph.gradient
 ]
 

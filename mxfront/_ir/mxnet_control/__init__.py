@@ -4,7 +4,6 @@ They stay as they are in a graph, so that MXNet can load it, and become function
 """
 
 from mxfront._ir.mxnet_control import lowering as lowering
-from mxfront._ir.mxnet_control import rewriting as rewriting
 from mxfront._ir.mxnet_control.operators import COND, FOREACH, WHILE_LOOP
 
 __all__ = ["COND", "FOREACH", "WHILE_LOOP"]

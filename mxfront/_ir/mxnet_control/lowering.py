@@ -1,18 +1,23 @@
-"""Each node as a function: a branch, or a loop that ends by calling itself."""
+"""Each node as a function: a branch, or a loop that ends by calling itself.
+
+The passes also get the types within its subgraphs, and files a form of it that MXNet can load.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from itertools import chain
 from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
 from mxfront._ir import control
 from mxfront._ir.control import apply, branch, constant, field, operate, pack
-from mxfront._ir.functions import Function
-from mxfront._ir.graph import Entry
+from mxfront._ir.functions import Function, callees, with_callees
+from mxfront._ir.graph import Entry, Node
 from mxfront._ir.mxnet_control import rows as rows  # It has the primitives on chains.
 from mxfront._ir.mxnet_control.operators import COND, FOREACH, WHILE_LOOP, WIRING
 from mxfront._ir.mxnet_control.wiring import Subgraph, Wiring
+from mxfront._ir.serialization import FOR_MXNET
 from mxfront._ops.inference import Claims, DTypes, Shapes
 from mxfront._ops.joining import numbered_outputs
 from mxfront._ops.operation import Operation
@@ -32,10 +37,6 @@ def _wiring(operation: Operation) -> Wiring:
     return WIRING[operation.op](**operation.attrs)
 
 
-def _count_stacked(loop: Wiring) -> int:
-    return loop.num_outputs - len(loop.states)
-
-
 def _blank_shapes(inputs: Shapes, outputs: Shapes, *, loop: Operation) -> Claims:
     return (), _wiring(loop).shapes(inputs, [None] * loop.num_outputs)[1]
 
@@ -47,7 +48,7 @@ def _blank_dtypes(inputs: DTypes, outputs: DTypes, *, loop: Operation) -> Claims
 @op(
     infer=_blank_shapes,
     dtype=_blank_dtypes,
-    outputs=lambda *, loop: numbered_outputs(_count_stacked(_wiring(loop))),
+    outputs=lambda *, loop: numbered_outputs(_wiring(loop).num_stacked),
     differentiable=False,
 )
 def _blank_rows(*args: Array, loop: Loop, result_types: Any) -> Any:
@@ -86,7 +87,7 @@ class _Lowering:
 
     def scan(self, body: Subgraph) -> Function:
         """Return the function of a `_foreach`. `left` is the chain of the rows yet to come."""
-        count = len(self.wiring.stacked) - _count_stacked(self.wiring)
+        count = len(self.wiring.stacked) - self.wiring.num_stacked
         step, (*inputs, left, done) = self.function("step", "left", "done")
         current = {place: field(left, place) for place in range(count)}
         inputs, done = self._advanced(body, inputs, current, done)
@@ -115,22 +116,20 @@ class _Lowering:
         self, body: Subgraph, inputs: list[Entry], current: Mapping[int, Entry], done: Entry
     ) -> tuple[list[Entry], Entry]:
         """Return the inputs with the states after a step, and `done` with the step's outputs."""
-        results, count = _inlined(body, _replaced(inputs, current)), _count_stacked(self.wiring)
+        results, count = _inlined(body, _replaced(inputs, current)), self.wiring.num_stacked
         states = dict(zip(self.wiring.states, results[count:], strict=True))
         return _replaced(inputs, states), pack([*results[:count], done]) if count else done
 
     def _end(self) -> Function:
         function, (*inputs, _, done) = self.function("end", "left", "done")
-        length, count = self.wiring.steps or 0, _count_stacked(self.wiring)
+        length, count = self.wiring.steps or 0, self.wiring.num_stacked
         outputs = [apply("stack_chain", [done], i, length) for i in range(count)]
         return function.define([*outputs, *[inputs[place] for place in self.wiring.states]])
 
     def _skip(self) -> Function:
         function, (*inputs, _, _) = self.function("skip", "left", "done")
         wiring = self.wiring
-        outputs = (
-            operate(_blank_rows, inputs, loop=self.operation) if _count_stacked(wiring) else []
-        )
+        outputs = operate(_blank_rows, inputs, loop=self.operation) if wiring.num_stacked else []
         states = [operate("_copy", [inputs[place]])[0] for place in wiring.states]
         return function.define([*outputs, *states])
 
@@ -155,6 +154,32 @@ def _lowered(build: Callable[..., Function], operation: Operation) -> Function:
     return cache[operation]
 
 
+def _ends(operation: Operation, shapes: Shapes, dtypes: DTypes) -> dict[Function, control.Ends]:
+    wiring = _wiring(operation)
+    facts = wiring.step_shapes(shapes)[0], list(chain(*wiring.dtypes(dtypes, ())))
+    return {
+        function: control.Ends(*[tuple(known[i] for i in end) for end in ends for known in facts])
+        for function, *ends in wiring.subgraphs
+    }
+
+
+def _storable(node: Node) -> Node:
+    """A stored subgraph takes its variables in the order of first use, which a pass may change."""
+    wrappers = {}
+    for function in callees(node.operation).values():
+        if list(function.parameters) != function.graph.inputs:
+            own = control.parameters(*[parameter.name for parameter in function.parameters])
+            results = control.call(function, [(parameter, 0) for parameter in own])
+            wrappers[function] = function.like(own).define(results)
+    if not wrappers:
+        return node
+    return Node(with_callees(node.operation, wrappers), node.inputs, node.name, node.annotations)
+
+
 control.LOWERED[COND] = partial(_lowered, _Lowering.choice)
 control.LOWERED[FOREACH] = partial(_lowered, _Lowering.scan)
 control.LOWERED[WHILE_LOOP] = partial(_lowered, _Lowering.repeat)
+control.SUBGRAPH_ENDS.update(dict.fromkeys(WIRING, _ends))
+FOR_MXNET.update(dict.fromkeys(WIRING, _storable))
+# In a loop's gradient. The loop takes no step there, so its own first outputs are the same.
+FOR_MXNET[_blank_rows] = lambda node: _storable(Node(node.operation.attrs["loop"], node.inputs))

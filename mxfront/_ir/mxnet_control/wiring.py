@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
 from mxfront._ir.functions import Function
@@ -36,6 +37,11 @@ class Wiring(NamedTuple):
     states: Sequence[int] = ()  # The inputs that each step replaces. They end as the last outputs.
     stacked: Sequence[int] = ()  # The places that have a row for each step.
     steps: int | None = None
+
+    @property
+    def num_stacked(self) -> int:
+        """How many of the outputs have a row for each step."""
+        return self.num_outputs - len(self.states)
 
     def checked(self) -> "Wiring":
         """Return the wiring, unless its attributes contradict its subgraphs."""
@@ -84,7 +90,7 @@ class Wiring(NamedTuple):
     def dtypes(self, inputs: DTypes, outputs: DTypes) -> Claims:
         """The dtype rule."""
         values = [*inputs, *outputs]
-        self._settle(values, _deduce_dtypes, merge_dtypes)
+        self._settle(values, partial(_deduce, infer_dtypes), merge_dtypes)
         return values[: self.num_inputs], values[self.num_inputs :]
 
     def _settle(
@@ -121,29 +127,18 @@ def _steps(shape: Shape, steps: int | None) -> int | None:
     return shape[0] if steps is None else steps
 
 
-def within(
+def _deduce(
     infer: Infer, function: Function, parameters: list[Any], results: list[Any]
 ) -> list[Any]:
-    """Return what follows at each slot of a body from what is known at its ends."""
+    """Return what follows for a body's parameters and then its results, from what is known."""
     graph, pairs = function.graph, zip(function.parameters, parameters, strict=True)
-    return infer(graph, {n: value for n, value in pairs if n in graph.slot_of}, heads=results)
-
-
-def _through(
-    infer: Infer, function: Function, parameters: list[Any], results: list[Any]
-) -> list[Any]:
-    """Return `within` for the parameters and then the results."""
-    values, graph = within(infer, function, parameters, results), function.graph
+    values = infer(graph, {n: value for n, value in pairs if n in graph.slot_of}, heads=results)
     slots = [*map(graph.slot_of.get, function.parameters), *graph.numbering.heads]
     return [None if slot is None else values[slot] for slot in slots]
 
 
-def _deduce_dtypes(function: Function, parameters: list[Any], results: list[Any]) -> list[Any]:
-    return _through(infer_dtypes, function, parameters, results)
-
-
 def _deduce_shapes(function: Function, parameters: list[Any], results: list[Any]) -> list[Any]:
-    found = _through(infer_shapes, function, parameters, results)
+    found = _deduce(infer_shapes, function, parameters, results)
     if not results and is_complete(truth := found[-1]) and math.prod(truth) != 1:
         raise ValueError(f"expected one element for the condition, got the shape {truth}")
     return found

@@ -303,7 +303,8 @@ class Graph:
 
     def to_text(self, *keys: Key[Any]) -> str:
         """Return a line for each node, with the values of `keys`, and then each function's body."""
-        return printer.text(self, keys)
+        listings = printer.listings(self, keys)
+        return "\n\n".join("\n".join(map(printer.plain, each.lines())) for each in listings)
 
     def to_svg(self, *keys: Key[Any]) -> str:
         """Return a picture of what `to_text` gives, as SVG."""

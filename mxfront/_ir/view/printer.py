@@ -125,8 +125,3 @@ def listings(graph: "Graph", keys: Sequence[Key[Any]]) -> list[Listing]:
     callees = {body._function: name for name, body in graph.functions.items()}
     bodies = [body for body in graph.functions.values() if body is not graph]
     return [Listing(each, keys, callees) for each in (graph, *bodies)]
-
-
-def text(graph: "Graph", keys: Sequence[Key[Any]]) -> str:
-    """Return a graph and its functions as text."""
-    return "\n\n".join("\n".join(map(plain, each.lines())) for each in listings(graph, keys))

@@ -14,11 +14,11 @@ from mxfront import ndarray, symbol
 from mxfront._core.errors import MXNetError
 from mxfront._ir import control
 from mxfront._ir.spelling import Spelling
-from mxfront._ir.values import PRIMITIVES, is_method
+from mxfront._ir.values import PRIMITIVES, is_method, table_methods
 from mxfront._ops.arithmetic import BINARY
 from mxfront._ops.namespaces import EXTRAS, arrange
 from mxfront._ops.operation import bind
-from mxfront._ops.registry import OPERATORS, Operator, find
+from mxfront._ops.registry import Operator, find
 from mxfront.graph._translation.operands import (
     Dynamic,
     Real,
@@ -27,6 +27,7 @@ from mxfront.graph._translation.operands import (
     is_known,
     is_static,
 )
+from mxfront.ndarray._calls import in_order
 from mxfront.ndarray._in_graphs import CREATORS, NUMPY_MODULES, SAMPLERS, numpy_function
 from mxfront.ndarray.ndarray import NDArray
 
@@ -71,34 +72,19 @@ def unary(name: str, operand: Any) -> Any:
 
 def operator_call(op: Operator, args: Any, kwargs: dict[str, Any], extras: Any = ("name",)) -> Any:
     """Call an operator of the table."""
-    named, loose, given = (
-        arrange(op, args, kwargs, (Dynamic, NDArray), extras)
-        if not op.variadic
-        else _variadic(op, args, kwargs)
-    )
+    # A dynamic attribute must not be taken for one more input of a variadic operator.
+    apart = {key: each for key, each in kwargs.items() if op.variadic and key in op.attributes}
+    others = {key: each for key, each in kwargs.items() if key not in apart}
+    named, loose, given = arrange(op, args, others, (Dynamic, NDArray), extras)
+    given |= apart
     given.pop("name", None)
     if given.pop("out", None) is not None or given.pop("attr", None):
         raise ValueError("out= and attr= are not supported")
     if not is_static(tuple(given.values())):
         return _at_run_time(op.name, loose, named | given)
-    operation = bind(op, given)
-    inputs = [named.pop(name) for name in op.inputs if name in named]
-    inputs += [
-        *loose,
-        *(named.pop(n) for n in operation.declared_inputs if n in named),
-        *named.values(),
-    ]
-    outputs = [
-        Dynamic(entry) for entry in control.operate(op, list(map(entry_of, inputs)), **given)
-    ]
+    inputs = list(map(entry_of, in_order(bind(op, given), named, loose)))
+    outputs = list(map(Dynamic, control.operate(op, inputs, **given)))
     return outputs[0] if len(outputs) == 1 else tuple(outputs)
-
-
-def _variadic(op: Operator, args: Any, kwargs: dict[str, Any]) -> Any:
-    # A dynamic attribute must not be taken for one more input.
-    attributes = {key: kwargs.pop(key) for key in list(kwargs) if key in op.attributes}
-    named, loose, given = arrange(op, args, kwargs, (Dynamic, NDArray), ())
-    return named, loose, given | attributes
 
 
 def _at_run_time(path: str, args: Any, kwargs: dict[str, Any]) -> Dynamic:
@@ -126,7 +112,7 @@ def method_call(value: Any, name: str, args: list[Any], kwargs: dict[str, Any]) 
 
 def _as_operator(value: Any, name: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
     """Return a call as the method's operator in `mx.nd`, if it has one and all is known."""
-    op = _method_operators().get(name)
+    op = find(_METHOD_OPERATORS[name]) if name in _METHOD_OPERATORS else table_methods().get(name)
     if op is None or (name == "reshape" and not args and "shape" not in kwargs):
         return None
     if name != "astype" and not kwargs.keys() <= {*op.attributes, *op.inputs}:
@@ -167,12 +153,6 @@ def _is_call_of(cls: type, name: str, args: list[Any], kwargs: dict[str, Any]) -
     except (AttributeError, TypeError):
         return False
     return True
-
-
-@cache
-def _method_operators() -> dict[str, Operator]:
-    table = {name: op for op in OPERATORS.values() for name in op.traits.get("methods", ())}
-    return table | {name: find(op) for name, op in _METHOD_OPERATORS.items()}
 
 
 @cache

@@ -301,10 +301,8 @@ class Expressions:
         test = self.value(first, scope)
         if not others:
             return test
-        same, rest = (
-            ast.Name(_TESTED, ast.Load()),
-            ast.copy_location(ast.BoolOp(node.op, others), first),
-        )
+        same = ast.Name(_TESTED, ast.Load())
+        rest = ast.copy_location(ast.BoolOp(node.op, others), first)
         if_true, if_false = (rest, same) if isinstance(node.op, ast.And) else (same, rest)
         return self._either(test, if_true, if_false, scope | {_TESTED: test})
 
