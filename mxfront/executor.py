@@ -64,9 +64,8 @@ class Executor:
             usable(context)
         self._symbol, self._graph, self._ctx, self._group2ctx = symbol, graph, ctx, group2ctx
         self.arg_arrays: list[NDArray] = matched("args", args, graph.arguments)
-        self.grad_arrays: list[NDArray | None] = matched(
-            "args_grad", args_grad or {}, graph.arguments, optional=True
-        )
+        grads = matched("args_grad", args_grad or {}, graph.arguments, optional=True)
+        self.grad_arrays: list[NDArray | None] = grads
         self.aux_arrays: list[NDArray] = matched("aux_states", aux_states or {}, graph.auxiliary)
         self._grad_req = requests(grad_req, graph.arguments)
 
@@ -91,11 +90,9 @@ class Executor:
         self._was_training = False
         self._is_repeatable = True  # Another run would give what `outputs` holds.
         # `backward` repeats a run that was not recorded, which would draw other numbers.
-        self._is_random = bool(self._differentiated()) and any(
-            node.operation and node.operation.is_random
-            for body in bodies_of(graph)
-            for node in body.nodes
-        )
+        bodies = bodies_of(graph) if self._differentiated() else []
+        operations = (node.operation for body in bodies for node in body.nodes if node.operation)
+        self._is_random = any(each.is_random for each in operations)
 
     def __getstate__(self) -> dict[str, Any]:
         arrays = [*self.arg_arrays, *self.grad_arrays, *self.aux_arrays, *self.outputs]
@@ -116,17 +113,17 @@ class Executor:
     @cached_property
     def arg_dict(self) -> dict[str, NDArray]:
         """The arguments by name."""
-        return _by_name(_names(self._graph.arguments), self.arg_arrays)
+        return _by_name([node.name for node in self._graph.arguments], self.arg_arrays)
 
     @cached_property
     def grad_dict(self) -> dict[str, NDArray | None]:
         """The arguments' gradients by name; None where there is none."""
-        return _by_name(_names(self._graph.arguments), self.grad_arrays)
+        return _by_name([node.name for node in self._graph.arguments], self.grad_arrays)
 
     @cached_property
     def aux_dict(self) -> dict[str, NDArray]:
         """The auxiliary states by name."""
-        return _by_name(_names(self._graph.auxiliary), self.aux_arrays)
+        return _by_name([node.name for node in self._graph.auxiliary], self.aux_arrays)
 
     @property
     def output_dict(self) -> dict[str, NDArray]:
@@ -325,10 +322,6 @@ def _with_states(graph: Graph) -> Graph:
         if node.operation and "node_state" in node.operation.op.supplied:
             node.operation = node.operation.with_state()
     return copy
-
-
-def _names(variables: Sequence[Node]) -> list[str]:
-    return [node.name for node in variables]
 
 
 def _by_name(names: Sequence[str], arrays: Sequence[Any]) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 from types import CellType
 from typing import Any
 
@@ -62,13 +62,8 @@ def _items(value: Any) -> tuple[Any, ...]:
         return tuple(value)
     if isinstance(value, dict):
         return (*value, *value.values())
-    return tuple([getattr(value, name) for name in _fields(type(value))])  # type: ignore[arg-type]
-
-
-@lru_cache(maxsize=256)
-def _fields(cls: type) -> tuple[str, ...]:
-    record = record_of(cls)
-    return record.fields if record else ()
+    record = record_of(type(value))
+    return tuple([getattr(value, name) for name in record.fields]) if record else ()
 
 
 def _has_items(container: Any, items: tuple[Any, ...]) -> bool:
@@ -90,3 +85,8 @@ def broken(assumptions: Iterable[Assumption]) -> str | None:
         if now is not each.value and not (isinstance(now, PLAIN) and repr(now) == repr(each.value)):
             return each.name
     return None
+
+
+def distinct(lists: Iterable[Iterable[Assumption]]) -> list[Assumption]:
+    """Return the assumptions of several lists, each once."""
+    return list({each: None for listed in lists for each in listed})

@@ -61,6 +61,8 @@ def _primitive_inputs(*, primitive: str, detail: Any, num_args: int) -> list[str
         PRIMITIVES[primitive].make(*detail)
     except (TypeError, LookupError, AttributeError):
         raise ValueError(f"{detail!r:.80} is no valid detail for {primitive}") from None
+    if not num_args and primitive != "pack":
+        raise ValueError(f"expected at least 1 input for {primitive}, got none")
     return _roles(num_args)
 
 
@@ -110,6 +112,7 @@ def _record(
 
 CALL, IF, CONSTANT, APPLY, RECORD = _call, _if, _constant, _apply, _record
 INSTRUCTIONS = frozenset({CALL, IF, CONSTANT, APPLY, RECORD})
+APPLY.least_inputs = 0  # Data may have no fields.
 CALLERS.update((CALL, IF, RECORD))
 
 

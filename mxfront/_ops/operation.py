@@ -38,8 +38,8 @@ class Operation:
             mutated = self._trait("mutates", ())
         except ValueError as error:
             raise self.failure(error) from error.__cause__
-        if op.counts_inputs and not names and (count := self.attrs["num_args"]) < 1:
-            raise self.failure(f"expected at least 1 input, got {count or 'none'}")
+        if op.counts_inputs and op.least_inputs and not names and (n := self.attrs["num_args"]) < 1:
+            raise self.failure(f"expected at least 1 input, got {n or 'none'}")
         self._input_names: Sequence[str] | None = names
         # The number of inputs, or -1 where a caller may give any.
         self.arity: int = int(self.attrs.get("num_args", -1)) if names is None else len(names)

@@ -1,7 +1,7 @@
 """The array class of `mx.nd`."""
 
 import operator
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -65,7 +65,7 @@ class NDArray(indexing.Indexable, dispatch.Arithmetic, Methods):
     __xor__ = __rxor__ = _arithmetic.bitwise_method("logical_xor", np.bitwise_xor)
     __floordiv__ = _arithmetic.floor_divide
 
-    def __rfloordiv__(self, other: Any) -> Any:
+    def __rfloordiv__(self, other: "NDArray | float") -> Any:
         return _arithmetic.floor_divide(other, self)
 
     def __imod__(self, other: Any) -> Any:
@@ -116,7 +116,7 @@ class NDArray(indexing.Indexable, dispatch.Arithmetic, Methods):
     def __dlpack__(
         self,
         *,
-        stream: Any = None,
+        stream: None = None,
         max_version: tuple[int, int] | None = None,
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
@@ -155,7 +155,7 @@ class NDArray(indexing.Indexable, dispatch.Arithmetic, Methods):
     def __copy__(self) -> "NDArray":
         return from_values(self._view.copy(), self._context)
 
-    def __deepcopy__(self, memo: Any) -> "NDArray":
+    def __deepcopy__(self, memo: object) -> "NDArray":
         return self.__copy__()
 
     @property
@@ -271,7 +271,7 @@ class NDArray(indexing.Indexable, dispatch.Arithmetic, Methods):
             return self._viewed(reshaping.expand_dims, {"axis": axis})
         return F.expand_dims(self, axis=axis)
 
-    def squeeze(self, axis: Any = None, inplace: bool = False) -> Any:
+    def squeeze(self, axis: int | Sequence[int] | None = None, inplace: bool = False) -> Any:
         """Remove axes of size 1. The result is a copy, or with `inplace` a view."""
         if inplace:
             return self._viewed(reshaping.squeeze, {"axis": axis})

@@ -16,6 +16,7 @@ from mxfront._ops.plan import StandIn
 from mxfront._ops.registry import Array, op
 from mxfront.base import _as_list
 from mxfront.ndarray._array import NDArray
+from mxfront.ndarray._writes import placed
 
 
 class Function:
@@ -83,11 +84,7 @@ class _Carrier(StandIn):
     def restored(self, kept: NDArray) -> NDArray:
         """Return an array as `hold` saw it: itself, unless it may have been written to since."""
         _, held, entry = self._held.get(id(kept), (kept, kept, None))
-        if held._storage is kept._storage:
-            return kept
-        earlier: NDArray = array.alias(held)
-        earlier._entry = entry
-        return earlier
+        return kept if held._storage is kept._storage else placed(held, entry)
 
 
 def replace_kept(owner: object, replace: Callable[[NDArray], NDArray]) -> None:

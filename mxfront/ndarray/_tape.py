@@ -12,6 +12,7 @@ from mxfront._core.errors import MXNetError
 from mxfront._core.modes import modes, switched
 from mxfront._ir.graph import Entry, Node
 from mxfront.ndarray._calls import F
+from mxfront.ndarray._writes import placed
 
 GRAD_REQS = ("null", "write", "add")
 
@@ -157,12 +158,4 @@ def _attached_frame(node: Node) -> tuple[Any, list[Any]]:
     """Return what a node saved, with each value at the place on the tape that it had then."""
     plan, values = node.saved
     entries = [*node.inputs, *((node, output) for output in range(node.operation.num_outputs))]
-    return plan, list(map(_attached, values, entries))
-
-
-def _attached(value: Any, entry: Entry) -> Any:
-    if not isinstance(value, array.Array):
-        return value
-    view = array.alias(value)
-    view._entry = None if entry is dispatch.CONSTANT else entry
-    return view
+    return plan, list(map(placed, values, entries))

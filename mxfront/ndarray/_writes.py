@@ -15,6 +15,7 @@ from mxfront._core.accel import array, dispatch
 from mxfront._core.dtypes import FLOATS
 from mxfront._core.errors import MXNetError
 from mxfront._core.modes import modes
+from mxfront._ir.graph import Entry
 from mxfront._ops import keys
 from mxfront._ops.operation import bind
 from mxfront._ops.plan import StandIn
@@ -23,18 +24,18 @@ from mxfront._ops.registry import Array, find
 _BY_POSITION = {"key": ("array",), "flat": True}
 
 
-def is_recorded(value: Any) -> bool:
+def is_recorded(value: array.Array) -> bool:
     """Say whether gradients can flow back from an array."""
     entry = value._entry
     return entry is not None and entry[0].saved is not None
 
 
-def base_of(view: Any) -> Any:
+def base_of(view: array.Array) -> Any:
     """Return the array whose memory a view shows, or the array itself if it is no view."""
     return view if view._base is None else view._base
 
 
-def must_record(target: Any, sources: Sequence[Any]) -> bool:
+def must_record(target: array.Array, sources: Sequence[array.Array]) -> bool:
     """Say whether the tape has to follow a write of `sources`, and refuse one that it cannot."""
     if not modes.recording:
         return False
@@ -53,7 +54,7 @@ def must_record(target: Any, sources: Sequence[Any]) -> bool:
     return carried or is_recorded(base)
 
 
-def overwrite(target: Any, result: Any) -> None:
+def overwrite(target: array.Array, result: array.Array) -> None:
     """Write an operator's fresh result to a target of its size and dtype, and record that."""
     recorded = must_record(target, [result])
     array.write((target,), target._view.__setitem__, ..., result._view.reshape(target.shape))
@@ -63,14 +64,20 @@ def overwrite(target: Any, result: Any) -> None:
 
 def before_write(value: Any) -> Any:
     """Return a value as `record_write` needs it: at the place on the tape that it has now."""
-    if not (isinstance(value, array.Array) and is_recorded(value)):
-        return None
-    earlier = array.alias(value)
-    earlier._entry = value._entry
-    return earlier
+    is_on_tape = isinstance(value, array.Array) and is_recorded(value)
+    return placed(value, value._entry) if is_on_tape else None
 
 
-def record_write(target: Any, key: tuple[Any, ...], value: Any) -> None:
+def placed(value: Any, entry: Entry | None) -> Any:
+    """Return an array's alias at a place on the tape. What is no array stays as it is."""
+    if not isinstance(value, array.Array):
+        return value
+    view = array.alias(value)
+    view._entry = None if entry is dispatch.CONSTANT else entry
+    return view
+
+
+def record_write(target: array.Array, key: tuple[Any, ...], value: Any) -> None:
     """Put on the tape that `target[key] = value` was done. None stands for any constant."""
     base, part = base_of(target), target._view[key]
     is_basic = not any(isinstance(item, np.ndarray) for item in key)
@@ -104,7 +111,7 @@ def _follow(view: Any) -> None:
         dispatch.record(bind(keys._index, _BY_POSITION), [base, positions], [view])
 
 
-def _fitted(value: Any, shape: tuple[int, ...], base: Any) -> Any:
+def _fitted(value: Any, shape: tuple[int, ...], base: array.Array) -> Any:
     """Return a new node for a value in the dtype and shape in which it was written."""
     like = StandIn(shape, base._type)
     if value.size != math.prod(shape):
@@ -130,11 +137,11 @@ def _last_of_each(positions: Array, values: Any) -> tuple[Array, Any]:
     return distinct, _run("_index", values, kept, **_BY_POSITION)
 
 
-def _index_array(positions: Array, like: Any) -> Any:
+def _index_array(positions: Array, like: array.Array) -> Any:
     return array.wrap(np.asarray(positions, np.int64, order="C"), like._dialect, like._context)
 
 
-def _positions(view: Any, key: tuple[Any, ...], base: Any) -> Array:
+def _positions(view: array.Array, key: tuple[Any, ...], base: array.Array) -> Array:
     """Return where each element of `view[key]` is in the flattened `base`."""
     offsets = _addresses(view._view, key) - base._view.ctypes.data
     if base._contiguous:

@@ -10,8 +10,7 @@ from numpy.typing import DTypeLike
 
 from mxfront._core import pickling as _pickling
 from mxfront._core.devices import Context, cpu, usable
-from mxfront._core.dtypes import DTYPES as _DTYPES
-from mxfront._core.dtypes import DType, as_dtype, cast_scalar
+from mxfront._core.dtypes import DTYPES, DType, as_dtype, cast_scalar
 from mxfront._core.errors import MXNetError
 from mxfront._core.modes import QUIET, modes
 from mxfront._ops.arithmetic import BINARY
@@ -66,9 +65,8 @@ __all__ = [
 ]
 
 # Private in MXNet, but model converters read them to decode a variable's `__dtype__`.
-_DTYPE_MX_TO_NP = {-1: None, **dict(enumerate(_DTYPES))}
+_DTYPE_MX_TO_NP = {-1: None, **dict(enumerate(DTYPES))}
 _DTYPE_NP_TO_MX = {dtype: code for code, dtype in _DTYPE_MX_TO_NP.items()}
-
 
 Sizes: TypeAlias = int | Sequence[int]
 
@@ -245,7 +243,7 @@ def eye(
 
 
 def _binary(name: str) -> Callable[[Any, Any], Any]:
-    def function(lhs: Any, rhs: Any) -> Any:
+    def function(lhs: NDArray | float, rhs: NDArray | float) -> Any:
         if isinstance(lhs, NDArray):
             return lhs._combine(name, rhs, False)
         if isinstance(rhs, NDArray):
@@ -280,7 +278,7 @@ logical_xor = _binary("logical_xor")
 _power = _binary("power")
 
 
-def power(base: Any, exp: Any) -> Any:
+def power(base: NDArray | float, exp: NDArray | float) -> Any:
     """Return base ** exp, broadcasting the shapes. Either may be a number."""
     return _power(base, exp)
 

@@ -12,7 +12,7 @@ from mxfront._core.errors import MXNetError
 from mxfront._core.hidden_keys import stored_key
 from mxfront._formats import files
 from mxfront._ir import serialization
-from mxfront._ir.graph import Entry, Graph, Node, output_name
+from mxfront._ir.graph import Entry, Graph, Node
 from mxfront._ir.inference import by_variable, given_shape
 from mxfront._ops.attribute_types import as_text
 from mxfront._ops.joining import split_attributes
@@ -285,13 +285,9 @@ class Symbol(Methods):
 
     def debug_str(self) -> str:
         """Return the graph as text, with a line for each node."""
-        lines = [
-            f"{node.name} = {node.operation} of {', '.join(map(output_name, node.inputs))}"
-            if node.operation
-            else f"{node.name} = variable"
-            for node in self._graph.nodes
-        ]
-        return "\n".join([*lines, f"outputs: {', '.join(self.list_outputs())}", ""])
+        from mxfront._ir.view.graph import Graph as View  # Few programs need it.
+
+        return View(self._graph).to_text() + "\n"
 
     def bind(
         self,

@@ -135,7 +135,7 @@ hypot = _binary("hypot")
 _power = _binary("power")
 
 
-def power(base: Any, exp: Any) -> Any:
+def power(base: Symbol | float, exp: Symbol | float) -> Any:
     """Return base ** exp for symbols of one shape. Either may be a number."""
     return _power(base, exp)
 

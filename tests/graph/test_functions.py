@@ -363,3 +363,28 @@ def test_a_method_is_refused():
 
     with pytest.raises(TypeError, match="cannot be a method"):
         Layer().forward(nd.ones(1))
+
+
+@dataclass(frozen=True)
+class Nothing:
+    pass
+
+
+@pytest.mark.parametrize("empty", [tuple, list, Nothing])
+def test_data_without_fields_is_a_value(empty):
+    nothing = empty()
+
+    @graph.function
+    def positive_part(x):
+        return x * 2 if x.sum() > 0 else nothing
+
+    @graph.function
+    def loss(x):
+        part = positive_part(x)
+        return x * 3 if isinstance(part, empty) else part
+
+    assert positive_part(nd.array([-1])) == nothing
+    for function in (loss, graph.compiled(mx.sym.load_json(loss(mx.sym.var("x")).tojson()))):
+        assert [function(nd.array([x])).item() for x in (-1, 1)] == [-3, 2]
+    slope = graph.compiled(graph.gradient(graph.Graph(loss)))
+    assert [slope(nd.array([x])).item() for x in (-1, 1)] == [3, 2]

@@ -96,3 +96,8 @@ def test_a_drawing_has_every_node_and_edge_and_no_overlap():
         assert y + height < float(picture.get("height"))
         for u, v, w, h in boxes[:i]:
             assert x > u + w or u > x + width or y > v + h or v > y + height
+
+
+def test_debug_str_has_a_line_for_each_node():
+    text = mx.sym.clip(mx.sym.var("x"), 0, 6, name="y").debug_str()
+    assert text == "graph:\n  x = input\n  y = clip(x, a_min=0, a_max=6)\n  return y\n"

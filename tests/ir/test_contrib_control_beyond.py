@@ -181,7 +181,7 @@ def test_the_gradient_of_a_long_loop_is_linear(F):
     with mx.autograd.record():
         y = run(x)
     # Each reader of `x` makes a gradient of its size.
-    readers = [n for n in mx.ir.graph.Graph([y._entry]).nodes if x._entry in n.inputs]
+    readers = [n for n in mx._ir.graph.Graph([y._entry]).nodes if x._entry in n.inputs]
     assert [n.operation.op for n in readers if n.operation.op is not find("_tied")] == [
         find("split")
     ]

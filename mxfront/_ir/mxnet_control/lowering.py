@@ -15,8 +15,7 @@ from mxfront._ir.control import apply, branch, constant, field, operate, pack
 from mxfront._ir.functions import Function, callees, with_callees
 from mxfront._ir.graph import Entry, Node
 from mxfront._ir.mxnet_control import rows as rows  # It has the primitives on chains.
-from mxfront._ir.mxnet_control.operators import COND, FOREACH, WHILE_LOOP, WIRING
-from mxfront._ir.mxnet_control.wiring import Subgraph, Wiring
+from mxfront._ir.mxnet_control.operators import COND, FOREACH, WHILE_LOOP, WIRING, Subgraph, Wiring
 from mxfront._ir.serialization import FOR_MXNET
 from mxfront._ops.inference import Claims, DTypes, Shapes
 from mxfront._ops.joining import numbered_outputs

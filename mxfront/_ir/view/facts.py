@@ -8,7 +8,7 @@ import numpy as np
 from mxfront._core.dtypes import name_of
 from mxfront._ir.graph import Graph, Node
 from mxfront._ir.inference import infer_dtypes, infer_shapes, uses_numpy
-from mxfront._ir.view.keys import DenseKey, Key, derived
+from mxfront._ir.view.keys import DenseKey, Key
 from mxfront._ops.inference import Shape, same_shape
 from mxfront._ops.operation import Operation
 from mxfront._ops.reshaping import transpose
@@ -19,18 +19,13 @@ def _shape_text(shape: Shape) -> str:
     return str(shape).replace("None", "?")
 
 
-SHAPE: DenseKey[Shape | None] = derived(
-    Key("shape", tuple[int | None, ...], "output", show=_shape_text),
-    lambda graph: infer_shapes(graph._ir, graph._shapes, int(not uses_numpy(graph._ir))),
-)
-DTYPE: DenseKey[type[np.generic] | None] = derived(
-    Key[Any]("dtype", type, "output", show=name_of),
-    lambda graph: infer_dtypes(graph._ir, graph._dtypes),
-)
-LAYOUT: DenseKey[str | None] = derived(
-    Key("layout", str, "output"), lambda graph: infer_layouts(graph._ir, graph[SHAPE])
-)
+SHAPE: DenseKey[Shape | None] = Key("shape", tuple[int | None, ...], "output", show=_shape_text)
+DTYPE: DenseKey[type[np.generic] | None] = Key[Any]("dtype", type, "output", show=name_of)
+LAYOUT: DenseKey[str | None] = Key("layout", str, "output")
 
+SHAPE._derive = lambda view: infer_shapes(view._ir, view._shapes, int(not uses_numpy(view._ir)))
+DTYPE._derive = lambda view: infer_dtypes(view._ir, view._dtypes)
+LAYOUT._derive = lambda view: infer_layouts(view._ir, view[SHAPE])
 
 _BY_RANK = {3: "NCW", 4: "NCHW", 5: "NCDHW"}
 

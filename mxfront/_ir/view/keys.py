@@ -4,18 +4,7 @@ import builtins
 import reprlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import UnionType
-from typing import (
-    Any,
-    Generic,
-    Literal,
-    TypeAlias,
-    TypeVar,
-    Union,
-    cast,
-    get_args,
-    get_origin,
-    overload,
-)
+from typing import Any, Generic, Literal, TypeAlias, TypeVar, Union, get_args, get_origin, overload
 
 from mxfront._core.hidden_keys import HIDDEN_KEYS
 from mxfront._ops.registry import Table, find
@@ -165,12 +154,7 @@ class Vector(Sequence[T]):
 
 def promised(name: str, kind: type[T]) -> SingleKey[T]:
     """Return a key for a whole graph that is read only where a pass has promised to give it."""
-    return cast(SingleKey[T], Key(name, get_origin(kind) or kind))
-
-
-def derived(key: DenseKey[T], derive: Callable[[Any], list[Any]]) -> DenseKey[T]:
-    """Make `derive(graph)` the source of a key's vector, and return the key."""
-    key._derive = derive
+    key: SingleKey[Any] = Key(name, get_origin(kind) or kind)
     return key
 
 

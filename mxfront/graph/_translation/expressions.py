@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from inspect import signature
+from itertools import pairwise
 from types import FunctionType, ModuleType
 from typing import Any, TypeAlias
 
@@ -262,17 +263,14 @@ class Expressions:
         return self.written(Dynamic(control.apply("in_place", inputs, name or function.__name__)))
 
     def _BinOp(self, node: ast.BinOp, scope: Scope) -> Any:
-        return self.signed(
-            node, node.op, self.value(node.left, scope), self.value(node.right, scope)
-        )
+        left, right = self.value(node.left, scope), self.value(node.right, scope)
+        return self.signed(node, node.op, left, right)
 
     def _Compare(self, node: ast.Compare, scope: Scope) -> Any:
         if len(node.ops) > 1:
             sides = [node.left, *node.comparators]
-            links = [
-                ast.Compare(a, [op], [b])
-                for a, op, b in zip(sides, node.ops, sides[1:], strict=False)
-            ]
+            pairs = zip(node.ops, pairwise(sides), strict=True)
+            links = [ast.Compare(left, [sign], [right]) for sign, (left, right) in pairs]
             chain = ast.BoolOp(ast.And(), [ast.copy_location(link, node) for link in links])
             return self._BoolOp(chain, scope)
         left, right = self.value(node.left, scope), self.value(node.comparators[0], scope)
@@ -312,10 +310,8 @@ class Expressions:
 
     def materialized(self, node: ast.AST, operand: Any) -> Entry:
         """Like `entry_of`, blaming `node` for an operand that cannot be a value."""
-        try:
+        with self.blaming(node):
             return entry_of(operand)
-        except ValueError as error:
-            raise self.source.refusal(node, str(error)) from None
 
     def _Call(self, node: ast.Call, scope: Scope) -> Any:
         owner = self.value(node.func.value, scope) if isinstance(node.func, ast.Attribute) else None

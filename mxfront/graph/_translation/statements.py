@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary, ref
 
 from mxfront._core.locks import fork_safe_lock
 from mxfront._ir import control
-from mxfront._ir.assumptions import Assumption, broken
+from mxfront._ir.assumptions import broken, distinct
 from mxfront._ir.functions import Function, Record
 from mxfront._ir.graph import Entry
 from mxfront.graph._translation.calls import primitive
@@ -286,10 +286,11 @@ class _Translation:
             writes = any(done[f].writes if f in done else f.derived["writes"] for f in reached)
             if writes and function in called and python not in self._writers:
                 missed.add(python)
-            assumed: list[Assumption] = []
-            for f in reached:
-                assumed += done[f].source.assumptions if f in done else f.derived["assumptions"]
-            function.derived["assumptions"] = list(dict.fromkeys(assumed))
+            own = (
+                done[f].source.assumptions if f in done else f.derived["assumptions"]
+                for f in reached
+            )
+            function.derived["assumptions"] = distinct(own)
             function.derived["writes"] = writes
         return missed
 

@@ -129,7 +129,7 @@ def test_plans_let_go_of_replaced_weights():
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="no fork")
 def test_a_child_can_write_what_another_thread_was_writing():
     x, inside, done = nd.zeros(3), threading.Event(), threading.Event()
-    generator = mx.ops.random_state.generator()
+    generator = mx._ops.random_state.generator()
 
     def wait():
         with generator.bit_generator.lock:
