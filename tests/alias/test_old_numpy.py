@@ -101,7 +101,7 @@ def in_a_process(folder, *flags):
         f"pickle.dump(list(answers({json.dumps(sources)}, mxnet)), open('answers', 'wb'))"
     )
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYTHONPATH", str(cases.source.parents[1]))
+        patch.setenv("PYTHONPATH", str(cases.source.parents[2]))
         command = [sys.executable, "-m", "mxfront", "run", *flags, "program.py"]
         subprocess.run(command, cwd=folder, check=True)
     return dict(zip(sources, pickle.loads((folder / "answers").read_bytes()), strict=True))

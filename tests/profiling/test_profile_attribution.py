@@ -33,13 +33,13 @@ def code(python_function):
 
 USER, STANDARD = function("/home/job.py"), function(json.__file__)
 IMPORT = function("<frozen importlib._bootstrap>")
-FRONTEND, RULE = function(ROOT / "symbol/_calls.py"), function(ROOT / "ops/products.py")
+FRONTEND, RULE = function(ROOT / "symbol/_calls.py"), function(ROOT / "_ops/products.py")
 INDEXING, DISPATCH = function(ROOT / "_py/indexing.py"), function(ROOT / "_py/dispatch.py")
 DOT, ADD = code(find("dot").kernel), code(find("broadcast_add").kernel)
 NUMPY_PYTHON = function(np.__file__)
 NUMPY, OTHER = np._core._multiarray_umath.__file__, "/usr/lib/libz.so.1"
 C_ARRAY, C_VM, C_DISPATCH = (str(ROOT / f"_cy/{name}.so") for name in ("array", "vm", "dispatch"))
-C_KERNELS, TUNED = str(ROOT / "_cy/kernels.so"), function(ROOT / "backends/cpu/products.py")
+C_KERNELS, TUNED = str(ROOT / "_cy/kernels.so"), function(ROOT / "_backends/cpu/products.py")
 ARRAY, TAPE = function(ROOT / "ndarray/_array.py"), function(ROOT / "ndarray/_tape.py")
 NUMPY_CORE, PACKAGE = function(np._core.fromnumeric.__file__), function(pytest.__file__)
 UNLOCKED, LONG = None, object()
