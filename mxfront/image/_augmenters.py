@@ -43,7 +43,7 @@ def color_normalize(src: NDArray, mean: Statistic, std: Statistic = None) -> NDA
     return src
 
 
-class Configured:
+class _Configured:
     """Something that can describe itself by the arguments that made it."""
 
     def __init__(self, **kwargs: Any) -> None:
@@ -57,7 +57,7 @@ class Configured:
         return json.dumps([type(self).__name__.lower(), self._kwargs])
 
 
-class Augmenter(Configured):
+class Augmenter(_Configured):
     """The base of augmenters, which are called with a picture and return one."""
 
     def __call__(self, src: NDArray) -> NDArray:
@@ -105,7 +105,7 @@ class ForceResizeAug(_ToSize):
     """Resizes to (width, height), whatever the proportions."""
 
     def __call__(self, src: NDArray) -> NDArray:
-        return _geometry.resized(src, self.size, self.interp)
+        return _geometry._resized(src, self.size, self.interp)
 
 
 class RandomCropAug(_ToSize):
@@ -130,7 +130,7 @@ class RandomSizedCropAug(Augmenter):
     ) -> None:
         super().__init__(size=size, area=area, ratio=ratio, interp=interp)
         self.size, self.ratio, self.interp = size, ratio, interp
-        self.area = _geometry.area_range(area, kwargs)
+        self.area = _geometry._area_range(area, kwargs)
 
     def __call__(self, src: NDArray) -> NDArray:
         return _geometry.random_size_crop(src, self.size, self.area, self.ratio, self.interp)[0]
@@ -262,7 +262,7 @@ class CastAug(Augmenter):
         return src.astype(self.typ)
 
 
-def statistic(name: str, value: Statistic) -> Statistic:
+def _statistic(name: str, value: Statistic) -> Statistic:
     """Return the "mean" or "std" of the channels as it was given, or ImageNet's for True."""
     if value is True:
         return _IMAGENET[name]
@@ -271,7 +271,7 @@ def statistic(name: str, value: Statistic) -> Statistic:
     return value
 
 
-def colour_steps(
+def _colour_steps(
     jitter: tuple[float, float, float],
     hue: float,
     noise: float,
@@ -280,7 +280,7 @@ def colour_steps(
     std: Statistic,
 ) -> list[Augmenter]:
     """Return the cast to float32, and those changes of colour after it that are asked for."""
-    mean, std = statistic("mean", mean), statistic("std", std)
+    mean, std = _statistic("mean", mean), _statistic("std", std)
     steps = [
         (True, CastAug()),
         (any(jitter), ColorJitterAug(*jitter)),
@@ -321,5 +321,7 @@ def CreateAugmenter(
         (not rand_resize, (RandomCropAug if rand_crop else CenterCropAug)(size, inter_method)),
         (rand_mirror, HorizontalFlipAug(0.5)),
     ]
-    colours = colour_steps((brightness, contrast, saturation), hue, pca_noise, rand_gray, mean, std)
+    colours = _colour_steps(
+        (brightness, contrast, saturation), hue, pca_noise, rand_gray, mean, std
+    )
     return [step for wanted, step in steps if wanted] + colours

@@ -69,7 +69,7 @@ def _get_interp_method(interp: int, sizes: Size = ()) -> int:
     return interp
 
 
-def resized(src: NDArray, size: Size, interp: int) -> NDArray:
+def _resized(src: NDArray, size: Size, interp: int) -> NDArray:
     """Resize a picture, with `interp` as for `_get_interp_method`."""
     method = _get_interp_method(interp, (*src.shape[:2], size[1], size[0]))
     return imresize(src, size[0], size[1], interp=method)
@@ -88,7 +88,7 @@ def scale_down(src_size: Size, size: Size) -> tuple[int, int]:
 def resize_short(src: NDArray, size: int, interp: int = 2) -> NDArray:
     """Resize a picture in proportion, so that its shorter side is `size`."""
     sides = src.shape[1::-1]
-    return resized(src, [side * size // min(sides) for side in sides], interp)
+    return _resized(src, [side * size // min(sides) for side in sides], interp)
 
 
 def fixed_crop(
@@ -96,7 +96,7 @@ def fixed_crop(
 ) -> NDArray:
     """Cut out a rectangle, and resize it to `size` if that is given."""
     part: NDArray = src[y0 : y0 + h, x0 : x0 + w]
-    return part if size is None or tuple(size) == (w, h) else resized(part, size, interp)
+    return part if size is None or tuple(size) == (w, h) else _resized(part, size, interp)
 
 
 def _crop_anywhere(src: NDArray, cut: Size, size: Size, interp: int) -> tuple[NDArray, Box]:
@@ -117,7 +117,7 @@ def center_crop(src: NDArray, size: Size, interp: int = 2) -> tuple[NDArray, Box
     return fixed_crop(src, *box, size, interp), box
 
 
-def area_range(area: Span, options: dict[str, Span]) -> Span:
+def _area_range(area: Span, options: dict[str, Span]) -> Span:
     """Return `area`, or the option `min_area`, which is its older name."""
     if unknown := options.keys() - {"min_area"}:
         raise AssertionError(f"unexpected arguments: {', '.join(sorted(unknown))}")
@@ -132,7 +132,7 @@ def random_size_crop(
     `area` is the range of its share of the picture, or the least share, and `ratio` is the range
     of its width over its height.
     """
-    area = area_range(area, kwargs)
+    area = _area_range(area, kwargs)
     least, most = area if np.iterable(area) else (area, 1.0)
     height, width = src.shape[:2]
     for _ in range(_CROP_ATTEMPTS):

@@ -73,7 +73,10 @@ class ImageIter(DataIter):
         entries: list[Any] = []
         if path_imglist:
             entries = read_list(path_imglist, label_width if path_imgrec else 0)
-        elif imglist is not None and not (entries := _numbered(imglist)):
+        elif imglist is not None and len(imglist):
+            numbered = enumerate(imglist, 1)
+            entries = [(str(number), np.ravel(row), path) for number, (*row, path) in numbered]
+        elif imglist is not None:
             raise ListError("expected entries of [label, path] in imglist, got none")
         if not path_imgrec:
             entries = _with_own_keys(entries)
@@ -141,15 +144,11 @@ class ImageIter(DataIter):
             header, content = recordio.unpack(record)
         except ValueError as error:
             raise MXNetError(f"{self._origin}: {error}") from None
-        listed = self.imglist is not None and key is not None
-        return (self.imglist[key][0] if self.imglist and listed else header.label), content
+        label = self.imglist[key][0] if self.imglist and key is not None else header.label
+        return label, content
 
     def _samples(self) -> Iterator[tuple[Any, bytes]]:
-        while True:
-            try:
-                yield self.next_sample()
-            except StopIteration:
-                return
+        return iter(self.next_sample, None)
 
     def _example(self, picture: NDArray, label: Any) -> Example:
         return self.postprocess_data(self.augmentation_transform(picture)), label
@@ -230,10 +229,4 @@ def _with_own_keys(entries: list[Any]) -> list[Any]:
     return [
         (key if first.setdefault(key, place) == place else (key, place), *rest)
         for place, (key, *rest) in enumerate(entries)
-    ]
-
-
-def _numbered(imglist: list[Any]) -> list[tuple[Any, Any, str]]:
-    return [
-        (str(number), np.ravel(labels), path) for number, (*labels, path) in enumerate(imglist, 1)
     ]

@@ -8,6 +8,7 @@ import logging
 import math
 import random
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -15,15 +16,8 @@ import numpy as np
 from mxfront._formats.files import FilePath
 from mxfront._ops.image.opencv import _opencv
 from mxfront._ops.registry import Array
-from mxfront.image._augmenters import (
-    Augmenter,
-    Configured,
-    ForceResizeAug,
-    ResizeAug,
-    Statistic,
-    colour_steps,
-    statistic,
-)
+from mxfront.image import _augmenters
+from mxfront.image._augmenters import Augmenter, ForceResizeAug, ResizeAug, Statistic
 from mxfront.image._geometry import Size, Span, copyMakeBorder, fixed_crop
 from mxfront.image._iterator import Example, ImageIter
 from mxfront.ndarray import op
@@ -46,7 +40,7 @@ _LOG = logging.getLogger(__name__)
 _CORNERS = np.s_[:, 1:5]
 
 
-class DetAugmenter(Configured):
+class DetAugmenter(_augmenters._Configured):
     """The base of augmenters that are called with a picture and its label, and return both."""
 
     def __call__(self, src: NDArray, label: Array) -> Labelled:
@@ -123,14 +117,16 @@ def _seen_from(
 class _Reframing(DetAugmenter):
     """Tries frames of random proportions and area, the latter as a multiple of the picture's."""
 
-    def __init__(
-        self, aspect_ratio_range: Span, area_range: Span, max_attempts: int, /, **kwargs: Any
-    ) -> None:
-        super().__init__(**kwargs)
-        self.aspect_ratio_range, self.area_range = _span(aspect_ratio_range), _span(area_range)
-        self.max_attempts = max_attempts
-        (thinnest, widest), (least, most) = self.aspect_ratio_range, self.area_range
-        self.enabled = 0 < thinnest <= widest and least <= most and most > 0
+    aspect_ratio_range: Any  # A subclass is a dataclass, with these among its fields.
+    area_range: Any
+    max_attempts: int
+    _area_to_exceed = 0
+
+    def __post_init__(self) -> None:
+        self.aspect_ratio_range = thinnest, widest = _span(self.aspect_ratio_range)
+        self.area_range = least, most = _span(self.area_range)
+        self.enabled = 0 < thinnest <= widest and least <= most and most > self._area_to_exceed
+        super().__init__(**{field.name: getattr(self, field.name) for field in fields(self)})  # type: ignore[arg-type]
 
     def _frames(self, picture: NDArray, inside: bool) -> Iterator[tuple[int, int]]:
         """Yield sizes that fit inside the picture, or else round it."""
@@ -149,6 +145,7 @@ class _Reframing(DetAugmenter):
                 yield round(rows * ratio), rows
 
 
+@dataclass(eq=False, repr=False)
 class DetRandomCropAug(_Reframing):
     """Crops so that more than `min_object_covered` of each object that shows at all remains.
 
@@ -156,25 +153,11 @@ class DetRandomCropAug(_Reframing):
     crops all fail, the picture stays whole.
     """
 
-    def __init__(
-        self,
-        min_object_covered: float = 0.1,
-        aspect_ratio_range: Span = (0.75, 1.33),
-        area_range: Span = (0.05, 1.0),
-        min_eject_coverage: float = 0.3,
-        max_attempts: int = 50,
-    ) -> None:
-        super().__init__(
-            aspect_ratio_range,
-            area_range,
-            max_attempts,
-            min_object_covered=min_object_covered,
-            aspect_ratio_range=_span(aspect_ratio_range),
-            area_range=_span(area_range),
-            min_eject_coverage=min_eject_coverage,
-            max_attempts=max_attempts,
-        )
-        self.min_object_covered, self.min_eject_coverage = min_object_covered, min_eject_coverage
+    min_object_covered: float = 0.1
+    aspect_ratio_range: Span = (0.75, 1.33)
+    area_range: Span = (0.05, 1.0)
+    min_eject_coverage: float = 0.3
+    max_attempts: int = 50
 
     def __call__(self, src: NDArray, label: Array) -> Labelled:
         for width, height in self._frames(src, inside=True):
@@ -190,27 +173,15 @@ class DetRandomCropAug(_Reframing):
         return src, label
 
 
+@dataclass(eq=False, repr=False)
 class DetRandomPadAug(_Reframing):
     """Puts the picture anywhere on a larger canvas of the colour `pad_val`."""
 
-    def __init__(
-        self,
-        aspect_ratio_range: Span = (0.75, 1.33),
-        area_range: Span = (1.0, 3.0),
-        max_attempts: int = 50,
-        pad_val: Span = (128, 128, 128),
-    ) -> None:
-        super().__init__(
-            aspect_ratio_range,
-            area_range,
-            max_attempts,
-            aspect_ratio_range=_span(aspect_ratio_range),
-            area_range=_span(area_range),
-            max_attempts=max_attempts,
-            pad_val=pad_val,
-        )
-        self.pad_val = pad_val
-        self.enabled = self.enabled and self.area_range[1] > 1
+    aspect_ratio_range: Span = (0.75, 1.33)
+    area_range: Span = (1.0, 3.0)
+    max_attempts: int = 50
+    pad_val: Span = (128, 128, 128)
+    _area_to_exceed = 1
 
     def __call__(self, src: NDArray, label: Array) -> Labelled:
         for width, height in self._frames(src, inside=False):
@@ -273,7 +244,9 @@ def CreateDetAugmenter(
         padding = DetRandomPadAug(aspect_ratio_range, (1.0, area_range[1]), max_attempts, pad_val)
         steps.append(DetRandomSelectAug(padding, 1 - rand_pad))
     steps.append(ForceResizeAug((data_shape[2], data_shape[1]), inter_method))
-    steps += colour_steps((brightness, contrast, saturation), hue, pca_noise, rand_gray, mean, std)
+    steps += _augmenters._colour_steps(
+        (brightness, contrast, saturation), hue, pca_noise, rand_gray, mean, std
+    )
     return [DetBorrowAug(step) if isinstance(step, Augmenter) else step for step in steps]
 
 
@@ -402,9 +375,9 @@ class ImageDetIter(ImageIter):
             )
             values = picture.asnumpy()
             if std is not None:
-                values = values * np.asarray(statistic("std", std))
+                values = values * np.asarray(_augmenters._statistic("std", std))
             if mean is not None:
-                values = values + np.asarray(statistic("mean", mean))
+                values = values + np.asarray(_augmenters._statistic("mean", mean))
             values = values.clip(0, 255) if clip else values
             canvas = np.ascontiguousarray(values[..., ::-1], np.uint8)
             corners = (objects[:, 1:5] * np.tile(canvas.shape[1::-1], 2)).astype(int).tolist()

@@ -78,15 +78,12 @@ class NDArrayIter(DataIter):
         self.num_source = len(self.data_list)
 
     def _described(self, pairs: Named) -> list[DataDesc]:
-        return [
-            DataDesc(
-                name,
-                (self.batch_size, *source.shape[1:]),
-                np.float32 if _on_disk(source) else source.dtype,
-                self.layout,
-            )
-            for name, source in pairs
-        ]
+        described = []
+        for name, source in pairs:
+            dtype = np.float32 if _on_disk(source) else source.dtype
+            shape = (self.batch_size, *source.shape[1:])
+            described.append(DataDesc(name, shape, dtype, self.layout))
+        return described
 
     @property
     def provide_data(self) -> list[DataDesc]:

@@ -114,26 +114,14 @@ class Augmentation(Resizing):
         self._angles = [int(angle) for angle in options.rotate_list.split(",") if angle]
         if not self._angles and options.rotate > 0:
             self._angles = [options.rotate]
-        self._warps = any(
-            [
-                self._angles,
-                options.max_rotate_angle > 0,
-                options.max_shear_ratio > 0,
-                self._scales != (1, 1),
-                self._stretches != (1, 1),
-                (options.min_img_size, options.max_img_size) != (0, 1e10),
-            ]
-        )
+        turns = bool(self._angles) or options.max_rotate_angle > 0
+        stretches = options.max_shear_ratio > 0 or self._stretches != (1, 1)
+        is_limited = (options.min_img_size, options.max_img_size) != (0, 1e10)
+        self._warps = turns or stretches or is_limited or self._scales != (1, 1)
         self._crop_sizes = (options.min_crop_size, options.max_crop_size)
-        self._jitters = [
-            (change, limit)
-            for change, limit in (
-                (_brightness, options.brightness),
-                (_contrast, options.contrast),
-                (_saturation, options.saturation),
-            )
-            if limit > 0
-        ]
+        limits = (options.brightness, options.contrast, options.saturation)
+        jitters = zip((_brightness, _contrast, _saturation), limits, strict=True)
+        self._jitters = [(change, limit) for change, limit in jitters if limit > 0]
         self._shifts = (options.random_h, options.random_l, options.random_s)
 
         require = options.require

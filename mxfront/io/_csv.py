@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -123,3 +123,8 @@ def CSVIter(**kwargs: Any) -> MXDataIter:
     if not any(is_pipe(local(path)) for path in (options.data_csv, options.label_csv)):
         iterator._remake = partial(CSVIter, **vars(options))
     return iterator
+
+
+def LibSVMIter(**kwargs: Any) -> NoReturn:
+    """Refuse: its batches would be sparse."""
+    raise MXNetError("LibSVMIter gives sparse batches, and sparse storage is not supported")

@@ -117,13 +117,9 @@ class MXDataIter(BatchHolder):
         self.reset()
         assert self._ahead is not None
         first = self.current_batch = self._ahead()
-        self.provide_data, self.provide_label = (
-            [DataDesc(name, array.shape, array.dtype)]
-            for name, [array] in (
-                (options.data_name, first.data),
-                (options.label_name, first.label),
-            )
-        )
+        [data], [label] = first.data, first.label
+        self.provide_data = [DataDesc(options.data_name, data.shape, data.dtype)]
+        self.provide_label = [DataDesc(options.label_name, label.shape, label.dtype)]
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
         """A copy opens the files again, and reads on to the same batch."""
