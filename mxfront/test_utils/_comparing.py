@@ -5,8 +5,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
-from numpy.typing import NDArray as Array
 
+from mxfront._ops.registry import Array
 from mxfront.ndarray.ndarray import NDArray
 
 Tolerance: TypeAlias = float | Mapping[Any, float] | None
@@ -76,42 +76,17 @@ def same_array(array1: NDArray, array2: NDArray) -> bool:
     return np.asarray(array1).__array_interface__ == np.asarray(array2).__array_interface__
 
 
-def _close(
-    a: ArrayLike,
-    b: ArrayLike,
-    rtol: Tolerance,
-    atol: Tolerance,
-    equal_nan: bool,
-    use_broadcast: bool,
-) -> Array[np.bool_]:
+def _close(a: ArrayLike, b: ArrayLike, rtol: Tolerance, atol: Tolerance, equal_nan: bool) -> Array:
     a, b = np.asarray(a), np.asarray(b)
-    if not use_broadcast and a.shape != b.shape:
-        raise AssertionError(f"the shapes differ: {a.shape} and {b.shape}")
     rtol, atol = get_tols(a, b, rtol, atol)
     if not rtol and not atol and a.dtype.kind != "f":  # `isclose` would round large integers.
         return np.asarray(a == b)
     return np.asarray(np.isclose(a, b, rtol, atol, equal_nan))
 
 
-def _report(
-    a: ArrayLike,
-    b: ArrayLike,
-    close: Array[np.bool_],
-    names: Sequence[str],
-    shown: int,
-    limits: Sequence[float],
-) -> str:
-    a, b = np.broadcast_arrays(np.asarray(a), np.asarray(b))
-    wrong = np.argwhere(~close)
-    with np.errstate(all="ignore"):
-        gaps = np.abs(a[~close].astype(float) - b[~close])
-    worst = [tuple(place.tolist()) for place in wrong[np.argsort(-gaps, kind="stable")[:shown]]]
-    lines = (f"  at {place}: {names[0]} = {a[place]}, {names[1]} = {b[place]}" for place in worst)
-    heading = (
-        f"{names[0]} and {names[1]} differ in {len(wrong)} of {close.size} elements, "
-        f"beyond rtol={limits[0]:g} and atol={limits[1]:g}. The largest differences:"
-    )
-    return "\n".join([heading, *lines])
+def _check_shapes(a: ArrayLike, b: ArrayLike, use_broadcast: bool) -> None:
+    if not use_broadcast and np.shape(a) != np.shape(b):
+        raise AssertionError(f"the shapes differ: {np.shape(a)} and {np.shape(b)}")
 
 
 def almost_equal(
@@ -123,7 +98,8 @@ def almost_equal(
     use_broadcast: bool = True,
 ) -> bool:
     """Say whether |a - b| <= atol + rtol * |b| everywhere. A tolerance may be a dict by dtype."""
-    return bool(_close(a, b, rtol, atol, equal_nan, use_broadcast).all())
+    _check_shapes(a, b, use_broadcast)
+    return bool(_close(a, b, rtol, atol, equal_nan).all())
 
 
 def assert_almost_equal(
@@ -137,9 +113,8 @@ def assert_almost_equal(
     mismatches: Sequence[int] = (10, 10),
 ) -> None:
     """Raise AssertionError unless `almost_equal`, listing the `mismatches[0]` worst elements."""
-    close = _close(a, b, rtol, atol, equal_nan, use_broadcast)
-    if not close.all():
-        raise AssertionError(_report(a, b, close, names, mismatches[0], get_tols(a, b, rtol, atol)))
+    _check_shapes(a, b, use_broadcast)
+    assert_almost_equal_with_err(a, b, rtol, atol, 0, names, equal_nan, mismatches)
 
 
 def assert_almost_equal_with_err(
@@ -153,9 +128,21 @@ def assert_almost_equal_with_err(
     mismatches: Sequence[int] = (10, 10),
 ) -> None:
     """Like `assert_almost_equal`, but a share `etol` of the elements may differ."""
-    close = _close(a, b, rtol, atol, equal_nan, True)
-    if np.count_nonzero(~close) > get_etol(etol) * close.size:
-        raise AssertionError(_report(a, b, close, names, mismatches[0], get_tols(a, b, rtol, atol)))
+    close = _close(a, b, rtol, atol, equal_nan)
+    if np.count_nonzero(~close) <= get_etol(etol) * close.size:
+        return
+    rtol, atol = get_tols(a, b, rtol, atol)
+    a, b = np.broadcast_arrays(np.asarray(a), np.asarray(b))
+    with np.errstate(all="ignore"):
+        gaps = np.abs(a[~close].astype(float) - b[~close])
+    worst = np.argwhere(~close)[np.argsort(-gaps, kind="stable")[: mismatches[0]]]
+    heading = (
+        f"{names[0]} and {names[1]} differ in {len(gaps)} of {close.size} elements, "
+        f"beyond rtol={rtol:g} and atol={atol:g}. The largest differences:"
+    )
+    places = map(tuple, worst.tolist())
+    lines = (f"  at {place}: {names[0]} = {a[place]}, {names[1]} = {b[place]}" for place in places)
+    raise AssertionError("\n".join([heading, *lines]))
 
 
 def assert_almost_equal_ignore_nan(

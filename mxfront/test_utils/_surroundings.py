@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import wraps
 from typing import Any
 
@@ -29,23 +29,17 @@ def list_gpus() -> range:
     return range(context.num_gpus())
 
 
-def _set_variables(values: Mapping[str, str | None]) -> None:
-    for name, value in values.items():
-        setenv(name, value)
-
-
 @contextmanager
 def environment(*args: Any) -> Iterator[None]:
     """Set environment variables within a block. Give a name and a value, or a dict; None unsets."""
     if len(args) != 2 and not (len(args) == 1 and isinstance(args[0], Mapping)):
         raise ValueError(f"expected a name and a value, or a dict, got {args}")
     wanted = args[0] if len(args) == 1 else {args[0]: args[1]}
-    before = {name: os.environ.get(name) for name in wanted}
-    try:
-        _set_variables(wanted)
+    with ExitStack() as restoring:
+        for name, value in wanted.items():
+            restoring.callback(setenv, name, os.environ.get(name))
+            setenv(name, value)
         yield
-    finally:
-        _set_variables(before)
 
 
 @contextmanager

@@ -60,8 +60,7 @@ def _bind(
         raise ValueError(f"expected values for {names}, got them for {list(given[0])}")
     args, aux = ({k: _converted(v, ctx, dtype) for k, v in group.items()} for group in given)
     grads = {k: array(np.random.normal(size=v.shape), ctx, v.dtype) for k, v in args.items()}
-    executor: Executor = sym.bind(ctx or current_context(), args, grads, grad_req, aux)
-    return executor
+    return sym.bind(ctx or current_context(), args, grads, grad_req, aux)
 
 
 def _require_dense(stypes: Mapping[str, str] | None) -> None:
@@ -191,10 +190,8 @@ def check_symbolic_forward(
     dtype: DTypeLike = np.float32,
 ) -> list[NDArray]:
     """Assert that the outputs are `expected`, a list or a dict by name, and return them."""
-    outputs, names = (
-        _bind(sym, location, aux_states, "null", ctx, dtype).forward(),
-        sym.list_outputs(),
-    )
+    outputs = _bind(sym, location, aux_states, "null", ctx, dtype).forward()
+    names = sym.list_outputs()
     if isinstance(expected, Mapping):
         expected = [expected[name] for name in names]
     for name, wanted, found in zip(names, expected, outputs, strict=False):
@@ -262,9 +259,8 @@ def check_consistency(
             return np.random.uniform(-spread, spread, like.shape).astype(rand_type)
         return np.random.normal(0, spread, like.shape).astype(rand_type)
 
-    values = {name: drawn(x, scale) for name, x in coarsest.arg_dict.items()} | {
-        **(arg_params or {})
-    }
+    values = {name: drawn(x, scale) for name, x in coarsest.arg_dict.items()}
+    values.update(arg_params or {})
     heads = [drawn(output, 1).astype(output.dtype) for output in coarsest.outputs]
     names, results = symbols[0].list_outputs(), []
     for executor in by_precision:
