@@ -8,7 +8,6 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import NamedTuple
 
 import mxfront
 from mxfront import _alias
@@ -18,11 +17,7 @@ from mxfront._cli._uses import EITHER, Use, uses_in
 from mxfront._ops.unsupported import is_refusing
 
 _MISSING, _REFUSED = "Missing", "Present, but not supported"
-
-
-class _Lack(NamedTuple):
-    kind: str
-    name: str  # As far as the first part that is lacking.
+_Lack = tuple[str, str]  # One of those, and a name as far as the first part that is lacking.
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -65,7 +60,7 @@ def run(options: argparse.Namespace) -> int:
         outdated.clear()
 
     for kind in (_MISSING, _REFUSED):
-        _section(kind, _lines({key.name: at for key, at in lacks.items() if key.kind == kind}))
+        _section(kind, _lines({name: at for (why, name), at in lacks.items() if why == kind}))
     _section(f"Needs --{_alias.OLD_NUMPY}", _lines(outdated))
     _section("Could not be read", unread)
     say(f"Files: {len(files)}. MXNet names used: {len(names)}. Lacking: {len(lacks) or 'none'}.")
@@ -119,9 +114,9 @@ def _follow(value: object, parts: list[str]) -> _Lack | None:
         try:
             value = _member(value, part)
         except (AttributeError, ModuleNotFoundError):
-            return _Lack(_MISSING, ".".join(parts[:count]))
+            return _MISSING, ".".join(parts[:count])
         if is_refusing(value):
-            return _Lack(_REFUSED, ".".join(parts[:count]))
+            return _REFUSED, ".".join(parts[:count])
     return None
 
 

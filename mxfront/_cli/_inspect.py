@@ -5,14 +5,20 @@ import re
 from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from mxfront._cli import _fields, _model
+from mxfront._cli import _model
+from mxfront._cli._files import write_text
 from mxfront._cli._model import Model
-from mxfront._cli._terminal import CommandError, listing, say, shape_text, show_table
+from mxfront._cli._terminal import CommandError, listing, printable, say, shape_text, show_table
+from mxfront._core.accel import attributes
 from mxfront._core.errors import MXNetError
+from mxfront._ir.inference import infer_dtypes
+from mxfront.graph import DTYPE, LAYOUT, SHAPE, Graph, Key
 from mxfront.symbol._layers import Shape, count_text, layers_of, size_of
 from mxfront.symbol._symbol import Symbol
 
+_INFERRED: dict[str, Key[Any]] = {"shape": SHAPE, "dtype": DTYPE, "layout": LAYOUT}
 _INPUT_RANKS = range(2, 6)
 _SIZE = "[1-9][0-9]{0,11}"
 _SHAPE = re.compile(rf"[(\[]?({_SIZE}(?:[x,]{_SIZE})*),?[)\]]?")
@@ -59,7 +65,7 @@ def run(options: argparse.Namespace) -> None:
         culprit = "--shape" if options.shape else model.weights_file or "a declared shape"
         raise CommandError(f"{culprit} does not fit {model.graph_file}: {error}") from error
     if options.fields is not None or options.svg:
-        _fields.show(model, internals, inferred, options.fields, options.svg)
+        _show_nodes(model, internals, inferred, options)
         return
     layers = layers_of(internals, inferred)
 
@@ -124,3 +130,47 @@ def _given(model: Model, shapes: list[tuple[str, Shape]]) -> dict[str, Shape]:
             raise CommandError(f"--shape is given twice for {key}")
         given[key] = shape
     return given
+
+
+def _show_nodes(
+    model: Model, internals: Symbol, shapes: list[Shape], options: argparse.Namespace
+) -> None:
+    """Print the graph's `--fields`, or draw it. `shapes` has one for each of `internals`."""
+    fields, picture = options.fields, options.svg
+    if picture and picture.suffix.lower() != ".svg":
+        raise CommandError(f"expected a name that ends in .svg for --svg, got {picture}")
+    pairs = zip(internals._heads, shapes, strict=True)
+    graph = Graph(
+        model.symbol,
+        shapes={node.name: shape for (node, _), shape in pairs if node.operation is None},
+        dtypes={name: array.dtype for name, array in model.weights.items()},
+    )
+    keys = [_key(graph, name) for name in (["shape"] if fields is None else fields)]
+    if DTYPE in keys:  # As in an executor, what nothing decides is float32.
+        graph[DTYPE] = infer_dtypes(graph._ir, graph._dtypes, complete=True)
+    if picture:
+        write_text(picture, graph.to_svg(*keys))
+        lines = [f"Drawing:  {picture}"]
+    else:
+        lines = ["", *graph.to_text(*keys).split("\n")]
+    model.announce()
+    for line in lines:
+        print(printable(line))
+
+
+def _key(graph: Graph, name: str) -> Key[Any]:
+    """Return an inferred key, or one that holds an attribute as the nodes have it."""
+    if name in _INFERRED:
+        return _INFERRED[name]
+    if name.isidentifier():
+        key = Key(name, str, "node")
+        bodies = [graph, *graph.functions.values()]
+        for node in [node for body in bodies for node in body.nodes]:
+            listed = attributes.listed(node._ir)
+            if (text := listed.get(name, listed.get(f"__{name}__"))) is not None:
+                node[key] = text
+        if any(key in body for body in bodies):
+            return key
+    raise CommandError(
+        f"unknown field {name!r}: expected {', '.join(_INFERRED)} or an attribute of some node"
+    )

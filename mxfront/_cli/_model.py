@@ -1,19 +1,20 @@
-"""A model as the commands see it: a graph, its weights, and the role of each variable."""
+"""A model as the commands see it: the files that one path means, and each variable's role."""
 
 import argparse
-import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from mxfront import ndarray as nd
 from mxfront import symbol as sym
-from mxfront._cli import _files, _locate
+from mxfront._cli import _files
 from mxfront._cli._terminal import CommandError, listing, say
 from mxfront._formats import checkpoint
 from mxfront.symbol._layers import Shape
 
+_GRAPH_ENDINGS = ("-symbol.json", ".json")
+_WEIGHTS_NAME = re.compile(r"(?P<prefix>.*?)(?:-(?P<epoch>[0-9]+))?\.params", re.DOTALL)
 _PARAMETER_ENDINGS = ("weight", "bias", "gamma", "beta", "parameters")
 
 
@@ -57,7 +58,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def load(options: argparse.Namespace, *, to_run: bool) -> Model:
     """Load the model that the user named. One that is `to_run` must have all its weights."""
-    graph_file = _locate.find_graph(options.model)
+    graph_file = _find_graph(options.model)
     own = _own_weights(options, graph_file)
     symbol, labels = _detach_labels(sym.load(checkpoint.companion(graph_file, own)))
     arguments, states = symbol.list_arguments(), symbol.list_auxiliary_states()
@@ -82,12 +83,61 @@ def load(options: argparse.Namespace, *, to_run: bool) -> Model:
     return Model(graph_file, weights_file, symbol, weights, inputs, labels)
 
 
+def _find_graph(model: Path) -> Path:
+    """The graph that `model` means: a prefix, the JSON itself, its weights or their folder."""
+    prefixes = _prefixes(model) if model.suffix == ".params" else [model.name]
+    if graph := _graph_of(model.parent, prefixes):
+        return graph
+    if model.is_dir():
+        graphs = sorted(model.glob("*-symbol.json")) or list(model.glob("model.json"))
+        if len(graphs) == 1:
+            return graphs[0]
+        found = listing(each.name for each in graphs or sorted(model.glob("*.json"))) or "none"
+        raise CommandError(f"{model} is a folder; name a graph in it (JSON files: {found})")
+    if model.suffix == ".params":
+        raise CommandError(f"found no graph for {model}; name its JSON file and use --params")
+    if model.exists():
+        return model
+    also = "" if model.suffix == ".json" else f", nor {model.name}-symbol.json"
+    raise CommandError(f"{model}: no such file{also}")
+
+
+def _weights_of(graph: Path, epoch: int | None) -> Path | None:
+    """PREFIX-EPOCH.params for the given or else the latest epoch; failing that, PREFIX.params."""
+    prefix = graph.name.removesuffix(".json").removesuffix("-symbol")
+    epochs = {
+        int(match["epoch"]): file
+        for file in sorted(graph.parent.glob("*.params"))
+        if (match := _WEIGHTS_NAME.fullmatch(file.name))
+        and match["prefix"] == prefix
+        and match["epoch"]
+    }
+    if epoch is not None and epoch not in epochs:
+        wanted = graph.with_name(f"{prefix}-{epoch:04}.params")
+        saved = listing(sorted(epochs, reverse=True)) or "none"
+        raise CommandError(f"{wanted}: no such file (saved epochs: {saved})")
+    if epochs:
+        return epochs[max(epochs) if epoch is None else epoch]
+    plain = graph.with_name(f"{prefix}.params")
+    return plain if plain.exists() else None
+
+
+def _prefixes(weights: Path) -> list[str]:
+    """Both readings of a name such as resnet-18.params."""
+    return [_WEIGHTS_NAME.sub(r"\g<prefix>", weights.name), weights.stem]
+
+
+def _graph_of(folder: Path, prefixes: list[str]) -> Path | None:
+    files = (folder / f"{prefix}{ending}" for prefix in prefixes for ending in _GRAPH_ENDINGS)
+    return next((file for file in files if file.is_file()), None)
+
+
 def _own_weights(options: argparse.Namespace, graph_file: Path) -> Path | None:
     """The file that the user named, or else the one that is named after the graph."""
     named = options.model if options.model.suffix == ".params" else None
     if named and (options.params or options.epoch is not None):
         raise CommandError(f"{named} already names the weights; drop --params and --epoch")
-    return options.params or named or _locate.own_weights(graph_file, options.epoch)
+    return options.params or named or _weights_of(graph_file, options.epoch)
 
 
 def _load_weights(
@@ -100,8 +150,9 @@ def _load_weights(
                 f"{file} holds none of the parameters of {graph_file}, but {listing(stored)} "
                 "(from Gluon, use the files of export(), not of save_parameters())"
             )
-    else:
-        strays = _locate.stray_weights(graph_file)
+    else:  # Weights whose name ties them to no graph may be this one's.
+        beside = sorted(graph_file.parent.glob("*.params"))
+        strays = [each for each in beside if not _graph_of(each.parent, _prefixes(each))]
         if len(strays) > 1 and to_run:
             names = listing(each.name for each in strays)
             raise CommandError(f"choose the weights for {graph_file} with --params: {names}")
@@ -127,27 +178,14 @@ def _detach_labels(symbol: sym.Symbol) -> tuple[sym.Symbol, list[str]]:
     A head such as SoftmaxOutput reads its label for the gradient alone. Once the label has shed
     its declared shape and the steps that prepared it, its shape follows from the head's input.
     """
-    # MXNet's JSON leaves most control characters unescaped.
-    graph = json.loads(symbol.tojson(remove_amp_cast=False), strict=False)
-    nodes: list[dict[str, Any]] = graph["nodes"]
-    needed = {head[0] for head in graph["heads"]}
-    label_edges = []
-    for index in reversed(range(len(nodes))):
-        if index in needed:
-            edges = nodes[index]["inputs"]
-            if nodes[index]["op"].endswith("Output"):
-                label_edges += edges[1:]
-                edges = edges[:1]
-            needed.update(edge[0] for edge in edges)
-
-    labels = {}
-    for edge in label_edges:
-        if (index := edge[0]) not in needed:
-            labels[index] = nodes[index]["name"]
-            nodes[index] = {"op": "null", "name": labels[index], "inputs": []}
-            edge[1] = 0
-    if not labels:
-        return symbol, []
-    graph["arg_nodes"] = sorted({*graph["arg_nodes"], *labels})
-    del graph["node_row_ptr"]
-    return sym.load_json(json.dumps(graph, ensure_ascii=False)), list(labels.values())
+    graph = symbol._graph
+    needed = {node for node, _ in graph.heads}
+    labels = []
+    for node in reversed(graph.nodes):
+        if node in needed and node.operation:
+            sources = [source for source, _ in node.inputs]
+            kept = 1 if node.operation.op.name.endswith("Output") else len(sources)
+            needed.update(sources[:kept])
+            labels += sources[kept:]
+    bare = {node: sym.var(node.name)._heads[0] for node in labels if node not in needed}
+    return sym.Symbol(graph.copied(bare)), [node.name for node in bare]
