@@ -29,21 +29,16 @@ class Mismatch(NamedTuple):
     got: str | None
 
 
-class _Token(NamedTuple):
-    match: re.Match[str]
-    line: int
-
-
 def first_mismatch(expected: str, got: str, exact: bool = False) -> Mismatch | None:
     """Return where `got` first departs from `expected`. If `exact`, only addresses may differ."""
     if expected == got:
         return None
     if exact:
         return _first_other_line(expected, got)
-    for left, right in zip_longest(_tokens(expected), _tokens(got)):
-        if left is None or right is None or not _same(left.match, right.match):
-            texts = (token and token.match.string for token in (left, right))
-            return Mismatch((left or right).line, *texts)
+    pairs = zip_longest(_tokens(expected), _tokens(got), fillvalue=(0, None))
+    for (line, left), (other_line, right) in pairs:
+        if left is None or right is None or not _same(left, right):
+            return Mismatch(line or other_line, left and left.string, right and right.string)
     return None
 
 
@@ -54,10 +49,10 @@ def _first_other_line(expected: str, got: str) -> Mismatch | None:
     return None
 
 
-def _tokens(text: str) -> Iterator[_Token]:
+def _tokens(text: str) -> Iterator[tuple[int, re.Match[str]]]:
     for number, line in enumerate(text.splitlines(), 1):
         for match in _TOKEN.finditer(line):
-            yield _Token(match, number)
+            yield number, match
 
 
 def _same(left: re.Match[str], right: re.Match[str]) -> bool:

@@ -67,9 +67,8 @@ def of_function(file: str, name: str, line: int) -> Place:
             return Place(Origin.TWIN, name, shown, line, module)
         if package in ("_ops", "_backends"):
             return Place(_kernels().get((inside, line), Origin.OPERATORS), name, shown, line)
-        return Place(
-            Origin.HIDDEN if package == "_profiling" else Origin.FRONTEND, name, shown, line
-        )
+        origin = Origin.HIDDEN if package == "_profiling" else Origin.FRONTEND
+        return Place(origin, name, shown, line)
     path = file.replace(os.sep, "/")
     if file.startswith(("<frozen importlib", "<frozen zipimport")):
         origin = Origin.IMPORTER

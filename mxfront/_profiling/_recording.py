@@ -17,7 +17,7 @@ from mxfront._profiling._sampling import Sampling
 
 @contextmanager
 def recording(within: str | None = None) -> Iterator[dict[str, Any]]:
-    """Yield the fields of a `_tree.Tree`, with what is needed to interpret them.
+    """Yield what `_tree.read` gives, with what is needed to interpret it.
 
     The trees are kept in a new folder `within` another, which can be removed if the program dies.
     """
@@ -31,5 +31,5 @@ def recording(within: str | None = None) -> Iterator[dict[str, Any]]:
     result["seconds"] = time.perf_counter() - start
     sampling.stop()
     files = list(map(str, Path(folder).glob("*.tree")))
-    result.update(_tree.read(files)._asdict(), processes=len(files))
+    result.update(_tree.read(files), processes=len(files))
     shutil.rmtree(folder, ignore_errors=True)

@@ -11,14 +11,7 @@ from typing import IO, Any
 from mxfront._profiling import _target
 from mxfront._profiling._rounds import Run, Setup
 from mxfront._profiling._stopwatch import stopwatch
-from mxfront._profiling._target import (
-    Hook,
-    Outcome,
-    Target,
-    TargetError,
-    end_process,
-    signals_raise,
-)
+from mxfront._profiling._target import Hook, Outcome, Target, TargetError
 
 
 class RunFailed(TargetError):
@@ -38,14 +31,14 @@ def time_target(target: Target, stdin: bytes, setup: Setup) -> Run:
 def time_command(command: str, stdin: bytes, setup: Setup) -> Run:
     """Time a command in the shell, from the shell's start to its end."""
     target, environment = Target(command), os.environ | _environment(setup)
-    with _streams(stdin) as streams, signals_raise(target):
+    with _streams(stdin) as streams, _target.signals_raise(target):
         start = time.perf_counter()
         shell = subprocess.Popen(command, shell=True, env=environment, process_group=0, **streams)
         try:
             shell.wait()
             seconds = time.perf_counter() - start
         finally:
-            end_process(shell, own_group=True)
+            _target.end_process(shell, own_group=True)
         _checked(Outcome(target, shell.returncode, seconds), setup, streams)
         return Run(seconds, _text(streams["stdout"]))
 

@@ -20,26 +20,25 @@ def document(findings: Findings) -> dict[str, Any]:
             continue
         stack = [*callers, frames.setdefault(call.place, len(frames))]
         pending += ((callee, stack) for callee in call.callees.values())
-        if nanoseconds := round(
-            1e9 * (call.seconds - sum(x.seconds for x in call.callees.values()))
-        ):
+        own = call.seconds - sum(callee.seconds for callee in call.callees.values())
+        if nanoseconds := round(1e9 * own):
             samples.append(stack)
             weights.append(nanoseconds)
-    profile = {"type": "sampled", "name": findings.program, "unit": "nanoseconds"}
+    profile = {
+        "type": "sampled",
+        "name": findings.program,
+        "unit": "nanoseconds",
+        "startValue": 0,
+        "endValue": sum(weights),
+        "samples": samples,
+        "weights": weights,
+    }
     return {
         "$schema": _SCHEMA,
         "name": findings.program,
         "exporter": f"mxfront@{mxfront.__version__}",
         "shared": {"frames": list(map(_frame, frames))},
-        "profiles": [
-            {
-                **profile,
-                "startValue": 0,
-                "endValue": sum(weights),
-                "samples": samples,
-                "weights": weights,
-            }
-        ],
+        "profiles": [profile],
     }
 
 

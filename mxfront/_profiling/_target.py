@@ -7,7 +7,7 @@ import signal
 import subprocess
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -74,14 +74,10 @@ class Outcome:
 
     def check(self) -> Any:
         """Return the hook's result, or raise a `TargetError` unless the program succeeded."""
-        if self.returncode == -signal.SIGINT:
-            raise TargetError(f"{self.target} was interrupted", _SIGNAL_STATUS + signal.SIGINT)
-        if self.returncode < 0:
-            number = -self.returncode
-            raise TargetError(
-                f"{self.target} was killed by signal {number} ({signal.strsignal(number)})",
-                _SIGNAL_STATUS + number,
-            )
+        if (number := -self.returncode) > 0:
+            killed = f"killed by signal {number} ({signal.strsignal(number)})"
+            how = "interrupted" if number == signal.SIGINT else killed
+            raise TargetError(f"{self.target} was {how}", _SIGNAL_STATUS + number)
         if self.returncode:
             raise TargetError(
                 f"{self.target} exited with status {self.returncode}", self.returncode
@@ -170,11 +166,8 @@ def _lifeline() -> Iterator[int | None]:
         yield None
         return
     theirs, ours = os.pipe()
-    try:
+    with open(theirs, "rb"), open(ours, "wb"):
         yield theirs
-    finally:
-        os.close(theirs)
-        os.close(ours)
 
 
 @contextmanager
@@ -182,16 +175,11 @@ def signals_raise(target: Target) -> Iterator[None]:
     def stop(number: int, _frame: object) -> NoReturn:
         raise TargetError(f"{target} was interrupted", _SIGNAL_STATUS + number)
 
-    before = {
-        number: signal.signal(number, stop)
-        for number in _STOPPING
-        if signal.getsignal(number) is not signal.SIG_IGN
-    }
-    try:
+    with ExitStack() as restoring:
+        for number in _STOPPING:
+            if signal.getsignal(number) is not signal.SIG_IGN:
+                restoring.callback(signal.signal, number, signal.signal(number, stop))
         yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
 
 
 def end_process(child: subprocess.Popen[bytes], own_group: bool) -> None:

@@ -11,7 +11,7 @@ import os
 import struct
 import sys
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 NODE = struct.Struct("4I4q")  # Symbol, position, first child, next sibling; `Node`'s last four.
 SYMBOL = struct.Struct("Ii")  # The number of characters that follow, and the first line.
@@ -32,14 +32,6 @@ class Node(NamedTuple):
     idle: int
 
 
-class Tree(NamedTuple):
-    """What all of a program's processes recorded."""
-
-    symbols: list[tuple[str, str, int]]  # File, name and first line.
-    nodes: list[Node]
-    lost: int
-
-
 def mapped(file: str, size: int) -> mmap.mmap:
     """Map a file for writing. A new one is all zeros, and takes no room until it is written."""
     with open(file, "a+b") as stream:
@@ -48,9 +40,9 @@ def mapped(file: str, size: int) -> mmap.mmap:
         return mmap.mmap(stream.fileno(), size)
 
 
-def read(files: Iterable[str]) -> Tree:
-    """Read the trees of some processes as one."""
-    symbols: dict[tuple[str, str, int], int] = {}
+def read(files: Iterable[str]) -> dict[str, Any]:
+    """Read the trees of some processes as one: its `symbols`, `nodes` and `lost` nanoseconds."""
+    symbols: dict[tuple[str, str, int], int] = {}  # By file, name and first line.
     nodes: list[Node] = []
     lost = 0
     for file in filter(os.path.getsize, files):
@@ -67,7 +59,7 @@ def read(files: Iterable[str]) -> Tree:
                     numbers[symbol] = symbols.setdefault(_symbol(data, symbol), len(symbols) + 1)
                 nodes.append(Node(parent, numbers[symbol], position, *counts))
                 pending += (parent, sibling), (len(nodes), child)
-    return Tree(list(symbols), nodes, lost)
+    return {"symbols": list(symbols), "nodes": nodes, "lost": lost}
 
 
 def _symbol(data: mmap.mmap, offset: int) -> tuple[str, str, int]:

@@ -73,11 +73,11 @@ class ImageIter(DataIter):
         entries: list[Any] = []
         if path_imglist:
             entries = read_list(path_imglist, label_width if path_imgrec else 0)
-        elif imglist is not None and len(imglist):
+        elif imglist is not None:
             numbered = enumerate(imglist, 1)
             entries = [(str(number), np.ravel(row), path) for number, (*row, path) in numbered]
-        elif imglist is not None:
-            raise ListError("expected entries of [label, path] in imglist, got none")
+            if not entries:
+                raise ListError("expected entries of [label, path] in imglist, got none")
         if not path_imgrec:
             entries = _with_own_keys(entries)
         elif path_imgidx:

@@ -13,7 +13,7 @@ if not TYPE_CHECKING:  # A type checker follows the stars, but no computed list.
     __all__ = [  # What those modules define, and not what they import.
         name
         for name, each in vars().items()
-        if name[0] != "_" and getattr(each, "__module__", "").startswith(__package__)
+        if name[0] != "_" and getattr(each, "__module__", "").startswith("mxfront.image.")
     ]
 
 _pickling.publish(globals(), _Records)
