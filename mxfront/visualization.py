@@ -19,17 +19,13 @@ _WEIGHT = re.compile(r".*_(weight|bias|gamma|beta|(moving|running)_(mean|var))",
 _BOX = {"shape": "box", "fixedsize": "true", "width": "1.3", "height": "0.8034", "style": "filled"}
 _OTHER_COLOUR = "#fccde5"
 _COLOURS = {
-    op: colour
-    for colour, ops in {
-        "#8dd3c7": ["null"],
-        "#fb8072": ["Convolution", "Deconvolution", "FullyConnected"],
-        "#bebada": ["BatchNorm"],
-        "#ffffb3": ["Activation", "LeakyReLU"],
-        "#80b1d3": ["Pooling"],
-        "#fdb462": ["Concat", "Flatten", "Reshape"],
-        "#b3de69": ["softmax"],
-    }.items()
-    for op in ops
+    "null": "#8dd3c7",
+    **dict.fromkeys(("Convolution", "Deconvolution", "FullyConnected"), "#fb8072"),
+    "BatchNorm": "#bebada",
+    **dict.fromkeys(("Activation", "LeakyReLU"), "#ffffb3"),
+    "Pooling": "#80b1d3",
+    **dict.fromkeys(("Concat", "Flatten", "Reshape"), "#fdb462"),
+    "softmax": "#b3de69",
 }
 # Layers that are labelled by their settings, in place of their names.
 _SETTINGS = {

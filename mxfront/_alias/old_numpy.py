@@ -15,8 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._alias.old_methods import ARRAY_METHODS, SCALAR_METHODS, wrapped
-from mxfront._alias.old_promotion import promoted
+from mxfront._alias.old_arrays import ARRAY_METHODS, SCALAR_METHODS, promoted, wrapped
 from mxfront._alias.restoring import Repair, assign, put_back
 
 _Function = Callable[..., Any]

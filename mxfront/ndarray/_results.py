@@ -11,8 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._alias.old_methods import ARRAY_METHODS, SCALAR_METHODS
-from mxfront._alias.old_promotion import promoted
+from mxfront._alias.old_arrays import ARRAY_METHODS, SCALAR_METHODS, promoted
 from mxfront._core.accel import array
 from mxfront._ops.registry import Array
 
