@@ -78,13 +78,8 @@ def literal(value: Any) -> str:
     if isinstance(value, complex):
         return f"mx_pair({literal(value.real)}, {literal(value.imag)})"
     if isinstance(value, float):
-        text = (
-            repr(abs(value))
-            if math.isfinite(value)
-            else "math.NAN"
-            if value != value
-            else "math.INFINITY"
-        )
+        size = repr(abs(value))
+        text = {"inf": "math.INFINITY", "nan": "math.NAN"}.get(size, size)
         return f"({'-' * (math.copysign(1, value) < 0)}<double>{text})"
     value = ord(value) if isinstance(value, str) else int(value)
     if abs(value) < 2**63:

@@ -111,24 +111,6 @@ def _set(w: Writer, target: Value, kind: Kind, code: str) -> None:
     w.tagged(target, kind)
 
 
-def _on_numbers(
-    w: Writer,
-    target: Value,
-    atoms: Sequence[Any],
-    rule: Callable[[list[Number]], Number | None],
-    otherwise: Callable[[], None],
-) -> None:
-    operands = [w.value(each) for each in atoms]
-
-    def case(*kinds: Kind) -> Case | None:
-        numbers = [
-            x for value, kind in zip(operands, kinds, strict=True) if (x := value.number(kind))
-        ]
-        return assignment(target, rule(numbers)) if len(numbers) == len(kinds) else None
-
-    w.choose(target, operands, case, otherwise)
-
-
 def _computed(w: Writer, target: Value, sign: Any, numbers: list[Number], in_place: bool) -> Any:
     """Return an operator's result, in as many bits as the target was seen to need."""
     name = OPERATORS.get(type(sign), "")
@@ -159,6 +141,16 @@ def assign(w: Writer, target: Value, node: ast.expr) -> None:
     def otherwise() -> None:
         w.set_object(target, on_objects(w, node))
 
+    def on_numbers(atoms: Sequence[Any], rule: Callable[[list[Number]], Number | None]) -> None:
+        operands = [w.value(each) for each in atoms]
+
+        def case(*kinds: Kind) -> Case | None:
+            pairs = zip(operands, kinds, strict=True)
+            numbers = [number for value, kind in pairs if (number := value.number(kind))]
+            return assignment(target, rule(numbers)) if len(numbers) == len(kinds) else None
+
+        w.choose(target, operands, case, otherwise)
+
     match node:
         case ast.Name(name) if name not in w.variables:
             _load_global(w, target, name)
@@ -171,13 +163,9 @@ def assign(w: Writer, target: Value, node: ast.expr) -> None:
             is_negated = isinstance(sign, ast.IsNot | ast.NotIn)
             _set(w, target, BOOL, f"{'not ' * is_negated}({test})" if test else on_objects(w, node))
         case ast.BinOp(left, sign, right) | ast.Compare(left, [sign], [right]):
-            _on_numbers(
-                w, target, [left, right], lambda x: _computed(w, target, sign, x, False), otherwise
-            )
+            on_numbers([left, right], lambda x: _computed(w, target, sign, x, False))
         case ast.UnaryOp(sign, operand):
-            _on_numbers(
-                w, target, [operand], lambda x: _computed(w, target, sign, x, False), otherwise
-            )
+            on_numbers([operand], lambda x: _computed(w, target, sign, x, False))
         case ast.Subscript(ast.Attribute(array), ast.Constant(int(axis))):
             _size(w, target, w.value(array), axis, otherwise)
         case ast.Subscript(array) if _are_atoms([array, *keys_of(node)]):
@@ -200,11 +188,11 @@ def assign(w: Writer, target: Value, node: ast.expr) -> None:
             _size(w, target, value, 0, lambda: _set(w, target, INT, f"length({value.boxed()})"))
         case ast.Call(_, atoms, []) if getattr(node, "meaning", "") in arithmetic.FUNCTIONS:
             meaning, function = node.meaning, known(w, node)  # type: ignore[attr-defined]
-            _on_numbers(w, target, atoms, lambda x: _called(meaning, x, function), otherwise)
+            on_numbers(atoms, lambda x: _called(meaning, x, function))
         case ast.Attribute(owner, name) if name in complexes.PARTS:
-            _on_numbers(w, target, [owner], lambda x: complexes.part(name, *x), otherwise)
+            on_numbers([owner], lambda x: complexes.part(name, *x))
         case ast.Call(ast.Attribute(owner, name), [], []) if not hasattr(node, "meaning"):
-            _on_numbers(w, target, [owner], lambda x: arithmetic.method(name, *x), otherwise)
+            on_numbers([owner], lambda x: arithmetic.method(name, *x))
         case ast.Call(ast.Attribute(owner, "get"), [_] | [_, _] as atoms, []) if _are_atoms(atoms):
             table, *given = (on_objects(w, each) for each in (owner, *atoms))
             quick = f"(<dict>{table}).get({', '.join(given)})"
