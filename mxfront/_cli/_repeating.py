@@ -2,7 +2,6 @@
 
 import os
 import select
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -12,7 +11,6 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from mxfront._cli._terminal import CommandError, printable
 from mxfront._profiling._rounds import OnProgress
-from mxfront._profiling._runs import RunFailed
 
 _LARGEST_INPUT = 256 << 20
 _INPUT_WAIT_SECONDS = 0.5
@@ -31,21 +29,16 @@ def standard_input() -> bytes:
 
 @contextmanager
 def progress(title: str) -> Iterator[OnProgress]:
-    """Show a bar on a terminal. If a run's failure ends the block, show what that run printed."""
+    """Show a bar on a terminal. It is drawn only between runs, so as not to compete with them."""
     console = Console(stderr=True)
-    try:
-        # Drawn only between runs, so as not to compete with them.
-        with Progress(
-            *Progress.get_default_columns(),
-            MofNCompleteColumn(),
-            console=console,
-            auto_refresh=False,
-            transient=True,
-            disable=not console.is_terminal,
-            speed_estimate_period=float("inf"),
-        ) as bar:
-            task = bar.add_task(escape(printable(title)), total=None)
-            yield lambda done, total: bar.update(task, completed=done, total=total, refresh=True)
-    except RunFailed as failure:
-        sys.stderr.write(failure.printed)
-        raise
+    with Progress(
+        *Progress.get_default_columns(),
+        MofNCompleteColumn(),
+        console=console,
+        auto_refresh=False,
+        transient=True,
+        disable=not console.is_terminal,
+        speed_estimate_period=float("inf"),
+    ) as bar:
+        task = bar.add_task(escape(printable(title)), total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total, refresh=True)

@@ -141,7 +141,7 @@ def _judge(
     except RunFailed as failure:
         if failure.setup == plain:
             raise
-        last = failure.printed.strip().rpartition("\n")[2] or str(failure)
+        last = failure.details.strip().rpartition("\n")[2] or str(failure)
         for module in modules:
             module.reason = f"the program failed with it compiled: {last:.200}"
         return None, False

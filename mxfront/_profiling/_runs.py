@@ -15,11 +15,11 @@ from mxfront._profiling._target import Hook, Outcome, Target, TargetError
 
 
 class RunFailed(TargetError):
-    """The program failed. `printed` is what it wrote to its output and then its error stream."""
+    """The program failed. `details` is what it wrote to its output and then its error stream."""
 
     def __init__(self, cause: TargetError, setup: Setup, printed: str) -> None:
         super().__init__(f"{cause} (with {setup.name})", cause.status)
-        self.setup, self.printed = setup, printed
+        self.setup, self.details = setup, printed
 
 
 def time_target(target: Target, stdin: bytes, setup: Setup) -> Run:

@@ -321,7 +321,6 @@ def CreateAugmenter(
         (not rand_resize, (RandomCropAug if rand_crop else CenterCropAug)(size, inter_method)),
         (rand_mirror, HorizontalFlipAug(0.5)),
     ]
-    colours = _colour_steps(
-        (brightness, contrast, saturation), hue, pca_noise, rand_gray, mean, std
-    )
+    jitter = brightness, contrast, saturation
+    colours = _colour_steps(jitter, hue, pca_noise, rand_gray, mean, std)
     return [step for wanted, step in steps if wanted] + colours

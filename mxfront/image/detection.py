@@ -244,9 +244,8 @@ def CreateDetAugmenter(
         padding = DetRandomPadAug(aspect_ratio_range, (1.0, area_range[1]), max_attempts, pad_val)
         steps.append(DetRandomSelectAug(padding, 1 - rand_pad))
     steps.append(ForceResizeAug((data_shape[2], data_shape[1]), inter_method))
-    steps += _augmenters._colour_steps(
-        (brightness, contrast, saturation), hue, pca_noise, rand_gray, mean, std
-    )
+    jitter = brightness, contrast, saturation
+    steps += _augmenters._colour_steps(jitter, hue, pca_noise, rand_gray, mean, std)
     return [DetBorrowAug(step) if isinstance(step, Augmenter) else step for step in steps]
 
 
