@@ -20,16 +20,8 @@ from mxfront._vm.disassembly import disassemble
 from mxfront._vm.executable import Specialized
 from mxfront._vm.program import Watcher
 from mxfront.base import _as_list
-from mxfront.ndarray import _tape
+from mxfront.ndarray import _binding, _tape
 from mxfront.ndarray._array import DIALECT as LEGACY
-from mxfront.ndarray._binding import (
-    is_blank,
-    leading_part,
-    mark_blank,
-    matched,
-    requests,
-    working_dialect,
-)
 from mxfront.ndarray._calls import is_recorded
 from mxfront.ndarray.ndarray import NDArray, zeros
 
@@ -63,17 +55,18 @@ class Executor:
         for context in (ctx, *(group2ctx or {}).values()):
             usable(context)
         self._symbol, self._graph, self._ctx, self._group2ctx = symbol, graph, ctx, group2ctx
-        self.arg_arrays: list[NDArray] = matched("args", args, graph.arguments)
-        grads = matched("args_grad", args_grad or {}, graph.arguments, optional=True)
+        self.arg_arrays: list[NDArray] = _binding.matched("args", args, graph.arguments)
+        grads = _binding.matched("args_grad", args_grad or {}, graph.arguments, optional=True)
         self.grad_arrays: list[NDArray | None] = grads
-        self.aux_arrays: list[NDArray] = matched("aux_states", aux_states or {}, graph.auxiliary)
-        self._grad_req = requests(grad_req, graph.arguments)
+        states = _binding.matched("aux_states", aux_states or {}, graph.auxiliary)
+        self.aux_arrays: list[NDArray] = states
+        self._grad_req = _binding.requests(grad_req, graph.arguments)
 
         variables = [*graph.arguments, *graph.auxiliary]
         bound = dict(zip(variables, [*self.arg_arrays, *self.aux_arrays], strict=True))
         self._gives_numpy = is_numpy(symbol)
         given = {node: x.shape for node, x in bound.items()}
-        self._dialect = working_dialect(symbol, given.values(), bound.values())
+        self._dialect = _binding.working_dialect(symbol, given.values(), bound.values())
         shapes: list[Any] = infer_shapes(graph, given, self._dialect.least_rank)
         dtypes = infer_dtypes(graph, {node: x._type for node, x in bound.items()})
         signature = tuple((x.shape, x._type, self._dialect) for x in bound.values())
@@ -97,14 +90,14 @@ class Executor:
     def __getstate__(self) -> dict[str, Any]:
         arrays = [*self.arg_arrays, *self.grad_arrays, *self.aux_arrays, *self.outputs]
         return {name: getattr(self, name) for name in _ARGUMENTS + _PROGRESS} | {
-            "arrays": [(x, x.context, is_blank(x)) for x in arrays if x is not None]
+            "arrays": [(x, x.context, _binding.is_blank(x)) for x in arrays if x is not None]
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         for each, context, blank in state.get("arrays", ()):
             each._context = context  # An array's pickle has none. In place, as others may share it.
             if blank:
-                mark_blank(each)
+                _binding.mark_blank(each)
         Executor.__init__(self, *(state[name] for name in _ARGUMENTS))
         vars(self).update({name: state[name] for name in _PROGRESS if name in state})
         if self._monitor is not None:
@@ -222,7 +215,7 @@ class Executor:
             if node not in given and not partial_shaping:
                 raise MXNetError(f"{change} partial_shaping=True")
             if math.prod(shape) <= old.size:
-                return leading_part(old, shape)
+                return _binding.leading_part(old, shape)
             if not allow_up_sizing:
                 raise MXNetError(f"{change} allow_up_sizing=True")
             return like(zeros(shape, old.context, old.dtype), old)
@@ -234,7 +227,7 @@ class Executor:
         other._is_loading = self._is_loading
         for position, (old, new) in enumerate(zip(self.outputs, other.outputs, strict=True)):
             if 0 < new.size <= old.size:
-                other.outputs[position] = leading_part(old, new.shape)
+                other.outputs[position] = _binding.leading_part(old, new.shape)
         return other
 
     def set_monitor_callback(
@@ -286,7 +279,7 @@ class Executor:
     def _require_weights(self) -> None:
         variables = [*self._graph.arguments, *self._graph.auxiliary]
         pairs = zip(variables, [*self.arg_arrays, *self.aux_arrays], strict=True)
-        if absent := [f"{node.name} {x.shape}" for node, x in pairs if is_blank(x)]:
+        if absent := [f"{node.name} {x.shape}" for node, x in pairs if _binding.is_blank(x)]:
             raise MXNetError(
                 f"copy_params_from was given no value for {', '.join(absent)}. Where zeros are "
                 "meant, write them to the array in arg_dict or aux_dict"

@@ -104,6 +104,7 @@ _MOVED: dict[Any, str] = {
     "model": "module._feed_forward",
     "ndarray.contrib": "ndarray._control ndarray._functions ndarray._updates",
     "ndarray.ndarray": "ndarray._creation ndarray._dlpack ndarray._functions",
+    "ndarray.utils": "ndarray._pictures",
     "numpy": """numpy._binary numpy._creation numpy._einsum numpy._elementwise numpy._indexing
         numpy._inspecting numpy._joining numpy._products numpy._rearranging numpy._reductions
         numpy._series numpy._shaping numpy._statistics""",

@@ -1,12 +1,12 @@
 """An operator's gradient as more graph, by the same rules that differentiate arrays."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
 from mxfront._core.accel import traversal
 from mxfront._ir.graph import Entry, Node
-from mxfront._ir.spelling import Spelling, spelling_of
+from mxfront._ir.spelling import Signs, Spelling, spelling_of
 from mxfront._ops.arithmetic import BINARY
 from mxfront._ops.derivative import Derivative, derivatives_of
 from mxfront._ops.elementwise import converted
@@ -41,20 +41,7 @@ def _function(kind: type["_Value"], op: Operator, name: str = "") -> Function:
     return function
 
 
-def _binary(name: str, reflected: bool = False) -> Callable[[Any, Any], Any]:
-    operators = BINARY[name]
-
-    def method(self: Any, other: Any) -> Any:
-        if not isinstance(other, _Value):
-            op = operators.reflected if reflected else operators.scalar
-            return _function(type(self), op)(self, scalar=other)
-        spelt = Spelling("sign", name).attribute() if name in self.promoting else {}
-        return _function(type(self), operators.broadcasting)(self, other, **spelt)
-
-    return method
-
-
-class _Value:
+class _Value(Signs):
     """An output of a node, as a gradient rule sees it: its arithmetic broadcasts."""
 
     promoting: tuple[str, ...] = ()
@@ -62,16 +49,13 @@ class _Value:
     def __init__(self, entry: Entry) -> None:
         self.entry = entry
 
-    __add__ = __radd__ = _binary("add")
-    __mul__ = __rmul__ = _binary("multiply")
-    __sub__, __rsub__ = _binary("subtract"), _binary("subtract", reflected=True)
-    __truediv__, __rtruediv__ = _binary("divide"), _binary("divide", reflected=True)
-    __mod__, __rmod__ = _binary("modulo"), _binary("modulo", reflected=True)
-    __pow__, __rpow__ = _binary("power"), _binary("power", reflected=True)
-    __eq__, __ne__ = _binary("equal"), _binary("not_equal")
-    __gt__, __ge__ = _binary("greater"), _binary("greater_equal")
-    __lt__, __le__ = _binary("lesser"), _binary("lesser_equal")
-    __hash__ = None  # type: ignore[assignment]
+    def _combine(self, name: str, other: Any, reflected: bool) -> Any:
+        operators = BINARY[name]
+        if not isinstance(other, _Value):
+            op = operators.reflected if reflected else operators.scalar
+            return _function(type(self), op)(self, scalar=other)
+        spelt = Spelling("sign", name).attribute() if name in self.promoting else {}
+        return _function(type(self), operators.broadcasting)(self, other, **spelt)
 
     def __neg__(self) -> Any:
         return _F[type(self)].negative(self)

@@ -140,3 +140,24 @@ def _augmented(sign: Any, in_place: Any, target: Any, other: Any) -> Any:
     ):
         return in_place(target.copy(), other)
     return result
+
+
+def _sign(name: str, reflected: bool = False) -> Callable[[Any, Any], Any]:
+    return lambda self, other: self._combine(name, other, reflected)
+
+
+class Signs:
+    """Python's signs, for a class whose `_combine` applies a function of `BINARY` by its name."""
+
+    __slots__ = ()
+
+    __add__ = __radd__ = _sign("add")
+    __mul__ = __rmul__ = _sign("multiply")
+    __sub__, __rsub__ = _sign("subtract"), _sign("subtract", reflected=True)
+    __truediv__, __rtruediv__ = _sign("divide"), _sign("divide", reflected=True)
+    __mod__, __rmod__ = _sign("modulo"), _sign("modulo", reflected=True)
+    __pow__, __rpow__ = _sign("power"), _sign("power", reflected=True)
+    __eq__, __ne__ = _sign("equal"), _sign("not_equal")
+    __gt__, __ge__ = _sign("greater"), _sign("greater_equal")
+    __lt__, __le__ = _sign("lesser"), _sign("lesser_equal")
+    __hash__ = None  # type: ignore[assignment]

@@ -14,8 +14,8 @@ from mxfront._core.errors import MXNetError
 from mxfront._ops.registry import Array
 from mxfront.ndarray import _internal, op
 from mxfront.ndarray._array import NDArray
-from mxfront.ndarray._pictures import _cvimread
 from mxfront.ndarray.ndarray import array
+from mxfront.ndarray.utils import _cvimread
 
 Size = Sequence[int]
 Span = float | Sequence[float]  # One number, or the least and the most.

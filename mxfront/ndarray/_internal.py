@@ -4,7 +4,7 @@ import typing as _typing
 
 from mxfront._ops import namespaces as _namespaces
 from mxfront.ndarray._calls import array_function as _array_function
-from mxfront.ndarray._pictures import _cvimread as _cvimread
+from mxfront.ndarray.utils import _cvimread as _cvimread
 
 if _typing.TYPE_CHECKING:
     from mxfront.ndarray._stubs.internal import *  # noqa: F403

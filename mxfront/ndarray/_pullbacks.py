@@ -75,17 +75,15 @@ class _Recording:
 
 def _record(operation: Operation, *args: Any) -> tuple[Any, ...]:
     attrs = operation.attrs
-    run = partial(_run_inferred if attrs["infers"] else _run, attrs["function"])
+    run = partial(_run, attrs["function"], attrs["infers"])
     recording = _Recording(run, args, attrs["varied"], attrs["copies"])
     results = recording.results if modes.recording else _twins(array.alias, recording.results)
     return recording, *results
 
 
-def _run(function: Function, args: Sequence[Any]) -> list[Any]:
-    return program.run(compiler.code_of(function), args)
-
-
-def _run_inferred(function: Function, args: Sequence[Any]) -> list[Any]:
+def _run(function: Function, infers: bool, args: Sequence[Any]) -> list[Any]:
+    if not infers:
+        return program.run(compiler.code_of(function), args)
     if "executable" not in function.derived:
         function.derived["executable"] = Executable(function.graph)
     executable: Executable = function.derived["executable"]

@@ -1,7 +1,9 @@
-"""Arrays to and from `.params` files."""
+"""Arrays to and from `.params` files, and from pictures."""
 
 import io
 from typing import Any
+
+import numpy as np
 
 from mxfront._core.devices import cpu
 from mxfront._core.dialects import is_numpy
@@ -9,6 +11,7 @@ from mxfront._core.modes import modes
 from mxfront._formats import files, params
 from mxfront.base import _as_list
 from mxfront.ndarray._array import NDArray, from_values
+from mxfront.ndarray._calls import F
 from mxfront.ndarray.ndarray import array, empty, zeros
 
 __all__ = ["array", "empty", "load", "load_frombuffer", "save", "zeros"]
@@ -42,3 +45,11 @@ def save(fname: files.PathOrFile, data: NDArray | list[NDArray] | dict[str, NDAr
     np_shape = modes.np_shape or any(map(is_numpy, arrays))
     with files.replacing(fname) as stream:
         params.write(stream, [item._view for item in arrays], names, np_shape)
+
+
+def _cvimread(filename: files.StrPath, flag: int = 1, to_rgb: bool = True, **kwargs: Any) -> Any:
+    """Decode a picture file: grey if `flag` is 0, and else RGB, or BGR."""
+    # It is no operator, since only a call on arrays may read a file, and never a graph.
+    with files.opened(filename) as stream:
+        content = np.frombuffer(stream.read(), np.uint8)
+    return F._cvimdecode(array(content, dtype=np.uint8), flag=flag, to_rgb=to_rgb, **kwargs)

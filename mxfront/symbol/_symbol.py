@@ -1,20 +1,31 @@
 """The symbol class."""
 
 import operator
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NoReturn, Self
+from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeAlias
 
 from mxfront._core import dialects
 from mxfront._core.accel import attributes, traversal
+from mxfront._core.collector import collector_paused
 from mxfront._core.devices import Context, current_context, usable
 from mxfront._core.dtypes import as_dtype
 from mxfront._core.errors import MXNetError
 from mxfront._core.hidden_keys import stored_key
+from mxfront._core.modes import modes
 from mxfront._formats import files
 from mxfront._ir import serialization
 from mxfront._ir.graph import Entry, Graph, Node
-from mxfront._ir.inference import by_variable, given_shape
+from mxfront._ir.inference import (
+    by_variable,
+    given_shape,
+    infer_dtypes,
+    infer_shapes,
+    shape_to_mxnet,
+)
+from mxfront._ir.spelling import Signs
 from mxfront._ops.attribute_types import as_text
+from mxfront._ops.inference import is_complete
 from mxfront._ops.joining import split_attributes
 from mxfront._ops.namespaces import add_methods
 from mxfront._ops.operation import bind
@@ -22,8 +33,8 @@ from mxfront._vm.executable import check_backend
 from mxfront.base import NotImplementedForSymbol
 from mxfront.executor import Executor
 from mxfront.ndarray._array import NDArray, check_dense
-from mxfront.ndarray._binding import allocate
-from mxfront.symbol import _calls, _inference, _traced
+from mxfront.ndarray._binding import allocate, working_dialect
+from mxfront.symbol import _calls, _traced
 from mxfront.symbol._calls import F
 
 if TYPE_CHECKING:
@@ -31,9 +42,8 @@ if TYPE_CHECKING:
 else:
     Methods = object  # `add_methods` supplies them.
 
-
-def _binary(name: str, reflected: bool = False) -> Callable[[Any, Any], Any]:
-    return lambda self, other: _calls.combine(self, name, other, reflected)
+# For the arguments, the outputs and the auxiliary states.
+Answer: TypeAlias = tuple[Any, Any, Any]
 
 
 def _needs_values(name: str, alias: str | None = None) -> Callable[..., NoReturn]:
@@ -45,7 +55,7 @@ def _needs_values(name: str, alias: str | None = None) -> Callable[..., NoReturn
     return method
 
 
-class Symbol(Methods):
+class Symbol(Signs, Methods):
     """One or more outputs of a graph. Start from `mx.sym.var`, and apply operators.
 
     Unlike an array's, a symbol's `+`, `*` and so on do not broadcast.
@@ -73,23 +83,7 @@ class Symbol(Methods):
             return heads[0][0]
         return None
 
-    __add__ = __radd__ = _binary("add")
-    __sub__ = _binary("subtract")
-    __rsub__ = _binary("subtract", reflected=True)
-    __mul__ = __rmul__ = _binary("multiply")
-    __truediv__ = _binary("divide")
-    __rtruediv__ = _binary("divide", reflected=True)
-    __mod__ = _binary("modulo")
-    __rmod__ = _binary("modulo", reflected=True)
-    __pow__ = _binary("power")
-    __rpow__ = _binary("power", reflected=True)
-    __eq__ = _binary("equal")
-    __ne__ = _binary("not_equal")
-    __gt__ = _binary("greater")
-    __ge__ = _binary("greater_equal")
-    __lt__ = _binary("lesser")
-    __le__ = _binary("lesser_equal")
-    __hash__ = None  # type: ignore[assignment]
+    _combine = _calls.combine
 
     __bool__ = _needs_values("__bool__", "bool")
     __iadd__ = _needs_values("__iadd__", "+=")
@@ -242,25 +236,25 @@ class Symbol(Methods):
         children = tuple(entry for node in nodes for entry in node.inputs)
         return Symbol(children) if children else None
 
-    def infer_shape(self, /, *args: Any, **kwargs: Any) -> _inference.Answer:
+    def infer_shape(self, /, *args: Any, **kwargs: Any) -> Answer:
         """Return lists of the shapes of the arguments, the outputs and the auxiliary states.
 
         Give the shapes of some arguments by name, or in order with None for the others. A size
         of 0 (in NumPy mode, -1) is unknown. If any shape stays so, warn and return three Nones.
         """
-        return _inference.shapes(self, args, kwargs, partial=False)
+        return _shapes(self, args, kwargs, partial=False)
 
-    def infer_shape_partial(self, /, *args: Any, **kwargs: Any) -> _inference.Answer:
+    def infer_shape_partial(self, /, *args: Any, **kwargs: Any) -> Answer:
         """Like `infer_shape`, with () and 0 for what is unknown; in NumPy mode, None and -1."""
-        return _inference.shapes(self, args, kwargs, partial=True)
+        return _shapes(self, args, kwargs, partial=True)
 
-    def infer_type(self, /, *args: Any, **kwargs: Any) -> _inference.Answer:
+    def infer_type(self, /, *args: Any, **kwargs: Any) -> Answer:
         """Like `infer_shape`, for dtypes."""
-        return _inference.dtypes(self._graph, args, kwargs, partial=False)
+        return _dtypes(self._graph, args, kwargs, partial=False)
 
-    def infer_type_partial(self, /, *args: Any, **kwargs: Any) -> _inference.Answer:
+    def infer_type_partial(self, /, *args: Any, **kwargs: Any) -> Answer:
         """Like `infer_type`, with None for an unknown dtype."""
-        return _inference.dtypes(self._graph, args, kwargs, partial=True)
+        return _dtypes(self._graph, args, kwargs, partial=True)
 
     def tojson(self, remove_amp_cast: bool = True) -> str:
         """Return the graph as JSON, which `load_json` and MXNet 1.9.1 read.
@@ -394,6 +388,48 @@ class Symbol(Methods):
     def as_nd_ndarray(self) -> Self:
         """Return the symbol itself."""
         return self
+
+
+@collector_paused()
+def _shapes(
+    symbol: Symbol, args: Sequence[Any], kwargs: Mapping[str, Any], partial: bool
+) -> Answer:
+    """Do the work of `infer_shape` or `infer_shape_partial`."""
+    graph, np_shape = symbol._graph, modes.np_shape
+    given = by_variable(graph, args, kwargs, given_shape)
+    least_rank = working_dialect(symbol, given.values()).least_rank
+    found = _sorted_out(graph, infer_shapes(graph, given, least_rank))
+    if partial:
+        arguments, outputs, auxiliary = (
+            [shape_to_mxnet(x, np_shape) for x in part] for part in found
+        )
+        return arguments, outputs, auxiliary
+    return _if_complete(graph, found, is_complete, "shape")
+
+
+def _dtypes(graph: Graph, args: Sequence[Any], kwargs: Mapping[str, Any], partial: bool) -> Answer:
+    """Do the work of `infer_type` or `infer_type_partial`."""
+    found = _sorted_out(graph, infer_dtypes(graph, by_variable(graph, args, kwargs, as_dtype)))
+    return found if partial else _if_complete(graph, found, bool, "dtype")
+
+
+def _sorted_out(graph: Graph, values: Sequence[Any]) -> Answer:
+    slot_of = graph.slot_of
+    return (
+        [values[slot_of[node]] for node in graph.arguments],
+        [values[slot] for slot in graph.numbering.heads],
+        [values[slot_of[node]] for node in graph.auxiliary],
+    )
+
+
+def _if_complete(graph: Graph, found: Answer, complete: Callable[[Any], bool], noun: str) -> Answer:
+    if all(all(map(complete, set(part))) for part in found):
+        return found
+    pairs = zip(graph.arguments, found[0], strict=True)
+    names = [node.name for node, value in pairs if not complete(value)]
+    listed = ", ".join(names[:10]) + ", ..." * (len(names) > 10)
+    warnings.warn(f"cannot infer the {noun} of {listed or 'the outputs'}", stacklevel=4)
+    return None, None, None
 
 
 def _replacement(symbol: Any) -> Entry:

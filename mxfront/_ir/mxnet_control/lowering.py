@@ -80,9 +80,8 @@ class _Lowering:
             function, inputs = self.function(role)
             branches.append(function.define(_inlined(subgraph, inputs)))
         whole, inputs = self.function("")
-        return whole.define(
-            branch(_inlined(condition, inputs)[0], branches[0], branches[1], inputs)
-        )
+        (test,) = _inlined(condition, inputs)
+        return whole.define(branch(test, branches[0], branches[1], inputs))
 
     def scan(self, body: Subgraph) -> Function:
         """Return the function of a `_foreach`. `left` is the chain of the rows yet to come."""

@@ -1,6 +1,7 @@
 """From arrays to a loop's steps and back. Each is one operator, so gradients take linear time."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
 from typing import Any, TypeAlias
 
 from mxfront._core.accel import array, dispatch
@@ -49,16 +50,13 @@ def _chain_rows(*data: Any) -> Chain:
     return chain
 
 
-def _stack_chain(position: int, length: int) -> Callable[[Chain], Any]:
-    def stack(chain: Chain) -> Any:
-        rows = []
-        while type(chain) is tuple and chain:
-            rows.append(chain[position])
-            chain = chain[-1]
-        return stacked(rows[::-1], length)
-
-    return stack
+def _stack_chain(position: int, length: int, chain: Chain) -> Any:
+    rows = []
+    while type(chain) is tuple and chain:
+        rows.append(chain[position])
+        chain = chain[-1]
+    return stacked(rows[::-1], length)
 
 
 PRIMITIVES["chain_rows"] = Primitive(lambda: _chain_rows)
-PRIMITIVES["stack_chain"] = Primitive(_stack_chain)
+PRIMITIVES["stack_chain"] = Primitive(lambda index, length: partial(_stack_chain, index, length))
