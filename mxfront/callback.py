@@ -10,16 +10,8 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from mxfront._core.namespaces import export_own
 from mxfront.model import BatchEndParam, save_checkpoint
-
-__all__ = [
-    "LogValidationMetricsCallback",
-    "ProgressBar",
-    "Speedometer",
-    "do_checkpoint",
-    "log_train_metric",
-    "module_checkpoint",
-]
 
 _Path = str | os.PathLike[str]
 
@@ -119,3 +111,6 @@ class ProgressBar:
         bar = "=" * round(self.bar_len * param.nbatch / self.total)
         percent = math.ceil(100 * param.nbatch / self.total)
         logging.info("[%s] %d%%\r", bar.ljust(self.bar_len, "-"), percent)
+
+
+export_own(globals())

@@ -16,30 +16,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mxfront import ndarray, registry
+from mxfront._core.namespaces import export_own
 from mxfront._ops import random_state
 from mxfront._ops.nn.rnn_pieces import Pieces
 from mxfront.ndarray._array import NDArray
-
-__all__ = [
-    "Bilinear",
-    "Constant",
-    "FusedRNN",
-    "InitDesc",
-    "Initializer",
-    "LSTMBias",
-    "Load",
-    "MSRAPrelu",
-    "Mixed",
-    "Normal",
-    "One",
-    "Orthogonal",
-    "Uniform",
-    "Xavier",
-    "Zero",
-    "alias",
-    "create",
-    "register",
-]
 
 Fill = Callable[[Any, NDArray], object]  # An initializer, or a function like one.
 
@@ -433,3 +413,6 @@ class Load:
             arr[...] = saved
         if self.verbose:
             logging.info("Initialized %s by %s", name, "default" if saved is None else "loading")
+
+
+export_own(globals(), "alias", "create", "register")

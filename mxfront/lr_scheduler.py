@@ -4,13 +4,7 @@ import logging
 import math
 from itertools import pairwise
 
-__all__ = [
-    "CosineScheduler",
-    "FactorScheduler",
-    "LRScheduler",
-    "MultiFactorScheduler",
-    "PolyScheduler",
-]
+from mxfront._core.namespaces import export_own
 
 
 class LRScheduler:
@@ -178,3 +172,6 @@ class CosineScheduler(_Curve):
 
     def _height(self, done: float) -> float:
         return (1 + math.cos(math.pi * done)) / 2
+
+
+export_own(globals())

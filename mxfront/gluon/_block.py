@@ -9,14 +9,78 @@ from typing import Any, Self
 
 from numpy.typing import DTypeLike
 
+from mxfront._core.scopes import ScopeStack
 from mxfront._formats import files
 from mxfront.gluon import _architecture, _summary, _weights
-from mxfront.gluon._hooks import HookHandle
-from mxfront.gluon._naming import NameScope
 from mxfront.gluon._types import Contexts, Init
 from mxfront.gluon.parameter import Parameter, ParameterDict
-from mxfront.name import NameManager
+from mxfront.name import NameManager, Prefix
 from mxfront.ndarray import utils
+
+_owners: "ScopeStack[Block | None]" = ScopeStack(lambda: None)
+
+
+class HookHandle:
+    """Removes a hook again: by `detach`, or at the end of a `with` block."""
+
+    __module__ = "mxfront.gluon.utils"
+
+    def __init__(self) -> None:
+        self._hooks: dict[HookHandle, Callable[..., Any]] | None = None
+
+    def attach(self, hooks_dict: dict[Any, Callable[..., Any]], hook: Callable[..., Any]) -> None:
+        """Add `hook` to a block's hooks."""
+        if self._hooks is not None:
+            raise AssertionError("this handle has a hook already")
+        self._hooks = hooks_dict
+        hooks_dict[self] = hook
+
+    def detach(self) -> None:
+        """Remove the hook, if it is still there."""
+        if self._hooks is not None:
+            self._hooks.pop(self, None)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.detach()
+
+
+class NameScope:
+    """Within it, new blocks and symbols are named as parts of `block`."""
+
+    def __init__(self, block: "Block") -> None:
+        self._block = block
+        self._symbols = Prefix(block.prefix)
+
+    def __enter__(self) -> Self:
+        if not self._block._empty_prefix:
+            _owners.entered.append(self._block)
+            self._symbols.__enter__()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if not self._block._empty_prefix:
+            self._symbols.__exit__()
+            _owners.entered.pop()
+
+    @staticmethod
+    def create(
+        prefix: str | None, params: ParameterDict | None, hint: str
+    ) -> tuple[str, ParameterDict]:
+        """Return a new block's full prefix, and the dict for its parameters."""
+        owner = _owners.value
+        if prefix is None:
+            numbering = NameManager.current if owner is None else owner._numbering
+            prefix = f"{numbering.get(None, hint)}_"
+        if params is not None:
+            own = ParameterDict(params.prefix, params)
+        elif owner is None:
+            own = ParameterDict(prefix)
+        else:
+            own = ParameterDict(owner.params.prefix + prefix, owner.params._shared)
+        return prefix if owner is None else owner.prefix + prefix, own
 
 
 class Block:

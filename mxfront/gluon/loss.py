@@ -6,29 +6,10 @@
 import math
 from typing import Any
 
+from mxfront._core.namespaces import export_own
 from mxfront.base import numeric_types
 from mxfront.gluon._types import Namespace, Tensor
 from mxfront.gluon.block import HybridBlock
-
-__all__ = [
-    "CTCLoss",
-    "CosineEmbeddingLoss",
-    "HingeLoss",
-    "HuberLoss",
-    "KLDivLoss",
-    "L1Loss",
-    "L2Loss",
-    "LogisticLoss",
-    "Loss",
-    "PoissonNLLLoss",
-    "SDMLLoss",
-    "SigmoidBCELoss",
-    "SigmoidBinaryCrossEntropyLoss",
-    "SoftmaxCELoss",
-    "SoftmaxCrossEntropyLoss",
-    "SquaredHingeLoss",
-    "TripletLoss",
-]
 
 _TINY = 1e-12  # Keeps logarithms and quotients finite.
 
@@ -404,3 +385,6 @@ class SDMLLoss(Loss):
         others = F.broadcast_div(1 - own, F.sum(1 - own, axis=1, keepdims=True))
         targets = own + (others - own) * self.smoothing_parameter
         return _apply_weighting(F, self.kl_loss(logs, targets), self._weight)
+
+
+export_own(globals())

@@ -14,22 +14,12 @@ from mxfront._core import pickling as _pickling
 from mxfront._core.devices import Context
 from mxfront._core.dialects import in_mode, like
 from mxfront._core.modes import modes
+from mxfront._core.namespaces import export_own
 from mxfront._formats import downloads
-from mxfront._formats.downloads import check_sha1
+from mxfront._formats.downloads import check_sha1 as check_sha1
 from mxfront._formats.files import StrPath
-from mxfront.gluon._hooks import HookHandle
+from mxfront.gluon._block import HookHandle as HookHandle
 from mxfront.ndarray import NDArray
-
-__all__ = [
-    "HookHandle",
-    "check_sha1",
-    "clip_global_norm",
-    "download",
-    "replace_file",
-    "shape_is_known",
-    "split_and_load",
-    "split_data",
-]
 
 _REPOSITORY = "https://apache-mxnet.s3-accelerate.dualstack.amazonaws.com/"
 
@@ -149,4 +139,5 @@ def _brief_print_list(lst: Iterable[Any], limit: int = 7) -> str:
     return ", ".join(quoted)
 
 
+export_own(globals(), "HookHandle", "check_sha1", "replace_file")
 _pickling.publish(globals())

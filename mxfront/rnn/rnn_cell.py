@@ -5,33 +5,14 @@ from functools import partial
 from typing import Any
 
 from mxfront import initializer, ndarray, symbol
+from mxfront._core.namespaces import export_own
 from mxfront._ops.nn.rnn_pieces import Pieces
 from mxfront.gluon._types import SYM, Init, Sizes, Tensor
 from mxfront.gluon.rnn import _sequences, _steps
-from mxfront.gluon.rnn._convolutions import Convolutions
 from mxfront.gluon.rnn._sequences import Result, Series, StateInfo, StateMaker, States, Unrolling
-from mxfront.gluon.rnn._steps import Activation, Step
+from mxfront.gluon.rnn._steps import Activation, Convolutions, Step
 from mxfront.ndarray import NDArray
 from mxfront.symbol import Symbol
-
-__all__ = [
-    "BaseConvRNNCell",
-    "BaseRNNCell",
-    "BidirectionalCell",
-    "ConvGRUCell",
-    "ConvLSTMCell",
-    "ConvRNNCell",
-    "DropoutCell",
-    "FusedRNNCell",
-    "GRUCell",
-    "LSTMCell",
-    "ModifierCell",
-    "RNNCell",
-    "RNNParams",
-    "ResidualCell",
-    "SequentialRNNCell",
-    "ZoneoutCell",
-]
 
 Weights = dict[str, NDArray]
 
@@ -603,3 +584,6 @@ class FusedRNNCell(BaseRNNCell):
             else:
                 stack.add(*cells)
         return stack
+
+
+export_own(globals())

@@ -11,26 +11,11 @@ from numpy.typing import DTypeLike
 from mxfront._core.dialects import is_numpy
 from mxfront._core.errors import MXNetError
 from mxfront._core.modes import modes
+from mxfront._core.namespaces import export_own
 from mxfront.gluon._types import ND, SYM, Init, Namespace, Tensor
 from mxfront.gluon.block import Block, HybridBlock
 from mxfront.gluon.nn.activations import Activation, _activation_of  # noqa: F401
 from mxfront.gluon.parameter import ParameterDict
-
-__all__ = [
-    "BatchNorm",
-    "BatchNormReLU",
-    "Dense",
-    "Dropout",
-    "Embedding",
-    "Flatten",
-    "GroupNorm",
-    "HybridLambda",
-    "HybridSequential",
-    "InstanceNorm",
-    "Lambda",
-    "LayerNorm",
-    "Sequential",
-]
 
 
 class _Sequence(Block):
@@ -449,3 +434,6 @@ def _function_name(function: object, *namespaces: Namespace) -> str:
         if _operator(namespace, function, modes.np_array) is None:
             raise AssertionError(f"{namespace.__name__} has no function {function!r}")
     return function
+
+
+export_own(globals())

@@ -3,34 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
+from mxfront._core.namespaces import export_own
 from mxfront.gluon._types import Init, Namespace, Sizes, Tensor
 from mxfront.gluon.block import HybridBlock
 from mxfront.gluon.nn import _windows
 from mxfront.gluon.nn._windows import Windowed, conv_options, per_axis, weight_shape, window
 from mxfront.gluon.nn.activations import Activation, _activation_of  # noqa: F401
 from mxfront.gluon.parameter import ParameterDict
-
-__all__ = [
-    "AvgPool1D",
-    "AvgPool2D",
-    "AvgPool3D",
-    "Conv1D",
-    "Conv1DTranspose",
-    "Conv2D",
-    "Conv2DTranspose",
-    "Conv3D",
-    "Conv3DTranspose",
-    "GlobalAvgPool1D",
-    "GlobalAvgPool2D",
-    "GlobalAvgPool3D",
-    "GlobalMaxPool1D",
-    "GlobalMaxPool2D",
-    "GlobalMaxPool3D",
-    "MaxPool1D",
-    "MaxPool2D",
-    "MaxPool3D",
-    "ReflectionPad2D",
-]
 
 
 class _Conv(Windowed):
@@ -319,3 +298,6 @@ class ReflectionPad2D(HybridBlock):
 
     def hybrid_forward(self, F: Namespace, x: Tensor) -> Tensor:
         return F.pad(x, pad_width=self._padding, mode="reflect")
+
+
+export_own(globals())

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, NoReturn
 
 from mxfront import autograd, ndarray, symbol
+from mxfront._core.namespaces import export_own
 from mxfront.gluon._types import Init, Namespace, Tensor
 from mxfront.gluon.block import Block, HybridBlock
 from mxfront.gluon.parameter import Parameter, ParameterDict, tensor_types  # noqa: F401
@@ -12,21 +13,6 @@ from mxfront.gluon.rnn import _sequences, _steps
 from mxfront.gluon.rnn._sequences import Result, Series, StateInfo, StateMaker, States, Unrolling
 from mxfront.gluon.rnn._steps import Activation, Step
 from mxfront.ndarray import NDArray
-
-__all__ = [
-    "BidirectionalCell",
-    "DropoutCell",
-    "GRUCell",
-    "HybridRecurrentCell",
-    "HybridSequentialRNNCell",
-    "LSTMCell",
-    "ModifierCell",
-    "RNNCell",
-    "RecurrentCell",
-    "ResidualCell",
-    "SequentialRNNCell",
-    "ZoneoutCell",
-]
 
 # Libraries import these from here, as they do `tensor_types`.
 _format_sequence = _sequences.format_sequence
@@ -487,3 +473,6 @@ class ResidualCell(ModifierCell):
         if merged:
             return F.elemwise_add(outputs, inputs), after
         return [F.elemwise_add(*pair) for pair in zip(outputs, inputs, strict=True)], after
+
+
+export_own(globals())

@@ -13,29 +13,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mxfront import metric
+from mxfront._core.namespaces import export_own
 from mxfront._formats import checkpoint
 from mxfront.metric import EvalMetric
 from mxfront.optimizer._updater import read_notes
 
 if TYPE_CHECKING:
     from mxfront.gluon.contrib.estimator.estimator import Estimator
-
-__all__ = [
-    "BatchBegin",
-    "BatchEnd",
-    "CheckpointHandler",
-    "EarlyStoppingHandler",
-    "EpochBegin",
-    "EpochEnd",
-    "EventHandler",
-    "GradientUpdateHandler",
-    "LoggingHandler",
-    "MetricHandler",
-    "StoppingHandler",
-    "TrainBegin",
-    "TrainEnd",
-    "ValidationHandler",
-]
 
 
 class EventHandler:
@@ -427,3 +411,6 @@ class CheckpointHandler(_Watcher):
         checkpoint.save(self._path(f"{name}.params"), estimator.net.save_parameters, companions)
         if self.verbose:
             estimator.logger.info("Saved %s", self._path(name))
+
+
+export_own(globals())

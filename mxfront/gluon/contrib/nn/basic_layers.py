@@ -5,22 +5,12 @@ from typing import Any
 from numpy.typing import DTypeLike
 
 from mxfront._core.errors import MXNetError
+from mxfront._core.namespaces import export_own
 from mxfront.gluon._types import ND, Init, Namespace, Sizes, Tensor
 from mxfront.gluon.block import Block, HybridBlock
 from mxfront.gluon.nn._windows import Windowed, per_axis
 from mxfront.gluon.nn.basic_layers import BatchNorm, HybridSequential, Sequential
 from mxfront.gluon.parameter import ParameterDict
-
-__all__ = [
-    "Concurrent",
-    "HybridConcurrent",
-    "Identity",
-    "PixelShuffle1D",
-    "PixelShuffle2D",
-    "PixelShuffle3D",
-    "SparseEmbedding",
-    "SyncBatchNorm",
-]
 
 
 class Concurrent(Sequential):
@@ -150,3 +140,6 @@ class PixelShuffle2D(_PixelShuffle, axes=2):
 
 class PixelShuffle3D(_PixelShuffle, axes=3):
     """Turns the shape `(N, C * f1 * f2 * f3, D, H, W)` into `(N, C, D * f1, H * f2, W * f3)`."""
+
+
+export_own(globals())

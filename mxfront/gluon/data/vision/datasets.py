@@ -17,20 +17,12 @@ from mxfront import image, recordio
 from mxfront import ndarray as nd
 from mxfront._core.dialects import in_mode
 from mxfront._core.errors import MXNetError
+from mxfront._core.namespaces import export_own
 from mxfront._formats import idx
 from mxfront._formats.downloads import is_intact
 from mxfront._formats.files import StrPath, local
 from mxfront.gluon import utils
 from mxfront.gluon.data.dataset import Dataset, RecordFileDataset
-
-__all__ = [
-    "CIFAR10",
-    "CIFAR100",
-    "MNIST",
-    "FashionMNIST",
-    "ImageFolderDataset",
-    "ImageRecordDataset",
-]
 
 _File = tuple[str, str]  # A name, and the SHA-1 of the contents.
 _Transform = Callable[[Any, Any], Any] | None
@@ -240,3 +232,6 @@ def _unpack(archive: str, names: set[str], root: str) -> None:
                 missing.remove(name)
     if missing:
         raise FileNotFoundError(f"{archive} does not hold {', '.join(sorted(missing))}")
+
+
+export_own(globals())

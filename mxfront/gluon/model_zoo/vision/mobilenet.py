@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from mxfront._core.namespaces import export_own
 from mxfront.gluon._types import Contexts, Namespace, Tensor
 from mxfront.gluon.block import HybridBlock
 from mxfront.gluon.model_zoo.vision._common import Classifier, chain
@@ -10,21 +11,6 @@ from mxfront.gluon.model_zoo.vision._variants import CPU, ROOT, StrPath, finishe
 from mxfront.gluon.nn.activations import Activation
 from mxfront.gluon.nn.basic_layers import BatchNorm, Dense, Flatten
 from mxfront.gluon.nn.conv_layers import Conv2D, GlobalAvgPool2D
-
-__all__ = [
-    "MobileNet",
-    "MobileNetV2",
-    "get_mobilenet",
-    "get_mobilenet_v2",
-    "mobilenet0_5",
-    "mobilenet0_25",
-    "mobilenet0_75",
-    "mobilenet1_0",
-    "mobilenet_v2_0_5",
-    "mobilenet_v2_0_25",
-    "mobilenet_v2_0_75",
-    "mobilenet_v2_1_0",
-]
 
 # Runs of blocks: their channels, their number, and the first one's stride.
 _V1_RUNS = ((64, 1, 1), (128, 2, 2), (256, 2, 2), (512, 6, 2), (1024, 2, 2))
@@ -144,3 +130,5 @@ mobilenet_v2_1_0 = variant("mobilenet_v2_1_0", get_mobilenet_v2, 1.0)
 mobilenet_v2_0_75 = variant("mobilenet_v2_0_75", get_mobilenet_v2, 0.75)
 mobilenet_v2_0_5 = variant("mobilenet_v2_0_5", get_mobilenet_v2, 0.5)
 mobilenet_v2_0_25 = variant("mobilenet_v2_0_25", get_mobilenet_v2, 0.25)
+
+export_own(globals())

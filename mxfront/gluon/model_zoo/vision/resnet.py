@@ -3,32 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from mxfront._core.namespaces import export_own
 from mxfront.gluon._types import Contexts, Namespace, Tensor
 from mxfront.gluon.block import HybridBlock
 from mxfront.gluon.model_zoo.vision._common import Classifier, chain, normalized, stem
 from mxfront.gluon.model_zoo.vision._variants import CPU, ROOT, StrPath, finished, look_up, variant
 from mxfront.gluon.nn.basic_layers import BatchNorm, Dense, Flatten, HybridSequential
 from mxfront.gluon.nn.conv_layers import Conv2D, GlobalAvgPool2D
-
-__all__ = [
-    "BasicBlockV1",
-    "BasicBlockV2",
-    "BottleneckV1",
-    "BottleneckV2",
-    "ResNetV1",
-    "ResNetV2",
-    "get_resnet",
-    "resnet18_v1",
-    "resnet18_v2",
-    "resnet34_v1",
-    "resnet34_v2",
-    "resnet50_v1",
-    "resnet50_v2",
-    "resnet101_v1",
-    "resnet101_v2",
-    "resnet152_v1",
-    "resnet152_v2",
-]
 
 
 def _conv(channels: int, size: int, stride: int = 1, in_channels: int = 0) -> Conv2D:
@@ -228,3 +209,5 @@ resnet34_v2 = variant("resnet34_v2", get_resnet, 2, 34)
 resnet50_v2 = variant("resnet50_v2", get_resnet, 2, 50)
 resnet101_v2 = variant("resnet101_v2", get_resnet, 2, 101)
 resnet152_v2 = variant("resnet152_v2", get_resnet, 2, 152)
+
+export_own(globals())

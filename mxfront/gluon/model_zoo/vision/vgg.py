@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from mxfront import initializer
+from mxfront._core.namespaces import export_own
 from mxfront.gluon._types import Contexts
 from mxfront.gluon.block import HybridBlock
 from mxfront.gluon.model_zoo.vision._common import Classifier, chain, normalized
@@ -11,19 +12,6 @@ from mxfront.gluon.model_zoo.vision._variants import CPU, ROOT, StrPath, finishe
 from mxfront.gluon.nn.activations import Activation
 from mxfront.gluon.nn.basic_layers import Dense, Dropout
 from mxfront.gluon.nn.conv_layers import Conv2D, MaxPool2D
-
-__all__ = [
-    "VGG",
-    "get_vgg",
-    "vgg11",
-    "vgg11_bn",
-    "vgg13",
-    "vgg13_bn",
-    "vgg16",
-    "vgg16_bn",
-    "vgg19",
-    "vgg19_bn",
-]
 
 # By depth: the number of convolutions in each stage, and their channels.
 vgg_spec = {
@@ -85,3 +73,5 @@ vgg11_bn = variant("vgg11_bn", get_vgg, 11, batch_norm=True)
 vgg13_bn = variant("vgg13_bn", get_vgg, 13, batch_norm=True)
 vgg16_bn = variant("vgg16_bn", get_vgg, 16, batch_norm=True)
 vgg19_bn = variant("vgg19_bn", get_vgg, 19, batch_norm=True)
+
+export_own(globals())
