@@ -5,15 +5,13 @@
 
 import logging
 import math
-import os
 import time
 from collections.abc import Callable
 from typing import Any
 
 from mxfront._core.namespaces import export_own
+from mxfront._formats.files import StrPath
 from mxfront.model import BatchEndParam, save_checkpoint
-
-_Path = str | os.PathLike[str]
 
 
 def _every(period: int, save: Callable[..., None]) -> Callable[..., None]:
@@ -28,13 +26,13 @@ def _every(period: int, save: Callable[..., None]) -> Callable[..., None]:
     return after_epoch
 
 
-def do_checkpoint(prefix: _Path, period: int = 1) -> Callable[..., None]:
+def do_checkpoint(prefix: StrPath, period: int = 1) -> Callable[..., None]:
     """Return a callback that saves the symbol and the parameters every `period` epochs."""
     return _every(period, lambda *checkpoint: save_checkpoint(prefix, *checkpoint))
 
 
 def module_checkpoint(
-    mod: Any, prefix: _Path, period: int = 1, save_optimizer_states: bool = False
+    mod: Any, prefix: StrPath, period: int = 1, save_optimizer_states: bool = False
 ) -> Callable[..., None]:
     """Return a callback that has a module save itself every `period` epochs."""
     return _every(

@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike
 
 from mxfront import ndarray, registry
 from mxfront._core.namespaces import export_own
+from mxfront._formats.files import StrPath
 from mxfront._ops import random_state
 from mxfront._ops.nn.rnn_pieces import Pieces
 from mxfront.ndarray._array import NDArray
@@ -391,7 +392,7 @@ class Load:
 
     def __init__(
         self,
-        param: str | os.PathLike[str] | Mapping[str, NDArray],
+        param: StrPath | Mapping[str, NDArray],
         default_init: Fill | None = None,
         verbose: bool = False,
     ) -> None:

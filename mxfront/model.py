@@ -1,7 +1,5 @@
 """Checkpoints: a graph in ``PREFIX-symbol.json`` and its weights in ``PREFIX-EPOCH.params``."""
 
-from __future__ import annotations
-
 import logging
 import os
 from collections.abc import Mapping
@@ -11,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from mxfront import symbol as sym
 from mxfront._core.errors import MXNetError
 from mxfront._formats import checkpoint
-from mxfront._formats.files import PathOrFile
+from mxfront._formats.files import PathOrFile, StrPath
 from mxfront.ndarray import utils
 from mxfront.ndarray._array import NDArray
 from mxfront.symbol._symbol import Symbol
@@ -20,6 +18,9 @@ if TYPE_CHECKING:
     from mxfront.module._feed_forward import FeedForward
 
 __all__ = ["BatchEndParam", "FeedForward", "load_checkpoint", "load_params", "save_checkpoint"]
+
+_Given = Mapping[str, NDArray]
+_Params = dict[str, NDArray]
 
 _logger = logging.getLogger(__name__)
 
@@ -53,11 +54,11 @@ class BatchEndParam(NamedTuple):
 
 
 def save_checkpoint(
-    prefix: str | os.PathLike[str],
+    prefix: StrPath,
     epoch: int,
     symbol: Symbol | None,
-    arg_params: Mapping[str, NDArray],
-    aux_params: Mapping[str, NDArray],
+    arg_params: _Given,
+    aux_params: _Given,
     remove_amp_cast: bool = True,
 ) -> None:
     """Save the weights of one epoch and, unless it is None, the graph.
@@ -69,25 +70,21 @@ def save_checkpoint(
     _save(prefix, epoch, arg_params, aux_params, graph)
 
 
-def load_params(
-    prefix: str | os.PathLike[str], epoch: int
-) -> tuple[dict[str, NDArray], dict[str, NDArray]]:
+def load_params(prefix: StrPath, epoch: int) -> tuple[_Params, _Params]:
     """Return one epoch's arguments and auxiliary states, each by name."""
     return _read_params(_epoch_path(prefix, epoch, "params"))
 
 
-def load_checkpoint(
-    prefix: str | os.PathLike[str], epoch: int
-) -> tuple[Symbol, dict[str, NDArray], dict[str, NDArray]]:
+def load_checkpoint(prefix: StrPath, epoch: int) -> tuple[Symbol, _Params, _Params]:
     """Return the graph, and one epoch's arguments and auxiliary states."""
     return sym.load(_companion(_symbol_path(prefix), prefix, epoch)), *load_params(prefix, epoch)
 
 
 def _save(
-    prefix: str | os.PathLike[str],
+    prefix: StrPath,
     epoch: int,
-    arg_params: Mapping[str, NDArray],
-    aux_params: Mapping[str, NDArray],
+    arg_params: _Given,
+    aux_params: _Given,
     companions: Mapping[str, bytes],
 ) -> None:
     """Write an epoch's weights, and the files that go with them."""
@@ -96,27 +93,21 @@ def _save(
     _logger.info("Wrote the checkpoint %s", path)
 
 
-def _graph_file(
-    prefix: str | os.PathLike[str], symbol: Symbol, remove_amp_cast: bool
-) -> dict[str, bytes]:
+def _graph_file(prefix: StrPath, symbol: Symbol, remove_amp_cast: bool) -> dict[str, bytes]:
     return {_symbol_path(prefix): symbol.tojson(remove_amp_cast).encode()}
 
 
-def _companion(path: str, prefix: str | os.PathLike[str], epoch: int) -> PathOrFile:
+def _companion(path: str, prefix: StrPath, epoch: int) -> PathOrFile:
     return checkpoint.companion(path, _epoch_path(prefix, epoch, "params"))
 
 
-def _write_params(
-    path: PathOrFile,
-    arg_params: Mapping[str, NDArray],
-    aux_params: Mapping[str, NDArray],
-) -> None:
+def _write_params(path: PathOrFile, arg_params: _Given, aux_params: _Given) -> None:
     arrays = {f"arg:{name}": array for name, array in arg_params.items()}
     arrays |= {f"aux:{name}": array for name, array in aux_params.items()}
     utils.save(path, arrays)
 
 
-def _read_params(path: str | os.PathLike[str]) -> tuple[dict[str, NDArray], dict[str, NDArray]]:
+def _read_params(path: StrPath) -> tuple[_Params, _Params]:
     arrays = utils.load(path)
     if not arrays:
         _logger.warning("%s holds no arrays", path)
@@ -124,7 +115,7 @@ def _read_params(path: str | os.PathLike[str]) -> tuple[dict[str, NDArray], dict
     if not isinstance(arrays, dict):
         raise MXNetError(f"{path} is not a checkpoint: its arrays have no names")
 
-    groups: dict[str, dict[str, NDArray]] = {"arg": {}, "aux": {}}
+    groups: dict[str, _Params] = {"arg": {}, "aux": {}}
     for key, array in arrays.items():
         group, colon, name = key.partition(":")
         if not colon:
@@ -137,9 +128,9 @@ def _read_params(path: str | os.PathLike[str]) -> tuple[dict[str, NDArray], dict
     return groups["arg"], groups["aux"]
 
 
-def _symbol_path(prefix: str | os.PathLike[str]) -> str:
+def _symbol_path(prefix: StrPath) -> str:
     return f"{os.fsdecode(prefix)}-symbol.json"
 
 
-def _epoch_path(prefix: str | os.PathLike[str], epoch: int, extension: str) -> str:
+def _epoch_path(prefix: StrPath, epoch: int, extension: str) -> str:
     return f"{os.fsdecode(prefix)}-{int(epoch):04d}.{extension}"

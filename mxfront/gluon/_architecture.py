@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from mxfront.gluon._block import Block
 
 
-def save(root: "Block", prefix: str | os.PathLike[str]) -> None:
+def save(root: "Block", prefix: files.StrPath) -> None:
     """Write `PREFIX-model.json` and `PREFIX-model.params`."""
     text = json.dumps(_outline([root], itertools.count()))
     stem = f"{os.fsdecode(prefix)}-model"
@@ -37,7 +37,7 @@ def _outline(blocks: Iterable[Any], numbers: Iterator[int]) -> dict[str, Any]:
     return outline
 
 
-def load(root: "Block", prefix: str | os.PathLike[str]) -> None:
+def load(root: "Block", prefix: files.StrPath) -> None:
     """Read what `save` wrote into blocks that were built alike, whatever their names."""
     path = f"{os.fsdecode(prefix)}-model.json"
     with files.opened(checkpoint.companion(path)) as stream:

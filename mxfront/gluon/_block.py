@@ -1,6 +1,5 @@
 """The base of all layers and networks."""
 
-import os
 import re
 import warnings
 from collections import OrderedDict
@@ -242,11 +241,11 @@ class Block:
         """The earlier name of `load_parameters`."""
         self.load_parameters(filename, ctx, allow_missing, ignore_extra)
 
-    def save(self, prefix: str | os.PathLike[str]) -> None:
+    def save(self, prefix: files.StrPath) -> None:
         """Write the weights to `PREFIX-model.params`, and the structure to `PREFIX-model.json`."""
         _architecture.save(self, prefix)
 
-    def load(self, prefix: str | os.PathLike[str]) -> None:
+    def load(self, prefix: files.StrPath) -> None:
         """Read what `save` wrote for a block that was built in the same way."""
         _architecture.load(self, prefix)
 

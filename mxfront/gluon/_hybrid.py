@@ -1,6 +1,5 @@
 """Blocks that run on arrays and on symbols alike, and so can run as one graph."""
 
-import os
 from collections.abc import Callable, Sequence
 from functools import partial
 from types import SimpleNamespace
@@ -13,6 +12,7 @@ from mxfront._core.dialects import as_dialect, is_numpy, like
 from mxfront._core.locks import fork_safe_lock
 from mxfront._core.modes import modes, switched
 from mxfront._core.numpy_mode import np_shape
+from mxfront._formats.files import StrPath
 from mxfront._ir.assumptions import Assumption, broken
 from mxfront._ir.inference import infer_dtypes, infer_shapes
 from mxfront._ops.inference import is_complete
@@ -219,9 +219,7 @@ class HybridBlock(Block):
                 self._cached_op = compiled
             return self._cached_op
 
-    def export(
-        self, path: str | os.PathLike[str], epoch: int = 0, remove_amp_cast: bool = True
-    ) -> None:
+    def export(self, path: StrPath, epoch: int = 0, remove_amp_cast: bool = True) -> None:
         """Write the graph and the weights as a checkpoint, for `SymbolBlock.imports` or Module."""
         if not self._cached_graph:
             raise RuntimeError(

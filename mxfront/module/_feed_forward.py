@@ -1,7 +1,6 @@
 """`model.FeedForward`, the API that came before `Module`, as a layer over it."""
 
 import logging
-import os
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -10,6 +9,7 @@ import numpy as np
 
 from mxfront import model
 from mxfront._core.devices import cpu
+from mxfront._formats.files import StrPath
 from mxfront._ops.registry import Array
 from mxfront.base import _as_list
 from mxfront.initializer import Fill
@@ -19,14 +19,13 @@ from mxfront.io._wrappers import ResizeIter
 from mxfront.metric._base import Metrics
 from mxfront.metric._base import create as create_metric
 from mxfront.module._checks import require
-from mxfront.module._types import Callbacks, Contexts, GivenParams, Log, Shapes, Store
+from mxfront.module._types import Callbacks, Contexts, GivenParams, Log, Shapes, Solver, Store
 from mxfront.module.base_module import DEFAULT_INITIALIZER, BaseModule, without_padding
 from mxfront.module.bucketing_module import BucketingModule
 from mxfront.module.module import Module
 from mxfront.monitor import Monitor
 from mxfront.ndarray._array import NDArray
 from mxfront.ndarray._binding import label_names
-from mxfront.optimizer._base import Optimizer
 from mxfront.symbol._symbol import Symbol
 
 Data = DataIter | NDArray | Array | list[Any]
@@ -48,7 +47,7 @@ class FeedForward:
         ctx: Contexts | None = None,
         num_epoch: int | None = None,
         epoch_size: int | None = None,
-        optimizer: Optimizer | str = "sgd",
+        optimizer: Solver = "sgd",
         initializer: Fill | None = DEFAULT_INITIALIZER,
         numpy_batch_size: int = 128,
         arg_params: GivenParams = None,
@@ -80,7 +79,7 @@ class FeedForward:
         ctx: Contexts | None = None,
         num_epoch: int | None = None,
         epoch_size: int | None = None,
-        optimizer: Optimizer | str = "sgd",
+        optimizer: Solver = "sgd",
         initializer: Fill | None = DEFAULT_INITIALIZER,
         eval_data: DataIter | tuple[Data, Labels] | list[Any] | None = None,
         eval_metric: Metrics = "acc",
@@ -113,7 +112,7 @@ class FeedForward:
 
     @staticmethod
     def load(
-        prefix: str | os.PathLike[str], epoch: int, ctx: Contexts | None = None, **kwargs: Any
+        prefix: StrPath, epoch: int, ctx: Contexts | None = None, **kwargs: Any
     ) -> "FeedForward":
         """Return the model in a checkpoint, set to go on training after `epoch`."""
         symbol, args, aux = model.load_checkpoint(prefix, epoch)
@@ -121,9 +120,7 @@ class FeedForward:
             symbol, ctx, arg_params=args, aux_params=aux, begin_epoch=epoch, **kwargs
         )
 
-    def save(
-        self, prefix: str | os.PathLike[str], epoch: int | None = None, remove_amp_cast: bool = True
-    ) -> None:
+    def save(self, prefix: StrPath, epoch: int | None = None, remove_amp_cast: bool = True) -> None:
         """Write a checkpoint for `epoch`, by default `num_epoch`."""
         epoch = self.num_epoch if epoch is None else epoch
         if epoch is None or self.arg_params is None:

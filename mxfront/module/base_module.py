@@ -1,7 +1,6 @@
 """What every module can do, and the loops that are built from it."""
 
 import logging
-import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from mxfront import ndarray as nd
+from mxfront._formats.files import StrPath
 from mxfront._ops.registry import Array
 from mxfront.base import _as_list
 from mxfront.initializer import Fill, Uniform
@@ -25,6 +25,7 @@ from mxfront.module._checks import (
 )
 from mxfront.module._types import (
     Callbacks,
+    Filling,
     GivenParams,
     GradReq,
     Log,
@@ -32,12 +33,12 @@ from mxfront.module._types import (
     Params,
     RowIds,
     Shapes,
+    Solver,
     States,
     Store,
 )
 from mxfront.monitor import Monitor
 from mxfront.ndarray._array import NDArray
-from mxfront.optimizer._base import Optimizer
 
 __all__ = ["BaseModule", "_as_list", "_check_input_names", "_check_names_match", "_parse_data_desc"]
 
@@ -80,7 +81,7 @@ class BaseModule(Logging):
         epoch_end_callback: Callbacks = None,
         batch_end_callback: Callbacks = None,
         kvstore: Store = "local",
-        optimizer: Optimizer | str = "sgd",
+        optimizer: Solver = "sgd",
         optimizer_params: Options = DEFAULT_OPTIMIZER_PARAMS,
         eval_end_callback: Callbacks = None,
         eval_batch_end_callback: Callbacks = None,
@@ -259,7 +260,55 @@ class BaseModule(Logging):
         for name, value in results:
             self.logger.info("Epoch[%d] %s-%s=%f", epoch, phase, name, value)
 
-    # The order of the calls.
+    # Setting up, in the order of the calls.
+
+    def bind(
+        self,
+        data_shapes: Shapes,
+        label_shapes: Shapes | None = None,
+        for_training: bool = True,
+        inputs_need_grad: bool = False,
+        force_rebind: bool = False,
+        shared_module: "BaseModule | None" = None,
+        grad_req: GradReq = "write",
+    ) -> None:
+        """Make the arrays for inputs of these shapes, or use the parameters of `shared_module`."""
+        if self.binded and not force_rebind:
+            self.logger.warning("The module is bound already; force_rebind=True binds it again")
+            return
+        require(for_training or not inputs_need_grad, "inputs_need_grad needs for_training=True")
+        self.for_training, self.inputs_need_grad = for_training, inputs_need_grad
+        self._bind_anew(data_shapes, label_shapes, shared_module, grad_req, force_rebind)
+        self.binded = True
+
+    def init_params(
+        self,
+        initializer: Fill | None = DEFAULT_INITIALIZER,
+        arg_params: GivenParams = None,
+        aux_params: GivenParams = None,
+        allow_missing: bool = False,
+        force_init: bool = False,
+        allow_extra: bool = False,
+    ) -> None:
+        """Set the parameters from the given dicts, and from `initializer` where those lack one."""
+        self._fill_params(
+            Filling(initializer, arg_params, aux_params, allow_missing, force_init, allow_extra)
+        )
+
+    def init_optimizer(
+        self,
+        kvstore: Store = "local",
+        optimizer: Solver = "sgd",
+        optimizer_params: Options = DEFAULT_OPTIMIZER_PARAMS,
+        force_init: bool = False,
+    ) -> None:
+        """Set up an optimizer: an instance, or a name with its `optimizer_params`."""
+        self._require_params()
+        if self.optimizer_initialized and not force_init:
+            self.logger.warning("The module keeps its optimizer; force_init=True replaces it")
+            return
+        self._use_optimizer(kvstore, optimizer, optimizer_params, force_init)
+        self.optimizer_initialized = True
 
     def _require_bound(self) -> None:
         require(self.binded, "the module is not bound: call bind first")
@@ -271,22 +320,6 @@ class BaseModule(Logging):
     def _require_optimizer(self) -> None:
         self._require_params()
         require(self.optimizer_initialized, "call init_optimizer first")
-
-    def _should_bind(self, for_training: bool, inputs_need_grad: bool, force: bool) -> bool:
-        """Tell whether `bind` has work to do and, if so, take note of its purpose."""
-        if self.binded and not force:
-            self.logger.warning("The module is bound already; force_rebind=True binds it again")
-            return False
-        require(for_training or not inputs_need_grad, "inputs_need_grad needs for_training=True")
-        self.for_training, self.inputs_need_grad = for_training, inputs_need_grad
-        return True
-
-    def _should_init_optimizer(self, force: bool) -> bool:
-        self._require_params()
-        if self.optimizer_initialized and not force:
-            self.logger.warning("The module keeps its optimizer; force_init=True replaces it")
-            return False
-        return True
 
     # Parameters and states.
 
@@ -308,11 +341,11 @@ class BaseModule(Logging):
             allow_extra=allow_extra,
         )
 
-    def save_params(self, fname: str | os.PathLike[str]) -> None:
+    def save_params(self, fname: StrPath) -> None:
         """Write the parameters to a file, in the form of a checkpoint's."""
         _write_params(fname, *self.get_params())
 
-    def load_params(self, fname: str | os.PathLike[str]) -> None:
+    def load_params(self, fname: StrPath) -> None:
         """Set the parameters from a file that `save_params` or a checkpoint wrote."""
         self.set_params(*_read_params(fname))
 
@@ -368,43 +401,19 @@ class BaseModule(Logging):
         """The name and shape of each output."""
         return self._supplied("_output_shapes")
 
-    def bind(
-        self,
-        data_shapes: Shapes,
-        label_shapes: Shapes | None = None,
-        for_training: bool = True,
-        inputs_need_grad: bool = False,
-        force_rebind: bool = False,
-        shared_module: "BaseModule | None" = None,
-        grad_req: GradReq = "write",
+    def _bind_anew(
+        self, data: Shapes, labels: Shapes | None, lender: object, grad_req: GradReq, force: bool
     ) -> None:
-        """Make the arrays for inputs of these shapes, or use the parameters of `shared_module`."""
         raise NotImplementedError
 
-    def init_params(
-        self,
-        initializer: Fill | None = DEFAULT_INITIALIZER,
-        arg_params: GivenParams = None,
-        aux_params: GivenParams = None,
-        allow_missing: bool = False,
-        force_init: bool = False,
-        allow_extra: bool = False,
-    ) -> None:
-        """Set the parameters from the given dicts, and from `initializer` where those lack one."""
+    def _fill_params(self, request: Filling) -> None:
         raise NotImplementedError
 
     def get_params(self) -> tuple[Params, Params]:
         """Return the arguments and the auxiliary states, each by name."""
         raise NotImplementedError
 
-    def init_optimizer(
-        self,
-        kvstore: Store = "local",
-        optimizer: Optimizer | str = "sgd",
-        optimizer_params: Options = DEFAULT_OPTIMIZER_PARAMS,
-        force_init: bool = False,
-    ) -> None:
-        """Set up an optimizer: an instance, or a name with its `optimizer_params`."""
+    def _use_optimizer(self, kvstore: Store, given: Solver, options: Options, force: bool) -> None:
         raise NotImplementedError
 
     def forward(self, data_batch: DataBatch, is_train: bool | None = None) -> None:

@@ -5,17 +5,18 @@ import logging
 import operator
 import os
 from collections.abc import Hashable, Mapping, Sequence
+from functools import wraps
 from typing import Any
 
 from mxfront import model
 from mxfront import ndarray as nd
 from mxfront import symbol as sym
-from mxfront.initializer import Fill
+from mxfront._formats.files import StrPath
 from mxfront.io._protocol import DataBatch
-from mxfront.metric._base import EvalMetric
 from mxfront.module._checks import require
 from mxfront.module._types import (
     Contexts,
+    Filling,
     GivenParams,
     GradReq,
     Groups,
@@ -24,24 +25,26 @@ from mxfront.module._types import (
     Params,
     RowIds,
     Shapes,
-    States,
+    Solver,
     Store,
     SymGen,
 )
-from mxfront.module.base_module import DEFAULT_INITIALIZER, DEFAULT_OPTIMIZER_PARAMS, BaseModule
+from mxfront.module.base_module import BaseModule
 from mxfront.module.module import DEFAULT_CONTEXT, Module
 from mxfront.monitor import Monitor
 from mxfront.name import NameManager
 from mxfront.ndarray._array import NDArray
-from mxfront.optimizer._base import Optimizer
 from mxfront.symbol._symbol import Symbol
 
 __all__ = ["BucketingModule"]
 
 
 def _of_current_bucket(name: str) -> Any:
-    meaning = getattr(BaseModule, name).__doc__
-    return property(operator.attrgetter(f"_curr_module.{name}"), doc=meaning)
+    """Return a property or a method of `BaseModule` that passes on to the current bucket."""
+    declared, current = getattr(BaseModule, name), operator.attrgetter(f"_curr_module.{name}")
+    if isinstance(declared, property):
+        return property(current, doc=declared.__doc__)
+    return wraps(declared)(lambda self, *args, **kwargs: current(self)(*args, **kwargs))
 
 
 class BucketingModule(BaseModule):
@@ -78,7 +81,7 @@ class BucketingModule(BaseModule):
 
     @staticmethod
     def load(
-        prefix: str | os.PathLike[str],
+        prefix: StrPath,
         epoch: int,
         sym_gen: SymGen | None = None,
         default_bucket_key: Hashable | None = None,
@@ -114,9 +117,7 @@ class BucketingModule(BaseModule):
         module.params_initialized = True
         return module
 
-    def save_checkpoint(
-        self, prefix: str | os.PathLike[str], epoch: int, remove_amp_cast: bool = False
-    ) -> None:
+    def save_checkpoint(self, prefix: StrPath, epoch: int, remove_amp_cast: bool = False) -> None:
         """Write the parameters, each bucket's symbol, and the keys, which must be integers."""
         stem, keys = os.fsdecode(prefix), io.BytesIO()
         companions: dict[str, bytes] = {}
@@ -128,27 +129,18 @@ class BucketingModule(BaseModule):
 
     # Buckets.
 
-    def bind(
-        self,
-        data_shapes: Shapes,
-        label_shapes: Shapes | None = None,
-        for_training: bool = True,
-        inputs_need_grad: bool = False,
-        force_rebind: bool = False,
-        shared_module: BaseModule | None = None,
-        grad_req: GradReq = "write",
+    def _bind_anew(
+        self, data: Shapes, labels: Shapes | None, lender: object, grad_req: GradReq, force: bool
     ) -> None:
-        require(shared_module is None, "a BucketingModule takes no shared_module")
-        if not self._should_bind(for_training, inputs_need_grad, force_rebind):
-            return
+        require(lender is None, "a BucketingModule takes no shared_module")
         self._owner.bind(
-            data_shapes, label_shapes, for_training, inputs_need_grad, force_rebind, None, grad_req
+            data, labels, self.for_training, self.inputs_need_grad, force, None, grad_req
         )
         for module in self._buckets.values():
             if module is not self._owner:
                 module._reset_bind()
         self._curr_module, self._curr_bucket_key = self._owner, self._default_bucket_key
-        self._grad_req, self.binded = grad_req, True
+        self._grad_req = grad_req
 
     def switch_bucket(
         self, bucket_key: Hashable, data_shapes: Shapes, label_shapes: Shapes | None = None
@@ -214,19 +206,9 @@ class BucketingModule(BaseModule):
     def get_params(self) -> tuple[Params, Params]:
         return self._owner.get_params()
 
-    def init_params(
-        self,
-        initializer: Fill | None = DEFAULT_INITIALIZER,
-        arg_params: GivenParams = None,
-        aux_params: GivenParams = None,
-        allow_missing: bool = False,
-        force_init: bool = False,
-        allow_extra: bool = False,
-    ) -> None:
-        if force_init or not self.params_initialized or self._owner._absent():
-            self._owner.init_params(
-                initializer, arg_params, aux_params, allow_missing, force_init, allow_extra
-            )
+    def _fill_params(self, request: Filling) -> None:
+        if request.force_init or not self.params_initialized or self._owner._absent():
+            self._owner.init_params(*request)
             self.params_initialized = True
 
     def set_params(
@@ -240,18 +222,10 @@ class BucketingModule(BaseModule):
         self._owner.set_params(arg_params, aux_params, allow_missing, force_init, allow_extra)
         self.params_initialized = True
 
-    def init_optimizer(
-        self,
-        kvstore: Store = "local",
-        optimizer: Optimizer | str = "sgd",
-        optimizer_params: Options = DEFAULT_OPTIMIZER_PARAMS,
-        force_init: bool = False,
-    ) -> None:
-        if self._should_init_optimizer(force_init):
-            self._owner.init_optimizer(kvstore, optimizer, optimizer_params, force_init)
-            for module in self._buckets.values():
-                module.borrow_optimizer(self._owner)
-            self.optimizer_initialized = True
+    def _use_optimizer(self, kvstore: Store, given: Solver, options: Options, force: bool) -> None:
+        self._owner.init_optimizer(kvstore, given, options, force)
+        for module in self._buckets.values():
+            module.borrow_optimizer(self._owner)
 
     # What the current bucket does.
 
@@ -261,6 +235,11 @@ class BucketingModule(BaseModule):
     data_shapes = _of_current_bucket("data_shapes")
     label_shapes = _of_current_bucket("label_shapes")
     output_shapes = _of_current_bucket("output_shapes")
+    get_outputs = _of_current_bucket("get_outputs")
+    get_input_grads = _of_current_bucket("get_input_grads")
+    get_states = _of_current_bucket("get_states")
+    set_states = _of_current_bucket("set_states")
+    update_metric = _of_current_bucket("update_metric")
 
     def forward(self, data_batch: DataBatch, is_train: bool | None = None) -> None:
         self.switch_bucket(data_batch.bucket_key, data_batch.provide_data, data_batch.provide_label)
@@ -279,20 +258,3 @@ class BucketingModule(BaseModule):
         # Gradients that add up may come from any bucket, and only the default one has them all.
         adds_up = "add" in self._owner._exec_group.grad_req.values()
         (self._owner if adds_up else self._curr_module).update()
-
-    def get_outputs(self, merge_multi_context: bool = True) -> list[Any]:
-        return self._curr_module.get_outputs(merge_multi_context)
-
-    def get_input_grads(self, merge_multi_context: bool = True) -> list[Any]:
-        return self._curr_module.get_input_grads(merge_multi_context)
-
-    def get_states(self, merge_multi_context: bool = True) -> list[Any]:
-        return self._curr_module.get_states(merge_multi_context)
-
-    def set_states(self, states: States | None = None, value: float | None = None) -> None:
-        self._curr_module.set_states(states, value)
-
-    def update_metric(
-        self, eval_metric: EvalMetric, labels: Sequence[NDArray], pre_sliced: bool = False
-    ) -> None:
-        self._curr_module.update_metric(eval_metric, labels, pre_sliced)

@@ -2,7 +2,6 @@
 
 import io
 import logging
-import os
 import warnings
 from collections.abc import Collection, Container, Mapping, Sequence
 from typing import Any
@@ -12,9 +11,9 @@ from mxfront import ndarray as nd
 from mxfront._core.devices import cpu
 from mxfront._core.errors import MXNetError
 from mxfront._core.locks import cached_property
-from mxfront._formats.files import PathOrFile
+from mxfront._formats.files import PathOrFile, StrPath
 from mxfront.base import _as_list
-from mxfront.initializer import Fill, InitDesc
+from mxfront.initializer import InitDesc
 from mxfront.io._protocol import DataBatch, DataDesc
 from mxfront.kvstore._setup import (
     _create_kvstore,
@@ -34,6 +33,7 @@ from mxfront.module._checks import (
 )
 from mxfront.module._types import (
     Contexts,
+    Filling,
     GivenParams,
     GradReq,
     Groups,
@@ -41,10 +41,11 @@ from mxfront.module._types import (
     Options,
     Params,
     Shapes,
+    Solver,
     States,
     Store,
 )
-from mxfront.module.base_module import DEFAULT_INITIALIZER, DEFAULT_OPTIMIZER_PARAMS, BaseModule
+from mxfront.module.base_module import BaseModule
 from mxfront.module.executor_group import DataParallelExecutorGroup
 from mxfront.monitor import Monitor
 from mxfront.ndarray._array import NDArray
@@ -123,10 +124,7 @@ class Module(BaseModule):
 
     @staticmethod
     def load(
-        prefix: str | os.PathLike[str],
-        epoch: int,
-        load_optimizer_states: bool = False,
-        **kwargs: Any,
+        prefix: StrPath, epoch: int, load_optimizer_states: bool = False, **kwargs: Any
     ) -> "Module":
         """Return a module for a checkpoint. `kwargs` go to the constructor."""
         symbol, arg_params, aux_params = model.load_checkpoint(prefix, epoch)
@@ -138,7 +136,7 @@ class Module(BaseModule):
 
     def save_checkpoint(
         self,
-        prefix: str | os.PathLike[str],
+        prefix: StrPath,
         epoch: int,
         save_optimizer_states: bool = False,
         remove_amp_cast: bool = True,
@@ -173,27 +171,16 @@ class Module(BaseModule):
 
     # Binding.
 
-    def bind(
-        self,
-        data_shapes: Shapes,
-        label_shapes: Shapes | None = None,
-        for_training: bool = True,
-        inputs_need_grad: bool = False,
-        force_rebind: bool = False,
-        shared_module: Any = None,
-        grad_req: GradReq = "write",
+    def _bind_anew(
+        self, data: Shapes, labels: Shapes | None, lender: Any, grad_req: GradReq, force: bool
     ) -> None:
-        if not self._should_bind(for_training, inputs_need_grad, force_rebind):
-            return
         if self.binded and self.params_initialized:
             self._adopt(*self.get_params())
-        if shared_module is not None:
-            self._check_lender(shared_module)
+        if lender is not None:
+            self._check_lender(lender)
         self._reset_bind()
         self._grad_req = grad_req
-        data, labels = _parse_data_desc(
-            self.data_names, self.label_names, data_shapes, label_shapes
-        )
+        data, labels = _parse_data_desc(self.data_names, self.label_names, data, labels)
         self._exec_group = group = DataParallelExecutorGroup(
             self._symbol,
             self._context,
@@ -201,9 +188,9 @@ class Module(BaseModule):
             data,
             labels,
             self._param_names,
-            for_training,
-            inputs_need_grad,
-            shared_module and shared_module._exec_group,
+            self.for_training,
+            self.inputs_need_grad,
+            lender and lender._exec_group,
             self.logger,
             self._fixed_param_names,
             grad_req,
@@ -212,11 +199,11 @@ class Module(BaseModule):
         )
         self._data_shapes, self._label_shapes, self._usual_labels = data, labels, labels
 
-        if shared_module is not None:
-            self._adopt(shared_module._arg_params, shared_module._aux_params)
-            self._changes, self._synced = shared_module._changes, shared_module._synced
-            if shared_module.optimizer_initialized:
-                self.borrow_optimizer(shared_module)
+        if lender is not None:
+            self._adopt(lender._arg_params, lender._aux_params)
+            self._changes, self._synced = lender._changes, lender._synced
+            if lender.optimizer_initialized:
+                self.borrow_optimizer(lender)
         elif self.params_initialized:
             group.set_params(self._arg_params, self._aux_params)
             self._params_dirty = False
@@ -225,7 +212,6 @@ class Module(BaseModule):
         else:
             self._arg_params = _blanks(self._param_names, group.param_arrays, {})
             self._aux_params = _blanks(self._aux_names, group.aux_arrays, {})
-        self.binded = True
 
     def reshape(self, data_shapes: Shapes, label_shapes: Shapes | None = None) -> None:
         """Take inputs of other shapes from now on. `forward` does this when a batch needs it."""
@@ -270,21 +256,14 @@ class Module(BaseModule):
             return _without(self._arg_params, absent), _without(self._aux_params, absent)
         return self._arg_params, self._aux_params
 
-    def init_params(
-        self,
-        initializer: Fill | None = DEFAULT_INITIALIZER,
-        arg_params: GivenParams = None,
-        aux_params: GivenParams = None,
-        allow_missing: bool = False,
-        force_init: bool = False,
-        allow_extra: bool = False,
-    ) -> None:
+    def _fill_params(self, request: Filling) -> None:
+        initializer, arg_params, aux_params, allow_missing, force_init, _ = request
         completes = not force_init and self.params_initialized and self._absent()
         if completes and initializer is not None and (allow_missing or self._may_be_missing):
             args, aux = self.get_params()
             arg_params, aux_params = {**(arg_params or {}), **args}, {**(aux_params or {}), **aux}
             allow_missing = True
-        elif self._keeps_params(force_init):
+        elif self._keeps_params(force_init, stacklevel=4):
             return
         self._require_bound()
         pairs = [(arg_params, self._arg_params), (aux_params, self._aux_params)]
@@ -324,16 +303,16 @@ class Module(BaseModule):
     ) -> None:
         if not allow_missing:
             super().set_params(arg_params, aux_params, allow_missing, force_init, allow_extra)
-        elif not self._keeps_params(force_init):
+        elif not self._keeps_params(force_init, stacklevel=3):
             self._require_bound()
             self._exec_group.set_params(arg_params, aux_params, allow_extra)
             self.params_initialized = self._params_dirty = self._may_be_missing = True
             self._refresh_kvstore()
 
-    def _keeps_params(self, force_init: bool) -> bool:
+    def _keeps_params(self, force_init: bool, stacklevel: int) -> bool:
         if keeps := self.params_initialized and not force_init:
             warnings.warn(
-                "The module keeps its parameters; force_init=True sets them", stacklevel=3
+                "The module keeps its parameters; force_init=True sets them", stacklevel=stacklevel
             )
         return keeps
 
@@ -384,22 +363,14 @@ class Module(BaseModule):
 
     # The optimizer.
 
-    def init_optimizer(
-        self,
-        kvstore: Store = "local",
-        optimizer: Optimizer | str = "sgd",
-        optimizer_params: Options = DEFAULT_OPTIMIZER_PARAMS,
-        force_init: bool = False,
-    ) -> None:
-        if not self._should_init_optimizer(force_init):
-            return
+    def _use_optimizer(self, kvstore: Store, given: Solver, options: Options, force: bool) -> None:
         self._require_values()
         arg_params, _ = self.get_params()
         store, on_store = _create_kvstore(kvstore, len(self._context), arg_params)
         # Unless the store updates them, each context's copy of a parameter has its own number.
         copies = 1 if on_store else len(self._context)
         names = dict(enumerate(name for name in self._param_names for _ in range(copies)))
-        optimizer = self._made_optimizer(optimizer, dict(optimizer_params or ()), names)
+        optimizer = self._made_optimizer(given, dict(options or ()), names)
         if store is not None:
             if self._compression_params:
                 store.set_gradient_compression(self._compression_params)
@@ -427,7 +398,7 @@ class Module(BaseModule):
             warnings.warn(
                 f"The optimizer's rescale_grad is {given.rescale_grad}, where {scale} would "
                 "average the gradients over a batch",
-                stacklevel=3,
+                stacklevel=4,
             )
         given.idx2name = given.idx2name or names
         return given

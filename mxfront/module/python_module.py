@@ -5,14 +5,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from mxfront import ndarray as nd
-from mxfront.initializer import Fill
 from mxfront.io._protocol import DataBatch
 from mxfront.metric._base import EvalMetric
 from mxfront.module._checks import require
-from mxfront.module._types import GivenParams, GradReq, Log, Options, Params, Shapes, Store
-from mxfront.module.base_module import DEFAULT_INITIALIZER, DEFAULT_OPTIMIZER_PARAMS, BaseModule
+from mxfront.module._types import Filling, GradReq, Log, Options, Params, Shapes, Solver, Store
+from mxfront.module.base_module import DEFAULT_OPTIMIZER_PARAMS, BaseModule
 from mxfront.ndarray._array import NDArray
-from mxfront.optimizer._base import Optimizer
 
 __all__ = ["PythonLossModule", "PythonModule"]
 
@@ -37,26 +35,16 @@ class PythonModule(BaseModule):
         self._label_shapes: Any = None
         self._output_shapes: Any = None
 
-    def bind(
-        self,
-        data_shapes: Shapes,
-        label_shapes: Shapes | None = None,
-        for_training: bool = True,
-        inputs_need_grad: bool = False,
-        force_rebind: bool = False,
-        shared_module: BaseModule | None = None,
-        grad_req: GradReq = "write",
+    def _bind_anew(
+        self, data: Shapes, labels: Shapes | None, lender: object, grad_req: GradReq, force: bool
     ) -> None:
         require(grad_req == "write", "a PythonModule can only write its gradients")
-        if not self._should_bind(for_training, inputs_need_grad, force_rebind):
-            return
-        for names, shapes in ((self._data_names, data_shapes), (self._label_names, label_shapes)):
+        for names, shapes in ((self._data_names, data), (self._label_names, labels)):
             if shapes is not None:
                 given = [desc[0] for desc in shapes]
                 require(given == names, f"expected shapes for {names}, got them for {given}")
-        self._data_shapes, self._label_shapes = data_shapes, label_shapes
+        self._data_shapes, self._label_shapes = data, labels
         self._output_shapes = self._compute_output_shapes()
-        self.binded = True
 
     def _compute_output_shapes(self) -> Shapes:
         """Return each output's name and shape, from `_data_shapes` and `_label_shapes`."""
@@ -65,21 +53,13 @@ class PythonModule(BaseModule):
     def get_params(self) -> tuple[Params, Params]:
         return {}, {}
 
-    def init_params(
-        self,
-        initializer: Fill | None = DEFAULT_INITIALIZER,
-        arg_params: GivenParams = None,
-        aux_params: GivenParams = None,
-        allow_missing: bool = False,
-        force_init: bool = False,
-        allow_extra: bool = False,
-    ) -> None:
+    def _fill_params(self, request: Filling) -> None:
         self.params_initialized = True
 
     def init_optimizer(
         self,
         kvstore: Store = "local",
-        optimizer: Optimizer | str = "sgd",
+        optimizer: Solver = "sgd",
         optimizer_params: Options = DEFAULT_OPTIMIZER_PARAMS,
         force_init: bool = False,
     ) -> None:

@@ -6,23 +6,13 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Self
 
-from mxfront.initializer import Fill
 from mxfront.io._protocol import DataBatch
 from mxfront.metric._base import EvalMetric
 from mxfront.module._checks import require
-from mxfront.module._types import (
-    GivenParams,
-    GradReq,
-    Log,
-    Options,
-    Params,
-    Shapes,
-    Store,
-)
-from mxfront.module.base_module import DEFAULT_INITIALIZER, DEFAULT_OPTIMIZER_PARAMS, BaseModule
+from mxfront.module._types import Filling, GradReq, Log, Options, Params, Shapes, Solver, Store
+from mxfront.module.base_module import BaseModule
 from mxfront.monitor import Monitor
 from mxfront.ndarray._array import NDArray
-from mxfront.optimizer._base import Optimizer
 
 __all__ = ["SequentialModule"]
 
@@ -75,37 +65,27 @@ class SequentialModule(BaseModule):
         self._require_bound()
         return self._modules[-1].output_shapes
 
-    def bind(
-        self,
-        data_shapes: Shapes,
-        label_shapes: Shapes | None = None,
-        for_training: bool = True,
-        inputs_need_grad: bool = False,
-        force_rebind: bool = False,
-        shared_module: BaseModule | None = None,
-        grad_req: GradReq = "write",
+    def _bind_anew(
+        self, data: Shapes, labels: Shapes | None, lender: object, grad_req: GradReq, force: bool
     ) -> None:
-        require(shared_module is None, "a SequentialModule takes no shared_module")
+        require(lender is None, "a SequentialModule takes no shared_module")
         require(self._modules, "add a module before bind")
-        if not self._should_bind(for_training, inputs_need_grad, force_rebind):
-            return
         for position, (module, meta) in enumerate(zip(self._modules, self._metas, strict=True)):
             if meta.get(self.META_AUTO_WIRING):
                 names = module.data_names
-                require(len(names) == len(data_shapes), f"cannot wire {data_shapes} to {names}")
-                data_shapes = [(name, x[1]) for name, x in zip(names, data_shapes, strict=True)]
+                require(len(names) == len(data), f"cannot wire {data} to {names}")
+                data = [(name, x[1]) for name, x in zip(names, data, strict=True)]
             module.bind(
-                data_shapes=data_shapes,
-                label_shapes=label_shapes if meta.get(self.META_TAKE_LABELS) else None,
-                for_training=for_training,
-                inputs_need_grad=inputs_need_grad or (for_training and position > 0),
-                force_rebind=force_rebind,
+                data_shapes=data,
+                label_shapes=labels if meta.get(self.META_TAKE_LABELS) else None,
+                for_training=self.for_training,
+                inputs_need_grad=self.inputs_need_grad or (self.for_training and position > 0),
+                force_rebind=force,
                 shared_module=None,
                 grad_req=grad_req,
             )
-            data_shapes = module.output_shapes
-        self._label_shapes = label_shapes if self._labelled() else None
-        self.binded = True
+            data = module.output_shapes
+        self._label_shapes = labels if self._labelled() else None
 
     def get_params(self) -> tuple[Params, Params]:
         self._require_params()
@@ -116,49 +96,23 @@ class SequentialModule(BaseModule):
             aux_params |= aux
         return arg_params, aux_params
 
-    def init_params(
-        self,
-        initializer: Fill | None = DEFAULT_INITIALIZER,
-        arg_params: GivenParams = None,
-        aux_params: GivenParams = None,
-        allow_missing: bool = False,
-        force_init: bool = False,
-        allow_extra: bool = False,
-    ) -> None:
-        if self.params_initialized and not force_init:
+    def _fill_params(self, request: Filling) -> None:
+        if self.params_initialized and not request.force_init:
             return
         self._require_bound()
         names: Counter[str] = Counter()
         for module in self._modules:
-            module.init_params(
-                initializer=initializer,
-                arg_params=arg_params,
-                aux_params=aux_params,
-                allow_missing=allow_missing,
-                force_init=force_init,
-                allow_extra=allow_extra,
-            )
+            module.init_params(**request._asdict())
             names.update(name for params in module.get_params() for name in params)
         repeated = [name for name, count in names.items() if count > 1]
         require(not repeated, f"several modules have a parameter called {', '.join(repeated)}")
         self.params_initialized = True
 
-    def init_optimizer(
-        self,
-        kvstore: Store = "local",
-        optimizer: Optimizer | str = "sgd",
-        optimizer_params: Options = DEFAULT_OPTIMIZER_PARAMS,
-        force_init: bool = False,
-    ) -> None:
-        if self._should_init_optimizer(force_init):
-            for module in self._modules:
-                module.init_optimizer(
-                    kvstore=kvstore,
-                    optimizer=optimizer,
-                    optimizer_params=optimizer_params,
-                    force_init=force_init,
-                )
-            self.optimizer_initialized = True
+    def _use_optimizer(self, kvstore: Store, given: Solver, options: Options, force: bool) -> None:
+        for module in self._modules:
+            module.init_optimizer(
+                kvstore=kvstore, optimizer=given, optimizer_params=options, force_init=force
+            )
 
     def forward(self, data_batch: DataBatch, is_train: bool | None = None) -> None:
         self._require_params()

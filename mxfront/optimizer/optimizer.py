@@ -40,7 +40,6 @@ class _Momentum(Optimizer):
             step(self._OPERATORS[1], weight, grad, (state,), attrs)
 
 
-@register
 class SGD(_Momentum, Batched):
     """Gradient descent: state = momentum * state - lr * (grad + wd * weight); weight += state."""
 
@@ -49,12 +48,10 @@ class SGD(_Momentum, Batched):
         self.momentum, self.lazy_update, self.aggregate_num = momentum, lazy_update, 4
 
 
-@register
 class ccSGD(SGD):
     """An old name of `SGD`."""
 
 
-@register
 class NAG(_Momentum, Batched):
     """Gradient descent with Nesterov's momentum."""
 
@@ -65,7 +62,6 @@ class NAG(_Momentum, Batched):
         self.momentum = momentum
 
 
-@register
 class Signum(_Momentum):
     """Moves by the sign of the momentum. `wd_lh` is a decay that bypasses the momentum."""
 
@@ -86,7 +82,6 @@ class Signum(_Momentum):
         self._step(index, weight, grad, state, attrs)
 
 
-@register
 class LARS(_Momentum, Batched):
     """SGD whose rate for a weight w is scaled by eta * |w| / (|grad| + wd * |w| + eps).
 
@@ -130,7 +125,6 @@ class LARS(_Momentum, Batched):
         super()._step(index, weight, grad, state, attrs)
 
 
-@register
 class LBSGD(_Momentum):
     """SGD for large batches: it steps once for every `batch_scale` gradients, by their mean.
 
@@ -188,7 +182,6 @@ class LBSGD(_Momentum):
         return 1 if power is None else 1 + (self.batch_scale - 1) * math.pow(count / span, power)
 
 
-@register
 class DCASGD(Optimizer):
     """SGD that compensates for delayed gradients (Zheng and others, 2017), by `lamda`."""
 
@@ -205,7 +198,6 @@ class DCASGD(Optimizer):
         step(sgd._dcasgd_update, weight, grad, held, attrs)
 
 
-@register
 class SGLD(Optimizer):
     """Langevin dynamics: half a step of SGD, plus normal noise whose variance is the rate."""
 
@@ -216,7 +208,6 @@ class SGLD(Optimizer):
         weight += random.normal(0, spread, weight.shape, dtype=weight.dtype, ctx=weight.context)
 
 
-@register
 class Test(Optimizer):
     """Adds the rescaled gradient to the weight, and keeps a copy of the result as its state."""
 
@@ -235,7 +226,6 @@ class _TwoStates(Optimizer):
         return blanks(weight, 2)
 
 
-@register
 class Adam(_TwoStates):
     """Divides the running mean of the gradient by the root of that of its square."""
 
@@ -259,7 +249,6 @@ class Adam(_TwoStates):
         step(adam.adam_update, weight, grad, state, attrs)
 
 
-@register
 class Adamax(_TwoStates):
     """Adam with the gradient's fading largest size in place of the root of its mean square."""
 
@@ -275,7 +264,6 @@ class Adamax(_TwoStates):
         step(adam._adamax_update, weight, grad, state, attrs)
 
 
-@register
 class Nadam(_TwoStates):
     """Adam with Nesterov's momentum, which warms up at the pace of `schedule_decay`."""
 
@@ -304,7 +292,6 @@ class Nadam(_TwoStates):
         step(adam._nadam_update, weight, grad, state, attrs | {"epsilon": self.epsilon})
 
 
-@register
 class LAMB(_TwoStates, Batched):
     """Adam whose step has the weight's own length, held within the bounds, times the rate."""
 
@@ -335,7 +322,6 @@ class LAMB(_TwoStates, Batched):
         step(adam._lamb_update, weight, grad, state, attrs)
 
 
-@register
 class AdaGrad(Optimizer):
     """Divides the gradient by the root of the sum of its squares so far, plus `eps`."""
 
@@ -351,7 +337,6 @@ class AdaGrad(Optimizer):
         step(adaptive._adagrad_update, weight, grad, (state,), attrs)
 
 
-@register
 class AdaDelta(_TwoStates):
     """Scales the gradient by the size of recent steps over that of recent gradients.
 
@@ -367,7 +352,6 @@ class AdaDelta(_TwoStates):
         step(adaptive._adadelta_update, weight, grad, state, attrs)
 
 
-@register
 class RMSProp(Optimizer):
     """Divides the gradient by the root of its mean square, which fades by `gamma1`.
 
@@ -400,7 +384,6 @@ class RMSProp(Optimizer):
             step(adaptive.rmsprop_update, weight, grad, state, attrs)
 
 
-@register
 class Ftrl(_TwoStates):
     """Follow the Regularised Leader, whose L1 penalty `lamda1` sets weights to exactly zero."""
 
@@ -415,7 +398,6 @@ class Ftrl(_TwoStates):
         step(adaptive.ftrl_update, weight, grad, state, attrs)
 
 
-@register
 class FTML(Optimizer):
     """Follow the Moving Leader (Zheng and Kwok, 2017)."""
 
@@ -434,6 +416,10 @@ class FTML(Optimizer):
         attrs.update(beta1=self.beta1, beta2=self.beta2, epsilon=self.epsilon)
         step(adaptive.ftml_update, weight, grad, state, attrs)
 
+
+for _name, _class in list(globals().items()):
+    if isinstance(_class, type) and _class.__module__ == __name__ and not _name.startswith("_"):
+        register(_class)
 
 export_own(globals(), "Optimizer", "Updater", "create", "get_updater", "register")
 _pickling.publish(globals())

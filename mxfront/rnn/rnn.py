@@ -1,55 +1,49 @@
 """Checkpoints that hold each gate's weights apart, so that fused and plain cells both load them."""
 
-import os
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Any
+from functools import partial
 
 from mxfront import model
+from mxfront._formats.files import StrPath
+from mxfront.base import _as_list
+from mxfront.callback import _every
 from mxfront.gluon.rnn._sequences import Result, Series, States
-from mxfront.rnn.rnn_cell import BaseRNNCell, Weights, _pack_all, _unpack_all
+from mxfront.rnn.rnn_cell import BaseRNNCell, Weights
 from mxfront.symbol import Symbol, var
 
 __all__ = ["do_rnn_checkpoint", "load_rnn_checkpoint", "rnn_unroll", "save_rnn_checkpoint"]
 
 _Cells = BaseRNNCell | Sequence[BaseRNNCell]
-_Prefix = str | os.PathLike[str]
-
-
-def _listed(cells: _Cells) -> Sequence[BaseRNNCell]:
-    return [cells] if isinstance(cells, BaseRNNCell) else cells
 
 
 def save_rnn_checkpoint(
     cells: _Cells,
-    prefix: _Prefix,
+    prefix: StrPath,
     epoch: int,
     symbol: Symbol,
     arg_params: Weights,
     aux_params: Weights,
 ) -> None:
     """Like `model.save_checkpoint`, with the weights of `cells` unpacked."""
-    unpacked = _unpack_all(_listed(cells), arg_params)
-    model.save_checkpoint(prefix, epoch, symbol, unpacked, aux_params)
+    for cell in _as_list(cells):
+        arg_params = cell.unpack_weights(arg_params)
+    model.save_checkpoint(prefix, epoch, symbol, arg_params, aux_params)
 
 
 def load_rnn_checkpoint(
-    cells: _Cells, prefix: _Prefix, epoch: int
+    cells: _Cells, prefix: StrPath, epoch: int
 ) -> tuple[Symbol, Weights, Weights]:
     """Like `model.load_checkpoint`, with the weights packed for `cells`."""
     symbol, arg_params, aux_params = model.load_checkpoint(prefix, epoch)
-    return symbol, _pack_all(_listed(cells), arg_params), aux_params
+    for cell in _as_list(cells):
+        arg_params = cell.pack_weights(arg_params)
+    return symbol, arg_params, aux_params
 
 
-def do_rnn_checkpoint(cells: _Cells, prefix: _Prefix, period: int = 1) -> Callable[..., None]:
+def do_rnn_checkpoint(cells: _Cells, prefix: StrPath, period: int = 1) -> Callable[..., None]:
     """Return an `epoch_end_callback` that calls `save_rnn_checkpoint` every `period` epochs."""
-    period = int(max(1, period))
-
-    def checkpoint(iter_no: int, sym: Any = None, arg: Any = None, aux: Any = None) -> None:
-        if (iter_no + 1) % period == 0:
-            save_rnn_checkpoint(cells, prefix, iter_no + 1, sym, arg, aux)
-
-    return checkpoint
+    return _every(period, partial(save_rnn_checkpoint, cells, prefix))
 
 
 def rnn_unroll(

@@ -297,22 +297,29 @@ class ConvGRUCell(BaseConvRNNCell):
     _rule, _default_prefix, _spelling = _steps.GRU, "ConvGRU_", _GRU_SPELLING
 
 
-def _unpack_all(cells: Sequence[BaseRNNCell], args: Mapping[str, NDArray]) -> Weights:
-    """Return `args` with the weights of every cell unpacked."""
-    for cell in cells:
-        args = cell.unpack_weights(args)
-    return dict(args)
+class _Composite(BaseRNNCell):
+    """A cell whose states and weights are those of its members."""
+
+    def _members(self) -> Sequence[BaseRNNCell]:
+        raise NotImplementedError
+
+    @property
+    def state_info(self) -> StateInfo:
+        return [info for cell in self._members() for info in cell.state_info]
+
+    def unpack_weights(self, args: Mapping[str, NDArray]) -> Weights:
+        for cell in self._members():
+            args = cell.unpack_weights(args)
+        return dict(args)
+
+    def pack_weights(self, args: Mapping[str, NDArray]) -> Weights:
+        for cell in self._members():
+            args = cell.pack_weights(args)
+        return dict(args)
 
 
-def _pack_all(cells: Sequence[BaseRNNCell], args: Mapping[str, NDArray]) -> Weights:
-    """Undo `_unpack_all`."""
-    for cell in cells:
-        args = cell.pack_weights(args)
-    return dict(args)
-
-
-class _Group(BaseRNNCell):
-    """A cell whose states and variables are those of its members."""
+class _Group(_Composite):
+    """A cell whose variables are those of its members."""
 
     def __init__(self, params: RNNParams | None = None) -> None:
         super().__init__(prefix="", params=params)
@@ -327,19 +334,12 @@ class _Group(BaseRNNCell):
         self.params._params.update(cell.params._params)
         self._cells.append(cell)
 
-    @property
-    def state_info(self) -> StateInfo:
-        return [info for cell in self._cells for info in cell.state_info]
+    def _members(self) -> Sequence[BaseRNNCell]:
+        return self._cells
 
     def begin_state(self, func: StateMaker = symbol.zeros, **kwargs: Any) -> list[Any]:
         _sequences.check_unmodified(self)
         return [state for cell in self._cells for state in cell.begin_state(func, **kwargs)]
-
-    def unpack_weights(self, args: Mapping[str, NDArray]) -> Weights:
-        return _unpack_all(self._cells, args)
-
-    def pack_weights(self, args: Mapping[str, NDArray]) -> Weights:
-        return _pack_all(self._cells, args)
 
     def _shares(self, states: States | None) -> list[tuple[BaseRNNCell, States]]:
         """Pair each member with its own states."""
@@ -417,7 +417,7 @@ class DropoutCell(BaseRNNCell):
         return super()._unrolled(run, inputs, states)
 
 
-class ModifierCell(BaseRNNCell):
+class ModifierCell(_Composite):
     """The base of cells that wrap `base_cell`, and share its variables and its states."""
 
     def __init__(self, base_cell: BaseRNNCell) -> None:
@@ -430,9 +430,8 @@ class ModifierCell(BaseRNNCell):
         self._own_params = False
         return self.base_cell.params
 
-    @property
-    def state_info(self) -> StateInfo:
-        return self.base_cell.state_info
+    def _members(self) -> Sequence[BaseRNNCell]:
+        return [self.base_cell]
 
     def begin_state(  # type: ignore[override]
         self, init_sym: StateMaker = symbol.zeros, **kwargs: Any
@@ -440,12 +439,6 @@ class ModifierCell(BaseRNNCell):
         _sequences.check_unmodified(self)
         with _sequences.unlocked(self.base_cell):
             return self.base_cell.begin_state(kwargs.pop("func", init_sym), **kwargs)
-
-    def unpack_weights(self, args: Mapping[str, NDArray]) -> Weights:
-        return self.base_cell.unpack_weights(args)
-
-    def pack_weights(self, args: Mapping[str, NDArray]) -> Weights:
-        return self.base_cell.pack_weights(args)
 
 
 class ZoneoutCell(ModifierCell):

@@ -3,8 +3,12 @@
 The standard library's process pools share one result pipe among their workers, so one that is
 killed while it writes blocks the parent for good, and they do not say how it died. Here each
 process has a socket of its own, and a thread in the parent that waits on it.
+
+A message is a pickle followed by the memory of its arrays, which goes straight from the sender's
+arrays into those of the receiver. It starts with the number of parts, and the size of each.
 """
 
+import io
 import multiprocessing
 import os
 import pickle
@@ -24,9 +28,11 @@ from queue import SimpleQueue
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray as NumPyArray
 
 from mxfront import autograd
-from mxfront.gluon.data import _wire
+from mxfront.ndarray import NDArray
+from mxfront.ndarray._array import from_values
 
 Job = Callable[[Any], Any]
 _Tasks = SimpleQueue[tuple[Future[Any], Any] | None]
@@ -111,19 +117,19 @@ class _Process:
         return self._process.is_alive()
 
     def __call__(self, argument: object) -> Any:
-        request = _wire.pack(argument)
+        request = _pack(argument)
         with self._talking:
             try:
-                _wire.send(self._channel, request)
+                _send(self._channel, request)
                 # The socket outlives a worker whose own children inherited it.
                 while not wait([self._channel], _PULSE):
                     if not self.alive:
                         raise EOFError
-                reply = _wire.receive(self._channel)
+                reply = _receive(self._channel)
             except (EOFError, OSError):
                 message = f"DataLoader worker {self._process.pid} {self._fate()}"
                 raise RuntimeError(message) from None
-        result, error = _wire.unpack(reply)
+        result, error = _unpack(reply)
         if error is not None:
             try:
                 raise error
@@ -163,17 +169,17 @@ def _serve(job: Job, channel: socket.socket, parent: int) -> None:
         opencv.setNumThreads(0)  # Its threads did not survive the fork.
     with autograd.pause(), suppress(EOFError, ConnectionError):
         while True:
-            reply = _answer(job, _wire.receive(channel))
+            reply = _answer(job, _receive(channel))
             if sys.stdout:
                 sys.stdout.flush()  # Workers end by a signal, which would lose what they printed.
-            _wire.send(channel, reply)
+            _send(channel, reply)
 
 
 def _answer(job: Job, request: list[Any]) -> list[memoryview]:
     try:
-        return _wire.pack((job(_wire.unpack(request)), None))
+        return _pack((job(_unpack(request)), None))
     except Exception as error:  # noqa: BLE001 - The parent raises it.
-        return _wire.pack((None, _portable(error)))
+        return _pack((None, _portable(error)))
 
 
 def _portable(error: Exception) -> Exception:
@@ -192,3 +198,48 @@ def _follow(parent: int) -> None:
     while os.getppid() == parent:
         time.sleep(_PULSE)
     os._exit(1)
+
+
+class _Pickler(pickle.Pickler):
+    def reducer_override(self, obj: Any) -> Any:
+        if type(obj) is NDArray:  # Its own pickle would copy the values, and lose the context.
+            return from_values, (obj._view, obj.context)
+        return NotImplemented
+
+
+def _pack(value: object) -> list[memoryview]:
+    """Return the message for `value`. Nothing is sent yet, so a failure spoils no stream."""
+    stream = io.BytesIO()
+    buffers: list[pickle.PickleBuffer] = []
+    _Pickler(stream, protocol=5, buffer_callback=buffers.append).dump(value)
+    parts = [memoryview(stream.getvalue()), *(buffer.raw() for buffer in buffers)]
+    return [np.array([len(parts), *map(len, parts)], np.int64).data, *parts]
+
+
+def _send(channel: socket.socket, message: list[memoryview]) -> None:
+    """Send what `_pack` made."""
+    for part in message:
+        channel.sendall(part)
+
+
+def _receive(channel: socket.socket) -> list[Any]:
+    """Return the parts of the next message, or raise EOFError if the sender has gone."""
+    (count,) = _read(channel, 8).view(np.int64)
+    return [_read(channel, size) for size in _read(channel, 8 * count).view(np.int64)]
+
+
+def _unpack(parts: list[Any]) -> Any:
+    """Return the value in what `_receive` gave."""
+    return pickle.loads(parts[0], buffers=parts[1:])
+
+
+def _read(channel: socket.socket, size: int) -> NumPyArray[np.uint8]:
+    memory = np.empty(size, np.uint8)
+    rest = memory.data
+    while rest:
+        # Waiting for all of it takes the GIL from the training loop once, not once per packet.
+        count = channel.recv_into(rest, 0, socket.MSG_WAITALL)
+        if not count:
+            raise EOFError
+        rest = rest[count:]
+    return memory

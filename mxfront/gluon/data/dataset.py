@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from mxfront import recordio
-from mxfront._formats.files import local
+from mxfront._formats.files import StrPath, local
 from mxfront.gluon.data.sampler import FilterSampler, Sampler, Samples
 from mxfront.ndarray import NDArray
 
@@ -123,7 +123,7 @@ class ArrayDataset(Dataset):
 class RecordFileDataset(Dataset):
     """The records of a `.rec` file, as bytes, in the order of the `.idx` file beside it."""
 
-    def __init__(self, filename: str | os.PathLike[str]) -> None:
+    def __init__(self, filename: StrPath) -> None:
         self.filename = filename
         self.idx_file = str(Path(local(filename)).with_suffix(".idx"))
         self._record = recordio.MXIndexedRecordIO(self.idx_file, os.fspath(filename), "r")

@@ -245,8 +245,11 @@ class _BatchNorm(_Normalization):
         running_mean: Tensor,
         running_var: Tensor,
     ) -> Tensor:
-        normalize = F.contrib.BatchNormWithReLU if self.fuse_relu else F.BatchNorm
-        return normalize(x, gamma, beta, running_mean, running_var, name="fwd", **self._kwargs)
+        vectors = gamma, beta, running_mean, running_var
+        return self._normalizer(F)(x, *vectors, name="fwd", **self._kwargs)
+
+    def _normalizer(self, F: Namespace) -> Callable[..., Tensor]:
+        return F.contrib.BatchNormWithReLU if self.fuse_relu else F.BatchNorm
 
     def _shown(self) -> dict[str, Any]:
         shown = super()._shown()

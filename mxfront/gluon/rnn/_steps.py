@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from mxfront._core.dialects import is_numpy
+from mxfront._ops.nn.rnn_pieces import GATE_NAMES
 from mxfront.gluon._types import Namespace, Sizes, Tensor
 
 Activation = str | Callable[..., Tensor]
@@ -178,9 +179,9 @@ class Rule(NamedTuple):
     advance: Callable[..., list[Tensor]]
 
 
-ELMAN = Rule("rnn", ("",), 1, _elman)
-LSTM = Rule("lstm", ("_i", "_f", "_c", "_o"), 2, _lstm)
-GRU = Rule("gru", ("_r", "_z", "_o"), 1, _gru)
+ELMAN = Rule("rnn", GATE_NAMES["rnn_tanh"], 1, _elman)
+LSTM = Rule("lstm", GATE_NAMES["lstm"], 2, _lstm)
+GRU = Rule("gru", GATE_NAMES["gru"], 1, _gru)
 
 # By the `mode` of the RNN operator.
 RULES = {"rnn_relu": ELMAN, "rnn_tanh": ELMAN, "lstm": LSTM, "gru": GRU}

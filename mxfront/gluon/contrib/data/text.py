@@ -9,6 +9,7 @@ import numpy as np
 
 from mxfront import ndarray as nd
 from mxfront._formats import downloads
+from mxfront._formats.files import StrPath
 from mxfront.contrib.text.vocab import Vocabulary
 from mxfront.gluon import utils
 from mxfront.gluon.data.dataset import Dataset
@@ -37,7 +38,7 @@ class _WikiText(Dataset):
 
     def __init__(
         self,
-        root: str | os.PathLike[str] | None = None,
+        root: StrPath | None = None,
         segment: str = "train",
         vocab: Any = None,
         seq_len: int = 35,

@@ -9,12 +9,14 @@ import shutil
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mxfront import metric
 from mxfront._core.namespaces import export_own
 from mxfront._formats import checkpoint
+from mxfront._formats.files import StrPath
 from mxfront.metric import EvalMetric
 from mxfront.optimizer._updater import read_notes
 
@@ -174,20 +176,16 @@ class MetricHandler(EpochBegin, BatchEnd):
             )
 
 
+@dataclass(eq=False, repr=False)
 class ValidationHandler(_Counting):
     """Calls `eval_fn` on `val_data` every `epoch_period` epochs and `batch_period` batches."""
 
-    def __init__(
-        self,
-        val_data: Any,
-        eval_fn: Callable[..., Any],
-        epoch_period: int | None = 1,
-        batch_period: int | None = None,
-        priority: float = -1000,
-        event_handlers: Handlers = None,
-    ) -> None:
-        self.val_data, self.eval_fn, self.event_handlers = val_data, eval_fn, event_handlers
-        self.epoch_period, self.batch_period, self.priority = epoch_period, batch_period, priority
+    val_data: Any
+    eval_fn: Callable[..., Any]
+    epoch_period: int | None = 1
+    batch_period: int | None = None
+    priority: float = -1000
+    event_handlers: Handlers = None
 
     def _act(self, estimator: "Estimator") -> None:
         self.eval_fn(
@@ -330,7 +328,7 @@ class CheckpointHandler(_Watcher):
 
     def __init__(
         self,
-        model_dir: str | os.PathLike[str],
+        model_dir: StrPath,
         model_prefix: str = "model",
         monitor: EvalMetric | None = None,
         verbose: int = 0,

@@ -1,5 +1,6 @@
 """Parallel branches, pixel shuffles, and other layers beyond `gluon.nn`."""
 
+from collections.abc import Callable
 from typing import Any
 
 from numpy.typing import DTypeLike
@@ -85,17 +86,8 @@ class SyncBatchNorm(BatchNorm):
         del self._kwargs["axis"]
         self._kwargs |= {"ndev": num_devices or 1, "key": self.prefix}
 
-    def hybrid_forward(
-        self,
-        F: Namespace,
-        x: Tensor,
-        gamma: Tensor,
-        beta: Tensor,
-        running_mean: Tensor,
-        running_var: Tensor,
-    ) -> Tensor:
-        vectors = gamma, beta, running_mean, running_var
-        return F.contrib.SyncBatchNorm(x, *vectors, name="fwd", **self._kwargs)
+    def _normalizer(self, F: Namespace) -> Callable[..., Tensor]:
+        return F.contrib.SyncBatchNorm
 
 
 class _PixelShuffle(Windowed):

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from mxfront._core.namespaces import export_own
 from mxfront.gluon._types import Init, Namespace, Sizes, Tensor
 from mxfront.gluon.nn._windows import Windowed
 from mxfront.gluon.parameter import ParameterDict
@@ -10,6 +9,18 @@ from mxfront.gluon.rnn import _steps
 from mxfront.gluon.rnn._sequences import StateInfo
 from mxfront.gluon.rnn._steps import Activation, Convolutions, Step
 from mxfront.gluon.rnn.rnn_cell import _GatedCell
+
+__all__ = [
+    "Conv1DGRUCell",
+    "Conv1DLSTMCell",
+    "Conv1DRNNCell",
+    "Conv2DGRUCell",
+    "Conv2DLSTMCell",
+    "Conv2DRNNCell",
+    "Conv3DGRUCell",
+    "Conv3DLSTMCell",
+    "Conv3DRNNCell",
+]
 
 
 class _ConvCell(_GatedCell, Windowed):
@@ -111,6 +122,3 @@ class Conv2DGRUCell(_ConvGRUCell, axes=2):
 
 class Conv3DGRUCell(_ConvGRUCell, axes=3):
     """A GRU cell over volumes."""
-
-
-export_own(globals())

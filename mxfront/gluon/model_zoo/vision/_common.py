@@ -3,29 +3,27 @@
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
+from mxfront.gluon import nn
 from mxfront.gluon._types import Namespace, Tensor
 from mxfront.gluon.block import HybridBlock
 from mxfront.gluon.contrib.nn.basic_layers import HybridConcurrent
-from mxfront.gluon.nn.activations import Activation
-from mxfront.gluon.nn.basic_layers import BatchNorm, HybridSequential
-from mxfront.gluon.nn.conv_layers import Conv2D, MaxPool2D
 
-Container = TypeVar("Container", bound=HybridSequential)
+Container = TypeVar("Container", bound=nn.HybridSequential)
 
 
 class Classifier(HybridBlock):
     """A network whose `features` describe an image, and whose `output` scores the classes."""
 
-    features: HybridSequential
+    features: nn.HybridSequential
     output: HybridBlock
 
     def hybrid_forward(self, F: Namespace, x: Tensor) -> Any:
         return self.output(self.features(x))
 
 
-def chain(layers: Iterable[HybridBlock], prefix: str | None = "") -> HybridSequential:
+def chain(layers: Iterable[HybridBlock], prefix: str | None = "") -> nn.HybridSequential:
     """Return the layers in sequence. Those that a generator makes are named after `prefix`."""
-    return _filled(HybridSequential(prefix=prefix), layers)
+    return _filled(nn.HybridSequential(prefix=prefix), layers)
 
 
 def branches(layers: Iterable[HybridBlock], prefix: str = "") -> HybridConcurrent:
@@ -41,9 +39,9 @@ def _filled(container: Container, layers: Iterable[HybridBlock]) -> Container:
 
 def normalized() -> tuple[HybridBlock, HybridBlock]:
     """Return a batch normalisation and a ReLU."""
-    return BatchNorm(), Activation("relu")
+    return nn.BatchNorm(), nn.Activation("relu")
 
 
 def stem(channels: int) -> tuple[HybridBlock, ...]:
     """Return the first layers of a ResNet or a DenseNet, which shrink each side to a quarter."""
-    return Conv2D(channels, 7, 2, 3, use_bias=False), *normalized(), MaxPool2D(3, 2, 1)
+    return nn.Conv2D(channels, 7, 2, 3, use_bias=False), *normalized(), nn.MaxPool2D(3, 2, 1)

@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
+from mxfront.gluon import nn
 from mxfront.gluon._types import Contexts
 from mxfront.gluon.block import HybridBlock
 from mxfront.gluon.model_zoo.vision._common import Classifier, chain
 from mxfront.gluon.model_zoo.vision._variants import CPU, ROOT, StrPath, finished
-from mxfront.gluon.nn.basic_layers import Dense, Dropout, Flatten
-from mxfront.gluon.nn.conv_layers import Conv2D, MaxPool2D
 
 __all__ = ["AlexNet", "alexnet"]
 
@@ -27,16 +26,16 @@ class AlexNet(Classifier):
         super().__init__(**kwargs)
         with self.name_scope():
             self.features = chain(_layers())
-            self.output = Dense(classes)
+            self.output = nn.Dense(classes)
 
 
 def _layers() -> Iterator[HybridBlock]:
     for stage in _STAGES:
-        yield from (Conv2D(*geometry, activation="relu") for geometry in stage)
-        yield MaxPool2D(3, 2)
-    yield Flatten()
+        yield from (nn.Conv2D(*geometry, activation="relu") for geometry in stage)
+        yield nn.MaxPool2D(3, 2)
+    yield nn.Flatten()
     for _ in range(2):
-        yield from (Dense(4096, "relu"), Dropout(0.5))
+        yield from (nn.Dense(4096, "relu"), nn.Dropout(0.5))
 
 
 def alexnet(

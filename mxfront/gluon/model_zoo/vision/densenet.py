@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from mxfront.gluon import nn
 from mxfront.gluon._types import Contexts
 from mxfront.gluon.block import HybridBlock
 from mxfront.gluon.contrib.nn.basic_layers import Identity
 from mxfront.gluon.model_zoo.vision._common import Classifier, branches, chain, normalized, stem
 from mxfront.gluon.model_zoo.vision._variants import CPU, ROOT, StrPath, finished, look_up, variant
-from mxfront.gluon.nn.basic_layers import Dense, Dropout, Flatten, HybridSequential
-from mxfront.gluon.nn.conv_layers import AvgPool2D, Conv2D
 
 __all__ = ["DenseNet", "densenet121", "densenet161", "densenet169", "densenet201"]
 
@@ -46,32 +45,32 @@ class DenseNet(Classifier):
                     yield _make_transition(width)
                 yield _make_dense_block(length, bn_size, growth_rate, dropout, stage)
                 width += length * growth_rate
-            yield from (*normalized(), AvgPool2D(7), Flatten())
+            yield from (*normalized(), nn.AvgPool2D(7), nn.Flatten())
 
         super().__init__(**kwargs)
         with self.name_scope():
             self.features = chain(layers(num_init_features))
-            self.output = Dense(classes)
+            self.output = nn.Dense(classes)
 
 
 def _preactivated(channels: int, size: int) -> list[HybridBlock]:
-    return [*normalized(), Conv2D(channels, size, padding=size // 2, use_bias=False)]
+    return [*normalized(), nn.Conv2D(channels, size, padding=size // 2, use_bias=False)]
 
 
-def _make_dense_layer(growth_rate: int, bn_size: int, dropout: float) -> HybridSequential:
+def _make_dense_layer(growth_rate: int, bn_size: int, dropout: float) -> nn.HybridSequential:
     layers = _preactivated(bn_size * growth_rate, 1) + _preactivated(growth_rate, 3)
-    return branches([Identity(), chain([*layers, Dropout(dropout)] if dropout else layers)])
+    return branches([Identity(), chain([*layers, nn.Dropout(dropout)] if dropout else layers)])
 
 
 def _make_dense_block(
     num_layers: int, bn_size: int, growth_rate: int, dropout: float, stage_index: int
-) -> HybridSequential:
+) -> nn.HybridSequential:
     layers = (_make_dense_layer(growth_rate, bn_size, dropout) for _ in range(num_layers))
     return chain(layers, f"stage{stage_index}_")
 
 
-def _make_transition(num_output_features: int) -> HybridSequential:
-    return chain([*_preactivated(num_output_features, 1), AvgPool2D()])
+def _make_transition(num_output_features: int) -> nn.HybridSequential:
+    return chain([*_preactivated(num_output_features, 1), nn.AvgPool2D()])
 
 
 def get_densenet(

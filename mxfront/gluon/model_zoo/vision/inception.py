@@ -8,21 +8,19 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, TypeAlias
 
+from mxfront.gluon import nn
 from mxfront.gluon._types import Contexts
 from mxfront.gluon.block import HybridBlock
 from mxfront.gluon.model_zoo.vision._common import Classifier, branches, chain
 from mxfront.gluon.model_zoo.vision._variants import CPU, ROOT, StrPath, finished
-from mxfront.gluon.nn.activations import Activation
-from mxfront.gluon.nn.basic_layers import BatchNorm, Dense, Dropout, Flatten, HybridSequential
-from mxfront.gluon.nn.conv_layers import AvgPool2D, Conv2D, MaxPool2D
 
 __all__ = ["Inception3", "inception_v3"]
 
 Step: TypeAlias = tuple[Any, ...] | str
 
 _POOLINGS: dict[str, Callable[[], HybridBlock]] = {
-    "max": partial(MaxPool2D, 3, 2),
-    "avg": partial(AvgPool2D, 3, 1, 1),
+    "max": partial(nn.MaxPool2D, 3, 2),
+    "avg": partial(nn.AvgPool2D, 3, 1, 1),
 }
 _STEM: list[Step] = [(32, 3, 2), (32, 3), (64, 3, 1, 1), "max", (80, 1), (192, 3), "max"]
 
@@ -36,8 +34,8 @@ def _layer(step: Step) -> HybridBlock:
     if isinstance(step, str):
         return _POOLINGS[step]()
     options = dict(zip(("channels", "kernel_size", "strides", "padding"), step, strict=False))
-    convolution = Conv2D(**options, use_bias=False)
-    return chain([convolution, BatchNorm(epsilon=1e-3), Activation("relu")])
+    convolution = nn.Conv2D(**options, use_bias=False)
+    return chain([convolution, nn.BatchNorm(epsilon=1e-3), nn.Activation("relu")])
 
 
 def _branch(steps: Sequence[Step]) -> HybridBlock:
@@ -83,7 +81,7 @@ def _layers() -> Iterator[HybridBlock]:
     yield from (_make_A(width, f"A{n}_") for n, width in enumerate((32, 64, 64), 1))
     yield _make_B("B_")
     yield from (_make_C(width, f"C{n}_") for n, width in enumerate((128, 160, 160, 192), 1))
-    yield from (_make_D("D_"), _make_E("E1_"), _make_E("E2_"), AvgPool2D(8), Dropout(0.5))
+    yield from (_make_D("D_"), _make_E("E1_"), _make_E("E2_"), nn.AvgPool2D(8), nn.Dropout(0.5))
 
 
 class Inception3(Classifier):
@@ -93,13 +91,13 @@ class Inception3(Classifier):
         super().__init__(**kwargs)
         with self.name_scope():
             self.features = chain(_layers())
-            self.output = Dense(classes)
+            self.output = nn.Dense(classes)
 
 
-def make_aux(classes: int) -> HybridSequential:
+def make_aux(classes: int) -> nn.HybridSequential:
     """Return the auxiliary classifier, for the output of the last module of 17 by 17."""
     convolutions = map(_layer, [(128, 1), (768, 5)])
-    return chain([AvgPool2D(5, 3), *convolutions, Flatten(), Dense(classes)])
+    return chain([nn.AvgPool2D(5, 3), *convolutions, nn.Flatten(), nn.Dense(classes)])
 
 
 def inception_v3(

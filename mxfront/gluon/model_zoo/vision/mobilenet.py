@@ -4,13 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from mxfront._core.namespaces import export_own
+from mxfront.gluon import nn
 from mxfront.gluon._types import Contexts, Namespace, Tensor
 from mxfront.gluon.block import HybridBlock
 from mxfront.gluon.model_zoo.vision._common import Classifier, chain
 from mxfront.gluon.model_zoo.vision._variants import CPU, ROOT, StrPath, finished, variant
-from mxfront.gluon.nn.activations import Activation
-from mxfront.gluon.nn.basic_layers import BatchNorm, Dense, Flatten
-from mxfront.gluon.nn.conv_layers import Conv2D, GlobalAvgPool2D
 
 # Runs of blocks: their channels, their number, and the first one's stride.
 _V1_RUNS = ((64, 1, 1), (128, 2, 2), (256, 2, 2), (512, 6, 2), (1024, 2, 2))
@@ -29,8 +27,8 @@ def _unit(
     channels: int, size: int = 1, stride: int = 1, groups: int = 1
 ) -> tuple[HybridBlock, ...]:
     """Return a convolution and its normalisation."""
-    convolution = Conv2D(channels, size, stride, size // 2, groups=groups, use_bias=False)
-    return convolution, BatchNorm()
+    convolution = nn.Conv2D(channels, size, stride, size // 2, groups=groups, use_bias=False)
+    return convolution, nn.BatchNorm()
 
 
 def _blocks(
@@ -66,7 +64,7 @@ class MobileNet(Classifier):
         super().__init__(**kwargs)
         with self.name_scope():
             self.features = chain(_v1_layers(multiplier))
-            self.output = Dense(classes)
+            self.output = nn.Dense(classes)
 
 
 def _v1_layers(multiplier: float) -> Iterator[HybridBlock]:
@@ -74,8 +72,8 @@ def _v1_layers(multiplier: float) -> Iterator[HybridBlock]:
     for before, after, stride in _blocks(_V1_RUNS, multiplier):
         units += [(before, 3, stride, before), (after,)]
     for unit in units:
-        yield from (*_unit(*unit), Activation("relu"))
-    yield from (GlobalAvgPool2D(), Flatten())
+        yield from (*_unit(*unit), nn.Activation("relu"))
+    yield from (nn.GlobalAvgPool2D(), nn.Flatten())
 
 
 class MobileNetV2(Classifier):
@@ -83,7 +81,7 @@ class MobileNetV2(Classifier):
 
     def __init__(self, multiplier: float = 1.0, classes: int = 1000, **kwargs: Any) -> None:
         def head() -> Iterator[HybridBlock]:
-            yield from (Conv2D(classes, 1, use_bias=False, prefix="pred_"), Flatten())
+            yield from (nn.Conv2D(classes, 1, use_bias=False, prefix="pred_"), nn.Flatten())
 
         super().__init__(**kwargs)
         with self.name_scope():
@@ -95,7 +93,7 @@ def _v2_layers(multiplier: float) -> Iterator[HybridBlock]:
     yield from (*_unit(int(_FIRST_CHANNELS * multiplier), 3, 2), RELU6())
     for position, (before, after, stride) in enumerate(_blocks(_V2_RUNS, multiplier)):
         yield LinearBottleneck(before, after, 6 if position else 1, stride)
-    yield from (*_unit(int(1280 * max(multiplier, 1))), RELU6(), GlobalAvgPool2D())
+    yield from (*_unit(int(1280 * max(multiplier, 1))), RELU6(), nn.GlobalAvgPool2D())
 
 
 def get_mobilenet(

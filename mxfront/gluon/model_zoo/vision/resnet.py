@@ -4,19 +4,18 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from mxfront._core.namespaces import export_own
+from mxfront.gluon import nn
 from mxfront.gluon._types import Contexts, Namespace, Tensor
 from mxfront.gluon.block import HybridBlock
 from mxfront.gluon.model_zoo.vision._common import Classifier, chain, normalized, stem
 from mxfront.gluon.model_zoo.vision._variants import CPU, ROOT, StrPath, finished, look_up, variant
-from mxfront.gluon.nn.basic_layers import BatchNorm, Dense, Flatten, HybridSequential
-from mxfront.gluon.nn.conv_layers import Conv2D, GlobalAvgPool2D
 
 
-def _conv(channels: int, size: int, stride: int = 1, in_channels: int = 0) -> Conv2D:
-    return Conv2D(channels, size, stride, size // 2, use_bias=False, in_channels=in_channels)
+def _conv(channels: int, size: int, stride: int = 1, in_channels: int = 0) -> nn.Conv2D:
+    return nn.Conv2D(channels, size, stride, size // 2, use_bias=False, in_channels=in_channels)
 
 
-def _conv3x3(channels: int, stride: int, in_channels: int) -> Conv2D:
+def _conv3x3(channels: int, stride: int, in_channels: int) -> nn.Conv2D:
     return _conv(channels, 3, stride, in_channels)
 
 
@@ -39,21 +38,21 @@ class _Residual(HybridBlock):
             convolutions, _conv(channels, 1, stride, in_channels) if downsample else None
         )
 
-    def _convolutions(self, channels: int, stride: int, in_channels: int) -> list[Conv2D]:
+    def _convolutions(self, channels: int, stride: int, in_channels: int) -> list[nn.Conv2D]:
         return [_conv3x3(channels, stride, in_channels), _conv3x3(channels, 1, channels)]
 
-    def _assemble(self, convolutions: list[Conv2D], projection: Conv2D | None) -> None:
+    def _assemble(self, convolutions: list[nn.Conv2D], projection: nn.Conv2D | None) -> None:
         raise NotImplementedError
 
 
 class _ResidualV1(_Residual):
     _shortcut_first = True  # This orders the graph's arguments, which some programs rely on.
 
-    def _assemble(self, convolutions: list[Conv2D], projection: Conv2D | None) -> None:
+    def _assemble(self, convolutions: list[nn.Conv2D], projection: nn.Conv2D | None) -> None:
         *inner, last = convolutions
         activated = [layer for each in inner for layer in (each, *normalized())]
-        self.body = chain([*activated, last, BatchNorm()])
-        self.downsample = projection and chain([projection, BatchNorm()])
+        self.body = chain([*activated, last, nn.BatchNorm()])
+        self.downsample = projection and chain([projection, nn.BatchNorm()])
 
     def hybrid_forward(self, F: Namespace, x: Tensor) -> Tensor:
         change = self.body(x)
@@ -63,10 +62,10 @@ class _ResidualV1(_Residual):
 
 
 class _ResidualV2(_Residual):
-    def _assemble(self, convolutions: list[Conv2D], projection: Conv2D | None) -> None:
+    def _assemble(self, convolutions: list[nn.Conv2D], projection: nn.Conv2D | None) -> None:
         self._depth = len(convolutions)
         for number, convolution in enumerate(convolutions, 1):
-            setattr(self, f"bn{number}", BatchNorm())
+            setattr(self, f"bn{number}", nn.BatchNorm())
             setattr(self, f"conv{number}", convolution)
         self.downsample = projection
 
@@ -94,15 +93,15 @@ class BottleneckV1(_ResidualV1):
 
     _shortcut_first = False
 
-    def _convolutions(self, channels: int, stride: int, in_channels: int) -> list[Conv2D]:
+    def _convolutions(self, channels: int, stride: int, in_channels: int) -> list[nn.Conv2D]:
         narrow = channels // 4
-        return [Conv2D(narrow, 1, stride), _conv3x3(narrow, 1, narrow), Conv2D(channels, 1)]
+        return [nn.Conv2D(narrow, 1, stride), _conv3x3(narrow, 1, narrow), nn.Conv2D(channels, 1)]
 
 
 class BottleneckV2(_ResidualV2):
     """A pre-activated 3 by 3 convolution on a quarter of the channels, and a shortcut."""
 
-    def _convolutions(self, channels: int, stride: int, in_channels: int) -> list[Conv2D]:
+    def _convolutions(self, channels: int, stride: int, in_channels: int) -> list[nn.Conv2D]:
         narrow = channels // 4
         return [_conv(narrow, 1), _conv3x3(narrow, stride, narrow), _conv(channels, 1)]
 
@@ -134,7 +133,7 @@ class _ResNet(Classifier):
         super().__init__(**kwargs)
         with self.name_scope():
             self.features = chain(self._features(trunk()))
-            self.output = Dense(classes, in_units=channels[-1])
+            self.output = nn.Dense(classes, in_units=channels[-1])
 
     def _make_layer(
         self,
@@ -144,7 +143,7 @@ class _ResNet(Classifier):
         stride: int,
         stage_index: int,
         in_channels: int = 0,
-    ) -> HybridSequential:
+    ) -> nn.HybridSequential:
         plans = [(stride, in_channels)] + [(1, channels)] * (layers - 1)
         blocks = (
             block(channels, step, before != channels, in_channels=before, prefix="")
@@ -153,7 +152,7 @@ class _ResNet(Classifier):
         return chain(blocks, f"stage{stage_index}_")
 
     def _features(self, trunk: Iterator[HybridBlock]) -> list[HybridBlock]:
-        return [*trunk, GlobalAvgPool2D()]
+        return [*trunk, nn.GlobalAvgPool2D()]
 
 
 class ResNetV1(_ResNet):
@@ -164,8 +163,8 @@ class ResNetV2(_ResNet):
     """A residual network of `BasicBlockV2` or `BottleneckV2`. It standardises its input itself."""
 
     def _features(self, trunk: Iterator[HybridBlock]) -> list[HybridBlock]:
-        standardize = BatchNorm(center=False, scale=False)
-        return [standardize, *trunk, *normalized(), GlobalAvgPool2D(), Flatten()]
+        standardize = nn.BatchNorm(center=False, scale=False)
+        return [standardize, *trunk, *normalized(), nn.GlobalAvgPool2D(), nn.Flatten()]
 
 
 # By depth: the kind of block, each stage's number of them, and the channels.

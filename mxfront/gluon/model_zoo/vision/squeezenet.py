@@ -3,13 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from mxfront.gluon import nn
 from mxfront.gluon._types import Contexts
 from mxfront.gluon.block import HybridBlock
 from mxfront.gluon.model_zoo.vision._common import Classifier, branches, chain
 from mxfront.gluon.model_zoo.vision._variants import CPU, ROOT, StrPath, finished, look_up, variant
-from mxfront.gluon.nn.activations import Activation
-from mxfront.gluon.nn.basic_layers import Dropout, Flatten, HybridSequential
-from mxfront.gluon.nn.conv_layers import AvgPool2D, Conv2D, MaxPool2D
 
 __all__ = ["SqueezeNet", "squeezenet1_0", "squeezenet1_1"]
 
@@ -28,24 +26,24 @@ class SqueezeNet(Classifier):
         super().__init__(**kwargs)
         with self.name_scope():
             self.features = chain(_layers(*plan))
-            self.output = chain([*_make_fire_conv(classes, 1), AvgPool2D(13), Flatten()])
+            self.output = chain([*_make_fire_conv(classes, 1), nn.AvgPool2D(13), nn.Flatten()])
 
 
 def _layers(channels: int, size: int, stages: Sequence[Sequence[int]]) -> Iterator[HybridBlock]:
-    yield from (Conv2D(channels, size, 2), Activation("relu"))
+    yield from (nn.Conv2D(channels, size, 2), nn.Activation("relu"))
     for widths in stages:
-        yield MaxPool2D(3, 2, ceil_mode=True)
+        yield nn.MaxPool2D(3, 2, ceil_mode=True)
         yield from (_make_fire(width, 4 * width, 4 * width) for width in widths)
-    yield Dropout(0.5)
+    yield nn.Dropout(0.5)
 
 
-def _make_fire_conv(channels: int, kernel_size: int, padding: int = 0) -> HybridSequential:
-    return chain([Conv2D(channels, kernel_size, padding=padding), Activation("relu")])
+def _make_fire_conv(channels: int, kernel_size: int, padding: int = 0) -> nn.HybridSequential:
+    return chain([nn.Conv2D(channels, kernel_size, padding=padding), nn.Activation("relu")])
 
 
 def _make_fire(
     squeeze_channels: int, expand1x1_channels: int, expand3x3_channels: int
-) -> HybridSequential:
+) -> nn.HybridSequential:
     squeeze = _make_fire_conv(squeeze_channels, 1)
     expand = _make_fire_conv(expand1x1_channels, 1), _make_fire_conv(expand3x3_channels, 3, 1)
     return chain([squeeze, branches(expand)])

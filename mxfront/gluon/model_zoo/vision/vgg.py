@@ -5,13 +5,11 @@ from typing import Any
 
 from mxfront import initializer
 from mxfront._core.namespaces import export_own
+from mxfront.gluon import nn
 from mxfront.gluon._types import Contexts
 from mxfront.gluon.block import HybridBlock
 from mxfront.gluon.model_zoo.vision._common import Classifier, chain, normalized
 from mxfront.gluon.model_zoo.vision._variants import CPU, ROOT, StrPath, finished, look_up, variant
-from mxfront.gluon.nn.activations import Activation
-from mxfront.gluon.nn.basic_layers import Dense, Dropout
-from mxfront.gluon.nn.conv_layers import Conv2D, MaxPool2D
 
 # By depth: the number of convolutions in each stage, and their channels.
 vgg_spec = {
@@ -36,7 +34,7 @@ class VGG(Classifier):
         super().__init__(**kwargs)
         with self.name_scope():
             self.features = chain(_layers(layers, filters, batch_norm))
-            self.output = Dense(classes, weight_initializer="normal")
+            self.output = nn.Dense(classes, weight_initializer="normal")
 
 
 def _layers(
@@ -45,11 +43,11 @@ def _layers(
     he = initializer.Xavier("gaussian", "out", 2)
     for count, width in zip(counts, widths, strict=True):
         for _ in range(count):
-            yield Conv2D(width, 3, padding=1, weight_initializer=he)
-            yield from normalized() if batch_norm else [Activation("relu")]
-        yield MaxPool2D()
+            yield nn.Conv2D(width, 3, padding=1, weight_initializer=he)
+            yield from normalized() if batch_norm else [nn.Activation("relu")]
+        yield nn.MaxPool2D()
     for _ in range(2):
-        yield from (Dense(4096, "relu", weight_initializer="normal"), Dropout(0.5))
+        yield from (nn.Dense(4096, "relu", weight_initializer="normal"), nn.Dropout(0.5))
 
 
 def get_vgg(
