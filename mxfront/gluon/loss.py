@@ -110,8 +110,8 @@ class HuberLoss(_Pointwise):
         return F.where(error > rho, error - rho / 2, F.square(error) * (0.5 / rho))
 
 
-class _Margin(_Pointwise):
-    """The amount by which `pred * label` falls short of `margin`."""
+class _Margin(Loss):
+    """A loss that is 0 once the predictions are right by `margin`."""
 
     def __init__(
         self, margin: float = 1, weight: float | None = None, batch_axis: int = 0, **kwargs: Any
@@ -119,19 +119,19 @@ class _Margin(_Pointwise):
         super().__init__(weight, batch_axis, **kwargs)
         self._margin = margin
 
+
+class HingeLoss(_Margin, _Pointwise):
+    """The mean of `max(0, margin - pred * label)`, for labels of -1 and 1."""
+
     def _cost(self, F: Namespace, pred: Tensor, label: Tensor) -> Tensor:
         return F.relu(self._margin - pred * label)
 
 
-class HingeLoss(_Margin):
-    """The mean of `max(0, margin - pred * label)`, for labels of -1 and 1."""
-
-
-class SquaredHingeLoss(_Margin):
+class SquaredHingeLoss(_Margin, _Pointwise):
     """The mean of `max(0, margin - pred * label) ** 2`, for labels of -1 and 1."""
 
     def _cost(self, F: Namespace, pred: Tensor, label: Tensor) -> Tensor:
-        return F.square(super()._cost(F, pred, label))
+        return F.square(F.relu(self._margin - pred * label))
 
 
 class LogisticLoss(_Pointwise):
@@ -280,14 +280,8 @@ class CTCLoss(Loss):
         return _apply_weighting(F, losses, self._weight, sample_weight)
 
 
-class TripletLoss(Loss):
+class TripletLoss(_Margin):
     """Asks that the squared distance to `negative` exceed that to `positive` by `margin`."""
-
-    def __init__(
-        self, margin: float = 1, weight: float | None = None, batch_axis: int = 0, **kwargs: Any
-    ) -> None:
-        super().__init__(weight, batch_axis, **kwargs)
-        self._margin = margin
 
     def hybrid_forward(
         self, F: Namespace, pred: Tensor, positive: Tensor, negative: Tensor

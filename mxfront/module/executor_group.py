@@ -105,10 +105,8 @@ class DataParallelExecutorGroup(Logging):
 
     def reshape(self, data_shapes: Shapes, label_shapes: Shapes | None) -> None:
         """Take inputs of other shapes from now on. Parameters and their gradients stay."""
-        if (described(data_shapes), described(label_shapes or ()) or None) != (
-            self.data_shapes,
-            self.label_shapes,
-        ):
+        wanted = described(data_shapes), described(label_shapes or ()) or None
+        if wanted != (self.data_shapes, self.label_shapes):
             self.bind_exec(data_shapes, label_shapes, reshape=True)
 
     def set_params(

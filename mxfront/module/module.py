@@ -406,14 +406,10 @@ class Module(BaseModule):
     def borrow_optimizer(self, shared_module: "Module") -> None:
         """Use the optimizer, and its states, of a module whose parameters this one shares."""
         require(shared_module.optimizer_initialized, "the other module has no optimizer yet")
-        for name in (
-            "_optimizer",
-            "_kvstore",
-            "_update_on_kvstore",
-            "_updater",
-            "_optimized_names",
-        ):
-            setattr(self, name, getattr(shared_module, name))
+        self._optimizer, self._updater = shared_module._optimizer, shared_module._updater
+        self._kvstore = shared_module._kvstore
+        self._update_on_kvstore = shared_module._update_on_kvstore
+        self._optimized_names = shared_module._optimized_names
         self.optimizer_initialized = True
 
     def update(self) -> None:

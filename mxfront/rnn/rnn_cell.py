@@ -124,9 +124,7 @@ class BaseRNNCell:
         return self._unrolled(run, inputs, begin_state)
 
     def _unrolled(self, run: Unrolling, inputs: Series, states: States | None) -> Result:
-        steps = run.arranged(inputs, merge=False)
-        outputs, history = _sequences.scan(self, steps, self._given_or_zeros(states))
-        return run.arranged(outputs, run.merge), history[-1]
+        return run.by_steps(self, run.arranged(inputs, merge=False), self._given_or_zeros(states))
 
     def _given_or_zeros(self, states: States | None) -> States:
         return self.begin_state() if states is None else states
@@ -153,14 +151,12 @@ class _GatedCell(BaseRNNCell):
         activation: Activation,
         prefix: str,
         params: RNNParams | None,
-        **inits: Init,
+        inits: Sequence[Init] = (None,) * 4,  # In the order of `_steps.WEIGHTS`.
     ) -> None:
         super().__init__(prefix=prefix, params=params)
         self._num_hidden, self._activation = num_hidden, activation
-        self._iW, self._iB, self._hW, self._hB = (
-            self.params.get(name, init=inits.get(name))
-            for name in ("i2h_weight", "i2h_bias", "h2h_weight", "h2h_bias")
-        )
+        pairs = zip(_steps.WEIGHTS, inits, strict=True)
+        self._iW, self._hW, self._iB, self._hB = (self.params.get(n, init=x) for n, x in pairs)
 
     @property
     def state_info(self) -> StateInfo:
@@ -212,7 +208,7 @@ class LSTMCell(_GatedCell):
         forget_bias: float = 1.0,
     ) -> None:
         bias = initializer.LSTMBias(forget_bias=forget_bias)
-        super().__init__(num_hidden, "tanh", prefix, params, i2h_bias=bias)
+        super().__init__(num_hidden, "tanh", prefix, params, (None, None, bias, None))
 
 
 class GRUCell(_GatedCell):
@@ -251,16 +247,10 @@ class BaseConvRNNCell(_GatedCell):
         params: RNNParams | None = None,
         conv_layout: str = "NCHW",
     ) -> None:
-        super().__init__(
-            num_hidden,
-            activation,
-            self._default_prefix if prefix is None else prefix,
-            params,
-            i2h_weight=i2h_weight_initializer,
-            h2h_weight=h2h_weight_initializer,
-            i2h_bias=i2h_bias_initializer,
-            h2h_bias=h2h_bias_initializer,
-        )
+        prefix = self._default_prefix if prefix is None else prefix
+        weights = i2h_weight_initializer, h2h_weight_initializer
+        biases = i2h_bias_initializer, h2h_bias_initializer
+        super().__init__(num_hidden, activation, prefix, params, weights + biases)
         self._convolve = Convolutions(
             input_shape[1:],
             conv_layout,
@@ -471,11 +461,7 @@ class ResidualCell(ModifierCell):
         return _with_residual(output, inputs), states
 
     def _unrolled(self, run: Unrolling, inputs: Series, states: States | None) -> Result:
-        with _sequences.unlocked(self.base_cell) as cell:
-            outputs, after = run.through(cell, inputs, states, run.merge)
-        if isinstance(outputs, Symbol):
-            return _with_residual(outputs, run.arranged(inputs, merge=True)), after
-        return list(map(_with_residual, outputs, run.arranged(inputs, merge=False))), after
+        return run.with_residual(self.base_cell, inputs, states, _with_residual)
 
 
 def _with_residual(output: Symbol, inputs: Tensor) -> Tensor:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from mxfront._core.dialects import in_mode, is_numpy
@@ -165,6 +166,30 @@ class Unrolling(NamedTuple):
             return series
         return mask_sequence(namespace(series), series, self.length, lengths, self.axis, merge)
 
+    def by_steps(self, cell: Cell, steps: Sequence[Tensor], states: States) -> Result:
+        """Step a cell through a sequence. With lengths, a sample's states are those at its end."""
+        outputs, history = [], []
+        for step in steps:
+            output, states = cell(step, states)
+            outputs.append(output)
+            history.append(states)
+        if (lengths := self.options.get("valid_length")) is not None:
+            last = partial(namespace(steps).SequenceLast, use_sequence_length=True)
+            states = [last(stack(each, 0), lengths) for each in zip(*history, strict=True)]
+        return self.arranged(self.masked(outputs, True), self.merge), states
+
+    def with_residual(
+        self, cell: Cell, inputs: Series, states: States | None, add: Callable[..., Tensor]
+    ) -> Result:
+        """Unroll the cell inside a modifier, and `add` the inputs to its outputs."""
+        with unlocked(cell):
+            outputs, after = self.through(cell, inputs, states, self.merge)
+        merged = isinstance(outputs, Tensor)
+        inputs = self.masked(self.arranged(inputs, merged), merged)
+        if merged:
+            return add(outputs, inputs), after
+        return [add(*pair) for pair in zip(outputs, inputs, strict=True)], after
+
     def through(self, cell: Cell, inputs: Series, states: Any, merge: bool | None) -> Result:
         """Unroll an inner cell."""
         options = {"layout": self.layout, "merge_outputs": merge, **self.options}
@@ -178,16 +203,6 @@ class Unrolling(NamedTuple):
             inputs, states = self.through(cell, inputs, before, merge)
             after += states
         return inputs, after
-
-
-def scan(cell: Cell, steps: Iterable[Tensor], states: States) -> tuple[list[Tensor], list[States]]:
-    """Step a cell through a sequence, and return its output and its states after each step."""
-    outputs, history = [], []
-    for step in steps:
-        output, states = cell(step, states)
-        outputs.append(output)
-        history.append(states)
-    return outputs, history
 
 
 def deal(states: States, counts: Iterable[int]) -> Iterator[States]:

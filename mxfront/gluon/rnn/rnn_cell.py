@@ -1,7 +1,6 @@
 """Recurrent cells: those with weights, those made of others, and those that modify another."""
 
 from collections.abc import Iterable, Sequence
-from functools import partial
 from typing import Any, NoReturn
 
 from mxfront import autograd, ndarray, symbol
@@ -74,13 +73,7 @@ class RecurrentCell(Block):
         return self._unrolled(run, inputs, begin_state)
 
     def _unrolled(self, run: Unrolling, inputs: Series, states: States | None) -> Result:
-        steps, states = self._inputs_and_states(run, inputs, states, merge=False)
-        outputs, history = _sequences.scan(self, steps, states)
-        states = history[-1]
-        if (lengths := run.options["valid_length"]) is not None:
-            last = partial(_sequences.namespace(steps).SequenceLast, use_sequence_length=True)
-            states = [last(_sequences.stack(x, 0), lengths) for x in zip(*history, strict=True)]
-        return run.arranged(run.masked(outputs, True), run.merge), states
+        return run.by_steps(self, *self._inputs_and_states(run, inputs, states, merge=False))
 
     def _inputs_and_states(
         self, run: Unrolling, inputs: Series, states: States | None, merge: bool | None
@@ -466,13 +459,8 @@ class ResidualCell(ModifierCell):
         return F.elemwise_add(output, inputs, name=f"t{self._counter}_fwd"), states
 
     def _unrolled(self, run: Unrolling, inputs: Series, states: States | None) -> Result:
-        with _sequences.unlocked(self.base_cell) as cell:
-            outputs, after = run.through(cell, inputs, states, run.merge)
-        F, merged = _sequences.namespace(inputs), isinstance(outputs, Tensor)
-        inputs = run.masked(run.arranged(inputs, merged), merged)
-        if merged:
-            return F.elemwise_add(outputs, inputs), after
-        return [F.elemwise_add(*pair) for pair in zip(outputs, inputs, strict=True)], after
+        add = _sequences.namespace(inputs).elemwise_add
+        return run.with_residual(self.base_cell, inputs, states, add)
 
 
 export_own(globals())

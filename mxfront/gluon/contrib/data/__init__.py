@@ -1,6 +1,4 @@
 """Further samplers, and sets of text."""
 
-from mxfront.gluon.contrib.data import sampler, text
-from mxfront.gluon.contrib.data.sampler import IntervalSampler
-
-__all__ = ["IntervalSampler", "sampler", "text"]
+from mxfront.gluon.contrib.data import text as text
+from mxfront.gluon.contrib.data.sampler import *  # noqa: F403
