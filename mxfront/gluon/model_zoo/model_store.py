@@ -8,11 +8,12 @@ from pathlib import Path
 
 from mxfront._formats import downloads
 from mxfront._formats.files import StrPath
+from mxfront.base import data_dir
 from mxfront.gluon import utils
 
 __all__ = ["get_model_file", "purge"]
 
-_ROOT = os.path.join(os.environ.get("MXNET_HOME") or os.path.expanduser("~/.mxnet"), "models")
+_ROOT = os.path.join(data_dir(), "models")
 
 apache_repo_url = utils._REPOSITORY
 

@@ -3,6 +3,8 @@
 import gzip
 import hashlib
 import io
+import os
+import runpy
 import struct
 import tarfile
 import threading
@@ -118,3 +120,9 @@ def test_image_records(tmp_path, thread_pool):
         assert labels.asnumpy().tolist() == [start, start + 1]
     with pytest.raises(mx.MXNetError, match=r"a\.rec, record 4"):
         next(epoch)
+
+
+def test_an_empty_mxnet_home_counts_as_unset(monkeypatch):
+    monkeypatch.setenv("MXNET_HOME", "")
+    fresh = runpy.run_path(mx.gluon.data.vision.datasets.__file__)
+    assert fresh["_HOME"] == os.path.join(mx.base.data_dir_default(), "datasets")

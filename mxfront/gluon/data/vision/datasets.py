@@ -21,13 +21,14 @@ from mxfront._core.namespaces import export_own
 from mxfront._formats import idx
 from mxfront._formats.downloads import is_intact
 from mxfront._formats.files import StrPath, local
+from mxfront.base import data_dir
 from mxfront.gluon import utils
 from mxfront.gluon.data.dataset import Dataset, RecordFileDataset
 
 _File = tuple[str, str]  # A name, and the SHA-1 of the contents.
 _Transform = Callable[[Any, Any], Any] | None
 
-_HOME = os.path.join(os.environ.get("MXNET_HOME", os.path.expanduser("~/.mxnet")), "datasets")
+_HOME = os.path.join(data_dir(), "datasets")
 
 
 class ImageRecordDataset(RecordFileDataset):
