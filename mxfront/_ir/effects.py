@@ -28,7 +28,9 @@ def is_instruction(node: Node) -> bool:
 
 def is_pure(node: Node) -> bool:
     """Say whether an operator's node only computes new arrays, and always the same ones."""
-    return not (is_instruction(node) or _acts(node, None))
+    operation = node.operation
+    acts = operation.is_random or operation.mutated or "node_state" in operation.op.supplied
+    return not (acts or is_instruction(node))
 
 
 def escaping(body: Graph) -> set[Node]:
@@ -102,7 +104,7 @@ class Effects:
         self._top, self._training = graph, training
         self.acts = _Reach(functions, partial(_acts, training=training))
         self.writes = _Reach(functions, partial(_may_write, training=training))
-        self.anything_writes = any(map(self.writes, graph.nodes))
+        self.anything_writes = any(map(self.writes, {n.operation: n for n in graph.nodes}.values()))
 
     def tainted(self, body: Graph) -> set[Node]:
         """Return the nodes that act or depend on one that does: dropping one may drop an effect."""

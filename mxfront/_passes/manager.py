@@ -10,7 +10,7 @@ from mxfront._ir import graph as ir
 from mxfront._ir.functions import Function
 from mxfront._ir.view.facts import DTYPE, SHAPE
 from mxfront._ir.view.graph import Graph
-from mxfront._ir.view.keys import Key, SingleKey
+from mxfront._ir.view.keys import Key
 from mxfront._passes import verification
 
 if TYPE_CHECKING:
@@ -163,11 +163,12 @@ def _inheriting(new: Graph, old: Graph) -> Graph:
         by_name = {node.name: fact for node, fact in facts.items()}
         return {node: by_name[node.name] for node in new._ir.inputs if node.name in by_name}
 
-    new._shapes = renamed(old._shapes) | new._shapes
-    new._dtypes = renamed(old._dtypes) | new._dtypes
-    for key in old._stored - new._stored:
-        if isinstance(key, SingleKey):
-            new[key] = old[key]
+    if old._shapes or old._dtypes:
+        new._shapes = renamed(old._shapes) | new._shapes
+        new._dtypes = renamed(old._dtypes) | new._dtypes
+    inherited = {key for key in old._stored - new._stored if key.scope == "graph"}
+    new._held |= {key: list(old._held[key]) for key in inherited}
+    new._stored |= inherited
     return new
 
 

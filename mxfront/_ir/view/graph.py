@@ -194,8 +194,8 @@ class Graph:
         self._ir = read(source, self)
         if not self._ir.heads:
             raise ValueError("expected a graph with an output, got an empty one")
-        self._shapes = by_variable(self._ir, (), shapes or {}, given_shape)
-        self._dtypes = by_variable(self._ir, (), dtypes or {}, as_dtype)
+        self._shapes = by_variable(self._ir, (), shapes, given_shape) if shapes else {}
+        self._dtypes = by_variable(self._ir, (), dtypes, as_dtype) if dtypes else {}
         if self._held:  # The source knows every shape and dtype.
             if shapes or dtypes:
                 raise ValueError("expected no shapes or dtypes for an array: the tape has its own")

@@ -113,7 +113,8 @@ class Key(Generic[T]):
         return self._table
 
     def _checked(self, value: T, place: object) -> T:
-        if _conforms(value, self.type) or (value is None and self.default is None):
+        is_plain = builtins.type(value) is self.type
+        if is_plain or _conforms(value, self.type) or (value is None and self.default is None):
             return value
         raise TypeError(
             f"the key {self.name} expected {self._type_name} for {place}, "

@@ -1,8 +1,7 @@
 """Merging elementwise operators, so that their intermediate values never reach memory."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from functools import cache, lru_cache
-from itertools import accumulate
 from math import prod
 from typing import Any
 
@@ -41,10 +40,8 @@ class _Fuser(Tuner):
     def enter(self, variant: None) -> None:
         super().enter(variant)
         self._shapes = _fusible(self.body, self.types)
-        writes = accumulate(map(self.effects.writes, self.body.nodes), initial=0)
-        self._groups = _groups(
-            self.body, self._shapes, dict(zip(self.body.nodes, writes, strict=False))
-        )
+        writers = filter(self.effects.writes, self.body.nodes) if self.pinned else ()
+        self._groups = _groups(self.body, self._shapes, set(writers))
         self._inputs: dict[Node, Sequence[Entry]] = {}
 
     def visit(self, node: Node, inputs: list[Entry]) -> list[Entry] | None:
@@ -80,20 +77,22 @@ def _fusible(graph: ir.Graph, types: Mapping[Entry, Type]) -> dict[Node, tuple[I
 
 
 def _groups(
-    graph: ir.Graph, shapes: Mapping[Node, tuple[Ints, ...]], writes_before: Mapping[Node, int]
+    graph: ir.Graph, shapes: Mapping[Node, tuple[Ints, ...]], writers: Container[Node]
 ) -> dict[Node, list[Node]]:
     """Return the members of each group, consumers first, by the one that gives its result."""
     groups: dict[Node, list[Node]] = {}
-    operands: dict[Node, int] = {}
+    operands: dict[Node, int] = {}  # Of the groups that no write separates from the node at hand.
     # The group of a node's consumers so far, or None once they differ or one is in no group.
     consumers: dict[Node, Node | None] = {node: None for node, _ in graph.heads}
     for node in reversed(graph.nodes):
         root = None
+        if node in writers:
+            operands.clear()
         if node in shapes:
             root = consumers[node]
             if (
                 root is None
-                or writes_before[root] != writes_before[node]
+                or root not in operands
                 or shapes[root][-1] != shapes[node][-1]
                 or operands[root] + len(node.inputs) > _MOST_OPERANDS
             ):

@@ -8,7 +8,7 @@ from typing import Any
 
 from mxfront._ir.graph import Entry, Node
 from mxfront._ir.view.graph import Graph
-from mxfront._ir.view.keys import Key
+from mxfront._ir.view.keys import promised
 from mxfront._ops.nn.batch_norm import FACTORS
 from mxfront._ops.nn.fused_layer import FOLDS_BADLY, LAYER, PACKED
 from mxfront._ops.nn.methods import method_for
@@ -23,7 +23,7 @@ from mxfront._passes.prediction.hoisting import CHECKS, preparable
 from mxfront._passes.prediction.tuner import Tuner
 
 # The numbers of the layers that must fold nothing, and so round as they do in eager code.
-DELICATE = Key("delicate", frozenset[int], default=frozenset())
+DELICATE = promised("delicate", frozenset[int])
 
 # The order in which a layer applies them. Scales and shifts may alternate, and so may limits.
 _STAGES = {"scale": 0, "shift": 0, "residual": 1, "slopes": 2, "limit": 3, "residual last": 4}
@@ -47,7 +47,7 @@ class _Chain:
         self.offsets: list[Entry] = []  # Of the batch normalisations that it has taken over.
 
 
-@define_pass(needs=[TYPES], gives=[CHECKS])
+@define_pass(needs=[TYPES, DELICATE], gives=[CHECKS])
 def fuse_epilogues(graph: Graph) -> Graph:
     """Extend each layer while its output has one reader that it can take over, and pack it.
 
@@ -55,7 +55,7 @@ def fuse_epilogues(graph: Graph) -> Graph:
     which is what the `CHECKS` are for.
     """
     extender = _Extender(graph)
-    result = extender.run()
+    result = extender.run_if_any(LAYER)
     checks = {number: _check(extender, chain) for number, chain in enumerate(extender.layers)}
     result[CHECKS] = {number: check for number, check in checks.items() if check}
     return result

@@ -47,7 +47,7 @@ def preparable(body: ir.Graph, pinned: Container[Node]) -> set[Node]:
 def hoist(graph: Graph) -> Graph:
     """Replace the values that layers and normalisations derive from weights with variables."""
     hoister = _Hoister(graph)
-    rest = hoister.run()
+    rest = hoister.run_if_any(LAYER, FACTORS)
     used = set(rest._ir.inputs)
     kept = {entry: variable for entry, variable in hoister.variables.items() if variable in used}
     if checks := list(graph[CHECKS].values()):

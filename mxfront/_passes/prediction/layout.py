@@ -22,7 +22,7 @@ from mxfront._passes.prediction.tuner import Tuner
 @define_pass(needs=[TYPES])
 def choose_layouts(graph: Graph) -> Graph:
     """Cancel the transpositions between layers."""
-    return _Chooser(graph).run()
+    return _Chooser(graph).run_if_any(transpose)
 
 
 class _Chooser(Tuner):

@@ -1,12 +1,14 @@
 """Rewriting a graph whose types are known, and keeping them known."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from typing import Any, cast
 
 import numpy as np
 
 from mxfront._core.dtypes import DType
 from mxfront._ir.effects import escaping, is_pure
+from mxfront._ir.functions import bodies_of
 from mxfront._ir.graph import Entry, Node, outputs_of
 from mxfront._ir.typing import UNKNOWN, Type, result_types
 from mxfront._ir.view.graph import Graph
@@ -15,6 +17,8 @@ from mxfront._ops.operation import Operation, bind
 from mxfront._ops.registry import Operator
 from mxfront._passes.lowering import TYPES
 from mxfront._passes.rewriter import Replacement, Rewriter
+
+_result_types: Callable[..., list[Type]] = lru_cache(maxsize=4096)(result_types)
 
 
 class Tuner(Rewriter):
@@ -30,6 +34,12 @@ class Tuner(Rewriter):
     def __init__(self, graph: Graph) -> None:
         super().__init__(graph)
         self.types = graph[TYPES]
+
+    def run_if_any(self, *operators: Operator) -> Graph:
+        """Like `run`, but spare copying a graph that has none of some operators."""
+        nodes = (node for body in bodies_of(self.graph._ir) for node in body.nodes)
+        has_any = any(node.operation.op in operators for node in nodes if node.operation)
+        return self.run() if has_any else self.graph
 
     def enter(self, variant: None) -> None:
         self.pinned = self.effects.pinned(self.body)
@@ -54,7 +64,7 @@ class Tuner(Rewriter):
         """Return a node on inputs of known types."""
         node = self.shared(Node(operation, tuple(inputs), self._replaced.name))
         if (node, 0) not in self.types:
-            found = result_types(operation, [self.types.get(entry, UNKNOWN) for entry in inputs])
+            found = _result_types(operation, tuple([self.types.get(x, UNKNOWN) for x in inputs]))
             pairs = zip(outputs_of(node), found, strict=True)
             self.types.update(pair for pair in pairs if pair[1].is_sure)
         return node
