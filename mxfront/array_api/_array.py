@@ -17,7 +17,7 @@ from mxfront.ndarray import _results
 from mxfront.ndarray._array import part_or_copy
 from mxfront.ndarray._nested import holds_gradient
 from mxfront.numpy._array import ARRAYS, OPERANDS, in_dialect, ndarray
-from mxfront.numpy._methods import Methods, _in_place, _sizes, named
+from mxfront.numpy._methods import Methods, Sizes, _in_place, _sizes, named
 from mxfront.numpy._moving import values_of
 
 BY_UFUNC: dict[np.ufunc, Callable[..., Any]] = {}  # So that `numpy_array + x` is `x + numpy_array`.
@@ -93,7 +93,7 @@ def _as_index(item: Any) -> Any:
     return item._view.item() if is_integer else item
 
 
-def reshaped(x: Any, shape: Any, order: Any, copy: bool | None) -> Any:
+def reshaped(x: Any, shape: Sizes, order: Any, copy: bool | None) -> Any:
     """Return an `Array` in another shape, on NumPy's terms."""
     result = viewed_by(np.reshape, x, shape, order)
     if isinstance(x, Placeholder):

@@ -24,7 +24,7 @@ from mxfront.array_api._searching import where
 from mxfront.ndarray._nested import assembled
 from mxfront.numpy._array import ARRAYS
 from mxfront.numpy._function import F
-from mxfront.numpy._methods import export, named, namespace
+from mxfront.numpy._methods import DTypeArg, Sizes, export, named, namespace
 from mxfront.numpy._plain import plain
 from mxfront.numpy._ranges import counted, spaced
 
@@ -74,7 +74,7 @@ def from_dlpack(x: Any, /, *, device: Any = None, copy: bool | None = None) -> A
 
 
 def arange(
-    start: Any, /, stop: Any = None, step: Any = 1, *, dtype: Any = None, device: Any = None
+    start: Any, /, stop: Any = None, step: Any = 1, *, dtype: DTypeArg = None, device: Any = None
 ) -> Any:
     """Return the values from `start` up to, but without, `stop`; or from 0 up to `start`."""
 
@@ -90,7 +90,7 @@ def linspace(
     /,
     num: int,
     *,
-    dtype: Any = None,
+    dtype: DTypeArg = None,
     device: Any = None,
     endpoint: bool = True,
 ) -> Any:
@@ -104,7 +104,7 @@ def linspace(
     return spaced(make, start, stop, num - bool(endpoint))
 
 
-def _line(start: Any, stop: Any, num: int, endpoint: bool, dtype: Any) -> Any:
+def _line(start: Any, stop: Any, num: int, endpoint: bool, dtype: DTypeArg) -> Any:
     """Do with operators what NumPy's `linspace` does."""
     first, last, _ = promoted(start, stop, 1.0)
     step = (last - first) / max(num - bool(endpoint), 1)
@@ -126,7 +126,7 @@ def eye(
     return made(np.eye(n_rows, n_cols, k, dtype), device)
 
 
-def full(shape: Any, fill_value: Any, *, dtype: Any = None, device: Any = None) -> Any:
+def full(shape: Any, fill_value: Any, *, dtype: DTypeArg = None, device: Any = None) -> Any:
     """Return an array of one value. If that is an array, gradients flow to it."""
     value = asarray(fill_value, dtype=dtype, device=device)
     result = own(F._stretch(value, shape=np.broadcast_shapes(shape)))
@@ -134,21 +134,21 @@ def full(shape: Any, fill_value: Any, *, dtype: Any = None, device: Any = None) 
     return result
 
 
-def full_like(x: Array, /, fill_value: Any, *, dtype: Any = None, device: Any = None) -> Any:
+def full_like(x: Array, /, fill_value: Any, *, dtype: DTypeArg = None, device: Any = None) -> Any:
     """Like `full`, with the shape, and by default the dtype and device, of an array."""
     return full(operand(x).shape, fill_value, **_like(x, dtype, device))
 
 
-def _like(x: Any, dtype: Any, device: Any) -> dict[str, Any]:
+def _like(x: Any, dtype: DTypeArg, device: Any) -> dict[str, Any]:
     x = operand(x)
     return {"dtype": x.dtype if dtype is None else dtype, "device": device or x.ctx}
 
 
 def _filled(make: Callable[..., Any], noun: str) -> list[Callable[..., Any]]:
-    def by_shape(shape: Any, *, dtype: Any = None, device: Any = None) -> Any:
+    def by_shape(shape: Sizes, *, dtype: DTypeArg = None, device: Any = None) -> Any:
         return made(make(shape, dtype), device)
 
-    def by_model(x: Array, /, *, dtype: Any = None, device: Any = None) -> Any:
+    def by_model(x: Array, /, *, dtype: DTypeArg = None, device: Any = None) -> Any:
         if modes.lowering:  # The graph makes them when it runs.
             return full_like(x, make is np.ones, dtype=dtype, device=device)
         return by_shape(operand(x).shape, **_like(x, dtype, device))

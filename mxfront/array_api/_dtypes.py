@@ -10,7 +10,7 @@ from mxfront._core.dtypes import ALL_DTYPES
 from mxfront.array_api._array import Array
 from mxfront.array_api._function import context_of, converted, operand
 from mxfront.numpy._array import ARRAYS, PYTHON_NUMBERS
-from mxfront.numpy._methods import export
+from mxfront.numpy._methods import DTypeArg, export
 
 bool = np.dtype(np.bool_)
 int8, int16, int32, int64 = (np.dtype(f"int{bits}") for bits in (8, 16, 32, 64))
@@ -49,7 +49,7 @@ def _descriptor(value: Any) -> Any:
     return np.dtype(value.dtype if is_array else value)
 
 
-def astype(x: Array, dtype: Any, /, *, copy: builtins.bool = True, device: Any = None) -> Any:
+def astype(x: Array, dtype: DTypeArg, /, *, copy: builtins.bool = True, device: Any = None) -> Any:
     """Return the elements in another dtype. Without `copy`, the array itself may serve."""
     source = operand(x)
     result = converted(source, np.dtype(dtype)).as_in_context(context_of(device or source.ctx))

@@ -26,7 +26,7 @@ from mxfront.ndarray._nested import assembled, holds_gradient
 from mxfront.numpy import _array as numpy_array
 from mxfront.numpy._array import ARRAYS, PYTHON_NUMBERS, dtype_of, in_dialect, owned
 from mxfront.numpy._function import F
-from mxfront.numpy._methods import Body
+from mxfront.numpy._methods import Body, DTypeArg
 from mxfront.numpy._plain import plain
 
 
@@ -73,7 +73,7 @@ def scalar_or_operand(value: Any) -> Any:
     return value if type(value) in PYTHON_NUMBERS else operand(value)
 
 
-def converted(x: Any, dtype: Any) -> Any:
+def converted(x: Any, dtype: DTypeArg) -> Any:
     """Return an array in some dtype: itself, if it has that one, or if `dtype` is None."""
     if dtype is None or x.dtype == dtype:
         return x

@@ -6,14 +6,14 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from mxfront._ops.numpy.shapes import hollow
-from mxfront.array_api._array import reshaped, viewed_by
+from mxfront.array_api._array import Array, reshaped, viewed_by
 from mxfront.array_api._function import alike, converted, differentiable, is_taped, operand
 from mxfront.numpy._methods import export
 
 Axes: TypeAlias = int | tuple[int, ...]
 
 
-def reshape(x: Any, /, shape: tuple[int, ...], *, copy: bool | None = None) -> Any:
+def reshape(x: Array, /, shape: tuple[int, ...], *, copy: bool | None = None) -> Any:
     """Return the elements in another shape: a view, if the strides and `copy` allow one."""
     return operand(x).reshape(shape) if copy is None else reshaped(operand(x), shape, "C", copy)
 
@@ -22,18 +22,18 @@ def _hollow(x: Any) -> Any:
     return hollow(x.shape if is_taped(x) else np.shape(x))
 
 
-def expand_dims(x: Any, /, axis: int = 0) -> Any:
+def expand_dims(x: Array, /, axis: int = 0) -> Any:
     """Return a view with a new axis of size 1."""
     return reshape(x, np.expand_dims(_hollow(x), axis).shape)
 
 
-def squeeze(x: Any, /, axis: Axes) -> Any:
+def squeeze(x: Array, /, axis: Axes) -> Any:
     """Return a view without some axes of size 1."""
     return reshape(x, np.squeeze(_hollow(x), axis).shape)
 
 
 @differentiable
-def broadcast_to(x: Any, /, shape: tuple[int, ...]) -> Any:
+def broadcast_to(x: Array, /, shape: tuple[int, ...]) -> Any:
     """Return a copy that is stretched to a shape."""
     return np.broadcast_to(x, shape)
 
@@ -56,22 +56,22 @@ def stack(arrays: Sequence[Any], /, *, axis: int = 0) -> Any:
     return np.stack(alike(*arrays), axis)
 
 
-def unstack(x: Any, /, *, axis: int = 0) -> tuple[Any, ...]:
+def unstack(x: Array, /, *, axis: int = 0) -> tuple[Any, ...]:
     """Return views of the slices along an axis, without that axis."""
     return tuple(moveaxis(x, axis, 0))
 
 
-def flip(x: Any, /, *, axis: Axes | None = None) -> Any:
+def flip(x: Array, /, *, axis: Axes | None = None) -> Any:
     """Return a view in reverse order along some axes; by default, all."""
     return viewed_by(np.flip, operand(x), axis)
 
 
-def moveaxis(x: Any, source: Axes, destination: Axes, /) -> Any:
+def moveaxis(x: Array, source: Axes, destination: Axes, /) -> Any:
     """Return a view with some axes in new positions, and the others in their order."""
     return viewed_by(np.moveaxis, operand(x), source, destination)
 
 
-def permute_dims(x: Any, /, axes: tuple[int, ...]) -> Any:
+def permute_dims(x: Array, /, axes: tuple[int, ...]) -> Any:
     """Return a view with the axes in another order."""
     return viewed_by(np.transpose, operand(x), tuple(axes))
 
@@ -86,25 +86,25 @@ def _positions(values: Any) -> Any:
 
 
 @differentiable
-def repeat(x: Any, repeats: Any, /, *, axis: int | None = None) -> Any:
+def repeat(x: Array, repeats: Any, /, *, axis: int | None = None) -> Any:
     """Repeat each element, as often as one count or its own says."""
     return np.repeat(x, repeats if type(repeats) is int else _positions(repeats), axis)
 
 
 @differentiable
-def roll(x: Any, /, shift: Axes, *, axis: Axes | None = None) -> Any:
+def roll(x: Array, /, shift: Axes, *, axis: Axes | None = None) -> Any:
     """Shift elements along some axes. Those that leave at one end enter at the other."""
     return np.roll(x, shift, axis)
 
 
 @differentiable
-def tile(x: Any, repetitions: tuple[int, ...], /) -> Any:
+def tile(x: Array, repetitions: tuple[int, ...], /) -> Any:
     """Repeat the whole array along each axis."""
     return np.tile(x, repetitions)
 
 
 @differentiable
-def take(x: Any, indices: Any, /, *, axis: int | None = None) -> Any:
+def take(x: Array, indices: Any, /, *, axis: int | None = None) -> Any:
     """Return the slices at some indices of an axis. Negative ones count from its end."""
     if not is_taped(x):
         return np.take(x, indices, axis)
@@ -116,7 +116,7 @@ def take(x: Any, indices: Any, /, *, axis: int | None = None) -> Any:
 
 
 @differentiable
-def take_along_axis(x: Any, indices: Any, /, *, axis: int = -1) -> Any:
+def take_along_axis(x: Array, indices: Any, /, *, axis: int = -1) -> Any:
     """Pick from each line along an axis by that line's own indices."""
     return np.take_along_axis(x, indices, axis)
 

@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from mxfront.array_api._array import Array
 from mxfront.array_api._function import alike, differentiable, gradient_free, is_taped
 from mxfront.array_api._manipulation import take_along_axis
 from mxfront.numpy._function import F
@@ -12,26 +13,26 @@ from mxfront.numpy._methods import export
 
 
 @gradient_free
-def argmax(x: Any, /, *, axis: int | None = None, keepdims: bool = False) -> Any:
+def argmax(x: Array, /, *, axis: int | None = None, keepdims: bool = False) -> Any:
     """Return the index of the first largest element along an axis, or of all."""
     return np.argmax(x, axis, keepdims=keepdims)
 
 
 @gradient_free
-def argmin(x: Any, /, *, axis: int | None = None, keepdims: bool = False) -> Any:
+def argmin(x: Array, /, *, axis: int | None = None, keepdims: bool = False) -> Any:
     """Return the index of the first smallest element along an axis, or of all."""
     return np.argmin(x, axis, keepdims=keepdims)
 
 
 @gradient_free
-def nonzero(x: Any, /) -> tuple[Any, ...]:
+def nonzero(x: Array, /) -> tuple[Any, ...]:
     """Return the indices of the elements that are not zero: an array for each axis."""
     return np.nonzero(x)
 
 
 @gradient_free
 def searchsorted(
-    x1: Any, x2: Any, /, *, side: Literal["left", "right"] = "left", sorter: Any = None
+    x1: Array, x2: Array, /, *, side: Literal["left", "right"] = "left", sorter: Any = None
 ) -> Any:
     """Return where each of `x2` would go in the sorted vector `x1`."""
     return np.searchsorted(x1, x2, side, sorter)
@@ -51,7 +52,7 @@ def where(condition: Any, x1: Any = None, x2: Any = None, /) -> Any:
 
 
 @gradient_free
-def argsort(x: Any, /, *, axis: int = -1, descending: bool = False, stable: bool = True) -> Any:
+def argsort(x: Array, /, *, axis: int = -1, descending: bool = False, stable: bool = True) -> Any:
     """Return the indices that sort along an axis. If `stable`, equal elements keep their order."""
     if not descending:
         return np.argsort(x, axis, stable=stable)
@@ -59,7 +60,7 @@ def argsort(x: Any, /, *, axis: int = -1, descending: bool = False, stable: bool
 
 
 @differentiable
-def sort(x: Any, /, *, axis: int = -1, descending: bool = False, stable: bool = True) -> Any:
+def sort(x: Array, /, *, axis: int = -1, descending: bool = False, stable: bool = True) -> Any:
     """Return a copy that is sorted along an axis."""
     if is_taped(x):
         order = argsort(x, axis=axis, descending=descending, stable=stable)
@@ -95,25 +96,25 @@ def _distinct(x: Any, find: Callable[[Any], Any], fields: tuple[str, ...]) -> li
 
 
 @differentiable
-def unique_all(x: Any, /) -> UniqueAllResult:
+def unique_all(x: Array, /) -> UniqueAllResult:
     """Return the distinct values, where each first is, which each element is, and their counts."""
     return UniqueAllResult(*_distinct(x, np.unique_all, UniqueAllResult._fields))
 
 
 @differentiable
-def unique_counts(x: Any, /) -> UniqueCountsResult:
+def unique_counts(x: Array, /) -> UniqueCountsResult:
     """Return the distinct values, and how often each occurs."""
     return UniqueCountsResult(*_distinct(x, np.unique_counts, UniqueCountsResult._fields))
 
 
 @differentiable
-def unique_inverse(x: Any, /) -> UniqueInverseResult:
+def unique_inverse(x: Array, /) -> UniqueInverseResult:
     """Return the distinct values, and for each element the index of its own."""
     return UniqueInverseResult(*_distinct(x, np.unique_inverse, UniqueInverseResult._fields))
 
 
 @differentiable
-def unique_values(x: Any, /) -> Any:
+def unique_values(x: Array, /) -> Any:
     """Return the distinct values, sorted. Each NaN counts as one."""
     return unique_all(x).values if is_taped(x) else np.unique(x, equal_nan=False)
 

@@ -29,11 +29,11 @@ def _special(name: str, rule: Function) -> Callable[..., Any]:
     def dtype_for(given: DType) -> Any:
         return kernel(np.zeros(0, given)).dtype  # SciPy widens integers and float16.
 
-    def compute(x: Any) -> Any:
+    def compute(x: Array) -> Any:
         x = operand(x)
         return own(getattr(F, f"_special_{name}")(converted(x, dtype_for(x._type))))
 
-    def function(x: Any, /, out: Any = None) -> Any:
+    def function(x: Array, /, out: Any = None) -> Any:
         return into(out, compute, x)
 
     primitive(name=f"_special_{name}", infer=same_shape)(kernel).gradient(rule)

@@ -12,7 +12,7 @@ from mxfront._core.modes import modes
 from mxfront._ops.scalars import for_arithmetic, for_comparison, in_range
 from mxfront.ndarray._arithmetic import operation_for
 from mxfront.numpy._array import PYTHON_NUMBERS, cast, from_values
-from mxfront.numpy._function import F
+from mxfront.numpy._function import F, Operand, Tensor
 from mxfront.numpy._promotion import common_dtype, in_dtype, inexact, kind_of
 from mxfront.numpy._ufuncs import binary, on_complex, stepwise
 
@@ -27,12 +27,12 @@ __all__ = [
 Compute: TypeAlias = Callable[[Any, Any], Any]
 
 
-def _dtype(x1: Any, x2: Any) -> DType:
+def _dtype(x1: Operand, x2: Operand) -> DType:
     """Return the dtype of arithmetic, in which a bool that is a number counts as an integer."""
     return common_dtype(*[int(x) if type(x) is bool else x for x in (x1, x2)])
 
 
-def _combined(core: str, this: Any, other: Any, reflected: bool) -> Any:
+def _combined(core: str, this: Tensor, other: Any, reflected: bool) -> Any:
     """Apply one of `BINARY` to an array, and to another of its dtype or a number."""
     operation, inputs = operation_for(this, core, other, reflected)
     return (modes.lowering or dispatch).invoke(operation, inputs)[0]
@@ -41,7 +41,7 @@ def _combined(core: str, this: Any, other: Any, reflected: bool) -> Any:
 def _arithmetic(core: str, name: str, fractions: bool = False) -> Compute:
     """Return one of the core's functions, with promotion. NumPy's serves the dtypes it lacks."""
 
-    def compute(x1: Any, x2: Any) -> Any:
+    def compute(x1: Operand, x2: Operand) -> Tensor:
         this, other, reflected = (x2, x1, True) if type(x1) in PYTHON_NUMBERS else (x1, x2, False)
         is_real = type(other) in (int, float)
         if this._type in FLOATS and (is_real or getattr(other, "_type", None) is this._type):
@@ -57,7 +57,7 @@ def _arithmetic(core: str, name: str, fractions: bool = False) -> Compute:
     return compute
 
 
-def _in(dtype: DType, compute: Compute, x1: Any, x2: Any) -> Any:
+def _in(dtype: DType, compute: Compute, x1: Operand, x2: Operand) -> Tensor:
     """Compute in a dtype; or if a number is beyond its range, in a wider one and then round."""
     number, wide = x1 if type(x1) in PYTHON_NUMBERS else x2, dtype
     if type(number) in (int, float) and not in_range(number, dtype):
@@ -70,7 +70,7 @@ def _in_floats(compute: Compute) -> Compute:
 
 
 def _on_integers(name: str) -> Compute:
-    def compute(x1: Any, x2: Any) -> Any:
+    def compute(x1: Operand, x2: Operand) -> Tensor:
         # A graph saves True as 1, which must leave a mask a mask.
         operands = [bool(x) if type(x) is int and x in (0, 1) else x for x in (x1, x2)]
         return _in(common_dtype(*operands), partial(stepwise, name), *operands)
@@ -78,7 +78,7 @@ def _on_integers(name: str) -> Compute:
     return compute
 
 
-def _floor_divide(x1: Any, x2: Any) -> Any:
+def _floor_divide(x1: Operand, x2: Operand) -> Tensor:
     return _in(_dtype(x1, x2), partial(stepwise, "floor_divide"), x1, x2)
 
 
@@ -86,13 +86,13 @@ def _promoting(operator: Compute) -> Compute:
     return lambda x1, x2: _in(common_dtype(x1, x2), operator, x1, x2)
 
 
-def _ldexp(x1: Any, x2: Any) -> Any:
+def _ldexp(x1: Operand, x2: Operand) -> Tensor:
     # In two steps, since the power alone may be out of range where the product is not.
     half = F.floor(x2 / 2)
     return x1 * 2**half * 2 ** (x2 - half)
 
 
-def _float_power(x1: Any, x2: Any) -> Any:
+def _float_power(x1: Operand, x2: Operand) -> Tensor:
     return power(*in_dtype((x1, x2), np.result_type(_dtype(x1, x2), np.float64).type))
 
 
@@ -126,7 +126,7 @@ float_power = binary(
 )
 
 
-def divmod(x1: Any, x2: Any) -> Any:
+def divmod(x1: Operand, x2: Operand) -> Any:
     """Return x1 // x2 and x1 % x2."""
     return floor_divide(x1, x2), mod(x1, x2)
 
@@ -145,7 +145,7 @@ lcm = _integral("lcm", "the least common multiple")
 
 
 def _test(name: str, claim: str, mirror: str | None = None) -> Any:
-    def beside(other: Any, this: Any) -> Any:
+    def beside(other: Any, this: Tensor) -> Tensor:
         """Return an operand as an array that compares with the other as it does."""
         if type(other) not in PYTHON_NUMBERS:
             return other
@@ -153,7 +153,7 @@ def _test(name: str, claim: str, mirror: str | None = None) -> Any:
             return from_values(for_comparison(other, this._type), this._context)
         return from_values(np.array(other, np.result_type(this._type, other)), this._context)
 
-    def compute(x1: Any, x2: Any) -> Any:
+    def compute(x1: Operand, x2: Operand) -> Tensor:
         return stepwise(name, beside(x1, x2), beside(x2, x1))
 
     return binary(name, f"Say where {claim}.", compute, mirror or name, exact=True)

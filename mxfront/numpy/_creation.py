@@ -13,8 +13,8 @@ from mxfront._ops.registry import Function, Operator
 from mxfront.ndarray._nested import assembled, holds_gradient
 from mxfront.numpy import _array
 from mxfront.numpy._array import ARRAYS, cast, dtype_of, from_values
-from mxfront.numpy._function import F, Operand, Tensor, Tensors, function
-from mxfront.numpy._methods import export, named
+from mxfront.numpy._function import F, Operand, Out, Tensor, Tensors, function
+from mxfront.numpy._methods import Ctx, DTypeArg, Sizes, export, named
 from mxfront.numpy._moving import checked, values_of, viewed
 from mxfront.numpy._ranges import counted, spaced
 from mxfront.numpy._shaping import broadcast_to, copy
@@ -26,7 +26,7 @@ def _check_order(order: str) -> None:
         raise NotImplementedError(f"arrays are always in the order C, not {order}")
 
 
-def _made(op: Operator, dtype: Any, ctx: Any, **attrs: Any) -> Any:
+def _made(op: Operator, dtype: DTypeArg, ctx: Ctx, **attrs: Any) -> Tensor:
     """Return what a primitive without inputs makes, in float32 by default."""
     attrs = {key: values_of(value) for key, value in attrs.items()}
     if modes.lowering:
@@ -35,7 +35,7 @@ def _made(op: Operator, dtype: Any, ctx: Any, **attrs: Any) -> Any:
     return from_values(QUIET.copy().run(checked, op.kernel, dtype=dtype_of(dtype), **attrs), ctx)
 
 
-def array(object: Any, dtype: Any = None, ctx: Any = None, *, ndmin: int = 0) -> Any:
+def array(object: Any, dtype: DTypeArg = None, ctx: Ctx = None, *, ndmin: int = 0) -> Tensor:
     """Return a new array of some values. By default it is float32, or like a given array."""
     if isinstance(object, ARRAYS) and not modes.symbolic:
         source = _array.asarray(object)
@@ -46,7 +46,7 @@ def array(object: Any, dtype: Any = None, ctx: Any = None, *, ndmin: int = 0) ->
 
 
 @function("_npi_array")
-def _values(object: Any, dtype: Any = None, ctx: Any = None, *, ndmin: int | None = None) -> Any:
+def _values(object: Any, dtype: Any = None, ctx: Ctx = None, *, ndmin: int | None = None) -> Tensor:
     if ndmin:
         return array(_values(object, dtype, ctx), ndmin=ndmin)
     if isinstance(object, np.ndarray) and dtype is None:
@@ -62,7 +62,7 @@ def _values(object: Any, dtype: Any = None, ctx: Any = None, *, ndmin: int | Non
     return from_values(values, ctx)
 
 
-def asarray(a: Any, dtype: Any = None, ctx: Any = None) -> Any:
+def asarray(a: Tensor, dtype: DTypeArg = None, ctx: Ctx = None) -> Tensor:
     """Like `array`, but an array of ours is copied only to convert it, and keeps its gradient."""
     if isinstance(a, Symbol):
         return a if dtype is None else a.astype(dtype)
@@ -76,34 +76,34 @@ asanyarray = ascontiguousarray = asarray
 
 
 @function()
-def zeros(shape: Any, dtype: Any = None, order: str = "C", ctx: Any = None) -> Any:
+def zeros(shape: Sizes, dtype: DTypeArg = None, order: str = "C", ctx: Ctx = None) -> Tensor:
     """Return an array of zeros; float32 by default."""
     _check_order(order)
     return _made(creation._blank, dtype, ctx, shape=shape)
 
 
 @function()
-def ones(shape: Any, dtype: Any = np.float32, order: str = "C", ctx: Any = None) -> Any:
+def ones(shape: Sizes, dtype: DTypeArg = np.float32, order: str = "C", ctx: Ctx = None) -> Tensor:
     """Return an array of ones."""
     _check_order(order)
     return _made(creation._filled, dtype, ctx, shape=shape, value=1)
 
 
-def empty(shape: Any, dtype: Any = np.float32, order: str = "C", ctx: Any = None) -> Any:
+def empty(shape: Sizes, dtype: DTypeArg = np.float32, order: str = "C", ctx: Ctx = None) -> Tensor:
     """Return an array whose values are still to be set."""
     _check_order(order)
     return zeros(shape, dtype, ctx=ctx)
 
 
 @function("_npi_full")
-def _full(shape: Any, value: Any, dtype: Any, ctx: Any = None) -> Any:
+def _full(shape: Sizes, value: Any, dtype: DTypeArg, ctx: Ctx = None) -> Tensor:
     return _made(creation._filled, dtype, ctx, shape=shape, value=value)
 
 
 def full(
-    shape: Any, fill_value: Any, dtype: Any = None, order: str = "C", ctx: Any = None,
-    out: Any = None,
-) -> Any:  # fmt: skip
+    shape: Sizes, fill_value: Any, dtype: DTypeArg = None, order: str = "C", ctx: Ctx = None,
+    out: Out = None,
+) -> Tensor:  # fmt: skip
     """Return an array that is filled with a number, or with copies of an array."""
     _check_order(order)
     if isinstance(fill_value, (*ARRAYS, Symbol)) or (
@@ -118,28 +118,28 @@ def full(
 
 @function("_npi_full_like")
 def _full_like(
-    a: Tensor, fill_value: Operand, dtype: Any = None, ctx: Any = None, out: Any = None
-) -> Any:
+    a: Tensor, fill_value: Operand, dtype: DTypeArg = None, ctx: Ctx = None, out: Out = None
+) -> Tensor:
     return full(a.shape, fill_value, dtype_of(dtype, a._type), ctx=ctx or a._context)
 
 
 def full_like(
-    a: Any, fill_value: Any, dtype: Any = None, order: str = "C", ctx: Any = None,
-    out: Any = None,
-) -> Any:  # fmt: skip
+    a: Tensor, fill_value: Any, dtype: DTypeArg = None, order: str = "C", ctx: Ctx = None,
+    out: Out = None,
+) -> Tensor:  # fmt: skip
     """Like `full`, with the shape of `a`, and by default its dtype."""
     _check_order(order)
     return _full_like(a, fill_value, dtype, ctx, out)
 
 
 def zeros_like(
-    a: Any, dtype: Any = None, order: str = "C", ctx: Any = None, out: Any = None
-) -> Any:
+    a: Tensor, dtype: DTypeArg = None, order: str = "C", ctx: Ctx = None, out: Out = None
+) -> Tensor:
     """Return zeros with the shape of `a`, and by default its dtype."""
     return full_like(a, 0, dtype, order, ctx, out)
 
 
-def ones_like(a: Any, dtype: Any = None, order: str = "C", ctx: Any = None, out: Any = None) -> Any:
+def ones_like(a: Any, dtype: Any = None, order: str = "C", ctx: Ctx = None, out: Out = None) -> Any:
     """Return ones with the shape of `a`, and by default its dtype."""
     return full_like(a, 1, dtype, order, ctx, out)
 
@@ -147,7 +147,7 @@ def ones_like(a: Any, dtype: Any = None, order: str = "C", ctx: Any = None, out:
 @function()
 def empty_like(
     prototype: Tensor, dtype: Any = None, order: str = "C", subok: bool = False, shape: Any = None
-) -> Any:
+) -> Tensor:
     """Like `empty`, by default with the shape and dtype of `prototype`."""
     shape = prototype.shape if shape is None else shape
     order = "C" if order in ("A", "K") else order
@@ -155,11 +155,11 @@ def empty_like(
 
 
 @function("_npi_arange")
-def _arange(start: Any, stop: Any, step: Any = 1, dtype: Any = None, ctx: Any = None) -> Any:
+def _arange(start: Any, stop: Any, step: Any = 1, dtype: Any = None, ctx: Ctx = None) -> Tensor:
     return _made(creation._stepped, dtype, ctx, start=start, stop=stop, step=step)
 
 
-def arange(start: Any, stop: Any = None, step: Any = 1, dtype: Any = None, ctx: Any = None) -> Any:
+def arange(start: Any, stop: Any = None, step: Any = 1, dtype: Any = None, ctx: Ctx = None) -> Any:
     """Return `start`, `start + step` and so on, short of `stop`. One bound alone is `stop`."""
     if step == 0:
         raise ZeroDivisionError("arange: the step is 0")
@@ -170,15 +170,15 @@ def arange(start: Any, stop: Any = None, step: Any = 1, dtype: Any = None, ctx: 
 
 @function("_npi_linspace")
 def _linspace(
-    start: Any, stop: Any, num: int, endpoint: bool, dtype: Any, ctx: Any = None, axis: Any = None
-) -> Any:
+    start: Any, stop: Any, num: int, endpoint: bool, dtype: Any, ctx: Ctx = None, axis: Any = None
+) -> Tensor:
     bounds = {"start": start, "stop": stop, "num": num, "endpoint": endpoint}
     return _made(creation._spaced, dtype, ctx, axis=axis or 0, **bounds)
 
 
 def linspace(
     start: Any, stop: Any, num: int = 50, endpoint: bool = True, retstep: bool = False,
-    dtype: Any = None, axis: int = 0, ctx: Any = None,
+    dtype: DTypeArg = None, axis: int = 0, ctx: Ctx = None,
 ) -> Any:  # fmt: skip
     """Return `num` evenly spaced numbers; with `retstep`, their spacing too."""
     steps = num - bool(endpoint)
@@ -190,16 +190,16 @@ def linspace(
 @function("_npi_logspace")
 def _logspace(
     start: Any, stop: Any, num: int = 50, endpoint: bool = True, base: Any = 10.0,
-    dtype: Any = None, axis: int | None = None, ctx: Any = None,
-) -> Any:  # fmt: skip
+    dtype: DTypeArg = None, axis: int | None = None, ctx: Ctx = None,
+) -> Tensor:  # fmt: skip
     bounds = {"start": start, "stop": stop, "num": num, "endpoint": endpoint}
     return _made(creation._spaced, dtype, ctx, base=base, axis=axis or 0, **bounds)
 
 
 def logspace(
     start: Any, stop: Any, num: int = 50, endpoint: bool = True, base: Any = 10.0,
-    dtype: Any = None, axis: int = 0, ctx: Any = None,
-) -> Any:  # fmt: skip
+    dtype: DTypeArg = None, axis: int = 0, ctx: Ctx = None,
+) -> Tensor:  # fmt: skip
     """Return `base` to the powers that `linspace` gives."""
     if modes.recording and holds_gradient((start, stop, base)):
         powers = linspace(start, stop, num, endpoint, dtype=np.float64, axis=axis, ctx=ctx)
@@ -208,35 +208,35 @@ def logspace(
 
 
 @function()
-def eye(N: int, M: int | None = None, k: int = 0, dtype: Any = np.float32, ctx: Any = None) -> Any:
+def eye(N: int, M: int | None = None, k: int = 0, dtype: Any = np.float32, ctx: Ctx = None) -> Any:
     """Return a matrix with ones on the diagonal that is `k` above the main one."""
     return _made(creation._banded, dtype, ctx, N=N, M=M, k=k)
 
 
 @function("_npi_identity")
-def _identity(shape: Any, dtype: Any = None, ctx: Any = None) -> Any:
+def _identity(shape: tuple[int, ...], dtype: DTypeArg = None, ctx: Ctx = None) -> Tensor:
     return eye(shape[0], shape[-1], dtype=dtype, ctx=ctx)
 
 
-def identity(n: int, dtype: Any = None, ctx: Any = None) -> Any:
+def identity(n: int, dtype: DTypeArg = None, ctx: Ctx = None) -> Tensor:
     """Return the identity matrix."""
     return _identity((operator.index(n),) * 2, dtype_of(dtype), ctx)
 
 
 @function()
-def tri(N: int, M: int | None = None, k: int = 0, dtype: Any = None, ctx: Any = None) -> Any:
+def tri(N: int, M: int | None = None, k: int = 0, dtype: Any = None, ctx: Ctx = None) -> Tensor:
     """Return a matrix with ones on and below the diagonal that is `k` above the main one."""
     return _made(creation._banded, dtype, ctx, N=N, M=M, k=k, lower=True)
 
 
 @function()
-def indices(dimensions: Any, dtype: Any = np.int32, ctx: Any = None) -> Any:
+def indices(dimensions: Sizes, dtype: DTypeArg = np.int32, ctx: Ctx = None) -> Tensor:
     """Return, for each axis of a grid, every point's position along it."""
     return _made(creation._grid, dtype_of(dtype, np.int32), ctx, shape=dimensions)
 
 
 def _window(name: str) -> Function:
-    def window(M: int, dtype: Any = np.float32, ctx: Any = None) -> Any:
+    def window(M: int, dtype: DTypeArg = np.float32, ctx: Ctx = None) -> Tensor:
         return _made(creation._window, dtype, ctx, function=name, M=M)
 
     return function()(named(window, name, f"Return the {name.title()} window of `M` points."))
@@ -259,7 +259,7 @@ def meshgrid(*xi: Any, copy: bool = True, sparse: bool = False, indexing: str = 
     return _meshgrid(xi, sparse, indexing)
 
 
-def genfromtxt(*args: Any, ctx: Any = None, **kwargs: Any) -> Any:
+def genfromtxt(*args: Any, ctx: Ctx = None, **kwargs: Any) -> Tensor:
     """Read a table of numbers from text, as NumPy's function does; float64 by default."""
     kwargs.setdefault("encoding", "utf-8-sig")
     return from_values(np.genfromtxt(*args, **kwargs), ctx)

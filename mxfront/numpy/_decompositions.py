@@ -67,20 +67,20 @@ def computed(of_reals: Function | None, routine: str, *arrays: Any) -> Any:
         raise MatrixError(str(error)) from None
 
 
-def _transposed(a: Any) -> Any:
+def _transposed(a: Tensor) -> Tensor:
     if a.ndim < 2:
         raise MatrixError(f"expected matrices, got shape {a.shape}")
     return F.SwapAxis(a, dim1=-2, dim2=-1)
 
 
 @function()
-def cholesky(a: Tensor, *, upper: bool = False) -> Any:
+def cholesky(a: Tensor, *, upper: bool = False) -> Tensor:
     """Return the lower triangle L for which L @ L.T is the positive definite `a`, or else L.T."""
     factor = partial(F._linalg_potrf, lower=not upper)
     return computed(factor, "upper cholesky" if upper else "cholesky", a)
 
 
-def _thin_svd(a: Any, signed: bool) -> SVDResult:
+def _thin_svd(a: Tensor, signed: bool) -> SVDResult:
     return SVDResult(*computed(partial(F._thin_svd, signed=signed), "svd", a))
 
 
@@ -94,13 +94,13 @@ def svd(a: Tensor, *, full_matrices: bool = False) -> Any:
 
 
 @function()
-def svdvals(x: Tensor) -> Any:
+def svdvals(x: Tensor) -> Tensor:
     """Return the singular values, in falling order."""
     return computed(F._singular_values, "svdvals", x)
 
 
 def numpy_svd(
-    a: Any, full_matrices: bool = True, compute_uv: bool = True, hermitian: bool = False
+    a: Tensor, full_matrices: bool = True, compute_uv: bool = True, hermitian: bool = False
 ) -> Any:
     """Do what NumPy's `svd` does. Vectors beyond the thin decomposition have no gradient."""
     if hermitian:
@@ -110,7 +110,7 @@ def numpy_svd(
     return _thin_svd(a, signed=False) if compute_uv else svdvals(a)
 
 
-def _reduced_qr(a: Any) -> tuple[Any, Any]:
+def _reduced_qr(a: Tensor) -> tuple[Any, Any]:
     turned = _transposed(a)
     rows, columns = a.shape[-2:]
     q_turned, r_turned = F._linalg_gelqf(turned[..., :rows, :] if columns > rows else turned)
@@ -142,15 +142,15 @@ def _is_lower(UPLO: str) -> bool:
     return UPLO in ("L", "l")
 
 
-def _eigh(operator: Callable[[Any], Any], a: Any, UPLO: str) -> EigResult:
-    def real(a: Any) -> tuple[Any, Any]:
+def _eigh(operator: Callable[[Any], Any], a: Tensor, UPLO: str) -> EigResult:
+    def real(a: Tensor) -> tuple[Any, Any]:
         rows, values = operator(a)
         return values, _transposed(rows)
 
     return EigResult(*computed(real, "eigh" if _is_lower(UPLO) else "upper eigh", a))
 
 
-def numpy_eigh(a: Any, UPLO: str = "L") -> EigResult:
+def numpy_eigh(a: Tensor, UPLO: str = "L") -> EigResult:
     """Like `eigh`, with the signs that NumPy gives to the vectors."""
     return _eigh(partial(F._symmetric_eigen, lower=_is_lower(UPLO)), a, UPLO)
 
@@ -167,12 +167,12 @@ def eigh(a: Tensor, UPLO: str = "L") -> Any:
 
 
 @function()
-def eigvalsh(a: Tensor, UPLO: str = "L") -> Any:
+def eigvalsh(a: Tensor, UPLO: str = "L") -> Tensor:
     """Return the rising eigenvalues of a symmetric matrix, from its triangle `UPLO`."""
     return numpy_eigh(a, UPLO).eigenvalues
 
 
-def _eig(a: Any, count: int) -> list[Any]:
+def _eig(a: Tensor, count: int) -> list[Any]:
     """Return the eigenvalues and, for a `count` of two, the vectors."""
     try:
         found: list[Any] = computed(lambda a: F._real_eigen(a)[::-1], "eig", a)[:count]
@@ -192,6 +192,6 @@ def eig(a: Tensor) -> Any:
 
 
 @function()
-def eigvals(a: Tensor) -> Any:
+def eigvals(a: Tensor) -> Tensor:
     """Return the eigenvalues, as `eig` does."""
     return _eig(a, 1)[0]

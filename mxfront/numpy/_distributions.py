@@ -9,12 +9,12 @@ import numpy as np
 
 from mxfront._core.dtypes import FLOATS
 from mxfront.numpy._array import cast
-from mxfront.numpy._function import F, Operand, ShapeError, Tensor, function
-from mxfront.numpy._methods import export, namespace
+from mxfront.numpy._function import F, Operand, Out, ShapeError, Tensor, function
+from mxfront.numpy._methods import Ctx, DTypeArg, Sizes, export, namespace
 from mxfront.numpy._sampling import common_shape, real_samples, sizes_of
 
 
-def _placed(noise: Any, loc: Any, scale: Any) -> Any:
+def _placed(noise: Any, loc: Any, scale: Any) -> Tensor:
     return noise * scale + loc
 
 
@@ -22,11 +22,11 @@ def _placed(noise: Any, loc: Any, scale: Any) -> Any:
 def uniform(
     low: Operand = 0.0,
     high: Operand = 1.0,
-    size: Any = None,
-    dtype: Any = None,
-    ctx: Any = None,
-    out: Any = None,
-) -> Any:
+    size: Sizes | None = None,
+    dtype: DTypeArg = None,
+    ctx: Ctx = None,
+    out: Out = None,
+) -> Tensor:
     """Draw evenly from `low` up to, but not including, `high`."""
     return real_samples(size, dtype, ctx, low, high).drawn("uniform")
 
@@ -35,21 +35,21 @@ def uniform(
 def normal(
     loc: Operand = 0.0,
     scale: Operand = 1.0,
-    size: Any = None,
-    dtype: Any = None,
-    ctx: Any = None,
-    out: Any = None,
-) -> Any:
+    size: Sizes | None = None,
+    dtype: DTypeArg = None,
+    ctx: Ctx = None,
+    out: Out = None,
+) -> Tensor:
     """Draw from the normal distribution with mean `loc` and standard deviation `scale`."""
     return real_samples(size, dtype, ctx, loc, scale).reparameterised("normal_noise", _placed)
 
 
-def rand(*size: int, **kwargs: Any) -> Any:
+def rand(*size: int, **kwargs: Any) -> Tensor:
     """Draw from [0, 1), given the sizes one by one."""
     return uniform(size=size, **kwargs)
 
 
-def randn(*size: int, **kwargs: Any) -> Any:
+def randn(*size: int, **kwargs: Any) -> Tensor:
     """Draw from the standard normal distribution, given the sizes one by one."""
     return normal(size=size, **kwargs)
 
@@ -57,11 +57,11 @@ def randn(*size: int, **kwargs: Any) -> Any:
 def lognormal(
     mean: Any = 0.0,
     sigma: Any = 1.0,
-    size: Any = None,
-    dtype: Any = None,
-    ctx: Any = None,
-    out: Any = None,
-) -> Any:
+    size: Sizes | None = None,
+    dtype: DTypeArg = None,
+    ctx: Ctx = None,
+    out: Out = None,
+) -> Tensor:
     """Draw numbers whose logarithms are normal, with this mean and standard deviation."""
     return namespace().exp(normal(mean, sigma, size, dtype, ctx), out=out)
 
@@ -70,10 +70,10 @@ def lognormal(
 def logistic(
     loc: Operand = 0.0,
     scale: Operand = 1.0,
-    size: Any = None,
-    ctx: Any = None,
-    out: Any = None,
-) -> Any:
+    size: Sizes | None = None,
+    ctx: Ctx = None,
+    out: Out = None,
+) -> Tensor:
     """Draw from the distribution whose CDF is sigmoid((x - loc) / scale)."""
     return real_samples(size, None, ctx, loc, scale).reparameterised("logistic_noise", _placed)
 
@@ -82,23 +82,23 @@ def logistic(
 def gumbel(
     loc: Operand = 0.0,
     scale: Operand = 1.0,
-    size: Any = None,
-    ctx: Any = None,
-    out: Any = None,
-) -> Any:
+    size: Sizes | None = None,
+    ctx: Ctx = None,
+    out: Out = None,
+) -> Tensor:
     """Draw from the distribution whose CDF is exp(-exp((loc - x) / scale))."""
     return real_samples(size, None, ctx, loc, scale).reparameterised("gumbel_noise", _placed)
 
 
 @function(random=True)
-def exponential(scale: Operand = 1.0, size: Any = None, ctx: Any = None, out: Any = None) -> Any:
+def exponential(scale: Operand = 1.0, size: Any = None, ctx: Ctx = None, out: Out = None) -> Tensor:
     """Draw from the exponential distribution with mean `scale`."""
     samples = real_samples(size, None, ctx, scale)
     return samples.reparameterised("exponential_noise", lambda noise, scale: noise * scale)
 
 
 @function(random=True)
-def rayleigh(scale: Operand = 1.0, size: Any = None, ctx: Any = None, out: Any = None) -> Any:
+def rayleigh(scale: Operand = 1.0, size: Any = None, ctx: Ctx = None, out: Out = None) -> Tensor:
     """Draw the length of a vector of two normal numbers with standard deviation `scale`."""
     samples = real_samples(size, None, ctx, scale)
     return samples.reparameterised(
@@ -107,21 +107,21 @@ def rayleigh(scale: Operand = 1.0, size: Any = None, ctx: Any = None, out: Any =
 
 
 @function(random=True)
-def weibull(a: Operand, size: Any = None, ctx: Any = None, out: Any = None) -> Any:
+def weibull(a: Operand, size: Sizes | None = None, ctx: Ctx = None, out: Out = None) -> Tensor:
     """Draw from the distribution whose CDF is 1 - exp(-x ** a)."""
     samples = real_samples(size, None, ctx, a)
     return samples.reparameterised("weibull_noise", lambda noise, a: F.exp(F.log(noise) / a))
 
 
 @function(random=True)
-def pareto(a: Operand, size: Any = None, ctx: Any = None, out: Any = None) -> Any:
+def pareto(a: Operand, size: Sizes | None = None, ctx: Ctx = None, out: Out = None) -> Tensor:
     """Draw from the distribution whose CDF is 1 - (1 + x) ** -a."""
     samples = real_samples(size, None, ctx, a)
     return samples.reparameterised("weibull_noise", lambda noise, a: F.expm1(noise / a))
 
 
 @function("_npi_powerd", random=True)
-def power(a: Operand, size: Any = None) -> Any:
+def power(a: Operand, size: Sizes | None = None) -> Tensor:
     """Draw from the distribution on [0, 1] whose CDF is x ** a."""
     return real_samples(size, None, None, a).drawn("power")
 
@@ -130,22 +130,22 @@ def power(a: Operand, size: Any = None) -> Any:
 def gamma(
     shape: Operand,
     scale: Operand = 1.0,
-    size: Any = None,
-    dtype: Any = None,
-    ctx: Any = None,
-    out: Any = None,
-) -> Any:
+    size: Sizes | None = None,
+    dtype: DTypeArg = None,
+    ctx: Ctx = None,
+    out: Out = None,
+) -> Tensor:
     """Draw from the gamma distribution, whose mean is shape * scale."""
     return real_samples(size, dtype, ctx, shape, scale).drawn("gamma")
 
 
 @function(random=True)
-def beta(a: Operand, b: Operand, size: Any = None, dtype: Any = None, ctx: Any = None) -> Any:
+def beta(a: Operand, b: Operand, size: Any = None, dtype: Any = None, ctx: Ctx = None) -> Tensor:
     """Draw from the beta distribution, whose mean is a / (a + b)."""
     return real_samples(size, dtype, ctx, a, b).drawn("beta")
 
 
-def chisquare(df: Any, size: Any = None, dtype: Any = None, ctx: Any = None) -> Any:
+def chisquare(df: Any, size: Any = None, dtype: DTypeArg = None, ctx: Ctx = None) -> Tensor:
     """Draw from the chi-squared distribution with `df` degrees of freedom."""
     half = np.divide(df, 2) if isinstance(df, list | tuple) else df / 2
     return gamma(half, 2.0, size, dtype, ctx)
@@ -153,8 +153,8 @@ def chisquare(df: Any, size: Any = None, dtype: Any = None, ctx: Any = None) -> 
 
 @function(random=True)
 def multivariate_normal(
-    mean: Tensor, cov: Tensor, size: Any = None, check_valid: Any = None, tol: Any = None
-) -> Any:
+    mean: Tensor, cov: Tensor, size: Sizes | None = None, check_valid: Any = None, tol: Any = None
+) -> Tensor:
     """Draw normal vectors. The shape is `size`, the broadcast batch axes, and the vectors' axis.
 
     If `cov` is not positive semidefinite within `tol`, `check_valid` says whether to "raise", which

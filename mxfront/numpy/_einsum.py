@@ -13,7 +13,7 @@ import numpy as np
 from mxfront._core.modes import modes
 from mxfront._ops.attribute_types import Ints
 from mxfront.numpy._array import cast
-from mxfront.numpy._function import F, ShapeError, Tensors, function, into
+from mxfront.numpy._function import F, Out, ShapeError, Tensor, Tensors, function, into
 from mxfront.numpy._moving import viewed
 from mxfront.numpy._promotion import common_dtype, widened
 from mxfront.numpy._reductions import sum
@@ -108,7 +108,7 @@ def _summed(factor: _Factor, needed: str) -> _Factor:
     return _Factor(cast(sum(array, axes), array._type), "".join(c for c in labels if c in needed))
 
 
-def _arranged(factor: _Factor, groups: Sequence[str], sizes: dict[str, int]) -> Any:
+def _arranged(factor: _Factor, groups: Sequence[str], sizes: dict[str, int]) -> Tensor:
     """Return the array with one axis for each group of labels."""
     array, labels = factor
     order = "".join(groups)
@@ -141,7 +141,7 @@ def _product(left: _Factor, right: _Factor, needed: str, sizes: dict[str, int]) 
 
 
 @function("_npi_einsum")
-def _einsum(operands: Tensors, subscripts: str, optimize: Any = 0) -> Any:
+def _einsum(operands: Tensors, subscripts: str, optimize: Any = 0) -> Tensor:
     shapes = tuple(operand.shape for operand in operands)
     try:
         inputs, output, sizes, path = _recipe(subscripts, shapes, optimize)
@@ -171,7 +171,7 @@ def _spelled(labels: Sequence[Any]) -> str:
     return "".join("..." if label is ... else _LETTERS[label] for label in labels)
 
 
-def einsum(*operands: Any, out: Any = None, optimize: Any = False) -> Any:
+def einsum(*operands: Any, out: Out = None, optimize: Any = False) -> Tensor:
     """Sum products by Einstein's convention: `einsum("ij,jk->ik", a, b)` is `a @ b`.
 
     Instead of the text, a list of integers may follow each array. `optimize` may name NumPy's way

@@ -11,7 +11,7 @@ from mxfront._core.dtypes import FLOATS
 from mxfront._ops.registry import Function
 from mxfront.numpy._array import NUMBERS, asarray
 from mxfront.numpy._binary import maximum, minimum
-from mxfront.numpy._function import F, Operand, Tensor, function
+from mxfront.numpy._function import F, Operand, Out, Tensor, function
 from mxfront.numpy._methods import namespace
 from mxfront.numpy._plain import plain
 from mxfront.numpy._promotion import as_number, floating, in_dtype, promoted
@@ -31,7 +31,7 @@ def _like_core(name: str, result: str, core: str | None = None, fractions: bool 
     """Declare a function that the core has. With `fractions`, integers give float32."""
     operator = getattr(F, core or name)
 
-    def compute(x: Any) -> Any:
+    def compute(x: Tensor) -> Tensor:
         if x._type in FLOATS:
             return operator(x)
         if x.dtype.kind == "c":
@@ -98,11 +98,11 @@ rint = unary("rint", "Round to the nearest integer, and halves to even.", F._aro
 
 
 @function("_npi_around", keeps_dtype=True)
-def _rounded(x: Tensor, decimals: int = 0, out: Any = None) -> Any:
+def _rounded(x: Tensor, decimals: int = 0, out: Out = None) -> Tensor:
     return F._around(x, decimals=decimals)
 
 
-def around(x: Any, decimals: int = 0, out: Any = None, **kwargs: Any) -> Any:
+def around(x: Tensor, decimals: int = 0, out: Out = None, **kwargs: Any) -> Tensor:
     """Round to some number of decimals, and halves to even."""
     check_options("around", kwargs)
     if isinstance(x, NUMBERS) and out is None:
@@ -114,7 +114,7 @@ round = round_ = around
 
 
 @function("_npi_clip")
-def _clipped(a: Tensor, a_min: Operand, a_max: Operand, out: Any = None) -> Any:
+def _clipped(a: Tensor, a_min: Operand, a_max: Operand, out: Out = None) -> Tensor:
     if a._type in FLOATS and type(a_min) in (int, float) and type(a_max) in (int, float):
         return F.clip(a, a_min=a_min, a_max=a_max)
     result = a
@@ -124,7 +124,7 @@ def _clipped(a: Tensor, a_min: Operand, a_max: Operand, out: Any = None) -> Any:
     return F._copy(a) if result is a else result
 
 
-def _beyond_reach(a: Any, limit: Any, side: int) -> bool:
+def _beyond_reach(a: Tensor, limit: Any, side: int) -> bool:
     """Say whether a limit is a number that no element of an array's dtype passes."""
     if not isinstance(limit, int | float):
         return False
@@ -133,7 +133,7 @@ def _beyond_reach(a: Any, limit: Any, side: int) -> bool:
     return bool(limit >= np.iinfo(a.dtype).max if side > 0 else limit <= np.iinfo(a.dtype).min)
 
 
-def clip(a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
+def clip(a: Tensor, a_min: Any, a_max: Any, out: Any = None) -> Tensor:
     """Limit every element to [a_min, a_max]. One of the limits may be None."""
     if a_min is None and a_max is None:
         raise ValueError("clip: expected at least one limit")
@@ -149,21 +149,21 @@ def _where(condition: Tensor, x: Operand, y: Operand) -> Any:
 
 
 @function("_npi_where_lscalar")
-def _where_lscalar(condition: Tensor, y: Tensor, scalar: Any) -> Any:
+def _where_lscalar(condition: Tensor, y: Tensor, scalar: Any) -> Tensor:
     return _where(condition, scalar, y)
 
 
 @function("_npi_where_rscalar")
-def _where_rscalar(condition: Tensor, x: Tensor, scalar: Any) -> Any:
+def _where_rscalar(condition: Tensor, x: Tensor, scalar: Any) -> Tensor:
     return _where(condition, x, scalar)
 
 
 @function("_npi_where_scalar2")
-def _where_scalar2(condition: Tensor, x: Any, y: Any) -> Any:
+def _where_scalar2(condition: Tensor, x: Any, y: Any) -> Tensor:
     return _where(condition, x * 1.0, y)  # MXNet gives float32 for any two numbers.
 
 
-def where(condition: Any, x: Any = None, y: Any = None) -> Any:
+def where(condition: Tensor, x: Tensor = None, y: Tensor = None) -> Any:
     """Take x where `condition` holds, and y elsewhere. With neither, return `nonzero`."""
     if x is None and y is None:
         return namespace().nonzero(condition)
@@ -183,13 +183,13 @@ def where(condition: Any, x: Any = None, y: Any = None) -> Any:
 @function("_npi_nan_to_num", keeps_dtype=True)
 def _finite(
     x: Tensor, copy: bool, nan: Operand, posinf: Operand = None, neginf: Operand = None,
-    out: Any = None,
-) -> Any:  # fmt: skip
+    out: Out = None,
+) -> Tensor:  # fmt: skip
     if x.dtype.kind == "c":
         return plain(np.nan_to_num, x, True, nan, posinf, neginf)
     if x._type not in FLOATS:
         return F._copy(x)
-    limits, result = np.finfo(x._type), x
+    limits, result = np.finfo(x.dtype), x
     highest = limits.max if posinf is None else posinf
     lowest = limits.min if neginf is None else neginf
     _, *fills = in_dtype((x, nan, highest, lowest), x._type)
@@ -199,13 +199,13 @@ def _finite(
 
 
 def nan_to_num(
-    x: Any,
+    x: Tensor,
     copy: bool = True,
     nan: float = 0.0,
     posinf: float | None = None,
     neginf: float | None = None,
     **kwargs: Any,
-) -> Any:
+) -> Tensor:
     """Replace NaN, and infinities by default with the dtype's extremes; without `copy`, in x."""
     check_options("nan_to_num", kwargs)
     if isinstance(x, NUMBERS):

@@ -1,7 +1,7 @@
 """How a function of `mx.np` is declared. One body serves arrays, symbols and saved graphs.
 
     @function("_npi_flip")
-    def flip(m: Tensor, axis: Any = None, out: Any = None) -> Any:
+    def flip(m: Tensor, axis: Axes = None, out: Out = None) -> Tensor:
         return F.flip(m, axis=...)
 
 A body computes only with the operators in `F`, with Python's signs and subscripts, and with other
@@ -54,9 +54,11 @@ from mxfront.numpy._symbol import _Symbol
 from mxfront.symbol import Symbol
 from mxfront.symbol._calls import compose
 
-Tensor: TypeAlias = Annotated[Any, "an array"]
-Operand: TypeAlias = Annotated[Any, "an array or a number"]
-Tensors: TypeAlias = Annotated[Any, "a sequence of arrays"]
+# A body is checked as if it got arrays. `Any` admits the symbols and lists that callers may give.
+Tensor: TypeAlias = Annotated[ndarray | Any, "an array"]
+Operand: TypeAlias = Annotated[ndarray | Any, "an array or a number"]
+Tensors: TypeAlias = Annotated[Sequence[Tensor], "a sequence of arrays"]
+Out: TypeAlias = NDArray | tuple[NDArray, ...] | None
 
 _WORDS = {"inf": math.inf, "-inf": -math.inf, "nan": math.nan, "true": True, "false": False}
 # `RuntimeError` covers MXNetError and NotImplementedError.

@@ -10,8 +10,8 @@ from mxfront._ops import keys
 from mxfront._ops.registry import Function
 from mxfront.numpy._array import NUMBERS, from_values, ndarray
 from mxfront.numpy._creation import arange
-from mxfront.numpy._function import F, Operand, ShapeError, Tensor, Tensors, function
-from mxfront.numpy._methods import export
+from mxfront.numpy._function import F, Operand, Out, ShapeError, Tensor, Tensors, function
+from mxfront.numpy._methods import Sizes, export
 from mxfront.numpy._moving import (
     OutOfRange,
     S,
@@ -26,9 +26,9 @@ from mxfront.numpy._shaping import ravel, squeeze
 from mxfront.symbol import Symbol
 
 
-def _looked_up(arrays: Tensors, key: Any) -> Any:
-    data, *indices = arrays
-    return data[keys.decode(key, indices)].copy()
+def _looked_up(arrays: Tensors, key: Any) -> Tensor:
+    indices: Any = arrays[1:]
+    return arrays[0][keys.decode(key, indices)].copy()
 
 
 _index = function("_npi_index", keeps_dtype=True)(_looked_up)
@@ -63,7 +63,7 @@ def _key_item(item: Any) -> Any:
     return positions if positions.ndim or positions.dtype == bool else int(positions)
 
 
-def _core_take(a: Any, indices: Any, axis: int | None = None, mode: str = "raise") -> Any:
+def _core_take(a: Tensor, indices: Tensor, axis: int | None = None, mode: str = "raise") -> Any:
     if not isinstance(indices, Symbol):
         return None
     return S.take(ravel(a) if axis is None else a, indices, axis=axis or 0, mode=mode)
@@ -71,8 +71,8 @@ def _core_take(a: Any, indices: Any, axis: int | None = None, mode: str = "raise
 
 @function(keeps_dtype=True, saved_as=_core_take)
 def take(
-    a: Tensor, indices: Tensor, axis: int | None = None, mode: str = "raise", out: Any = None
-) -> Any:
+    a: Tensor, indices: Tensor, axis: int | None = None, mode: str = "raise", out: Out = None
+) -> Tensor:
     """Pick along an axis, or by default from the flattened array.
 
     An index beyond the axis is an error, unless `mode` is "wrap" or "clip".
@@ -82,7 +82,7 @@ def take(
 
 
 @function(keeps_dtype=True)
-def take_along_axis(arr: Tensor, indices: Tensor, axis: int | None = -1) -> Any:
+def take_along_axis(arr: Tensor, indices: Tensor, axis: int | None = -1) -> Tensor:
     """Pick along an axis, with indices of their own for each position on the other axes."""
     arr, axis = lined_up(arr, axis)
     others = (
@@ -101,7 +101,7 @@ def _check_no_fields(order: Any) -> None:
 
 
 def _core_sorting(name: str, **attrs: Any) -> Function:
-    def node(a: Any, axis: int | None = -1, kind: Any = None, order: Any = None) -> Any:
+    def node(a: Tensor, axis: int | None = -1, kind: Any = None, order: Any = None) -> Tensor:
         _check_no_fields(order)
         source = ravel(a) if axis is None else a
         return getattr(S, name)(source, axis=axis or 0, is_ascend=True, **attrs)
@@ -110,7 +110,7 @@ def _core_sorting(name: str, **attrs: Any) -> Function:
 
 
 @function(saved_as=_core_sorting("argsort", dtype="int64"))
-def argsort(a: Tensor, axis: int | None = -1, kind: Any = None, order: Any = None) -> Any:
+def argsort(a: Tensor, axis: int | None = -1, kind: Any = None, order: Any = None) -> Tensor:
     """Return the positions that put an axis in rising order. Every `kind` is stable."""
     _check_no_fields(order)
     a, axis = lined_up(with_axes(a), axis)
@@ -118,7 +118,7 @@ def argsort(a: Tensor, axis: int | None = -1, kind: Any = None, order: Any = Non
 
 
 @function(keeps_dtype=True, saved_as=_core_sorting("sort"))
-def sort(a: Tensor, axis: int | None = -1, kind: Any = None, order: Any = None) -> Any:
+def sort(a: Tensor, axis: int | None = -1, kind: Any = None, order: Any = None) -> Tensor:
     """Return a copy in rising order along an axis, or with None as a vector."""
     _check_no_fields(order)
     if not a.ndim and axis is not None:
@@ -131,7 +131,7 @@ def sort(a: Tensor, axis: int | None = -1, kind: Any = None, order: Any = None) 
 def _searchsorted(
     a: Tensor = None, v: Operand = None, side: str = "left", sorter: Tensor = None,
     a_list: Any = None, v_list: Any = None,
-) -> Any:  # fmt: skip
+) -> Tensor:  # fmt: skip
     a, v = unrounded(a_list) if a is None else a, unrounded(v_list) if v is None else v
     v = from_values(np.array(v), a._context) if isinstance(v, NUMBERS) else v
     if sorter is not None and sorter.dtype.kind not in "iu":
@@ -139,7 +139,7 @@ def _searchsorted(
     return F._search(a, v, *[sorter] * (sorter is not None), side=side)
 
 
-def searchsorted(a: Any, v: Any, side: str = "left", sorter: Any = None) -> Any:
+def searchsorted(a: Tensor, v: Any, side: str = "left", sorter: Any = None) -> Tensor:
     """Return where in a sorted vector each of `v` belongs: on which `side` of its equals."""
     if type(a) is type(v) is ndarray and sorter is None and not modes.symbolic:
         return F._search(a, v, side=side)
@@ -149,13 +149,13 @@ def searchsorted(a: Any, v: Any, side: str = "left", sorter: Any = None) -> Any:
 
 
 @function(data_dependent=True)
-def argwhere(a: Tensor) -> Any:
+def argwhere(a: Tensor) -> Tensor:
     """Return a row of coordinates for each element that is not zero."""
     return F._find(a, function="argwhere")
 
 
 @function(data_dependent=True)
-def flatnonzero(a: Tensor) -> Any:
+def flatnonzero(a: Tensor) -> Tensor:
     """Return the positions, in the flattened array, of the elements that are not zero."""
     return F._find(a, function="flatnonzero")
 
@@ -166,21 +166,21 @@ def _by_axis(coordinates: Any) -> Any:
 
 
 @function("_npi_nonzero", data_dependent=True)
-def _nonzero(a: Tensor) -> Any:
+def _nonzero(a: Tensor) -> Tensor:
     return F._find(with_axes(a), function="nonzero")
 
 
-def nonzero(a: Any) -> Any:
+def nonzero(a: Tensor) -> Any:
     """Return, for each axis, the positions of the elements that are not zero."""
     return _by_axis(_nonzero(a))
 
 
 @function("_npi_unravel_index", keeps_dtype=True)
-def _unravel_index(indices: Tensor, shape: Any, order: str = "C") -> Any:
+def _unravel_index(indices: Tensor, shape: Sizes, order: str = "C") -> Tensor:
     return F._unravel(indices, shape=integers(shape).tolist(), order=order)
 
 
-def unravel_index(indices: Any, shape: Any, order: str = "C") -> Any:
+def unravel_index(indices: Tensor, shape: Sizes, order: str = "C") -> Any:
     """Return, for each axis of a shape, the coordinates of positions in the flattened array."""
     if isinstance(indices, int | np.integer):
         return checked(np.unravel_index, indices, shape, order)
@@ -188,14 +188,14 @@ def unravel_index(indices: Any, shape: Any, order: str = "C") -> Any:
 
 
 @function("_npi_diag_indices_from")
-def _diag_indices_from(arr: Tensor) -> Any:
+def _diag_indices_from(arr: Tensor) -> Tensor:
     if arr.ndim < 2 or len(set(arr.shape)) > 1:
         raise ShapeError(f"diag_indices_from: expected two or more equal sizes, got {arr.shape}")
     positions = arange(len(arr), dtype=np.int64, ctx=arr._context)
     return F._stretch(positions, shape=(arr.ndim, len(arr)))
 
 
-def diag_indices_from(arr: Any) -> Any:
+def diag_indices_from(arr: Tensor) -> Any:
     """Return the key of the main diagonal of an array whose axes are equally long."""
     return _by_axis(_diag_indices_from(arr))
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from mxfront.numpy._function import Tensor
 from mxfront.numpy._methods import export, namespace
 from mxfront.numpy._moving import values_of
 
@@ -13,37 +14,37 @@ PINF, NINF, PZERO, NZERO = np.inf, -np.inf, 0.0, -0.0
 bool = builtins.bool
 
 
-def shape(a: Any) -> tuple[int, ...]:
+def shape(a: Tensor) -> tuple[int, ...]:
     """Return the sizes of the axes."""
     return tuple(np.shape(values_of(a)))
 
 
-def ndim(a: Any) -> int:
+def ndim(a: Tensor) -> int:
     """Return the number of axes."""
     return np.ndim(values_of(a))
 
 
-def size(a: Any, axis: int | None = None) -> int:
+def size(a: Tensor, axis: int | None = None) -> int:
     """Return the number of elements, in all or along one axis."""
     return np.size(values_of(a), axis)
 
 
-def shares_memory(a: Any, b: Any, max_work: Any = None) -> builtins.bool:
+def shares_memory(a: Tensor, b: Tensor, max_work: Any = None) -> builtins.bool:
     """Say whether two arrays have an element in common."""
     return np.shares_memory(values_of(a), values_of(b))
 
 
-def may_share_memory(a: Any, b: Any, max_work: Any = None) -> builtins.bool:
+def may_share_memory(a: Tensor, b: Tensor, max_work: Any = None) -> builtins.bool:
     """Say whether the memory of two arrays overlaps. For ours, the answer is exact."""
     return np.may_share_memory(values_of(a), values_of(b))
 
 
-def msort(a: Any) -> Any:
+def msort(a: Tensor) -> Tensor:
     """Like `sort`, along the first axis."""
     return namespace().sort(a, 0)
 
 
-def in1d(ar1: Any, ar2: Any, assume_unique: Any = False, invert: Any = False) -> Any:
+def in1d(ar1: Tensor, ar2: Tensor, assume_unique: Any = False, invert: Any = False) -> Tensor:
     """Like `isin`, giving a vector."""
     return namespace().isin(ar1, ar2, assume_unique, invert).ravel()
 

@@ -9,19 +9,19 @@ import numpy as np
 from mxfront._ops.joining import MAX_PARTS
 from mxfront._ops.numpy.shapes import hollow
 from mxfront._ops.registry import Function
-from mxfront.numpy._function import F, ShapeError, Tensor, Tensors, function
-from mxfront.numpy._methods import export
+from mxfront.numpy._function import F, Out, ShapeError, Tensor, Tensors, function
+from mxfront.numpy._methods import Sizes, export
 from mxfront.numpy._moving import S, checked, integers, normal_axis, viewed
 from mxfront.numpy._promotion import promoted
 
 
-def _alike(arrays: list[Any]) -> list[Any]:
+def _alike(arrays: Tensors) -> list[Any]:
     if not arrays:
         raise ShapeError("expected at least one array to join")
     return promoted(*arrays)
 
 
-def _joined(arrays: list[Any], axis: int, widen: Function | None = None) -> Any:
+def _joined(arrays: Tensors, axis: int, widen: Function | None = None) -> Tensor:
     """Join arrays along an axis, once each has the shape that a NumPy function gives it."""
     parts = _alike(arrays)
     if widen:
@@ -30,7 +30,7 @@ def _joined(arrays: list[Any], axis: int, widen: Function | None = None) -> Any:
 
 
 @function()
-def concatenate(seq: Tensors, axis: int | None = 0, out: Any = None) -> Any:
+def concatenate(seq: Tensors, axis: int | None = 0, out: Out = None) -> Tensor:
     """Join arrays along an existing axis, or with None as vectors."""
     return _joined(seq, 0, np.ravel) if axis is None else _joined(seq, axis)
 
@@ -38,20 +38,20 @@ def concatenate(seq: Tensors, axis: int | None = 0, out: Any = None) -> Any:
 concat = concatenate
 
 
-def append(arr: Any, values: Any, axis: int | None = None) -> Any:
+def append(arr: Tensor, values: Any, axis: int | None = None) -> Tensor:
     """Join two arrays along an axis, or by default as vectors."""
     return concatenate([arr, values], axis)
 
 
 @function()
-def stack(arrays: Tensors, axis: int = 0, out: Any = None) -> Any:
+def stack(arrays: Tensors, axis: int = 0, out: Out = None) -> Tensor:
     """Join arrays of one shape along a new axis."""
     parts = _alike(arrays)
     return F.stack(*parts, axis=normal_axis(axis, parts[0].ndim + 1))
 
 
 @function()
-def vstack(arrays: Tensors, out: Any = None) -> Any:
+def vstack(arrays: Tensors, out: Out = None) -> Tensor:
     """Join arrays along the first axis; vectors count as rows."""
     return _joined(arrays, 0, np.atleast_2d)
 
@@ -60,19 +60,19 @@ row_stack = vstack
 
 
 @function()
-def hstack(arrays: Tensors) -> Any:
+def hstack(arrays: Tensors) -> Tensor:
     """Join arrays along the second axis, or vectors end to end."""
     return _joined(arrays, int(any(each.ndim > 1 for each in arrays)), np.atleast_1d)
 
 
 @function()
-def dstack(arrays: Tensors) -> Any:
+def dstack(arrays: Tensors) -> Tensor:
     """Join arrays along the third axis."""
     return _joined(arrays, 2, np.atleast_3d)
 
 
 @function()
-def column_stack(tup: Tensors) -> Any:
+def column_stack(tup: Tensors) -> Tensor:
     """Join arrays along the second axis; vectors count as columns."""
     return _joined(tup, 1, lambda values: values.reshape(-1, 1) if values.ndim < 2 else values)
 
@@ -103,7 +103,7 @@ def _count(indices: Any, sections: int, **_: Any) -> int:
 
 
 def _core_split(
-    ary: Any, indices: Any = (), squeeze_axis: bool = False, equally: bool = False, **attrs: Any
+    ary: Tensor, indices: Any = (), squeeze_axis: bool = False, equally: bool = False, **attrs: Any
 ) -> list[Any] | None:
     if squeeze_axis or any(a > b for a, b in pairwise(indices)):
         return None
@@ -120,7 +120,7 @@ def _hsplit(
     return _cut(ary, indices, sections, min(axis, ary.ndim - 1), squeeze_axis, equally=True)
 
 
-def _cuts(indices_or_sections: Any) -> dict[str, Any]:
+def _cuts(indices_or_sections: Sizes) -> dict[str, Any]:
     """Return MXNet's attributes for a number of parts, or for the places of the cuts."""
     given = integers(indices_or_sections)
     if given.ndim:
@@ -130,32 +130,32 @@ def _cuts(indices_or_sections: Any) -> dict[str, Any]:
     return {"indices": (), "sections": sections}
 
 
-def split(ary: Any, indices_or_sections: Any, axis: int = 0) -> Any:
+def split(ary: Tensor, indices_or_sections: Sizes, axis: int = 0) -> Any:
     """Cut an axis into a number of equal parts, or at some positions. The parts are copies."""
     return _split(ary, axis=axis, equally=True, **_cuts(indices_or_sections))
 
 
-def array_split(ary: Any, indices_or_sections: Any, axis: int = 0) -> Any:
+def array_split(ary: Tensor, indices_or_sections: Sizes, axis: int = 0) -> Any:
     """Like `split`, but the first parts may be longer by one than the others."""
     return _split(ary, axis=axis, **_cuts(indices_or_sections))
 
 
-def vsplit(ary: Any, indices_or_sections: Any) -> Any:
+def vsplit(ary: Tensor, indices_or_sections: Sizes) -> Any:
     """Like `split`, along the first axis."""
     return split(ary, indices_or_sections, 0)
 
 
-def hsplit(ary: Any, indices_or_sections: Any) -> Any:
+def hsplit(ary: Tensor, indices_or_sections: Sizes) -> Any:
     """Like `split`, along the second axis, or a vector's only one."""
     return _hsplit(ary, axis=1, **_cuts(indices_or_sections))
 
 
-def dsplit(ary: Any, indices_or_sections: Any) -> Any:
+def dsplit(ary: Tensor, indices_or_sections: Sizes) -> Any:
     """Like `split`, along the third axis."""
     return split(ary, indices_or_sections, 2)
 
 
-def unstack(x: Any, /, *, axis: int = 0) -> Any:
+def unstack(x: Tensor, /, *, axis: int = 0) -> Any:
     """Return an array's slices along an axis, as a tuple."""
     count = checked(lambda: x.shape[axis])
     return tuple(_split(x, sections=count, axis=axis, squeeze_axis=True) if count else ())

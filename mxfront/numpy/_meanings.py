@@ -16,6 +16,7 @@ from mxfront.numpy._array import cast, in_dialect
 from mxfront.numpy._binary import floor_divide, ldexp
 from mxfront.numpy._decompositions import numpy_eigh, numpy_svd
 from mxfront.numpy._elementwise import clip, where
+from mxfront.numpy._function import Operand, Out, Tensor
 from mxfront.numpy._indexing import unique
 from mxfront.numpy._moving import integers, values_of
 from mxfront.numpy._plain import plain
@@ -51,7 +52,7 @@ def _as_tuple(function: Callable[..., Any]) -> Function:
 _remainder = _standard("remainder")
 
 
-def _clip(a: Any, a_min: Any = None, a_max: Any = None, out: Any = None) -> Any:
+def _clip(a: Tensor, a_min: Any = None, a_max: Any = None, out: Out = None) -> Tensor:
     return clip(a, -np.inf if a_min is None else a_min, a_max, out)
 
 
@@ -59,21 +60,21 @@ def _alike(*operands: Any) -> list[Any]:
     return promoted(*(x if type(x) in (bool, int, float) else unrounded(x) for x in operands))
 
 
-def _where(condition: Any, x: Any = None, y: Any = None) -> Any:
+def _where(condition: Tensor, x: Tensor = None, y: Tensor = None) -> Any:
     condition = unrounded(condition)
     return where(condition) if x is None and y is None else where(condition, *_alike(x, y))
 
 
-def _dot(a: Any, b: Any, out: Any = None) -> Any:
+def _dot(a: Tensor, b: Tensor, out: Out = None) -> Tensor:
     a, b = (unrounded(x) if isinstance(x, int | float) else x for x in (a, b))
     return dot(a, b, out)
 
 
-def _diff(a: Any, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = None) -> Any:
+def _diff(a: Tensor, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = None) -> Tensor:
     return _series.diff(a, n, axis, *(x if x is None else unrounded(x) for x in (prepend, append)))
 
 
-def _ldexp(x1: Any, x2: Any) -> Any:
+def _ldexp(x1: Operand, x2: Operand) -> Tensor:
     return ldexp(x1, cast(unrounded(x2), x1._type))
 
 
@@ -89,21 +90,21 @@ def _spaced(function: Function) -> Function:
     return wraps(function)(spaced)
 
 
-def _copy(a: Any, order: str = "K") -> Any:
+def _copy(a: Tensor, order: str = "K") -> Tensor:
     return _shaping.copy(a)
 
 
-def _delete(arr: Any, obj: Any, axis: int | None = None) -> Any:
+def _delete(arr: Tensor, obj: Any, axis: int | None = None) -> Tensor:
     return _rearranging.delete(arr, obj if isinstance(obj, slice) else integers(obj), axis)
 
 
-def _pad(array: Any, pad_width: Any, mode: str = "constant", *, constant_values: Any = 0) -> Any:
+def _pad(array: Any, pad_width: Any, mode: str = "constant", *, constant_values: Any = 0) -> Tensor:
     options = {"constant_values": constant_values} if mode == "constant" else {}
     return _rearranging.pad(array, values_of(pad_width), mode, **options)
 
 
 def _unique(
-    ar: Any, return_index: bool = False, return_inverse: bool = False,
+    ar: Tensor, return_index: bool = False, return_inverse: bool = False,
     return_counts: bool = False, axis: int | None = None,
 ) -> Any:  # fmt: skip
     found = unique(ar, return_index, return_inverse, return_counts, axis)
@@ -114,17 +115,17 @@ def _unique(
 
 
 def _interp(
-    x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, period: Any = None
-) -> Any:
+    x: Tensor, xp: Tensor, fp: Tensor, left: Any = None, right: Any = None, period: Any = None
+) -> Tensor:
     return _series.interp(cast(unrounded(x), np.float64), xp, fp, left, right, period)
 
 
-def _bincount(x: Any, weights: Any = None, minlength: int = 0) -> Any:
+def _bincount(x: Tensor, weights: Any = None, minlength: int = 0) -> Tensor:
     return _statistics.bincount(x, cast(unrounded(weights), np.float64), minlength)
 
 
 def _histogram(
-    a: Any, bins: Any = 10, range: Any = None, density: Any = None, weights: Any = None
+    a: Tensor, bins: Any = 10, range: Any = None, density: Any = None, weights: Any = None
 ) -> Any:
     return plain(np.histogram, values_of(a), values_of(bins), range, density, weights)
 

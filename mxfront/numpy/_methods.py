@@ -1,11 +1,19 @@
 """The methods that the arrays and the symbols of `mx.np` share."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from types import FunctionType
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn, SupportsIndex, TypeAlias, TypeVar
+
+from numpy.typing import DTypeLike
+
+from mxfront._core.devices import Context
 
 Body = TypeVar("Body", bound=Callable[..., Any])
+Sizes: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
+Axes: TypeAlias = int | Sequence[int] | None
+DTypeArg: TypeAlias = DTypeLike | None
+Ctx: TypeAlias = Context | None
 
 
 def namespace() -> Any:
@@ -37,7 +45,7 @@ def _forward(name: str) -> Callable[..., Any]:
 def _reduction(name: str) -> Callable[..., Any]:
     """Return a method with NumPy's order of arguments, where MXNet's function has another."""
 
-    def method(self: Any, axis: Any = None, out: Any = None, keepdims: bool = False) -> Any:
+    def method(self: Any, axis: Axes = None, out: Any = None, keepdims: bool = False) -> Any:
         return getattr(namespace(), name)(self, axis, keepdims, out)
 
     return named(method, name, f"Like `mx.np.{name}`.")
@@ -97,7 +105,7 @@ class Methods:
         return function(other, self) if reflected else function(self, other)
 
     def sum(
-        self, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False
+        self, axis: Axes = None, dtype: DTypeArg = None, out: Any = None, keepdims: bool = False
     ) -> Any:
         """Like `mx.np.sum`."""
         return namespace().sum(self, axis, dtype, keepdims, out=out)
@@ -106,7 +114,7 @@ class Methods:
         """Like `mx.np.clip`."""
         return namespace().clip(self, min, max, out)
 
-    def transpose(self, *order: Any, axes: Any = None) -> Any:
+    def transpose(self, *order: Any, axes: Axes = None) -> Any:
         """Return a copy with the axes in another order; by default, reversed."""
         return namespace().transpose(self, _sizes(order) if order else axes)
 

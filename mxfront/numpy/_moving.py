@@ -18,7 +18,7 @@ from mxfront._ops.reshaping import reshape_like
 from mxfront.ndarray._array import part_or_copy
 from mxfront.ndarray._calls import is_recorded
 from mxfront.numpy._array import cast as converted
-from mxfront.numpy._function import F, ShapeError
+from mxfront.numpy._function import F, ShapeError, Tensor
 from mxfront.numpy._symbol import _Symbol
 from mxfront.symbol._calls import compose
 
@@ -54,7 +54,7 @@ def normal_axis(axis: int, rank: int) -> int:
     return int(checked(np.lib.array_utils.normalize_axis_index, axis, rank))
 
 
-def axes_of(a: Any, axis: Any) -> tuple[int, ...]:
+def axes_of(a: Tensor, axis: Any) -> tuple[int, ...]:
     """Return distinct axes of an array, counted from the front. None means all."""
     if axis is None:
         return tuple(range(a.ndim))
@@ -65,7 +65,7 @@ def axes_of(a: Any, axis: Any) -> tuple[int, ...]:
         raise ShapeError(str(error)) from None
 
 
-def viewed(a: Any, shape: tuple[int, ...]) -> Any:
+def viewed(a: Tensor, shape: tuple[int, ...]) -> Tensor:
     """Return the elements in a shape without -1: a view, if the strides allow one."""
     if modes.lowering:
         return a if a.shape == shape else F._to_shape(a, shape=shape)
@@ -75,17 +75,17 @@ def viewed(a: Any, shape: tuple[int, ...]) -> Any:
     return result
 
 
-def with_axes(a: Any) -> Any:
+def with_axes(a: Tensor) -> Tensor:
     """Return an array that has axes as it is, and one without as a vector."""
     return a if a.ndim else viewed(a, (1,))
 
 
-def lined_up(a: Any, axis: int | None) -> tuple[Any, int]:
+def lined_up(a: Tensor, axis: int | None) -> tuple[Any, int]:
     """Return an array and an axis counted from the front. With no axis, it becomes a vector."""
     return (viewed(a, (a.size,)), 0) if axis is None else (a, normal_axis(axis, a.ndim))
 
 
-def whole(indices: Any) -> Any:
+def whole(indices: Tensor) -> Tensor:
     """Like `integers`, for an input."""
     return converted(indices, np.int64) if indices._type in FLOATS else indices
 
@@ -102,7 +102,7 @@ def integers(value: Any) -> Array:
 
 
 def _on_symbols(op: Operator, name: str) -> Function:
-    def node(*inputs: Any, **attrs: Any) -> Any:
+    def node(*inputs: Any, **attrs: Any) -> Tensor:
         given = {key: value for key, value in attrs.items() if value is not None}
         return _Symbol(compose(op, name, inputs, {}, given)._heads)
 

@@ -8,22 +8,21 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from mxfront._core.errors import MXNetError
 from mxfront._core.modes import modes
+from mxfront._ops.attribute_types import Ints
 from mxfront.ndarray._nested import holds_gradient
 from mxfront.numpy._array import cast
 from mxfront.numpy._decompositions import svdvals
 from mxfront.numpy._function import F, ShapeError, Tensor, function
-from mxfront.numpy._methods import namespace
+from mxfront.numpy._methods import Axes, namespace
 
 __all__ = ["matrix_norm", "norm", "vector_norm"]
-
-Axes = tuple[int, ...]
 
 # What the attribute `flag` of MXNet's operator says of a norm.
 _FLATTENED, _BY_ORDER, _SPECTRAL, _FROBENIUS, _NUCLEAR = -2, -1, 0, 1, 2
 _NAMED = {"fro": _FROBENIUS, "f": _FROBENIUS, "nuc": _NUCLEAR}
 
 
-def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
+def norm(x: Tensor, ord: Any = None, axis: Axes = None, keepdims: bool = False) -> Tensor:
     """Return the norm of vectors along one axis, or of matrices along two.
 
     With neither `ord` nor `axis`, it is the Euclidean length of all elements.
@@ -41,13 +40,13 @@ def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> A
     return _norm(x, float(ord), axes, keepdims, _SPECTRAL if is_spectral else _BY_ORDER)
 
 
-def matrix_norm(x: Any, *, keepdims: bool = False, ord: Any = "fro") -> Any:
+def matrix_norm(x: Tensor, *, keepdims: bool = False, ord: Any = "fro") -> Tensor:
     """Return the norm of each matrix in the last two axes."""
     return norm(x, ord, (-2, -1), keepdims)
 
 
 @function()
-def vector_norm(x: Tensor, *, axis: Any = None, keepdims: bool = False, ord: Any = 2) -> Any:
+def vector_norm(x: Tensor, *, axis: Axes = None, keepdims: bool = False, ord: Any = 2) -> Tensor:
     """Return the norm of the elements along any axes, taken as one vector."""
     axes = _axes(x, axis)
     return _shaped(_of_vectors(_inexact(x), float(ord), axes), x, axes, keepdims)
@@ -55,8 +54,8 @@ def vector_norm(x: Tensor, *, axis: Any = None, keepdims: bool = False, ord: Any
 
 @function("_npi_norm")
 def _norm(
-    x: Tensor, ord: float = 2, axis: Any = None, keepdims: bool = False, flag: int = _BY_ORDER
-) -> Any:
+    x: Tensor, ord: float = 2, axis: Axes = None, keepdims: bool = False, flag: int = _BY_ORDER
+) -> Tensor:
     x, axes = _inexact(x), _axes(x, axis)
     if flag != _FLATTENED and len(axes) not in ((2,) if flag == _NUCLEAR else (1, 2)):
         raise ShapeError(f"norm: there is no such norm over the axes {axes} of shape {x.shape}")
@@ -74,23 +73,23 @@ def _norm(
     return _shaped(result, x, axes, keepdims)
 
 
-def _inexact(x: Any) -> Any:
+def _inexact(x: Tensor) -> Tensor:
     return x if x.dtype.kind in "fc" else cast(x, np.float64)
 
 
-def _axes(x: Any, axis: Any) -> Axes:
+def _axes(x: Tensor, axis: Axes) -> Ints:
     try:
         return tuple(range(x.ndim)) if axis is None else normalize_axis_tuple(axis, x.ndim)
     except ValueError as error:
         raise ShapeError(f"norm: {error}") from None
 
 
-def _shaped(result: Any, x: Any, axes: Axes, keepdims: bool) -> Any:
+def _shaped(result: Any, x: Tensor, axes: Ints, keepdims: bool) -> Tensor:
     kept = [1 if i in axes else size for i, size in enumerate(x.shape) if keepdims or i not in axes]
     return result.reshape(tuple(kept))
 
 
-def _of_vectors(x: Any, ord: float, axes: Axes) -> Any:
+def _of_vectors(x: Tensor, ord: float, axes: Ints) -> Any:
     """Return the norms along some axes, which stay with size one."""
     x = abs(x) if x.dtype.kind == "c" else x
     if not axes:  # To the core's reductions, that would mean all.

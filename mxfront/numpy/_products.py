@@ -9,7 +9,7 @@ import numpy as np
 from mxfront._core.modes import modes
 from mxfront._ops.inference import Shape, Shapes
 from mxfront.numpy._array import ndarray
-from mxfront.numpy._function import F, Operand, ShapeError, Tensor, function, into
+from mxfront.numpy._function import F, Operand, Out, ShapeError, Tensor, function, into
 from mxfront.numpy._joining import stack
 from mxfront.numpy._moving import axes_of, viewed
 from mxfront.numpy._promotion import promoted
@@ -23,16 +23,16 @@ __all__ = ["cross", "dot", "inner", "kron", "matmul", "outer", "tensordot", "tra
 _LITERALS = (list, tuple, float)
 
 
-def _alike(a: Any, b: Any) -> Any:
+def _alike(a: Tensor, b: Tensor) -> Any:
     return (a, b) if getattr(a, "_type", 0) is getattr(b, "_type", 1) else promoted(a, b)
 
 
-def _checked(name: str, a: Any, b: Any, axis: int) -> None:
+def _checked(name: str, a: Tensor, b: Tensor, axis: int) -> None:
     if not a.ndim or not b.ndim or a.shape[-1] != b.shape[axis]:
         raise ShapeError(f"{name}: cannot multiply the shapes {a.shape} and {b.shape}")
 
 
-def _product(a: Any, b: Any) -> Any:
+def _product(a: Tensor, b: Tensor) -> Any:
     """Return a @ b, by the operator with the best kernel."""
     if b.ndim == 2:  # A stack on the left makes one tall matrix.
         return F.dot(a, b)
@@ -56,7 +56,7 @@ def _sharing_sizes(
     return tuple(left), tuple(right)
 
 
-def _multiplied(a: Tensor, b: Tensor, out: Any = None) -> Any:
+def _multiplied(a: Tensor, b: Tensor, out: Out = None) -> Tensor:
     _checked("matmul", a, b, -min(b.ndim, 2))
     return _product(*_alike(a, b))
 
@@ -64,7 +64,7 @@ def _multiplied(a: Tensor, b: Tensor, out: Any = None) -> Any:
 _matmul = function("_npi_matmul", completes=_sharing_sizes)(_multiplied)
 
 
-def matmul(a: Any, b: Any, out: Any = None, **kwargs: Any) -> Any:
+def matmul(a: Tensor, b: Tensor, out: Out = None, **kwargs: Any) -> Tensor:
     """Return a @ b: the products of the matrices in the last two axes, broadcasting the rest."""
     if type(a) is type(b) is ndarray and out is None and not kwargs and not modes.symbolic:
         return _multiplied(a, b)
@@ -73,7 +73,7 @@ def matmul(a: Any, b: Any, out: Any = None, **kwargs: Any) -> Any:
 
 
 @function("_np_dot", completes=_sharing_sizes)
-def dot(a: Operand, b: Operand, out: Any = None) -> Any:
+def dot(a: Operand, b: Operand, out: Out = None) -> Tensor:
     """Sum the products over the last axis of a and the last but one of b, or its only one."""
     a, b = _alike(a, b)
     if not a.ndim or not b.ndim:
@@ -82,14 +82,14 @@ def dot(a: Operand, b: Operand, out: Any = None) -> Any:
     return _product(a, b) if b.ndim <= 2 else _over_axes(a, b, -1, -2)
 
 
-def _matrix(a: Any, rows: list[int], columns: list[int]) -> Any:
+def _matrix(a: Tensor, rows: list[int], columns: list[int]) -> Tensor:
     order = [*rows, *columns]
     sizes = (math.prod(a.shape[i] for i in axes) for axes in (rows, columns))
     return viewed(a if order == sorted(order) else transpose(a, order), tuple(sizes))
 
 
 @function("_npi_tensordot", completes=_sharing_sizes)
-def _over_axes(a: Tensor, b: Tensor, a_axes_summed: Any, b_axes_summed: Any) -> Any:
+def _over_axes(a: Tensor, b: Tensor, a_axes_summed: Any, b_axes_summed: Any) -> Tensor:
     left, right = list(axes_of(a, a_axes_summed)), list(axes_of(b, b_axes_summed))
     if [a.shape[i] for i in left] != [b.shape[i] for i in right]:
         raise ShapeError(f"cannot sum over axes {left} of {a.shape} and {right} of {b.shape}")
@@ -103,13 +103,13 @@ def _over_axes(a: Tensor, b: Tensor, a_axes_summed: Any, b_axes_summed: Any) -> 
     "_npi_tensordot_int_axes",
     completes=lambda a, b, axes=2: _sharing_sizes(a, b, range(-axes, 0), range(axes)),
 )
-def _over_count(a: Tensor, b: Tensor, axes: int) -> Any:
+def _over_count(a: Tensor, b: Tensor, axes: int) -> Tensor:
     if not 0 <= axes <= min(a.ndim, b.ndim):
         raise ShapeError(f"cannot sum over {axes} axes of {a.shape} and {b.shape}")
     return _over_axes(a, b, tuple(range(-axes, 0)), tuple(range(axes)))
 
 
-def tensordot(a: Any, b: Any, axes: Any = 2) -> Any:
+def tensordot(a: Tensor, b: Tensor, axes: Any = 2) -> Tensor:
     """Sum the products over a's last `axes` axes and b's first, or over two lists of axes."""
     if isinstance(axes, int | np.integer):
         return _over_count(a, b, operator.index(axes))
@@ -118,18 +118,18 @@ def tensordot(a: Any, b: Any, axes: Any = 2) -> Any:
 
 
 @function()
-def inner(a: Operand, b: Operand) -> Any:
+def inner(a: Operand, b: Operand) -> Tensor:
     """Sum the products over the last axes."""
     a, b = _alike(a, b)
     return _over_axes(a, b, -1, -1) if a.ndim and b.ndim else a * b
 
 
 @function("_npi_outer")
-def _outer(a: Tensor, b: Tensor) -> Any:
+def _outer(a: Tensor, b: Tensor) -> Tensor:
     return outer(a, b)
 
 
-def outer(a: Any, b: Any, out: Any = None) -> Any:
+def outer(a: Tensor, b: Tensor, out: Out = None) -> Tensor:
     """Return the matrix of each element of a times each of b."""
     if type(a) in _LITERALS or type(b) in _LITERALS:
         return into(out, _outer, a, b)  # Each operand has a say in the other's dtype.
@@ -137,13 +137,13 @@ def outer(a: Any, b: Any, out: Any = None) -> Any:
 
 
 @function()
-def vdot(a: Tensor, b: Tensor) -> Any:
+def vdot(a: Tensor, b: Tensor) -> Tensor:
     """Sum the products of two arrays' elements, conjugating those of a."""
     return dot(ravel(on_complex("conjugate", a) if a.dtype.kind == "c" else a), ravel(b))
 
 
 @function()
-def kron(a: Tensor, b: Tensor) -> Any:
+def kron(a: Tensor, b: Tensor) -> Tensor:
     """Return the Kronecker product: b times each element of a, as blocks."""
     rank = max(a.ndim, b.ndim)
     left, right = ((1,) * (rank - x.ndim) + x.shape for x in (a, b))
@@ -161,7 +161,7 @@ def cross(
     axisb: int = -1,
     axisc: int = -1,
     axis: int | None = None,
-) -> Any:
+) -> Tensor:
     """Return the cross products of vectors of 3 elements, or of 2, whose third counts as 0."""
     if axis is not None:
         axisa = axisb = axisc = axis
@@ -175,6 +175,6 @@ def cross(
 
 
 @function("_np_trace")
-def trace(a: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1, out: Any = None) -> Any:
+def trace(a: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1, out: Out = None) -> Tensor:
     """Add up a diagonal of two axes: the main one, or the one `offset` above it."""
     return sum(diagonal(a, offset, axis1, axis2), -1)

@@ -11,8 +11,8 @@ from mxfront._ops.numpy.shapes import hollow
 from mxfront._ops.registry import Function
 from mxfront._ops.slicing import along
 from mxfront.numpy._array import ARRAYS, NUMBERS, cast, from_values
-from mxfront.numpy._function import F, Operand, ShapeError, Tensor, function
-from mxfront.numpy._methods import export
+from mxfront.numpy._function import F, Operand, Out, ShapeError, Tensor, function
+from mxfront.numpy._methods import Axes, Sizes, export
 from mxfront.numpy._moving import (
     OutOfRange,
     S,
@@ -40,18 +40,18 @@ def _are_positive(counts: Any) -> bool:
 @function(
     keeps_dtype=True, saved_as=lambda A, reps: S.tile(A, reps=reps) if _are_positive(reps) else None
 )
-def tile(A: Tensor, reps: Any) -> Any:
+def tile(A: Tensor, reps: Sizes) -> Tensor:
     """Repeat the whole array, along each of its last axes as often as `reps` says."""
     return F.tile(A, reps=reps if _are_positive(reps) else integers(reps).tolist())
 
 
-def _core_repeat(a: Any, repeats: Any, axis: int | None = None) -> Any:
+def _core_repeat(a: Tensor, repeats: Any, axis: int | None = None) -> Any:
     simple = isinstance(repeats, int) and repeats > 0
     return S.repeat(a, repeats=repeats, axis=axis) if simple else None
 
 
 @function(keeps_dtype=True, data_dependent=True, saved_as=_core_repeat)
-def repeat(a: Tensor, repeats: Operand, axis: int | None = None) -> Any:
+def repeat(a: Tensor, repeats: Operand, axis: int | None = None) -> Tensor:
     """Repeat each element along an axis, or by default of the flattened array."""
     a, axis = lined_up(with_axes(a), axis)
     if isinstance(repeats, ARRAYS):
@@ -60,7 +60,7 @@ def repeat(a: Tensor, repeats: Operand, axis: int | None = None) -> Any:
 
 
 @function(keeps_dtype=True)
-def resize(a: Tensor, new_shape: Any) -> Any:
+def resize(a: Tensor, new_shape: Sizes) -> Tensor:
     """Fill a new shape with the elements in order, starting again as often as needed."""
     shape = checked(hollow, values_of(new_shape)).shape
     size, elements = math.prod(shape), viewed(a, (a.size,))
@@ -70,7 +70,7 @@ def resize(a: Tensor, new_shape: Any) -> Any:
 
 
 @function("_np_roll", "_npi_roll", keeps_dtype=True)
-def roll(a: Tensor, shift: Any, axis: Any = None) -> Any:
+def roll(a: Tensor, shift: Sizes, axis: Axes = None) -> Tensor:
     """Shift elements round in a circle, along some axes or by default the flattened array."""
     if axis is not None:
         axis = [normal_axis(each, a.ndim) for each in (axis if np.iterable(axis) else [axis])]
@@ -78,38 +78,38 @@ def roll(a: Tensor, shift: Any, axis: Any = None) -> Any:
 
 
 @function("_npi_flip", keeps_dtype=True)
-def _flip(m: Tensor, axis: Any, out: Any = None) -> Any:
+def _flip(m: Tensor, axis: Axes, out: Out = None) -> Tensor:
     axes = range(m.ndim) if axis is None else axis
     axes = checked(np.lib.array_utils.normalize_axis_tuple, axes, m.ndim)
     return F.reverse(m, axis=axes) if axes else F._copy(m)
 
 
-def flip(m: Any, axis: Any = None, out: Any = None) -> Any:
+def flip(m: Tensor, axis: Axes = None, out: Out = None) -> Tensor:
     """Reverse the order along some axes; by default, all."""
     return _flip(m, axis, out)
 
 
-def flipud(m: Any) -> Any:
+def flipud(m: Tensor) -> Tensor:
     """Reverse the first axis."""
     return flip(m, 0)
 
 
-def fliplr(m: Any) -> Any:
+def fliplr(m: Tensor) -> Tensor:
     """Reverse the second axis."""
     return flip(m, 1)
 
 
 @function("_npi_rot90", keeps_dtype=True)
-def _rot90(m: Tensor, k: int = 1, axes: Any = (0, 1)) -> Any:
+def _rot90(m: Tensor, k: int = 1, axes: Axes = (0, 1)) -> Tensor:
     return F._rotate(m, k=k, axes=axes)
 
 
-def rot90(m: Any, k: int = 1, axes: Any = (0, 1)) -> Any:
+def rot90(m: Tensor, k: int = 1, axes: Axes = (0, 1)) -> Tensor:
     """Turn by `k` right angles, from the first of two axes towards the second."""
     return _rot90(m, k, axes)
 
 
-def _like(value: Any, target: Any) -> Any:
+def _like(value: Any, target: Any) -> Tensor:
     """Return an operand as an array of another's dtype."""
     if isinstance(value, ARRAYS):
         return cast(value, target._type)
@@ -129,7 +129,7 @@ def _sides(value: Any, rank: int) -> list[Any]:
 def _pad(
     x: Tensor, pad_width: Any, mode: str = "constant", constant_value: Operand = 0,
     reflect_type: str = "even", options: Any = (),
-) -> Any:  # fmt: skip
+) -> Tensor:  # fmt: skip
     if not x.ndim:
         return F._copy(x)
     if isinstance(pad_width, dict):
@@ -150,7 +150,7 @@ def _pad(
     return F._pad_computing(x, widths=widths, mode=mode, reflect_type=odd, **rest)
 
 
-def pad(x: Any, pad_width: Any = None, mode: str | Function = "constant", **kwargs: Any) -> Any:
+def pad(x: Any, pad_width: Any = None, mode: str | Function = "constant", **kwargs: Any) -> Tensor:
     """Widen each axis at both ends. Modes that compute values, like "mean", have no gradient."""
     if callable(mode):
         return checked(plain, np.pad, x, pad_width, mode, **kwargs)
@@ -176,7 +176,7 @@ def _places(obj: Any) -> dict[str, Any]:
 def _delete(
     arr: Tensor, obj: Tensor = None, axis: int | None = None, int_ind: Any = None,
     start: int | None = None, stop: int | None = None, step: int | None = None,
-) -> Any:  # fmt: skip
+) -> Tensor:  # fmt: skip
     arr, axis = lined_up(arr, axis)
     size = arr.shape[axis]
     if obj is not None:
@@ -192,7 +192,7 @@ def _delete(
     return F._delete(arr, from_values(places, arr._context), axis=axis, size=left)
 
 
-def delete(arr: Any, obj: Any, axis: int | None = None) -> Any:
+def delete(arr: Tensor, obj: Any, axis: int | None = None) -> Tensor:
     """Leave out some places along an axis, or by default of the flattened array.
 
     Places that come in an array of ours are ignored if they are negative or beyond the axis.
@@ -204,7 +204,7 @@ def _inserted(
     arr: Tensor, values: Tensor = None, obj: Tensor = None, val: Any = None,
     axis: int | None = None, int_ind: Any = None,
     start: int | None = None, stop: int | None = None, step: int | None = None,
-) -> Any:  # fmt: skip
+) -> Tensor:  # fmt: skip
     arr, axis = lined_up(arr, axis)
     new = _like(val if values is None else values, arr)
     if obj is not None:
@@ -223,7 +223,7 @@ _insert_scalar, _insert_slice, _insert_tensor = (
 )
 
 
-def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> Any:
+def insert(arr: Tensor, obj: Any, values: Any, axis: int | None = None) -> Tensor:
     """Put values before some places along an axis, or by default of the flattened array."""
     role = "val" if isinstance(values, int | float | complex | np.generic) else "values"
     places = _places(obj)
@@ -234,7 +234,7 @@ def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> Any:
 
 
 @function("_np_diag", "_npi_diag", keeps_dtype=True)
-def diag(array: Tensor, k: int = 0) -> Any:
+def diag(array: Tensor, k: int = 0) -> Tensor:
     """Return a matrix's diagonal that is `k` above the main one, or put a vector there."""
     if array.ndim not in (1, 2):
         raise ShapeError(f"diag: expected a vector or a matrix, got the shape {array.shape}")
@@ -242,13 +242,13 @@ def diag(array: Tensor, k: int = 0) -> Any:
 
 
 @function("_np_diagflat", "_npi_diagflat", keeps_dtype=True)
-def diagflat(array: Tensor, k: int = 0) -> Any:
+def diagflat(array: Tensor, k: int = 0) -> Tensor:
     """Return a matrix with all the elements on the diagonal that is `k` above the main one."""
     return F.diag(viewed(array, (array.size,)), k=k)
 
 
 @function("_np_diagonal", "_npi_diagonal", keeps_dtype=True)
-def diagonal(a: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Any:
+def diagonal(a: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Tensor:
     """Replace two axes by a last one, which runs along their diagonal."""
     shape = checked(hollow(a.shape).diagonal, offset, axis1, axis2).shape
     if not shape[-1]:
@@ -256,20 +256,20 @@ def diagonal(a: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Any:
     return F.diag(a, k=offset, axis1=axis1, axis2=axis2)
 
 
-def _triangle(m: Any, k: int, upper: bool) -> Any:
+def _triangle(m: Tensor, k: int, upper: bool) -> Tensor:
     if not m.ndim:
         raise TypeError("expected an array with axes, to take a triangle of")
     return F._one_side(m if m.ndim > 1 else F._stretch(m, shape=m.shape * 2), k=k, upper=upper)
 
 
 @function(keeps_dtype=True)
-def tril(m: Tensor, k: int = 0) -> Any:
+def tril(m: Tensor, k: int = 0) -> Tensor:
     """Put zeros above the diagonal that is `k` above the main one."""
     return _triangle(m, k, upper=False)
 
 
 @function(keeps_dtype=True)
-def triu(m: Tensor, k: int = 0) -> Any:
+def triu(m: Tensor, k: int = 0) -> Tensor:
     """Put zeros below the diagonal that is `k` above the main one."""
     return _triangle(m, k, upper=True)
 

@@ -12,18 +12,18 @@ from mxfront._core.dtypes import FLOATS, DType
 from mxfront.numpy._array import cast, dtype_of
 from mxfront.numpy._binary import add, maximum, multiply, subtract
 from mxfront.numpy._elementwise import absolute, isnan, sqrt, square, where
-from mxfront.numpy._function import F, Operand, ShapeError, Tensor, function
-from mxfront.numpy._methods import export, named
+from mxfront.numpy._function import F, Operand, Out, ShapeError, Tensor, function
+from mxfront.numpy._methods import Axes, DTypeArg, export, named
 from mxfront.numpy._moving import axes_of, viewed
 from mxfront.numpy._plain import refuse_recorded
 from mxfront.numpy._promotion import inexact, kind_of, total_dtype
 
 
-def _count(a: Any, axis: Any) -> int:
+def _count(a: Tensor, axis: Axes) -> int:
     return math.prod(a.shape[i] for i in axes_of(a, axis))
 
 
-def _reduced(name: str, a: Any, axis: Any, keepdims: Any) -> Any:
+def _reduced(name: str, a: Tensor, axis: Axes, keepdims: Any) -> Tensor:
     """Apply one of the core's reductions, to which no axes would mean all."""
     axes = () if not a.ndim and axis in (0, -1) else axes_of(a, axis)
     if not axes:
@@ -34,32 +34,32 @@ def _reduced(name: str, a: Any, axis: Any, keepdims: Any) -> Any:
     return getattr(F, name)(a, axis=axes, keepdims=bool(keepdims))
 
 
-def _widened(a: Any, dtype: DType) -> Any:
+def _widened(a: Tensor, dtype: DType) -> Tensor:
     """Return an array in a dtype that loses nothing before a result is rounded to `dtype`."""
     if a._type is dtype:
         return a
     return cast(a, dtype_of(np.result_type(a._type, dtype)))
 
 
-def _total(name: str, a: Any, axis: Any, dtype: Any, keepdims: Any) -> Any:
+def _total(name: str, a: Tensor, axis: Axes, dtype: DTypeArg, keepdims: Any) -> Tensor:
     wanted = total_dtype(a, dtype)
     terms = _widened(a, wanted) if issubclass(wanted, np.inexact) else cast(a, wanted)
     return cast(_reduced(name, terms, axis, keepdims), wanted)
 
 
-def _started(result: Any, combine: Callable[..., Any], initial: Any) -> Any:
+def _started(result: Any, combine: Callable[..., Any], initial: Any) -> Tensor:
     return result if initial is None else cast(combine(result, initial), result._type)
 
 
 @function("_np_sum")
 def sum(
     a: Tensor,
-    axis: Any = None,
-    dtype: Any = None,
+    axis: Axes = None,
+    dtype: DTypeArg = None,
     keepdims: bool = False,
     initial: Operand = None,
-    out: Any = None,
-) -> Any:
+    out: Out = None,
+) -> Tensor:
     """Add up the elements over some axes; by default, all. Only bools change their dtype."""
     return _started(_total("sum", a, axis, dtype, keepdims), add, initial)
 
@@ -67,20 +67,20 @@ def sum(
 @function("_np_prod")
 def prod(
     a: Tensor,
-    axis: Any = None,
-    dtype: Any = None,
-    out: Any = None,
+    axis: Axes = None,
+    dtype: DTypeArg = None,
+    out: Out = None,
     keepdims: bool = False,
     initial: Operand = None,
-) -> Any:
+) -> Tensor:
     """Multiply the elements over some axes; by default, all."""
     return _started(_total("prod", a, axis, dtype, keepdims), multiply, initial)
 
 
 @function()
 def mean(
-    a: Tensor, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False
-) -> Any:
+    a: Tensor, axis: Axes = None, dtype: DTypeArg = None, out: Out = None, keepdims: bool = False
+) -> Tensor:
     """Average the elements over some axes; by default, all. Integers give float32."""
     wanted = inexact(a._type) if dtype is None else dtype_of(dtype)
     if issubclass(a._type, np.inexact) or kind_of(wanted) in "fc":
@@ -94,12 +94,12 @@ def _spread(name: str, doc: str) -> Any:
 
     def body(
         a: Tensor,
-        axis: Any = None,
-        dtype: Any = None,
-        out: Any = None,
+        axis: Axes = None,
+        dtype: DTypeArg = None,
+        out: Out = None,
         ddof: int = 0,
         keepdims: bool = False,
-    ) -> Any:
+    ) -> Tensor:
         wanted = inexact(a._type) if dtype is None else dtype_of(dtype)
         terms = _widened(_widened(a, np.float32), inexact(wanted))
         if skips_nans:
@@ -124,20 +124,20 @@ nanvar = _spread("nanvar", "Like `var`, passing over NaNs.")
 nanstd = _spread("nanstd", "Like `std`, passing over NaNs.")
 
 
-def _extreme(name: str, a: Any, axis: Any, keepdims: bool) -> Any:
+def _extreme(name: str, a: Tensor, axis: Axes, keepdims: bool) -> Tensor:
     if not a.size and not _count(a, axis):
         raise ShapeError(f"{name}: no elements to choose from in the shape {a.shape}")
     return _reduced(name, a, axis, keepdims)
 
 
 @function("_np_max", keeps_dtype=True)
-def max(a: Tensor, axis: Any = None, keepdims: bool = False, out: Any = None) -> Any:
+def max(a: Tensor, axis: Axes = None, keepdims: bool = False, out: Out = None) -> Tensor:
     """Return the greatest element over some axes. Each of a tie gets the whole gradient."""
     return _extreme("max", a, axis, keepdims)
 
 
 @function("_np_min", keeps_dtype=True)
-def min(a: Tensor, axis: Any = None, keepdims: bool = False, out: Any = None) -> Any:
+def min(a: Tensor, axis: Axes = None, keepdims: bool = False, out: Out = None) -> Tensor:
     """Return the least element over some axes. Each of a tie gets the whole gradient."""
     return _extreme("min", a, axis, keepdims)
 
@@ -145,12 +145,12 @@ def min(a: Tensor, axis: Any = None, keepdims: bool = False, out: Any = None) ->
 amax, amin = max, min
 
 
-def ptp(a: Any, axis: Any = None, out: Any = None, keepdims: bool = False) -> Any:
+def ptp(a: Tensor, axis: Axes = None, out: Out = None, keepdims: bool = False) -> Tensor:
     """Return the greatest element less the least."""
     return subtract(max(a, axis, keepdims), min(a, axis, keepdims), out)
 
 
-def _counted(name: str, a: Any, axis: Any, keepdims: bool) -> Any:
+def _counted(name: str, a: Tensor, axis: Any, keepdims: bool) -> Tensor:
     if axis is not None:
         if name.startswith("arg"):
             axis = operator.index(axis)
@@ -160,13 +160,13 @@ def _counted(name: str, a: Any, axis: Any, keepdims: bool) -> Any:
 
 
 @function("_np_any")
-def any(a: Tensor, axis: Any = None, keepdims: bool = False, out: Any = None) -> Any:
+def any(a: Tensor, axis: Axes = None, keepdims: bool = False, out: Out = None) -> Tensor:
     """Say whether any element is not 0."""
     return _counted("any", a, axis, keepdims)
 
 
 @function("_np_all")
-def all(a: Tensor, axis: Any = None, keepdims: bool = False, out: Any = None) -> Any:
+def all(a: Tensor, axis: Axes = None, keepdims: bool = False, out: Out = None) -> Tensor:
     """Say whether no element is 0."""
     return _counted("all", a, axis, keepdims)
 
@@ -175,40 +175,40 @@ alltrue = all
 
 
 @function()
-def count_nonzero(a: Tensor, axis: Any = None, *, keepdims: bool = False) -> Any:
+def count_nonzero(a: Tensor, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
     """Count the elements that are not 0."""
     return _counted("count_nonzero", a, axis, keepdims)
 
 
 @function()
-def argmax(a: Tensor, axis: int | None = None, out: Any = None, *, keepdims: bool = False) -> Any:
+def argmax(a: Tensor, axis: int | None = None, out: Out = None, *, keepdims: bool = False) -> Any:
     """Return the position of the first greatest element, as int64."""
     return _counted("argmax", a, axis, keepdims)
 
 
 @function()
-def argmin(a: Tensor, axis: int | None = None, out: Any = None, *, keepdims: bool = False) -> Any:
+def argmin(a: Tensor, axis: int | None = None, out: Out = None, *, keepdims: bool = False) -> Any:
     """Return the position of the first least element, as int64."""
     return _counted("argmin", a, axis, keepdims)
 
 
 @function()
 def nansum(
-    a: Tensor, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False
-) -> Any:
+    a: Tensor, axis: Axes = None, dtype: DTypeArg = None, out: Out = None, keepdims: bool = False
+) -> Tensor:
     """Like `sum`, passing over NaNs."""
     return sum(where(isnan(a), False, a), axis, dtype, keepdims)
 
 
 @function()
 def nanprod(
-    a: Tensor, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False
-) -> Any:
+    a: Tensor, axis: Axes = None, dtype: DTypeArg = None, out: Out = None, keepdims: bool = False
+) -> Tensor:
     """Like `prod`, passing over NaNs."""
     return prod(where(isnan(a), True, a), axis, dtype, keepdims=keepdims)
 
 
-def _mean_of_numbers(terms: Any, a: Any, axis: Any, keepdims: bool, ddof: Any = 0) -> Any:
+def _mean_of_numbers(terms: Tensor, a: Tensor, axis: Axes, keepdims: bool, ddof: Any = 0) -> Tensor:
     """Average the terms at the places where `a` is not NaN."""
     missing = isnan(a)
     count = maximum(sum(~missing, axis, keepdims=keepdims) - ddof, 0)
@@ -217,8 +217,8 @@ def _mean_of_numbers(terms: Any, a: Any, axis: Any, keepdims: bool, ddof: Any = 
 
 @function()
 def nanmean(
-    a: Tensor, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False
-) -> Any:
+    a: Tensor, axis: Axes = None, dtype: DTypeArg = None, out: Out = None, keepdims: bool = False
+) -> Tensor:
     """Like `mean`, passing over NaNs."""
     wanted = inexact(a._type) if dtype is None else dtype_of(dtype)
     terms = _widened(_widened(a, np.float32), wanted)

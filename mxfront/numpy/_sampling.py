@@ -13,7 +13,8 @@ from mxfront._core.modes import QUIET, modes
 from mxfront._ops.numpy.random import DISTRIBUTIONS
 from mxfront._ops.registry import Array, Function
 from mxfront.numpy._array import DIALECT, NUMBERS, PYTHON_NUMBERS, cast, dtype_of, from_values
-from mxfront.numpy._function import F, ShapeError
+from mxfront.numpy._function import F, Operand, ShapeError, Tensor
+from mxfront.numpy._methods import Ctx, DTypeArg, Sizes
 from mxfront.numpy._moving import values_of
 
 
@@ -23,7 +24,7 @@ class Samples:
     Parameters are numbers or arrays. They broadcast to `size`, or without it to one another.
     """
 
-    def __init__(self, size: Any, dtype: Any, ctx: Context | None, *parameters: Any) -> None:
+    def __init__(self, size: Sizes | None, dtype: DTypeArg, ctx: Ctx, *parameters: Operand) -> None:
         self.dtype = dtype_of(dtype)
         self.precision: DType = np.float64 if self.dtype is np.float64 else np.float32
         self._parameters = parameters
@@ -36,7 +37,7 @@ class Samples:
             self.shape, ctx = common, ctx or self._arrays[0]._context
         self._context = usable(ctx)
 
-    def drawn(self, distribution: str, dtype: DType | None = None) -> Any:
+    def drawn(self, distribution: str, dtype: DType | None = None) -> Tensor:
         """Return samples of one of the distributions of `_draw`, by default in their own dtype."""
         dtype = dtype or self.dtype
         if self._arrays or modes.lowering:
@@ -47,7 +48,7 @@ class Samples:
         samples = QUIET.copy().run(draw, self.shape, dtype, *map(_unrounded, self._parameters))
         return array.wrap(samples, DIALECT, self._context)
 
-    def reparameterised(self, noise: str, formula: Function) -> Any:
+    def reparameterised(self, noise: str, formula: Function) -> Tensor:
         """Return a formula of noise and the parameters, through which their gradients flow."""
         parameters = (
             float(each) if isinstance(each, NUMBERS) else cast(each, self.precision)  # type: ignore[arg-type]
@@ -61,7 +62,7 @@ def _unrounded(number: Any) -> Array:
     return values.astype(float) if values.dtype.kind == "O" else values
 
 
-def as_input(parameter: Any, context: Context) -> Any:
+def as_input(parameter: Any, context: Context) -> Tensor:
     """Return a parameter as an array on a context. A number keeps all its digits."""
     if type(parameter) in PYTHON_NUMBERS:
         return array.wrap(_unrounded(parameter), DIALECT, context)
@@ -70,7 +71,7 @@ def as_input(parameter: Any, context: Context) -> Any:
     return parameter if parameter._context == context else parameter.as_in_context(context)
 
 
-def real_samples(size: Any, dtype: Any, ctx: Context | None, *parameters: Any) -> Samples:
+def real_samples(size: Sizes | None, dtype: DTypeArg, ctx: Ctx, *parameters: Operand) -> Samples:
     """Describe the samples of a continuous distribution."""
     samples = Samples(size, dtype, ctx, *parameters)
     if samples.dtype not in FLOATS:

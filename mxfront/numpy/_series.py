@@ -8,8 +8,9 @@ from mxfront._ops.inference import with_size
 from mxfront._ops.slicing import along
 from mxfront.numpy._array import NUMBERS, cast
 from mxfront.numpy._elementwise import isnan, where
-from mxfront.numpy._function import F, Operand, ShapeError, Tensor, function
+from mxfront.numpy._function import F, Operand, Out, ShapeError, Tensor, function
 from mxfront.numpy._joining import concatenate
+from mxfront.numpy._methods import DTypeArg
 from mxfront.numpy._moving import axes_of, lined_up, viewed, with_axes
 from mxfront.numpy._promotion import (
     as_number,
@@ -28,33 +29,33 @@ __all__ = [
 
 
 @function("_np_cumsum")
-def cumsum(a: Tensor, axis: int | None = None, dtype: Any = None, out: Any = None) -> Any:
+def cumsum(a: Tensor, axis: int | None = None, dtype: DTypeArg = None, out: Out = None) -> Tensor:
     """Return the running sums along an axis; with none, of all elements as a vector."""
     terms, axis = lined_up(with_axes(cast(a, total_dtype(a, dtype))), axis)
     return F._np_cumsum(terms, axis=axis)
 
 
 @function()
-def nancumsum(a: Tensor, axis: int | None = None, dtype: Any = None, out: Any = None) -> Any:
+def nancumsum(a: Tensor, axis: int | None = None, dtype: Any = None, out: Out = None) -> Tensor:
     """Like `cumsum`, passing over NaNs."""
     return cumsum(where(isnan(a), False, a), axis, dtype)
 
 
 @function()
-def cumprod(a: Tensor, axis: int | None = None, dtype: Any = None, out: Any = None) -> Any:
+def cumprod(a: Tensor, axis: int | None = None, dtype: DTypeArg = None, out: Out = None) -> Tensor:
     """Return the running products along an axis; with none, of all elements as a vector."""
     terms, axis = lined_up(with_axes(cast(a, total_dtype(a, dtype))), axis)
     return cast(F._cumprod(widened(terms), axis=axis), terms._type)
 
 
-def _neighbours(a: Any, axis: int) -> tuple[Any, Any]:
+def _neighbours(a: Tensor, axis: int) -> tuple[Any, Any]:
     return a[along(axis, slice(1, None))], a[along(axis, slice(-1))]
 
 
 @function()
 def diff(
     a: Tensor, n: int = 1, axis: int = -1, prepend: Operand = None, append: Operand = None
-) -> Any:
+) -> Tensor:
     """Return each element less the one before it, `n` times over, after joining the ends on."""
     if n < 0:
         raise ShapeError(f"diff: expected no negative n, got {n}")
@@ -81,14 +82,14 @@ def _ediff1d(
     to_end_arr_given: bool = False,
     to_begin_scalar: Any = None,
     to_end_scalar: Any = None,
-) -> Any:
+) -> Tensor:
     begin = first if to_begin_arr_given else to_begin_scalar
     end = (second if to_begin_arr_given else first) if to_end_arr_given else to_end_scalar
     parts = [x for x in (begin, diff(viewed(ary, (ary.size,))), end) if x is not None]
     return concatenate(in_dtype(parts, ary._type), None)
 
 
-def ediff1d(ary: Any, to_end: Any = None, to_begin: Any = None) -> Any:
+def ediff1d(ary: Tensor, to_end: Any = None, to_begin: Any = None) -> Tensor:
     """Return the differences of all elements as a vector, between `to_begin` and `to_end`."""
     arrays, attrs = [], {}
     for name, value in (("to_begin", to_begin), ("to_end", to_end)):
@@ -101,7 +102,7 @@ def ediff1d(ary: Any, to_end: Any = None, to_begin: Any = None) -> Any:
 
 
 @function()
-def trapezoid(y: Tensor, x: Tensor = None, dx: Operand = 1.0, axis: int = -1) -> Any:
+def trapezoid(y: Tensor, x: Tensor = None, dx: Operand = 1.0, axis: int = -1) -> Tensor:
     """Integrate by the trapezoid rule, over the points x or in steps of `dx`."""
     (axis,) = axes_of(y, axis)
     if x is not None:
@@ -118,7 +119,7 @@ trapz = trapezoid
 
 
 @function()
-def polyval(p: Tensor, x: Operand) -> Any:
+def polyval(p: Tensor, x: Operand) -> Tensor:
     """Evaluate a polynomial, whose coefficients start with the highest power's."""
     if not p.ndim:
         raise ShapeError("polyval: expected a vector of coefficients, got a number")
@@ -137,7 +138,7 @@ def interp(
     left: Operand = None,
     right: Operand = None,
     period: float | None = None,
-) -> Any:
+) -> Tensor:
     """Read at x the broken line through the points (xp, fp), of which xp ascends."""
     if xp.ndim != 1 or xp.shape != fp.shape or not xp.size or period == 0:
         raise ShapeError(

@@ -7,15 +7,15 @@ import numpy as np
 from mxfront._core.dtypes import BY_DESCRIPTOR
 from mxfront._ops.numpy.shapes import hollow
 from mxfront._ops.registry import Function
-from mxfront.numpy._function import F, ShapeError, Tensor, Tensors, function
-from mxfront.numpy._methods import export, named
+from mxfront.numpy._function import F, Out, ShapeError, Tensor, Tensors, function
+from mxfront.numpy._methods import Axes, DTypeArg, Sizes, export, named
 from mxfront.numpy._moving import S, checked, values_of, viewed
 
 _KEEP = -2  # In `broadcast_to`, MXNet's code for the size that an axis has.
 
 
 @function("_np_copy", keeps_dtype=True)
-def copy(a: Tensor, out: Any = None) -> Any:
+def copy(a: Tensor, out: Out = None) -> Tensor:
     """Return a copy, through which gradients flow."""
     return F._copy(a)
 
@@ -24,12 +24,12 @@ def copy(a: Tensor, out: Any = None) -> Any:
     "_npi_astype",
     saved_as=lambda a, dtype: S.Cast(a, dtype=dtype) if dtype in BY_DESCRIPTOR.values() else None,
 )
-def _astype(a: Tensor, dtype: Any) -> Any:
+def _astype(a: Tensor, dtype: DTypeArg) -> Tensor:
     return F._convert(a, dtype=dtype)
 
 
 @function("_np_reshape", "_npi_reshape", keeps_dtype=True)
-def reshape(a: Tensor, newshape: Any, order: str = "C", out: Any = None) -> Any:
+def reshape(a: Tensor, newshape: Sizes, order: str = "C", out: Out = None) -> Tensor:
     """Return a copy with another shape, in which one size may be -1."""
     shape = checked(hollow(a.shape).reshape, values_of(newshape)).shape
     if order == "F":
@@ -39,18 +39,18 @@ def reshape(a: Tensor, newshape: Any, order: str = "C", out: Any = None) -> Any:
     return F._to_shape(a, shape=shape)
 
 
-def ravel(x: Any, order: str = "C") -> Any:
+def ravel(x: Tensor, order: str = "C") -> Tensor:
     """Return a copy with one axis."""
     return reshape(x, -1, "C" if order == "K" else order)
 
 
-def _reshaped(a: Any, change: Function, *args: Any) -> Any:
+def _reshaped(a: Tensor, change: Function, *args: Any) -> Tensor:
     """Return a copy with the shape that a NumPy function gives."""
     return F._to_shape(a, shape=checked(change, hollow(a.shape), *args).shape)
 
 
 @function("_np_squeeze", "_npi_squeeze", keeps_dtype=True)
-def squeeze(a: Tensor, axis: Any = None, out: Any = None) -> Any:
+def squeeze(a: Tensor, axis: Axes = None, out: Out = None) -> Tensor:
     """Remove the given axes of size 1, or all of them."""
     return _reshaped(a, np.squeeze, tuple(axis) if isinstance(axis, list) else axis)
 
@@ -59,7 +59,7 @@ def squeeze(a: Tensor, axis: Any = None, out: Any = None) -> Any:
     keeps_dtype=True,
     saved_as=lambda a, axis: S.expand_dims(a, axis=axis) if isinstance(axis, int) else None,
 )
-def expand_dims(a: Tensor, axis: Any) -> Any:
+def expand_dims(a: Tensor, axis: Axes) -> Tensor:
     """Insert axes of size 1 at the given positions of the result."""
     return _reshaped(a, np.expand_dims, axis)
 
@@ -81,7 +81,7 @@ def _at_least(widen: Function) -> Function:
 atleast_1d, atleast_2d, atleast_3d = map(_at_least, (np.atleast_1d, np.atleast_2d, np.atleast_3d))
 
 
-def _permuted(a: Any, permute: Function, *args: Any) -> Any:
+def _permuted(a: Tensor, permute: Function, *args: Any) -> Tensor:
     """Return a copy with the axes in the order in which a NumPy function puts them."""
     numbered = np.empty(range(a.ndim))  # It has no elements, and each size names its axis.
     order = checked(permute, numbered, *args).shape
@@ -89,7 +89,7 @@ def _permuted(a: Any, permute: Function, *args: Any) -> Any:
 
 
 @function("_np_transpose", "_npi_transpose", keeps_dtype=True)
-def transpose(a: Tensor, axes: Any = None) -> Any:
+def transpose(a: Tensor, axes: Axes = None) -> Tensor:
     """Return a copy with the axes in another order; by default, reversed."""
     return _permuted(a, np.transpose, axes)
 
@@ -97,31 +97,31 @@ def transpose(a: Tensor, axes: Any = None) -> Any:
 permute_dims = transpose
 
 
-def matrix_transpose(x: Any) -> Any:
+def matrix_transpose(x: Tensor) -> Tensor:
     """Exchange the last two axes."""
     return swapaxes(x, -1, -2)
 
 
 @function(keeps_dtype=True, saved_as=lambda a, axis1, axis2: S.SwapAxis(a, dim1=axis1, dim2=axis2))
-def swapaxes(a: Tensor, axis1: int, axis2: int) -> Any:
+def swapaxes(a: Tensor, axis1: int, axis2: int) -> Tensor:
     """Exchange two axes."""
     return _permuted(a, np.swapaxes, axis1, axis2)
 
 
 @function("_np_moveaxis", keeps_dtype=True)
-def moveaxis(a: Tensor, source: Any, destination: Any) -> Any:
+def moveaxis(a: Tensor, source: Sizes, destination: Sizes) -> Tensor:
     """Move axes to new positions. The others keep their order."""
     return _permuted(a, np.moveaxis, source, destination)
 
 
 @function(keeps_dtype=True)
-def rollaxis(a: Tensor, axis: int, start: int = 0) -> Any:
+def rollaxis(a: Tensor, axis: int, start: int = 0) -> Tensor:
     """Move an axis to just before the one at `start`."""
     return _permuted(a, np.rollaxis, axis, start)
 
 
 @function(keeps_dtype=True)
-def broadcast_to(array: Tensor, shape: Any) -> Any:
+def broadcast_to(array: Tensor, shape: Sizes) -> Tensor:
     """Return a copy that is stretched to `shape`, in which -2 keeps an axis as it is."""
     sizes = np.atleast_1d(values_of(shape)).tolist()
     for axis in range(-min(len(sizes), array.ndim), 0):

@@ -11,8 +11,8 @@ from mxfront._ops.accumulation import accumulator
 from mxfront.ndarray._nested import holds_gradient
 from mxfront.numpy._array import ARRAYS, NUMBERS, cast, dtype_of, from_values
 from mxfront.numpy._elementwise import isnan, where
-from mxfront.numpy._function import F, ShapeError, Tensor, function, stored
-from mxfront.numpy._methods import named
+from mxfront.numpy._function import F, Out, ShapeError, Tensor, function, stored
+from mxfront.numpy._methods import Axes, named
 from mxfront.numpy._moving import axes_of, viewed
 from mxfront.numpy._plain import refuse_recorded
 from mxfront.numpy._promotion import as_number, common_dtype, inexact, total_dtype, widened
@@ -38,7 +38,7 @@ _INTERPOLATIONS: dict[str, Any] = {
 def _average(
     a: Tensor,
     weights: Tensor = None,
-    axis: Any = None,
+    axis: Axes = None,
     returned: bool = False,
     weighted: bool = True,
 ) -> Any:
@@ -62,7 +62,7 @@ def _average(
 
 
 def average(
-    a: Any, axis: Any = None, weights: Any = None, returned: bool = False, out: Any = None
+    a: Tensor, axis: Axes = None, weights: Any = None, returned: bool = False, out: Out = None
 ) -> Any:
     """Return the mean with `weights`, and if `returned` their sum too."""
     result = _average(a, weights, axis, bool(returned), weights is not None)
@@ -71,7 +71,7 @@ def average(
     return stored(result[0] if isinstance(result, list) else result, out)
 
 
-def _quantiles(a: Any, q: Any, whole: int, axis: Any, interpolation: str, keepdims: bool) -> Any:
+def _quantiles(a: Any, q: Any, whole: int, axis: Axes, interpolation: str, keepdims: bool) -> Any:
     if interpolation not in _INTERPOLATIONS:
         raise ShapeError(f"expected one of {list(_INTERPOLATIONS)}, got {interpolation!r}")
     complaint = f"expected q from 0 to {whole}"
@@ -107,19 +107,19 @@ def _declare_quantiles(name: str, whole: int) -> Any:
     def node(
         a: Tensor,
         q: Tensor = None,
-        axis: Any = None,
+        axis: Axes = None,
         interpolation: str = "linear",
         keepdims: bool = False,
         q_scalar: Any = None,
-        out: Any = None,
-    ) -> Any:
+        out: Out = None,
+    ) -> Tensor:
         return _quantiles(a, q_scalar if q is None else q, whole, axis, interpolation, keepdims)
 
     def public(
-        a: Any,
+        a: Tensor,
         q: Any,
-        axis: Any = None,
-        out: Any = None,
+        axis: Axes = None,
+        out: Out = None,
         overwrite_input: Any = None,  # It permits, and does not demand.
         interpolation: str = "linear",
         keepdims: bool = False,
@@ -136,8 +136,8 @@ quantile, percentile = _declare_quantiles("quantile", 1), _declare_quantiles("pe
 
 
 def median(
-    a: Any, axis: Any = None, out: Any = None, overwrite_input: Any = None, keepdims: bool = False
-) -> Any:
+    a: Any, axis: Axes = None, out: Out = None, overwrite_input: Any = None, keepdims: bool = False
+) -> Tensor:
     """Return the middle element, or the mean of the middle two."""
     return percentile(a, 50, axis, out, overwrite_input, keepdims=keepdims)
 
@@ -169,7 +169,7 @@ def _histogram(
 
 
 def histogram(
-    a: Any,
+    a: Tensor,
     bins: Any = 10,
     range: Any = None,
     normed: Any = None,
@@ -198,7 +198,7 @@ def _bincount(x: Tensor, weights: Tensor = None, minlength: int = 0, has_weights
     return F._untake(terms, cast(counts, terms._type), x, axis=0, mode="clip")
 
 
-def bincount(x: Any, weights: Any = None, minlength: int = 0) -> Any:
+def bincount(x: Tensor, weights: Any = None, minlength: int = 0) -> Tensor:
     """Count how often each integer from 0 up occurs in a vector, or add up its weights."""
     if operator.index(minlength) < 0:
         raise ValueError(f"bincount: expected no negative minlength, got {minlength}")

@@ -7,7 +7,7 @@ import numpy as np
 
 from mxfront._core.modes import modes
 from mxfront.numpy._array import NUMBERS, ndarray
-from mxfront.numpy._function import F, Tensor, function, into
+from mxfront.numpy._function import F, Operand, Out, Tensor, function, into
 from mxfront.numpy._methods import named
 from mxfront.numpy._plain import refuse_recorded, with_ufunc_methods
 from mxfront.numpy._promotion import as_number, as_operand, unrounded
@@ -45,10 +45,10 @@ def unary(name: str, doc: str, compute: Callable[[Any], Any], mask: bool = False
     """Declare a function of one array. A `mask` can only be written to an array of bools."""
 
     @function(f"_npi_{name}")
-    def node(x: Tensor, out: Any = None) -> Any:
+    def node(x: Tensor, out: Out = None) -> Any:
         return compute(x)
 
-    def public(x: Any, out: Any = None, **kwargs: Any) -> Any:
+    def public(x: Tensor, out: Out = None, **kwargs: Any) -> Any:
         if kwargs:
             check_options(name, kwargs)
         if mask and isinstance(out, ndarray) and out._type is not np.bool_:
@@ -62,7 +62,7 @@ def unary(name: str, doc: str, compute: Callable[[Any], Any], mask: bool = False
     return named(public, name, doc)
 
 
-def _operand(value: Any, other: Any, out: Any, exact: bool) -> Any:
+def _operand(value: Any, other: Any, out: Out, exact: bool) -> Any:
     if type(value) is ndarray:
         return value
     if isinstance(value, NUMBERS):
@@ -102,7 +102,7 @@ def binary(
     With `exact`, a list is rounded to float32 only beside an array of that dtype.
     """
 
-    def general(x1: Any, x2: Any, out: Any = None) -> Any:
+    def general(x1: Operand, x2: Operand, out: Out = None) -> Any:
         return compute(_operand(x1, x2, out, exact), _operand(x2, x1, out, exact))
 
     @function(f"_npi_{name}")
@@ -116,7 +116,7 @@ def binary(
 
     literals = (*NUMBERS, list, tuple) if exact else NUMBERS  # What a node holds as a scalar.
 
-    def public(x1: Any, x2: Any, out: Any = None, **kwargs: Any) -> Any:
+    def public(x1: Operand, x2: Operand, out: Out = None, **kwargs: Any) -> Any:
         if kwargs:
             check_options(name, kwargs)
         if type(x1) is ndarray and type(x2) in _READY and not modes.symbolic:

@@ -24,20 +24,20 @@ from mxfront.numpy._decompositions import (
     computed,
     lapack_operands,
 )
-from mxfront.numpy._function import F, Tensor, Tensors, function
+from mxfront.numpy._function import F, Out, Tensor, Tensors, function
 from mxfront.numpy._methods import namespace
 from mxfront.numpy._norms import *  # noqa: F403
 from mxfront.numpy._plain import borrowed_from
 
 
 @function()
-def inv(a: Tensor) -> Any:
+def inv(a: Tensor) -> Tensor:
     """Return the inverse of each matrix. A singular one is refused."""
     return computed(F._linalg_inverse, "inv", a)
 
 
 @function()
-def det(a: Tensor) -> Any:
+def det(a: Tensor) -> Tensor:
     """Return the determinant of each matrix."""
     return computed(F._linalg_det, "det", a)
 
@@ -48,13 +48,13 @@ def slogdet(a: Tensor) -> Any:
     return SlogdetResult(*computed(F._linalg_slogdet, "slogdet", a))
 
 
-def _solved(a: Any, b: Any, vectors: bool) -> Any:
+def _solved(a: Tensor, b: Tensor, vectors: bool) -> Tensor:
     x = computed(F._solution, "solve", a, b[..., None] if vectors else b)
     return x[..., 0] if vectors else x
 
 
 @function()
-def solve(a: Tensor, b: Tensor) -> Any:
+def solve(a: Tensor, b: Tensor) -> Tensor:
     """Return x for which a @ x = b.
 
     `b` is one vector, or one for each matrix if its shape is `a.shape[:-1]`, or else matrices.
@@ -63,12 +63,12 @@ def solve(a: Tensor, b: Tensor) -> Any:
 
 
 @function()
-def numpy_solve(a: Tensor, b: Tensor) -> Any:
+def numpy_solve(a: Tensor, b: Tensor) -> Tensor:
     """Like `solve`, where only a `b` of one axis is a vector, as in NumPy 2."""
     return _solved(a, b, vectors=b.ndim == 1)
 
 
-def pinv(a: Any, rcond: Any = 1e-15, hermitian: bool = False) -> Any:
+def pinv(a: Tensor, rcond: Any = 1e-15, hermitian: bool = False) -> Tensor:
     """Return the pseudo-inverse, taking singular values up to `rcond` times the greatest as zero.
 
     The gradient takes them so too.
@@ -79,25 +79,25 @@ def pinv(a: Any, rcond: Any = 1e-15, hermitian: bool = False) -> Any:
 
 
 @function("_npi_pinv")
-def _pinv(a: Tensor, rcond: Tensor, hermitian: bool = False) -> Any:
+def _pinv(a: Tensor, rcond: Tensor, hermitian: bool = False) -> Tensor:
     (a,) = lapack_operands(a)
     of_reals = partial(F._pseudo_inverse, hermitian=bool(hermitian))
     return computed(of_reals, "hermitian pinv" if hermitian else "pinv", a, cast(rcond, a._type))
 
 
 @function("_npi_pinv_scalar_rcond")
-def _pinv_by_number(a: Tensor, rcond: Any = 1e-15, hermitian: bool = False) -> Any:
+def _pinv_by_number(a: Tensor, rcond: Any = 1e-15, hermitian: bool = False) -> Tensor:
     return _pinv(a, from_values(rcond, a._context), hermitian)
 
 
-def _as_square(a: Any, size: int) -> Any:
+def _as_square(a: Tensor, size: int) -> Tensor:
     if a.size != size * size:
         raise MatrixError(f"cannot make a matrix of {size} by {size} of shape {a.shape}")
     return a.reshape(size, size)
 
 
 @function()
-def tensorinv(a: Tensor, ind: int = 2) -> Any:
+def tensorinv(a: Tensor, ind: int = 2) -> Tensor:
     """Return the inverse of `a` as a matrix whose rows are its first `ind` axes."""
     if ind < 1:
         raise MatrixError(f"tensorinv: expected a positive ind, got {ind}")
@@ -105,13 +105,13 @@ def tensorinv(a: Tensor, ind: int = 2) -> Any:
     return inv(_as_square(a, math.prod(columns))).reshape(columns + rows)
 
 
-def tensorsolve(a: Any, b: Any, axes: Any = None) -> Any:
+def tensorsolve(a: Tensor, b: Tensor, axes: Any = None) -> Tensor:
     """Return x for which `tensordot(a, x, x.ndim)` is b, with `axes` of `a` moved to its end."""
     return _tensorsolve(a, b, None if axes is None else tuple(axes))
 
 
 @function("_npi_tensorsolve")
-def _tensorsolve(a: Tensor, b: Tensor, a_axes: Any) -> Any:
+def _tensorsolve(a: Tensor, b: Tensor, a_axes: Any) -> Tensor:
     if a_axes:
         last = normalize_axis_tuple(a_axes, a.ndim)
         a = a.transpose([*(i for i in range(a.ndim) if i not in last), *last])
@@ -123,7 +123,7 @@ def _tensorsolve(a: Tensor, b: Tensor, a_axes: Any) -> Any:
 
 
 @function()
-def matrix_power(a: Tensor, n: int) -> Any:
+def matrix_power(a: Tensor, n: int) -> Tensor:
     """Return the product of `n` copies of each matrix, or for a negative `n` of its inverse."""
     if a.ndim < 2 or a.shape[-1] != a.shape[-2]:
         raise MatrixError(f"matrix_power: expected square matrices, got shape {a.shape}")
@@ -136,7 +136,7 @@ def matrix_power(a: Tensor, n: int) -> Any:
 
 
 @function()
-def multi_dot(arrays: Tensors, *, out: Any = None) -> Any:
+def multi_dot(arrays: Tensors, *, out: Out = None) -> Tensor:
     """Multiply matrices in the cheapest order. The first and the last may be vectors."""
     if len(arrays) < 3:
         if len(arrays) < 2:
@@ -156,7 +156,7 @@ def multi_dot(arrays: Tensors, *, out: Any = None) -> Any:
         )
         return min(options, default=(0, start))
 
-    def product(start: int, stop: int) -> Any:
+    def product(start: int, stop: int) -> Tensor:
         at = best(start, stop)[1]
         return arrays[start] if at == start else product(start, at) @ product(at, stop)
 

@@ -19,8 +19,8 @@ from mxfront._ops.random_state import generator
 from mxfront.ndarray import NDArray
 from mxfront.numpy._array import NUMBERS, asarray, cast, dtype_of, from_values
 from mxfront.numpy._distributions import *  # noqa: F403
-from mxfront.numpy._function import F, Operand, ShapeError, Tensor, function, into, stored
-from mxfront.numpy._methods import named, namespace
+from mxfront.numpy._function import F, Operand, Out, ShapeError, Tensor, function, into, stored
+from mxfront.numpy._methods import Ctx, DTypeArg, Sizes, named, namespace
 from mxfront.numpy._moving import values_of
 from mxfront.numpy._plain import plain
 from mxfront.numpy._sampling import Samples, as_input, sizes_of
@@ -35,11 +35,11 @@ def seed(seed: int | None = None) -> None:
 def randint(
     low: Any,
     high: Any = None,
-    size: Any = None,
-    dtype: Any = None,
-    ctx: Any = None,
-    out: Any = None,
-) -> Any:
+    size: Sizes | None = None,
+    dtype: DTypeArg = None,
+    ctx: Ctx = None,
+    out: Out = None,
+) -> Tensor:
     """Draw integers from [low, high), or without `high` from [0, low). The default is int64."""
     low, high = (0, low) if high is None else (low, high)
     return into(out, _integers, low, high, sizes_of(size), dtype_of(dtype, np.int64), ctx)
@@ -47,14 +47,14 @@ def randint(
 
 @function("_npi_random_randint", random=True)
 def _integers(
-    low: Operand, high: Operand, shape: Any = (), dtype: Any = None, ctx: Any = None
-) -> Any:
+    low: Operand, high: Operand, shape: Sizes = (), dtype: DTypeArg = None, ctx: Ctx = None
+) -> Tensor:
     return Samples(shape, dtype_of(dtype, np.int64), ctx, low, high).drawn("integers")
 
 
 def choice(
-    a: Any, size: Any = None, replace: bool = True, p: Any = None, ctx: Any = None, out: Any = None
-) -> Any:
+    a: Any, size: Any = None, replace: bool = True, p: Any = None, ctx: Ctx = None, out: Out = None
+) -> Tensor:
     """Draw rows of `a`, or integers below a number `a`, evenly or in proportion to `p`."""
     places = _places(a, p, size, replace, p is not None, ctx)
     is_count = isinstance(a, NUMBERS) or getattr(a, "shape", None) == ()
@@ -65,11 +65,11 @@ def choice(
 def _places(
     a: Operand,
     p: Tensor = None,
-    size: Any = None,
+    size: Sizes | None = None,
     replace: bool = True,
     weighted: bool = False,
-    ctx: Any = None,
-) -> Any:
+    ctx: Ctx = None,
+) -> Tensor:
     population = len(a) if getattr(a, "ndim", 0) else a
     count = as_input(population, usable(ctx or getattr(a, "_context", None)))
     if count.dtype.kind not in "biu":
@@ -79,7 +79,7 @@ def _places(
     return F._choose(count, *[p] * weighted, shape=sizes_of(size), replace=bool(replace))
 
 
-def multinomial(n: int, pvals: Any, size: Any = None, **kwargs: Any) -> Any:
+def multinomial(n: int, pvals: Any, size: Sizes | None = None, **kwargs: Any) -> Tensor:
     """Count the outcomes of `n` trials, along a last axis. The last takes what the others leave."""
     _refuse_symbols("multinomial")
     ctx, out = kwargs.pop("ctx", None), kwargs.pop("out", None)
@@ -97,7 +97,7 @@ def multinomial(n: int, pvals: Any, size: Any = None, **kwargs: Any) -> Any:
     return stored(from_values(counts, ctx), out)
 
 
-def shuffle(x: Any) -> None:
+def shuffle(x: Tensor) -> None:
     """Put the rows of an array, or the items of a list, in a random order, in place."""
     if isinstance(x, Symbol):
         raise TypeError("shuffle: a symbol cannot be changed in place")
@@ -107,7 +107,7 @@ def shuffle(x: Any) -> None:
         generator().shuffle(x)
 
 
-def permutation(x: Any) -> Any:
+def permutation(x: Tensor) -> Tensor:
     """Return the rows of an array, or the integers below a number, in a random order."""
     if isinstance(x, NUMBERS):
         return choice(x, x, replace=False)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from mxfront.numpy._array import from_values
-from mxfront.numpy._function import F, ShapeError, Tensor, function
-from mxfront.numpy._methods import namespace
+from mxfront.numpy._function import F, Out, ShapeError, Tensor, function
+from mxfront.numpy._methods import Sizes, namespace
 from mxfront.numpy._moving import with_axes
 
 _INFER, _COPY, _DROP, _COPY_REST, _MERGE, _SPLIT = range(-1, -7, -1)
@@ -16,8 +16,8 @@ _INFER, _COPY, _DROP, _COPY_REST, _MERGE, _SPLIT = range(-1, -7, -1)
 
 @function("_npx_reshape", keeps_dtype=True)
 def reshape(
-    a: Tensor, newshape: Any, reverse: bool = False, order: str = "C", out: Any = None
-) -> Any:
+    a: Tensor, newshape: Sizes, reverse: bool = False, order: str = "C", out: Out = None
+) -> Tensor:
     """Give the elements another shape, in which negative codes stand for sizes of the old one.
 
     -1 is inferred, -2 copies a size, -3 drops a size of 1, -4 copies all the rest, -5 merges two
@@ -61,12 +61,12 @@ def _split(whole: int, left: int, right: int) -> list[int]:
 
 
 @function("_npx_nonzero", data_dependent=True)
-def nonzero(x: Tensor, out: Any = None) -> Any:
+def nonzero(x: Tensor, out: Out = None) -> Any:
     """Return the indices of the elements that are not zero, one element to a row."""
     return F._find(with_axes(x), function="argwhere")
 
 
 @function("_npx_constraint_check")
-def constraint_check(input: Tensor, msg: str = "a constraint is violated", out: Any = None) -> Any:
+def constraint_check(input: Tensor, msg: str = "a constraint is violated", out: Out = None) -> Any:
     """Raise ValueError with `msg` unless every element is true. Return True, for a graph to use."""
     return F._provided(from_values(np.True_, input._context), input, message=msg)

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from mxfront._ops.composites import primitive
+from mxfront._ops.derivative import Ops, Value, Values
 from mxfront._ops.inference import Claims, DTypes, Shape, broadcast, from_ranked, same_dtype
 from mxfront._ops.joining import numbered_outputs
 from mxfront._ops.linalg.common import lapack_dtype, matrices, same_square, square, transposed
@@ -19,16 +20,16 @@ from mxfront._ops.signatures import parameters_of
 _of_reals = partial(primitive, dtype=lapack_dtype)
 
 
-def _reciprocal(value: Any) -> Any:
+def _reciprocal(value: Value) -> Value:
     """Return 1 / value, but zero for zero: in a rule, that leaves out what is undetermined."""
     return (value != 0) / (value + (value == 0))
 
 
-def _across(F: Any, vectors: Any) -> Any:
+def _across(F: Ops, vectors: Value) -> Value:
     return F.expand_dims(vectors, axis=-2)
 
 
-def _down(F: Any, vectors: Any) -> Any:
+def _down(F: Ops, vectors: Value) -> Value:
     return F.expand_dims(vectors, axis=-1)
 
 
@@ -45,7 +46,7 @@ def _solution(A: Array, B: Array) -> Any:
 
 
 @_solution.gradient("A", "B")
-def _(F: Any, grad: Any, A: Any, out: Any) -> Any:
+def _(F: Ops, grad: Value, A: Value, out: Value) -> Any:
     of_b = F._solution(transposed(F, A), grad)
     return F._linalg_gemm2(of_b, out, transpose_b=True, alpha=-1.0), of_b
 
@@ -64,7 +65,7 @@ def _pseudo_inverse(A: Array, rcond: Array, *, hermitian: bool) -> Any:
 
 
 @_pseudo_inverse.gradient
-def _(F: Any, grad: Any, A: Any, out: Any) -> Any:
+def _(F: Ops, grad: Value, A: Value, out: Value) -> Value:
     product, turned, grad_turned = F._linalg_gemm2, transposed(F, out), transposed(F, grad)
     left = product(product(grad_turned, out), turned)
     right = product(turned, product(out, grad_turned))
@@ -90,7 +91,7 @@ def _thin_svd(A: Array, *, signed: bool = False) -> Any:
 
 
 @_thin_svd.gradient
-def _(F: Any, grads: Any, outs: Any) -> Any:
+def _(F: Ops, grads: Values, outs: Values) -> Value:
     (U, s, Vh), (of_u, of_s, of_vh), product = outs, grads, F._linalg_gemm2
     left, right = product(U, of_u, transpose_a=True), product(of_vh, Vh, transpose_b=True)
     turn_u, turn_v = left - transposed(F, left), transposed(F, right) - right
@@ -111,7 +112,7 @@ def _singular_values(A: Array) -> Any:
 
 
 @_singular_values.gradient
-def _(F: Any, grad: Any, A: Any) -> Any:
+def _(F: Ops, grad: Value, A: Value) -> Value:
     U, _, Vh = F._thin_svd(A)
     return F._linalg_gemm2(U * _across(F, grad), Vh)
 
@@ -139,7 +140,7 @@ def _real_eigen(A: Array) -> Any:
 
 
 @_real_eigen.gradient
-def _(F: Any, grads: Any, outs: Any) -> Any:
+def _(F: Ops, grads: Values, outs: Values) -> Value:
     (V, values), product = outs, F._linalg_gemm2
     sideways = grads[0] - V * F.sum(grads[0] * V, axis=-2, keepdims=True)
     rates = _reciprocal(_across(F, values) - _down(F, values))
@@ -165,7 +166,7 @@ def _covariance_factor(
 
 
 @_covariance_factor.gradient
-def _(F: Any, grad: Any, cov: Any) -> Any:
+def _(F: Ops, grad: Value, cov: Value) -> Any:
     return cholesky_gradient(F, grad, F._linalg_potrf(cov), lower=True)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from mxfront._ops.attribute_types import Bounds, Ints, Number
 from mxfront._ops.composites import primitive
+from mxfront._ops.derivative import Ops, Value, Values
 from mxfront._ops.inference import (
     Shape,
     broadcast,
@@ -53,15 +54,15 @@ def _mover(shape: Function, data_dependent: bool = False) -> Callable[[Function]
             kernel
         )
 
-        def moved_back(F: Any, grad: Any, like: Any, inputs: list[Any], attrs: Any) -> Any:
+        def moved_back(F: Ops, grad: Value, like: Value, inputs: list[Any], attrs: Any) -> Value:
             sources = getattr(F, op.name)(*inputs, **{key: attrs[key] for key in op.attributes})
             return F._collect(grad, like, sources)
 
-        def alone(F: Any, grad: Any, data_like: Any, places: Any, **attrs: Any) -> Any:
+        def alone(F: Ops, grad: Value, data_like: Value, places: Values, **attrs: Any) -> Value:
             return moved_back(F, grad, data_like, [F._numbered(data_like), *places], attrs)
 
         def both(
-            F: Any, grad: Any, data_like: Any, values_like: Any, places: Any, **attrs: Any
+            F: Ops, grad: Value, data_like: Value, values_like: Value, places: Values, **attrs: Any
         ) -> Any:
             old, new = F._numbered(data_like), F._numbered(values_like)
             return (
@@ -111,7 +112,7 @@ def _take(data: Array, indices: Array, *, axis: int, mode: Mode) -> Any:
 
 
 @_take.gradient
-def _(F: Any, grad: Any, data_like: Any, indices: Any, *, axis: int, mode: Mode) -> Any:
+def _(F: Ops, grad: Value, data_like: Value, indices: Value, *, axis: int, mode: Mode) -> Value:
     return F._untake(grad, data_like, indices, axis=axis, mode="clip" if mode == "clip" else "wrap")
 
 

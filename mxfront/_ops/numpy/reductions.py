@@ -6,6 +6,7 @@ import numpy as np
 
 from mxfront._ops.attribute_types import Ints
 from mxfront._ops.composites import primitive
+from mxfront._ops.derivative import Ops, Value
 from mxfront._ops.inference import Claims, DTypes, from_ranked, same_shape
 from mxfront._ops.reductions import reduced_shape
 from mxfront._ops.registry import Array
@@ -48,7 +49,7 @@ def _cumprod(data: Array, *, axis: int) -> Array:
 
 
 @_cumprod.gradient
-def _(F: Any, grad: Any, data: Any, *, axis: int) -> Any:
+def _(F: Ops, grad: Value, data: Value, *, axis: int) -> Value:
     earlier = F._carried(data, F.zeros_like(data), axis=axis, first=1)
     return earlier * (grad + F._carried(data, data * grad, axis=axis, backwards=True))
 
@@ -69,6 +70,6 @@ def _carried(
 
 
 @_carried.gradient("factors", "terms")
-def _(F: Any, grad: Any, out: Any, factors: Any, *, axis: int, backwards: bool) -> Any:
+def _(F: Ops, grad: Value, out: Value, factors: Value, *, axis: int, backwards: bool) -> Any:
     later = F._carried(factors, grad, axis=axis, backwards=not backwards)
     return later * out, later
