@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from mxfront._ops.numpy.shapes import hollow
+from mxfront._ops.numpy.moves import hollow
 from mxfront.array_api._array import Array, reshaped, viewed_by
 from mxfront.array_api._function import alike, converted, differentiable, is_taped, operand
 from mxfront.numpy._methods import export
@@ -106,13 +106,7 @@ def tile(x: Array, repetitions: tuple[int, ...], /) -> Any:
 @differentiable
 def take(x: Array, indices: Any, /, *, axis: int | None = None) -> Any:
     """Return the slices at some indices of an axis. Negative ones count from its end."""
-    if not is_taped(x):
-        return np.take(x, indices, axis)
-    indices = _positions(indices)
-    if axis is None or not x.ndim:
-        return x.reshape(-1)[indices]
-    # Indexing, since `mx.np.take` has other rules for indices out of range.
-    return x[(slice(None),) * np.lib.array_utils.normalize_axis_index(axis, x.ndim) + (indices,)]
+    return np.take(x, _positions(indices) if is_taped(x) else indices, axis)
 
 
 @differentiable

@@ -22,7 +22,7 @@ from mxfront.numpy._protocols import _as_numpy, _counterpart, _translated
 _MOVING = (
     np.reshape, np.ravel, np.squeeze, np.transpose, np.matrix_transpose, np.swapaxes, np.moveaxis,
     np.flip, np.diagonal, np.broadcast_to, np.concatenate, np.stack, np.repeat, np.roll, np.tile,
-    np.take_along_axis, np.where,
+    np.take, np.take_along_axis, np.where,
 )  # fmt: skip
 _TOTALS = (np.sum, np.prod, np.cumsum, np.cumprod)
 _OF_REALS = (

@@ -8,7 +8,7 @@ import numpy as np
 
 from mxfront._core.modes import QUIET, modes
 from mxfront._ops.numpy import creation
-from mxfront._ops.numpy.shapes import hollow
+from mxfront._ops.numpy.moves import hollow
 from mxfront._ops.registry import Function, Operator
 from mxfront.ndarray._nested import assembled, holds_gradient
 from mxfront.numpy import _array

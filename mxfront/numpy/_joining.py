@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mxfront._ops.joining import MAX_PARTS
-from mxfront._ops.numpy.shapes import hollow
+from mxfront._ops.numpy.moves import hollow
 from mxfront._ops.registry import Function
 from mxfront.numpy._function import F, Out, ShapeError, Tensor, Tensors, function
 from mxfront.numpy._methods import Sizes, export

@@ -6,8 +6,7 @@ from typing import Any, get_args
 import numpy as np
 
 from mxfront._core.dtypes import FLOATS
-from mxfront._ops.numpy.moves import CopyingMode
-from mxfront._ops.numpy.shapes import hollow
+from mxfront._ops.numpy.moves import CopyingMode, hollow
 from mxfront._ops.registry import Function
 from mxfront._ops.slicing import along
 from mxfront.numpy._array import ARRAYS, NUMBERS, cast, from_values

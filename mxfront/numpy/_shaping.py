@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from mxfront._core.dtypes import BY_DESCRIPTOR
-from mxfront._ops.numpy.shapes import hollow
+from mxfront._ops.numpy.moves import hollow
 from mxfront._ops.registry import Function
 from mxfront.numpy._function import F, Out, ShapeError, Tensor, Tensors, function
 from mxfront.numpy._methods import Axes, DTypeArg, Sizes, export, named

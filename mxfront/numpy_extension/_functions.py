@@ -8,7 +8,7 @@ import numpy as np
 
 from mxfront.numpy._array import from_values
 from mxfront.numpy._function import F, Out, ShapeError, Tensor, function
-from mxfront.numpy._methods import Sizes, namespace
+from mxfront.numpy._methods import namespace
 from mxfront.numpy._moving import with_axes
 
 _INFER, _COPY, _DROP, _COPY_REST, _MERGE, _SPLIT = range(-1, -7, -1)
@@ -16,7 +16,7 @@ _INFER, _COPY, _DROP, _COPY_REST, _MERGE, _SPLIT = range(-1, -7, -1)
 
 @function("_npx_reshape", keeps_dtype=True)
 def reshape(
-    a: Tensor, newshape: Sizes, reverse: bool = False, order: str = "C", out: Out = None
+    a: Tensor, newshape: Any, reverse: bool = False, order: str = "C", out: Out = None
 ) -> Tensor:
     """Give the elements another shape, in which negative codes stand for sizes of the old one.
 
