@@ -22,7 +22,7 @@ from mxfront.ndarray._writes import must_record, overwrite
 _dialect: Any = None
 
 
-def install(dialect: Any) -> None:
+def install(dialect: array.Dialect) -> None:
     """Receive the dialect of arrays that are made from no other array."""
     global _dialect
     _dialect = dialect
@@ -74,7 +74,7 @@ def store(operation: Operation, inputs: Sequence[Any], out: Any) -> Any:
     return out
 
 
-def _store(operation: Operation, inputs: Sequence[Any], targets: Sequence[Any]) -> None:
+def _store(operation: Operation, inputs: Sequence[Any], targets: Sequence[array.Array]) -> None:
     results = dispatch.invoke(operation, inputs)
     if adapt := INTO_OUT.get(operation.op):
         results = [adapt(F, results[0], targets[0], operation.attrs)]
@@ -87,7 +87,7 @@ def _store(operation: Operation, inputs: Sequence[Any], targets: Sequence[Any]) 
         overwrite(target, result)
 
 
-def _described(values: Any) -> str:
+def _described(values: array.Array) -> str:
     return f"{values._view.dtype} of shape {values.shape}"
 
 

@@ -59,7 +59,7 @@ def while_loop(
     return _gathered(steps, limit), variables.like(leaves) if steps else loop_vars
 
 
-def cond(pred: Any, then_func: Callable[[], Any], else_func: Callable[[], Any]) -> Any:
+def cond(pred: NDArray, then_func: Callable[[], Any], else_func: Callable[[], Any]) -> Any:
     """Return `then_func()` if the one element of `pred` is not zero, and else `else_func()`."""
     return then_func() if pred else else_func()
 

@@ -32,7 +32,7 @@ def _capsule_of(source: Any) -> Any:
         return source.__dlpack__()
 
 
-def from_dlpack(dlpack: Any, *, copy: bool | None = None) -> NDArray:
+def from_dlpack(dlpack: object, *, copy: bool | None = None) -> NDArray:
     """Return an array on the memory of another library's CPU array, or of a DLPack capsule.
 
     Memory that is read-only or not C-contiguous is copied, unless `copy` is False, which then

@@ -48,7 +48,7 @@ def _item(item: Any) -> Any:
     return int(position)
 
 
-def _normalized(key: Any) -> tuple[tuple[Any, ...], list[Any]]:
+def _normalized(key: object) -> tuple[tuple[Any, ...], list[Any]]:
     """Return a key that never makes NumPy give a scalar, and the index arrays in it."""
     items = tuple(map(_item, key if isinstance(key, tuple) else [key]))
     arrays = [item for item in items if isinstance(item, np.ndarray)]
@@ -57,11 +57,11 @@ def _normalized(key: Any) -> tuple[tuple[Any, ...], list[Any]]:
     return items if _has_ellipsis(items) else (*items, ...), arrays
 
 
-def _has_ellipsis(key: Any) -> bool:
+def _has_ellipsis(key: object) -> bool:
     return any(item is Ellipsis for item in (key if isinstance(key, tuple) else [key]))
 
 
-def get_item(source: Any, key: Any) -> Any:
+def get_item(source: array.Array, key: object) -> Any:
     """Return `source[key]`: a view if the key is basic and the dialect has such views."""
     if isinstance(key, slice) and _item(key) in _EVERYTHING and source.ndim:
         return source
@@ -85,7 +85,7 @@ def get_item(source: Any, key: Any) -> Any:
     return result
 
 
-def set_item(target: Any, key: Any, value: Any) -> None:
+def set_item(target: array.Array, key: object, value: Any) -> None:
     """Do `target[key] = value`, converting the value to the target's dtype."""
     items, arrays = _normalized(key)
     if modes.recording and isinstance(value, list | tuple):
@@ -103,7 +103,7 @@ def set_item(target: Any, key: Any, value: Any) -> None:
         _writes.record_write(target, items, earlier)
 
 
-def _is_part(value: Any, target: Any, items: tuple[Any, ...]) -> bool:
+def _is_part(value: Any, target: array.Array, items: tuple[Any, ...]) -> bool:
     if value._base is None and value is not target:
         return False
     if _writes.base_of(value) is not _writes.base_of(target):
@@ -111,12 +111,12 @@ def _is_part(value: Any, target: Any, items: tuple[Any, ...]) -> bool:
     return _writes.same_elements(np.atleast_1d(target._view[items]), np.atleast_1d(value._view))
 
 
-def _converted(value: Any, target: Any) -> Any:
+def _converted(value: Any, target: array.Array) -> Any:
     values = np.array(QUIET.copy().run(_as_values, value, target._type), order="C")
     return array.wrap(values, target._dialect, target._context)
 
 
-def _apart(value: Any, target: Any) -> Any:
+def _apart(value: Any, target: array.Array) -> Any:
     """Return `value`, or a copy if writing to `target` could change it."""
     overlaps = isinstance(value, np.ndarray) and np.may_share_memory(value, target._view)
     return value.copy() if overlaps else value

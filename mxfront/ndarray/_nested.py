@@ -15,7 +15,7 @@ from mxfront.ndarray._calls import F, is_recorded
 _MAX_DEPTH = 64  # NumPy's limit on the number of axes.
 
 
-def holds_gradient(value: Any, depth: int = 0) -> bool:
+def holds_gradient(value: object, depth: int = 0) -> bool:
     """Say whether a value is a recorded array of floats, or lists or tuples with one in them."""
     if isinstance(value, array.Array):
         return value._type in FLOATS and is_recorded(value)
@@ -37,12 +37,12 @@ def assembled(nested: Any, make: Callable[[], Any]) -> Any:
     return result
 
 
-def take_place(fresh: Any, recorded: Any) -> None:
+def take_place(fresh: array.Array, recorded: array.Array) -> None:
     """Put a new array where another of its shape and dtype is on the tape."""
     fresh._base, fresh._entry = None, recorded._entry
 
 
-def _pieces(nested: Any, result: Any) -> Iterator[Any]:
+def _pieces(nested: Any, result: array.Array) -> Iterator[Any]:
     """Yield vectors that are as long as the items, and on the tape where those are."""
     if not holds_gradient(nested):
         with switched(recording=False, training=None):

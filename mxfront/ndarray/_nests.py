@@ -12,7 +12,7 @@ T = TypeVar("T")
 class Nest(Generic[T]):
     """A value of one class, or nested lists and tuples of those, taken apart."""
 
-    def __init__(self, value: Any, kind: type[T], role: str) -> None:
+    def __init__(self, value: object, kind: type[T], role: str) -> None:
         self.leaves: list[T] = []
         self._kind, self._role = kind, role
         self.form = self._form_of(value)  # The nesting, with None for each leaf.
@@ -26,7 +26,7 @@ class Nest(Generic[T]):
         nested = self.like(leaves)
         return [nested] if self.form is None else nested
 
-    def _form_of(self, value: Any) -> Any:
+    def _form_of(self, value: object) -> Any:
         if isinstance(value, list | tuple):
             return [self._form_of(item) for item in value]
         if not isinstance(value, self._kind):
@@ -42,7 +42,7 @@ def _filled(form: Any, leaves: Iterator[Any]) -> Any:
     return next(leaves) if form is None else [_filled(item, leaves) for item in form]
 
 
-def data_and_states(data: Any, states: Any, kind: type[T]) -> tuple[Nest[T], Nest[T]]:
+def data_and_states(data: object, states: object, kind: type[T]) -> tuple[Nest[T], Nest[T]]:
     """Check the arguments of `foreach`."""
     nests = Nest(data, kind, "the data of foreach"), Nest(states, kind, "the states of foreach")
     if not nests[0].leaves:

@@ -29,7 +29,7 @@ class Leaf:
     fresh: bool = False  # `backward` has reached it since a trainer last used the gradient.
 
 
-def mark(variable: Any, grad: Any, grad_req: str) -> None:
+def mark(variable: array.Array, grad: Any, grad_req: str) -> None:
     """Make an array a variable on the tape, cutting it off from whatever computed it."""
     if grad_req not in GRAD_REQS:
         raise KeyError(f"expected one of {', '.join(GRAD_REQS)} for grad_req, got {grad_req!r}")
@@ -40,7 +40,7 @@ def mark(variable: Any, grad: Any, grad_req: str) -> None:
     variable._is_element = False
 
 
-def leaf_of(variable: Any) -> Leaf | None:
+def leaf_of(variable: array.Array) -> Leaf | None:
     """Return what `mark` noted, if the array is a variable."""
     saved = variable._entry and variable._entry[0].saved
     return saved if isinstance(saved, Leaf) else None
@@ -82,7 +82,7 @@ def _write(buffer: Any, gradient: Any) -> None:
         buffer[...] = gradient
 
 
-def _suits_kernels(values: Any) -> bool:
+def _suits_kernels(values: array.Array) -> bool:
     return values._type is np.float32 and bool(values._contiguous)
 
 
