@@ -3,11 +3,11 @@
 import logging
 import os
 from collections.abc import Mapping
-from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mxfront import symbol as sym
 from mxfront._core.errors import MXNetError
+from mxfront._core.namespaces import load_lazily
 from mxfront._formats import checkpoint
 from mxfront._formats.files import PathOrFile, StrPath
 from mxfront.ndarray import utils
@@ -25,23 +25,14 @@ _Params = dict[str, NDArray]
 _logger = logging.getLogger(__name__)
 
 # Reading a checkpoint must not wait for the training API: each name, and the module that has it.
-_LAZY = {
-    "FeedForward": "mxfront.module._feed_forward",
-    "_create_kvstore": "mxfront.kvstore._setup",
-    "_initialize_kvstore": "mxfront.kvstore._setup",
-    "_update_params": "mxfront.kvstore._setup",
-    "_update_params_on_kvstore": "mxfront.kvstore._setup",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _LAZY:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_LAZY[name]), name)
-
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *_LAZY})
+load_lazily(
+    globals(),
+    FeedForward="mxfront.module._feed_forward",
+    _create_kvstore="mxfront.kvstore._setup",
+    _initialize_kvstore="mxfront.kvstore._setup",
+    _update_params="mxfront.kvstore._setup",
+    _update_params_on_kvstore="mxfront.kvstore._setup",
+)
 
 
 class BatchEndParam(NamedTuple):

@@ -1,8 +1,8 @@
 """Gluon: networks as Python objects, which run eagerly or as one graph."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from mxfront._core.namespaces import load_lazily
 from mxfront.gluon import block, nn, parameter
 from mxfront.gluon.block import *  # noqa: F403
 from mxfront.gluon.parameter import *  # noqa: F403
@@ -20,14 +20,4 @@ __all__ = ["Trainer", "block", "nn", "parameter"]
 __all__ += block.__all__
 __all__ += parameter.__all__
 
-_LAZY = ("contrib", "data", "loss", "model_zoo", "rnn", "trainer", "utils")
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _LAZY:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return import_module(f"{__name__}.{name}")
-
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *_LAZY})
+load_lazily(globals(), "contrib", "data", "loss", "model_zoo", "rnn", "trainer", "utils")

@@ -1,20 +1,31 @@
 """The base of all layers and networks."""
 
+import itertools
+import json
+import math
+import os
 import re
 import warnings
 from collections import OrderedDict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from typing import Any, Self
 
 from numpy.typing import DTypeLike
 
+from mxfront._core.errors import MXNetError
 from mxfront._core.scopes import ScopeStack
-from mxfront._formats import files
-from mxfront.gluon import _architecture, _summary, _weights
+from mxfront._formats import checkpoint, files
+from mxfront.gluon import _weights
+from mxfront.gluon._nesting import tensors_in
 from mxfront.gluon._types import Contexts, Init
 from mxfront.gluon.parameter import Parameter, ParameterDict
 from mxfront.name import NameManager, Prefix
 from mxfront.ndarray import utils
+from mxfront.symbol import Symbol
+
+_ROW = "{:>20}  {:>42} {:>15}".format  # Of the table that `summary` prints.
+_WIDTH = 80
 
 _owners: "ScopeStack[Block | None]" = ScopeStack(lambda: None)
 
@@ -243,11 +254,26 @@ class Block:
 
     def save(self, prefix: files.StrPath) -> None:
         """Write the weights to `PREFIX-model.params`, and the structure to `PREFIX-model.json`."""
-        _architecture.save(self, prefix)
+        text = json.dumps(_outline([self], itertools.count()))
+        stem = f"{os.fsdecode(prefix)}-model"
+        checkpoint.save(f"{stem}.params", self.save_parameters, {f"{stem}.json": text.encode()})
 
     def load(self, prefix: files.StrPath) -> None:
-        """Read what `save` wrote for a block that was built in the same way."""
-        _architecture.load(self, prefix)
+        """Read what `save` wrote for a block that was built in the same way, whatever its name."""
+        path = f"{os.fsdecode(prefix)}-model.json"
+        with files.opened(checkpoint.companion(path)) as stream:
+            try:
+                hybridized = list(_hybridized([self], json.load(stream), itertools.count()))
+            except (ValueError, KeyError, TypeError, RecursionError) as error:
+                raise MXNetError(f"{path} does not describe this block: {error!r}") from None
+        # A child's key may hold its automatic name, so only the order is common to both sides.
+        path = f"{os.fsdecode(prefix)}-model.params"
+        arrays, parameters = _weights.read(path), self._collect_params_with_prefix()
+        if len(arrays) == len(parameters) and arrays.keys() != parameters.keys():
+            arrays = _weights.Loaded(zip(parameters, arrays.values(), strict=True))
+        _weights.assign(parameters, arrays, path)
+        for block in hybridized:
+            block._active = True
 
     def register_forward_pre_hook(self, hook: Callable[..., Any]) -> HookHandle:
         """Have `hook(block, inputs)` called before each `forward`."""
@@ -287,7 +313,7 @@ class Block:
 
     def summary(self, *inputs: object) -> None:
         """Call the block, and print each layer's output shape and number of parameters."""
-        print(_summary.summary(self, inputs))
+        print(_summary(self, inputs))
 
     def __call__(self, *args: Any) -> Any:
         """Call `forward`, and the hooks around it."""
@@ -312,3 +338,79 @@ def _blocks_in(container: object) -> Iterator[Block]:
                 yield item
             else:
                 yield from _blocks_in(item)
+
+
+def _outline(blocks: Iterable[Any], numbers: Iterator[int]) -> dict[str, Any]:
+    """Describe blocks and their descendants, for the JSON file of `save`."""
+    outline = {}
+    for block in blocks:
+        entry: dict[str, Any] = {"orig_name": block.name}
+        outline[f"{type(block).__name__.lower()}{next(numbers)}"] = entry
+        if hasattr(block, "_cached_graph"):
+            entry["hybridized"] = bool(block._cached_graph)
+        if entry.get("hybridized"):
+            inputs, outputs = block._cached_graph
+            entry |= {"in_format": block._in_format, "out_format": block._out_format}
+            entry |= {"inputs": [each.tojson() for each in inputs], "symbol": outputs.tojson()}
+        entry["children"] = {child.name: key for key, child in block._children.items()}
+        entry |= _outline(block._children.values(), numbers)
+    return outline
+
+
+def _hybridized(
+    blocks: Iterable[Any], outline: dict[str, Any], numbers: Iterator[int]
+) -> Iterator[Any]:
+    for block in blocks:
+        entry = outline[f"{type(block).__name__.lower()}{next(numbers)}"]
+        if "symbol" in entry:
+            yield block
+        yield from _hybridized(block._children.values(), entry, numbers)
+
+
+def _summary(root: Block, inputs: Sequence[object]) -> str:
+    """Call a block, and return a line for each layer that ran, and the parameters' totals."""
+    rows = [_ROW("Input", _shapes(list(inputs)), 0)]
+    used: list[Parameter] = []
+
+    def note(block: Block, args: object, result: object) -> None:
+        # Symbols pass through a layer while its parameters' shapes are being found.
+        if not any(isinstance(each, Symbol) for each in tensors_in([result])):
+            own = list(block.params.values())
+            used.extend(own)
+            rows.append(_ROW(f"{type(block).__name__}-{len(rows)}", _shapes(result), _size(own)))
+
+    blocks: dict[int, Block] = {}
+    root.apply(lambda block: blocks.setdefault(id(block), block))
+    if any(getattr(block, "_active", False) for block in blocks.values()):
+        raise AssertionError("summary needs to see each layer run: call it before hybridize")
+    with ExitStack() as hooks:
+        for block in blocks.values():
+            if not block._is_container:
+                hooks.enter_context(block.register_forward_hook(note))
+        root(*inputs)
+
+    total, unique = _size(used), _size(list(dict.fromkeys(used)))
+    trainable = _size([each for each in used if each.grad_req != "null"])
+    return "\n".join(
+        [
+            "-" * _WIDTH,
+            _ROW("Layer (type)", "Output Shape", "Param #"),
+            "=" * _WIDTH,
+            *rows,
+            "=" * _WIDTH,
+            f"Total params: {total}",
+            f"Trainable params: {trainable}",
+            f"Non-trainable params: {total - trainable}",
+            f"Counted again, being shared: {total - unique}",
+            f"Distinct params: {unique}",
+            "-" * _WIDTH,
+        ]
+    )
+
+
+def _size(parameters: Sequence[Parameter]) -> int:
+    return sum(math.prod(each.shape or (0,)) for each in parameters)
+
+
+def _shapes(value: object) -> str:
+    return ", ".join(str(getattr(each, "shape", "")) for each in tensors_in([value]))
