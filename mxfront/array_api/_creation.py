@@ -8,6 +8,7 @@ import numpy as np
 from mxfront._core.accel import array
 from mxfront._core.dtypes import ALL_BY_DESCRIPTOR
 from mxfront._core.modes import QUIET, modes
+from mxfront._core.namespaces import export_own
 from mxfront.array_api._array import DIALECT, Array, own
 from mxfront.array_api._dtypes import astype
 from mxfront.array_api._elementwise import floor
@@ -24,7 +25,7 @@ from mxfront.array_api._searching import where
 from mxfront.ndarray._nested import assembled
 from mxfront.numpy._array import ARRAYS
 from mxfront.numpy._function import F
-from mxfront.numpy._methods import DTypeArg, Sizes, export, named, namespace
+from mxfront.numpy._methods import DTypeArg, Sizes, named, namespace
 from mxfront.numpy._plain import plain
 from mxfront.numpy._ranges import counted, spaced
 
@@ -184,4 +185,4 @@ def _triangle(cut: Callable[..., Any], x: Array, k: int) -> Any:
     return own(cut(x, k))
 
 
-export(globals())
+export_own(globals())

@@ -7,10 +7,11 @@ import numpy as np
 
 from mxfront._core.devices import Context, cpu, current_context
 from mxfront._core.dtypes import ALL_DTYPES
+from mxfront._core.namespaces import export_own
 from mxfront.array_api._array import Array
 from mxfront.array_api._function import context_of, converted, operand
 from mxfront.numpy._array import ARRAYS, PYTHON_NUMBERS
-from mxfront.numpy._methods import DTypeArg, export
+from mxfront.numpy._methods import DTypeArg
 
 bool = np.dtype(np.bool_)
 int8, int16, int32, int64 = (np.dtype(f"int{bits}") for bits in (8, 16, 32, 64))
@@ -116,4 +117,4 @@ class __array_namespace_info__:
         return {name: x for name, x in _STANDARD.items() if kind is None or np.isdtype(x, kind)}
 
 
-export(globals(), *_STANDARD)
+export_own(globals(), *_STANDARD)

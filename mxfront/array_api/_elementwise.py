@@ -9,6 +9,7 @@ from mxfront._core.accel import array, dispatch
 from mxfront._core.dtypes import FLOATS
 from mxfront._core.errors import MXNetError
 from mxfront._core.modes import QUIET, modes
+from mxfront._core.namespaces import export_own
 from mxfront._ops.numpy.elementwise import STANDARD
 from mxfront._ops.operation import Operation, bind
 from mxfront._ops.registry import Function, find
@@ -22,7 +23,7 @@ from mxfront.array_api._function import (
 )
 from mxfront.numpy._array import PYTHON_NUMBERS
 from mxfront.numpy._function import ShapeError
-from mxfront.numpy._methods import export, named
+from mxfront.numpy._methods import named
 
 _COMPLEX = (np.complex64, np.complex128)
 
@@ -192,4 +193,4 @@ def clip(x: Array, /, min: Any = None, max: Any = None) -> Any:
     return x.copy() if result is x else converted(result, x.dtype)
 
 
-export(globals())
+export_own(globals())

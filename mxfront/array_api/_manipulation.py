@@ -5,10 +5,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from mxfront._core.namespaces import export_own
 from mxfront._ops.numpy.moves import hollow
 from mxfront.array_api._array import Array, reshaped, viewed_by
 from mxfront.array_api._function import alike, converted, differentiable, is_taped, operand
-from mxfront.numpy._methods import export
 
 Axes: TypeAlias = int | tuple[int, ...]
 
@@ -115,4 +115,4 @@ def take_along_axis(x: Array, indices: Any, /, *, axis: int = -1) -> Any:
     return np.take_along_axis(x, indices, axis)
 
 
-export(globals())
+export_own(globals())

@@ -5,11 +5,11 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from mxfront._core.namespaces import export_own
 from mxfront.array_api._array import Array
 from mxfront.array_api._function import alike, differentiable, gradient_free, is_taped
 from mxfront.array_api._manipulation import take_along_axis
 from mxfront.numpy._function import F
-from mxfront.numpy._methods import export
 
 
 @gradient_free
@@ -119,4 +119,4 @@ def unique_values(x: Array, /) -> Any:
     return unique_all(x).values if is_taped(x) else np.unique(x, equal_nan=False)
 
 
-export(globals(), "UniqueAllResult", "UniqueCountsResult", "UniqueInverseResult")
+export_own(globals())

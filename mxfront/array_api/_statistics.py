@@ -5,11 +5,12 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
+from mxfront._core.namespaces import export_own
 from mxfront._ops.inference import with_size
 from mxfront._ops.registry import Function
 from mxfront.array_api._creation import full
 from mxfront.array_api._function import accumulating, alike, differentiable, gradient_free, is_taped
-from mxfront.numpy._methods import export, named
+from mxfront.numpy._methods import named
 
 Axes: TypeAlias = int | tuple[int, ...] | None
 
@@ -92,4 +93,4 @@ def diff(x: Any, /, n: int = 1, *, axis: int = -1, prepend: Any = None, append: 
     return np.diff(x, n, axis)
 
 
-export(globals())
+export_own(globals())

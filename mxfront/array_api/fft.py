@@ -5,11 +5,12 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from mxfront._core.namespaces import export_own
 from mxfront._ops.registry import Function
 from mxfront.array_api._creation import asarray
 from mxfront.array_api._function import gradient_free
 from mxfront.array_api._manipulation import roll
-from mxfront.numpy._methods import export, named
+from mxfront.numpy._methods import named
 
 _Norm: TypeAlias = Literal["backward", "ortho", "forward"]
 _Ints: TypeAlias = Sequence[int] | None
@@ -63,4 +64,4 @@ fftfreq, rfftfreq = _frequencies(np.fft.fftfreq), _frequencies(np.fft.rfftfreq)
 fftshift, ifftshift = _shift(np.fft.fftshift, 1), _shift(np.fft.ifftshift, -1)
 
 
-export(globals())
+export_own(globals())

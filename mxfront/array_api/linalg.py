@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from mxfront._core.namespaces import export_own
 from mxfront.array_api import _products
 from mxfront.array_api._array import Array
 from mxfront.array_api._function import (
@@ -17,7 +18,7 @@ from mxfront.array_api._function import (
 )
 from mxfront.array_api._products import *  # noqa: F403
 from mxfront.numpy._decompositions import QRResult, SlogdetResult, SVDResult
-from mxfront.numpy._methods import DTypeArg, export, named
+from mxfront.numpy._methods import DTypeArg, named
 
 
 class EighResult(NamedTuple):
@@ -130,4 +131,4 @@ def matrix_norm(x: Array, /, *, keepdims: bool = False, ord: Any = "fro") -> Any
     return np.linalg.matrix_norm(x, keepdims=keepdims, ord=ord)
 
 
-export(globals(), *_products.__all__)
+export_own(globals(), *_products.__all__)

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from mxfront._core.dtypes import DType
+from mxfront._core.namespaces import export_own
 from mxfront._ops.composites import primitive
 from mxfront._ops.inference import same_shape
 from mxfront._ops.registry import Array, Function
 from mxfront.array_api._array import own
 from mxfront.array_api._function import converted, operand
 from mxfront.numpy._function import F, into
-from mxfront.numpy._methods import export, named
+from mxfront.numpy._methods import named
 
 _ERF_SLOPE = 2 / math.sqrt(math.pi)  # At zero.
 _NORMAL_PEAK = 1 / math.sqrt(2 * math.pi)
@@ -56,4 +57,4 @@ ndtri = _special("ndtri", lambda F, grad, out: grad * F.exp(out * out / 2) / _NO
 psi = _special("psi", lambda F, grad, data: grad * F._polygamma(data, order=1))
 
 
-export(globals())
+export_own(globals())

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from mxfront._core.modes import QUIET, modes
+from mxfront._core.namespaces import export_own
 from mxfront._ops.numpy import creation
 from mxfront._ops.numpy.moves import hollow
 from mxfront._ops.registry import Function, Operator
@@ -14,7 +15,7 @@ from mxfront.ndarray._nested import assembled, holds_gradient
 from mxfront.numpy import _array
 from mxfront.numpy._array import ARRAYS, cast, dtype_of, from_values
 from mxfront.numpy._function import F, Operand, Out, Tensor, Tensors, function
-from mxfront.numpy._methods import Ctx, DTypeArg, Sizes, export, named
+from mxfront.numpy._methods import Ctx, DTypeArg, Sizes, named
 from mxfront.numpy._moving import checked, values_of, viewed
 from mxfront.numpy._ranges import counted, spaced
 from mxfront.numpy._shaping import broadcast_to, copy
@@ -265,4 +266,4 @@ def genfromtxt(*args: Any, ctx: Ctx = None, **kwargs: Any) -> Tensor:
     return from_values(np.genfromtxt(*args, **kwargs), ctx)
 
 
-export(globals())
+export_own(globals())

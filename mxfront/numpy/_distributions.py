@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from mxfront._core.dtypes import FLOATS
+from mxfront._core.namespaces import export_own
 from mxfront.numpy._array import cast
 from mxfront.numpy._function import F, Operand, Out, ShapeError, Tensor, function
-from mxfront.numpy._methods import Ctx, DTypeArg, Sizes, export, namespace
+from mxfront.numpy._methods import Ctx, DTypeArg, Sizes, namespace
 from mxfront.numpy._sampling import common_shape, real_samples, sizes_of
 
 
@@ -173,4 +174,4 @@ def multivariate_normal(
     return cast(offsets + cast(mean, samples.precision), samples.dtype)
 
 
-export(globals())
+export_own(globals())

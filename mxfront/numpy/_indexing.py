@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from mxfront._core.modes import modes
+from mxfront._core.namespaces import export_own
 from mxfront._ops import keys
 from mxfront._ops.registry import Function
 from mxfront.numpy._array import NUMBERS, from_values, ndarray
 from mxfront.numpy._creation import arange
 from mxfront.numpy._function import F, Operand, Out, ShapeError, Tensor, Tensors, function
-from mxfront.numpy._methods import Sizes, export
+from mxfront.numpy._methods import Sizes
 from mxfront.numpy._moving import (
     OutOfRange,
     S,
@@ -221,4 +222,4 @@ def unique(
     return (values, *extras) if extras else values
 
 
-export(globals())
+export_own(globals())

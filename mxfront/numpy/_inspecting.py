@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from mxfront._core.namespaces import export_own
 from mxfront.numpy._function import Tensor
-from mxfront.numpy._methods import export, namespace
+from mxfront.numpy._methods import namespace
 from mxfront.numpy._moving import values_of
 
 NAN = NaN = np.nan
@@ -49,4 +50,4 @@ def in1d(ar1: Tensor, ar2: Tensor, assume_unique: Any = False, invert: Any = Fal
     return namespace().isin(ar1, ar2, assume_unique, invert).ravel()
 
 
-export(globals(), "NAN", "NaN", "NINF", "NZERO", "PINF", "PZERO", "bool")
+export_own(globals(), "NAN", "NaN", "NINF", "NZERO", "PINF", "PZERO", "bool")

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from mxfront._core.namespaces import export_own
 from mxfront._ops.joining import MAX_PARTS
 from mxfront._ops.numpy.moves import hollow
 from mxfront._ops.registry import Function
 from mxfront.numpy._function import F, Out, ShapeError, Tensor, Tensors, function
-from mxfront.numpy._methods import Sizes, export
+from mxfront.numpy._methods import Sizes
 from mxfront.numpy._moving import S, checked, integers, normal_axis, viewed
 from mxfront.numpy._promotion import promoted
 
@@ -161,4 +162,4 @@ def unstack(x: Tensor, /, *, axis: int = 0) -> Any:
     return tuple(_split(x, sections=count, axis=axis, squeeze_axis=True) if count else ())
 
 
-export(globals())
+export_own(globals())

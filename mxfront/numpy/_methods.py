@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from types import FunctionType
 from typing import Any, NoReturn, SupportsIndex, TypeAlias, TypeVar
 
 from numpy.typing import DTypeLike
@@ -26,13 +25,6 @@ def named(function: Body, name: str, doc: str) -> Body:
     function.__name__ = function.__qualname__ = name
     function.__doc__ = doc
     return function
-
-
-def export(scope: dict[str, Any], *others: str) -> None:
-    """Set a module's `__all__`: the functions that it defines with public names, and `others`."""
-    functions = {name: each for name, each in scope.items() if isinstance(each, FunctionType)}
-    own = [name for name, each in functions.items() if each.__module__ == scope["__name__"]]
-    scope["__all__"] = sorted(name for name in (*own, *others) if not name.startswith("_"))
 
 
 def _forward(name: str) -> Callable[..., Any]:

@@ -6,12 +6,13 @@ from typing import Any, get_args
 import numpy as np
 
 from mxfront._core.dtypes import FLOATS
+from mxfront._core.namespaces import export_own
 from mxfront._ops.numpy.moves import CopyingMode, hollow
 from mxfront._ops.registry import Function
 from mxfront._ops.slicing import along
 from mxfront.numpy._array import ARRAYS, NUMBERS, cast, from_values
 from mxfront.numpy._function import F, Operand, Out, ShapeError, Tensor, function
-from mxfront.numpy._methods import Axes, Sizes, export
+from mxfront.numpy._methods import Axes, Sizes
 from mxfront.numpy._moving import (
     OutOfRange,
     S,
@@ -273,4 +274,4 @@ def triu(m: Tensor, k: int = 0) -> Tensor:
     return _triangle(m, k, upper=True)
 
 
-export(globals())
+export_own(globals())

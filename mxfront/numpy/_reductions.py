@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from mxfront._core.dtypes import FLOATS, DType
+from mxfront._core.namespaces import export_own
 from mxfront.numpy._array import cast, dtype_of
 from mxfront.numpy._binary import add, maximum, multiply, subtract
 from mxfront.numpy._elementwise import absolute, isnan, sqrt, square, where
 from mxfront.numpy._function import F, Operand, Out, ShapeError, Tensor, function
-from mxfront.numpy._methods import Axes, DTypeArg, export, named
+from mxfront.numpy._methods import Axes, DTypeArg, named
 from mxfront.numpy._moving import axes_of, viewed
 from mxfront.numpy._plain import refuse_recorded
 from mxfront.numpy._promotion import inexact, kind_of, total_dtype
@@ -225,4 +226,4 @@ def nanmean(
     return cast(_mean_of_numbers(terms, a, axis, keepdims), wanted)
 
 
-export(globals())
+export_own(globals())

@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 
 from mxfront._core.dtypes import BY_DESCRIPTOR
+from mxfront._core.namespaces import export_own
 from mxfront._ops.numpy.moves import hollow
 from mxfront._ops.registry import Function
 from mxfront.numpy._function import F, Out, ShapeError, Tensor, Tensors, function
-from mxfront.numpy._methods import Axes, DTypeArg, Sizes, export, named
+from mxfront.numpy._methods import Axes, DTypeArg, Sizes, named
 from mxfront.numpy._moving import S, checked, values_of, viewed
 
 _KEEP = -2  # In `broadcast_to`, MXNet's code for the size that an axis has.
@@ -141,4 +142,4 @@ def broadcast_arrays(*args: Any) -> Any:
     return _broadcast_arrays(args)
 
 
-export(globals())
+export_own(globals())

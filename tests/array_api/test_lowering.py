@@ -9,10 +9,10 @@ from mxfront import autograd
 from mxfront._ir.lowering import NeedsValues, lowered
 from mxfront._ir.typing import Type, type_of
 from mxfront._ops.inference import merge_shapes
-from mxfront._vm.reference import evaluate
 from mxfront.array_api._array import DIALECT
 from tests.array_api.test_elementwise import ARITY, EDGES
 from tests.array_api.test_whole_arrays import DIFFERENTIABLE, INPUTS, WITHOUT_GRADIENT, arrays_in
+from tests.vm.reference import evaluate
 
 SMOOTH = [
     # What follows a size that values decide is lowered only once that is known.

@@ -11,7 +11,7 @@ import pytest
 
 import mxfront as mx
 from mxfront import graph, nd
-from mxfront._vm.reference import evaluate
+from tests.vm.reference import evaluate
 
 SCALE = 3
 

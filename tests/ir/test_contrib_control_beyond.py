@@ -11,9 +11,9 @@ from mxfront._ir import control
 from mxfront._ir.functions import with_callees
 from mxfront._ir.graph import Node
 from mxfront._ops.registry import find
-from mxfront._vm import reference
 from tests.ir.control_programs import PROGRAMS, symbol_of, values
 from tests.ir.test_contrib_control import on_arrays, on_symbols
+from tests.vm import reference
 
 nd, sym, var = mx.nd, mx.sym, mx.sym.var
 

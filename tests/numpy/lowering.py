@@ -8,8 +8,8 @@ from mxfront._ir.lowering import lowered
 from mxfront._ir.typing import type_of
 from mxfront._ops.composites import COMPOSITE
 from mxfront._ops.inference import merge_shapes
-from mxfront._vm.reference import evaluate
 from mxfront.numpy._array import DIALECT
+from tests.vm.reference import evaluate
 
 
 def check_lowering(symbol, arrays):

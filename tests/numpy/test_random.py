@@ -11,8 +11,8 @@ import mxfront as mx
 from mxfront import np, npx
 from mxfront._ir.lowering import lowered
 from mxfront._ir.typing import Type
-from mxfront._vm.reference import evaluate
 from tests.numpy.lowering import check_lowering
+from tests.vm.reference import evaluate
 
 COUNT = 4000
 

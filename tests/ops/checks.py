@@ -17,9 +17,9 @@ from mxfront._ir.graph import Graph
 from mxfront._ops import random_state
 from mxfront._ops.operation import Operation
 from mxfront._ops.registry import find
-from mxfront._vm.reference import evaluate
 from tests.ops.rows import to_arrays
 from tests.oracle.answers import assert_same, snapshot
+from tests.vm.reference import evaluate
 
 # The third order is the first to use the rules of the operators that only the second brings in.
 ORDERS = 3

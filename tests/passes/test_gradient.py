@@ -9,10 +9,10 @@ import pytest
 
 import mxfront as mx
 from mxfront import array_api, autograd, graph, nd, sym
-from mxfront._vm.reference import evaluate
 from tests.graph import dialect_programs, programs
 from tests.graph.test_dialects import DIALECTS, PASSES, assert_same, described, made, main_of
 from tests.ir import control_programs
+from tests.vm.reference import evaluate
 
 SEEDS = range(int(os.environ.get("MXFRONT_SEEDS", "4")))
 X, Y = sym.var("x"), sym.var("y")

@@ -6,8 +6,8 @@ import pytest
 import mxfront as mx
 from mxfront import graph, nd, np, sym
 from mxfront._ir.functions import bodies_of
-from mxfront._vm import reference
 from mxfront._vm.executable import Executable
+from tests.vm import reference
 
 SHAPE = (100, 100)
 X, Y = (sym.var(name).as_np_ndarray() for name in "xy")

@@ -11,7 +11,7 @@ from mxfront._ir import control
 from mxfront._ir import graph as ir
 from mxfront._ir.functions import Function
 from mxfront._passes import inlining
-from mxfront._vm.reference import evaluate
+from tests.vm.reference import evaluate
 
 dce, cse = graph.eliminate_dead_code, graph.eliminate_common_subexpressions
 TRANSFORMS = [dce, cse, graph.fold_constants, graph.inline, graph.fold_padding]

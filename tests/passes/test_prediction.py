@@ -10,8 +10,8 @@ import pytest
 import mxfront as mx
 from mxfront import gluon, nd, sym
 from mxfront._passes.prediction import batches
-from mxfront._vm import reference
 from mxfront.gluon import nn
+from tests.vm import reference
 
 
 def convolution(random, x, channels):

@@ -6,9 +6,9 @@ import pytest
 import mxfront as mx
 from mxfront import graph
 from mxfront._ir.graph import Graph
-from mxfront._vm import reference
 from mxfront._vm.program import Program
 from tests.graph.programs import main_of, source_of
+from tests.vm import reference
 
 # Every public pass but `gradient` keeps what a graph computes.
 PASSES = [
