@@ -54,12 +54,12 @@ def _scalar_dtype(inputs: DTypes, outputs: DTypes, *, is_int: bool) -> Claims:
 
 
 def _pair_operator(
-    name: str, function: Function, doc: str, rules: Sequence[Function], **traits: Any
+    function: Function, rules: Sequence[Function], names: Sequence[str], **traits: Any
 ) -> Operator:
     def kernel(lhs: Array, rhs: Array) -> Any:
         return function(lhs, rhs)
 
-    operator = op(name=name, doc=doc, differentiable=bool(rules), **traits)(kernel)
+    operator = op(name=names[0], aliases=names[1:], differentiable=bool(rules), **traits)(kernel)
     for side, rule in zip(("lhs", "rhs"), rules, strict=False):
         operator.gradient(side)(rule)
     return operator
@@ -136,30 +136,16 @@ def binary(
     and right arrays. `scalar_gradients` has the rule with the scalar on the right, and a second
     if a scalar on the left needs an operator of its own. Otherwise that is the operator of the
     function `mirror`, or the same one. `fused` is its entry in `FORMULA`, unless a primitive has
-    its name, and `step` that in `EPILOGUE`.
+    its name or its mirror's, and `step` that in `EPILOGUE`.
     """
     stem = stem or name
     broadcasting = broadcasting or [f"broadcast_{stem}"]
     elementwise = elementwise or [f"_{stem}", f"_{stem.title()}"]
     doc = f"Return {formula.format('lhs', 'rhs')}"
+    pair, shapes = partial(_pair_operator, function, gradients), from_ranked(broadcast)
     pairs = [
-        _pair_operator(
-            broadcasting[0],
-            function,
-            f"{doc}, broadcasting the shapes.",
-            gradients,
-            aliases=broadcasting[1:],
-            infer=from_ranked(broadcast),
-            broadcasts=True,
-        ),
-        _pair_operator(
-            elementwise[0],
-            function,
-            f"{doc} for arrays of one shape.",
-            gradients,
-            aliases=elementwise[1:],
-            infer=same_shape,
-        ),
+        pair(broadcasting, doc=f"{doc}, broadcasting the shapes.", infer=shapes, broadcasts=True),
+        pair(elementwise, doc=f"{doc} for arrays of one shape.", infer=same_shape),
     ]
     LOOP.update(dict.fromkeys(pairs, lambda plan: Loop(name)))
 
@@ -175,6 +161,7 @@ def binary(
     if step:
         EPILOGUE.update(dict.fromkeys((*pairs, scalars[0]), always(step)))
     fused = (lambda F, a, b: F.apply(name, a, b)) if name in PRIMITIVES else fused
+    fused = (lambda F, a, b: F.apply(mirror, b, a)) if mirror else fused
     if fused:
         FORMULA.update(dict.fromkeys(pairs, fused))
         FORMULA.update({each: _scalar_formula(fused, i > 0) for i, each in enumerate(scalars)})
@@ -353,20 +340,8 @@ binary("equal", np.equal, "1 where {} == {}, else 0")
 binary("not_equal", np.not_equal, "1 where {} != {}, else 0")
 binary("greater", np.greater, "1 where {} > {}, else 0")
 binary("greater_equal", np.greater_equal, "1 where {} >= {}, else 0")
-binary(
-    "lesser",
-    np.less,
-    "1 where {} < {}, else 0",
-    mirror="greater",
-    fused=lambda F, a, b: F.greater(b, a),
-)
-binary(
-    "lesser_equal",
-    np.less_equal,
-    "1 where {} <= {}, else 0",
-    mirror="greater_equal",
-    fused=lambda F, a, b: F.greater_equal(b, a),
-)
+binary("lesser", np.less, "1 where {} < {}, else 0", mirror="greater")
+binary("lesser_equal", np.less_equal, "1 where {} <= {}, else 0", mirror="greater_equal")
 binary(
     "logical_and",
     np.logical_and,

@@ -95,7 +95,9 @@ def _parse_literal(value: Any) -> Any:
 
 Ints: TypeAlias = tuple[int, ...]
 Floats: TypeAlias = tuple[float, ...]
-Bounds: TypeAlias = tuple[int | None, ...]
+Axes: TypeAlias = Ints | None  # None stands for all.
+Bound: TypeAlias = int | None  # Of a slice.
+Bounds: TypeAlias = tuple[Bound, ...]
 # An integer stays one, so that it reaches an int64 array exactly.
 Number: TypeAlias = Annotated[float, _parse_number, "a number"]
 DType: TypeAlias = Annotated[_dtypes.DType, _dtypes.as_dtype, "a dtype such as 'float32'"]

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any, Unpack
 
 from mxfront._ops.operation import Operation
-from mxfront._ops.registry import OPERATORS, PRIMITIVES, Function, Operator, Table, Traits
+from mxfront._ops.registry import PRIMITIVES, Function, Operator, Table, Traits, declaring
 
 # Given an operation: the function from its input arrays to its output, or to a list of several.
 COMPOSITE: Table[Callable[[Operation], Callable[..., Any]]] = Table()
@@ -17,12 +17,4 @@ COMPOSITE: Table[Callable[[Operation], Callable[..., Any]]] = Table()
 
 def primitive(**traits: Unpack[Traits]) -> Callable[[Function], Operator]:
     """Like `registry.op`, for a primitive. Gradient rules find it in their `F`."""
-
-    def declare(kernel: Function) -> Operator:
-        operator = Operator(kernel, traits)
-        is_taken = PRIMITIVES.setdefault(operator.name, operator) is not operator
-        if is_taken or operator.name in OPERATORS:
-            raise ValueError(f"there is an operator named {operator.name} already")
-        return operator
-
-    return declare
+    return declaring(PRIMITIVES, traits)

@@ -11,7 +11,7 @@ import numpy as np
 
 from mxfront._ops.accumulation import exactly
 from mxfront._ops.attribute_types import Ints
-from mxfront._ops.derivative import Ops, Value, calling
+from mxfront._ops.derivative import Ops, Value, adjoint_of, calling
 from mxfront._ops.inference import (
     NOTHING,
     Claims,
@@ -23,7 +23,6 @@ from mxfront._ops.inference import (
     merge_shapes,
     normal_axis,
     same_dtype_except,
-    shape_like,
 )
 from mxfront._ops.nn.common import of_rank
 from mxfront._ops.plan import OutOfRangeError
@@ -76,7 +75,7 @@ def gather_nd(data: Array, indices: Array) -> Array:
     return data.reshape(shape).take(numbers, 0)
 
 
-@op(infer=shape_like(1), dtype=dtype_like(0))
+@adjoint_of(gather_nd)
 def _ungather(data: Array, like: Array, indices: Array) -> Array:
     """Add blocks at `indices` to zeros of the shape of `like`: the adjoint of `gather_nd`."""
     return _summed(data, like.shape, indices)
@@ -92,8 +91,6 @@ def _backward_gather_nd(data: Array, indices: Array, *, shape: Ints) -> Array:
     return _summed(data, shape, indices)
 
 
-gather_nd.gradient(calling(_ungather, "grad", "data_like", "indices"))
-_ungather.gradient(calling(gather_nd, "grad", "indices"))
 _backward_gather_nd.gradient(calling(gather_nd, "grad", "indices"))
 
 

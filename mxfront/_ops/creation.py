@@ -1,6 +1,7 @@
 """Operators that make an array from their attributes alone."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from mxfront._ops.inference import (
     from_ranked,
     normal_axis,
 )
-from mxfront._ops.registry import Array, Traits, op
+from mxfront._ops.registry import Array, Traits, op, variant_of
 
 
 def shape_attribute(inputs: Shapes, outputs: Shapes, *, shape: Ints, symbolic: bool) -> Claims:
@@ -38,22 +39,15 @@ def _zeros(
 
 
 @op(**FILLED)
-def _ones(
-    *, shape: Ints = (), ctx: Device = None, dtype: DType = np.float32, result_shape: Ints
-) -> Array:
+@variant_of(_zeros)
+def _ones(*, dtype: DType, result_shape: Ints, **attrs: Any) -> Array:
     """Return ones."""
     return np.ones(result_shape, dtype)
 
 
 @op(**FILLED)
-def _full(
-    *,
-    shape: Ints = (),
-    ctx: Device = None,
-    dtype: DType = np.float32,
-    value: Number,
-    result_shape: Ints,
-) -> Array:
+@variant_of(_zeros)
+def _full(*, dtype: DType, value: Number, result_shape: Ints, **attrs: Any) -> Array:
     """Return an array in which every element is `value`."""
     return np.full(result_shape, cast_scalar(value, dtype), dtype)
 
@@ -73,39 +67,28 @@ def _coded_dtype(inputs: DTypes, outputs: DTypes, *, dtype: int) -> Claims:
 
 
 @op(infer=shape_attribute, dtype=_coded_dtype, differentiable=False)
+@variant_of(_zeros)
 def _zeros_without_dtype(
-    *,
-    shape: Ints = (),
-    ctx: Device = None,
-    dtype: int = -1,
-    result_shape: Ints,
-    result_dtype: DType,
+    *, dtype: int = -1, result_shape: Ints, result_dtype: DType, **attrs: Any
 ) -> Array:
     """Return zeros of the dtype that a graph infers from their use."""
     return np.zeros(result_shape, result_dtype)
 
 
 def _arange_shape(
-    inputs: Shapes,
-    outputs: Shapes,
-    *,
-    start: float,
-    stop: float | None,
-    step: float,
-    repeat: int,
-    infer_range: bool,
-) -> Claims:
+    *, start: float, stop: float | None, step: float, repeat: int, infer_range: bool
+) -> Shape:
     if not step or repeat < 1:
         raise ValueError(
             f"expected a step other than 0 and a positive repeat, got {step}, {repeat}"
         )
     if stop is None and infer_range:
-        return (), [(None,)]
+        return (None,)
     span = start if stop is None else stop - start
-    return (), [(max(math.ceil(span / step), 0) * repeat,)]
+    return (max(math.ceil(span / step), 0) * repeat,)
 
 
-@op(infer=_arange_shape, dtype=dtype_attribute, differentiable=False)
+@op(infer=from_ranked(_arange_shape), dtype=dtype_attribute, differentiable=False)
 def _arange(
     *,
     start: Number,
@@ -125,11 +108,7 @@ def _arange(
     return first + step * (positions // repeat if repeat > 1 else positions)
 
 
-@op(
-    infer=lambda ins, outs, *, N, M: ((), [(N, M or N)]),
-    dtype=dtype_attribute,
-    differentiable=False,
-)
+@op(infer=from_ranked(lambda *, N, M: (N, M or N)), dtype=dtype_attribute, differentiable=False)
 def _eye(*, N: int, M: int = 0, k: int = 0, ctx: Device = None, dtype: DType = np.float32) -> Array:
     """Return an N by M matrix (square, if M is 0) with ones on the k-th diagonal."""
     return np.eye(N, M or N, k, dtype)
@@ -158,7 +137,7 @@ def _contrib_arange_like(
     return (start + step * (np.arange(math.prod(result_shape)) // repeat)).reshape(result_shape)
 
 
-@op(infer=lambda ins, outs, *, num: ((), [(num,)]), dtype=dtype_attribute, differentiable=False)
+@op(infer=from_ranked(lambda *, num: (num,)), dtype=dtype_attribute, differentiable=False)
 def _linspace(
     *,
     start: float,

@@ -20,11 +20,12 @@ having no rule while other inputs have one. `calling` makes the rule that is onl
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any, NoReturn, Protocol, TypeAlias
+from typing import Any, NoReturn, Protocol, TypeAlias, Unpack
 
 from mxfront._core.errors import MXNetError
+from mxfront._ops.inference import dtype_like, shape_like
 from mxfront._ops.operation import Operation
-from mxfront._ops.registry import Function, Operator
+from mxfront._ops.registry import Function, Operator, Traits, op
 from mxfront._ops.signatures import parameters_of, wanted_by, with_signature
 
 _ABSENT = -1  # A pool ends with None.
@@ -129,6 +130,26 @@ def calling(op: Operator, *values: str, negating: str = "", **fixed: object) -> 
         return getattr(F, name)(*inputs, **attrs, **fixed)
 
     return rule
+
+
+def adjoint_of(forward: Operator, **traits: Unpack[Traits]) -> Callable[[Function], Operator]:
+    """Like `op`, for the adjoint of an operator that is linear in its first input.
+
+    Each becomes the other's gradient. Their further inputs are matched by name, but for `like`,
+    which has the shape to give. Unless `traits` say otherwise, the dtype is the first input's.
+    """
+
+    def declare(kernel: Function) -> Operator:
+        rules = Traits(dtype=dtype_like(0)) | traits
+        if "infer" not in rules:
+            rules["infer"] = shape_like(parameters_of(kernel).positional.index("like"))
+        adjoint = op(**rules)(kernel)
+        for one, other in ((forward, adjoint), (adjoint, forward)):
+            further = [f"{one.inputs[0]}_like" if x == "like" else x for x in other.inputs[1:]]
+            one.gradient(calling(other, "grad", *further))
+        return adjoint
+
+    return declare
 
 
 def refuse_gradient(op: Operator) -> None:

@@ -16,7 +16,6 @@ from mxfront._ops.registry import Array, Function, Operator, op
 from mxfront._ops.rules import EPILOGUE, SIMPLER, Step, always, first_input
 
 ANY_SMALL = math.inf
-TINY = 64  # The C library's transcendental functions take one element at a time.
 
 
 def unary(
@@ -84,9 +83,6 @@ def in_floats(function: Callable[[Array], Any]) -> Callable[[Array], Any]:
     return lambda x: function(x if x.dtype.type in FLOATS else x.astype(np.float64))
 
 
-logistic: Callable[[Array], Any] = NUMPY.sigmoid
-
-
 def _sign(x: Array) -> Array:
     return (x > 0).astype(np.int8) - (x < 0)  # Unlike NumPy's, it is 0 at NaN.
 
@@ -120,37 +116,6 @@ unary(
     lambda F, grad, data: grad * data * 2,
     loop=ANY_SMALL,
     formula=lambda F, x: x * x,
-)
-unary(
-    "sqrt",
-    in_floats(np.sqrt),
-    "Return the square root.",
-    lambda F, grad, out: grad / (out * 2),
-    loop=ANY_SMALL,
-)
-unary(
-    "exp", in_floats(np.exp), "Return e to the power x.", lambda F, grad, out: grad * out, loop=TINY
-)
-unary(
-    "log",
-    in_floats(np.log),
-    "Return the natural logarithm.",
-    lambda F, grad, data: grad / data,
-    loop=TINY,
-)
-unary(
-    "tanh",
-    in_floats(np.tanh),
-    "Return the hyperbolic tangent.",
-    gradient_in_one_pass("tanh", lambda F, y: 1 - y * y, lambda F, y: y * -2),
-    loop=TINY,
-)
-unary(
-    "sigmoid",
-    in_floats(logistic),
-    "Return 1 / (1 + exp(-x)).",
-    gradient_in_one_pass("sigmoid", lambda F, y: y * (1 - y), lambda F, y: 1 - y * 2),
-    loop=TINY,
 )
 relu = unary(
     "relu",
@@ -187,14 +152,6 @@ for _name, _step in (("round", _nearest), ("sign", _sign)):
     _doc = f"Return `{_name}(x)`, but pass the gradient straight through."
     unary(f"_contrib_{_name}_ste", _step, _doc, lambda F, grad: grad, method=False)
 unary(
-    "make_loss",
-    lambda x: x,
-    "Return a copy whose gradient is 1, whatever follows it.",
-    lambda F, grad: F.ones_like(grad),
-    method=False,
-    formula=lambda F, x: x,
-)
-unary(
     "logical_not",
     np.logical_not,
     "Return 1 where x is 0, and 0 elsewhere.",
@@ -213,18 +170,24 @@ unary(
     "Return ones of x's shape and dtype.",
     formula=lambda F, x: F.where(x, 1, 1),
 )
-_copy = unary(
-    "_copy", lambda x: x, "Return a copy.", lambda F, grad: grad, aliases=["identity"], method=False
+
+
+def _copying(name: str, doc: str, gradient: Function | None, *aliases: str) -> Operator:
+    operator = unary(name, lambda x: x, doc, gradient, aliases=aliases, method=False)
+    FORMULA[operator] = lambda F, x: x
+    return operator
+
+
+_copying(
+    "make_loss",
+    "Return a copy whose gradient is 1, whatever follows it.",
+    lambda F, grad: F.ones_like(grad),
 )
-BlockGrad = unary(
-    "BlockGrad",
-    lambda x: x,
-    "Return a copy through which no gradient flows.",
-    aliases=["stop_gradient"],
-    method=False,
+_copy = _copying("_copy", "Return a copy.", lambda F, grad: grad, "identity")
+_blocked = _copying(
+    "BlockGrad", "Return a copy through which no gradient flows.", None, "stop_gradient"
 )
-FORMULA[_copy] = FORMULA[BlockGrad] = lambda F, x: x
-SIMPLER[_copy] = SIMPLER[BlockGrad] = first_input
+SIMPLER[_copy] = SIMPLER[_blocked] = first_input
 
 
 @op(infer=same_shape, methods=["clip"])

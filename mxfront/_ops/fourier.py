@@ -3,6 +3,7 @@
 import numpy as np
 
 from mxfront._ops.attribute_types import Ignored
+from mxfront._ops.derivative import adjoint_of
 from mxfront._ops.inference import Shape, from_ranked, product, same_float, with_size
 from mxfront._ops.registry import Array, op
 
@@ -20,11 +21,7 @@ def _contrib_fft(data: Array, *, compute_size: Ignored = None) -> Array:
     return spectrum.view(spectrum.real.dtype)
 
 
-@op(infer=from_ranked(_halved), dtype=same_float)
+@adjoint_of(_contrib_fft, infer=from_ranked(_halved), dtype=same_float)
 def _contrib_ifft(data: Array, *, compute_size: Ignored = None) -> Array:
     """Return the real part of the inverse transform, not divided by n."""
     return np.fft.ifft(data[..., ::2] + 1j * data[..., 1::2], norm="forward").real
-
-
-_contrib_fft.gradient(lambda F, grad: F._contrib_ifft(grad))
-_contrib_ifft.gradient(lambda F, grad: F._contrib_fft(grad))

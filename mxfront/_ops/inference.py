@@ -80,6 +80,11 @@ def with_size(shape: Shape, axis: int, *sizes: Size) -> Shape:
     return (*shape[:axis], *sizes, *shape[axis + 1 :])
 
 
+def around(shape: tuple[int, ...], axis: int) -> tuple[int, int, int]:
+    """Return a shape as (before an axis, along it, after it)."""
+    return math.prod(shape[:axis]), shape[axis], math.prod(shape[axis:][1:])
+
+
 def broadcast(*shapes: Shape) -> Shape:
     """Return the shape to which NumPy would broadcast `shapes`."""
     rank = max(map(len, shapes))

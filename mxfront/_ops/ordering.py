@@ -8,7 +8,7 @@ import numpy as np
 from mxfront._core.dtypes import name_of
 from mxfront._ops.accumulation import most_exact
 from mxfront._ops.attribute_types import DType, Floats
-from mxfront._ops.derivative import Ops, Value, Values, calling
+from mxfront._ops.derivative import Ops, Value, Values, adjoint_of
 from mxfront._ops.inference import (
     Claims,
     DTypes,
@@ -154,7 +154,7 @@ def _take_along(data: Array, positions: Array, *, axis: int | None) -> Array:
     return np.take_along_axis(data, _indices(positions, data, axis), axis)
 
 
-@op(infer=shape_like(2), dtype=dtype_like(0))
+@adjoint_of(_take_along)
 def _put_along(data: Array, positions: Array, like: Array, *, axis: int | None) -> Array:
     """Put `data` at `positions` in zeros of the shape of `like`: the adjoint of `_take_along`."""
     result = np.zeros(like.size if axis is None else like.shape, data.dtype)
@@ -167,10 +167,6 @@ def _indices(positions: Array, data: Array, axis: int | None) -> Array:
     if indices.size and not 0 <= indices.min() <= indices.max() < length:
         raise ValueError(f"expected positions from 0 to {length - 1}")
     return indices
-
-
-_take_along.gradient(calling(_put_along, "grad", "positions", "data_like"))
-_put_along.gradient(calling(_take_along, "grad", "positions"))
 
 
 def _histogram_shapes(

@@ -97,6 +97,7 @@ class Plan:
         op = operation.op
         result_shape, result_dtype = self.outputs[0] if self.outputs else (None, None)
         supplied = {
+            "attrs": operation.attrs,
             "training": training,
             "result_shape": result_shape,
             "result_dtype": result_dtype,

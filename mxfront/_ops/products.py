@@ -19,7 +19,7 @@ from mxfront._ops.inference import (
     shape_like,
 )
 from mxfront._ops.reductions import _sum_to
-from mxfront._ops.registry import Array, op
+from mxfront._ops.registry import Array, op, variant_of
 
 _RUN = LONGEST_DOT // 8  # A product with a vector may keep a single running sum.
 
@@ -148,14 +148,8 @@ def _batch_dot_shape(lhs: Shape, rhs: Shape, *, transpose_a: bool, transpose_b: 
 
 
 @op(infer=from_ranked(_batch_dot_shape))
-def batch_dot(
-    lhs: Array,
-    rhs: Array,
-    *,
-    transpose_a: bool = False,
-    transpose_b: bool = False,
-    forward_stype: Literal["default"] | None = None,
-) -> Any:
+@variant_of(dot, without=["result_shape"])
+def batch_dot(lhs: Array, rhs: Array, *, transpose_a: bool, transpose_b: bool, **attrs: Any) -> Any:
     """Multiply the matrices in the last two axes, pair by pair, either transposed if asked."""
     return multiply_matrices(lhs.mT if transpose_a else lhs, rhs.mT if transpose_b else rhs)
 

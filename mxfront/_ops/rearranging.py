@@ -7,6 +7,7 @@ import numpy as np
 from mxfront._core.dtypes import cast_scalar
 from mxfront._ops.accumulation import added_up
 from mxfront._ops.attribute_types import Ints, Number
+from mxfront._ops.derivative import adjoint_of
 from mxfront._ops.inference import (
     Claims,
     Shape,
@@ -21,7 +22,7 @@ from mxfront._ops.inference import (
 from mxfront._ops.operation import Operation
 from mxfront._ops.registry import Array, Attrs, Operator, op
 from mxfront._ops.rules import ADDS_ZEROS, BY_SAMPLE, CHANNELS_LAST, KEEPS_AXES, Margins, to_last
-from mxfront._ops.slicing import adjoint_of, along
+from mxfront._ops.slicing import along
 
 _PadMode: TypeAlias = Literal["constant", "edge", "reflect"]
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from mxfront._core.dtypes import as_dtype
 from mxfront._ops.accumulation import accumulator, exactly, in_float32, needs_double, widened
-from mxfront._ops.attribute_types import DType, Ints
-from mxfront._ops.derivative import Gradients, Ops, Value, Values, calling
+from mxfront._ops.attribute_types import Axes, DType, Ints
+from mxfront._ops.derivative import Gradients, Ops, Value, Values, adjoint_of, calling
 from mxfront._ops.inference import (
     Claims,
     DTypes,
@@ -76,7 +76,7 @@ def reduction(
     """Declare a reduction. `function` takes an array, a tuple of axes and `keepdims`."""
 
     def kernel(
-        data: Array, *, axis: Ints | None = None, keepdims: bool = False, exclude: bool = False
+        data: Array, *, axis: Axes = None, keepdims: bool = False, exclude: bool = False
     ) -> Any:
         return function(data, reduced_axes(data.ndim, axis, exclude), keepdims=keepdims)
 
@@ -114,12 +114,7 @@ def _mean(data: Array, axes: Ints, keepdims: bool) -> Any:
 
 @op(infer=shape_like(1), dtype=dtype_like(0))
 def _spread(
-    data: Array,
-    like: Array,
-    *,
-    axis: Ints | None = None,
-    exclude: bool = False,
-    share: bool = False,
+    data: Array, like: Array, *, axis: Axes = None, exclude: bool = False, share: bool = False
 ) -> Array:
     """Repeat a reduction's result over the axes of `like` that it removed, or `share` it out."""
     axes = reduced_axes(like.ndim, axis, exclude)
@@ -130,14 +125,12 @@ def _spread(
 
 
 @_spread.gradient
-def _(
-    F: Ops, grad: Value, data_like: Value, *, axis: Ints | None, exclude: bool, share: bool
-) -> Value:
+def _(F: Ops, grad: Value, data_like: Value, *, axis: Axes, exclude: bool, share: bool) -> Value:
     return F.reshape_like((F.mean if share else F.sum)(grad, axis=axis, exclude=exclude), data_like)
 
 
 def _extreme_gradient(
-    F: Ops, grad: Value, out: Value, data: Value, *, axis: Ints | None, exclude: bool
+    F: Ops, grad: Value, out: Value, data: Value, *, axis: Axes, exclude: bool
 ) -> Value:
     # As in MXNet, every element of a tie gets the whole gradient.
     spread = partial(F._spread, axis=axis, exclude=exclude)
@@ -145,9 +138,7 @@ def _extreme_gradient(
 
 
 @in_float32
-def product_gradient(
-    F: Ops, grad: Value, data: Value, *, axis: Ints | None, exclude: bool
-) -> Value:
+def product_gradient(F: Ops, grad: Value, data: Value, *, axis: Axes, exclude: bool) -> Value:
     """Multiply by the product of the other elements, without dividing by a zero."""
     others = F._product_of_others(data, axis=axis, exclude=exclude)
     return F._spread(grad, data, axis=axis, exclude=exclude) * others
@@ -159,16 +150,12 @@ def _skipping_nan(function: Function, neutral: int) -> Function:
     )
 
 
-def _nansum_gradient(
-    F: Ops, grad: Value, data: Value, *, axis: Ints | None, exclude: bool
-) -> Value:
+def _nansum_gradient(F: Ops, grad: Value, data: Value, *, axis: Axes, exclude: bool) -> Value:
     spread = F._spread(grad, data, axis=axis, exclude=exclude)
     return F.where(F.broadcast_equal(data, data), spread, F.zeros_like(data))
 
 
-def _nanprod_gradient(
-    F: Ops, grad: Value, data: Value, *, axis: Ints | None, exclude: bool
-) -> Value:
+def _nanprod_gradient(F: Ops, grad: Value, data: Value, *, axis: Axes, exclude: bool) -> Value:
     counted = F.broadcast_equal(data, data)
     factors = F.where(counted, data, F.ones_like(data))
     whole = product_gradient(F, grad, factors, axis=axis, exclude=exclude)
@@ -192,7 +179,7 @@ reduction(
 
 @op(infer=shape_like(0))
 def _product_of_others(
-    data: Array, *directions: Array, axis: Ints | None = None, exclude: bool = False
+    data: Array, *directions: Array, axis: Axes = None, exclude: bool = False
 ) -> Array:
     """Return each element's partial derivative of `prod`, differentiated along `directions`."""
     axes = reduced_axes(data.ndim, axis, exclude)
@@ -230,7 +217,7 @@ def _products_before(rows: list[Array]) -> Array:
 
 @_product_of_others.gradient("data", "directions")
 def _(
-    F: Ops, grad: Value, data: Value, directions: Values, *, axis: Ints | None, exclude: bool
+    F: Ops, grad: Value, data: Value, directions: Values, *, axis: Axes, exclude: bool
 ) -> Gradients:
     along = partial(F._product_of_others, data, grad, axis=axis, exclude=exclude)
     without = [along(*directions[:i], *directions[i + 1 :]) for i in range(len(directions))]
@@ -244,14 +231,10 @@ def _sum_to(data: Array, like: Array) -> Array:
     return (_sum(data, axes, keepdims=True) if axes else data).reshape(like.shape)
 
 
-@op(infer=shape_like(1), dtype=dtype_like(0))
+@adjoint_of(_sum_to)
 def _stretch_to(data: Array, like: Array) -> Array:
     """Broadcast to the shape of `like`, by NumPy's rule."""
     return np.broadcast_to(data, like.shape)
-
-
-_sum_to.gradient(lambda F, grad, data_like: F._stretch_to(grad, data_like))
-_stretch_to.gradient(lambda F, grad, data_like: F._sum_to(grad, data_like))
 
 
 def _norm_dtype(inputs: DTypes, outputs: DTypes, *, out_dtype: str | None) -> Claims:
@@ -263,7 +246,7 @@ def norm(
     data: Array,
     *,
     ord: int = 2,
-    axis: Ints | None = None,
+    axis: Axes = None,
     out_dtype: Literal["float16", "float32", "float64", "int32", "int64", "int8"] | None = None,
     keepdims: bool = False,
 ) -> Any:
@@ -287,7 +270,7 @@ SINGLE_ELEMENT[norm] = _reduces_all
 
 @norm.gradient
 @in_float32
-def _(F: Ops, grad: Value, out: Value, data: Value, *, ord: int, axis: Ints | None) -> Value:
+def _(F: Ops, grad: Value, out: Value, data: Value, *, ord: int, axis: Axes) -> Value:
     grad, out = F._cast_like(grad, data), F._cast_like(out, data)
     if ord == 1:
         return F._spread(grad, data, axis=axis) * F.sign(data)
@@ -328,7 +311,7 @@ def argmax_channel(data: Array) -> Any:
     ),
     outputs=("output0", "output1"),
 )
-def moments(data: Array, *, axes: Ints | None = None, keepdims: bool = False) -> tuple[Array, ...]:
+def moments(data: Array, *, axes: Axes = None, keepdims: bool = False) -> tuple[Array, ...]:
     """Return the mean and the variance over `axes` (default: all)."""
     axes = reduced_axes(data.ndim, axes)
     mean = _mean(data, axes, True)
@@ -337,7 +320,7 @@ def moments(data: Array, *, axes: Ints | None = None, keepdims: bool = False) ->
 
 @moments.gradient
 @in_float32
-def _(F: Ops, grads: Values, out: Value, data: Value, *, axes: Ints | None) -> Value:
+def _(F: Ops, grads: Values, out: Value, data: Value, *, axes: Axes) -> Value:
     of_mean, of_variance = (F._spread(grad, data, axis=axes, share=True) for grad in grads)
     return of_mean + of_variance * (data - F._spread(out, data, axis=axes)) * 2
 

@@ -2,16 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
-from typing import (
-    Any,
-    NamedTuple,
-    TypeAlias,
-    TypedDict,
-    TypeVar,
-    Unpack,
-    get_type_hints,
-    overload,
-)
+from typing import Any, NamedTuple, TypeAlias, TypedDict, TypeVar, Unpack, get_type_hints, overload
 
 from numpy.typing import NDArray
 
@@ -29,7 +20,7 @@ Declared = TypeVar("Declared", bound=Function)  # A function that a decorator ha
 
 REQUIRED: Any = object()
 # Keyword parameters that the caller of a kernel fills in. They are not attributes.
-SUPPLIED = ("training", "result_shape", "result_dtype", "result_types", "node_state")
+SUPPLIED = ("training", "result_shape", "result_dtype", "result_types", "node_state", "attrs")
 
 OPERATORS: dict[str, "Operator"] = {}  # Those declared so far, by name and by alias.
 DEFERRED: list[str] = []  # Modules that declare more.
@@ -106,6 +97,7 @@ class Operator:
             for name in parameters.keywords
             if name not in SUPPLIED and (kind := _annotation(kernel, name))
         }
+        self.defaults = {name: defaults[name] for name in self.attributes if name in defaults}
         self.counts_inputs = self.variadic is not None and "num_args" in self.attributes
         # The keywords with which a call may hold more than inputs by position and attributes.
         self.reserved = frozenset(
@@ -119,7 +111,7 @@ class Operator:
 
     def __call__(self, *inputs: Any, **attributes: Any) -> Any:
         """Run the kernel, with nothing parsed, checked or converted."""
-        return self.kernel(*inputs, **attributes)
+        return self.kernel(*inputs, **self.defaults | attributes)
 
     @overload
     def gradient(self, rule: Declared, /) -> Declared: ...
@@ -173,37 +165,48 @@ def op(**traits: Unpack[Traits]) -> Callable[[Function], Operator]:
     the attributes, typed by their annotations (see `_ops.attribute_types`), in the order in which
     a caller may give them by position. A kernel may also ask for `training`, and for the inferred
     `result_shape` and `result_dtype` of its first output, or `result_types`: that pair for every
-    output. `node_state` is a dict that lasts as long as an executor, and otherwise None.
+    output. `node_state` is a dict that lasts as long as an executor, and otherwise None. `attrs`
+    holds all the attributes, for a kernel that passes them on.
 
     A kernel runs only on inputs that inference accepted. It returns an array, or a sequence with
     one for each output. Each is cast to its inferred dtype and, if it is not contiguous or is a
     view of an input, copied. A ValueError from a kernel or a rule reaches the user as an
     MXNetError that names the operator.
     """
+    return declaring(OPERATORS, traits)
+
+
+def declaring(table: dict[str, Operator], traits: Traits) -> Callable[[Function], Operator]:
+    """Return the decorator that enters a kernel in a table, under names that no other has."""
 
     def declare(kernel: Function) -> Operator:
         operator = Operator(kernel, traits)
         names = (operator.name, *traits.get("aliases", ()))
         if taken := [name for name in names if name in OPERATORS or name in PRIMITIVES]:
             raise ValueError(f"there is an operator named {taken[0]} already")
-        OPERATORS.update(dict.fromkeys(names, operator))
+        table.update(dict.fromkeys(names, operator))
         return operator
 
     return declare
 
 
-def variant_of(model: Operator, without: Sequence[str] = ()) -> Callable[[Function], Function]:
-    """Give a kernel that takes `**attrs` the keyword parameters of `model`, ahead of its own.
+def variant_of(
+    model: Operator, without: Sequence[str] = (), before: str | None = None
+) -> Callable[[Function], Function]:
+    """Give a kernel that takes `**attrs` the keyword parameters of `model`, with their defaults.
 
-    A kernel that names no inputs has those of `model` too.
+    It may name some of them, to read them or to change a type or a default. Those that it adds
+    come last, or `before` one of the others. A kernel that names no inputs has those of `model`.
     """
 
     def declare(kernel: Function) -> Function:
         own, theirs = parameters_of.__wrapped__(kernel), parameters_of(model.kernel)
-        taken = [name for name in theirs.keywords if name not in (*without, *own.keywords)]
+        names = [name for name in theirs.keywords if name not in without]
+        at = names.index(before) if before else len(names)
+        names[at:at] = [name for name in own.keywords if name not in names]
         kinds = model.kernel.__annotations__ | kernel.__annotations__
-        keywords = {name: kinds[name] for name in (*taken, *own.keywords)}
-        defaults = (model.kernel.__kwdefaults__ or {}) | (kernel.__kwdefaults__ or {})
+        keywords = {name: kinds[name] for name in names}
+        defaults = model.defaults | (kernel.__kwdefaults__ or {})
         return with_signature(own.positional or theirs.positional, keywords, defaults)(kernel)
 
     return declare

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mxfront._ops.attribute_types import Ints
+from mxfront._ops.attribute_types import Axes, Bound, Ints
 from mxfront._ops.inference import (
     NOTHING,
     Claims,
@@ -142,13 +142,7 @@ def Reshape(
 
 
 def _reshape_like_shape(
-    lhs: Shape,
-    rhs: Shape,
-    *,
-    lhs_begin: int | None,
-    lhs_end: int | None,
-    rhs_begin: int | None,
-    rhs_end: int | None,
+    lhs: Shape, rhs: Shape, *, lhs_begin: Bound, lhs_end: Bound, rhs_begin: Bound, rhs_end: Bound
 ) -> Shape:
     begin, end, _ = slice(lhs_begin, lhs_end).indices(len(lhs))
     sizes = _filled(rhs[rhs_begin:rhs_end], product(lhs[begin:end]))
@@ -161,10 +155,10 @@ def reshape_like(
     lhs: Array,
     rhs: Array,
     *,
-    lhs_begin: int | None = None,
-    lhs_end: int | None = None,
-    rhs_begin: int | None = None,
-    rhs_end: int | None = None,
+    lhs_begin: Bound = None,
+    lhs_end: Bound = None,
+    rhs_begin: Bound = None,
+    rhs_end: Bound = None,
     result_shape: Ints,
 ) -> Array:
     """Give `lhs` the shape of `rhs`, or replace a range of its axes by a range of the other's."""
@@ -184,13 +178,11 @@ def Flatten(data: Array, *, result_shape: Ints) -> Array:
 
 def _expand_dims_shapes(inputs: Shapes, outputs: Shapes, *, axis: int) -> Claims:
     (source,), (result,) = inputs, outputs
-    if source is not None:
-        at = normal_axis(axis, len(source) + 1)
-        known = result and len(result) == len(source) + 1
-        return [with_size(result, at) if result and known else None], [
-            (*source[:at], 1, *source[at:])
-        ]
-    return ([with_size(result, axis)], ()) if result else NOTHING
+    if source is None:
+        return ([with_size(result, axis)], ()) if result else NOTHING
+    at = normal_axis(axis, len(source) + 1)
+    told = with_size(result, at) if result and len(result) == len(source) + 1 else None
+    return [told], [(*source[:at], 1, *source[at:])]
 
 
 @_only_reshapes
@@ -200,7 +192,7 @@ def expand_dims(data: Array, *, axis: int, result_shape: Ints) -> Array:
     return data.reshape(result_shape)
 
 
-def _squeezed(data: Shape, *, axis: Ints | None) -> Shape | None:
+def _squeezed(data: Shape, *, axis: Axes) -> Shape | None:
     if axis is None:
         return tuple(size for size in data if size != 1) if is_complete(data) else None
     axes = normal_axes(axis, len(data))
@@ -211,7 +203,7 @@ def _squeezed(data: Shape, *, axis: Ints | None) -> Shape | None:
 
 @_only_reshapes
 @op(infer=from_ranked(_squeezed), methods=["squeeze"])
-def squeeze(data: Array, *, axis: Ints | None = None, result_shape: Ints) -> Array:
+def squeeze(data: Array, *, axis: Axes = None, result_shape: Ints) -> Array:
     """Remove the given axes of size 1, or all of them."""
     return data.reshape(result_shape)
 
@@ -291,9 +283,7 @@ def _broadcast_to_shape(data: Shape, *, shape: Ints) -> Shape:
     return _stretched(data, axes, tuple(shape[i] for i in axes))
 
 
-def _broadcast_like_shape(
-    lhs: Shape, rhs: Shape, *, lhs_axes: Ints | None, rhs_axes: Ints | None
-) -> Shape:
+def _broadcast_like_shape(lhs: Shape, rhs: Shape, *, lhs_axes: Axes, rhs_axes: Axes) -> Shape:
     if lhs_axes is None and rhs_axes is None:
         if len(lhs) > len(rhs):
             raise ValueError(f"cannot broadcast {lhs} to {rhs}")
@@ -327,12 +317,7 @@ def broadcast_axis(data: Array, *, axis: Ints = (), size: Ints = (), result_shap
     broadcasts=True,
 )
 def broadcast_like(
-    lhs: Array,
-    rhs: Array,
-    *,
-    lhs_axes: Ints | None = None,
-    rhs_axes: Ints | None = None,
-    result_shape: Ints,
+    lhs: Array, rhs: Array, *, lhs_axes: Axes = None, rhs_axes: Axes = None, result_shape: Ints
 ) -> Array:
     """Stretch `lhs` to the shape of `rhs`, or its `lhs_axes` to the sizes of `rhs_axes`."""
     return np.broadcast_to(lhs, result_shape)

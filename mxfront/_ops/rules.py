@@ -63,7 +63,7 @@ RESHAPES: Table[Callable[[Attrs, Ints], bool]] = Table()
 BY_SAMPLE: Table[Callable[[Attrs, int], bool]] = Table()
 # Whether its result is one element, whatever its input's shape: from its attrs.
 SINGLE_ELEMENT: Table[Callable[[Attrs], bool]] = Table()
-# Its result has the axes of its first input, in their order. `same_shape` implies this.
+# Its result has the axes of its first input, in order. `same_shape` and `keeps_shape` imply this.
 KEEPS_AXES: Table[bool] = Table()
 
 # The zeros that an operation puts round its input, if that is all that it does.

@@ -3,7 +3,6 @@
 Positions may have any dtype. Fractions are cut off.
 """
 
-import math
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -11,13 +10,14 @@ import numpy as np
 from mxfront._core.dtypes import cast_scalar
 from mxfront._ops.accumulation import is_crowded, widened
 from mxfront._ops.attribute_types import DType, Ignored, Ints
-from mxfront._ops.derivative import Gradients, Ops, Value, calling
+from mxfront._ops.derivative import Gradients, Ops, Value, adjoint_of, calling
 from mxfront._ops.inference import (
     NOTHING,
     Claims,
     DTypes,
     Shape,
     Shapes,
+    around,
     dtype_attribute,
     dtype_like,
     from_ranked,
@@ -79,20 +79,15 @@ def take(a: Array, indices: Array, *, axis: int = 0, mode: Mode = "clip") -> Arr
 
 
 def _untaken(data: Array, shape: Ints, indices: Array, axis: int, mode: Mode) -> Array:
-    axis %= len(shape)
-    before, size, after = math.prod(shape[:axis]), shape[axis], math.prod(shape[axis + 1 :])
+    before, size, after = around(shape, axis)
     rows = positions(indices, size, mode).ravel() + size * np.arange(before)[:, None]
     return added_rows(data, rows, before * size, after).reshape(shape)
 
 
-@op(infer=shape_like(1), dtype=dtype_like(0))
+@adjoint_of(take)
 def _untake(data: Array, like: Array, indices: Array, *, axis: int, mode: Mode) -> Array:
     """Add slices at `indices` to zeros of the shape of `like`: the adjoint of `take`."""
     return _untaken(data, like.shape or (1,), indices, axis, mode).reshape(like.shape)
-
-
-take.gradient(calling(_untake, "grad", "a_like", "indices"))
-_untake.gradient(calling(take, "grad", "indices"))
 
 
 def _embedding_shapes(
@@ -179,8 +174,7 @@ def _pick_shapes(
 
 def _picked(shape: Ints, index: Array, axis: int, mode: Mode) -> tuple[Ints, tuple[Array, ...]]:
     """Return a shape of three axes, and the key that picks from an array seen in that shape."""
-    axis %= len(shape)
-    before, size, after = math.prod(shape[:axis]), shape[axis], math.prod(shape[axis + 1 :])
+    before, size, after = around(shape, axis)
     chosen = positions(index, size, mode).reshape(before, after)
     return (before, size, after), (np.arange(before)[:, None], chosen, np.arange(after))
 
@@ -312,13 +306,9 @@ def _contrib_boolean_mask(data: Array, index: Array, *, axis: int = 0) -> Array:
     return data.compress(index, axis)
 
 
-@op(infer=shape_like(1), dtype=dtype_like(0))
+@adjoint_of(_contrib_boolean_mask)
 def _unmask(data: Array, like: Array, index: Array, *, axis: int) -> Array:
     """Put slices of zeros back where `index` is 0: the adjoint of `boolean_mask`."""
     result = np.zeros(like.shape, data.dtype)
     result.swapaxes(0, axis)[index != 0] = data.swapaxes(0, axis)
     return result
-
-
-_contrib_boolean_mask.gradient(calling(_unmask, "grad", "data_like", "index"))
-_unmask.gradient(calling(_contrib_boolean_mask, "grad", "index"))

@@ -4,6 +4,8 @@ Data has the shape (time, batch, ...), or with `axis=1` (batch, time, ...). With
 `use_sequence_length`, a second input holds each sequence's length; otherwise all are full.
 """
 
+from typing import Any
+
 import numpy as np
 
 from mxfront._core.dtypes import cast_scalar
@@ -19,7 +21,7 @@ from mxfront._ops.inference import (
     with_size,
 )
 from mxfront._ops.nn.common import require_rank
-from mxfront._ops.registry import Array, op
+from mxfront._ops.registry import Array, op, variant_of
 
 
 def _inputs(*, use_sequence_length: bool) -> tuple[str, ...]:
@@ -65,19 +67,16 @@ def SequenceMask(
 
 
 @SequenceMask.gradient
-def _(
-    F: Ops, grad: Value, sequence_length: Value | None, *, use_sequence_length: bool, axis: int
-) -> Value:
-    return F.SequenceMask(grad, sequence_length, True, axis=axis) if use_sequence_length else grad
+def _(F: Ops, grad: Value, sequence_length: Value | None, *, axis: int) -> Value:
+    if sequence_length is None:
+        return grad
+    return F.SequenceMask(grad, sequence_length, True, axis=axis)
 
 
 @op(infer=_shapes, dtype=same_dtype_except(1), inputs=_inputs)
+@variant_of(SequenceMask, without=["value"])
 def SequenceReverse(
-    data: Array,
-    sequence_length: Array | None = None,
-    *,
-    use_sequence_length: bool = False,
-    axis: int = 0,
+    data: Array, sequence_length: Array | None = None, *, axis: int, **attrs: Any
 ) -> Array:
     """Reverse each sequence, and leave its padding in place. `axis`, 0 or 1, is that of time."""
     if sequence_length is None:
@@ -97,12 +96,9 @@ def _last_steps(data: Array, given: Array | None, axis: int) -> tuple[Array, Arr
 
 
 @op(infer=_last_shapes, dtype=same_dtype_except(1), inputs=_inputs)
+@variant_of(SequenceMask, without=["value"])
 def SequenceLast(
-    data: Array,
-    sequence_length: Array | None = None,
-    *,
-    use_sequence_length: bool = False,
-    axis: int = 0,
+    data: Array, sequence_length: Array | None = None, *, axis: int, **attrs: Any
 ) -> Array:
     """Take the last step of each sequence. `axis`, 0 or 1, is that of time, and is dropped."""
     return data[_last_steps(data, sequence_length, axis)]

@@ -1,13 +1,12 @@
 """Operators that cut a regular block out of an array, or replace one."""
 
-from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from mxfront._core.dtypes import cast_scalar
 from mxfront._ops.attribute_types import Bounds, Ints, Number
-from mxfront._ops.derivative import Gradients, Ops, Value, Values, calling
+from mxfront._ops.derivative import Gradients, Ops, Value, Values, adjoint_of, calling
 from mxfront._ops.inference import (
     Claims,
     Shape,
@@ -20,7 +19,7 @@ from mxfront._ops.inference import (
     shape_like,
 )
 from mxfront._ops.keys import encode
-from mxfront._ops.registry import Array, Function, Operator, op
+from mxfront._ops.registry import Array, op
 from mxfront._ops.rules import BY_SAMPLE, CHANNELS_LAST, KEEPS_AXES, moved_axis, unless_axis_0
 
 Block: TypeAlias = tuple[slice, ...]
@@ -48,21 +47,6 @@ def block_of(*, begin: Bounds, end: Bounds, step: Bounds) -> Block:
 def along(axis: int, cut: slice) -> tuple[Any, ...]:
     """Return the key that applies `cut` to one axis, counted from either end."""
     return (*[WHOLE] * axis, cut) if axis >= 0 else (..., cut, *[WHOLE] * (-1 - axis))
-
-
-def adjoint_of(forward: Operator) -> Callable[[Function], Operator]:
-    """Declare the adjoint of a linear operator, and make each the other's gradient.
-
-    The kernel takes `data`, `like` with the shape to give, and some of the operator's attributes.
-    """
-
-    def declare(kernel: Function) -> Operator:
-        adjoint = op(infer=shape_like(1), dtype=dtype_like(0))(kernel)
-        forward.gradient(calling(adjoint, "grad", "data_like"))
-        adjoint.gradient(calling(forward, "grad"))
-        return adjoint
-
-    return declare
 
 
 def _slice_shape(data: Shape, *, begin: Bounds, end: Bounds, step: Bounds) -> Shape:
@@ -156,16 +140,12 @@ def _cut_like(data: Array, like: Array, *, offset: Ints = (), centred: bool = Fa
     return data[_window(data.shape, like.shape, offset, centred)]
 
 
-@op(infer=shape_like(1), dtype=dtype_like(0))
+@adjoint_of(_cut_like)
 def _frame_like(data: Array, like: Array, *, offset: Ints = (), centred: bool = False) -> Array:
     """Surround with zeros up to the shape of `like`: the adjoint of `_cut_like`."""
     result = np.zeros(like.shape, data.dtype)
     result[_window(like.shape, data.shape, offset, centred)] = data
     return result
-
-
-_cut_like.gradient(calling(_frame_like, "grad", "data_like"))
-_frame_like.gradient(calling(_cut_like, "grad", "data_like"))
 
 
 def _slice_like_shape(data: Shape, like: Shape, *, axes: Ints) -> Shape:

@@ -1,37 +1,30 @@
 """Trigonometric, hyperbolic, logarithmic and special functions, and roots, element by element."""
 
 import math
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from mxfront._ops.elementwise import in_floats, unary
-from mxfront._ops.formulas import special_function
+from mxfront._ops.elementwise import ANY_SMALL, gradient_in_one_pass, in_floats, unary
+from mxfront._ops.formulas import NUMPY, special_function
 from mxfront._ops.inference import same_shape
 from mxfront._ops.registry import Array, Function, op
 
 _ERF_SLOPE = 2 / math.sqrt(math.pi)  # At 0.
+_TINY = 64  # The C library's transcendental functions take one element at a time.
 _DEGREE = math.pi / 180
 _HIGHEST_POLYGAMMA = 170  # Its factorial is the last that a float64 holds.
 
 
 def _smooth(
-    name: str,
-    noun: str,
-    gradient: Function,
-    function: Callable[[Array], Any] | None = None,
-    formula: Function | None = None,
+    name: str, noun: str, gradient: Function, function: Function | None = None, **options: Any
 ) -> None:
-    unary(
-        name, in_floats(function or getattr(np, name)), f"Return {noun}.", gradient, formula=formula
-    )
+    unary(name, in_floats(function or getattr(np, name)), f"Return {noun}.", gradient, **options)
 
 
 def _special(name: str, noun: str, gradient: Function) -> None:
-    function = partial(special_function, name)
-    unary(name, in_floats(function), f"Return {noun}.", gradient, method=False)
+    _smooth(name, noun, gradient, partial(special_function, name), method=False)
 
 
 _smooth("sin", "the sine", lambda F, grad, data: grad * F.cos(data))
@@ -49,12 +42,20 @@ _smooth("arcsinh", "the inverse of sinh", lambda F, grad, data: grad * F.rsqrt(d
 _smooth("arccosh", "the inverse of cosh", lambda F, grad, data: grad * F.rsqrt(data * data - 1))
 _smooth("arctanh", "the inverse of tanh", lambda F, grad, data: grad / (1 - data * data))
 
+_tanh_rule = gradient_in_one_pass("tanh", lambda F, y: 1 - y * y, lambda F, y: y * -2)
+_sigmoid_rule = gradient_in_one_pass("sigmoid", lambda F, y: y * (1 - y), lambda F, y: 1 - y * 2)
+_smooth("tanh", "the hyperbolic tangent", _tanh_rule, loop=_TINY)
+_smooth("sigmoid", "1 / (1 + exp(-x))", _sigmoid_rule, NUMPY.sigmoid, loop=_TINY)
+
+_smooth("exp", "e to the power x", lambda F, grad, out: grad * out, loop=_TINY)
+_smooth("log", "the natural logarithm", lambda F, grad, data: grad / data, loop=_TINY)
 _smooth("expm1", "exp(x) - 1, precise near 0", lambda F, grad, data: grad * F.exp(data))
 _smooth("log1p", "log(1 + x), precise near 0", lambda F, grad, data: grad / (1 + data))
 _smooth("log2", "the logarithm to base 2", lambda F, grad, data: grad / (data * math.log(2)))
 _smooth("log10", "the logarithm to base 10", lambda F, grad, data: grad / (data * math.log(10)))
 
 _smooth("reciprocal", "1 / x", lambda F, grad, out: -grad * out * out, formula=lambda F, x: 1 / x)
+_smooth("sqrt", "the square root", lambda F, grad, out: grad / (out * 2), loop=ANY_SMALL)
 _smooth("cbrt", "the cube root", lambda F, grad, out: grad / (out * out * 3))
 _smooth(
     "rsqrt",

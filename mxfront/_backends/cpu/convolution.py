@@ -7,17 +7,9 @@ from mxfront._backends.cpu.declaring import native, tunes
 from mxfront._ops.attribute_types import Ints
 from mxfront._ops.nn import convolution
 from mxfront._ops.nn.methods import Method, method_for
-from mxfront._ops.nn.windows import (
-    Window,
-    channel_axis,
-    declared_window,
-    legalized,
-    split_shape,
-)
+from mxfront._ops.nn.windows import Window, channel_axis, split_shape, window_between
 from mxfront._ops.plan import Plan
 from mxfront._ops.registry import Array, Function, Operator
-
-kernels = native
 
 _ONE_ROW = (1, 1, 1, 1, 1, 0)
 
@@ -26,7 +18,7 @@ def compiled(method: Method, window: Window, data: Ints, out: Ints, groups: int)
     """Return the C convolution between channel-last shapes, with up to two spatial axes."""
     axes = zip(data[1:-1], out[1:-1], *window[:3], window.leading, strict=True)
     y, x = [_ONE_ROW, _ONE_ROW, *axes][-2:]
-    return kernels.Convolution(method, data[0], data[-1], out[-1], groups, y, x)
+    return native.Convolution(method, data[0], data[-1], out[-1], groups, y, x)
 
 
 class _Geometry:
@@ -40,22 +32,17 @@ class _Geometry:
         layout, groups = attrs["layout"], attrs["num_group"]
         batch, channels, sizes = split_shape(data, layout)
         _, filters, counts = split_shape(out, layout)
-        window = declared_window(
-            *[attrs[key] for key in ("kernel", "stride", "dilate", "pad")], layout
-        )
-        window = legalized(window, sizes, counts=counts if centred else None)
-        if window.counts(sizes) != counts:
-            raise ValueError(f"a window of {window.kernel} does not take {sizes} to {counts}")
+        window = window_between(attrs, sizes, counts, centred)
         self._data, self._out = (batch, *sizes, channels), (batch, *counts, filters)
         self._weight = (filters, channels // groups, *window.kernel)
         method = method_for(window, batch, counts, channels, filters, groups, packed=False)
         self._compiled = compiled(method, window, self._data, self._out, groups)
         # The kernels take channel-last images, but channel-first weights.
         first = channel_axis(layout) == 1
-        self._image_in: Callable[[Array], Array] = kernels.channels_last if first else _same
-        self._image_out: Callable[[Array], Array] = kernels.channels_first if first else _same
-        self._weight_in: Callable[[Array], Array] = _same if first else kernels.channels_first
-        self._weight_out: Callable[[Array], Array] = _same if first else kernels.channels_last
+        self._image_in: Callable[[Array], Array] = native.channels_last if first else _same
+        self._image_out: Callable[[Array], Array] = native.channels_first if first else _same
+        self._weight_in: Callable[[Array], Array] = _same if first else native.channels_first
+        self._weight_out: Callable[[Array], Array] = _same if first else native.channels_last
 
     def output(self, data: Array, weight: Array, bias: Array | None = None) -> Array:
         out = self._compiled.convolve(self._image_in(data), self._weight_in(weight), bias)

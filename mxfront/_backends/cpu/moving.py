@@ -10,8 +10,6 @@ from mxfront._ops.attribute_types import Ints
 from mxfront._ops.plan import Plan
 from mxfront._ops.registry import Array, Function
 
-kernels = native
-
 _LEAST = 4096  # Elements. NumPy starts on fewer more quickly.
 
 
@@ -34,14 +32,14 @@ def _(plan: Plan) -> Function | None:
     sizes, order = _merged(source, tuple(axis % len(source) for axis in axes))
     if order in ((1, 0), (0, 2, 1)):
         batch, rows, columns = (1, *sizes)[-3:]
-        return lambda data: kernels.transposed(data, batch, rows, columns, shape)
+        return lambda data: native.transposed(data, batch, rows, columns, shape)
     if not 2 < len(order) <= 4 or order[-1] != len(order) - 1:
         return None
 
     def kernel(data: Array) -> Any:
-        runs = kernels.dense(data).reshape(sizes).transpose(order)
-        out = kernels.empty(runs.shape)
-        kernels.copy_runs(out, runs)
+        runs = native.dense(data).reshape(sizes).transpose(order)
+        out = native.empty(runs.shape)
+        native.copy_runs(out, runs)
         return out.reshape(shape)
 
     return kernel
@@ -57,9 +55,9 @@ def _(plan: Plan) -> Function | None:
     columns = [slice(*bounds) for bounds in pairwise(ends)]
 
     def kernel(*arrays: Array) -> Any:
-        out = kernels.empty((rows, columns[-1].stop))
+        out = native.empty((rows, columns[-1].stop))
         for array, own in zip(arrays, columns, strict=True):
-            kernels.copy_runs(out[:, own], kernels.dense(array).reshape(rows, -1))
+            native.copy_runs(out[:, own], native.dense(array).reshape(rows, -1))
         return out.reshape(shape)
 
     return kernel

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from mxfront._backends.cpu.declaring import native, tunes
+from mxfront._ops.inference import around
 from mxfront._ops.nn import batch_norm, layer_norm
-from mxfront._ops.nn.channels import around
 from mxfront._ops.plan import Plan
 from mxfront._ops.registry import Function
 

@@ -3,7 +3,7 @@
 Only the loop over time is a kernel of its own. All else is a few large matrix products.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,10 +14,9 @@ from mxfront._ops.nn.dropout import random_mask
 from mxfront._ops.nn.rnn_kernels import Weights, directions, unpacked
 from mxfront._ops.operation import bind
 from mxfront._ops.plan import Plan
-from mxfront._ops.registry import Array, Function, lookup
+from mxfront._ops.registry import Array, Attrs, Function, lookup
 
-kernels = native
-dense, empty, matmul = kernels.dense, kernels.empty, kernels.matmul
+dense, empty, matmul = native.dense, native.empty, native.matmul
 
 # For each direction of a layer, the first and last rows of its states, and those that its steps
 # read and write.
@@ -32,7 +31,7 @@ class _Stack:
     after `rnn.TRACE_START` it has each unit's gates and states at every step.
     """
 
-    def __init__(self, shape: tuple[int, int, int], attrs: Mapping[str, Any]) -> None:
+    def __init__(self, shape: tuple[int, int, int], attrs: Attrs) -> None:
         self.attrs, self.mode, self.layers = attrs, attrs["mode"], attrs["num_layers"]
         self.sides, self.size = directions(attrs), attrs["state_size"]
         self.steps, self.batch, self.features = shape
@@ -77,7 +76,7 @@ class _Stack:
             matmul(data.reshape(self.rows, -1), for_input.T, input_bias, None, gates)
             for kind, first in enumerate(firsts):
                 states[kind, _FIRST[side]] = first[unit]
-            kernels.scan(self.mode, side, for_state, state_bias, gates, states)
+            native.scan(self.mode, side, for_state, state_bias, gates, states)
             for kind, last in enumerate(lasts):
                 last[unit] = states[kind, _LAST[side]]
             if side == self.sides - 1:
@@ -107,7 +106,7 @@ class _Stack:
                 (for_input, for_state), (gates, states) = weights[unit].matrices, units[unit]
                 part = grad[..., side * self.size : (side + 1) * self.size]
                 carried = of_states[0][unit], of_states[-1][unit]
-                of_terms = kernels.scan_gradient(
+                of_terms = native.scan_gradient(
                     self.mode, side, for_state, gates, states, part, *carried
                 )
                 factors = rows, states[0, _READ[side]].reshape(self.rows, -1)
@@ -123,7 +122,7 @@ class _Stack:
 def _fill_gradients(into: Weights, of_terms: Sequence[Array], factors: Sequence[Array]) -> None:
     for matrix, bias, of_term, factor in zip(*into, of_terms, factors, strict=True):
         matmul(of_term.T, factor, None, None, matrix)
-        kernels.sum_rows(of_term, bias)
+        native.sum_rows(of_term, bias)
 
 
 @tunes(rnn.RNN)

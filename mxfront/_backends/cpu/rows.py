@@ -1,25 +1,17 @@
-"""Gradients that add up rows: those of `Embedding`, `take`, `pick` and biases."""
+"""Gradients that add up rows: those of `Embedding`, `take` and `pick`."""
 
-import math
-from itertools import dropwhile
 from typing import Any
 
 import numpy as np
 
 from mxfront._backends.cpu.declaring import native, tunes
-from mxfront._ops import reductions, selecting
+from mxfront._ops import selecting
 from mxfront._ops.accumulation import FEW_TERMS, is_crowded
+from mxfront._ops.inference import around
 from mxfront._ops.plan import Plan
 from mxfront._ops.registry import Array, Function
 
-added_rows, empty, sum_rows = native.added_rows, native.empty, native.sum_rows
-
-
-def _extents(plan: Plan) -> tuple[int, int, int]:
-    """Return the result's sizes before, along and after the axis."""
-    shape = plan.outputs[0][0]
-    axis = plan.operation.attrs["axis"] % len(shape)
-    return math.prod(shape[:axis]), shape[axis], math.prod(shape[axis + 1 :])
+added_rows = native.added_rows
 
 
 def _added_in_runs(data: Array, rows: Array, count: int, width: int) -> Any:
@@ -33,8 +25,8 @@ def _added_in_runs(data: Array, rows: Array, count: int, width: int) -> Any:
 
 @tunes(selecting._untake)
 def _(plan: Plan) -> Function:
-    (before, size, after), mode = _extents(plan), plan.operation.attrs["mode"]
-    shape = plan.outputs[0][0]
+    shape, attrs = plan.shapes[-1], plan.operation.attrs
+    (before, size, after), mode = around(shape, attrs["axis"]), attrs["mode"]
 
     def kernel(data: Array, like: Array, indices: Array) -> Array:
         rows = selecting.positions(indices, size, mode).ravel()
@@ -48,8 +40,8 @@ def _(plan: Plan) -> Function:
 
 @tunes(selecting._unpick)
 def _(plan: Plan) -> Function | None:
-    (before, size, after), mode = _extents(plan), plan.operation.attrs["mode"]
-    shape = plan.outputs[0][0]
+    shape, attrs = plan.shapes[-1], plan.operation.attrs
+    (before, size, after), mode = around(shape, attrs["axis"]), attrs["mode"]
 
     def kernel(data: Array, like: Array, index: Array) -> Array:
         places = selecting.positions(index, size, mode).ravel() + np.arange(0, before * size, size)
@@ -57,12 +49,3 @@ def _(plan: Plan) -> Function | None:
         return result
 
     return kernel if after == 1 else None
-
-
-@tunes(reductions._sum_to)
-def _(plan: Plan) -> Function | None:
-    whole, shape = plan.shapes[0], plan.outputs[0][0]
-    row = tuple(dropwhile(lambda size: size == 1, shape))
-    if not row or row != whole[-len(row) :] or math.prod(whole) == math.prod(row):
-        return None
-    return lambda data, like: sum_rows(data, empty(shape))

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from mxfront._backends.cpu.declaring import native, tunes
+from mxfront._ops.inference import around
 from mxfront._ops.nn import softmax, softmax_output
-from mxfront._ops.nn.channels import around
 from mxfront._ops.plan import Plan
 
 _EXTREME = 1e30  # Beyond this, a temperature or its reciprocal may not fit float32.

@@ -1,12 +1,12 @@
 """The steps of optimizers, as one pass each."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from operator import itemgetter
 from typing import Any
 
 from mxfront._backends.cpu.declaring import native, tunes
 from mxfront._ops.plan import Plan
-from mxfront._ops.registry import Function, Operator
+from mxfront._ops.registry import Attrs, Function, Operator
 from mxfront._ops.updates import adam, adaptive, sgd
 from mxfront._ops.updates.common import unbiasing
 
@@ -17,7 +17,7 @@ def _settings(*names: str, limit: str = "clip_gradient") -> Callable[[Any], Any]
     return itemgetter("lr", "wd", "rescale_grad", limit, *names)
 
 
-def _ftml_settings(attrs: Mapping[str, Any]) -> tuple[float, ...]:
+def _ftml_settings(attrs: Attrs) -> tuple[float, ...]:
     filled = [unbiasing(attrs[beta], attrs["t"]) for beta in ("beta1", "beta2")]
     return *_settings("beta1", "beta2", "epsilon", limit="clip_grad")(attrs), *filled
 
@@ -41,8 +41,7 @@ def in_place(operator: Operator) -> Function | None:
     """Return a function of attributes and float32 inputs that takes a step over the weight."""
     if operator not in _RULES:
         return None
-    rule, settings = _RULES[operator], _SETTINGS[operator]
-    defaults = operator.kernel.__kwdefaults__ or {}
+    rule, settings, defaults = _RULES[operator], _SETTINGS[operator], operator.defaults
     return lambda attrs, *inputs: update(rule, settings(defaults | attrs), True, *inputs)
 
 

@@ -61,7 +61,7 @@ def _claims(
         alike = [slot for slot in slots if rank and len(shapes[slot] or ()) == rank]
     elif op.infer_shapes is same_shape or (op in KEEPS_AXES and op.variadic):
         alike = list(slots[: count + 1])
-    elif op in KEEPS_AXES or _slides_a_window(operation):
+    elif op in KEEPS_AXES or op.traits.get("keeps_shape") or _slides_a_window(operation):
         alike = [data, result]
     else:
         return []

@@ -5,8 +5,16 @@ from typing import Any
 import numpy as np
 
 from mxfront._ops.attribute_types import Floats
-from mxfront._ops.derivative import Ops, Value, calling, refuse_gradient
-from mxfront._ops.inference import Claims, Shape, Shapes, fixed_dtype, from_ranked, same_shape
+from mxfront._ops.derivative import Ops, Value, adjoint_of, calling, refuse_gradient
+from mxfront._ops.inference import (
+    Claims,
+    Shape,
+    Shapes,
+    fixed_dtype,
+    from_ranked,
+    same_dtype,
+    same_shape,
+)
 from mxfront._ops.random_state import generator
 from mxfront._ops.registry import Array, op
 
@@ -98,15 +106,13 @@ def _uncrop(data: Array, like: Array, *, x: int, y: int) -> Array:
     return result
 
 
-@op(infer=from_ranked(_second_picture))
+@adjoint_of(_uncrop, infer=from_ranked(_second_picture), dtype=same_dtype)
 def _crop_like(data: Array, like: Array, *, x: int, y: int) -> Any:
     """Return the box of the shape of `like` at column `x` and row `y`."""
     return data[_box(like, x, y)]
 
 
 _image_crop.gradient(calling(_uncrop, "grad", "data_like"))
-_uncrop.gradient(calling(_crop_like, "grad", "data_like"))
-_crop_like.gradient(calling(_uncrop, "grad", "data_like"))
 
 
 def _declare_flips(way: str, axis: int, words: str) -> None:

@@ -73,10 +73,10 @@ def gemm2(
 
 
 @linalg_op(infer=_gemm_shapes, dtype=same_float)
-@variant_of(gemm2)
-def gemm(A: Array, B: Array, C: Array, *, beta: float = 1.0, axis: int = -2, **attrs: Any) -> Any:
+@variant_of(gemm2, before="axis")
+def gemm(A: Array, B: Array, C: Array, *, beta: float = 1.0, **attrs: Any) -> Any:
     """Return alpha * A @ B + beta * C, with A or B transposed first. Rows lie along `axis`."""
-    product = gemm2(A, B, axis=axis, **attrs)
+    product = gemm2(A, B, **attrs)
     return product + beta * C if beta else product
 
 

@@ -17,7 +17,6 @@ from mxfront._ops.inference import (
     Shapes,
     dtype_like,
     from_ranked,
-    is_complete,
     same_float,
     same_shape,
     shape_like,
@@ -29,7 +28,6 @@ from mxfront._ops.rules import (
     BY_SAMPLE,
     CHANNELS_LAST,
     EPILOGUE,
-    KEEPS_AXES,
     SIMPLER,
     Builder,
     Output,
@@ -94,11 +92,9 @@ def _leaky_shapes(inputs: Shapes, outputs: Shapes) -> Claims:
     if len(inputs) == 1 or data is None:
         return [data], shapes
     gamma, channels = inputs[1], data[1:2] or data
-    if gamma is None or not is_complete(gamma):
-        return [data, channels if gamma is None or len(gamma) == 1 else data[: len(gamma)]], shapes
     if gamma == (1,):
         return [data], shapes
-    return [data, channels if len(gamma) == 1 else data[: len(gamma)]], shapes
+    return [data, channels if gamma is None or len(gamma) == 1 else data[: len(gamma)]], shapes
 
 
 def _leaky(data: Array, slopes: Any) -> Any:
@@ -186,7 +182,6 @@ def _(B: Builder, inputs: Outputs, attrs: Attrs) -> Output | None:
 
 
 BY_SAMPLE[LeakyReLU] = unless_vector
-KEEPS_AXES[LeakyReLU] = True
 
 
 @LeakyReLU.gradient("data")

@@ -9,10 +9,11 @@ import math
 import numpy as np
 
 from mxfront._ops.accumulation import widened
-from mxfront._ops.derivative import Gradients, Ops, Value, Values, calling
+from mxfront._ops.attribute_types import Ints
+from mxfront._ops.derivative import Gradients, Ops, Value, Values, adjoint_of
 from mxfront._ops.inference import Claims, Shape, Shapes, Size, from_ranked, product, same_float
 from mxfront._ops.nn.common import either, of_rank, require_positive
-from mxfront._ops.registry import Array, op
+from mxfront._ops.registry import Array, op, variant_of
 
 
 def _sizes(shape: Shape | None, heads: int, parts: int) -> tuple[Size, Size, Size]:
@@ -143,25 +144,14 @@ def _split_heads(
     return result.reshape(len(view) * heads, *view.shape[2:])
 
 
-@op(infer=from_ranked(_merged_shape), dtype=same_float)
-def _merge_heads(
-    data: Array,
-    *,
-    heads: int,
-    parts: int = 1,
-    part: int = 0,
-    scaled: bool = False,
-    result_shape: tuple[int, ...],
-) -> Array:
+@adjoint_of(_split_heads, infer=from_ranked(_merged_shape), dtype=same_float)
+@variant_of(_split_heads)
+def _merge_heads(data: Array, *, scaled: bool, result_shape: Ints, **attrs: int) -> Array:
     """Return a projection whose other parts are 0: the adjoint of `_split_heads`."""
     result = np.zeros(result_shape, data.dtype)
-    view = _part(result, heads, parts, part)
+    view = _part(result, **attrs)
     np.multiply(data.reshape(view.shape), _scale(data.shape[2], scaled), out=view)
     return result
-
-
-_split_heads.gradient(calling(_merge_heads, "grad"))
-_merge_heads.gradient(calling(_split_heads, "grad"))
 
 
 def _score_gradients(

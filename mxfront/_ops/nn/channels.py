@@ -10,13 +10,13 @@ import numpy as np
 
 from mxfront._core.dtypes import DType
 from mxfront._ops.accumulation import LONGEST_DOT, widened
-from mxfront._ops.attribute_types import Ints
 from mxfront._ops.derivative import calling
 from mxfront._ops.formulas import FORMULA
 from mxfront._ops.inference import (
     Claims,
     DTypes,
     Shape,
+    around,
     dtype_like,
     from_ranked,
     normal_axis,
@@ -35,11 +35,6 @@ def statistics_dtype(dtype: DType | None) -> DType | None:
 def along(vector: Array, data: Array, axis: int) -> Array:
     """Shape a vector to broadcast along one axis of `data`."""
     return vector.reshape(len(vector), *[1] * (data.ndim - 1 - normal_axis(axis, data.ndim)))
-
-
-def around(shape: Ints, axis: int) -> tuple[int, int, int]:
-    """Return a shape as (before an axis, along it, after it)."""
-    return math.prod(shape[:axis]), shape[axis], math.prod(shape[axis:][1:])
 
 
 def channel_size(data: Array, axis: int) -> int:

@@ -22,11 +22,12 @@ from mxfront._ops.nn.windows import (
     legalized,
     per_axis,
     split_shape,
+    window_between,
     window_counts,
     window_of,
 )
 from mxfront._ops.operation import Operation, bind
-from mxfront._ops.registry import Array, Attrs, Operator, op
+from mxfront._ops.registry import Array, Attrs, Operator, op, variant_of
 from mxfront._ops.reshaping import transpose
 from mxfront._ops.rules import (
     ABSORBS_ZEROS,
@@ -59,18 +60,9 @@ def _first_sizes(window: Window) -> Ints:
 
 
 def _convolution_shapes(
-    inputs: Shapes,
-    outputs: Shapes,
-    *,
-    kernel: Ints,
-    stride: Ints,
-    dilate: Ints,
-    pad: Padding,
-    num_filter: int,
-    num_group: int,
-    layout: Layout | None,
+    inputs: Shapes, outputs: Shapes, *, num_filter: int, num_group: int, **attrs: Any
 ) -> Claims:
-    window = declared_window(kernel, stride, dilate, pad, layout)
+    window, kernel, layout = window_of(attrs), attrs["kernel"], attrs["layout"]
     require_positive(num_filter=num_filter, num_group=num_group)
     _per_group("num_filter", num_filter, num_group)
     if inputs[0] is None:
@@ -92,23 +84,13 @@ def _convolution_shapes(
 
 
 def _deconvolution_shapes(
-    inputs: Shapes,
-    outputs: Shapes,
-    *,
-    kernel: Ints,
-    stride: Ints,
-    dilate: Ints,
-    pad: Padding,
-    adj: Ints,
-    target_shape: Ints,
-    num_filter: int,
-    num_group: int,
-    layout: Layout | None,
+    inputs: Shapes, outputs: Shapes, *, num_filter: int, num_group: int, **attrs: Any
 ) -> Claims:
-    window = declared_window(kernel, stride, dilate, pad, layout)
+    window, kernel, layout = window_of(attrs), attrs["kernel"], attrs["layout"]
+    pad, target_shape = attrs["pad"], attrs["target_shape"]
     require_positive(num_filter=num_filter, num_group=num_group)
     filters = _per_group("num_filter", num_filter, num_group)
-    adj = per_axis("adj", adj, len(kernel), 0)
+    adj = per_axis("adj", attrs["adj"], len(kernel), 0)
     target = per_axis("target_shape", target_shape, len(kernel), 1) if any(target_shape) else ()
     if not target and pad == "SAME" and any(adj):
         raise ValueError(f"expected no adj with the pad 'SAME', got {adj}")
@@ -227,25 +209,18 @@ UNEVEN_PADDING[Convolution] = always(0)
 
 
 @op(infer=_deconvolution_shapes, dtype=same_float, inputs=weighted_inputs)
+@variant_of(Convolution, before="num_filter")
 def Deconvolution(
     data: Array,
     weight: Array,
     bias: Array | None = None,
     *,
-    kernel: Ints,
-    stride: Ints = (),
-    dilate: Ints = (),
-    pad: Padding = (),
     adj: Ints = (),
     target_shape: Ints = (),
-    num_filter: int,
-    num_group: int = 1,
-    workspace: Ignored = None,
+    num_group: int,
     no_bias: bool = True,
-    cudnn_tune: Ignored = None,
-    cudnn_off: Ignored = None,
-    layout: Layout | None = None,
     result_shape: Ints,
+    **attrs: Any,
 ) -> Array:
     """Apply the transpose of a convolution, which enlarges 1 to 3 spatial axes.
 
@@ -254,15 +229,19 @@ def Deconvolution(
     which is given as for `Convolution`; with "SAME" it has size * stride. A `target_shape` gives
     those sizes directly, and overrides `adj` and the numbers in `pad`.
     """
+    layout = attrs["layout"]
     data, weight = _operands(layout, data, weight)
     sizes = split_shape(result_shape, layout)[2]
     counts = data.shape[2:] if any(target_shape) else None
-    window = legalized(declared_window(kernel, stride, dilate, pad, layout), sizes, counts=counts)
+    window = legalized(window_of(attrs), sizes, counts=counts)
     return _finished(convolve_transposed(data, weight, window, num_group, sizes), bias, layout)
 
 
 BY_SAMPLE[Deconvolution] = unless_vector
 UNEVEN_PADDING[Deconvolution] = lambda attrs, padding: "cut"
+
+
+_OF_LAYERS = ("num_filter", "workspace", "no_bias", "cudnn_tune", "cudnn_off")
 
 
 def _third_of(name: str, doc: str, compute: Callable[..., Array], data: int, out: int) -> Operator:
@@ -271,26 +250,14 @@ def _third_of(name: str, doc: str, compute: Callable[..., Array], data: int, out
     `data` and `out` are the positions among the inputs of those arrays, or of their stand-in.
     """
 
+    @variant_of(Convolution, without=_OF_LAYERS)
     def kernel(
-        lhs: Array,
-        rhs: Array,
-        like: Array,
-        *,
-        kernel: Ints,
-        stride: Ints = (),
-        dilate: Ints = (),
-        pad: Padding = (),
-        num_group: int = 1,
-        layout: Layout | None = None,
-        centred: bool = False,
+        lhs: Array, rhs: Array, like: Array, *, centred: bool = False, **attrs: Any
     ) -> Array:
-        arrays = lhs, rhs, like
+        arrays, layout, groups = (lhs, rhs, like), attrs["layout"], attrs["num_group"]
         sizes, counts = (split_shape(arrays[i].shape, layout)[2] for i in (data, out))
-        window = declared_window(kernel, stride, dilate, pad, layout)
-        window = legalized(window, sizes, counts=counts if centred else None)
-        if window.counts(sizes) != counts:
-            raise ValueError(f"a window of {kernel} does not take sizes {sizes} to {counts}")
-        return in_layout(compute(*_operands(layout, lhs, rhs), window, num_group, sizes), layout)
+        window = window_between(attrs, sizes, counts, centred)
+        return in_layout(compute(*_operands(layout, lhs, rhs), window, groups, sizes), layout)
 
     return op(name=name, doc=doc, infer=shape_like(2), dtype=same_float)(kernel)
 

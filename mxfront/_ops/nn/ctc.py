@@ -4,7 +4,7 @@ A label of L symbols has 2L + 1 states: its symbols, with a blank before, betwee
 The computation runs on arrays or duals (see `duals`), in logarithms of probabilities.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import reduce
 from typing import Any, Literal
 
@@ -16,7 +16,7 @@ from mxfront._ops.inference import Claims, DTypes, Shapes, same_float
 from mxfront._ops.nn.common import checked_range, either, of_rank
 from mxfront._ops.nn.duals import concatenate, linear, plain, stack, where
 from mxfront._ops.nn.pullback import PULLBACK, pulled_back
-from mxfront._ops.registry import Array, op
+from mxfront._ops.registry import Array, Attrs, op
 
 _NEVER = -1e30  # The logarithm of 0. With -inf, derivatives would be NaN.
 _NEGLIGIBLE = -80
@@ -161,7 +161,7 @@ def CTCLoss(
 
 
 @PULLBACK.rule(CTCLoss)
-def _backward(fixed: Sequence[Array], point: Sequence[Any], attrs: Mapping[str, Any]) -> list[Any]:
+def _backward(fixed: Sequence[Array], point: Sequence[Any], attrs: Attrs) -> list[Any]:
     data_lengths = fixed[1] if attrs["use_data_lengths"] else None
     label_lengths = fixed[-1] if attrs["use_label_lengths"] else None
     lattice = _Lattice(point[0], fixed[0], data_lengths, label_lengths, attrs["blank_label"])

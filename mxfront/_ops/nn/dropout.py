@@ -11,7 +11,7 @@ from mxfront._ops.derivative import Ops, Value
 from mxfront._ops.inference import Claims, Shapes, merge_shapes, normal_axes, same_float
 from mxfront._ops.nn.common import require_probability
 from mxfront._ops.registry import Array, op
-from mxfront._ops.rules import BY_SAMPLE, KEEPS_AXES, SIMPLER
+from mxfront._ops.rules import BY_SAMPLE, SIMPLER
 
 
 def _mask_shape(shape: tuple[Any, ...], axes: Ints) -> tuple[Any, ...]:
@@ -75,4 +75,3 @@ def _(F: Ops, grad: Value, out_mask: Value, *, p: float, mode: str, training: bo
 
 SIMPLER[Dropout] = lambda B, inputs, attrs: None if attrs["mode"] == "always" else inputs[0]
 BY_SAMPLE[Dropout] = lambda attrs, rank: attrs["mode"] != "always"
-KEEPS_AXES[Dropout] = True

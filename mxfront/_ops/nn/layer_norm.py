@@ -19,8 +19,7 @@ from mxfront._ops.inference import (
 )
 from mxfront._ops.nn.channels import along, channel_sums, statistics_dtype
 from mxfront._ops.nn.common import either, of_rank, require_positive, require_rank
-from mxfront._ops.registry import Array, op
-from mxfront._ops.rules import KEEPS_AXES
+from mxfront._ops.registry import Array, op, variant_of
 
 _OUTPUTS = ("output", "mean", "std")
 _WITHIN_CHANNEL = {"axis": (0, 1), "exclude": True, "keepdims": True}
@@ -107,14 +106,9 @@ def LayerNorm(
 
 
 @op(infer=_group_shapes, visible=_visible, dtype=same_float, outputs=_OUTPUTS, keeps_shape=True)
+@variant_of(LayerNorm, without=["axis"], before="eps")
 def GroupNorm(
-    data: Array,
-    gamma: Array,
-    beta: Array,
-    *,
-    num_groups: int = 1,
-    eps: float = 1e-5,
-    output_mean_var: bool = False,
+    data: Array, gamma: Array, beta: Array, *, num_groups: int = 1, eps: float, **attrs: Any
 ) -> tuple[Array, Array, Array]:
     """Return (data - mean) / std * gamma + beta, where std is sqrt(var + eps).
 
@@ -130,9 +124,6 @@ def InstanceNorm(
 ) -> tuple[Array, Array, Array]:
     """Return (data - mean) / sqrt(var + eps) * gamma + beta, for each channel of each sample."""
     return _by_group(data, gamma, beta, eps)
-
-
-KEEPS_AXES[LayerNorm] = KEEPS_AXES[InstanceNorm] = True
 
 
 @op(infer=shape_like(0), dtype=same_float)

@@ -8,7 +8,7 @@ import numpy as np
 
 from mxfront._ops.accumulation import widened
 from mxfront._ops.derivative import Ops, Value
-from mxfront._ops.elementwise import logistic
+from mxfront._ops.formulas import NUMPY
 from mxfront._ops.inference import Claims, Shapes, merge_shapes, product, same_float, same_shape
 from mxfront._ops.nn.channels import channel_size, channel_sums
 from mxfront._ops.nn.common import checked_range, either, of_rank, require_rank
@@ -69,7 +69,7 @@ _regression(
 _regression(
     "LogisticRegressionOutput",
     "Return sigmoid(data). Its gradient is that of the cross-entropy, output - label.",
-    lambda data: logistic(widened(data)),
+    lambda data: NUMPY.sigmoid(widened(data)),
     lambda F, data, label: F.sigmoid(data) - label,
 )
 

@@ -10,7 +10,6 @@ from mxfront._ops.inference import Claims, Shapes, same_float, same_shape
 from mxfront._ops.nn.common import require_positive, require_rank
 from mxfront._ops.reductions import reduced_axes
 from mxfront._ops.registry import Array, op
-from mxfront._ops.rules import KEEPS_AXES
 
 
 def _lrn_shapes(inputs: Shapes, outputs: Shapes, *, nsize: int) -> Claims:
@@ -19,7 +18,7 @@ def _lrn_shapes(inputs: Shapes, outputs: Shapes, *, nsize: int) -> Claims:
     return same_shape(inputs, outputs)
 
 
-@op(infer=_lrn_shapes, dtype=same_float)
+@op(infer=_lrn_shapes, dtype=same_float, keeps_shape=True)
 def LRN(
     data: Array, *, alpha: float = 1e-4, beta: float = 0.75, knorm: float = 2, nsize: int
 ) -> Any:
@@ -40,9 +39,6 @@ def _(
     direct = grad * base**-beta
     indirect = F._nearby_sum(direct * data / base, nsize=nsize) * data
     return direct - indirect * (2 * alpha * beta / nsize)
-
-
-KEEPS_AXES[LRN] = True
 
 
 @op(infer=_lrn_shapes, dtype=same_float)
@@ -92,6 +88,3 @@ def L2Normalization(
 def _(F: Ops, grad: Value, out: Value, data: Value, *, eps: float, mode: str) -> Value:
     length = F.sqrt(F.sum(data * data, keepdims=True, **_VECTORS[mode]) + eps)
     return (grad - out * F.sum(grad * out, keepdims=True, **_VECTORS[mode])) / length
-
-
-KEEPS_AXES[L2Normalization] = True

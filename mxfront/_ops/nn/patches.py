@@ -7,18 +7,11 @@ import numpy as np
 
 from mxfront._ops.accumulation import widened
 from mxfront._ops.attribute_types import Ints, Padding
-from mxfront._ops.derivative import calling
-from mxfront._ops.inference import Claims, Shape, Shapes, from_ranked, product
+from mxfront._ops.derivative import adjoint_of, calling
+from mxfront._ops.inference import Claims, Shape, Shapes, from_ranked, product, same_dtype
 from mxfront._ops.nn.common import of_rank
-from mxfront._ops.nn.windows import (
-    Window,
-    declared_window,
-    legalized,
-    per_axis,
-    window_counts,
-    window_of,
-)
-from mxfront._ops.registry import Array, op, variant_of
+from mxfront._ops.nn.windows import declared_window, legalized, per_axis, window_counts, window_of
+from mxfront._ops.registry import Array, Attrs, op, variant_of
 from mxfront._ops.rules import UNEVEN_PADDING, always
 
 
@@ -43,8 +36,8 @@ def im2col(
     return window.patches(window.padded(data), window.counts(data.shape[2:])).reshape(result_shape)
 
 
-def _folded(columns: Array, declared: Window, shape: Ints) -> Array:
-    columns, window = widened(columns), legalized(declared, shape[2:])
+def _folded(columns: Array, attrs: Attrs, shape: Ints) -> Array:
+    columns, window = widened(columns), legalized(window_of(attrs), shape[2:])
     padded = np.zeros((*shape[:2], *window.padded_sizes(shape[2:])), columns.dtype)
     patches = window.patches(padded, window.counts(shape[2:]))
     terms = columns.reshape(patches.shape)
@@ -64,20 +57,13 @@ def _image_shapes(inputs: Shapes, outputs: Shapes, **attrs: Any) -> Claims:
 
 
 @op(infer=_image_shapes)
-def col2im(
-    data: Array,
-    *,
-    output_size: Ints,
-    kernel: Ints,
-    stride: Ints = (),
-    dilate: Ints = (),
-    pad: Padding = (),
-    result_shape: Ints,
-) -> Array:
+@variant_of(im2col, before="kernel")
+def col2im(data: Array, *, output_size: Ints, result_shape: Ints, **attrs: Any) -> Array:
     """Add columns like those of `im2col` into an image, whose spatial sizes are `output_size`."""
-    return _folded(data, declared_window(kernel, stride, dilate, pad, None), result_shape)
+    return _folded(data, attrs, result_shape)
 
 
+col2im.gradient(calling(im2col, "grad"))
 UNEVEN_PADDING[im2col], UNEVEN_PADDING[col2im] = always(0), always(None)
 
 
@@ -86,13 +72,8 @@ def _like_shapes(inputs: Shapes, outputs: Shapes, **attrs: Any) -> Claims:
     return [like and _columns_shape(like, **attrs)], [like]
 
 
-@op(infer=_like_shapes)
+@adjoint_of(im2col, infer=_like_shapes, dtype=same_dtype)
 @variant_of(im2col, without=["result_shape"])
 def _col2im_like(data: Array, like: Array, **attrs: Any) -> Array:
     """Like `col2im`, for an image of the shape of `like`."""
-    return _folded(data, window_of(attrs), like.shape)
-
-
-im2col.gradient(calling(_col2im_like, "grad", "data_like"))
-col2im.gradient(calling(im2col, "grad"))
-_col2im_like.gradient(calling(im2col, "grad"))
+    return _folded(data, attrs, like.shape)

@@ -217,24 +217,13 @@ UNEVEN_PADDING[Pooling_v1] = always(0)
 
 
 @op(infer=shape_like(1), dtype=same_float)
-def _unpool(
-    data: Array,
-    like: Array,
-    *,
-    kernel: Ints = (),
-    global_pool: bool = False,
-    pooling_convention: Convention = "valid",
-    stride: Ints = (),
-    pad: Padding = (),
-    layout: Layout | None = None,
-    average: bool = False,
-    count_include_pad: bool | None = None,
-) -> Array:
+@variant_of(Pooling, without=("pool_type", "cudnn_off", "p_value"))
+def _unpool(data: Array, like: Array, *, average: bool = False, **attrs: Any) -> Array:
     """Apply the transpose of pooling `like` by sums, or by means."""
-    geometry = Geometry(kernel, global_pool, pooling_convention, stride, pad, layout)
+    geometry, layout = Geometry.among(attrs), attrs["layout"]
     data, sizes = channels_first(widened(data), layout), split_shape(like.shape, layout)[2]
     if average:
-        data = data / geometry.divisors(sizes, count_include_pad, data.dtype)
+        data = data / geometry.divisors(sizes, attrs["count_include_pad"], data.dtype)
     return in_layout(sum_pool_transposed(data, geometry.window(sizes), sizes), layout)
 
 

@@ -7,7 +7,7 @@ g . f(x). So its derivatives along several directions are symmetric in those and
 that comes back, and one operator is closed under differentiation.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from mxfront._ops.accumulation import widened
@@ -17,15 +17,13 @@ from mxfront._ops.inference import Claims
 from mxfront._ops.joining import numbered_outputs
 from mxfront._ops.nn.duals import Dual, tangent
 from mxfront._ops.operation import bind
-from mxfront._ops.registry import Array, Operator, Table, lookup, op
+from mxfront._ops.registry import Array, Attrs, Operator, Table, lookup, op
 
 # Each takes the inputs that are not varied, the point, and the operator's attributes.
-PULLBACK: Table[Callable[[Sequence[Array], Sequence[Any], Mapping[str, Any]], list[Any]]] = Table()
+PULLBACK: Table[Callable[[Sequence[Array], Sequence[Any], Attrs], list[Any]]] = Table()
 
 
-def pulled_back(
-    F: Ops, operator: Operator, fixed: Values, point: Values, attrs: Mapping[str, Any]
-) -> Values:
+def pulled_back(F: Ops, operator: Operator, fixed: Values, point: Values, attrs: Attrs) -> Values:
     """For a gradient rule: return the gradients of the varied inputs, and then the outputs."""
     text = tuple((name, as_text(attrs[name])) for name in operator.attributes)
     sizes = {"fixed": len(fixed), "width": len(point)}

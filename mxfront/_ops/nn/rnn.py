@@ -1,7 +1,7 @@
 """The fused RNN operator."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import reduce
 from typing import Any, Literal
 
@@ -22,7 +22,7 @@ from mxfront._ops.nn.common import (
 from mxfront._ops.nn.dropout import random_mask
 from mxfront._ops.nn.pullback import PULLBACK, pulled_back
 from mxfront._ops.nn.rnn_kernels import directions, gate_count, output_size, parameter_count, run
-from mxfront._ops.registry import Array, op
+from mxfront._ops.registry import Array, Attrs, op
 
 TRACE_START = 16  # The elements before it say whether a trace is filled, and keep it aligned.
 
@@ -40,23 +40,23 @@ def _inputs(*, mode: str, use_sequence_length: bool) -> list[str]:
     return ["data", "parameters", *states, *["sequence_length"] * use_sequence_length]
 
 
-def _has_masks(attrs: Mapping[str, Any]) -> bool:
+def _has_masks(attrs: Attrs) -> bool:
     return bool(attrs["p"] > 0 and attrs["num_layers"] > 1)
 
 
-def _has_trace(attrs: Mapping[str, Any]) -> bool:
+def _has_trace(attrs: Attrs) -> bool:
     """Say whether there is a hidden output in which a tuned kernel may keep its gates."""
     plain = attrs["projection_size"] is None and attrs["lstm_state_clip_min"] is None
     return plain and not attrs["use_sequence_length"]
 
 
-def traced_shapes(steps: int, batch: int, attrs: Mapping[str, Any]) -> tuple[Ints, Ints]:
+def traced_shapes(steps: int, batch: int, attrs: Attrs) -> tuple[Ints, Ints]:
     """Return the shapes of the gates and of the states, for one direction of one layer."""
     size, gates = attrs["state_size"], gate_count(attrs)
     return (steps * batch, gates * size), (min(gates, 2), steps + 1, batch, size)
 
 
-def trace_shape(steps: int, batch: int, attrs: Mapping[str, Any]) -> Ints:
+def trace_shape(steps: int, batch: int, attrs: Attrs) -> Ints:
     """Return the shape of the vector that holds those for all layers."""
     each = sum(map(math.prod, traced_shapes(steps, batch, attrs)))
     return (TRACE_START + attrs["num_layers"] * directions(attrs) * each,)
@@ -68,7 +68,7 @@ def _outputs(**attrs: Any) -> list[str]:
     return visible + ["masks"] * _has_masks(attrs) + ["_trace"] * _has_trace(attrs)
 
 
-def _check(attrs: Mapping[str, Any]) -> None:
+def _check(attrs: Attrs) -> None:
     require_positive(state_size=attrs["state_size"], num_layers=attrs["num_layers"])
     require_probability(p=attrs["p"])
     low, high = attrs["lstm_state_clip_min"], attrs["lstm_state_clip_max"]
@@ -135,6 +135,7 @@ def RNN(
     use_sequence_length: bool = False,
     training: bool,
     result_types: Any,
+    attrs: Attrs,
 ) -> Array | Sequence[Array]:
     """Run a stack of recurrent layers over `data`, which is (time, batch, feature).
 
@@ -150,23 +151,13 @@ def RNN(
     An LSTM may project h to `projection_size`, by a third matrix after the other two. At each
     step it may clip its cell state, and `lstm_state_clip_nan` then turns NaN into the lower limit.
     """
-    attrs = {
-        "state_size": state_size,
-        "num_layers": num_layers,
-        "bidirectional": bidirectional,
-        "mode": mode,
-        "projection_size": projection_size,
-        "lstm_state_clip_min": lstm_state_clip_min,
-        "lstm_state_clip_max": lstm_state_clip_max,
-        "lstm_state_clip_nan": lstm_state_clip_nan,
-    }
     states = [widened(array) for array in (state, state_cell) if array is not None]
     lengths = None
     if sequence_length is not None:
         lengths = checked_range(sequence_length, len(data), "sequence_length")
     visible = _visible(mode=mode, state_outputs=state_outputs)
     masks, hidden = None, [np.zeros(shape, dtype) for shape, dtype in result_types[visible:]]
-    if training and p > 0 and num_layers > 1:
+    if training and _has_masks(attrs):
         masks = hidden[0] = random_mask(hidden[0].shape, p, data.dtype)
     output, finals, _ = run(widened(data), widened(parameters), states, lengths, masks, attrs)
     results = [output, *finals * state_outputs, *hidden]
@@ -174,7 +165,7 @@ def RNN(
 
 
 @PULLBACK.rule(RNN)
-def _backward(fixed: Sequence[Array], point: Sequence[Any], attrs: Mapping[str, Any]) -> list[Any]:
+def _backward(fixed: Sequence[Array], point: Sequence[Any], attrs: Attrs) -> list[Any]:
     count, others = _state_count(attrs["mode"]), list(fixed)
     lengths = others.pop(0).astype(np.int64) if attrs["use_sequence_length"] else None
     data, parameters, *states = point[: 2 + count]

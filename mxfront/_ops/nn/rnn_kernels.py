@@ -5,14 +5,14 @@ gradients to those of its inputs. A state is [h], or [h, c] for an LSTM.
 """
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from mxfront._ops.nn.duals import concatenate, plain, stack, where
-from mxfront._ops.registry import Array
+from mxfront._ops.registry import Array, Attrs
 
 State: TypeAlias = list[Any]
 Back: TypeAlias = Callable[..., Any]
@@ -104,7 +104,7 @@ _CELLS: dict[str, tuple[Cell, int]] = {
 }
 
 
-def _cell(attrs: Mapping[str, Any]) -> Cell:
+def _cell(attrs: Attrs) -> Cell:
     low, high = attrs["lstm_state_clip_min"], attrs["lstm_state_clip_max"]
     if low is None:
         return _CELLS[attrs["mode"]][0]
@@ -120,29 +120,29 @@ class Weights(NamedTuple):
     biases: list[Any]  # For the input and for h.
 
 
-def _matrix_shapes(features: int, attrs: Mapping[str, Any]) -> list[tuple[int, int]]:
+def _matrix_shapes(features: int, attrs: Attrs) -> list[tuple[int, int]]:
     size, projected = attrs["state_size"], attrs["projection_size"]
     rows = gate_count(attrs) * size
     return [(rows, features), (rows, projected or size), *[(projected, size)] * bool(projected)]
 
 
-def directions(attrs: Mapping[str, Any]) -> int:
+def directions(attrs: Attrs) -> int:
     """Return the number of directions in a layer."""
     return 2 if attrs["bidirectional"] else 1
 
 
-def gate_count(attrs: Mapping[str, Any]) -> int:
+def gate_count(attrs: Attrs) -> int:
     """Return the number of gates in a cell."""
     return _CELLS[attrs["mode"]][1]
 
 
-def output_size(attrs: Mapping[str, Any]) -> int:
+def output_size(attrs: Attrs) -> int:
     """Return the number of features that a layer gives."""
     size: int = attrs["projection_size"] or attrs["state_size"]
     return directions(attrs) * size
 
 
-def parameter_count(features: int, attrs: Mapping[str, Any]) -> int:
+def parameter_count(features: int, attrs: Attrs) -> int:
     """Return the size of the vector of all parameters, for data with so many features."""
     first, later = (
         sum(map(math.prod, shapes)) + 2 * shapes[0][0]
@@ -151,7 +151,7 @@ def parameter_count(features: int, attrs: Mapping[str, Any]) -> int:
     return int(directions(attrs) * (first + later * (attrs["num_layers"] - 1)))
 
 
-def unpacked(parameters: Any, features: int, attrs: Mapping[str, Any]) -> list[Weights]:
+def unpacked(parameters: Any, features: int, attrs: Attrs) -> list[Weights]:
     """Return views of the parameters, for each layer and direction."""
     end = 0
 
@@ -231,7 +231,7 @@ def run(
     states: Sequence[Any],
     lengths: Array | None,
     masks: Array | None,
-    attrs: Mapping[str, Any],
+    attrs: Attrs,
     remember: bool = False,
 ) -> tuple[Any, list[Any], Back]:
     """Return the output, the last states and `back`, which works only with `remember`.

@@ -23,7 +23,6 @@ from mxfront._ops.registry import Array, Attrs, op, variant_of
 from mxfront._ops.rules import (
     BY_SAMPLE,
     CHANNELS_LAST,
-    KEEPS_AXES,
     SIMPLER,
     Builder,
     Output,
@@ -128,7 +127,6 @@ def log_softmax(data: Array, **attrs: Any) -> Any:
 
 CHANNELS_LAST[softmax] = CHANNELS_LAST[log_softmax] = moved_axis("axis", unless="use_length")
 BY_SAMPLE[softmax] = BY_SAMPLE[log_softmax] = unless_axis_0("axis")
-KEEPS_AXES[softmax] = KEEPS_AXES[log_softmax] = True
 
 
 @op(infer=same_shape, dtype=same_float)

@@ -11,7 +11,7 @@ from mxfront._ops.derivative import Ops, Value
 from mxfront._ops.inference import Claims, Shape, Shapes, merge_shapes, product, same_float
 from mxfront._ops.nn.common import require_rank
 from mxfront._ops.nn.softmax import probabilities
-from mxfront._ops.registry import Array, op
+from mxfront._ops.registry import Array, op, variant_of
 from mxfront._ops.rules import BY_SAMPLE, unless_vector
 
 Normalization: TypeAlias = Literal["null", "batch", "valid"]
@@ -108,23 +108,15 @@ def _weight_shape(
 
 
 @op(infer=_target_shapes, dtype=same_float, outputs=("target", "weight"), differentiable=False)
+@variant_of(SoftmaxOutput, without=["out_grad"])
 def _loss_target(
-    like: Array,
-    label: Array,
-    *,
-    grad_scale: float = 1,
-    ignore_label: float = -1,
-    multi_output: bool = False,
-    use_ignore: bool = False,
-    preserve_shape: bool = False,
-    normalization: Normalization = "null",
-    smooth_alpha: float = 0,
+    like: Array, label: Array, *, multi_output: bool, preserve_shape: bool, **attrs: Any
 ) -> tuple[Array, Array]:
     """Return the probabilities that SoftmaxOutput is trained towards, and each label's weight."""
     rows, classes, places = by_class(like.shape, multi_output, preserve_shape)
     weight_shape = _weight_shape(like.shape, multi_output, preserve_shape)
     if label.shape == like.shape:
-        return label, np.full(weight_shape, grad_scale)
+        return label, np.full(weight_shape, attrs["grad_scale"])
     if label.size != rows * places:
         raise ValueError(
             f"expected {rows * places} labels for data of shape {like.shape}, got shape "
@@ -132,12 +124,13 @@ def _loss_target(
         )
 
     labels = label.reshape(rows, 1, places).astype(np.int64)
-    alpha = 0 if multi_output else smooth_alpha
+    alpha = 0 if multi_output else attrs["smooth_alpha"]
     target = np.full((rows, classes, places), alpha / max(classes - 1, 1), like.dtype)
     row, _, place = in_range = np.nonzero((labels >= 0) & (labels < classes))
     target[row, labels[in_range], place] = 1 - alpha
 
-    valid = labels != int(ignore_label)
-    divisor = {"null": places, "batch": rows * places, "valid": int(valid.sum())}[normalization]
-    weight = (valid | (not use_ignore)) * (grad_scale / max(divisor, 1))
+    valid = labels != int(attrs["ignore_label"])
+    counts = {"null": places, "batch": rows * places, "valid": int(valid.sum())}
+    scale = attrs["grad_scale"] / max(counts[attrs["normalization"]], 1)
+    weight = (valid | (not attrs["use_ignore"])) * scale
     return target.reshape(like.shape), weight.reshape(weight_shape)

@@ -173,6 +173,14 @@ def legalized(
     return legal
 
 
+def window_between(attrs: Attrs, sizes: Ints, counts: Ints, centred: bool) -> Window:
+    """Return the `legalized` window of an operation, which must take `sizes` to `counts`."""
+    window = legalized(window_of(attrs), sizes, counts=counts if centred else None)
+    if window.counts(sizes) != counts:
+        raise ValueError(f"a window of {window.kernel} does not take sizes {sizes} to {counts}")
+    return window
+
+
 def window_counts(window: Window, sizes: Shape, convention: Convention = "valid") -> Shape:
     """Return the spatial sizes of the output, for a declared window and sizes partly known."""
     counts = legalized(window, sizes, convention).counts(tuple(size or 0 for size in sizes))

@@ -9,7 +9,7 @@ import numpy as np
 from mxfront._core.dtypes import name_of
 from mxfront._ops.accumulation import most_exact
 from mxfront._ops.attribute_types import DType, Ints
-from mxfront._ops.derivative import Ops, Value, Values, calling, refuse_gradient
+from mxfront._ops.derivative import Ops, Value, Values, adjoint_of, refuse_gradient
 from mxfront._ops.inference import (
     Claims,
     DTypes,
@@ -89,15 +89,11 @@ def _take_classes(data: Array, classes: Array) -> Array:
     return data.take(_flat_places(classes, data.shape))
 
 
-@op(infer=shape_like(2), dtype=dtype_like(0))
+@adjoint_of(_take_classes)
 def _add_to_classes(values: Array, classes: Array, like: Array) -> Array:
     """Sum `values` into the entries that `_take_classes` would read from `like`."""
     places = _flat_places(classes, like.shape).ravel()
     return np.bincount(places, values.ravel(), like.size).reshape(like.shape)
-
-
-_take_classes.gradient(calling(_add_to_classes, "grad", "classes", "data_like"))
-_add_to_classes.gradient(calling(_take_classes, "grad", "classes"))
 
 
 @op(aliases=["shuffle"], infer=same_shape, random=True)

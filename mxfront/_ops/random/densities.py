@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mxfront._ops.accumulation import added_up
-from mxfront._ops.derivative import Gradients, Ops, Value, calling
+from mxfront._ops.derivative import Gradients, Ops, Value, adjoint_of
 from mxfront._ops.inference import (
     NOTHING,
     Claims,
@@ -40,15 +40,11 @@ def _spread_over_samples(data: Array, like: Array, *, kept: int = 0) -> Array:
     return np.broadcast_to(data.reshape(_padded(data.shape, like.ndim, kept)), like.shape)
 
 
-@op(infer=shape_like(1), dtype=dtype_like(0))
+@adjoint_of(_spread_over_samples)
 def _sum_over_samples(data: Array, like: Array, *, kept: int = 0) -> Any:
     """Sum `data` along the axes over which `_spread_over_samples` would repeat `like`."""
     sizes = _padded(like.shape, data.ndim, kept)
     return added_up(data, tuple(i for i, size in enumerate(sizes) if size == 1)).reshape(like.shape)
-
-
-_spread_over_samples.gradient(calling(_sum_over_samples, "grad", "data_like"))
-_sum_over_samples.gradient(calling(_spread_over_samples, "grad", "data_like"))
 
 
 def _over(numerator: Value, denominator: Value) -> Value:

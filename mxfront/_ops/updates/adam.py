@@ -6,16 +6,9 @@ from typing import Any
 import numpy as np
 
 from mxfront._ops.attribute_types import Floats, Ignored
-from mxfront._ops.registry import Array
-from mxfront._ops.updates.common import (
-    average,
-    decay_of,
-    mixed,
-    prepared,
-    squared_length,
-    step,
-    unbiasing,
-)
+from mxfront._ops.registry import Array, variant_of
+from mxfront._ops.signatures import wanted_by
+from mxfront._ops.updates.common import average, mixed, prepared, squared_length, step, unbiasing
 
 
 def _direction(
@@ -49,7 +42,7 @@ def adam_update(
 
     First `mean` and `var` average in g and g * g: g is rescale_grad * grad + wd * weight, clipped.
     """
-    g = prepared(grad, rescale_grad, clip_gradient, decay_of(weight, wd))
+    g = prepared(grad, rescale_grad, clip_gradient, wd, weight)
     move = _direction(g, mean, var, beta1, beta2, epsilon)
     move *= -lr
     move += weight
@@ -57,23 +50,14 @@ def adam_update(
 
 
 @step(private=True)
+@variant_of(adam_update, without=("epsilon", "lazy_update"))
 def _adamax_update(
-    weight: Array,
-    grad: Array,
-    mean: Array,
-    peak: Array,
-    *,
-    lr: float,
-    beta1: float,
-    beta2: float,
-    wd: float,
-    rescale_grad: float,
-    clip_gradient: float,
+    weight: Array, grad: Array, mean: Array, peak: Array, *, lr: float, **attrs: Any
 ) -> Array:
     """Divide the mean gradient by its fading largest size."""
-    g = prepared(grad, rescale_grad, clip_gradient, decay_of(weight, wd))
-    average(mean, g, beta1)
-    np.maximum(beta2 * peak, np.abs(g), out=peak)
+    g = prepared(grad, attrs["rescale_grad"], attrs["clip_gradient"], attrs["wd"], weight)
+    average(mean, g, attrs["beta1"])
+    np.maximum(attrs["beta2"] * peak, np.abs(g), out=peak)
     return weight - lr * mean / peak
 
 
@@ -94,7 +78,7 @@ def _nadam_update(
     clip_gradient: float,
 ) -> Array:
     """Take Adam's step along a mix, in `shares`, of the gradient and its mean."""
-    g = prepared(grad, rescale_grad, clip_gradient, decay_of(weight, wd))
+    g = prepared(grad, rescale_grad, clip_gradient, wd, weight)
     average(mean, g, betas[0])
     average(var, g * g, betas[1])
     return weight - lr * (shares[0] * g + shares[1] * mean) / (np.sqrt(var / filled) + epsilon)
@@ -180,32 +164,13 @@ def lamb_update_phase2(
 
 
 @step(private=True)
-def _lamb_update(
-    weight: Array,
-    grad: Array,
-    mean: Array,
-    var: Array,
-    *,
-    lr: float,
-    beta1: float = 0.9,
-    beta2: float = 0.999,
-    epsilon: float = 1e-6,
-    t: int,
-    bias_correction: bool = True,
-    wd: float,
-    rescale_grad: float = 1.0,
-    clip_gradient: float = -1.0,
-    lower_bound: float = -1.0,
-    upper_bound: float = -1.0,
-) -> Any:
+@variant_of(lamb_update_phase2)
+@variant_of(lamb_update_phase1)
+def _lamb_update(weight: Array, grad: Array, mean: Array, var: Array, **attrs: Any) -> Any:
     """Take both phases of LAMB's step."""
-    attrs = {"beta1": beta1, "beta2": beta2, "epsilon": epsilon, "bias_correction": bias_correction}
-    attrs |= {"t": t, "wd": wd, "rescale_grad": rescale_grad, "clip_gradient": clip_gradient}
-    g = lamb_update_phase1(weight, grad, mean, var, **attrs)
+    g = lamb_update_phase1(weight, grad, mean, var, **wanted_by(lamb_update_phase1.kernel, attrs))
     lengths = (np.sqrt(squared_length(array)) for array in (weight, g))
-    return lamb_update_phase2(
-        weight, g, *lengths, lr=lr, lower_bound=lower_bound, upper_bound=upper_bound
-    )
+    return lamb_update_phase2(weight, g, *lengths, **wanted_by(lamb_update_phase2.kernel, attrs))
 
 
 mixed(_adamw_update, "_mp_adamw_update")

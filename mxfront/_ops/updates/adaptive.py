@@ -1,12 +1,15 @@
 """RMSProp, FTML, FTRL, AdaDelta and AdaGrad: steps that are scaled by past squared gradients."""
 
+from typing import Any
+
 import numpy as np
 
 from mxfront._ops.attribute_types import Ignored
 from mxfront._ops.inference import Claims, Shapes, same_shape
 from mxfront._ops.nn.common import of_rank
-from mxfront._ops.registry import Array
-from mxfront._ops.updates.common import average, decay_of, limited, prepared, step, unbiasing
+from mxfront._ops.registry import Array, variant_of
+from mxfront._ops.updates.common import average, limited, prepared, step, unbiasing
+from mxfront._ops.updates.sgd import sgd_update
 
 
 @step()
@@ -27,7 +30,7 @@ def rmsprop_update(
 
     g is rescale_grad * grad + wd * weight, clipped. `clip_weights` limits the result.
     """
-    g = prepared(grad, rescale_grad, clip_gradient, decay_of(weight, wd))
+    g = prepared(grad, rescale_grad, clip_gradient, wd, weight)
     average(n, g * g, gamma1)
     g /= np.sqrt(n + epsilon)
     g *= -lr
@@ -36,6 +39,7 @@ def rmsprop_update(
 
 
 @step()
+@variant_of(rmsprop_update, before="epsilon")
 def rmspropalex_update(
     weight: Array,
     grad: Array,
@@ -43,25 +47,19 @@ def rmspropalex_update(
     g: Array,
     delta: Array,
     *,
-    lr: float,
-    gamma1: float = 0.95,
     gamma2: float = 0.9,
-    epsilon: float = 1e-8,
-    wd: float = 0.0,
-    rescale_grad: float = 1.0,
-    clip_gradient: float = -1.0,
-    clip_weights: float = -1.0,
+    **attrs: Any,
 ) -> Array:
     """Take the step of Graves's RMSProp, which divides by the gradient's standard deviation.
 
     `n` and `g` average the gradient's square and itself, and `delta` is a momentum.
     """
-    move = prepared(grad, rescale_grad, clip_gradient, decay_of(weight, wd))
-    average(n, move * move, gamma1)
-    average(g, move, gamma1)
+    move = prepared(grad, attrs["rescale_grad"], attrs["clip_gradient"], attrs["wd"], weight)
+    average(n, move * move, attrs["gamma1"])
+    average(g, move, attrs["gamma1"])
     delta *= gamma2
-    delta -= lr * move / np.sqrt(n - g * g + epsilon)
-    return limited(np.add(weight, delta, out=move), clip_weights)
+    delta -= attrs["lr"] * move / np.sqrt(n - g * g + attrs["epsilon"])
+    return limited(np.add(weight, delta, out=move), attrs["clip_weights"])
 
 
 @step()
@@ -82,7 +80,7 @@ def ftml_update(
     clip_grad: float = -1.0,
 ) -> Array:
     """Take step `t` of Follow the Moving Leader (Zheng and Kwok, 2017), and return -z / d."""
-    g = prepared(grad, rescale_grad, clip_grad, decay_of(weight, wd))
+    g = prepared(grad, rescale_grad, clip_grad, wd, weight)
     average(v, g * g, beta2)
     divisor = (np.sqrt(v / unbiasing(beta2, t)) + epsilon) * unbiasing(beta1, t) / lr
     average(z, g, beta1)
@@ -139,19 +137,12 @@ def _adadelta_update(
 
 
 @step(private=True)
+@variant_of(sgd_update, without=["lazy_update"])
 def _adagrad_update(
-    weight: Array,
-    grad: Array,
-    history: Array,
-    *,
-    lr: float,
-    eps: float,
-    wd: float,
-    rescale_grad: float,
-    clip_gradient: float,
+    weight: Array, grad: Array, history: Array, *, lr: float, eps: float, wd: float, **attrs: Any
 ) -> Array:
     """Divide the gradient by the root of the sum of all its squares so far."""
-    g = prepared(grad, rescale_grad, clip_gradient)
+    g = prepared(grad, attrs["rescale_grad"], attrs["clip_gradient"])
     history += g * g
     return weight - lr * (g / np.sqrt(history + eps) + wd * weight)
 

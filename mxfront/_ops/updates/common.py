@@ -81,7 +81,7 @@ def mixed(plain: Operator, name: str, *, gives_weight: bool = True) -> Operator:
     roles.insert(place, MASTER)
     types = {key: each.annotation for key, each in plain.attributes.items()}
 
-    @with_signature(roles, types, plain.kernel.__kwdefaults__ or {})
+    @with_signature(roles, types, plain.defaults)
     def kernel(*inputs: Array, **attrs: Any) -> Array:
         others = (*inputs[1:place], *inputs[place + 1 :])
         return on_master(plain, inputs[place], others, attrs, gives_weight=gives_weight)
@@ -116,17 +116,14 @@ def limited(values: Array, limit: float) -> Array:
     return values.clip(-limit, limit, out=values) if limit >= 0 else values
 
 
-def prepared(grad: Array, rescale: float, limit: float, decay: Array | None = None) -> Array:
-    """Return a new array with the gradient rescaled, then `decay` added, then clipped."""
+def prepared(
+    grad: Array, rescale: float, limit: float, wd: float = 0, weight: Array | float = 0
+) -> Array:
+    """Return a new array with the gradient rescaled, then wd * weight added, then clipped."""
     result = np.multiply(grad, rescale, out=np.empty_like(grad))
-    if decay is not None:
-        result += decay
+    if wd:
+        result += weight * wd
     return limited(result, limit)
-
-
-def decay_of(weight: Array, wd: float) -> Array | None:
-    """Return what weight decay adds to a gradient, if anything."""
-    return weight * wd if wd else None
 
 
 def average(state: Array, value: Array, kept: float) -> None:

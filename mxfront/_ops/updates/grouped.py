@@ -60,7 +60,7 @@ def _declare(
 
     types = {key: each.annotation for key, each in plain.attributes.items()}
     types |= dict.fromkeys(_EACH, Floats) | {"step_count": Ints} | dict.fromkeys(_COUNTS, int)
-    defaults = (plain.kernel.__kwdefaults__ or {}) | dict.fromkeys(_COUNTS, 1)
+    defaults = plain.defaults | dict.fromkeys(_COUNTS, 1)
 
     @with_signature((), {key: types[key] for key in keywords}, defaults, variadic="data")
     def kernel(*data: Array, **attrs: Any) -> Any:

@@ -7,9 +7,11 @@ import numpy as np
 from mxfront._ops.accumulation import widened
 from mxfront._ops.attribute_types import Ignored, Ints, Padding
 from mxfront._ops.derivative import Gradients, Ops, Value
-from mxfront._ops.inference import Claims, Shapes, product, same_float
+from mxfront._ops.inference import Claims, Shape, Shapes, product, same_float
 from mxfront._ops.nn.common import either, of_rank, require_positive
-from mxfront._ops.nn.windows import Window, declared_window, legalized, window_counts, window_of
+from mxfront._ops.nn.convolution import Convolution
+from mxfront._ops.nn.patches import im2col
+from mxfront._ops.nn.windows import Window, legalized, window_counts, window_of
 from mxfront._ops.registry import Array, Attrs, op, variant_of
 from mxfront._ops.rules import UNEVEN_PADDING, always
 from mxfront._ops.vision.sampling import points_gradient
@@ -23,17 +25,15 @@ from mxfront._ops.vision.taps import (
     table_of,
 )
 
-_GEOMETRY = ("kernel", "stride", "dilate", "pad", "num_deformable_group")
 
-
-def _window(kernel: Ints, stride: Ints, dilate: Ints, pad: Padding) -> Window:
-    if len(kernel) != 2:
-        raise ValueError(f"expected 2 sizes for kernel, got {kernel}")
-    return declared_window(kernel, stride, dilate, pad, None)
+def _window(attrs: Attrs) -> Window:
+    if len(attrs["kernel"]) != 2:
+        raise ValueError(f"expected 2 sizes for kernel, got {attrs['kernel']}")
+    return window_of(attrs)
 
 
 def _shapes(inputs: Shapes, outputs: Shapes, **attrs: Any) -> Claims:
-    window = _window(*(attrs[name] for name in _GEOMETRY[:4]))
+    window = _window(attrs)
     filters, groups, moving = attrs["num_filter"], attrs["num_group"], attrs["num_deformable_group"]
     require_positive(num_filter=filters, num_group=groups, num_deformable_group=moving)
     batch, channels, *sizes = image_shape(inputs[0])
@@ -50,12 +50,12 @@ def _shapes(inputs: Shapes, outputs: Shapes, **attrs: Any) -> Claims:
     return known, [(batch, filters, *counts)]
 
 
-def _points(offset: Array, window: Window, groups: int) -> Array:
+def _points(offset: Array, sizes: Shape, groups: int, attrs: Attrs) -> Array:
     """Return (batch, group, 2, tap, place): the x and y that each tap of each window reads."""
-    assert window.is_per_side
+    window = legalized(_window(attrs), sizes)
     batch, _, rows, columns = offset.shape
     stride, dilate, pad = np.array([window.stride, window.dilate, window.leading])[..., None, None]
-    taps, places = (np.indices(sizes).reshape(2, -1) for sizes in (window.kernel, (rows, columns)))
+    taps, places = (np.indices(grid).reshape(2, -1) for grid in (window.kernel, (rows, columns)))
     regular = taps[:, :, None] * dilate + places[:, None] * stride - pad
     moves = widened(offset).reshape(batch, groups, taps.shape[1], 2, rows * columns).swapaxes(2, 3)
     points: Array = moves + regular.astype(moves.dtype)
@@ -74,24 +74,16 @@ def _points_inputs(*, pad: Padding) -> tuple[str, ...]:
 
 
 @op(infer=_points_shapes, dtype=same_float, inputs=_points_inputs)
+@variant_of(im2col)
 def _deformed_points(
-    offset: Array,
-    like: Array | None = None,
-    *,
-    kernel: Ints,
-    stride: Ints = (),
-    dilate: Ints = (),
-    pad: Padding = (),
-    num_deformable_group: int = 1,
-    result_shape: Ints,
+    offset: Array, like: Array | None = None, *, num_deformable_group: int = 1, **attrs: Any
 ) -> Array:
     """Return the points that a deformable convolution reads, as `_interpolate` takes them.
 
     Only "SAME" needs `like`, which has the shape of the images.
     """
     sizes = (None, None) if like is None else like.shape[2:]
-    window = legalized(_window(kernel, stride, dilate, pad), sizes)
-    return _points(offset, window, num_deformable_group).reshape(result_shape)
+    return _points(offset, sizes, num_deformable_group, attrs).reshape(attrs["result_shape"])
 
 
 @_deformed_points.gradient
@@ -101,16 +93,16 @@ def _offset_gradient(F: Ops, grad: Value, offset_like: Value, *, kernel: Ints) -
     return F.reshape_like(F.SwapAxis(y_first, dim1=2, dim2=3), offset_like)
 
 
+def _border(mask: Array | Value | None) -> Border:
+    return "cells" if mask is None else "zeros"
+
+
 def _convolve(
-    data: Array,
-    points: Array,
-    mask: Array | None,
-    weight: Array,
-    bias: Array | None,
-    groups: int,
-    border: Border,
+    data: Array, offset: Array, mask: Array | None, weight: Array, bias: Array | None, attrs: Attrs
 ) -> Array:
-    """Return (batch, filter, place). Only a block of the sampled columns exists at any time."""
+    """Run either operator. Only a block of the sampled columns exists at any time."""
+    groups, border = attrs["num_group"], _border(mask)
+    points = _points(offset, data.shape[2:], attrs["num_deformable_group"], attrs)
     batch, moving, _, taps, places = points.shape
     channels, area = data.shape[1], data.shape[2] * data.shape[3]
     filters = table_of(weight.reshape(len(weight), -1, taps))
@@ -131,7 +123,7 @@ def _convolve(
             result[image, :, run] = filtered.reshape(len(weight), -1)
     if bias is not None:
         result += bias[:, None]
-    return result
+    return result.reshape(batch, len(weight), *offset.shape[2:])
 
 
 def _layer_inputs(*names: str) -> Any:
@@ -139,23 +131,17 @@ def _layer_inputs(*names: str) -> Any:
 
 
 @op(infer=_shapes, dtype=same_float, inputs=_layer_inputs("data", "offset", "weight"))
+@variant_of(Convolution, without=("cudnn_tune", "cudnn_off"), before="workspace")
 def _contrib_DeformableConvolution(
     data: Array,
     offset: Array,
     weight: Array,
     bias: Array | None = None,
     *,
-    kernel: Ints,
-    stride: Ints = (),
-    dilate: Ints = (),
-    pad: Padding = (),
-    num_filter: int,
-    num_group: int = 1,
     num_deformable_group: int = 1,
-    workspace: Ignored = None,
-    no_bias: bool = False,
     layout: Literal["NCHW"] | None = None,
-    result_shape: Ints,
+    attrs: Attrs,
+    **_: Any,
 ) -> Array:
     """Convolve images, with each tap of each window moved by its own offset.
 
@@ -163,13 +149,11 @@ def _contrib_DeformableConvolution(
     groups of the data's channels, then the kernel's taps, then y and x. Taps read between pixels
     by interpolation, and read 0 outside [0, size). All else is as in `Convolution`.
     """
-    window = legalized(_window(kernel, stride, dilate, pad), data.shape[2:])
-    points = _points(offset, window, num_deformable_group)
-    return _convolve(data, points, None, weight, bias, num_group, "cells").reshape(result_shape)
+    return _convolve(data, offset, None, weight, bias, attrs)
 
 
 @op(infer=_shapes, dtype=same_float, inputs=_layer_inputs("data", "offset", "mask", "weight"))
-@variant_of(_contrib_DeformableConvolution)
+@variant_of(_contrib_DeformableConvolution, before="layout")
 def _contrib_ModulatedDeformableConvolution(
     data: Array,
     offset: Array,
@@ -178,37 +162,29 @@ def _contrib_ModulatedDeformableConvolution(
     bias: Array | None = None,
     *,
     im2col_step: Ignored = None,
-    layout: Literal["NCHW"] | None = None,
-    result_shape: Ints,
-    **attrs: Any,
+    attrs: Attrs,
+    **_: Any,
 ) -> Array:
     """Like `DeformableConvolution`, with each tap also multiplied by its own factor in `mask`.
 
     `mask` has one channel where `offset` has two. Here images fade into the zeros round them.
     """
-    window, groups = legalized(window_of(attrs), data.shape[2:]), attrs["num_group"]
-    points = _points(offset, window, attrs["num_deformable_group"])
-    return _convolve(data, points, mask, weight, bias, groups, "zeros").reshape(result_shape)
+    return _convolve(data, offset, mask, weight, bias, attrs)
 
 
 UNEVEN_PADDING[_contrib_DeformableConvolution] = always(None)
 UNEVEN_PADDING[_contrib_ModulatedDeformableConvolution] = always(None)
 
 
+@_contrib_ModulatedDeformableConvolution.gradient("data", "offset", "weight", "mask")
 def _gradients(
-    F: Ops,
-    border: Border,
-    attrs: Attrs,
-    grad: Value,
-    data: Value,
-    offset: Value,
-    mask: Value | None,
-    weight: Value,
+    F: Ops, grad: Value, data: Value, offset: Value, mask: Value | None, weight: Value, **attrs: Any
 ) -> Gradients:
     """Return the gradients of data, offset, weight and, if there is one, mask."""
-    groups, moving = attrs["num_group"], attrs["num_deformable_group"]
+    groups, moving, border = attrs["num_group"], attrs["num_deformable_group"], _border(mask)
     like = [data] if attrs["pad"] == "SAME" else []
-    points = F._deformed_points(offset, *like, **{name: attrs[name] for name in _GEOMETRY})
+    geometry = {name: attrs[name] for name in _deformed_points.attributes}
+    points = F._deformed_points(offset, *like, **geometry)
     columns: Value = F._interpolate(data, points, border=border)
     by_group = F.Reshape(grad, shape=(0, -4, groups, -1, -3))
     filters = F.Reshape(F.Flatten(weight), shape=(-4, groups, -1, 0))
@@ -220,7 +196,7 @@ def _gradients(
         factors = F.expand_dims(factors, axis=2)
         of_mask = [F.reshape_like(F.sum(of_columns * columns, axis=2), mask)]
         columns, of_columns = columns * factors, of_columns * factors
-    of_points = points_gradient(F, of_columns, data, points, border)
+    of_points = points_gradient(F, of_columns, data, points, border=border)
     assert of_points is not None  # Only a third derivative vanishes.
     of_filters = F._matmul_factor(by_group, F.reshape_like(columns, unfiltered), filters, left=True)
     return (
@@ -233,14 +209,7 @@ def _gradients(
 
 @_contrib_DeformableConvolution.gradient("data", "offset", "weight")
 def _(F: Ops, grad: Value, data: Value, offset: Value, weight: Value, **attrs: Any) -> Gradients:
-    return _gradients(F, "cells", attrs, grad, data, offset, None, weight)
-
-
-@_contrib_ModulatedDeformableConvolution.gradient("data", "offset", "weight", "mask")
-def _(
-    F: Ops, grad: Value, data: Value, offset: Value, mask: Value, weight: Value, **attrs: Any
-) -> Gradients:
-    return _gradients(F, "zeros", attrs, grad, data, offset, mask, weight)
+    return _gradients(F, grad, data, offset, None, weight, **attrs)
 
 
 @_contrib_DeformableConvolution.gradient("bias")

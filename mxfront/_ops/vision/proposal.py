@@ -99,16 +99,12 @@ def _propose(
     return rows[:, :5], rows[:, 5:]
 
 
-def _visible(*, output_score: bool) -> int:
-    return 1 + output_score
-
-
 for _name in ("_contrib_Proposal", "_contrib_MultiProposal"):
     op(
         name=_name,
         infer=_shapes,
         dtype=same_float,
         outputs=("output", "score"),
-        visible=_visible,
+        visible=lambda *, output_score: 1 + output_score,
         differentiable=False,
     )(_propose)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from mxfront._ops.accumulation import widened
 from mxfront._ops.attribute_types import Ints
 from mxfront._ops.derivative import calling
 from mxfront._ops.inference import Claims, Shapes, same_float
-from mxfront._ops.registry import Array, op
+from mxfront._ops.registry import Array, op, variant_of
 from mxfront._ops.vision import bins
 from mxfront._ops.vision.regions import region_shapes
 from mxfront._ops.vision.taps import SPARE, table_of
@@ -65,17 +66,12 @@ def _maxima_shapes(
 
 
 @op(infer=_maxima_shapes, dtype=same_float)
+@variant_of(ROIPooling)
 def _at_region_maxima(
-    data: Array,
-    images: Array,
-    rois: Array,
-    *,
-    pooled_size: Ints,
-    spatial_scale: float,
-    transposed: bool = False,
-    result_shape: Ints,
+    data: Array, images: Array, rois: Array, *, transposed: bool = False, **attrs: Any
 ) -> Array:
     """Read `data` where `ROIPooling` finds the first maxima of `images`; or add it there."""
+    pooled_size, spatial_scale = attrs["pooled_size"], attrs["spatial_scale"]
     batch, channels, height, width = images.shape
     by_bin = len(rois), channels, math.prod(pooled_size)
     if transposed:
@@ -98,7 +94,7 @@ def _at_region_maxima(
         else:
             pooled[chosen] = moved.mT
     result = table.reshape(batch, height * width, channels).mT if transposed else pooled
-    return result.reshape(result_shape)
+    return result.reshape(attrs["result_shape"])
 
 
 ROIPooling.gradient(calling(_at_region_maxima, "grad", "data", "rois", transposed=True))

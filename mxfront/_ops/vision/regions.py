@@ -15,7 +15,7 @@ from mxfront._ops.attribute_types import Ints, Nested
 from mxfront._ops.derivative import Gradients, Ops, Value, Values
 from mxfront._ops.inference import Claims, Shapes, Size, same_float, shape_like
 from mxfront._ops.nn.common import of_rank, require_positive
-from mxfront._ops.registry import Array, Attrs, Operator, op
+from mxfront._ops.registry import Array, Attrs, Operator, op, variant_of
 from mxfront._ops.vision import bins
 from mxfront._ops.vision.sampling import by_slope
 from mxfront._ops.vision.taps import (
@@ -104,14 +104,10 @@ def _average_regions(
 
 
 def _trans_gradient(
-    F: Ops,
-    grad: Value,
-    data: Value,
-    rois: Value,
-    trans: Value,
-    settings: Nested,
-    slopes: Ints = (0, 0),
+    F: Ops, grad: Value, data: Value, geometry: Values, settings: Nested, slopes: Ints = (0, 0)
 ) -> Value | None:
+    rois, trans = geometry
+
     def weighted(higher: Ints) -> Value:
         attrs = {"method": "deformed", "settings": settings, "slopes": higher}
         return grad * F._average_regions(data, grad, rois, trans, **attrs)
@@ -134,21 +130,11 @@ def _(
 
 
 @_average_regions.gradient("geometry")
-def _(
-    F: Ops,
-    grad: Value,
-    data: Value,
-    geometry: Values,
-    *,
-    settings: Nested,
-    slopes: Ints,
-    transposed: bool,
-) -> Gradients | None:
+def _(F: Ops, grad: Value, data: Value, geometry: Values, **attrs: Any) -> Gradients | None:
     if len(geometry) == 1:
         return None
-    pooled, images = (data, grad) if transposed else (grad, data)
-    rois, trans = geometry
-    return [None, _trans_gradient(F, pooled, images, rois, trans, settings, slopes)]
+    pooled, images = (data, grad) if attrs["transposed"] else (grad, data)
+    return [None, _trans_gradient(F, pooled, images, geometry, attrs["settings"], attrs["slopes"])]
 
 
 def _averaging(method: Method) -> Callable[[Operator], Operator]:
@@ -205,6 +191,7 @@ def _contrib_ROIAlign(
     position_sensitive: bool = False,
     aligned: bool = False,
     result_shape: Ints,
+    attrs: Attrs,
 ) -> Array:
     """Average bilinear samples in each bin of each region, giving (region, channel, *pooled_size).
 
@@ -213,16 +200,7 @@ def _contrib_ROIAlign(
     With `position_sensitive` each bin reads channels of its own. `aligned` puts the centres of
     pixels at halves, and lets regions be smaller than a pixel.
     """
-    return _Averages(
-        "aligned",
-        data.shape,
-        result_shape,
-        rois,
-        spatial_scale=spatial_scale,
-        sample_ratio=sample_ratio,
-        position_sensitive=position_sensitive,
-        aligned=aligned,
-    ).apply(data)
+    return _Averages("aligned", data.shape, result_shape, rois, **attrs).apply(data)
 
 
 @_averaging("rotated")
@@ -230,24 +208,24 @@ def _contrib_ROIAlign(
     infer=lambda inputs, outputs, *, pooled_size: region_shapes(inputs, pooled_size, columns=6),
     dtype=same_float,
 )
+@variant_of(_contrib_ROIAlign, without=("sample_ratio", "position_sensitive", "aligned"))
 def _contrib_RROIAlign(
     data: Array,
     rois: Array,
     *,
-    pooled_size: Ints,
-    spatial_scale: float,
     sampling_ratio: int = -1,
     result_shape: Ints,
+    attrs: Attrs,
+    **_: Any,
 ) -> Array:
     """Like `ROIAlign`, for turned regions: (image, centre x, centre y, width, height, degrees)."""
-    attrs = {"spatial_scale": spatial_scale, "sampling_ratio": sampling_ratio}
     return _Averages("rotated", data.shape, result_shape, rois, **attrs).apply(data)
 
 
 def _sensitive_shapes(
-    inputs: Shapes, outputs: Shapes, *, output_dim: int, pooled_size: int, group_size: int
+    inputs: Shapes, outputs: Shapes, *, output_dim: int, pooled_size: int, **attrs: Any
 ) -> Claims:
-    side = group_size or pooled_size
+    side = attrs["group_size"] or pooled_size
     require_positive(output_dim=output_dim, pooled_size=pooled_size, group_size=side)
     return region_shapes(inputs, (pooled_size, pooled_size), side * side, output_dim)
 
@@ -273,22 +251,10 @@ def _contrib_PSROIPooling(
     return _Averages("sensitive", data.shape, result_shape, rois, **attrs).apply(data)
 
 
-def _deformed_shapes(
-    inputs: Shapes,
-    outputs: Shapes,
-    *,
-    output_dim: int,
-    group_size: int,
-    pooled_size: int,
-    part_size: int,
-    sample_per_part: int,
-    no_trans: bool,
-) -> Claims:
-    parts = part_size or pooled_size
-    require_positive(group_size=group_size, sample_per_part=sample_per_part)
-    known, results = _sensitive_shapes(
-        inputs, outputs, output_dim=output_dim, pooled_size=pooled_size, group_size=group_size
-    )
+def _deformed_shapes(inputs: Shapes, outputs: Shapes, *, no_trans: bool, **attrs: Any) -> Claims:
+    parts, output_dim = attrs["part_size"] or attrs["pooled_size"], attrs["output_dim"]
+    require_positive(group_size=attrs["group_size"], sample_per_part=attrs["sample_per_part"])
+    known, results = _sensitive_shapes(inputs, outputs, **attrs)
     if no_trans:
         return known, results
     require_positive(part_size=parts)
@@ -322,6 +288,7 @@ def _contrib_DeformablePSROIPooling(
     trans_std: float = 0.0,
     no_trans: bool = False,
     result_shape: Ints,
+    attrs: Attrs,
 ) -> tuple[Array, ...]:
     """Like `PSROIPooling`, with bins that are shifted, and read by bilinear samples.
 
@@ -329,17 +296,8 @@ def _contrib_DeformablePSROIPooling(
     channels, in units of `trans_std` times the region's size. A bin has `sample_per_part` samples
     a side, and averages those that fall on the image.
     """
-    averages = _Averages(
-        "deformed",
-        data.shape,
-        result_shape,
-        *([rois] if trans is None else [rois, trans]),
-        spatial_scale=spatial_scale,
-        group_size=group_size,
-        sample_per_part=sample_per_part,
-        trans_std=trans_std,
-    )
-    return averages.apply(data), SPARE
+    geometry = [rois] if trans is None else [rois, trans]
+    return _Averages("deformed", data.shape, result_shape, *geometry, **attrs).apply(data), SPARE
 
 
 @_contrib_DeformablePSROIPooling.gradient("data")
@@ -354,4 +312,6 @@ def _(
 def _(
     F: Ops, grad: Value, data: Value, rois: Value, trans: Value | None, **attrs: Any
 ) -> Value | None:
-    return None if trans is None else _trans_gradient(F, grad, data, rois, trans, _settings(attrs))
+    if trans is None:
+        return None
+    return _trans_gradient(F, grad, data, (rois, trans), _settings(attrs))

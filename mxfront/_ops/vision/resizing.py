@@ -167,7 +167,7 @@ def UpSampling(
     """
     if sample_type == "bilinear":
         layer = _bilinear_layer(scale, num_filter)
-        return Deconvolution(*data, num_filter=num_filter, result_shape=result_shape, **layer)
+        return Deconvolution(*data, result_shape=result_shape, **layer)
     parts = [_resized(part, (*part.shape[:2], *result_shape[2:]), "nearest") for part in data]
     if multi_input_mode == "sum" or len(parts) == 1:
         return reduce(np.add, parts)
@@ -226,23 +226,14 @@ def _resized_side(size: Size, given: int, scale: float | None, mode: Mode) -> Si
     return int(np.float32(scale) * np.float32(size - odd)) + odd
 
 
-def _resize_shapes(
-    inputs: Shapes,
-    outputs: Shapes,
-    *,
-    height: int,
-    width: int,
-    scale_height: float | None,
-    scale_width: float | None,
-    mode: Mode,
-) -> Claims:
+def _resize_shapes(inputs: Shapes, outputs: Shapes, *, mode: Mode, **attrs: Any) -> Claims:
     data = image_shape(inputs[0])
     if mode == "like":
         sizes = of_rank(inputs[1], 4, "like")[2:]
     else:
         sizes = (
-            _resized_side(data[2], height, scale_height, mode),
-            _resized_side(data[3], width, scale_width, mode),
+            _resized_side(data[2], attrs["height"], attrs["scale_height"], mode),
+            _resized_side(data[3], attrs["width"], attrs["scale_width"], mode),
         )
     require_sides("the output", sizes)
     return (), [(*data[:2], *sizes)]

@@ -7,8 +7,8 @@ import numpy as np
 
 from mxfront._ops.accumulation import widened
 from mxfront._ops.attribute_types import Ignored, Ints
-from mxfront._ops.derivative import Ops, Value, Values, calling
-from mxfront._ops.inference import Claims, Shapes, same_float, shape_like
+from mxfront._ops.derivative import Ops, Value, Values, adjoint_of
+from mxfront._ops.inference import Claims, Shapes, same_float
 from mxfront._ops.nn.common import either, of_rank
 from mxfront._ops.registry import Array, op
 from mxfront._ops.vision.taps import (
@@ -67,7 +67,7 @@ def _interpolate(
     return result.reshape(batch, groups, each, count)
 
 
-@op(infer=shape_like(2), dtype=same_float)
+@adjoint_of(_interpolate, dtype=same_float)
 def _splat(
     data: Array, points: Array, like: Array, *, border: Border = "zeros", slopes: Ints = (0, 0)
 ) -> Array:
@@ -97,8 +97,9 @@ def by_slope(F: Ops, slopes: Ints, weighted: Callable[[Ints], Value]) -> Values 
     return [F.zeros_like(mixed), mixed] if by_x else [mixed, F.zeros_like(mixed)]
 
 
+@_interpolate.gradient("points")
 def points_gradient(
-    F: Ops, grad: Value, data: Value, points: Value, border: Border, slopes: Ints = (0, 0)
+    F: Ops, grad: Value, data: Value, points: Value, *, border: Border, slopes: Ints = (0, 0)
 ) -> Value | None:
     """Return the gradient of the points at which `_interpolate` reads `data`."""
 
@@ -110,22 +111,11 @@ def points_gradient(
     return F.Concat(*parts, dim=2) if parts else None
 
 
-_interpolate.gradient("data")(calling(_splat, "grad", "points", "data_like"))
-_splat.gradient("data")(calling(_interpolate, "grad", "points"))
-
-
-@_interpolate.gradient("points")
-def _(
-    F: Ops, grad: Value, data: Value, points: Value, *, border: Border, slopes: Ints
-) -> Value | None:
-    return points_gradient(F, grad, data, points, border, slopes)
-
-
 @_splat.gradient("points")
 def _(
     F: Ops, grad: Value, data: Value, points: Value, *, border: Border, slopes: Ints
 ) -> Value | None:
-    return points_gradient(F, data, grad, points, border, slopes)
+    return points_gradient(F, data, grad, points, border=border, slopes=slopes)
 
 
 @op(infer=lambda inputs, outputs: ((), [(2, 1, 1)]), differentiable=False)
@@ -220,7 +210,7 @@ def _sampled_data_gradient(F: Ops, grad: Value, grid: Value, data_like: Value) -
 def _grid_gradient(F: Ops, grad: Value, data: Value, grid: Value) -> Value:
     unit = F._grid_unit(data)
     points = _as_one_group(F, (grid + 1) * unit)
-    moved = points_gradient(F, _as_one_group(F, grad), data, points, "zeros")
+    moved = points_gradient(F, _as_one_group(F, grad), data, points, border="zeros")
     return F.reshape_like(moved, grid) * unit
 
 
