@@ -57,7 +57,6 @@ _WHEN_NEEDED = (  # The most used first. Some bring in others of their package.
     "vision.deformable",
     "vision.multibox",
     "vision.proposal",
-    "vision.region_maxima",
     "vision.regions",
     "vision.resizing",
     "vision.sampling",

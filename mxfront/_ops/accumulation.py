@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from mxfront._core.dtypes import FLOATS, name_of
+from mxfront._core.dtypes import FLOATS, DType, name_of
 from mxfront._ops.derivative import Ops, Value
 from mxfront._ops.registry import Array, Declared, Function
 from mxfront._ops.signatures import parameters_of
@@ -19,6 +19,11 @@ LONGEST_DOT = 64 * FEW_TERMS  # BLAS keeps dozens of running sums.
 def widened(data: Array) -> Array:
     """Return float16 as float32: BLAS has no half precision, and sums in it lose too much."""
     return data.astype(np.float32) if data.dtype == np.float16 else data
+
+
+def widened_dtype(dtype: DType | None) -> DType | None:
+    """Return the dtype that `widened` gives."""
+    return np.float32 if dtype is np.float16 else dtype
 
 
 def accumulator(dtype: np.dtype[Any]) -> Any:

@@ -11,6 +11,7 @@ names, what it reads. The tape keeps nothing else.
 | `visible_grads` | that list without the hidden outputs, for which no zeros are then made |
 | `out`, `out_NAME`, `outs` | the first output; the output of that name; a list of them all |
 | an input's name | that input: None if it is not in use, a list if it is variadic |
+| `ins` | a list of all the inputs in use |
 | `NAME_like`, `out_like` | a stand-in with only its shape and dtype, to pass to an operator |
 
 Keyword-only parameters receive attributes, and `training`. A rule for one input returns its
@@ -152,12 +153,12 @@ def adjoint_of(forward: Operator, **traits: Unpack[Traits]) -> Callable[[Functio
     return declare
 
 
-def refuse_gradient(op: Operator) -> None:
-    """Declare that asking for the first input's gradient is an error, since it is not zero."""
+def refuse_gradient(op: Operator, reason: str = "it has no gradient") -> None:
+    """Declare that asking for a gradient is an error, since it is not zero."""
 
-    @op.gradient
+    @op.gradient(*op.inputs or [str(op.variadic)])
     def _(F: Ops) -> NoReturn:
-        raise MXNetError(f"{op.name}: it has no gradient")
+        raise MXNetError(f"{op.name}: {reason}")
 
 
 def _refusal(operation: Operation, count: int) -> Derivative:
@@ -174,6 +175,7 @@ def _places(operation: Operation, count: int) -> dict[str, int | slice]:
     if op.variadic:
         places[op.variadic] = slice(len(op.inputs), count)
     places |= {f"out_{name}": count + i for i, name in enumerate(operation.output_names)}
+    places["ins"] = slice(0, count)
     return places | {"out": count, "outs": slice(count, count + operation.num_outputs)}
 
 

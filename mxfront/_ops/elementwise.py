@@ -7,10 +7,11 @@ from typing import Any, Literal
 import numpy as np
 
 from mxfront._core.dtypes import FLOATS, cast_scalar
+from mxfront._ops.accumulation import widened_dtype
 from mxfront._ops.attribute_types import DType, Ignored, Number
 from mxfront._ops.derivative import calling
 from mxfront._ops.formulas import FORMULA, NUMPY, PRIMITIVES, Term, Writer
-from mxfront._ops.inference import Claims, DTypes, dtype_attribute, dtype_like, same_shape
+from mxfront._ops.inference import dtype_attribute, dtype_like, same_shape
 from mxfront._ops.plan import INTO_OUT, LOOP, Loop
 from mxfront._ops.registry import Array, Function, Operator, op
 from mxfront._ops.rules import EPILOGUE, SIMPLER, Step, always, first_input
@@ -310,11 +311,7 @@ def _cast_like(data: Array, like: Array) -> Array:
     return converted(data, like.dtype.type)
 
 
-def _widened_dtype(inputs: DTypes, outputs: DTypes) -> Claims:
-    return (), [np.float32 if inputs[0] is np.float16 else inputs[0]]
-
-
-@op(infer=same_shape, dtype=_widened_dtype)
+@op(infer=same_shape, dtype=lambda ins, outs: ((), [widened_dtype(ins[0])]))
 def _widened(data: Array) -> Array:
     """Return a copy, in float32 if it is float16."""
     return data

@@ -66,7 +66,8 @@ def _check_positions(data: Array, axis: int | None, dtype: Any) -> None:
         raise ValueError(f"expected a dtype that holds {length:,} positions, got {name_of(dtype)}")
 
 
-def _ranked_shape(
+@from_ranked
+def _ranked_shapes(
     data: Shape, *, axis: int | None, k: int = 0, ret_typ: str = "value"
 ) -> list[Shape]:
     shape, at = ((product(data),), 0) if axis is None else (data, normal_axis(axis, len(data)))
@@ -85,7 +86,7 @@ def _ranked_dtypes(
 
 
 @op(
-    infer=from_ranked(_ranked_shape),
+    infer=_ranked_shapes,
     dtype=_ranked_dtypes,
     outputs=numbered_outputs(2),
     visible=1,
@@ -97,12 +98,7 @@ def sort(data: Array, *, axis: int | None = -1, is_ascend: bool = True) -> tuple
     return np.take_along_axis(data, order, axis), order
 
 
-@op(
-    infer=from_ranked(_ranked_shape),
-    dtype=dtype_attribute,
-    methods=["argsort"],
-    differentiable=False,
-)
+@op(infer=_ranked_shapes, dtype=dtype_attribute, methods=["argsort"], differentiable=False)
 def argsort(
     data: Array, *, axis: int | None = -1, is_ascend: bool = True, dtype: DType = np.float32
 ) -> Array:
@@ -112,7 +108,7 @@ def argsort(
 
 
 @op(
-    infer=from_ranked(_ranked_shape),
+    infer=_ranked_shapes,
     dtype=_ranked_dtypes,
     outputs=lambda *, ret_typ: numbered_outputs(2) if ret_typ in ("value", "both") else ["output"],
     visible=lambda *, ret_typ: 1 + (ret_typ == "both"),

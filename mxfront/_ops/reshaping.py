@@ -21,7 +21,7 @@ from mxfront._ops.inference import (
     product,
     with_size,
 )
-from mxfront._ops.registry import Array, Attrs, Function, Operator, op
+from mxfront._ops.registry import Array, Attrs, Function, Operator, Traits, op
 from mxfront._ops.rules import BY_SAMPLE, RESHAPES, always, order_of, unless_vector
 
 KEEP, INFER, KEEP_REST, MERGE, SPLIT = 0, -1, -2, -3, -4
@@ -283,6 +283,7 @@ def _broadcast_to_shape(data: Shape, *, shape: Ints) -> Shape:
     return _stretched(data, axes, tuple(shape[i] for i in axes))
 
 
+@from_ranked
 def _broadcast_like_shape(lhs: Shape, rhs: Shape, *, lhs_axes: Axes, rhs_axes: Axes) -> Shape:
     if lhs_axes is None and rhs_axes is None:
         if len(lhs) > len(rhs):
@@ -310,12 +311,7 @@ def broadcast_axis(data: Array, *, axis: Ints = (), size: Ints = (), result_shap
     return np.broadcast_to(data, result_shape)
 
 
-@op(
-    infer=from_ranked(_broadcast_like_shape),
-    dtype=dtype_like(0),
-    methods=["broadcast_like"],
-    broadcasts=True,
-)
+@op(infer=_broadcast_like_shape, dtype=dtype_like(0), methods=["broadcast_like"], broadcasts=True)
 def broadcast_like(
     lhs: Array, rhs: Array, *, lhs_axes: Axes = None, rhs_axes: Axes = None, result_shape: Ints
 ) -> Array:
@@ -327,23 +323,16 @@ for _operator in (broadcast_to, broadcast_axis, broadcast_like):
     _operator.gradient(lambda F, grad: grad)
 
 
-@op(
-    infer=from_ranked(lambda data: (len(data),)),
-    dtype=fixed_dtype(np.int64),
-    methods=["shape_array"],
-    differentiable=False,
-)
+_MEASURING = Traits(dtype=fixed_dtype(np.int64), differentiable=False)
+
+
+@op(infer=from_ranked(lambda data: (len(data),)), methods=["shape_array"], **_MEASURING)
 def shape_array(data: Array) -> Array:
     """Return the shape as an int64 vector."""
     return np.array(data.shape)
 
 
-@op(
-    infer=lambda inputs, outputs: ((), [()]),
-    dtype=fixed_dtype(np.int64),
-    methods=["size_array"],
-    differentiable=False,
-)
+@op(infer=lambda inputs, outputs: ((), [()]), methods=["size_array"], **_MEASURING)
 def size_array(data: Array) -> Array:
     """Return the number of elements, as int64."""
     return np.array(data.size)

@@ -185,16 +185,8 @@ BY_SAMPLE[LeakyReLU] = unless_vector
 
 
 @LeakyReLU.gradient("data")
-def _(
-    F: Ops,
-    grad: Value,
-    outs: Values,
-    data: Value,
-    gamma: Value | None,
-    *,
-    act_type: str,
-    slope: float,
-) -> Value:
+def _(F: Ops, grad: Value, ins: Values, outs: Values, *, act_type: str, slope: float) -> Value:
+    data = ins[0]
     if act_type == "gelu":
         return grad * (F._normal_cdf(data) + data * _normal_density(F, data))
     above = data > 0
@@ -202,7 +194,7 @@ def _(
         return grad * (above * _SELU_SCALE + (data <= 0) * (outs[0] + _SELU_SCALE * _SELU_ALPHA))
     below: Value | float = slope
     if act_type == "prelu":
-        below = F._prelu_slopes(gamma, data)
+        below = F._prelu_slopes(ins[1], data)
     elif act_type == "rrelu":
         below = outs[1]
     elif act_type == "elu":

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._ops.accumulation import widened
+from mxfront._ops.accumulation import widened, widened_dtype
 from mxfront._ops.attribute_types import Ignored
 from mxfront._ops.derivative import Gradients, Ops, Value, Values
 from mxfront._ops.elementwise import relu
@@ -26,7 +26,6 @@ from mxfront._ops.nn.channels import (
     along,
     channel_size,
     channel_sums,
-    statistics_dtype,
 )
 from mxfront._ops.nn.common import either, of_rank
 from mxfront._ops.registry import Array, Attrs, Operator, Traits, op, variant_of
@@ -45,7 +44,7 @@ def _shapes(inputs: Shapes, outputs: Shapes, *, axis: int = 1) -> Claims:
 
 def _dtypes(inputs: DTypes, outputs: DTypes) -> Claims:
     data = same_float(inputs[:1], outputs[:1])[0][0]
-    dtypes = [data, *[statistics_dtype(data)] * 4]
+    dtypes = [data, *[widened_dtype(data)] * 4]
     return dtypes, dtypes
 
 
@@ -232,19 +231,8 @@ def _batch_norm_gradient(
 
 
 @_batch_norm_gradient.gradient(*_batch_norm_gradient.inputs)
-def _(
-    F: Ops,
-    grads: Values,
-    head: Value,
-    data: Value,
-    gamma: Value,
-    mean: Value,
-    inverse: Value,
-    inverse_head: Value,
-    *,
-    axis: int,
-    of_batch: bool,
-) -> Gradients:
+def _(F: Ops, grads: Values, ins: Values, *, axis: int, of_batch: bool) -> Gradients:
+    head, data, gamma, mean, inverse, _, inverse_head = ins
     total, dot, times, plus = (
         partial(operator, axis=axis)
         for operator in (F._channel_sum, F._channel_dot, F._channel_scale, F._channel_shift)

@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._core.dtypes import DType
-from mxfront._ops.accumulation import LONGEST_DOT, widened
+from mxfront._ops.accumulation import LONGEST_DOT, widened, widened_dtype
 from mxfront._ops.derivative import calling
 from mxfront._ops.formulas import FORMULA
 from mxfront._ops.inference import (
@@ -25,11 +24,6 @@ from mxfront._ops.inference import (
 )
 from mxfront._ops.registry import Array, op
 from mxfront._ops.rules import CHANNELS_LAST, EPILOGUE, Step, always, moved_axis
-
-
-def statistics_dtype(dtype: DType | None) -> DType | None:
-    """Return the dtype of the per-channel vectors of data in `dtype`."""
-    return np.float32 if dtype is np.float16 else dtype
 
 
 def along(vector: Array, data: Array, axis: int) -> Array:
@@ -60,7 +54,7 @@ def _vector_shape(data: Shape, *others: Shape, axis: int) -> Shape:
 
 def _vector_dtype(inputs: DTypes, outputs: DTypes) -> Claims:
     dtypes = same_float(inputs, [None])[0]
-    return dtypes, [statistics_dtype(dtypes[0])]
+    return dtypes, [widened_dtype(dtypes[0])]
 
 
 @op(infer=from_ranked(_vector_shape), dtype=_vector_dtype)

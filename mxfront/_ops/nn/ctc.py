@@ -11,7 +11,7 @@ from typing import Any, Literal
 import numpy as np
 
 from mxfront._ops.accumulation import widened
-from mxfront._ops.derivative import Ops, Value
+from mxfront._ops.derivative import Ops, Value, Values
 from mxfront._ops.inference import Claims, DTypes, Shapes, same_float
 from mxfront._ops.nn.common import checked_range, either, of_rank
 from mxfront._ops.nn.duals import concatenate, linear, plain, stack, where
@@ -169,14 +169,6 @@ def _backward(fixed: Sequence[Array], point: Sequence[Any], attrs: Attrs) -> lis
 
 
 @CTCLoss.gradient
-def _(
-    F: Ops,
-    grad: Value,
-    data: Value,
-    label: Value,
-    data_lengths: Value | None,
-    label_lengths: Value | None,
-    **attrs: Any,
-) -> Value:
-    fixed = [value for value in (label, data_lengths, label_lengths) if value is not None]
+def _(F: Ops, grad: Value, ins: Values, **attrs: Any) -> Value:
+    data, *fixed = ins
     return pulled_back(F, CTCLoss, fixed, [data, grad], attrs)[0]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._ops.accumulation import LONGEST_DOT, added_up, in_float32, widened
+from mxfront._ops.accumulation import LONGEST_DOT, added_up, in_float32, widened, widened_dtype
 from mxfront._ops.derivative import Gradients, Ops, Value, Values
 from mxfront._ops.inference import (
     Claims,
@@ -17,7 +17,7 @@ from mxfront._ops.inference import (
     shape_like,
     with_size,
 )
-from mxfront._ops.nn.channels import along, channel_sums, statistics_dtype
+from mxfront._ops.nn.channels import along, channel_sums
 from mxfront._ops.nn.common import either, of_rank, require_positive, require_rank
 from mxfront._ops.registry import Array, op, variant_of
 
@@ -164,18 +164,8 @@ def _layer_norm_gradient(
 
 
 @_layer_norm_gradient.gradient(*_layer_norm_gradient.inputs)
-def _(
-    F: Ops,
-    grads: Values,
-    head: Value,
-    data: Value,
-    gamma: Value,
-    mean: Value,
-    std: Value,
-    std_head: Value,
-    *,
-    axis: int,
-) -> Gradients:
+def _(F: Ops, grads: Values, ins: Values, *, axis: int) -> Gradients:
+    head, data, gamma, mean, std, _, std_head = ins
     total, average = (partial(reduce, axis=axis, keepdims=True) for reduce in (F.sum, F.mean))
     times = partial(F._channel_scale, axis=axis)
     grad, of_gamma, of_beta = grads
@@ -196,7 +186,7 @@ def _(
     )
 
 
-@op(infer=shape_like(0), dtype=lambda ins, outs: ((), [statistics_dtype(ins[0])]))
+@op(infer=shape_like(0), dtype=lambda ins, outs: ((), [widened_dtype(ins[0])]))
 def _precise_mean(mean: Array, data: Array) -> Any:
     """Return the means of equal runs of `data`: as given, unless float16 has rounded them."""
     if data.dtype != np.float16 or not data.size:
@@ -239,16 +229,10 @@ def _(
 
 @GroupNorm.gradient("data", "gamma", "beta")
 def _(
-    F: Ops,
-    grads: Values,
-    out_mean: Value,
-    out_std: Value,
-    data: Value,
-    gamma: Value,
-    *,
-    num_groups: int,
+    F: Ops, grads: Values, out_mean: Value, out_std: Value, data: Value, gamma: Value, **attrs: Any
 ) -> Gradients:
-    grad, groups = (F.Reshape(x, shape=(0, -4, num_groups, -1, -2)) for x in (grads[0], data))
+    shape = (0, -4, attrs["num_groups"], -1, -2)
+    grad, groups = (F.Reshape(x, shape=shape) for x in (grads[0], data))
     statistics = F._precise_mean(out_mean, data), out_std
     of_groups, *others = _gradients(F, [grad, *grads[1:]], groups, gamma, statistics)
     return F.reshape_like(of_groups, data), *others

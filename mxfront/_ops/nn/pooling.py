@@ -10,15 +10,8 @@ from mxfront._ops.accumulation import in_float32, widened
 from mxfront._ops.attribute_types import Ignored, Ints, Padding
 from mxfront._ops.derivative import Ops, Value, calling
 from mxfront._ops.inference import Claims, Shape, Shapes, same_float, shape_like
+from mxfront._ops.nn import pooling_kernels as kernels
 from mxfront._ops.nn.common import either, of_rank, require_rank
-from mxfront._ops.nn.pooling_kernels import (
-    gather_maxima,
-    max_pool,
-    overlaps,
-    scatter_maxima,
-    sum_pool,
-    sum_pool_transposed,
-)
 from mxfront._ops.nn.windows import (
     Convention,
     Layout,
@@ -70,7 +63,7 @@ class Geometry(NamedTuple):
         """Return what makes means of the sums. The padding that a convention adds never counts."""
         counted = count_include_pad is not False and not self.global_pool
         margins = legalized(self.declared(), sizes).padding if counted else (0, 0) * len(sizes)
-        return np.maximum(overlaps(self.window(sizes), sizes, margins), 1).astype(dtype)
+        return np.maximum(kernels.overlaps(self.window(sizes), sizes, margins), 1).astype(dtype)
 
 
 def _pooling_shapes(inputs: Shapes, outputs: Shapes, **attrs: Any) -> Claims:
@@ -121,12 +114,12 @@ def Pooling(
     data = channels_first(data if pool_type == "max" else widened(data), layout)
     window = geometry.window(data.shape[2:])
     if pool_type == "max":
-        result = max_pool(data, window)
+        result = kernels.max_pool(data, window)
     elif pool_type == "lp" and p_value:
-        sums = sum_pool(data**p_value, window)
+        sums = kernels.sum_pool(data**p_value, window)
         result = np.copysign(np.abs(sums) ** (1 / p_value), sums)
     else:
-        result = sum_pool(data, window)
+        result = kernels.sum_pool(data, window)
         if pool_type == "avg":
             result /= geometry.divisors(data.shape[2:], count_include_pad, data.dtype)
     return in_layout(result, layout)
@@ -192,7 +185,7 @@ def Pooling_v1(
     geometry = Geometry(kernel, global_pool, pooling_convention, stride, pad)
     window = geometry.window(sizes)
     if pool_type != "max":
-        sums = sum_pool(widened(data), window)
+        sums = kernels.sum_pool(widened(data), window)
         return sums / math.prod(window.kernel) if pool_type == "avg" else sums
     if not global_pool:
         declared = legalized(geometry.declared(), sizes)
@@ -200,7 +193,7 @@ def Pooling_v1(
         window = legalized(
             declared._replace(padding=(0, 0) * len(sizes)), data.shape[2:], pooling_convention
         )
-    return max_pool(data, window)
+    return kernels.max_pool(data, window)
 
 
 @Pooling_v1.gradient
@@ -224,7 +217,7 @@ def _unpool(data: Array, like: Array, *, average: bool = False, **attrs: Any) ->
     data, sizes = channels_first(widened(data), layout), split_shape(like.shape, layout)[2]
     if average:
         data = data / geometry.divisors(sizes, attrs["count_include_pad"], data.dtype)
-    return in_layout(sum_pool_transposed(data, geometry.window(sizes), sizes), layout)
+    return in_layout(kernels.sum_pool_transposed(data, geometry.window(sizes), sizes), layout)
 
 
 @_unpool.gradient
@@ -250,13 +243,13 @@ def _gathered_shapes(inputs: Shapes, outputs: Shapes, **attrs: Any) -> Claims:
 _scatter = _at_maxima(
     "_scatter_maxima",
     "Add each of `values` to the place of its window's first maximum in `data`.",
-    scatter_maxima,
+    kernels.scatter_maxima,
     shape_like(1),
 )
 _gather = _at_maxima(
     "_gather_maxima",
     "Pick from `values` at the place of each window's first maximum in `data`.",
-    gather_maxima,
+    kernels.gather_maxima,
     _gathered_shapes,
 )
 _scatter.gradient(calling(_gather, "grad", "data"))

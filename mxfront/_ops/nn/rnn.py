@@ -9,7 +9,7 @@ import numpy as np
 
 from mxfront._ops.accumulation import widened
 from mxfront._ops.attribute_types import Ints
-from mxfront._ops.derivative import Gradients, Ops, Value, Values
+from mxfront._ops.derivative import Gradients, Ops, Values
 from mxfront._ops.inference import Claims, DTypes, Shapes, same_float, with_size
 from mxfront._ops.joining import Concat
 from mxfront._ops.nn.common import (
@@ -113,7 +113,7 @@ def _dtypes(inputs: DTypes, outputs: DTypes, *, mode: str) -> Claims:
     inputs=_inputs,
     outputs=_outputs,
     visible=_visible,
-    random=lambda *, p, num_layers: p > 0 and num_layers > 1,
+    random=lambda **attrs: _has_masks(attrs),
 )
 def RNN(
     data: Array,
@@ -177,22 +177,12 @@ def _backward(fixed: Sequence[Array], point: Sequence[Any], attrs: Attrs) -> lis
 
 
 @RNN.gradient("data", "parameters", "state", "state_cell")
-def _(
-    F: Ops,
-    visible_grads: Values,
-    outs: Values,
-    data: Value,
-    parameters: Value,
-    state: Value,
-    state_cell: Value | None,
-    sequence_length: Value | None,
-    **attrs: Any,
-) -> Gradients:
-    varied = [value for value in (data, parameters, state, state_cell) if value is not None]
-    fixed = [] if sequence_length is None else [sequence_length]
+def _(F: Ops, visible_grads: Values, ins: Values, outs: Values, **attrs: Any) -> Gradients:
+    count = 2 + _state_count(attrs["mode"])
+    varied, fixed = ins[:count], list(ins[count:])
     fixed += outs[len(visible_grads) :] if attrs["training"] else []
     gradients = pulled_back(F, RNN, fixed, [*varied, *visible_grads], attrs)
-    return (*gradients[: len(varied)], None)[:4]
+    return (*gradients[:count], None)[:4]
 
 
 def _parameter_shapes(inputs: Shapes, outputs: Shapes, *, dim: int) -> Claims:

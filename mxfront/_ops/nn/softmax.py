@@ -19,7 +19,7 @@ from mxfront._ops.inference import (
     with_size,
 )
 from mxfront._ops.nn.common import require_rank
-from mxfront._ops.registry import Array, Attrs, op, variant_of
+from mxfront._ops.registry import Array, Attrs, Function, op, variant_of
 from mxfront._ops.rules import (
     BY_SAMPLE,
     CHANNELS_LAST,
@@ -54,17 +54,10 @@ def _scores(data: Array, temperature: float | None, result_dtype: DType) -> Arra
     return data if temperature is None else widened(data) / temperature
 
 
-def _shapes(
-    inputs: Shapes,
-    outputs: Shapes,
-    *,
-    axis: int,
-    temperature: float | None,
-    use_length: bool | None,
-) -> Claims:
-    if temperature == 0:
+def _shapes(inputs: Shapes, outputs: Shapes, *, axis: int, **attrs: Any) -> Claims:
+    if attrs["temperature"] == 0:
         raise ValueError("expected a temperature other than 0")
-    if use_length and len(inputs) == 1:
+    if attrs["use_length"] and len(inputs) == 1:
         raise ValueError("only softmax can take lengths, so use_length must be False")
     shape = merge_shapes(inputs[0], outputs[0])
     if shape is None:
@@ -148,26 +141,21 @@ def _(F: Ops, grad: Value, head: Value, result: Value, *, axis: int, log: bool) 
     return result * centred, head * centred - grad * total(head * result)
 
 
-def _through_scores(F: Ops, grad: Value, data_like: Value, attrs: Attrs) -> Value:
-    if attrs["temperature"] is not None:
-        grad = grad / attrs["temperature"]
-    return F._cast_like(grad, data_like) if attrs["dtype"] else grad
+def _gradient_rule(*, negated: bool = False, log: bool = False) -> Function:
+    def rule(F: Ops, grad: Value, out: Value, data_like: Value, **attrs: Any) -> Value:
+        grad = F._softmax_gradient(grad, out, axis=attrs["axis"], log=log)
+        if negated:
+            grad = -grad
+        if attrs["temperature"] is not None:
+            grad = grad / attrs["temperature"]
+        return F._cast_like(grad, data_like) if attrs["dtype"] else grad
+
+    return rule
 
 
-@softmax.gradient
-def _(F: Ops, grad: Value, out: Value, data_like: Value, *, axis: int, **attrs: Any) -> Value:
-    return _through_scores(F, F._softmax_gradient(grad, out, axis=axis), data_like, attrs)
-
-
-@softmin.gradient
-def _(F: Ops, grad: Value, out: Value, data_like: Value, *, axis: int, **attrs: Any) -> Value:
-    return _through_scores(F, -F._softmax_gradient(grad, out, axis=axis), data_like, attrs)
-
-
-@log_softmax.gradient
-def _(F: Ops, grad: Value, out: Value, data_like: Value, *, axis: int, **attrs: Any) -> Value:
-    return _through_scores(F, F._softmax_gradient(grad, out, axis=axis, log=True), data_like, attrs)
-
+softmax.gradient(_gradient_rule())
+softmin.gradient(_gradient_rule(negated=True))
+log_softmax.gradient(_gradient_rule(log=True))
 
 MODE_AXES = {"instance": -1, "channel": 1}
 

@@ -21,10 +21,11 @@ from mxfront._ops.inference import (
 )
 from mxfront._ops.random.distributions import DISTRIBUTIONS, Distribution, leading
 from mxfront._ops.random_state import generator
-from mxfront._ops.registry import Array, Attrs, op
+from mxfront._ops.registry import Array, Attrs, Traits, op
 from mxfront._ops.signatures import with_signature
 
 _RESULT = {"result_shape": Ints, "result_dtype": DType}
+_RANDOM = Traits(random=True, differentiable=False)
 _OLDEST = ("uniform", "normal")  # These also go by their bare names.
 
 
@@ -63,8 +64,7 @@ def _declare_from_numbers(distribution: Distribution) -> None:
         doc=f"{doc}.",
         infer=shape_attribute,
         dtype=_float_attribute,
-        random=True,
-        differentiable=False,
+        **_RANDOM,
     )
     @with_signature(
         (),
@@ -79,8 +79,7 @@ def _declare_from_numbers(distribution: Distribution) -> None:
         doc=f"{doc}, in the shape and dtype of `data`.",
         infer=same_shape,
         dtype=same_float,
-        random=True,
-        differentiable=False,
+        **_RANDOM,
     )
     @with_signature(["data"], kinds | _RESULT, defaults)
     def like(data: Array, **attrs: Any) -> Array:
@@ -114,8 +113,7 @@ def _declare_from_arrays(distribution: Distribution) -> None:
         "`shape`.",
         infer=_batch_shapes,
         dtype=_batch_dtypes,
-        random=True,
-        differentiable=False,
+        **_RANDOM,
     )
     @with_signature(
         names, {"shape": Ints, "dtype": DType | None} | _RESULT, {"shape": (), "dtype": None}
@@ -138,8 +136,7 @@ for _distribution in DISTRIBUTIONS:
     aliases=["random_randint"],
     infer=shape_attribute,
     dtype=_dtype_among(np.int32, np.int64),
-    random=True,
-    differentiable=False,
+    **_RANDOM,
 )
 def _random_randint(
     *,

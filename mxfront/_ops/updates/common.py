@@ -5,10 +5,10 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from mxfront._core.errors import MXNetError
 from mxfront._ops.composites import primitive
+from mxfront._ops.derivative import refuse_gradient
 from mxfront._ops.inference import Claims, DTypes, Rule, Shapes, same_float, same_shape
-from mxfront._ops.registry import Array, Function, Operator, Traits, op
+from mxfront._ops.registry import Array, Attrs, Function, Operator, Traits, op
 from mxfront._ops.signatures import parameters_of, with_signature
 
 # An input's name says what it is. All but these are states, of the weight's shape.
@@ -64,11 +64,7 @@ def step(*, private: bool = False, **traits: Unpack[Traits]) -> Callable[[Functi
             "mutates": states_among(roles),
         }
         operator = (primitive if private else op)(**(defaults | traits))(kernel)
-
-        def refuse(F: Any) -> Any:
-            raise MXNetError(f"{operator.name}: an optimizer's step has no gradient")
-
-        operator.gradient(*(roles or [str(operator.variadic)]))(refuse)
+        refuse_gradient(operator, "an optimizer's step has no gradient")
         return operator
 
     return declare
@@ -97,17 +93,12 @@ def mixed(plain: Operator, name: str, *, gives_weight: bool = True) -> Operator:
 
 
 def on_master(
-    plain: Operator,
-    weight32: Array,
-    others: Sequence[Array],
-    attrs: dict[str, Any],
-    *,
-    gives_weight: bool = True,
+    plain: Operator, master: Array, others: Sequence[Array], attrs: Attrs, gives_weight: bool = True
 ) -> Array:
     """Take a step on the float32 copy of a weight, and keep the new weight there too."""
-    result: Array = plain(weight32, others[0].astype(np.float32, copy=False), *others[1:], **attrs)
+    result: Array = plain(master, others[0].astype(np.float32, copy=False), *others[1:], **attrs)
     if gives_weight:
-        weight32[...] = result
+        master[...] = result
     return result
 
 

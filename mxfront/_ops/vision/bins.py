@@ -146,19 +146,9 @@ def sensitive(
     return _boxes(edges, np.zeros_like(start), sizes, (group_size or pooled[0],) * 2)
 
 
-def aligned(
-    sizes: Ints,
-    pooled: Ints,
-    rois: Array,
-    *,
-    spatial_scale: float,
-    sample_ratio: int,
-    position_sensitive: bool,
-    aligned: bool,
-    **_: Any,
-) -> Bins:
+def aligned(sizes: Ints, pooled: Ints, rois: Array, *, aligned: bool, **attrs: Any) -> Bins:
     """Return the bins of `ROIAlign`."""
-    start, stop = _corners(rois * spatial_scale - (0.5 if aligned else 0))
+    start, stop = _corners(rois * attrs["spatial_scale"] - (0.5 if aligned else 0))
     steps = _steps(stop - start if aligned else np.maximum(stop - start, 1), pooled)
 
     def along(axis: int, chosen: Array, count: int) -> Taps:
@@ -169,7 +159,8 @@ def aligned(
     def taps(chosen: Array, down: int, across: int) -> Taps:
         return _outer(along(0, chosen, down), along(1, chosen, across), sizes[1])
 
-    return Bins(_sample_counts(steps, sample_ratio), taps, pooled if position_sensitive else (1, 1))
+    groups = pooled if attrs["position_sensitive"] else (1, 1)
+    return Bins(_sample_counts(steps, attrs["sample_ratio"]), taps, groups)
 
 
 def rotated(
@@ -197,21 +188,11 @@ def rotated(
 
 
 def deformed(
-    sizes: Ints,
-    pooled: Ints,
-    rois: Array,
-    trans: Array | None = None,
-    *,
-    spatial_scale: float,
-    group_size: int,
-    sample_per_part: int,
-    trans_std: float,
-    slopes: Ints = (0, 0),
-    **_: Any,
+    sizes: Ints, pooled: Ints, rois: Array, trans: Array | None = None, **attrs: Any
 ) -> Bins:
     """Return the bins of `DeformablePSROIPooling`, or their `slopes` by the x and y of `trans`."""
-    start, extent = _scaled_pixels(rois, spatial_scale, 0.5)
-    steps = _steps(extent, pooled)
+    start, extent = _scaled_pixels(rois, attrs["spatial_scale"], 0.5)
+    steps, slopes = _steps(extent, pooled), attrs.get("slopes", (0, 0))
     if trans is None:
         trans = np.zeros((len(rois), 2, 1, 1), rois.dtype)
     parts = np.arange(pooled[0]) * trans.shape[2] // pooled[0]
@@ -219,7 +200,7 @@ def deformed(
 
     def along(axis: int, chosen: Array, count: int) -> Taps:
         points = _samples(start[chosen, axis], steps[chosen, axis], pooled[axis], count, 0)
-        reach = (extent[chosen, axis] * trans_std).reshape(-1, 1, 1, 1, 1)
+        reach = (extent[chosen, axis] * attrs["trans_std"]).reshape(-1, 1, 1, 1, 1)
         points = np.expand_dims(points, (1, 3 - axis)) + shifts[chosen, 1 - axis :: 2] * reach
         taps = linear_taps(points, sizes[axis], "half")
         # The mean is over the samples that fall on the image, and each of those weighs 1.
@@ -232,5 +213,5 @@ def deformed(
     def taps(chosen: Array, down: int, across: int) -> Taps:
         return crossed(along(0, chosen, down), along(1, chosen, across), sizes[1])
 
-    counts = _sample_counts(steps, sample_per_part)
-    return Bins(counts, taps, (group_size, group_size), trans.shape[1] // 2)
+    counts = _sample_counts(steps, attrs["sample_per_part"])
+    return Bins(counts, taps, (attrs["group_size"],) * 2, trans.shape[1] // 2)

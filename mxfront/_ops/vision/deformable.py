@@ -14,16 +14,9 @@ from mxfront._ops.nn.patches import im2col
 from mxfront._ops.nn.windows import Window, legalized, window_counts, window_of
 from mxfront._ops.registry import Array, Attrs, op, variant_of
 from mxfront._ops.rules import UNEVEN_PADDING, always
+from mxfront._ops.vision.common import image_shape
 from mxfront._ops.vision.sampling import points_gradient
-from mxfront._ops.vision.taps import (
-    Border,
-    Taps,
-    bilinear_taps,
-    blocks,
-    image_shape,
-    matrix_of,
-    table_of,
-)
+from mxfront._ops.vision.taps import Border, Taps, bilinear_taps, blocks, matrix_of, table_of
 
 
 def _window(attrs: Attrs) -> Window:

@@ -4,7 +4,7 @@ import numpy as np
 
 from mxfront._ops.accumulation import widened
 from mxfront._ops.attribute_types import Floats
-from mxfront._ops.inference import Claims, Shape, Shapes, from_ranked, product, same_float
+from mxfront._ops.inference import Claims, Shape, Shapes, from_ranked, product
 from mxfront._ops.nn.common import either, of_rank, require_rank
 from mxfront._ops.registry import Array, op
 from mxfront._ops.vision.box_kernels import (
@@ -16,6 +16,7 @@ from mxfront._ops.vision.box_kernels import (
     overlap,
     survivors,
 )
+from mxfront._ops.vision.common import NO_GRADIENT
 
 _VARIANCES = (0.1, 0.1, 0.2, 0.2)
 _LEAST_OVERLAP = 1e-6  # An object claims no anchor that it merely grazes.
@@ -41,12 +42,7 @@ def _prior_shape(
     return 1, product([*data[2:4], len(sizes) + len(ratios) - 1]), 4
 
 
-@op(
-    aliases=["_npx_multibox_prior"],
-    infer=from_ranked(_prior_shape),
-    dtype=same_float,
-    differentiable=False,
-)
+@op(aliases=["_npx_multibox_prior"], infer=from_ranked(_prior_shape), **NO_GRADIENT)
 def _contrib_MultiBoxPrior(
     data: Array,
     *,
@@ -92,9 +88,8 @@ def _target_shapes(inputs: Shapes, outputs: Shapes, *, variances: Floats) -> Cla
 @op(
     aliases=["_npx_multibox_target"],
     infer=_target_shapes,
-    dtype=same_float,
     outputs=("loc_target", "loc_mask", "cls_target"),
-    differentiable=False,
+    **NO_GRADIENT,
 )
 def _contrib_MultiBoxTarget(
     anchor: Array,
@@ -168,12 +163,7 @@ def _detection_shapes(
     return given, [(batch, count, 6)]
 
 
-@op(
-    aliases=["_npx_multibox_detection"],
-    infer=_detection_shapes,
-    dtype=same_float,
-    differentiable=False,
-)
+@op(aliases=["_npx_multibox_detection"], infer=_detection_shapes, **NO_GRADIENT)
 def _contrib_MultiBoxDetection(
     cls_prob: Array,
     loc_pred: Array,

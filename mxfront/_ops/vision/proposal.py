@@ -1,5 +1,7 @@
 """The region proposals of Faster R-CNN. Coordinates are pixels, and a box includes both ends."""
 
+from typing import Any
+
 import numpy as np
 
 from mxfront._ops.accumulation import widened
@@ -13,16 +15,9 @@ _MOST_PROPOSALS = 10**7  # For one image. Detectors ask for a few thousand.
 _FAR_ENDS = np.array([0, 0, 1, 1], np.float32)  # From the last pixels to the edges beyond them.
 
 
-def _shapes(
-    inputs: Shapes,
-    outputs: Shapes,
-    *,
-    rpn_post_nms_top_n: int,
-    scales: Floats,
-    ratios: Floats,
-    feature_stride: int,
-) -> Claims:
-    require_positive(rpn_post_nms_top_n=rpn_post_nms_top_n, feature_stride=feature_stride)
+def _shapes(inputs: Shapes, outputs: Shapes, *, rpn_post_nms_top_n: int, **attrs: Any) -> Claims:
+    scales, ratios = attrs["scales"], attrs["ratios"]
+    require_positive(rpn_post_nms_top_n=rpn_post_nms_top_n, feature_stride=attrs["feature_stride"])
     if rpn_post_nms_top_n > _MOST_PROPOSALS:
         raise ValueError(
             f"expected at most {_MOST_PROPOSALS:,} for rpn_post_nms_top_n, got {rpn_post_nms_top_n}"

@@ -15,14 +15,8 @@ from mxfront._ops.nn.common import of_rank, require_positive
 from mxfront._ops.nn.convolution import Deconvolution
 from mxfront._ops.registry import Array, op
 from mxfront._ops.rules import KEEPS_AXES
-from mxfront._ops.vision.taps import (
-    Taps,
-    box_taps,
-    image_shape,
-    linear_taps,
-    matrix_of,
-    require_sides,
-)
+from mxfront._ops.vision.common import image_shape, require_sides
+from mxfront._ops.vision.taps import Taps, box_taps, linear_taps, matrix_of
 
 Method: TypeAlias = Literal["nearest", "corners", "centres", "mean"]
 Mode: TypeAlias = Literal[
@@ -112,19 +106,13 @@ def _bilinear_layer(scale: int, num_filter: int) -> dict[str, Any]:
 
 
 def _upsampling_shapes(
-    inputs: Shapes,
-    outputs: Shapes,
-    *,
-    scale: int,
-    num_filter: int,
-    sample_type: str,
-    multi_input_mode: str,
+    inputs: Shapes, outputs: Shapes, *, scale: int, num_filter: int, **attrs: Any
 ) -> Claims:
     require_positive(scale=scale)
     batch, channels, *old = image_shape(inputs[0])
     sizes = tuple(product([size, scale]) for size in old)
     require_sides("the output", sizes)
-    if sample_type == "bilinear":
+    if attrs["sample_type"] == "bilinear":
         if num_filter < 1 or channels not in (None, num_filter):
             raise ValueError(f"expected the channels ({channels}) for num_filter, got {num_filter}")
         weight = (num_filter, 1, *_bilinear_layer(scale, num_filter)["kernel"])
@@ -133,7 +121,7 @@ def _upsampling_shapes(
     for part in parts:
         if any(new and size and new % size for new, size in zip(sizes, part[2:], strict=True)):
             raise ValueError(f"expected sizes that divide the output's {sizes}, got {part[2:]}")
-    if multi_input_mode == "sum":
+    if attrs["multi_input_mode"] == "sum":
         return [(batch, channels, None, None)] * len(parts), [(batch, channels, *sizes)]
     counts: list[Any] = [part[1] for part in parts]
     total = None if None in counts else sum(counts)

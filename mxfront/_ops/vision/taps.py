@@ -11,7 +11,6 @@ import numpy as np
 
 from mxfront._ops.accumulation import widened
 from mxfront._ops.attribute_types import Ints
-from mxfront._ops.inference import Shape
 from mxfront._ops.registry import Array
 
 Border: TypeAlias = Literal["zeros", "cells", "half", "whole"]
@@ -20,11 +19,6 @@ Border: TypeAlias = Literal["zeros", "cells", "half", "whole"]
 _REACH = {"cells": (0.0, 1.0), "half": (0.5, 0.5), "whole": (1.0, 1.0)}
 # Elements of scratch memory for one step of a kernel. They should stay in the cache.
 BLOCK = 1 << 19
-MAX_SIDE = 1 << 16
-
-# MXNet keeps working memory in hidden outputs, which saved graphs count. Ours hold one zero.
-SPARE_SHAPE: Shape = (1,)
-SPARE = np.broadcast_to(np.float32(0), (1,))
 
 
 class Taps(NamedTuple):
@@ -122,16 +116,3 @@ def blocks(count: int, cost: int) -> Iterator[slice]:
     """Cut `count` items, each of `cost` elements, into runs of about a `BLOCK`."""
     step = max(BLOCK // max(cost, 1), 1)
     return (slice(start, start + step) for start in range(0, count, step))
-
-
-def require_sides(name: str, sides: Shape) -> None:
-    """Refuse what is not the height and width of an image."""
-    if len(sides) != 2 or any(side is not None and not 1 <= side <= MAX_SIDE for side in sides):
-        raise ValueError(f"expected 2 sizes from 1 to {MAX_SIDE:,} for {name}, got {sides}")
-
-
-def image_shape(shape: Shape | None, name: str = "data") -> Shape:
-    """Return what is known of the shape (batch, channel, height, width) of images to read."""
-    if shape is not None and (len(shape) != 4 or 0 in shape[1:]):
-        raise ValueError(f"expected 4 axes for {name}, only the first empty, got shape {shape}")
-    return shape or (None,) * 4
