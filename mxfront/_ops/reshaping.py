@@ -1,6 +1,8 @@
 """Operators that rearrange or stretch axes."""
 
 from collections.abc import Iterator
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +23,7 @@ from mxfront._ops.inference import (
     product,
     with_size,
 )
-from mxfront._ops.registry import Array, Attrs, Function, Operator, Traits, op
+from mxfront._ops.registry import Array, Attrs, Function, Operator, op
 from mxfront._ops.rules import BY_SAMPLE, RESHAPES, always, order_of, unless_vector
 
 KEEP, INFER, KEEP_REST, MERGE, SPLIT = 0, -1, -2, -3, -4
@@ -100,24 +102,17 @@ def _solved(partial: Shape | None, whole: Shape | None) -> Shape | None:
 
 
 def _reshape_shapes(
-    inputs: Shapes,
-    outputs: Shapes,
-    *,
-    shape: Ints,
-    reverse: bool,
-    target_shape: Ints,
-    keep_highest: bool,
-    symbolic: bool,
+    inputs: Shapes, outputs: Shapes, *, shape: Ints, target_shape: Ints, **attrs: Any
 ) -> Claims:
     (source,) = inputs
     if source is None:
         return NOTHING
     if not shape and target_shape:  # The form of 2015, in which 0 asks for the size that is left.
         shape = tuple(size or INFER for size in target_shape)
-        shape = (KEEP, *shape[1:]) if keep_highest else shape
-    if not shape and symbolic:
+        shape = (KEEP, *shape[1:]) if attrs["keep_highest"] else shape
+    if not shape and attrs["symbolic"]:
         return [_solved(source, outputs[0])], ()
-    result = _filled(decode_shape(source, shape, reverse), product(source))
+    result = _filled(decode_shape(source, shape, attrs["reverse"]), product(source))
     return [_solved(source, outputs[0]) or _solved(source, result)], [result]
 
 
@@ -323,16 +318,16 @@ for _operator in (broadcast_to, broadcast_axis, broadcast_like):
     _operator.gradient(lambda F, grad: grad)
 
 
-_MEASURING = Traits(dtype=fixed_dtype(np.int64), differentiable=False)
+_measure = partial(op, dtype=fixed_dtype(np.int64), differentiable=False)
 
 
-@op(infer=from_ranked(lambda data: (len(data),)), methods=["shape_array"], **_MEASURING)
+@_measure(infer=from_ranked(lambda data: (len(data),)), methods=["shape_array"])
 def shape_array(data: Array) -> Array:
     """Return the shape as an int64 vector."""
     return np.array(data.shape)
 
 
-@op(infer=lambda inputs, outputs: ((), [()]), methods=["size_array"], **_MEASURING)
+@_measure(infer=lambda inputs, outputs: ((), [()]), methods=["size_array"])
 def size_array(data: Array) -> Array:
     """Return the number of elements, as int64."""
     return np.array(data.size)

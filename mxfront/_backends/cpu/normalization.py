@@ -8,7 +8,7 @@ import numpy as np
 
 from mxfront._backends.cpu.declaring import native, tunes
 from mxfront._ops.inference import around
-from mxfront._ops.nn import batch_norm, layer_norm
+from mxfront._ops.nn import batch_norm, normalization
 from mxfront._ops.plan import Plan
 from mxfront._ops.registry import Function
 
@@ -46,12 +46,12 @@ def _(plan: Plan) -> Function:
     return partial(_kernels(plan).gradients, False, plan.operation.attrs["of_batch"])
 
 
-@tunes(layer_norm.LayerNorm)
+@tunes(normalization.LayerNorm)
 def _(plan: Plan) -> Function | None:
     eps = plan.operation.attrs["eps"]
     return partial(_kernels(plan).layer_norm, eps) if _is_by_rows(plan) else None
 
 
-@tunes(layer_norm._layer_norm_gradient)
+@tunes(normalization._layer_norm_gradient)
 def _(plan: Plan) -> Function | None:
     return partial(_kernels(plan).gradients, True, False) if _is_by_rows(plan) else None

@@ -6,7 +6,7 @@ import numpy as np
 
 from mxfront._backends.cpu.declaring import native, tunes
 from mxfront._ops.inference import around
-from mxfront._ops.nn import softmax, softmax_output
+from mxfront._ops.nn import losses, softmax
 from mxfront._ops.plan import Plan
 
 _EXTREME = 1e30  # Beyond this, a temperature or its reciprocal may not fit float32.
@@ -33,10 +33,10 @@ def _(plan: Plan) -> Any:
     return _along(plan, softmax.MODE_AXES[plan.operation.attrs["mode"]]).probabilities
 
 
-@tunes(softmax_output.SoftmaxOutput)
+@tunes(losses.SoftmaxOutput)
 def _(plan: Plan) -> Any:
     shape, attrs = plan.shapes[0], plan.operation.attrs
-    extents = softmax_output.by_class(shape, attrs["multi_output"], attrs["preserve_shape"])
+    extents = losses.by_class(shape, attrs["multi_output"], attrs["preserve_shape"])
     return native.Softmax(shape, *extents).probabilities
 
 

@@ -14,9 +14,11 @@ from mxfront._ops.inference import (
     from_ranked,
     same_dtype,
     same_shape,
+    shape_like,
 )
 from mxfront._ops.random_state import generator
 from mxfront._ops.registry import Array, op
+from mxfront._ops.slicing import _cut_like, _frame_like
 
 
 def picture(shape: Shape) -> Shape:
@@ -89,27 +91,16 @@ def _image_crop(data: Array, *, x: int, y: int, width: int, height: int) -> Arra
     return data[..., y : y + height, x : x + width, :]
 
 
-def _box(part: Array, x: int, y: int) -> Any:
-    return ..., slice(y, y + part.shape[-3]), slice(x, x + part.shape[-2]), slice(None)
-
-
-def _second_picture(data: Shape, like: Shape) -> Shape:
-    picture(data)
-    return picture(like)
-
-
-@op(infer=from_ranked(_second_picture))
-def _uncrop(data: Array, like: Array, *, x: int, y: int) -> Array:
+@op(infer=shape_like(1))
+def _uncrop(data: Array, like: Array, *, x: int, y: int) -> Any:
     """Return zeros in the shape of `like`, with `data` at column `x` and row `y`."""
-    result = np.zeros(like.shape, data.dtype)
-    result[_box(data, x, y)] = data
-    return result
+    return _frame_like(data, like, offset=(y, x, 0))
 
 
-@adjoint_of(_uncrop, infer=from_ranked(_second_picture), dtype=same_dtype)
+@adjoint_of(_uncrop, dtype=same_dtype)
 def _crop_like(data: Array, like: Array, *, x: int, y: int) -> Any:
     """Return the box of the shape of `like` at column `x` and row `y`."""
-    return data[_box(like, x, y)]
+    return _cut_like(data, like, offset=(y, x, 0))
 
 
 _image_crop.gradient(calling(_uncrop, "grad", "data_like"))

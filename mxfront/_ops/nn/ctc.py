@@ -49,24 +49,18 @@ def _sweep(emissions: Any, start: Array, skips: Array, active: Array) -> Any:
 class _Lattice:
     """All the alignments of a batch's labels with its data."""
 
-    def __init__(
-        self,
-        data: Any,
-        label: Array,
-        data_lengths: Array | None,
-        label_lengths: Array | None,
-        blank_label: str,
-    ) -> None:
+    def __init__(self, data: Any, fixed: Sequence[Array], attrs: Attrs) -> None:
+        label, *lengths = fixed
         steps, batch, classes = data.shape
-        blank, padding = (0, 0) if blank_label == "first" else (classes - 1, -1)
+        blank, padding = (0, 0) if attrs["blank_label"] == "first" else (classes - 1, -1)
         label = np.floor(label.astype(np.float64) + 0.5)
-        if label_lengths is None:
-            counts = np.logical_and.accumulate(label != padding, 1).sum(1)
+        if attrs["use_label_lengths"]:
+            counts = checked_range(lengths[-1], label.shape[1], "label_lengths")
         else:
-            counts = checked_range(label_lengths, label.shape[1], "label_lengths")
+            counts = np.logical_and.accumulate(label != padding, 1).sum(1)
         times = np.full(batch, steps)
-        if data_lengths is not None:
-            times = checked_range(data_lengths, steps, "data_lengths")
+        if attrs["use_data_lengths"]:
+            times = checked_range(lengths[0], steps, "data_lengths")
         longest = counts.max(initial=0)
         symbols = np.where(np.arange(longest) < counts[:, None], label[:, :longest], blank)
 
@@ -148,6 +142,7 @@ def CTCLoss(
     use_data_lengths: bool = False,
     use_label_lengths: bool = False,
     blank_label: Literal["first", "last"] = "first",
+    attrs: Attrs,
 ) -> tuple[Array, Array]:
     """Return, for each sample, -log of the probability of all alignments of its label.
 
@@ -155,16 +150,15 @@ def CTCLoss(
     is class 0 ("first") or the last class. Without `label_lengths`, a label ends at its first 0
     ("first") or -1 ("last"). A label that cannot fit its data has a loss and a gradient of 0.
     """
-    lattice = _Lattice(widened(data), label, data_lengths, label_lengths, blank_label)
+    fixed = [array for array in (label, data_lengths, label_lengths) if array is not None]
+    lattice = _Lattice(widened(data), fixed, attrs)
     # Nothing reads the second output, but MXNet's graphs count it.
     return lattice.loss, np.zeros(data.shape, data.dtype)
 
 
 @PULLBACK.rule(CTCLoss)
 def _backward(fixed: Sequence[Array], point: Sequence[Any], attrs: Attrs) -> list[Any]:
-    data_lengths = fixed[1] if attrs["use_data_lengths"] else None
-    label_lengths = fixed[-1] if attrs["use_label_lengths"] else None
-    lattice = _Lattice(point[0], fixed[0], data_lengths, label_lengths, attrs["blank_label"])
+    lattice = _Lattice(point[0], fixed, attrs)
     return [lattice.gradient(point[1]), lattice.loss]
 
 

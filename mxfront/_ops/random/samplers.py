@@ -1,7 +1,7 @@
 """Three samplers for each distribution: by shape, like an array, and from arrays of parameters."""
 
 from collections.abc import Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -21,11 +21,11 @@ from mxfront._ops.inference import (
 )
 from mxfront._ops.random.distributions import DISTRIBUTIONS, Distribution, leading
 from mxfront._ops.random_state import generator
-from mxfront._ops.registry import Array, Attrs, Traits, op
+from mxfront._ops.registry import Array, Attrs, op
 from mxfront._ops.signatures import with_signature
 
 _RESULT = {"result_shape": Ints, "result_dtype": DType}
-_RANDOM = Traits(random=True, differentiable=False)
+_sampler = partial(op, random=True, differentiable=False)
 _OLDEST = ("uniform", "normal")  # These also go by their bare names.
 
 
@@ -58,13 +58,12 @@ def _declare_from_numbers(distribution: Distribution) -> None:
                 raise ValueError(f"expected {allowed.words} for {key}, got {value}")
         return distribution.draw(_settled(attrs["result_shape"]), attrs["result_dtype"], *values)
 
-    @op(
+    @_sampler(
         name=f"_random_{name}",
         aliases=[f"random_{name}", name] if name in _OLDEST else [f"random_{name}"],
         doc=f"{doc}.",
         infer=shape_attribute,
         dtype=_float_attribute,
-        **_RANDOM,
     )
     @with_signature(
         (),
@@ -74,12 +73,11 @@ def _declare_from_numbers(distribution: Distribution) -> None:
     def by_shape(**attrs: Any) -> Array:
         return draw(attrs)
 
-    @op(
+    @_sampler(
         name=f"_random_{name}_like",
         doc=f"{doc}, in the shape and dtype of `data`.",
         infer=same_shape,
         dtype=same_float,
-        **_RANDOM,
     )
     @with_signature(["data"], kinds | _RESULT, defaults)
     def like(data: Array, **attrs: Any) -> Array:
@@ -105,7 +103,7 @@ def _batch_dtypes(inputs: DTypes, outputs: DTypes, *, dtype: DType | None) -> Cl
 def _declare_from_arrays(distribution: Distribution) -> None:
     names: Sequence[str] = [parameter.input for parameter in distribution.parameters]
 
-    @op(
+    @_sampler(
         name=f"_sample_{distribution.name}",
         aliases=[f"sample_{distribution.name}"],
         doc=f"Draw from {distribution.words.format(*names)}.\n\n"
@@ -113,7 +111,6 @@ def _declare_from_arrays(distribution: Distribution) -> None:
         "`shape`.",
         infer=_batch_shapes,
         dtype=_batch_dtypes,
-        **_RANDOM,
     )
     @with_signature(
         names, {"shape": Ints, "dtype": DType | None} | _RESULT, {"shape": (), "dtype": None}
@@ -132,12 +129,7 @@ for _distribution in DISTRIBUTIONS:
     _declare_from_arrays(_distribution)
 
 
-@op(
-    aliases=["random_randint"],
-    infer=shape_attribute,
-    dtype=_dtype_among(np.int32, np.int64),
-    **_RANDOM,
-)
+@_sampler(aliases=["random_randint"], infer=shape_attribute, dtype=_dtype_among(np.int32, np.int64))
 def _random_randint(
     *,
     low: int,

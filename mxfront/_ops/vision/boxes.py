@@ -29,7 +29,7 @@ from mxfront._ops.vision.box_kernels import (
     overlap,
     survivors,
 )
-from mxfront._ops.vision.common import NO_GRADIENT
+from mxfront._ops.vision.common import detection_op
 
 
 def _batched(data: Array) -> Array:
@@ -44,7 +44,7 @@ def _iou_shape(lhs: Shape, rhs: Shape) -> Shape:
     return (*lhs[:-1], *rhs[:-1])
 
 
-@op(infer=from_ranked(_iou_shape), **NO_GRADIENT)
+@detection_op(infer=from_ranked(_iou_shape))
 def _contrib_box_iou(lhs: Array, rhs: Array, *, format: Format = "corner") -> Array:
     """Return the intersection over union of every box of `lhs` with every box of `rhs`.
 
@@ -146,7 +146,7 @@ def _matching_shapes(data: Shape) -> list[Shape]:
     return [data[:-1], (*data[:-2], data[-1])]
 
 
-@op(infer=from_ranked(_matching_shapes), outputs=("output0", "output1"), **NO_GRADIENT)
+@detection_op(infer=from_ranked(_matching_shapes), outputs=("output0", "output1"))
 def _contrib_bipartite_matching(
     data: Array, *, is_ascend: bool = False, threshold: float, topk: int = -1
 ) -> tuple[Array, Array]:
@@ -173,7 +173,7 @@ def _encode_shapes(inputs: Shapes, outputs: Shapes) -> Claims:
     return [boxes[:2], boxes[:2], boxes, (batch, refs[1], 4), (4,), (4,)], [boxes, boxes]
 
 
-@op(infer=_encode_shapes, outputs=("output0", "output1"), **NO_GRADIENT)
+@detection_op(infer=_encode_shapes, outputs=("output0", "output1"))
 def _contrib_box_encode(
     samples: Array, matches: Array, anchors: Array, refs: Array, means: Array, stds: Array
 ) -> tuple[Array, Array]:
@@ -202,7 +202,7 @@ def _decode_shapes(inputs: Shapes, outputs: Shapes) -> Claims:
     return [(batch, count, 4), (sets, count, 4)], [(batch, count, 4)]
 
 
-@op(infer=_decode_shapes, **NO_GRADIENT)
+@detection_op(infer=_decode_shapes)
 def _contrib_box_decode(
     data: Array,
     anchors: Array,

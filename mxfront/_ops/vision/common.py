@@ -1,21 +1,27 @@
-"""What the operators of computer vision share: traits, and checks of shapes."""
+"""What the operators of computer vision share: how they are declared, and checks of shapes."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Unpack
 
 import numpy as np
 
 from mxfront._ops.inference import Shape, same_float
-from mxfront._ops.registry import Traits
+from mxfront._ops.registry import Function, Operator, Traits, op
 
 MAX_SIDE = 1 << 16
-NO_GRADIENT = Traits(dtype=same_float, differentiable=False)
 
 # MXNet keeps working memory in hidden outputs, which saved graphs count. Ours hold one zero.
 SPARE_SHAPE: Shape = (1,)
 SPARE = np.broadcast_to(np.float32(0), (1,))
 
 
-def with_spares(*names: str) -> Traits:
-    """Return the traits of an operator on floats whose one output is followed by hidden ones."""
-    return Traits(dtype=same_float, outputs=("output", *names), visible=1)
+detection_op = partial(op, dtype=same_float, differentiable=False)  # On floats, with no gradient.
+
+
+def op_with_spares(*names: str, **traits: Unpack[Traits]) -> Callable[[Function], Operator]:
+    """Like `op`, for an operator on floats whose one output is followed by these hidden ones."""
+    return op(**Traits(dtype=same_float, outputs=("output", *names), visible=1) | traits)
 
 
 def require_sides(name: str, sides: Shape) -> None:

@@ -13,7 +13,7 @@ from mxfront._ops.inference import Claims, Shape, Shapes, merge_shapes, same_flo
 from mxfront._ops.nn.common import require_positive
 from mxfront._ops.nn.windows import Window, declared_window, window_counts
 from mxfront._ops.registry import Array, Attrs, op
-from mxfront._ops.vision.common import SPARE, SPARE_SHAPE, image_shape, with_spares
+from mxfront._ops.vision.common import SPARE, SPARE_SHAPE, image_shape, op_with_spares
 
 MAX_DISPLACEMENT = 512
 
@@ -102,7 +102,7 @@ def _channel_dot(lhs: Array, rhs: Array) -> Any:
     return np.einsum("nchw,nchw->nhw", lhs, rhs)
 
 
-@op(infer=_correlation_shapes, **with_spares("tmp1", "tmp2"))
+@op_with_spares("tmp1", "tmp2", infer=_correlation_shapes)
 def Correlation(
     data1: Array,
     data2: Array,

@@ -6,7 +6,7 @@ from mxfront._ops.accumulation import widened
 from mxfront._ops.attribute_types import Floats
 from mxfront._ops.inference import Claims, Shape, Shapes, from_ranked, product
 from mxfront._ops.nn.common import either, of_rank, require_rank
-from mxfront._ops.registry import Array, op
+from mxfront._ops.registry import Array
 from mxfront._ops.vision.box_kernels import (
     best_first,
     converted,
@@ -16,7 +16,7 @@ from mxfront._ops.vision.box_kernels import (
     overlap,
     survivors,
 )
-from mxfront._ops.vision.common import NO_GRADIENT
+from mxfront._ops.vision.common import detection_op
 
 _VARIANCES = (0.1, 0.1, 0.2, 0.2)
 _LEAST_OVERLAP = 1e-6  # An object claims no anchor that it merely grazes.
@@ -42,7 +42,7 @@ def _prior_shape(
     return 1, product([*data[2:4], len(sizes) + len(ratios) - 1]), 4
 
 
-@op(aliases=["_npx_multibox_prior"], infer=from_ranked(_prior_shape), **NO_GRADIENT)
+@detection_op(aliases=["_npx_multibox_prior"], infer=from_ranked(_prior_shape))
 def _contrib_MultiBoxPrior(
     data: Array,
     *,
@@ -85,11 +85,10 @@ def _target_shapes(inputs: Shapes, outputs: Shapes, *, variances: Floats) -> Cla
     return given, [offsets, offsets, (batch, count)]
 
 
-@op(
+@detection_op(
     aliases=["_npx_multibox_target"],
     infer=_target_shapes,
     outputs=("loc_target", "loc_mask", "cls_target"),
-    **NO_GRADIENT,
 )
 def _contrib_MultiBoxTarget(
     anchor: Array,
@@ -163,7 +162,7 @@ def _detection_shapes(
     return given, [(batch, count, 6)]
 
 
-@op(aliases=["_npx_multibox_detection"], infer=_detection_shapes, **NO_GRADIENT)
+@detection_op(aliases=["_npx_multibox_detection"], infer=_detection_shapes)
 def _contrib_MultiBoxDetection(
     cls_prob: Array,
     loc_pred: Array,

@@ -6,10 +6,11 @@ import numpy as np
 
 from mxfront._ops.accumulation import widened
 from mxfront._ops.attribute_types import Floats
-from mxfront._ops.inference import Claims, Shapes, product, same_float
+from mxfront._ops.inference import Claims, Shapes, product
 from mxfront._ops.nn.common import either, of_rank, require_positive
-from mxfront._ops.registry import Array, op
+from mxfront._ops.registry import Array
 from mxfront._ops.vision.box_kernels import best_first, converted, moved, survivors
+from mxfront._ops.vision.common import detection_op
 
 _MOST_PROPOSALS = 10**7  # For one image. Detectors ask for a few thousand.
 _FAR_ENDS = np.array([0, 0, 1, 1], np.float32)  # From the last pixels to the edges beyond them.
@@ -94,12 +95,9 @@ def _propose(
     return rows[:, :5], rows[:, 5:]
 
 
+def _visible(*, output_score: bool) -> int:
+    return 1 + output_score
+
+
 for _name in ("_contrib_Proposal", "_contrib_MultiProposal"):
-    op(
-        name=_name,
-        infer=_shapes,
-        dtype=same_float,
-        outputs=("output", "score"),
-        visible=lambda *, output_score: 1 + output_score,
-        differentiable=False,
-    )(_propose)
+    detection_op(name=_name, infer=_shapes, outputs=("output", "score"), visible=_visible)(_propose)

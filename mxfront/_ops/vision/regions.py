@@ -17,7 +17,13 @@ from mxfront._ops.inference import Claims, Shapes, Size, same_float, shape_like
 from mxfront._ops.nn.common import of_rank, require_positive
 from mxfront._ops.registry import Array, Attrs, Operator, op, variant_of
 from mxfront._ops.vision import bins
-from mxfront._ops.vision.common import SPARE, SPARE_SHAPE, image_shape, require_sides, with_spares
+from mxfront._ops.vision.common import (
+    SPARE,
+    SPARE_SHAPE,
+    image_shape,
+    op_with_spares,
+    require_sides,
+)
 from mxfront._ops.vision.sampling import by_slope
 from mxfront._ops.vision.taps import matrix_of, table_of
 
@@ -202,15 +208,15 @@ def _contrib_ROIAlign(
     infer=lambda inputs, outputs, *, pooled_size: region_shapes(inputs, pooled_size, columns=6),
     dtype=same_float,
 )
-@variant_of(_contrib_ROIAlign, without=("sample_ratio", "position_sensitive", "aligned"))
 def _contrib_RROIAlign(
     data: Array,
     rois: Array,
     *,
+    pooled_size: Ints,
+    spatial_scale: float,
     sampling_ratio: int = -1,
     result_shape: Ints,
     attrs: Attrs,
-    **_: Any,
 ) -> Array:
     """Like `ROIAlign`, for turned regions: (image, centre x, centre y, width, height, degrees)."""
     return _Averages("rotated", data.shape, result_shape, rois, **attrs).apply(data)
@@ -261,10 +267,10 @@ def _deformed_shapes(inputs: Shapes, outputs: Shapes, *, no_trans: bool, **attrs
     return [*known, (results[0][0], shifts, parts, parts)], results
 
 
-@op(
+@op_with_spares(
+    "top_count",
     infer=_deformed_shapes,
     inputs=lambda *, no_trans: ("data", "rois") if no_trans else ("data", "rois", "trans"),
-    **with_spares("top_count"),
 )
 def _contrib_DeformablePSROIPooling(
     data: Array,
@@ -329,9 +335,8 @@ def _windows(
         yield chosen, taps.weights.reshape(shape)[..., 0] == 0, pixels, table.take(pixels, 0)
 
 
-@op(
-    infer=lambda inputs, outputs, *, pooled_size: region_shapes(inputs, pooled_size),
-    **with_spares("maxidx"),
+@op_with_spares(
+    "maxidx", infer=lambda inputs, outputs, *, pooled_size: region_shapes(inputs, pooled_size)
 )
 def ROIPooling(
     data: Array, rois: Array, *, pooled_size: Ints, spatial_scale: float, result_shape: Ints

@@ -11,7 +11,13 @@ from mxfront._ops.derivative import Ops, Value, Values, adjoint_of
 from mxfront._ops.inference import Claims, Shapes, same_float
 from mxfront._ops.nn.common import either, of_rank
 from mxfront._ops.registry import Array, op
-from mxfront._ops.vision.common import SPARE, SPARE_SHAPE, image_shape, require_sides, with_spares
+from mxfront._ops.vision.common import (
+    SPARE,
+    SPARE_SHAPE,
+    image_shape,
+    op_with_spares,
+    require_sides,
+)
 from mxfront._ops.vision.taps import Border, bilinear_taps, blocks, matrix_of, table_of
 
 _POINT_COST = 8  # Elements of scratch memory for the taps of one point.
@@ -149,7 +155,7 @@ def _grid_shapes(
     return [(batch, 2, *sizes)], [(batch, 2, *sizes), SPARE_SHAPE]
 
 
-@op(infer=_grid_shapes, **with_spares("grid_dst"))
+@op_with_spares("grid_dst", infer=_grid_shapes)
 def GridGenerator(
     data: Array, *, transform_type: Literal["affine", "warp"], target_shape: Ints = (0, 0)
 ) -> tuple[Array, ...]:
@@ -177,7 +183,7 @@ def _sampler_shapes(inputs: Shapes, outputs: Shapes) -> Claims:
     return [(batch, *data[1:]), (batch, 2, *grid[2:])], [(batch, data[1], *grid[2:]), SPARE_SHAPE]
 
 
-@op(infer=_sampler_shapes, **with_spares("tmp"))
+@op_with_spares("tmp", infer=_sampler_shapes)
 def BilinearSampler(data: Array, grid: Array, *, cudnn_off: Ignored = None) -> tuple[Array, ...]:
     """Read images at the points of a grid, interpolating between pixels and zeros outside.
 
@@ -217,7 +223,7 @@ def _transformer_shapes(inputs: Shapes, outputs: Shapes, *, target_shape: Ints) 
     return [(batch, *data[1:]), (batch, 6)], results
 
 
-@op(infer=_transformer_shapes, **with_spares("grid_dst", "grid_src"))
+@op_with_spares("grid_dst", "grid_src", infer=_transformer_shapes)
 def SpatialTransformer(
     data: Array,
     loc: Array,
