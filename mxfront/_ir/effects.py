@@ -6,7 +6,7 @@ from functools import partial
 
 from mxfront._ir.control import APPLY, INSTRUCTIONS, LOWERED
 from mxfront._ir.functions import CALLERS, Function, called_from, functions_of
-from mxfront._ir.graph import Graph, Node
+from mxfront._ir.graph import Entry, Graph, Node
 from mxfront._ir.spelling import may_share
 from mxfront._ir.values import WRITES
 from mxfront._ops.composites import COMPOSITE
@@ -33,9 +33,9 @@ def is_pure(node: Node) -> bool:
     return not (acts or is_instruction(node))
 
 
-def escaping(body: Graph) -> set[Node]:
-    """Return the nodes whose arrays may reach the caller: as heads, in data, or under views."""
-    found = {node for node, _ in body.heads}
+def escaping(body: Graph, heads: Sequence[Entry]) -> set[Node]:
+    """Return the nodes whose arrays may be in some heads: as they are, in data, or under views."""
+    found = {node for node, _ in heads}
     for node in reversed(body.nodes):
         if node in found and node.operation and (is_instruction(node) or may_share(node.operation)):
             found.update(source for source, _ in node.inputs)

@@ -137,7 +137,7 @@ def lowered(
     placeholders = [lowering.placeholder((node, 0), each.shape, each.dtype) for node, each in pairs]
     earlier, modes.lowering = modes.lowering, lowering
     try:
-        with switched(recording=False, training=None):
+        with context, switched(recording=False, training=None):
             given = body(*placeholders)
     finally:
         modes.lowering = earlier

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from mxfront._core.accel import array, attributes
+from mxfront._core.devices import Context
 from mxfront._core.dtypes import FLOATS, DType, name_of
 from mxfront._core.errors import MXNetError
 from mxfront._core.hidden_keys import stored_key
@@ -51,9 +52,9 @@ class Operation:
         self.is_random: bool = self._trait("random", False)
         self.reads_mode = "training" in op.supplied
         self.expected: tuple[Sequence[Shape | None], Sequence[DType | None]] | None = None
-        self.dialect: array.Dialect | None = (
-            None  # That of its results, if it has no input to go by.
-        )
+        # Those of its results, if it has no input to go by.
+        self.dialect: array.Dialect | None = None
+        self.context = self.attrs.get("ctx")
         self.node_state: dict[str, Any] | None = None
         self.plans: dict[Any, Any] = {}  # The `dispatch` accelerator's cache.
 
@@ -108,6 +109,12 @@ class Operation:
         informed.expected, informed.plans = (shapes, dtypes), {}
         informed.dialect = dialect or self.dialect
         return informed
+
+    def on(self, context: Context) -> "Operation":
+        """Return a copy for a graph that runs on a context, whichever its attributes name."""
+        placed = copy.copy(self)
+        placed.context = context
+        return placed
 
     def with_state(self) -> "Operation":
         """Return a copy for one node, whose kernel can keep things from call to call."""

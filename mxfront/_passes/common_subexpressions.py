@@ -39,7 +39,8 @@ def eliminate_common_subexpressions(graph: Graph) -> Graph:
 
 class _Merger(Rewriter):
     def enter(self, variant: None) -> None:
-        self._pinned, self._escaping = self.effects.pinned(self.body), escaping(self.body)
+        self._pinned = self.effects.pinned(self.body)
+        self._escaping = escaping(self.body, self.body.heads)
         self._meaning = cache(_meaning)
         self._seen: dict[Hashable, Node] = {}
         # Where `mx.sym` made the same node, the dialect is `mx.nd`'s, and a sign is its operator.

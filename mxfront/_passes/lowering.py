@@ -1,9 +1,9 @@
 """Settling all that depends on the inputs' types: after this pass, a node is a plain operator.
 
 A node of `mx.np`, or of Python code in a NumPy dialect, gives way to the operators that it calls.
-An operator without inputs learns its shape from the graph round it. A function gets a copy for the
-types with which it is called. Where only a run can tell a node's types, it stays as it is, and the
-VM calls its function.
+An operator without inputs learns its shape and context from the graph round it. A function gets a
+copy for the types with which it is called. Where only a run can tell a node's types, it stays as it
+is, and the VM calls its function.
 """
 
 from collections import Counter
@@ -92,6 +92,8 @@ class _Lowerer(Rewriter):
         if found := self._typing.lowering(node, given):
             return found[0]
         operation = node.operation
+        if not inputs and operation.op not in control.INSTRUCTIONS:
+            operation = operation.on(self.graph[CONTEXT])
         if not inputs and node in self._inferred:
             operation = operation.expecting(*self._inferred[node], self._dialect)
         results = self._typing.of(Node(operation, node.inputs), given)

@@ -138,7 +138,7 @@ def _require(graph: Graph, keys: Sequence[Key[Any]], claim: str) -> None:
             raise MXNetError(f"it {claim} the key {key.name}, which the graph does not have")
         # Inference always gives these, but tells little while an input is open.
         for value in graph.inputs if key in (SHAPE, DTYPE) else ():
-            if value[key] is None:
+            if value[key] is None or (key is SHAPE and None in value[key]):
                 raise MXNetError(
                     f"it {claim} the key {key.name}, which is unknown for the input "
                     f"{value.name!r}; give it in Graph(source, {key.name}s=...)"

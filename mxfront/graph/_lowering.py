@@ -34,9 +34,11 @@ class _Guard(Rewriter):
     def __init__(self, graph: Graph, types: dict[Entry, Type]) -> None:
         super().__init__(graph)
         self._checked: dict[Entry, Entry] = {}
+        written = self.effects.volatile(graph._ir)  # A check copies, and so would lose a write.
         for entry, (shape, dtype, *_) in types.items():
-            outputs = control.operate("_expect", [entry], shape=shape, dtype=dtype, numpy=True)
-            self._checked[entry] = outputs[0]
+            if entry[0] not in written:
+                outputs = control.operate("_expect", [entry], shape=shape, dtype=dtype, numpy=True)
+                self._checked[entry] = outputs[0]
 
     def visit(self, node: Node, inputs: list[Entry]) -> list[Entry]:
         return outputs_of(self.copy(node, [self._checked.get(entry, entry) for entry in inputs]))

@@ -128,4 +128,4 @@ def _visible(operation: Operation, inputs: Sequence[Any]) -> Any:
 
 
 def _placement(operation: Operation, inputs: Sequence[Any]) -> tuple[Any, Context]:
-    return modes.rule_dialect or operation.dialect or _dialect, usable(operation.attrs.get("ctx"))
+    return modes.rule_dialect or operation.dialect or _dialect, usable(operation.context)

@@ -73,6 +73,20 @@ def test_lower_gives_operators_that_rules_match_and_files_hold():
             graph.compiled(loaded)(x=other, y=np.array(y))
 
 
+def test_a_lowered_graph_updates_its_auxiliary_states():
+    source = graph.Graph(sym.npx.batch_norm(X * 2, name="bn"), {"x": (2, 3)})
+    lowered = graph.lower(graph.infer(source))
+    arrays = {each.name: np.ones(each.shape) for each in graph.infer(source).inputs}
+    with mx.autograd.train_mode():
+        graph.compiled(lowered)(**arrays)
+    numpy.testing.assert_allclose(arrays["bn_moving_mean"].asnumpy(), 0.9 + 0.1 * 2, 1e-6)
+
+
+def test_lower_refuses_an_open_size():
+    with pytest.raises(graph.PassError, match="shape, which is unknown for the input 'x'"):
+        graph.lower(graph.Graph(X * 2, {"x": (0, 3)}, {"x": "float32"}))
+
+
 @graph.function
 def relax(x, y, turns):
     for _ in range(turns):
@@ -130,6 +144,19 @@ def test_fusion_goes_up_to_a_write_and_not_across_it():
     assert "tanh" not in names
 
 
+@graph.function
+def through_a_view(x):
+    x = x.copy()
+    view = x.detach()
+    view[0] = 1
+    return x * 2
+
+
+def test_a_write_through_a_large_view_arrives():
+    result = nd.CachedOp(through_a_view(sym.var("x")))(nd.zeros(SHAPE))
+    assert result.sum().item() == 2 * SHAPE[1]
+
+
 def updating():
     weight, momentum = sym.var("weight"), sym.var("momentum")
     step = sym.sgd_mom_update(weight, sym.tanh(weight * 2 + 1), momentum, lr=0.1, momentum=0.9)
@@ -163,6 +190,29 @@ def test_what_a_function_gives_shares_no_memory():
         output[:] = i
     assert [each.max().item() for each in outputs] == [0, 1, 2, 3]
     numpy.testing.assert_array_equal(x.asnumpy(), values(0))
+
+
+@graph.function
+def whole_or_row(x):
+    return x if x.sum() > 0 else x[0] * 3
+
+
+def test_an_output_of_open_shape_shares_no_memory():
+    v, x = sym.var("x"), nd.ones(SHAPE)
+    symbol = sym.Group([whole_or_row(sym.Dropout(v)), whole_or_row(v * 2), v * 2])
+    outputs = nd.CachedOp(symbol)(x)
+    for i, output in enumerate(outputs):
+        output[:] = 5 + i
+    assert [each.max().item() for each in (x, *outputs)] == [1, 5, 6, 7]
+
+
+@pytest.mark.parametrize("mode", [mx.autograd.pause, mx.autograd.record])
+def test_what_a_graph_makes_is_on_its_context(mode):
+    made = [sym.np.zeros_like(X), sym.np.arange(3), sym.np.array([1, 2])]
+    made.append(sym.zeros(3).as_np_ndarray())
+    with mode():
+        outputs = nd.CachedOp(sym.Group([*made, X * 2]))(np.ones(3, ctx=mx.cpu(1)))
+    assert {each.ctx for each in outputs} == {mx.cpu(1)}
 
 
 def test_random_numbers_are_drawn_in_the_written_order():

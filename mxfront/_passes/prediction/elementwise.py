@@ -9,6 +9,7 @@ import numpy as np
 
 from mxfront._ir import graph as ir
 from mxfront._ir.graph import Entry, Node
+from mxfront._ir.spelling import may_share
 from mxfront._ir.typing import UNKNOWN, Type
 from mxfront._ir.view.graph import Graph
 from mxfront._ops.attribute_types import Ints
@@ -71,7 +72,9 @@ def _fusible(graph: ir.Graph, types: Mapping[Entry, Type]) -> dict[Node, tuple[I
         if node.operation and node.operation.op in FORMULA and len(node.inputs) <= _MOST_OPERANDS:
             known = [types.get(entry, UNKNOWN) for entry in (*node.inputs, (node, 0))]
             own: Any = tuple([each.shape for each in known])
-            if all(each.dtype is np.float32 for each in known) and written(node.operation, own):
+            is_float = all(each.dtype is np.float32 for each in known)
+            # A view, as from `detach`, has to stay one: it may be written through.
+            if is_float and not may_share(node.operation) and written(node.operation, own):
                 found[node] = own
     return found
 

@@ -29,7 +29,7 @@ class Tuner(Rewriter):
     """
 
     training = False
-    gives_new_arrays = False  # If not, it may not replace a node whose array leaves a function.
+    gives_new_arrays = False  # If not, it may not replace a node whose array may be handed out.
 
     def __init__(self, graph: Graph) -> None:
         super().__init__(graph)
@@ -43,7 +43,9 @@ class Tuner(Rewriter):
 
     def enter(self, variant: None) -> None:
         self.pinned = self.effects.pinned(self.body)
-        self._escaping = escaping(self.body) if self.function else set()
+        # At the top, `plan_memory` gives each output its own memory, if it is sure to be an array.
+        loose = [head for head in self.body.heads if self.function or head not in self.types]
+        self._escaping = escaping(self.body, loose)
         self._fixed: set[Node] = set()  # The copies of those that are pinned.
         self._made: dict[tuple[Operation, tuple[Entry, ...]], Node] = {}
 
