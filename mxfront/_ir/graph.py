@@ -7,6 +7,7 @@ from mxfront._core.accel import array, attributes, traversal
 from mxfront._core.errors import MXNetError
 from mxfront._core.locks import cached_property
 from mxfront._ops.operation import Operation
+from mxfront._ops.plan import KernelError
 
 if TYPE_CHECKING:
     from mxfront._py.array import Entry as Entry
@@ -98,7 +99,8 @@ def output_name(entry: Entry) -> str:
 
 def at_node(name: str | None, error: Exception) -> MXNetError:
     """Return an operator's error, extended with the name of the node at which it arose."""
-    return MXNetError(f"{error} (in node {name!r})" if name else str(error))
+    kind = type(error) if isinstance(error, KernelError) else MXNetError
+    return kind(f"{error} (in node {name!r})" if name else str(error))
 
 
 def own_variable(operation: Operation, owner: str, role: str) -> Entry:

@@ -78,7 +78,7 @@ class Plan:
         device: str = "cpu",
     ) -> None:
         self.operation, self.count, self.training = operation, len(inputs), training
-        self.device = device
+        self.device, self._in_numpy = device, not least_rank
         self.storage = next((x.stype for x in inputs if x.stype != "default"), "default")
         names = operation.input_names(self.count)
         unknown = [None] * operation.num_outputs
@@ -161,7 +161,9 @@ class Plan:
         failure = self.operation.failure(error)
         if isinstance(error, np.linalg.LinAlgError):
             return MatrixError(*failure.args)
-        return type(error)(*failure.args) if isinstance(error, KernelError) else failure
+        if isinstance(error, KernelError):
+            return type(error)(*failure.args)
+        return KernelError(*failure.args) if self._in_numpy else failure
 
     def miscount(self, results: Sequence[Any]) -> MXNetError:
         """Return the error to raise when the kernel gives the wrong number of results."""

@@ -59,6 +59,20 @@ def test_a_mismatch_is_an_error_at_inference(function):
         getattr(sym.np, function)(X, Y).infer_shape(x=(2, 3), y=(4, 5))
 
 
+@pytest.mark.parametrize(
+    ("formula", "error"),
+    [
+        (lambda F, x: F.npx.constraint_check(x > 1, "too small"), ValueError),
+        (lambda F, x: F.np.linalg.inv(x), numpy.linalg.LinAlgError),
+        (lambda F, x: F.np.take_along_axis(x, x + 5, 0), IndexError),
+    ],
+)
+def test_an_error_about_values_has_the_class_that_it_has_eagerly(formula, error):
+    for run in (lambda x: formula(nd, x), nd.CachedOp(formula(sym, X))):
+        with pytest.raises(error):
+            run(np.ones((2, 2)))
+
+
 def test_lower_gives_operators_that_rules_match_and_files_hold():
     source = graph.Graph(sym.np.exp(sym.np.log(X)).sum() + Y, dict.fromkeys("xy", (2, 3)))
     lowered = graph.lower(graph.infer(source))
