@@ -208,7 +208,9 @@ cdef class Node:
 cdef inline Array blank(Dialect dialect):
     if dialect is None:
         raise TypeError("the array was never initialized")
-    cdef Array array = <Array>instantiate(<PyTypeObject*>Array, <PyTypeObject*>dialect.array_type, ())
+    cdef Array array = <Array>instantiate(
+        <PyTypeObject*>Array, <PyTypeObject*>dialect.array_type, ()
+    )
     array._dialect = dialect
     return array
 
@@ -288,7 +290,9 @@ cdef inline Array as_view(Array array, Array source):
 
 cdef Array new_view(Array source, char* data, int rank, const Py_ssize_t* dims,
                     const Py_ssize_t* steps):
-    return as_view(on_storage(source, source._dialect, data, source.code, rank, dims, steps), source)
+    return as_view(
+        on_storage(source, source._dialect, data, source.code, rank, dims, steps), source
+    )
 
 
 cdef Array duplicate(Array array):

@@ -94,7 +94,8 @@ cdef class Step:
     def __cinit__(self, instruction):
         self.instruction, self.opcode = instruction, instruction.opcode
         self.operand, self.fallback = instruction.operand, instruction.fallback
-        self.dialect, self.spelt, self.alike = instruction.dialect, instruction.spelt, instruction.alike
+        self.dialect = instruction.dialect
+        self.spelt, self.alike = instruction.spelt, instruction.alike
         self.sources = Numbers(instruction.sources)
         self.targets = Numbers(instruction.targets)
         self.expired = Numbers(instruction.expired)
@@ -255,14 +256,18 @@ cdef inline bint is_true(value) except -1:
 cdef inline bint has_dialect(PyObject* value, Dialect dialect) noexcept:
     if not isinstance(<object>value, Array) or (<Array>value)._dialect is None:
         return False
-    return (<Array>value)._dialect.least_rank if dialect is None else (<Array>value)._dialect is dialect
+    if dialect is None:
+        return (<Array>value)._dialect.least_rank
+    return (<Array>value)._dialect is dialect
 
 
 cdef inline object on_loop(Step step, list registers):
     """Return the result of a step's loop, or None unless the inputs are as planned."""
     cdef PyObject* first = held(registers, step.sources.items[0])
     cdef PyObject* last = held(registers, step.sources.items[step.sources.count - 1])
-    if not (has_dialect(first, step.dialect) and (first == last or has_dialect(last, step.dialect))):
+    if not has_dialect(first, step.dialect):
+        return None
+    if first != last and not has_dialect(last, step.dialect):
         return None
     return run_planned(step.loop, <object>first, <object>last)
 

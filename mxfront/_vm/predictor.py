@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol
 
 from mxfront._core.accel import dispatch
 from mxfront._core.devices import Context
+from mxfront._core.errors import MXNetError
 from mxfront._ir.effects import Effects
 from mxfront._ir.graph import Graph, Node
 from mxfront._ir.typing import Type
@@ -15,7 +16,7 @@ from mxfront._ir.view import graph as view
 from mxfront._ops.operation import bind
 from mxfront._ops.registry import find
 from mxfront._passes.lowering import CONTEXT, TYPES
-from mxfront._passes.manager import run_passes
+from mxfront._passes.manager import Pass, PassError, run_passes
 from mxfront._passes.pipelines import PREDICTION, TRAINING
 from mxfront._passes.prediction.batches import split_of
 from mxfront._passes.prediction.epilogues import DELICATE
@@ -111,9 +112,16 @@ def _typed(graph: Graph, types: Mapping[Node, Type], context: Context) -> view.G
     return source
 
 
+def _run(source: view.Graph, pipeline: Sequence[Pass]) -> view.Graph:
+    try:
+        return run_passes(source, pipeline)
+    except PassError as error:  # A user who calls a graph is told what is wrong with the inputs.
+        raise error.__cause__ if isinstance(error.__cause__, MXNetError) else error from None
+
+
 def for_training(graph: Graph, types: Mapping[Node, Type], context: Context) -> Program:
     """Return the program of a graph for some inputs' types, which can be recorded and watched."""
-    return Program(run_passes(_typed(graph, types, context), TRAINING)._ir, list(types))
+    return Program(_run(_typed(graph, types, context), TRAINING)._ir, list(types))
 
 
 def for_prediction(graph: Graph, types: Mapping[Node, Type], context: Context) -> Predictor:
@@ -123,7 +131,7 @@ def for_prediction(graph: Graph, types: Mapping[Node, Type], context: Context) -
     def compiled(types: Mapping[Node, Type], delicate: frozenset[int]) -> _Version:
         source = _typed(graph, types, context)
         source[DELICATE] = delicate
-        result = run_passes(source, PREDICTION)
+        result = _run(source, PREDICTION)
         variables, hoisted = result[HOISTED]
         program = Program(result._ir, [*inputs, *variables])
         return _Version(program, Prepared(hoisted, inputs), list(result[CHECKS]), delicate)

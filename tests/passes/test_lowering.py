@@ -73,6 +73,11 @@ def test_an_error_about_values_has_the_class_that_it_has_eagerly(formula, error)
             run(np.ones((2, 2)))
 
 
+def test_a_mismatch_at_a_call_names_the_operator_first():
+    with pytest.raises(mx.MXNetError, match=r"^elemwise_add: "):
+        nd.CachedOp(sym.zeros((0, 3)) + sym.var("x"))(nd.ones((2, 4)))
+
+
 def test_lower_gives_operators_that_rules_match_and_files_hold():
     source = graph.Graph(sym.np.exp(sym.np.log(X)).sum() + Y, dict.fromkeys("xy", (2, 3)))
     lowered = graph.lower(graph.infer(source))
