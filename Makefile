@@ -38,13 +38,19 @@ test: $(BUILT) $(STUBS)
 	@OPENBLAS_NUM_THREADS=1 $(MAKE) --no-print-directory --keep-going --jobs=2 \
 		$(if $(filter output-sync,$(.FEATURES)),--output-sync=target) test-cython test-twins
 
+# These make no array of ours, or choose their own backends, so the two runs share them out.
+WITH_CYTHON := tests/accelerators/test_backends.py tests/compiling/test_complex_numbers.py
+WITH_TWINS := tests/compiling/test_optimize.py tests/compiling/test_changes_during_a_call.py
+
 test-cython: $(BUILT)
 	MXFRONT_PYTHON= MXFRONT_REQUIRE_CYTHON=1 \
-		$(BIN)/python -m pytest -q -o cache_dir=.pytest_cache/cython $(ARGS)
+		$(BIN)/python -m pytest -q -o cache_dir=.pytest_cache/cython \
+		$(addprefix --ignore=,$(WITH_TWINS)) $(ARGS)
 
 test-twins: $(INSTALLED)
 	MXFRONT_PYTHON=all MXFRONT_REQUIRE_CYTHON= \
-		$(BIN)/python -m pytest -q -o cache_dir=.pytest_cache/twins $(ARGS)
+		$(BIN)/python -m pytest -q -o cache_dir=.pytest_cache/twins \
+		$(addprefix --ignore=,$(WITH_CYTHON)) $(ARGS)
 
 test-install: $(INSTALLED)
 	$(BIN)/python -m pytest -v tests/install/check_installs.py $(ARGS)
