@@ -113,5 +113,6 @@ def set_initializers(operation: Operation, inputs: Sequence[Entry]) -> None:
     """Give variables the initializer that the operator suggests for them, unless they have one."""
     suggested = operation.op.traits.get("initializers", {})
     for role, (node, _) in zip(operation.declared_inputs, inputs, strict=False):
-        if role in suggested and node.operation is None:
-            node.annotations = {"__init__": suggested[role], **(node.annotations or {})}
+        annotations = node.annotations or {}  # Like nodes share them, which makes saving quick.
+        if role in suggested and node.operation is None and "__init__" not in annotations:
+            node.annotations = {"__init__": suggested[role], **annotations}

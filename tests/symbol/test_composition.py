@@ -135,3 +135,13 @@ isinstance(x, sym.Symbol), type(x + 1) is mx.symbol.symbol.Symbol, mx.sym is mx.
 
 for block in (NAMES, LISTS, PARTS, CALLS, COPIES):
     cases.snippets(*lines(block), setup=PRELUDE)
+
+
+def test_like_layers_share_their_variables_attributes():
+    """`tojson` formats shared attributes once, so a copy for each layer would slow it."""
+    net = mx.sym.var("data")
+    for _ in range(3):
+        net = mx.sym.BatchNorm(net, eps=0.01)
+    means = [node for node in net._graph.nodes if node.name.endswith("moving_mean")]
+    assert [node.annotations for node in means] == [{"__init__": '["zero", {}]', "eps": "0.01"}] * 3
+    assert len({id(node.annotations) for node in means}) == 1
