@@ -1,5 +1,6 @@
 """Building graphs, naming them and taking them apart, against MXNet's recorded answers."""
 
+import mxfront as mx
 from tests.ndarray.support import lines
 from tests.oracle import Cases
 from tests.symbol.support import PRELUDE
