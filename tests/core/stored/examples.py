@@ -1,28 +1,15 @@
 """One object of every kind that can be pickled, each with a use that shows it to be whole.
 
-Run as a script under a release, this writes that release's fixture: each object's pickle, and what
-the release itself then got from using the object; and the private paths of its public names.
-
-    git worktree add ../release COMMIT
-    PYTHONPATH=../release MXFRONT_PYTHON=all python -P examples.py released/COMMIT.pickle.xz
-
 The examples hold only Python's and mxfront's own classes, so this file may move. `slice` serves
 as a hook, since it takes two or three arguments.
 """
 
 import logging
-import lzma
 import operator
-import os
-import pickle
 import random
-import sys
-import tempfile
 from functools import partial
-from importlib import import_module
 from itertools import islice
 from pathlib import Path
-from types import FunctionType
 
 import numpy as np
 
@@ -573,46 +560,3 @@ add(
     lambda: mx.image.CreateDetAugmenter((3, 4, 4), rand_crop=1, rand_pad=1, rand_mirror=True),
     lambda augmenters: [each.dumps()[0] for each in augmenters],
 )
-
-
-def is_private(module):
-    root, *parts = module.split(".")
-    engine = {"ops", "ir", "vm", "formats", "cli", "profiling"}
-    return root == "mxfront" and any(part.startswith("_") or part in engine for part in parts)
-
-
-def privately_named():
-    """Return the public classes and functions that pickle by a private path, with both paths."""
-    found, root = {}, Path(mx.__file__).parents[1]
-    for file in sorted(root.glob("mxfront/**/*.py")):
-        path = ".".join(file.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
-        members = {} if is_private(path) else vars(import_module(path))
-        exported = members.get("__all__", members if file.stem == "__init__" else ())
-        for name in exported:
-            thing = members.get(name)
-            if name[0] == "_" or not isinstance(thing, type | FunctionType):
-                continue
-            home = sys.modules.get(thing.__module__)
-            if is_private(thing.__module__) and getattr(home, thing.__qualname__, None) is thing:
-                found[thing.__module__, thing.__qualname__] = path, name
-    return found
-
-
-def record():
-    """Return each example that can be pickled, and what its use then gives."""
-    write_files()
-    found = {}
-    for name, (make, use) in EXAMPLES.items():
-        try:
-            content = pickle.dumps(seeded(make))
-            found[name] = content, plain(seeded(use, pickle.loads(content)))
-        except (pickle.PicklingError, TypeError) as error:
-            print(f"left out {name}: {error!r:.150}")
-    return found
-
-
-if __name__ == "__main__":
-    target = Path(sys.argv[1]).resolve()
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        target.write_bytes(lzma.compress(pickle.dumps((record(), privately_named()))))

@@ -14,8 +14,8 @@ import pytest
 
 import mxfront as mx
 from mxfront._core import pickling as _pickling
-from tests.core.stored import examples
-from tests.core.stored.examples import EXAMPLES, is_private, plain, seeded
+from tests.core.stored.examples import EXAMPLES, plain, seeded, write_files
+from tests.core.stored.recording import is_private, privately_named
 
 RELEASES = {
     file.name.partition(".")[0]: pickle.loads(lzma.decompress(file.read_bytes()))
@@ -34,7 +34,7 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 def files(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path_factory.mktemp("files"))
-        examples.write_files()
+        write_files()
         yield
 
 
@@ -65,7 +65,7 @@ def test_a_pickle_names_public_paths_and_its_copy_works_alike(name):
 
 
 def test_public_classes_and_functions_have_public_paths():
-    assert examples.privately_named() == {}
+    assert privately_named() == {}
 
 
 @pytest.mark.parametrize("case", STORED)
