@@ -51,10 +51,11 @@ PROGRAMS = {
     "--imageset 2007_trainval --img-short-side 128 --img-long-side 128 --rpn-anchor-scales (4,) "
     "--rpn-anchor-ratios (1,) --rpn-post-nms-topk 16 --rcnn-batch-rois 4":
         (data.voc, "Train-RCNNLogLoss=", (0, 3.04)),  # A guess among 21 classes gives 3.045.
-    # At their default rates, rounding decides whether this and the language model diverge.
+    # At its default rate this diverges for some seeds, in MXNet too.
     "gluon/mnist/mnist.py --epochs 2 --lr 0.03": (data.mnist, "Validation: accuracy=", LEARNT),
     "gluon/image_classification.py --dataset mnist --model resnet18_v1 --mode hybrid --epochs 1":
         (data.few_digits, "validation: accuracy=", (0, 1)),
+    # At its defaults the perplexity is 5 to 9, by the seed, as in MXNet without oneDNN's RNN.
     f"gluon/word_language_model/train.py {WORDS} --hybridize --lr 5 --dropout 0.1":
         (data.corpus, "test ppl ", PREDICTED),
     "gluon/lstm_crf/lstm_crf.py": (None, "Negative Log Likelihood ", (0, 3)),
