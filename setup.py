@@ -28,8 +28,8 @@ SOURCES = Path("mxfront", "_cy")
 NATIVE = SOURCES / "native"
 DIRECTIVES = {"language_level": 3, "annotation_typing": False}
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
-# -fwrapv: integer arithmetic wraps, as it does in NumPy. -fno-plt shortens small calls, and without
-# the alignments their time moves by up to a fifth whenever an edit shifts the code around them.
+# -fwrapv: integer arithmetic wraps, as it does in NumPy. -fno-plt shortens small calls, and the
+# alignments make their time depend less on where an edit has shifted their code.
 COMPILE_FLAGS = {
     "release": ["-O3", "-fwrapv", "-fno-plt", "-falign-functions=64", "-falign-loops=32", "-g0"],
     "checked": ["-O1", "-fwrapv", "-g1", "-fno-omit-frame-pointer", *SANITIZERS],
