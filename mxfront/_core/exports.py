@@ -10,6 +10,7 @@ UNSHAPED = (
     "an array's buffer must be asked for with its shape or format: "
     "use from_dlpack(x) or numpy.asarray(x) for the values, or memoryview(x) for the bytes"
 )
+READ_ONLY = "assignment destination is read-only"
 
 
 class _Loan:
@@ -25,5 +26,5 @@ class _Loan:
 
 
 def exported(array: Any) -> NDArray[Any]:
-    """Return a new, writable NumPy view of an array, which keeps its memory alive."""
+    """Return a new NumPy view of an array, which keeps its memory alive."""
     return np.asarray(_Loan(array))

@@ -62,6 +62,7 @@ cdef class Array:
     cdef int code
     cdef bint contiguous
     cdef public bint _is_element
+    cdef readonly bint _readonly
     cdef PyObject* scalar_type  # Borrowed from the table of dtypes.
     cdef Py_ssize_t inline_layout[2 * INLINE_RANK]
     cdef readonly Storage _storage
@@ -91,6 +92,11 @@ cdef class Node:
 
 # A new array on the dialect and context of `like`, with its elements unset.
 cdef Array new_array(Array like, int code, int rank, const Py_ssize_t* dims)
+# An array on some storage that starts at `data`. Without `steps` it is contiguous.
+cdef Array new_on(Storage storage, Dialect dialect, object context, char* data, int code, int rank,
+                  const Py_ssize_t* dims, const Py_ssize_t* steps)
+# Like `new_array`, with no model.
+cdef Array new_in(Dialect dialect, object context, int code, int rank, const Py_ssize_t* dims)
 # A view of the memory of `source` that starts at `data`. Without `steps` it is contiguous.
 cdef Array new_view(Array source, char* data, int rank, const Py_ssize_t* dims,
                     const Py_ssize_t* steps)
@@ -99,6 +105,8 @@ cdef Array duplicate(Array array)
 # The dtype code of a NumPy array, or -1 if it has none.
 cdef int code_of(object values) noexcept
 cdef object numpy_view(Array array)
+# Where the memory of an array with elements starts and ends.
+cdef (char*, char*) extent(Array array) noexcept
 
 cpdef Array wrap(object values, Dialect dialect, object context)
 cpdef Array held(Array source)
@@ -106,6 +114,9 @@ cpdef Array held(Array source)
 # The two halves of `write`, for one storage.
 cdef int begin_write(Storage storage) except -1
 cdef int end_write(Storage storage) except -1
+# The start and the end of an export.
+cdef int lend(Storage storage) except -1
+cdef void take_back(Storage storage) noexcept
 
 
 cdef inline Py_ssize_t item_size(int code) noexcept nogil:
@@ -151,7 +162,7 @@ cdef inline int before_brief_write(Storage storage) except -1:
 
 cdef inline char* data_for_writing(Array array) except? NULL:
     """Return the elements of a contiguous array, once nothing else relies on their values."""
-    if not array.contiguous:
-        raise ValueError("expected a contiguous array to write to")
+    if not array.contiguous or array._readonly:
+        raise ValueError("expected a contiguous, writable array to write to")
     before_brief_write(array._storage)
     return array.data

@@ -12,6 +12,7 @@ from cpython.buffer cimport (
     PyBUF_FORMAT,
     PyBUF_ND,
     PyBUF_STRIDES,
+    PyBUF_WRITABLE,
 )
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from cpython.object cimport PyObject, PyTypeObject
@@ -21,7 +22,7 @@ from cpython.type cimport PyType_IsSubtype
 from libc.string cimport memcpy
 
 from mxfront._core.dtypes import ALL_DTYPES
-from mxfront._core.exports import UNSHAPED
+from mxfront._core.exports import READ_ONLY, UNSHAPED
 from mxfront._core.locks import fork_safe_lock
 
 cdef extern from "Python.h":
@@ -106,7 +107,7 @@ cdef class Dialect:
 @cython.no_gc_clear
 @cython.auto_pickle(False)
 cdef class Array:
-    """An array, whose shape never changes. Nor does its memory, unless it came from `held`."""
+    """An array. Only `held` and `replace` give one whose memory or layout may change."""
 
     def __dealloc__(self):
         unlink(self)
@@ -130,6 +131,8 @@ cdef class Array:
             self._check_export()
         if not flags & (PyBUF_ND | PyBUF_FORMAT):
             raise BufferError(UNSHAPED)
+        if self._readonly and flags & PyBUF_WRITABLE:
+            raise BufferError(READ_ONLY)
         if not self.contiguous and (flags & orders or not takes_steps):
             raise BufferError("the array is not C-contiguous")
         if flags & PyBUF_F_CONTIGUOUS == PyBUF_F_CONTIGUOUS:
@@ -138,7 +141,7 @@ cdef class Array:
         lend(self._storage)
         buffer.itemsize = item_size(self.code)
         buffer.buf, buffer.len = self.data, self.count * buffer.itemsize
-        buffer.readonly, buffer.obj = False, self
+        buffer.readonly, buffer.obj = self._readonly, self
         buffer.format = <char*><bytes>FORMATS[self.code] if flags & PyBUF_FORMAT else NULL
         buffer.ndim = self.rank if flags & PyBUF_ND else 1
         buffer.shape = self.dims if flags & PyBUF_ND else NULL
@@ -253,7 +256,11 @@ cdef inline Storage storage_of(cnp.ndarray values):
 
 
 cdef Array new_array(Array like, int code, int rank, const Py_ssize_t* dims):
-    cdef Array array = blank(like._dialect)
+    return new_in(like._dialect, like._context, code, rank, dims)
+
+
+cdef Array new_in(Dialect dialect, object context, int code, int rank, const Py_ssize_t* dims):
+    cdef Array array = blank(dialect)
     cdef Storage storage
     set_shape(array, code, rank, dims)
     cdef Py_ssize_t nbytes = array.count * item_size(code)
@@ -265,20 +272,29 @@ cdef Array new_array(Array like, int code, int rank, const Py_ssize_t* dims):
     else:
         array.cached_view = cnp.PyArray_EMPTY(rank, <cnp.npy_intp*>dims, TYPE_NUMBERS[code], 0)
         storage = storage_of(array.cached_view)
-    array.data, array._storage, array._context = storage.data, storage, like._context
+    array.data, array._storage, array._context = storage.data, storage, context
     array._is_element = rank == 0
+    return array
+
+
+cdef Array new_on(Storage storage, Dialect dialect, object context, char* data, int code, int rank,
+                  const Py_ssize_t* dims, const Py_ssize_t* steps):
+    cdef Array array = blank(dialect)
+    set_shape(array, code, rank, dims)
+    if steps != NULL:
+        set_steps(array, steps)
+    array.data, array._storage, array._context = data, storage, context
+    if MXFRONT_CHECKED:
+        check_within_storage(array)
     return array
 
 
 cdef inline Array on_storage(Array source, Dialect dialect, char* data, int code, int rank,
                              const Py_ssize_t* dims, const Py_ssize_t* steps):
-    cdef Array array = blank(dialect)
-    set_shape(array, code, rank, dims)
-    if steps != NULL:
-        set_steps(array, steps)
-    array.data, array._storage, array._context = data, source._storage, source._context
-    if MXFRONT_CHECKED:
-        check_within_storage(array)
+    cdef Array array = new_on(
+        source._storage, dialect, source._context, data, code, rank, dims, steps
+    )
+    array._readonly = source._readonly
     return array
 
 
@@ -308,7 +324,6 @@ cdef Array duplicate(Array array):
 
 
 cdef (char*, char*) extent(Array array) noexcept:
-    """Return where the memory of an array with elements starts and ends."""
     cdef char* start = array.data
     cdef char* end = array.data + item_size(array.code)
     cdef Py_ssize_t reach
@@ -345,7 +360,7 @@ cdef object numpy_view(Array array):
         view = cnp.PyArray_New(
             cnp.ndarray, array.rank, <cnp.npy_intp*>array.dims, TYPE_NUMBERS[array.code],
             NULL if array.contiguous else <cnp.npy_intp*>array.steps, array.data, 0,
-            cnp.NPY_ARRAY_BEHAVED, <object>NULL,
+            cnp.NPY_ARRAY_ALIGNED if array._readonly else cnp.NPY_ARRAY_BEHAVED, <object>NULL,
         )
         # The storage, and not the array, so that no cycle forms.
         Py_INCREF(array._storage)
@@ -356,14 +371,14 @@ cdef object numpy_view(Array array):
 
 cdef int checked_code(object values, bint strided) except -1:
     cdef int code = code_of(values) if cnp.PyArray_Check(values) else -1
-    cdef int wanted = cnp.NPY_ARRAY_BEHAVED if strided else cnp.NPY_ARRAY_CARRAY
+    cdef int wanted = cnp.NPY_ARRAY_ALIGNED if strided else cnp.NPY_ARRAY_CARRAY
     if code < 0 or not cnp.PyArray_CHKFLAGS(<cnp.ndarray>values, wanted):
         raise TypeError("expected a contiguous, writable NumPy array of a supported dtype")
     return code
 
 
 cpdef Array initialize(Array array, object values, Dialect dialect, object context):
-    """Make a blank array the owner of `values`: writable, and of a known dtype."""
+    """Make a blank array the owner of `values`, which are of a known dtype."""
     if array is None or dialect is None:
         raise TypeError("expected an array and a dialect")
     cdef int code = checked_code(values, dialect.strided_views)
@@ -374,6 +389,7 @@ cpdef Array initialize(Array array, object values, Dialect dialect, object conte
         raise TypeError("an array's memory never changes")
     set_shape(array, code, cnp.PyArray_NDIM(owned), <Py_ssize_t*>cnp.PyArray_DIMS(owned))
     array.data, array._is_element = storage.data, array.rank == 0
+    array._readonly = not cnp.PyArray_ISWRITEABLE(owned)
     if not cnp.PyArray_IS_C_CONTIGUOUS(owned):
         set_steps(array, <Py_ssize_t*>cnp.PyArray_STRIDES(owned))
         storage.data, end = extent(array)
@@ -400,7 +416,7 @@ def share(Array source not None, cnp.ndarray values not None):
         <Py_ssize_t*>cnp.PyArray_STRIDES(values),
     )
     check_within_storage(array)
-    array.cached_view = values
+    array.cached_view, array._readonly = values, not cnp.PyArray_ISWRITEABLE(values)
     return as_view(array, source)
 
 
@@ -420,11 +436,31 @@ def alias(Array source not None):
 
 def dialect_view(Array source not None, Dialect dialect not None):
     """Return a view of the whole of `source` with another dialect, at its place on the tape."""
-    cdef Array array = as_view(whole(source, dialect), source)
+    cdef Array array
+    if source._readonly and not dialect.strided_views:
+        array = whole(duplicate(source), dialect)
+        array.entry = source._entry
+        return array
+    array = as_view(whole(source, dialect), source)
     array.entry, array._edition, array._is_element = (
         source.entry, source._edition, source._is_element
     )
     return array
+
+
+def replace(Array array not None, Array other not None):
+    """Give an array the memory, the layout and the dtype of another. Its tape entry stays."""
+    if array.link_to_self != NULL or other._storage is None:
+        raise TypeError("expected an array that no tape holds, and another with memory")
+    if array._storage is not None and array._storage.exports:  # A buffer points to its layout.
+        if array._storage is not other._storage or array.rank > INLINE_RANK:
+            raise BufferError("an array cannot change while its memory is lent")
+    if array is not other:
+        set_shape(array, other.code, other.rank, other.dims)
+        set_steps(array, other.steps)
+        array.data, array._storage, array._readonly = other.data, other._storage, other._readonly
+        array.cached_shape = array.cached_view = None
+        array._is_element = False
 
 
 def copy_as(Array source not None, type kind not None):

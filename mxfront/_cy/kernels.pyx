@@ -6,6 +6,7 @@ releases the GIL. The twins of the kernels are the operators' own NumPy kernels.
 
 cimport cython
 cimport numpy as cnp
+from cpython.pycapsule cimport PyCapsule_New
 from cpython.ref cimport Py_INCREF
 from libc.math cimport INFINITY
 
@@ -21,7 +22,23 @@ cdef extern from "mx_runtime.h" nogil:
     void mx_release(void* block)
     size_t mx_free_kept()
 
+cdef extern from "mx_services.h" nogil:
+    ctypedef struct Services "mx_services":
+        void* workers_for
+        void* parallel
+        void* allocate
+        void* release
+        void* float64_loop
+
+    void* workers_for "mx_workers_for"
+    void* parallel "mx_parallel"
+
 cnp.import_array()
+
+cdef Services services = Services(
+    workers_for, parallel, <void*>mx_allocate, <void*>mx_release, NULL
+)
+SERVICES = PyCapsule_New(&services, "mx_services", NULL)
 
 cdef tuple ISAS = ("baseline", "avx2", "avx512")
 

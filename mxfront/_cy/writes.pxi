@@ -50,13 +50,13 @@ cdef int move_held(Storage storage) except -1:
     return 0
 
 
-cdef inline int lend(Storage storage) except -1:
+cdef int lend(Storage storage) except -1:
     move_held(storage)
     storage.exports += 1
     return 0
 
 
-cdef inline void take_back(Storage storage) noexcept:
+cdef void take_back(Storage storage) noexcept:
     storage.exports -= 1
     storage.version += 1
 
@@ -93,6 +93,9 @@ def write(targets, function, *args):
     cdef Py_ssize_t begun = 0, index
     if None in storages:
         raise TypeError("the array was never initialized")
+    for target in targets:
+        if (<Array>target)._readonly:
+            raise ValueError(READ_ONLY)
     if len(storages) > 1:
         storages.sort(key=id)
     try:

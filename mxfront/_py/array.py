@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from numpy.typing import NDArray
 
 from mxfront._core.dtypes import DType
-from mxfront._core.exports import UNSHAPED, exported
+from mxfront._core.exports import READ_ONLY, UNSHAPED, exported
 from mxfront._core.locks import fork_safe_lock
 
 if TYPE_CHECKING:
@@ -55,7 +55,8 @@ class Storage:
 class Dialect:
     """The rules by which one array class differs from the core's NumPy semantics.
 
-    With `strided_views`, every basic key and `.T` give views, and an element is a value.
+    With `strided_views`, every basic key and `.T` give views, an element is a value, and an array
+    may be read-only.
     """
 
     __slots__ = ("array_type", "bool_comparisons", "least_rank", "reshape_copies", "strided_views")
@@ -76,7 +77,7 @@ class Dialect:
 
 
 class Array:
-    """An array, whose shape never changes. Nor does its memory, unless it came from `held`."""
+    """An array. Only `held` and `replace` give one whose memory or layout may change."""
 
     __slots__ = (
         *("__weakref__", "_context", "_dialect", "_storage", "_view"),
@@ -136,6 +137,10 @@ class Array:
     def _contiguous(self) -> bool:
         return self._view.flags.c_contiguous
 
+    @property
+    def _readonly(self) -> bool:
+        return not self._view.flags.writeable
+
     def __len__(self) -> int:
         return len(self._view)
 
@@ -177,9 +182,9 @@ _new = object.__new__
 
 
 def initialize(array: Array, values: NDArray[Any], dialect: Dialect, context: "Context") -> Any:
-    """Make a blank array the owner of `values`: writable, and of a known dtype.
+    """Make a blank array the owner of `values`, which are of a known dtype.
 
-    They are C-contiguous, unless the dialect has strided views.
+    They are C-contiguous and writable, unless the dialect has strided views.
     """
     array._view = values
     array._storage = Storage()
@@ -219,11 +224,25 @@ def alias(source: Array) -> Any:
 
 
 def dialect_view(source: Array, dialect: Dialect) -> Any:
-    """Return a view of the whole of `source` with another dialect, at its place on the tape."""
+    """Return a view of the whole of `source` with another dialect, at its place on the tape.
+
+    It is a copy if `source` is read-only, and the dialect has no such arrays.
+    """
+    if source._readonly and not dialect.strided_views:
+        array = wrap(source._view.copy(), dialect, source._context)
+        array._entry, array._is_element = source._entry, False
+        return array
     array = share(source, source._view, dialect)
     array._own_entry, array._edition = source._own_entry, source._edition
     array._is_element = source._is_element
     return array
+
+
+def replace(array: Array, other: Array) -> None:
+    """Give an array the memory, the layout and the dtype of another. Its tape entry stays."""
+    if array._storage.exports and array._storage is not other._storage:
+        raise BufferError("an array cannot change while its memory is lent")
+    array._view, array._storage, array._is_element = other._view, other._storage, False
 
 
 def near_tape(array: Array) -> bool:
@@ -269,6 +288,9 @@ def write(targets: Sequence[Array], function: Callable[..., Any], *args: Any) ->
     Every write takes this way. It waits for other threads' writes to the same storage, lets tapes
     keep the old values, and counts once it is over, even if it failed or was interrupted.
     """
+    for target in targets:
+        if target._readonly:
+            raise ValueError(READ_ONLY)
     if len(targets) != 1:
         return _write_to_all([target._storage for target in targets], function, args)
     storage = targets[0]._storage
