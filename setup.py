@@ -83,7 +83,7 @@ class BuildAccelerators(build_ext):
             with ThreadPoolExecutor(JOBS) as pool:
                 extension.extra_objects = list(pool.map(self._object, *zip(*units, strict=True)))
             extension.depends += extension.extra_objects
-            extension.extra_link_args = [*extension.extra_link_args, "-pthread"]
+            extension.extra_link_args = [*extension.extra_link_args, "-pthread", "-lm"]
         super().build_extension(extension)
 
     def _object(self, source: Path, isa: str) -> str:

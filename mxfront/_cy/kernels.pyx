@@ -7,7 +7,7 @@ releases the GIL. The twins of the kernels are the operators' own NumPy kernels.
 cimport cython
 cimport numpy as cnp
 from cpython.pycapsule cimport PyCapsule_New
-from cpython.ref cimport Py_INCREF
+from cpython.ref cimport Py_INCREF, PyObject
 from libc.math cimport INFINITY
 
 cdef extern from "mx_runtime.h" nogil:
@@ -32,11 +32,12 @@ cdef extern from "mx_services.h" nogil:
 
     void* workers_for "mx_workers_for"
     void* parallel "mx_parallel"
+    void* mx_float64_loop(const char* name)
 
 cnp.import_array()
 
 cdef Services services = Services(
-    workers_for, parallel, <void*>mx_allocate, <void*>mx_release, NULL
+    workers_for, parallel, <void*>mx_allocate, <void*>mx_release, <void*>mx_float64_loop
 )
 SERVICES = PyCapsule_New(&services, "mx_services", NULL)
 
@@ -132,6 +133,7 @@ cdef inline int check(int status) except -1:
 
 
 include "bindings/elementwise.pxi"
+include "bindings/float64.pxi"
 include "bindings/matrix.pxi"
 include "bindings/recurrent.pxi"
 include "bindings/pooling.pxi"

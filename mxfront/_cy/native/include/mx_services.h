@@ -2,10 +2,7 @@
 #ifndef MX_SERVICES_H
 #define MX_SERVICES_H
 
-#include "mx_runtime.h"
-
-/* The form of NumPy's inner loops: the operands and then the result, with strides in bytes. */
-typedef void mx_loop(char **args, const mx_size *count, const mx_size *strides, void *data);
+#include "mx_float64.h"
 
 typedef struct {
     int (*workers_for)(double cycles);
