@@ -1,0 +1,1 @@
+"""NumPy programs, timed with only their import changed, compiled, and under the peers."""
