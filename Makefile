@@ -15,7 +15,7 @@ export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
 .DELETE_ON_ERROR:
 .PHONY: stubs build test test-cython test-twins test-install lint demo bench justify sanitize clean
-.PHONY: bench-models bench-optimize bindings annotate debug ecosystem
+.PHONY: bench-models bench-numpy bench-optimize bindings annotate debug ecosystem
 
 build: $(BUILT) $(STUBS)
 
@@ -109,6 +109,13 @@ bench-models: $(BUILT)
 	-$(BIN)/python -m pip install --quiet onnx==1.24.0 onnxruntime==1.32.0
 	$(BIN)/python -m pip install --quiet matplotlib
 	$(BIN)/python -m benchmarks.models $(or $(ARGS),--chart docs/models.svg)
+
+bench-numpy: $(BUILT)
+	-$(BIN)/python -m pip install --quiet torch==2.13.0
+	-$(BIN)/python -m pip install --quiet numba==0.68.1
+	-$(BIN)/python -m pip install --quiet jax==0.10.2
+	-$(BIN)/python -m pip install --quiet numexpr==2.14.2 autograd==1.9.1
+	$(BIN)/python -m benchmarks.scientific $(ARGS)
 
 bench-optimize: $(BUILT)
 	$(BIN)/python -m pip install --quiet numba==0.68.1

@@ -26,9 +26,13 @@ def section(group: Group, method: str, contenders: Sequence[Contender], results:
         }
         rows.append(["**Geometric mean**", *_cells(names, means, "s")])
     figures = table(["Case", *names], rows, "--:")
-    verdicts = [_verdict(target, results) for target in group.targets]
-    targets = table(["Target", "Bound", "Measured", "Result"], verdicts, "---")
-    return f"## {group.title}\n\n{method}\n\n{figures}\n\n{targets}\n"
+    return f"## {group.title}\n\n{method}\n\n{figures}\n\n{verdicts(group.targets, results)}\n"
+
+
+def verdicts(targets: Iterable[Target], results: Results) -> str:
+    """A table of targets, each with what was measured and whether that meets it."""
+    rows = [_verdict(target, results) for target in targets]
+    return table(["Target", "Bound", "Measured", "Result"], rows, "---")
 
 
 def _cells(names: Sequence[str], figures: dict[str, float], unit: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""What a program declares, how it is loaded under another library, and how it is checked."""
+"""What a program declares, and how it is loaded under another library."""
 
 import sys
 from collections.abc import Callable
@@ -12,9 +12,7 @@ import numpy as np
 
 Array = np.ndarray
 Generator = np.random.Generator
-
-# The error allowed, as a share of an array's greatest magnitude. Integers must be equal.
-TOLERANCES = {"float64": 1e-9, "complex128": 1e-9, "float32": 1e-4}
+Style = Literal["elements", "slices", "arrays"]
 
 
 class Program(NamedTuple):
@@ -22,7 +20,7 @@ class Program(NamedTuple):
 
     kernel: Callable[..., Any]
     maker: Callable[[Generator, int], tuple[Any, ...]]
-    style: Literal["elements", "slices", "arrays"]
+    style: Style
     size: int
     tiny: int
 
@@ -67,16 +65,3 @@ def leaves(tree: Any) -> list[Array]:
     if isinstance(tree, list | tuple):
         return [leaf for item in tree for leaf in leaves(item)]
     return [] if tree is None else [np.asarray(tree)]
-
-
-def check(found: list[Array], expected: list[Array], *, dtypes: bool = True) -> None:
-    """Raise AssertionError unless the arrays have the shapes, values and `dtypes` expected."""
-    assert len(found) == len(expected), f"{len(found)} arrays in place of {len(expected)}"
-    for place, (ours, right) in enumerate(zip(found, expected, strict=True)):
-        assert ours.shape == right.shape, f"array {place} has shape {ours.shape}, not {right.shape}"
-        assert ours.dtype == right.dtype or not dtypes, f"array {place} is {ours.dtype}"
-        if not np.array_equal(ours, right):
-            error = np.abs(ours - right).max() / np.abs(right).max()
-            allowed = TOLERANCES.get(right.dtype.name, 0)
-            assert allowed > 0, f"array {place} differs"
-            assert error <= allowed, f"array {place} is off by {error:.1e} of its greatest value"

@@ -126,7 +126,7 @@ PROGRAMS = (
     Program(relaxation, _charges, "elements", 75, 5),
     Program(ising, _lattice, "elements", 80, 4),
     Program(burgers, _ripple, "slices", 5000, 4),
-    Program(heat_plate, _plate, "arrays", 600, 7),
+    Program(heat_plate, _plate, "arrays", 700, 7),
     Program(acoustic, _rock, "arrays", 110, 5),
     Program(shallow_water, _sea, "arrays", 520, 7),
 )

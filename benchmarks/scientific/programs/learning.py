@@ -104,5 +104,5 @@ PROGRAMS = (
     Program(covariance, _survey, "arrays", 260, 3),
     Program(softmax, _scores, "arrays", 1500, 4),
     Program(perceptron, _regression, "arrays", 2500, 6),
-    Program(k_means, _blobs, "arrays", 14_000, 30),
+    Program(k_means, _blobs, "arrays", 18_000, 30),
 )

@@ -178,7 +178,7 @@ PROGRAMS = (
     Program(cholesky_solve, _loaded, "slices", 150, 4),
     Program(orthonormalise, _wide, "slices", 160, 4),
     Program(sparse_rows, _compressed, "slices", 10_000, 6),
-    Program(singular_vector, _tall, "arrays", 1300, 4),
+    Program(singular_vector, _tall, "arrays", 1500, 4),
     Program(lyapunov, _stable, "arrays", 450, 4),
-    Program(conjugate_gradients, _medium, "arrays", 250_000, 40),
+    Program(conjugate_gradients, _medium, "arrays", 300_000, 40),
 )

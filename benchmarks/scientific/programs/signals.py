@@ -133,5 +133,5 @@ PROGRAMS = (
     Program(kalman, _fixes, "slices", 1800, 3),
     Program(template_match, _scene, "slices", 95, 9),
     Program(wave_packet, _packet, "arrays", 320, 4),
-    Program(radial_profile, _exposure, "arrays", 1400, 9),
+    Program(radial_profile, _exposure, "arrays", 1700, 9),
 )
