@@ -39,6 +39,7 @@ cdef class Storage:
     cdef readonly uint64_t version
     cdef readonly int exports
     cdef public unsigned char borrowed
+    cdef unsigned char grains  # The size of its own memory if it may be kept for reuse, or 0.
     cdef unsigned short writers  # The calls that are inside the guard, or wait for it.
     cdef object lock
     cdef PyObject* first_held  # A list of the arrays that tapes hold, through their own fields.
@@ -77,6 +78,8 @@ cdef class Array:
     cdef object cached_view
     cdef object __weakref__
     cdef PyObject* descriptor  # The same dtype as a `numpy.dtype`; borrowed too.
+    cdef object boxed_count
+    cdef PyObject* boxed_rank  # Borrowed from a table.
 
 
 cdef class Node:

@@ -61,6 +61,7 @@ cdef int[14] TYPE_NUMBERS = [
     cnp.NPY_COMPLEX64, cnp.NPY_COMPLEX128,
 ]
 cdef tuple FORMATS = tuple([memoryview(dtype()).format.encode() for dtype in ALL_DTYPES])
+cdef tuple RANKS = tuple(range(MAX_RANK + 1))
 cdef object follow = None
 
 
@@ -102,12 +103,16 @@ cdef class Dialect:
         self.bool_comparisons = bool_comparisons
         self.reshape_copies = reshape_copies
         self.strided_views = strided_views
+        adopt(<PyTypeObject*>array_type)
 
 
 @cython.no_gc_clear
 @cython.auto_pickle(False)
 cdef class Array:
     """An array. Only `held` and `replace` give one whose memory or layout may change."""
+
+    def __cinit__(self):
+        self.boxed_count, self.boxed_rank = 0, PyTuple_GET_ITEM(RANKS, 0)
 
     def __dealloc__(self):
         unlink(self)
@@ -159,16 +164,6 @@ cdef class Array:
         return self.cached_shape
 
     @property
-    def size(self):
-        """The number of elements."""
-        return self.count
-
-    @property
-    def ndim(self):
-        """The number of axes."""
-        return self.rank
-
-    @property
     def _view(self):
         return numpy_view(self)
 
@@ -208,14 +203,7 @@ cdef class Node:
         return f"<node {self.name or 'without a name'}: {what}>"
 
 
-cdef inline Array blank(Dialect dialect):
-    if dialect is None:
-        raise TypeError("the array was never initialized")
-    cdef Array array = <Array>instantiate(
-        <PyTypeObject*>Array, <PyTypeObject*>dialect.array_type, ()
-    )
-    array._dialect = dialect
-    return array
+include "recycling.pxi"
 
 
 cdef inline int set_shape(Array array, int code, int rank, const Py_ssize_t* dims) except -1:
@@ -232,7 +220,11 @@ cdef inline int set_shape(Array array, int code, int rank, const Py_ssize_t* dim
         count *= dims[axis]
     if array.rank > INLINE_RANK:
         PyMem_Free(array.dims)
-    array.dims, array.steps, array.rank, array.count = own, own + rank, rank, count
+    array.dims, array.steps, array.rank = own, own + rank, rank
+    array.boxed_rank = PyTuple_GET_ITEM(RANKS, rank)
+    if count != array.count:
+        array.boxed_count = count
+        array.count = count
     array.code, array.contiguous = code, True
     array.scalar_type = PyTuple_GET_ITEM(SCALAR_TYPES, code)
     array.descriptor = PyTuple_GET_ITEM(DESCRIPTORS, code)
@@ -261,39 +253,42 @@ cdef Array new_array(Array like, int code, int rank, const Py_ssize_t* dims):
 
 cdef Array new_in(Dialect dialect, object context, int code, int rank, const Py_ssize_t* dims):
     cdef Array array = blank(dialect)
-    cdef Storage storage
     set_shape(array, code, rank, dims)
     cdef Py_ssize_t nbytes = array.count * item_size(code)
     if nbytes < LARGE_BYTES:
-        storage = Storage.__new__(Storage)
-        storage.data, storage.nbytes = <char*>PyMem_Malloc(nbytes), nbytes
-        if storage.data == NULL:
-            raise MemoryError
+        give_storage(array, nbytes)
     else:
         array.cached_view = cnp.PyArray_EMPTY(rank, <cnp.npy_intp*>dims, TYPE_NUMBERS[code], 0)
-        storage = storage_of(array.cached_view)
-    array.data, array._storage, array._context = storage.data, storage, context
-    array._is_element = rank == 0
+        array._storage = storage_of(array.cached_view)
+    if array._context is not context:
+        array._context = context
+    array.data, array._is_element = array._storage.data, rank == 0
     return array
+
+
+cdef inline int lay_on(Array array, Storage storage, object context, char* data, int code, int rank,
+                       const Py_ssize_t* dims, const Py_ssize_t* steps) except -1:
+    set_shape(array, code, rank, dims)
+    if steps != NULL:
+        set_steps(array, steps)
+    array.data = data
+    array._storage = storage
+    if array._context is not context:
+        array._context = context
+    return check_within_storage(array) if MXFRONT_CHECKED else 0
 
 
 cdef Array new_on(Storage storage, Dialect dialect, object context, char* data, int code, int rank,
                   const Py_ssize_t* dims, const Py_ssize_t* steps):
     cdef Array array = blank(dialect)
-    set_shape(array, code, rank, dims)
-    if steps != NULL:
-        set_steps(array, steps)
-    array.data, array._storage, array._context = data, storage, context
-    if MXFRONT_CHECKED:
-        check_within_storage(array)
+    lay_on(array, storage, context, data, code, rank, dims, steps)
     return array
 
 
 cdef inline Array on_storage(Array source, Dialect dialect, char* data, int code, int rank,
                              const Py_ssize_t* dims, const Py_ssize_t* steps):
-    cdef Array array = new_on(
-        source._storage, dialect, source._context, data, code, rank, dims, steps
-    )
+    cdef Array array = blank(dialect)
+    lay_on(array, source._storage, source._context, data, code, rank, dims, steps)
     array._readonly = source._readonly
     return array
 
@@ -382,11 +377,15 @@ cpdef Array initialize(Array array, object values, Dialect dialect, object conte
     if array is None or dialect is None:
         raise TypeError("expected an array and a dialect")
     cdef int code = checked_code(values, dialect.strided_views)
-    cdef cnp.ndarray owned = <cnp.ndarray>values
-    cdef Storage storage = storage_of(owned)
-    cdef char* end
     if array.count or array.link_to_self != NULL:
         raise TypeError("an array's memory never changes")
+    array._dialect, array.entry, array._base, array.cached_shape = dialect, None, None, None
+    return take_over(array, <cnp.ndarray>values, code, context)
+
+
+cdef inline Array take_over(Array array, cnp.ndarray owned, int code, object context):
+    cdef Storage storage = storage_of(owned)
+    cdef char* end
     set_shape(array, code, cnp.PyArray_NDIM(owned), <Py_ssize_t*>cnp.PyArray_DIMS(owned))
     array.data, array._is_element = storage.data, array.rank == 0
     array._readonly = not cnp.PyArray_ISWRITEABLE(owned)
@@ -394,14 +393,14 @@ cpdef Array initialize(Array array, object values, Dialect dialect, object conte
         set_steps(array, <Py_ssize_t*>cnp.PyArray_STRIDES(owned))
         storage.data, end = extent(array)
         storage.nbytes = end - storage.data
-    array._storage, array._dialect, array._context = storage, dialect, context
-    array.entry, array._base, array.cached_shape, array.cached_view = None, None, None, values
+    array._storage, array._context, array.cached_view = storage, context, owned
     return array
 
 
 cpdef Array wrap(object values, Dialect dialect, object context):
     """Return a new array that owns `values`, on the terms of `initialize`."""
-    return initialize(blank(dialect), values, dialect, context)
+    cdef int code = checked_code(values, dialect is not None and dialect.strided_views)
+    return take_over(blank(dialect), <cnp.ndarray>values, code, context)
 
 
 def share(Array source not None, cnp.ndarray values not None):
@@ -503,6 +502,8 @@ cdef int add_members() except -1:
     mx_add_member(array, "dtype", SCALAR_TYPES[BOOL], False)
     mx_add_member(array, "_type", SCALAR_TYPES[BOOL], False)
     mx_add_member(array, "_descriptor", DESCRIPTORS[BOOL], False)
+    mx_add_member(array, "size", array.boxed_count, False)
+    mx_add_member(array, "ndim", RANKS[0], False)
     for name in ("_storage", "_dialect"):
         mx_add_member(array, name.encode(), getattr(array, name), False)
     # Only the package sets these, so their types go unchecked.

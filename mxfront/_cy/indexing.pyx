@@ -30,7 +30,7 @@ from mxfront._cy.array cimport (
     overlap,
     wrap,
 )
-from mxfront._cy.scalars cimport Element, to_element
+from mxfront._cy.scalars cimport Element, Number, read_number, to_element, write_number
 
 from mxfront._core.modes import modes as _modes
 
@@ -40,6 +40,7 @@ cdef extern from "strided.h" nogil:
     void mx_copy_strided(char* to, const Py_ssize_t* to_steps, const char* source,
                          const Py_ssize_t* source_steps, const Py_ssize_t* dims, int rank,
                          Py_ssize_t item)
+    void mx_copy_item(char* to, const char* source, Py_ssize_t item)
 
 cnp.import_array()
 
@@ -51,7 +52,11 @@ cdef enum:
 
 cdef inline bint is_plain(Array array) except -1:
     """Say whether an array has elements and axes, and nothing done to it needs recording."""
-    return array.count and array.rank and not (near_tape(array) and modes.recording)
+    return array.count and array.rank and not is_recorded(array)
+
+
+cdef inline bint is_recorded(Array array) except -1:
+    return near_tape(array) and modes.recording
 
 
 cdef inline bint is_contiguous(const Block* block, Py_ssize_t step) noexcept:
@@ -78,8 +83,39 @@ cdef Array copied(Array array, const Block* block):
     return result
 
 
+cdef inline bint to_stored(object value, int code, Element* element) noexcept:
+    """Convert a Python number or an array without axes, or return False."""
+    cdef Number number
+    if value is True or value is False:
+        number = Number(True, value is True, value is True)
+    elif to_element(value, code, element):
+        return True
+    elif not isinstance(value, Array) or (<Array>value).rank or not (<Array>value).count:
+        return False
+    elif not read_number((<Array>value).data, (<Array>value).code, &number):
+        return False
+    return write_number(element, code, &number)
+
+
+cdef inline bint assign_element(Array array, char* target, object value) except -1:
+    cdef Element element
+    cdef Array source
+    if type(value) is type(array):
+        source = <Array>value
+        if source.code == array.code and source.count == 1 and source.rank <= 1:
+            if source.data != target:  # As in `assign`.
+                before_brief_write(array._storage)
+                mx_copy_item(target, source.data, item_size(array.code))
+            return True
+    if not to_stored(value, array.code, &element):
+        return False
+    before_brief_write(array._storage)
+    mx_copy_item(target, <char*>&element, item_size(array.code))
+    return True
+
+
 cdef bint assign(Array array, const Block* block, object value) except -1:
-    """Write a plain number, or an array of the same dtype, or return False."""
+    """Write a plain number, an element, or an array of the same dtype, or return False."""
     cdef Py_ssize_t steps[MAX_RANK]
     cdef Py_ssize_t size
     cdef Element element
@@ -87,9 +123,9 @@ cdef bint assign(Array array, const Block* block, object value) except -1:
     cdef int rank = 0, axis, own
     cdef Array source
     cdef Storage storage = array._storage
-    if isinstance(value, Array):
+    if isinstance(value, Array) and (<Array>value).code == array.code:
         source = <Array>value
-        if source.code != array.code or source.rank > max(block.rank, 1) or not source.count:
+        if source.rank > max(block.rank, 1) or not source.count:
             return False
         if source.count > block.count:
             return False
@@ -98,7 +134,7 @@ cdef bint assign(Array array, const Block* block, object value) except -1:
                 return True
             source = duplicate(source)
         data, rank = source.data, source.rank
-    elif not to_element(value, array.code, &element):
+    elif not to_stored(value, array.code, &element):
         return False
     for axis in range(block.rank - 1, -1, -1):
         own = axis - (block.rank - rank)
@@ -166,7 +202,9 @@ cdef Array get_through_numpy(Array array, object key):
 cdef bint set_through_numpy(Array array, object key, object value) except -1:
     cdef Element element
     if isinstance(value, Array):
-        if (<Array>value).code != array.code or overlap(<Array>value, array):
+        if (<Array>value).code != array.code or not (<Array>value).count:
+            return False
+        if overlap(<Array>value, array):
             return False
         value = numpy_view(<Array>value)
     elif array.code > FLOAT64 or not to_element(value, FLOAT64, &element):
@@ -189,7 +227,7 @@ cdef bint set_through_numpy(Array array, object key, object value) except -1:
 
 @cython.cdivision(True)
 cdef Array reshaped(Array array, tuple sizes):
-    """Return a view for positive sizes that fit, of which one may be -1, or else None."""
+    """Return the array in positive sizes that fit, of which one may be -1, or else None."""
     cdef Py_ssize_t dims[MAX_RANK]
     cdef Py_ssize_t left = array.count, rank = len(sizes), axis, open_axis = -1
     if not 0 < rank <= MAX_RANK // 2:
@@ -207,7 +245,11 @@ cdef Array reshaped(Array array, tuple sizes):
         dims[open_axis] = left
     elif left != 1:
         return None
-    return new_view(array, array.data, rank, dims, NULL)
+    if not array._dialect.reshape_copies:
+        return new_view(array, array.data, rank, dims, NULL)
+    cdef Array result = new_array(array, array.code, rank, dims)
+    memcpy(result.data, array.data, array.count * item_size(array.code))
+    return result
 
 
 cdef inline bint is_everything(object key) except -1:
@@ -224,6 +266,10 @@ cdef class Indexable(Array):
         cdef Block block
         if not is_plain(self):
             return self._get_item(key)
+        block.data = NULL if self._dialect.strided_views else element_at(self, key)
+        if block.data != NULL:
+            block.dims[0] = 1
+            return new_view(self, block.data, self._dialect.least_rank, block.dims, NULL)
         if not select(self, key, &block):
             result = gather_rows(self, key)
             if result is None:
@@ -235,15 +281,21 @@ cdef class Indexable(Array):
             if block.rank or block.expanded:
                 return new_view(self, block.data, block.rank, block.dims, block.steps)
             return copied(self, &block)
-        if not is_contiguous(&block, item_size(self.code)):
-            return copied(self, &block)
         if block.rank < self._dialect.least_rank:
             add_axis(&block, 1, 0)
+        if block.gathers or not is_contiguous(&block, item_size(self.code)):
+            return copied(self, &block)
         return new_view(self, block.data, block.rank, block.dims, NULL)
 
     def __setitem__(self, key, value):
         cdef Block block
-        if is_plain(self) and (not isinstance(value, Array) or is_plain(<Array>value)):
+        cdef bint is_array = type(value) is type(self) or (
+            type(value) is not float and isinstance(value, Array)
+        )
+        if is_plain(self) and not self._readonly and not (is_array and is_recorded(<Array>value)):
+            block.data = element_at(self, key)
+            if block.data != NULL and assign_element(self, block.data, value):
+                return
             if select(self, key, &block):
                 if assign(self, &block, value):
                     return
@@ -264,7 +316,7 @@ cdef class Indexable(Array):
             sizes = shape[0] if len(shape) == 1 and type(shape[0]) is tuple else shape
             result = reshaped(self, <tuple>sizes)
             if result is not None:
-                return duplicate(result) if self._dialect.reshape_copies else result
+                return result
         return self._reshape(*shape, **kwargs)
 
     @property

@@ -2,7 +2,9 @@
 
 cimport numpy as cnp
 from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_CheckExact
+from cpython.object cimport PyObject
 from cpython.slice cimport PySlice_AdjustIndices, PySlice_Unpack
+from cpython.tuple cimport PyTuple_GET_ITEM, PyTuple_GET_SIZE
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy
 
@@ -18,6 +20,11 @@ from mxfront._cy.array cimport (
     new_array,
 )
 
+cdef extern from "keys.h":
+    bint mx_short_int(PyObject* item, Py_ssize_t* value)
+    bint mx_plain_slice(object item, Py_ssize_t size, Py_ssize_t* start, Py_ssize_t* count,
+                        Py_ssize_t* step)
+
 cdef enum:
     FEW_ROWS = 256  # The most that `gather_rows` takes; NumPy's set-up is small beside more.
 
@@ -26,6 +33,7 @@ cdef struct Block:
     char* data
     int rank
     bint expanded  # The key has an ellipsis.
+    bint gathers  # It has an array without axes as an index, which in MXNet gives a copy.
     Py_ssize_t count
     Py_ssize_t dims[MAX_RANK]
     Py_ssize_t steps[MAX_RANK]  # In bytes.
@@ -33,10 +41,27 @@ cdef struct Block:
 
 cdef inline bint to_integer(object item, Py_ssize_t* value) except -1:
     cdef int overflow = 0
+    if mx_short_int(<PyObject*>item, value):
+        return True
     if not PyLong_CheckExact(item) and not isinstance(item, cnp.integer):
         return False
     value[0] = PyLong_AsLongLongAndOverflow(item, &overflow)
     return not overflow
+
+
+cdef inline bint read_element(Array array, object item, Py_ssize_t* value) noexcept:
+    """Read an integer without axes as an index of `array`. With views, only an element is one."""
+    if not isinstance(item, Array) or (<Array>item).rank or not (<Array>item).count:
+        return False
+    if array._dialect.strided_views and not (<Array>item)._is_element:
+        return False
+    if (<Array>item).code == INT64:
+        value[0] = (<int64_t*>(<Array>item).data)[0]
+    elif (<Array>item).code == INT32:
+        value[0] = (<int32_t*>(<Array>item).data)[0]
+    else:
+        return False
+    return True
 
 
 cdef inline bint within(Py_ssize_t* position, Py_ssize_t size) noexcept:
@@ -52,6 +77,22 @@ cdef inline void add_axis(Block* block, Py_ssize_t size, Py_ssize_t step) noexce
     block.count *= size
 
 
+cdef inline char* element_at(Array array, object key) noexcept:
+    """Return the element for a key that is a valid int for each axis, or NULL for any other."""
+    cdef char* data = array.data
+    cdef Py_ssize_t position
+    cdef bint is_tuple = type(key) is tuple
+    if array.rank != (PyTuple_GET_SIZE(key) if is_tuple else 1):
+        return NULL
+    for axis in range(array.rank):
+        if not mx_short_int(PyTuple_GET_ITEM(key, axis) if is_tuple else <PyObject*>key, &position):
+            return NULL
+        if not within(&position, array.dims[axis]):
+            return NULL
+        data += position * array.steps[axis]
+    return data
+
+
 cdef bint select(Array array, object key, Block* block) except -1:
     """Find the elements that a basic key selects. False: another kind of key, a fault, or none."""
     cdef const Py_ssize_t* steps = array.steps
@@ -62,6 +103,7 @@ cdef bint select(Array array, object key, Block* block) except -1:
     if length + array.rank > MAX_RANK:
         return False
     block.data, block.rank, block.count, block.expanded = array.data, 0, 1, False
+    block.gathers = False
 
     for index in range(length):
         item = (<tuple>key)[index] if is_tuple else key
@@ -78,18 +120,24 @@ cdef bint select(Array array, object key, Block* block) except -1:
         elif axis == array.rank:
             return False
         elif type(item) is slice:
-            PySlice_Unpack(item, &start, &stop, &step)
-            size = PySlice_AdjustIndices(array.dims[axis], &start, &stop, step)
+            if not mx_plain_slice(item, array.dims[axis], &start, &size, &step):
+                PySlice_Unpack(item, &start, &stop, &step)
+                size = PySlice_AdjustIndices(array.dims[axis], &start, &stop, step)
             if size == 0:
                 return False
             block.data += start * steps[axis]
             add_axis(block, size, step * steps[axis] if size > 1 else 0)
             axis += 1
-        elif to_integer(item, &start) and within(&start, array.dims[axis]):
+        else:
+            if not mx_short_int(<PyObject*>item, &start):
+                if read_element(array, item, &start):
+                    block.gathers = not array._dialect.strided_views
+                elif not to_integer(item, &start):
+                    return False
+            if not within(&start, array.dims[axis]):
+                return False
             block.data += start * steps[axis]
             axis += 1
-        else:
-            return False
     while axis < array.rank:
         add_axis(block, array.dims[axis], steps[axis])
         axis += 1

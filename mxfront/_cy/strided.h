@@ -10,13 +10,19 @@ typedef struct {
     uint64_t halves[2];
 } mx_wide_item;
 
+static inline void mx_copy_item(char *to, const char *from, ptrdiff_t item) {
+    if (item == 8) memmove(to, from, 8);
+    else if (item == 4) memmove(to, from, 4);
+    else memmove(to, from, (size_t)item);
+}
+
 #define MX_COPY_ROW(type)                                                                  \
     do {                                                                                   \
         if (from_step == 0 && to_step == (ptrdiff_t)sizeof(type)) {                        \
             const type value = *(const type *)from;                                        \
             for (ptrdiff_t i = 0; i < n; i++) ((type *)to)[i] = value;                     \
         } else {                                                                           \
-            for (ptrdiff_t i = 0; i < n; i++)                                              \
+            _Pragma("GCC unroll 4") for (ptrdiff_t i = 0; i < n; i++)                      \
                 memcpy(to + i * to_step, from + i * from_step, sizeof(type));              \
         }                                                                                  \
     } while (0)
@@ -37,7 +43,7 @@ static void mx_copy_strided(char *to, const ptrdiff_t *to_steps, const char *fro
                             ptrdiff_t item) {
     while (rank > 0 && dims[rank - 1] == 1) rank--;
     if (rank == 0) {
-        memcpy(to, from, (size_t)item);
+        mx_copy_item(to, from, item);
     } else if (rank == 1) {
         mx_copy_row(to, to_steps[0], from, from_steps[0], dims[0], item);
     } else if (rank == 2) {
