@@ -266,7 +266,7 @@ cdef class Indexable(Array):
         cdef Block block
         if not is_plain(self):
             return self._get_item(key)
-        block.data = NULL if self._dialect.strided_views else element_at(self, key)
+        block.data = NULL if self._dialect.strided_views else element_named(self, key)
         if block.data != NULL:
             block.dims[0] = 1
             return new_view(self, block.data, self._dialect.least_rank, block.dims, NULL)
@@ -293,7 +293,7 @@ cdef class Indexable(Array):
             type(value) is not float and isinstance(value, Array)
         )
         if is_plain(self) and not self._readonly and not (is_array and is_recorded(<Array>value)):
-            block.data = element_at(self, key)
+            block.data = element_named(self, key)
             if block.data != NULL and assign_element(self, block.data, value):
                 return
             if select(self, key, &block):

@@ -77,7 +77,7 @@ cdef inline void add_axis(Block* block, Py_ssize_t size, Py_ssize_t step) noexce
     block.count *= size
 
 
-cdef inline char* element_at(Array array, object key) noexcept:
+cdef inline char* element_named(Array array, object key) noexcept:
     """Return the element for a key that is a valid int for each axis, or NULL for any other."""
     cdef char* data = array.data
     cdef Py_ssize_t position
