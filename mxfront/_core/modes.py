@@ -23,6 +23,9 @@ class Modes(threading.local):
 
 modes = Modes()
 
+# Whether `mx.np` promotes as NumPy does, which it must within a call such as `numpy.dot(x, y)`.
+AS_NUMPY = contextvars.ContextVar("AS_NUMPY", default=False)
+
 # Kernels overflow and divide by zero silently, as MXNet's do. Running one in a copy of this
 # context costs a twentieth of what entering `np.errstate` does.
 QUIET = contextvars.Context()

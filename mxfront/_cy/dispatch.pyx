@@ -1,13 +1,15 @@
 """A call's way to its kernel or to a small loop, and the hook that records it on the tape.
 
 Rare cases and errors go to the `policy` that `install` hands down, or to methods that the array
-class supplies: `_combine` and `_combine_in_place`.
+class supplies: `_combine`, `_combine_in_place`, `_apply` and `_only_element`.
 """
 
 cimport cython
 cimport numpy as cnp
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
+from cpython.number cimport PyNumber_Index
 from cpython.object cimport PyObject_CallObject
+from libc.stdint cimport int32_t
 from libc.string cimport memcmp
 
 from mxfront._cy.array cimport (
@@ -42,6 +44,14 @@ from mxfront._core.modes import QUIET as _QUIET
 from mxfront._core.modes import modes as _modes
 
 include "small_loops.pxi"
+include "elements.pxi"
+
+cdef extern from "loops.h" nogil:
+    void mx_product_float(void* out, void* a, void* b, Py_ssize_t m, Py_ssize_t n, Py_ssize_t p)
+    void mx_product_double(void* out, void* a, void* b, Py_ssize_t m, Py_ssize_t n, Py_ssize_t p)
+
+cdef enum:
+    FEW_PRODUCTS = 2048  # Beyond so many, the kernels repay their set-up.
 
 cdef extern from "Python.h":
     object PyContext_Copy(object context)
@@ -379,14 +389,16 @@ cdef inline bint is_unwatched(Array array) except -1:
     return observer is None and not (near_tape(array) and modes.recording)
 
 
+cdef inline bint is_peer(Array array, other) except -1:
+    """Say whether `other` is an array of the same dialect, of which the tape need not hear."""
+    if type(other) is not type(array) or (<Array>other)._dialect is not array._dialect:
+        return False
+    return not (near_tape(<Array>other) and modes.recording)
+
+
 cdef inline bint is_partner(Array array, other) except -1:
     """Say whether `other` is an array that can meet `array` with no conversion and no tape."""
-    if type(other) is float or not isinstance(other, Array):
-        return False
-    cdef Array partner = <Array>other
-    if partner.code != array.code or partner._dialect is not array._dialect:
-        return False
-    return not (near_tape(partner) and modes.recording)
+    return is_peer(array, other) and (<Array>other).code == array.code
 
 
 cdef inline Array combine_arrays(BinaryLoop loop, Array left, Array right):
@@ -408,42 +420,112 @@ cdef inline Array combine_with(BinaryLoop loop, Array array, const Element* scal
     return result
 
 
-cdef object combine(Array array, int row, other, bint reflected):
-    cdef BinaryLoop loop = BINARY_LOOPS[row][array.code]
+cdef inline Array combine_small(BinaryLoop loop, Array array, other, bint reflected):
+    """Return the result in the dtype of a small array, or None if `other` does not suit."""
     cdef Element scalar
-    if loop != NULL and 0 < array.count <= SMALL and is_unwatched(array):
-        if row < LESSER or not array._dialect.bool_comparisons:
-            if not array.contiguous:
-                array = compact(array)
-            if is_partner(array, other):
-                if (<Array>other).count == 1 and (<Array>other).rank == 0:
-                    return combine_with(loop, array, <Element*>(<Array>other).data, reflected)
-                if not (<Array>other).contiguous and (<Array>other).count <= SMALL:
-                    other = compact(<Array>other)
-                if is_small(array) and is_small(<Array>other) and not reflected:
-                    result = combine_arrays(loop, array, <Array>other)
-                    if result is not None:
-                        return result
-            elif to_element(other, array.code, &scalar):
-                return combine_with(loop, array, &scalar, reflected)
-    elif row < LESSER and array.code <= FLOAT64:  # On floats, all dialects agree.
-        if type(other) is float:
-            return run(bind(operators[row][2 + reflected], {"scalar": other}), (array,))[0]
-        if type(other) is type(array) and (<Array>other).code == array.code and not reflected:
-            return run(between_arrays[row], (array, other))[0]
-    return array._combine(BINARY_NAMES[row], other, reflected)
+    if not array.contiguous:
+        return combine_small(loop, compact(array), other, reflected)
+    if not is_partner(array, other):
+        if not to_element(other, array.code, &scalar):
+            return None
+        return combine_with(loop, array, &scalar, reflected)
+    if (<Array>other).count == 1 and (<Array>other).rank <= array.rank:
+        return combine_with(loop, array, <Element*>(<Array>other).data, reflected)
+    if reflected or not 0 < (<Array>other).count <= SMALL:
+        return None
+    return combine_arrays(loop, array, compact(<Array>other))
+
+
+cdef Array as_bools(Array array):
+    """Return the zeros and ones that a comparison's loop gave as bools."""
+    cdef Array result = new_array(array, BOOL, array.rank, array.dims)
+    cdef const char* data = array.data
+    cdef char* bools = result.data
+    cdef Py_ssize_t index
+    if item_size(array.code) == 4:
+        for index in range(array.count):
+            bools[index] = (<const int32_t*>data)[index] != 0
+    else:
+        for index in range(array.count):
+            bools[index] = (<const int64_t*>data)[index] != 0
+    return result
+
+
+cdef Array small_product(Array left, Array right):
+    """Return the product of small vectors or matrices of floats that fit, or else None."""
+    if not (left.code <= FLOAT64 and is_small(left) and is_small(right)):
+        return None
+    if not (0 < left.rank <= 2 and 0 < right.rank <= 2):
+        return None
+    cdef Py_ssize_t rows = left.dims[0] if left.rank == 2 else 1, depth = right.dims[0]
+    cdef Py_ssize_t columns = right.dims[1] if right.rank == 2 else 1
+    if left.dims[left.rank - 1] != depth or left.count * columns > FEW_PRODUCTS:
+        return None
+    cdef Py_ssize_t[2] dims = [rows if left.rank == 2 else columns, columns]
+    cdef int rank = max(left.rank + right.rank - 2, left._dialect.least_rank)
+    cdef Array result = new_array(left, left.code, rank, dims)
+    if left.code == FLOAT64:
+        mx_product_double(result.data, left.data, right.data, rows, depth, columns)
+    else:
+        mx_product_float(result.data, left.data, right.data, rows, depth, columns)
+    return result
+
+
+cdef Array combine_quickly(Array array, int row, other, bint reflected):
+    """Return the result for a small array whose sign needs no operator, or else None."""
+    cdef BinaryLoop loop = BINARY_LOOPS[row][array.code] if row >= 0 else NULL
+    cdef bint gives_bools = array._dialect.bool_comparisons and is_comparison(row)
+    cdef Array result
+    if not (0 < array.count <= SMALL and is_unwatched(array)):
+        return None
+    if loop != NULL and not gives_bools:
+        result = combine_small(loop, array, other, reflected)
+        if result is not None:
+            return result
+    if row == MATMUL:
+        if reflected or not is_partner(array, other):
+            return None
+        return small_product(array, <Array>other)
+    if array.count == 1 and not array._dialect.strided_views:
+        return combine_elements(array, row, other, reflected)
+    if loop != NULL and gives_bools and modes.rule_dialect is None:
+        result = combine_small(loop, array, other, reflected)
+        return None if result is None else as_bools(result)
+    return None
+
+
+cdef object combine(Array array, int row, other, bint reflected):
+    result = combine_quickly(array, row, other, reflected)
+    if result is not None:
+        return result
+    if 0 <= row < LESSER and array.code <= FLOAT64:  # On floats, all dialects agree.
+        if not (0 < array.count <= SMALL and is_unwatched(array)):
+            if type(other) is float:
+                return run(bind(operators[row][2 + reflected], {"scalar": other}), (array,))[0]
+            if type(other) is type(array) and (<Array>other).code == array.code and not reflected:
+                return run(between_arrays[row], (array, other))[0]
+    return array._combine(SIGNS[row], other, reflected)
+
+
+cdef object apply(Array array, int row):
+    cdef UnaryLoop loop = UNARY_LOOPS[row][array.code]
+    if loop == NULL or not (is_small(array) and is_unwatched(array)):
+        return array._apply(UNARY_NAMES[row])
+    cdef Array result = new_array(array, array.code, array.rank, array.dims)
+    loop(result.data, array.data, array.count)
+    return result
 
 
 cdef object combine_in_place(Array array, int row, other):
-    cdef BinaryLoop loop = BINARY_LOOPS[row][array.code]
+    cdef BinaryLoop loop = BINARY_LOOPS[row][array.code] if row >= 0 else NULL
     cdef Element scalar
     cdef Pairing pairing
     cdef Array partner
     if array._is_element and array._dialect.strided_views:
         return combine(array, row, other, False)
-    if loop == NULL or not array.count or not is_unwatched(array):
-        return array._combine_in_place(BINARY_NAMES[row], other)
-    if is_partner(array, other):
+    if not array.count or array._readonly or not is_unwatched(array):
+        return array._combine_in_place(SIGNS[row], other)
+    if loop != NULL and is_partner(array, other):
         partner = <Array>other
         if not partner.contiguous and partner.count <= SMALL:
             partner = compact(partner)
@@ -459,14 +541,16 @@ cdef object combine_in_place(Array array, int row, other):
             before_brief_write(array._storage)
             run_pair(loop, array.data, array, partner, &pairing)
             return array
-    elif to_element(other, array.code, &scalar):
+    elif loop != NULL and to_element(other, array.code, &scalar):
         if is_small(array):
             before_brief_write(array._storage)
             loop(array.data, array.data, 1, &scalar, 0, array.count)
             return array
         if array.code <= FLOAT64 and update_large(array, row, float(other)):
             return array
-    return array._combine_in_place(BINARY_NAMES[row], other)
+    if array.count == 1 and update_element(array, row, other):
+        return array
+    return array._combine_in_place(SIGNS[row], other)
 
 
 cdef bint update_large(Array array, int row, operand) except -1:
@@ -485,7 +569,7 @@ cdef bint update_large(Array array, int row, operand) except -1:
 
 @cython.auto_pickle(False)
 cdef class Arithmetic(Array):
-    """Gives an array class `+`, `-`, `*`, `/` and the comparisons."""
+    """Gives an array class Python's signs, and its conversions to numbers."""
 
     def __add__(self, other):
         return combine(self, ADD, other, False)
@@ -522,6 +606,82 @@ cdef class Arithmetic(Array):
 
     def __itruediv__(self, other):
         return combine_in_place(self, DIVIDE, other)
+
+    def __mod__(self, other):
+        return combine(self, MODULO, other, False)
+
+    def __rmod__(self, other):
+        return combine(self, MODULO, other, True)
+
+    def __floordiv__(self, other):
+        return combine(self, FLOOR_DIVIDE, other, False)
+
+    def __rfloordiv__(self, other):
+        return combine(self, FLOOR_DIVIDE, other, True)
+
+    def __matmul__(self, other):
+        return combine(self, MATMUL, other, False)
+
+    def __rmatmul__(self, other):
+        return combine(self, MATMUL, other, True)
+
+    def __and__(self, other):
+        return combine(self, AND, other, False)
+
+    def __rand__(self, other):
+        return combine(self, AND, other, True)
+
+    def __or__(self, other):
+        return combine(self, OR, other, False)
+
+    def __ror__(self, other):
+        return combine(self, OR, other, True)
+
+    def __xor__(self, other):
+        return combine(self, XOR, other, False)
+
+    def __rxor__(self, other):
+        return combine(self, XOR, other, True)
+
+    def __lshift__(self, other):
+        return combine(self, LEFT_SHIFT, other, False)
+
+    def __rlshift__(self, other):
+        return combine(self, LEFT_SHIFT, other, True)
+
+    def __rshift__(self, other):
+        return combine(self, RIGHT_SHIFT, other, False)
+
+    def __rrshift__(self, other):
+        return combine(self, RIGHT_SHIFT, other, True)
+
+    def __pow__(self, other, modulus):
+        return combine(self, POWER, other, False) if modulus is None else NotImplemented
+
+    def __rpow__(self, other, modulus):
+        return combine(self, POWER, other, True) if modulus is None else NotImplemented
+
+    def _assign_combined(self, name, other):
+        """Do in place what `_combine` would, for a class that has this sign in place."""
+        return combine_in_place(self, ROWS[name], other)
+
+    def __neg__(self):
+        return apply(self, NEGATIVE)
+
+    def __abs__(self):
+        return apply(self, ABS)
+
+    def __bool__(self):
+        return self.count != 0 and bool(only_element(self, ValueError))
+
+    def __float__(self):
+        return float(only_element(self, TypeError))
+
+    def __int__(self):
+        return int(only_element(self, TypeError))
+
+    def __index__(self):
+        return PyNumber_Index(only_element(self, TypeError))
 
     def __richcmp__(self, other, int comparison):
         return combine(self, LESSER + comparison, other, False)

@@ -84,13 +84,13 @@ cdef Array copied(Array array, const Block* block):
 
 
 cdef inline bint to_stored(object value, int code, Element* element) noexcept:
-    """Convert a Python number or an array without axes, or return False."""
+    """Convert a Python number or an element, or return False."""
     cdef Number number
     if value is True or value is False:
         number = Number(True, value is True, value is True)
     elif to_element(value, code, element):
         return True
-    elif not isinstance(value, Array) or (<Array>value).rank or not (<Array>value).count:
+    elif not isinstance(value, Array) or (<Array>value).rank > 1 or (<Array>value).count != 1:
         return False
     elif not read_number((<Array>value).data, (<Array>value).code, &number):
         return False
@@ -150,6 +150,27 @@ cdef bint assign(Array array, const Block* block, object value) except -1:
     if block.count >= LONG_COPY:
         end_write(storage)
     return True
+
+
+cdef char* element_gathered(Array array, object key) noexcept:
+    """Like `element_named`, where some indices are vectors of one element, as those of `mx.nd`."""
+    cdef char* data = array.data
+    cdef Py_ssize_t position
+    cdef bint is_tuple = type(key) is tuple, gathers = False
+    if array.rank != (PyTuple_GET_SIZE(key) if is_tuple else 1):
+        return NULL
+    for axis in range(array.rank):
+        item = <object>PyTuple_GET_ITEM(key, axis) if is_tuple else key
+        if not mx_short_int(<PyObject*>item, &position):
+            if type(item) is not type(array) or (<Array>item).rank != 1 or (<Array>item).count != 1:
+                return NULL
+            if not read_rows((<Array>item).data, (<Array>item).code, 1, &position):
+                return NULL
+            gathers = True
+        if not within(&position, array.dims[axis]):
+            return NULL
+        data += position * array.steps[axis]
+    return data if gathers else NULL
 
 
 cdef tuple numpy_key(Array array, object key):
@@ -271,6 +292,10 @@ cdef class Indexable(Array):
             block.dims[0] = 1
             return new_view(self, block.data, self._dialect.least_rank, block.dims, NULL)
         if not select(self, key, &block):
+            block.data, block.rank, block.count = element_gathered(self, key), 0, 1
+            if block.data != NULL:
+                add_axis(&block, 1, 0)
+                return copied(self, &block)
             result = gather_rows(self, key)
             if result is None:
                 result = get_through_numpy(self, key)
@@ -294,6 +319,8 @@ cdef class Indexable(Array):
         )
         if is_plain(self) and not self._readonly and not (is_array and is_recorded(<Array>value)):
             block.data = element_named(self, key)
+            if block.data == NULL:
+                block.data = element_gathered(self, key)
             if block.data != NULL and assign_element(self, block.data, value):
                 return
             if select(self, key, &block):

@@ -61,7 +61,27 @@ typedef void (*mx_reduce_loop)(void *out, const void *in, ptrdiff_t outer, ptrdi
             }                                                                                \
     }
 
-/* The functions. The first argument says whether integers have a loop too. */
+/* The product of an (m, n) and an (n, p) matrix, added up in double. */
+#define MX_PRODUCT(name, T, unused)                                                          \
+    static inline void mx_##name##_##T(void *result, const void *left, const void *right,    \
+                                       ptrdiff_t m, ptrdiff_t n, ptrdiff_t p) {              \
+        const T *a = (const T *)left, *b = (const T *)right;                                 \
+        T *out = (T *)result;                                                                \
+        for (; m; m--, a += n)                                                               \
+            for (ptrdiff_t k = 0; k < p; k++) {                                              \
+                double even = 0, odd = 0;                                                    \
+                for (ptrdiff_t i = 1; i < n; i += 2) {                                       \
+                    even += (double)a[i - 1] * b[(i - 1) * p + k];                           \
+                    odd += (double)a[i] * b[i * p + k];                                      \
+                }                                                                            \
+                if (n % 2) even += (double)a[n - 1] * b[(n - 1) * p + k];                    \
+                *out++ = (T)(even + odd);                                                    \
+            }                                                                                \
+    }
+
+#define MX_MAGNITUDE(a) _Generic(a, float: fabs(a), double: fabs(a), default: a < 0 ? -a : a)
+
+/* The functions. The first argument says which dtypes have a loop; `WHOLE` includes bools. */
 #define MX_BINARY_FUNCTIONS(X)                        \
     X(ALL, add, a + b)                                \
     X(ALL, subtract, a - b)                           \
@@ -77,11 +97,14 @@ typedef void (*mx_reduce_loop)(void *out, const void *in, ptrdiff_t outer, ptrdi
     X(FLOATS, sigmoid_gradient, a * (b * (1 - b)))    \
     X(FLOATS, relu_gradient, a * (b > 0 ? 1 : b <= 0 ? 0 : b)) \
     X(ALL, maximum, a > b || a != a ? a : b)          \
-    X(ALL, minimum, a < b || a != a ? a : b)
+    X(ALL, minimum, a < b || a != a ? a : b)          \
+    X(WHOLE, bitwise_and, a & b)                      \
+    X(WHOLE, bitwise_or, a | b)                       \
+    X(WHOLE, bitwise_xor, a ^ b)
 
 #define MX_UNARY_FUNCTIONS(X)                         \
     X(ALL, negative, -a)                              \
-    X(FLOATS, abs, fabs(a))                           \
+    X(ALL, abs, MX_MAGNITUDE(a))                      \
     X(ALL, square, a * a)                             \
     X(FLOATS, sqrt, sqrt(a))                          \
     X(ALL, relu, a > 0 || a != a ? a : 0)             \
@@ -102,27 +125,35 @@ typedef void (*mx_reduce_loop)(void *out, const void *in, ptrdiff_t outer, ptrdi
     MX_FLOATS(define, name, __VA_ARGS__) \
     define(name, int32_t, __VA_ARGS__) define(name, int64_t, __VA_ARGS__)
 
+#define MX_WHOLE(define, name, ...)    \
+    define(name, uint8_t, __VA_ARGS__) \
+    define(name, int32_t, __VA_ARGS__) define(name, int64_t, __VA_ARGS__)
+
 #define MX_DEFINE_BINARY(kinds, ...) MX_##kinds(MX_BINARY, __VA_ARGS__)
 #define MX_DEFINE_UNARY(kinds, ...) MX_##kinds(MX_UNARY, __VA_ARGS__)
 #define MX_DEFINE_REDUCE(kinds, ...) MX_##kinds(MX_REDUCE, __VA_ARGS__)
 MX_BINARY_FUNCTIONS(MX_DEFINE_BINARY)
 MX_UNARY_FUNCTIONS(MX_DEFINE_UNARY)
 MX_REDUCE_FUNCTIONS(MX_DEFINE_REDUCE)
+MX_FLOATS(MX_PRODUCT, product, 0)
 
 #define MX_COLUMNS_FLOATS(name) {mx_##name##_float, mx_##name##_double}
 #define MX_COLUMNS_ALL(name) \
     {mx_##name##_float, mx_##name##_double, 0, 0, mx_##name##_int32_t, 0, mx_##name##_int64_t}
+#define MX_COLUMNS_WHOLE(name) \
+    {0, 0, 0, 0, mx_##name##_int32_t, 0, mx_##name##_int64_t, mx_##name##_uint8_t}
 #define MX_TABLE_ROW(kinds, name, ...) MX_COLUMNS_##kinds(name),
 static const mx_binary_loop mx_binary_loops[][14] = {MX_BINARY_FUNCTIONS(MX_TABLE_ROW)};
 static const mx_unary_loop mx_unary_loops[][14] = {MX_UNARY_FUNCTIONS(MX_TABLE_ROW)};
 static const mx_reduce_loop mx_reduce_loops[][14] = {MX_REDUCE_FUNCTIONS(MX_TABLE_ROW)};
 
-/* The rows' names, with a space after each, and the binary rows as constants. */
+/* The rows' names, with a space after each, and the rows as constants. */
 #define MX_NAME(kinds, name, ...) #name " "
 static const char *const mx_binary_names = MX_BINARY_FUNCTIONS(MX_NAME);
 static const char *const mx_unary_names = MX_UNARY_FUNCTIONS(MX_NAME);
 static const char *const mx_reduce_names = MX_REDUCE_FUNCTIONS(MX_NAME);
 #define MX_CONSTANT(kinds, name, ...) mx_row_##name,
 enum { MX_BINARY_FUNCTIONS(MX_CONSTANT) };
+enum { MX_UNARY_FUNCTIONS(MX_CONSTANT) };
 
 #endif

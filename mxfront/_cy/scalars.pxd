@@ -17,7 +17,7 @@ cdef union Element:
     unsigned char truth
 
 
-# An element of any of these dtypes, widened. `whole` is set only for bools and integers.
+# An element of any of these dtypes, widened. `whole` counts only for bools and integers.
 cdef struct Number:
     bint is_whole
     int64_t whole
@@ -25,7 +25,7 @@ cdef struct Number:
 
 
 cdef inline bint read_number(const void* data, int code, Number* number) noexcept:
-    number.is_whole = code > FLOAT64
+    number.is_whole, number.whole = code > FLOAT64, 0
     if code == FLOAT64:
         number.real = (<const double*>data)[0]
     elif code == FLOAT32:

@@ -34,6 +34,11 @@ cdef extern from "loops.h" nogil:
         MULTIPLY "mx_row_multiply"
         DIVIDE "mx_row_divide"
         LESSER "mx_row_lesser"  # The comparisons follow, in the order of Py_LT to Py_GE.
+        AND "mx_row_bitwise_and"
+        OR "mx_row_bitwise_or"
+        XOR "mx_row_bitwise_xor"
+        NEGATIVE "mx_row_negative"
+        ABS "mx_row_abs"
 
 # Elements. Above this, NumPy's wider vectors repay its set-up, and it releases the GIL.
 cdef enum:
@@ -54,7 +59,7 @@ cdef struct Pairing:
 
 
 cdef inline bint is_small(Array array) noexcept:
-    return 0 < array.count <= SMALL and array.rank > 0 and array.contiguous
+    return 0 < array.count <= SMALL and array.contiguous
 
 
 cdef inline bint pair_up(Array left, Array right, Pairing* pairing) noexcept:
@@ -118,12 +123,9 @@ cdef class PlannedLoop:
 
 
 cdef PlannedLoop planned_loop(plan, bint recycles):
-    """Return the loop for a plan, or None if there is none or its arrays are not small.
-
-    Only the VM, which `recycles`, has loops take inputs without axes.
-    """
+    """Return the loop for a plan, or None if there is none or its arrays are not small."""
     wanted = plan.loop
-    if wanted is None or None in plan.shapes or (() in plan.shapes[:plan.count] and not recycles):
+    if wanted is None or None in plan.shapes:
         return None
     if not all([0 < prod(shape) <= SMALL for shape in plan.shapes]):
         return None

@@ -1,11 +1,11 @@
 """A call's way to its kernel, and the hook that records it on the tape.
 
 Rare cases and errors go to the `policy` that `install` hands down, or to methods that the array
-class supplies: `_combine` and `_combine_in_place`.
+class supplies: `_combine`, `_combine_in_place`, `_apply` and `_only_element`.
 """
 
 from collections.abc import Callable, Sequence
-from operator import attrgetter
+from operator import attrgetter, index
 from time import perf_counter_ns
 from typing import TYPE_CHECKING, Any
 
@@ -214,8 +214,16 @@ def _in_place(name: str, ufunc: np.ufunc) -> Callable[[Any, Any], Any]:
     return method
 
 
+def _sign(name: str) -> tuple[Callable[[Any, Any], Any], Callable[[Any, Any], Any]]:
+    """Return a sign's method and its reflection."""
+    return (
+        lambda self, other: self._combine(name, other, False),
+        lambda self, other: self._combine(name, other, True),
+    )
+
+
 class Arithmetic(Array):
-    """Gives an array class `+`, `-`, `*`, `/` and the comparisons."""
+    """Gives an array class Python's signs, and its conversions to numbers."""
 
     __slots__ = ()
 
@@ -237,6 +245,37 @@ class Arithmetic(Array):
     __ge__ = _binary("greater_equal", np.greater_equal)
     __lt__ = _binary("lesser", np.less)
     __le__ = _binary("lesser_equal", np.less_equal)
+    __mod__, __rmod__ = _sign("modulo")
+    __pow__, __rpow__ = _sign("power")
+    __floordiv__, __rfloordiv__ = _sign("floor_divide")
+    __matmul__, __rmatmul__ = _sign("matmul")
+    __and__, __rand__ = _sign("bitwise_and")
+    __or__, __ror__ = _sign("bitwise_or")
+    __xor__, __rxor__ = _sign("bitwise_xor")
+    __lshift__, __rlshift__ = _sign("left_shift")
+    __rshift__, __rrshift__ = _sign("right_shift")
+
+    def _assign_combined(self: Any, name: str, other: Any) -> Any:
+        """Do in place what `_combine` would, for a class that has this sign in place."""
+        return self._combine_in_place(name, other)
+
+    def __neg__(self: Any) -> Any:
+        return self._apply("negative")
+
+    def __abs__(self: Any) -> Any:
+        return self._apply("abs")
+
+    def __bool__(self: Any) -> bool:
+        return bool(self.size and self._only_element(ValueError))
+
+    def __float__(self: Any) -> float:
+        return float(self._only_element(TypeError))
+
+    def __int__(self: Any) -> int:
+        return int(self._only_element(TypeError))
+
+    def __index__(self: Any) -> int:
+        return index(self._only_element(TypeError))
 
     def __hash__(self) -> int:
         return id(self) // 16

@@ -1,6 +1,5 @@
 """Python's operators on arrays, in the cases that the `dispatch` accelerator hands back."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,8 @@ from mxfront.ndarray._calls import F, store
 _NUMBERS = (float, int, np.number, np.bool_)
 _OPERANDS = (array.Array, *_NUMBERS)
 _BETWEEN_ARRAYS = {name: bind(operators.broadcasting, {}) for name, operators in BINARY.items()}
+_LOGICAL = {f"bitwise_{word}": f"logical_{word}" for word in ("and", "or", "xor")}
+_ALWAYS_OURS = BINARY.keys() - {"modulo", "power"}  # Even beside an array of `mx.np`.
 
 
 def operation_for(
@@ -38,21 +39,26 @@ def combine_in_place(this: Any, name: str, other: Any) -> Any:
     return combine(this, name, other, reflected=False, in_place=True)
 
 
-def method(name: str, reflected: bool = False) -> Callable[[Any, Any], Any]:
-    """Return the special method for a function of two operands."""
-    return lambda self, other: combine(self, name, other, reflected)
+def sign(this: Any, name: str, other: Any, reflected: bool) -> Any:
+    """Like `combine`, with the signs that no one function of `BINARY` does."""
+    if name not in _ALWAYS_OURS and type(other) is not type(this) and isinstance(other, type(this)):
+        return other._combine(name, this, not reflected)  # The other dialect's rules win.
+    if name in BINARY:
+        return combine(this, name, other, reflected)
+    lhs, rhs = (other, this) if reflected else (this, other)
+    if name == "floor_divide":
+        return floor_divide(lhs, rhs)
+    if name == "matmul" and isinstance(other, array.Array):
+        return F._matmul(lhs, rhs)
+    return _bitwise(this, name, other) if name in _LOGICAL else NotImplemented
 
 
-def bitwise_method(name: str, ufunc: np.ufunc) -> Callable[[Any, Any], Any]:
+def _bitwise(this: Any, name: str, other: Any) -> Any:
     """Return `&`, `|` or `^`: bitwise on integers, and logical on floats, which masks here are."""
-
-    def bitwise(self: Any, other: Any) -> Any:
-        logical = combine(self, name, other, False)  # It also checks the operands.
-        if self._view.dtype.kind in "iu":
-            ufunc(self._view, getattr(other, "_view", other), out=logical._view)
-        return logical
-
-    return bitwise
+    logical = combine(this, _LOGICAL[name], other, False)  # It also checks the operands.
+    if this._view.dtype.kind in "iu":
+        getattr(np, name)(this._view, getattr(other, "_view", other), out=logical._view)
+    return logical
 
 
 def floor_divide(lhs: Any, rhs: Any) -> Any:

@@ -53,52 +53,20 @@ class NDArray(indexing.Indexable, dispatch.Arithmetic, Methods):
     # What the accelerators hand back.
     _get_item = _keys.get_item
     _set_item = _keys.set_item
-    _combine = _arithmetic.combine
+    _combine = _arithmetic.sign
     _combine_in_place = _arithmetic.combine_in_place
 
-    __mod__ = _arithmetic.method("modulo")
-    __rmod__ = _arithmetic.method("modulo", reflected=True)
-    __pow__ = _arithmetic.method("power")
-    __rpow__ = _arithmetic.method("power", reflected=True)
-    __and__ = __rand__ = _arithmetic.bitwise_method("logical_and", np.bitwise_and)
-    __or__ = __ror__ = _arithmetic.bitwise_method("logical_or", np.bitwise_or)
-    __xor__ = __rxor__ = _arithmetic.bitwise_method("logical_xor", np.bitwise_xor)
-    __floordiv__ = _arithmetic.floor_divide
-
-    def __rfloordiv__(self, other: "NDArray | float") -> Any:
-        return _arithmetic.floor_divide(other, self)
+    def _apply(self, name: str) -> Any:
+        return getattr(F, name)(self)
 
     def __imod__(self, other: Any) -> Any:
-        return self._combine_in_place("modulo", other)
-
-    def __matmul__(self, other: "NDArray") -> Any:
-        if not isinstance(other, NDArray):
-            return NotImplemented
-        return F._matmul(self, other)
-
-    def __neg__(self) -> Any:
-        return F.negative(self)
+        return self._assign_combined("modulo", other)
 
     def __pos__(self) -> Any:
         return self.copy()
 
-    def __abs__(self) -> Any:
-        return F.abs(self)
-
     def __invert__(self) -> Any:
         return -1 - self if self._view.dtype.kind in "iu" else F.logical_not(self)
-
-    def __bool__(self) -> bool:
-        return bool(self.size and self.item())
-
-    def __float__(self) -> float:
-        return float(self._only_element(TypeError))
-
-    def __int__(self) -> int:
-        return int(self._only_element(TypeError))
-
-    def __index__(self) -> int:
-        return operator.index(self._only_element(TypeError))
 
     def __format__(self, spec: str) -> str:
         return format(self._only_element(TypeError), spec) if spec else str(self)

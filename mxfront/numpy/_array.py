@@ -61,7 +61,7 @@ class ndarray(Methods, NDArray):  # type: ignore[misc]
 
     def _combine(self, name: str, other: Any, reflected: bool) -> Any:  # type: ignore[override]
         if modes.rule_dialect is not None:  # Gradient rules are written for the core's arithmetic.
-            return _arithmetic.combine(self, name, other, reflected)
+            return _arithmetic.sign(self, name, other, reflected)
         if not isinstance(other, OPERANDS):
             return NotImplemented
         if isinstance(other, ndarray) and other._dialect is not DIALECT:
@@ -70,6 +70,9 @@ class ndarray(Methods, NDArray):  # type: ignore[misc]
 
     def _combine_in_place(self, name: str, other: Any) -> Any:
         return getattr(namespace(), _FUNCTIONS.get(name, name))(self, other, out=self)
+
+    def _apply(self, name: str) -> Any:
+        return getattr(namespace(), name)(self)
 
     def _get_item(self, key: Any) -> Any:
         return _keys.get_item(self, _with_masks(key))
@@ -82,9 +85,6 @@ class ndarray(Methods, NDArray):  # type: ignore[misc]
 
     def _transposed(self) -> Any:
         return self.transpose()
-
-    def __bool__(self) -> bool:
-        return bool(self.size and self._only_element(ValueError))
 
     def _check_export(self) -> None:
         """Refuse to lend the memory where what another library computes would have no gradient."""

@@ -48,7 +48,7 @@ def _operator(name: str, reflected: bool = False) -> Callable[[Any, Any], Any]:
 
 
 def _in_place(name: str) -> Callable[[Any, Any], Any]:
-    return lambda self, other: self._combine_in_place(name, other)
+    return lambda self, other: self._assign_combined(name, other)
 
 
 def _sizes(given: tuple[Any, ...]) -> Any:
@@ -79,18 +79,9 @@ class Methods:
     take, trace, var = map(_forward, ("take", "trace", "var"))
     broadcast_to, cumprod, searchsorted = map(_forward, ("broadcast_to", "cumprod", "searchsorted"))
 
-    __neg__, __abs__, __invert__ = map(_forward, ("negative", "absolute", "invert"))
+    __invert__ = _forward("invert")
     __ceil__, __floor__, __round__, __trunc__ = map(_forward, ("ceil", "floor", "round", "trunc"))
-    __mod__, __rmod__ = _operator("modulo"), _operator("modulo", True)
-    __pow__, __rpow__ = _operator("power"), _operator("power", True)
-    __floordiv__, __rfloordiv__ = _operator("floor_divide"), _operator("floor_divide", True)
     __divmod__, __rdivmod__ = _operator("divmod"), _operator("divmod", True)
-    __matmul__, __rmatmul__ = _operator("matmul"), _operator("matmul", True)
-    __and__, __rand__ = _operator("bitwise_and"), _operator("bitwise_and", True)
-    __or__, __ror__ = _operator("bitwise_or"), _operator("bitwise_or", True)
-    __xor__, __rxor__ = _operator("bitwise_xor"), _operator("bitwise_xor", True)
-    __lshift__, __rlshift__ = _operator("left_shift"), _operator("left_shift", True)
-    __rshift__, __rrshift__ = _operator("right_shift"), _operator("right_shift", True)
 
     def _combine(self, name: str, other: Any, reflected: bool) -> Any:
         function = getattr(namespace(), _FUNCTIONS.get(name, name))

@@ -73,13 +73,20 @@ def matmul(a: Tensor, b: Tensor, out: Out = None, **kwargs: Any) -> Tensor:
 
 
 @function("_np_dot", completes=_sharing_sizes)
-def dot(a: Operand, b: Operand, out: Out = None) -> Tensor:
-    """Sum the products over the last axis of a and the last but one of b, or its only one."""
+def _dot(a: Operand, b: Operand, out: Out = None) -> Tensor:
     a, b = _alike(a, b)
     if not a.ndim or not b.ndim:
         return a * b
     _checked("dot", a, b, -min(b.ndim, 2))
     return _product(a, b) if b.ndim <= 2 else _over_axes(a, b, -1, -2)
+
+
+def dot(a: Operand, b: Operand, out: Out = None) -> Tensor:
+    """Sum the products over the last axis of a and the last but one of b, or its only one."""
+    is_plain = type(a) is type(b) is ndarray and out is None and not modes.symbolic
+    if is_plain and a.ndim and 0 < b.ndim <= 2 and a.shape[-1] == b.shape[0]:
+        return a @ b
+    return _dot(a, b, out)
 
 
 def _matrix(a: Tensor, rows: list[int], columns: list[int]) -> Tensor:

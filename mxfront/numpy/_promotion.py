@@ -8,14 +8,13 @@ Within a call such as `numpy.dot(x, y)`, the rules are NumPy's.
 """
 
 from collections.abc import Mapping, Sequence
-from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
 import numpy as np
 
 from mxfront._core.dtypes import DType, cast_scalar
-from mxfront._core.modes import QUIET
+from mxfront._core.modes import AS_NUMPY, QUIET
 from mxfront.ndarray._nested import assembled
 from mxfront.numpy._array import (
     ARRAYS,
@@ -27,8 +26,6 @@ from mxfront.numpy._array import (
     from_values,
     in_dialect,
 )
-
-AS_NUMPY = ContextVar("AS_NUMPY", default=False)  # Whether NumPy's rules hold.
 
 _LEVELS = {"b": 0, "u": 1, "i": 1, "f": 2, "c": 2}
 _DOUBLES = (np.float64, np.complex128)

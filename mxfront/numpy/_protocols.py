@@ -14,7 +14,7 @@ import numpy as np
 
 from mxfront._core.accel import array
 from mxfront._core.dtypes import ALL_BY_DESCRIPTOR, FLOATS
-from mxfront._core.modes import QUIET, modes
+from mxfront._core.modes import AS_NUMPY, QUIET, modes
 from mxfront._ops.registry import Function
 from mxfront._ops.signatures import parameters_of
 from mxfront.ndarray._nested import holds_gradient
@@ -23,7 +23,6 @@ from mxfront.numpy._array import DIALECT, from_values, ndarray
 from mxfront.numpy._function import into
 from mxfront.numpy._meanings import MEANINGS, RENAMED
 from mxfront.numpy._plain import plain, targets_of
-from mxfront.numpy._promotion import AS_NUMPY
 
 _OUR_MODULES = {"numpy": "mxfront.numpy", "numpy.linalg": "mxfront.numpy.linalg"}
 # Ours serve for floats, which NumPy would add up in their own dtype.

@@ -6,7 +6,7 @@ from typing import Any
 from numpy.typing import DTypeLike
 
 from mxfront.numpy._array import dtype_of
-from mxfront.numpy._methods import Methods, _operator, _sizes, hide_operators, namespace
+from mxfront.numpy._methods import Methods, _forward, _operator, _sizes, hide_operators, namespace
 from mxfront.symbol import Symbol, _traced
 
 
@@ -20,6 +20,16 @@ class Deferred(Methods):
     __sub__, __rsub__ = _operator("subtract"), _operator("subtract", True)
     __mul__, __rmul__ = _operator("multiply"), _operator("multiply", True)
     __truediv__, __rtruediv__ = _operator("divide"), _operator("divide", True)
+    __mod__, __rmod__ = _operator("modulo"), _operator("modulo", True)
+    __pow__, __rpow__ = _operator("power"), _operator("power", True)
+    __floordiv__, __rfloordiv__ = _operator("floor_divide"), _operator("floor_divide", True)
+    __matmul__, __rmatmul__ = _operator("matmul"), _operator("matmul", True)
+    __and__, __rand__ = _operator("bitwise_and"), _operator("bitwise_and", True)
+    __or__, __ror__ = _operator("bitwise_or"), _operator("bitwise_or", True)
+    __xor__, __rxor__ = _operator("bitwise_xor"), _operator("bitwise_xor", True)
+    __lshift__, __rlshift__ = _operator("left_shift"), _operator("left_shift", True)
+    __rshift__, __rrshift__ = _operator("right_shift"), _operator("right_shift", True)
+    __neg__, __abs__ = map(_forward, ("negative", "absolute"))
     __eq__, __ne__ = _operator("equal"), _operator("not_equal")
     __gt__, __ge__ = _operator("greater"), _operator("greater_equal")
     __lt__, __le__ = _operator("less"), _operator("less_equal")
