@@ -13,6 +13,7 @@ from mxfront.base import _as_list
 from mxfront.ndarray import _tape
 from mxfront.ndarray._calls import F, is_recorded
 from mxfront.ndarray._function import Function
+from mxfront.ndarray._scopes import leave_tape
 from mxfront.ndarray.ndarray import NDArray
 from mxfront.symbol.symbol import Symbol
 
@@ -49,6 +50,7 @@ def is_training() -> bool:
 
 def set_recording(is_recording: bool) -> bool:
     """Turn recording on or off, and return what it was."""
+    leave_tape()
     earlier, modes.recording = modes.recording, bool(is_recording)
     return earlier
 
@@ -66,6 +68,7 @@ def record(train_mode: bool = True) -> AbstractContextManager[None]:
 
 def pause(train_mode: bool = False) -> AbstractContextManager[None]:
     """Record nothing in a `with` block."""
+    leave_tape()
     return switched(recording=False, training=train_mode)
 
 
@@ -125,6 +128,8 @@ def grad(
             raise MXNetError(f"the heads were not recorded as depending on variable {position}")
     entries = [variable._entry for variable in wanted]
     retains = create_graph if retain_graph is None else retain_graph
+    if not create_graph:
+        leave_tape()
     with switched(recording=create_graph, training=train_mode):
         seeds = _head_gradients(arrays, head_grads)
         found = _tape.flow_back(nodes, arrays, seeds, set(entries), retains)

@@ -21,6 +21,8 @@ DTYPES: tuple[DType, ...] = (
     np.bool_,
 )
 FLOATS = frozenset(DTYPES[:3])
+COMPLEX = frozenset((np.complex64, np.complex128))
+INEXACT = FLOATS | COMPLEX  # Those that have gradients.
 BY_DESCRIPTOR: dict[np.dtype[Any], DType] = {np.dtype(dtype): dtype for dtype in DTYPES}
 # Only `mx.np` and the array API have these, and no file holds them.
 ALL_DTYPES = (*DTYPES, np.int16, np.uint16, np.uint32, np.uint64, np.complex64, np.complex128)

@@ -376,6 +376,8 @@ cdef int put_on_tape(Prepared prepared, tuple inputs, list outputs) except -1:
     else:
         saved = prepared.bare
     node = Node.__new__(Node, plan.operation, entries, None, None, saved)
+    for trace in <tuple?>modes.traces:
+        trace.note(node, inputs)
     for position in range(len(outputs)):
         output = <Array?>outputs[position]
         output.entry = (node, position)
@@ -675,6 +677,8 @@ cdef class Arithmetic(Array):
         return self.count != 0 and bool(only_element(self, ValueError))
 
     def __float__(self):
+        if near_tape(self):
+            self._check_float()
         return float(only_element(self, TypeError))
 
     def __int__(self):

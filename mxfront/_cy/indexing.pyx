@@ -182,7 +182,7 @@ cdef tuple numpy_key(Array array, object key):
     for item in <tuple>key if type(key) is tuple else (key,):
         if isinstance(item, Array):
             indices = <Array>item
-            if overlap(indices, array) or not indices.rank:
+            if overlap(indices, array) or not is_plain(indices):
                 return None
             item = numpy_view(indices)
             if indices.code == FLOAT32 or indices.code == FLOAT64:

@@ -203,6 +203,8 @@ cdef Array gather_rows(Array array, object key):
         count, rank = indices.count, indices.rank
         if not 0 < count <= FEW_ROWS or not 0 < rank <= MAX_RANK - array.rank:
             return None
+        if near_tape(indices) and modes.recording:
+            return None
         indices = compact(indices)
         if not read_rows(indices.data, indices.code, count, rows):
             return None

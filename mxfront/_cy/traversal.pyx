@@ -47,12 +47,18 @@ cdef inline void put(tuple items, Py_ssize_t position, object item) noexcept:
     PyTuple_SET_ITEM(items, position, item)
 
 
-def topological(heads):
-    """Return the nodes behind `heads`, each after its inputs, depth first and left to right."""
+def topological(heads, ends=()):
+    """Return the nodes behind `heads`, each after its inputs, depth first and left to right.
+
+    It leaves out the nodes `ends`, and does not go on through them.
+    """
     cdef Node root = Node(None, tuple(heads)), node, child
     cdef list order = [], path = [root]
+    cdef tuple last = tuple(ends)
     cdef Marking marking
     with Marking() as marking:
+        for end in last:
+            (<Node?>end).mark = marking.mark
         while path:
             node = <Node>path[len(path) - 1]
             # While a node is on the path, its position is that of its next input.
@@ -175,38 +181,62 @@ def sweep(list nodes not None, list slots not None, list values not None, deduce
             woken.clear()
 
 
+def dependent(list nodes not None, sources):
+    """Return those of some nodes in order that are computed from any of the nodes `sources`."""
+    cdef list found = []
+    cdef tuple first = tuple(sources)
+    cdef Node node
+    cdef Marking marking
+    with Marking() as marking:
+        for source in first:
+            (<Node?>source).mark = marking.mark
+        for node in nodes:
+            for entry in node.inputs:
+                if source_of(entry).mark == marking.mark:
+                    node.mark = marking.mark
+                    found.append(node)
+                    break
+    return found
+
+
 def backpropagate(F, list nodes not None, dict gradients not None, set wanted not None, frame_of,
-                  bint release):
+                  bint release, parts=None):
     """Turn `gradients`, which starts with those of the heads, into those that are `wanted`."""
     cdef set live = {source_of(entry) for entry in wanted}
+    cdef set owned = set() if parts is None else parts.owned
+    cdef dict steps = {} if parts is None else parts.steps
+    cdef dict waiting = {} if parts is None else parts.waiting
     cdef list incoming
     cdef Node node
     cdef Py_ssize_t output
     cdef bint reached
-    for node in nodes:
-        for entry in node.inputs:
-            if source_of(entry) in live:
-                live.add(node)
-                break
+    live.update(dependent(nodes, live))
     for node in reversed(nodes):
         if node.operation is None:
             continue
         PyErr_CheckSignals()
+        if waiting and node in waiting:
+            parts.settle(node)
         incoming, reached = [], False
         for output in range(<Py_ssize_t>node.operation.num_outputs):
             entry = (node, output)
             incoming.append(gradients.get(entry) if entry in wanted else gradients.pop(entry, None))
             reached |= incoming[output] is not None
         if reached and node in live:
-            pull_back(
-                F, node, node.saved if frame_of is None else frame_of(node), incoming, gradients,
-                live,
-            )
+            frame = node.saved if frame_of is None else frame_of(node)
+            step = steps.get(node.operation.op)
+            if step is None:
+                pull_back(F, node, frame, incoming, gradients, live, owned)
+            else:
+                step(node, frame, incoming[0], live)
         if release:
             node.saved, node.inputs = None, ()
+    for node in list(waiting):
+        parts.settle(node)
 
 
-cdef int pull_back(F, Node node, tuple frame, list incoming, dict gradients, set live) except -1:
+cdef int pull_back(F, Node node, tuple frame, list incoming, dict gradients, set live,
+                   set owned) except -1:
     plan, values = frame
     cdef tuple inputs = node.inputs, targets, places, arguments
     cdef list stand_ins = plan.stand_ins, pool, results
@@ -237,5 +267,9 @@ cdef int pull_back(F, Node node, tuple frame, list incoming, dict gradients, set
                 if target in plan.stretched:
                     term = F._sum_to(term, stand_ins[target])
                 earlier = gradients.get(entry)
-                gradients[entry] = term if earlier is None else earlier + term
+                if earlier is None:
+                    gradients[entry] = term
+                else:
+                    gradients[entry] = earlier + term
+                    owned.add(entry)
     return 0

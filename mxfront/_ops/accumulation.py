@@ -28,7 +28,7 @@ def widened_dtype(dtype: DType | None) -> DType | None:
 
 def accumulator(dtype: np.dtype[Any]) -> Any:
     """Return the widest dtype of the same kind, taking bools as integers."""
-    return np.float64 if dtype.kind == "f" else np.int64
+    return {"f": np.float64, "c": np.complex128}.get(dtype.kind, np.int64)
 
 
 def needs_double(terms: Array, dtype: Any) -> bool:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mxfront._core.dtypes import FLOATS
+from mxfront._core.dtypes import INEXACT
 from mxfront._core.modes import QUIET
 from mxfront._ops.accumulation import widened
 from mxfront._ops.attribute_types import DType, Number
@@ -24,7 +24,14 @@ from mxfront._ops.inference import (
 )
 from mxfront._ops.plan import LOOP, Loop, Plan
 from mxfront._ops.registry import Array, Function, Operator, find, op
-from mxfront._ops.rules import EPILOGUE, Step, always
+from mxfront._ops.rules import (
+    BATCHED,
+    EPILOGUE,
+    Step,
+    always,
+    by_element,
+    stacked,
+)
 from mxfront._ops.scalars import for_arithmetic, for_comparison, in_range
 
 
@@ -48,7 +55,7 @@ BINARY: dict[str, Binary] = {}  # By the name of the function in `mx.nd`.
 
 
 def _scalar_dtype(inputs: DTypes, outputs: DTypes, *, is_int: bool) -> Claims:
-    if inputs[0] is np.bool_ or (inputs[0] not in (*FLOATS, None) and not is_int):
+    if inputs[0] is np.bool_ or (inputs[0] not in (*INEXACT, None) and not is_int):
         return (), [np.int64 if is_int else np.float64]
     return same_dtype(inputs, outputs)
 
@@ -148,6 +155,8 @@ def binary(
         pair(elementwise, doc=f"{doc} for arrays of one shape.", infer=same_shape),
     ]
     LOOP.update(dict.fromkeys(pairs, lambda plan: Loop(name)))
+    BATCHED[pairs[0]] = by_element
+    BATCHED[pairs[1]] = lambda batch: getattr(batch.F, broadcasting[0])(*batch.inputs)
 
     scalars = []
     rules: Sequence[Function | None] = scalar_gradients or [None]
@@ -156,6 +165,7 @@ def binary(
         scalar_name = f"_{'r' * reflected}{stem}_scalar"
         scalars.append(_scalar_operator(scalar_name, function, shown, rule, reflected))
         converted = for_arithmetic if rule else for_comparison
+        BATCHED[scalars[-1]] = stacked
         LOOP[scalars[-1]] = partial(_scalar_loop, name, reflected, converted)
 
     if step:
@@ -173,7 +183,7 @@ def binary(
 
 
 def _divide(lhs: Array, rhs: Array) -> Any:
-    if lhs.dtype.kind == "f":
+    if lhs.dtype.kind in "fc":
         return np.divide(lhs, rhs)
     if not np.all(rhs) and np.size(lhs):
         raise ValueError("integer division by zero")
@@ -185,7 +195,7 @@ def _modulo(lhs: Array, rhs: Array) -> Array:
 
 
 def _power(base: Array, exponent: Array) -> Array:
-    if base.dtype.kind == "f":
+    if base.dtype.kind in "fc":
         return base**exponent
     # NumPy refuses negative powers of integers. Cut off, they are 0 but for a base of 1 or -1.
     negative = exponent < 0
@@ -224,6 +234,9 @@ def _quotient(lhs: Array, rhs: Array) -> Array:
     return np.where((rhs != 0) & (lhs.dtype.kind == "f"), np.floor(lhs / rhs), 0)
 
 
+BATCHED[_if_float] = BATCHED[_quotient] = by_element
+
+
 def _scalar_modulo_divisor(F: Ops, grad: Value, data: Value, *, scalar: float) -> Value:
     return -grad * F._quotient(F._cast_like(F.zeros_like(data) + scalar, data), data)
 
@@ -238,7 +251,7 @@ def _power_exponent(F: Ops, grad: Value, out: Value, lhs: Value) -> Value:
 
 
 def _power_scalar_base(F: Ops, grad: Value, data: Value, *, scalar: float) -> Value | None:
-    return grad * (data ** (scalar - 1) * scalar) if scalar else None
+    return grad * ((data if scalar == 2 else data ** (scalar - 1)) * scalar) if scalar else None
 
 
 def _scalar_power_exponent(F: Ops, grad: Value, out: Value, *, scalar: float) -> Value | None:
@@ -385,6 +398,7 @@ def _(F: Ops, grad: Value, *, num_args: int) -> Gradients:
     return [grad] * num_args
 
 
+BATCHED[add_n] = stacked
 FORMULA[add_n] = lambda F, *terms: reduce(F.add, terms)
 EPILOGUE[add_n] = always(Step("shift", commutes=True))
 
@@ -406,3 +420,4 @@ def where(condition: Array, x: Array, y: Array) -> Array:
 where.gradient("x")(lambda F, grad, condition: F.where(condition, grad, F.zeros_like(grad)))
 where.gradient("y")(lambda F, grad, condition: F.where(condition, F.zeros_like(grad), grad))
 FORMULA[where] = lambda F, condition, x, y: F.where(condition.from_axis(0), x, y)
+BATCHED[where] = lambda batch: stacked(batch) if batch.shapes[0] == batch.shapes[1] else None

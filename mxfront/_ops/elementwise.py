@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from mxfront._core.dtypes import FLOATS, cast_scalar
+from mxfront._core.dtypes import COMPLEX, FLOATS, INEXACT, cast_scalar
 from mxfront._ops.accumulation import widened_dtype
 from mxfront._ops.attribute_types import DType, Ignored, Number
 from mxfront._ops.derivative import calling
@@ -14,7 +14,15 @@ from mxfront._ops.formulas import FORMULA, NUMPY, PRIMITIVES, Term, Writer
 from mxfront._ops.inference import dtype_attribute, dtype_like, same_shape
 from mxfront._ops.plan import INTO_OUT, LOOP, Loop
 from mxfront._ops.registry import Array, Function, Operator, op
-from mxfront._ops.rules import EPILOGUE, SIMPLER, Step, always, first_input
+from mxfront._ops.rules import (
+    BATCHED,
+    EPILOGUE,
+    SIMPLER,
+    Step,
+    always,
+    first_input,
+    stacked,
+)
 
 ANY_SMALL = math.inf
 
@@ -47,6 +55,7 @@ def unary(
         infer=same_shape,
         differentiable=gradient is not None,
     )(kernel)
+    BATCHED[operator] = stacked
     if gradient:
         operator.gradient(gradient)
     if loop:
@@ -71,7 +80,7 @@ def gradient_in_one_pass(name: str, slope: Function, curvature: Function | None 
         """Multiply `data` by the function's slope where it gives `value`."""
         return formula(NUMPY, data, value)
 
-    FORMULA[operator] = formula
+    FORMULA[operator], BATCHED[operator] = formula, stacked
     LOOP[operator] = lambda plan: Loop(f"{name}_gradient")  # For those that have one.
     operator.gradient(lambda F, grad, value: getattr(F, operator.name)(grad, value))
     if curvature:
@@ -81,7 +90,7 @@ def gradient_in_one_pass(name: str, slope: Function, curvature: Function | None 
 
 def in_floats(function: Callable[[Array], Any]) -> Callable[[Array], Any]:
     """Make a function take integers as float64: NumPy would take small ones as float16."""
-    return lambda x: function(x if x.dtype.type in FLOATS else x.astype(np.float64))
+    return lambda x: function(x if x.dtype.type in INEXACT else x.astype(np.float64))
 
 
 def _sign(x: Array) -> Array:
@@ -318,12 +327,17 @@ def _widened(data: Array) -> Array:
 
 
 FORMULA[_widened] = lambda F, x: x
+BATCHED.update(dict.fromkeys((clip, _clip_gradient, hard_sigmoid, smooth_l1), stacked))
+BATCHED[Cast] = BATCHED[_widened] = BATCHED[_copyto] = stacked
+BATCHED[_cast_like] = lambda batch: batch.again(batch.full(0), batch.inputs[1])
 for _cast in (Cast, _widened, _cast_like):
     _cast.gradient(calling(_cast_like, "grad", "data_like"))
 
 
 def converted(data: Array, dtype: DType) -> Array:
     """Return `data` in another dtype, with the same result on every processor."""
+    if data.dtype.kind == "c" and dtype not in (*COMPLEX, np.bool_):
+        data = data.real
     if data.dtype.kind == "f" and dtype in (np.uint8, np.int8):
         data = data.astype(np.int32)  # A float outside a narrow integer's range is undefined in C.
     return data.astype(dtype, copy=False)

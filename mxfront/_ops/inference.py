@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from typing import Any, TypeAlias
 
-from mxfront._core.dtypes import FLOATS, DType, name_of
+from mxfront._core.dtypes import INEXACT, DType, name_of
 from mxfront._ops.signatures import wanted_by
 
 Size: TypeAlias = int | None
@@ -150,7 +150,7 @@ def same_float(inputs: DTypes, outputs: DTypes) -> Claims:
     """All inputs and outputs have one dtype, of floating point."""
     claims = same_dtype(inputs, outputs)
     dtype = claims[1][0]
-    if dtype is not None and dtype not in FLOATS:
+    if dtype is not None and dtype not in INEXACT:
         raise ValueError(f"expected a floating-point dtype, got {name_of(dtype)}")
     return claims
 

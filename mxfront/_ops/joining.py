@@ -21,7 +21,16 @@ from mxfront._ops.inference import (
     with_size,
 )
 from mxfront._ops.registry import Array, op
-from mxfront._ops.rules import BY_SAMPLE, CHANNELS_LAST, KEEPS_AXES, moved_axis, unless_axis_0
+from mxfront._ops.rules import (
+    BATCHED,
+    BY_SAMPLE,
+    CHANNELS_LAST,
+    KEEPS_AXES,
+    Batch,
+    moved_axis,
+    on_axes,
+    unless_axis_0,
+)
 
 MAX_PARTS = 1_000_000
 
@@ -196,3 +205,13 @@ def _(F: Ops, grads: Values, data_like: Value, *, axis: int, squeeze_axis: bool)
     if squeeze_axis:
         return F.reshape_like(F.stack(*grads, axis=axis), data_like)
     return F.Concat(*grads, dim=axis)
+
+
+@BATCHED.rule(stack)
+def _(batch: Batch) -> Any:
+    axis = batch.attrs["axis"]
+    return batch.again(*map(batch.full, range(len(batch.inputs))), axis=axis + (axis >= 0))
+
+
+BATCHED[Concat] = BATCHED[_split_like] = on_axes("dim")
+BATCHED[SliceChannel] = BATCHED[_split_v2] = on_axes("axis")

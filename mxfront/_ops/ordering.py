@@ -24,6 +24,10 @@ from mxfront._ops.inference import (
 )
 from mxfront._ops.joining import numbered_outputs
 from mxfront._ops.registry import Array, op
+from mxfront._ops.rules import (
+    BATCHED,
+    on_axes,
+)
 
 _PARTITION_FROM = 256  # Shorter rows are sorted whole in less time than a partition takes.
 
@@ -193,3 +197,6 @@ def _histogram(
         return np.histogram(data, bins)
     limits: Any = range
     return np.histogram(data.astype(np.float64, copy=False), bin_cnt or 1, limits)
+
+
+BATCHED.update(dict.fromkeys((sort, argsort, _take_along, _put_along), on_axes("axis")))

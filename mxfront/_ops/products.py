@@ -3,11 +3,12 @@
 import math
 from collections.abc import Iterator
 from functools import reduce
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from mxfront._ops.accumulation import LONGEST_DOT, added_up
+from mxfront._ops.attribute_types import Ints
 from mxfront._ops.derivative import Gradients, Ops, Value, Values, calling
 from mxfront._ops.inference import (
     Shape,
@@ -20,6 +21,13 @@ from mxfront._ops.inference import (
 )
 from mxfront._ops.reductions import _sum_to
 from mxfront._ops.registry import Array, op, variant_of
+from mxfront._ops.rules import (
+    BATCHED,
+    Batch,
+    stacked,
+)
+
+Flips: TypeAlias = tuple[bool, bool]  # Whether each of two factors is transposed.
 
 _RUN = LONGEST_DOT // 8  # A product with a vector may keep a single running sum.
 
@@ -209,3 +217,78 @@ def _(F: Ops, grad: Value, data: Value, args: Values, *, position: int) -> Gradi
         None if i == position else F._khatri_rao_factor(data, *factors, position=i)
         for i in range(len(args))
     ]
+
+
+def _batched_product(
+    batch: Batch, first: int, second: int, lhs: Ints, rhs: Ints, flips: Flips
+) -> Any:
+    """Multiply two inputs that are matrices of some shapes in each example, after `flips`."""
+    F, size, mapped = batch.F, batch.size, (batch.mapped[first], batch.mapped[second])
+    a, b = batch.inputs[first], batch.inputs[second]
+    if mapped == (True, False) and (not flips[0] or 1 in lhs):  # The examples make one tall matrix.
+        rows, inner = lhs[::-1] if flips[0] else lhs
+        return F.dot(
+            batch.reshaped(a, (size * rows, inner)), batch.reshaped(b, rhs), False, flips[1]
+        )
+    columns, inner = rhs if flips[1] else rhs[::-1]
+    if mapped == (False, True) and columns == 1:
+        return F.dot(batch.reshaped(b, (size, inner)), batch.reshaped(a, lhs), False, not flips[0])
+    factors = []
+    for x, shape, is_mapped, flip in zip((a, b), (lhs, rhs), mapped, flips, strict=True):
+        lead = (size if is_mapped else 1,)
+        if flip and 1 not in shape:
+            factors.append(F.SwapAxis(batch.reshaped(x, lead + shape), dim1=1, dim2=2))
+        else:
+            factors.append(batch.reshaped(x, lead + (shape[::-1] if flip else shape)))
+    product = (F.broadcast_mul if inner == 1 else F._matmul)(*factors)
+    return product if any(mapped) else None
+
+
+def _as_matrix(shape: Ints, split: int) -> Ints:
+    return math.prod(shape[:split]), math.prod(shape[split:])
+
+
+@BATCHED.rule(dot)
+def _(batch: Batch) -> Any:
+    flips = batch.attrs["transpose_a"], batch.attrs["transpose_b"]
+    lhs, rhs = batch.shapes[:2]
+    shapes = _as_matrix(lhs, 1 if flips[0] else -1), _as_matrix(rhs, -1 if flips[1] else 1)
+    return _batched_product(batch, 0, 1, *shapes, flips)
+
+
+@BATCHED.rule(_dot_factor)
+def _(batch: Batch) -> Any:
+    left, (_, other, like) = batch.attrs["left"], batch.shapes[:3]
+    firsts = batch.attrs["transpose_a"], not batch.attrs["transpose_b"]
+    own_first, other_first = firsts if left else firsts[::-1]
+    matrix = _as_matrix(other, 1 if other_first else -1)
+    kept = math.prod(like[1:] if own_first else like[:-1]), matrix[other_first]
+    data = kept if left else kept[::-1]
+    if own_first:
+        return _batched_product(batch, 1, 0, matrix, data, (not other_first, left))
+    return _batched_product(batch, 0, 1, data, matrix, (not left, other_first))
+
+
+@BATCHED.rule(_matmul)
+def _(batch: Batch) -> Any:
+    lhs, rhs = batch.shapes[:2]
+    if len(rhs) <= 2:
+        return _batched_product(
+            batch, 0, 1, _as_matrix(lhs, -1), _as_matrix(rhs, 1), (False, False)
+        )
+    return batch.again(*(batch.aligned(i, max(len(lhs), len(rhs))) for i in range(2)))
+
+
+@BATCHED.rule(_matmul_factor)
+def _(batch: Batch) -> Any:
+    left, (_, other, like) = batch.attrs["left"], batch.shapes[:3]
+    lhs, rhs = (like, other) if left else (other, like)
+    if len(rhs) > 2:
+        return stacked(batch) if len(lhs) == len(rhs) else None
+    lhs, rhs = _as_matrix(lhs, -1), _as_matrix(rhs, 1)
+    if left:
+        return _batched_product(batch, 0, 1, (lhs[0], rhs[1]), rhs, (False, True))
+    return _batched_product(batch, 1, 0, lhs, (lhs[0], rhs[1]), (True, False))
+
+
+BATCHED[batch_dot] = stacked

@@ -21,7 +21,18 @@ from mxfront._ops.inference import (
 )
 from mxfront._ops.operation import Operation
 from mxfront._ops.registry import Array, Attrs, Operator, op
-from mxfront._ops.rules import ADDS_ZEROS, BY_SAMPLE, CHANNELS_LAST, KEEPS_AXES, Margins, to_last
+from mxfront._ops.rules import (
+    ADDS_ZEROS,
+    BATCHED,
+    BY_SAMPLE,
+    CHANNELS_LAST,
+    KEEPS_AXES,
+    Batch,
+    Margins,
+    on_axes,
+    stacked,
+    to_last,
+)
 from mxfront._ops.slicing import along
 
 _PadMode: TypeAlias = Literal["constant", "edge", "reflect"]
@@ -209,3 +220,18 @@ def _undiag(data: Array, like: Array, *, k: int = 0, axis1: int = 0, axis2: int 
     result, steps = np.zeros(like.shape, data.dtype), np.arange(data.shape[-1])
     np.moveaxis(result, (axis1, axis2), (-2, -1))[..., steps - min(k, 0), steps + max(k, 0)] = data
     return result
+
+
+@BATCHED.rule(tile, _untile)
+def _(batch: Batch) -> Any:
+    return stacked(batch) if len(batch.attrs["reps"]) <= min(map(len, batch.shapes)) else None
+
+
+@BATCHED.rule(diag, _undiag)
+def _(batch: Batch) -> Any:
+    is_of_vector = len(batch.shapes[len(batch.inputs) - 1]) == 1
+    return None if is_of_vector else on_axes("axis1", "axis2")(batch)
+
+
+BATCHED[reverse] = BATCHED[repeat] = BATCHED[_unrepeat] = on_axes("axis")
+BATCHED[Pad] = lambda batch: batch.again(batch.full(0), pad_width=(0, 0, *batch.attrs["pad_width"]))

@@ -26,7 +26,14 @@ from mxfront._ops.inference import (
 )
 from mxfront._ops.plan import LOOP, Loop, Plan
 from mxfront._ops.registry import Array, Attrs, Function, Operator, op
-from mxfront._ops.rules import OBSOLETE, SINGLE_ELEMENT
+from mxfront._ops.rules import (
+    BATCHED,
+    OBSOLETE,
+    SINGLE_ELEMENT,
+    Batch,
+    on_axes,
+    stretching,
+)
 
 _LOOPS = frozenset(("sum", "mean", "prod", "max", "min"))
 
@@ -70,6 +77,31 @@ def _reduction_loop(name: str, plan: Plan) -> Loop | None:
     return Loop(name, extents=extents)
 
 
+def _over_batch(batch: Batch, rank: int) -> Attrs:
+    """Return the attributes that name an example's reduced axes in a batch."""
+    axes = reduced_axes(rank, batch.attrs["axis"], batch.attrs.get("exclude", False))
+    return {"axis": tuple(axis + 1 for axis in axes)} | dict.fromkeys(
+        batch.attrs.keys() & {"exclude"}, False
+    )
+
+
+def batched_reduction(batch: Batch) -> Any:
+    """The `BATCHED` rule of an operator that works over the axes `axis`, by default all."""
+    attrs = _over_batch(batch, len(batch.shapes[0]))
+    return (
+        batch.again(*map(batch.full, range(len(batch.inputs))), **attrs) if attrs["axis"] else None
+    )
+
+
+def batched_position(batch: Batch) -> Any:
+    """The `BATCHED` rule of an operator that works along one `axis`, by default of all elements."""
+    if batch.attrs["axis"] is not None:
+        return on_axes("axis")(batch)
+    return batch.again(
+        batch.reshaped(batch.full(0), (batch.size, math.prod(batch.shapes[0]))), axis=1
+    )
+
+
 def reduction(
     name: str, function: Callable[..., Any], doc: str, rule: Function, aliases: Sequence[str] = ()
 ) -> Operator:
@@ -88,7 +120,7 @@ def reduction(
         infer=from_ranked(reduced_shape),
     )(kernel)
     operator.gradient(rule)
-    SINGLE_ELEMENT[operator] = _reduces_all
+    SINGLE_ELEMENT[operator], BATCHED[operator] = _reduces_all, batched_reduction
     if name in _LOOPS:
         LOOP[operator] = partial(_reduction_loop, name)
     return operator
@@ -127,6 +159,12 @@ def _spread(
 @_spread.gradient
 def _(F: Ops, grad: Value, data_like: Value, *, axis: Axes, exclude: bool, share: bool) -> Value:
     return F.reshape_like((F.mean if share else F.sum)(grad, axis=axis, exclude=exclude), data_like)
+
+
+@BATCHED.rule(_spread)
+def _(batch: Batch) -> Any:
+    attrs = _over_batch(batch, len(batch.shapes[1]))
+    return batch.again(batch.full(0), batch.like(1), **attrs) if attrs["axis"] else batch.full(0)
 
 
 def _extreme_gradient(
@@ -237,6 +275,15 @@ def _stretch_to(data: Array, like: Array) -> Array:
     return np.broadcast_to(data, like.shape)
 
 
+@BATCHED.rule(_sum_to)
+def _(batch: Batch) -> Any:
+    axes = tuple(axis + 1 for axis in stretched_axes(batch.shapes[1], batch.shapes[0]))
+    return batch.F.sum(batch.full(0), axis=axes) if axes else batch.full(0)
+
+
+BATCHED[_stretch_to] = stretching
+
+
 def _norm_dtype(inputs: DTypes, outputs: DTypes, *, out_dtype: str | None) -> Claims:
     return ((), [as_dtype(out_dtype)]) if out_dtype else same_dtype(inputs, outputs)
 
@@ -266,6 +313,7 @@ def norm(
 
 
 SINGLE_ELEMENT[norm] = _reduces_all
+BATCHED[norm] = BATCHED[_product_of_others] = batched_reduction
 
 
 @norm.gradient
@@ -292,6 +340,7 @@ def _position_of(name: str, function: Function, extreme: str) -> Operator:
 
 _argmax = _position_of("argmax", np.ndarray.argmax, "greatest")
 _argmin = _position_of("argmin", np.ndarray.argmin, "least")
+BATCHED[_argmax] = BATCHED[_argmin] = batched_position
 OBSOLETE[_argmax] = OBSOLETE[_argmin] = (905, "axis", "-1")
 
 
@@ -349,3 +398,6 @@ def _np_cumsum(
 def _(F: Ops, grad: Value, a_like: Value, *, axis: int | None) -> Value:
     backwards = F.cumsum(F.reverse(F._cast_like(grad, a_like), axis or 0), axis or 0)
     return F.reshape_like(F.reverse(backwards, axis or 0), a_like)
+
+
+BATCHED[_np_cumsum] = batched_position

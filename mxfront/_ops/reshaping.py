@@ -24,7 +24,18 @@ from mxfront._ops.inference import (
     with_size,
 )
 from mxfront._ops.registry import Array, Attrs, Function, Operator, op
-from mxfront._ops.rules import BY_SAMPLE, RESHAPES, always, order_of, unless_vector
+from mxfront._ops.rules import (
+    BATCHED,
+    BY_SAMPLE,
+    RESHAPES,
+    Batch,
+    always,
+    on_axes,
+    order_of,
+    same_elements,
+    stretching,
+    unless_vector,
+)
 
 KEEP, INFER, KEEP_REST, MERGE, SPLIT = 0, -1, -2, -3, -4
 
@@ -32,7 +43,7 @@ KEEP, INFER, KEEP_REST, MERGE, SPLIT = 0, -1, -2, -3, -4
 def _only_reshapes(operator: Operator) -> Operator:
     """Give an operator that only changes the shape its rules. Its gradient is the way back."""
     operator.gradient(_RESTORE[operator.inputs[0]])
-    RESHAPES[operator] = always(True)
+    RESHAPES[operator], BATCHED[operator] = always(True), same_elements
     if len(operator.inputs) == 1:
         BY_SAMPLE[operator] = unless_vector
     return operator
@@ -239,6 +250,12 @@ transpose.gradient(lambda F, grad, *, axes: F.transpose(grad, axes=_inverse(axes
 BY_SAMPLE[transpose] = lambda attrs, rank: order_of(attrs, rank)[0] == 0
 
 
+@BATCHED.rule(transpose)
+def _(batch: Batch) -> Any:
+    order = order_of(batch.attrs, len(batch.shapes[0]))
+    return batch.again(batch.full(0), axes=(0, *(axis + 1 for axis in order)))
+
+
 @RESHAPES.rule(transpose)
 def _moves_only_ones(attrs: Attrs, shape: Ints) -> bool:
     moved = [axis for axis in order_of(attrs, len(shape)) if shape[axis] != 1]
@@ -257,6 +274,7 @@ def SwapAxis(data: Array, *, dim1: int = 0, dim2: int = 0) -> Array:
 
 
 SwapAxis.gradient(lambda F, grad, *, dim1, dim2: F.SwapAxis(grad, dim1=dim1, dim2=dim2))
+BATCHED[SwapAxis] = on_axes("dim1", "dim2")
 
 
 def _stretched(data: Shape, axes: Ints, sizes: Shape) -> Shape:
@@ -316,6 +334,7 @@ def broadcast_like(
 
 for _operator in (broadcast_to, broadcast_axis, broadcast_like):
     _operator.gradient(lambda F, grad: grad)
+    BATCHED[_operator] = stretching
 
 
 _measure = partial(op, dtype=fixed_dtype(np.int64), differentiable=False)

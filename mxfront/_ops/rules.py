@@ -15,7 +15,7 @@ from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, TypeVar
 from mxfront._core.dtypes import DType
 from mxfront._ops.attribute_types import Ints
 from mxfront._ops.operation import Operation
-from mxfront._ops.registry import Attrs, Operator, Table
+from mxfront._ops.registry import Array, Attrs, Operator, Table
 
 T = TypeVar("T")
 
@@ -38,6 +38,39 @@ class Builder(Protocol):
 
     def source(self, output: Output, /) -> tuple[Operation, Outputs] | None:
         """Return the operation that gives an output, and its inputs, if those can be read again."""
+
+
+class Batch(Protocol):
+    """A call that `vmap` noted for one example, to be made for all of them at once.
+
+    An input that is `mapped` has the examples along a further, first axis. `shapes` has those of
+    one example's inputs, and then of its outputs.
+    """
+
+    F: Any
+    size: int
+    inputs: Sequence[Any]
+    mapped: Sequence[bool]
+    shapes: Sequence[Ints]
+    attrs: Attrs
+
+    def again(self, *inputs: Any, **changed: object) -> Any:
+        """Return the outputs of the same operator, with some attributes changed."""
+
+    def full(self, position: int, /) -> Any:
+        """Return an input with the batch's axis, along which it is repeated if it is not mapped."""
+
+    def like(self, position: int, /) -> Any:
+        """Return a stand-in for a batch of what has this position among `shapes`."""
+
+    def aligned(self, position: int, rank: int, /) -> Any:
+        """Return an input so that it broadcasts with a batch whose examples have `rank` axes."""
+
+    def reshaped(self, value: Any, shape: Ints, /) -> Any:
+        """Return an array in another shape, without a copy."""
+
+    def constant(self, values: Array, /) -> Any:
+        """Return an array that takes over NumPy's values."""
 
 
 class Step(NamedTuple):
@@ -65,6 +98,10 @@ BY_SAMPLE: Table[Callable[[Attrs, int], bool]] = Table()
 SINGLE_ELEMENT: Table[Callable[[Attrs], bool]] = Table()
 # Its result has the axes of its first input, in order. `same_shape` and `keeps_shape` imply this.
 KEEPS_AXES: Table[bool] = Table()
+
+# The outputs for a whole batch, each with the examples' elements in order, in any shape. Without an
+# entry, or where that gives None, `vmap` calls the operator once for each example.
+BATCHED: Table[Callable[[Batch], Any]] = Table()
 
 # The zeros that an operation puts round its input, if that is all that it does.
 ADDS_ZEROS: Table[Callable[[Operation], Margins | None]] = Table()
@@ -118,3 +155,41 @@ def unless_axis_0(key: str) -> Callable[[Attrs, int], bool]:
 def unless_vector(attrs: Attrs, rank: int) -> bool:
     """The `BY_SAMPLE` rule of an operator that works on the axes after the first."""
     return rank > 1
+
+
+def by_element(batch: Batch) -> Any:
+    """The `BATCHED` rule of an operator that broadcasts its inputs, and works on each element."""
+    count = len(batch.inputs)
+    return batch.again(*(batch.aligned(i, len(batch.shapes[count])) for i in range(count)))
+
+
+def stacked(batch: Batch) -> Any:
+    """The `BATCHED` rule of an operator that takes any first axes, if all its inputs have them."""
+    return batch.again(*map(batch.full, range(len(batch.inputs))))
+
+
+def same_elements(batch: Batch) -> Any:
+    """The `BATCHED` rule of an operator that only gives its first input another shape."""
+    return batch.full(0)
+
+
+def stretching(batch: Batch) -> Any:
+    """The `BATCHED` rule of an operator that broadcasts its first input to its result's shape."""
+    shape, own = batch.shapes[len(batch.inputs)], batch.shapes[0]
+    data = batch.reshaped(batch.full(0), (batch.size, *[1] * (len(shape) - len(own)), *own))
+    return batch.F._stretch_to(data, batch.like(len(batch.inputs)))
+
+
+def on_axes(*keys: str) -> Callable[[Batch], Any]:
+    """Return the `BATCHED` rule for working along the axis, or the axes, in some attributes."""
+
+    def shifted(axis: Any) -> Any:
+        return axis + (axis >= 0) if isinstance(axis, int) else tuple(map(shifted, axis))
+
+    def rule(batch: Batch) -> Any:
+        if not batch.shapes[0] or any(batch.attrs[key] in (None, ()) for key in keys):
+            return None
+        inputs = map(batch.full, range(len(batch.inputs)))
+        return batch.again(*inputs, **{key: shifted(batch.attrs[key]) for key in keys})
+
+    return rule

@@ -29,6 +29,10 @@ from mxfront._ops.inference import (
 )
 from mxfront._ops.nn.common import of_rank, require_positive
 from mxfront._ops.registry import Array, op
+from mxfront._ops.rules import (
+    BATCHED,
+    Batch,
+)
 
 Mode: TypeAlias = Literal["clip", "wrap", "raise"]
 
@@ -312,3 +316,27 @@ def _unmask(data: Array, like: Array, index: Array, *, axis: int) -> Array:
     result = np.zeros(like.shape, data.dtype)
     result.swapaxes(0, axis)[index != 0] = data.swapaxes(0, axis)
     return result
+
+
+@BATCHED.rule(take)
+def batched_take(batch: Batch) -> Any:
+    """The `BATCHED` rule of an operator that takes slices along `axis` by its second input."""
+    data, indices = batch.inputs
+    if all(batch.mapped) or not batch.shapes[0]:
+        return None
+    axis = normal_axis(batch.attrs["axis"], len(batch.shapes[0]))
+    if batch.mapped[0]:
+        return batch.again(data, indices, axis=axis + 1)
+    (taken,) = batch.again(data, indices)
+    return batch.F.transpose(taken, axes=(axis, *(i for i in range(taken.ndim) if i != axis)))
+
+
+@BATCHED.rule(_untake)
+def _(batch: Batch) -> Any:
+    if batch.mapped[2] or not batch.shapes[1]:
+        return None
+    axis = normal_axis(batch.attrs["axis"], len(batch.shapes[1])) + 1
+    return batch.again(batch.full(0), batch.like(1), batch.inputs[2], axis=axis)
+
+
+BATCHED[Embedding] = lambda batch: None if batch.mapped[1] else batch.again(*batch.inputs)

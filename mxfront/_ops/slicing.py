@@ -20,7 +20,15 @@ from mxfront._ops.inference import (
 )
 from mxfront._ops.keys import encode
 from mxfront._ops.registry import Array, op
-from mxfront._ops.rules import BY_SAMPLE, CHANNELS_LAST, KEEPS_AXES, moved_axis, unless_axis_0
+from mxfront._ops.rules import (
+    BATCHED,
+    BY_SAMPLE,
+    CHANNELS_LAST,
+    KEEPS_AXES,
+    moved_axis,
+    on_axes,
+    unless_axis_0,
+)
 
 Block: TypeAlias = tuple[slice, ...]
 
@@ -65,6 +73,9 @@ def _(F: Ops, grad: Value, data_like: Value, *, begin: Bounds, end: Bounds, step
 
 
 KEEPS_AXES[slice_block] = True
+BATCHED[slice_block] = lambda batch: batch.F._index(
+    batch.full(0), key=encode((WHOLE, *block_of(**batch.attrs)))
+)
 
 
 def _slice_axis_shape(data: Shape, *, axis: int, begin: int, end: int | None) -> Shape:
@@ -91,6 +102,7 @@ def _(F: Ops, grad: Value, data_like: Value, *, axis: int, begin: int, end: int 
 CHANNELS_LAST[slice_axis] = moved_axis("axis")
 BY_SAMPLE[slice_axis] = unless_axis_0("axis")
 KEEPS_AXES[slice_axis] = True
+BATCHED[slice_axis] = on_axes("axis")
 
 
 def _assign_shapes(

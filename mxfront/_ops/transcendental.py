@@ -10,6 +10,10 @@ from mxfront._ops.elementwise import ANY_SMALL, gradient_in_one_pass, in_floats,
 from mxfront._ops.formulas import NUMPY, special_function
 from mxfront._ops.inference import same_shape
 from mxfront._ops.registry import Array, Function, op
+from mxfront._ops.rules import (
+    BATCHED,
+    stacked,
+)
 
 _ERF_SLOPE = 2 / math.sqrt(math.pi)  # At 0.
 _TINY = 64  # The C library's transcendental functions take one element at a time.
@@ -39,7 +43,11 @@ _smooth("radians", "degrees as radians", lambda F, grad: grad * _DEGREE)
 _smooth("sinh", "the hyperbolic sine", lambda F, grad, data: grad * F.cosh(data))
 _smooth("cosh", "the hyperbolic cosine", lambda F, grad, data: grad * F.sinh(data))
 _smooth("arcsinh", "the inverse of sinh", lambda F, grad, data: grad * F.rsqrt(data * data + 1))
-_smooth("arccosh", "the inverse of cosh", lambda F, grad, data: grad * F.rsqrt(data * data - 1))
+_smooth(
+    "arccosh",
+    "the inverse of cosh",
+    lambda F, grad, data: grad * F.rsqrt(data - 1) * F.rsqrt(data + 1),
+)
 _smooth("arctanh", "the inverse of tanh", lambda F, grad, data: grad / (1 - data * data))
 
 _tanh_rule = gradient_in_one_pass("tanh", lambda F, y: 1 - y * y, lambda F, y: y * -2)
@@ -88,3 +96,4 @@ def _polygamma(data: Array, *, order: int = 0) -> Array:
 
 
 _polygamma.gradient(lambda F, grad, data, *, order: grad * F._polygamma(data, order=order + 1))
+BATCHED[_polygamma] = stacked

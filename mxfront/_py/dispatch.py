@@ -1,7 +1,7 @@
 """A call's way to its kernel, and the hook that records it on the tape.
 
 Rare cases and errors go to the `policy` that `install` hands down, or to methods that the array
-class supplies: `_combine`, `_combine_in_place`, `_apply` and `_only_element`.
+class supplies: `_combine`, `_combine_in_place`, `_apply`, `_only_element` and `_check_float`.
 """
 
 from collections.abc import Callable, Sequence
@@ -157,6 +157,8 @@ def _record(plan: Any, inputs: Sequence[Any], outputs: Sequence[Any]) -> None:
                     value = inputs[i] if i < count else outputs[i - count]
                     values[i] = held(value) if isinstance(value, Array) else value
     node = Node(plan.operation, tuple(entries), None, None, (plan, values))
+    for trace in modes.traces:
+        trace.note(node, inputs)
     for position, output in enumerate(outputs):
         output._entry = (node, position)
 
@@ -269,6 +271,8 @@ class Arithmetic(Array):
         return bool(self.size and self._only_element(ValueError))
 
     def __float__(self: Any) -> float:
+        if near_tape(self):
+            self._check_float()
         return float(self._only_element(TypeError))
 
     def __int__(self: Any) -> int:

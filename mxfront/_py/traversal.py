@@ -10,10 +10,13 @@ from mxfront._py.array import Entry, Node
 Deduce: TypeAlias = Callable[[Node, tuple[Any, ...]], tuple[list[tuple[int, Any]], bool]]
 
 
-def topological(heads: Iterable[Entry]) -> list[Node]:
-    """Return the nodes behind `heads`, each after its inputs, depth first and left to right."""
+def topological(heads: Iterable[Entry], ends: Iterable[Node] = ()) -> list[Node]:
+    """Return the nodes behind `heads`, each after its inputs, depth first and left to right.
+
+    It leaves out the nodes `ends`, and does not go on through them.
+    """
     order: list[Node] = []
-    seen: set[Node] = set()
+    seen = set(ends)
     path: list[tuple[Any, Any]] = [(None, iter(heads))]
     while path:
         for child, _ in path[-1][1]:
@@ -101,6 +104,16 @@ def sweep(
         todo.extend(sorted(woken, reverse=True))
 
 
+def dependent(nodes: list[Node], sources: Iterable[Node]) -> list[Node]:
+    """Return those of some nodes in order that are computed from any of the nodes `sources`."""
+    found, reached = [], set(sources)
+    for node in nodes:
+        if not reached.isdisjoint([source for source, _ in node.inputs]):
+            reached.add(node)
+            found.append(node)
+    return found
+
+
 def backpropagate(
     F: Any,
     nodes: list[Node],
@@ -108,29 +121,35 @@ def backpropagate(
     wanted: set[Entry],
     frame_of: Callable[[Node], tuple[Any, list[Any]]] | None,
     release: bool,
+    parts: Any = None,
 ) -> None:
     """Turn `gradients`, which starts with those of the heads, into those of the `wanted` entries.
 
     The values are arrays or symbols, to suit `F`. An entry that nothing flows to stays absent.
     A node's frame, by default its `saved`, pairs something that has its `derivatives`, `stand_ins`
     and `stretched` with the values of its inputs and outputs. With `release`, each node is
-    emptied as it is passed.
+    emptied as it is passed. `parts` takes the steps of some operators: see `ndarray._parts`.
     """
     live = {node for node, _ in wanted}  # The nodes from which a wanted entry can be reached.
-    for node in nodes:
-        if not live.isdisjoint([source for source, _ in node.inputs]):
-            live.add(node)
+    live.update(dependent(nodes, live))
+    owned, steps, waiting = (parts.owned, parts.steps, parts.waiting) if parts else (set(), {}, {})
     for node in reversed(nodes):
         if node.operation is None:
             continue
+        if node in waiting:
+            parts.settle(node)
         entries = [(node, output) for output in range(node.operation.num_outputs)]
         incoming = [gradients.get(e) if e in wanted else gradients.pop(e, None) for e in entries]
         if node in live and any(gradient is not None for gradient in incoming):
-            _pull_back(
-                F, node, frame_of(node) if frame_of else node.saved, incoming, gradients, live
-            )
+            frame = frame_of(node) if frame_of else node.saved
+            if step := steps.get(node.operation.op):
+                step(node, frame, incoming[0], live)
+            else:
+                _pull_back(F, node, frame, incoming, gradients, live, owned)
         if release:
             node.saved, node.inputs = None, ()
+    for node in list(waiting):
+        parts.settle(node)
 
 
 def _pull_back(
@@ -140,6 +159,7 @@ def _pull_back(
     incoming: list[Any],
     gradients: dict[Entry, Any],
     live: set[Node],
+    owned: set[Entry],
 ) -> None:
     (plan, values), inputs = frame, node.inputs
     for derivative in plan.derivatives:
@@ -157,3 +177,5 @@ def _pull_back(
                 term = F._sum_to(own, plan.stand_ins[target]) if target in plan.stretched else own
                 earlier = gradients.get(entry)
                 gradients[entry] = term if earlier is None else earlier + term
+                if earlier is not None:
+                    owned.add(entry)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from mxfront._core.accel import array, dispatch
-from mxfront._core.dtypes import FLOATS
+from mxfront._core.dtypes import INEXACT
 from mxfront._ir import analysis, control
 from mxfront._ir.assumptions import parts_of
 from mxfront._ir.functions import Function, reachable
@@ -16,6 +16,7 @@ from mxfront._ir.graph import Graph, Node
 from mxfront._ops.inference import dtype_like, shape_like
 from mxfront._ops.operation import bind
 from mxfront._ops.registry import Array, op
+from mxfront._ops.rules import BATCHED, same_elements
 
 
 @op(infer=shape_like(0), dtype=dtype_like(0), axisless=True)
@@ -25,6 +26,7 @@ def _tied(data: Array, *others: Array) -> Array:
 
 
 _tied.gradient("data")(lambda F, grad: grad)
+BATCHED[_tied] = same_elements
 _LEAVES = (array.Array, int, float)
 _TIE = bind(_tied, {})
 
@@ -91,7 +93,7 @@ def tied(result: Any, others: Sequence[Any], given: Iterable[Any]) -> Any:
 
     It is the same object, unless that is one of the arrays that the call was `given`.
     """
-    if not (others and isinstance(result, array.Array) and result._type in FLOATS):
+    if not (others and isinstance(result, array.Array) and result._type in INEXACT):
         return result
     is_given = any(result is each for each in given)
     target = array.dialect_view(result, result._dialect) if is_given else result

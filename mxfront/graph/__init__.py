@@ -32,6 +32,11 @@ from mxfront.graph._recording import first_nan as first_nan
 from mxfront.graph._recording import keep_values as keep_values
 from mxfront.graph._rewriting import rewrite as rewrite
 from mxfront.graph._rewriting import rule as rule
+from mxfront.graph._transformations import grad as grad
+from mxfront.graph._transformations import hessian as hessian
+from mxfront.graph._transformations import jacobian as jacobian
+from mxfront.graph._transformations import value_and_grad as value_and_grad
+from mxfront.graph._transformations import vmap as vmap
 from mxfront.graph._translation import CompileError as CompileError
 from mxfront.symbol import Symbol as _Symbol
 

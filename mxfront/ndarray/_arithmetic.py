@@ -8,6 +8,7 @@ from mxfront._core.accel import array, dispatch
 from mxfront._ops.arithmetic import BINARY
 from mxfront._ops.operation import Operation, bind
 from mxfront.ndarray._calls import F, store
+from mxfront.ndarray._scopes import look_at
 
 _NUMBERS = (float, int, np.number, np.bool_)
 _OPERANDS = (array.Array, *_NUMBERS)
@@ -57,6 +58,7 @@ def _bitwise(this: Any, name: str, other: Any) -> Any:
     """Return `&`, `|` or `^`: bitwise on integers, and logical on floats, which masks here are."""
     logical = combine(this, _LOGICAL[name], other, False)  # It also checks the operands.
     if this._view.dtype.kind in "iu":
+        look_at(this, other)
         getattr(np, name)(this._view, getattr(other, "_view", other), out=logical._view)
     return logical
 

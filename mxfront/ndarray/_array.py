@@ -16,12 +16,14 @@ from mxfront._core.exports import exported
 from mxfront._core.modes import modes
 from mxfront._formats import params
 from mxfront._ops import reshaping
+from mxfront._ops.elementwise import _blocked
 from mxfront._ops.joining import split_attributes
 from mxfront._ops.namespaces import add_methods
 from mxfront._ops.operation import bind
 from mxfront._ops.registry import Array, Operator
 from mxfront.ndarray import _arithmetic, _calls, _keys, _protocol, _results, _tape
 from mxfront.ndarray._calls import F
+from mxfront.ndarray._scopes import is_mapped, look_at, note_view, take_out
 
 if TYPE_CHECKING:
     from mxfront.ndarray._stubs.methods import Methods
@@ -78,7 +80,11 @@ class NDArray(indexing.Indexable, dispatch.Arithmetic, Methods):
         shape = "x".join(map(str, self.shape))
         return f"\n{self._view}\n<{type(self).__name__} {shape} @{self._context}>"
 
+    def _check_export(self) -> None:
+        take_out(self, "converting to one of NumPy's own arrays, or storing into one,")
+
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        self._check_export()
         return np.array(exported(self), dtype, copy=copy)
 
     def __dlpack__(
@@ -91,6 +97,7 @@ class NDArray(indexing.Indexable, dispatch.Arithmetic, Methods):
     ) -> Any:
         if dl_device not in (None, self.__dlpack_device__()):
             raise BufferError(f"expected the CPU for dl_device, got {dl_device}")
+        self._check_export()
         options = {"stream": stream, "max_version": max_version, "dl_device": dl_device}
         return exported(self).__dlpack__(**options, copy=copy)
 
@@ -107,6 +114,7 @@ class NDArray(indexing.Indexable, dispatch.Arithmetic, Methods):
         return NDArray, (None,), self.__getstate__()
 
     def __getstate__(self) -> dict[str, Any]:
+        take_out(self, "pickling")
         return {"handle": bytearray(params.write_record(self._view, modes.np_shape))}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -121,7 +129,7 @@ class NDArray(indexing.Indexable, dispatch.Arithmetic, Methods):
             raise MXNetError("a pickle cannot change the shape or dtype of an existing NDArray")
 
     def __copy__(self) -> "NDArray":
-        return from_values(self._view.copy(), self._context)
+        return self.copy() if modes.scopes else from_values(self._view.copy(), self._context)
 
     def __deepcopy__(self, memo: object) -> "NDArray":
         return self.__copy__()
@@ -138,15 +146,22 @@ class NDArray(indexing.Indexable, dispatch.Arithmetic, Methods):
 
     def item(self) -> Any:
         """Return the only element as a Python number."""
+        take_out(self, "item()")
         return self._only_element(ValueError)
 
+    def _check_float(self) -> None:
+        take_out(self, "float(), a function of `math`, or storing into one of NumPy's own arrays")
+
     def _only_element(self, error: type[Exception]) -> Any:
+        if modes.traces:
+            look_at(self)
         if self.size != 1:
             raise error(f"expected an array with one element, got the shape {self.shape}")
         return self._view.item()
 
     def tolist(self) -> Any:
         """Return the elements as nested lists of Python numbers."""
+        take_out(self, "tolist()")
         return self._view.tolist()
 
     def wait_to_read(self) -> None:
@@ -298,6 +313,9 @@ class NDArray(indexing.Indexable, dispatch.Arithmetic, Methods):
     def detach(self) -> "NDArray":
         """Return a view through which no gradient flows."""
         view: NDArray = array.alias(self)
+        if is_mapped(self):
+            dispatch.record(bind(_blocked, {}), [self], [view])
+            note_view(self)
         return view
 
     def backward(

@@ -16,6 +16,7 @@ from mxfront._ops.plan import StandIn
 from mxfront._ops.registry import Array, op
 from mxfront.base import _as_list
 from mxfront.ndarray._array import NDArray
+from mxfront.ndarray._scopes import leave_tape
 from mxfront.ndarray._writes import placed
 
 
@@ -48,6 +49,7 @@ class Function:
         if self._used:  # The class is MXNet's.
             raise AssertionError(f"a {type(self).__name__} serves one call: make another")
         self._used = True
+        leave_tape()
         with switched(recording=False, training=None):
             result = self.forward(*inputs)
         if not modes.recording:

@@ -13,7 +13,9 @@ import numpy as np
 
 from mxfront._alias.old_arrays import ARRAY_METHODS, SCALAR_METHODS, promoted
 from mxfront._core.accel import array
+from mxfront._core.modes import modes
 from mxfront._ops.registry import Array
+from mxfront.ndarray._scopes import take_out
 
 _Method = Callable[..., Any]
 
@@ -41,12 +43,16 @@ _get_item, _view = _ndarray.__getitem__, _ndarray.view
 
 def as_numpy(self: Any) -> Array:
     """Return a copy as a NumPy array, which behaves as those of MXNet's NumPy did."""
+    if modes.scopes:
+        take_out(self, "asnumpy()")
     values: Array = array.copy_as(self, Result)
     return values
 
 
 def as_scalar(self: Any) -> Any:
     """Return the only element of a vector as a NumPy scalar, which behaves as MXNet's did."""
+    if modes.scopes:
+        take_out(self, "asscalar()")
     if self.shape == (1,):
         return array.first_as(self, _NUMBERS)
     return _adopted(as_plain_scalar(self))
@@ -54,12 +60,16 @@ def as_scalar(self: Any) -> Any:
 
 def as_plain_numpy(self: Any) -> Array:
     """Return a copy as a NumPy array."""
+    if modes.scopes:
+        take_out(self, "asnumpy()")
     values: Array = self._view.copy()
     return values
 
 
 def as_plain_scalar(self: Any) -> Any:
     """Return the only element of a vector as a NumPy scalar."""
+    if modes.scopes:
+        take_out(self, "asscalar()")
     if self.shape == (1,):
         return self._view[0]
     self._only_element(ValueError)

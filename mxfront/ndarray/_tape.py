@@ -12,6 +12,8 @@ from mxfront._core.errors import MXNetError
 from mxfront._core.modes import modes, switched
 from mxfront._ir.graph import Entry, Node
 from mxfront.ndarray._calls import F
+from mxfront.ndarray._parts import Parts
+from mxfront.ndarray._scopes import leave_tape, look_at
 from mxfront.ndarray._writes import placed
 
 GRAD_REQS = ("null", "write", "add")
@@ -35,6 +37,7 @@ def mark(variable: array.Array, grad: Any, grad_req: str) -> None:
         raise KeyError(f"expected one of {', '.join(GRAD_REQS)} for grad_req, got {grad_req!r}")
     if grad is not None and grad.shape != variable.shape:
         raise MXNetError(f"expected shape {variable.shape} for a gradient, got {grad.shape}")
+    look_at(variable)
     leaf = Leaf(grad, grad_req, weakref.ref(variable))
     variable._base, variable._entry = None, (Node(None, (), None, None, leaf), 0)
     variable._is_element = False
@@ -50,6 +53,7 @@ def backward(
     heads: Sequence[Any], head_grads: Sequence[Any], retain_graph: bool, train_mode: bool
 ) -> None:
     """Give every variable behind `heads` its gradient."""
+    leave_tape()
     nodes = recorded_nodes(heads)
     leaves = [n for n in nodes if n.operation is None and n.saved and n.saved.grad_req != "null"]
     if not leaves:
@@ -138,7 +142,8 @@ def flow_back(
     dialect, earlier = heads[0]._dialect, modes.rule_dialect
     modes.rule_dialect = dialect
     try:
-        traversal.backpropagate(F, nodes, found, wanted, frame_of, not retain_graph)
+        parts = Parts(found, wanted)
+        traversal.backpropagate(F, nodes, found, wanted, frame_of, not retain_graph, parts)
     finally:
         modes.rule_dialect = earlier
     return found
@@ -146,7 +151,7 @@ def flow_back(
 
 def _seed(head: Any, given: Any) -> Any:
     if given is None:
-        return F.ones_like(head.detach())
+        return F.ones_like(array.alias(head))
     if not isinstance(given, array.Array):
         raise TypeError(f"expected NDArray or None as a head gradient, got {type(given).__name__}")
     if given.shape != head.shape:

@@ -6,13 +6,14 @@ next asked for it, so a write costs the same however many there are.
 """
 
 import math
+import weakref
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from mxfront._core.accel import array, dispatch
-from mxfront._core.dtypes import FLOATS
+from mxfront._core.dtypes import INEXACT
 from mxfront._core.errors import MXNetError
 from mxfront._core.modes import modes
 from mxfront._ir.graph import Entry
@@ -20,8 +21,9 @@ from mxfront._ops import keys
 from mxfront._ops.operation import bind
 from mxfront._ops.plan import StandIn
 from mxfront._ops.registry import Array, find
-
-_BY_POSITION = {"key": ("array",), "flat": True}
+from mxfront.ndarray import _places
+from mxfront.ndarray._places import same_elements
+from mxfront.ndarray._scopes import is_mapped, kept, look_at
 
 
 def is_recorded(value: array.Array) -> bool:
@@ -40,8 +42,11 @@ def must_record(target: array.Array, sources: Sequence[array.Array]) -> bool:
     if not modes.recording:
         return False
     base = base_of(target)
-    is_whole = base._view.dtype.kind in "biu"  # Cutting a fraction off ends its gradient.
-    carried = any(is_recorded(x) and not (is_whole and x._type in FLOATS) for x in sources)
+    if modes.traces and any(map(is_mapped, sources)):
+        carried = True
+    else:  # Cutting a fraction off ends its gradient.
+        is_whole = base._type not in INEXACT
+        carried = any(is_recorded(x) and not (is_whole and x._type in INEXACT) for x in sources)
     if is_recorded(base) and base._entry[0].operation is None:
         if carried or is_recorded(target):
             raise MXNetError(
@@ -49,23 +54,29 @@ def must_record(target: array.Array, sources: Sequence[array.Array]) -> bool:
                 "write to a copy of it, or under autograd.pause()"
             )
         return False
-    if carried and base._view.dtype.kind == "c":
-        raise MXNetError("complex numbers have no gradient: write under autograd.pause()")
     return carried or is_recorded(base)
 
 
 def overwrite(target: array.Array, result: array.Array) -> None:
     """Write an operator's fresh result to a target of its size and dtype, and record that."""
-    recorded = must_record(target, [result])
+    earlier = before_write(target, result) if must_record(target, [result]) else None
     array.write((target,), target._view.__setitem__, ..., result._view.reshape(target.shape))
-    if recorded:
-        record_write(target, (...,), result)
+    if earlier:
+        record_write(target, (...,), *earlier)
 
 
-def before_write(value: Any) -> Any:
-    """Return a value as `record_write` needs it: at the place on the tape that it has now."""
-    is_on_tape = isinstance(value, array.Array) and is_recorded(value)
-    return placed(value, value._entry) if is_on_tape else None
+def before_write(target: array.Array, value: Any) -> tuple[Any, Any]:
+    """Return the target's base and the value as `record_write` needs them: as they are now.
+
+    The tape needs only their places on it. A trace also needs the elements of what it does not map.
+    """
+    base = base_of(target)
+    if modes.traces:
+        is_new = any(trace.maps(value) and not trace.maps(base) for trace in modes.traces)
+        return kept(base) if is_new else base, kept(value)
+    if not (isinstance(value, array.Array) and is_recorded(value)):
+        return base, None
+    return base, value if value._base is None and value is not base else placed(value, value._entry)
 
 
 def placed(value: Any, entry: Entry | None) -> Any:
@@ -77,42 +88,68 @@ def placed(value: Any, entry: Entry | None) -> Any:
     return view
 
 
-def record_write(target: array.Array, key: tuple[Any, ...], value: Any) -> None:
+def record_write(target: array.Array, key: tuple[Any, ...], old: Any, value: Any) -> None:
     """Put on the tape that `target[key] = value` was done. None stands for any constant."""
-    base, part = base_of(target), target._view[key]
-    is_basic = not any(isinstance(item, np.ndarray) for item in key)
-    has_gradient = value is not None and is_recorded(value)
-    values = _fitted(value, part.shape, base) if has_gradient else StandIn(part.shape, base._type)
-    if has_gradient and is_basic and same_elements(part, base._view):
-        base._entry = values._entry
-    elif is_basic and same_elements(target._view, base._view):
-        dispatch.record(bind(keys._put, {"key": keys.encode(key)}), [base, values], [base])
+    base = base_of(target)
+    if base._type is target._type:
+        _record_put(base, target, key, old, value)
     else:
-        positions = _positions(target, key, base).ravel()
-        if has_gradient and not is_basic:
-            positions, values = _last_of_each(positions, values)
-        inputs = [base, values, _index_array(positions, base)]
-        dispatch.record(bind(keys._put, _BY_POSITION), inputs, [base])
+        new = _as_pairs(base, target)
+        _record_put(new, target, key, _run("_pairs", old), value)
+        dispatch.record(bind(find("_from_pairs"), {}), [new], [base])
     base._edition += 1
+    for trace in modes.traces:
+        if trace.maps(base):
+            trace.written[id(base)] = weakref.ref(base)
 
 
-def same_elements(first: Array, second: Array) -> bool:
-    """Say whether two NumPy arrays are the same memory, in the same shape and order."""
-    return first is second or first.__array_interface__ == second.__array_interface__
+def _record_put(base: Any, target: Any, key: tuple[Any, ...], old: Any, value: Any) -> None:
+    part = target._view[key]
+    is_basic = np.ndarray not in map(type, key)
+    values = StandIn(part.shape, base._type) if value is None else fitted(value, part.shape, base)
+    if is_basic and is_recorded(values) and same_elements(part, base._view):
+        # A node of its own, so that the base does not pass for a variable.
+        dispatch.record(bind(find("_copy"), {}), [values], [base])
+        return
+    place = _places.of_part(base, target, key) if is_basic else None
+    if place is None:
+        positions = _places.positions(base, target, key).ravel()
+        if value is not None and not is_basic:
+            positions, values = _last_of_each(positions, values)
+        place = _places.at(positions, base)
+    dispatch.record(place.operation(keys._put), [old, values, *place.indices], [base])
 
 
-def _follow(view: Any) -> None:
-    """Give a view its place on the tape, after a recorded write to its base."""
+def follow(view: Any) -> None:
+    """Give a view the place on the tape that follows from its base's."""
     base = view._base
-    if not is_recorded(base) or same_elements(view._view, base._view):
+    is_alike = view._type is base._type
+    if not is_recorded(base) or (is_alike and same_elements(view._view, base._view)):
         view._entry = base._entry
+    elif not is_alike and view._type not in INEXACT:  # It shows the bits.
+        look_at(base)
+        view._entry = None
     else:
-        positions = _index_array(_positions(view, (...,), base), base)
-        dispatch.record(bind(keys._index, _BY_POSITION), [base, positions], [view])
+        whole = base if is_alike else _as_pairs(base, view)
+        place = _places.of_view(whole, view) or _places.at(
+            _places.positions(whole, view, (...,)), whole
+        )
+        dispatch.record(place.operation(keys._index), [whole, *place.indices], [view])
 
 
-def _fitted(value: Any, shape: tuple[int, ...], base: array.Array) -> Any:
-    """Return a new node for a value in the dtype and shape in which it was written."""
+def _as_pairs(base: Any, view: Any) -> Any:
+    """Return the real and imaginary parts of a complex base, of which `view` shows some."""
+    if view._type is not base._view.real.dtype.type:
+        raise MXNetError(f"no gradient flows through a {view.dtype} view of {base.dtype} elements")
+    pairs = array.alias(array.share(base, base._view[..., None].view(view._type)))
+    dispatch.record(bind(find("_pairs"), {}), [base], [pairs])
+    return pairs
+
+
+def fitted(value: Any, shape: tuple[int, ...], base: array.Array) -> Any:
+    """Return a value in the dtype and shape in which it is written."""
+    if value.shape == shape and value._type is base._type:
+        return value
     like = StandIn(shape, base._type)
     if value.size != math.prod(shape):
         # NumPy drops the axes of size 1 that a value has too many.
@@ -120,8 +157,9 @@ def _fitted(value: Any, shape: tuple[int, ...], base: array.Array) -> Any:
         value = _run("reshape_like", value, StandIn(sizes, value._type))
         value = _run("_stretch_to", value, StandIn(shape, value._type))
     if value._type is not base._type:
+        value = value if base._type in INEXACT else _run("BlockGrad", value)
         value = _run("_cast_like", value, like)
-    return _run("reshape_like", value, like)
+    return value if value.shape == shape else _run("reshape_like", value, like)
 
 
 def _run(name: str, *inputs: Any, **attributes: Any) -> Any:
@@ -133,30 +171,8 @@ def _last_of_each(positions: Array, values: Any) -> tuple[Array, Any]:
     distinct, from_end = np.unique(positions[::-1], return_index=True)
     if distinct.size == positions.size:
         return positions, values
-    kept = _index_array(positions.size - 1 - from_end, values)
-    return distinct, _run("_index", values, kept, **_BY_POSITION)
+    last = _places.at(positions.size - 1 - from_end, values)
+    return distinct, dispatch.invoke(last.operation(keys._index), [values, *last.indices])[0]
 
 
-def _index_array(positions: Array, like: array.Array) -> Any:
-    return array.wrap(np.asarray(positions, np.int64, order="C"), like._dialect, like._context)
-
-
-def _positions(view: array.Array, key: tuple[Any, ...], base: array.Array) -> Array:
-    """Return where each element of `view[key]` is in the flattened `base`."""
-    offsets = _addresses(view._view, key) - base._view.ctypes.data
-    if base._contiguous:
-        return np.asarray(offsets // base._view.itemsize)
-    own = _addresses(base._view, (...,)).ravel() - base._view.ctypes.data
-    order = own.argsort()
-    return np.asarray(order[own.searchsorted(offsets, sorter=order)])
-
-
-def _addresses(values: Array, key: tuple[Any, ...]) -> Array:
-    addresses: Array = np.broadcast_to(values.ctypes.data, values.shape)[key]
-    grid: Any = np.indices(values.shape, sparse=True)
-    for counts, stride in zip(grid, values.strides, strict=True):
-        addresses = addresses + np.broadcast_to(counts * stride, values.shape)[key]
-    return addresses
-
-
-array.install(_follow)
+array.install(follow)

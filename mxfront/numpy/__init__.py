@@ -15,6 +15,7 @@ from mxfront.numpy import multiarray as multiarray
 from mxfront.numpy import random as random
 from mxfront.numpy._array import ndarray as ndarray
 from mxfront.numpy._binary import *  # noqa: F403
+from mxfront.numpy._complex import *  # noqa: F403
 from mxfront.numpy._creation import *  # noqa: F403
 from mxfront.numpy._einops import install as _meet_einops
 from mxfront.numpy._einsum import *  # noqa: F403

@@ -21,8 +21,8 @@ from mxfront._ops.registry import Array, find
 from mxfront.ndarray import _arithmetic, _keys
 from mxfront.ndarray._array import DIALECT as LEGACY
 from mxfront.ndarray._array import NDArray, _ShapeError
-from mxfront.ndarray._calls import is_recorded
 from mxfront.ndarray._nested import assembled
+from mxfront.ndarray._scopes import take_out, would_lose_gradient
 from mxfront.numpy._methods import _FUNCTIONS, Methods, _in_place, _sizes, hide_operators, namespace
 
 
@@ -88,22 +88,15 @@ class ndarray(Methods, NDArray):  # type: ignore[misc]
 
     def _check_export(self) -> None:
         """Refuse to lend the memory where what another library computes would have no gradient."""
-        if modes.recording and self._type in FLOATS and is_recorded(self):
+        super()._check_export()
+        if would_lose_gradient([self], of_any_tape=True):
             raise MXNetError(
                 "converting a recorded array would lose its gradient: "
                 "use detach() or asnumpy(), or convert it under autograd.pause()"
             )
 
-    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
-        self._check_export()
-        return super().__array__(dtype, copy)
-
-    @wraps(NDArray.__dlpack__)  # The standard prescribes the signature.
-    def __dlpack__(self, **options: Any) -> Any:
-        self._check_export()
-        return super().__dlpack__(**options)
-
     def __complex__(self) -> complex:
+        take_out(self, "complex(), or a function of `cmath`,")
         return complex(self._only_element(TypeError))
 
     def __contains__(self, value: Any) -> bool:
@@ -127,12 +120,13 @@ class ndarray(Methods, NDArray):  # type: ignore[misc]
         return str(self._view)
 
     def __format__(self, spec: str) -> str:
-        return format(self._view, spec) if self.ndim else format(self.item(), spec)
+        return format(self._view, spec) if self.ndim else format(self._view.item(), spec)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return ndarray, (None,), self.__getstate__()
 
     def __getstate__(self) -> dict[str, Any]:
+        take_out(self, "pickling")
         return {"values": self._view.copy()}  # MXNet's record has no code for some of our dtypes.
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -142,6 +136,8 @@ class ndarray(Methods, NDArray):  # type: ignore[misc]
         array.initialize(self, owned(values), self._dialect, cpu())
 
     def __copy__(self) -> Any:
+        if modes.scopes:
+            return self.copy()
         return array.wrap(self._view.copy(), self._dialect, self._context)
 
     sum, mean, prod = map(_reduction, ("sum", "mean", "prod"))
@@ -185,7 +181,7 @@ class ndarray(Methods, NDArray):  # type: ignore[misc]
     @property
     def imag(self) -> Any:
         """A copy of the imaginary parts."""
-        return array.wrap(np.array(self._view.imag, order="C"), self._dialect, self._context)
+        return in_dialect(namespace().imag(self), self._dialect)
 
     def conj(self) -> Any:
         """Return a copy with the imaginary parts negated."""
@@ -200,6 +196,7 @@ class ndarray(Methods, NDArray):  # type: ignore[misc]
 
     def tobytes(self, order: Any = "C") -> bytes:
         """Return the elements as they lie in memory."""
+        take_out(self, "tobytes()")
         return self._view.tobytes(order)
 
     def astype(self, dtype: DTypeLike, copy: bool = True, **kwargs: Any) -> Any:
@@ -220,6 +217,7 @@ class ndarray(Methods, NDArray):  # type: ignore[misc]
 
     def item(self, *args: Any) -> Any:
         """Return one element as a Python number; by default, the only one."""
+        take_out(self, "item()")
         return self._view.item(*args)
 
     def fill(self, value: Any) -> None:

@@ -26,6 +26,8 @@ __all__ = [
 
 Compute: TypeAlias = Callable[[Any, Any], Any]
 
+_HOLOMORPHIC = ("add", "subtract", "multiply", "divide", "power")
+
 
 def _dtype(x1: Operand, x2: Operand) -> DType:
     """Return the dtype of arithmetic, in which a bool that is a number counts as an integer."""
@@ -48,7 +50,9 @@ def _arithmetic(core: str, name: str, fractions: bool = False) -> Compute:
             return _combined(core, this, other, reflected)
         dtype = inexact(_dtype(x1, x2)) if fractions else _dtype(x1, x2)
         if kind_of(dtype) == "c":
-            return on_complex(name, *in_dtype((x1, x2), dtype))
+            lhs, rhs = in_dtype((x1, x2), dtype)
+            is_smooth = core in _HOLOMORPHIC
+            return _combined(core, lhs, rhs, False) if is_smooth else on_complex(name, lhs, rhs)
         if is_real:
             return _combined(core, cast(this, dtype), other, reflected)
         lhs, rhs = in_dtype((x1, x2), dtype)

@@ -18,6 +18,8 @@ from mxfront.numpy._plain import plain, refuse_recorded
 
 __all__ = ["cholesky", "eig", "eigh", "eigvals", "eigvalsh", "qr", "svd", "svdvals"]
 
+_HOLOMORPHIC = ("inv", "det", "solve")
+
 
 class SVDResult(NamedTuple):
     """The factors of `U * S[..., None, :] @ Vh`."""
@@ -56,9 +58,9 @@ def lapack_operands(*arrays: Any) -> list[Any]:
 
 
 def computed(of_reals: Function | None, routine: str, *arrays: Any) -> Any:
-    """Apply operators to real matrices. For others, or with None, a routine has no gradient."""
+    """Apply operators. With None, and for most on complex matrices, a routine has no gradient."""
     operands = lapack_operands(*arrays)
-    if operands[0].dtype.kind == "c" or of_reals is None:
+    if of_reals is None or (operands[0].dtype.kind == "c" and routine not in _HOLOMORPHIC):
         refuse_recorded(routine, operands)
         of_reals = None
     try:

@@ -26,6 +26,9 @@ __all__ = [
     "sin", "sinh", "sqrt", "square", "tan", "tanh", "trunc", "where",
 ]  # fmt: skip
 
+# The core has these only for real numbers. On complex ones, NumPy's serves or refuses.
+_ONLY_REAL = ("sign", "floor", "ceil", "trunc", "fix", "cbrt", "degrees", "radians")
+
 
 def _like_core(name: str, result: str, core: str | None = None, fractions: bool = True) -> Any:
     """Declare a function that the core has. With `fractions`, integers give float32."""
@@ -35,7 +38,9 @@ def _like_core(name: str, result: str, core: str | None = None, fractions: bool 
         if x._type in FLOATS:
             return operator(x)
         if x.dtype.kind == "c":
-            return on_complex(name, x)
+            if name in _ONLY_REAL:
+                return on_complex(name, x)
+            return F._magnitude(x) if name == "absolute" else operator(x)
         return operator(floating(x) if fractions else x)
 
     return unary(name, f"Return {result}.", compute)

@@ -45,7 +45,7 @@ from mxfront._ops.joining import MAX_PARTS, numbered_outputs
 from mxfront._ops.namespaces import Operators
 from mxfront._ops.registry import COMPOSITES, Function, Operator, Traits
 from mxfront.ndarray import NDArray
-from mxfront.ndarray._nested import holds_gradient
+from mxfront.ndarray._nested import is_read_as_numbers
 from mxfront.numpy._array import DIALECT, NUMBERS, asarray, in_dialect, ndarray
 from mxfront.numpy._methods import Body
 from mxfront.numpy._plain import targets_of
@@ -194,7 +194,7 @@ class _Schema:
     def check_gradients(self, given: dict[str, Any]) -> None:
         """Refuse a recorded array as an argument that the body reads as plain numbers."""
         for name, value in given.items():
-            if name not in self._inputs and holds_gradient(value):
+            if name not in self._inputs and is_read_as_numbers(value):
                 raise MXNetError(
                     f"{self._body.__name__.lstrip('_')}: no gradient flows through {name}, but it "
                     "was given a recorded array: pass its detach()"

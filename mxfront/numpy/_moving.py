@@ -17,6 +17,7 @@ from mxfront._ops.registry import Array, Function, Operator
 from mxfront._ops.reshaping import reshape_like
 from mxfront.ndarray._array import part_or_copy
 from mxfront.ndarray._calls import is_recorded
+from mxfront.ndarray._scopes import look_at
 from mxfront.numpy._array import cast as converted
 from mxfront.numpy._function import F, ShapeError, Tensor
 from mxfront.numpy._symbol import _Symbol
@@ -92,7 +93,10 @@ def whole(indices: Tensor) -> Tensor:
 
 def values_of(value: Any) -> Any:
     """Return an argument that is no input, such as a shape, in a form that NumPy reads."""
-    return value._view if isinstance(value, array.Array) else value
+    if not isinstance(value, array.Array):
+        return value
+    look_at(value)
+    return value._view
 
 
 def integers(value: Any) -> Array:

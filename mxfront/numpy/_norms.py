@@ -9,7 +9,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from mxfront._core.errors import MXNetError
 from mxfront._core.modes import modes
 from mxfront._ops.attribute_types import Ints
-from mxfront.ndarray._nested import holds_gradient
+from mxfront.ndarray._nested import is_read_as_numbers
 from mxfront.numpy._array import cast
 from mxfront.numpy._decompositions import svdvals
 from mxfront.numpy._function import F, ShapeError, Tensor, function
@@ -30,7 +30,7 @@ def norm(x: Tensor, ord: Any = None, axis: Axes = None, keepdims: bool = False) 
     axes = None if axis is None else tuple(np.atleast_1d(axis).tolist())
     if ord is None:
         return _norm(x, 2, axes, keepdims, _FLATTENED if axes is None else _FROBENIUS)
-    if modes.recording and holds_gradient(ord):
+    if modes.recording and is_read_as_numbers(ord):
         raise MXNetError("norm: no gradient flows through ord: pass its detach()")
     if ord in _NAMED:
         return _norm(x, 2, axes, keepdims, _NAMED[ord])

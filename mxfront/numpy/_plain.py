@@ -8,14 +8,13 @@ from typing import Any, get_origin
 import numpy as np
 
 from mxfront._core.accel import array
-from mxfront._core.dtypes import FLOATS
+from mxfront._core.dtypes import INEXACT
 from mxfront._core.errors import MXNetError
 from mxfront._core.exports import exported
 from mxfront._core.modes import QUIET, modes
 from mxfront._ops.registry import Function
-from mxfront.ndarray._calls import is_recorded
-from mxfront.ndarray._nested import holds_gradient
 from mxfront.ndarray._results import Result
+from mxfront.ndarray._scopes import look_at, would_lose_gradient
 from mxfront.numpy._array import from_values
 
 # NumPy's functions that write to their first argument, and its name. `at` is the ufuncs' method.
@@ -37,6 +36,7 @@ def plain(compute: Function, *args: Any, **kwargs: Any) -> Any:
     def unwrapped(value: Any) -> Any:
         if isinstance(value, array.Array):
             seen.append(value)
+            look_at(value)
             return exported(value)  # The function may write to it.
         return type(value)(map(unwrapped, value)) if type(value) in (list, tuple) else value
 
@@ -64,19 +64,16 @@ def plain(compute: Function, *args: Any, **kwargs: Any) -> Any:
     if out is None:
         return wrapped(QUIET.copy().run(compute, *given, **named))
     targets = targets_of(out)
-    if modes.recording and holds_gradient(seen) and any(x._type in FLOATS for x in targets):
-        raise _no_gradient(name)
+    if not targets or any(x._type in INEXACT for x in targets):
+        refuse_recorded(name, seen)
     return wrapped(array.write(targets, partial(QUIET.copy().run, compute, *given, **named)))
 
 
 def refuse_recorded(name: str, operands: Iterable[Any]) -> None:
     """Raise if a function that has no gradient would have to be recorded."""
-    if modes.recording and any(map(is_recorded, operands)):
-        raise _no_gradient(name)
-
-
-def _no_gradient(name: str) -> MXNetError:
-    return MXNetError(f"{name} has no gradient here: call it under autograd.pause()")
+    if would_lose_gradient(operands, of_any_tape=True):
+        advice = "give it arrays' detach()" if modes.scopes else "call it under autograd.pause()"
+        raise MXNetError(f"{name} has no gradient here: {advice}")
 
 
 def targets_of(out: Any) -> list[Any]:

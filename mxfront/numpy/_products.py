@@ -16,7 +16,7 @@ from mxfront.numpy._promotion import promoted
 from mxfront.numpy._rearranging import diagonal
 from mxfront.numpy._reductions import sum
 from mxfront.numpy._shaping import moveaxis, ravel, transpose
-from mxfront.numpy._ufuncs import check_options, on_complex
+from mxfront.numpy._ufuncs import check_options
 
 __all__ = ["cross", "dot", "inner", "kron", "matmul", "outer", "tensordot", "trace", "vdot"]
 
@@ -146,7 +146,7 @@ def outer(a: Tensor, b: Tensor, out: Out = None) -> Tensor:
 @function()
 def vdot(a: Tensor, b: Tensor) -> Tensor:
     """Sum the products of two arrays' elements, conjugating those of a."""
-    return dot(ravel(on_complex("conjugate", a) if a.dtype.kind == "c" else a), ravel(b))
+    return dot(ravel(F._conjugate(a) if a.dtype.kind == "c" else a), ravel(b))
 
 
 @function()

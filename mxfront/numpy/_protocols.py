@@ -19,6 +19,7 @@ from mxfront._ops.registry import Function
 from mxfront._ops.signatures import parameters_of
 from mxfront.ndarray._nested import holds_gradient
 from mxfront.ndarray._results import Result
+from mxfront.ndarray._scopes import look_at
 from mxfront.numpy._array import DIALECT, from_values, ndarray
 from mxfront.numpy._function import into
 from mxfront.numpy._meanings import MEANINGS, RENAMED
@@ -79,6 +80,7 @@ def _viewed(values: Iterable[Any], views: list[Any]) -> list[Any]:
     result = []
     for value in values:
         if isinstance(value, array.Array):
+            look_at(value)
             views.append(value := value._view)
         elif type(value) is Result:
             value = np.asarray(value)

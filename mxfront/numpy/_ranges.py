@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from mxfront._core.dtypes import FLOATS
-from mxfront._core.modes import modes, switched
-from mxfront.ndarray._nested import holds_gradient, take_place
+from mxfront._core.modes import modes
+from mxfront.ndarray._nested import arrays_in, holds_gradient, take_place
+from mxfront.ndarray._scopes import look_at, unwatched
 from mxfront.numpy._array import asarray, cast, from_values
 from mxfront.numpy._shaping import broadcast_to, moveaxis
 
@@ -19,7 +20,8 @@ def counted(make: Callable[[], Any], start: Any, step: Any, axis: int = 0) -> An
     """Return what `make` gives, with the gradient of `start + i * step` along an axis."""
     if not modes.recording:
         return make()
-    with switched(recording=False, training=None):
+    look_at(*arrays_in((start, step)))  # They may decide the size.
+    with unwatched():
         result = make()
     if holds_gradient((start, step)) and result._type in FLOATS:
         shape = np.moveaxis(result._view, axis, 0).shape

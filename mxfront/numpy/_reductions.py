@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._core.dtypes import FLOATS, DType
+from mxfront._core.dtypes import DType
 from mxfront._core.namespaces import export_own
 from mxfront.numpy._array import cast, dtype_of
 from mxfront.numpy._binary import add, maximum, multiply, subtract
@@ -16,7 +16,6 @@ from mxfront.numpy._elementwise import absolute, isnan, sqrt, square, where
 from mxfront.numpy._function import F, Operand, Out, ShapeError, Tensor, function
 from mxfront.numpy._methods import Axes, DTypeArg, named
 from mxfront.numpy._moving import axes_of, viewed
-from mxfront.numpy._plain import refuse_recorded
 from mxfront.numpy._promotion import inexact, kind_of, total_dtype
 
 
@@ -29,9 +28,6 @@ def _reduced(name: str, a: Tensor, axis: Axes, keepdims: Any) -> Tensor:
     axes = () if not a.ndim and axis in (0, -1) else axes_of(a, axis)
     if not axes:
         return F._copy(a)
-    if a._type not in FLOATS and a.dtype.kind == "c":
-        refuse_recorded(name, [a])
-        return F._complex_reduction(a, function=name, axis=axes, keepdims=bool(keepdims))
     return getattr(F, name)(a, axis=axes, keepdims=bool(keepdims))
 
 

@@ -36,7 +36,7 @@ def stepwise(name: str, *operands: Any) -> Any:
 
 
 def on_complex(name: str, *operands: Any) -> Any:
-    """Apply one of NumPy's functions to complex numbers, which have no gradient."""
+    """Apply one of NumPy's functions that has no gradient for complex numbers."""
     refuse_recorded(name, operands)
     return F._complex_ufunc(*operands, function=name)
 

@@ -6,6 +6,7 @@
 - Inputs are left as they were, but for those that the operator declares it writes to.
 - Derivatives of the first three orders agree with finite differences, in float64.
 - The same rules build a gradient graph, for which the reference evaluator gives the tape's values.
+- A batching rule gives what a loop over the examples does, whichever inputs are mapped.
 """
 
 import numpy as np
@@ -17,6 +18,7 @@ from mxfront._ir.graph import Graph
 from mxfront._ops import random_state
 from mxfront._ops.operation import Operation
 from mxfront._ops.registry import find
+from mxfront._ops.rules import BATCHED
 from tests.ops.rows import to_arrays
 from tests.oracle.answers import assert_same, snapshot
 from tests.vm.reference import evaluate
@@ -37,11 +39,33 @@ def check(row):
     if not outputs:
         return  # It only writes to its inputs, so it has no symbol.
     check_symbol(row, outputs)
+    if find(row.operator) in BATCHED:
+        check_batching(row)
     if row.options.static:
         check_partial_inference(row, outputs)
     if _has_gradient(row) and row.options.dtype != "float16":
         check_derivatives(row)
         check_gradient_graph(row)
+
+
+def check_batching(row):
+    def function(*arrays):
+        return row.outputs(mx, arrays)
+
+    values, count = row.values(), len(row.inputs)
+    if any(not value.ndim for value in values):
+        return  # An example of `mx.nd` has at least one axis.
+    batches = [np.stack([x, np.flip(x), np.roll(x, 1)]) for x in values]
+    for mapped in {tuple(range(count)), (0,), (count - 1,)}:
+        axes = [0 if i in mapped else None for i in range(count)]
+        given = to_arrays(mx, [(batches if i in mapped else values)[i] for i in range(count)])
+        examples = ([x[k] if i in mapped else x for i, x in enumerate(given)] for k in range(3))
+        try:
+            expected = [function(*example) for example in examples]
+        except mx.base.MXNetError:
+            continue  # The rearranged values do not suit it.
+        for found, *rows in zip(mx.graph.vmap(function, axes)(*given), *expected, strict=True):
+            assert_same(snapshot(found), snapshot(mx.nd.stack(*rows)), rtol=2e-3, atol=1e-5)
 
 
 def check_refusal(row):

@@ -16,6 +16,11 @@ row.using(oracle=False, static=False)("_index", (3, 4), REPEATED, key=("array", 
 row.using(oracle=False)("_place", (4,), (3, 4), key=(1,))
 row.using(oracle=False)("_place", (3, 4), (3, 4), REPEATED, key=("array",))
 row.using(oracle=False, static=False)("_index", (3, 4), REPEATED, key=("array",), flat=True)
+WINDOW, START = ("window", (2, 2), (-4, 2)), constant([5], "int64")
+row.using(oracle=False, static=False)("_index", (3, 4), START, key=WINDOW)
+row.using(oracle=False)("_add_at", (3, 4), (2, 2), START, key=WINDOW)
+row.using(oracle=False)("_add_at", (3, 4), (3, 4), REPEATED, key=("array",))
+row.using(oracle=False, static=False)("_locate", REPEATED, key=("array",), shape=(3, 4), apart=12)
 row.using(oracle=False)("_put", (3, 4), (4,), key=(1,))
 row.using(oracle=False)("_put", (3, 4), (2,), constant([7, 2], "int64"), key=("array",), flat=True)
 

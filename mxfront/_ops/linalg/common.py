@@ -1,22 +1,31 @@
 """What the operators on matrices share."""
 
 from collections.abc import Callable
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
-from mxfront._core.dtypes import name_of
+from mxfront._core.dtypes import COMPLEX, name_of
 from mxfront._ops.derivative import Ops, Value
 from mxfront._ops.inference import Claims, DTypes, Shape, Shapes, merge_shapes, same_dtype
 from mxfront._ops.registry import Function, Operator, Traits, op
+from mxfront._ops.rules import (
+    BATCHED,
+    Batch,
+    stacked,
+)
 
 
 def lapack_dtype(inputs: DTypes, outputs: DTypes) -> Claims:
-    """All inputs and outputs are float32, or all float64."""
+    """All inputs and outputs have one dtype, of single or double precision."""
     claims = same_dtype(inputs, outputs)
-    if claims[1][0] not in (np.float32, np.float64, None):
+    if claims[1][0] not in (np.float32, np.float64, *COMPLEX, None):
         raise ValueError(f"expected float32 or float64, got {name_of(claims[1][0])}")
     return claims
+
+
+def _of_stacks(batch: Batch) -> Any:
+    return stacked(batch) if batch.attrs.get("axis", -2) < 0 else None
 
 
 def linalg_op(**traits: Unpack[Traits]) -> Callable[[Function], Operator]:
@@ -25,7 +34,9 @@ def linalg_op(**traits: Unpack[Traits]) -> Callable[[Function], Operator]:
     def declare(kernel: Function) -> Operator:
         name = f"linalg_{traits.get('name', kernel.__name__)}"
         defaults: Traits = {"aliases": [name], "dtype": lapack_dtype}
-        return op(**(defaults | traits | {"name": f"_{name}"}))(kernel)
+        operator = op(**(defaults | traits | {"name": f"_{name}"}))(kernel)
+        BATCHED[operator] = _of_stacks
+        return operator
 
     return declare
 

@@ -10,6 +10,10 @@ from mxfront._ops.joining import numbered_outputs
 from mxfront._ops.linalg.common import linalg_op, per_element, same_square, square, transposed
 from mxfront._ops.linalg.products import solve_triangular
 from mxfront._ops.registry import Array, op
+from mxfront._ops.rules import (
+    BATCHED,
+    stacked,
+)
 
 # In MXNet's graphs a determinant has two hidden outputs, its scratch space. Here they are empty.
 _HIDDEN: list[Shape] = [(0,), (0,)]
@@ -63,7 +67,10 @@ def _cofactors(A: Array) -> Any:
     left, values, right = np.linalg.svd(A)
     others = np.where(np.eye(A.shape[-1], dtype=bool), 1, values[..., None, :]).prod(-1)
     signs = np.sign(np.linalg.det(left @ right))
-    return signs[..., None, None] * (left * others[..., None, :]) @ right
+    return signs[..., None, None] * ((left * others[..., None, :]) @ right).conj()
+
+
+BATCHED[_cofactors] = stacked
 
 
 @_cofactors.gradient

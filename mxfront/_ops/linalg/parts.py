@@ -10,6 +10,10 @@ from mxfront._ops.derivative import Ops, Value
 from mxfront._ops.inference import Shape, from_ranked, same_shape, with_size
 from mxfront._ops.linalg.common import linalg_op, square
 from mxfront._ops.registry import Array, op
+from mxfront._ops.rules import (
+    BATCHED,
+    stacked,
+)
 
 
 def triangle(data: Array, lower: bool) -> Array:
@@ -112,3 +116,6 @@ def sumlogdiag(A: Array) -> Any:
 def _(F: Ops, grad: Value, A: Value) -> Value:
     diagonal = F._linalg_extractdiag(A)
     return F._linalg_makediag(F._spread(grad, diagonal, axis=-1) / diagonal)
+
+
+BATCHED[_triangle] = stacked

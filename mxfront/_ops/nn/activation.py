@@ -25,6 +25,7 @@ from mxfront._ops.nn.channels import along
 from mxfront._ops.plan import LOOP, Loop, Plan
 from mxfront._ops.registry import OPERATORS, Array, Attrs, Function, Operator, op
 from mxfront._ops.rules import (
+    BATCHED,
     BY_SAMPLE,
     CHANNELS_LAST,
     EPILOGUE,
@@ -35,6 +36,7 @@ from mxfront._ops.rules import (
     Step,
     always,
     moved_axis,
+    stacked,
     unless_vector,
 )
 
@@ -242,3 +244,6 @@ def _normal_density(F: Ops, data: Value) -> Value:
 
 _normal_cdf.gradient(lambda F, grad, data: grad * _normal_density(F, data))
 FORMULA[_normal_cdf] = lambda F, data: F.normal_cdf(data)
+
+
+BATCHED[Activation] = BATCHED[_normal_cdf] = stacked

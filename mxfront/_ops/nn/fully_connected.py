@@ -1,6 +1,7 @@
 """FullyConnected, and the matrix products that are its gradients."""
 
 import math
+from typing import Any
 
 from mxfront._ops.accumulation import widened
 from mxfront._ops.attribute_types import Ints
@@ -9,7 +10,16 @@ from mxfront._ops.nn.bilinear import declare_gradients
 from mxfront._ops.nn.common import either, of_rank, require_positive, require_rank, weighted_inputs
 from mxfront._ops.nn.fused_layer import ONE_TAP, plain_layer
 from mxfront._ops.registry import Array, Attrs, op
-from mxfront._ops.rules import BY_SAMPLE, SIMPLER, Builder, Output, Outputs, unless_vector
+from mxfront._ops.rules import (
+    BATCHED,
+    BY_SAMPLE,
+    SIMPLER,
+    Batch,
+    Builder,
+    Output,
+    Outputs,
+    unless_vector,
+)
 
 
 def _shapes(inputs: Shapes, outputs: Shapes, *, num_hidden: int, flatten: bool) -> Claims:
@@ -95,3 +105,13 @@ declare_gradients(
     _fully_connected_weight_gradient,
 )
 FullyConnected.gradient("bias")(lambda F, grad, bias_like: F._sum_to(grad, bias_like))
+
+
+@BATCHED.rule(FullyConnected)
+def _(batch: Batch) -> Any:
+    if any(batch.mapped[1:]) or not batch.shapes[1][1]:
+        return None
+    width = batch.shapes[1][1]
+    return batch.again(
+        batch.reshaped(batch.inputs[0], (batch.inputs[0].size // width, width)), *batch.inputs[1:]
+    )

@@ -21,6 +21,7 @@ from mxfront._ops.inference import (
 from mxfront._ops.nn.common import require_rank
 from mxfront._ops.registry import Array, Attrs, Function, op, variant_of
 from mxfront._ops.rules import (
+    BATCHED,
     BY_SAMPLE,
     CHANNELS_LAST,
     SIMPLER,
@@ -28,6 +29,7 @@ from mxfront._ops.rules import (
     Output,
     Outputs,
     moved_axis,
+    on_axes,
     unless_axis_0,
     unless_vector,
 )
@@ -182,3 +184,6 @@ def _(B: Builder, inputs: Outputs, attrs: Attrs) -> Output | None:
 
 
 BY_SAMPLE[SoftmaxActivation] = unless_vector
+
+
+BATCHED.update(dict.fromkeys((softmax, softmin, log_softmax, _softmax_gradient), on_axes("axis")))

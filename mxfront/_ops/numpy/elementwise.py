@@ -22,7 +22,14 @@ from mxfront._ops.inference import (
     same_shape,
 )
 from mxfront._ops.registry import Array, Attrs, Function, find
-from mxfront._ops.rules import SIMPLER, Builder, Output, Outputs
+from mxfront._ops.rules import (
+    BATCHED,
+    SIMPLER,
+    Builder,
+    Output,
+    Outputs,
+    by_element,
+)
 
 
 def _expm1(x: Array) -> Array:
@@ -70,7 +77,7 @@ def _apply_ufunc(*operands: Array, function: Ufunc) -> Any:
     return function(*operands)
 
 
-# A step function, such as a comparison, has a gradient of zero. Complex numbers have none.
+# A step function, such as a comparison, has a gradient of zero. The other refuses one.
 _step_ufunc, _complex_ufunc = (
     primitive(name=name, infer=from_ranked(broadcast), dtype=_ufunc_dtype, differentiable=varies)(
         _apply_ufunc
@@ -136,6 +143,9 @@ def _(B: Builder, inputs: Outputs, attrs: Attrs) -> Output | None:
     return condition and B(_select, condition, *inputs[1:])
 
 
+BATCHED.update(dict.fromkeys((_step_ufunc, _complex_ufunc, _convert, _around, _select), by_element))
+
+
 def _pair(name: str, function: Function, *gradients: Function) -> None:
     """Declare a function of two arrays of one dtype, with the rule for each that has one."""
 
@@ -146,6 +156,7 @@ def _pair(name: str, function: Function, *gradients: Function) -> None:
         name=name, infer=from_ranked(broadcast), broadcasts=True, differentiable=bool(gradients)
     )
     operator = declare(kernel)
+    BATCHED[operator] = by_element
     for side, rule in zip(operator.inputs, gradients, strict=False):
         operator.gradient(side)(rule)
 

@@ -15,6 +15,11 @@ from mxfront._ops.linalg.common import lapack_dtype, matrices, same_square, squa
 from mxfront._ops.linalg.factorizations import cholesky_gradient, eigen_gradient, leading_signs
 from mxfront._ops.plan import KernelError
 from mxfront._ops.registry import Array, Function
+from mxfront._ops.rules import (
+    BATCHED,
+    by_element,
+    stacked,
+)
 from mxfront._ops.signatures import parameters_of
 
 _of_reals = partial(primitive, dtype=lapack_dtype)
@@ -186,10 +191,7 @@ def _eigen_shapes(A: Shape) -> list[Shape]:
 
 
 _ROUTINES = {
-    "inv": _Routine(np.linalg.inv, square),
-    "det": _Routine(np.linalg.det, lambda A: square(A)[:-2]),
     "slogdet": _Routine(np.linalg.slogdet, lambda A: [square(A)[:-2]] * 2, "=r"),
-    "solve": _Routine(np.linalg.solve, _solution_shape),
     "pinv": _Routine(partial(_pseudo_inverse, hermitian=False), _inverse_shape),
     "hermitian pinv": _Routine(partial(_pseudo_inverse, hermitian=True), _inverse_shape),
     "cholesky": _Routine(np.linalg.cholesky, square),
@@ -235,3 +237,7 @@ def _routine_dtypes(inputs: DTypes, outputs: DTypes, *, routine: _Routine) -> Cl
 def _lapack(*operands: Array, routine: Routine) -> Any:
     """Apply one of NumPy's functions where there is no gradient, as for complex matrices."""
     return routine.compute(*operands)
+
+
+BATCHED.update(dict.fromkeys((_thin_svd, _singular_values, _symmetric_eigen), stacked))
+BATCHED[_solution] = by_element  # The axes before the matrices are broadcast.

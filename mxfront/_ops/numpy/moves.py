@@ -3,6 +3,7 @@
 A size of 0 and the shape () are real, and every `axis` is counted from the front.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypeAlias
 
@@ -24,11 +25,23 @@ from mxfront._ops.inference import (
     shape_like,
     with_size,
 )
-from mxfront._ops.plan import OutOfRangeError
+from mxfront._ops.plan import OutOfRangeError, StandIn
 from mxfront._ops.rearranging import padded_shape
+from mxfront._ops.reductions import batched_position
 from mxfront._ops.registry import Array, Function, Operator
-from mxfront._ops.rules import RESHAPES, SIMPLER, always, first_input
-from mxfront._ops.selecting import Mode, added_rows
+from mxfront._ops.rules import (
+    BATCHED,
+    RESHAPES,
+    SIMPLER,
+    Batch,
+    always,
+    first_input,
+    on_axes,
+    same_elements,
+    stacked,
+    stretching,
+)
+from mxfront._ops.selecting import Mode, added_rows, batched_take
 
 _NO_BYTES = np.dtype([])
 
@@ -329,3 +342,29 @@ def _one_side(data: Array, *, k: int, upper: bool) -> Array:
 
 
 _one_side.gradient(lambda F, grad, *, k, upper: F._one_side(grad, k=k, upper=upper))
+
+
+@BATCHED.rule(_roll)
+def _(batch: Batch) -> Any:
+    return (on_axes("axis") if batch.attrs["axis"] else batched_position)(batch)
+
+
+@BATCHED.rule(_pad_copying)
+def _(batch: Batch) -> Any:
+    return batch.again(batch.full(0), widths=(0, 0, *batch.attrs["widths"]))
+
+
+@BATCHED.rule(_collect)
+def _(batch: Batch) -> Any:
+    size = math.prod(batch.shapes[1]) + 1  # Each example has a place for the number 0.
+    starts = np.arange(batch.size).reshape(-1, *[1] * len(batch.shapes[2])) * size
+    places = batch.F.broadcast_add(batch.inputs[2], batch.constant(starts))
+    like = StandIn((batch.size, size), batch.inputs[0]._type)
+    sums = batch.F._place(batch.full(0), like, places, key=("array",), flat=True)
+    return batch.F.slice_axis(sums, axis=1, begin=1, end=None)
+
+
+BATCHED[_to_shape] = BATCHED[_expect] = same_elements
+BATCHED[_stretch], BATCHED[_pick], BATCHED[_take] = stretching, keys.batched_read, batched_take
+BATCHED[_take_along_axis], BATCHED[_rotate] = on_axes("axis"), on_axes("axes")
+BATCHED[_one_side] = stacked

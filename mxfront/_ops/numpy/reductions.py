@@ -8,8 +8,13 @@ from mxfront._ops.attribute_types import Ints
 from mxfront._ops.composites import primitive
 from mxfront._ops.derivative import Ops, Value
 from mxfront._ops.inference import Claims, DTypes, from_ranked, same_shape
-from mxfront._ops.reductions import reduced_shape
+from mxfront._ops.reductions import batched_position, batched_reduction, reduced_shape
 from mxfront._ops.registry import Array
+from mxfront._ops.rules import (
+    BATCHED,
+    Batch,
+    on_axes,
+)
 
 
 def _count_dtype(inputs: DTypes, outputs: DTypes, *, function: str) -> Claims:
@@ -30,16 +35,9 @@ def _count(
     return reduce(data, axis=axes, keepdims=keepdims)
 
 
-@primitive(infer=from_ranked(reduced_shape))
-def _complex_reduction(
-    data: Array,
-    *,
-    function: Literal["sum", "prod", "mean", "max", "min"],
-    axis: Ints,
-    keepdims: bool = False,
-) -> Any:
-    """Reduce complex numbers over some axes. It has no gradient."""
-    return getattr(np, function)(data, axis or None, keepdims=keepdims)
+@BATCHED.rule(_count)
+def _(batch: Batch) -> Any:
+    return (batched_position if batch.attrs["axis"] is None else batched_reduction)(batch)
 
 
 @primitive(infer=same_shape)
@@ -73,3 +71,6 @@ def _carried(
 def _(F: Ops, grad: Value, out: Value, factors: Value, *, axis: int, backwards: bool) -> Any:
     later = F._carried(factors, grad, axis=axis, backwards=not backwards)
     return later * out, later
+
+
+BATCHED[_cumprod] = BATCHED[_carried] = on_axes("axis")

@@ -21,6 +21,10 @@ from mxfront._ops.inference import (
 )
 from mxfront._ops.joining import numbered_outputs
 from mxfront._ops.registry import Array
+from mxfront._ops.rules import (
+    BATCHED,
+    on_axes,
+)
 
 # Declares a primitive whose outputs are positions or counts.
 _counting = partial(
@@ -158,3 +162,8 @@ def _provided(data: Array, condition: Array, *, message: str) -> Array:
 
 
 _provided.gradient(lambda F, grad: grad)
+
+BATCHED[_sorted] = on_axes("axis")
+BATCHED[_search] = lambda batch: (
+    batch.again(*batch.inputs) if batch.mapped.count(True) == batch.mapped[1] else None
+)

@@ -1,0 +1,104 @@
+"""The backward steps of reading and writing a part of an array, at the cost of the part.
+
+The rules of `_index` and `_put` each make a whole new array, which would make a loop over elements
+quadratic. Here a gradient that nothing else refers to is changed in place instead.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from mxfront._core.accel import array, dispatch
+from mxfront._core.modes import QUIET, modes
+from mxfront._ir.graph import Entry, Node
+from mxfront._ops import keys
+from mxfront._ops.accumulation import scatter_dtype
+from mxfront._ops.operation import Operation, bind
+from mxfront._ops.registry import Operator
+from mxfront.ndarray._calls import F
+
+
+def change(operation: Operation, inputs: Sequence[Any]) -> Any:
+    """Run one of `keys.IN_PLACE` on its first input's own memory, and return that input."""
+    target = inputs[0]
+    if modes.recording:
+        dispatch.record(operation, inputs, [target])
+    kernel, views = keys.IN_PLACE[operation.op], [x._view for x in inputs]
+    array.write((target,), lambda: QUIET.copy().run(kernel, *views, **operation.attrs))
+    return target
+
+
+@lru_cache(1024)
+def _with_key_of(operation: Operation, op: Operator) -> Operation:
+    return bind(op, dict(operation.attrs))
+
+
+class Parts:
+    """What `traversal.backpropagate` hands the nodes of these operators to.
+
+    `owned` has the entries whose gradients nothing else refers to. `waiting` has small terms for
+    which no gradient is there yet: one may still come that saves making zeros.
+    """
+
+    def __init__(self, gradients: dict[Entry, Any], wanted: set[Entry]) -> None:
+        self._gradients, self._wanted = gradients, wanted
+        self.owned: set[Entry] = set()
+        self.waiting: dict[Node, list[tuple[Any, ...]]] = {}
+        self.steps = {
+            keys._index: self._read,
+            keys._put: self._written,
+            keys._add_at: self._written,
+        }
+
+    def settle(self, node: Node) -> None:
+        """Add the terms that wait for a node's outputs."""
+        for term in self.waiting.pop(node):
+            self._add_part(*term)
+
+    def _read(self, node: Node, frame: Any, grad: Any, live: set[Node]) -> None:
+        (plan, values), entry = frame, node.inputs[0]
+        if entry[0] not in live:
+            return
+        like, inputs = plan.stand_ins[0], (grad, *values[1 : plan.count])
+        if entry in self._gradients or grad.size * 4 > like._view.size:
+            self._add_part(entry, like, node.operation, inputs)
+        else:
+            self.waiting.setdefault(entry[0], []).append((entry, like, node.operation, inputs))
+
+    def _add_part(self, entry: Entry, like: Any, read: Operation, inputs: Sequence[Any]) -> None:
+        total, grad = self._gradients.get(entry), inputs[0]
+        if total is None or _needs_precision(read, inputs):
+            placing = _with_key_of(read, keys._place)
+            self._add(entry, dispatch.invoke(placing, (grad, like, *inputs[1:]))[0], True)
+        else:
+            total = total if entry in self.owned else F._copy(total)
+            self._gradients[entry] = change(_with_key_of(read, keys._add_at), (total, *inputs))
+            self.owned.add(entry)
+
+    def _written(self, node: Node, frame: Any, grad: Any, live: set[Node]) -> None:
+        (plan, values), (old, new) = frame, node.inputs[:2]
+        operation, indices, like = node.operation, values[2 : plan.count], plan.stand_ins[1]
+        if new[0] in live:
+            (part,) = dispatch.invoke(_with_key_of(operation, keys._index), (grad, *indices))
+            self._add(new, part if part.shape == like.shape else F.reshape_like(part, like), True)
+        if old[0] in live:
+            is_owned = (node, 0) in self.owned and (node, 0) not in self._wanted
+            if operation.op is keys._put:
+                grad = change(operation, (grad if is_owned else F._copy(grad), like, *indices))
+            self._add(old, grad, is_owned or operation.op is keys._put)
+
+    def _add(self, entry: Entry, term: Any, is_owned: bool) -> None:
+        earlier = self._gradients.get(entry)
+        self._gradients[entry] = term if earlier is None else earlier + term
+        if is_owned or earlier is not None:
+            self.owned.add(entry)
+
+
+def _needs_precision(read: Operation, inputs: Sequence[Any]) -> bool:
+    """Say whether the terms that fall on one element must be added up in a wider dtype."""
+    grad, *indices = inputs
+    if grad._type is np.float64:
+        return False
+    return bool(scatter_dtype(grad._view, [x._view for x in indices]) != grad._view.dtype)
