@@ -6,9 +6,19 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-__all__ = ["accelerators", "array", "attributes", "dispatch", "indexing", "traversal", "vm"]
+__all__ = [
+    "accelerators",
+    "array",
+    "attributes",
+    "dispatch",
+    "indexing",
+    "numeric",
+    "traversal",
+    "vm",
+]
 
-MODULES = ("array", "indexing", "dispatch", "attributes", "traversal", "vm", "kernels")
+MODULES = ("array", "indexing", "dispatch", "attributes", "traversal", "vm", "kernels", "numeric")
+_LAZY = 2  # The last of them load on first use.
 
 
 def _choose_twins() -> set[str]:
@@ -42,15 +52,25 @@ def accelerators() -> dict[str, str]:
     return {name: "python" if name in _TWINS else "cython" for name in MODULES}
 
 
+def load(name: str) -> Any:
+    """Return an accelerator, or its twin."""
+    return import_module(f"mxfront.{'_py' if name in _TWINS else '_cy'}.{name}")
+
+
 def native_kernels() -> Any:
     """Return the compiled kernels, or None if NumPy's are to serve. They load on first use."""
-    return None if "kernels" in _TWINS else import_module("mxfront._cy.kernels")
+    return None if "kernels" in _TWINS else load("kernels")
 
 
 if TYPE_CHECKING:
     # A twin is also the statement of its accelerator's interface.
-    from mxfront._py import array, attributes, dispatch, indexing, traversal, vm
+    from mxfront._py import array, attributes, dispatch, indexing, numeric, traversal, vm
 else:
     # In order: a twin finds the `array` in use here, whichever it is.
-    for _name in MODULES[:-1]:
-        globals()[_name] = import_module(f"mxfront.{'_py' if _name in _TWINS else '_cy'}.{_name}")
+    for _name in MODULES[:-_LAZY]:
+        globals()[_name] = load(_name)
+
+    def __getattr__(name: str) -> Any:
+        if name != "numeric":
+            raise AttributeError(name)
+        return load(name)

@@ -8,7 +8,7 @@ To rename an attribute that pickles hold, give its class a `__setstate__` that t
 """
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from importlib import import_module
 from importlib.machinery import ModuleSpec, SourceFileLoader
@@ -62,6 +62,11 @@ class _Fields(tuple[object, ...]):
         return super().__new__(cls, fields)
 
 
+def by_last_field(make: Callable[[Any], Any]) -> type:
+    """Stand for a named tuple that is now the object which `make` gives for its last field."""
+    return type(make.__name__, (), {"__new__": lambda cls, *fields: make(fields[-1])})
+
+
 def _error(*kinds: type[Exception] | str, text: str = "{}") -> Any:
     """Stand for a private class of errors, by its public bases. A string is a path."""
 
@@ -79,7 +84,8 @@ _OURS = "base:MXNetError"
 _MOVED: dict[Any, str] = {
     "": "_accel _alias",
     "array_api": """array_api._creation array_api._dtypes array_api._elementwise
-        array_api._manipulation array_api._products array_api._searching array_api._statistics""",
+        array_api._manipulation array_api._searching array_api._statistics""",
+    "array_api.linalg": "array_api._products",
     "array_api:__array_namespace_info__": "array_api._info:__array_namespace_info__",
     "array_api:asarray": "array_api._array:own",
     "gluon": """gluon._block gluon._hybrid gluon._parameter gluon._parameter_dict

@@ -94,11 +94,11 @@ cdef class Storage:
 cdef class Dialect:
     """The rules by which one array class differs from the core's NumPy semantics."""
 
-    def __cinit__(self, type array_type not None, int least_rank, bint bool_comparisons,
+    def __cinit__(self, array_type not None, int least_rank, bint bool_comparisons,
                   bint reshape_copies=False, bint strided_views=False):
-        if not issubclass(array_type, Array):
+        if not (isinstance(array_type, type) and PyType_IsSubtype(<type>array_type, Array)):
             raise TypeError(f"expected an array class, got {array_type}")
-        self.array_type = array_type
+        self.array_type = <type>array_type
         self.least_rank = least_rank
         self.bool_comparisons = bool_comparisons
         self.reshape_copies = reshape_copies

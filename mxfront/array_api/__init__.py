@@ -1,31 +1,38 @@
-"""The Python array API standard, 2024.12, with gradients: what `x.__array_namespace__()` returns.
+"""NumPy's namespace, with gradients and compilation: `import mxfront.array_api as np`.
 
-Where the standard and MXNet disagree, this namespace follows the standard and `mx.np` MXNet.
+It is also the Python array API standard, 2024.12, and what `x.__array_namespace__()` returns.
 """
 
-from math import e as e
-from math import inf as inf
-from math import nan as nan
-from math import pi as pi
+from typing import TYPE_CHECKING, Any
+
+import numpy as _numpy  # noqa: ICN001
 
 from mxfront._core import pickling as _pickling
-from mxfront.array_api import _placeholder as _placeholder
-from mxfront.array_api import fft as fft
-from mxfront.array_api import linalg as linalg
+from mxfront.array_api import _policy as _policy
 from mxfront.array_api import special as special
 from mxfront.array_api._array import Array as Array
-from mxfront.array_api._creation import *  # noqa: F403
-from mxfront.array_api._dtypes import *  # noqa: F403
-from mxfront.array_api._dtypes import __array_namespace_info__ as __array_namespace_info__
-from mxfront.array_api._dtypes import _FloatLimits, _IntegerLimits
-from mxfront.array_api._elementwise import *  # noqa: F403
-from mxfront.array_api._manipulation import *  # noqa: F403
-from mxfront.array_api._products import *  # noqa: F403
-from mxfront.array_api._searching import *  # noqa: F403
-from mxfront.array_api._statistics import *  # noqa: F403
+from mxfront.array_api._mirroring import function as _function
+from mxfront.array_api._mirroring import mirror as _mirror
+from mxfront.array_api._mirroring import ufunc as ufunc
+from mxfront.array_api._standard import *  # noqa: F403
+from mxfront.array_api._standard import __array_namespace_info__ as __array_namespace_info__
 
 __array_api_version__ = "2024.12"
+__version__ = _numpy.__version__
 
-newaxis = None
+ndarray = Array
 
-_pickling.publish(globals(), _FloatLimits, _IntegerLimits, __array_namespace_info__)
+# Stored pickles name these.
+UniqueAllResult, UniqueCountsResult, UniqueInverseResult = (
+    type(find(_numpy.zeros(0)))
+    for find in (_numpy.unique_all, _numpy.unique_counts, _numpy.unique_inverse)
+)
+_FloatLimits, _IntegerLimits = _pickling.by_last_field(finfo), _pickling.by_last_field(_numpy.iinfo)  # noqa: F405
+
+if TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any: ...
+
+
+_mirror(_numpy, globals())
+_pickling.publish(globals(), _function, __array_namespace_info__)

@@ -14,7 +14,7 @@ from mxfront._ops.composites import primitive
 from mxfront._ops.inference import same_shape
 from mxfront._ops.registry import Array, Function
 from mxfront.array_api._array import own
-from mxfront.array_api._function import converted, operand
+from mxfront.array_api._followed.operands import converted, operand
 from mxfront.numpy._function import F, into
 from mxfront.numpy._methods import named
 

@@ -252,7 +252,9 @@ class ndarray(Methods, NDArray):  # type: ignore[misc]
         """Return `mx.array_api`, the namespace of the array API standard."""
         if api_version not in (None, "2021.12", "2022.12", "2023.12", "2024.12"):
             raise ValueError(f"the array API standard is supported to 2024.12, not {api_version!r}")
-        return import_module("mxfront.array_api")
+        standard = import_module("mxfront.array_api")
+        standard._policy.follow_scipys_switch()
+        return standard
 
     def as_nd_ndarray(self) -> Any:
         """Return a view that is an `mx.nd` array. Gradients flow through it."""

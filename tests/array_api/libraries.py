@@ -52,6 +52,8 @@ def slope(function, at, direction):
     return (after - before) / 2e-6
 
 
+# scikit-learn silences this only for NumPy's own arrays.
+@pytest.mark.filterwarnings("ignore:invalid value:RuntimeWarning:sklearn")
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 @pytest.mark.parametrize("name", CASES)
 def test_values(name, dtype):

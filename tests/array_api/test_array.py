@@ -16,8 +16,8 @@ COMPARISONS = ["lt", "le", "gt", "ge", "eq", "ne"]
 
 
 def assert_same(result, expected):
-    assert type(result) is xp.Array
-    np.testing.assert_allclose(result.asnumpy(), expected, rtol=1e-6, strict=True)
+    assert type(result) is (xp.Array if type(expected) is np.ndarray else type(expected))
+    np.testing.assert_allclose(getattr(result, "_view", result), expected, rtol=1e-6, strict=True)
 
 
 def test_namespace():
@@ -61,8 +61,9 @@ def test_unary_operators():
 
 
 @pytest.mark.parametrize("size", [2, 10_000])
-def test_numpys_float64_is_a_python_float(size):
-    assert (xp.ones(size, dtype=xp.float32) * np.float64(2)).dtype == xp.float32
+def test_only_pythons_numbers_adapt_to_an_array(size):
+    x = xp.ones(size, dtype=xp.float32)
+    assert [(x * 2.0).dtype, (x * np.float64(2)).dtype] == [xp.float32, xp.float64]
 
 
 @pytest.mark.parametrize("dtype", [xp.bool, xp.uint64, xp.float32, xp.complex64])
@@ -75,7 +76,7 @@ def test_indexing(dtype, key):
     x = xp.asarray(values, copy=True)
     ours = xp.asarray(key) if isinstance(key, np.ndarray) else key
     assert_same(x[ours], values[key])
-    for new in (dtype.type(7).item(), np.zeros(values[key].shape, dtype)):
+    for new in (dtype(7).item(), np.zeros(values[key].shape, dtype)):
         values[key], x[ours] = new, xp.asarray(new) if np.ndim(new) else new
         assert_same(x, values)
 
@@ -110,8 +111,8 @@ def test_copies_and_text():
     for duplicate in (pickle.loads(pickle.dumps(x)), copy.copy(x), copy.deepcopy(x)):
         assert_same(duplicate, x.asnumpy())
         assert not np.shares_memory(duplicate, x)
-    assert repr(xp.arange(2)) == "Array([0, 1], dtype=int64)"
-    assert repr(xp.ones((0, 2))) == "Array([], shape=(0, 2), dtype=float64)"
+    assert repr(xp.arange(2)) == "array([0, 1])"
+    assert repr(xp.ones((0, 2))) == "array([], shape=(0, 2), dtype=float64)"
 
 
 def test_devices():

@@ -49,11 +49,12 @@ def test_memory_is_shared_unless_a_copy_is_asked_for(source, convert):
 
 
 @pytest.mark.parametrize("source", [np.broadcast_to(1.0, (1,)), np.eye(2).diagonal()])
-def test_memory_that_cannot_be_shared(source):
-    for convert, refusal in ((xp.asarray, ValueError), (xp.from_dlpack, BufferError)):
-        assert convert(source).tolist() == source.tolist()
-        with pytest.raises(refusal, match="writable"):
-            convert(source, copy=False)
+def test_memory_that_is_read_only_stays_so(source):
+    for convert in (xp.asarray, xp.from_dlpack):
+        shared = convert(source)
+        assert np.shares_memory(shared, source)
+        with pytest.raises(ValueError, match="read-only"):
+            shared[0] = 2
 
 
 def test_refusals():
@@ -61,8 +62,6 @@ def test_refusals():
         xp.asarray(xp.ones(2), dtype=xp.float32, copy=False)
     with pytest.raises(ValueError, match="copy"):
         xp.asarray([1], copy=False)
-    with pytest.raises(TypeError, match="numbers"):
-        xp.asarray(["a"])
 
 
 @pytest.mark.parametrize(

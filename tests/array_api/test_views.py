@@ -35,11 +35,11 @@ def test_values_and_sharing(source, dtype):
     ours, theirs = xp.asarray(VALUES.astype(dtype), copy=True), VALUES.astype(dtype)
     got = eval(source, {"a": ours, "xp": xp, "np": np})
     expected = eval(source, {"a": theirs, "xp": np, "np": np})
-    assert type(got) is xp.Array
-    np.testing.assert_allclose(got.asnumpy(), expected, rtol=1e-6, strict=True)
+    assert type(got) is (xp.Array if type(expected) is np.ndarray else type(expected))
+    np.testing.assert_allclose(got, expected, rtol=1e-6, strict=True)
     ours += 100
     theirs += 100
-    np.testing.assert_allclose(got.asnumpy(), expected, rtol=1e-6)
+    np.testing.assert_allclose(got, expected, rtol=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_a_diagonal_follows_its_matrix():
 
 
 def test_a_reshape_that_must_not_copy():
-    with pytest.raises(ValueError, match="no view"):
+    with pytest.raises(ValueError, match="avoid creating a copy"):
         xp.reshape(xp.ones((2, 3)).T, (6,), copy=False)
 
 

@@ -114,8 +114,9 @@ def check_values(case, dtype, scope):
         results = evaluate(case, array_api, inputs)
     tolerance = 1e-3 if dtype == "float32" else 1e-9
     for result, wanted in zip(results, expected, strict=True):
-        assert type(result) is array_api.Array
-        numpy.testing.assert_allclose(result.asnumpy(), wanted, tolerance, tolerance, strict=True)
+        assert type(result) in (array_api.Array, type(wanted) if numpy.isscalar(wanted) else None)
+        values = numpy.asarray(result)
+        numpy.testing.assert_allclose(values, wanted, tolerance, tolerance, strict=True)
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])

@@ -154,12 +154,13 @@ def test_numpys_functions_follow_numpys_rules(call, make, dtype, recorded):
     ours = make(a.copy())
     if recorded:
         ours.attach_grad()
-    with mx.autograd.record():
+    with mx.autograd.record(), numpy.errstate(all="ignore"):
         got = call(ours, make(b))
     assert isinstance(got, tuple) == isinstance(expected, tuple)
     for result, wanted in zip(*(x if isinstance(x, tuple) else [x] for x in (got, expected))):  # noqa: B905
-        assert type(result) is type(ours)
-        numpy.testing.assert_allclose(result.asnumpy(), wanted, rtol=1e-5, strict=True)
+        is_scalar = type(ours) is mx.array_api.Array and numpy.isscalar(result)
+        assert type(result) is type(wanted if is_scalar else ours)
+        numpy.testing.assert_allclose(numpy.asarray(result), wanted, rtol=1e-5, strict=True)
 
 
 def test_promotion_by_numpys_rules_keeps_the_gradient():

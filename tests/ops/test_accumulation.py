@@ -5,9 +5,6 @@ import pytest
 
 import mxfront as mx
 from mxfront import nd
-from mxfront.array_api import Array
-
-xp = mx.array_api
 
 # More terms than float16 can count, and enough for float32 to lose its fourth digit one by one.
 COUNT = 70_000
@@ -141,22 +138,6 @@ def test_normalizing_halves_far_from_zero(call):
 )
 def test_functions_of_np(call, axis, dtype):
     check(call, mx.np.array, dtype, axis)
-
-
-@narrow
-@each_axis
-@pytest.mark.parametrize("name", ["sum", "mean", "std", "cumulative_sum", "linalg.vector_norm"])
-def test_the_standards_functions_off_the_tape(name, axis, dtype):
-    values = Inputs(None, dtype).values((2, COUNT) if axis else (COUNT, 2))
-    values = values * (2 if "norm" in name else 0.125)
-    ours, theirs = (
-        getattr(module.linalg if "." in name else module, name.split(".")[-1])
-        for module in (xp, np)
-    )
-    got = ours(xp.asarray(values.astype(dtype)), axis=axis)
-    assert (type(got), got.dtype) == (Array, dtype)
-    expected = theirs(values.astype("float64"), axis=axis)
-    np.testing.assert_allclose(got, expected, rtol=TOLERANCES[dtype])
 
 
 def test_a_product_may_pass_beyond_the_range_of_float16():

@@ -103,7 +103,7 @@ add("IRHeader", lambda: mx.recordio.IRHeader(0, 1.5, 2, 0), list)
 add(
     "functions",
     lambda: [mx.nd.relu, mx.nd.zeros, mx.np.sum, mx.np.tanh, mx.npx.relu, mx.array_api.abs],
-    lambda functions: [each.__name__ for each in functions],
+    lambda functions: [each.__name__.replace("absolute", "abs") for each in functions],
 )
 
 

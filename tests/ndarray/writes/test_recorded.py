@@ -91,7 +91,7 @@ def test_a_write_is_part_of_the_function(source, make):
         ("array_api", "column = y[:, 1]; column *= x[0]; z[0] = y.T[1]"),
         ("array_api", "turned = y.T; turned[0] = x[1]; y *= 2; z += turned"),
         ("array_api", "back = xp.flip(z); back[0, ::2] = x[1, :2]; y += back"),
-        ("array_api", "xp.linalg.diagonal(y)[...] = x[0]; z[0] = y.diagonal()"),
+        ("array_api", "d = y.diagonal(); y[0] = x[0] * x[1]; z[0] = d"),
         ("array_api", "for row in xp.unstack(y, axis=1): row *= row"),
         ("array_api", "np.rot90(y)[0] = x[0]; np.hsplit(z, 3)[1][...] = x[:, :1]"),
         ("array_api", "y[0, 0], y[1, 1] = y[1, 1], y[0, 0]; total = y[0, 1]; total += y[2, 2]"),

@@ -8,15 +8,18 @@ from typing import Any
 
 import numpy as np
 
+from mxfront._core.accel import numeric
 from mxfront._core.devices import Context
 from mxfront._core.dtypes import ALL_DTYPES, FLOATS
 from mxfront._ir.lowering import PLACEHOLDERS, NeedsValues
 from mxfront._ops.registry import Function
-from mxfront.array_api._array import BY_UFUNC, DIALECT, Array, adopt_methods, own, standard_sign
+from mxfront.array_api._array import DIALECT, Array, own
+from mxfront.array_api._followed.elementwise import BY_UFUNC
+from mxfront.array_api._mirroring import mirrored
 from mxfront.numpy import _placeholder
 from mxfront.numpy._array import in_dialect
 from mxfront.numpy._function import F
-from mxfront.numpy._methods import namespace
+from mxfront.numpy._methods import _FUNCTIONS, namespace
 from mxfront.numpy._protocols import _as_numpy, _counterpart, _translated
 
 _MOVING = (
@@ -60,15 +63,17 @@ class Placeholder(_placeholder.Placeholder):
     _dialect = DIALECT
     _is_element = False
 
-    __neg__, __pos__, __abs__ = Array.__neg__, Array.__pos__, Array.__abs__
-    __invert__, __array_namespace__ = Array.__invert__, Array.__array_namespace__
-    transpose, swapaxes, mT = Array.transpose, Array.swapaxes, Array.mT
-    ravel, squeeze, diagonal = Array.ravel, Array.squeeze, Array.diagonal
+    __neg__, __pos__, __abs__, __invert__ = map(
+        numeric.Method, (np.negative, np.positive, np.absolute, np.invert)
+    )
+    __array_namespace__, mT, real = Array.__array_namespace__, Array.mT, Array.real
+    reshape = Array._reshape
     __dlpack__ = _placeholder.Placeholder._refuse
     ctx = device = property(lambda self: self._context)
 
     def _combine(self, name: str, other: Any, reflected: bool) -> Any:
-        return standard_sign(name)(*((other, self) if reflected else (self, other)))
+        ufunc = getattr(np, _FUNCTIONS.get(name, name))
+        return mirrored(ufunc)(*((other, self) if reflected else (self, other)))
 
     def __getitem__(self, key: Any) -> Any:
         return own(super().__getitem__(key))
@@ -101,20 +106,6 @@ class Placeholder(_placeholder.Placeholder):
             given["dtype"] = np.zeros(0, dtype).sum().dtype
         return own(_as_numpy(ours.function, args, given))
 
-    def reshape(self, *sizes: Any, order: Any = "C", copy: bool | None = None) -> Any:
-        """Give the elements another shape."""
-        return Array._reshape(self, *sizes, order=order, copy=copy)  # type: ignore[arg-type]
-
-    def astype(self, dtype: Any, copy: bool = True, **options: Any) -> Any:
-        """Convert to another dtype."""
-        if options:
-            raise NeedsValues
-        return own(super().astype(dtype))
-
-    def copy(self) -> Any:
-        """Copy the values."""
-        return own(super().copy())
-
     def detach(self) -> Any:
         """Return the values, through which no gradient flows."""
         return own(F.BlockGrad(self))
@@ -130,5 +121,7 @@ class Placeholder(_placeholder.Placeholder):
         return in_dialect(self)
 
 
-adopt_methods(Placeholder, _placeholder.Placeholder)
+for _name, _method in vars(Array).items():
+    if isinstance(_method, numeric.Method) and _name[0] != "_":
+        setattr(Placeholder, _name, _method)
 PLACEHOLDERS[DIALECT] = Placeholder

@@ -1,14 +1,6 @@
-"""How the standard's functions take their inputs, which may be arrays or placeholders.
+"""The arguments of a call that is followed: recorded arrays, placeholders, and plain values."""
 
-A function on whole arrays is declared once, as NumPy code. As a rule its body gets NumPy's views of
-the arguments, so every dtype and every edge case is as in NumPy. While an argument is being
-recorded, or is a placeholder, it gets our arrays instead. NumPy's protocols then turn the same
-calls into those of `mx.np`, which the tape or the lowering follows.
-"""
-
-from collections.abc import Sequence
-from functools import wraps
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -18,16 +10,13 @@ from mxfront._core.dtypes import FLOATS, DType
 from mxfront._core.errors import MXNetError
 from mxfront._core.modes import QUIET, modes
 from mxfront._ir.lowering import Placeholder
-from mxfront._ops.accumulation import needs_double
-from mxfront._ops.registry import Function
-from mxfront.array_api._array import DIALECT, own
+from mxfront.array_api._array import DIALECT
 from mxfront.ndarray._calls import is_recorded
-from mxfront.ndarray._nested import assembled, holds_gradient
+from mxfront.ndarray._nested import assembled
 from mxfront.numpy import _array as numpy_array
 from mxfront.numpy._array import ARRAYS, PYTHON_NUMBERS, dtype_of, in_dialect, owned
 from mxfront.numpy._function import F
-from mxfront.numpy._methods import Body, DTypeArg
-from mxfront.numpy._plain import plain
+from mxfront.numpy._methods import DTypeArg
 
 
 def context_of(device: Any) -> Context:
@@ -67,9 +56,7 @@ def operand(value: Any) -> Any:
 
 
 def scalar_or_operand(value: Any) -> Any:
-    """Like `operand`, but a Python scalar stays one. NumPy's float64 counts, being a `float`."""
-    if isinstance(value, float):
-        return float(value)
+    """Like `operand`, but a Python scalar stays one."""
     return value if type(value) in PYTHON_NUMBERS else operand(value)
 
 
@@ -88,7 +75,7 @@ def converted(x: Any, dtype: DTypeArg) -> Any:
 
 
 def promoted(*values: Any) -> list[Any]:
-    """Return arrays and Python scalars as `Array`s of the dtype that the standard gives them."""
+    """Return arrays and Python scalars as `Array`s of the dtype that NumPy gives them."""
     given = list(map(scalar_or_operand, values))
     dtype = np.result_type(*(x if type(x) in PYTHON_NUMBERS else x.dtype for x in given))
     context = next((x._context for x in given if type(x) not in PYTHON_NUMBERS), None)
@@ -105,47 +92,3 @@ def holds_placeholder(value: Any) -> bool:
     if isinstance(value, list | tuple):
         return any(map(holds_placeholder, value))
     return isinstance(value, Placeholder)
-
-
-def _declared(body: Body, *, taped: bool) -> Body:
-    @wraps(body)
-    def public(*args: Any, **kwargs: Any) -> Any:
-        is_recorded = taped and modes.recording and holds_gradient([*args, *kwargs.values()])
-        if is_recorded or (modes.lowering and holds_placeholder([*args, *kwargs.values()])):
-            return own(body(*own(args), **{key: own(value) for key, value in kwargs.items()}))
-        return own(plain(body, *args, **kwargs))
-
-    return cast(Body, public)
-
-
-def differentiable(body: Body) -> Body:
-    """Declare a function through which the gradients of real floating arrays flow."""
-    return _declared(body, taped=True)
-
-
-def gradient_free(body: Body) -> Body:
-    """Declare a function without a gradient. A floating result of a recorded array is an error."""
-    return _declared(body, taped=False)
-
-
-def accumulating(body: Function) -> Function:
-    """Like `differentiable`, for sums that NumPy would add up in too narrow a float."""
-    usual = differentiable(body)
-
-    @wraps(body)
-    def public(x: Any, /, **kwargs: Any) -> Any:
-        if not modes.lowering and needs_double(x, getattr(x, "_type", None)):
-            return own(body(in_dialect(x), **kwargs))
-        return usual(x, **kwargs)
-
-    return public
-
-
-def is_taped(x: Any) -> bool:
-    """Say whether a body got an array or placeholder of ours, to which not all of NumPy is open."""
-    return isinstance(x, ARRAYS)
-
-
-def alike(*operands: Any) -> Sequence[Any]:
-    """Return a body's operands so that they promote as in NumPy, which `mx.np` does not."""
-    return promoted(*operands) if any(map(is_taped, operands)) else operands

@@ -1,0 +1,175 @@
+"""NumPy's functions that are written with others of them, whose calls are then followed in turn."""
+
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
+
+from mxfront._ir.lowering import Placeholder
+from mxfront._ops.inference import with_size
+from mxfront._ops.numpy.moves import hollow
+from mxfront._ops.registry import Function
+from mxfront.array_api._array import own
+from mxfront.array_api._followed.operands import converted, operand, promoted
+from mxfront.array_api._followed.views import viewed_by
+from mxfront.array_api._mirroring import mirrored
+from mxfront.numpy._array import PYTHON_NUMBERS
+from mxfront.numpy._function import F
+from mxfront.numpy._methods import namespace
+
+_SAMPLE = np.zeros(1)
+
+
+def _broadcast_arrays(*arrays: Any) -> tuple[Any, ...]:
+    given = list(map(operand, arrays))
+    shape = np.broadcast_shapes(*(x.shape for x in given))
+    return tuple(x if x.shape == shape else np.broadcast_to(x, shape) for x in given)
+
+
+def _cumulative(scan: Function, initial: int) -> Function:
+    def cumulative(
+        x: Any, /, *, axis: int | None = None, dtype: Any = None, include_initial: bool = False
+    ) -> Any:
+        if axis is None and x.ndim > 1:
+            raise ValueError(f"an array of {x.ndim} axes needs an axis")
+        x = x if x.ndim else x.reshape(1)
+        axis = normalize_axis_index(axis or 0, x.ndim)
+        result = mirrored(scan)(x, axis, dtype)
+        if not include_initial:
+            return result
+        start = mirrored(np.full)(with_size(x.shape, axis, 1), initial, result.dtype, device=x.ctx)
+        return np.concatenate([start, result], axis)
+
+    return cumulative
+
+
+def _unique(theirs: Function) -> Function:
+    """A value's gradient goes to its first occurrence."""
+    kind = type(theirs(_SAMPLE))
+
+    def unique(x: Any) -> Any:
+        names = ("indices", "inverse_indices", "counts")
+        found = dict(zip(names, own(F._standard_unique(x.detach())), strict=True))
+        values = operand(x).reshape(-1)[found["indices"]]
+        return kind(values, *map(found.get, kind._fields[1:])) if kind is not np.ndarray else values
+
+    return unique
+
+
+def _shift(sign: int) -> Function:
+    def shift(x: Any, axes: Any = None) -> Any:
+        chosen = normalize_axis_tuple(range(x.ndim) if axes is None else axes, x.ndim)
+        return np.roll(operand(x), tuple(sign * (x.shape[axis] // 2) for axis in chosen), chosen)
+
+    return shift
+
+
+def _vecdot(x1: Any, x2: Any, /, *, axis: int = -1) -> Any:
+    left, right = (np.moveaxis(x, axis, -1) for x in promoted(x1, x2))
+    return np.matmul(np.conjugate(left)[..., None, :], right[..., None])[..., 0, 0]
+
+
+def _cross(x1: Any, x2: Any, /, *, axis: int = -1) -> Any:
+    a, b = (np.moveaxis(operand(x), axis, -1) for x in (x1, x2))
+    if a.shape[-1] != 3 or b.shape[-1] != 3:
+        raise ValueError(f"cross: expected size 3 in axis {axis} of {x1.shape} and {x2.shape}")
+    after, before = [1, 2, 0], [2, 0, 1]
+    return np.moveaxis(a[..., after] * b[..., before] - a[..., before] * b[..., after], -1, axis)
+
+
+def _outer(x1: Any, x2: Any, /) -> Any:
+    x1, x2 = operand(x1), operand(x2)
+    if x1.ndim != 1 or x2.ndim != 1:
+        raise ValueError(f"outer: expected two vectors, got shapes {x1.shape} and {x2.shape}")
+    return x1[:, None] * x2
+
+
+def _clip(
+    a: Any,
+    a_min: Any = None,
+    a_max: Any = None,
+    out: Any = None,
+    *,
+    min: Any = None,
+    max: Any = None,
+) -> Any:
+    a_min, a_max = min if a_min is None else a_min, max if a_max is None else a_max
+    result = x = operand(a)
+    for limit, ufunc in ((a_min, np.maximum), (a_max, np.minimum)):
+        if type(limit) is int and x.dtype.kind in "iu":
+            info = np.iinfo(x.dtype)
+            limit = sorted((info.min, limit, info.max))[1]
+        if limit is not None:
+            result = ufunc(result, limit if type(limit) in PYTHON_NUMBERS else operand(limit))
+    return np.positive(result, out=out) if result is x or out is not None else result
+
+
+def _sort(a: Any, axis: Any = -1, kind: Any = None, *, stable: Any = None) -> Any:
+    x = operand(a).ravel() if axis is None else operand(a)
+    axis = -1 if axis is None else axis
+    return np.take_along_axis(x, np.argsort(x, axis, kind, stable=stable), axis)
+
+
+def _pinv(a: Any, rcond: Any = None, *, rtol: Any = ...) -> Any:
+    x = operand(a)
+    if rcond is None and rtol is not ...:
+        rcond = (
+            max(x.shape[-2:]) * np.finfo(np.result_type(x.dtype, 1.0)).eps if rtol is None else rtol
+        )
+    return own(namespace().linalg.pinv(x, 1e-15 if rcond is None else rcond))
+
+
+def _part(theirs: Function, of_reals: Function) -> Function:
+    def part(val: Any) -> Any:
+        x = operand(val)
+        if x.dtype.kind != "c":
+            return of_reals(x)
+        if isinstance(x, Placeholder):
+            return own(F._complex_ufunc(x, function=f"standard {theirs.__name__}"))
+        return viewed_by(theirs, x)
+
+    return part
+
+
+def _round(a: Any, decimals: int = 0) -> Any:
+    x = operand(a)
+    return own(F._around(converted(x, np.float16 if x.dtype == bool else None), decimals=decimals))
+
+
+def _as_in_mx_np(name: str) -> Function:
+    return lambda *args, **kwargs: own(getattr(namespace(), name)(*args, **kwargs))
+
+
+COMPOSED: dict[Any, Function] = {
+    np.broadcast_arrays: _broadcast_arrays,
+    np.clip: _clip,
+    np.sort: _sort,
+    np.linalg.pinv: _pinv,
+    np.meshgrid: lambda *xi, **options: tuple(
+        _as_in_mx_np("meshgrid")(*map(operand, xi), **options)
+    ),
+    np.tril: _as_in_mx_np("tril"),
+    np.triu: _as_in_mx_np("triu"),
+    np.real: _part(np.real, lambda x: x),
+    np.imag: _part(np.imag, lambda x: own(F.zeros_like(x))),
+    np.round: _round,
+    np.cumulative_sum: _cumulative(np.cumsum, 0),
+    np.cumulative_prod: _cumulative(np.cumprod, 1),
+    **{
+        f: _unique(f)
+        for f in (np.unique_all, np.unique_counts, np.unique_inverse, np.unique_values)
+    },
+    np.fft.fftshift: _shift(1),
+    np.fft.ifftshift: _shift(-1),
+    **dict.fromkeys((np.vecdot, np.linalg.vecdot), _vecdot),
+    np.linalg.cross: _cross,
+    np.linalg.outer: _outer,
+    np.linalg.matmul: mirrored(np.matmul),
+    np.linalg.tensordot: lambda x1, x2, /, *, axes=2: np.tensordot(x1, x2, axes),
+    np.linalg.diagonal: lambda x, /, *, offset=0: np.diagonal(x, offset, -2, -1),
+    np.linalg.trace: lambda x, /, *, offset=0, dtype=None: np.sum(
+        np.diagonal(x, offset, -2, -1), -1, dtype
+    ),
+    np.expand_dims: lambda a, axis: operand(a).reshape(np.expand_dims(hollow(a.shape), axis).shape),
+    np.unstack: lambda x, /, *, axis=0: tuple(np.moveaxis(x, axis, 0)),
+}

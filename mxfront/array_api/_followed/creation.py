@@ -1,0 +1,120 @@
+"""Making arrays of values that are recorded, or are placeholders."""
+
+from typing import Any
+
+import numpy as np
+
+from mxfront._core.modes import QUIET
+from mxfront._ops.registry import Function
+from mxfront.array_api._array import own
+from mxfront.array_api._followed.operands import (
+    converted,
+    holds_placeholder,
+    made,
+    operand,
+    promoted,
+)
+from mxfront.array_api._mirroring import mirrored
+from mxfront.ndarray._nested import assembled
+from mxfront.numpy._array import ARRAYS
+from mxfront.numpy._function import F
+from mxfront.numpy._ranges import counted
+
+_stack, _where, _floor, _arange = map(mirrored, (np.stack, np.where, np.floor, np.arange))
+
+
+def copied(x: Any) -> Any:
+    """Return a copy, through which gradients flow."""
+    result = own(F._copy(x))
+    result._is_element = x._is_element
+    return result
+
+
+def _asarray(
+    a: Any, dtype: Any = None, order: Any = None, *, device: None = None, copy: bool | None = None
+) -> Any:
+    if not isinstance(a, ARRAYS):
+        if copy is False:
+            raise ValueError("asarray: a list needs a copy")
+        if holds_placeholder(a):
+            return _stack([mirrored(np.asarray)(item, dtype) for item in a])
+        return assembled(a, lambda: made(QUIET.copy().run(np.array, a, dtype)))
+    source = operand(a)
+    result = converted(source, dtype)
+    if copy is False and result is not source:
+        raise ValueError("asarray: another dtype needs a copy")
+    if result is source and (copy or source._is_element):
+        result = copied(source)
+    result._is_element = False
+    return result
+
+
+def _array(
+    object: Any, dtype: Any = None, *, copy: bool | None = True, order: Any = "K", ndmin: int = 0
+) -> Any:
+    result = _asarray(object, dtype, copy=copy)
+    added = ndmin - result.ndim
+    return result.reshape((1,) * added + result.shape) if added > 0 else result
+
+
+def _astype(x: Any, dtype: Any, /, *, copy: bool = True, device: None = None) -> Any:
+    source = operand(x)
+    result = converted(source, np.dtype(dtype))
+    return copied(result) if copy and result is source else result
+
+
+def _full(shape: Any, fill_value: Any, dtype: Any = None, *, device: None = None) -> Any:
+    value = mirrored(np.asarray)(fill_value, dtype)
+    result = own(F._stretch(value, shape=np.broadcast_shapes(shape)))
+    result._is_element = False
+    return result
+
+
+def _full_like(
+    a: Any, fill_value: Any, dtype: Any = None, *, shape: Any = None, device: None = None
+) -> Any:
+    a = operand(a)
+    with a._context:
+        return _full(a.shape if shape is None else shape, fill_value, dtype or a.dtype)
+
+
+def _filled_like(value: int) -> Function:
+    return lambda a, *args, **kwargs: _full_like(a, value, *args, **kwargs)
+
+
+def _range(*bounds: Any, **options: Any) -> Any:
+    start, step = bounds[0] if len(bounds) > 1 else 0, bounds[2] if len(bounds) > 2 else 1
+    numbers = [x._view[()] if isinstance(x, ARRAYS) else x for x in bounds]
+    return counted(lambda: _arange(*numbers, **options), start, step)
+
+
+def _linspace(
+    start: Any,
+    stop: Any,
+    num: int = 50,
+    endpoint: bool = True,
+    *,
+    dtype: Any = None,
+    device: None = None,
+) -> Any:
+    first, last, _ = promoted(start, stop, 1.0)
+    step = (last - first) / max(num - bool(endpoint), 1)
+    places = _arange(num, device=first._context).reshape(num, *[1] * step.ndim)
+    line = converted(places, step.dtype) * step + first
+    if endpoint and num > 1:
+        line = _where(places == num - 1, last, line)
+    return converted(_floor(line) if np.dtype(dtype).kind in "iu" else line, dtype)
+
+
+CREATORS: dict[Any, Function] = {
+    np.array: _array,
+    **dict.fromkeys((np.asarray, np.asanyarray, np.ascontiguousarray), _asarray),
+    np.astype: _astype,
+    np.copy: lambda a, order="K": _asarray(a, copy=True),
+    np.full: _full,
+    np.full_like: _full_like,
+    **dict.fromkeys((np.zeros_like, np.empty_like), _filled_like(0)),
+    np.ones_like: _filled_like(1),
+    np.arange: _range,
+    np.linspace: _linspace,
+}
