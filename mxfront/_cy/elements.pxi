@@ -7,7 +7,7 @@ from cpython.contextvars cimport get_value
 from libc.math cimport copysign, fabs, fmod, pow, sqrt
 from libc.stdint cimport int64_t
 
-from mxfront._cy.array cimport BOOL, FLOAT32, FLOAT64, INT32, INT64
+from mxfront._cy.array cimport BOOL, FLOAT32, FLOAT64, INT64
 from mxfront._cy.scalars cimport Number, read_number, write_number
 
 from mxfront._core.modes import AS_NUMPY as _AS_NUMPY
@@ -118,13 +118,15 @@ cdef inline int read_other(Array array, other, Number* number) except -2:
     return code if to_element(other, code, &element) and read_number(&element, code, number) else -1
 
 
-cdef inline int common_code(int first, int second, int row) except -1:
-    """Return the dtype in which `mx.np` mixes two, or divides; see `numpy._promotion`."""
+cdef inline int common_code(int first, int second, int row) noexcept:
+    """Return the dtype in which `mx.np` mixes two or divides, if that is plain, or else -1."""
     if first == FLOAT64 or second == FLOAT64:
         return FLOAT64
     if first == FLOAT32 or second == FLOAT32 or second == FRACTION or row == DIVIDE:
         return FLOAT32
-    return INT64 if first == INT64 or second == INT64 else INT32
+    if first == INT64 or second == INT64:
+        return INT64
+    return second if first == BOOL else first if second == BOOL else -1
 
 
 cdef int element_result(Array array, int row, other, bint reflected, Number* result) except -2:
@@ -149,6 +151,8 @@ cdef int element_result(Array array, int row, other, bint reflected, Number* res
         if get_value(AS_NUMPY):
             return -1
         code = common_code(array.code, code, row)
+        if code < 0:
+            return -1
         round_to(code, own)
         round_to(code, others)
     result.is_whole, result.whole = code > FLOAT64, 0

@@ -80,10 +80,14 @@ cdef class Block:
         mx_release(self.memory)
 
 
-cpdef cnp.ndarray empty(tuple shape):
-    """Return a float32 array with its elements unset, on memory that was used lately."""
+cdef inline int type_of(bint wide) noexcept:
+    return cnp.NPY_FLOAT64 if wide else cnp.NPY_FLOAT32
+
+
+cpdef cnp.ndarray empty(tuple shape, bint wide=False):
+    """Return an unset array of float32, or if `wide` float64, on memory that was used lately."""
     cdef cnp.npy_intp[64] dims
-    cdef double size = sizeof(float)
+    cdef double size = sizeof(double) if wide else sizeof(float)
     cdef int axis, rank = len(shape)
     if rank > 64:
         raise ValueError(f"expected at most 64 axes, got {rank}")
@@ -95,7 +99,7 @@ cpdef cnp.ndarray empty(tuple shape):
     if block.memory == NULL:
         raise MemoryError(f"cannot allocate an array of shape {shape}")
     cdef cnp.ndarray array = cnp.PyArray_SimpleNewFromData(
-        rank, dims, cnp.NPY_FLOAT32, block.memory
+        rank, dims, type_of(wide), block.memory
     )
     Py_INCREF(block)
     cnp.PyArray_SetBaseObject(array, block)
@@ -109,20 +113,20 @@ cpdef cnp.ndarray dense(array):
     return cnp.PyArray_FROM_OTF(array, cnp.NPY_FLOAT32, cnp.NPY_ARRAY_CARRAY_RO)
 
 
-cdef inline bint is_dense(array) noexcept:
+cdef inline bint is_dense(array, bint wide=False) noexcept:
     return (
         cnp.PyArray_Check(array)
-        and cnp.PyArray_TYPE(<cnp.ndarray>array) == cnp.NPY_FLOAT32
+        and cnp.PyArray_TYPE(<cnp.ndarray>array) == type_of(wide)
         and cnp.PyArray_ISCARRAY_RO(<cnp.ndarray>array)
     )
 
 
-cdef float* floats(array, mx_size count) except? NULL:
+cdef float* floats(array, mx_size count, bint wide=False) except? NULL:
     """Return the elements of a `dense` array, which must have `count` of them. None is NULL."""
     if array is None:
         return NULL
-    if not is_dense(array) or cnp.PyArray_SIZE(<cnp.ndarray>array) != count:
-        raise TypeError(f"expected a contiguous float32 array of {count} elements")
+    if not is_dense(array, wide) or cnp.PyArray_SIZE(<cnp.ndarray>array) != count:
+        raise TypeError(f"expected a contiguous float{64 if wide else 32} array of {count} elements")
     return <float*>cnp.PyArray_DATA(<cnp.ndarray>array)
 
 
@@ -132,8 +136,8 @@ cdef inline int check(int status) except -1:
     return 0
 
 
-include "bindings/elementwise.pxi"
 include "bindings/float64.pxi"
+include "bindings/elementwise.pxi"
 include "bindings/matrix.pxi"
 include "bindings/recurrent.pxi"
 include "bindings/pooling.pxi"

@@ -4,9 +4,20 @@ from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_Check
 from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_CheckExact
 from libc.float cimport FLT_MAX, FLT_MIN
 from libc.math cimport INFINITY, fabs
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t
 
-from mxfront._cy.array cimport BOOL, FLOAT32, FLOAT64, INT32, INT64
+from mxfront._cy.array cimport (
+    BOOL,
+    FLOAT32,
+    FLOAT64,
+    INT8,
+    INT16,
+    INT32,
+    INT64,
+    UINT8,
+    UINT16,
+    UINT32,
+)
 
 
 cdef union Element:
@@ -14,10 +25,9 @@ cdef union Element:
     double float64
     int32_t int32
     int64_t int64
-    unsigned char truth
 
 
-# An element of any of these dtypes, widened. `whole` counts only for bools and integers.
+# An element, widened. `whole` counts only for bools and integers.
 cdef struct Number:
     bint is_whole
     int64_t whole
@@ -36,7 +46,13 @@ cdef inline bint read_number(const void* data, int code, Number* number) noexcep
         elif code == INT32:
             number.whole = (<const int32_t*>data)[0]
         elif code == BOOL:
-            number.whole = (<const unsigned char*>data)[0] != 0
+            number.whole = (<const uint8_t*>data)[0] != 0
+        elif code == UINT8 or code == INT8:
+            number.whole = <int>(<uint8_t*>data)[0] if code == UINT8 else (<int8_t*>data)[0]
+        elif code == UINT16 or code == INT16:
+            number.whole = <int>(<uint16_t*>data)[0] if code == UINT16 else (<int16_t*>data)[0]
+        elif code == UINT32:
+            number.whole = (<const uint32_t*>data)[0]
         else:
             return False
         number.real = <double>number.whole
@@ -50,11 +66,17 @@ cdef inline bint write_number(void* data, int code, const Number* number) noexce
     elif code == FLOAT32:
         (<float*>data)[0] = <float>number.whole if number.is_whole else <float>number.real
     elif code == BOOL:
-        (<unsigned char*>data)[0] = number.real != 0
-    elif code == INT64 and number.is_whole:
+        (<uint8_t*>data)[0] = number.real != 0
+    elif not number.is_whole:
+        return False
+    elif code == INT64:
         (<int64_t*>data)[0] = number.whole
-    elif code == INT32 and number.is_whole:
-        (<int32_t*>data)[0] = <int32_t>number.whole
+    elif code == INT32 or code == UINT32:
+        (<uint32_t*>data)[0] = <uint32_t>number.whole
+    elif code == INT16 or code == UINT16:
+        (<uint16_t*>data)[0] = <uint16_t>number.whole
+    elif code == INT8 or code == UINT8:
+        (<uint8_t*>data)[0] = <uint8_t>number.whole
     else:
         return False
     return True
@@ -65,6 +87,7 @@ cdef inline bint to_element(object number, int code, Element* element) noexcept:
     cdef double real
     cdef long long whole
     cdef int overflow = 0
+    cdef Number wide
     if PyLong_CheckExact(number):
         whole = PyLong_AsLongLongAndOverflow(number, &overflow)
         if overflow:
@@ -72,9 +95,11 @@ cdef inline bint to_element(object number, int code, Element* element) noexcept:
         if code == INT64:
             element.int64 = whole
             return True
-        if code == INT32:
-            element.int32 = <int32_t>whole
-            return element.int32 == whole
+        if code > FLOAT64:
+            wide = Number(True, whole, 0)
+            if code == BOOL or not write_number(element, code, &wide):
+                return False
+            return read_number(element, code, &wide) and wide.whole == whole
         real = <double>whole
     elif PyFloat_Check(number):
         real = PyFloat_AS_DOUBLE(number)

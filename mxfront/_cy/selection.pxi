@@ -50,18 +50,13 @@ cdef inline bint to_integer(object item, Py_ssize_t* value) except -1:
 
 
 cdef inline bint read_element(Array array, object item, Py_ssize_t* value) noexcept:
-    """Read an integer without axes as an index of `array`. With views, only an element is one."""
+    """Read an array without axes as an index. With views, only an element of integers is one."""
     if not isinstance(item, Array) or (<Array>item).rank or not (<Array>item).count:
         return False
-    if array._dialect.strided_views and not (<Array>item)._is_element:
-        return False
-    if (<Array>item).code == INT64:
-        value[0] = (<int64_t*>(<Array>item).data)[0]
-    elif (<Array>item).code == INT32:
-        value[0] = (<int32_t*>(<Array>item).data)[0]
-    else:
-        return False
-    return True
+    if array._dialect.strided_views:
+        if not (<Array>item)._is_element or (<Array>item).code <= FLOAT64:
+            return False
+    return read_rows((<Array>item).data, (<Array>item).code, 1, value)
 
 
 cdef inline bint within(Py_ssize_t* position, Py_ssize_t size) noexcept:

@@ -26,13 +26,17 @@ VALUES = {
     "float64": [-np.inf, -2, 0.1, 2.0**24 + 1],
     "int32": [-(2**31), -7, 0, 3],
     "int64": [-1, 33, 2**53 + 1],
+    "uint8": [3, 200],
+    "int16": [-300],
+    "uint32": [2**32 - 2],
     "bool": [False, True],
 }
 NUMBERS = [-2, 0, 1, 5, 2**40, 0.0, 0.1, 0.5, 2.0, 2.0**53, 1e-50, True]
 
 
 def elements(xp):
-    arrays = [xp.array(np.array(values, dtype), dtype=dtype) for dtype, values in VALUES.items()]
+    dtypes = [dtype for dtype in VALUES if xp is mx.np or dtype not in ("int16", "uint32")]
+    arrays = [xp.array(np.array(VALUES[dtype], dtype), dtype=dtype) for dtype in dtypes]
     return [element for array in arrays for element in array]
 
 
@@ -109,8 +113,9 @@ def test_elements_become_numbers(xp):
 
 
 @each_dialect
-def test_elements_as_indices_give_copies(xp):
-    x, places = xp.arange(12).reshape(3, 4), xp.array([2, -1, 4], dtype="int32")
+@pytest.mark.parametrize("dtype", ["int32", "float32"])
+def test_elements_as_indices_give_copies(xp, dtype):
+    x, places = xp.arange(12).reshape(3, 4), xp.array([2, -1, 4], dtype=dtype)
     i, j, beyond = places
     element, row = x[i, j], x[i]
     x[i, j], x[0, i] = x[0, 1], beyond

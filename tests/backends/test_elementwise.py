@@ -9,7 +9,7 @@ from mxfront._core.accel import dispatch
 from mxfront._ops.formulas import FORMULA, program_of
 from mxfront._ops.fused import _fused_elementwise
 from mxfront._ops.operation import bind
-from mxfront._ops.registry import OPERATORS, all_operators
+from mxfront._ops.registry import OPERATORS, all_operators, find
 from tests.backends.support import assert_close, assert_like_twin, values
 
 all_operators()
@@ -54,6 +54,7 @@ def test_a_formula_gives_what_its_operator_does():
         arrays = inputs_for(operation, 1000)
         program = program_of(operation, [(1000,)] * (len(arrays) + 1))
         got = run_fused(*map(mx.nd.array, arrays), program=program)
+        # So few float64s are left to NumPy.
         wide = [mx.nd.array(x, dtype="float64") for x in arrays]
         call = getattr(mx.nd._internal, operation.op.name, None) or getattr(
             mx.nd, operation.op.name
@@ -65,6 +66,29 @@ def test_a_formula_gives_what_its_operator_does():
 def test_operators_are_like_their_twins(every_build):
     for operation, attrs in operations():
         assert_like_twin(operation.op.name, *inputs_for(operation, 8195), **attrs)
+
+
+def test_float64_is_like_its_twins(every_build):
+    cases = [(operation, attrs) for operation, attrs in operations() if "gelu" not in str(attrs)]
+    cases = [case for case in cases if case[0].op.name not in ("erf", "_normal_cdf")]
+    for name in "sin cos tan arctan log2 log10 _arctan2 broadcast_hypot broadcast_power".split():
+        cases.append((bind(find(name), {}), {}))
+    for name in ("_power_scalar", "_rpower_scalar", "_hypot_scalar"):
+        cases.append((bind(find(name), {"scalar": 1.7}), {"scalar": 1.7}))
+    for operation, attrs in cases:
+        arrays = [x.astype(float) * (1 + 2**-40) for x in inputs_for(operation, 8195)]
+        assert_like_twin(operation.op.name, *arrays, tolerance=1e-15, **attrs)
+
+
+def test_float64_broadcasts(every_build):
+    random = np.random.default_rng(3)
+    for _ in range(30):
+        shape = random.permutation([3, 1, 37, random.choice([75, 300])])
+        own = np.where(random.random(4) < 0.5, shape, 1)
+        others = np.where((own == 1) | (random.random(4) < 0.5), shape, 1)
+        a, b = random.random(own), random.random(others)
+        assert_like_twin("broadcast_sub", a, b, tolerance=0)
+        assert_like_twin("broadcast_power", a, b, tolerance=1e-15)
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,12 @@
-"""The vector functions of float64, against long double and NumPy's own loops."""
+"""The vector functions and the sums of float64, against long double and NumPy's own loops."""
 
 import itertools
 
 import numpy as np
 import pytest
 
-from tests.backends.support import kernels
+import mxfront as mx
+from tests.backends.support import assert_like_twin, kernels
 
 COUNT = 20_000
 
@@ -147,3 +148,19 @@ def test_results_that_are_doubles_are_exact(ours):
     assert (ours("power")(base, exponent) == result).all()
     assert (ours("power")(base**4, np.full(len(base), 0.25)) == abs(base)).all()
     assert (ours("hypot")(3 * twos, 4 * twos) == 5 * abs(twos)).all()
+
+
+@pytest.mark.parametrize(
+    "shape", [(1, 2, 300_001), (1, 5000, 3), (1, 3, 40_000), (9000, 7, 1), (40, 2100, 1), (37, 5, 700)]
+)
+def test_sums(every_build, shape):
+    data = np.random.default_rng(3).random(shape)
+    for axis in ((0, 2), 1):
+        assert_like_twin("sum", data, axis=axis, tolerance=1e-14)
+    data[0, -1, -1] = np.inf
+    assert_like_twin("mean", data, axis=(0, 2), tolerance=1e-14)
+
+
+def test_a_long_sum_loses_as_little_as_numpys():
+    total = mx.nd.full(3_000_000, 0.1, dtype="float64").sum().item()
+    assert total == pytest.approx(300_000, rel=2e-15, abs=0)

@@ -1,6 +1,7 @@
-"""The CPU: C kernels that stand in for NumPy's on float32, if they were compiled."""
+"""The CPU: C kernels that stand in for NumPy's on floats, if they were compiled."""
 
 from importlib import import_module
+from math import prod
 from pkgutil import iter_modules
 
 import numpy as np
@@ -10,14 +11,25 @@ from mxfront._ops.kernels import ANY_OPERATOR, kernel, kernel_for
 from mxfront._ops.plan import Plan
 from mxfront._ops.registry import Function
 
+_SHORT = 1024
+
 
 def count() -> int:
     """Return 1: every CPU context is the same memory."""
     return 1
 
 
+def is_worthwhile(plan: Plan) -> bool:
+    """Say whether a kernel may repay its set-up. Those of float64 gain only on long arrays."""
+    if np.float32 in plan.dtypes:
+        return True
+    return any(shape is not None and prod(shape) > _SHORT for shape in plan.shapes)
+
+
 def _load(plan: Plan) -> Function | None:
-    """Add all rows, of which one takes this one's place. Only float32 work pays for loading."""
+    """Add all rows, of which one takes this one's place. Only their work pays for loading."""
+    if not is_worthwhile(plan):
+        return None
     # The last is the one that replaces this row, so no thread finds the table half full.
     for name in sorted((each.name for each in iter_modules(__path__)), key="elementwise".__eq__):
         import_module(f"{__name__}.{name}")
@@ -25,4 +37,4 @@ def _load(plan: Plan) -> Function | None:
 
 
 if accelerators()["kernels"] == "cython":
-    kernel(ANY_OPERATOR, device="cpu", dtypes=[np.float32])(_load)
+    kernel(ANY_OPERATOR, device="cpu", dtypes=[np.float32, np.float64])(_load)

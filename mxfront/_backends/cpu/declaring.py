@@ -1,11 +1,13 @@
 """How a C kernel becomes a row of the kernel table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
 
+from mxfront._backends.cpu import is_worthwhile
 from mxfront._core.accel import native_kernels
+from mxfront._core.dtypes import DType
 from mxfront._ops.kernels import Choose, kernel
 from mxfront._ops.plan import Plan
 from mxfront._ops.registry import Function, Operator
@@ -14,16 +16,20 @@ Chooser = TypeVar("Chooser", bound=Choose)
 
 native: Any = native_kernels()
 
+BOTH_FLOATS = (np.float32, np.float64)
 
-def tunes(*operators: Operator | None) -> Callable[[Chooser], Chooser]:
-    """Declare rows that see only plans whose outputs are all float32, with no empty array."""
+
+def tunes(
+    *operators: Operator | None, dtypes: Sequence[DType] = (np.float32,)
+) -> Callable[[Chooser], Chooser]:
+    """Declare rows that see only plans whose outputs have one of `dtypes`, with no empty array."""
 
     def declare(choose: Chooser) -> Chooser:
-        @kernel(*operators, device="cpu", dtypes=[np.float32])
+        @kernel(*operators, device="cpu", dtypes=dtypes)
         def _(plan: Plan) -> Function | None:
             is_empty = any(shape is not None and 0 in shape for shape in plan.shapes)
-            is_mixed = any(dtype is not np.float32 for _, dtype in plan.outputs)
-            return None if is_empty or is_mixed else choose(plan)
+            is_mixed = len({dtype for _, dtype in plan.outputs}) > 1
+            return None if is_empty or is_mixed or not is_worthwhile(plan) else choose(plan)
 
         return choose
 

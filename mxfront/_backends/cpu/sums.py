@@ -1,13 +1,15 @@
-"""Adding up: sums and means whose remaining axes are adjacent, and the rows of a gather."""
+"""Adding up: most sums and means, and the rows of a gather."""
 
 import math
 from collections.abc import Collection
 from functools import partial
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
-from mxfront._backends.cpu.declaring import native, tunes
+from mxfront._backends.cpu.declaring import BOTH_FLOATS, native, tunes
 from mxfront._ops import reductions, selecting
 from mxfront._ops.accumulation import FEW_TERMS, is_crowded
 from mxfront._ops.inference import around
@@ -20,25 +22,31 @@ added_rows = native.added_rows
 
 def _over(plan: Plan, axes: Collection[int], average: bool = False) -> Function | None:
     shape = plan.shapes[0]
-    kept = [axis for axis, size in enumerate(shape) if axis not in axes and size > 1]
-    first, stop = (kept[0], kept[-1] + 1) if kept else (0, 0)
-    outer, count, inner = map(math.prod, (shape[:first], shape[first:stop], shape[stop:]))
-    if count != math.prod(plan.shapes[-1]) or outer * inner == 1:
+    long = [(axis in axes, size) for axis, size in enumerate(shape) if size > 1]
+    runs = [(adds, math.prod(size for _, size in run)) for adds, run in groupby(long, itemgetter(0))]
+    if runs and not runs[-1][0]:
+        runs.append((True, 1))
+    if len(runs) > 4 or len(set(plan.dtypes)) > 1:
         return None
-    if any(dtype is not np.float32 for dtype in plan.dtypes):
+    batch, outer, count, inner = extents = (1, 1, 1, 1, *(size for _, size in runs))[-4:]
+    if batch * count != math.prod(plan.shapes[-1]) or outer * inner == 1:
         return None
-    kernels = native.Channels(shape, plan.shapes[-1], outer, count, inner)
-    return partial(kernels.sums, outer * inner if average else 1)
+    divisor = outer * inner if average else 1
+    if plan.dtypes[0] is np.float64:
+        return partial(native.float64_sums, extents, plan.shapes[-1], divisor)
+    if batch > 1:
+        return None
+    return partial(native.Channels(shape, plan.shapes[-1], outer, count, inner).sums, divisor)
 
 
-@tunes(find("sum"), find("mean"))
+@tunes(find("sum"), find("mean"), dtypes=BOTH_FLOATS)
 def _(plan: Plan) -> Function | None:
     attrs = plan.operation.attrs
     axes = reductions.reduced_axes(len(plan.shapes[0]), attrs["axis"], attrs["exclude"])
     return _over(plan, axes, plan.operation.op.name == "mean")
 
 
-@tunes(reductions._sum_to)
+@tunes(reductions._sum_to, dtypes=BOTH_FLOATS)
 def _(plan: Plan) -> Function | None:
     kernel = _over(plan, reductions.stretched_axes(plan.shapes[1], plan.shapes[0]))
     return kernel and (lambda data, like: kernel(data))

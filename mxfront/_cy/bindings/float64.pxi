@@ -1,3 +1,12 @@
+cdef extern from "mx_float64.h" nogil:
+    ctypedef struct mx_float64_sums_args:
+        mx_size batch, outer, channels, inner
+        const double* data
+        double divisor
+        double* out
+
+    int mx_float64_sums(const mx_float64_sums_args* args)
+
 cnp.import_umath()
 
 cdef char[3] ALL_FLOAT64 = [cnp.NPY_FLOAT64, cnp.NPY_FLOAT64, cnp.NPY_FLOAT64]
@@ -21,3 +30,22 @@ def float64_ufunc(cnp.ufunc like not None):
     Py_INCREF(owned)
     result.obj = <PyObject*>owned
     return result
+
+
+def float64_sums(tuple extents, tuple shape, double divisor, data):
+    """Take `data` as having four axes, add up along the second and the last, and divide."""
+    batch, outer, channels, inner = extents
+    if min(extents) <= 0:
+        raise TypeError("expected sizes above 0")
+    data = cnp.PyArray_FROM_OTF(data, cnp.NPY_FLOAT64, cnp.NPY_ARRAY_CARRAY_RO)
+    out = empty(shape, True)
+    cdef mx_float64_sums_args args = mx_float64_sums_args(
+        batch, outer, channels, inner,
+        <double*>floats(data, batch * outer * channels * inner, True),
+        divisor,
+        <double*>floats(out, batch * channels, True),
+    )
+    with nogil:
+        status = mx_float64_sums(&args)
+    check(status)
+    return out

@@ -2,16 +2,18 @@
 #ifndef MX_ELEMENTWISE_H
 #define MX_ELEMENTWISE_H
 
-#include "mx_runtime.h"
+#include "mx_float64.h"
 
 /* Each primitive's name, and roughly the cycles that it takes for a vector. Comparisons give 0 or
  * 1. `where` gives its second operand if the first is not 0, and otherwise the third. `step` is 1
  * above 0, and otherwise 0. It keeps NaN, as do `maximum` and `minimum`. */
-#define MX_PRIMITIVES(X)                                                                           \
+#define MX_ARITHMETIC(X)                                                                           \
     X(copy, 1) X(negative, 1) X(abs, 1) X(step, 2) X(add, 1) X(subtract, 1) X(multiply, 1)         \
     X(divide, 11) X(maximum, 2) X(minimum, 2) X(equal, 1) X(not_equal, 1) X(greater, 1)            \
-    X(greater_equal, 1) X(where, 2) X(sqrt, 19) X(exp, 10) X(expm1, 20) X(log, 16) X(log1p, 24)    \
-    X(tanh, 16) X(sigmoid, 14) X(erf, 18) X(normal_cdf, 22)
+    X(greater_equal, 1) X(where, 2) X(sqrt, 19)
+#define MX_PRIMITIVES(X)                                                                           \
+    MX_ARITHMETIC(X) X(exp, 10) X(expm1, 20) X(log, 16) X(log1p, 24) X(tanh, 16) X(sigmoid, 14)    \
+    X(erf, 18) X(normal_cdf, 22)
 
 #define MX_ENUMERATED(name, cycles) MX_##name,
 typedef enum { MX_PRIMITIVES(MX_ENUMERATED) MX_PRIMITIVE_COUNT } mx_primitive;
@@ -28,9 +30,18 @@ typedef struct {
     int primitive, target, operands[3];
 } mx_instruction;
 
-/* An output may be an input that is not broadcast, if nothing reads that once it is written. */
+/* What an instruction on doubles runs in place of a primitive that is not arithmetic. */
+typedef struct {
+    mx_loop *loop;
+    void *data;
+    int arity;
+} mx_call;
+
+/* With `calls`, an element is a double, and counts as two floats in the last size and the strides.
+ * An output may be an input that is not broadcast, if nothing reads that once it is written. */
 typedef struct {
     const mx_instruction *code;
+    const mx_call *calls; /* One for each instruction, whose loop may be NULL. */
     int length, input_count, scalar_count, output_count, register_count;
     int rank;               /* At least 1. Fewer axes are faster. */
     const mx_size *sizes;   /* Of the outputs. None is 0. */

@@ -1,13 +1,36 @@
-/* Adding up vectors of floats in double precision. */
+/* Vectors of doubles, and adding up vectors of floats in them. */
 #ifndef MX_DOUBLES_H
 #define MX_DOUBLES_H
 
+#include <math.h>
+
 #include "simd.h"
 
-typedef double half_sums __attribute__((vector_size(sizeof(vec))));
+enum { DOUBLES = LANES / 2 };
+
+typedef double dvec __attribute__((vector_size(sizeof(vec))));
+typedef int64_t dmask __attribute__((vector_size(sizeof(vec)))); /* A comparison's type. */
+typedef uint64_t dbits __attribute__((vector_size(sizeof(vec))));
+
+INLINE dvec all(double x) { return x - (dvec){0}; }
+INLINE dvec load_doubles(const double *from) { return (dvec)load((const float *)from); }
+INLINE dvec unsigned_of(dvec x) { return (dvec)((dmask)x & INT64_MAX); }
+
+INLINE dvec either(dmask mask, dvec yes, dvec no) {
+    return (dvec)((mask & (dmask)yes) | (~mask & (dmask)no));
+}
+
+INLINE dvec root_of(dvec x) {
+#ifdef X86
+    return X86(sqrt_pd)(x);
+#else
+    UNROLLED for (int i = 0; i < DOUBLES; i++) x[i] = sqrt(x[i]);
+    return x;
+#endif
+}
 
 typedef union {
-    half_sums halves[2];
+    dvec halves[2];
     double lanes[LANES];
 } sums;
 
@@ -19,13 +42,13 @@ INLINE void add_to(sums *total, vec x) {
     total->halves[0] += _mm256_cvtps_pd(_mm256_castps256_ps128(x));
     total->halves[1] += _mm256_cvtps_pd(_mm256_extractf128_ps(x, 1));
 #else
-    total->halves[0] += (half_sums){x[0], x[1]};
-    total->halves[1] += (half_sums){x[2], x[3]};
+    total->halves[0] += (dvec){x[0], x[1]};
+    total->halves[1] += (dvec){x[2], x[3]};
 #endif
 }
 
 INLINE double total_of(sums total) {
-    half_sums x = total.halves[0] + total.halves[1];
+    dvec x = total.halves[0] + total.halves[1];
     double result = 0;
     UNROLLED for (int i = 0; i < LANES / 2; i++) result += x[i];
     return result;

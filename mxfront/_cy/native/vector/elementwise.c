@@ -1,5 +1,6 @@
 /* An interpreter whose values are blocks of elements: long enough to hide the cost of decoding,
  * and short enough that all registers stay in the first cache. */
+#include "doubles.h"
 #include "functions.h"
 #include "mx_elementwise.h"
 
@@ -8,6 +9,7 @@ enum {
     PART = 16 * BLOCK,
     LONGEST_PERIOD = 4096,
     MEMORY_CYCLES = 4, /* To bring in a vector of an array, if it is in some cache. */
+    CALL_CYCLES = 30,
 };
 
 INLINE vec truth(ivec mask) { return (vec)(mask & (ivec)splat(1)); }
@@ -37,6 +39,25 @@ INLINE vec truth(ivec mask) { return (vec)(mask & (ivec)splat(1)); }
 #define DO_erf erf_of(a)
 #define DO_normal_cdf normal_cdf_of(a)
 
+INLINE dvec wide_truth(dmask mask) { return (dvec)(mask & (dmask)all(1)); }
+
+#define WIDE_copy a
+#define WIDE_negative -a
+#define WIDE_abs unsigned_of(a)
+#define WIDE_step either(a == a, wide_truth(a > 0.0), a)
+#define WIDE_add a + b
+#define WIDE_subtract a - b
+#define WIDE_multiply a * b
+#define WIDE_divide a / b
+#define WIDE_maximum either((a > b) | (a != a), a, b)
+#define WIDE_minimum either((a < b) | (a != a), a, b)
+#define WIDE_equal wide_truth(a == b)
+#define WIDE_not_equal wide_truth(a != b)
+#define WIDE_greater wide_truth(a > b)
+#define WIDE_greater_equal wide_truth(a >= b)
+#define WIDE_where either(a != 0.0, b, c)
+#define WIDE_sqrt root_of(a)
+
 /* Where a block's values are. With a step of 0, one vector stands for them all. */
 typedef struct {
     float *values;
@@ -45,8 +66,11 @@ typedef struct {
 
 typedef void loop(float *to, const slot *slots, const int *operands, mx_size count);
 
-#define LOOP(name, cycles)                                                                         \
-    INLINE vec do_##name(vec a, vec b, vec c) { return DO_##name; }                                \
+#define LOOP(name, type, result)                                                                   \
+    INLINE type of_##name(type a, type b, type c) { return result; }                               \
+    INLINE vec do_##name(vec a, vec b, vec c) {                                                    \
+        return (vec)of_##name((type)a, (type)b, (type)c);                                          \
+    }                                                                                              \
     static void loop_##name(float *to, const slot *slots, const int *operands, mx_size count) {    \
         slot x = slots[operands[0]], y = slots[operands[1]], z = slots[operands[2]];               \
         _Pragma("GCC unroll 2") for (; count >= LANES; count -= LANES, to += LANES) {              \
@@ -57,13 +81,45 @@ typedef void loop(float *to, const slot *slots, const int *operands, mx_size cou
         vec a = load_some(x.values, count), b = load_some(y.values, count);                        \
         store_some(to, do_##name(a, b, load_some(z.values, count)), count);                        \
     }
-MX_PRIMITIVES(LOOP)
+#define NARROW_LOOP(name, cycles) LOOP(name, vec, DO_##name)
+#define WIDE_LOOP(name, cycles) LOOP(wide_##name, dvec, WIDE_##name)
+MX_PRIMITIVES(NARROW_LOOP)
+MX_ARITHMETIC(WIDE_LOOP)
 
 #define LISTED(name, cycles) {loop_##name, cycles},
 static const struct {
     loop *run;
     int cycles;
 } primitives[] = {MX_PRIMITIVES(LISTED)};
+
+#define WIDE_LISTED(name, cycles) loop_wide_##name,
+static loop *const wide_loops[] = {MX_ARITHMETIC(WIDE_LISTED)};
+
+INLINE void run_narrow(const mx_instruction *at, slot *slots, mx_size count) {
+    primitives[at->primitive].run(slots[at->target].values, slots, at->operands, count);
+}
+
+static void run_wide(const mx_instruction *at, const mx_call *call, slot *slots, mx_size count) {
+    if (!call->loop) {
+        wide_loops[at->primitive](slots[at->target].values, slots, at->operands, count);
+        return;
+    }
+    char *args[4];
+    mx_size strides[4], doubles = count / 2;
+    for (int i = 0; i <= call->arity; i++) {
+        slot each = slots[i < call->arity ? at->operands[i] : at->target];
+        args[i] = (char *)each.values, strides[i] = each.step ? sizeof(double) : 0;
+    }
+    call->loop(args, &doubles, strides, call->data);
+}
+
+/* A vector that is full of one element. */
+INLINE vec repeated(const mx_elementwise_args *args, const float *element) {
+    if (!args->calls) return splat(*element);
+    double wide;
+    memcpy(&wide, element, sizeof wide);
+    return (vec)all(wide);
+}
 
 /* How an input reaches the program. */
 typedef struct {
@@ -93,13 +149,14 @@ static void gather(float *to, const mx_elementwise_args *args, int input, mx_siz
     int last = args->rank - 1;
     const mx_size *strides = args->strides + input * args->rank;
     mx_size width = args->sizes[last], height = args->sizes[last - 1];
+    const bool is_full = strides[last];
     mx_size row = start / width, column = start % width;
     for (mx_size left = height - row % height; count; left = height) {
         const float *from = args->inputs[input] + offset_of(args, strides, row);
         for (; count && left; left--, row++, column = 0, from += strides[last - 1]) {
             mx_size run = lesser(count, width - column);
             for (mx_size i = 0; i < run; i += LANES) {
-                vec x = strides[last] ? load_some(from + column + i, run - i) : splat(*from);
+                vec x = is_full ? load_some(from + column + i, run - i) : repeated(args, from);
                 store_some(to + i, x, run - i);
             }
             to += run, count -= run;
@@ -111,7 +168,7 @@ static slot input_slot(const job *j, int input, mx_size start, mx_size count, fl
     const mx_elementwise_args *args = j->args;
     source s = j->sources[input];
     if (s.period == 1) {
-        store(block, splat(*args->inputs[input]));
+        store(block, repeated(args, args->inputs[input]));
         return (slot){block, 0};
     }
     if (s.values)
@@ -125,7 +182,7 @@ static slot input_slot(const job *j, int input, mx_size start, mx_size count, fl
     }
     const float *row = args->inputs[input] + offset_of(args, strides, start / width);
     if (strides[args->rank - 1]) return (slot){(float *)row + column, LANES};
-    store(block, splat(*row));
+    store(block, repeated(args, row));
     return (slot){block, 0};
 }
 
@@ -148,7 +205,8 @@ static void run_part(const void *shared, mx_size index, int worker) {
         for (int i = 0; i < args->output_count; i++)
             outputs[i] = (slot){args->outputs[i] + start, LANES};
         for (const mx_instruction *at = args->code; at < args->code + args->length; at++)
-            primitives[at->primitive].run(slots[at->target].values, slots, at->operands, count);
+            if (args->calls) run_wide(at, args->calls + (at - args->code), slots, count);
+            else run_narrow(at, slots, count);
     }
 }
 
@@ -172,7 +230,10 @@ KERNEL(mx_elementwise, mx_elementwise_args) {
     job j = {.args = args, .size = 1};
     for (int axis = 0; axis < args->rank; axis++) j.size *= args->sizes[axis];
     mx_size inputs = args->input_count, cycles = MEMORY_CYCLES * (inputs + args->output_count);
-    for (int i = 0; i < args->length; i++) cycles += primitives[args->code[i].primitive].cycles;
+    for (int i = 0; i < args->length; i++) {
+        bool calls = args->calls && args->calls[i].loop;
+        cycles += calls ? CALL_CYCLES : primitives[args->code[i].primitive].cycles;
+    }
     int workers = mx_workers_for((double)cycles * j.size / LANES);
 
     mx_size slots = inputs + args->scalar_count + args->output_count + args->register_count;
@@ -188,7 +249,7 @@ KERNEL(mx_elementwise, mx_elementwise_args) {
 
     for (int i = 0; i < inputs; i++) sources[i] = source_for(args, i, j.size, rooms + i * room);
     for (int i = 0; i < args->scalar_count; i++)
-        store(j.scalars + i * LANES, splat(args->scalars[i]));
+        store(j.scalars + i * LANES, repeated(args, args->scalars + (args->calls ? 2 * i : i)));
     mx_parallel(run_part, &j, divided_up(j.size, PART), workers);
     mx_release(j.scratch);
     return MX_OK;

@@ -17,7 +17,7 @@ typedef struct {
 
 /* The lanes beyond `count` repeat the first. */
 INLINE dvec fetch(const char *from, mx_size stride, mx_size count) {
-    if (stride == sizeof(double) && count >= DOUBLES) return (dvec)load((const float *)from);
+    if (stride == sizeof(double) && count >= DOUBLES) return load_doubles((const double *)from);
     dvec x = {0};
     UNROLLED for (int i = 0; i < DOUBLES; i++) {
         double lane;

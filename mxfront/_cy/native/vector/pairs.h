@@ -1,22 +1,10 @@
-/* Vectors of doubles, and pairs of them that carry twice the precision. Needs fused multiply-add. */
+/* Pairs of vectors of doubles, which carry twice the precision. Needs fused multiply-add. */
 #ifndef MX_PAIRS_H
 #define MX_PAIRS_H
 
-#include "simd.h"
+#include "doubles.h"
 
-enum { DOUBLES = LANES / 2 };
-
-typedef double dvec __attribute__((vector_size(sizeof(vec))));
-typedef int64_t dmask __attribute__((vector_size(sizeof(vec)))); /* A comparison's type. */
-typedef uint64_t dbits __attribute__((vector_size(sizeof(vec))));
-
-INLINE dvec all(double x) { return x - (dvec){0}; }
-INLINE dvec either(dmask mask, dvec yes, dvec no) {
-    return (dvec)((mask & (dmask)yes) | (~mask & (dmask)no));
-}
 INLINE dvec fused(dvec a, dvec b, dvec c) { return X86(fmadd_pd)(a, b, c); }
-INLINE dvec root_of(dvec x) { return X86(sqrt_pd)(x); }
-INLINE dvec unsigned_of(dvec x) { return (dvec)((dmask)x & INT64_MAX); }
 
 /* -x where the top bit of `sign` is set. */
 INLINE dvec flipped(dvec x, dvec sign) { return (dvec)((dmask)x ^ ((dmask)sign & INT64_MIN)); }
