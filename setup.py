@@ -29,9 +29,11 @@ NATIVE = SOURCES / "native"
 DIRECTIVES = {"language_level": 3, "annotation_typing": False}
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 # -fwrapv: integer arithmetic wraps, as it does in NumPy. -fno-plt shortens small calls, and the
-# alignments make their time depend less on where an edit has shifted their code.
+# alignments make their time depend less on where an edit has shifted their code. Only without
+# errno does a loop of square roots use vectors.
+ALIGNMENTS = ["-falign-functions=64", "-falign-loops=32"]
 COMPILE_FLAGS = {
-    "release": ["-O3", "-fwrapv", "-fno-plt", "-falign-functions=64", "-falign-loops=32", "-g0"],
+    "release": ["-O3", "-fwrapv", "-fno-plt", "-fno-math-errno", *ALIGNMENTS, "-g0"],
     "checked": ["-O1", "-fwrapv", "-g1", "-fno-omit-frame-pointer", *SANITIZERS],
     "debug": ["-O0", "-fwrapv", "-g"],
 }

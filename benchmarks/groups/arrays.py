@@ -20,8 +20,8 @@ GROUP = Group(
     targets=(
         faster_than(MXNET, 100, mean=True),
         faster_than(MXNET, 20),
-        within(NUMPY, 0.8, mean=True),
-        within(NUMPY, 2),
+        within(NUMPY, 0.5, mean=True),
+        within(NUMPY, 1),
         faster_than(TWINS, 3, mean=True),
     ),
 )
@@ -53,21 +53,27 @@ CASES: dict[str, dict[str, str]] = {
 }
 
 
-def _operands(contender: Contender, dtype: str, as_np: bool) -> dict[str, Any]:
+def in_dialect(contender: Contender, values: Any, dialect: str) -> Any:
+    """The library's array; where it has several, that of `mx.nd`, `mx.np` or `mx.array_api`."""
+    if contender.api == "mxnet" and dialect == "array_api":
+        return contender.module.array_api.asarray(values.copy())
+    array = contender.array(values)
+    return array.as_np_ndarray() if contender.api == "mxnet" and dialect == "np" else array
+
+
+def _operands(contender: Contender, dtype: str, dialect: str) -> dict[str, Any]:
     random = np.random.default_rng(0)
     shapes = {"x": (8, 8), "y": (8, 8), "row": (8,)}
     values = {name: random.random(shape).astype(dtype) for name, shape in shapes.items()}
     # Each API gets the index type that it need not convert.
     values["rows"] = np.array([5, 0, 3, 6], "int32" if contender.api == "mxnet" else "int64")
-    arrays = {name: contender.array(each) for name, each in values.items()}
-    if as_np and contender.api == "mxnet":
-        arrays = {name: each.as_np_ndarray() for name, each in arrays.items()}
+    arrays = {name: in_dialect(contender, each, dialect) for name, each in values.items()}
     return {**arrays, "i": 3, "j": 5, "a": 2, "b": 6}
 
 
-def _outcome(contender: Contender, source: str, dtype: str, as_np: bool) -> Any:
+def _outcome(contender: Contender, source: str, dtype: str, dialect: str) -> Any:
     """The value of an expression, or `x` after an assignment, in a form fit to compare."""
-    names = _operands(contender, dtype, as_np)
+    names = _operands(contender, dtype, dialect)
     exec(f"{source}; result = x" if " = " in source else f"result = {source}", names)
     if source == "x.dtype":
         return dtype in str(names["result"])
@@ -75,15 +81,16 @@ def _outcome(contender: Contender, source: str, dtype: str, as_np: bool) -> Any:
 
 
 def check_and_time(
-    contender: Contender, measure: Measure, case: str, dtype: str, as_np: bool
+    contender: Contender, measure: Measure, case: str, dtype: str, dialect: str
 ) -> None:
-    source = CASES[case].get(contender.api, "{}").format(case)
-    expected = _outcome(NUMPY, case, dtype, as_np)
-    np.testing.assert_allclose(_outcome(contender, source, dtype, as_np), expected, rtol=1e-5)
-    measure.statement(f"`{case}` {dtype}", source, _operands(contender, dtype, as_np))
+    spellings = {} if dialect == "array_api" else CASES[case]  # It has NumPy's views.
+    source = spellings.get(contender.api, "{}").format(case)
+    expected = _outcome(NUMPY, case, dtype, dialect)
+    np.testing.assert_allclose(_outcome(contender, source, dtype, dialect), expected, rtol=1e-5)
+    measure.statement(f"`{case}` {dtype}", source, _operands(contender, dtype, dialect))
 
 
 @pytest.mark.parametrize("case", CASES)
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def bench_call(contender: Contender, measure: Measure, case: str, dtype: str) -> None:
-    check_and_time(contender, measure, case, dtype, as_np=False)
+    check_and_time(contender, measure, case, dtype, "nd")

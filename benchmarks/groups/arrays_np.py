@@ -19,4 +19,4 @@ GROUP = Group(
 def bench_call(contender: Contender, measure: Measure, case: str, dtype: str) -> None:
     if contender.api == "mxnet":
         contender.module.npx.set_np()
-    arrays.check_and_time(contender, measure, case, dtype, as_np=True)
+    arrays.check_and_time(contender, measure, case, dtype, "np")

@@ -52,6 +52,7 @@ cdef extern from "loops.h" nogil:
 
 cdef enum:
     FEW_PRODUCTS = 2048  # Beyond so many, the kernels repay their set-up.
+    FEW_ELEMENTS = 64  # Likewise, where a loop calls the C library for each.
 
 cdef extern from "Python.h":
     object PyContext_Copy(object context)
@@ -72,6 +73,7 @@ cdef object bind = None
 cdef tuple storages = None
 cdef object observer = None
 cdef list operators = None, between_arrays = None  # For each row of arithmetic.
+cdef dict UNARY_ROWS = {name: row for row, name in enumerate(UNARY_NAMES)}
 cdef tuple IN_PLACE_UFUNCS = (np.add, np.subtract, np.multiply, np.divide)
 
 
@@ -484,6 +486,9 @@ cdef Array combine_quickly(Array array, int row, other, bint reflected):
         result = combine_small(loop, array, other, reflected)
         if result is not None:
             return result
+    if row == POWER and not reflected and array.code <= FLOAT64 and array.count > 1:
+        if type(other) in (int, float) and other == 2:
+            return combine_small(BINARY_LOOPS[<int>MULTIPLY][array.code], array, array, False)
     if row == MATMUL:
         if reflected or not is_partner(array, other):
             return None
@@ -509,10 +514,23 @@ cdef object combine(Array array, int row, other, bint reflected):
     return array._combine(SIGNS[row], other, reflected)
 
 
+def at_once(name, source):
+    """Return what an operator gives for an array of a few elements, or None if it has to run."""
+    row = UNARY_ROWS.get(name)
+    if row is None or not isinstance(source, Array) or (<Array>source).count > FEW_ELEMENTS:
+        return None
+    return apply_quickly(<Array>source, row)
+
+
 cdef object apply(Array array, int row):
+    result = apply_quickly(array, row)
+    return array._apply(UNARY_NAMES[row]) if result is None else result
+
+
+cdef Array apply_quickly(Array array, int row):
     cdef UnaryLoop loop = UNARY_LOOPS[row][array.code]
     if loop == NULL or not (is_small(array) and is_unwatched(array)):
-        return array._apply(UNARY_NAMES[row])
+        return None
     cdef Array result = new_array(array, array.code, array.rank, array.dims)
     loop(result.data, array.data, array.count)
     return result

@@ -112,6 +112,11 @@ typedef void (*mx_reduce_loop)(void *out, const void *in, ptrdiff_t outer, ptrdi
     X(FLOATS, exp, exp(a))                            \
     X(FLOATS, log, log(a))                            \
     X(FLOATS, tanh, tanh(a))                          \
+    X(FLOATS, sin, sin(a))                            \
+    X(FLOATS, cos, cos(a))                            \
+    X(FLOATS, floor, floor(a))                        \
+    X(FLOATS, ceil, ceil(a))                          \
+    X(ALL, _copy, a)                                  \
     X(FLOATS, sigmoid, 1 / (1 + exp(-a)))
 
 #define MX_REDUCE_FUNCTIONS(X)                                     \

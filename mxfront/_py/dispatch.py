@@ -93,6 +93,11 @@ def record(operation: Any, inputs: Sequence[Any], outputs: Sequence[Any]) -> Non
     _record(_plan(operation, inputs, outputs[0]._dialect, outputs[0]._context), inputs, outputs)
 
 
+def at_once(name: str, source: Any) -> Any:
+    """Return what an operator gives for an array of a few elements, or None if it has to run."""
+    return None
+
+
 def plan_for(operation: Any, inputs: Sequence[Any]) -> Any:
     """Return the plan by which `invoke` would run an operation on arrays."""
     return _plan(operation, inputs, inputs[0]._dialect, inputs[0]._context)

@@ -175,8 +175,8 @@ class NDArray(indexing.Indexable, dispatch.Arithmetic, Methods):
 
     def copy(self) -> "NDArray":
         """Return a copy, through which gradients flow."""
-        result: NDArray = F._copy(self)
-        return result
+        result: NDArray | None = dispatch.at_once("_copy", self)
+        return F._copy(self) if result is None else result
 
     def copyto(self, other: "NDArray | Context") -> "NDArray":
         """Copy into an array of the same shape and any dtype, or to a new array on a device."""

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from mxfront._core.accel import dispatch
 from mxfront._core.dtypes import FLOATS
 from mxfront._ops.registry import Function
 from mxfront.numpy._array import NUMBERS, asarray
@@ -32,11 +33,12 @@ _ONLY_REAL = ("sign", "floor", "ceil", "trunc", "fix", "cbrt", "degrees", "radia
 
 def _like_core(name: str, result: str, core: str | None = None, fractions: bool = True) -> Any:
     """Declare a function that the core has. With `fractions`, integers give float32."""
-    operator = getattr(F, core or name)
+    core = core or name
+    operator, at_once = getattr(F, core), dispatch.at_once
 
     def compute(x: Tensor) -> Tensor:
         if x._type in FLOATS:
-            return operator(x)
+            return operator(x) if (result := at_once(core, x)) is None else result
         if x.dtype.kind == "c":
             if name in _ONLY_REAL:
                 return on_complex(name, x)

@@ -87,7 +87,18 @@ def test_small_arrays_compare_and_mask_as_in_numpy(dtype):
     assert_same((x < column).asnumpy(), values < values[:, None], dtype)
     assert_same((x[0] != x).asnumpy(), values[0] != values, dtype)
     assert_same(((x >= 1) ^ (x == x)).asnumpy(), (values >= 1) ^ (values == values), dtype)
+    assert_same((x**2).asnumpy(), values**2 if dtype != "bool" else values * 1, dtype)
     assert_same(abs(x).asnumpy(), abs(values), dtype)
+
+
+@pytest.mark.parametrize("name", ["sqrt", "exp", "log", "sin", "cos", "floor", "ceil", "abs"])
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_functions_of_elements(name, dtype):
+    for value in np.array(VALUES[dtype], dtype):
+        with np.errstate(all="ignore"):
+            expected = np.array(getattr(np, name)(value))
+        got = getattr(mx.np, name)(mx.np.array(value, dtype)).asnumpy()
+        assert_same(got, expected, value, exactly=False)
 
 
 @each_dialect

@@ -71,8 +71,8 @@ def test_operators_are_like_their_twins(every_build):
 def test_float64_is_like_its_twins(every_build):
     cases = [(operation, attrs) for operation, attrs in operations() if "gelu" not in str(attrs)]
     cases = [case for case in cases if case[0].op.name not in ("erf", "_normal_cdf")]
-    for name in "sin cos tan arctan log2 log10 _arctan2 broadcast_hypot broadcast_power".split():
-        cases.append((bind(find(name), {}), {}))
+    names = "sin cos tan arctan log2 log10 _arctan2 broadcast_hypot broadcast_power"
+    cases += [(bind(find(name), {}), {}) for name in names.split()]
     for name in ("_power_scalar", "_rpower_scalar", "_hypot_scalar"):
         cases.append((bind(find(name), {"scalar": 1.7}), {"scalar": 1.7}))
     for operation, attrs in cases:

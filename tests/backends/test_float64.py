@@ -151,7 +151,8 @@ def test_results_that_are_doubles_are_exact(ours):
 
 
 @pytest.mark.parametrize(
-    "shape", [(1, 2, 300_001), (1, 5000, 3), (1, 3, 40_000), (9000, 7, 1), (40, 2100, 1), (37, 5, 700)]
+    "shape",
+    [(1, 2, 300_001), (1, 5000, 3), (1, 3, 40_000), (9000, 7, 1), (40, 2100, 1), (37, 5, 700)],
 )
 def test_sums(every_build, shape):
     data = np.random.default_rng(3).random(shape)

@@ -22,7 +22,8 @@ _SMALL = 8192  # Up to this size a small loop runs instead, so a program would b
 # Of float64: the primitives that are a ufunc's loop, and the operators that are nothing else.
 _CALLED = "exp expm1 log log1p tanh sin cos tan arctan log2 log10 arctan2 hypot power"
 _UFUNCS = {name: getattr(np, name) for name in _CALLED.split()}
-_NAMESAKES = {name: name.lstrip("_") for name in "sin cos tan arctan log2 log10 _arctan2".split()}
+_NAMESAKES = {name: name for name in ("sin", "cos", "tan", "arctan", "log2", "log10")}
+_NAMESAKES["_arctan2"] = "arctan2"
 _NAMESAKES |= {each.name: name for name in ("hypot", "power") for each in BINARY[name]}
 
 

@@ -23,7 +23,9 @@ added_rows = native.added_rows
 def _over(plan: Plan, axes: Collection[int], average: bool = False) -> Function | None:
     shape = plan.shapes[0]
     long = [(axis in axes, size) for axis, size in enumerate(shape) if size > 1]
-    runs = [(adds, math.prod(size for _, size in run)) for adds, run in groupby(long, itemgetter(0))]
+    runs = [
+        (adds, math.prod(size for _, size in run)) for adds, run in groupby(long, itemgetter(0))
+    ]
     if runs and not runs[-1][0]:
         runs.append((True, 1))
     if len(runs) > 4 or len(set(plan.dtypes)) > 1:
