@@ -56,7 +56,7 @@ CASES: dict[str, dict[str, str]] = {
 def in_dialect(contender: Contender, values: Any, dialect: str) -> Any:
     """The library's array; where it has several, that of `mx.nd`, `mx.np` or `mx.array_api`."""
     if contender.api == "mxnet" and dialect == "array_api":
-        return contender.module.array_api.asarray(values.copy())
+        return contender.module.array_api.array(values)
     array = contender.array(values)
     return array.as_np_ndarray() if contender.api == "mxnet" and dialect == "np" else array
 

@@ -126,7 +126,7 @@ cdef float* floats(array, mx_size count, bint wide=False) except? NULL:
     if array is None:
         return NULL
     if not is_dense(array, wide) or cnp.PyArray_SIZE(<cnp.ndarray>array) != count:
-        raise TypeError(f"expected a contiguous float{64 if wide else 32} array of {count} elements")
+        raise TypeError(f"expected {count} contiguous elements of float{64 if wide else 32}")
     return <float*>cnp.PyArray_DATA(<cnp.ndarray>array)
 
 

@@ -125,7 +125,8 @@ typedef void (*mx_reduce_loop)(void *out, const void *in, ptrdiff_t outer, ptrdi
     X(FLOATS, max, -INFINITY, a > b || a != a ? a : b, a)          \
     X(FLOATS, min, INFINITY, a < b || a != a ? a : b, a)
 
-#define MX_FLOATS(define, name, ...) define(name, float, __VA_ARGS__) define(name, double, __VA_ARGS__)
+#define MX_FLOATS(define, name, ...) \
+    define(name, float, __VA_ARGS__) define(name, double, __VA_ARGS__)
 #define MX_ALL(define, name, ...)        \
     MX_FLOATS(define, name, __VA_ARGS__) \
     define(name, int32_t, __VA_ARGS__) define(name, int64_t, __VA_ARGS__)

@@ -2,7 +2,7 @@
 
 An entry of `FORMULA` takes `F` and a `Term` for each input, and names the attributes that it needs
 as keyword-only parameters. It returns a term, or None if this case has no formula. `F` has the
-`PRIMITIVES` as methods, and the result's `shape`. Formulas are used for float32 alone.
+`PRIMITIVES` as methods, and the result's `shape`. Formulas serve float32 and float64.
 
 A program is a tuple of steps. Each gives a value, and the last gives the result:
 

@@ -1,4 +1,4 @@
-/* mxfront's float32 kernels: what they all share. Plain C11 and POSIX threads, with no Python.
+/* mxfront's kernels: what they all share. Plain C11 and POSIX threads, with no Python.
  *
  * A kernel takes one struct, and returns MX_OK or MX_NO_MEMORY. Its arrays are dense unless the
  * struct gives strides, which count elements. Any thread may call any kernel at any time.

@@ -42,7 +42,8 @@ INLINE dmask is_below(dvec x, double limit) {
 /* The terms start with the highest power. The odd and even ones are added up side by side. */
 INLINE dvec series(dvec x, const double *terms, int count) {
     dvec square = x * x, sums[2] = {all(terms[0]), all(terms[1])};
-    UNROLLED for (int i = 2; i < count; i++) sums[i % 2] = fused(sums[i % 2], square, all(terms[i]));
+    UNROLLED for (int i = 2; i < count; i++)
+        sums[i % 2] = fused(sums[i % 2], square, all(terms[i]));
     return fused(sums[count % 2], x, sums[1 - count % 2]);
 }
 

@@ -1,4 +1,4 @@
-/* A task adds up one piece of the terms, for some channels of some batches. Then they are joined. */
+/* A task adds up one piece of the terms, for some channels of some batches. */
 #include "doubles.h"
 #include "mx_float64.h"
 
