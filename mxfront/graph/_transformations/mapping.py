@@ -113,9 +113,10 @@ def _mapped(in_axes: Any, out_axes: Any, function: Function, args: Any, kwargs: 
             items = (arrays.adopted(x) if axis is None else next(remaining) for x, axis in own)
             return trees.filled(tree, items)
 
-        result = function(*map(argument, args), **{k: argument(x) for k, x in kwargs.items()})
+        given = list(map(argument, args))
+        result = function(*given, **{name: argument(x) for name, x in kwargs.items()})
         forms[1:] = [trees.form(result)]
-        if forms[-1] != forms[0]:
+        if repr(forms[-1]) != repr(forms[0]):  # The order of a dict counts too.
             raise ValueError(f"vmap: expected results of one form, got {forms!r:.300}")
         return [arrays.as_array(x, "as the result in vmap") for x in trees.leaves(result)]
 
