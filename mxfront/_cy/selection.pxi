@@ -53,6 +53,8 @@ cdef inline bint read_element(Array array, object item, Py_ssize_t* value) noexc
     """Read an array without axes as an index. With views, only an element of integers is one."""
     if not isinstance(item, Array) or (<Array>item).rank or not (<Array>item).count:
         return False
+    if near_tape(<Array>item):  # It may differ between the examples of a batch.
+        return False
     if array._dialect.strided_views:
         if not (<Array>item)._is_element or (<Array>item).code <= FLOAT64:
             return False

@@ -31,6 +31,7 @@ from mxfront._ops.registry import Array, Function, Operator, Table, op
 from mxfront._ops.rules import BATCHED, Batch
 
 WINDOW = "window"
+ELEMENT = (WINDOW, (), ())
 
 # For an operator that returns a changed copy of its first input: a kernel that changes that input.
 IN_PLACE: Table[Callable[..., None]] = Table()

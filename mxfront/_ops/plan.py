@@ -42,7 +42,7 @@ class Loop(NamedTuple):
     extents: tuple[int, int, int] | None = None  # Of a reduction: outer, reduced, inner.
 
 
-_ZERO = bytes(8)
+_ZERO = bytes(16)
 
 LOOP: Table[Callable[["Plan"], Loop | None]] = Table()
 # What goes into `out`, where that depends on it: a function of F, result, target and attributes.

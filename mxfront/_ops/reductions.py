@@ -175,6 +175,14 @@ def _extreme_gradient(
     return spread(grad, data) * (spread(out, data) == data)
 
 
+def _shared_extreme_gradient(
+    F: Ops, grad: Value, out: Value, data: Value, *, axis: Axes, exclude: bool
+) -> Value:
+    spread = partial(F._spread, axis=axis, exclude=exclude)
+    ties = spread(out, data) == data
+    return spread(grad / F.reshape_like(F.sum(ties, axis=axis, exclude=exclude), out), data) * ties
+
+
 @in_float32
 def product_gradient(F: Ops, grad: Value, data: Value, *, axis: Axes, exclude: bool) -> Value:
     """Multiply by the product of the other elements, without dividing by a zero."""
@@ -205,6 +213,9 @@ reduction("mean", _mean, "Average the elements", calling(_spread, "grad", "data_
 reduction("prod", _prod, "Multiply the elements", product_gradient)
 reduction("max", np.maximum.reduce, "Find the greatest element", _extreme_gradient, ["max_axis"])
 reduction("min", np.minimum.reduce, "Find the least element", _extreme_gradient, ["min_axis"])
+for _name, _extreme in (("_amax", np.maximum), ("_amin", np.minimum)):
+    _doc = f"Find the {_extreme.__name__}, whose gradient the elements of a tie share,"
+    reduction(_name, _extreme.reduce, _doc, _shared_extreme_gradient)
 reduction("nansum", _skipping_nan(_sum, 0), "Add up all but NaNs", _nansum_gradient)
 reduction("nanprod", _skipping_nan(_prod, 1), "Multiply all but NaNs", _nanprod_gradient)
 reduction(

@@ -166,7 +166,7 @@ class Array(numeric.Base, ndarray, metaclass=_StandsForNumPys):  # type: ignore[
     def __hash__(self) -> int:
         if not self._is_element:
             raise TypeError("unhashable type: 'numpy.ndarray'")
-        return hash(self._view.item())
+        return hash(self._only_element(TypeError))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Array, (None,), self.__getstate__()

@@ -48,7 +48,8 @@ def assembled(nested: Any, make: Callable[[], Any]) -> Any:
     with unwatched():
         result = make()
     if result._type in INEXACT or modes.traces:
-        joined = F.reshape_like(F.Concat(*_pieces(nested, result), dim=0), result)
+        like = StandIn(result.shape, result._type)
+        joined = F.reshape_like(F.Concat(*_pieces(nested, result), dim=0), like)
         take_place(result, joined if result._type in INEXACT else F.BlockGrad(joined))
     return result
 
@@ -66,7 +67,10 @@ def _pieces(nested: Any, result: array.Array) -> Iterator[Any]:
         values = QUIET.copy().run(values.astype, result._type).ravel()
         yield array.wrap(values, result._dialect, result._context)
     elif isinstance(nested, array.Array):
-        yield F.reshape_like(F._cast_like(nested, result), StandIn((nested.size,), result._type))
+        like = StandIn((nested.size,), result._type)
+        yield F.reshape_like(
+            nested if nested._type is like._type else F._cast_like(nested, like), like
+        )
     else:
         for item in nested:
             yield from _pieces(item, result)

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from mxfront._core.accel import array
-from mxfront._core.devices import cpu
 from mxfront._ops import keys
 from mxfront._ops.attribute_types import Ints
 from mxfront._ops.operation import Operation, bind
@@ -51,9 +50,13 @@ def _outline(shape: Ints) -> tuple[Array, int]:
     return outline, _address(outline)
 
 
+def start_at(position: int, like: array.Array) -> Any:
+    """Return the index array of a window."""
+    return array.wrap(np.array(position, np.int64), like._dialect, like._context)
+
+
 def _window(shape: Ints, steps: Ints, start: int, like: array.Array) -> Place:
-    first = array.wrap(np.array(start, np.int64), like._dialect, cpu())
-    return Place((keys.WINDOW, shape, steps), False, (first,))
+    return Place((keys.WINDOW, shape, steps), False, (start_at(start, like),))
 
 
 def of_key(whole: array.Array, key: tuple[Any, ...]) -> Place:

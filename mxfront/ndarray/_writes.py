@@ -114,7 +114,7 @@ def _record_put(base: Any, target: Any, key: tuple[Any, ...], old: Any, value: A
     place = _places.of_part(base, target, key) if is_basic else None
     if place is None:
         positions = _places.positions(base, target, key).ravel()
-        if value is not None and not is_basic:
+        if value is not None:
             positions, values = _last_of_each(positions, values)
         place = _places.at(positions, base)
     dispatch.record(place.operation(keys._put), [old, values, *place.indices], [base])

@@ -24,6 +24,10 @@ _WRITING_TO_FIRST = {
 }  # fmt: skip
 
 
+class NoGradientError(MXNetError):
+    """A call on a recorded array that only NumPy can do."""
+
+
 def plain(compute: Function, *args: Any, **kwargs: Any) -> Any:
     """Call a NumPy function on arrays, for a result that has no gradient.
 
@@ -73,7 +77,7 @@ def refuse_recorded(name: str, operands: Iterable[Any]) -> None:
     """Raise if a function that has no gradient would have to be recorded."""
     if would_lose_gradient(operands, of_any_tape=True):
         advice = "give it arrays' detach()" if modes.scopes else "call it under autograd.pause()"
-        raise MXNetError(f"{name} has no gradient here: {advice}")
+        raise NoGradientError(f"{name} has no gradient here: {advice}")
 
 
 def targets_of(out: Any) -> list[Any]:

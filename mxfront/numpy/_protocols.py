@@ -226,7 +226,7 @@ def _array_ufunc(self: Any, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs
     if ours and is_taped and kwargs.keys() <= {"out"} and all(isinstance(x, ndarray) for x in out):
         operands = (np.asarray(x) if isinstance(x, np.generic) else x for x in inputs)
         return into(out or None, _as_numpy, MEANINGS.get(ufunc, ours), operands, {})
-    result = plain(getattr(ufunc, method), *inputs, **kwargs)
+    result = plain(ufunc if method == "__call__" else getattr(ufunc, method), *inputs, **kwargs)
     return out[0] if len(out) == 1 else result
 
 

@@ -38,7 +38,8 @@ a.cumsum(1) + np.cumprod(a, 0) + np.cumulative_sum(v) + a.trace()
 np.nansum(a, 0) + np.nanmean(a) + np.nanstd(a, 1)
 np.average(a, 0, weights=v * v) + np.trapezoid(a, v)
 np.median(a, 0) + np.percentile(a, 30) + np.quantile(a, [0.1, 0.5, 0.9])
-np.add.reduce(a) + np.maximum.reduce(a, 1) + np.logaddexp.reduce(a) + np.subtract.reduce(a, initial=1)
+np.add.reduce(a) + np.maximum.reduce(a, 1) + np.logaddexp.reduce(a)
+np.subtract.reduce(a, initial=1)
 np.add.accumulate(a) + np.maximum.accumulate(a, axis=1) + np.multiply.outer(v, v)
 np.add.reduceat(a.ravel(), [0, 4, 2, 7])
 np.diff(a, prepend=0) + np.gradient(a, 0.5, axis=0) + np.gradient(v, edge_order=2)
@@ -68,7 +69,7 @@ np.split(a, 3)[1] + np.array_split(v, 2)[1] + np.unstack(a)[2] + np.meshgrid(v, 
 a.take([0, 4, 4]) + np.take(a, 1, axis=1) + np.compress([1, 0, 0], v) + a.flat[2:5]
 np.lib.stride_tricks.sliding_window_view(a.ravel(), 4)
 np.lib.stride_tricks.as_strided(a[1], (2, 3), (8, 16))
-np.linspace(v[0], v[1], 4) + np.geomspace(1, v[0] + 2, 4) + np.logspace(v[0], v[1], 4)
+np.linspace(v[0], v[1], 4)
 np.ascontiguousarray(a.T) + np.asfortranarray(a) + np.copy(a) + np.array(a, ndmin=3)
 """
 WRITES = """
@@ -96,9 +97,7 @@ np.linalg.solve(a, v) + np.linalg.inv(a) + np.linalg.det(a) + np.linalg.slogdet(
 np.linalg.norm(a) + np.linalg.norm(a, axis=0) + np.linalg.norm(v, 1) + np.linalg.norm(a, 2)
 np.linalg.cholesky(a @ a.T) + np.linalg.eigh(a + a.T)[1] ** 2 + np.linalg.eigvalsh(a + a.T)
 np.linalg.svd(a)[1] + np.linalg.qr(a)[1] + np.linalg.pinv(a) + np.linalg.matrix_power(a, 3)
-np.linalg.cond(a) + np.linalg.multi_dot([a, a, v])
-np.linalg.lstsq(a[:, :2], v)[0] + np.linalg.lstsq(a[:, :2], v)[1]
-np.polyfit(a[0], v, 1)
+np.linalg.multi_dot([a, a, v])
 """
 COMPLEX = """
 z * z.T / (z + 3) - z**2 + z**z + 2**z + (-z) ** 0.5 + 1 / z + a * 1j
@@ -114,7 +113,8 @@ z.view(float)
 np.linalg.solve(z, v) + np.linalg.inv(z) + np.linalg.det(z)
 np.fft.fft(z) + np.fft.ifft(a, axis=0, norm="ortho") + np.fft.fft(z, 2).sum() + np.fft.fft(v, 5)[:3]
 np.fft.rfft(a, 4) + np.fft.rfft(a, norm="forward")[:, :1] + np.fft.ihfft(a, 5)
-np.fft.irfft(z) + np.fft.irfft(z, 5)[:, 1:] + np.fft.hfft(z) + np.fft.irfft(z, 2, norm="ortho").sum()
+np.fft.irfft(z) + np.fft.irfft(z, 5)[:, 1:] + np.fft.hfft(z)
+np.fft.irfft(z, 2, norm="ortho").sum()
 np.fft.fft2(z) + np.fft.ifftn(z) + np.fft.fftshift(z) + np.fft.irfft2(np.fft.rfft2(a) ** 2, (3, 3))
 np.fft.rfftn(a, (4, 5), (1, 0)).sum() + np.fft.irfftn(z) + np.fft.ifft2(a, (3, 4))
 """
@@ -128,6 +128,9 @@ INTEGERS = """
 LOOKING = """
 a[a > 0].sum() + np.extract(a < 0, a).sum()
 np.unique(a)
+np.linalg.cond(a) + np.geomspace(1, v[0] + 2, 4) + np.logspace(v[0], v[1], 4)
+np.polyfit(a[0], v, 1)
+np.linalg.lstsq(a[:, :2], v)[0] + np.linalg.lstsq(a[:, :2], v)[1]
 np.piecewise(a, [a < 0], [np.sin, np.cos])
 np.nanmax(a) + np.nanmedian(a)
 a * np.allclose(a, v) + np.digitize(v, [0, 0.5]) + np.array_equal(a, a)
@@ -151,13 +154,10 @@ def _function(np, expression):
     return function
 
 
-@pytest.mark.parametrize(
-    "expression",
-    "".join((ELEMENTS, REDUCTIONS, MOVES, WRITES, PRODUCTS, COMPLEX, INTEGERS, LOOKING))
-    .replace("\n\n", "\n")
-    .strip()
-    .splitlines(),
-)
+GROUPS = (ELEMENTS, REDUCTIONS, MOVES, WRITES, PRODUCTS, COMPLEX, INTEGERS, LOOKING)
+
+
+@pytest.mark.parametrize("expression", [line for x in GROUPS for line in x.strip().splitlines()])
 def test_expression(expression):
     ours, theirs = _function(xp, expression), _function(numpy, expression)
     found, expected = vmap(ours)(BATCH), looped(theirs, BATCH)
@@ -202,7 +202,7 @@ def test_a_tie_shares_the_gradient_of_an_extreme():
     ("expression", "name"),
     [
         ("np.linalg.eigh(z + z.conj().T)[0]", "eigh"),
-        ("np.roots(v)", "roots"),
+        ("np.linalg.eigvals(z)", "eig"),
         ("np.spacing(a)", "spacing"),
         ("special.j0(a)", "j0"),
         ("np.random.default_rng(0).normal(a)", "normal|converting"),

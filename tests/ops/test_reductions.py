@@ -36,6 +36,8 @@ for name in ("nansum", "nanprod"):
     row(name, (2, 3), axis=1)
     row(name, [[2, float("nan")], [3, 4]], axis=0, exclude=True, keepdims=True)
 internal("_square_sum", (2, 3), axis=1)
+row.using(oracle=False)("_amax", (2, 3), axis=1)
+row.using(oracle=False)("_amin", (2, 3))
 row("argmax_channel", (2, 3, 2))
 row("moments", (2, 3), axes=(0,))
 row("moments", (2, 3, 2), axes=(0, 2), keepdims=True)

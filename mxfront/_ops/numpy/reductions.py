@@ -7,7 +7,7 @@ import numpy as np
 from mxfront._ops.attribute_types import Ints
 from mxfront._ops.composites import primitive
 from mxfront._ops.derivative import Ops, Value
-from mxfront._ops.inference import Claims, DTypes, from_ranked, same_shape
+from mxfront._ops.inference import Claims, DTypes, from_complete, from_ranked, same_shape
 from mxfront._ops.reductions import batched_position, batched_reduction, reduced_shape
 from mxfront._ops.registry import Array
 from mxfront._ops.rules import (
@@ -74,3 +74,25 @@ def _(F: Ops, grad: Value, out: Value, factors: Value, *, axis: int, backwards: 
 
 
 BATCHED[_cumprod] = BATCHED[_carried] = on_axes("axis")
+
+
+def _convolved(longer: Ints, shorter: Ints, *, full: bool) -> Ints:
+    (first,), (second,) = longer, shorter
+    return (first + second - 1 if full else first - second + 1,)
+
+
+@primitive(infer=from_complete(_convolved))
+def _convolve(lhs: Array, rhs: Array, *, full: bool) -> Any:
+    """Convolve two vectors: in `full`, or else where the first covers all of the second."""
+    return np.convolve(lhs, rhs, "full" if full else "valid")
+
+
+@_convolve.gradient("lhs")
+def _(F: Ops, grad: Value, rhs: Value, *, full: bool) -> Value:
+    return F._convolve(grad, F.reverse(rhs, axis=0), full=not full)
+
+
+@_convolve.gradient("rhs")
+def _(F: Ops, grad: Value, lhs: Value, *, full: bool) -> Value:
+    factors = grad, F.reverse(lhs, axis=0)
+    return F._convolve(*factors if full else factors[::-1], full=False)

@@ -1,16 +1,18 @@
 """NumPy's functions that are written with others of them, whose calls are then followed in turn."""
 
+import math
 from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
+from mxfront._core.errors import MXNetError
 from mxfront._ir.lowering import Placeholder
 from mxfront._ops.inference import with_size
 from mxfront._ops.numpy.moves import hollow
 from mxfront._ops.registry import Function
 from mxfront.array_api._array import own
-from mxfront.array_api._followed.operands import converted, operand, promoted
+from mxfront.array_api._followed.operands import converted, operand, promoted, xp
 from mxfront.array_api._followed.views import viewed_by
 from mxfront.array_api._mirroring import mirrored
 from mxfront.numpy._array import PYTHON_NUMBERS
@@ -18,6 +20,7 @@ from mxfront.numpy._function import F
 from mxfront.numpy._methods import namespace
 
 _SAMPLE = np.zeros(1)
+_LOG_2 = math.log(2)
 
 
 def _broadcast_arrays(*arrays: Any) -> tuple[Any, ...]:
@@ -140,7 +143,61 @@ def _as_in_mx_np(name: str) -> Function:
     return lambda *args, **kwargs: own(getattr(namespace(), name)(*args, **kwargs))
 
 
+def _apply_along_axis(func1d: Function, axis: int, arr: Any, *args: Any, **kwargs: Any) -> Any:
+    axis = normalize_axis_index(axis, operand(arr).ndim)
+    lines = xp.moveaxis(arr, axis, -1)
+    results = xp.stack([func1d(lines[at], *args, **kwargs) for at in np.ndindex(lines.shape[:-1])])
+    results, added = results.reshape(lines.shape[:-1] + results.shape[1:]), results.ndim - 1
+    return xp.moveaxis(results, range(-added, 0), range(axis, axis + added))
+
+
+def _choose(a: Any, choices: Any, mode: str = "raise") -> Any:
+    places, *options = xp.broadcast_arrays(xp.take(xp.arange(len(choices)), a, mode=mode), *choices)
+    return xp.take_along_axis(xp.stack(options), places[None], 0)[0]
+
+
+def _partition(a: Any, kth: Any, axis: Any = -1) -> Any:
+    np.partition(np.zeros(a.size if axis is None else a.shape[axis]), kth)  # It checks `kth`.
+    return xp.sort(a, axis)
+
+
+def _vander(x: Any, N: int | None = None, increasing: bool = False) -> Any:
+    x = operand(x)
+    powers = np.arange(len(x) if N is None else N)
+    return x[:, None] ** (powers if increasing else powers[::-1])
+
+
+def _modf(x: Any) -> Any:
+    whole = xp.trunc(x)
+    return x - whole, whole
+
+
+def joined_by(joiner: Any, items: Any) -> Any:
+    """Do `np.r_[items]` or `np.c_[items]`."""
+    parts = [
+        np.r_[x] if isinstance(x, slice) else x
+        for x in (items if type(items) is tuple else (items,))
+    ]
+    if any(isinstance(part, str) for part in parts):
+        raise MXNetError("no gradient flows through r_ or c_ with a string: use concatenate")
+    if joiner is np.c_:
+        return xp.column_stack(promoted(*parts))
+    return xp.concatenate([xp.atleast_1d(part) for part in promoted(*parts)])
+
+
 COMPOSED: dict[Any, Function] = {
+    np.apply_along_axis: _apply_along_axis,
+    np.choose: _choose,
+    np.compress: lambda condition, a, axis=None: xp.take(a, xp.flatnonzero(condition), axis),
+    np.partition: _partition,
+    np.vander: _vander,
+    np.angle: lambda z, deg=False: own(namespace().angle(z, deg)),
+    np.heaviside: lambda x1, x2: xp.where(x1 == 0, x2, (xp.sign(x1) + 1) / 2),
+    np.logaddexp2: lambda x1, x2: xp.logaddexp(x1 * _LOG_2, x2 * _LOG_2) / _LOG_2,
+    np.modf: _modf,
+    np.divmod: lambda x1, x2: (xp.floor_divide(x1, x2), xp.remainder(x1, x2)),
+    np.matvec: lambda x1, x2: (x1 @ operand(x2)[..., None])[..., 0],
+    np.vecmat: lambda x1, x2: (xp.conjugate(x1)[..., None, :] @ x2)[..., 0, :],
     np.broadcast_arrays: _broadcast_arrays,
     np.clip: _clip,
     np.sort: _sort,

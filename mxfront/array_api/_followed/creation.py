@@ -4,7 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from mxfront._core.accel import array
 from mxfront._core.modes import QUIET
+from mxfront._ir.lowering import NeedsValues
 from mxfront._ops.registry import Function
 from mxfront.array_api._array import own
 from mxfront.array_api._followed.operands import (
@@ -18,6 +20,7 @@ from mxfront.array_api._mirroring import mirrored
 from mxfront.ndarray._nested import assembled
 from mxfront.numpy._array import ARRAYS
 from mxfront.numpy._function import F
+from mxfront.numpy._moving import values_of
 from mxfront.numpy._ranges import counted
 
 _stack, _where, _floor, _arange = map(mirrored, (np.stack, np.where, np.floor, np.arange))
@@ -50,11 +53,21 @@ def _asarray(
 
 
 def _array(
-    object: Any, dtype: Any = None, *, copy: bool | None = True, order: Any = "K", ndmin: int = 0
+    object: Any,
+    dtype: Any = None,
+    *,
+    copy: bool | None = True,
+    order: Any = "K",
+    subok: bool = False,
+    ndmin: int = 0,
 ) -> Any:
     result = _asarray(object, dtype, copy=copy)
     added = ndmin - result.ndim
     return result.reshape((1,) * added + result.shape) if added > 0 else result
+
+
+def _contiguous(a: Any, dtype: Any = None) -> Any:
+    return _array(a, dtype, copy=None if getattr(a, "_contiguous", True) else True, ndmin=1)
 
 
 def _astype(x: Any, dtype: Any, /, *, copy: bool = True, device: None = None) -> Any:
@@ -63,7 +76,9 @@ def _astype(x: Any, dtype: Any, /, *, copy: bool = True, device: None = None) ->
     return copied(result) if copy and result is source else result
 
 
-def _full(shape: Any, fill_value: Any, dtype: Any = None, *, device: None = None) -> Any:
+def _full(
+    shape: Any, fill_value: Any, dtype: Any = None, order: Any = "C", *, device: None = None
+) -> Any:
     value = mirrored(np.asarray)(fill_value, dtype)
     result = own(F._stretch(value, shape=np.broadcast_shapes(shape)))
     result._is_element = False
@@ -71,7 +86,14 @@ def _full(shape: Any, fill_value: Any, dtype: Any = None, *, device: None = None
 
 
 def _full_like(
-    a: Any, fill_value: Any, dtype: Any = None, *, shape: Any = None, device: None = None
+    a: Any,
+    fill_value: Any,
+    dtype: Any = None,
+    order: Any = "K",
+    subok: bool = True,
+    shape: Any = None,
+    *,
+    device: None = None,
 ) -> Any:
     a = operand(a)
     with a._context:
@@ -84,7 +106,9 @@ def _filled_like(value: int) -> Function:
 
 def _range(*bounds: Any, **options: Any) -> Any:
     start, step = bounds[0] if len(bounds) > 1 else 0, bounds[2] if len(bounds) > 2 else 1
-    numbers = [x._view[()] if isinstance(x, ARRAYS) else x for x in bounds]
+    numbers = [values_of(x)[()] if isinstance(x, array.Array) else x for x in bounds]
+    if holds_placeholder(bounds):
+        raise NeedsValues
     return counted(lambda: _arange(*numbers, **options), start, step)
 
 
@@ -108,9 +132,11 @@ def _linspace(
 
 CREATORS: dict[Any, Function] = {
     np.array: _array,
-    **dict.fromkeys((np.asarray, np.asanyarray, np.ascontiguousarray), _asarray),
+    **dict.fromkeys((np.asarray, np.asanyarray), _asarray),
+    np.ascontiguousarray: _contiguous,
+    np.asfortranarray: lambda a, dtype=None: _contiguous(operand(a).T, dtype).T,
     np.astype: _astype,
-    np.copy: lambda a, order="K": _asarray(a, copy=True),
+    np.copy: lambda a, order="K", subok=False: _asarray(a, copy=True),
     np.full: _full,
     np.full_like: _full_like,
     **dict.fromkeys((np.zeros_like, np.empty_like), _filled_like(0)),

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from mxfront._core.accel import array, dispatch
-from mxfront._core.dtypes import FLOATS
+from mxfront._core.dtypes import COMPLEX, FLOATS, INEXACT
 from mxfront._core.errors import MXNetError
 from mxfront._core.modes import QUIET, modes
+from mxfront._ops.arithmetic import BINARY
 from mxfront._ops.numpy.elementwise import STANDARD
 from mxfront._ops.operation import Operation, bind
 from mxfront._ops.registry import Function, find
@@ -21,8 +22,7 @@ from mxfront.array_api._followed.operands import (
 )
 from mxfront.numpy._array import PYTHON_NUMBERS
 from mxfront.numpy._function import ShapeError
-
-_COMPLEX = (np.complex64, np.complex128)
+from mxfront.numpy._plain import refuse_recorded
 
 
 def _run(operation: Operation, *inputs: Any) -> Any:
@@ -32,53 +32,56 @@ def _run(operation: Operation, *inputs: Any) -> Any:
         raise ShapeError(*error.args) if type(error) is MXNetError else error from None
 
 
-def _gradient_free(name: str) -> Function:
-    """Return NumPy's function of some name, as one of arrays that gives a result off the tape."""
+def gradient_free(name: str) -> Function:
+    """Return NumPy's function of some name, for arrays whose gradient it does not pass on."""
     is_ufunc = f"standard {name}" not in STANDARD
     attrs = {"function": name if is_ufunc else f"standard {name}"}
     step, of_complex = bind(find("_step_ufunc"), attrs), bind(find("_complex_ufunc"), attrs)
+    is_test = all(loop.endswith("?") or "O" in loop for loop in getattr(np, name).types)
 
     def compute(*inputs: Any) -> Any:
-        if is_ufunc and not (modes.lowering or inputs[0]._contiguous):
-            # Dispatch would first copy it, which takes longer than most of these functions do.
-            views = [x._view for x in inputs]
-            return made(QUIET.copy().run(step.attrs["function"], *views), inputs[0]._context)
-        is_complex = inputs[0]._type in _COMPLEX or inputs[-1]._type in _COMPLEX
-        result = _run(of_complex if is_complex else step, *inputs)
-        if modes.recording:
-            result._entry = None
-        return result
+        is_complex = not is_test and (inputs[0]._type in COMPLEX or inputs[-1]._type in COMPLEX)
+        if is_complex and not modes.lowering:
+            refuse_recorded(name, inputs)
+        if modes.lowering or modes.traces:
+            return _run(of_complex if is_complex else step, *inputs)
+        views = [x._view for x in inputs]
+        return made(QUIET.copy().run(step.attrs["function"], *views), inputs[0]._context)
 
     return compute
 
 
 def _unary(name: str, core: str | None = None, **attrs: str) -> Function:
     """Return a function that is an operator of the `core` for real floats, and else NumPy's."""
-    by_numpy, operation = _gradient_free(name), core and bind(find(core), attrs)
+    by_numpy, operation = gradient_free(name), core and bind(find(core), attrs)
+    of_complex = _OF_COMPLEX.get(name, core if name in _HOLOMORPHIC else None)
+    operations = dict.fromkeys(FLOATS if core else (), operation)
+    operations |= dict.fromkeys(
+        COMPLEX if of_complex else (), of_complex and bind(find(of_complex), {})
+    )
+    has_special_cases = f"standard {name}" in STANDARD
 
     def function(x: Array, /) -> Any:
         x = operand(x)
-        if operation and x._type in FLOATS:
-            return (modes.lowering or dispatch).invoke(operation, (x,))[0]
-        return by_numpy(x)
+        chosen = operations.get(x._type)
+        if chosen is None or (has_special_cases and modes.lowering and x._type in COMPLEX):
+            return by_numpy(x)
+        return (modes.lowering or dispatch).invoke(chosen, (x,))[0]
 
     return function
 
 
 def _binary(name: str, core: str | None = None) -> Function:
     """Like `_unary`, for two operands, of which one may be a Python scalar."""
-    by_numpy, operation, ufunc = (
-        _gradient_free(name),
-        core and bind(find(core), {}),
-        getattr(np, name),
-    )
+    by_numpy, operation = gradient_free(name), core and bind(find(core), {})
+    ufunc, dtypes = getattr(np, name), INEXACT if name in _HOLOMORPHIC else FLOATS
 
     def function(x1: Any, x2: Any, /) -> Any:
         lhs, rhs = scalar_or_operand(x1), scalar_or_operand(x2)
-        if operation and (_is_real_float(lhs) or _is_real_float(rhs)):
+        if operation and (_is_inexact(lhs) or _is_inexact(rhs)):
             if getattr(lhs, "_type", 0) is not getattr(rhs, "_type", 1):
-                lhs, rhs = promoted(lhs, rhs)  # It refuses to make a recorded array complex.
-            if lhs._type in FLOATS:
+                lhs, rhs = promoted(lhs, rhs)
+            if lhs._type in dtypes:
                 return _run(operation, lhs, rhs)
         if type(lhs) in PYTHON_NUMBERS:
             lhs = operand(lhs) if type(rhs) in PYTHON_NUMBERS else _beside(lhs, rhs, ufunc)
@@ -87,8 +90,8 @@ def _binary(name: str, core: str | None = None) -> Function:
     return function
 
 
-def _is_real_float(x: Any) -> bool:
-    return type(x) is float or getattr(x, "_type", None) in FLOATS
+def _is_inexact(x: Any) -> bool:
+    return type(x) in (float, complex) or getattr(x, "_type", None) in INEXACT
 
 
 def _beside(number: Any, other: Array, ufunc: np.ufunc) -> Any:
@@ -113,6 +116,11 @@ _UNARY = {
     **dict.fromkeys(("invert", "isfinite", "isinf", "isnan", "logical_not", "signbit")),
     "absolute": "abs", "conjugate": "_copy", "positive": "_copy",
 }  # fmt: skip
+_HOLOMORPHIC = frozenset((
+    *(_UNARY.keys() - {"ceil", "floor", "trunc"} - {name for name in _UNARY if not _UNARY[name]}),
+    "add", "subtract", "multiply", "divide", "power",
+))  # fmt: skip
+_OF_COMPLEX = {"absolute": "_magnitude", "conjugate": "_conjugate"}
 _BINARY = {
     **dict.fromkeys((
         "bitwise_and", "bitwise_or", "bitwise_xor", "left_shift", "right_shift", "equal", "greater",
@@ -130,5 +138,54 @@ _BINARY = {
 BY_UFUNC: dict[np.ufunc, Function] = {
     **{getattr(np, name): _unary(name, core) for name, core in _UNARY.items()},
     **{getattr(np, name): _binary(name, core) for name, core in _BINARY.items()},
-    np.sign: _unary("sign", "_step_ufunc", function="sign"),
+}
+_real_sign, _any_power = _unary("sign", "_step_ufunc", function="sign"), BY_UFUNC[np.power]
+_SQUARE = bind(find("square"), {})
+
+
+def _sign(x: Any) -> Any:
+    if modes.lowering or (x := operand(x))._type not in COMPLEX:
+        return _real_sign(x)
+    size = abs(x)
+    return x / (size + (size == 0))
+
+
+def _power(x1: Any, x2: Any) -> Any:
+    if type(x1) is not Array or type(x2) not in (int, float) or x1._type not in FLOATS:
+        return _any_power(x1, x2)
+    # These have far cheaper gradients than a power of two arrays.
+    return _run(_SQUARE if x2 == 2 else bind(BINARY["power"].scalar, {"scalar": x2}), x1)
+
+
+BY_UFUNC |= {np.sign: _sign, np.power: _power}
+
+
+def _of_doubles(operation: Operation) -> Function:
+    def function(x1: Any, x2: Any) -> Any:
+        if type(x1) is not Array:
+            if type(x2) is not Array or type(x1) not in _DOUBLES:
+                return None
+            x1 = array.wrap(np.array(x1, np.float64), DIALECT, x2._context)
+        elif type(x2) is not Array:
+            if type(x2) not in _DOUBLES:
+                return None
+            x2 = array.wrap(np.array(x2, np.float64), DIALECT, x1._context)
+        return _run(operation, x1, x2) if x1._type is x2._type is np.float64 else None
+
+    return function
+
+
+_DOUBLES = (float, int, np.float64)
+# The commonest calls, with nothing to convert. Each gives None for any other operands.
+QUICK: dict[np.ufunc, Function] = {
+    getattr(np, name): _of_doubles(bind(find(_BINARY[name]), {}))
+    for name in ("add", "subtract", "multiply", "divide")
+}
+QUICK[np.power] = lambda x1, x2: (
+    _power(x1, x2) if type(x1) is Array and type(x2) in (int, float) else None
+)
+QUICK |= {
+    ufunc: lambda x, function=function: function(x) if type(x) is Array else None
+    for ufunc, function in BY_UFUNC.items()
+    if ufunc.nin == 1
 }

@@ -6,17 +6,27 @@ import numpy as np
 
 from mxfront._core.accel import array
 from mxfront._core.devices import Context, usable
-from mxfront._core.dtypes import FLOATS, DType
-from mxfront._core.errors import MXNetError
-from mxfront._core.modes import QUIET, modes
+from mxfront._core.dtypes import INEXACT
+from mxfront._core.modes import QUIET
 from mxfront._ir.lowering import Placeholder
-from mxfront.array_api._array import DIALECT
-from mxfront.ndarray._calls import is_recorded
+from mxfront.array_api._array import DIALECT, Array
+from mxfront.array_api._mirroring import mirrored
 from mxfront.ndarray._nested import assembled
+from mxfront.ndarray._scopes import is_mapped
 from mxfront.numpy import _array as numpy_array
 from mxfront.numpy._array import ARRAYS, PYTHON_NUMBERS, dtype_of, in_dialect, owned
 from mxfront.numpy._function import F
 from mxfront.numpy._methods import DTypeArg
+
+
+class _Namespace:
+    """NumPy's functions for our arrays. Unlike NumPy's own, they also give ours from none."""
+
+    def __getattr__(self, name: str) -> Any:
+        return vars(self).setdefault(name, mirrored(getattr(np, name)))
+
+
+xp = _Namespace()
 
 
 def context_of(device: Any) -> Context:
@@ -38,17 +48,11 @@ def made(values: Any, device: Any = None) -> Any:
     return result
 
 
-def _check_gradient(x: Any, dtype: DType) -> None:
-    """Refuse to take a recorded array as complex numbers, which would lose its gradient."""
-    if issubclass(dtype, np.complexfloating) and modes.recording and is_recorded(x):
-        raise MXNetError("complex numbers have no gradient: convert under autograd.pause()")
-
-
 def operand(value: Any) -> Any:
     """Return an input as an `Array`: a view of any array of ours, or a copy of other values."""
+    if type(value) is Array:
+        return value
     if isinstance(value, ARRAYS):
-        if value._entry is not None:
-            _check_gradient(value, value._type)
         return in_dialect(value, DIALECT)
     if type(value) is np.ndarray:
         return made(value.copy())
@@ -65,12 +69,10 @@ def converted(x: Any, dtype: DTypeArg) -> Any:
     if dtype is None or x.dtype == dtype:
         return x
     wanted = dtype_of(dtype)
-    if x._type in FLOATS and wanted in FLOATS:
+    if wanted in INEXACT:
         return numpy_array.cast(x, wanted)
-    if isinstance(x, Placeholder):  # No gradient passes through integers.
-        source = x if issubclass(wanted, np.inexact) else in_dialect(F.BlockGrad(x), DIALECT)
-        return numpy_array.cast(source, wanted)
-    _check_gradient(x, wanted)
+    if isinstance(x, Placeholder) or is_mapped(x):  # No gradient passes through integers.
+        return numpy_array.cast(in_dialect(F.BlockGrad(x), DIALECT), wanted)
     return made(QUIET.copy().run(x._view.astype, wanted), x._context)
 
 
@@ -92,3 +94,17 @@ def holds_placeholder(value: Any) -> bool:
     if isinstance(value, list | tuple):
         return any(map(holds_placeholder, value))
     return isinstance(value, Placeholder)
+
+
+def stored(result: Any, out: Any, casting: Any = "same_kind") -> Any:
+    """Return a result; or if there is an `out`, write it to that and return that."""
+    if out is None:
+        return result
+    (out,) = out if type(out) is tuple else (out,)
+    result = operand(result)
+    if result.shape != out.shape and np.broadcast_shapes(result.shape, out.shape) != out.shape:
+        raise ValueError(f"cannot write the shape {result.shape} to {out.shape}")
+    if not (result.dtype is out.dtype or np.can_cast(result.dtype, out.dtype, casting)):
+        raise TypeError(f"cannot write {result.dtype} to {out.dtype}")
+    out[...] = result
+    return out

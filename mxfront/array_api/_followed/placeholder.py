@@ -41,7 +41,7 @@ _OF_LAPACK = (
 _REALS = [dtype for dtype in ALL_DTYPES if not issubclass(dtype, np.complexfloating)]
 
 # For each function that lowers, the dtypes that its first argument may have.
-_LOWERED: dict[Any, Any] = {
+LOWERED: dict[Any, Any] = {
     **dict.fromkeys(_MOVING, ALL_DTYPES),
     **dict.fromkeys(_TOTALS + _OF_REALS, _REALS),
     **dict.fromkeys(_OF_FLOATS, FLOATS),
@@ -52,7 +52,7 @@ _LOWERED: dict[Any, Any] = {
 def _dtype_for(func: Function, first: Any) -> Any:
     """Return the dtype of a function's first array, once it is known that the call lowers."""
     dtype = getattr(first[0] if isinstance(first, list | tuple) else first, "dtype", None)
-    if dtype is None or dtype.type not in _LOWERED.get(func, ()):
+    if dtype is None or dtype.type not in LOWERED.get(func, ()):
         raise NeedsValues
     return dtype
 
