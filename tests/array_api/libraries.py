@@ -23,6 +23,8 @@ DIFFERENTIABLE = {
     "gmean": stats.gmean,
     "sem": stats.sem,
     "trapezoid": integrate.trapezoid,
+    "fft": lambda x: abs(fft.rfft2(x)),
+    "fftconvolve": lambda x: signal.fftconvolve(x, x),
     # These write in place.
     "romb": lambda x: integrate.romb(x[:17], axis=0),
     "logsumexp": lambda x: special.logsumexp(x, axis=1),
@@ -32,9 +34,8 @@ DIFFERENTIABLE = {
 }
 OTHERS = {
     "ttest": lambda x, y: stats.ttest_ind(x, x * x).pvalue,
-    "fft": lambda x, y: fft.fft2(x),
+    "fft2": lambda x, y: fft.fft2(x),
     "hilbert": lambda x, y: signal.hilbert(x, axis=0),
-    "fftconvolve": lambda x, y: signal.fftconvolve(x, x),
     "oaconvolve": lambda x, y: signal.oaconvolve(x.reshape(-1), x[0]),
     "kmeans": lambda x, y: cluster.vq.kmeans2(x, x[:2])[0],
     "pca": lambda x, y: decomposition.PCA(2, svd_solver="full").fit_transform(x),
@@ -80,7 +81,7 @@ def test_a_function_without_gradient_says_so():
     x = np.array(X)
     x.attach_grad()
     with autograd.record(), pytest.raises(mx.base.MXNetError, match="gradient"):
-        fft.rfft(x)
+        signal.lfilter(x[0], x[1], x)
 
 
 def test_example():

@@ -140,17 +140,3 @@ def test_clip():
         result = xp.clip(x[:3], 0, 1)
     result.backward()
     assert x.grad.tolist() == [0, 1, 0, 0]
-
-
-def test_a_gradient_is_never_lost_to_complex_numbers():
-    x = xp.ones(2)
-    x.attach_grad()
-    with mx.autograd.record():
-        for call in (
-            lambda: x * 1j,
-            lambda: xp.astype(x, xp.complex64),
-            lambda: abs(x.astype("c8")),
-        ):
-            with pytest.raises(mx.MXNetError, match="no gradient"):
-                call()
-        assert xp.abs(xp.asarray(3 + 4j)) == 5

@@ -76,9 +76,11 @@ WHOLE_NUMBERED = [
     "xp.searchsorted(v, x, side='right', sorter=xp.argsort(v))",
     "xp.linalg.matrix_rank(x), xp.linalg.matrix_rank(x, rtol=0.5)",
 ]
+DIFFERENTIABLE += [
+    *(f"abs(xp.fft.{f}(x, n=6, axis=1))" for f in ("fft", "ifft", "rfft", "irfft", "hfft")),
+    *(f"abs(xp.fft.{f}(x, norm='ortho'))" for f in ("ihfft", "fftn", "ifftn", "rfftn", "irfftn")),
+]
 WITHOUT_GRADIENT = [
-    *(f"xp.fft.{name}(x, n=6, axis=1)" for name in ("fft", "ifft", "rfft", "irfft", "hfft")),
-    *(f"xp.fft.{name}(x, norm='ortho')" for name in ("ihfft", "fftn", "ifftn", "rfftn", "irfftn")),
     "[part**2 for part in xp.linalg.svd(x)]",
 ]
 OTHER_DTYPES = [

@@ -196,7 +196,7 @@ def _floor_divide(lhs: Array, rhs: Array) -> Any:
 
 def _pow(lhs: Array, rhs: Array) -> Any:
     result, is_root = np.power(lhs, rhs), rhs == 0.5
-    if not is_root.any():
+    if result.dtype.kind == "c" or not is_root.any():
         return result
     # NumPy may take the square root instead, which differs at -0 and at -infinity.
     return np.where(is_root & ((lhs == 0) | (lhs == -np.inf)), np.abs(lhs), result)
