@@ -7,7 +7,7 @@ releases the GIL. The twins of the kernels are the operators' own NumPy kernels.
 cimport cython
 cimport numpy as cnp
 from cpython.pycapsule cimport PyCapsule_New
-from cpython.ref cimport Py_INCREF, PyObject
+from cpython.ref cimport Py_INCREF
 from libc.math cimport INFINITY
 
 cdef extern from "mx_runtime.h" nogil:

@@ -11,6 +11,7 @@ cnp.import_umath()
 
 cdef char[3] ALL_FLOAT64 = [cnp.NPY_FLOAT64, cnp.NPY_FLOAT64, cnp.NPY_FLOAT64]
 cdef void* NO_DATA = NULL
+cdef dict BORROWED = {}  # A ufunc does not own its table of loops, nor its name.
 
 
 def float64_ufunc(cnp.ufunc like not None):
@@ -18,18 +19,12 @@ def float64_ufunc(cnp.ufunc like not None):
     cdef void* loop = mx_float64_loop(like.name)
     if loop == NULL:
         return None
-    cdef Block block = Block.__new__(Block)
-    block.memory = mx_allocate(sizeof(loop))
-    check(block.memory == NULL)
-    (<void**>block.memory)[0] = loop
-    cdef cnp.ufunc result = cnp.PyUFunc_FromFuncAndData(
-        <cnp.PyUFuncGenericFunction*>block.memory, &NO_DATA, ALL_FLOAT64, 1, like.nin, 1,
+    address = (<char*>&loop)[:sizeof(loop)]
+    cdef bytes loops = BORROWED.setdefault(address, (address, like))[0]
+    return cnp.PyUFunc_FromFuncAndData(
+        <cnp.PyUFuncGenericFunction*><char*>loops, &NO_DATA, ALL_FLOAT64, 1, like.nin, 1,
         cnp.PyUFunc_None, like.name, NULL, 0,
     )
-    owned = block, like
-    Py_INCREF(owned)
-    result.obj = <PyObject*>owned
-    return result
 
 
 def float64_sums(tuple extents, tuple shape, double divisor, data):

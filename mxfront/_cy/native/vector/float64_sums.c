@@ -18,7 +18,7 @@ INLINE double short_sum(const double *terms, mx_size count) {
             even += load_doubles(terms + i), odd += load_doubles(terms + i + DOUBLES);
         UNROLLED for (int lane = 0; lane < DOUBLES; lane++) total += (even + odd)[lane];
     }
-    UNROLLED for (int left = 2 * DOUBLES - 1; left && i < count; left--) total += terms[i++];
+    while (i < count) total += terms[i++];
     return total;
 }
 
