@@ -297,11 +297,13 @@ cdef inline object applied(Step step, list registers):
 
 
 cdef inline bint are_floats(tuple values) except -1:
-    """Say whether one or two values are float arrays of one dtype and dialect, and not empty."""
+    """Say whether one or two values are float arrays of one dtype, of `mx.np`, and not empty."""
     if not (isinstance(values[0], Array) and isinstance(values[-1], Array)):
         return False
     cdef Array first = <Array>values[0], last = <Array>values[-1]
     if first.code != last.code or first._dialect is not last._dialect:
+        return False
+    if first._dialect.strided_views:
         return False
     return first.count > 0 and (first.code == FLOAT32 or first.code == FLOAT64)
 
@@ -315,7 +317,7 @@ cdef int operate(Step step, list registers, invoke, watcher) except -1:
     try:
         for value in values:
             if not isinstance(value, Array):
-                results = [PyObject_CallObject(step.fallback, values)]
+                results = [PyObject_CallObject(step.spelt or step.fallback, values)]
                 break
             if is_spelt and (<Array>value)._dialect.bool_comparisons:
                 results = [PyObject_CallObject(step.spelt, values)]

@@ -61,7 +61,7 @@ def _primitive_inputs(*, primitive: str, detail: Any, num_args: int) -> list[str
         PRIMITIVES[primitive].make(*detail)
     except (TypeError, LookupError, AttributeError):
         raise ValueError(f"{detail!r:.80} is no valid detail for {primitive}") from None
-    if not num_args and primitive != "pack":
+    if not num_args and primitive not in ("pack", "function"):
         raise ValueError(f"expected at least 1 input for {primitive}, got none")
     return _roles(num_args)
 

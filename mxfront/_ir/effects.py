@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from mxfront._ir import library
 from mxfront._ir.control import APPLY, INSTRUCTIONS, LOWERED
 from mxfront._ir.functions import CALLERS, Function, called_from, functions_of
 from mxfront._ir.graph import Entry, Graph, Node
-from mxfront._ir.spelling import may_share
+from mxfront._ir.spelling import is_view, may_share
 from mxfront._ir.values import WRITES
 from mxfront._ops.composites import COMPOSITE
 from mxfront._ops.operation import Operation
@@ -47,10 +48,28 @@ def _written(node: Node, training: bool | None) -> Sequence[int]:
     return operation.mutated if training is None else operation.written(len(node.inputs), training)
 
 
+def written_inputs(operation: Operation) -> Sequence[int]:
+    """Return the positions of the inputs that a primitive may change."""
+    if operation.op is not APPLY:
+        return ()
+    primitive, detail, count = map(operation.attrs.get, ("primitive", "detail", "num_args"))
+    if primitive == "method":
+        return library.written_by_method(detail[0], count, detail[1])
+    if primitive == "function" and library.function(detail[0]):
+        return library.written_by(detail[0], count, detail[1])
+    return (0,) if primitive in WRITES else ()
+
+
 def may_write(operation: Operation) -> bool:
-    """Say whether an operation writes to an input, or puts such a write in order."""
-    if operation.op is APPLY and operation.attrs["primitive"] in ("after", *WRITES):
+    """Say whether an operation writes to an input, has another effect, or puts those in order."""
+    if written_inputs(operation) or is_view(operation, ("sort",)):  # NumPy's sorts in place.
         return True
+    if operation.op is APPLY:
+        primitive, detail, count = map(operation.attrs.get, ("primitive", "detail", "num_args"))
+        if primitive == "function" and library.function(detail[0]):
+            return library.has_effect(detail[0], count, detail[1])
+        if primitive == "after":
+            return True
     name = _late_call(operation)
     if name and (late := lookup(name)):
         return bool(late.traits.get("mutates"))

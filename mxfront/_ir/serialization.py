@@ -16,7 +16,8 @@ from mxfront._ir import control
 from mxfront._ir.functions import CALLERS, Callee, Function, Record, callees
 from mxfront._ir.graph import Entry, Graph, Node, own_variable, set_initializers
 from mxfront._ir.inference import declared_dtype, declared_shape, shape_from_mxnet, shape_to_mxnet
-from mxfront._ops.operation import bind
+from mxfront._ir.values import check_storable
+from mxfront._ops.operation import Operation, bind
 from mxfront._ops.registry import Operator, Table, find
 from mxfront._ops.rules import AUTOMATIC_CAST, OBSOLETE, UNEVEN_PADDING
 
@@ -53,6 +54,14 @@ def _for_mxnet(op: Operator) -> Callable[[Node], Node | None] | None:
     from mxfront._ir.mxnet_padding import evenly_padded  # It brings in the geometry of windows.
 
     return evenly_padded
+
+
+def _check_storable(operation: Operation) -> None:
+    if operation.op is control.APPLY:
+        try:
+            check_storable(operation.attrs["primitive"], operation.attrs["detail"])
+        except ValueError as error:
+            raise MXNetError(str(error)) from None
 
 
 class _Writer:
@@ -101,6 +110,7 @@ class _Writer:
         operation, end = node.operation, symbol_json.NODE_END
         if operation is None:
             return *symbol_json.node_frame("null", node.annotations or {}), end
+        _check_storable(operation)
         attrs = operation.text | (node.annotations or {})
         self._extended |= operation.op in control.INSTRUCTIONS
         if operation.op in SUBGRAPHS:
@@ -274,6 +284,7 @@ def _load_operator(
         inputs += tuple(own_variable(operation, node.name, role) for role in missing)
     if len(inputs) != operation.arity:
         operation.input_names(len(inputs))
+    _check_storable(operation)
     if for_inputs and (left := _hand_to_inputs(for_inputs, operation.declared_inputs, inputs)):
         operation = bind(op, attrs | left)
     if version < _INITIALIZERS_SINCE:

@@ -5,6 +5,7 @@ is the operator that `mx.nd` has for it, so that passes and inference can read i
 `mx.np` or `mx.array_api`, the VM does what the source says instead.
 """
 
+import copy
 import operator
 from collections.abc import Callable, Container
 from functools import lru_cache, partial
@@ -13,7 +14,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from mxfront._core.accel import array
-from mxfront._ir.values import IN_PLACE, PRIMITIVES, SIGNS, parse_literal
+from mxfront._ir.values import IN_PLACE, PRIMITIVES, SIGNS, check_storable, parse_literal
 from mxfront._ops.operation import Operation
 
 KEY = "__python__"  # The attribute that holds a spelling. MXNet lets such a one pass.
@@ -34,7 +35,7 @@ VIEWS = frozenset({"reshape", "detach", "astype"})
 # With them, those that give one in some dialect only.
 MAY_SHARE = VIEWS | {
     *("ravel", "diagonal", "squeeze", "swapaxes", "transpose", "broadcast_to", "conj"),
-    *("as_nd_ndarray", "as_np_ndarray"),
+    *("as_nd_ndarray", "as_np_ndarray", "round", "sort"),
 }
 
 _UNARY: dict[str, Callable[..., Any]] = {"negative": operator.neg, "abs": abs}
@@ -108,6 +109,11 @@ def in_numpy_dialect(value: Any) -> bool:
     return isinstance(value, array.Array) and value._dialect.bool_comparisons
 
 
+def is_numpys_own(value: Any) -> bool:
+    """Say whether a value is an array of `mx.array_api`, for which NumPy alone has the answers."""
+    return isinstance(value, array.Array) and value._dialect.strided_views
+
+
 def as_spelt(operation: Operation) -> Callable[..., Any] | None:
     """Return what the source does with an operation's inputs, if it has a spelling."""
     spelling = spelling_of(operation)
@@ -121,6 +127,7 @@ def _function(operation: Operation, spelling: Spelling) -> Callable[..., Any]:
     form, name, args, keywords = spelling
     if form == "method":
         named = dict(keywords)
+        check_storable("method", (name, tuple(named)))
         method, fixed = PRIMITIVES["method"].make(name, tuple(named)), (*args, *named.values())
         return lambda *inputs: method(*inputs, *fixed)
     sign = _UNARY.get(name) or SIGNS[name]
@@ -134,6 +141,8 @@ def _function(operation: Operation, spelling: Spelling) -> Callable[..., Any]:
 
 
 def _augmented(sign: Any, in_place: Any, target: Any, other: Any) -> Any:
+    if isinstance(target, list | np.ndarray) or is_numpys_own(target):
+        return in_place(copy.copy(target), other)
     result = sign(target, other)
     if in_numpy_dialect(target) and (
         result._type is not target._type or result._dialect is not target._dialect

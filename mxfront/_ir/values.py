@@ -1,7 +1,7 @@
 """Values other than arrays: constants, data, and the primitives that the VM applies to them.
 
 A file names a primitive and gives its detail, so none may reach anything but the values that it is
-applied to and the operator table.
+applied to and the operator table. Those that do are for source alone: see `check_storable`.
 """
 
 import ast
@@ -18,6 +18,7 @@ import numpy as np
 
 from mxfront._core.accel import array
 from mxfront._formats import params
+from mxfront._ir import library
 from mxfront._ir.functions import Record
 from mxfront._ops.arithmetic import BINARY
 from mxfront._ops.operation import Operation
@@ -127,12 +128,24 @@ def packer(kind: str, tag: str = "", fields: tuple[str, ...] = ()) -> Callable[.
     return lambda *values: CLASSES[record](**dict(zip(fields, values, strict=True)))
 
 
+_NUMERIC = np.ndarray | np.generic | int | float | complex
+_ARRAY_FIELDS = (*DESCRIPTIONS, "T", "mT", "real", "imag", "flat", "itemsize", "nbytes", "strides")
+_FIELDS: dict[Any, tuple[str, ...]] = {
+    _NUMERIC: (*_ARRAY_FIELDS, "device"),
+    np.dtype: ("char", "itemsize", "kind", "name", "type"),
+    range | slice: ("start", "stop", "step"),
+}
+_LIMITS = ("bits", "dtype", "eps", "max", "min", "resolution", "smallest_normal", "tiny")
+
+
 @cache
 def _field_names(cls: type) -> tuple[str, ...]:
     if hasattr(cls, "_dialect"):  # An array, or a placeholder for one.
-        return (*DESCRIPTIONS, "T", "mT", "real", "imag")
-    record = record_of(cls)
-    return record.fields if record else ()
+        return _FIELDS[_NUMERIC]
+    if record := record_of(cls):
+        return record.fields
+    others = _LIMITS if cls.__name__ in ("finfo", "iinfo") else ()
+    return next((names for kind, names in _FIELDS.items() if issubclass(cls, kind)), others)
 
 
 def _field(which: int | str) -> Callable[[Any], Any]:
@@ -161,8 +174,13 @@ def _has_tag(tag: str, length: int | None = None, module: str = "") -> Callable[
     )
 
 
+PYTHON_CLASSES = {f"Python {cls.__name__}": cls for cls in (bool, int, float, complex)}
+
+
 def _dtype(is_class: bool) -> Callable[[str], Any]:
-    return lambda name: np.dtype(name).type if is_class else np.dtype(name)
+    return lambda name: (
+        PYTHON_CLASSES.get(name) or (np.dtype(name).type if is_class else np.dtype(name))
+    )
 
 
 def _key(template: tuple[Any, ...], inputs: tuple[Any, ...]) -> Any:
@@ -186,9 +204,7 @@ def _subscript(*template: Any) -> Callable[..., Any]:
 
 def _assign(*template: Any) -> Callable[..., Any]:
     def assign(data: Any, value: Any, *inputs: Any) -> Any:
-        if not isinstance(data, array.Array):
-            raise TypeError(f"a graph function can write to arrays only, got {type(data).__name__}")
-        data[_key(template, inputs)] = value  # type: ignore[index]
+        data[_key(template, inputs)] = value
         return data
 
     return assign
@@ -208,7 +224,10 @@ def _in_place(name: str) -> Callable[[Any, Any], Any]:
 def _with_keywords(function: Callable[..., Any], keywords: tuple[str, ...]) -> Callable[..., Any]:
     def run(*values: Any) -> Any:
         count = len(values) - len(keywords)
-        return function(*values[:count], **dict(zip(keywords, values[count:], strict=True)))
+        result = function(*values[:count], **dict(zip(keywords, values[count:], strict=True)))
+        if isinstance(result, np.ndarray) and result.dtype.hasobject:
+            raise TypeError("a graph cannot make an array of Python objects")
+        return result
 
     return run
 
@@ -222,7 +241,7 @@ PLAIN_METHODS = frozenset(
 
 
 def is_method(name: str) -> bool:
-    """Say whether a body may call this method of an array."""
+    """Say whether this is a method that arrays have in MXNet's dialects."""
     return name in PLAIN_METHODS or name in table_methods()
 
 
@@ -233,15 +252,9 @@ def table_methods() -> dict[str, Operator]:
 
 
 def _method(name: str, keywords: tuple[str, ...]) -> Callable[..., Any]:
-    if not is_method(name) or "out" in keywords:
+    if not (is_method(name) or library.is_method(name)):
         raise LookupError(name)
-
-    def method(data: Any, *args: Any, **kwargs: Any) -> Any:
-        if not hasattr(data, "_dialect"):
-            raise TypeError(f"expected an array for the method {name}, got {type(data).__name__}")
-        return getattr(data, name)(*args, **kwargs)
-
-    return _with_keywords(method, keywords)
+    return _with_keywords(lambda data, /, *args, **kw: getattr(data, name)(*args, **kw), keywords)
 
 
 class Primitive(NamedTuple):
@@ -305,6 +318,19 @@ PRIMITIVES: dict[str, Primitive] = {
         for f in (operator.not_, operator.is_, operator.is_not)
     },
 }
+
+
+def check_storable(primitive: str, detail: tuple[Any, ...]) -> None:
+    """Raise ValueError for a primitive that source may apply, but no file may name."""
+    name, allowed = primitive, True
+    if primitive == "function" and library.function(name := detail[0]):
+        allowed = library.is_storable(*detail)
+    elif primitive == "method":
+        name, keywords = detail
+        allowed = (is_method(name) or name in library.STORABLE_METHODS) and "key" not in keywords
+    if not allowed:
+        raise ValueError(f"a saved graph cannot use {name}, which reaches beyond its arguments")
+
 
 # For an operator that Python spells with a sign: what it does once an input is a plain number.
 ON_NUMBERS: Table[Callable[[Operation], Callable[..., Any]]] = Table()

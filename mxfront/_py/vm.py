@@ -104,19 +104,21 @@ def _sign(instruction: Any) -> Callable[..., Any] | None:
 
 
 def _floats(values: Sequence[Any]) -> bool:
-    """Say whether one or two values are float arrays of one dtype and dialect, and not empty."""
+    """Say whether one or two values are float arrays of one dtype, of `mx.np`, and not empty."""
     first, last = values[0], values[-1]
     is_pair = (
         isinstance(last, Array) and first._type is last._type and first._dialect is last._dialect
     )
-    return is_pair and first._type in _FLOATS and first.size > 0
+    return (
+        is_pair and first._type in _FLOATS and first.size > 0 and not first._dialect.strided_views
+    )
 
 
 def _operate(instruction: Any, values: Sequence[Any], invoke: Any) -> Any:
     spelt = instruction.spelt
     for value in values:
         if not isinstance(value, Array):
-            return [instruction.fallback(*values)]
+            return [(spelt or instruction.fallback)(*values)]
         if (
             spelt
             and value._dialect.bool_comparisons

@@ -171,7 +171,7 @@ def _agrees(operation: Operation, inputs: tuple[Any, ...], alike: bool) -> bool:
     dialect = inputs[0].dialect
     if not (spelling_of(operation) and dialect and dialect.bool_comparisons):
         return True
-    return alike and inputs[0].dtype in (np.float32, np.float64)
+    return alike and not dialect.strided_views and inputs[0].dtype in (np.float32, np.float64)
 
 
 @lru_cache(maxsize=1024)
@@ -235,9 +235,11 @@ def _calls(base: Instruction, opcode: Opcode, position: int) -> list[Instruction
 
 def fallback_for(operation: Operation) -> Callable[..., Any]:
     """Return what an operation does when one of its inputs is not an array."""
-    on_numbers, spelling = ON_NUMBERS.get(operation.op), spelling_of(operation)
-    if spelling and spelling.form == "augmented" and operation.arity == 2:
-        on_numbers = as_spelt  # type: ignore[assignment]
+    on_numbers = ON_NUMBERS.get(operation.op)
+    # The VM sees into a sign with an int, which it applies to a loop's counter alone.
+    counts = on_numbers and type(operation.given.get("scalar")) is int
+    if not counts and (spelt := as_spelt(operation)):
+        return spelt
     return on_numbers(operation) if on_numbers else partial(_refuse, operation)
 
 

@@ -4,7 +4,7 @@ from importlib import import_module
 from types import FunctionType
 from typing import Any
 
-from mxfront._ir import values
+from mxfront._ir import library, values
 from mxfront._ops.arithmetic import BINARY
 from mxfront.ndarray._array import from_values
 from mxfront.ndarray._calls import F
@@ -27,12 +27,12 @@ SAMPLERS = frozenset(
     )
 )
 # Of these modules, a graph may call the functions that they declare themselves.
-NUMPY_MODULES = ("numpy", "numpy.linalg", "array_api", "array_api.linalg", "array_api.special")
+NUMPY_MODULES = ("numpy", "numpy.linalg")
 _NOT_PURE = frozenset({"genfromtxt", "from_dlpack", "fill_diagonal", "put", "copyto"})
 
 
 def numpy_function(path: str) -> Any:
-    """Return a function of `mx.np` or `mx.array_api` by a path such as "numpy.exp", or None."""
+    """Return a function of `mx.np` by a path such as "numpy.exp", or None."""
     module, _, name = path.rpartition(".")
     if module not in NUMPY_MODULES or name.startswith("_") or name in _NOT_PURE:
         return None
@@ -43,7 +43,7 @@ def numpy_function(path: str) -> Any:
 
 
 def _function(path: str) -> Any:
-    if function := numpy_function(path):
+    if function := numpy_function(path) or library.function(path):
         return function
     if path in CREATORS or path in SAMPLERS or path in BINARY:
         module, _, name = f"mxfront.ndarray.{path}".rpartition(".")

@@ -304,11 +304,6 @@ def with_try(x):
         pass
 
 
-def with_print(x):
-    print(x)
-    return x
-
-
 def with_write(x):
     x.shape = 1
     return x
@@ -330,7 +325,6 @@ def with_misspelling(x):
     ("python", "problem"),
     [
         (with_try, "try is not supported"),
-        (with_print, "calling print is not supported"),
         (with_write, "assignment to anything but names"),
         (with_comprehension, "a list comprehension"),
         (with_numpy, "the method asnumpy"),

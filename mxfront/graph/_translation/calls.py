@@ -4,6 +4,7 @@ import inspect
 import re
 import sys
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from typing import Any
@@ -12,7 +13,7 @@ import numpy as np
 
 from mxfront import ndarray, symbol
 from mxfront._core.errors import MXNetError
-from mxfront._ir import control
+from mxfront._ir import control, library
 from mxfront._ir.spelling import Spelling
 from mxfront._ir.values import PRIMITIVES, is_method, table_methods
 from mxfront._ops.arithmetic import BINARY
@@ -21,6 +22,7 @@ from mxfront._ops.operation import bind
 from mxfront._ops.registry import Operator, find
 from mxfront.graph._translation.operands import (
     Dynamic,
+    Number,
     Real,
     entry_of,
     is_dtype,
@@ -93,15 +95,16 @@ def _at_run_time(path: str, args: Any, kwargs: dict[str, Any]) -> Dynamic:
 
 
 def method_call(value: Any, name: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
-    """Call a method of an array."""
-    if not is_method(name):
+    """Call a method of an array, a number, a container or a generator of random numbers."""
+    if not (is_method(name) or library.is_method(name)):
         raise ValueError(f"the method {name} is not supported")
-    if "out" in kwargs:
-        raise ValueError("out= is not supported")
+    kwargs = {key: each for key, each in kwargs.items() if key != "out" or each is not None}
     try:
-        result = _as_operator(value, name, args, kwargs)
+        is_plain = "out" not in kwargs and isinstance(value, Dynamic | NDArray)
+        result = _as_operator(value, name, args, kwargs) if is_plain else None
     except (MXNetError, TypeError, ValueError, AssertionError):
-        if not _is_call_of(import_module("mxfront.numpy").ndarray, name, args, kwargs):
+        owners = import_module("mxfront.numpy").ndarray, np if hasattr(np, name) else np.ndarray
+        if not any(_is_call_of(each, name, args, kwargs) for each in (*owners, list)):
             raise
         result = None
     if result is None:
@@ -126,6 +129,8 @@ def _as_operator(value: Any, name: str, args: list[Any], kwargs: dict[str, Any])
     fixed = args[inputs:], {key: each for key, each in kwargs.items() if key not in op.inputs}
     if not is_static([*fixed[0], *fixed[1].values()]):
         return None
+    if name == "clip" and any(isinstance(x, np.generic) for x in (*args, *kwargs.values())):
+        return None  # Their dtypes count.
     spelt = Spelling("method", name, _literal(fixed[0]), _literal([*fixed[1].items()])).attribute()
     if name in _SPREAD_METHODS and len(args) > 1:
         args = [tuple(args)]
@@ -146,12 +151,14 @@ def _literal(value: Any) -> Any:
     raise TypeError(f"expected a number, a tuple or a dtype, got {type(value).__name__}")
 
 
-def _is_call_of(cls: type, name: str, args: list[Any], kwargs: dict[str, Any]) -> bool:
+def _is_call_of(cls: Any, name: str, args: list[Any], kwargs: dict[str, Any]) -> bool:
     """Say whether a class has a method that takes these arguments."""
     try:
         inspect.signature(getattr(cls, name)).bind(None, *args, **kwargs)
     except (AttributeError, TypeError):
         return False
+    except ValueError:  # It has no signature.
+        pass
     return True
 
 
@@ -175,7 +182,7 @@ def _numpy_paths(module: str) -> dict[Any, str]:
 
 
 def _numpy_path(function: Any) -> str | None:
-    """Return the path of a function of `mx.np` or `mx.array_api`, if a graph may call it."""
+    """Return the path of a function of `mx.np`, if a graph may call it."""
     loaded = (module for module in NUMPY_MODULES if f"mxfront.{module}" in sys.modules)
     return next(filter(None, (_numpy_paths(module).get(function) for module in loaded)), None)
 
@@ -184,10 +191,31 @@ def gives_new(function: Any) -> bool:
     """Say whether a function is known to give what shares no memory with its arguments."""
     if not isinstance(function, Hashable):
         return False
-    if path := _numpy_path(function):
+    if path := _numpy_path(function) or library.path_of(function):
         return bool(_NEW_IN_NUMPY.fullmatch(path.partition(".")[2]))
     is_built_in = function in _BUILTINS - {min, max} or function is abs
     return is_built_in or hasattr(function, "_operator") or function in _written_by_hand()
+
+
+def _named_call(path: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
+    """Call a function of `_ir.library`: now, if it only makes a number of known ones."""
+    kwargs = {key: each for key, each in kwargs.items() if key != "out" or each is not None}
+    if path == "array_api.ndarray":
+        if len(args) > 2 or not kwargs.keys() <= {"shape", "dtype", "order"}:
+            raise ValueError("an array on a buffer is not supported")
+        path = "array_api.empty"
+    function = library.function(path)
+    theirs = getattr(function, "__wrapped__", function)
+    is_small = isinstance(theirs, np.ufunc | type) or not path.startswith("array_api.")
+    operands = (*args, *kwargs.values())
+    is_plain = all(isinstance(x, Number | str) or is_dtype(x) for x in operands)
+    if is_small and is_plain and not library.has_effect(path, len(operands), tuple(kwargs)):
+        # An error or a warning belongs to the run, which may never come here.
+        with suppress(ArithmeticError, ValueError), np.errstate(all="raise"):
+            result = theirs(*args, **kwargs)
+            if isinstance(result, Number | str | np.dtype) or path.endswith("info"):
+                return result
+    return _at_run_time(path, args, kwargs)
 
 
 def library_call(function: Callable[..., Any], args: list[Any], kwargs: dict[str, Any]) -> Any:
@@ -204,6 +232,8 @@ def library_call(function: Callable[..., Any], args: list[Any], kwargs: dict[str
         if inspect.signature(function).bind(*args, **kwargs).arguments.get("out") is not None:
             raise ValueError("out= is not supported")
         return _at_run_time(path, args, kwargs)
+    if path := library.path_of(function):
+        return _named_call(path, args, kwargs)
     path = _written_by_hand().get(function)
     if path is None:
         return NotImplemented

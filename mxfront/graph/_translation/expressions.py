@@ -23,6 +23,7 @@ from mxfront.graph._translation import calls
 from mxfront.graph._translation.calls import primitive
 from mxfront.graph._translation.operands import (
     Dynamic,
+    Number,
     Real,
     assembled,
     dynamics,
@@ -254,7 +255,7 @@ class Expressions:
         if type(node.op) not in _SIGNS:
             raise self.source.refusal(node, "this operator is not supported")
         function, name = _SIGNS[type(node.op)]
-        if isinstance(target, Real | np.bool_ | str | tuple) or (is_private and name):
+        if isinstance(target, Number | str | tuple) or (is_private and name):
             return self.signed(node, node.op, target, other, "augmented")
         if not isinstance(target, Dynamic | NDArray):
             kind = type(target).__name__
@@ -313,6 +314,12 @@ class Expressions:
         with self.blaming(node):
             return entry_of(operand)
 
+    def _noted(self, result: Any) -> Any:
+        """Put the result of a library's call in order, if that may write."""
+        first = next(dynamics(result), None)
+        operation = first and first.entry[0].operation
+        return self.written(result) if operation and may_write(operation) else result
+
     def _Call(self, node: ast.Call, scope: Scope) -> Any:
         owner = self.value(node.func.value, scope) if isinstance(node.func, ast.Attribute) else None
         args = self._values(node.args, scope)
@@ -321,14 +328,12 @@ class Expressions:
             operand = self.value(keyword.value, scope)
             kwargs |= {keyword.arg: operand} if keyword.arg else dict(operand)
         if isinstance(node.func, ast.Attribute) and isinstance(owner, Dynamic | NDArray):
-            return calls.method_call(owner, node.func.attr, args, kwargs)
+            return self._noted(calls.method_call(owner, node.func.attr, args, kwargs))
         callee = self.value(node.func, scope)
         if isinstance(callee, Dynamic):
             raise ValueError("calling a value that is known only at run time is not supported")
         if (result := calls.library_call(callee, args, kwargs)) is not NotImplemented:
-            first = next(dynamics(result), None)
-            operation = first and first.entry[0].operation
-            return self.written(result) if operation and may_write(operation) else result
+            return self._noted(result)
         if callee is isinstance:
             return _is_instance(*args)
         if isinstance(callee, type) and (record := known_record(callee)):

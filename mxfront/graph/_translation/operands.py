@@ -12,10 +12,11 @@ import numpy as np
 from mxfront._ir import control
 from mxfront._ir.functions import Function, Record
 from mxfront._ir.graph import Entry
-from mxfront._ir.values import CLASSES, class_of, record_of
+from mxfront._ir.values import CLASSES, PYTHON_CLASSES, class_of, record_of
 from mxfront.ndarray.ndarray import NDArray
 
 Real = int | float | np.integer | np.floating
+Number = int | float | complex | np.number | np.bool_
 
 
 class Dynamic:
@@ -46,7 +47,7 @@ def is_known(operand: Any) -> bool:
 
 def is_dtype(operand: Any) -> bool:
     """Say whether an operand is a dtype, or a class that stands for one."""
-    is_class = isinstance(operand, type) and issubclass(operand, np.generic | int | float)
+    is_class = isinstance(operand, type) and issubclass(operand, np.generic | int | float | complex)
     return is_class or isinstance(operand, np.dtype)
 
 
@@ -71,10 +72,13 @@ def entry_of(operand: Any) -> Entry:
         return control.apply(
             "range", list(map(entry_of, (operand.start, operand.stop, operand.step)))
         )
-    if operand is None or isinstance(operand, Real | np.bool_ | str | NDArray):
+    if operand is None or isinstance(operand, Number | str | NDArray):
         return control.constant(operand)
     if is_dtype(operand):
-        name = control.constant(np.dtype(operand).name)
+        is_pythons = any(operand is cls for cls in PYTHON_CLASSES.values())
+        name = control.constant(
+            f"Python {operand.__name__}" if is_pythons else np.dtype(operand).name
+        )
         return control.apply("dtype", [name], isinstance(operand, type))
     raise ValueError(f"a {type(operand).__name__} cannot be a value at run time")
 

@@ -18,7 +18,14 @@ from mxfront._ir.functions import Function, Record
 from mxfront._ir.graph import Entry
 from mxfront.graph._translation.calls import primitive
 from mxfront.graph._translation.expressions import Body, Expressions, Scope, is_translatable
-from mxfront.graph._translation.operands import Dynamic, entry_of, is_known, is_static, known_record
+from mxfront.graph._translation.operands import (
+    Dynamic,
+    dynamics,
+    entry_of,
+    is_known,
+    is_static,
+    known_record,
+)
 from mxfront.graph._translation.source import Source, assigned, live_before
 from mxfront.graph._translation.sugar import simplified
 from mxfront.graph._translation.writes import private_names
@@ -105,12 +112,10 @@ class _Statements:
         return exits.onward.translate(scope)
 
     def _call_for_effect(self, node: ast.expr, scope: Scope) -> None:
-        order = self._expressions.order
-        earlier = len(order.settled)
-        self._expressions.value(node, scope)
-        is_own = isinstance(node, ast.Call) and is_translatable(self._source.static(node.func))
-        if not is_own and len(order.settled) == earlier:
-            raise self._source.refusal(node, "a result that is not used is not supported")
+        """Compute what nothing uses all the same, since it may raise."""
+        order, result = self._expressions.order, self._expressions.value(node, scope)
+        if (first := next(dynamics(result), None)) and order.settled[-1:] != [first.entry]:
+            self._expressions.written(result)
 
     def _augment(self, node: ast.AugAssign, scope: Scope) -> None:
         expressions, target = self._expressions, node.target

@@ -8,8 +8,8 @@ import ast
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from mxfront._ir import analysis, control
-from mxfront._ir.effects import is_instruction
+from mxfront._ir import analysis, control, library
+from mxfront._ir.effects import is_instruction, written_inputs
 from mxfront._ir.functions import Function, reachable
 from mxfront._ir.graph import Entry, Graph, Node, outputs_of
 from mxfront._ir.spelling import MAY_SHARE, is_view
@@ -28,7 +28,8 @@ def private_names(source: Source, body: Sequence[ast.stmt]) -> set[str]:
         """Say whether an expression gives what shares no memory with its operands."""
         match node:
             case ast.Call(ast.Attribute(_, name), _, keywords) if not source.static(node.func):
-                shares = name in MAY_SHARE or any(each.arg == "inplace" for each in keywords)
+                shares = name in MAY_SHARE or any(k.arg in ("inplace", "out") for k in keywords)
+                shares = shares or bool(library.written_by_method(name, len(node.args) + 1, ()))
                 return is_method(name) and not shares
             case ast.Call(function):
                 return calls.gives_new(source.static(function))
@@ -96,7 +97,7 @@ def written_parameter(function: Function, positions: Iterable[int]) -> str | Non
         while count < len(shared):
             count = len(shared)
             for node in (node for each in functions for node in each.graph.nodes if node.inputs):
-                if control.primitive_of(node) in WRITES and node.inputs[0] in shared:
+                if any(node.inputs[i] in shared for i in written_inputs(node.operation)):
                     return str(parameter.name)
                 shared.update([new for old, new in _handed_on(node) if old in shared])
     return None
