@@ -117,7 +117,9 @@ def _assign(data: Array, values: Array, *indices: Array, key: Nested, flat: bool
 def _place(data: Array, like: Array, *indices: Array, key: Nested, flat: bool = False) -> Array:
     """Add `data` at `key` to zeros of the shape of `like`: the adjoint of `_index`."""
     result = np.zeros(like.shape, scatter_dtype(data, indices))
-    (_add if indices else _assign)(result, data, *indices, key=key, flat=flat)
+    (_add if indices and not is_window(key) else _assign)(
+        result, data, *indices, key=key, flat=flat
+    )
     return result
 
 

@@ -222,7 +222,8 @@ def _has_gradient(value: Any) -> bool:
 def _parse(op: Operator, given: Mapping[str, Any]) -> dict[str, Any]:
     attrs: dict[str, Any] = {}
     for key, value in given.items():
-        if modes.recording and _has_gradient(value):
+        # Within a trace the array may only be mapped. Reading its number tells `vmap` to loop.
+        if modes.recording and _has_gradient(value) and not modes.traces:
             raise MXNetError(
                 f"{op.name}: {key} is a number, through which no gradient flows, but it was given "
                 "a recorded array: use operators on arrays, or pass its detach()"

@@ -19,6 +19,7 @@ from mxfront._ops.inference import (
     product,
     shape_like,
 )
+from mxfront._ops.plan import StandIn
 from mxfront._ops.reductions import _sum_to
 from mxfront._ops.registry import Array, op, variant_of
 from mxfront._ops.rules import (
@@ -284,7 +285,11 @@ def _(batch: Batch) -> Any:
     left, (_, other, like) = batch.attrs["left"], batch.shapes[:3]
     lhs, rhs = (like, other) if left else (other, like)
     if len(rhs) > 2:
-        return stacked(batch) if len(lhs) == len(rhs) else None
+        if len(lhs) == 1:
+            return None
+        rank = len(batch.shapes[0])
+        padded = StandIn((batch.size, *[1] * (rank - len(like)), *like), batch.inputs[0]._type)
+        return batch.again(batch.full(0), batch.aligned(1, rank), padded)
     lhs, rhs = _as_matrix(lhs, -1), _as_matrix(rhs, 1)
     if left:
         return _batched_product(batch, 0, 1, (lhs[0], rhs[1]), rhs, (False, True))

@@ -13,6 +13,7 @@ from mxfront._core.namespaces import export_own
 from mxfront._ops.composites import primitive
 from mxfront._ops.inference import same_shape
 from mxfront._ops.registry import Array, Function
+from mxfront._ops.rules import BATCHED, stacked
 from mxfront.array_api._array import own
 from mxfront.array_api._followed.operands import converted, operand
 from mxfront.numpy._function import F, into
@@ -37,7 +38,9 @@ def _special(name: str, rule: Function) -> Callable[..., Any]:
     def function(x: Array, /, out: Any = None) -> Any:
         return into(out, compute, x)
 
-    primitive(name=f"_special_{name}", infer=same_shape)(kernel).gradient(rule)
+    operator = primitive(name=f"_special_{name}", infer=same_shape)(kernel)
+    operator.gradient(rule)
+    BATCHED[operator] = stacked
     return named(function, name, f"Like `scipy.special.{name}`.")
 
 

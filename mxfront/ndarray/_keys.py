@@ -20,10 +20,6 @@ from mxfront.ndarray._nested import assembled
 from mxfront.ndarray._scopes import is_mapped, look_at, note_view
 
 _EVERYTHING = (slice(None), slice(None, None, 1))
-_INTEGERS = (int, np.int64)
-_READ_ONE, _WRITE_ONE = map(
-    _places.Place(keys.ELEMENT, False, ()).operation, (keys._index, keys._put)
-)
 
 
 def _bound(value: Any) -> int | None:
@@ -194,40 +190,3 @@ def _as_values(value: Any, dtype: Any) -> Any:
     if values.dtype.kind not in ("fiubc" if issubclass(dtype, np.complexfloating) else "fiub"):
         raise TypeError(f"expected numbers to assign, got {type(value).__name__}")
     return converted(values, dtype)
-
-
-def _position(source: array.Array, key: Any) -> int | None:
-    """Return where an element is in the flattened array, if a key of integers selects just one."""
-    shape, items = source.shape, key if type(key) is tuple else (key,)
-    if len(items) != len(shape):
-        return None
-    position = 0
-    for index, size in zip(items, shape, strict=True):
-        if type(index) not in _INTEGERS or not -size <= index < size:
-            return None
-        position = position * size + index % size
-    return position
-
-
-def get_element(source: Any, key: Any) -> Any:
-    """Do `get_item` more quickly for one element while recording, or else return None."""
-    if not isinstance(source, array.Array) or (position := _position(source, key)) is None:
-        return None
-    result = array.wrap(np.array(source._view[key]), source._dialect, source._context)
-    dispatch.record(_READ_ONE, (source, _places.start_at(position, source)), (result,))
-    return result
-
-
-def set_element(target: Any, key: Any, value: Any) -> bool | None:
-    """Likewise for `set_item`, where the value is an element that is on the tape."""
-    if type(value) is not type(target) or not isinstance(value, array.Array) or modes.traces:
-        return None
-    if value.ndim or value._type is not target._type or target._base is not None:
-        return None
-    position = _position(target, key)
-    if position is None or value._base is not None or not _writes.must_record(target, (value,)):
-        return None
-    array.write((target,), target._view.__setitem__, key, value._view)
-    dispatch.record(_WRITE_ONE, (target, value, _places.start_at(position, target)), (target,))
-    target._edition += 1
-    return True

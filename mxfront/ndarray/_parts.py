@@ -18,6 +18,9 @@ from mxfront._ops.accumulation import scatter_dtype
 from mxfront._ops.operation import Operation, bind
 from mxfront._ops.registry import Operator
 from mxfront.ndarray._calls import F
+from mxfront.ndarray._places import ELEMENT
+
+_READ_ONE, _WRITE_ONE = map(ELEMENT.operation, (keys._index, keys._put))
 
 
 def change(operation: Operation, inputs: Sequence[Any]) -> Any:
@@ -44,6 +47,7 @@ class Parts:
 
     def __init__(self, gradients: dict[Entry, Any], wanted: set[Entry]) -> None:
         self._gradients, self._wanted = gradients, wanted
+        self._is_recorded = modes.recording
         self.owned: set[Entry] = set()
         self.waiting: dict[Node, list[tuple[Any, ...]]] = {}
         self.steps = {
@@ -57,6 +61,10 @@ class Parts:
         for term in self.waiting.pop(node):
             self._add_part(*term)
 
+    def _is_private(self, entry: Entry, gradient: Any) -> bool:
+        """Say whether an element of an entry's gradient can be changed with no more ado."""
+        return entry in self.owned and not self._is_recorded and gradient._contiguous
+
     def _read(self, node: Node, frame: Any, grad: Any, live: set[Node]) -> None:
         (plan, values), entry = frame, node.inputs[0]
         if entry[0] not in live:
@@ -69,7 +77,10 @@ class Parts:
 
     def _add_part(self, entry: Entry, like: Any, read: Operation, inputs: Sequence[Any]) -> None:
         total, grad = self._gradients.get(entry), inputs[0]
-        if total is None or _needs_precision(read, inputs):
+        if read is _READ_ONE and self._is_private(entry, total):
+            elements, position = total._view.reshape(-1), inputs[1]._view.item()
+            elements[position] = elements.item(position) + grad._view.item()
+        elif total is None or _needs_precision(read, inputs):
             placing = _with_key_of(read, keys._place)
             self._add(entry, dispatch.invoke(placing, (grad, like, *inputs[1:]))[0], True)
         else:
@@ -80,11 +91,29 @@ class Parts:
     def _written(self, node: Node, frame: Any, grad: Any, live: set[Node]) -> None:
         (plan, values), (old, new) = frame, node.inputs[:2]
         operation, indices, like = node.operation, values[2 : plan.count], plan.stand_ins[1]
+        is_last = (node, 0) not in self._wanted
+        if (
+            operation is _WRITE_ONE
+            and self._is_private((node, 0), grad)
+            and is_last
+            and not like.shape
+        ):
+            elements, position = grad._view.reshape(-1), indices[0]._view.item()
+            if new[0] in live:
+                self._add(
+                    new,
+                    array.wrap(np.array(elements[position]), grad._dialect, grad._context),
+                    True,
+                )
+            if old[0] in live:
+                elements[position] = 0
+                self._add(old, grad, True)
+            return
         if new[0] in live:
             (part,) = dispatch.invoke(_with_key_of(operation, keys._index), (grad, *indices))
             self._add(new, part if part.shape == like.shape else F.reshape_like(part, like), True)
         if old[0] in live:
-            is_owned = (node, 0) in self.owned and (node, 0) not in self._wanted
+            is_owned = is_last and (node, 0) in self.owned
             if operation.op is keys._put:
                 grad = change(operation, (grad if is_owned else F._copy(grad), like, *indices))
             self._add(old, grad, is_owned or operation.op is keys._put)

@@ -26,6 +26,9 @@ class Place(NamedTuple):
         return _bound(op, self.key, self.flat)
 
 
+ELEMENT = Place(keys.ELEMENT, False, ())
+
+
 @lru_cache(1024)
 def _bound(op: Operator, key: tuple[Any, ...], flat: bool) -> Operation:
     return bind(op, {"key": key, "flat": True} if flat else {"key": key})

@@ -76,7 +76,7 @@ WHOLE_NUMBERED = [
     "xp.searchsorted(v, x, side='right', sorter=xp.argsort(v))",
     "xp.linalg.matrix_rank(x), xp.linalg.matrix_rank(x, rtol=0.5)",
 ]
-DIFFERENTIABLE += [
+TRANSFORMS = [
     *(f"abs(xp.fft.{f}(x, n=6, axis=1))" for f in ("fft", "ifft", "rfft", "irfft", "hfft")),
     *(f"abs(xp.fft.{f}(x, norm='ortho'))" for f in ("ihfft", "fftn", "ifftn", "rfftn", "irfftn")),
 ]
@@ -123,7 +123,7 @@ def check_values(case, dtype, scope):
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 @pytest.mark.parametrize("scope", [autograd.pause, autograd.record])
-@pytest.mark.parametrize("case", DIFFERENTIABLE + WHOLE_NUMBERED)
+@pytest.mark.parametrize("case", DIFFERENTIABLE + TRANSFORMS + WHOLE_NUMBERED)
 def test_values(case, scope, dtype):
     check_values(case, dtype, scope)
 
@@ -133,7 +133,7 @@ def test_values_without_gradient(case):
     check_values(case, "float64", autograd.pause)
 
 
-@pytest.mark.parametrize("case", DIFFERENTIABLE)
+@pytest.mark.parametrize("case", DIFFERENTIABLE + TRANSFORMS)
 def test_gradient(case):
     def loss(xp, inputs):
         floats = [y for y in evaluate(case, xp, inputs) if y.dtype.kind == "f"]

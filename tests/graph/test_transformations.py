@@ -86,6 +86,31 @@ def test_jacobians_are_trees_within_trees():
     assert jacobian(lambda x: x[:0])(X).shape == (0, 3)
 
 
+def test_a_tall_jacobian_takes_a_pass_for_each_column():
+    times = np.linspace(0, 1, 200_000).reshape(2, -1)
+
+    def curve(p, unused):
+        y = xp.exp(p[0] * times) * p[1]
+        y[1] += p[2]
+        return y
+
+    found, zeros = jacobian(curve, (0, 1))(X, 1.0)
+    assert_close(found, differences(lambda p: curve(p, 1.0), X))
+    assert_close(zeros, times * 0)
+    second = jacobian(lambda p: jacobian(curve)(p, 1.0)[0, -1])(X)
+    assert_close(second, hessian(lambda p: curve(p, 1.0)[0, -1])(X))
+
+
+def test_a_mapped_number_may_be_an_attribute():
+    def clipped(x, top):
+        return mx.nd.clip(x, -1, top)
+
+    batch, tops = mx.nd.array(BATCH), mx.nd.array(BATCH[:, :1] + 1)
+    assert_close(vmap(clipped)(batch, tops), np.minimum(BATCH, BATCH[:, :1] + 1))
+    with pytest.raises(mx.base.MXNetError, match="gradient"):
+        vmap(grad(lambda x, top: clipped(x, top).sum(), 1))(batch, tops)
+
+
 def test_what_does_not_depend_on_an_argument_has_zeros():
     for function in (lambda x: 3.0, lambda x: (x > 0).sum(), lambda x: xp.floor(x).sum()):
         assert grad(function)(X).tolist() == [0, 0, 0]

@@ -12,11 +12,10 @@ from mxfront._ops.inference import with_size
 from mxfront._ops.numpy.moves import hollow
 from mxfront._ops.registry import Function
 from mxfront.array_api._array import own
-from mxfront.array_api._followed.operands import converted, operand, promoted, xp
+from mxfront.array_api._followed.operands import F, converted, operand, promoted, xp
 from mxfront.array_api._followed.views import viewed_by
 from mxfront.array_api._mirroring import mirrored
 from mxfront.numpy._array import PYTHON_NUMBERS
-from mxfront.numpy._function import F
 from mxfront.numpy._methods import namespace
 
 _SAMPLE = np.zeros(1)
@@ -52,7 +51,7 @@ def _unique(theirs: Function) -> Function:
 
     def unique(x: Any) -> Any:
         names = ("indices", "inverse_indices", "counts")
-        found = dict(zip(names, own(F._standard_unique(x.detach())), strict=True))
+        found = dict(zip(names, F._standard_unique(x.detach()), strict=True))
         values = operand(x).reshape(-1)[found["indices"]]
         return kind(values, *map(found.get, kind._fields[1:])) if kind is not np.ndarray else values
 
@@ -128,7 +127,7 @@ def _part(theirs: Function, of_reals: Function) -> Function:
         if x.dtype.kind != "c":
             return of_reals(x)
         if isinstance(x, Placeholder):
-            return own(F._complex_ufunc(x, function=f"standard {theirs.__name__}"))
+            return F._complex_ufunc(x, function=f"standard {theirs.__name__}")
         return viewed_by(theirs, x)
 
     return part
@@ -136,7 +135,7 @@ def _part(theirs: Function, of_reals: Function) -> Function:
 
 def _round(a: Any, decimals: int = 0) -> Any:
     x = operand(a)
-    return own(F._around(converted(x, np.float16 if x.dtype == bool else None), decimals=decimals))
+    return F._around(converted(x, np.float16 if x.dtype == bool else None), decimals=decimals)
 
 
 def _as_in_mx_np(name: str) -> Function:

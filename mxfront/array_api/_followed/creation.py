@@ -8,8 +8,8 @@ from mxfront._core.accel import array
 from mxfront._core.modes import QUIET
 from mxfront._ir.lowering import NeedsValues
 from mxfront._ops.registry import Function
-from mxfront.array_api._array import own
 from mxfront.array_api._followed.operands import (
+    F,
     converted,
     holds_placeholder,
     made,
@@ -19,7 +19,6 @@ from mxfront.array_api._followed.operands import (
 from mxfront.array_api._mirroring import mirrored
 from mxfront.ndarray._nested import assembled
 from mxfront.numpy._array import ARRAYS
-from mxfront.numpy._function import F
 from mxfront.numpy._moving import values_of
 from mxfront.numpy._ranges import counted
 
@@ -28,7 +27,7 @@ _stack, _where, _floor, _arange = map(mirrored, (np.stack, np.where, np.floor, n
 
 def copied(x: Any) -> Any:
     """Return a copy, through which gradients flow."""
-    result = own(F._copy(x))
+    result = F._copy(x)
     result._is_element = x._is_element
     return result
 
@@ -79,8 +78,8 @@ def _astype(x: Any, dtype: Any, /, *, copy: bool = True, device: None = None) ->
 def _full(
     shape: Any, fill_value: Any, dtype: Any = None, order: Any = "C", *, device: None = None
 ) -> Any:
-    value = mirrored(np.asarray)(fill_value, dtype)
-    result = own(F._stretch(value, shape=np.broadcast_shapes(shape)))
+    value = operand(mirrored(np.asarray)(fill_value, dtype))
+    result = F._stretch(value, shape=np.broadcast_shapes(shape))
     result._is_element = False
     return result
 

@@ -20,6 +20,7 @@ from mxfront.array_api._followed.operands import (
     promoted,
     scalar_or_operand,
 )
+from mxfront.array_api._mirroring import mirrored
 from mxfront.numpy._array import PYTHON_NUMBERS
 from mxfront.numpy._function import ShapeError
 from mxfront.numpy._plain import refuse_recorded
@@ -160,7 +161,9 @@ def _power(x1: Any, x2: Any) -> Any:
 BY_UFUNC |= {np.sign: _sign, np.power: _power}
 
 
-def _of_doubles(operation: Operation) -> Function:
+def _of_doubles(ufunc: np.ufunc) -> Function:
+    operation, strided = bind(find(_BINARY[ufunc.__name__]), {}), mirrored(ufunc)
+
     def function(x1: Any, x2: Any) -> Any:
         if type(x1) is not Array:
             if type(x2) is not Array or type(x1) not in _DOUBLES:
@@ -170,16 +173,22 @@ def _of_doubles(operation: Operation) -> Function:
             if type(x2) not in _DOUBLES:
                 return None
             x2 = array.wrap(np.array(x2, np.float64), DIALECT, x1._context)
-        return _run(operation, x1, x2) if x1._type is x2._type is np.float64 else None
+        if not x1._type is x2._type is np.float64:
+            return None
+        if (x1._contiguous or x1.size < _MANY) and (x2._contiguous or x2.size < _MANY):
+            return _run(operation, x1, x2)
+        result = strided(array.alias(x1), array.alias(x2))  # An operator would copy them first.
+        dispatch.record(operation, (x1, x2), (result,))
+        return result
 
     return function
 
 
+_MANY = 4096
 _DOUBLES = (float, int, np.float64)
 # The commonest calls, with nothing to convert. Each gives None for any other operands.
 QUICK: dict[np.ufunc, Function] = {
-    getattr(np, name): _of_doubles(bind(find(_BINARY[name]), {}))
-    for name in ("add", "subtract", "multiply", "divide")
+    ufunc: _of_doubles(ufunc) for ufunc in (np.add, np.subtract, np.multiply, np.divide)
 }
 QUICK[np.power] = lambda x1, x2: (
     _power(x1, x2) if type(x1) is Array and type(x2) in (int, float) else None

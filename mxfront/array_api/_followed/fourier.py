@@ -10,9 +10,7 @@ from mxfront._ops.inference import with_size
 from mxfront._ops.numpy.complexes import OPPOSITE
 from mxfront._ops.registry import Function
 from mxfront._ops.slicing import along
-from mxfront.array_api._array import own
-from mxfront.array_api._followed.operands import converted, operand, xp
-from mxfront.numpy._function import F
+from mxfront.array_api._followed.operands import F, converted, operand, xp
 
 
 def _opposite(norm: str | None) -> str:
@@ -35,7 +33,7 @@ def _prepared(a: Any, size: int, axis: int, least: Any) -> Any:
 def _along_axis(transform: Function) -> Function:
     def function(a: Any, n: int | None = None, axis: int = -1, norm: str | None = None) -> Any:
         a = operand(a)
-        return own(transform(a, n, normalize_axis_index(axis, a.ndim), _opposite(_opposite(norm))))
+        return transform(a, n, normalize_axis_index(axis, a.ndim), _opposite(_opposite(norm)))
 
     return function
 

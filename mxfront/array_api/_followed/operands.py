@@ -4,18 +4,21 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._core.accel import array
+from mxfront._core.accel import array, dispatch
 from mxfront._core.devices import Context, usable
 from mxfront._core.dtypes import INEXACT
-from mxfront._core.modes import QUIET
+from mxfront._core.errors import MXNetError
+from mxfront._core.modes import QUIET, modes
 from mxfront._ir.lowering import Placeholder
+from mxfront._ops.namespaces import Operators
+from mxfront._ops.registry import Function, Operator
 from mxfront.array_api._array import DIALECT, Array
 from mxfront.array_api._mirroring import mirrored
 from mxfront.ndarray._nested import assembled
 from mxfront.ndarray._scopes import is_mapped
 from mxfront.numpy import _array as numpy_array
 from mxfront.numpy._array import ARRAYS, PYTHON_NUMBERS, dtype_of, in_dialect, owned
-from mxfront.numpy._function import F
+from mxfront.numpy._function import ShapeError
 from mxfront.numpy._methods import DTypeArg
 
 
@@ -26,7 +29,18 @@ class _Namespace:
         return vars(self).setdefault(name, mirrored(getattr(np, name)))
 
 
+def _on_arrays(op: Operator, name: str) -> Function:
+    def function(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return (modes.lowering or dispatch).call(op, args, kwargs)
+        except MXNetError as error:  # A misfit is a ValueError.
+            raise ShapeError(*error.args) if type(error) is MXNetError else error from None
+
+    return function
+
+
 xp = _Namespace()
+F = Operators(_on_arrays)  # The operators, whose results have the dialect of their first input.
 
 
 def context_of(device: Any) -> Context:
@@ -72,7 +86,7 @@ def converted(x: Any, dtype: DTypeArg) -> Any:
     if wanted in INEXACT:
         return numpy_array.cast(x, wanted)
     if isinstance(x, Placeholder) or is_mapped(x):  # No gradient passes through integers.
-        return numpy_array.cast(in_dialect(F.BlockGrad(x), DIALECT), wanted)
+        return numpy_array.cast(F.BlockGrad(x), wanted)
     return made(QUIET.copy().run(x._view.astype, wanted), x._context)
 
 

@@ -9,9 +9,8 @@ from mxfront._ops import products
 from mxfront._ops.operation import bind
 from mxfront._ops.registry import Function
 from mxfront.array_api._array import own
-from mxfront.array_api._followed.operands import converted, operand, promoted, stored, xp
+from mxfront.array_api._followed.operands import F, converted, operand, promoted, stored, xp
 from mxfront.array_api._followed.views import view_of
-from mxfront.numpy._function import F
 from mxfront.numpy._methods import namespace
 
 _DOT = {
@@ -57,7 +56,7 @@ def _convolve(a: Any, v: Any, mode: str = "full") -> Any:
     a, v = (xp.atleast_1d(x) for x in promoted(operand(a), operand(v)))
     np.convolve(np.ones(min(a.size, 1)), np.ones((1,) * max(a.ndim, v.ndim))[: v.size], mode)
     longer, shorter = (a, v) if len(a) >= len(v) else (v, a)
-    result = own(F._convolve(longer, shorter, full=mode != "valid"))
+    result = F._convolve(longer, shorter, full=mode != "valid")
     start = (len(shorter) - 1) // 2
     return result[start : start + len(longer)].copy() if mode == "same" else result
 

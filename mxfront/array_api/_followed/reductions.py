@@ -7,14 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
-from mxfront._core.accel import dispatch
 from mxfront._core.dtypes import FLOATS, INEXACT
-from mxfront._ops.registry import Function, find
-from mxfront.array_api._array import own
-from mxfront.array_api._followed.operands import converted, operand, stored, xp
+from mxfront._ops.registry import Function
+from mxfront.array_api._followed.operands import F, converted, operand, stored, xp
 from mxfront.array_api._mirroring import mirrored
 from mxfront.numpy._array import ARRAYS
-from mxfront.numpy._function import F
 
 _ABSENT: Any = np._NoValue  # type: ignore[attr-defined]
 _OPERATORS = {np.add: "sum", np.multiply: "prod", np.maximum: "_amax", np.minimum: "_amin"}
@@ -39,7 +36,7 @@ def _axes(a: Any, axis: Any) -> tuple[int, ...]:
 def _by_operator(name: str, a: Any, axes: tuple[int, ...], keepdims: bool, **attrs: str) -> Any:
     if not axes:  # To an operator, that would mean all.
         return a.copy()
-    return dispatch.call(find(name), (a,), {"axis": axes, "keepdims": keepdims, **attrs})
+    return getattr(F, name)(a, axis=axes, keepdims=keepdims, **attrs)
 
 
 def _reduce(
@@ -119,7 +116,7 @@ def _accumulate(
     a = _terms(ufunc, array, dtype)
     axis = normalize_axis_index(axis, a.ndim)
     if ufunc in _SCANS:
-        return stored(own((F._np_cumsum if ufunc is np.add else F._cumprod)(a, axis=axis)), out)
+        return stored((F._np_cumsum if ufunc is np.add else F._cumprod)(a, axis=axis), out)
     steps = list(itertools.accumulate(xp.moveaxis(a, axis, 0), mirrored(ufunc)))
     return stored(xp.stack(steps, axis) if steps else a.copy(), out)
 

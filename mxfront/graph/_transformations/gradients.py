@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
@@ -9,22 +10,26 @@ import numpy as np
 
 from mxfront._core.accel import array, traversal
 from mxfront._core.dtypes import COMPLEX, FLOATS, INEXACT
+from mxfront._core.errors import MXNetError
 from mxfront._core.modes import modes
 from mxfront._ops.registry import Function
 from mxfront.graph._transformations import arrays, trees
 from mxfront.graph._transformations.mapping import over_rows
 from mxfront.graph._transformations.transformed import Transformed
 from mxfront.ndarray import _tape
+from mxfront.ndarray._calls import F
 from mxfront.ndarray._scopes import Scope
 
 Positions: TypeAlias = int | Sequence[int]
 
+_FEW_ROWS = 64  # Of a Jacobian, which are then not worth a second tape.
+
 
 class _Options(NamedTuple):
     name: str
-    argnums: Positions
-    has_aux: bool
-    holomorphic: bool
+    argnums: Any  # An integer, or a tuple of them.
+    has_aux: bool = False
+    holomorphic: bool = False
 
 
 class _Call:
@@ -41,7 +46,7 @@ class _Call:
         chosen = tuple(given[position] for position in positions)
         # The function may change its lists and dicts, and its arrays' places on the tape.
         self.varied = trees.mapped(array.alias, chosen)
-        self.varied = self.varied if isinstance(options.argnums, Sequence) else self.varied[0]
+        self.varied = self.varied if type(options.argnums) is tuple else self.varied[0]
         self._entries = [x._entry for x in trees.leaves(chosen)]
         scope.variables.update(node for node, _ in self._entries)
         with scope:
@@ -89,7 +94,7 @@ class _Call:
 
 
 def _positions(options: _Options, count: int) -> list[int]:
-    given = options.argnums if isinstance(options.argnums, Sequence) else [options.argnums]
+    given = options.argnums if type(options.argnums) is tuple else [options.argnums]
     if not all(-count <= position < count for position in given):
         raise TypeError(
             f"{options.name}: argnums is {options.argnums}, but {count} arguments came by position"
@@ -129,14 +134,45 @@ def _gradient(options: _Options, function: Function, args: Any, kwargs: Any) -> 
     return (gradient, value[1]) if options.has_aux else gradient
 
 
+def _units(like: Any) -> Any:
+    """Return a batch of arrays like one, in each of which another element is 1 and the rest 0."""
+    return arrays.made(np.eye(like.size, dtype=like._type).reshape(like.size, *like.shape), like)
+
+
+def _by_rows(call: _Call, head: Any) -> list[Any]:
+    """Return the derivatives of one array of a call's value, by a pull-back for each element."""
+    rows = over_rows(partial(call.pull_back, head, again=True), _units(head))
+    return [arrays.reshaped(x, head.shape + x.shape[1:]) for x in rows]
+
+
+def _by_columns(call: _Call, head: Any) -> list[Any]:
+    """Like `_by_rows`, by a pass for each element of the arguments.
+
+    The pull-back is linear in its seed, so its own pull-back takes a change of the arguments to
+    that of the value.
+    """
+    seed = arrays.made(np.zeros(head.shape, head._type), head)
+    transposed = _Call(
+        _Options("jacobian", 0), partial(call.pull_back, head, again=True), [seed], {}
+    )
+    blocks = []
+    for gradient in transposed.value:
+        (columns,) = _by_rows(transposed, gradient)
+        order = [*range(gradient.ndim, columns.ndim), *range(gradient.ndim)]
+        blocks.append(arrays.in_dialect(F.transpose(columns, axes=order), gradient._dialect))
+    return blocks
+
+
 def _jacobian(options: _Options, function: Function, args: Any, kwargs: Any) -> Any:
     call = _Call(options, function, args, kwargs)
+    varied = trees.leaves(call.varied)
+    is_real, size = all(x._type in FLOATS for x in varied), sum(x.size for x in varied)
 
     def of_head(head: Any) -> Any:
-        seeds = np.eye(head.size, dtype=head._type).reshape(head.size, *head.shape)
-        rows = over_rows(partial(call.pull_back, head, again=True), arrays.made(seeds, head))
-        blocks = [arrays.reshaped(x, head.shape + x.shape[1:]) for x in rows]
-        return trees.filled(call.varied, blocks)
+        if is_real and head._type in FLOATS and head.size > max(_FEW_ROWS, 2 * size):
+            with suppress(MXNetError):  # Some operator's gradient has none in turn.
+                return trees.filled(call.varied, _by_columns(call, head))
+        return trees.filled(call.varied, _by_rows(call, head))
 
     blocks = trees.mapped(of_head, call.value)
     return trees.mapped(arrays.released, (blocks, call.aux) if options.has_aux else blocks)
