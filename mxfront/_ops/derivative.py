@@ -19,17 +19,21 @@ gradient (a list, for a variadic one), and a rule for several a tuple. None mean
 having no rule while other inputs have one. `calling` makes the rule that is only one call.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, NoReturn, Protocol, TypeAlias, Unpack
 
 from mxfront._core.errors import MXNetError
 from mxfront._ops.inference import dtype_like, shape_like
 from mxfront._ops.operation import Operation
-from mxfront._ops.registry import Function, Operator, Traits, op
+from mxfront._ops.registry import Attrs, Function, Operator, Table, Traits, op
 from mxfront._ops.signatures import parameters_of, wanted_by, with_signature
 
 _ABSENT = -1  # A pool ends with None.
+
+# Where attributes decide which of the values that a rule names it reads: their positions, from the
+# attributes and the number of inputs. The tape does not keep the others.
+NEEDED: Table[Callable[[Attrs, int], Container[int]]] = Table()
 
 
 class Value(Protocol):  # noqa: PLW1641
@@ -90,7 +94,8 @@ class Derivative:
 
         used = _expanded(self.arguments, 2 * total + operation.num_outputs)
         self.targets = _expanded(self._results, count)
-        self.reads = tuple(i for i in used if i < total)
+        needed = NEEDED[operation.op](operation.attrs, count) if operation.op in NEEDED else used
+        self.reads = tuple(i for i in used if i < total and i in needed)
         self.reads_gradients = tuple(i - 2 * total for i in used if i >= 2 * total)
         self.is_single = len(names) == 1 and isinstance(self._results[0], int)
 

@@ -33,6 +33,9 @@ else:
 _MAX_DEPTH = 64  # NumPy's limit on the number of axes.
 _PLAIN = frozenset((int, float, complex, bool, str, slice, type, type(None), type(...)))
 
+# What runs `_vm.numeric`'s instructions. There is none here, so the rest of the VM serves.
+Program: Any = None
+
 _policy: Any = None
 _elements_are_arrays = False
 

@@ -32,12 +32,16 @@ class RunawayRecursion(MXNetError, RecursionError):
     """A function called itself too often."""
 
 
-def _too_deep(instruction: Instruction) -> RunawayRecursion:
-    name = analysis.targets(instruction.node.operation)[0].name.partition(".")[0]
+def runaway(name: str) -> RunawayRecursion:
+    """Return the error for one call too many of a function, or of a part of it."""
     return RunawayRecursion(
-        f"{name}: runaway recursion: the limits are {MAX_DEPTH:,} nested calls, and "
-        f"{MAX_TAIL_CALLS:,} tail calls in a row"
+        f"{name.partition('.')[0]}: runaway recursion: the limits are {MAX_DEPTH:,} nested calls, "
+        f"and {MAX_TAIL_CALLS:,} tail calls in a row"
     )
+
+
+def _too_deep(instruction: Instruction) -> RunawayRecursion:
+    return runaway(analysis.targets(instruction.node.operation)[0].name)
 
 
 _POLICY = SimpleNamespace(
@@ -56,13 +60,13 @@ def run(code: Code, args: Sequence[Any], watcher: Watcher | None = None) -> list
         modes.in_graph = was_in_graph
 
 
-def call(function: Function, args: Sequence[Any]) -> list[Any]:
-    """Like `run`. An array that the function was given or holds, and does not use, gets zero."""
-    code = function.derived.get("code") or code_of(function)
+def call(function: Function, args: Sequence[Any], runner: Any = None) -> list[Any]:
+    """Like `run`, or by a `runner`. An array that the function has and does not use gets zero."""
+    code = runner or function.derived.get("code") or code_of(function)
     if not modes.recording:
-        return run(code, args)
+        return runner(args) if runner else run(code, args)
     given = unused.on_tape([*unused.within(args), *unused.held_by(function)])
-    results = run(code, args)
+    results = runner(args) if runner else run(code, args)
     parts = unused.within(results)
     if idle := unused.unreached(given, parts):
         successors = {id(each): unused.tied(each, idle, given) for each in parts}

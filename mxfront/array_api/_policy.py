@@ -11,6 +11,7 @@ from typing import Any
 
 from mxfront._core.accel import array, numeric
 from mxfront._ir.lowering import Placeholder
+from mxfront.array_api import _fusion
 from mxfront.array_api._array import DIALECT
 from mxfront.array_api._followed import followed
 from mxfront.array_api._followed.operands import context_of
@@ -76,6 +77,8 @@ numeric.install(
         DEFERRED=(Placeholder, Symbol),
         CORRECTED=CORRECTED,
         DISGUISED=dict.fromkeys((_results.Result, *_results._BASES), _results._plain),
+        FUSED=_fusion.OPERATORS,
+        record=_fusion.record,
         followed=followed,
         on_device=_on_device,
         in_rule=_in_rule,

@@ -4,15 +4,21 @@ import functools
 import inspect
 from collections.abc import Callable, Sequence
 from functools import partial
+from importlib import import_module
+from itertools import chain
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from mxfront._core.accel import dispatch
 from mxfront._core.dialects import as_dialect, is_numpy
 from mxfront._ir import control, functions
 from mxfront._ir.assumptions import broken, parts_of
-from mxfront._ir.graph import Entry
+from mxfront._ir.graph import Entry, Node
 from mxfront._ir.view.graph import Graph
 from mxfront._vm import disassembly, program
 from mxfront._vm.executable import Executable
+from mxfront.graph._transformations import Transformed
 from mxfront.graph._translation import CompileError, translate
 from mxfront.graph._translation.operands import Dynamic, assembled, entry_of
 from mxfront.graph._translation.writes import written_parameter
@@ -65,10 +71,16 @@ class Function:
             bound = self._signature.bind(*args, **kwargs)
             bound.apply_defaults()
             args = tuple(bound.arguments.values())
+        is_mxnets = False
         for arg in args:
-            if isinstance(arg, _MAY_HOLD_SYMBOLS) and _holds_symbol(arg):
+            if isinstance(arg, NDArray):
+                is_mxnets = is_mxnets or not arg._dialect.strided_views
+            elif isinstance(arg, _MAY_HOLD_SYMBOLS) and _holds_symbol(arg):
                 return self._on_symbols(function, args)
-        results = program.call(function, args)
+        if is_mxnets or not _is_numpy_code(function, args):
+            results = program.call(function, args)
+        else:
+            results = _run_numpy_code(function, args)
         return results[0] if function.record is None else assembled(function, results)
 
     @staticmethod
@@ -112,6 +124,38 @@ class Function:
         return f"<graph function {self.__wrapped__.__name__}{self._signature}>"
 
 
+def _is_numpy_code(function: functions.Function, args: tuple[Any, ...]) -> bool:
+    """Say whether a call's arrays are NumPy's or those of `array_api`: the given, or its own."""
+    for value in parts_of(args):
+        if isinstance(value, NDArray):
+            return value._dialect.strided_views
+        if isinstance(value, np.ndarray):
+            return True
+    if "names_numpy" not in function.derived:
+        bodies = (each.graph.nodes for each in functions.reachable([function]))
+        function.derived["names_numpy"] = any(map(_names_numpy, chain.from_iterable(bodies)))
+    return bool(function.derived["names_numpy"])
+
+
+def _names_numpy(node: Node) -> bool:
+    if control.primitive_of(node) == "function":
+        return bool(node.operation.attrs["detail"][0].startswith("array_api."))
+    is_constant = node.operation and node.operation.op is control.CONSTANT
+    value = node.operation.attrs["value"].value if is_constant else None
+    return isinstance(value, NDArray) and value._dialect.strided_views
+
+
+def _run_numpy_code(function: functions.Function, args: tuple[Any, ...]) -> list[Any]:
+    array_api, runner = _numpy_parts()
+    given = [array_api.asarray(arg) if type(arg) is np.ndarray else arg for arg in args]
+    return program.call(function, given, None if dispatch.is_observed() else runner(function))
+
+
+@functools.cache
+def _numpy_parts() -> tuple[Any, Any]:
+    return import_module("mxfront.array_api"), import_module("mxfront._vm.numeric").runner
+
+
 def _holds_symbol(value: Any) -> bool:
     if isinstance(value, tuple):  # One level: a tree of any depth is data for the VM.
         return any(isinstance(item, Symbol) for item in value)
@@ -130,14 +174,17 @@ def _as_operand(value: Any) -> Any:
     return Dynamic(entry)
 
 
-def function(python: Callable[..., Any]) -> Function:
+def function(python: Callable[..., Any]) -> Any:
     """Turn a Python function into a function of the graph; see docs/graphs.md.
 
     Its body may use operators, methods, the array APIs and `mx.sym`, other functions, branches,
     loops, recursion, tuples, and frozen dataclasses under `match`. Anything else raises
     `CompileError` at the first call. It gives what the function gives, in the arguments' dialect.
+    Given a transformation of a function, such as its `grad`, this compiles that function.
     """
-    return Function(python)
+    if isinstance(python, Transformed):
+        return python.of(function(python.function))
+    return python if isinstance(python, Function) else Function(python)
 
 
 def compiled(source: Any) -> Callable[..., Any]:

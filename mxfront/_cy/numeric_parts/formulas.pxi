@@ -69,6 +69,7 @@ cdef class Pending:
     cdef Operand operands[3]
     cdef Shape shape
     cdef int steps, leaves  # At most, with those of the operands.
+    cdef bint varies  # The tape has to hear of it.
     cdef object context
     cdef Array value  # Once it has run by itself.
     cdef uint64_t mark  # That of the formula in which it has `slot`.
@@ -77,6 +78,11 @@ cdef class Pending:
     def __dealloc__(self):
         for position in range(3):
             Py_XDECREF(self.operands[position].source)
+
+    @property
+    def sizes(self):
+        """The shape of its result."""
+        return tuple([self.shape.dims[axis] for axis in range(self.shape.rank)])
 
 
 @cython.final
@@ -124,7 +130,7 @@ cdef inline bint read_operand(value, Operand* operand) except -1:
         return read_array(<Array>value, operand)
     if type(value) is Pending:
         operand.kind, operand.source = (<Pending>value).loop.code, <PyObject*>value
-        return True
+        return not (<Pending>value).varies
     operand.kind, operand.source = read_number(value, &operand.number), NULL
     return operand.kind >= 0 or (isinstance(value, Array) and read_array(<Array>value, operand))
 
@@ -218,6 +224,9 @@ cdef object apply(Loop loop, Operand* operands, Array out, Array spare, bint def
             first = operand.source
         else:
             return None
+    for position in range(loop.count):
+        if varies(operands[position].source):
+            return apply_followed(loop, operands, &shape, defers) if out is None else None
     if out is not None:
         if not (takes_results(out) and is_convertible(loop.code, out.code)):
             return None
@@ -314,7 +323,10 @@ cdef Array settle(Pending pending):
     cdef Operand operand
     if pending.value is None:
         operand.source, operand.kind = <PyObject*>pending, pending.loop.code
-        pending.value = stored(&operand, &pending.shape, None)
+        value = stored(&operand, &pending.shape, None)
+        if pending.varies:
+            record(pending, value, (), False)
+        pending.value = value
     return pending.value
 
 

@@ -81,7 +81,7 @@ cdef object by_ufunc(Function function, tuple args, dict kwargs, bint defers):
         return None
     operands[1].kind = 0
     for position in range(count):
-        if not read_operand(args[position], &operands[position]):
+        if not read_any(args[position], &operands[position]):
             return None
     return apply(loops.get(operands[0].kind, operands[1].kind), operands, <Array>out, None, defers)
 
@@ -107,7 +107,7 @@ cdef object by_where(Function function, tuple args, dict kwargs, bint defers):
     if kwargs or len(args) != 3:
         return None
     for position in range(3):
-        if not read_operand(args[position], &operands[position]):
+        if not read_any(args[position], &operands[position]):
             return None
     cdef Loop common = ADDITION.get(operands[1].kind, operands[2].kind), loop
     if common.kernel == NULL or operands[0].kind != BOOL or operands[0].source == NULL:

@@ -60,7 +60,10 @@ cdef object reduced(Reduction reduction, values, axes, bint keeps_axes):
     cdef bint is_reduced[AXES]
     cdef int axis
     shape.rank, kept.rank, kept.count = 0, 0, 1
-    if not read_operand(values, &operand) or operand.source == NULL:
+    cdef bint is_taped = not read_operand(values, &operand)
+    if is_taped and (type(values) is not Pending or reduction.ufunc is not np.add):
+        return None
+    if operand.source == NULL:
         return None
     if not (stretch_by(&shape, operand.source) and mark_axes(axes, shape.rank, is_reduced)):
         return None
@@ -82,6 +85,11 @@ cdef object reduced(Reduction reduction, values, axes, bint keeps_axes):
     if kept.rank:
         result = new_result(context, loop.code, kept.rank, kept.dims, kept.count, NULL)
     join(loop, &start, &operand, &shape, is_reduced, &total.bytes[0] if result is None else result.data)
+    if is_taped:
+        totals = scalar_at(total.bytes, loop.code) if result is None else result
+        totals = finished(totals, 1, operand.kind, context) if widens else totals
+        totals = recorded_sum(<Pending>values, totals, is_reduced, keeps_axes)
+        return np.divide(totals, terms) if reduction.averages else totals
     if result is None and not (reduction.averages or widens):
         return element_result(total.bytes, loop.code, context)
     return finished(

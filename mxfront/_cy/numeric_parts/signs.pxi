@@ -57,7 +57,7 @@ cdef inline Loop loop_of_sign(int row, const Operand* operands):
     return (<Sign>SIGNS[row]).loops.get(kind, exponent.kind)
 
 
-cdef inline bint is_spare(PyObject* value) noexcept:
+cdef inline bint is_spare(PyObject* value, bint is_owned) noexcept:
     """Say whether an operand is a large array whose memory nothing will look at again."""
     if references(value) != 1 or value.ob_type != array_type:
         return False
@@ -67,22 +67,26 @@ cdef inline bint is_spare(PyObject* value) noexcept:
     return (
         (<Array>value).contiguous and (<Array>value)._base is None
         and (<Array>value).entry is None and not (<Array>value)._readonly
-        and references(storage) == 1 and not (<Storage>storage).borrowed and is_temporary(value)
+        and references(storage) == 1 and not (<Storage>storage).borrowed
+        and (is_owned or is_temporary(value))
     )
 
 
-cdef object binary(int row, left, right, bint defers):
-    """Apply a sign to two operands, of which one is an array or pending."""
+cdef object binary(int row, left, right, bint defers, bint are_owned=False):
+    """Apply a sign to two operands, of which one is an array or pending.
+
+    They `are_owned` if the caller has references of its own to them, and will drop those.
+    """
     cdef Operand operands[2]
     cdef PyObject* spare = <PyObject*>None
     if modes.rule_dialect is not None:
         return policy.in_rule((<Sign>SIGNS[row]).function, left, right)
     if row == MATMUL:
         result = product(left, right, False)
-    elif read_operand(left, &operands[0]) and read_operand(right, &operands[1]):
-        if is_spare(<PyObject*>left):
+    elif read_any(left, &operands[0]) and read_any(right, &operands[1]):
+        if is_spare(<PyObject*>left, are_owned):
             spare = <PyObject*>left
-        elif is_spare(<PyObject*>right):
+        elif is_spare(<PyObject*>right, are_owned):
             spare = <PyObject*>right
         result = apply(loop_of_sign(row, operands), operands, None, <Array>spare, defers)
     else:
@@ -98,7 +102,7 @@ cdef object unary(int row, value, bint defers):
     cdef Sign sign = <Sign>SIGNS[row]
     if modes.rule_dialect is not None:
         return policy.in_rule(sign.function, value)
-    if read_operand(value, &operand):
+    if read_any(value, &operand):
         result = apply(sign.loops.get(operand.kind, 0), &operand, None, None, defers)
         if result is not None:
             return result
