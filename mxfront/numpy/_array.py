@@ -59,7 +59,7 @@ class ndarray(Methods, NDArray):  # type: ignore[misc]
     __ior__, __ixor__ = _in_place("bitwise_or"), _in_place("bitwise_xor")
     __imatmul__ = _in_place("matmul")
 
-    def _combine(self, name: str, other: Any, reflected: bool) -> Any:  # type: ignore[override]
+    def _combine(self, name: str, other: Any, reflected: bool) -> Any:
         if modes.rule_dialect is not None:  # Gradient rules are written for the core's arithmetic.
             return _arithmetic.sign(self, name, other, reflected)
         if not isinstance(other, OPERANDS):
