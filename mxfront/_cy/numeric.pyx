@@ -1,3 +1,4 @@
+# cython: infer_types=True
 """NumPy's dialect: handing calls to NumPy, and the common ones that are quicker without it.
 
 `_py/numeric.py` documents the interface. Wherever a fast path is in doubt it gives None, and NumPy
