@@ -76,7 +76,8 @@ class Parts:
             self.waiting.setdefault(entry[0], []).append((entry, like, node.operation, inputs))
 
     def _add_part(self, entry: Entry, like: Any, read: Operation, inputs: Sequence[Any]) -> None:
-        total, grad = self._gradients.get(entry), inputs[0]
+        grad = inputs[0]
+        total: Any = self._gradients.get(entry)
         if read is _READ_ONE and self._is_private(entry, total):
             elements, position = total._view.reshape(-1), inputs[1]._view.item()
             elements[position] = elements.item(position) + grad._view.item()

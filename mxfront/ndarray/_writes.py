@@ -106,7 +106,9 @@ def record_write(target: array.Array, key: tuple[Any, ...], old: Any, value: Any
 def _record_put(base: Any, target: Any, key: tuple[Any, ...], old: Any, value: Any) -> None:
     part = target._view[key]
     is_basic = np.ndarray not in map(type, key)
-    values = StandIn(part.shape, base._type) if value is None else fitted(value, part.shape, base)
+    values: Any = (
+        StandIn(part.shape, base._type) if value is None else fitted(value, part.shape, base)
+    )
     if is_basic and is_recorded(values) and same_elements(part, base._view):
         # A node of its own, so that the base does not pass for a variable.
         dispatch.record(bind(find("_copy"), {}), [values], [base])

@@ -107,7 +107,7 @@ def _unique(
     ar: Tensor, return_index: bool = False, return_inverse: bool = False,
     return_counts: bool = False, axis: int | None = None,
 ) -> Any:  # fmt: skip
-    found = unique(ar, return_index, return_inverse, return_counts, axis)
+    found = unique(ar, bool(return_index), bool(return_inverse), bool(return_counts), axis)
     if not return_inverse or axis is not None:
         return found
     at = 1 + bool(return_index)

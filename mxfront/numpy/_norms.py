@@ -14,6 +14,7 @@ from mxfront.numpy._array import cast
 from mxfront.numpy._decompositions import svdvals
 from mxfront.numpy._function import F, ShapeError, Tensor, function
 from mxfront.numpy._methods import Axes, namespace
+from mxfront.numpy._promotion import AS_NUMPY
 
 __all__ = ["matrix_norm", "norm", "vector_norm"]
 
@@ -100,7 +101,8 @@ def _of_vectors(x: Tensor, ord: float, axes: Ints) -> Any:
     if ord == 0:
         return F.sum(cast(x != 0, x._type), **over)
     if math.isinf(ord):
-        reduce = F.min if ord < 0 else F.max if x.size else F.sum
+        least, most = (F._amin, F._amax) if AS_NUMPY.get() and modes.recording else (F.min, F.max)
+        reduce = least if ord < 0 else most if x.size else F.sum
         return reduce(F.abs(x), **over)
     if x._type is np.float16:  # The powers' sum may be far beyond the norm.
         return cast(_of_vectors(cast(x, np.float64), ord, axes), np.float16)

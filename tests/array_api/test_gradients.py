@@ -27,6 +27,7 @@ np.multiply(a, v, a)
 np.add(a.astype("f4"), 1, dtype=float).round(2)
 np.isclose(a, v, atol=0.5) * a
 np.unwrap(a * 9)
+np.fabs([v, v]) + np.exp2([v[0], 1, 2]) + np.ptp([v, a[0]]) + np.shape([v, v])[0]
 special.erf(a) + special.expit(v)
 """
 REDUCTIONS = """
@@ -98,6 +99,7 @@ np.linalg.norm(a) + np.linalg.norm(a, axis=0) + np.linalg.norm(v, 1) + np.linalg
 np.linalg.cholesky(a @ a.T) + np.linalg.eigh(a + a.T)[1] ** 2 + np.linalg.eigvalsh(a + a.T)
 np.linalg.svd(a)[1] + np.linalg.qr(a)[1] + np.linalg.pinv(a) + np.linalg.matrix_power(a, 3)
 np.linalg.multi_dot([a, a, v])
+np.linalg.eigvalsh(a) + np.linalg.eigh(a, "U")[0] + np.linalg.cholesky(a + 3 * np.eye(3))
 """
 COMPLEX = """
 z * z.T / (z + 3) - z**2 + z**z + 2**z + (-z) ** 0.5 + 1 / z + a * 1j
@@ -135,7 +137,7 @@ np.piecewise(a, [a < 0], [np.sin, np.cos])
 np.nanmax(a) + np.nanmedian(a)
 a * np.allclose(a, v) + np.digitize(v, [0, 0.5]) + np.array_equal(a, a)
 np.place(a, a > 0, v) or a
-np.histogram(a, 3, (-1, 1))[0] * v
+np.histogram(a, 3, (-1, 1))[0] * v + np.histogram(a, 2)[1]
 """
 BATCH = numpy.random.default_rng(5).uniform(-1, 1, (3, 4, 3))
 
@@ -195,6 +197,7 @@ def test_the_gradient_of_a_complex_argument_is_not_conjugated():
 
 def test_a_tie_shares_the_gradient_of_an_extreme():
     assert grad(xp.max)(numpy.array([1.0, 3, 3])).tolist() == [0, 0.5, 0.5]
+    assert grad(lambda x: xp.linalg.norm(x, xp.inf) + xp.ptp(x))(numpy.ones(2)).sum() == 1
     assert plain(grad(lambda x: x.min(0).sum())(numpy.zeros((4, 1)))).sum() == 1
 
 

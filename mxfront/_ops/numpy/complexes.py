@@ -20,7 +20,7 @@ OPPOSITE = {"backward": "forward", "ortho": "ortho", "forward": "backward"}
 
 
 def _real_dtype(inputs: DTypes, outputs: DTypes) -> Claims:
-    return (), [inputs[0] and np.finfo(inputs[0]).dtype.type]
+    return (), [inputs[0] and np.zeros(0, inputs[0]).real.dtype.type]
 
 
 def _complex_dtype(inputs: DTypes, outputs: DTypes) -> Claims:
@@ -43,7 +43,7 @@ def _pairs(data: Array) -> Array:
 
 
 @primitive(infer=from_ranked(lambda data: data[:-1]), dtype=_complex_dtype, axisless=True)
-def _from_pairs(data: Array, *, result_dtype: Any) -> Array:
+def _from_pairs(data: Array, *, result_dtype: Any) -> Any:
     """Undo `_pairs`."""
     return data.astype(np.finfo(result_dtype).dtype, copy=False).view(result_dtype).squeeze(-1)
 

@@ -49,6 +49,14 @@ def _leaves(values: Any) -> Iterator[Any]:
             yield value
 
 
+def _views(value: Any) -> Any:
+    if type(value) in (list, tuple):
+        return type(value)(map(_views, value))
+    if isinstance(value, array.Array):
+        return value._view[()] if value._is_element else value._view
+    return value
+
+
 def followed(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """Do a call of one of NumPy's functions, of a method of its arrays, or of `operator`'s."""
     count, quick = _QUICK.get(function, (None, None))
@@ -57,11 +65,11 @@ def followed(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> An
     given = list(_leaves((args, list(kwargs.values()))))
     if any(isinstance(each, Symbol) for each in given):
         raise MXNetError(f"{function.__name__} would leave the graph: for symbols, use mx.np")
-    arrays = [each for each in given if isinstance(each, ARRAYS)]
-    first = next((each for each in arrays if isinstance(each, Placeholder)), None)
+    arrays: list[Any] = [each for each in given if isinstance(each, ARRAYS)]
+    first: Any = next((each for each in arrays if isinstance(each, Placeholder)), None)
     if first is None:
         if function in _READING_NO_ELEMENTS:
-            return function(*(x._view if isinstance(x, array.Array) else x for x in args), **kwargs)
+            return function(*_views(args), **kwargs)
         if not any(is_recorded(x) or is_recorded(base_of(x)) for x in arrays):
             with switched(recording=False, training=None):
                 return numeric.hand_off(function, args, kwargs)
@@ -109,8 +117,8 @@ def _get_item(x: Any, key: Any) -> Any:
         return own(plain(operator.getitem, x, key))
     if isinstance(x, array.Array) and any(isinstance(each, Placeholder) for each in _leaves([key])):
         raise NeedsValues
-    # For `[:]`, MXNet's dialects give the array itself.
-    return x._get_item((key,) if isinstance(key, slice) and x.ndim else key)
+    source: Any = x  # For `[:]`, MXNet's dialects give the array itself.
+    return source._get_item((key,) if isinstance(key, slice) and x.ndim else key)
 
 
 # For the commonest calls: how many operands they have, and what may give None for these.
@@ -131,7 +139,7 @@ _SPECIAL: dict[Any, Function] = {
     **VIEWS,
     operator.getitem: _get_item,
     operator.setitem: lambda x, key, value: x._set_item(key, value),
-    np.ndarray.flat.__get__: methods.flat,  # type: ignore[attr-defined]
+    np.ndarray.flat.__get__: methods.flat,
     np.shape: lambda a: operand(a).shape,
     np.ndim: lambda a: operand(a).ndim,
 }

@@ -7,16 +7,16 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from mxfront._core.errors import MXNetError
-from mxfront._ir.lowering import Placeholder
 from mxfront._ops.inference import with_size
 from mxfront._ops.numpy.moves import hollow
 from mxfront._ops.registry import Function
 from mxfront.array_api._array import own
 from mxfront.array_api._followed.operands import F, converted, operand, promoted, xp
-from mxfront.array_api._followed.views import viewed_by
+from mxfront.array_api._followed.products import from_triangle
 from mxfront.array_api._mirroring import mirrored
 from mxfront.numpy._array import PYTHON_NUMBERS
 from mxfront.numpy._methods import namespace
+from mxfront.numpy._plain import plain, refuse_recorded
 
 _SAMPLE = np.zeros(1)
 _LOG_2 = math.log(2)
@@ -51,8 +51,9 @@ def _unique(theirs: Function) -> Function:
 
     def unique(x: Any) -> Any:
         names = ("indices", "inverse_indices", "counts")
+        x = operand(x)
         found = dict(zip(names, F._standard_unique(x.detach()), strict=True))
-        values = operand(x).reshape(-1)[found["indices"]]
+        values = x.reshape(-1)[found["indices"]]
         return kind(values, *map(found.get, kind._fields[1:])) if kind is not np.ndarray else values
 
     return unique
@@ -60,8 +61,9 @@ def _unique(theirs: Function) -> Function:
 
 def _shift(sign: int) -> Function:
     def shift(x: Any, axes: Any = None) -> Any:
+        x = operand(x)
         chosen = normalize_axis_tuple(range(x.ndim) if axes is None else axes, x.ndim)
-        return np.roll(operand(x), tuple(sign * (x.shape[axis] // 2) for axis in chosen), chosen)
+        return np.roll(x, tuple(sign * (x.shape[axis] // 2) for axis in chosen), chosen)
 
     return shift
 
@@ -112,25 +114,13 @@ def _sort(a: Any, axis: Any = -1, kind: Any = None, *, stable: Any = None) -> An
     return np.take_along_axis(x, np.argsort(x, axis, kind, stable=stable), axis)
 
 
-def _pinv(a: Any, rcond: Any = None, *, rtol: Any = ...) -> Any:
-    x = operand(a)
+def _pinv(a: Any, rcond: Any = None, hermitian: bool = False, *, rtol: Any = ...) -> Any:
+    x = from_triangle(operand(a), lower=True) if hermitian else operand(a)
     if rcond is None and rtol is not ...:
         rcond = (
             max(x.shape[-2:]) * np.finfo(np.result_type(x.dtype, 1.0)).eps if rtol is None else rtol
         )
     return own(namespace().linalg.pinv(x, 1e-15 if rcond is None else rcond))
-
-
-def _part(theirs: Function, of_reals: Function) -> Function:
-    def part(val: Any) -> Any:
-        x = operand(val)
-        if x.dtype.kind != "c":
-            return of_reals(x)
-        if isinstance(x, Placeholder):
-            return F._complex_ufunc(x, function=f"standard {theirs.__name__}")
-        return viewed_by(theirs, x)
-
-    return part
 
 
 def _round(a: Any, decimals: int = 0) -> Any:
@@ -167,8 +157,26 @@ def _vander(x: Any, N: int | None = None, increasing: bool = False) -> Any:
 
 
 def _modf(x: Any) -> Any:
+    x = converted(operand(x), np.result_type(operand(x).dtype, np.float16))
     whole = xp.trunc(x)
     return x - whole, whole
+
+
+def _angle(z: Any, deg: bool = False) -> Any:
+    radians = xp.arctan2(xp.imag(z), xp.real(z))
+    return radians * (180 / math.pi) if deg else radians
+
+
+def _histogram(
+    a: Any, bins: Any = 10, range: Any = None, density: Any = None, weights: Any = None
+) -> Any:
+    a = operand(a)
+    counts, edges = own(plain(np.histogram, a.detach(), bins, range, density, weights))
+    if range is None and not np.ndim(bins) and a.size and a.min() < a.max():
+        if density:
+            refuse_recorded("histogram", [a])
+        edges = xp.linspace(a.min(), a.max(), len(edges), dtype=edges.dtype)
+    return counts, edges
 
 
 def joined_by(joiner: Any, items: Any) -> Any:
@@ -190,7 +198,7 @@ COMPOSED: dict[Any, Function] = {
     np.compress: lambda condition, a, axis=None: xp.take(a, xp.flatnonzero(condition), axis),
     np.partition: _partition,
     np.vander: _vander,
-    np.angle: lambda z, deg=False: own(namespace().angle(z, deg)),
+    np.angle: _angle,
     np.heaviside: lambda x1, x2: xp.where(x1 == 0, x2, (xp.sign(x1) + 1) / 2),
     np.logaddexp2: lambda x1, x2: xp.logaddexp(x1 * _LOG_2, x2 * _LOG_2) / _LOG_2,
     np.modf: _modf,
@@ -206,9 +214,8 @@ COMPOSED: dict[Any, Function] = {
     ),
     np.tril: _as_in_mx_np("tril"),
     np.triu: _as_in_mx_np("triu"),
-    np.real: _part(np.real, lambda x: x),
-    np.imag: _part(np.imag, lambda x: own(F.zeros_like(x))),
-    np.round: _round,
+    **dict.fromkeys((np.round, np.around), _round),
+    np.histogram: _histogram,
     np.cumulative_sum: _cumulative(np.cumsum, 0),
     np.cumulative_prod: _cumulative(np.cumprod, 1),
     **{
@@ -222,9 +229,9 @@ COMPOSED: dict[Any, Function] = {
     np.linalg.outer: _outer,
     np.linalg.matmul: mirrored(np.matmul),
     np.linalg.tensordot: lambda x1, x2, /, *, axes=2: np.tensordot(x1, x2, axes),
-    np.linalg.diagonal: lambda x, /, *, offset=0: np.diagonal(x, offset, -2, -1),
-    np.linalg.trace: lambda x, /, *, offset=0, dtype=None: np.sum(
-        np.diagonal(x, offset, -2, -1), -1, dtype
+    np.linalg.diagonal: lambda x, /, *, offset=0: xp.diagonal(x, offset, -2, -1),
+    np.linalg.trace: lambda x, /, *, offset=0, dtype=None: xp.sum(
+        xp.diagonal(x, offset, -2, -1), -1, dtype
     ),
     np.expand_dims: lambda a, axis: operand(a).reshape(np.expand_dims(hollow(a.shape), axis).shape),
     np.unstack: lambda x, /, *, axis=0: tuple(np.moveaxis(x, axis, 0)),

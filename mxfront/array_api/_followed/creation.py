@@ -15,14 +15,12 @@ from mxfront.array_api._followed.operands import (
     made,
     operand,
     promoted,
+    xp,
 )
-from mxfront.array_api._mirroring import mirrored
 from mxfront.ndarray._nested import assembled
 from mxfront.numpy._array import ARRAYS
 from mxfront.numpy._moving import values_of
 from mxfront.numpy._ranges import counted
-
-_stack, _where, _floor, _arange = map(mirrored, (np.stack, np.where, np.floor, np.arange))
 
 
 def copied(x: Any) -> Any:
@@ -39,7 +37,7 @@ def _asarray(
         if copy is False:
             raise ValueError("asarray: a list needs a copy")
         if holds_placeholder(a):
-            return _stack([mirrored(np.asarray)(item, dtype) for item in a])
+            return xp.stack([xp.asarray(item, dtype) for item in a])
         return assembled(a, lambda: made(QUIET.copy().run(np.array, a, dtype)))
     source = operand(a)
     result = converted(source, dtype)
@@ -78,7 +76,7 @@ def _astype(x: Any, dtype: Any, /, *, copy: bool = True, device: None = None) ->
 def _full(
     shape: Any, fill_value: Any, dtype: Any = None, order: Any = "C", *, device: None = None
 ) -> Any:
-    value = operand(mirrored(np.asarray)(fill_value, dtype))
+    value = operand(xp.asarray(fill_value, dtype))
     result = F._stretch(value, shape=np.broadcast_shapes(shape))
     result._is_element = False
     return result
@@ -108,25 +106,31 @@ def _range(*bounds: Any, **options: Any) -> Any:
     numbers = [values_of(x)[()] if isinstance(x, array.Array) else x for x in bounds]
     if holds_placeholder(bounds):
         raise NeedsValues
-    return counted(lambda: _arange(*numbers, **options), start, step)
+    return counted(lambda: xp.arange(*numbers, **options), start, step)
 
 
 def _linspace(
-    start: Any,
-    stop: Any,
-    num: int = 50,
-    endpoint: bool = True,
-    *,
-    dtype: Any = None,
-    device: None = None,
-) -> Any:
+    start: Any, stop: Any, num: int = 50, endpoint: bool = True, retstep: bool = False,
+    dtype: Any = None, axis: int = 0, *, device: None = None,
+) -> Any:  # fmt: skip
     first, last, _ = promoted(start, stop, 1.0)
     step = (last - first) / max(num - bool(endpoint), 1)
-    places = _arange(num, device=first._context).reshape(num, *[1] * step.ndim)
+    places = xp.arange(num, device=first._context).reshape(num, *[1] * step.ndim)
     line = converted(places, step.dtype) * step + first
     if endpoint and num > 1:
-        line = _where(places == num - 1, last, line)
-    return converted(_floor(line) if np.dtype(dtype).kind in "iu" else line, dtype)
+        line = xp.where(places == num - 1, last, line)
+    line = converted(xp.floor(line) if np.dtype(dtype).kind in "iu" else line, dtype)
+    line = xp.moveaxis(line, 0, axis) if axis else line
+    return (line, step) if retstep else line
+
+
+def _logspace(
+    start: Any, stop: Any, num: int = 50, endpoint: bool = True, base: Any = 10.0,
+    dtype: Any = None, axis: int = 0,
+) -> Any:  # fmt: skip
+    start, stop, base = xp.broadcast_arrays(*promoted(start, stop, base))
+    powers = base ** xp.linspace(start, stop, num, endpoint)
+    return converted(xp.moveaxis(powers, 0, axis), dtype)
 
 
 CREATORS: dict[Any, Function] = {
@@ -142,4 +146,5 @@ CREATORS: dict[Any, Function] = {
     np.ones_like: _filled_like(1),
     np.arange: _range,
     np.linspace: _linspace,
+    np.logspace: _logspace,
 }

@@ -56,7 +56,7 @@ def _unary(name: str, core: str | None = None, **attrs: str) -> Function:
     """Return a function that is an operator of the `core` for real floats, and else NumPy's."""
     by_numpy, operation = gradient_free(name), core and bind(find(core), attrs)
     of_complex = _OF_COMPLEX.get(name, core if name in _HOLOMORPHIC else None)
-    operations = dict.fromkeys(FLOATS if core else (), operation)
+    operations: dict[Any, Any] = dict.fromkeys(FLOATS if core else (), operation)
     operations |= dict.fromkeys(
         COMPLEX if of_complex else (), of_complex and bind(find(of_complex), {})
     )
@@ -162,7 +162,7 @@ BY_UFUNC |= {np.sign: _sign, np.power: _power}
 
 
 def _of_doubles(ufunc: np.ufunc) -> Function:
-    operation, strided = bind(find(_BINARY[ufunc.__name__]), {}), mirrored(ufunc)
+    operation, strided = bind(find(str(_BINARY[ufunc.__name__])), {}), mirrored(ufunc)
 
     def function(x1: Any, x2: Any) -> Any:
         if type(x1) is not Array:

@@ -11,8 +11,12 @@ from mxfront._ops.registry import Function
 from mxfront.array_api._array import own
 from mxfront.array_api._followed.operands import F, converted, operand, promoted, stored, xp
 from mxfront.array_api._followed.views import view_of
+from mxfront.numpy._array import in_dialect
+from mxfront.numpy._decompositions import eigvalsh, numpy_eigh, numpy_svd
 from mxfront.numpy._methods import namespace
 
+_EIGH = type(np.linalg.eigh(np.eye(1)))
+_MODES = dict(enumerate(("valid", "same", "full")))
 _DOT = {
     (left, right): bind(products.dot, {"transpose_a": left, "transpose_b": right})
     for left in (False, True)
@@ -52,7 +56,8 @@ def _einsum(*operands: Any, dtype: Any = None, optimize: Any = False) -> Any:
     return own(namespace().einsum(*given, optimize=optimize))
 
 
-def _convolve(a: Any, v: Any, mode: str = "full") -> Any:
+def _convolve(a: Any, v: Any, mode: Any = "full") -> Any:
+    mode = _MODES.get(mode, mode)
     a, v = (xp.atleast_1d(x) for x in promoted(operand(a), operand(v)))
     np.convolve(np.ones(min(a.size, 1)), np.ones((1,) * max(a.ndim, v.ndim))[: v.size], mode)
     longer, shorter = (a, v) if len(a) >= len(v) else (v, a)
@@ -76,11 +81,37 @@ def _lstsq(a: Any, b: Any, rcond: Any = None) -> Any:
     rcond = precision * max(a.shape) if rcond is None else precision / 2 if rcond < 0 else rcond
     solution, values = np.linalg.pinv(a, rcond) @ b, np.linalg.svdvals(a)
     rank = np.int32(int((values > rcond * values[0]).sum()))
-    errors = xp.atleast_1d(xp.sum((a @ solution - b) ** 2, 0))
+    errors = xp.atleast_1d(xp.sum(abs(a @ solution - b) ** 2, 0))
     return solution, errors if len(a) > rank == a.shape[1] else errors[:0], rank, values
 
 
+def from_triangle(a: Any, lower: bool) -> Any:
+    """Return the matrices that LAPACK reads from one triangle, which then gets all the gradient."""
+    if a.ndim < 2 or a.shape[-1] != a.shape[-2]:
+        raise np.linalg.LinAlgError(f"expected square matrices, got the shape {a.shape}")
+    is_read = np.tri(a.shape[-1], dtype=bool)
+    return xp.where(is_read if lower else is_read.T, a, xp.conjugate(a.mT))
+
+
+def _of_hermitian(function: Function) -> Function:
+    def decompose(a: Any, UPLO: str = "L") -> Any:
+        whole = from_triangle(operand(a), UPLO in ("L", "l"))
+        return own(function(whole, UPLO))
+
+    return decompose
+
+
+def _cholesky(a: Any, /, *, upper: bool = False) -> Any:
+    return own(namespace().linalg.cholesky(from_triangle(operand(a), not upper), upper=upper))
+
+
 PRODUCTS: dict[Any, Function] = {
+    np.linalg.cholesky: _cholesky,
+    np.linalg.eigh: _of_hermitian(lambda a, UPLO: _EIGH(*numpy_eigh(in_dialect(a), UPLO))),
+    np.linalg.eigvalsh: _of_hermitian(eigvalsh),
+    np.linalg.svd: lambda a, *args, **kwargs: own(
+        numpy_svd(in_dialect(operand(a)), *args, **kwargs)
+    ),
     np.dot: _product("dot"),
     np.einsum: _einsum,
     np.convolve: _convolve,

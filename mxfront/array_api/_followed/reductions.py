@@ -13,7 +13,7 @@ from mxfront.array_api._followed.operands import F, converted, operand, stored, 
 from mxfront.array_api._mirroring import mirrored
 from mxfront.numpy._array import ARRAYS
 
-_ABSENT: Any = np._NoValue  # type: ignore[attr-defined]
+_ABSENT: Any = np._NoValue
 _OPERATORS = {np.add: "sum", np.multiply: "prod", np.maximum: "_amax", np.minimum: "_amin"}
 _TESTS = {np.logical_and: "all", np.logical_or: "any"}
 _SCANS = {np.add: np.cumsum, np.multiply: np.cumprod}
@@ -52,9 +52,8 @@ def _reduce(
             raise ValueError(f"{ufunc.__name__} has no identity, so `where` needs `initial`")
         a = converted(xp.where(xp.broadcast_to(where, a.shape), a, neutral), a.dtype)
     if not a.size:
-        nothing = ufunc.reduce(
-            a._view, axes, keepdims=keepdims, **{} if start is None else {"initial": 0}
-        )
+        options: Any = {} if start is None else {"initial": 0}
+        nothing = ufunc.reduce(a._view, axes, keepdims=keepdims, **options)
         return stored(operand(nothing) if start is None else xp.full_like(nothing, start), out)
     if ufunc in _TESTS:
         result = _by_operator("_count", a, axes, keepdims, function=_TESTS[ufunc])
@@ -163,6 +162,11 @@ def _at(ufunc: np.ufunc, a: Any, indices: Any, *others: Any) -> None:
     return None
 
 
+def _ptp(a: Any, axis: Any = None, out: Any = None, keepdims: Any = False) -> Any:
+    a = operand(a)
+    return stored(a.max(axis, keepdims=keepdims) - a.min(axis, keepdims=keepdims), out)
+
+
 def _trace(
     a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: Any = None, out: Any = None
 ) -> Any:
@@ -183,6 +187,7 @@ REDUCTIONS: dict[Any, Function] = {
     **dict.fromkeys((np.min, np.amin), _over_all(np.minimum, False)),
     np.all: _over_all(np.logical_and, False),
     np.any: _over_all(np.logical_or, False),
+    np.ptp: _ptp,
     np.mean: _mean,
     np.var: _variance,
     np.std: _deviation,

@@ -55,8 +55,8 @@ def call(first: Any, ufunc: np.ufunc, args: tuple[Any, ...], kwargs: dict[str, A
         return COMPOSED[ufunc](*inputs, **options)
     if isinstance(first, Placeholder) and (options or not isinstance(outs[0], array.Array)):
         raise NeedsValues
-    if ufunc.nout > 1 or not options.keys() <= _OPTIONS or isinstance(outs and outs[0], np.ndarray):
-        return own(plain(ufunc, *inputs, **options, **{"out": tuple(outs)} if outs else {}))
+    if ufunc.nout > 1 or not options.keys() <= _OPTIONS or np.ndarray in map(type, outs):
+        return own(plain(ufunc, *args, **kwargs))
     where, casting = options.get("where", True), options.get("casting", "same_kind")
     if (dtype := options.get("dtype")) is not None and np.dtype(dtype).kind != "b":
         inputs = tuple(converted(operand(x), dtype) for x in inputs)
@@ -79,8 +79,11 @@ def _masked(where: Any, inputs: tuple[Any, ...]) -> Iterator[Any]:
 
 
 def _plain_ufunc(first: Any, ufunc: np.ufunc, inputs: tuple[Any, ...]) -> Any:
-    if known := BY_UFUNC.get(ufunc) or COMPOSED.get(ufunc):
-        return known(*inputs)
+    if ufunc in BY_UFUNC:
+        return BY_UFUNC[ufunc](*inputs)
+    inputs = tuple(map(scalar_or_operand, inputs))
+    if ufunc in COMPOSED:
+        return COMPOSED[ufunc](*inputs)
     if isinstance(first, Placeholder):
         return own(first).__array_ufunc__(ufunc, "__call__", *inputs)
     if ufunc is np.matmul:
@@ -90,9 +93,8 @@ def _plain_ufunc(first: Any, ufunc: np.ufunc, inputs: tuple[Any, ...]) -> Any:
         is_ours = ufunc.__name__ in special["__all__"] and ufunc.nin == 1
         return special[ufunc.__name__](*inputs) if is_ours else own(plain(ufunc, *inputs))
     if ufunc.nout == 1 and not any(getattr(x, "_type", None) in INEXACT for x in inputs):
-        return gradient_free(ufunc.__name__)(
-            *promoted(*inputs) if ufunc is not np.ldexp else map(operand, inputs)
-        )
+        operands = map(operand, inputs) if ufunc is np.ldexp else promoted(*inputs)
+        return gradient_free(ufunc.__name__)(*operands)
     return own(ndarray.__array_ufunc__(first, ufunc, "__call__", *inputs))  # type: ignore[attr-defined]
 
 

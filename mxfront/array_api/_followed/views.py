@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import as_strided, sliding_window_view
 from mxfront._core.accel import array, dispatch
 from mxfront._core.dtypes import ALL_BY_DESCRIPTOR, COMPLEX
 from mxfront._core.errors import MXNetError
-from mxfront._ir.lowering import NeedsValues, Placeholder
+from mxfront._ir.lowering import NeedsValues
 from mxfront._ops import keys
 from mxfront._ops.operation import bind
 from mxfront._ops.plan import StandIn
@@ -18,6 +18,7 @@ from mxfront._ops.registry import Array, Function
 from mxfront._ops.reshaping import reshape_like
 from mxfront.array_api._array import own
 from mxfront.array_api._followed.operands import operand
+from mxfront.array_api._followed.placeholder import Placeholder
 from mxfront.ndarray import _places
 from mxfront.ndarray._writes import follow, is_recorded
 from mxfront.numpy._methods import namespace

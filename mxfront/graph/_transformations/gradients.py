@@ -50,11 +50,11 @@ class _Call:
         self._entries = [x._entry for x in trees.leaves(chosen)]
         scope.variables.update(node for node, _ in self._entries)
         with scope:
-            result = function(*given, **kwargs)
+            result: Any = function(*given, **kwargs)
             if options.has_aux and not (isinstance(result, list | tuple) and len(result) == 2):
                 raise TypeError(f"{options.name}: with has_aux, expected a pair as the result")
-            value, self.aux = result if options.has_aux else (result, None)
-            self.value = trees.mapped(self._head, value)
+            self.aux: Any = result[1] if options.has_aux else None
+            self.value = trees.mapped(self._head, result[0] if options.has_aux else result)
 
     def _variable(self, args: Any, value: Any) -> Any:
         role = f"to differentiate by in {self._options.name}"

@@ -55,8 +55,9 @@ class _Batch:
 
     def __init__(self, step: Step, inputs: list[Any], size: int, is_spare: bool) -> None:
         self._operation, self._is_spare = step.plan.operation, is_spare
-        self.inputs, self.size, self.shapes = inputs, size, step.plan.shapes
-        self.mapped = [type(x) is tuple for x in step.inputs]
+        self.size, self.shapes = size, step.plan.shapes
+        self.inputs: Sequence[Any] = inputs
+        self.mapped: Sequence[bool] = [type(x) is tuple for x in step.inputs]
         self.attrs: Attrs = self._operation.attrs
         self._dtypes = step.plan.dtypes
 
