@@ -47,7 +47,8 @@ from mxfront._cy.array cimport (
 )
 
 import operator
-from types import MethodType
+import sys
+from types import GeneratorType, MethodType
 
 import numpy as np
 
@@ -107,6 +108,8 @@ include "numeric_parts/handing_off.pxi"
 include "numeric_parts/loops.pxi"
 include "numeric_parts/formulas.pxi"
 include "numeric_parts/reductions.pxi"
+include "numeric_parts/products.pxi"
+include "numeric_parts/creators.pxi"
 include "numeric_parts/functions.pxi"
 include "numeric_parts/signs.pxi"
 include "numeric_parts/base.pxi"

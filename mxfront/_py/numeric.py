@@ -5,14 +5,16 @@ The compiled module also has fast paths, threads and fusion. Here NumPy does all
 The `policy` has the `DIALECT`; the `DEFERRED` classes, which stand for arrays; `followed`, which
 takes over a call that the tape or a graph has to hear of; `on_device`, for a call with a `device`;
 `in_rule`, for a sign within a gradient rule; `mirrored`, which makes a `Function`;
-`written_position`, which finds a function's `out`; `CORRECTED`, the functions to call in place of
-some of NumPy's; and `DISGUISED`, which for some subclasses of NumPy's gives the plain value.
+`written_position`, which finds a function's `out`; `unwrapped`, which may give arguments to try
+after a ValueError; `CORRECTED`, the functions to call in place of some of NumPy's; and `DISGUISED`,
+which for some subclasses of NumPy's gives the plain value.
 """
 
 import operator
+import sys
 from collections.abc import Callable, Iterator
-from functools import partial
-from types import MethodType
+from functools import cached_property, partial
+from types import GeneratorType, MethodType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -31,6 +33,8 @@ else:
     Array = array.Array
 
 _MAX_DEPTH = 64  # NumPy's limit on the number of axes.
+_WITH_SHAPE = 0x8  # PyBUF_ND
+_RESULT_DEPTH = 3  # Of the lists and tuples in which NumPy gives arrays.
 _PLAIN = frozenset((int, float, complex, bool, str, slice, type, type(None), type(...)))
 
 # What runs `_vm.numeric`'s instructions. There is none here, so the rest of the VM serves.
@@ -52,11 +56,11 @@ def keep_elements_as_arrays(keeps: bool) -> None:
     _elements_are_arrays = keeps
 
 
-def _leaves(value: Any, depth: int = 0) -> Iterator[Any]:
-    """Yield what some lists and tuples hold, but for plain values."""
-    for item in value if depth <= _MAX_DEPTH else ():
+def _leaves(value: Any, within: tuple[int, ...] = ()) -> Iterator[Any]:
+    """Yield what some lists and tuples hold, but for plain values. A list may hold itself."""
+    for item in value if len(within) <= _MAX_DEPTH and id(value) not in within else ():
         if type(item) in (tuple, list):
-            yield from _leaves(item, depth + 1)
+            yield from _leaves(item, (*within, id(value)))
         elif type(item) not in _PLAIN:
             yield item
 
@@ -74,26 +78,24 @@ class _Loans:
         self._pairs: list[tuple[Any, Any]] = []
         self._strangers = strangers
 
-    def lent(self, value: Any, depth: int = 0) -> Any:
+    def lent(self, value: Any, within: tuple[int, ...] = ()) -> Any:
         if isinstance(value, Array):
             self._pairs.append((value, view := exported(value)))
             return view
-        if (
-            type(value) in (tuple, list)
-            and depth <= _MAX_DEPTH
-            and next(_leaves(value), self) is not self
-        ):
-            items = [self.lent(item, depth + 1) for item in value]
+        if type(value) in (tuple, list) and next(_leaves(value, within), self) is not self:
+            items = [self.lent(item, (*within, id(value))) for item in value]
             return value if all(map(operator.is_, items, value)) else type(value)(items)
         if type(value) in _policy.DISGUISED:
             return _policy.DISGUISED[type(value)](value)
         return np.ndarray if value is _policy.DIALECT.array_type else value
 
-    def adopted(self, value: Any) -> Any:
+    def adopted(self, value: Any, depth: int = 0) -> Any:
         if type(value) is np.ndarray:
             return self._adopted_array(value)
         if type(value) in (tuple, list) or (isinstance(value, tuple) and hasattr(value, "_make")):
-            return getattr(value, "_make", type(value))(map(self.adopted, value))
+            items = [self.adopted(x, depth + 1) for x in value] if depth < _RESULT_DEPTH else value
+            is_same = all(map(operator.is_, items, value))
+            return value if is_same else getattr(value, "_make", type(value))(items)
         if (
             _elements_are_arrays
             and isinstance(value, np.generic)
@@ -147,7 +149,9 @@ def _call(function: Any, implementation: Any, args: Any, kwargs: Any, target: An
     strangers = [each for each in leaves if not isinstance(each, Array | np.dtype | np.generic)]
     loans = _Loans(strangers)
     asks = any(
-        hasattr(type(x), "__array_function__") and type(x) is not np.ndarray for x in strangers
+        isinstance(x, GeneratorType | map)  # The dispatch refuses them.
+        or (hasattr(type(x), "__array_function__") and type(x) is not np.ndarray)
+        for x in strangers
     )
     call = partial(
         _policy.CORRECTED.get(function) or (function if asks else implementation),
@@ -155,7 +159,12 @@ def _call(function: Any, implementation: Any, args: Any, kwargs: Any, target: An
         **{name: loans.lent(value) for name, value in kwargs.items()},
     )
     is_guarded = isinstance(target, Array) and not target._readonly
-    result = array.write((target,), call) if is_guarded else call()
+    try:
+        result = array.write((target,), call) if is_guarded else call()
+    except ValueError as error:
+        if (given := _policy.unwrapped(args, error)) is None:
+            raise
+        return _call(function, implementation, given, kwargs, target)
     return target if result is target else loans.adopted(result)
 
 
@@ -177,14 +186,18 @@ class Function:
         self.__wrapped__ = function
         self._implementation = getattr(function, "_implementation", function)
 
+    @cached_property
+    def _written(self) -> Any:
+        return _policy.written_position(self.__wrapped__)
+
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         function, target = self.__wrapped__, kwargs.get("out")
         if "device" in kwargs:
             return _policy.on_device(self, args, kwargs)
         if type(target) is tuple and len(target) == 1:
             (target,) = target
-        if target is None and len(args) > (position := _policy.written_position(function)):
-            target = args[position]
+        if target is None and len(args) > max(self._written, 1):
+            target = args[self._written]
         return _call(function, self._implementation, args, kwargs, target)
 
 
@@ -215,7 +228,7 @@ def _in_place(function: Any, plain: Callable[..., Any]) -> Callable[[Any, Any], 
 
 
 class Base(Array):
-    """Gives an array class NumPy's subscripts and signs. The class supplies `_set_shape`."""
+    """Gives an array class NumPy's subscripts and signs, given `_set_shape` and `_set_dtype`."""
 
     __slots__ = ()
 
@@ -226,9 +239,8 @@ class Base(Array):
         if isinstance(value, Array) and value._storage is self._storage and not _is_followed(self):
             if not self._readonly and _is_part(value, self, key):
                 return  # As `x[i] += y` ends. Writing it again could undo another thread's write.
-            value = (
-                value._view.copy()
-            )  # NumPy misses an overlap between vectors of unequal strides.
+            # NumPy misses an overlap between vectors of unequal strides.
+            value = value._view.copy()
         hand_off(operator.setitem, (self, key, value), None, self)
 
     def __delitem__(self, key: Any) -> None:
@@ -247,6 +259,19 @@ class Base(Array):
     @shape.setter
     def shape(self: Any, sizes: Any) -> None:
         self._set_shape(sizes)
+
+    @property
+    def dtype(self) -> Any:
+        """The type of the elements. Assigning to it reads the same memory as another."""
+        return self._view.dtype
+
+    @dtype.setter
+    def dtype(self: Any, dtype: Any) -> None:
+        self._set_dtype(dtype)
+
+    def __buffer__(self, flags: int) -> memoryview:
+        # `Array` refuses plain bytes, which `torch.asarray` alone would mistake for float32.
+        return super().__buffer__(flags if "torch" in sys.modules else flags | _WITH_SHAPE)
 
     def _protect(self: Any, readonly: bool) -> None:
         """Make the array read-only, or writable again."""

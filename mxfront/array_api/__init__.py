@@ -11,8 +11,8 @@ from mxfront._core import pickling as _pickling
 from mxfront.array_api import _policy as _policy
 from mxfront.array_api import special as special
 from mxfront.array_api._array import Array as Array
-from mxfront.array_api._mirroring import function as _function
 from mxfront.array_api._mirroring import mirror as _mirror
+from mxfront.array_api._mirroring import mirrored as _mirrored
 from mxfront.array_api._mirroring import ufunc as ufunc
 from mxfront.array_api._standard import *  # noqa: F403
 from mxfront.array_api._standard import __array_namespace_info__ as __array_namespace_info__
@@ -35,4 +35,4 @@ if TYPE_CHECKING:
 
 
 _mirror(_numpy, globals())
-_pickling.publish(globals(), _function, __array_namespace_info__)
+_pickling.publish(globals(), _mirrored, __array_namespace_info__)

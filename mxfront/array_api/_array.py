@@ -1,7 +1,8 @@
 """The array class of NumPy's dialect."""
 
 import sys
-from types import GenericAlias
+from functools import wraps
+from types import GenericAlias, MethodDescriptorType, WrapperDescriptorType
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,8 @@ from mxfront._core.accel import array, numeric
 from mxfront._core.devices import cpu
 from mxfront._core.errors import MXNetError
 from mxfront._core.modes import switched
-from mxfront.array_api._mirroring import mirrored
+from mxfront.array_api._attributes import Flags, Flat
+from mxfront.array_api._mirroring import method, mirrored
 from mxfront.ndarray import _results, _tape
 from mxfront.ndarray._calls import is_recorded
 from mxfront.numpy._array import ARRAYS, in_dialect, ndarray
@@ -23,14 +25,29 @@ _INHERITED = ("item", "reshape", "to_device", "tobytes", "tolist")
 _OWN_REFERENCES = 3  # To an array within its method: a name, `self`, and the argument that counts.
 
 
+class _Heir(np.ndarray[Any, Any]):
+    """The base of users' subclasses, which are NumPy's arrays, and get no gradients."""
+
+    __slots__ = ()
+
+    def view(self, *args: Any, **kwargs: Any) -> Any:
+        """Like `numpy.ndarray.view`, which would take our class for a dtype."""
+        args = tuple(np.ndarray if each is Array else each for each in args)
+        named = {name: np.ndarray if each is Array else each for name, each in kwargs.items()}
+        return super().view(*args, **named)
+
+
 class _StandsForNumPys(type):
     """Lets the class serve as `np.ndarray`: NumPy's arrays count as its own, and so do heirs."""
 
     def __new__(cls, name: str, bases: tuple[type, ...], members: Any, **options: Any) -> Any:
         if any(isinstance(base, cls) for base in bases):
-            theirs = tuple(np.ndarray if isinstance(base, cls) else base for base in bases)
+            theirs = tuple(_Heir if isinstance(base, cls) else base for base in bases)
             return type(name, theirs, members, **options)
         return super().__new__(cls, name, bases, members)
+
+    def __getattribute__(cls, name: str) -> Any:
+        return _UNBOUND.get(name) or super().__getattribute__(name)
 
     def __instancecheck__(cls, instance: object) -> bool:
         return type(instance) is cls or isinstance(instance, np.ndarray)
@@ -39,34 +56,26 @@ class _StandsForNumPys(type):
         return subclass is cls or issubclass(subclass, np.ndarray)
 
 
-class Flags:
-    """An array's `flags`."""
+def _for_either(name: str) -> Any:
+    """Return a method for a call such as `np.ndarray.__getitem__(self, key)` in an heir."""
+    theirs = vars(np.ndarray)[name]
 
-    __slots__ = ("_array",)
-    _array: "Array"
+    @wraps(theirs)
+    def either(self: Any, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(self, array.Array) and hasattr(self, name):
+            return getattr(self, name)(*args, **kwargs)
+        return numeric.hand_off(theirs, (self, *args), kwargs)
 
-    def __init__(self, of: "Array") -> None:
-        object.__setattr__(self, "_array", of)
+    return either
 
-    def __getattr__(self, name: str) -> Any:
-        return self["O"] if name == "owndata" else getattr(self._array._view.flags, name)
 
-    def __getitem__(self, key: str) -> Any:
-        return self._array.base is None if key in ("O", "OWNDATA") else self._array._view.flags[key]  # type: ignore[index]
-
-    def __setattr__(self, name: str, value: bool) -> None:
-        if name != "writeable":
-            raise AttributeError(f"the flag {name} cannot be set")
-        self._array.setflags(write=bool(value))
-
-    def __setitem__(self, key: str, value: bool) -> None:
-        if key not in ("W", "WRITEABLE"):
-            raise KeyError(f"the flag {key} cannot be set")
-        self._array.setflags(write=bool(value))
-
-    def __repr__(self) -> str:
-        names = [line.split()[0] for line in repr(self._array._view.flags).splitlines()]
-        return "".join(f"  {name} : {self[name]}\n" for name in names)
+_UNBOUND = {
+    name: _for_either(name)
+    for name, theirs in vars(np.ndarray).items()
+    if isinstance(theirs, MethodDescriptorType | WrapperDescriptorType)
+    and name.startswith("__")
+    and name not in ("__array_function__", "__array_ufunc__")
+} | {name: _for_either(name) for name in _INHERITED}
 
 
 def _part(function: Any, doc: str) -> property:
@@ -105,14 +114,26 @@ class Array(numeric.Base, ndarray, metaclass=_StandsForNumPys):  # type: ignore[
     imag = _part(np.imag, "A view of the imaginary parts, or zeros if the array is real.")
     mT = property(mirrored(np.matrix_transpose), doc="A view with the last two axes swapped.")
     flags = property(Flags, doc="How the elements lie in memory, and whether they can be written.")
-    flat = _lent("flat").setter(lambda self, values: self.flat.__setitem__(slice(None), values))
     data, ctypes = _lent("data"), _lent("ctypes")
+
+    _flat = _lent("flat")
+
+    @property
+    def flat(self) -> Any:
+        """An iterator over all the elements, which also takes subscripts."""
+        theirs = self._flat
+        return Flat(theirs, self) if isinstance(theirs, np.flatiter) else theirs
+
+    @flat.setter
+    def flat(self, values: Any) -> None:
+        self.flat[:] = values
 
     @property
     def __array_interface__(self) -> Any:
         self._check_export()
         self._storage.lend()  # Nothing tells when the address is no longer in use.
-        return self._view.__array_interface__
+        # Given strides, Pillow asks for a copy, and not for the plain bytes that we may refuse.
+        return self._view.__array_interface__ | {"strides": self.strides}
 
     @property
     def base(self) -> Any:
@@ -138,6 +159,13 @@ class Array(numeric.Base, ndarray, metaclass=_StandsForNumPys):  # type: ignore[
             reshaped = self.reshape(sizes)
         array.replace(self, reshaped)
         self._entry = reshaped._entry
+
+    def _set_dtype(self, dtype: Any) -> None:
+        if is_recorded(self):
+            raise MXNetError("the dtype of a recorded array cannot change")
+        if type(viewed := self.view(np.dtype(dtype))) is not Array:
+            raise TypeError(f"an array of numbers cannot take the dtype {dtype}: use its view()")
+        array.replace(self, viewed)
 
     def _may_change(self) -> bool:
         """Refuse to change a variable's shape, and say whether the array is otherwise recorded."""
@@ -171,8 +199,16 @@ class Array(numeric.Base, ndarray, metaclass=_StandsForNumPys):  # type: ignore[
     def __reduce__(self) -> tuple[Any, ...]:
         return Array, (None,), self.__getstate__()
 
+    def __getstate__(self) -> dict[str, Any]:
+        is_transposed = self._view.flags.fnc  # Stored so, it opens in Fortran's order again.
+        state = ndarray.__getstate__(self.T if is_transposed else self)
+        return {"values": state["values"].T} if is_transposed else state
+
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
+        is_transposed = "values" in state and state["values"].flags.fnc
+        super().__setstate__({"values": state["values"].T} if is_transposed else state)
+        if is_transposed:
+            array.replace(self, array.alias(self).T)
         self._is_element = False
 
 
@@ -181,8 +217,7 @@ DIALECT = array.Dialect(Array, least_rank=0, bool_comparisons=True, strided_view
 for _name, _theirs in vars(np.ndarray).items():
     _is_wanted = (_name[0] != "_" or _name in _SPECIAL) and _name not in (*vars(Array), *_INHERITED)
     if _is_wanted and callable(_theirs):
-        setattr(Array, _name, _method := numeric.Method(_theirs))
-        vars(_method).update(__name__=_name, __doc__=_theirs.__doc__)
+        setattr(Array, _name, method(_theirs))
 
 
 def own(result: Any) -> Any:

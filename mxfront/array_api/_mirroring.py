@@ -9,7 +9,7 @@ from importlib.machinery import ModuleSpec
 from inspect import isroutine
 from operator import getitem
 from types import ModuleType
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -17,7 +17,20 @@ from mxfront._core.accel import numeric
 
 _ROOT = "mxfront.array_api"
 _UFUNC_METHODS = ("accumulate", "at", "outer", "reduce", "reduceat")
+# These only pass their arguments on to a user's function, which should get them as they are.
+_CALLERS = ("assert_raises", "assert_warns", "assert_no_")
 _SUBSCRIPTED = tuple(map(type, (np.r_, np.c_, np.mgrid, np.ogrid)))
+
+
+def _named_after(theirs: Any, ours: Any) -> Any:
+    ours.__name__ = getattr(theirs, "__name__", type(theirs).__name__)
+    ours.__qualname__, ours.__doc__ = getattr(theirs, "__qualname__", ours.__name__), theirs.__doc__
+    return ours
+
+
+def method(theirs: Any) -> Any:
+    """Return our form of a method of one of NumPy's classes."""
+    return _named_after(theirs, numeric.Method(theirs))
 
 
 class function(numeric.Function):
@@ -25,14 +38,16 @@ class function(numeric.Function):
 
     def __init__(self, theirs: Any) -> None:
         super().__init__(theirs)
-        self.__name__ = getattr(theirs, "__name__", type(theirs).__name__)
-        self.__doc__ = theirs.__doc__
+        _named_after(theirs, self)
+
+    def __get__(self, instance: object, owner: type | None = None) -> Self:
+        return self  # With this, `help` and `inspect` take it for a function.
 
     def __repr__(self) -> str:
         return repr(self.__wrapped__)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.__wrapped__,)
+        return mirrored, (self.__wrapped__,)
 
 
 class _AnyUfunc(type):
@@ -67,10 +82,18 @@ class _Subscripted:
         return numeric.hand_off(getitem, (self._theirs, key))
 
 
-@lru_cache(maxsize=4096)
+def _made_for(theirs: Any) -> Any:
+    return ufunc(theirs) if isinstance(theirs, np.ufunc) else function(theirs)
+
+
+_kept_for = lru_cache(maxsize=4096)(_made_for)
+
+
 def mirrored(theirs: Any) -> Any:
     """Return our form of one of NumPy's functions."""
-    return ufunc(theirs) if isinstance(theirs, np.ufunc) else function(theirs)
+    owner = getattr(theirs, "__self__", theirs)
+    is_users = type(owner) is np.ufunc and owner.__name__.endswith("(vectorized)")
+    return _made_for(theirs) if is_users else _kept_for(theirs)  # A user's function must not leak.
 
 
 @cache
@@ -78,7 +101,7 @@ def mirrored_class(theirs: type, module: str) -> Any:
     """Return a subclass whose methods take and give our arrays."""
     names = [name for name in vars(theirs) if not name.startswith("_") or name == "__call__"]
     methods = {name: getattr(theirs, name) for name in names}
-    members = {name: numeric.Method(each) for name, each in methods.items() if callable(each)}
+    members = {name: method(each) for name, each in methods.items() if callable(each)}
     return type(
         theirs.__name__, (theirs,), members | {"__module__": module, "__doc__": theirs.__doc__}
     )
@@ -88,7 +111,7 @@ def mirror(source: ModuleType, scope: dict[str, Any]) -> None:
     """Give a module, by its `globals()`, the names of one of NumPy's that it does not define."""
 
     def load(name: str) -> Any:
-        if name.startswith("__"):
+        if name.startswith("__") and name != "__config__":
             raise AttributeError(f"module {scope['__name__']!r} has no attribute {name!r}")
         thing = getattr(source, name)
         if isinstance(thing, ModuleType):
@@ -99,12 +122,13 @@ def mirror(source: ModuleType, scope: dict[str, Any]) -> None:
             thing = _Subscripted(thing)
         elif thing is np.vectorize:
             thing = mirrored_class(thing, _ROOT)
-        elif isroutine(thing) or isinstance(thing, np.ufunc):
+        elif (isroutine(thing) or isinstance(thing, np.ufunc)) and not name.startswith(_CALLERS):
             thing = mirrored(thing)
         return scope.setdefault(name, thing)
 
     public = getattr(source, "__all__", None) or [name for name in vars(source) if name[0] != "_"]
     scope.update(__getattr__=load, __all__=list(public))
+    scope.setdefault("__path__", [])  # So that its submodules can be imported.
     scope["__dir__"] = lambda: sorted({*scope, *public})
 
 

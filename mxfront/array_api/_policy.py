@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
@@ -45,7 +45,6 @@ def _on_device(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> 
     return result.as_in_context(context)
 
 
-@lru_cache(maxsize=4096)
 def _written_position(function: Any) -> int:
     """Return the position of the argument to which a function may write, or one beyond all."""
     if getattr(function, "__name__", "") in _WRITING_TO_FIRST:
@@ -55,6 +54,24 @@ def _written_position(function: Any) -> int:
     with suppress(TypeError, ValueError):
         return list(inspect.signature(function).parameters).index("out")
     return sys.maxsize
+
+
+def _unwrapped(args: tuple[Any, ...], error: ValueError) -> Any:
+    """If NumPy has refused our arrays from a user's `__array__`, return them as arguments."""
+    found = []
+
+    def unwrap(value: Any) -> Any:
+        if type(value) in (list, tuple):
+            return type(value)(map(unwrap, value))
+        if isinstance(value, array.Array) or not hasattr(type(value), "__array__"):
+            return value
+        if not isinstance(values := value.__array__(), array.Array):
+            return value
+        found.append(values)
+        return values
+
+    given = unwrap(args) if "__array__ method not producing" in str(error) else None
+    return given if found else None
 
 
 @cache
@@ -83,6 +100,7 @@ numeric.install(
         on_device=_on_device,
         in_rule=_in_rule,
         mirrored=mirrored,
+        unwrapped=_unwrapped,
         written_position=_written_position,
     )
 )

@@ -47,6 +47,10 @@ def clip(a: Any, min: Any = None, max: Any = None, out: Any = None, **options: A
     return _clip(a, *limits, **options) if out is None else _clip(a, *limits, out=out, **options)
 
 
+for _ours in (argsort, clip, sort):
+    _ours.__doc__ = f"{_ours.__doc__}\n{getattr(np, _ours.__name__).__doc__}"
+
+
 class finfo:
     """Like `numpy.finfo`. The standard's four limits are Python floats for float32 as well."""
 

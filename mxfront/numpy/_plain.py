@@ -87,9 +87,34 @@ def targets_of(out: Any) -> list[Any]:
     return [x for x in out if isinstance(x, array.Array)] if isinstance(out, list | tuple) else []
 
 
+def as_in_numpy(theirs: Function, /, *args: Any, **kwargs: Any) -> Any:
+    """Call a function that `mx.np` lacks. Where gradients are needed, `array_api` may have them."""
+    if not (modes.recording and holds_gradient([*args, *kwargs.values()])):
+        return plain(theirs, *args, **kwargs)
+    dialect = import_module("mxfront.array_api._array").DIALECT
+    function = import_module("mxfront.array_api._mirroring").mirrored(theirs)
+    named = {name: _in(dialect, value) for name, value in kwargs.items()}
+    result = function(*_in(dialect, args), **named)
+    return (
+        next(iter(targets_of(kwargs.get("out"))), None)
+        if "out" in kwargs and targets_of(kwargs["out"])
+        else _in(DIALECT, result)
+    )
+
+
+def _in(dialect: array.Dialect, value: Any) -> Any:
+    """Return a value with its arrays in a dialect: views, or for `mx.np` copies of views."""
+    if isinstance(value, list | tuple):
+        return getattr(value, "_make", type(value))([_in(dialect, item) for item in value])
+    if not isinstance(value, array.Array):
+        return value
+    is_view = value._base is not None or not value._contiguous
+    return in_dialect(F._copy(value) if is_view and dialect is DIALECT else value, dialect)
+
+
 def borrowed(theirs: Function) -> Function:
-    """Return one of NumPy's functions as one that takes and gives our arrays, with no gradient."""
-    return wraps(theirs)(lambda *args, **kwargs: plain(theirs, *args, **kwargs))
+    """Return one of NumPy's functions as one that takes and gives our arrays."""
+    return wraps(theirs)(lambda *args, **kwargs: as_in_numpy(theirs, *args, **kwargs))
 
 
 def with_ufunc_methods(ours: Function, theirs: object) -> Function:

@@ -1,5 +1,17 @@
 # Part of `numeric`: the base of the array class, with its subscripts and its signs.
 
+from cpython.buffer cimport PyBUF_ND
+from cpython.object cimport PyObject_GenericSetAttr
+
+cdef extern from "Python.h":
+    """
+    static int mx_buffer_as(PyTypeObject *type, PyObject *array, Py_buffer *buffer, int flags) {
+        Py_CLEAR(buffer->obj); /* Cython has put None there. */
+        return type->tp_as_buffer->bf_getbuffer(array, buffer, flags);
+    }
+    """
+    int buffer_as "mx_buffer_as"(PyTypeObject* kind, array, Py_buffer* buffer, int flags) except -1
+
 cdef object get_item = operator.getitem, set_item = operator.setitem
 
 
@@ -10,7 +22,40 @@ cdef inline object part_at(Array array, const Block* block):
 
 
 cdef inline bint is_integer_key(key) noexcept:
-    return type(key) is list or (is_array(key) and is_integer((<Array>key).code))
+    if is_array(key):  # The result's axes lie in memory as the key's do.
+        return is_integer((<Array>key).code) and ((<Array>key).contiguous or (<Array>key).rank == 1)
+    return type(key) is list
+
+
+cdef inline bint is_mask_for(Array array, key) except -1:
+    """Say whether a key has a bool for each element, and both lie in one line."""
+    if (<PyObject*>key).ob_type != array_type or (<Array>key).code != BOOL:
+        return False
+    cdef Array mask = <Array>key
+    if not (mask.rank == array.rank > 0 and mask.contiguous and array.contiguous):
+        return False
+    for axis in range(array.rank):
+        if mask.dims[axis] != array.dims[axis]:
+            return False
+    return not is_followed(mask)
+
+
+cdef Array masked(Array array, Array mask):
+    cdef Py_ssize_t count = 0, found = 0, position, item = item_size(array.code)
+    cdef const char* flags = mask.data
+    cdef const char* source = array.data
+    cdef int code = array.code
+    for position in range(array.count):
+        count += flags[position] != 0
+    cdef Array result = new_result(array._context, code, 1, &count, count, NULL)
+    cdef char* to = result.data
+    for position in range(array.count):
+        if found == count:
+            break
+        # The next element overwrites one that is not wanted, which spares a branch on the mask.
+        copy_item(to + found * item, source + position * item, code)
+        found += flags[position] != 0
+    return result
 
 
 cdef object subscript(Array array, key):
@@ -25,6 +70,8 @@ cdef object subscript(Array array, key):
             rows = gather_rows(array, key)
             if rows is not None:
                 return rows
+        elif is_mask_for(array, key):
+            return masked(array, <Array>key)
     return call_numpy(get_item, get_item, (array, key), None, None)
 
 
@@ -37,9 +84,9 @@ cdef bint assign_to(Array array, const Block* block, value) except -1:
     if block.rank > AXES or not read_operand(value, &operand):
         return False
     if operand.source == NULL:
-        if is_array(value):
-            value = scalar_at(operand.number.bytes, operand.kind)
-        if operand.kind != array.code and not (operand.kind == WEAK_FLOAT and array.code == FLOAT64):
+        if operand.kind != array.code and (operand.kind != WEAK_FLOAT or array.code != FLOAT64):
+            if is_array(value):  # NumPy casts it, where it would check a number's range.
+                return False
             pack(<cnp.PyArray_Descr*>array.descriptor, operand.number.bytes, value)
         operand.kind = array.code
         if block.count <= BRIEF:
@@ -52,8 +99,8 @@ cdef bint assign_to(Array array, const Block* block, value) except -1:
         return False
     elif not is_pending(operand.source) and operand.kind == array.code:
         source = <Array>operand.source
-        if is_block(source, block):  # As `x[i] += y` ends. A copy could undo another thread's write.
-            return True
+        if is_block(source, block) and source.rank <= block.rank:
+            return True  # As `x[i] += y` ends. A copy could undo another thread's write.
         if block.count <= BRIEF and has_dims(source, block) and not may_overlap(source, array):
             before_brief_write(array._storage)
             copy_elements(block.data, block.steps, source)
@@ -62,8 +109,9 @@ cdef bint assign_to(Array array, const Block* block, value) except -1:
     shape.rank = 0
     if not (takes_results(target) and stretch(&shape, block.rank, block.dims)):
         return False
-    if operand.source != NULL and not (stretch_by(&shape, operand.source) and has_shape(target, &shape)):
-        return False
+    if operand.source != NULL:
+        if not (stretch_by(&shape, operand.source) and has_shape(target, &shape)):
+            return False
     stored(&operand, &shape, target)
     return True
 
@@ -144,6 +192,34 @@ cdef class Base(Array):
     @shape.setter
     def shape(self, sizes):
         self._set_shape(sizes)
+
+    @property
+    def strides(self):
+        """The bytes from one element to the next, along each axis."""
+        return tuple([self.steps[axis] for axis in range(self.rank)])
+
+    @property
+    def itemsize(self):
+        """The number of bytes in an element."""
+        return item_size(self.code)
+
+    @property
+    def nbytes(self):
+        """The number of bytes in all the elements."""
+        return self.count * item_size(self.code)
+
+    def __setattr__(self, name, value):
+        if name == "dtype":  # A property would be slower to read.
+            self._set_dtype(value)
+        else:
+            PyObject_GenericSetAttr(self, name, value)
+
+    def __getbuffer__(self, Py_buffer* buffer, int flags):
+        # `Array` refuses plain bytes, which `torch.asarray` alone would mistake for float32.
+        cdef bint adds_shape = not flags & PyBUF_ND and "torch" not in sys.modules
+        buffer_as(<PyTypeObject*>Array, self, buffer, flags | PyBUF_ND if adds_shape else flags)
+        if adds_shape:
+            buffer.ndim, buffer.shape = 1, NULL
 
     def _protect(self, bint readonly):
         self._readonly, self.cached_view = readonly, None

@@ -1,6 +1,8 @@
 # Part of `numeric`: calling NumPy on views of our arrays, and taking over the arrays that it gives.
 
 from cpython.object cimport PyObject_Call
+from cpython.sequence cimport PySequence_Fast_GET_ITEM
+from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
 
 cdef extern from "numpy/arrayobject.h":
     """
@@ -19,6 +21,7 @@ cdef enum:  # What a call's arguments hold.
     OURS = 1
     STRANGERS = 2  # Objects that NumPy's dispatch may have to ask.
     FOLLOWED = 4
+    TOO_DEEP = 8  # Lists that no array could match, such as one that holds itself.
 
 cdef dict findings = {}  # For each other class that has been met.
 
@@ -52,16 +55,26 @@ cdef cnp.ndarray lent_view(Array array):
 
 
 cdef inline bint is_plain_value(value) noexcept:
-    return type(value) is int or type(value) is float or value is None or type(value) is slice
+    return (
+        type(value) is int or type(value) is float or value is None or type(value) is slice
+        or (<PyObject*>value).ob_type == SCALAR_TYPES[FLOAT64]
+    )
+
+
+cdef inline bint is_sequence(value) noexcept:
+    return type(value) is tuple or type(value) is list
 
 
 cdef int survey(value, int depth) except -1:
     cdef int found = 0
-    if type(value) is tuple or type(value) is list:
-        if depth <= MAX_RANK:
-            for item in value:
-                if not is_plain_value(item):
-                    found |= survey(item, depth + 1)
+    if is_sequence(value):
+        if depth > MAX_RANK:
+            return TOO_DEEP
+        for item in value:
+            if not is_plain_value(item):
+                found |= survey(item, depth + 1)
+                if depth and found & TOO_DEEP:
+                    break
         return found
     if is_array(value):
         return FOLLOWED if is_followed(<Array>value) else OURS
@@ -76,6 +89,7 @@ cdef int survey(value, int depth) except -1:
             FOLLOWED if issubclass(kind, policy.DEFERRED)
             else OURS if kind in disguised
             else STRANGERS if hasattr(kind, "__array_function__") and kind is not np.ndarray
+            else STRANGERS if issubclass(kind, (GeneratorType, map))  # The dispatch refuses them.
             else 0
         )
     return finding
@@ -84,15 +98,29 @@ cdef int survey(value, int depth) except -1:
 cdef object lent(value, list loans, int depth):
     """Return a value with NumPy's view for each array. `loans` gets each array and its view."""
     if is_array(value):
+        view = lent_view(<Array>value)
         loans.append(value)
-        loans.append(lent_view(<Array>value))
-        return loans[len(loans) - 1]
-    if (type(value) is tuple or type(value) is list) and (not depth or survey(value, depth) & OURS):
-        items = [x if is_plain_value(x) else lent(x, loans, depth + 1) for x in value]
-        return items if type(value) is list else tuple(items)
+        loans.append(view)
+        return view
+    if is_sequence(value):
+        if survey(value, depth) & (OURS | TOO_DEEP) != OURS:
+            return value
+        items = all_lent(tuple(value), loans, depth)
+        return list(items) if type(value) is list else items
     if type(value) in disguised:
         return disguised[type(value)](value)
     return np.ndarray if <PyTypeObject*>value == array_type else value
+
+
+cdef tuple all_lent(tuple values, list loans, int depth):
+    cdef tuple items = PyTuple_New(len(values))
+    for position in range(len(values)):
+        item = values[position]
+        if not is_plain_value(item):
+            item = lent(item, loans, depth + 1)
+        Py_INCREF(item)
+        PyTuple_SET_ITEM(items, position, item)
+    return items
 
 
 cdef bint is_within(cnp.ndarray values, Storage storage) noexcept:
@@ -116,28 +144,37 @@ cdef bint is_fresh(PyObject* values) noexcept:
     return False
 
 
+cdef Array view_in(Array source, int code, char* data, int rank, const Py_ssize_t* dims,
+                   const Py_ssize_t* steps):
+    """Like `new_view`, in our dialect and in any dtype."""
+    cdef Array view = new_on(
+        source._storage, dialect, source._context, data, code, rank, dims, steps
+    )
+    view._base = source if source._base is None else source._base
+    view._edition, view._readonly = view._base._edition, source._readonly
+    return view
+
+
 cdef Array adopted_array(PyObject* result, list loans, context):
     """Return one of NumPy's arrays as ours, or None if ours could not be all that it is."""
     cdef bint fresh = is_fresh(result)
     cdef cnp.ndarray values = <cnp.ndarray>result
     cdef int code = code_of(values)
-    cdef Py_ssize_t position
+    cdef Py_ssize_t position, count = 0 if fresh or loans is None else len(loans) // 2
     cdef Array array, source
-    for position in range(0 if fresh else len(loans) // 2):
+    for position in range(count):
         if loans[2 * position + 1] is values:
             source = <Array>loans[2 * position]
             return source if source._dialect is dialect else dialect_view(source, dialect)
     if code < 0 or not cnp.PyArray_ISALIGNED(values) or metadata_of(cnp.PyArray_DESCR(values)):
         return None
-    for position in range(0 if fresh else len(loans) // 2):
+    for position in range(count):
         source = <Array>loans[2 * position]
         if is_within(values, source._storage):
-            array = new_on(
-                source._storage, dialect, source._context, cnp.PyArray_BYTES(values), code,
-                values.ndim, <Py_ssize_t*>values.shape, <Py_ssize_t*>values.strides,
+            array = view_in(
+                source, code, cnp.PyArray_BYTES(values), values.ndim,
+                <Py_ssize_t*>values.shape, <Py_ssize_t*>values.strides,
             )
-            array._base = source if source._base is None else source._base
-            array._edition = array._base._edition
             array._readonly = not cnp.PyArray_ISWRITEABLE(values)
             return array
     array = wrap(values if fresh else values.view(), dialect, context or current_context())
@@ -152,10 +189,9 @@ cdef object adopted(PyObject* result, list loans, context):
     if cnp.PyArray_CheckExact(<object>result):
         array = adopted_array(result, loans, context)
         return <object>result if array is None else array
+    cdef bint is_new = references(result) == 1  # Any other list is the caller's own, to be left so.
     value = <object>result
-    if type(value) is list or type(value) is tuple or (
-        isinstance(value, tuple) and hasattr(value, "_make")
-    ):
+    if is_new and (is_sequence(value) or (isinstance(value, tuple) and hasattr(value, "_make"))):
         items = [
             adopted(PySequence_Fast_GET_ITEM(value, position), loans, context)
             for position in range(len(value))
@@ -168,29 +204,33 @@ cdef object adopted(PyObject* result, list loans, context):
     return value
 
 
-cdef extern from "Python.h":
-    PyObject* PySequence_Fast_GET_ITEM(object items, Py_ssize_t position)
-
-
 cdef object call_numpy(function, implementation, tuple args, dict kwargs, target):
     """Like `hand_off`. `implementation` is the same function without NumPy's dispatch."""
     cdef int found = survey(args, 0)
-    cdef list loans = []
-    if kwargs:
-        for value in kwargs.values():
-            found |= survey(value, 0)
+    cdef list loans = None
+    cdef tuple given = args
+    cdef dict named = kwargs if kwargs else None
+    if named is not None:
+        for value in named.values():
+            found |= survey(value, 1)
     if found & FOLLOWED:
         return policy.followed(function, args, kwargs or {})
     if found & OURS:
-        args = lent(args, loans, 0)
-        if kwargs:
-            kwargs = {name: lent(value, loans, 1) for name, value in kwargs.items()}
+        loans = []
+        given = all_lent(args, loans, 0)
+        if named is not None:
+            named = {name: lent(value, loans, 1) for name, value in kwargs.items()}
+    callee = corrected.get(function) or (function if found & STRANGERS else implementation)
     cdef Storage storage = (<Array>target)._storage if is_array(target) else None
     if storage is not None:
         begin_write(storage)
     try:
-        callee = corrected.get(function) or (function if found & STRANGERS else implementation)
-        result = PyObject_Call(callee, args, kwargs) if kwargs else callee(*args)
+        result = callee(*given) if named is None else PyObject_Call(callee, given, named)
+    except ValueError as error:
+        given = policy.unwrapped(args, error)
+        if given is None:
+            raise
+        return call_numpy(function, implementation, given, kwargs, target)
     finally:
         if storage is not None:
             end_write(storage)

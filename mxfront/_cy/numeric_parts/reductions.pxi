@@ -12,7 +12,12 @@ cdef class Reduction:
     """A way of joining elements, with a loop and a start for each dtype that it has met."""
 
     cdef object ufunc
-    cdef bint averages
+    cdef bint adds, averages
+    cdef dict known
+
+    def __cinit__(self, ufunc, bint averages=False):
+        self.ufunc, self.adds, self.averages, self.known = ufunc, ufunc is np.add, averages, {}
+
     cdef Loop loop_and_start(self, int code, bint widens, Number* start):
         key = code * 2 + widens
         if key not in self.known:
@@ -21,18 +26,14 @@ cdef class Reduction:
         read_number(scalar, start)
         return <Loop>loop
 
-    cdef dict known
-
-    def __cinit__(self, ufunc, bint averages=False):
-        self.ufunc, self.averages, self.known = ufunc, averages, {}
-
     cdef tuple find(self, dtype, bint widens):
         start = self.ufunc.identity
         if dtype == np.float16 or (start is None and dtype.kind in "bc"):
             return Loop(), None
-        if start is None:
-            limits = (-np.inf, np.inf) if dtype.kind == "f" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
-            start = limits[self.ufunc is np.minimum]
+        if start is None and dtype.kind == "f":
+            start = np.inf if self.ufunc is np.minimum else -np.inf
+        elif start is None:
+            start = np.iinfo(dtype).max if self.ufunc is np.minimum else np.iinfo(dtype).min
         elif widens or (self.averages and dtype.kind in "biu"):
             dtype = np.dtype(np.float64)
         else:
@@ -58,65 +59,90 @@ cdef object reduced(Reduction reduction, values, axes, bint keeps_axes):
     cdef Shape shape, kept
     cdef Number start, total
     cdef bint is_reduced[AXES]
+    cdef Py_ssize_t steps[AXES]
+    cdef Py_ssize_t kept_steps[AXES]
     cdef int axis
     shape.rank, kept.rank, kept.count = 0, 0, 1
     cdef bint is_taped = not read_operand(values, &operand)
-    if is_taped and (type(values) is not Pending or reduction.ufunc is not np.add):
-        return None
-    if operand.source == NULL:
+    if (is_taped and not (type(values) is Pending and reduction.adds)) or operand.source == NULL:
         return None
     if not (stretch_by(&shape, operand.source) and mark_axes(axes, shape.rank, is_reduced)):
         return None
+    cdef Py_ssize_t terms = 1
     for axis in range(shape.rank):
-        if keeps_axes or not is_reduced[axis]:
-            kept.dims[kept.rank] = 1 if is_reduced[axis] else shape.dims[axis]
-            kept.count *= kept.dims[kept.rank]
-            kept.rank += 1
-    cdef Py_ssize_t terms = shape.count // kept.count
-    cdef bint widens = operand.kind == FLOAT32 and reduction.ufunc.identity is not None and (
-        terms > (FEW_PAIRED_TERMS if is_reduced[shape.rank - 1] and is_dense(operand.source) else FEW_TERMS)
+        terms *= shape.dims[axis] if is_reduced[axis] else 1
+    cdef bint is_paired = is_reduced[shape.rank - 1] and is_dense(operand.source)
+    cdef bint widens = operand.kind == FLOAT32 and reduction.adds and (
+        terms > (FEW_PAIRED_TERMS if is_paired else FEW_TERMS)
     )
     cdef Loop loop = reduction.loop_and_start(operand.kind, widens, &start)
     if loop.kernel == NULL or not is_convertible(operand.kind, loop.code):
         return None
 
+    cdef bint is_usual = lay_out_totals(&operand, &shape, is_reduced, item_size(loop.code), steps)
+    for axis in range(shape.rank):
+        if keeps_axes or not is_reduced[axis]:
+            kept.dims[kept.rank] = 1 if is_reduced[axis] else shape.dims[axis]
+            kept_steps[kept.rank] = steps[axis]
+            kept.count *= kept.dims[kept.rank]
+            kept.rank += 1
     context = context_of(operand.source)
-    cdef Array result = None
     if kept.rank:
-        result = new_result(context, loop.code, kept.rank, kept.dims, kept.count, NULL)
-    join(loop, &start, &operand, &shape, is_reduced, &total.bytes[0] if result is None else result.data)
-    if is_taped:
-        totals = scalar_at(total.bytes, loop.code) if result is None else result
-        totals = finished(totals, 1, operand.kind, context) if widens else totals
-        totals = recorded_sum(<Pending>values, totals, is_reduced, keeps_axes)
-        return np.divide(totals, terms) if reduction.averages else totals
-    if result is None and not (reduction.averages or widens):
-        return element_result(total.bytes, loop.code, context)
-    return finished(
-        scalar_at(total.bytes, loop.code) if result is None else result,
-        terms if reduction.averages else 1, FLOAT32 if widens else loop.code, context,
-    )
+        totals = new_result(
+            context, loop.code, kept.rank, kept.dims, kept.count, NULL if is_usual else kept_steps
+        )
+        join(loop, &start, &operand, &shape, (<Array>totals).data, steps, terms)
+    else:
+        join(loop, &start, &operand, &shape, total.bytes, steps, terms)
+        totals = (
+            scalar_at(total.bytes, loop.code) if is_taped
+            else element_result(total.bytes, loop.code, context)
+        )
+    if reduction.averages and not is_taped:
+        totals = divided(totals, terms)
+    if widens:
+        totals = totals.astype(np.float32)
+    if not is_taped:
+        return totals
+    totals = recorded_sum(<Pending>values, totals, is_reduced, keeps_axes)
+    return np.divide(totals, terms) if reduction.averages else totals
 
 
 cdef inline bint is_dense(PyObject* source) noexcept:
     return not is_pending(source) and (<Array>source).contiguous
 
 
-cdef int join(Loop loop, Number* start, Operand* operand, const Shape* shape,
-              const bint* is_reduced, char* totals) except -1:
+cdef bint lay_out_totals(Operand* operand, const Shape* shape, const bint* is_reduced,
+                         Py_ssize_t step, Py_ssize_t* steps) noexcept:
+    """Find a step for each axis, in the order of the terms' memory. Say whether that is C's."""
+    cdef Builder builder
+    cdef int order[AXES]
+    cdef int axis, position, inner = AXES
+    cdef bint is_usual = True, is_known = shape.rank < 2 or is_dense(operand.source)
+    if not is_known:
+        start_formula(&builder, shape)
+        add_operand(&builder, operand, operand.kind)
+        mx_order_axes(&builder.formula, 1, order)
+    for position in range(shape.rank - 1, -1, -1):
+        axis = position if is_known else order[position]
+        steps[axis] = 0 if is_reduced[axis] else step
+        if not is_reduced[axis]:
+            step *= shape.dims[axis]
+            is_usual, inner = is_usual and axis < inner, axis
+    return is_usual
+
+
+cdef int join(Loop loop, Number* start, Operand* operand, const Shape* shape, char* totals,
+              const Py_ssize_t* steps, Py_ssize_t terms) except -1:
     cdef Builder builder
     cdef mx_operand* result = &builder.formula.operands[0]
-    cdef Py_ssize_t step = item_size(loop.code)
     cdef char* args[3]
     cdef Py_ssize_t[3] strides = [0, 0, 0]
-    cdef int axis, faults
-    result.data, result.item = totals, step
-    for axis in range(shape.rank - 1, -1, -1):
-        result.steps[axis] = 0 if is_reduced[axis] else step
-        step *= 1 if is_reduced[axis] else shape.dims[axis]
+    cdef int faults
     if (
-        step == result.item and shape.count <= BRIEF and operand.kind == loop.code
-        and not is_pending(operand.source) and lies_in_line(<Array>operand.source, shape, &strides[1])
+        terms == shape.count <= BRIEF and operand.kind == loop.code
+        and not is_pending(operand.source)
+        and lies_in_line(<Array>operand.source, shape, &strides[1])
     ):
         copy_item(totals, start.bytes, loop.code)
         args[0], args[1], args[2] = totals, (<Array>operand.source).data, totals
@@ -124,6 +150,8 @@ cdef int join(Loop loop, Number* start, Operand* operand, const Shape* shape,
         loop.kernel(args, &shape.count, strides, loop.data)
         faults = take_faults()
         return report("reduce", faults) if faults else 0
+    result.data, result.item = totals, item_size(loop.code)
+    memcpy(result.steps, steps, shape.rank * sizeof(Py_ssize_t))
     start_formula(&builder, shape)
     builder.formula.last = add_operand(&builder, operand, loop.code)
     builder.formula.join.loop, builder.formula.join.data = loop.kernel, loop.data
@@ -132,19 +160,11 @@ cdef int join(Loop loop, Number* start, Operand* operand, const Shape* shape,
     return run_formula(&builder, shape.count, None)
 
 
-cdef object finished(totals, Py_ssize_t divisor, int code, context):
-    """Return totals, divided and in the dtype to give."""
+cdef object divided(totals, Py_ssize_t divisor):
+    """Return new totals divided by a count, in their own memory."""
     cdef Operand operands[2]
-    cdef Array out = None
     read_operand(totals, &operands[0])
     operands[1].source, operands[1].kind, operands[1].number.whole = NULL, WEAK_INT, divisor
-    if operands[0].source != NULL:
-        out = <Array>totals
-        if out.code == code and divisor == 1:
-            return out
-        if out.code != code:
-            out = new_result(context, code, out.rank, out.dims, out.count, NULL)
+    cdef Array out = None if operands[0].source == NULL else <Array>totals
     result = apply(DIVISION.get(operands[0].kind, WEAK_INT), operands, out, None, False)
-    if result is None:  # The divisor has no loop to this dtype.
-        result = totals / divisor
-    return result if out is not None or code != FLOAT32 else result.astype(np.float32)
+    return totals / divisor if result is None else result
