@@ -5,6 +5,7 @@ from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Realloc
 
 cdef enum:
     TURNS_PER_PAUSE = 1 << 16  # How often other threads and signal handlers get their turn.
+    TURNS_PER_OBJECT = 1 << 8  # What an instruction on objects counts for.
 
 
 cdef struct Procedure:
@@ -13,7 +14,7 @@ cdef struct Procedure:
 
 
 cdef struct Frame:
-    const Instruction* call
+    Instruction* call
     Py_ssize_t base, tail_calls
 
 
@@ -114,6 +115,7 @@ cdef class Program:
         for position, register in enumerate(registers):
             step.sources[<Py_ssize_t>position] = register
         step.kind, step.detail, step.defers = given.kind, given.detail, given.defers
+        step.route, step.tags = step.kind, UNKNOWN
         step.count, step.first, step.second = len(given.sources), registers[0], registers[1]
         step.target = step.sources[step.count]
         step.expired = sum([1 << position for position in given.expired if position < 64])
@@ -134,28 +136,26 @@ cdef class Program:
         return self.run(stack)
 
     cdef list run(self, Stack stack):
-        cdef const Instruction* step
-        cdef const Instruction* following = self.code
+        cdef Instruction* step = self.code
+        cdef Instruction* following
         cdef Value* registers = stack.values
         cdef Py_ssize_t base = 0, tail_calls = 0
-        cdef unsigned turns = 0
+        cdef int turns = TURNS_PER_PAUSE
         cdef Frame frame
         while True:
-            step = following
-            following += 1
-            if step.kind < DO_JUMP:
-                if not on_numbers(step, registers):
-                    on_objects(step, registers)
-                continue
-            turns += 1
-            if turns % TURNS_PER_PAUSE == 0:
+            step = run_quickly(step, self.code, registers, &turns)
+            following = step + 1
+            if turns <= 0:
+                turns = TURNS_PER_PAUSE
                 PyErr_CheckSignals()
                 with nogil:
                     pass
-            if step.kind == DO_JUMP:
-                following = self.code + step.detail
+            if step.kind < DO_JUMP:
+                if not on_numbers(step, registers):
+                    on_objects(step, registers)
+                    turns -= TURNS_PER_OBJECT
             elif step.kind <= DO_JUMP_IF:
-                if is_true(&registers[step.first]) == (step.kind == DO_JUMP_IF):
+                if step.kind == DO_JUMP or is_true(&registers[step.first]) == (step.kind == DO_JUMP_IF):
                     following = self.code + step.detail
             elif step.kind != DO_RETURN:
                 if step.kind == DO_CALL:
@@ -176,6 +176,7 @@ cdef class Program:
                 registers = stack.values + base
             else:
                 return list(arguments(step, registers, step.count, False))
+            step, turns = following, turns - 1
 
 
 cdef Py_ssize_t enter(const Instruction* call, const Procedure* callee, Stack stack,
@@ -195,35 +196,23 @@ cdef Py_ssize_t enter(const Instruction* call, const Procedure* callee, Stack st
     return base
 
 
-cdef inline bint on_numbers(const Instruction* step, Value* registers) except -1:
+cdef bint on_numbers(Instruction* step, Value* registers) except -1:
     """Carry out an instruction that makes no object, or return False."""
     cdef const Value* first = &registers[step.first]
     cdef const Value* second = &registers[step.second]
     cdef Value result
-    cdef char* data
     if step.kind <= DO_IN_PLACE:
         if not compute(step.detail, first, second, &result):
             return False
+        if step.tags != first.tag * TAG_COUNT + second.tag:
+            choose_route(step, first.tag, second.tag, result.tag)
     elif step.kind == DO_GET:
-        if first.tag != OBJECT:
-            return False
-        if first.it.thing.ob_type == array_type:
-            data = element_for(step, registers, 1)
-            if data == NULL or elements_are_arrays or not load(&result, data, (<Array>first.it.thing).code):
-                return False
-        elif first.it.thing.ob_type == <PyTypeObject*>Span and step.count == 2 and second.tag == WEAK_INT:
-            if not 0 <= second.it.whole < (<Span>first.it.thing).length:
-                return False
-            result.tag = WEAK_INT
-            result.it.whole = (<Span>first.it.thing).start + second.it.whole * (<Span>first.it.thing).step
-        else:
+        if not read_item(step, registers, &result):
             return False
         if step.expired & 1:
             empty(&registers[step.first])
     elif step.kind == DO_SET:
-        if not holds_array(first) or (<Array>first.it.thing)._readonly:
-            return False
-        data = element_for(step, registers, 2)
+        data = element_for(step, registers, 2) if is_writable(first) else NULL
         if data == NULL or HOMES[second.tag] == NOWHERE:
             return False
         before_brief_write((<Array>first.it.thing)._storage)

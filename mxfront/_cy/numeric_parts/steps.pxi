@@ -13,6 +13,11 @@ cdef enum:  # Those of `Kind`.
     DO_BUILTIN, DO_MATH, DO_TUPLE, DO_APPLY, DO_MOVE, DO_JUMP, DO_JUMP_UNLESS, DO_JUMP_IF
     DO_CALL, DO_TAIL_CALL, DO_RETURN
 
+cdef enum:  # The routes of a sign, by the tags that it met last. Any other is the step's own kind.
+    ADD_REALS = DO_RETURN + 1
+    SUBTRACT_REALS, MULTIPLY_REALS, DIVIDE_REALS, COMPARE_REALS
+    ADD_INTEGERS, SUBTRACT_INTEGERS, COMBINE_INTEGERS, COMPARE_INTEGERS
+
 cdef enum:  # The rows of `BUILTINS`.
     LEN, RANGE, TO_INT, TO_FLOAT, TO_BOOL, NOT, MIN, MAX, FLOOR, CEIL
 
@@ -28,6 +33,7 @@ SIGN_FUNCTIONS = tuple([(<Sign>sign).function for sign in SIGNS])
 
 cdef struct Instruction:
     int kind, target, first, second, count
+    int route, tags, result  # How it last went, for sources of which tags, to which tag.
     int detail  # A row of some table; the items of a key that are slices; a place to go.
     bint defers
     uint64_t expired  # A bit for each source that nothing reads later.

@@ -64,8 +64,7 @@ cdef class Span:
 
 
 cdef inline bint load(Value* value, const char* data, int code) noexcept:
-    """Read an element, if a value can hold it."""
-    value.tag = code
+    """Read an element, if a value can hold it. Otherwise the value is left as it was."""
     if code == FLOAT64:
         value.it.real = (<const double*>data)[0]
     elif code == INT64:
@@ -76,11 +75,11 @@ cdef inline bint load(Value* value, const char* data, int code) noexcept:
         value.it.whole = data[0] != 0
     elif code == COMPLEX128:
         memcpy(value.it.parts, data, 16)
-    elif is_integer(code):
+    elif is_integer(code) and (code != UINT64 or integer_at(data, code) >= 0):
         value.it.whole = integer_at(data, code)
-        return code != UINT64 or value.it.whole >= 0
     else:
         return False
+    value.tag = code
     return True
 
 
@@ -140,6 +139,7 @@ cdef inline int unbox(thing, Value* value) except -1:
 cdef inline object lazily_boxed(const Value* value):
     """Return a value as an object, which may be pending."""
     cdef Number number
+    number.whole = 0
     if value.tag == OBJECT:
         if value.it.thing.ob_type != <PyTypeObject*>Span:
             return <object>value.it.thing
@@ -172,7 +172,9 @@ cdef inline void empty(Value* value) noexcept:
 cdef inline void put(Value* target, const Value* value) noexcept:
     """Move a value into a register."""
     cdef PyObject* earlier = target.it.thing if target.tag == OBJECT else NULL
-    target[0] = value[0]
+    target.tag, target.it.whole = value.tag, value.it.whole
+    if HOMES[value.tag] == IN_PARTS:
+        target.it.parts[1] = value.it.parts[1]
     Py_XDECREF(earlier)
 
 
@@ -307,21 +309,22 @@ cdef bint on_complex(int row, const Value* left, const Value* right, int tag, do
     return DBL_MIN <= fabs(real) + fabs(imag) <= DBL_MAX or (row <= SUBTRACT and real == 0 == imag)
 
 
-cdef inline bint holds(int row, int order) noexcept:
-    """Say whether a comparison holds, given the sign of the difference. 2 stands for none."""
-    if row == LESS:
-        return order == -1
-    if row == GREATER:
-        return order == 1
-    if row == LESS_EQUAL:
-        return order <= 0
-    return order == 0 if row == EQUAL else order != 0 if row == NOT_EQUAL else 0 <= order <= 1
+# For each comparison, a bit for each of its outcomes: on less, equal, greater and unordered.
+cdef int[6] OUTCOMES = [0b0001, 0b0011, 0b0010, 0b1101, 0b0100, 0b0110]
+
+
+cdef inline bint holds_for_integers(int row, int64_t a, int64_t b) noexcept:
+    return OUTCOMES[row] >> ((a >= b) + (a > b)) & 1
+
+
+cdef inline bint holds_for_reals(int row, double a, double b) noexcept:
+    return OUTCOMES[row] >> (3 - 3 * (a < b) - 2 * (a == b) - (a > b)) & 1
 
 
 cdef inline int compare(int row, const Value* a, const Value* b, int64_t* result) except -1:
     cdef double x, y
     if HOMES[a.tag] == IN_WHOLE and HOMES[b.tag] == IN_WHOLE:
-        result[0] = holds(row, (a.it.whole > b.it.whole) - (a.it.whole < b.it.whole))
+        result[0] = holds_for_integers(row, a.it.whole, b.it.whole)
         return True
     if HOMES[a.tag] == IN_PARTS or HOMES[b.tag] == IN_PARTS or not (is_exact(a) and is_exact(b)):
         return False
@@ -330,7 +333,7 @@ cdef inline int compare(int row, const Value* a, const Value* b, int64_t* result
         if not (suits_float32(x) and suits_float32(y)):
             return False
         x, y = <float>x, <float>y
-    result[0] = holds(row, -1 if x < y else 1 if x > y else 0 if x == y else 2)
+    result[0] = holds_for_reals(row, x, y)
     return True
 
 

@@ -27,12 +27,12 @@ class _Procedure:
         self._registers: dict[Hashable, int] = {}  # By a variable's name, or by a value.
         self._size = 0
         self._constants: dict[int, Any] = {}
+        self._places: dict[Function, int] = {}
         self._jumps: list[Step] = []  # Their `detail` is a part, until all parts have their places.
 
     def assemble(self, entry: Function) -> tuple[int, int, dict[int, Any]]:
         """Add a procedure's instructions. Those that it calls are added to the entries."""
-        places: dict[Function, int] = {}
-        waiting = [entry]
+        places, waiting = self._places, [entry]
         while waiting:
             if (part := waiting.pop()) not in places:
                 if (
@@ -79,7 +79,7 @@ class _Procedure:
             list(map(self._register, block.results)), homes[0], parameters + self._made(block.steps)
         )
         if condition:
-            is_back = part is block.callees[0]
+            is_back = block.callees[0] in self._places
             kind, taken = (Kind.JUMP_IF, 0) if is_back else (Kind.JUMP_UNLESS, 1)
             self._jumps.append(self._emit(kind, condition, detail=block.callees[taken]))
             self._jumps.append(self._emit(Kind.JUMP, detail=block.callees[1 - taken]))
