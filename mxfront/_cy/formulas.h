@@ -19,7 +19,8 @@ enum {
     MX_FAULTS = FE_DIVBYZERO | FE_OVERFLOW | FE_UNDERFLOW | FE_INVALID,
     MX_TILE = 512,        /* Elements. */
     MX_WIDE_TILE = 8192,  /* Likewise, where no register has to hold them. */
-    MX_SHORT_ROW = 96,    /* Shorter rows share a tile. */
+    MX_SHORT_ROW = 40,    /* Shorter rows share a tile. */
+    MX_SMALL_PLANE = 96,  /* With fewer elements in the last two axes, tiles lie along another. */
     MX_PART = 16384,      /* Elements that a thread takes at a time. */
     MX_MOST_PARTIALS = 32 /* Results that threads compute apart, to be joined. */
 };
@@ -34,7 +35,8 @@ typedef struct {
     void *data;
     int count, sources[3];
     mx_size item; /* Of its values. */
-    int faults;   /* The floating-point exceptions that it raised. */
+    bool clears;  /* The loop may clear the processor's floating-point exceptions. */
+    int faults;   /* Those that it raised. */
 } mx_step;
 
 /* Operand 0 is the result. It may be another operand, but must not overlap one in any other way.
@@ -48,8 +50,16 @@ typedef struct {
     const void *identity;
 } mx_formula;
 
+/* This waits for all arithmetic in flight, which takes as long as a loop over a short row. */
 static inline int mx_take_faults(void) {
+#ifdef __x86_64__
+    unsigned vector;
+    unsigned short scalar;
+    __asm__ volatile("stmxcsr %0; fnstsw %1" : "=m"(vector), "=a"(scalar) : : "memory");
+    int faults = (vector | scalar) & MX_FAULTS;
+#else
     int faults = fetestexcept(MX_FAULTS);
+#endif
     if (faults) feclearexcept(MX_FAULTS);
     return faults;
 }
@@ -103,6 +113,7 @@ static void mx_simplify_axes(mx_formula *f) {
 typedef struct {
     mx_formula *formula;
     mx_size extents[MX_AXES], tiles[MX_AXES]; /* Along each axis: a tile's size, and how many. */
+    int order[MX_AXES];                       /* The axes, from the one that changes least often. */
     mx_size tile_count, tiles_per_part;
     int registers[MX_OPERANDS + MX_STEPS]; /* For each slot; -1 where it needs none. */
     char *scratch, *partials;
@@ -128,15 +139,19 @@ static inline void mx_copy_tile(char *to, const mx_size *to_steps, const char *f
                     from_steps[along], tile[along], item);
 }
 
-static inline void mx_call(mx_step *step, char **args, mx_size count, const mx_size *strides) {
-    step->loop(args, &count, strides, step->data);
-    int faults = mx_take_faults(); /* At once, since some loops clear them. */
+static inline int mx_blame(mx_step *step, int faults) {
     if (faults) __atomic_fetch_or(&step->faults, faults, __ATOMIC_RELAXED);
+    return faults;
+}
+
+/* The step that writes to the result, if there is one. */
+static inline mx_step *mx_final_step(mx_formula *f) {
+    return f->join.loop || !f->length ? &f->join : &f->steps[f->length - 1];
 }
 
 static inline void mx_join(mx_formula *f, mx_run total, mx_run terms, mx_size count) {
-    mx_call(&f->join, (char *[]){total.data, terms.data, total.data}, count,
-            (mx_size[]){total.step, terms.step, total.step});
+    f->join.loop((char *[]){total.data, terms.data, total.data}, &count,
+                 (mx_size[]){total.step, terms.step, total.step}, f->join.data);
 }
 
 static inline void mx_join_tile(mx_formula *f, char *result, mx_run values, const mx_size *tile) {
@@ -152,8 +167,14 @@ static inline void mx_join_tile(mx_formula *f, char *result, mx_run values, cons
                 (mx_run){values.data + i * own[across], own[along]}, tile[along]);
 }
 
-static void mx_run_tile(const mx_job *j, const mx_size *at, char *result, char *scratch) {
+/* Unless it is `careful`, this looks for exceptions only before they would be cleared or the result
+ * written. On finding some it stops and returns them, so that a careful run can tell whose they are.
+ * That returns those of the steps before the final one. */
+static int mx_run_tile(const mx_job *j, const mx_size *at, char *result, char *scratch,
+                       bool careful) {
     mx_formula *f = j->formula;
+    mx_step *final = mx_final_step(f);
+    int faults = 0;
     mx_run runs[MX_OPERANDS + MX_STEPS];
     mx_size tile[2];
     int row = f->rank - 2;
@@ -181,29 +202,39 @@ static void mx_run_tile(const mx_job *j, const mx_size *at, char *result, char *
             mx_run run = k < step->count ? runs[step->sources[k]] : target;
             args[k] = run.data, strides[k] = run.step;
         }
-        mx_call(step, args, tile[0] * tile[1], strides);
+        bool looks = !careful && (step == final ? i > 0 : step->clears);
+        if (looks && (faults = mx_take_faults())) return faults;
+        step->loop(args, (mx_size[]){tile[0] * tile[1]}, strides, step->data);
+        if (careful && step != final) faults |= mx_blame(step, mx_take_faults());
         runs[MX_OPERANDS + i] = target;
     }
+    if (!careful && f->join.loop && f->length && (faults = mx_take_faults())) return faults;
     mx_run values = runs[f->last];
     if (f->join.loop) mx_join_tile(f, runs[0].data, values, tile);
     else if (values.data != runs[0].data)
         mx_copy_tile(runs[0].data, f->operands[0].steps + row, values.data,
                      (mx_size[]){values.step * tile[1], values.step}, tile, f->operands[0].item);
+    if (careful) mx_blame(final, mx_take_faults());
+    return faults;
 }
 
 static void mx_run_part(const void *shared, mx_size part, int worker) {
     const mx_job *j = shared;
-    const mx_formula *f = j->formula;
+    mx_formula *f = j->formula;
+    char *scratch = j->scratch + worker * j->worker_bytes;
     char *result = j->partials ? j->partials + part * j->result_bytes : f->operands[0].data;
     mx_size at[MX_AXES] = {0}, tile = part * j->tiles_per_part, end = tile + j->tiles_per_part;
-    for (mx_size axis = f->rank - 1, left = tile; left; left /= j->tiles[axis--])
-        at[axis] = left % j->tiles[axis] * j->extents[axis];
+    for (mx_size i = f->rank - 1, left = tile; left; left /= j->tiles[j->order[i--]])
+        at[j->order[i]] = left % j->tiles[j->order[i]] * j->extents[j->order[i]];
     mx_take_faults();
-    for (; tile < end && tile < j->tile_count; tile++) {
-        mx_run_tile(j, at, result, j->scratch + worker * j->worker_bytes);
-        for (int axis = f->rank - 1; axis >= 0; at[axis--] = 0)
-            if ((at[axis] += j->extents[axis]) < f->dims[axis]) break;
+    for (bool careful = false; tile < end && tile < j->tile_count; tile++) {
+        int faults = mx_run_tile(j, at, result, scratch, careful);
+        if (faults && !careful) /* Any that this tile lacks came at the end of the one before. */
+            mx_blame(mx_final_step(f), faults & ~mx_run_tile(j, at, result, scratch, careful = true));
+        for (int i = f->rank - 1; i >= 0; at[j->order[i--]] = 0)
+            if ((at[j->order[i]] += j->extents[j->order[i]]) < f->dims[j->order[i]]) break;
     }
+    mx_blame(mx_final_step(f), mx_take_faults());
 }
 
 /* Give registers to the gathered operands and to the steps, and return how many there are. */
@@ -228,14 +259,32 @@ static int mx_assign_registers(mx_job *j, bool several_rows) {
 
 static inline mx_size mx_divided_up(mx_size a, mx_size b) { return a <= b ? 1 : (a + b - 1) / b; }
 
+/* If the last two axes are too small for a tile, make the nearest long one the last, and say so.
+ * It keeps its turn in `order`, so memory is still passed only once. */
+static bool mx_turn_to_long_axis(mx_job *j) {
+    mx_formula *f = j->formula;
+    int last = f->rank - 1, along = last - 2;
+    for (int axis = 0; axis <= last; axis++) j->order[axis] = axis;
+    while (along >= 0 && f->dims[along] < MX_SHORT_ROW) along--;
+    if (along < 0 || f->dims[last] >= MX_SHORT_ROW || f->dims[last] * f->dims[last - 1] >= MX_SMALL_PLANE)
+        return false;
+    for (int k = -1; k < f->operand_count; k++) {
+        mx_size *own = k < 0 ? f->dims : f->operands[k].steps, moved = own[along];
+        own[along] = own[last], own[last] = moved;
+    }
+    j->order[along] = last, j->order[last] = along;
+    return true;
+}
+
 /* Choose the tiles and the registers, and return the number of elements. */
 static mx_size mx_cut_into_tiles(mx_job *j) {
     const mx_formula *f = j->formula;
+    bool turned = mx_turn_to_long_axis(j);
     int row = f->rank - 2;
     mx_size width = f->dims[row + 1], height = f->dims[row], total = 1, item = 0;
     bool several_rows = width < MX_SHORT_ROW && height > 3;
     int registers = mx_assign_registers(j, several_rows);
-    mx_size tile = registers ? MX_TILE : MX_WIDE_TILE;
+    mx_size tile = turned ? MX_TILE / 4 : registers ? MX_TILE : MX_WIDE_TILE;
     j->tile_count = 1;
     for (int axis = 0; axis < f->rank; axis++) {
         mx_size size = f->dims[axis], extent = 1;
@@ -259,7 +308,7 @@ static mx_size mx_cut_into_tiles(mx_job *j) {
 static mx_size mx_cut_reduction(mx_job *j, mx_size total) {
     const mx_formula *f = j->formula;
     const mx_operand *result = &f->operands[0];
-    int outer = f->dims[0] == 1;
+    int outer = j->order[f->dims[j->order[0]] == 1];
     mx_size count = 1, unit = j->tile_count / j->tiles[outer];
     for (int axis = 0; axis < f->rank; axis++) count *= result->steps[axis] ? f->dims[axis] : 1;
     j->result_bytes = count * result->item;
@@ -297,6 +346,7 @@ static int mx_run_formula(mx_formula *f, const mx_services *services) {
     for (mx_size i = 0; i < partials; i++)
         mx_join(f, (mx_run){f->operands[0].data, item},
                 (mx_run){j.partials + i * j.result_bytes, item}, count);
+    if (partials) mx_blame(&f->join, mx_take_faults());
     if (j.scratch != small) services->release(j.scratch);
     return MX_OK;
 }

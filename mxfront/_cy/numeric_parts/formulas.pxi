@@ -22,6 +22,7 @@ cdef extern from "formulas.h" nogil:
         int count
         int sources[3]
         Py_ssize_t item
+        bint clears
         int faults
 
     ctypedef struct mx_formula:
@@ -41,7 +42,7 @@ cdef extern from "formulas.h" nogil:
 
 cdef enum:
     BRIEF = 1 << 13  # Elements, up to which a loop keeps the GIL and the one thread.
-    WORTH_FUSING = 1 << 7
+    WORTH_FUSING = 1 << 10  # Below, the temporaries stay in the first cache anyway.
     KEPT_BYTES = 1 << 16  # From here, memory comes from the allocator that keeps blocks.
 
 cdef double MEMORY_CYCLES = 0.4  # To read or write an element that is in some cache.
@@ -368,6 +369,7 @@ cdef inline int add_step(Builder* builder, Kernel* kernel, void* data, int count
                          const int* sources, int code, const char* name) noexcept:
     cdef mx_step* step = &builder.formula.steps[builder.formula.length]
     step.loop, step.data, step.count, step.item, step.faults = kernel, data, count, item_size(code), 0
+    step.clears = False
     for position in range(count):
         step.sources[position] = sources[position]
     builder.names[builder.formula.length] = name
@@ -414,6 +416,7 @@ cdef int add_operand(Builder* builder, Operand* operand, int code) noexcept:
             pending.slot = add_step(
                 builder, loop.kernel, loop.data, loop.count, sources, loop.code, loop.name
             )
+            builder.formula.steps[pending.slot - OPERANDS].clears = loop.clears
             builder.formula.cycles += loop.cycles
         slot = pending.slot
     if operand.kind == code:

@@ -14,6 +14,9 @@ cdef extern from "formulas.h" nogil:
         FE_UNDERFLOW
         FE_INVALID
 
+cdef extern from "arithmetic.h":
+    Kernel* arithmetic_loop "mx_arithmetic_loop"(const char* ufunc, int code)
+
 cdef extern from "numpy/ufuncobject.h":
     ctypedef struct UfuncObject "PyUFuncObject":
         int ntypes, nargs
@@ -57,6 +60,7 @@ cdef class Loop:
     cdef int codes[3]
     cdef double cycles
     cdef bint refuses_negative  # It is an integer's power, which would raise from within.
+    cdef bint clears  # It may clear the processor's floating-point exceptions, as many of NumPy's do.
     cdef bytes name
 
 
@@ -72,6 +76,7 @@ cdef Loop loop_for(ufunc, tuple dtypes):
     for position in range(loop.count):
         loop.codes[position] = codes[position]
     loop.cycles = CYCLES.get(ufunc.__name__, DEAR) * (4 if loop.codes[0] >= COMPLEX64 else 1)
+    loop.clears = True
     loop.refuses_negative = ufunc is np.power and is_integer(loop.code)
     wanted = bytes([dtype.num for dtype in dtypes])
     for row in range(table.ntypes - 1, -1, -1):
@@ -82,10 +87,18 @@ cdef Loop loop_for(ufunc, tuple dtypes):
         loop.kernel = NULL
     if ufunc is np.floor_divide and not is_integer(loop.code):
         loop.kernel, loop.data = FLOOR_DIVISIONS[loop.code], <void*>loop.kernel
-    if set(codes) == {FLOAT64} and services.float64_loop != NULL:
-        if services.float64_loop(loop.name) != NULL:
-            loop.kernel = services.float64_loop(loop.name)
     return loop
+
+
+cdef void use_own_kernel(Loop loop) noexcept:
+    """Give an elementwise loop a kernel of ours, if there is one."""
+    cdef Kernel* own = NULL
+    if loop.kernel != NULL and loop.codes[0] == loop.codes[loop.count - 1] == loop.code:
+        own = arithmetic_loop(loop.name, loop.code)
+        if own == NULL and loop.code == FLOAT64 and services.float64_loop != NULL:
+            own = services.float64_loop(loop.name)
+    if own != NULL:
+        loop.kernel, loop.clears = own, False
 
 
 @cython.final
@@ -116,6 +129,7 @@ cdef class Loops:
             loop = Loop()
         else:
             loop = loop_for(self.ufunc, dtypes)
+            use_own_kernel(loop)
         self.known[second * KIND_COUNT + first] = loop
         return loop
 

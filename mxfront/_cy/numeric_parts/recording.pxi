@@ -1,5 +1,8 @@
 # Part of `numeric`: formulas on recorded arrays, each of which goes on the tape as one step.
 
+cdef enum:
+    WORTH_RECORDING = 1 << 7  # Elements.
+
 
 cdef bint read_followed(value, Operand* operand) except -1:
     """Like `read_operand`, for one that the tape has to hear of."""
@@ -33,7 +36,7 @@ cdef object apply_followed(Loop loop, Operand* operands, const Shape* shape, bin
                 return None
             is_lone &= not is_pending(operands[position].source)
             context = context_of(operands[position].source)
-    if is_lone or shape.count < WORTH_FUSING or modes.traces:
+    if is_lone or shape.count < WORTH_RECORDING or modes.traces:
         return None
     if loop.code != BOOL and loop.name.decode() not in policy.FUSED:
         return None

@@ -75,11 +75,11 @@ cdef inline bint is_spare(PyObject* value, bint is_owned) noexcept:
 cdef object binary(int row, left, right, bint defers, bint are_owned=False):
     """Apply a sign to two operands, of which one is an array or pending.
 
-    They `are_owned` if the caller has references of its own to them, and will drop those.
+    They `are_owned` if the caller is a program, whose own references to them it will drop.
     """
     cdef Operand operands[2]
     cdef PyObject* spare = <PyObject*>None
-    if modes.rule_dialect is not None:
+    if not are_owned and modes.rule_dialect is not None:
         return policy.in_rule((<Sign>SIGNS[row]).function, left, right)
     if row == MATMUL:
         result = product(left, right, False)
