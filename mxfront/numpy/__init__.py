@@ -1,7 +1,7 @@
 """`mx.np`: NumPy's API, with gradients and graphs.
 
 What is not declared in these modules is NumPy's own: its constants and classes as they are, and
-its functions wrapped to take and give our arrays, with no gradient.
+its functions wrapped to take and give our arrays, with the gradients that `array_api` has.
 """
 
 import numpy as _numpy

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import cache, partial, wraps
+from importlib import import_module
 from types import ModuleType
 from typing import Any, get_origin
 
@@ -13,9 +14,11 @@ from mxfront._core.errors import MXNetError
 from mxfront._core.exports import exported
 from mxfront._core.modes import QUIET, modes
 from mxfront._ops.registry import Function
+from mxfront.ndarray._calls import F
+from mxfront.ndarray._nested import holds_gradient
 from mxfront.ndarray._results import Result
 from mxfront.ndarray._scopes import look_at, would_lose_gradient
-from mxfront.numpy._array import from_values
+from mxfront.numpy._array import DIALECT, from_values, in_dialect
 
 # NumPy's functions that write to their first argument, and its name. `at` is the ufuncs' method.
 _WRITING_TO_FIRST = {
@@ -94,18 +97,16 @@ def as_in_numpy(theirs: Function, /, *args: Any, **kwargs: Any) -> Any:
     dialect = import_module("mxfront.array_api._array").DIALECT
     function = import_module("mxfront.array_api._mirroring").mirrored(theirs)
     named = {name: _in(dialect, value) for name, value in kwargs.items()}
-    result = function(*_in(dialect, args), **named)
-    return (
-        next(iter(targets_of(kwargs.get("out"))), None)
-        if "out" in kwargs and targets_of(kwargs["out"])
-        else _in(DIALECT, result)
-    )
+    result, targets = function(*_in(dialect, args), **named), targets_of(kwargs.get("out"))
+    return targets[0] if len(targets) == 1 else _in(DIALECT, result)
 
 
 def _in(dialect: array.Dialect, value: Any) -> Any:
     """Return a value with its arrays in a dialect: views, or for `mx.np` copies of views."""
     if isinstance(value, list | tuple):
         return getattr(value, "_make", type(value))([_in(dialect, item) for item in value])
+    if isinstance(value, np.generic) and dialect is DIALECT:
+        return from_values(value)
     if not isinstance(value, array.Array):
         return value
     is_view = value._base is not None or not value._contiguous

@@ -23,7 +23,7 @@ from mxfront.ndarray._scopes import look_at
 from mxfront.numpy._array import DIALECT, from_values, ndarray
 from mxfront.numpy._function import into
 from mxfront.numpy._meanings import MEANINGS, RENAMED
-from mxfront.numpy._plain import plain, targets_of
+from mxfront.numpy._plain import as_in_numpy, plain, targets_of
 
 _OUR_MODULES = {"numpy": "mxfront.numpy", "numpy.linalg": "mxfront.numpy.linalg"}
 # Ours serve for floats, which NumPy would add up in their own dtype.
@@ -155,7 +155,7 @@ def _array_function(self: Any, func: Any, types: Any, args: Any, kwargs: Any) ->
             return NotImplemented
     ours = _counterpart(func)
     if ours is None:
-        return plain(func, *args, **kwargs)
+        return as_in_numpy(func, *args, **kwargs)
     if func in _PREFERRED and self._type in FLOATS and _is_simple(self, args, kwargs, ours):
         return ours.function(*args, **kwargs)
     first, named = args, kwargs
@@ -226,7 +226,10 @@ def _array_ufunc(self: Any, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs
     if ours and is_taped and kwargs.keys() <= {"out"} and all(isinstance(x, ndarray) for x in out):
         operands = (np.asarray(x) if isinstance(x, np.generic) else x for x in inputs)
         return into(out or None, _as_numpy, MEANINGS.get(ufunc, ours), operands, {})
-    result = plain(ufunc if method == "__call__" else getattr(ufunc, method), *inputs, **kwargs)
+    if method == "__call__":
+        result = plain(ufunc, *inputs, **kwargs)
+    else:
+        result = as_in_numpy(getattr(ufunc, method), *inputs, **kwargs)
     return out[0] if len(out) == 1 else result
 
 

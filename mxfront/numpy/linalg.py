@@ -1,7 +1,7 @@
 """`mx.np.linalg`. The last two axes hold matrices, and any before them a batch.
 
 Real matrices have gradients, and integers count as float64. Complex matrices have them in `inv`,
-`det` and `solve`. The functions that are not declared here have none.
+`det` and `solve`.
 """
 
 import math

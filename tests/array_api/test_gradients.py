@@ -137,7 +137,7 @@ np.piecewise(a, [a < 0], [np.sin, np.cos])
 np.nanmax(a) + np.nanmedian(a)
 a * np.allclose(a, v) + np.digitize(v, [0, 0.5]) + np.array_equal(a, a)
 np.place(a, a > 0, v) or a
-np.histogram(a, 3, (-1, 1))[0] * v + np.histogram(a, 2)[1]
+np.histogram(a, 3, (-1, 1))[0] * v + np.histogram(a, 3, density=True)[0]
 """
 BATCH = numpy.random.default_rng(5).uniform(-1, 1, (3, 4, 3))
 
@@ -217,3 +217,13 @@ def test_a_tie_shares_the_gradient_of_an_extreme():
 def test_what_has_no_gradient_is_refused(expression, name):
     with pytest.raises(mx.base.MXNetError, match=name):
         jacobian(_function(xp, expression))(BATCH[0])
+
+
+def test_mx_np_borrows_these_gradients():
+    def loss(np, x):
+        np.add.at(x, [0, 0], x[1:] ** 2)
+        return np.maximum.reduce(abs(np.fft.rfft(np.gradient(x))) + numpy.convolve(x, x)[:2])
+
+    found = grad(lambda x: loss(mx.np, x))(mx.np.array(BATCH[0, 0], "float64"))
+    assert type(found) is mx.np.ndarray
+    assert_close(found, differences(lambda x: loss(numpy, x), BATCH[0, 0]))

@@ -23,9 +23,7 @@ def test_numpys_functions_give_our_arrays_and_are_recorded():
 @pytest.mark.parametrize(
     "call",
     [
-        lambda xp, x: xp.unwrap(x * 3),
-        lambda xp, x: numpy.fft.rfft(x),
-        lambda xp, x: numpy.add.reduce(x, axis=1),
+        lambda xp, x: xp.spacing(x),
         lambda xp, x: numpy.add(x, 1, dtype="float64"),
         lambda xp, x: scipy.special.j0(x),
     ],
@@ -95,12 +93,9 @@ def test_borrowed_methods_and_submodules_do_not_lose_a_gradient():
     x = np.array(X)
     x.attach_grad()
     with mx.autograd.record():
-        for borrowed in (np.add.reduce, np.fft.fft):
-            with pytest.raises(mx.MXNetError, match="no gradient"):
-                borrowed(x)
-        y = (x.real.conj().flat[1] * 3).sum()
+        y = (x.real.conj().flat[1] * 3).sum() + np.add.reduce(x)[0] + np.fft.fft(x)[1, 0].real
     y.backward()
-    assert x.grad.tolist() == [[0, 3, 0], [0, 0, 0]]
+    assert x.grad.tolist() == [[1, 3, 0], [2, 1, 1]]
 
 
 A = numpy.array([[200, 101, 7], [90, 255, 3], [1, 120, 250]])

@@ -31,6 +31,9 @@ CALLS = {
     "numpys_pad": lambda s, x: numpy.pad(x, 1, constant_values=s),
     "numpys_sum": lambda s, x: numpy.sum(x, initial=s),
     "numpys_logspace": lambda s, x: numpy.logspace(s, 1, 3, base=s * 3),
+    "add_at": lambda s, x: np.add.at(y := x.copy(), [0], s) or y,
+    "copyto": lambda s, x: numpy.copyto(src=s, dst=(y := x.copy())) or y,
+    "put": lambda s, x: numpy.put(y := x.copy(), [0], s) or y,
     "the_standards_clip": lambda s, x: xp.clip(xp.asarray(x), s, s * 3),
     "the_standards_diff": lambda s, x: xp.diff(xp.asarray(x), prepend=s),
 }
@@ -78,11 +81,7 @@ def test_a_list_with_a_recorded_float32_is_not_rounded_beside_float64():
         lambda s, x: np.histogram(x, weights=x * s),
         lambda s, x: np.pad(x, 1, "linear_ramp", end_values=s),
         lambda s, x: np.random.laplace(s),
-        lambda s, x: np.add.at(x, [0], s),
-        lambda s, x: numpy.copyto(x, s),
-        lambda s, x: numpy.copyto(src=s, dst=x),
-        lambda s, x: numpy.put(x, [0], s),
-        lambda s, x: np.nextafter(x, s, x),
+        lambda s, x: np.spacing(s, x),
     ],
 )
 def test_or_it_is_refused_before_anything_is_written(call):

@@ -16,7 +16,7 @@ from mxfront.array_api._followed.products import from_triangle
 from mxfront.array_api._mirroring import mirrored
 from mxfront.numpy._array import PYTHON_NUMBERS
 from mxfront.numpy._methods import namespace
-from mxfront.numpy._plain import plain, refuse_recorded
+from mxfront.numpy._plain import plain
 
 _SAMPLE = np.zeros(1)
 _LOG_2 = math.log(2)
@@ -171,12 +171,10 @@ def _histogram(
     a: Any, bins: Any = 10, range: Any = None, density: Any = None, weights: Any = None
 ) -> Any:
     a = operand(a)
-    counts, edges = own(plain(np.histogram, a.detach(), bins, range, density, weights))
+    counts, edges = own(plain(np.histogram, a.detach(), bins, range, False, weights))
     if range is None and not np.ndim(bins) and a.size and a.min() < a.max():
-        if density:
-            refuse_recorded("histogram", [a])
         edges = xp.linspace(a.min(), a.max(), len(edges), dtype=edges.dtype)
-    return counts, edges
+    return counts / xp.diff(edges).astype(float) / counts.sum() if density else counts, edges
 
 
 def joined_by(joiner: Any, items: Any) -> Any:
