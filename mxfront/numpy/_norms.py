@@ -7,14 +7,13 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from mxfront._core.errors import MXNetError
-from mxfront._core.modes import modes
+from mxfront._core.modes import AS_NUMPY, modes
 from mxfront._ops.attribute_types import Ints
 from mxfront.ndarray._nested import is_read_as_numbers
 from mxfront.numpy._array import cast
 from mxfront.numpy._decompositions import svdvals
 from mxfront.numpy._function import F, ShapeError, Tensor, function
 from mxfront.numpy._methods import Axes, namespace
-from mxfront.numpy._promotion import AS_NUMPY
 
 __all__ = ["matrix_norm", "norm", "vector_norm"]
 

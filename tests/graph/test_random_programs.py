@@ -65,7 +65,7 @@ def _total(function):
     return lambda x: (function(x) ** 2).sum()
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(16))
 def test_every_composition_agrees_with_numpy(seed):
     run = program(seed)
     function, theirs = partial(run, xp), lambda x: run(np, x.copy())

@@ -81,7 +81,7 @@ def test_a_list_with_a_recorded_float32_is_not_rounded_beside_float64():
         lambda s, x: np.histogram(x, weights=x * s),
         lambda s, x: np.pad(x, 1, "linear_ramp", end_values=s),
         lambda s, x: np.random.laplace(s),
-        lambda s, x: np.spacing(s, x),
+        np.spacing,
     ],
 )
 def test_or_it_is_refused_before_anything_is_written(call):
