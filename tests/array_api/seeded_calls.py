@@ -14,9 +14,9 @@ import numpy as np
 from mxfront import array_api as xp
 
 DTYPES = [*"?bBhHiIlLefdFD", *"dddddffllD?"]
-SIGNS = "+ - * / // % ** & | ^ << >>".split()
+SIGNS = ["+", "-", "*", "/", "//", "%", "**", "&", "|", "^", "<<", ">>"]
 UFUNCS = sorted({x.__name__ for x in vars(np).values() if type(x) is np.ufunc and not x.signature})
-REDUCTIONS = "sum prod mean max min any all".split()
+REDUCTIONS = ["sum", "prod", "mean", "max", "min", "any", "all"]
 EDGES = [0.0, -0.0, np.inf, -np.inf, np.nan, 1e300, -1e-300, 3e38, 1e-40]
 PYTHON_NUMBERS = [
     0,
@@ -178,13 +178,17 @@ class Case:
 
     def subscripts(self, shape):
         if self.chance(0.2):
-            return f"{self.array(shape)}[{self.operand(shape, self.pick('???lB' if math.prod(shape) < 500 else '?'))}]"
+            dtype = self.pick("???lB") if math.prod(shape) < 500 else "?"
+            return f"{self.array(shape)}[{self.operand(shape, dtype)}]"
         return f"{self.array(shape)}[{self.key(shape)}]"
 
     def assignments(self, shape):
         if self.chance(0.5):
             target, value = self.target_and_operand(shape)
             return f"{target}.__setitem__(..., {value})"
+        if self.chance(0.3):
+            target, mask = self.array(shape), self.array(shape, "?")
+            return f"{target}.__setitem__({mask}, {self.operand(())})"
         target, key = self.array(shape), self.key(shape)
         scope = {"np": np}
         exec(self.lines[-1], scope)
@@ -216,6 +220,11 @@ class Case:
         dtype = self.pick(["", "", "float", "int", f"dtype='{usual}'", "dtype=np.float32"])
         return f"np.{self.pick(['array', 'asarray', 'asanyarray'])}({source}, {dtype})"
 
+    def joins(self, shape):
+        rows = [(self.pick([0, 1, 2, 5]), *shape[1:]) for _ in range(self.pick([0, 1, 2, 2, 3]))]
+        parts = [self.array(each) if self.chance(0.9) else self.operand(shape) for each in rows]
+        return f"np.concatenate([{', '.join(parts)}], {self.pick(['', '', '', 'axis=-1'])})"
+
     def others(self, shape):
         forms = "{}.real; {}.imag; np.imag({}); {}.argmax(); np.argmin({}); np.linalg.norm({})"
         more = ["np.ravel({})", "{}.astype(float)", "np.astype({}, np.float32)", "{}.flatten()"]
@@ -241,7 +250,8 @@ class Case:
 
 KINDS = [
     Case.signs, Case.signs_in_place, Case.ufuncs, Case.ufuncs, Case.choices, Case.reductions,
-    Case.reductions, Case.products, Case.subscripts, Case.assignments, Case.creators, Case.conversions, Case.others,
+    Case.reductions, Case.products, Case.subscripts, Case.assignments, Case.creators,
+    Case.conversions, Case.joins, Case.others,
 ]  # fmt: skip
 
 
@@ -283,7 +293,9 @@ def check(seed, largest=400_000):
             if isinstance(expected, np.ndarray):
                 assert np.may_share_memory(got, ours[name]) == np.may_share_memory(expected, values)
     except AssertionError as error:
-        raise AssertionError(f"seed {seed}: {case}\n{got!r:.60} {expected!r:.60} {error}") from None
+        raise AssertionError(
+            f"seed {seed}: {case}\n{got!r:.60} {expected!r:.60} {error!r}"
+        ) from None
 
 
 if __name__ == "__main__":
