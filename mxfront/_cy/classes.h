@@ -7,9 +7,13 @@
 
 /* The compiled class from which `type` has a method, or NULL. */
 static PyTypeObject *mx_compiled_owner(PyTypeObject *type, const char *name) {
-    PyObject *method = PyObject_GetAttrString((PyObject *)type, name);
+    PyObject *key = PyUnicode_FromString(name);
+    /* Past the metaclass, which may give something else. */
+    PyObject *method = key ? PyType_Type.tp_getattro((PyObject *)type, key) : NULL;
+    Py_XDECREF(key);
     if (!method) PyErr_Clear();
-    int is_compiled = method && Py_IS_TYPE(method, &PyMethodDescr_Type);
+    int is_compiled = method && (Py_IS_TYPE(method, &PyMethodDescr_Type) ||
+                                 Py_IS_TYPE(method, &PyWrapperDescr_Type));
     PyTypeObject *owner = is_compiled ? PyDescr_TYPE(method) : NULL;
     Py_XDECREF(method);
     return owner;

@@ -269,6 +269,14 @@ class Base(Array):
     def dtype(self: Any, dtype: Any) -> None:
         self._set_dtype(dtype)
 
+    @property
+    def _owner(self) -> Any:
+        """NumPy's array on which borrowed memory came."""
+        values = self._view
+        while isinstance(values.base, _Memory):
+            values = values.base._owner
+        return values
+
     def __buffer__(self, flags: int) -> memoryview:
         # `Array` refuses plain bytes, which `torch.asarray` alone would mistake for float32.
         return super().__buffer__(flags if "torch" in sys.modules else flags | _WITH_SHAPE)

@@ -139,17 +139,18 @@ class Array(numeric.Base, ndarray, metaclass=_StandsForNumPys):  # type: ignore[
     def base(self) -> Any:
         """What owns the memory, if this is a view."""
         if self._base is None and self._storage.borrowed:
-            return self._view.base
+            return self._owner.base
         return self._base
 
     def setflags(self, write: Any = None, align: Any = None, uic: Any = None) -> None:
         """Allow or forbid writes. The other flags cannot be changed."""
         if uic or not (align is None or align):
             raise ValueError("only the flag WRITEABLE can be set")
-        if write and self._readonly and self.base is not None:
-            with memoryview(self.base.detach() if self._base is not None else self.base) as memory:
-                if memory.readonly:
-                    raise ValueError("cannot set WRITEABLE flag to True of this array")
+        if write and self._readonly:
+            if self._base is not None and self._base._readonly:
+                raise ValueError("cannot set WRITEABLE flag to True of this array")
+            if self._base is None and self._storage.borrowed:
+                self._owner.view().setflags(write=True)  # It raises if the memory's owner forbids.
         if write is not None:
             self._protect(not write)
 
@@ -195,6 +196,9 @@ class Array(numeric.Base, ndarray, metaclass=_StandsForNumPys):  # type: ignore[
         if not self._is_element:
             raise TypeError("unhashable type: 'numpy.ndarray'")
         return hash(self._only_element(TypeError))
+
+    def __sizeof__(self) -> int:
+        return object.__sizeof__(self) + (self.nbytes if self.base is None else 0)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Array, (None,), self.__getstate__()

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -75,8 +75,8 @@ class Flat:
     def __getattr__(self, name: str) -> Any:
         return getattr(object.__getattribute__(self, "_theirs"), name)
 
-    def __iter__(self) -> Self:
-        return self
+    def __iter__(self) -> Any:
+        return self._theirs
 
     def __next__(self) -> Any:
         return next(self._theirs)

@@ -82,11 +82,8 @@ def _corrected(theirs: Any, count: int, kind: str, standard: Any) -> Callable[..
     def function(*args: Any, **kwargs: Any) -> Any:
         operands = args[:count]
         is_plain = all(type(x) in (np.ndarray, int, float) or np.isscalar(x) for x in operands)
-        if (
-            not is_plain
-            or "where" in kwargs
-            or np.result_type(*map(np.asarray, operands)).kind != kind
-        ):
+        kinds = {np.asarray(x).dtype.kind for x in operands} if is_plain else set()
+        if "where" in kwargs or kind not in kinds or kinds - {kind, "b", "i", "u"}:
             return theirs(*args, **kwargs)
         edges, values = QUIET.copy().run(standard, *operands)
         result = theirs(*args, **kwargs)

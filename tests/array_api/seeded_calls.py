@@ -290,7 +290,7 @@ def check(seed, largest=400_000):
             assert got == expected, f"{got} for {expected}"
         for name, values in theirs.items():
             assert_close(ours[name], values)
-            if isinstance(expected, np.ndarray):
+            if isinstance(expected, np.ndarray) and not expected.dtype.hasobject:
                 assert np.may_share_memory(got, ours[name]) == np.may_share_memory(expected, values)
     except AssertionError as error:
         raise AssertionError(

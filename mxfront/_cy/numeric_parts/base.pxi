@@ -58,6 +58,21 @@ cdef Array masked(Array array, Array mask):
     return result
 
 
+cdef bint fill_masked(Array array, Array mask, value) except -1:
+    """Write a number to the elements that a mask selects, or return False."""
+    cdef Number number
+    cdef Py_ssize_t position, item = item_size(array.code)
+    cdef int kind = read_number(value, &number)
+    if array.count > BRIEF or may_overlap(mask, array) or (kind != array.code and kind < WEAK_INT):
+        return False
+    pack(<cnp.PyArray_Descr*>array.descriptor, number.bytes, value)
+    before_brief_write(array._storage)
+    for position in range(array.count):
+        if mask.data[position]:
+            copy_item(array.data + position * item, number.bytes, array.code)
+    return True
+
+
 cdef object subscript(Array array, key):
     cdef Block block
     if array.count and not is_followed(array):
@@ -137,6 +152,8 @@ cdef int assign(Array array, key, value) except -1:
             return 0
         if select(array, key, &block) and assign_to(array, &block, value):
             return 0
+        if is_mask_for(array, key) and fill_masked(array, <Array>key, value):
+            return 0
     call_numpy(set_item, set_item, (array, key, settled(value)), None, array)
     return 0
 
@@ -213,6 +230,13 @@ cdef class Base(Array):
             self._set_dtype(value)
         else:
             PyObject_GenericSetAttr(self, name, value)
+
+    def __delattr__(self, name):
+        raise AttributeError(f"cannot delete an array's {name}")
+
+    @property
+    def _owner(self):
+        return self._storage.owner
 
     def __getbuffer__(self, Py_buffer* buffer, int flags):
         # `Array` refuses plain bytes, which `torch.asarray` alone would mistake for float32.

@@ -134,6 +134,37 @@ cdef bint fill_from(value, Array result, char* data, int axis) except -1:
     return True
 
 
+cdef object by_joining(Function function, tuple args, dict kwargs, bint defers):
+    """Concatenate small contiguous arrays of one dtype along their first axis."""
+    cdef Py_ssize_t dims[AXES]
+    cdef Py_ssize_t count = 0, rows = 0
+    cdef Array first = None, part
+    if kwargs or len(args) != 1 or not is_sequence(args[0]):
+        return None
+    parts = tuple(args[0])
+    for value in parts:
+        if (<PyObject*>value).ob_type != array_type or is_followed(<Array>value):
+            return None
+        part = <Array>value
+        first = part if first is None else first
+        if not (part.contiguous and part.code == first.code and 0 < part.rank == first.rank < AXES):
+            return None
+        for axis in range(1, part.rank):
+            if part.dims[axis] != first.dims[axis]:
+                return None
+        count, rows = count + part.count, rows + part.dims[0]
+    if not 0 < count <= BRIEF:
+        return None
+    memcpy(dims, first.dims, first.rank * sizeof(Py_ssize_t))
+    dims[0] = rows
+    cdef Array result = new_result(first._context, first.code, first.rank, dims, count, NULL)
+    cdef char* data = result.data
+    for part in parts:
+        memcpy(data, part.data, part.count * item_size(part.code))
+        data += part.count * item_size(part.code)
+    return result
+
+
 cdef object by_filling(Function function, tuple args, dict kwargs, bint defers):
     """`detail` says whether the first argument is a model, and has the value or None."""
     cdef Shape shape

@@ -209,6 +209,8 @@ cdef int choose_shortcut(Function function) except -1:
         function.shortcut = by_where
     elif name == "copy":
         function.shortcut, function.detail = by_copy, is_method
+    elif name == "concatenate":
+        function.shortcut = by_joining
     elif name == "ravel":
         function.shortcut = by_ravel
     return 0

@@ -157,7 +157,7 @@ cdef Array view_in(Array source, int code, char* data, int rank, const Py_ssize_
 
 cdef Array adopted_array(PyObject* result, list loans, context):
     """Return one of NumPy's arrays as ours, or None if ours could not be all that it is."""
-    cdef bint fresh = is_fresh(result)
+    cdef bint fresh = is_fresh(result), is_shared = references(result) > 1
     cdef cnp.ndarray values = <cnp.ndarray>result
     cdef int code = code_of(values)
     cdef Py_ssize_t position, count = 0 if fresh or loans is None else len(loans) // 2
@@ -177,7 +177,7 @@ cdef Array adopted_array(PyObject* result, list loans, context):
             )
             array._readonly = not cnp.PyArray_ISWRITEABLE(values)
             return array
-    array = wrap(values if fresh else values.view(), dialect, context or current_context())
+    array = wrap(values.view() if is_shared else values, dialect, context or current_context())
     array._storage.borrowed, array._is_element = not fresh, False
     return array
 
