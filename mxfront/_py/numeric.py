@@ -208,6 +208,16 @@ class Method(Function):
         return self if instance is None else MethodType(self, instance)
 
 
+UNBOUND: dict[str, Any] = {}
+
+
+class Redirecting(type):
+    """Gives a class, though not its instances, the attributes in `UNBOUND`."""
+
+    def __getattribute__(cls, name: str) -> Any:
+        return UNBOUND.get(name) or super().__getattribute__(name)
+
+
 def _sign(function: Any, reflected: bool = False) -> Callable[..., Any]:
     def method(*operands: Any) -> Any:
         operands = operands[::-1] if reflected else operands

@@ -1,6 +1,7 @@
 """Running a function or a graph on the VM."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from types import SimpleNamespace
 from typing import Any, TypeAlias
 
@@ -26,6 +27,7 @@ _COPY = bind(find("_copy"), {})
 
 # Told of each operator's node once it has run, with its inputs and all its outputs.
 Watcher: TypeAlias = Callable[[Node, Sequence[Any], Sequence[Any]], None]
+Runner: TypeAlias = Callable[[Sequence[Any]], list[Any]]
 
 
 class RunawayRecursion(MXNetError, RecursionError):
@@ -60,13 +62,14 @@ def run(code: Code, args: Sequence[Any], watcher: Watcher | None = None) -> list
         modes.in_graph = was_in_graph
 
 
-def call(function: Function, args: Sequence[Any], runner: Any = None) -> list[Any]:
+def call(function: Function, args: Sequence[Any], runner: Runner | None = None) -> list[Any]:
     """Like `run`, or by a `runner`. An array that the function has and does not use gets zero."""
-    code = runner or function.derived.get("code") or code_of(function)
+    if runner is None or dispatch.is_observed():
+        runner = partial(run, function.derived.get("code") or code_of(function))
     if not modes.recording:
-        return runner(args) if runner else run(code, args)
+        return runner(args)
     given = unused.on_tape([*unused.within(args), *unused.held_by(function)])
-    results = runner(args) if runner else run(code, args)
+    results = runner(args)
     parts = unused.within(results)
     if idle := unused.unreached(given, parts):
         successors = {id(each): unused.tied(each, idle, given) for each in parts}

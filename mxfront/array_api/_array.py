@@ -37,7 +37,7 @@ class _Heir(np.ndarray[Any, Any]):
         return super().view(*args, **named)
 
 
-class _StandsForNumPys(type):
+class _StandsForNumPys(numeric.Redirecting):
     """Lets the class serve as `np.ndarray`: NumPy's arrays count as its own, and so do heirs."""
 
     def __new__(cls, name: str, bases: tuple[type, ...], members: Any, **options: Any) -> Any:
@@ -45,9 +45,6 @@ class _StandsForNumPys(type):
             theirs = tuple(_Heir if isinstance(base, cls) else base for base in bases)
             return type(name, theirs, members, **options)
         return super().__new__(cls, name, bases, members)
-
-    def __getattribute__(cls, name: str) -> Any:
-        return _UNBOUND.get(name) or super().__getattribute__(name)
 
     def __instancecheck__(cls, instance: object) -> bool:
         return type(instance) is cls or isinstance(instance, np.ndarray)
@@ -69,7 +66,7 @@ def _for_either(name: str) -> Any:
     return either
 
 
-_UNBOUND = {
+numeric.UNBOUND |= {
     name: _for_either(name)
     for name, theirs in vars(np.ndarray).items()
     if isinstance(theirs, MethodDescriptorType | WrapperDescriptorType)

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mxfront._core.accel import dispatch
 from mxfront._core.dialects import as_dialect, is_numpy
 from mxfront._ir import control, functions
 from mxfront._ir.assumptions import broken, parts_of
@@ -71,16 +70,19 @@ class Function:
             bound = self._signature.bind(*args, **kwargs)
             bound.apply_defaults()
             args = tuple(bound.arguments.values())
-        is_mxnets = False
+        dialect, has_numpys = None, False
         for arg in args:
             if isinstance(arg, NDArray):
-                is_mxnets = is_mxnets or not arg._dialect.strided_views
+                dialect = dialect or arg._dialect
+            elif type(arg) is np.ndarray:
+                has_numpys = True
             elif isinstance(arg, _MAY_HOLD_SYMBOLS) and _holds_symbol(arg):
                 return self._on_symbols(function, args)
-        if is_mxnets or not _is_numpy_code(function, args):
-            results = program.call(function, args)
-        else:
-            results = _run_numpy_code(function, args)
+        runner = None
+        if dialect.strided_views if dialect else _is_numpy_code(function, args):
+            runner = function.derived.get("numeric") or _runner(function)
+            args = tuple(map(_as_ours, args)) if has_numpys else args
+        results = program.call(function, args, runner)
         return results[0] if function.record is None else assembled(function, results)
 
     @staticmethod
@@ -145,15 +147,15 @@ def _names_numpy(node: Node) -> bool:
     return isinstance(value, NDArray) and value._dialect.strided_views
 
 
-def _run_numpy_code(function: functions.Function, args: tuple[Any, ...]) -> list[Any]:
-    array_api, runner = _numpy_parts()
-    given = [array_api.asarray(arg) if type(arg) is np.ndarray else arg for arg in args]
-    return program.call(function, given, None if dispatch.is_observed() else runner(function))
+def _runner(function: functions.Function) -> Any:
+    if "numeric" not in function.derived:
+        import_module("mxfront.array_api")  # It gives the accelerator its policy.
+        function.derived["numeric"] = import_module("mxfront._vm.numeric").runner(function)
+    return function.derived["numeric"]
 
 
-@functools.cache
-def _numpy_parts() -> tuple[Any, Any]:
-    return import_module("mxfront.array_api"), import_module("mxfront._vm.numeric").runner
+def _as_ours(value: Any) -> Any:
+    return import_module("mxfront.array_api").asarray(value) if type(value) is np.ndarray else value
 
 
 def _holds_symbol(value: Any) -> bool:

@@ -2,6 +2,9 @@
 
 cdef extern from "formulas.h" nogil:
     ctypedef struct Services "mx_services":
+        int (*workers_for)(double cycles) noexcept nogil
+        void (*parallel)(void (*task)(const void*, Py_ssize_t, int) noexcept nogil, const void* job,
+                         Py_ssize_t count, int workers) noexcept nogil
         void* (*allocate)(size_t) noexcept nogil
         void (*release)(void*) noexcept nogil
         Kernel* (*float64_loop)(const char*) noexcept nogil

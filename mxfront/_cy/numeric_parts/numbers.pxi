@@ -137,7 +137,9 @@ cdef inline int64_t integer_at(const char* data, int code) noexcept:
         return (<const uint32_t*>data)[0]
     if code == INT16:
         return (<const int16_t*>data)[0]
-    return (<const uint16_t*>data)[0] if code == UINT16 else (<const int8_t*>data)[0]
+    if code == UINT16:
+        return (<const uint16_t*>data)[0]
+    return (<const int8_t*>data)[0]
 
 
 cdef inline bint suits_float32(double real) noexcept:

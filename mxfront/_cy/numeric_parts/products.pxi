@@ -1,5 +1,16 @@
 # Part of `numeric`: the shortcuts for products of vectors and matrices.
 
+from libc.float cimport DBL_MAX
+
+
+cdef struct DotJob:
+    Kernel* kernel
+    void* data
+    char* starts[3]  # Of the vectors, and of the pieces' sums.
+    Py_ssize_t steps[2]
+    Py_ssize_t count, item
+
+
 cdef list multipliers = [
     loop_for(np.matmul, (dtype,) * 3) if dtype.char in "fdFD" else Loop() for dtype in DESCRIPTORS
 ]
@@ -17,9 +28,11 @@ cdef object product(first, second, bint is_dot):
     cdef Py_ssize_t rows = left.dims[0] if left.rank == 2 else 1
     cdef Py_ssize_t columns = right.dims[1] if right.rank == 2 else 1
     cdef double work = <double>rows * inner * columns
-    if inner != left.dims[left.rank - 1] or not 0 < work < (BRIEF if is_dot else 1e12):
+    if inner != left.dims[left.rank - 1] or is_followed(left) or is_followed(right):
         return None
-    if is_followed(left) or is_followed(right):
+    if left.rank == right.rank == 1 and inner > BRIEF and left.code <= FLOAT64:
+        return long_dot(left, right)
+    if not 0 < work < (BRIEF if is_dot else 1e12):
         return None
     cdef Number number
     cdef Py_ssize_t[2] dims = [rows if left.rank == 2 else columns, columns]
@@ -46,6 +59,41 @@ cdef object product(first, second, bint is_dot):
     if faults:
         report(<char*>"dot" if is_dot else <char*>"matmul", faults)
     return result if rank else element_result(number.bytes, left.code, left._context)
+
+
+cdef object long_dot(Array left, Array right):
+    """Sum the products of two vectors in pieces, on our threads.
+
+    BLAS would wake its own, which then spin on the cores that the elementwise steps around it need.
+    """
+    cdef DotJob job
+    cdef Number total
+    cdef Py_ssize_t pieces = (left.count + BRIEF - 1) // BRIEF
+    cdef Array sums = new_result(left._context, left.code, 1, &pieces, pieces, NULL)
+    cdef Loop loop = <Loop>multipliers[left.code]
+    job.kernel, job.data, job.count, job.item = loop.kernel, loop.data, left.count, item_size(left.code)
+    job.starts, job.steps = [left.data, right.data, sums.data], [left.steps[0], right.steps[0]]
+    with nogil:
+        services.parallel(dot_of_piece, &job, pieces, services.workers_for(2 * MEMORY_CYCLES * job.count))
+    total.real = 0
+    for piece in range(pieces):
+        total.real += (<double*>sums.data)[piece] if job.item == 8 else (<float*>sums.data)[piece]
+    if not fabs(total.real) <= (DBL_MAX if job.item == 8 else FLT_MAX):
+        return None  # NumPy may have a warning to give.
+    if job.item == 4:
+        total.single = <float>total.real
+    return element_result(total.bytes, left.code, left._context)
+
+
+cdef void dot_of_piece(const void* shared, Py_ssize_t piece, int worker) noexcept nogil:
+    cdef const DotJob* job = <const DotJob*>shared
+    cdef Py_ssize_t start = piece * BRIEF
+    cdef Py_ssize_t[4] sizes = [1, 1, min(job.count - start, BRIEF), 1]
+    cdef Py_ssize_t[9] strides = [0, 0, 0, 0, job.steps[0], job.steps[1], 0, 0, 0]
+    cdef char* args[3]
+    args[0], args[1] = job.starts[0] + start * job.steps[0], job.starts[1] + start * job.steps[1]
+    args[2] = job.starts[2] + piece * job.item
+    job.kernel(args, sizes, strides, job.data)
 
 
 cdef object by_product(Function function, tuple args, dict kwargs, bint defers):

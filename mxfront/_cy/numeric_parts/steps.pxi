@@ -85,7 +85,7 @@ cdef tuple arguments(const Instruction* step, const Value* registers, int count,
 
 
 cdef object applied(const Instruction* step, const Value* registers):
-    return PyObject_Call(<object>step.function, arguments(step, registers, step.count, False), None)
+    return (<object>step.function)(*arguments(step, registers, step.count, False))
 
 
 cdef object sign_of_arrays(const Instruction* step, Value* registers):

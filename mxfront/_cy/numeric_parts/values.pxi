@@ -189,7 +189,8 @@ cdef int find_result(int row, int first, int second) except -2:
     result.tag = NONE
     if HOMES[first] != NOWHERE and HOMES[second] != NOWHERE and (row != INVERT or first != WEAK_BOOL):
         try:
-            unbox((<Sign>SIGNS[row]).function(*operands), &result)
+            with np.errstate(all="ignore"):
+                unbox((<Sign>SIGNS[row]).function(*operands), &result)
         except TypeError:
             pass
     empty(&result)

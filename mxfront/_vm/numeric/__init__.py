@@ -6,9 +6,8 @@ results may stay pending, and `assembly` gives them registers. The `numeric` acc
 result, and looks at each value as it meets it. Its twin is the rest of the VM.
 """
 
-from collections.abc import Callable, Sequence
+from contextlib import suppress
 from types import SimpleNamespace
-from typing import Any
 
 from mxfront._core.accel import numeric
 from mxfront._ir.functions import Function
@@ -21,13 +20,8 @@ _LIMITS = SimpleNamespace(
 )
 
 
-def runner(function: Function) -> Callable[[Sequence[Any]], list[Any]] | None:
+def runner(function: Function) -> program.Runner | None:
     """Return what runs a function; None if it names MXNet's operators, or nothing is compiled."""
-    if "numeric" not in function.derived:
-        try:
-            made = numeric.Program and numeric.Program(*assembled(function), _LIMITS)
-        except NotNumPy:
-            made = None
-        function.derived["numeric"] = made
-    found: Callable[[Sequence[Any]], list[Any]] | None = function.derived["numeric"]
-    return found
+    with suppress(NotNumPy):
+        return numeric.Program(*assembled(function), _LIMITS) if numeric.Program else None
+    return None
