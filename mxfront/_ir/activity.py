@@ -108,7 +108,7 @@ class Activity:
             return Kind.ARRAY if is_array else Kind.ANY
         if op is FIT:
             return kinds[0]
-        if primitive in ("gradient_or_zeros", "gradient_ones"):
+        if primitive in ("gradient_or_zeros", "gradient_ones", "sequence"):
             return kinds[-1]
         if op in control.INSTRUCTIONS:
             is_part = primitive in READS and kinds[0] is Kind.ARRAY and not control.describes(node)

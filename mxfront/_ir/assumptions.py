@@ -1,7 +1,7 @@
 """What a graph took for granted about Python's names and objects, and whether that still holds."""
 
 import operator
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from types import CellType
@@ -36,13 +36,20 @@ def reader(function: Any, name: str) -> Callable[[], Any]:
     return partial(scope.get, name, built_in[name])
 
 
-def assumed(name: str, read: Callable[[], Any], value: Any) -> Iterator[Assumption]:
-    """Yield that `read` gives `value`, and that no container within that changes."""
+def assumed(
+    name: str, read: Callable[[], Any], value: Any, held: Container[int] | None = None
+) -> Iterator[Assumption]:
+    """Yield that `read` gives `value`, and that no container within that changes.
+
+    With `held`, the graph reads NumPy's arrays as it runs, and the containers with those ids.
+    """
     yield Assumption(name, read, value)
     for each in parts_of(value):
-        if isinstance(each, np.ndarray):
+        if isinstance(each, np.ndarray) and held is not None:
+            yield Assumption(name, partial(_has_shape, each, each.shape))
+        elif isinstance(each, np.ndarray):
             yield Assumption(name, partial(_has_bytes, each, each.tobytes()))
-        elif isinstance(each, list | dict | set):
+        elif isinstance(each, list | dict | set) and id(each) not in (held or ()):
             yield Assumption(name, partial(_has_items, each, _items(each)))
 
 
@@ -69,6 +76,10 @@ def _items(value: Any) -> tuple[Any, ...]:
 def _has_items(container: Any, items: tuple[Any, ...]) -> bool:
     now = _items(container)
     return len(now) == len(items) and all(map(operator.is_, now, items))
+
+
+def _has_shape(values: Any, earlier: tuple[int, ...]) -> bool:
+    return bool(values.shape == earlier)
 
 
 def _has_bytes(values: Any, earlier: bytes) -> bool:

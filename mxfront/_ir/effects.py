@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from mxfront._ir import library
-from mxfront._ir.control import APPLY, INSTRUCTIONS, LOWERED
-from mxfront._ir.functions import CALLERS, Function, called_from, functions_of
+from mxfront._ir.control import APPLY, INSTRUCTIONS, LOWERED, primitive_of
+from mxfront._ir.functions import CALLERS, Function, called_from, functions_of, reachable
 from mxfront._ir.graph import Entry, Graph, Node
 from mxfront._ir.spelling import is_view, may_share
-from mxfront._ir.values import WRITES
+from mxfront._ir.values import OPAQUE, WRITES
 from mxfront._ops.composites import COMPOSITE
 from mxfront._ops.operation import Operation
 from mxfront._ops.registry import lookup
@@ -57,7 +57,7 @@ def written_inputs(operation: Operation) -> Sequence[int]:
         return library.written_by_method(detail[0], count, detail[1])
     if primitive == "function" and library.function(detail[0]):
         return library.written_by(detail[0], count, detail[1])
-    return (0,) if primitive in WRITES else ()
+    return (0,) if primitive in (*WRITES, "set_field") else ()
 
 
 def may_write(operation: Operation) -> bool:
@@ -68,13 +68,24 @@ def may_write(operation: Operation) -> bool:
         primitive, detail, count = map(operation.attrs.get, ("primitive", "detail", "num_args"))
         if primitive == "function" and library.function(detail[0]):
             return library.has_effect(detail[0], count, detail[1])
-        if primitive == "after":
+        if primitive in ("after", "raise", *OPAQUE):
             return True
     name = _late_call(operation)
     if name and (late := lookup(name)):
         return bool(late.traits.get("mutates"))
     is_opaque = operation.op in LOWERED and operation.op not in CALLERS
     return bool(operation.mutated) or is_opaque
+
+
+def sets_errstate(function: Function) -> bool:
+    """Say whether a function has to run in a copy of the context, where NumPy keeps `errstate`.
+
+    A graph has no `finally`, so an error would leave the state as the function has set it.
+    """
+    if "sets_errstate" not in function.derived:
+        nodes = (node for each in reachable([function]) for node in each.graph.nodes)
+        function.derived["sets_errstate"] = "enter_errstate" in map(primitive_of, nodes)
+    return bool(function.derived["sets_errstate"])
 
 
 def _may_write(node: Node, training: bool | None) -> bool:

@@ -276,7 +276,9 @@ _REVERSES: dict[str | None, Callable[[Entry, Node, int], Entry]] = {
     "gradient_whole": partial(_swapped, "gradient_part"),
     "gradient_part": partial(_swapped, "gradient_whole"),
     "gradient_if": partial(_swapped, "gradient_if"),
-    **dict.fromkeys(("unpack", "gradient_sum", "gradient_or_zeros"), lambda gradient, *_: gradient),
+    **dict.fromkeys(
+        ("unpack", "sequence", "gradient_sum", "gradient_or_zeros"), lambda gradient, *_: gradient
+    ),
 }
 
 

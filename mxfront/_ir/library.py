@@ -31,12 +31,13 @@ _MAKERS = re.compile(
 )
 _COMPUTING = ("all", "any", "complex", "dict", "divmod", "float", "int", "list", "max", "min")
 _COMPUTING += ("pow", "round", "slice", "sorted", "sum", "tuple")
+ITERTOOLS = ("combinations", "combinations_with_replacement", "permutations", "product")
 # Python's modules that are not taken whole.
 _CHOSEN = {
     "builtins": {*_COMPUTING, "ascii", "bin", "chr", "format", "hex", "ord", "print", "repr"}
     | {"enumerate", "reversed", "set", "str", "zip"},
     "operator": {"contains", "delitem", "index"},
-    "itertools": {"combinations", "combinations_with_replacement", "permutations", "product"},
+    "itertools": set(ITERTOOLS),
 }
 _UFUNC_OUTS = {"at": 0, "reduce": 3, "accumulate": 3, "reduceat": 4, "outer": sys.maxsize}
 _WRITING = {"copyto", "fill_diagonal", "place", "put", "put_along_axis", "putmask", "delitem"}
@@ -75,6 +76,8 @@ def path_of(callee: Any) -> str | None:
     if isinstance(owner := getattr(plain, "__self__", None), np.ufunc):
         path = f"{path_of(owner)}.{name}"
         return path if function(path) else None
+    if type(callee).__name__ == "_StandsForNumPys":
+        return "array_api.ndarray"
     for module in MODULES:
         for prefix in (f"mxfront.{module}", module.replace("array_api", "numpy")):
             is_there = prefix in sys.modules and vars(sys.modules[prefix]).get(name) is callee

@@ -57,6 +57,8 @@ def _for_mxnet(op: Operator) -> Callable[[Node], Node | None] | None:
 
 
 def _check_storable(operation: Operation) -> None:
+    if operation.op is control.CONSTANT and not operation.attrs["value"].is_storable():
+        raise MXNetError(f"a saved graph cannot hold {operation.attrs['value']!r:.80}")
     if operation.op is control.APPLY:
         try:
             check_storable(operation.attrs["primitive"], operation.attrs["detail"])

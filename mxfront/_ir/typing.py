@@ -119,7 +119,7 @@ def _marked(sources: list[Type]) -> Type:
 def _applied(primitive: str, detail: Any, inputs: Sequence[Type], dialect: Any) -> Type:
     if PRIMITIVES[primitive].gives_number:
         return NUMBER
-    if primitive == "after" and inputs:
+    if primitive in ("after", "sequence") and inputs:
         return inputs[-1]
     if primitive in WRITES:  # The `+=` of a number gives a new value.
         return next((each for each in inputs if each != NUMBER), NUMBER)

@@ -12,20 +12,22 @@ import keyword
 import operator
 from collections.abc import Callable
 from functools import cache, partial
+from types import ModuleType
 from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from mxfront._core.accel import array
 from mxfront._formats import params
-from mxfront._ir import library
+from mxfront._ir import library, python
 from mxfront._ir.functions import Record
 from mxfront._ops.arithmetic import BINARY
 from mxfront._ops.operation import Operation
 from mxfront._ops.registry import OPERATORS, Operator, Table, find
 
 _ARRAY_MARK, _NUMPY_MARK = "array:", "ndarray:"  # Before an array of `mx.nd`, and one of `mx.np`.
-_NON_FINITE = {"inf": float("inf"), "nan": float("nan")}
+_STANDARD_MARK, _SCALAR_MARK = "array_api:", "scalar:"
+_NAMED = {"inf": float("inf"), "nan": float("nan"), "Ellipsis": ...}
 _LONGEST_LITERAL = 100_000
 DESCRIPTIONS = ("shape", "size", "ndim", "dtype")
 
@@ -49,8 +51,20 @@ class Constant:
         value = self.value
         if isinstance(value, array.Array):
             mark = _NUMPY_MARK if value._dialect.bool_comparisons else _ARRAY_MARK
+            mark = _STANDARD_MARK if value._dialect.strided_views else mark
             return mark + base64.b64encode(params.write_record(value._view)).decode()
-        return repr(value.item() if isinstance(value, np.generic) else value)
+        if isinstance(value, np.number | np.bool_):
+            return f"{_SCALAR_MARK}{value.dtype.name}:{value.item()!r}"
+        return repr(value)
+
+    def is_storable(self) -> bool:
+        """Say whether a file can hold it: not if it is one of Python's objects."""
+        try:
+            return isinstance(self.value, array.Array) or (
+                not isinstance(self.value, list | dict | set) and bool(_parse_constant(str(self)))
+            )
+        except (ValueError, LookupError, SyntaxError):
+            return False
 
     def __repr__(self) -> str:
         value = self.value
@@ -66,7 +80,7 @@ def _literal(node: ast.expr) -> Any:
         case ast.UnaryOp(ast.USub(), operand):
             return -_literal(operand)
         case ast.Name(name):
-            return _NON_FINITE[name]
+            return _NAMED[name]
     return ast.literal_eval(node)
 
 
@@ -80,10 +94,15 @@ def parse_literal(text: str) -> Any:
 def _parse_constant(value: Any) -> Constant:
     if isinstance(value, Constant):
         return value
-    if not value.startswith((_ARRAY_MARK, _NUMPY_MARK)):
+    if value.startswith(_SCALAR_MARK):
+        _, name, text = value.split(":")
+        return Constant(_dtype(True)(name)(parse_literal(text)))
+    if not value.startswith((_ARRAY_MARK, _NUMPY_MARK, _STANDARD_MARK)):
         return Constant(parse_literal(value))
     record = base64.b64decode(value.partition(":")[2], validate=True)
     held = _from_values(params.read_record(record, "a constant"))
+    if value.startswith(_STANDARD_MARK):
+        return Constant(library.function("array_api.asarray")(held._view.copy()))
     return Constant(held.as_np_ndarray() if value.startswith(_NUMPY_MARK) else held)
 
 
@@ -91,6 +110,15 @@ ConstantValue: TypeAlias = Annotated[Constant, _parse_constant, "a literal or an
 
 # The classes that users' functions build, so that callers get instances of their own.
 CLASSES: dict[Record, type] = {}
+
+
+def as_element(value: Any) -> Any:
+    """Return one of NumPy's scalars as an array without axes, and any other value as it is."""
+    if not isinstance(value, np.number | np.bool_):
+        return value
+    element = library.function("array_api.asarray")(value)
+    element._is_element = True
+    return element
 
 
 def record_of(cls: type) -> Record | None:
@@ -148,22 +176,24 @@ def _field_names(cls: type) -> tuple[str, ...]:
     return next((names for kind, names in _FIELDS.items() if issubclass(cls, kind)), others)
 
 
+def _own_fields(data: Any) -> list[str]:
+    """Return the public attributes that an object of the user's stores."""
+    is_plain = not (callable(data) or isinstance(data, ModuleType) or hasattr(data, "_dialect"))
+    return [name for name in getattr(data, "__dict__", ()) if is_plain and name[0] != "_"]
+
+
 def _field(which: int | str) -> Callable[[Any], Any]:
     def read(data: Any) -> Any:
-        if which not in _field_names(type(data)):  # type: ignore[arg-type]
+        if which not in _field_names(type(data)) and which not in _own_fields(data):
             raise AttributeError(f"{type(data).__name__} has no field {which!r}")
         return getattr(data, str(which))
 
     return operator.itemgetter(which) if isinstance(which, int) else read
 
 
-def _unpack(count: int) -> Callable[[Any], Any]:
-    def unpack(data: Any) -> Any:
-        if len(data) != count:
-            raise ValueError(f"expected {count} values to unpack, got {len(data)}")
-        return data
-
-    return unpack
+def _spread(primitive: str, *detail: Any) -> Callable[..., Any]:
+    function = PRIMITIVES[primitive].make(*detail)
+    return lambda before, args, *named: function(*before, *args, *named)
 
 
 def _has_tag(tag: str, length: int | None = None, module: str = "") -> Callable[[Any], bool]:
@@ -178,9 +208,14 @@ PYTHON_CLASSES = {f"Python {cls.__name__}": cls for cls in (bool, int, float, co
 
 
 def _dtype(is_class: bool) -> Callable[[str], Any]:
-    return lambda name: (
-        PYTHON_CLASSES.get(name) or (np.dtype(name).type if is_class else np.dtype(name))
-    )
+    def dtype(name: str) -> Any:
+        if name in PYTHON_CLASSES:
+            return PYTHON_CLASSES[name]
+        if (found := np.dtype(name)).kind not in "biufc":
+            raise ValueError(f"expected a dtype of numbers, got {name!r:.80}")
+        return found.type if is_class else found
+
+    return dtype
 
 
 def _key(template: tuple[Any, ...], inputs: tuple[Any, ...]) -> Any:
@@ -208,17 +243,6 @@ def _assign(*template: Any) -> Callable[..., Any]:
         return data
 
     return assign
-
-
-def _in_place(name: str) -> Callable[[Any, Any], Any]:
-    sign = IN_PLACE[name]
-
-    def in_place(target: Any, other: Any) -> Any:
-        if type(target) is list:  # The graph may have built it more than once.
-            raise TypeError("a graph function cannot change a list: write `items = items + more`")
-        return sign(target, other)
-
-    return in_place
 
 
 def _with_keywords(function: Callable[..., Any], keywords: tuple[str, ...]) -> Callable[..., Any]:
@@ -293,15 +317,25 @@ IN_PLACE = {
     if (in_place := getattr(operator, f"i{sign.__name__.rstrip('_')}", None))
 }
 WRITES = ("in_place", "assign")  # The primitives that write to their first input.
+OPAQUE = ("call", "spread", "enter_errstate", "leave_errstate")  # Those with unseen effects.
 PRIMITIVES: dict[str, Primitive] = {
     "pack": Primitive(packer),
     "field": Primitive(_field, on_arrays=True),
-    "unpack": Primitive(_unpack),
+    "unpack": Primitive(python.unpacker),
     "has_tag": Primitive(_has_tag, gives_number=True),
     "subscript": Primitive(_subscript, on_arrays=True),
     "dtype": Primitive(_dtype),
-    "in_place": Primitive(_in_place),
+    "in_place": Primitive(IN_PLACE.__getitem__),
     "assign": Primitive(_assign),
+    "set_field": Primitive(python.field_setter),
+    "sequence": _plain(python.as_sequence),
+    "raise": _plain(python.throw),
+    # A call of any value, one with a tuple of arguments, and a function with its captured values.
+    "call": Primitive(partial(_with_keywords, operator.call)),
+    "spread": Primitive(_spread),
+    "closure": Primitive(python.closure_maker),
+    "enter_errstate": Primitive(python.entering),
+    "leave_errstate": _plain(lambda manager: manager.__exit__(None, None, None)),
     "after": _plain(lambda *values: values[-1]),  # The others only have to be computed first.
     # A method, or a function of an array API, whose attributes are known only at run time.
     "method": Primitive(_method, on_arrays=True),
@@ -322,7 +356,7 @@ PRIMITIVES: dict[str, Primitive] = {
 
 def check_storable(primitive: str, detail: tuple[Any, ...]) -> None:
     """Raise ValueError for a primitive that source may apply, but no file may name."""
-    name, allowed = primitive, True
+    name, allowed = primitive, primitive not in (*OPAQUE, "closure")
     if primitive == "function" and library.function(name := detail[0]):
         allowed = library.is_storable(*detail)
     elif primitive == "method":

@@ -146,18 +146,21 @@ class _Folder(Rewriter):
                     return control.operate(op, [node.inputs[1 - position]], scalar=number, **spelt)
         return None
 
-    @staticmethod
-    def _unpacked(node: Node) -> Sequence[Entry] | None:
+    def _unpacked(self, node: Node) -> Sequence[Entry] | None:
         """Read data straight from the node that packs it."""
         source = node.inputs[0][0].operation if node.inputs else None
         if source is None or source.op is not control.APPLY or source.attrs["primitive"] != "pack":
             return None
         parts, (kind, *form) = node.inputs[0][0].inputs, source.attrs["detail"]
+        if kind == "list" and self.effects.anything_writes:
+            return None
         positions: dict[Any, int] = {name: i for i, name in enumerate(form[1] if form[1:] else ())}
         if kind != "dataclass":
             positions |= {i: i for i in range(len(parts))}
         match node.operation.attrs["primitive"], node.operation.attrs["detail"]:
             case "unpack", (count,) if kind != "dataclass" and count == len(parts):
+                return node.inputs
+            case "sequence", () if kind != "dataclass":
                 return node.inputs
             case "field", (which,) if which in positions:
                 return [parts[positions[which]]]

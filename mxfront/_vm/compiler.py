@@ -2,21 +2,24 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextvars import copy_context
 from functools import lru_cache, partial
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from mxfront._core.accel import array, vm
+from mxfront._core.accel import array, dispatch, vm
 from mxfront._core.errors import MXNetError
+from mxfront._core.locks import cached_property
 from mxfront._core.opcodes import Opcode
 from mxfront._ir import analysis, control
+from mxfront._ir.effects import sets_errstate
 from mxfront._ir.functions import Function
 from mxfront._ir.graph import Entry, Node, at_node
 from mxfront._ir.spelling import as_spelt, is_alike, is_view, spelling_of
 from mxfront._ir.typing import NUMBER, UNKNOWN, Type, result_types, type_of
-from mxfront._ir.values import IN_PLACE, ON_NUMBERS, PRIMITIVES
+from mxfront._ir.values import ON_NUMBERS, PRIMITIVES, as_element
 from mxfront._ops.composites import COMPOSITE
 from mxfront._ops.inference import is_complete
 from mxfront._ops.operation import Operation
@@ -79,6 +82,13 @@ class Code:
             for index, reads in enumerate(self._reads)
         ]
 
+    @cached_property
+    def run(self) -> Callable[..., list[Any]]:
+        """`vm.run`, in a context of its own if the function needs one."""
+        if sets_errstate(self.function):
+            return lambda *args: copy_context().run(vm.run, *args)
+        return vm.run
+
     def _use(self, entry: Entry, user: Node | None) -> None:
         self._registers.setdefault(entry, len(self._registers))
         self._last_use[entry] = user
@@ -90,7 +100,7 @@ class Code:
         """Return the values from outside a segment on whose types its operations depend."""
         own, wanted = set(nodes), {}
         for node in reversed(nodes):
-            is_operator = control.primitive_of(node) == "in_place" or not (
+            is_operator = not (
                 node.operation.op in control.INSTRUCTIONS or analysis.targets(node.operation)
             )
             if is_operator or any((node, i) in wanted for i in range(node.operation.num_outputs)):
@@ -131,7 +141,7 @@ class Code:
                     return code
             elif operation.op in COMPOSITE:
                 code += _composite(base)
-            elif not _is_idle(step := _step(base, inputs)):
+            elif not _is_idle(step := _step(base)):
                 code.append(step)
         if index + 1 < len(self.segments):
             return [*code, Instruction(Opcode.SPLIT, self.segments[index + 1])]
@@ -180,7 +190,7 @@ def _plan(operation: Operation, inputs: tuple[Any, ...]) -> Plan:
     return Plan(operation, [StandIn(each.shape, each.dtype) for each in inputs], least_rank, False)
 
 
-def _step(base: Instruction, inputs: Sequence[Type]) -> Instruction:
+def _step(base: Instruction) -> Instruction:
     operation = base.operand
     if operation.op is control.CONSTANT:
         return base._replace(opcode=Opcode.LOAD, operand=operation.attrs["value"].value)
@@ -188,8 +198,7 @@ def _step(base: Instruction, inputs: Sequence[Type]) -> Instruction:
         name, detail = operation.attrs["primitive"], operation.attrs["detail"]
         if name == "after" and base.sources:
             return base._replace(opcode=Opcode.MOVE, operand=None, sources=base.sources[-1:])
-        on_array = name == "in_place" and inputs[0].dtype
-        function = IN_PLACE[detail[0]] if on_array else PRIMITIVES[name].make(*detail)
+        function = PRIMITIVES[name].make(*detail)
         return base._replace(opcode=_DATA_OPCODES.get(name, Opcode.APPLY), operand=function)
     if operation.op in control.RUNS:
         return base._replace(opcode=Opcode.APPLY, operand=control.RUNS[operation.op](operation))
@@ -240,10 +249,15 @@ def fallback_for(operation: Operation) -> Callable[..., Any]:
     counts = on_numbers and type(operation.given.get("scalar")) is int
     if not counts and (spelt := as_spelt(operation)):
         return spelt
-    return on_numbers(operation) if on_numbers else partial(_refuse, operation)
+    return on_numbers(operation) if on_numbers else partial(_on_elements, operation)
 
 
-def _refuse(operation: Operation, *values: Any) -> Any:
-    pairs = zip(operation.input_names(len(values)), values, strict=True)
-    name, value = next(pair for pair in pairs if not isinstance(pair[1], array.Array))
-    raise operation.failure(f"expected NDArray for {name}, got {type(value).__name__}")
+def _on_elements(operation: Operation, *values: Any) -> Any:
+    """Take NumPy's scalars for the arrays without axes that a graph of symbols has for them."""
+    arrays = list(map(as_element, values))
+    for name, value in zip(operation.input_names(len(arrays)), arrays, strict=True):
+        if not isinstance(value, array.Array):
+            raise operation.failure(f"expected NDArray for {name}, got {type(value).__name__}")
+    if operation.num_visible > 1:
+        raise operation.failure("expected NDArray for each input, got one of NumPy's scalars")
+    return dispatch.invoke(operation, arrays)[0]

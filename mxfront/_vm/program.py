@@ -7,13 +7,15 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from mxfront._core.accel import dispatch, vm
+from mxfront._core.accel import dispatch
 from mxfront._core.errors import MXNetError
 from mxfront._core.locks import cached_property
 from mxfront._core.modes import modes
 from mxfront._ir import analysis
 from mxfront._ir.functions import Function
 from mxfront._ir.graph import Graph, Node
+from mxfront._ir.spelling import is_numpys_own
+from mxfront._ir.values import as_element
 from mxfront._ops.operation import bind
 from mxfront._ops.registry import find
 from mxfront._vm import unused
@@ -54,10 +56,10 @@ _POLICY = SimpleNamespace(
 def run(code: Code, args: Sequence[Any], watcher: Watcher | None = None) -> list[Any]:
     """Return a function's results. While recording, every operator that runs goes on the tape."""
     if not dispatch.is_observed():
-        return vm.run(code.segments[0], args, _POLICY, watcher, not (watcher or modes.recording))
+        return code.run(code.segments[0], args, _POLICY, watcher, not (watcher or modes.recording))
     was_in_graph, modes.in_graph = modes.in_graph, True
     try:
-        return vm.run(code.segments[0], args, _POLICY, watcher, False)
+        return code.run(code.segments[0], args, _POLICY, watcher, False)
     finally:
         modes.in_graph = was_in_graph
 
@@ -96,7 +98,7 @@ class Program:
     def __call__(self, inputs: Sequence[Any], watcher: Watcher | None = None) -> list[Any]:
         """Return the graph's outputs. A number, as a function may give, becomes a float32 array."""
         outputs = run(self.code, inputs, watcher)
-        outputs = [_as_array(each) if isinstance(each, _NUMBERS) else each for each in outputs]
+        outputs = [_as_array(x, inputs) if isinstance(x, _NUMBERS) else x for x in outputs]
         for position in self._repeated:
             outputs[position] = dispatch.invoke(_COPY, [outputs[position]])[0]
         if modes.recording and self._doubtful:  # In MXNet, a graph is one node of the tape.
@@ -107,5 +109,7 @@ class Program:
         return outputs
 
 
-def _as_array(number: Any) -> Any:
+def _as_array(number: Any, inputs: Sequence[Any]) -> Any:
+    if isinstance(number, np.generic) and any(map(is_numpys_own, inputs)):
+        return as_element(number)
     return dispatch.invoke(bind(find("_full"), {"shape": 1, "value": number}), ())[0]

@@ -50,7 +50,7 @@ def held_by(function: Function) -> list[Any]:
         operations = (node.operation for each in reachable([function]) for node in each.graph.nodes)
         values = (o.attrs["value"].value for o in operations if o and o.op is control.CONSTANT)
         function.derived["held"] = list(
-            {id(x): x for x in values if isinstance(x, array.Array)}.values()
+            {id(x): x for x in parts_of(tuple(values)) if isinstance(x, array.Array)}.values()
         )
     held: list[Any] = function.derived["held"]
     return held

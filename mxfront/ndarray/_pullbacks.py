@@ -2,6 +2,7 @@
 
 The gradient of an array is an array, and that of data a dict of its parts' gradients, by position.
 None is a zero without a shape. That of a number may be any number, and is never used.
+NumPy's scalars are the elements of `array_api`'s arrays, and so count as arrays without axes.
 """
 
 import dataclasses
@@ -17,7 +18,8 @@ from mxfront._ir import control
 from mxfront._ir.functions import Function
 from mxfront._ir.graph import Node
 from mxfront._ir.rules import FIT
-from mxfront._ir.values import ON_NUMBERS, PRIMITIVES, Primitive, record_of
+from mxfront._ir.spelling import is_numpys_own
+from mxfront._ir.values import ON_NUMBERS, PRIMITIVES, Primitive, as_element, record_of
 from mxfront._ops.operation import Operation, bind
 from mxfront._ops.registry import find
 from mxfront._vm import compiler, program
@@ -37,6 +39,9 @@ class _Recording:
     def __init__(
         self, run: Callable[..., Any], args: Sequence[Any], varied: Sequence[int], copies: bool
     ) -> None:
+        arrays = [each for each, *_ in _walk(args, None) if isinstance(each, array.Array)]
+        if all(map(is_numpys_own, arrays)):
+            args = [_mapped(_as_array, x) if i in varied else x for i, x in enumerate(args)]
         with switched(recording=True, training=None):
             self.leaves = {position: _twins(_as_leaf, args[position]) for position in varied}
             given = [self.leaves.get(position, each) for position, each in enumerate(args)]
@@ -46,7 +51,9 @@ class _Recording:
     def pull_back(self, *gradients: Any) -> Any:
         """Return the gradient of the arguments as data, given those of the results."""
         pairs = _recorded_in(self.results, dict(enumerate(gradients)))
-        pairs = [(head, _in_dialect(own, head)) for head, own in pairs if own is not None]
+        pairs = [
+            (head, _in_dialect(_as_array(own), head)) for head, own in pairs if own is not None
+        ]
         if not pairs:
             return None
         heads, seeds = zip(*pairs, strict=True)
@@ -95,6 +102,10 @@ def _pull_back(recording: Any, *gradients: Any) -> Any:
     if not isinstance(recording, _Recording):
         raise TypeError(f"expected a recording to pull back, got {type(recording).__name__}")
     return recording.pull_back(*gradients)
+
+
+def _as_array(value: Any, _: Any = None) -> Any:
+    return as_element(value) if isinstance(value, np.inexact) else value
 
 
 def _twins(make: Callable[[Any], Any], value: Any) -> Any:
@@ -194,7 +205,7 @@ def _sum(first: Any, second: Any) -> Any:
     total = {0: first}
     todo = [(total, 0, second)]
     for holder, key, new in todo:
-        old = holder.get(key)
+        old, new = _as_array(holder.get(key)), _as_array(new)
         if type(old) is dict and type(new) is dict:
             holder[key] = merged = dict(old)
             todo += [(merged, *item) for item in new.items()]
@@ -226,7 +237,7 @@ def _whole(primitive: str, detail: Any, gradient: Any, data: Any, *inputs: Any) 
     """Return the gradient of an array or of data, given that of the part that was read."""
     if gradient is None:
         return None
-    if isinstance(data, array.Array):
+    if isinstance(data := _as_array(data), array.Array):
         read = _reader(primitive, detail)
         recording = _Recording(lambda args: [read(*args)], [data, *inputs], [0], False)
         return _at(0, recording.pull_back(gradient))
@@ -240,8 +251,9 @@ def _part(primitive: str, detail: Any, gradient: Any, data: Any, *inputs: Any) -
     """Do the reverse of `_whole`."""
     if gradient is None:
         return None
-    if isinstance(data, array.Array):
-        part = _reader(primitive, detail)(_in_dialect(gradient, data), *inputs)
+    if isinstance(data := _as_array(data), array.Array):
+        part = _reader(primitive, detail)(_in_dialect(_as_array(gradient), data), *inputs)
+        part = _as_array(part)
         return part if isinstance(part, array.Array) else None
     place = _place(data, primitive, detail, inputs)
     if isinstance(place, range):
@@ -250,23 +262,27 @@ def _part(primitive: str, detail: Any, gradient: Any, data: Any, *inputs: Any) -
 
 
 def _or_zeros(gradient: Any, like: Any) -> Any:
+    gradient, like = _as_array(gradient), _as_array(like)
     if not isinstance(like, array.Array):
         return 0
     return F.zeros_like(like) if gradient is None else _in_dialect(gradient, like)
 
 
 def _ones(value: Any, _: Any) -> Any:
-    return F.ones_like(value) if isinstance(value, array.Array) else 0
+    return F.ones_like(value) if isinstance(value := _as_array(value), array.Array) else 0
 
 
 def _result(like: Any, gradient: Any) -> Any:
     return F._fit(like, _or_zeros(gradient, like)) if isinstance(like, array.Array) else None
 
 
-def _fit_number(like: Any, gradient: Any) -> int:
+def _fit_number(like: Any, gradient: Any) -> Any:
     if _parts(like) is not None:
         raise TypeError("cannot differentiate `+` or `*` of tuples that are inputs: unpack them")
-    return 0
+    like, gradient = _as_array(like), _as_array(gradient)
+    if not isinstance(like, array.Array):
+        return 0
+    return _result(like, gradient if isinstance(gradient, array.Array) else None)
 
 
 def _fixed(function: Callable[..., Any]) -> Primitive:

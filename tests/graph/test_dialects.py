@@ -10,6 +10,8 @@ import mxfront as mx
 from mxfront import array_api, gluon, graph, nd
 from tests.graph.dialect_programs import source_of
 
+pytestmark = pytest.mark.filterwarnings("ignore:.* encountered in:RuntimeWarning")
+
 DIALECTS = {"nd": nd, "np": mx.np, "array_api": array_api}
 SEEDS = range(int(os.environ.get("MXFRONT_SEEDS", "12")))
 PASSES = [
@@ -33,6 +35,8 @@ def main_of(path, module, decorator):
 
 
 def described(arrays):
+    """Return the classes and the values. A graph may give a scalar as an array without axes."""
+    arrays = [array_api.asarray(x) if isinstance(x, np.generic) else x for x in arrays]
     return [(type(each), each.asnumpy().copy()) for each in arrays]
 
 

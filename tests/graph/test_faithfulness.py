@@ -155,12 +155,6 @@ def test_the_gradient_pass_takes_a_write_whether_or_not_another_name_sees_it():
     assert graph.compiled(graph.gradient(graph.function(seen)))(nd.array([3])).item() == 12
 
 
-def aliased_list(x):
-    items = same = [x]
-    items += [x]
-    return same
-
-
 def abstract_class(x):
     return isinstance(x, numbers.Number)
 
@@ -169,7 +163,7 @@ def into_out(x):
     return mx.np.exp(x, x)
 
 
-@pytest.mark.parametrize("python", [aliased_list, abstract_class, into_out])
+@pytest.mark.parametrize("python", [abstract_class, into_out])
 def test_what_cannot_be_faithful_is_refused(python):
     with pytest.raises(graph.CompileError, match="not supported"):
         graph.function(python)(mx.np.ones(1))
@@ -179,7 +173,7 @@ BYTE = np.uint8(200)
 
 
 def details(x):
-    kinds = x.dtype == np.int8, isinstance(x, np.ndarray), isinstance(x, mx.np.ndarray)
+    kinds = x.dtype == np.int8, isinstance(x, array_api.ndarray), isinstance(x, mx.np.ndarray)
     total = x * 1
     total += x.astype(np.int64)
     return [*kinds, x + BYTE, x - 1, x[True], (x > 0) * True, total, x.sum(0, float), x[[0, 0]]]
@@ -339,8 +333,9 @@ def edges(x):
 @pytest.mark.parametrize("module", [mx.np, array_api])
 def test_the_edges_of_floats(module, size):
     x = module.asarray([0, -0.0, np.inf, -np.inf, np.nan, 2] * size, dtype=np.float32)
-    for got, expected in zip(graph.function(edges)(x), edges(x), strict=True):
-        np.testing.assert_array_equal(got.asnumpy(), expected.asnumpy(), strict=True)
+    with np.errstate(all="ignore"):
+        for got, expected in zip(graph.function(edges)(x), edges(x), strict=True):
+            np.testing.assert_array_equal(np.asarray(got), np.asarray(expected), strict=True)
 
 
 def test_merging_leaves_each_result_its_own_memory():

@@ -305,12 +305,12 @@ def with_try(x):
 
 
 def with_write(x):
-    x.shape = 1
+    x.grad = 1
     return x
 
 
 def with_comprehension(x):
-    return [x for _ in range(2)]
+    return {x for _ in range(2)}
 
 
 def with_numpy(x):
@@ -326,7 +326,7 @@ def with_misspelling(x):
     [
         (with_try, "try is not supported"),
         (with_write, "assignment to anything but names"),
-        (with_comprehension, "a list comprehension"),
+        (with_comprehension, "a set comprehension"),
         (with_numpy, "the method asnumpy"),
         (with_misspelling, "did you mean 'axis'"),
     ],

@@ -14,6 +14,8 @@ from tests.graph.test_dialects import DIALECTS, PASSES, assert_same, described, 
 from tests.ir import control_programs
 from tests.vm.reference import evaluate
 
+pytestmark = pytest.mark.filterwarnings("ignore:.* encountered in:RuntimeWarning")
+
 SEEDS = range(int(os.environ.get("MXFRONT_SEEDS", "4")))
 X, Y = sym.var("x"), sym.var("y")
 

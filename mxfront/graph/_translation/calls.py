@@ -21,9 +21,11 @@ from mxfront._ops.namespaces import EXTRAS, arrange
 from mxfront._ops.operation import bind
 from mxfront._ops.registry import Operator, find
 from mxfront.graph._translation.operands import (
+    Closure,
     Dynamic,
     Number,
     Real,
+    at_run_time,
     entry_of,
     is_dtype,
     is_known,
@@ -83,15 +85,10 @@ def operator_call(op: Operator, args: Any, kwargs: dict[str, Any], extras: Any =
     if given.pop("out", None) is not None or given.pop("attr", None):
         raise ValueError("out= and attr= are not supported")
     if not is_static(tuple(given.values())):
-        return _at_run_time(op.name, loose, named | given)
+        return at_run_time(op.name, loose, named | given)
     inputs = list(map(entry_of, in_order(bind(op, given), named, loose)))
     outputs = list(map(Dynamic, control.operate(op, inputs, **given)))
     return outputs[0] if len(outputs) == 1 else tuple(outputs)
-
-
-def _at_run_time(path: str, args: Any, kwargs: dict[str, Any]) -> Dynamic:
-    operands = map(entry_of, (*args, *kwargs.values()))
-    return Dynamic(control.apply("function", list(operands), path, tuple(kwargs)))
 
 
 def method_call(value: Any, name: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
@@ -108,7 +105,7 @@ def method_call(value: Any, name: str, args: list[Any], kwargs: dict[str, Any]) 
             raise
         result = None
     if result is None:
-        operands = map(entry_of, (value, *args, *kwargs.values()))
+        operands = map(entry_of, (value, *args, *map(_handed, kwargs.values())))
         return Dynamic(control.apply("method", list(operands), name, tuple(kwargs)))
     return result
 
@@ -187,6 +184,12 @@ def _numpy_path(function: Any) -> str | None:
     return next(filter(None, (_numpy_paths(module).get(function) for module in loaded)), None)
 
 
+def is_library_function(function: Any) -> bool:
+    """Say whether something is a function of an array API, or one of Python's that computes."""
+    is_named = library.path_of(function) or _numpy_path(function)
+    return bool(is_named) or function in _BUILTINS or hasattr(function, "_operator")
+
+
 def gives_new(function: Any) -> bool:
     """Say whether a function is known to give what shares no memory with its arguments."""
     if not isinstance(function, Hashable):
@@ -197,6 +200,28 @@ def gives_new(function: Any) -> bool:
     return is_built_in or hasattr(function, "_operator") or function in _written_by_hand()
 
 
+def _handed(operand: Any) -> Any:
+    return operand.for_library() if isinstance(operand, Closure) else operand
+
+
+def spread_call(callee: Any, args: Dynamic, kwargs: dict[str, Any], method: str = "") -> Dynamic:
+    """Call a library's function or a method, with arguments whose number only a run shows."""
+    if method:
+        before, detail = [callee], ("method", method, tuple(kwargs))
+    elif path := library.path_of(callee) or _numpy_path(callee):
+        before, detail = [], ("function", path, tuple(kwargs))
+    else:
+        before, detail = [callee], ("call", tuple(kwargs))
+    inputs = list(map(entry_of, (tuple(before), args, *kwargs.values())))
+    return Dynamic(control.apply("spread", inputs, *detail))
+
+
+def opaque_call(callee: Any, args: list[Any], kwargs: dict[str, Any]) -> Dynamic:
+    """Have Python make a call."""
+    inputs = list(map(entry_of, (callee, *args, *kwargs.values())))
+    return Dynamic(control.apply("call", inputs, tuple(kwargs)))
+
+
 def _named_call(path: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
     """Call a function of `_ir.library`: now, if it only makes a number of known ones."""
     kwargs = {key: each for key, each in kwargs.items() if key != "out" or each is not None}
@@ -204,6 +229,8 @@ def _named_call(path: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
         if len(args) > 2 or not kwargs.keys() <= {"shape", "dtype", "order"}:
             raise ValueError("an array on a buffer is not supported")
         path = "array_api.empty"
+    if path not in ("array_api.vectorize", "array_api.frompyfunc", "builtins.dict"):
+        args, kwargs = list(map(_handed, args)), {key: _handed(x) for key, x in kwargs.items()}
     function = library.function(path)
     theirs = getattr(function, "__wrapped__", function)
     is_small = isinstance(theirs, np.ufunc | type) or not path.startswith("array_api.")
@@ -215,7 +242,7 @@ def _named_call(path: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
             result = theirs(*args, **kwargs)
             if isinstance(result, Number | str | np.dtype) or path.endswith("info"):
                 return result
-    return _at_run_time(path, args, kwargs)
+    return at_run_time(path, args, kwargs)
 
 
 def library_call(function: Callable[..., Any], args: list[Any], kwargs: dict[str, Any]) -> Any:
@@ -231,7 +258,7 @@ def library_call(function: Callable[..., Any], args: list[Any], kwargs: dict[str
     if path := _numpy_path(function):
         if inspect.signature(function).bind(*args, **kwargs).arguments.get("out") is not None:
             raise ValueError("out= is not supported")
-        return _at_run_time(path, args, kwargs)
+        return at_run_time(path, args, kwargs)
     if path := library.path_of(function):
         return _named_call(path, args, kwargs)
     path = _written_by_hand().get(function)
@@ -256,4 +283,4 @@ def library_call(function: Callable[..., Any], args: list[Any], kwargs: dict[str
     named.pop("name", None)
     if path in ("zeros", "ones") and is_static(tuple(named.values())) and "stype" not in named:
         return operator_call(find(f"_{path}"), [], named)
-    return _at_run_time(path, spread, named)
+    return at_run_time(path, spread, named)

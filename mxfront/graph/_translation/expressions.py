@@ -4,28 +4,32 @@ import ast
 import operator
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import partial
+from contextlib import contextmanager, suppress
+from functools import partial, reduce
+from importlib import import_module
 from inspect import signature
-from itertools import pairwise
-from types import FunctionType, ModuleType
+from types import FunctionType, ModuleType, UnionType
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from mxfront._core.errors import MXNetError
-from mxfront._ir import control
+from mxfront._ir import control, library
 from mxfront._ir.effects import may_write
 from mxfront._ir.functions import Function
 from mxfront._ir.graph import Entry
-from mxfront._ir.values import PRIMITIVES, record_of
+from mxfront._ir.values import OPAQUE, PRIMITIVES, record_of
 from mxfront.graph._translation import calls
 from mxfront.graph._translation.calls import primitive
+from mxfront.graph._translation.closures import Capture, variant_of
+from mxfront.graph._translation.containers import Containers
 from mxfront.graph._translation.operands import (
+    Closure,
     Dynamic,
     Number,
     Real,
     assembled,
+    at_run_time,
     dynamics,
     entry_of,
     is_known,
@@ -65,16 +69,23 @@ _SIGNS: dict[type, tuple[Callable[[Any, Any], Any], str | None]] = {
     ast.IsNot: (operator.is_not, None),
 }
 _UNARY = {ast.Not: "not_", ast.Invert: "invert", ast.UAdd: "pos"}
-_PURE_MODULES = ("math", "_operator")
+_MOST_REPEATS = 64  # Of a list or a tuple that is repeated while translating.
 _LIBRARIES = ("mxfront", "numpy", "scipy", "math")
+_SUBSCRIPTED = {type(getattr(np, name)): name for name in ("r_", "c_", "mgrid", "ogrid")}
+# What gives an iterator, which a `for` or a call has to use up at once.
+_LAZY = {f"builtins.{name}" for name in ("enumerate", "reversed", "zip")} | {"array_api.ndindex"}
+_LAZY |= {f"itertools.{name}" for name in library.ITERTOOLS}
 _TESTED = "tested."  # The name of the left operand of `and` and `or`, in their branches.
+_MIDDLE = "middle."  # Likewise, of what is in the middle of two comparisons.
 
 
 class Expressions:
     """Translates the expressions of one function. `resolve` gives the IR function of a callee."""
 
-    def __init__(self, source: Source, resolve: Callable[[Any], Function]) -> None:
-        self.source, self._resolve = source, resolve
+    def __init__(
+        self, source: Source, resolve: Callable[[Any], Function], containers: Containers
+    ) -> None:
+        self.source, self._resolve, self.containers = source, resolve, containers
         self._parts = 0
         self.order = Order()
         self.callees: set[Function] = set()
@@ -126,8 +137,9 @@ class Expressions:
         if translate is None:
             raise self.source.unsupported(node)
         with self.blaming(node):
-            operand = translate(node, scope)
-        self.order.note(operand)
+            operand = self.containers.settled(node, translate(node, scope))
+            if not isinstance(operand, Closure):
+                self.order.note(operand)
         return operand
 
     @contextmanager
@@ -149,16 +161,33 @@ class Expressions:
             shown = node.subject if isinstance(node, OfClass) else node
             raise self.source.refusal(ast.copy_location(shown, node), str(error)) from error
 
-    def _values(self, nodes: Sequence[ast.expr], scope: Scope) -> list[Any]:
-        found = []
+    def _values(self, nodes: Sequence[ast.expr], scope: Scope) -> list[Any] | Dynamic:
+        """Return some operands, or a tuple of them if only a run shows how many a `*` gives."""
+        pieces: list[Any] = [[]]
         for node in nodes:
             if not isinstance(node, ast.Starred):
-                found.append(self.value(node, scope))
+                pieces[-1].append(self.value(node, scope))
             elif isinstance(items := self.value(node.value, scope), tuple | list):
-                found += items
+                pieces[-1] += items
             else:
-                raise self.source.refusal(node, "* needs a tuple whose length is known already")
-        return found
+                pieces += [at_run_time("builtins.tuple", [items]), []]
+                self.order.note(pieces[-2])
+        if len(pieces) == 1:
+            return pieces[0]  # type: ignore[no-any-return]
+        parts = [tuple(each) if isinstance(each, list) else each for each in pieces if each]
+        return reduce(partial(calls.binary, "add", form="sign"), parts)  # type: ignore[no-any-return]
+
+    def _Capture(self, node: Capture, scope: Scope) -> Any:
+        captured = [
+            self.value(each, scope) if isinstance(each, Capture) or each.id in scope else None
+            for each in node.args
+        ]
+        named = dict(zip(node.names, captured, strict=True))
+        return Closure(node.function, named) if named else node.function
+
+    def _Slice(self, node: ast.Slice, scope: Scope) -> Any:
+        bounds = [each and self.value(each, scope) for each in (node.lower, node.upper, node.step)]
+        return at_run_time("builtins.slice", bounds)
 
     def _Constant(self, node: ast.Constant, scope: Scope) -> Any:
         return node.value
@@ -174,18 +203,28 @@ class Expressions:
         raise self.source.refusal(node, "the name is not defined here")
 
     def _Tuple(self, node: ast.Tuple, scope: Scope) -> Any:
-        return tuple(self._values(node.elts, scope))
+        items = self._values(node.elts, scope)
+        return tuple(items) if isinstance(items, list) else items
 
     def _List(self, node: ast.List, scope: Scope) -> Any:
-        return self._values(node.elts, scope)
+        items = self._values(node.elts, scope)
+        return items if isinstance(items, list) else at_run_time("builtins.list", [items])
 
     def _Intrinsic(self, node: Intrinsic, scope: Scope) -> Any:
-        operands = self._values(node.args, scope)
+        operands = [self.value(each, scope) for each in node.args]
+        if node.primitive in OPAQUE:
+            inputs = list(map(entry_of, operands))
+            return self.written(Dynamic(control.apply(node.primitive, inputs, *node.detail)))
+        if node.primitive == "sequence":
+            (items,) = operands
+            if isinstance(items, tuple | list | range):
+                return items if isinstance(items, range) else tuple(items)
+            return Dynamic(control.apply("sequence", [entry_of(items)]))
         if node.primitive == "len":
             return calls.library_call(len, operands, {})
         if node.primitive == "item":  # The next item of a `for`.
             items, position = operands
-            if not isinstance(items, range):
+            if not isinstance(items, range) or is_known(position):
                 return primitive("subscript", operands, "value")
             step = position if items.step == 1 else calls.binary("multiply", position, items.step)
             return calls.binary("add", step, items.start) if items.start else step
@@ -198,11 +237,13 @@ class Expressions:
         return primitive("field", [subject], cls.__match_args__[node.position])
 
     def _Attribute(self, node: ast.Attribute, scope: Scope) -> Any:
-        owner = self.value(node.value, scope)
+        return self._attribute(node, self.value(node.value, scope))
+
+    def _attribute(self, node: ast.Attribute, owner: Any) -> Any:
         if isinstance(owner, Dynamic | NDArray):
             return primitive("field", [owner], node.attr)
         is_library = isinstance(owner, ModuleType) and _is_library(owner.__name__)
-        if is_library or isinstance(owner, tuple):
+        if is_library or isinstance(owner, tuple | Number) or _is_librarys(owner):
             return getattr(owner, node.attr)
         read = partial(getattr, owner, node.attr)
         return self.source.watched(ast.unparse(node), read, (id(owner), node.attr))
@@ -229,8 +270,14 @@ class Expressions:
         data = self.value(node.value, scope)
         template, operands = self.key(node, scope)
         read = partial(PRIMITIVES["subscript"].make(*template), data, *operands)
-        if isinstance(data, tuple | list | dict | np.ndarray) and all(map(is_known, operands)):
-            return read()
+        if name := _SUBSCRIPTED.get(type(getattr(data, "_theirs", data))):
+            inputs = [getattr(import_module("mxfront.array_api"), name), *operands]
+            return Dynamic(control.apply("subscript", list(map(entry_of, inputs)), *template))
+        is_plain = isinstance(data, tuple | list | dict | range | str) or _is_librarys(data)
+        if is_plain and not isinstance(data, NDArray) and all(map(is_known, operands)):
+            with suppress(*[LookupError] * isinstance(data, list | dict)):  # It may yet be filled.
+                return read()
+            data = Dynamic(entry_of(data))
         if all(map(is_known, (data, *operands))):  # An object of any kind, which may change.
             return self.source.watched(ast.unparse(node), read)
         return primitive("subscript", [data, *operands], *template)
@@ -239,12 +286,19 @@ class Expressions:
         self, node: ast.AST, sign: ast.AST, left: Any, right: Any, form: str = "sign"
     ) -> Any:
         """Apply a binary operator or a comparison. `form` is that of its `Spelling`."""
+        if isinstance(sign, ast.In | ast.NotIn):
+            is_plain = is_known(left) and is_known(right)
+            found = left in right if is_plain else at_run_time("operator.contains", [right, left])
+            return found if isinstance(sign, ast.In) else primitive("not_", [found])
         if type(sign) not in _SIGNS:
             raise self.source.refusal(node, "this operator is not supported")
         function, name = _SIGNS[type(sign)]
         joins = all(isinstance(each, tuple | list) for each in (left, right)) and name == "add"
         if joins or (is_known(left) and is_known(right)):
-            return function(left, right)
+            if not (name == "multiply" and _is_long_repeat(left, right)):
+                with suppress(ArithmeticError), np.errstate(all="raise"):  # That is for the run.
+                    return function(left, right)
+            left = Dynamic(entry_of(left))
         numeric = all(isinstance(each, Dynamic | NDArray | Real) for each in (left, right))
         if name and (numeric or function not in (operator.eq, operator.ne)):
             return calls.binary(name, left, right, form)
@@ -257,9 +311,6 @@ class Expressions:
         function, name = _SIGNS[type(node.op)]
         if isinstance(target, Number | str | tuple) or (is_private and name):
             return self.signed(node, node.op, target, other, "augmented")
-        if not isinstance(target, Dynamic | NDArray):
-            kind = type(target).__name__
-            raise ValueError(f"changing a {kind} in place is not supported: write `x = x + y`")
         inputs = [entry_of(target), entry_of(other)]
         return self.written(Dynamic(control.apply("in_place", inputs, name or function.__name__)))
 
@@ -268,14 +319,13 @@ class Expressions:
         return self.signed(node, node.op, left, right)
 
     def _Compare(self, node: ast.Compare, scope: Scope) -> Any:
-        if len(node.ops) > 1:
-            sides = [node.left, *node.comparators]
-            pairs = zip(node.ops, pairwise(sides), strict=True)
-            links = [ast.Compare(left, [sign], [right]) for sign, (left, right) in pairs]
-            chain = ast.BoolOp(ast.And(), [ast.copy_location(link, node) for link in links])
-            return self._BoolOp(chain, scope)
         left, right = self.value(node.left, scope), self.value(node.comparators[0], scope)
-        return self.signed(node, node.ops[0], left, right)
+        test = self.signed(node, node.ops[0], left, right)
+        if len(node.ops) == 1:
+            return test
+        rest = ast.Compare(ast.Name(_MIDDLE, ast.Load()), node.ops[1:], node.comparators[1:])
+        same, inner = ast.Name(_TESTED, ast.Load()), scope | {_TESTED: test, _MIDDLE: right}
+        return self._either(test, ast.copy_location(rest, node), same, inner)
 
     def _UnaryOp(self, node: ast.UnaryOp, scope: Scope) -> Any:
         operand = self.value(node.operand, scope)
@@ -321,35 +371,95 @@ class Expressions:
         return self.written(result) if operation and may_write(operation) else result
 
     def _Call(self, node: ast.Call, scope: Scope) -> Any:
-        owner = self.value(node.func.value, scope) if isinstance(node.func, ast.Attribute) else None
+        method = ""
+        if isinstance(node.func, ast.Attribute):
+            callee = self.value(node.func.value, scope)
+            method = node.func.attr if _has_methods(callee, node.func.attr) else ""
+            callee = callee if method else self._attribute(node.func, callee)
+        else:
+            callee = self.value(node.func, scope)
         args = self._values(node.args, scope)
         kwargs: dict[str, Any] = {}
         for keyword in node.keywords:
             operand = self.value(keyword.value, scope)
-            kwargs |= {keyword.arg: operand} if keyword.arg else dict(operand)
-        if isinstance(node.func, ast.Attribute) and isinstance(owner, Dynamic | NDArray):
-            return self._noted(calls.method_call(owner, node.func.attr, args, kwargs))
-        callee = self.value(node.func, scope)
+            if not (keyword.arg or isinstance(operand, dict)):
+                raise ValueError("** with a dict that is known only at run time is not supported")
+            kwargs |= {keyword.arg: operand} if keyword.arg else operand
+        if not method and (isinstance(callee, Closure) or is_translatable(callee)):
+            return self._own_call(callee, args, kwargs)
+        if isinstance(args, Dynamic):
+            if not (method or isinstance(callee, Dynamic) or calls.is_library_function(callee)):
+                raise ValueError("* needs a tuple whose length is known already")
+            return self.written(calls.spread_call(callee, args, kwargs, method))
+        if method:
+            return self._noted(calls.method_call(callee, method, args, kwargs))
         if isinstance(callee, Dynamic):
-            raise ValueError("calling a value that is known only at run time is not supported")
+            return self.written(calls.opaque_call(callee, args, kwargs))
         if (result := calls.library_call(callee, args, kwargs)) is not NotImplemented:
+            if library.path_of(callee) in _LAZY and not self.containers.is_consumed(node):
+                raise ValueError("keeping an iterator is not supported: make it a list")
             return self._noted(result)
         if callee is isinstance:
             return _is_instance(*args)
         if isinstance(callee, type) and (record := known_record(callee)):
             if record.kind == "named":
                 return callee(*args, **kwargs)
-            return Dynamic(control.pack(list(map(entry_of, _bound(callee, args, kwargs))), record))
-        if is_translatable(callee):
-            function = self._resolve(callee)
-            inputs = list(map(entry_of, _bound(callee, args, kwargs)))
-            result = assembled(function, list(map(Dynamic, control.call(function, inputs))))
-            self.callees.add(function)
-            return self.written(result) if function.derived["writes"] else result
-        is_pure = callee is abs or getattr(callee, "__module__", "") in _PURE_MODULES
-        if is_pure and all(map(is_known, (*args, *kwargs.values()))):
+            fields = _bound(callee, args, kwargs).values()
+            return Dynamic(control.pack(list(map(entry_of, fields)), record))
+        is_pure = callee is abs or getattr(callee, "__module__", "") == "_operator"
+        if is_pure and all(isinstance(each, Number) for each in args):
             return callee(*args, **kwargs)
+        if isinstance(callee, np.ufunc) or (
+            isinstance(callee, type) and issubclass(callee, Exception)
+        ):
+            return self.written(calls.opaque_call(callee, args, kwargs))
         raise ValueError(f"calling {getattr(callee, '__name__', callee)} is not supported")
+
+    def _own_call(self, callee: Any, args: list[Any] | Dynamic, kwargs: dict[str, Any]) -> Any:
+        """Call a function that is translated too."""
+        captured = callee.captured if isinstance(callee, Closure) else {}
+        python = python_of(callee.function if captured else callee)
+        if isinstance(args, Dynamic):
+            open_ones = [p for p in signature(python).parameters.values() if p.name not in kwargs]
+            if any(each.default is not each.empty for each in open_ones):
+                raise ValueError("* needs a tuple whose length is known already")
+            whole = primitive("unpack", [args], len(open_ones))
+            args = [primitive("field", [whole], position) for position in range(len(open_ones))]
+        named, given = _bound(python, args, kwargs), (*args, *kwargs.values())
+        for name, operand in named.items():
+            if not any(operand is each for each in given):  # A default may be changed, too.
+                default = self.source.watched(name, partial(operator.getitem, (operand,), 0))
+                named[name] = self.containers.settled(None, default)
+        variant, values = variant_of(python, named | captured)
+        is_plain = not (captured or any(inner for _, inner in variant.names))
+        function = self._resolve(python if is_plain else variant)
+        outputs = control.call(function, list(map(entry_of, values)))
+        result = assembled(function, list(map(Dynamic, outputs)))
+        self.callees.add(function)
+        return self.written(result) if function.derived["writes"] else result
+
+
+def python_of(callee: Any) -> Any:
+    """Return the plain function behind a graph function, or any other as it is."""
+    return callee.__wrapped__ if hasattr(type(callee), "_ir") else callee
+
+
+def _has_methods(owner: Any, name: str) -> bool:
+    """Say whether calling an attribute of an operand is calling a method at run time."""
+    kinds = Dynamic | NDArray | Number | str | list | dict | set
+    if isinstance(owner, kinds) or (isinstance(owner, tuple) and name in ("count", "index")):
+        return name != "type"  # That of a dtype is a class.
+    return type(owner).__name__ in ("Generator", "RandomState") and _is_librarys(owner)
+
+
+def _is_long_repeat(*operands: Any) -> bool:
+    is_long = any(isinstance(each, int | np.integer) and each > _MOST_REPEATS for each in operands)
+    return is_long and any(isinstance(each, tuple | list) for each in operands)
+
+
+def _is_librarys(thing: Any) -> bool:
+    """Say whether something is one of NumPy's objects, whose attributes do not change."""
+    return type(thing).__module__.startswith(("numpy", "mxfront.array_api"))
 
 
 def is_translatable(callee: Any) -> bool:
@@ -363,7 +473,14 @@ def _is_library(module: str) -> bool:
     return module.partition(".")[0] in _LIBRARIES
 
 
-def _is_instance(subject: Any, cls: type) -> Any:
+def _is_instance(subject: Any, cls: Any) -> Any:
+    if isinstance(cls, tuple | UnionType):
+        tests = [_is_instance(subject, each) for each in getattr(cls, "__args__", cls)]
+        return reduce(lambda first, second: primitive("or_", [first, second]), tests)
+    if library.path_of(cls) == "array_api.ndarray":  # NumPy's own class compiles as ours.
+        both = (np.ndarray, library.function("array_api.ndarray"))
+        tests = [primitive("has_tag", [subject], c.__name__, None, c.__module__) for c in both]
+        return primitive("or_", tests)
     if record_of(cls):  # A saved graph makes classes of its own, with the same names.
         return primitive("has_tag", [subject], cls.__name__)
     if type(cls) is not type and cls.__module__.partition(".")[0] in sys.stdlib_module_names:
@@ -371,7 +488,10 @@ def _is_instance(subject: Any, cls: type) -> Any:
     return primitive("has_tag", [subject], cls.__name__, None, cls.__module__)
 
 
-def _bound(callee: Any, args: list[Any], kwargs: dict[str, Any]) -> list[Any]:
-    arguments = signature(callee).bind(*args, **kwargs)
+def _bound(callee: Any, args: list[Any], kwargs: dict[str, Any]) -> dict[str, Any]:
+    # As Python binds them. A name that is no identifier is that of a comprehension's items.
+    if isinstance(callee, FunctionType) and callee.__code__.co_varnames[:1] == ("<items>",):
+        return {"<items>": args[0]}
+    arguments = signature(callee, follow_wrapped=False).bind(*args, **kwargs)
     arguments.apply_defaults()
-    return list(arguments.arguments.values())
+    return dict(arguments.arguments)

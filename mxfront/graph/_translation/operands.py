@@ -5,11 +5,15 @@ object, which is known already: a number, a module, a function.
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
+from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from mxfront._ir import control
+from mxfront._ir.control import constant as constant
 from mxfront._ir.functions import Function, Record
 from mxfront._ir.graph import Entry
 from mxfront._ir.values import CLASSES, PYTHON_CLASSES, class_of, record_of
@@ -24,6 +28,23 @@ class Dynamic:
 
     def __init__(self, entry: Entry) -> None:
         self.entry = entry
+
+
+class Closure(Dynamic):
+    """A function that is known, with the operands of the local names that it reads."""
+
+    def __init__(self, function: Any, captured: dict[str, Any]) -> None:
+        self.function, self.captured = function, captured
+
+    @property
+    def entry(self) -> Entry:  # type: ignore[override]
+        raise ValueError("keeping a function that reads local names is not supported")
+
+    def for_library(self) -> Dynamic:
+        """Return it as a function of Python's, for a call that does not keep it."""
+        values = [x.for_library() if isinstance(x, Closure) else x for x in self.captured.values()]
+        inputs = list(map(entry_of, (self.function, *values)))
+        return Dynamic(control.apply("closure", inputs, *self.captured))
 
 
 def dynamics(operand: Any) -> Iterator[Dynamic]:
@@ -41,8 +62,10 @@ def is_static(operand: Any) -> bool:
 
 
 def is_known(operand: Any) -> bool:
-    """Say whether an operand is static, and no array, whose elements may change."""
-    return is_static(operand) and not isinstance(operand, NDArray)
+    """Say whether an operand is static, and has no array, whose elements may change."""
+    if isinstance(operand, tuple | list):
+        return all(map(is_known, operand))
+    return not isinstance(operand, Dynamic | NDArray | np.ndarray)
 
 
 def is_dtype(operand: Any) -> bool:
@@ -72,15 +95,34 @@ def entry_of(operand: Any) -> Entry:
         return control.apply(
             "range", list(map(entry_of, (operand.start, operand.stop, operand.step)))
         )
-    if operand is None or isinstance(operand, Number | str | NDArray):
-        return control.constant(operand)
-    if is_dtype(operand):
-        is_pythons = any(operand is cls for cls in PYTHON_CLASSES.values())
-        name = control.constant(
-            f"Python {operand.__name__}" if is_pythons else np.dtype(operand).name
-        )
-        return control.apply("dtype", [name], isinstance(operand, type))
-    raise ValueError(f"a {type(operand).__name__} cannot be a value at run time")
+    if isinstance(operand, slice):
+        return at_run_time("builtins.slice", (operand.start, operand.stop, operand.step)).entry
+    if type(operand) is dict:
+        return at_run_time("builtins.dict", [list(operand.items())]).entry
+    if type(operand) is np.ndarray:
+        return constant(import_module("mxfront.array_api").asarray(operand))
+    if is_dtype(operand) and (name := _name_of(operand)):
+        return control.apply("dtype", [constant(name)], isinstance(operand, type))
+    if isinstance(operand, ModuleType):
+        raise ValueError("a module cannot be a value at run time")
+    return constant(operand)
+
+
+def _name_of(dtype: Any) -> str | None:
+    """Return the name of a dtype or its class, if that says all about it."""
+    if name := next((name for name, cls in PYTHON_CLASSES.items() if cls is dtype), None):
+        return name
+    with suppress(TypeError):  # An abstract class has no dtype.
+        plain = np.dtype(np.dtype(dtype).name)
+        if plain.kind in "biufc" and (dtype is plain.type or dtype is plain):
+            return str(plain.name)
+    return None
+
+
+def at_run_time(path: str, args: Any, kwargs: dict[str, Any] | None = None) -> Dynamic:
+    """Return the result of a function that is called by its path."""
+    operands = map(entry_of, (*args, *(kwargs or {}).values()))
+    return Dynamic(control.apply("function", list(operands), path, tuple(kwargs or ())))
 
 
 def assembled(function: Function, results: list[Any]) -> Any:

@@ -16,8 +16,17 @@ from mxfront._ir import control
 from mxfront._ir.assumptions import broken, distinct
 from mxfront._ir.functions import Function, Record
 from mxfront._ir.graph import Entry
+from mxfront._ir.python import SETTABLE
 from mxfront.graph._translation.calls import primitive
-from mxfront.graph._translation.expressions import Body, Expressions, Scope, is_translatable
+from mxfront.graph._translation.closures import Variant, source_of
+from mxfront.graph._translation.containers import Containers
+from mxfront.graph._translation.expressions import (
+    Body,
+    Expressions,
+    Scope,
+    is_translatable,
+    python_of,
+)
 from mxfront.graph._translation.operands import (
     Dynamic,
     dynamics,
@@ -26,12 +35,13 @@ from mxfront.graph._translation.operands import (
     is_static,
     known_record,
 )
-from mxfront.graph._translation.source import Source, assigned, live_before
+from mxfront.graph._translation.source import DEFINITIONS, Source, assigned, live_before
 from mxfront.graph._translation.sugar import simplified
 from mxfront.graph._translation.writes import private_names
 from mxfront.ndarray.ndarray import NDArray
 
-_BAD_TARGET = "assignment to anything but names and parts of arrays is not supported"
+_MOST_ATTEMPTS = 64  # Each finds more that writes or is written to, and three are the rule.
+_BAD_TARGET = "assignment to anything but names, items and the fields of arrays is not supported"
 
 
 class _Exit(NamedTuple):
@@ -55,11 +65,12 @@ class _Statements:
         self, source: Source, function: Function, resolve: Callable[[Any], Function]
     ) -> None:
         self._source, self._function = source, function
-        self._expressions = Expressions(source, resolve)
         self._waiting: list[tuple[Function, Body, Scope]] = []
         self._body = simplified(source)
         has_augmented = any(isinstance(n, ast.AugAssign) for n in ast.walk(source.definition))
         self._private = private_names(source, self._body) if has_augmented else set()
+        containers = Containers(source, self._body, self._private)
+        self._expressions = Expressions(source, resolve, containers)
 
     def define(self) -> Expressions:
         """Give the function and its parts their bodies, and return what knows most about them."""
@@ -84,6 +95,10 @@ class _Statements:
             match statement:
                 case ast.Return(result):
                     return self._returned(statement, result and value(result, scope))
+                case ast.Raise(ast.expr() as error, cause):
+                    inputs = [self._expressions.entry(x, scope) for x in (error, cause) if x]
+                    raised = self._expressions.written(Dynamic(control.apply("raise", inputs)))
+                    return [raised.entry] * self._function.num_results
                 case ast.Break():
                     return exits.on_break.translate(scope)
                 case ast.Continue():
@@ -128,23 +143,38 @@ class _Statements:
             expressions.order.note(old)
             new = expressions.augmented(node, old, expressions.value(node.value, scope), False)
             self._assign(new, data, template, operands)
+        elif isinstance(target, ast.Attribute) and target.attr in SETTABLE:
+            data = expressions.value(target.value, scope)
+            expressions.order.note(old := primitive("field", [data], target.attr))
+            new = expressions.augmented(node, old, expressions.value(node.value, scope), False)
+            self._set(new, data, target)
         else:
             raise self._source.refusal(target, _BAD_TARGET)
 
     def _place(self, target: ast.Subscript, scope: Scope) -> tuple[Any, Any, list[Any]]:
         data = self._expressions.value(target.value, scope)
-        if not isinstance(data, Dynamic | NDArray):
+        if not isinstance(data, Dynamic | NDArray | list | dict):
             raise self._source.refusal(target, _BAD_TARGET)
-        return data, *self._expressions.key(target, scope)
+        return Dynamic(entry_of(data)), *self._expressions.key(target, scope)
 
     def _assign(self, value: Any, data: Any, template: Any, operands: list[Any]) -> None:
         inputs = list(map(entry_of, (data, value, *operands)))
         self._expressions.written(Dynamic(control.apply("assign", inputs, *template)))
 
+    def _set(self, value: Any, data: Any, target: ast.Attribute) -> None:
+        if not isinstance(data, Dynamic | NDArray):
+            raise self._source.refusal(target, _BAD_TARGET)
+        inputs = [self._expressions.materialized(target, each) for each in (data, value)]
+        self._expressions.written(Dynamic(control.apply("set_field", inputs, target.attr)))
+
     def _bind(self, target: ast.expr, operand: Any, scope: Scope) -> None:
         if isinstance(target, ast.Name):
             scope[target.id] = operand
-            self._expressions.order.note(operand)
+            with self._expressions.blaming(target):
+                self._expressions.order.note(operand)
+            return
+        if isinstance(target, ast.Attribute) and target.attr in SETTABLE:
+            self._set(operand, self._expressions.value(target.value, scope), target)
             return
         if isinstance(target, ast.Subscript):
             with self._expressions.blaming(target):
@@ -152,8 +182,9 @@ class _Statements:
             return
         if not isinstance(target, ast.Tuple | ast.List):
             raise self._source.refusal(target, _BAD_TARGET)
-        targets = target.elts
-        for inner, item in zip(targets, self._unpacked(target, operand, len(targets)), strict=True):
+        items = self._unpacked(target, operand, len(target.elts))
+        self._expressions.order.note(items)  # They are all read before any is stored.
+        for inner, item in zip(target.elts, items, strict=True):
             self._bind(inner, item, scope)
 
     def _unpacked(self, node: ast.AST, operand: Any, count: int) -> Sequence[Any]:
@@ -237,7 +268,7 @@ class _Statements:
 def _leaves(statements: list[ast.stmt]) -> bool:
     """Say whether control never reaches the end of a block."""
     match statements[-1:]:
-        case [ast.Return() | ast.Break() | ast.Continue()]:
+        case [ast.Return() | ast.Raise() | ast.Break() | ast.Continue()]:
             return True
         case [ast.If(_, body, orelse)]:
             return _leaves(body) and _leaves(orelse)
@@ -251,26 +282,33 @@ class _Translation:
     """The functions that one request brings in. They are published only if all translate.
 
     Each has in `derived`, for itself and all that it calls: whether it "writes" to arrays, and its
-    "assumptions". `writers` are those that an earlier attempt has found to write.
+    "assumptions". `writers` are those that an earlier attempt has found to write, and `held`
+    has the ids of the outer containers that it has found may be changed.
     """
 
-    def __init__(self, writers: set[Any]) -> None:
-        self._writers = writers
+    def __init__(self, writers: set[Any], held: set[int], nested: dict[Any, Any]) -> None:
+        self._writers, self._held, self._nested = writers, held, nested
         self.functions: dict[Any, Function] = {}
         self._sources: dict[Any, Source] = {}
         self._waiting: list[Any] = []
 
     def resolve(self, callee: Any) -> Function:
-        python = _python_of(callee)
-        found = self.functions.get(python) or _current(python)
+        python = python_of(callee)
+        found = self._known(python)
         if found is None:
-            parameters = control.parameters(*self._source(python).signature.parameters)
+            source = self._source(python)
+            parameters = control.parameters(*source.parameters)
             found = self.functions[python] = Function(
-                python.__name__, parameters, *self._form(python)
+                source.function.__name__.strip("<>"), parameters, *self._form(python)
             )
             found.derived["writes"] = python in self._writers
             self._waiting.append(python)
         return found
+
+    def _known(self, python: Any) -> Function | None:
+        # One from an earlier request would take for constant what this one holds.
+        is_shared = not (self._held or isinstance(python, Variant))
+        return self.functions.get(python) or (_current(python) if is_shared else None)
 
     def finish(self) -> set[Any]:
         """Translate the bodies, and return the writers whose calls were taken for harmless."""
@@ -297,11 +335,16 @@ class _Translation:
             )
             function.derived["assumptions"] = distinct(own)
             function.derived["writes"] = writes
+            escaped = (
+                done[f].containers.escaped if f in done else f.derived["escaped"] for f in reached
+            )
+            function.derived["escaped"] = set().union(*escaped)
         return missed
 
     def _source(self, python: Any) -> Source:
         if python not in self._sources:
-            self._sources[python] = Source(python)
+            self._sources[python] = source_of(python, self._nested)
+            self._sources[python].held = self._held
         return self._sources[python]
 
     def _form(self, python: Any) -> _Form:
@@ -309,7 +352,7 @@ class _Translation:
         forms: set[_Form] = set()
         reached = [python]
         for each in reached:
-            if known := self.functions.get(each) or _current(each):
+            if known := self._known(each):
                 forms.add((known.num_results, known.record))
                 continue
             source = self._source(each)
@@ -325,8 +368,8 @@ class _Translation:
                     )
                 elif not is_translatable(callee):
                     forms.add((1, None))
-                elif _python_of(callee) not in reached:
-                    reached.append(_python_of(callee))
+                elif python_of(callee) not in reached:
+                    reached.append(python_of(callee))
         return forms.pop() if len(forms) == 1 else (1, None)
 
 
@@ -338,10 +381,6 @@ def _results(definition: ast.FunctionDef) -> Iterator[ast.expr | None]:
             pending += [result.body, result.orelse]
         else:
             yield result
-
-
-def _python_of(callee: Any) -> Any:
-    return callee.__wrapped__ if hasattr(type(callee), "_ir") else callee
 
 
 # Weak in its values too, since what a function assumes may refer to the function.
@@ -359,11 +398,21 @@ def translate(python: Callable[..., Any]) -> Function:
     """Return the IR function of a Python one, for what the names outside it mean now."""
     with _lock:
         writers: set[Any] = set()
-        while True:
-            translation = _Translation(writers)
+        held: set[int] = set()
+        nested: dict[Any, Any] = {}
+        for _ in range(_MOST_ATTEMPTS):
+            translation = _Translation(writers, held, nested)
             function = translation.resolve(python)
-            if not (missed := translation.finish()):
+            missed = translation.finish()
+            escaped = function.derived["escaped"] - held if function.derived["writes"] else set()
+            if not (missed or escaped):
                 break
             writers |= missed
-        _translated.update({each: ref(done) for each, done in translation.functions.items()})
+            held |= escaped
+        else:
+            source = Source(python)
+            raise source.refusal(source.definition, "what it reads from outside keeps changing")
+        for each, done in translation.functions.items():
+            if not (held or isinstance(each, Variant) or each in DEFINITIONS):
+                _translated[each] = ref(done)
         return function

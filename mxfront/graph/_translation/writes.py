@@ -37,6 +37,8 @@ def private_names(source: Source, body: Sequence[ast.stmt]) -> set[str]:
 
     def is_only_read(node: ast.AST) -> bool:
         match user := users[node]:
+            case ast.BinOp() | ast.AugAssign() if isinstance(node, ast.Tuple | ast.List):
+                return False  # What they make holds the same items.
             case ast.Attribute(_, name) if getattr(users[user], "func", None) is not user:
                 return name in DESCRIPTIONS or is_only_read(user)
             case ast.Subscript(_, key, context):
@@ -54,7 +56,7 @@ def private_names(source: Source, body: Sequence[ast.stmt]) -> set[str]:
         return isinstance(users[node], ast.AugAssign)
 
     shared = {n.id for n in users if isinstance(n, ast.Name) and not keeps_private(n)}
-    return source.locals - shared - source.signature.parameters.keys()
+    return source.locals - shared - set(source.parameters)
 
 
 class Order:
