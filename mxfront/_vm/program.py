@@ -1,6 +1,7 @@
 """Running a function or a graph on the VM."""
 
 from collections.abc import Callable, Sequence
+from contextvars import copy_context
 from functools import partial
 from types import SimpleNamespace
 from typing import Any, TypeAlias
@@ -12,6 +13,7 @@ from mxfront._core.errors import MXNetError
 from mxfront._core.locks import cached_property
 from mxfront._core.modes import modes
 from mxfront._ir import analysis
+from mxfront._ir.effects import sets_errstate
 from mxfront._ir.functions import Function
 from mxfront._ir.graph import Graph, Node
 from mxfront._ir.spelling import is_numpys_own
@@ -68,6 +70,8 @@ def call(function: Function, args: Sequence[Any], runner: Runner | None = None) 
     """Like `run`, or by a `runner`. An array that the function has and does not use gets zero."""
     if runner is None or dispatch.is_observed():
         runner = partial(run, function.derived.get("code") or code_of(function))
+    elif sets_errstate(function):
+        runner = partial(copy_context().run, runner)
     if not modes.recording:
         return runner(args)
     given = unused.on_tape([*unused.within(args), *unused.held_by(function)])
