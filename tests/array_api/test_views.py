@@ -97,3 +97,17 @@ def test_strided_arrays_in_the_other_dialects():
     state = view.as_nd_ndarray()
     mx.nd.sgd_mom_update(state.copy(), state.copy(), state, lr=-1, momentum=1)
     np.testing.assert_array_equal(base.asnumpy(), 2 * VALUES)
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int16", "float32", "int64", "complex128"])
+@pytest.mark.parametrize("share", [0, 0.03, 0.5, 0.99, 1])
+def test_masks(dtype, share):
+    random = np.random.default_rng(0)
+    for size in (1, 63, 64, 65, 700):
+        values, mask = random.integers(0, 9, size).astype(dtype), random.random(size) < share
+        x = xp.array(values)
+        flags = xp.array(mask * random.integers(1, 256, size), "uint8").view(bool)
+        np.testing.assert_array_equal(x[flags], values[mask], strict=True)
+        for new in (values[mask][::-1], values[:1], 1, True, np.float32(2)):
+            values[mask], x[flags] = new, xp.array(new) if np.ndim(new) else new
+            np.testing.assert_array_equal(x, values, strict=True)

@@ -27,52 +27,6 @@ cdef inline bint is_integer_key(key) noexcept:
     return type(key) is list
 
 
-cdef inline bint is_mask_for(Array array, key) except -1:
-    """Say whether a key has a bool for each element, and both lie in one line."""
-    if (<PyObject*>key).ob_type != array_type or (<Array>key).code != BOOL:
-        return False
-    cdef Array mask = <Array>key
-    if not (mask.rank == array.rank > 0 and mask.contiguous and array.contiguous):
-        return False
-    for axis in range(array.rank):
-        if mask.dims[axis] != array.dims[axis]:
-            return False
-    return not is_followed(mask)
-
-
-cdef Array masked(Array array, Array mask):
-    cdef Py_ssize_t count = 0, found = 0, position, item = item_size(array.code)
-    cdef const char* flags = mask.data
-    cdef const char* source = array.data
-    cdef int code = array.code
-    for position in range(array.count):
-        count += flags[position] != 0
-    cdef Array result = new_result(array._context, code, 1, &count, count, NULL)
-    cdef char* to = result.data
-    for position in range(array.count):
-        if found == count:
-            break
-        # The next element overwrites one that is not wanted, which spares a branch on the mask.
-        copy_item(to + found * item, source + position * item, code)
-        found += flags[position] != 0
-    return result
-
-
-cdef bint fill_masked(Array array, Array mask, value) except -1:
-    """Write a number to the elements that a mask selects, or return False."""
-    cdef Number number
-    cdef Py_ssize_t position, item = item_size(array.code)
-    cdef int kind = read_number(value, &number)
-    if array.count > BRIEF or may_overlap(mask, array) or (kind != array.code and kind < WEAK_INT):
-        return False
-    pack(<cnp.PyArray_Descr*>array.descriptor, number.bytes, value)
-    before_brief_write(array._storage)
-    for position in range(array.count):
-        if mask.data[position]:
-            copy_item(array.data + position * item, number.bytes, array.code)
-    return True
-
-
 cdef object subscript(Array array, key):
     cdef Block block
     if array.count and not is_followed(array):
@@ -152,7 +106,7 @@ cdef int assign(Array array, key, value) except -1:
             return 0
         if select(array, key, &block) and assign_to(array, &block, value):
             return 0
-        if is_mask_for(array, key) and fill_masked(array, <Array>key, value):
+        if is_mask_for(array, key) and assign_masked(array, <Array>key, settled(value)):
             return 0
     call_numpy(set_item, set_item, (array, key, settled(value)), None, array)
     return 0
