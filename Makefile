@@ -15,7 +15,7 @@ export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
 .DELETE_ON_ERROR:
 .PHONY: stubs build test test-cython test-twins test-install lint demo bench justify sanitize clean
-.PHONY: bench-models bench-numpy bench-optimize bindings annotate debug ecosystem
+.PHONY: bench-models bench-numpy bench-optimize bindings annotate debug ecosystem test-numpy
 
 build: $(BUILT) $(STUBS)
 
@@ -54,6 +54,11 @@ test-twins: $(INSTALLED)
 
 test-install: $(INSTALLED)
 	$(BIN)/python -m pytest -v tests/install/check_installs.py $(ARGS)
+
+# NumPy's own installed tests, on mxfront.array_api.
+test-numpy: $(BUILT)
+	$(BIN)/python -m pip install --quiet hypothesis
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m tests.array_api.numpy_suite $(ARGS)
 
 # Libraries built on MXNet, unchanged, in an environment of their own that sees this checkout.
 ECOSYSTEM := .venv-ecosystem
@@ -159,7 +164,8 @@ sanitize: $(CHECKED)/.built
 		LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
 		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1 \
 		$(BIN)/python -m pytest -q --capture=sys \
-		$(or $(ARGS),tests/accelerators tests/ndarray tests/symbol tests/graph tests/backends)
+		$(or $(ARGS),tests/accelerators tests/ndarray tests/symbol tests/graph tests/backends \
+			tests/array_api/test_fast_paths.py)
 
 # A second copy of the package, for gdb. PYTHONPATH=build/debug selects it.
 debug: $(INSTALLED)

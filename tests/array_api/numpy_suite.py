@@ -3,7 +3,7 @@
     python -m tests.array_api.numpy_suite [--failures] [lib/function_base ...]
 
 It counts the tests that are not marked slow and that NumPy does not skip or expect to fail. Two
-rules, which look at a test's source and never at its outcome, set some apart: see `subject_of`.
+rules, which read a test's source and never its outcome, set some apart: see `subject_of`.
 """
 
 import argparse
@@ -11,7 +11,7 @@ import builtins
 import inspect
 import os
 import re
-from collections import Counter
+from collections import Counter, namedtuple
 from contextlib import redirect_stdout
 from functools import cache
 from importlib import import_module
@@ -33,7 +33,7 @@ FILES = {
     "linalg": "linalg",
     "fft": "pocketfft helper",
 }
-COUNTED, PRIVATE, NOT_NUMERIC = "numeric and public", "private names", "other dtypes"
+NUMERIC, PRIVATE, NOT_NUMERIC = "numeric dtypes", "private names", "other dtypes"
 PRIVATE_NAME = re.compile(r"\b(?:np|numpy)(?:\.\w+)*\._[a-z]")
 OTHER_DTYPE = re.compile(
     r"""\b(?:object_?|str_|bytes_|void|datetime64|timedelta64|StringDType|rec|recarray)\b(?!\))"""
@@ -41,6 +41,19 @@ OTHER_DTYPE = re.compile(
     r"""|["'][<>=|]?(?:O|[SUV]\d*|[mM]8\S*|\w+\d, ?\w+\d.*)["']"""
     r"""|\[\(["']\w*["'], """
 )
+# The first that matches a failure's name, statement or error is its reason.
+REASONS = {
+    "reads a signature's or a docstring's C fields": "(?i)signature|docstring",
+    "expects the device to be the string 'cpu'": "TestDevice",
+    "gives np.ndarray to the view method of one of NumPy's arrays": "array of references",
+    "expects a result's class, or its base, to be the very same object": r"\.base\b| is (not )?\w",
+    "expects a deprecation warning for an old use": "DeprecationWarning|warn_on_write|len.w., 1",
+    "expects NumPy's value where the array API standard has another": "floor_divide|finfo|clip_min",
+    "expects equality to the last digit": "Max relative difference.*e-1[56]",
+    "other": "",
+}
+
+Outcome = namedtuple("Outcome", "test subject error")
 
 
 class PrivateModule:
@@ -99,14 +112,20 @@ def subject_of(item):
         return PRIVATE
     parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
     named = [each for each in parameters if isinstance(each, str | type | np.dtype)]
-    return NOT_NUMERIC if OTHER_DTYPE.search(f"{body} {named}") else COUNTED
+    return NOT_NUMERIC if OTHER_DTYPE.search(f"{body} {named}") else NUMERIC
+
+
+def described(caught, path):
+    """Return a test's failing statement and its error, on one line."""
+    statements = [str(entry.statement) for entry in caught.traceback if entry.path == path]
+    return " ".join(f"{statements[-1:]} {caught.exconly()}".replace("\\n", " ").split())
 
 
 class Tally:
-    """A pytest plugin that notes each test's file, subject and error."""
+    """A pytest plugin that notes each test's subject and error."""
 
     def __init__(self):
-        self.outcomes = {}
+        self.outcomes, self.private = {}, 0
 
     def pytest_collection_modifyitems(self, items):
         # Some private helpers take any object for NumPy's C struct, and would crash.
@@ -118,15 +137,13 @@ class Tally:
         report = yield
         is_expected_to_fail = hasattr(report, "wasxfail")
         if report.failed or (report.passed and call.when == "call" and not is_expected_to_fail):
-            error = call.excinfo and call.excinfo.exconly()
-            lines = [x for x in call.excinfo.traceback if x.path == item.path] if error else ()
-            where = " ".join(str(lines[-1].statement).split()) if lines else ""
-            self.outcomes[item.nodeid] = subject_of(item), error, where
+            error = call.excinfo and described(call.excinfo, item.path)
+            self.outcomes[item.nodeid] = Outcome(item.nodeid, subject_of(item), error)
         return report
 
 
 def run(name):
-    """Return the outcomes of one file's tests, by their names."""
+    """Return the tally of one file's tests."""
     package, topic = name.split("/")
     tally, log = Tally(), StringIO()
     options = f"-c {os.devnull} --rootdir {ROOT} -p no:cacheprovider --tb=line --assert=plain"
@@ -142,8 +159,13 @@ def run(name):
 
 
 def share(outcomes, subject):
-    errors = [error for each, error, _ in outcomes.values() if each == subject]
+    errors = [outcome.error for outcome in outcomes if outcome.subject == subject]
     return f"{errors.count(None):,} of {len(errors):,}"
+
+
+def reason_for(outcome):
+    text = f"{outcome.test} {outcome.error}"
+    return next(reason for reason, sign in REASONS.items() if re.search(sign, text))
 
 
 def main():
@@ -154,18 +176,22 @@ def main():
     options = parser.parse_args()
     builtins.__import__ = redirected(builtins.__import__)
 
-    subjects, row, everything = (COUNTED, NOT_NUMERIC), "{:24}{:>20}{:>20}", {}
-    print(row.format("Passed", *subjects))
+    row, everything, private = "{:24}{:>20}{:>20}".format, [], 0
+    print(row("Passed", NUMERIC, NOT_NUMERIC))
     for name in options.files:
-        everything |= (outcomes := run(name).outcomes)
-        print(row.format(name, *(share(outcomes, each) for each in subjects)), flush=True)
-    print(row.format("all", *(share(everything, each) for each in subjects)))
+        tally = run(name)
+        outcomes = tally.outcomes.values()
+        everything, private = [*everything, *outcomes], private + tally.private
+        print(row(name, share(outcomes, NUMERIC), share(outcomes, NOT_NUMERIC)), flush=True)
+    print(row("all", share(everything, NUMERIC), share(everything, NOT_NUMERIC)))
+    print(f"\nNot run, since they use private names: {private:,}\n\nFailed:")
 
-    seen = Counter()
-    for test, (subject, error, where) in everything.items():
-        seen[key := test.partition("[")[0]] += bool(error)
-        if error and options.failures and seen[key] == 1:
-            print(f"{test[-70:]} ({subject[:3]}) {where[:110]} => {' '.join(error.split())[:130]}")
+    failures = [outcome for outcome in everything if outcome.error]
+    for reason, count in Counter(map(reason_for, failures)).most_common():
+        print(f"{count:6}  {reason}")
+        for outcome in failures if options.failures else ():
+            if reason_for(outcome) == reason:
+                print(f"{'':8}{outcome.test}: {outcome.error:.200}")
 
 
 if __name__ == "__main__":

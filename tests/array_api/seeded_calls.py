@@ -279,7 +279,8 @@ def check(seed, largest=400_000):
         return  # There the array API standard's values are given, which other tests check.
     (got, warned, ours), (expected, expected_warnings, theirs) = case.run(xp), case.run(np)
     try:
-        assert type(got) is (xp.Array if type(expected) is np.ndarray else type(expected))
+        is_ours = type(expected) is np.ndarray and not expected.dtype.hasobject
+        assert type(got) is (xp.Array if is_ours else type(expected))
         assert warned == expected_warnings, f"{warned} for {expected_warnings}"
         if isinstance(expected, tuple):
             assert_close(got, expected)
@@ -287,10 +288,10 @@ def check(seed, largest=400_000):
             assert layout(got) == layout(expected), f"{layout(got)} for {layout(expected)}"
             assert_close(got, expected)
         else:
-            assert got == expected, f"{got} for {expected}"
+            assert repr(got) == repr(expected)
         for name, values in theirs.items():
             assert_close(ours[name], values)
-            if isinstance(expected, np.ndarray) and not expected.dtype.hasobject:
+            if is_ours:
                 assert np.may_share_memory(got, ours[name]) == np.may_share_memory(expected, values)
     except AssertionError as error:
         raise AssertionError(

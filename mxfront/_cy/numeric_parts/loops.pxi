@@ -63,7 +63,7 @@ cdef class Loop:
     cdef int codes[3]
     cdef double cycles
     cdef bint refuses_negative  # It is an integer's power, which would raise from within.
-    cdef bint clears  # It may clear the processor's floating-point exceptions, as many of NumPy's do.
+    cdef bint clears  # It may clear the floating-point exceptions, as many of NumPy's do.
     cdef bytes name
 
 
