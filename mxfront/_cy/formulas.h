@@ -77,11 +77,11 @@ static int mx_preference(const mx_formula *f, int first, int outer, int inner) {
 
 /* List the axes as the operands from `first` on have them in memory; in doubt, in C's order. */
 static void mx_order_axes(const mx_formula *f, int first, int *order) {
-    for (int axis = 0; axis < f->rank; axis++) {
+    for (int axis = f->rank - 1; axis >= 0; axis--) { /* From the last, to settle ties as NumPy. */
         int place = axis;
-        for (int i = axis - 1, verdict = 0; i >= 0 && verdict >= 0; i--)
-            if ((verdict = mx_preference(f, first, order[i], axis)) > 0) place = i;
-        memmove(order + place + 1, order + place, (axis - place) * sizeof *order);
+        for (int i = axis + 1, verdict = 0; i < f->rank && verdict >= 0; i++)
+            if ((verdict = mx_preference(f, first, axis, order[i])) > 0) place = i;
+        memmove(order + axis, order + axis + 1, (place - axis) * sizeof *order);
         order[place] = axis;
     }
 }
@@ -247,6 +247,8 @@ static int mx_assign_registers(mx_job *j, bool several_rows) {
         for (int k = 0; k < f->steps[i].count; k++) last_read[f->steps[i].sources[k]] = i;
     for (int i = 0; i < f->length; i++) {
         bool stores = i == f->length - 1 && !f->join.loop && (!several_rows || mx_runs_on(f, 0));
+        /* Some of NumPy's loops, such as `isnan` in 2.4, are wrong for a result with gaps. */
+        stores &= !f->steps[i].clears || f->operands[0].steps[f->rank - 1] == f->operands[0].item;
         j->registers[MX_OPERANDS + i] = stores ? -1 : spares ? spare[--spares] : count++;
         for (int k = 0; k < f->steps[i].count; k++) {
             int slot = f->steps[i].sources[k];

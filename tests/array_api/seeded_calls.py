@@ -37,8 +37,8 @@ PYTHON_NUMBERS = [
     *EDGES,
 ]
 # On both sides of the sizes at which rows share a tile, tiles are cut, and threads start.
-SIZES = [1, 1, 2, 3, 4, 7, 8, 11, 12, 95, 96, 127, 128, 511, 513, 767, 768, 1025, 8192, 8193,
-         12287, 12288, 16385, 32769, 70001, 300000]  # fmt: skip
+SIZES = [1, 1, 1, 2, 2, 3, 3, 4, 7, 8, 11, 12, 39, 40, 47, 48, 127, 128, 192, 511, 513, 767, 768,
+         1025, 8192, 8193, 12287, 12288, 16385, 32769, 70001, 300000]  # fmt: skip
 
 
 class Case:
@@ -161,7 +161,6 @@ class Case:
     def reductions(self, shape):
         name, values, rank = self.pick(REDUCTIONS), self.array(shape), len(shape)
         if name == "prod":  # Of units, so that no order overflows.
-            self.has_edges = False
             values = self.named(f"np.where({values} == 1, {values} * ({values} == 1), True)")
         several = tuple(self.random.sample(range(rank), self.random.randint(0, rank)))
         axis = self.pick([None, several, *(self.random.randint(-rank, rank) for _ in "ab")])

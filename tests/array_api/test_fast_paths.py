@@ -2,6 +2,7 @@
 
 import gc
 import operator
+import os
 import platform
 import sys
 import weakref
@@ -33,6 +34,15 @@ def test_large_sums_are_as_exact_as_numpys(shape, axis):
     np.testing.assert_allclose(xp.array(values).sum(axis), exact, rtol=1e-13)
 
 
+@pytest.mark.parametrize("name", ["isnan", "isinf", "isfinite", "signbit", "negative"])
+def test_no_loop_of_numpys_writes_with_gaps(name):
+    values = np.random.default_rng(0).choice([np.nan, -np.inf, -1, 2], (300, 4, 8))
+    values = np.arange(values.size).reshape(values.shape) if name == "negative" else values
+    for key in (np.s_[:, :2, :3], np.s_[:, 0, 0], np.s_[..., 0]):
+        expected = getattr(np, name)(values[key].copy())
+        np.testing.assert_array_equal(getattr(xp, name)(xp.array(values)[key]), expected)
+
+
 def test_a_fault_on_any_thread_is_reported():
     for place in (0, LARGE // 2, LARGE - 1):
         x = xp.ones(LARGE)
@@ -42,8 +52,10 @@ def test_a_fault_on_any_thread_is_reported():
 
 
 @pytest.mark.skipif(
-    mx.accelerators()["numeric"] != "cython" or platform.libc_ver()[0] != "glibc",
-    reason="only the compiled module can tell a temporary",
+    mx.accelerators()["numeric"] != "cython"
+    or platform.libc_ver()[0] != "glibc"
+    or "asan" in os.environ.get("LD_PRELOAD", ""),
+    reason="only the compiled module can tell a temporary, by glibc's own backtrace",
 )
 def test_a_temporary_is_reused():
     made = []

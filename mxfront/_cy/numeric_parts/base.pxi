@@ -13,6 +13,11 @@ cdef extern from "Python.h":
     int buffer_as "mx_buffer_as"(PyTypeObject* kind, array, Py_buffer* buffer, int flags) except -1
 
 cdef object get_item = operator.getitem, set_item = operator.setitem
+cdef dict called_ufuncs = {}
+
+
+cdef inline bint is_numpys_element(value) noexcept:
+    return cnp.PyArray_CheckExact(value) and not (<cnp.ndarray>value).ndim and code_of(value) >= 0
 
 
 cdef inline object part_at(Array array, const Block* block):
@@ -203,8 +208,15 @@ cdef class Base(Array):
         self._readonly, self.cached_view = readonly, None
 
     def __array_ufunc__(self, ufunc, method, *inputs, **kwargs):
-        function = policy.mirrored(ufunc if method == "__call__" else getattr(ufunc, method))
-        return (<Function?>function).run(inputs, kwargs, False)
+        # A sign with one of NumPy's scalars on its left comes this way, so it has to be quick.
+        cdef Function function = called_ufuncs.get(ufunc) if method == "__call__" else None
+        if function is None:
+            function = policy.mirrored(ufunc if method == "__call__" else getattr(ufunc, method))
+            if function.shortcut == by_ufunc:
+                called_ufuncs[ufunc] = function
+        if not kwargs and len(inputs) == 2 and is_numpys_element(inputs[0]):
+            inputs = inputs[0][()], inputs[1]  # For a comparison, NumPy makes the scalar an array.
+        return function.run(inputs, kwargs, False)
 
     def __richcmp__(self, other, int comparison):
         return binary(comparison, self, other, False)

@@ -287,6 +287,8 @@ cdef object run_briefly(Loop loop, Operand* operands, const Shape* shape, Array 
     if out is not None:
         if out.code != loop.code or not lies_in_line(out, shape, &strides[last]):
             return None
+        if loop.clears and not out.contiguous:  # See `mx_assign_registers`.
+            return None
         before_brief_write(out._storage)
     elif shape.rank:
         out = new_result(context, loop.code, shape.rank, shape.dims, shape.count, NULL)
