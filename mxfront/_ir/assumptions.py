@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from types import CellType
+from types import CellType, MethodType
 from typing import Any
 
 import numpy as np
@@ -93,9 +93,15 @@ def broken(assumptions: Iterable[Assumption]) -> str | None:
             now = each.read()
         except (LookupError, AttributeError, ValueError):
             return each.name
-        if now is not each.value and not (isinstance(now, PLAIN) and repr(now) == repr(each.value)):
+        if now is not each.value and not _is_same(now, each.value):
             return each.name
     return None
+
+
+def _is_same(now: Any, earlier: Any) -> bool:
+    if isinstance(now, MethodType):  # It is bound anew at each reading.
+        return now == earlier
+    return isinstance(now, PLAIN) and repr(now) == repr(earlier)
 
 
 def distinct(lists: Iterable[Iterable[Assumption]]) -> list[Assumption]:

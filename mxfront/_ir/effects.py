@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
+from operator import itemgetter
 
 from mxfront._ir import library
 from mxfront._ir.control import APPLY, INSTRUCTIONS, LOWERED, primitive_of
@@ -13,6 +14,8 @@ from mxfront._ir.values import OPAQUE, WRITES
 from mxfront._ops.composites import COMPOSITE
 from mxfront._ops.operation import Operation
 from mxfront._ops.registry import lookup
+
+_APPLIED = itemgetter("primitive", "detail", "num_args")
 
 
 def _late_call(operation: Operation) -> str | None:
@@ -52,7 +55,7 @@ def written_inputs(operation: Operation) -> Sequence[int]:
     """Return the positions of the inputs that a primitive may change."""
     if operation.op is not APPLY:
         return ()
-    primitive, detail, count = map(operation.attrs.get, ("primitive", "detail", "num_args"))
+    primitive, detail, count = _APPLIED(operation.attrs)
     if primitive == "method":
         return library.written_by_method(detail[0], count, detail[1])
     if primitive == "function" and library.function(detail[0]):
@@ -65,7 +68,7 @@ def may_write(operation: Operation) -> bool:
     if written_inputs(operation) or is_view(operation, ("sort",)):  # NumPy's sorts in place.
         return True
     if operation.op is APPLY:
-        primitive, detail, count = map(operation.attrs.get, ("primitive", "detail", "num_args"))
+        primitive, detail, count = _APPLIED(operation.attrs)
         if primitive == "function" and library.function(detail[0]):
             return library.has_effect(detail[0], count, detail[1])
         if primitive in ("after", "raise", *OPAQUE):

@@ -29,8 +29,8 @@ _MAKERS = re.compile(
     r"|(tri[lu]|diag)_indices|bartlett|blackman|hamming|hanning|kaiser|r?fftfreq|[fi]info|isscalar"
     r"|is(sub)?dtype|promote_types|broadcast_shapes|(arg)?sort|clip"
 )
-_COMPUTING = ("all", "any", "complex", "dict", "divmod", "float", "int", "list", "max", "min")
-_COMPUTING += ("pow", "round", "slice", "sorted", "sum", "tuple")
+_COMPUTING = {"all", "any", "complex", "dict", "divmod", "float", "int", "list", "max", "min"}
+_COMPUTING |= {"pow", "round", "slice", "sorted", "sum", "tuple"}
 ITERTOOLS = ("combinations", "combinations_with_replacement", "permutations", "product")
 # Python's modules that are not taken whole.
 _CHOSEN = {

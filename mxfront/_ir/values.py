@@ -159,11 +159,13 @@ def packer(kind: str, tag: str = "", fields: tuple[str, ...] = ()) -> Callable[.
 _NUMERIC = np.ndarray | np.generic | int | float | complex
 _ARRAY_FIELDS = (*DESCRIPTIONS, "T", "mT", "real", "imag", "flat", "itemsize", "nbytes", "strides")
 _FIELDS: dict[Any, tuple[str, ...]] = {
-    _NUMERIC: (*_ARRAY_FIELDS, "device"),
+    _NUMERIC: (*_ARRAY_FIELDS, "device", "flags"),
     np.dtype: ("char", "itemsize", "kind", "name", "type"),
     range | slice: ("start", "stop", "step"),
 }
 _LIMITS = ("bits", "dtype", "eps", "max", "min", "resolution", "smallest_normal", "tiny")
+_FLAGS = ("aligned", "c_contiguous", "contiguous", "f_contiguous", "owndata", "writeable")
+_BY_CLASS_NAME = {"finfo": _LIMITS, "iinfo": _LIMITS, "flags": _FLAGS, "flagsobj": _FLAGS}
 
 
 @cache
@@ -172,7 +174,7 @@ def _field_names(cls: type) -> tuple[str, ...]:
         return _FIELDS[_NUMERIC]
     if record := record_of(cls):
         return record.fields
-    others = _LIMITS if cls.__name__ in ("finfo", "iinfo") else ()
+    others = _BY_CLASS_NAME.get(cls.__name__.lower(), ())
     return next((names for kind, names in _FIELDS.items() if issubclass(cls, kind)), others)
 
 
@@ -184,7 +186,8 @@ def _own_fields(data: Any) -> list[str]:
 
 def _field(which: int | str) -> Callable[[Any], Any]:
     def read(data: Any) -> Any:
-        if which not in _field_names(type(data)) and which not in _own_fields(data):
+        cls: Any = type(data)
+        if which not in _field_names(cls) and which not in _own_fields(data):
             raise AttributeError(f"{type(data).__name__} has no field {which!r}")
         return getattr(data, str(which))
 

@@ -71,7 +71,7 @@ def call(function: Function, args: Sequence[Any], runner: Runner | None = None) 
     if runner is None or dispatch.is_observed():
         runner = partial(run, function.derived.get("code") or code_of(function))
     elif sets_errstate(function):
-        runner = partial(copy_context().run, runner)
+        runner = partial(copy_context().run, runner)  # type: ignore[call-arg]
     if not modes.recording:
         return runner(args)
     given = unused.on_tape([*unused.within(args), *unused.held_by(function)])

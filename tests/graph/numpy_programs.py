@@ -231,6 +231,35 @@ def constants(a, v):
     return doubled, TABLE[len(v)], v + TABLE[:4], np.zeros(SIZES), TABLE.sum(), _dt(SETTINGS)
 
 
+class _Spring:
+    def __init__(self):
+        self.stiffness, self.last = 2, np.zeros(4)
+
+    @property
+    def energy(self):
+        return self.last @ self.last
+
+    def _force(self, x):
+        return -self.stiffness * x
+
+    def pull(self, x):
+        x += self._force(x) / 4
+        self.last[:] = x
+
+
+SPRING = _Spring()
+
+
+def stars_and_objects(a, v):
+    first, *middle, last = v
+    *leading, width = a.shape
+    SPRING.last[:] = 0
+    SPRING.pull(v)
+    mapped = tuple(map(int, v)), sum(map(abs, a))
+    nodes, _ = np.polynomial.legendre.leggauss(width)
+    return first, middle, last, leading, mapped, nodes, a.T.flags.f_contiguous, SPRING.energy
+
+
 def private_sums(a, v):
     total = np.zeros((3, 4), np.float32, order="F")
     total += a

@@ -9,6 +9,7 @@ import pytest
 import mxfront as mx
 from mxfront import array_api, graph, sym
 from tests.graph import numpy_programs
+from tests.graph.test_dialects import after_passes
 
 PROGRAMS = {
     name: each
@@ -52,15 +53,23 @@ def inputs(module):
     return [module.asarray(random.normal(size=shape)) for shape in ((3, 4), 4)]
 
 
-@pytest.mark.parametrize("module", [array_api, np], ids=["ours", "numpy"])
+WAYS = {
+    "ours": (array_api, graph.function),
+    "numpy": (np, graph.function),
+    "after passes": (array_api, after_passes(0)),
+}
+
+
+@pytest.mark.parametrize("way", WAYS)
 @pytest.mark.parametrize("name", PROGRAMS)
-def test_constructs(name, module, monkeypatch, capsys):
+def test_constructs(name, way, monkeypatch, capsys):
     expected = outcome(PROGRAMS[name], inputs(np)), capsys.readouterr().out
     assert isinstance(expected[0][0], str) == (
         name in ("failed_assertion", "raised", "unused_failure", "too_wide", "uneven", "strictly")
     )
+    module, compile_it = WAYS[way]
     monkeypatch.setattr(numpy_programs, "np", module)
-    compiled = graph.function(PROGRAMS[name])
+    compiled = compile_it(PROGRAMS[name])
     for _ in range(2):
         assert_same((outcome(compiled, inputs(array_api)), capsys.readouterr().out), expected)
 
@@ -107,6 +116,11 @@ def kept_iterator(x):
     return zip(x, x, strict=True)
 
 
+def loop_over_an_iterator(x):
+    for _ in zip(*x, strict=True):
+        pass
+
+
 def kept_generator(x):
     return (each for each in x)
 
@@ -137,7 +151,7 @@ def recursing(x):
 @pytest.mark.parametrize(
     "python",
     [
-        *(kept_closure, kept_iterator, kept_generator, recursing),
+        *(kept_closure, kept_iterator, loop_over_an_iterator, kept_generator, recursing),
         *(on_a_buffer, with_strides, to_a_file, by_a_method),
     ],
 )

@@ -9,9 +9,10 @@ import pytest
 
 from mxfront import array_api, graph
 from tests.graph.programs import indented
+from tests.graph.test_dialects import after_passes
 from tests.graph.test_numpy_programs import assert_same, outcome
 
-SEEDS = range(int(os.environ.get("MXFRONT_SEEDS", "20")))
+SEEDS = range(int(os.environ.get("MXFRONT_SEEDS", "12")))
 # By kind, the first two of each having no parts: an index below 4, a number, a row of 5, and a
 # matrix of 4 by 5. `a` and `b` are matrices, `v` and `k` rows, and `i`, `j` and `s` numbers.
 FORMS = {
@@ -79,10 +80,13 @@ def source_of(seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_programs(seed, tmp_path):
     (path := tmp_path / "program.py").write_text(source := source_of(seed), "utf-8")
-    outcomes = []
-    for module, way in ((array_api, graph.function), (np, lambda python: python)):
+
+    def run(module, way):
         draws = np.random.default_rng(seed)
         values = *draws.normal(size=(2, 4, 5)), draws.normal(size=5), draws.integers(0, 9, 5, "i4")
         main = runpy.run_path(str(path), {"np": module})["main"]
-        outcomes.append(outcome(way(main), [module.array(each) for each in values]))
-    assert_same(*outcomes, source, tolerance=1e-4 if "float32" in source else 1e-9)
+        return outcome(way(main), [module.array(each) for each in values])
+
+    expected, tolerance = run(np, lambda python: python), 1e-4 if "float32" in source else 1e-9
+    for way in (graph.function, after_passes(seed)):
+        assert_same(run(array_api, way), expected, source, tolerance)

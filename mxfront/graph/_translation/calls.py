@@ -206,6 +206,7 @@ def _handed(operand: Any) -> Any:
 
 def spread_call(callee: Any, args: Dynamic, kwargs: dict[str, Any], method: str = "") -> Dynamic:
     """Call a library's function or a method, with arguments whose number only a run shows."""
+    detail: tuple[Any, ...]
     if method:
         before, detail = [callee], ("method", method, tuple(kwargs))
     elif path := library.path_of(callee) or _numpy_path(callee):

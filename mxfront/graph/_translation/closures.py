@@ -159,6 +159,13 @@ class _Lifter(ast.NodeTransformer):
         return ast.copy_location(ast.Call(Capture(dict), [items], []), node)
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
+        match node.args:
+            case [ast.Call(function, [each, items], []), *_] if self._source.static(
+                function
+            ) is map and isinstance(each, ast.Name | ast.Attribute | ast.Lambda):
+                call = ast.Call(each, [ast.Name("<item>", ast.Load())], [])
+                loop = ast.comprehension(ast.Name("<item>", ast.Store()), items, [], 0)
+                node.args[0] = ast.copy_location(ast.GeneratorExp(call, [loop]), node)
         if node.args and isinstance(items := node.args[0], ast.GeneratorExp):
             callee = self._source.static(node.func)
             if callee in _LOOPS and len(node.args) == 1 and not node.keywords:
@@ -190,7 +197,7 @@ class _Expansion(ast.NodeTransformer):
             definition = DEFINITIONS[self._named[node.id].function]
             raise self._source.refusal(definition, "a nested def that recurses is not supported")
         self._open.append(node.id)
-        capture = self.visit(_copied(self._named[node.id]))
+        capture: ast.AST = self.visit(_copied(self._named[node.id]))
         self._open.pop()
         return ast.copy_location(capture, node)
 

@@ -57,14 +57,16 @@ class Containers:
             self.escaped |= parts & source.outer_parts
         return operand
 
-    def is_consumed(self, node: ast.expr) -> bool:
-        """Say whether an iterator is used up where it is made."""
+    def is_consumed(self, node: ast.expr, at_once: bool) -> bool:
+        """Say whether an iterator is used up where it is made: `at_once`, or also by a `for`."""
         match user := self._users.get(node):
             case ast.Call(function):
                 callee = self._source.static(function)
                 is_pythons = callee in (*_READERS, dict, set, min, max)
                 return is_pythons or getattr(function, "attr", "") in ("extend", "update")
-        return isinstance(user, Intrinsic | ast.Starred) or isinstance(
+            case Intrinsic():
+                return not at_once
+        return isinstance(user, ast.Starred) or isinstance(
             getattr(user, "targets", [None])[0], ast.Tuple
         )
 

@@ -2,39 +2,34 @@
 
 import ast
 import operator
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial, reduce
 from importlib import import_module
-from inspect import signature
-from types import FunctionType, ModuleType, UnionType
+from types import ModuleType
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from mxfront._core.errors import MXNetError
-from mxfront._ir import control, library
-from mxfront._ir.effects import may_write
+from mxfront._ir import control
 from mxfront._ir.functions import Function
 from mxfront._ir.graph import Entry
-from mxfront._ir.values import OPAQUE, PRIMITIVES, record_of
+from mxfront._ir.values import OPAQUE, PRIMITIVES
 from mxfront.graph._translation import calls
 from mxfront.graph._translation.calls import primitive
-from mxfront.graph._translation.closures import Capture, variant_of
+from mxfront.graph._translation.closures import Capture
 from mxfront.graph._translation.containers import Containers
 from mxfront.graph._translation.operands import (
     Closure,
     Dynamic,
     Number,
     Real,
-    assembled,
     at_run_time,
     dynamics,
     entry_of,
     is_known,
     is_static,
-    known_record,
 )
 from mxfront.graph._translation.source import CompileError, Source, read
 from mxfront.graph._translation.sugar import Intrinsic, OfClass
@@ -72,15 +67,12 @@ _UNARY = {ast.Not: "not_", ast.Invert: "invert", ast.UAdd: "pos"}
 _MOST_REPEATS = 64  # Of a list or a tuple that is repeated while translating.
 _LIBRARIES = ("mxfront", "numpy", "scipy", "math")
 _SUBSCRIPTED = {type(getattr(np, name)): name for name in ("r_", "c_", "mgrid", "ogrid")}
-# What gives an iterator, which a `for` or a call has to use up at once.
-_LAZY = {f"builtins.{name}" for name in ("enumerate", "reversed", "zip")} | {"array_api.ndindex"}
-_LAZY |= {f"itertools.{name}" for name in library.ITERTOOLS}
 _TESTED = "tested."  # The name of the left operand of `and` and `or`, in their branches.
 _MIDDLE = "middle."  # Likewise, of what is in the middle of two comparisons.
 
 
 class Expressions:
-    """Translates the expressions of one function. `resolve` gives the IR function of a callee."""
+    """Translates expressions, but for calls. `resolve` gives the IR function of a callee."""
 
     def __init__(
         self, source: Source, resolve: Callable[[Any], Function], containers: Containers
@@ -174,7 +166,9 @@ class Expressions:
                 self.order.note(pieces[-2])
         if len(pieces) == 1:
             return pieces[0]  # type: ignore[no-any-return]
-        parts = [tuple(each) if isinstance(each, list) else each for each in pieces if each]
+        parts: list[Any] = [
+            tuple(each) if isinstance(each, list) else each for each in pieces if each
+        ]
         return reduce(partial(calls.binary, "add", form="sign"), parts)  # type: ignore[no-any-return]
 
     def _Capture(self, node: Capture, scope: Scope) -> Any:
@@ -230,20 +224,14 @@ class Expressions:
             return calls.binary("add", step, items.start) if items.start else step
         return primitive(node.primitive, operands, *node.detail)
 
-    def _OfClass(self, node: OfClass, scope: Scope) -> Any:
-        subject, cls = self.value(node.subject, scope), self.value(node.cls, scope)
-        if node.position is None:
-            return _is_instance(subject, cls)
-        return primitive("field", [subject], cls.__match_args__[node.position])
-
     def _Attribute(self, node: ast.Attribute, scope: Scope) -> Any:
         return self._attribute(node, self.value(node.value, scope))
 
     def _attribute(self, node: ast.Attribute, owner: Any) -> Any:
         if isinstance(owner, Dynamic | NDArray):
             return primitive("field", [owner], node.attr)
-        is_library = isinstance(owner, ModuleType) and _is_library(owner.__name__)
-        if is_library or isinstance(owner, tuple | Number) or _is_librarys(owner):
+        is_module = isinstance(owner, ModuleType) and is_library(owner.__name__)
+        if is_module or isinstance(owner, tuple | Number) or is_librarys(owner):
             return getattr(owner, node.attr)
         read = partial(getattr, owner, node.attr)
         return self.source.watched(ast.unparse(node), read, (id(owner), node.attr))
@@ -273,7 +261,7 @@ class Expressions:
         if name := _SUBSCRIPTED.get(type(getattr(data, "_theirs", data))):
             inputs = [getattr(import_module("mxfront.array_api"), name), *operands]
             return Dynamic(control.apply("subscript", list(map(entry_of, inputs)), *template))
-        is_plain = isinstance(data, tuple | list | dict | range | str) or _is_librarys(data)
+        is_plain = isinstance(data, tuple | list | dict | range | str) or is_librarys(data)
         if is_plain and not isinstance(data, NDArray) and all(map(is_known, operands)):
             with suppress(*[LookupError] * isinstance(data, list | dict)):  # It may yet be filled.
                 return read()
@@ -364,134 +352,17 @@ class Expressions:
         with self.blaming(node):
             return entry_of(operand)
 
-    def _noted(self, result: Any) -> Any:
-        """Put the result of a library's call in order, if that may write."""
-        first = next(dynamics(result), None)
-        operation = first and first.entry[0].operation
-        return self.written(result) if operation and may_write(operation) else result
-
-    def _Call(self, node: ast.Call, scope: Scope) -> Any:
-        method = ""
-        if isinstance(node.func, ast.Attribute):
-            callee = self.value(node.func.value, scope)
-            method = node.func.attr if _has_methods(callee, node.func.attr) else ""
-            callee = callee if method else self._attribute(node.func, callee)
-        else:
-            callee = self.value(node.func, scope)
-        args = self._values(node.args, scope)
-        kwargs: dict[str, Any] = {}
-        for keyword in node.keywords:
-            operand = self.value(keyword.value, scope)
-            if not (keyword.arg or isinstance(operand, dict)):
-                raise ValueError("** with a dict that is known only at run time is not supported")
-            kwargs |= {keyword.arg: operand} if keyword.arg else operand
-        if not method and (isinstance(callee, Closure) or is_translatable(callee)):
-            return self._own_call(callee, args, kwargs)
-        if isinstance(args, Dynamic):
-            if not (method or isinstance(callee, Dynamic) or calls.is_library_function(callee)):
-                raise ValueError("* needs a tuple whose length is known already")
-            return self.written(calls.spread_call(callee, args, kwargs, method))
-        if method:
-            return self._noted(calls.method_call(callee, method, args, kwargs))
-        if isinstance(callee, Dynamic):
-            return self.written(calls.opaque_call(callee, args, kwargs))
-        if (result := calls.library_call(callee, args, kwargs)) is not NotImplemented:
-            if library.path_of(callee) in _LAZY and not self.containers.is_consumed(node):
-                raise ValueError("keeping an iterator is not supported: make it a list")
-            return self._noted(result)
-        if callee is isinstance:
-            return _is_instance(*args)
-        if isinstance(callee, type) and (record := known_record(callee)):
-            if record.kind == "named":
-                return callee(*args, **kwargs)
-            fields = _bound(callee, args, kwargs).values()
-            return Dynamic(control.pack(list(map(entry_of, fields)), record))
-        is_pure = callee is abs or getattr(callee, "__module__", "") == "_operator"
-        if is_pure and all(isinstance(each, Number) for each in args):
-            return callee(*args, **kwargs)
-        if isinstance(callee, np.ufunc) or (
-            isinstance(callee, type) and issubclass(callee, Exception)
-        ):
-            return self.written(calls.opaque_call(callee, args, kwargs))
-        raise ValueError(f"calling {getattr(callee, '__name__', callee)} is not supported")
-
-    def _own_call(self, callee: Any, args: list[Any] | Dynamic, kwargs: dict[str, Any]) -> Any:
-        """Call a function that is translated too."""
-        captured = callee.captured if isinstance(callee, Closure) else {}
-        python = python_of(callee.function if captured else callee)
-        if isinstance(args, Dynamic):
-            open_ones = [p for p in signature(python).parameters.values() if p.name not in kwargs]
-            if any(each.default is not each.empty for each in open_ones):
-                raise ValueError("* needs a tuple whose length is known already")
-            whole = primitive("unpack", [args], len(open_ones))
-            args = [primitive("field", [whole], position) for position in range(len(open_ones))]
-        named, given = _bound(python, args, kwargs), (*args, *kwargs.values())
-        for name, operand in named.items():
-            if not any(operand is each for each in given):  # A default may be changed, too.
-                default = self.source.watched(name, partial(operator.getitem, (operand,), 0))
-                named[name] = self.containers.settled(None, default)
-        variant, values = variant_of(python, named | captured)
-        is_plain = not (captured or any(inner for _, inner in variant.names))
-        function = self._resolve(python if is_plain else variant)
-        outputs = control.call(function, list(map(entry_of, values)))
-        result = assembled(function, list(map(Dynamic, outputs)))
-        self.callees.add(function)
-        return self.written(result) if function.derived["writes"] else result
-
-
-def python_of(callee: Any) -> Any:
-    """Return the plain function behind a graph function, or any other as it is."""
-    return callee.__wrapped__ if hasattr(type(callee), "_ir") else callee
-
-
-def _has_methods(owner: Any, name: str) -> bool:
-    """Say whether calling an attribute of an operand is calling a method at run time."""
-    kinds = Dynamic | NDArray | Number | str | list | dict | set
-    if isinstance(owner, kinds) or (isinstance(owner, tuple) and name in ("count", "index")):
-        return name != "type"  # That of a dtype is a class.
-    return type(owner).__name__ in ("Generator", "RandomState") and _is_librarys(owner)
-
 
 def _is_long_repeat(*operands: Any) -> bool:
     is_long = any(isinstance(each, int | np.integer) and each > _MOST_REPEATS for each in operands)
     return is_long and any(isinstance(each, tuple | list) for each in operands)
 
 
-def _is_librarys(thing: Any) -> bool:
+def is_librarys(thing: Any) -> bool:
     """Say whether something is one of NumPy's objects, whose attributes do not change."""
     return type(thing).__module__.startswith(("numpy", "mxfront.array_api"))
 
 
-def is_translatable(callee: Any) -> bool:
-    """Say whether something is a graph function, or a user's function that can be taken for one."""
-    if hasattr(type(callee), "_ir"):
-        return True
-    return isinstance(callee, FunctionType) and not _is_library(callee.__module__ or "")
-
-
-def _is_library(module: str) -> bool:
+def is_library(module: str) -> bool:
+    """Say whether a module is one whose functions are called, and not translated."""
     return module.partition(".")[0] in _LIBRARIES
-
-
-def _is_instance(subject: Any, cls: Any) -> Any:
-    if isinstance(cls, tuple | UnionType):
-        tests = [_is_instance(subject, each) for each in getattr(cls, "__args__", cls)]
-        return reduce(lambda first, second: primitive("or_", [first, second]), tests)
-    if library.path_of(cls) == "array_api.ndarray":  # NumPy's own class compiles as ours.
-        both = (np.ndarray, library.function("array_api.ndarray"))
-        tests = [primitive("has_tag", [subject], c.__name__, None, c.__module__) for c in both]
-        return primitive("or_", tests)
-    if record_of(cls):  # A saved graph makes classes of its own, with the same names.
-        return primitive("has_tag", [subject], cls.__name__)
-    if type(cls) is not type and cls.__module__.partition(".")[0] in sys.stdlib_module_names:
-        raise ValueError(f"testing for the abstract class {cls.__name__} is not supported")
-    return primitive("has_tag", [subject], cls.__name__, None, cls.__module__)
-
-
-def _bound(callee: Any, args: list[Any], kwargs: dict[str, Any]) -> dict[str, Any]:
-    # As Python binds them. A name that is no identifier is that of a comprehension's items.
-    if isinstance(callee, FunctionType) and callee.__code__.co_varnames[:1] == ("<items>",):
-        return {"<items>": args[0]}
-    arguments = signature(callee, follow_wrapped=False).bind(*args, **kwargs)
-    arguments.apply_defaults()
-    return dict(arguments.arguments)

@@ -17,16 +17,11 @@ from mxfront._ir.assumptions import broken, distinct
 from mxfront._ir.functions import Function, Record
 from mxfront._ir.graph import Entry
 from mxfront._ir.python import SETTABLE
+from mxfront.graph._translation.callees import Calls, is_translatable, python_of
 from mxfront.graph._translation.calls import primitive
 from mxfront.graph._translation.closures import Variant, source_of
 from mxfront.graph._translation.containers import Containers
-from mxfront.graph._translation.expressions import (
-    Body,
-    Expressions,
-    Scope,
-    is_translatable,
-    python_of,
-)
+from mxfront.graph._translation.expressions import Body, Expressions, Scope
 from mxfront.graph._translation.operands import (
     Dynamic,
     dynamics,
@@ -70,7 +65,7 @@ class _Statements:
         has_augmented = any(isinstance(n, ast.AugAssign) for n in ast.walk(source.definition))
         self._private = private_names(source, self._body) if has_augmented else set()
         containers = Containers(source, self._body, self._private)
-        self._expressions = Expressions(source, resolve, containers)
+        self._expressions = Calls(source, resolve, containers)
 
     def define(self) -> Expressions:
         """Give the function and its parts their bodies, and return what knows most about them."""

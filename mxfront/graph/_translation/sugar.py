@@ -56,7 +56,7 @@ class _Loop:
 
     def has_more(self, lengths: list[ast.expr]) -> ast.expr:
         tests: Any = [ast.Compare(_load(self.position), [ast.Lt()], [each]) for each in lengths]
-        return ast.BoolOp(ast.And(), tests) if tests[1:] else tests[0]  # type: ignore[no-any-return]
+        return ast.BoolOp(ast.And(), tests) if tests[1:] else tests[0]
 
 
 class _Simplifier(ast.NodeTransformer):
@@ -128,6 +128,31 @@ class _Simplifier(ast.NodeTransformer):
         return self._placed(
             [*loop.before, start, ast.While(loop.has_more(lengths), body, ending)], node
         )
+
+    def visit_Assign(self, node: ast.Assign) -> list[ast.stmt]:
+        """Unpack with a `*` by slices. Too few items leave too few for the other targets."""
+        self.generic_visit(node)
+        targets = getattr(node.targets[0], "elts", [])
+        stars = [i for i, each in enumerate(targets) if isinstance(each, ast.Starred)]
+        if not stars or node.targets[1:]:
+            return [node]
+        items, first, after = self._fresh("items"), stars[0], len(targets) - stars[0] - 1
+        rest = self._fresh("rest")
+
+        def part(name: str, start: int | None, stop: int | None) -> ast.expr:
+            key = ast.Slice(ast.Constant(start), ast.Constant(stop))
+            return ast.Subscript(_load(name), key, ast.Load())
+
+        values = [part(items, 0, first), part(rest, 0, -after or None)]
+        values.append(part(rest, -after, None) if after else ast.Tuple([], ast.Load()))
+        ends = [ast.Tuple(each, ast.Store()) for each in (targets[:first], targets[first + 1 :])]
+        places = ast.Tuple([ends[0], targets[first].value, ends[1]], ast.Store())
+        statements: list[ast.stmt] = [
+            _assign(items, _call(list, node.value)),
+            _assign(rest, part(items, first, None)),
+            ast.Assign([places], ast.Tuple(values, ast.Load())),
+        ]
+        return self._placed(statements, node)
 
     def visit_With(self, node: ast.With) -> list[ast.stmt]:
         match node.items:
