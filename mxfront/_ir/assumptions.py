@@ -100,7 +100,7 @@ def broken(assumptions: Iterable[Assumption]) -> str | None:
 
 def _is_same(now: Any, earlier: Any) -> bool:
     if isinstance(now, MethodType):  # It is bound anew at each reading.
-        return now == earlier
+        return bool(now == earlier)
     return isinstance(now, PLAIN) and repr(now) == repr(earlier)
 
 
