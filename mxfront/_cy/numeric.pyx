@@ -30,6 +30,7 @@ from mxfront._cy.array cimport (
     UINT64,
     Array,
     Dialect,
+    Node,
     Storage,
     before_brief_write,
     begin_write,
@@ -119,4 +120,6 @@ include "numeric_parts/recording.pxi"
 include "numeric_parts/values.pxi"
 include "numeric_parts/steps.pxi"
 include "numeric_parts/routes.pxi"
+include "numeric_parts/journal.pxi"
+include "numeric_parts/slopes.pxi"
 include "numeric_parts/program.pxi"

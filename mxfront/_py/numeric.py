@@ -39,6 +39,8 @@ _PLAIN = frozenset((int, float, complex, bool, str, slice, type, type(None), typ
 
 # What runs `_vm.numeric`'s instructions. There is none here, so the rest of the VM serves.
 Program: Any = None
+# These serve only the backward steps of what a program has recorded.
+Sweep = cycles_of = defer = settle_value = Program
 
 _policy: Any = None
 _elements_are_arrays = False

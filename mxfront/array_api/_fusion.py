@@ -1,41 +1,29 @@
 """A fused chain of ufuncs as one step on the tape, whose gradient is a fused chain again.
 
-A `program` has a step `(ufunc's name, whether it varies, *operands)` for each link. An operand is
-the position of an input or, counting on from the last of those, of an earlier step. The gradient
-comes from the rules of the ufuncs' operators, which here run on values that stay pending.
+`_chains` says what a `program` is, and derives its backward pass.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial, partialmethod
+import math
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from mxfront._core.accel import dispatch, numeric
+from mxfront._core.accel import array, dispatch, numeric
 from mxfront._core.modes import QUIET
-from mxfront._ops.arithmetic import BINARY
+from mxfront._ir.graph import Entry, Node
+from mxfront._ops import keys
 from mxfront._ops.attribute_types import AnyDType, Ints, Nested
 from mxfront._ops.composites import primitive
 from mxfront._ops.derivative import NEEDED, Ops
-from mxfront._ops.formulas import FORMULA
 from mxfront._ops.inference import NOTHING, Claims, Shapes, dtype_attribute, is_complete
-from mxfront._ops.operation import bind
-from mxfront._ops.registry import Array, Attrs, Function, Operator, find
-from mxfront._ops.signatures import parameters_of, wanted_by
-from mxfront.array_api._followed.elementwise import _BINARY, _UNARY
-from mxfront.array_api._mirroring import mirrored
-
-# The operator whose rules serve for each function that a chain may have.
-OPERATORS = {name: find(core) for name, core in (_UNARY | _BINARY).items() if core}
-OPERATORS |= {"where": find("_select"), "scalar_power": BINARY["power"].scalar}
-# What each name in a program stands for.
-_FUNCTIONS: dict[str, Function] = {
-    **{name: each for name, each in vars(np).items() if isinstance(each, np.ufunc)},
-    "where": np.where,
-    "scalar_power": np.power,
-}
-
-_asarray, _broadcast_to, _sum = map(mirrored, (np.asarray, np.broadcast_to, np.sum))
+from mxfront._ops.operation import Operation, bind
+from mxfront._ops.registry import Array, Attrs
+from mxfront.array_api._chains import FUNCTIONS, Backward, backward_of
+from mxfront.array_api._followed.operands import xp
+from mxfront.ndarray import _places
+from mxfront.ndarray._parts import STEPS, Parts
 
 
 def _shape(inputs: Shapes, outputs: Shapes, *, summed: Ints, keepdims: bool) -> Claims:
@@ -52,161 +40,124 @@ def _formula(
     """Run a chain of ufuncs, and sum its result over some axes."""
     values = list(operands)
     for name, _, *reads in program:
-        if name not in _FUNCTIONS:
+        if name == "scalar_power":
+            values.append(values[reads[0]] ** reads[1])
+        elif name in FUNCTIONS:
+            values.append(FUNCTIONS[name](*map(values.__getitem__, reads)))
+        else:
             raise ValueError(f"expected the name of a ufunc, got {name!r:.40}")
-        values.append(_FUNCTIONS[name](*map(values.__getitem__, reads)))
     return np.sum(values[-1], summed, keepdims=keepdims)
+
+
+@lru_cache(1024)
+def _operation(**attrs: object) -> Operation:
+    return bind(_formula, attrs)
 
 
 def record(inputs: list[Any], result: Any, **attrs: object) -> None:
     """Put on the tape that `_formula` gave a result."""
-    dispatch.record(bind(_formula, attrs | {"dtype": result._type}), inputs, [result])
+    dispatch.record(_operation(**attrs, dtype=result._type), inputs, [result])
 
 
-class _Lazy:
-    """An array or a pending one, as gradient rules take it."""
-
-    def __init__(self, values: Any) -> None:
-        self.values = values
-
-    def _sign(self, name: str, *others: Any) -> "_Lazy":
-        return _apply(name, self, *others)
-
-    def _reflected(self, name: str, other: Any) -> "_Lazy":
-        return _apply(name, other, self)
-
-    def __pow__(self, other: Any) -> "_Lazy":
-        return self if other == 1 else _Lazy(numeric.defer_power(self.values, _bare(other)))
-
-    __add__ = __radd__ = partialmethod(_sign, "add")
-    __mul__ = __rmul__ = partialmethod(_sign, "multiply")
-    __sub__, __rsub__ = partialmethod(_sign, "subtract"), partialmethod(_reflected, "subtract")
-    __truediv__, __rtruediv__ = partialmethod(_sign, "divide"), partialmethod(_reflected, "divide")
-    __lt__, __le__ = partialmethod(_sign, "less"), partialmethod(_sign, "less_equal")
-    __gt__, __ge__ = partialmethod(_sign, "greater"), partialmethod(_sign, "greater_equal")
-    __eq__, __ne__ = partialmethod(_sign, "equal"), partialmethod(_sign, "not_equal")  # type: ignore[assignment]
-    __neg__ = partialmethod(_sign, "negative")
+def record_window(shape: Ints, steps: Ints, start: int, inputs: Sequence[Any], output: Any) -> None:
+    """Put on the tape that a window of the first input was read, or a second written to it."""
+    place = _places.window(shape, steps, start, output)
+    operation = place.operation(keys._index if len(inputs) == 1 else keys._put)
+    dispatch.record(operation, (*inputs, *place.indices), (output,))
 
 
-def _bare(value: Any) -> Any:
-    return value.values if type(value) is _Lazy else value
+def _backward(attrs: Attrs, count: int, targets: Nested = None) -> Backward:
+    targets = tuple((i, i) for i in attrs["varied"]) if targets is None else targets
+    return backward_of(attrs["program"], count, targets, not attrs["summed"])
 
 
-def _apply(name: str, *operands: Any) -> _Lazy:
-    return _Lazy(numeric.defer(mirrored(_FUNCTIONS[name]), *map(_bare, operands)))
+NEEDED[_formula] = lambda attrs, count: _backward(attrs, count).reads
+_whole_of = lru_cache(1024)(np.broadcast_shapes)
 
 
-class _LazyOperators:
-    """The `F` of the rules. What is no ufunc and has no formula in them runs as the operator."""
-
-    def __init__(self, F: Ops) -> None:
-        self._F = F
-
-    def __getattr__(self, name: str) -> Callable[..., Any]:
-        if name in _FUNCTIONS or name == "_select":
-            return partial(_apply, "where" if name == "_select" else name)
-        if name == "zeros_like":
-            return lambda values: 0.0
-        if name == "sigmoid":
-            return lambda x: 1 / (1 + self.exp(-x))
-        if name.endswith("_gradient"):
-            return partial(FORMULA[find(name)], self)
-        return partial(self._run, getattr(self._F, name))
-
-    @staticmethod
-    def _run(operator: Function, *operands: Any, **attrs: object) -> _Lazy:
-        return _Lazy(
-            operator(*(_asarray(numeric.settle_value(_bare(x))) for x in operands), **attrs)
-        )
+def _terms(
+    backward: Backward, values: Sequence[Any], grad: Any, shapes: list[Ints], summed: Ints
+) -> Iterator[tuple[int, Any]]:
+    """Yield the targets and their gradients. One that needs no sum may be pending."""
+    whole = _whole_of(*shapes)
+    if summed:
+        grad = grad.reshape([1 if axis in summed else size for axis, size in enumerate(whole)])
+    terms = backward(values[:-1], values[-1], grad)
+    # The largest come first, since the others are often just their sums.
+    for position in sorted(terms, key=lambda each: shapes[each] != whole):
+        yield position, _summed_to(terms[position], shapes[position], whole)
 
 
-@cache
-def _rules(op: Operator) -> list[tuple[int, Function, tuple[int, ...]]]:
-    """Return an operator's rules: the input of each, and the inputs that it reads. -1 is `out`."""
-    places = {"out": -1} | {name: position for position, name in enumerate(op.inputs)}
-    return [
-        (places[name], rule, tuple(map(places.__getitem__, parameters_of(rule).positional[2:])))
-        for (name,), rule in op.gradients
-    ]
-
-
-def _links(
-    program: Nested, count: int, varied: Ints
-) -> Iterator[tuple[int, int, Function, list[int], int | None]]:
-    """Yield, backwards: a step, a varying operand, its rule, what that reads, and any exponent."""
-    varying = {*varied, *(place for place, step in enumerate(program, count) if step[1])}
-    for place, (name, varies, *operands) in reversed(list(enumerate(program, count))):
-        for position, rule, reads in _rules(OPERATORS[name]) if varies else ():
-            if operands[position] in varying:
-                exponent = operands[1] if name == "scalar_power" else None
-                yield (
-                    place,
-                    operands[position],
-                    rule,
-                    [[*operands, place][i] for i in reads],
-                    exponent,
-                )
-
-
-def _needed(attrs: Attrs, count: int) -> set[int]:
-    """Return the inputs that the gradient reads, and `count` if it reads the result."""
-    program = attrs["program"]
-    last = count + len(program) - 1
-    links = _links(program, count, attrs["varied"])
-    needed = {each for *_, reads, exponent in links for each in (*reads, exponent)}
-    has_result = last in needed and not attrs["summed"]
-    for place in range(last - has_result, count - 1, -1):
-        needed.update(program[place - count][2:] if place in needed else ())
-    return {each for each in range(count) if each in needed} | ({count} if has_result else set())
-
-
-NEEDED[_formula] = _needed
+def _summed_to(term: Any, shape: Ints, whole: Ints) -> Any:
+    if getattr(term, "sizes", None) != whole and getattr(term, "shape", None) != whole:
+        term = numeric.defer(xp.multiply, term, xp.broadcast_to(np.True_, whole))
+    if shape == whole:
+        return term
+    added = len(whole) - len(shape)
+    axes = tuple(axis for axis in range(len(whole)) if axis < added or shape[axis - added] == 1)
+    return numeric.defer(xp.sum, term, axes, keepdims=True).reshape(shape)
 
 
 @_formula.gradient("operands")
-def _(
-    F: Ops, grad: Any, out: Any, operands: Any, operands_like: Any, *,
-    program: Nested, varied: Ints, summed: Ints,
-) -> list[Any]:  # fmt: skip
-    shapes = [like.shape for like in operands_like]
-    whole = np.broadcast_shapes(*shapes)
-    if summed:
-        grad = grad.reshape([1 if axis in summed else size for axis, size in enumerate(whole)])
-    values = [*operands, *[None] * (len(program) - 1), out]
-    terms = QUIET.copy().run(_pulled_back, F, grad, values, program, varied)
-    gradients: list[Any] = [None] * len(shapes)
-    # The largest come first, since the others are often just their sums.
-    for position in sorted(terms, key=lambda each: shapes[each] != whole):
-        gradients[position] = QUIET.copy().run(_summed_to, terms[position], shapes[position], whole)
-    return gradients
+def _(F: Ops, grad: Any, out: Any, operands: Any, operands_like: Any, *, program: Nested,
+      varied: Ints, summed: Ints) -> list[Any]:  # fmt: skip
+    backward = _backward({"program": program, "varied": varied, "summed": summed}, len(operands))
+    terms = _terms(backward, [*operands, out], grad, [x.shape for x in operands_like], summed)
+    found = QUIET.copy().run(lambda: {i: numeric.settle_value(term) for i, term in terms})
+    return list(map(found.get, range(len(operands))))
 
 
-def _pulled_back(F: Ops, grad: Any, values: list[Any], program: Nested, varied: Ints) -> Any:
-    """Return the pending gradient of each varied input, before any sum over its repetitions."""
-    count, lazy = len(values) - len(program), _LazyOperators(F)
-    value = partial(_recomputed, values, program)
-    totals = {len(values) - 1: _Lazy(grad)}
-    for place, operand, rule, reads, exponent in _links(program, count, varied):
-        if place in totals:
-            attrs = {} if exponent is None else wanted_by(rule, {"scalar": values[exponent].item()})
-            term = rule(lazy, totals[place], *map(value, reads), **attrs)
-            if term is not None:
-                totals[operand] = totals[operand] + term if operand in totals else term
-    return {place: total.values for place, total in totals.items() if place < count}
+def _pass_on(parts: Parts, node: Node, frame: Any, grad: Any, live: set[Node]) -> None:
+    """Like the rule, but add each gradient to its total in the pass that computes it.
+
+    That of a large window goes straight to the array that the window is of.
+    """
+    (plan, values), attrs = frame, node.operation.attrs
+    homes = {
+        i: _home_of(parts, node.inputs[i]) for i in attrs["varied"] if node.inputs[i][0] in live
+    }
+    firsts: dict[Any, int] = {}
+    targets = tuple((i, firsts.setdefault(home, i)) for i, home in homes.items())
+    backward = _backward(attrs, plan.count, targets)
+    for position, term in _terms(backward, values, grad, plan.shapes[:-1], attrs["summed"]):
+        entry, window = homes[position]
+        if window:
+            _add_to_window(parts, entry, term, node.inputs[position][0], grad._context)
+        elif isinstance(term, array.Array):
+            parts.add(entry, term, False)
+        elif entry in parts.owned:
+            numeric.defer(xp.add, parts.gradients[entry], term, out=parts.gradients[entry])
+        else:
+            earlier = parts.gradients.pop(entry, None)
+            term = term if earlier is None else numeric.defer(xp.add, earlier, term)
+            total, is_new = numeric.settle_value(term), earlier is not None
+            parts.add(entry, total, total._contiguous and (is_new or position in backward.unshared))
 
 
-def _recomputed(values: list[Any], program: Nested, place: int) -> _Lazy:
-    if values[place] is None:
-        name, _, *operands = program[place - len(values)]
-        values[place] = _apply(name, *(_recomputed(values, program, i) for i in operands)).values
-    return _Lazy(values[place])
+STEPS[_formula] = lambda *args: QUIET.copy().run(_pass_on, *args)
 
 
-def _summed_to(term: Any, shape: Sequence[int], whole: tuple[int, ...]) -> Any:
-    if getattr(term, "sizes", None) != whole and getattr(term, "shape", None) != whole:
-        term = _apply("multiply", term, _broadcast_to(np.True_, whole)).values
-    if shape == whole:
-        return numeric.settle_value(term)
-    added = len(whole) - len(shape)
-    axes = tuple(axis for axis in range(len(whole)) if axis < added or shape[axis - added] == 1)
-    return numeric.defer(_sum, term, axes, keepdims=True).reshape(shape)
+def _home_of(parts: Parts, entry: Entry) -> tuple[Entry, Any]:
+    """Return the entry to add an entry's gradient to, and the window of it if it is another."""
+    node = entry[0]
+    if node.operation is None or node.operation.op is not keys._index or entry in parts.wanted:
+        return entry, None
+    (plan, values), key = node.saved, node.operation.attrs["key"]
+    if not keys.is_window(key) or 4 * math.prod(key[1]) <= math.prod(plan.shapes[0]):
+        return entry, None
+    return node.inputs[0], (key, values[1]._view.item())
+
+
+def _add_to_window(parts: Parts, entry: Entry, term: Any, read: Node, context: Any) -> None:
+    (plan, (_, start, _)), key = read.saved, read.operation.attrs["key"]
+    is_first = entry not in parts.gradients and key[2] == keys.steps_of(key[1])
+    with context:
+        make = xp.empty if is_first else xp.zeros
+        total = parts.private(entry, lambda: make(plan.shapes[0], plan.dtypes[0]))
+    part = array.share(total, keys._selection(total._view, [start._view], key, False)[0])
+    if is_first:  # The window has no gaps, so only what lies around it needs zeros.
+        elements, first = total._view.reshape(-1), start._view.item()
+        elements[:first] = elements[first + part.size :] = 0
+        numeric.defer(xp.positive, term, out=part)
+    else:
+        numeric.defer(xp.add, part, term, out=part)

@@ -11,13 +11,13 @@ from typing import Any
 
 from mxfront._core.accel import array, numeric
 from mxfront._ir.lowering import Placeholder
-from mxfront.array_api import _fusion
+from mxfront.array_api import _chains, _fusion, _journal
 from mxfront.array_api._array import DIALECT
 from mxfront.array_api._followed import followed
 from mxfront.array_api._followed.operands import context_of
 from mxfront.array_api._mirroring import mirrored
 from mxfront.array_api._standard import CORRECTED
-from mxfront.ndarray import _results
+from mxfront.ndarray import _results, _scopes, _writes
 from mxfront.numpy._array import ndarray
 from mxfront.numpy._plain import _WRITING_TO_FIRST
 from mxfront.symbol import Symbol
@@ -94,8 +94,12 @@ numeric.install(
         DEFERRED=(Placeholder, Symbol),
         CORRECTED=CORRECTED,
         DISGUISED=dict.fromkeys((_results.Result, *_results._BASES), _results._plain),
-        FUSED=_fusion.OPERATORS,
+        FUSED=_chains.OPERATORS,
         record=_fusion.record,
+        record_window=_fusion.record_window,
+        overwrite=_writes.overwrite,
+        journal_plan=_journal.plan_for,
+        is_varying=_scopes.is_varying,
         followed=followed,
         on_device=_on_device,
         in_rule=_in_rule,

@@ -58,7 +58,8 @@ def start_at(position: int, like: array.Array) -> Any:
     return array.wrap(np.array(position, np.int64), like._dialect, like._context)
 
 
-def _window(shape: Ints, steps: Ints, start: int, like: array.Array) -> Place:
+def window(shape: Ints, steps: Ints, start: int, like: array.Array) -> Place:
+    """Return the place of a window."""
     return Place((keys.WINDOW, shape, steps), False, (start_at(start, like),))
 
 
@@ -68,7 +69,7 @@ def of_key(whole: array.Array, key: tuple[Any, ...]) -> Place:
         return Place(keys.encode(key), False, ())
     outline, origin = _outline(whole.shape)
     part = outline[key]
-    return _window(part.shape, part.strides, _address(part) - origin, whole)
+    return window(part.shape, part.strides, _address(part) - origin, whole)
 
 
 def of_view(base: array.Array, view: array.Array, key: Any = ...) -> Place | None:
@@ -81,7 +82,7 @@ def of_view(base: array.Array, view: array.Array, key: Any = ...) -> Place | Non
             return None
         reach += step * (size - 1)
     start = (_address(part) - _address(base._view)) // item
-    return _window(part.shape, steps, start, base) if base._contiguous else None
+    return window(part.shape, steps, start, base) if base._contiguous else None
 
 
 def of_part(base: array.Array, view: array.Array, key: tuple[Any, ...]) -> Place | None:

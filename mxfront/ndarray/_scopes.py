@@ -21,9 +21,11 @@ class Scope:
     """The span of a `with` block in which a transformation records its function."""
 
     def __init__(self) -> None:
-        self.variables: set[Node] = set()  # The places of the arguments that it differentiates.
+        # The places of the arguments that it differentiates, and any that are known to lead there.
+        self.variables: set[Node] = set()
         self.inert: set[Node] = set()  # Nodes that are known to lead to no scope's variables.
         self.is_recorded = modes.recording  # By the program, or by another transformation.
+        self.is_first_order = False  # Its backward pass will be neither recorded nor mapped.
 
     def __enter__(self) -> Self:
         self._outer = modes.scopes, modes.traces
@@ -131,26 +133,35 @@ def would_lose_gradient(values: Iterable[Any], *, of_any_tape: bool) -> bool:
     return _varies(entries, of_any_tape and modes.scopes[0].is_recorded)
 
 
+def is_varying(entry: Entry) -> bool:
+    """Say whether a gradient can flow from an entry to a variable of some transformation."""
+    return _varies([entry], False)
+
+
 def _varies(entries: list[Entry], counts_leaves: bool) -> bool:
     """Say whether a gradient can flow from some entries to a variable."""
-    variables = set().union(*(scope.variables for scope in modes.scopes))
-    if not (variables or counts_leaves):
+    known = [scope.variables for scope in modes.scopes if scope.variables]
+    if not (known or counts_leaves):
         return False
     inert = set() if counts_leaves else modes.scopes[-1].inert
-    seen, todo = set(), [node for node, _ in entries]
+    readers: dict[Node, Any] = {}  # For each node that was seen, the one from which it was reached.
+    todo: list[tuple[Any, Any]] = [(node, None) for node, _ in entries]
     while todo:
-        node = todo.pop()
-        if node in seen or node in inert or node.saved is None:
+        node, reader = todo.pop()
+        if node in readers or node in inert or node.saved is None:
             continue
-        seen.add(node)
-        if node in variables or (
-            counts_leaves and node.operation is None and node.saved.grad is not None
-        ):
-            return True
+        readers[node] = reader
+        for variables in known:
+            if node in variables:
+                while node := readers[node]:  # So that no path is walked twice.
+                    variables.add(node)
+                return True
         if node.operation is not None:
             rules = node.saved[0].derivatives
-            todo += [node.inputs[i][0] for rule in rules for i in rule.targets]
-    inert |= seen
+            todo += [(node.inputs[i][0], node) for rule in rules for i in rule.targets]
+        elif counts_leaves and node.saved.grad is not None:
+            return True
+    inert.update(readers)
     return False
 
 

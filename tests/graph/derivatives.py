@@ -1,5 +1,8 @@
 """Independent answers for the transformations: finite differences, and loops."""
 
+import linecache
+import math
+
 import numpy as np
 
 from mxfront import array_api as xp
@@ -14,6 +17,16 @@ def plain(value):
 
 def ours(values):
     return xp.asarray(np.array(values), copy=True)
+
+
+def defined(body, namespace=xp, parameters="a, b, w"):
+    """Return a function with some lines as its body, and with a source to compile."""
+    source = "\n    ".join([f"def loss({parameters}):", *body.split("\n")]) + "\n"
+    name = f"<loss {hash(source)}>"
+    linecache.cache[name] = len(source), None, source.splitlines(True), name
+    scope = {"np": namespace, "math": math, "__name__": __name__}
+    exec(compile(source, name, "exec"), scope)
+    return scope["loss"]
 
 
 def differences(function, x):

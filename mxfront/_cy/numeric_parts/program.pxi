@@ -1,7 +1,6 @@
 # Part of `numeric`: the loop that runs a program from `_vm.numeric`, with frames of its own.
 
 from cpython.exc cimport PyErr_CheckSignals
-from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Realloc
 
 cdef enum:
     TURNS_PER_PAUSE = 1 << 16  # How often other threads and signal handlers get their turn.
@@ -16,13 +15,6 @@ cdef struct Procedure:
 cdef struct Frame:
     Instruction* call
     Py_ssize_t base, tail_calls
-
-
-cdef void* resized(void* memory, Py_ssize_t size) except NULL:
-    memory = PyMem_Realloc(memory, size + 1)
-    if memory == NULL:
-        raise MemoryError
-    return memory
 
 
 @cython.final
@@ -41,8 +33,8 @@ cdef class Stack:
 
     cdef int grow(self, const Procedure* procedure) except -1:
         if self.size + procedure.size > self.room:
-            self.values = <Value*>resized(self.values, 2 * (self.size + procedure.size) * sizeof(Value))
-            self.room = 2 * (self.size + procedure.size)
+            room = 2 * (self.size + procedure.size)
+            self.values, self.room = <Value*>resized(self.values, room * sizeof(Value)), room
         for position in range(procedure.size):
             self.values[self.size + position] = retained(&procedure.initial[position])
         self.size += procedure.size
@@ -62,12 +54,6 @@ cdef class Stack:
         return 0
 
 
-cdef inline Value retained(const Value* value) noexcept:
-    if value.tag == OBJECT:
-        Py_XINCREF(value.it.thing)
-    return value[0]
-
-
 @cython.final
 cdef class Program:
     """Instructions, and for each procedure its start, its size and its constants by register.
@@ -83,10 +69,8 @@ cdef class Program:
 
     def __cinit__(self, list instructions, list procedures, limits):
         cdef Procedure* procedure
-        self.code = <Instruction*>PyMem_Calloc(len(instructions), sizeof(Instruction))
-        self.procedures = <Procedure*>PyMem_Calloc(len(procedures), sizeof(Procedure))
-        if self.code == NULL or self.procedures == NULL:
-            raise MemoryError
+        self.code = <Instruction*>zeroed(len(instructions), sizeof(Instruction))
+        self.procedures = <Procedure*>zeroed(len(procedures), sizeof(Procedure))
         self.length, self.procedure_count = len(instructions), len(procedures)
         self.kept, self.too_deep = [instructions, procedures], limits.too_deep
         self.max_depth, self.max_tail_calls = limits.MAX_DEPTH, limits.MAX_TAIL_CALLS
@@ -122,6 +106,8 @@ cdef class Program:
         function, keywords, ours = given.function, given.keywords, given.ours
         if step.kind == DO_LIBRARY and not keywords:
             ours = loop_for_reals(function, step.count)
+            step.detail = 0 if ours is None else SLOPED.get(function.__wrapped__, 0)
+        step.is_blind = reads_no_elements(step.kind, function)
         self.kept += function, keywords, ours
         step.function, step.keywords = <PyObject*>function, <PyObject*>keywords
         step.ours = NULL if ours is None else <PyObject*>ours
@@ -133,9 +119,17 @@ cdef class Program:
         stack.grow(self.procedures)
         for position, value in enumerate(args):
             unbox(value, &stack.values[<Py_ssize_t>position])
-        return self.run(stack)
+        within = modes.scopes
+        if elements_are_arrays or len(within) != 1 or not within[0].is_first_order:
+            return self.run(stack, None)
+        cdef Journal journal = Journal() if modes.recording else None
+        try:
+            return self.run(stack, journal)
+        finally:
+            if journal is not None:
+                journal.flush()
 
-    cdef list run(self, Stack stack):
+    cdef list run(self, Stack stack, Journal journal):
         cdef Instruction* step = self.code
         cdef Instruction* following
         cdef Value* registers = stack.values
@@ -151,11 +145,17 @@ cdef class Program:
                 with nogil:
                     pass
             if step.kind < DO_JUMP:
-                if not on_numbers(step, registers):
+                if journal is not None and on_varying(journal, step, registers):
+                    pass
+                elif not on_numbers(step, registers):
+                    if journal is not None:
+                        before_objects(journal, step, registers)
                     on_objects(step, registers)
                     turns -= TURNS_PER_OBJECT
             elif step.kind <= DO_JUMP_IF:
-                if step.kind == DO_JUMP or is_true(&registers[step.first]) == (step.kind == DO_JUMP_IF):
+                if step.kind == DO_JUMP or (
+                    is_true(&registers[step.first]) == (step.kind == DO_JUMP_IF)
+                ):
                     following = self.code + step.detail
             elif step.kind != DO_RETURN:
                 if step.kind == DO_CALL:
@@ -164,24 +164,28 @@ cdef class Program:
                 if stack.depth > self.max_depth or tail_calls > self.max_tail_calls:
                     raise self.too_deep(<object>step.function)
                 base = enter(step, &self.procedures[step.detail], stack, base)
-                registers, following = stack.values + base, self.code + self.procedures[step.detail].start
+                registers = stack.values + base
+                following = self.code + self.procedures[step.detail].start
             elif stack.depth:
                 stack.depth -= 1
                 frame = stack.frames[stack.depth]
                 for position in range(step.count):
                     result = retained(&registers[step.sources[position]])
-                    put(&stack.values[frame.base + frame.call.sources[frame.call.count + position]], &result)
+                    target = frame.call.sources[frame.call.count + position]
+                    put(&stack.values[frame.base + target], &result)
                 stack.cut(base)
                 base, tail_calls, following = frame.base, frame.tail_calls, frame.call + 1
                 registers = stack.values + base
             else:
+                if journal is not None:
+                    before_objects(journal, step, registers)
                 return list(arguments(step, registers, step.count, False))
             step, turns = following, turns - 1
 
 
 cdef Py_ssize_t enter(const Instruction* call, const Procedure* callee, Stack stack,
                       Py_ssize_t base) except -1:
-    """Make a callee's registers, after the caller's or in their place, and return where they are."""
+    """Make a callee's registers, after the caller's or in their place, and return their start."""
     cdef Py_ssize_t start = stack.size, position
     stack.grow(callee)
     for position in range(call.count):
@@ -233,7 +237,9 @@ cdef bint on_numbers(Instruction* step, Value* registers) except -1:
         result.tag, result.it.real = WEAK_FLOAT, REAL_FUNCTIONS[step.detail](real_of(first))
         if not isfinite(result.it.real):
             return False
-    elif not (step.kind == DO_LIBRARY and step.ours != NULL and ufunc_of_reals(step, registers, &result)):
+    elif step.kind != DO_LIBRARY or step.ours == NULL:
+        return False
+    elif not ufunc_of_reals(step, registers, &result):
         return False
     put(&registers[step.target], &result)
     return True
@@ -242,6 +248,7 @@ cdef bint on_numbers(Instruction* step, Value* registers) except -1:
 cdef int on_objects(const Instruction* step, Value* registers) except -1:
     cdef const Value* first = &registers[step.first]
     cdef Value value
+    value.place = 0
     if step.kind <= DO_IN_PLACE:
         result = sign_of_arrays(step, registers)
     elif step.kind == DO_GET:

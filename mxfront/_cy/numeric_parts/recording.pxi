@@ -3,6 +3,9 @@
 cdef enum:
     WORTH_RECORDING = 1 << 7  # Elements.
 
+# The ufuncs whose gradient rules are right for a constant of a narrower dtype too.
+cdef tuple ARITHMETIC = (b"add", b"subtract", b"multiply", b"divide", b"where")
+
 
 cdef bint read_followed(value, Operand* operand) except -1:
     """Like `read_operand`, for one that the tape has to hear of."""
@@ -26,6 +29,17 @@ cdef inline bint varies(PyObject* source) except -1:
     return (<Pending>source).varies if is_pending(source) else is_followed(<Array>source)
 
 
+cdef inline bint is_varying(value) except -1:
+    return (type(value) is Pending or is_array(value)) and varies(<PyObject*>value)
+
+
+cdef inline bint is_recorded(Array array) except -1:
+    """Say whether gradients can flow back from an array."""
+    if array._base is not None and array._edition != array._base._edition:
+        array._entry  # A view takes its place on the tape when it is asked for it.
+    return array.entry is not None and (<Node>array.entry[0]).saved is not None
+
+
 cdef object apply_followed(Loop loop, Operand* operands, const Shape* shape, bint defers):
     """Like `apply`. A lone step, or a small one, is left to its operator."""
     cdef bint is_lone = not defers
@@ -36,6 +50,8 @@ cdef object apply_followed(Loop loop, Operand* operands, const Shape* shape, bin
                 return None
             is_lone &= not is_pending(operands[position].source)
             context = context_of(operands[position].source)
+        elif operands[position].kind != loop.codes[position] and loop.name not in ARITHMETIC:
+            return None
     if is_lone or shape.count < WORTH_RECORDING or modes.traces:
         return None
     if loop.code != BOOL and loop.name.decode() not in policy.FUSED:
@@ -62,13 +78,15 @@ cdef int record(Pending pending, Array result, tuple summed, bint keeps_axes) ex
     add_link(pending, inputs, steps, places)
     count = len(inputs)
     program = tuple([
-        (*step[:2], *[place if place >= 0 else count - 1 - place for place in step[2:]])
+        (*step[:2], *[count - 1 - x if type(x) is int and x < 0 else x for x in step[2:]])
         for step in steps
     ])
     varied = tuple([
         position for position in range(len(inputs)) if is_followed(<Array>inputs[position])
     ])
-    policy.record(inputs, result, program=program, varied=varied, summed=summed, keepdims=keeps_axes)
+    policy.record(
+        inputs, result, program=program, varied=varied, summed=summed, keepdims=keeps_axes
+    )
     return 0
 
 
@@ -84,18 +102,90 @@ cdef object add_link(source, list inputs, list steps, dict places):
     if type(source) is not Pending:
         inputs.append(source)
         return places.setdefault(id(source), len(inputs) - 1)
-    pending, reads = <Pending>source, []
+    pending, reads, name = <Pending>source, [], (<Pending>source).loop.name.decode()
     for position in range(pending.loop.count):
         operand = &pending.operands[position]
-        if operand.source == NULL:
+        if operand.source != NULL:
+            reads.append(add_link(<object>operand.source, inputs, steps, places))
+        elif position and pending.varies and name == "power":
+            name = "scalar_power"
+            reads.append(float(scalar_at(operand.number.bytes, operand.kind)))
+        else:
             number = new_in(dialect, pending.context, operand.kind, 0, NULL)
             copy_item(number.data, operand.number.bytes, operand.kind)
-        reads.append(add_link(<object>operand.source if operand.source else number, inputs, steps, places))
-    name = pending.loop.name.decode()
-    if name == "power" and pending.operands[1].source == NULL:
-        name = "scalar_power"
+            reads.append(add_link(number, inputs, steps, places))
     steps.append((name, pending.varies, *reads))
     return places.setdefault(id(source), -len(steps))
+
+
+cdef int record_window(Array whole, Array part, tuple inputs, Array output) except -1:
+    """Record a read of a part of a contiguous array or, with a second input, a write."""
+    cdef Py_ssize_t item = item_size(whole.code)
+    steps = tuple([part.steps[axis] // item for axis in range(part.rank)])
+    policy.record_window(part.shape, steps, (part.data - whole.data) // item, inputs, output)
+    return 0
+
+
+cdef Array recorded_part(Array array, const Block* block):
+    """Return a view on the tape, or None."""
+    if not (block.rank and array.contiguous and is_recorded(array)):
+        return None
+    cdef Array part = new_view(array, block.data, block.rank, block.dims, block.steps)
+    record_window(array, part, (array,), part)
+    return part
+
+
+cdef bint is_window(Array part) except -1:
+    """Say whether a view is less than all of its base, in order, and can take a recorded write."""
+    cdef Array base = part._base
+    cdef Py_ssize_t reach = 0
+    if base is None or part._readonly or not 0 < part.rank <= AXES or part.count >= base.count:
+        return False
+    if not base.contiguous or part.code != base.code or part.code > FLOAT64 or modes.traces:
+        return False
+    for axis in range(part.rank - 1, -1, -1):
+        if part.dims[axis] > 1 and part.steps[axis] <= reach:
+            return False
+        reach += (part.dims[axis] - 1) * part.steps[axis]
+    return not is_recorded(base) or (<Node>base.entry[0]).operation is not None
+
+
+cdef int write_window(Array part, Array values) except -1:
+    """Write recorded values of a window's own shape and dtype to it."""
+    cdef Operand operand
+    cdef Shape shape
+    operand.source, operand.kind, shape.rank = <PyObject*>values, values.code, 0
+    stretch_by(&shape, operand.source)
+    stored(&operand, &shape, part)
+    record_window(part._base, part, (part._base, values), part._base)
+    part._base._edition += 1
+    return 0
+
+
+cdef bint recorded_assignment(Array array, const Block* block, value) except -1:
+    """Write a recorded array to some of an array's elements, or return False."""
+    if (<PyObject*>value).ob_type != array_type or not has_dims(<Array>value, block):
+        return False
+    cdef Array values = <Array>value
+    cdef Array part = new_view(array, block.data, block.rank, block.dims, block.steps)
+    if values.code != array.code or not (is_window(part) and is_recorded(values)):
+        return False
+    if values._base is not part._base or not is_block(values, block):  # As `x[key] += y` ends.
+        write_window(part, values)
+    return True
+
+
+cdef bint recorded_update(int row, Array target, other) except -1:
+    """Do a `+=` that keeps its target's shape and dtype as the end of a chain, or return False."""
+    cdef bint is_part = is_window(target)
+    if not is_part and (type(other) is not Pending or target._readonly or modes.traces):
+        return False
+    result = binary(row, target, other, False)
+    if is_part and is_recorded(<Array?>result):
+        write_window(target, <Array>result)
+    else:
+        policy.overwrite(target, result)
+    return True
 
 
 def defer(Function function not None, *args, **kwargs):
@@ -105,13 +195,9 @@ def defer(Function function not None, *args, **kwargs):
     return function.run(args, kwargs, True)
 
 
-def defer_power(base, exponent):
-    """Like `defer`, for `**`."""
-    cdef Operand operands[2]
-    result = None
-    if read_any(base, &operands[0]) and read_any(exponent, &operands[1]):
-        result = apply(loop_of_sign(POWER, operands), operands, None, None, True)
-    return hand_off(np.power, (settled(base), settled(exponent))) if result is None else result
+def cycles_of(str name):
+    """Return roughly what a ufunc costs for an element."""
+    return CYCLES.get("add" if name in ("where", "sign") else name, DEAR)
 
 
 def settle_value(value):

@@ -1,4 +1,4 @@
-# Part of `numeric`: a program's innermost loop, which does only what needs no object and cannot fail.
+# Part of `numeric`: a program's innermost loop, for what needs no object and cannot fail.
 #
 # A sign remembers the tags that it met, and with them a route that need not ask what they mean.
 
@@ -30,7 +30,9 @@ cdef inline bint read_item(const Instruction* step, const Value* registers, Valu
         return False
     if data.ob_type == array_type:
         element = element_for(step, registers, 1)
-        return element != NULL and not elements_are_arrays and load(item, element, (<Array>data).code)
+        if element == NULL or elements_are_arrays:
+            return False
+        return load(item, element, (<Array>data).code)
     if data.ob_type != <PyTypeObject*>Span or step.count != 2 or index.tag != WEAK_INT:
         return False
     if not 0 <= index.it.whole < (<Span>data).length:
@@ -55,7 +57,7 @@ cdef inline bint write_item(const Instruction* step, const Value* registers) noe
 @cython.cdivision(True)
 cdef Instruction* run_quickly(Instruction* step, Instruction* code, Value* registers,
                               int* turns) noexcept:
-    """Run instructions, and return the first that needs more, or a jump once `turns` are used up."""
+    """Run instructions up to the first that needs more, or a jump once `turns` are used up."""
     cdef const Value* a
     cdef const Value* b
     cdef Value* target
@@ -79,8 +81,9 @@ cdef Instruction* run_quickly(Instruction* step, Instruction* code, Value* regis
             target.it.real = real
         elif route == MULTIPLY_REALS:
             real = a.it.real * b.it.real
-            if not (DBL_MIN <= fabs(real) <= DBL_MAX or real == 0 == min(fabs(a.it.real), fabs(b.it.real))):
-                return step
+            if not DBL_MIN <= fabs(real) <= DBL_MAX:
+                if real != 0 or (a.it.real != 0 and b.it.real != 0):
+                    return step
             target.it.real = real
         elif route == DIVIDE_REALS:
             real = a.it.real / b.it.real

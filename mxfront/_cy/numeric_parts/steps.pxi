@@ -6,7 +6,13 @@ from libc cimport math as libm
 
 import math
 
-ctypedef double (*RealFunction)(double) noexcept nogil
+cdef extern from "<math.h>":  # The counterparts of `MATH`.
+    """
+    static double (*const mx_real_functions[])(double) = {
+        sqrt, exp, log, sin, cos, tan, tanh, atan, fabs
+    };
+    """
+    double (*REAL_FUNCTIONS "mx_real_functions"[9])(double) noexcept nogil
 
 cdef enum:  # Those of `Kind`.
     DO_BINARY, DO_AUGMENTED, DO_IN_PLACE, DO_UNARY, DO_GET, DO_SET, DO_LIBRARY, DO_METHOD
@@ -25,9 +31,6 @@ BUILTINS = (len, range, int, float, bool, operator.not_, min, max, math.floor, m
 MATH = (
     math.sqrt, math.exp, math.log, math.sin, math.cos, math.tan, math.tanh, math.atan, math.fabs
 )
-cdef RealFunction[9] REAL_FUNCTIONS = [
-    libm.sqrt, libm.exp, libm.log, libm.sin, libm.cos, libm.tan, libm.tanh, libm.atan, libm.fabs
-]
 SIGN_FUNCTIONS = tuple([(<Sign>sign).function for sign in SIGNS])
 
 
@@ -36,6 +39,7 @@ cdef struct Instruction:
     int route, tags, result  # How it last went, for sources of which tags, to which tag.
     int detail  # A row of some table; the items of a key that are slices; a place to go.
     bint defers
+    bint is_blind  # It reads no array's elements.
     uint64_t expired  # A bit for each source that nothing reads later.
     int* sources  # Those of a call are followed by its targets.
     PyObject* function  # It does the same for any objects.
@@ -63,7 +67,7 @@ cdef inline bint holds_array(const Value* value) noexcept:
 
 
 cdef inline bint holds_elements(const Value* value) noexcept:
-    return value.tag == OBJECT and (value.it.thing.ob_type == array_type or is_pending(value.it.thing))
+    return holds_array(value) or (value.tag == OBJECT and is_pending(value.it.thing))
 
 
 cdef inline bint are_operands(const Value* a, const Value* b) noexcept:
@@ -95,9 +99,14 @@ cdef object sign_of_arrays(const Instruction* step, Value* registers):
         return applied(step, registers)
     left, right = lazily_boxed(a), lazily_boxed(b)
     if step.kind == DO_IN_PLACE and holds_elements(a):
-        return in_place(step.detail, <Array>settled(left), right)
-    if step.kind == DO_AUGMENTED and holds_elements(a) and not stays_alike(step.detail, left, right):
-        return applied(step, registers)
+        target = <Array>settled(left)
+        if (is_followed(target) or is_varying(right)) and stays_alike(step.detail, target, right):
+            if recorded_update(step.detail, target, right):
+                return target
+        return in_place(step.detail, target, right)
+    if step.kind == DO_AUGMENTED and holds_elements(a):
+        if not stays_alike(step.detail, left, right):
+            return applied(step, registers)
     release(step, registers)
     if step.detail == POWER and b.tag == WEAK_INT and 2 < b.it.whole <= 4:
         result = small_power(left, b.it.whole, step.defers)
@@ -119,7 +128,9 @@ cdef bint stays_alike(int row, target, other) except -1:
     if operands[1].source != NULL and not stretch_by(&shape, operands[1].source):
         return False
     cdef Loop loop = loop_of_sign(row, operands)
-    return loop.kernel != NULL and (loop.code, shape.count, shape.rank) == (operands[0].kind, count, rank)
+    if loop.kernel == NULL or loop.code != operands[0].kind:
+        return False
+    return shape.count == count and shape.rank == rank
 
 
 cdef object small_power(base, int64_t exponent, bint defers):
@@ -146,12 +157,20 @@ cdef inline bint holds_index(const Value* value) noexcept:
 
 
 cdef inline char* element_for(const Instruction* step, const Value* registers, int first) noexcept:
+    """Like `any_element_for`, of an array that is off the tape."""
+    if near_tape(<Array>registers[step.first].it.thing):
+        return NULL
+    return any_element_for(step, registers, first)
+
+
+cdef inline char* any_element_for(const Instruction* step, const Value* registers,
+                                  int first) noexcept:
     """Return the element of our array that a key names by a valid integer for each axis."""
     cdef PyObject* array = registers[step.first].it.thing
     cdef char* data = (<Array>array).data
     cdef const Value* index
     cdef Py_ssize_t position
-    if step.detail or (<Array>array).rank != step.count - first or near_tape(<Array>array):
+    if step.detail or (<Array>array).rank != step.count - first:
         return NULL
     for axis in range(step.count - first):
         index = &registers[step.sources[first + axis]]
@@ -173,7 +192,7 @@ cdef bint select_by(const Instruction* step, const Value* registers, int first, 
     cdef const int* source = step.sources + first
     cdef Py_ssize_t start, stop, stride, size
     cdef int axis = 0, slices = step.detail
-    if not array.count or is_followed(array) or array.rank + step.count > MAX_RANK:
+    if not array.count or array.rank + step.count > MAX_RANK:
         return False
     block.data, block.rank, block.count, block.expanded = array.data, 0, 1, False
     while source < step.sources + step.count:
@@ -223,7 +242,10 @@ cdef object part_of(const Instruction* step, const Value* registers):
     cdef Block block
     cdef const Value* data = &registers[step.first]
     if holds_array(data) and select_by(step, registers, 1, <Array>data.it.thing, &block):
-        return part_at(<Array>data.it.thing, &block)
+        array = <Array>data.it.thing
+        part = recorded_part(array, &block) if is_followed(array) else part_at(array, &block)
+        if part is not None:
+            return part
     if step.count == 2:
         return boxed(data)[boxed(&registers[step.second])]
     return boxed(data)[key_of(step, registers, 1)]
@@ -238,7 +260,10 @@ cdef int write_part(const Instruction* step, const Value* registers) except -1:
         return 0
     cdef Array array = <Array>data.it.thing
     if not array._readonly and select_by(step, registers, 2, array, &block):
-        if assign_to(array, &block, value):
+        if is_followed(array) or is_varying(value):
+            if recorded_assignment(array, &block, settled(value)):
+                return 0
+        elif assign_to(array, &block, value):
             return 0
     return assign(array, key_of(step, registers, 2), value)
 
@@ -259,18 +284,26 @@ cdef object by_library(const Instruction* step, const Value* registers, function
     return ours.run(arguments(step, registers, count, ours.shortcut != NULL), named, step.defers)
 
 
-cdef inline bint ufunc_of_reals(const Instruction* step, const Value* registers, Value* result) except -1:
-    """Run a ufunc's loop on one or two doubles, and say whether the result is an ordinary one."""
+cdef inline void run_on_doubles(const Instruction* step, const double* first, const double* second,
+                                double* result) noexcept:
     cdef char* args[3]
     cdef Py_ssize_t[3] strides = [8, 8, 8]
     cdef Py_ssize_t one = 1
+    args[0], args[1] = <char*>first, <char*>second
+    args[step.count] = <char*>result
+    (<Loop>step.ours).kernel(args, &one, strides, (<Loop>step.ours).data)
+
+
+cdef inline bint ufunc_of_reals(const Instruction* step, const Value* registers,
+                                Value* result) noexcept:
+    """Run a ufunc's loop on one or two doubles, and say whether the result is an ordinary one."""
     for position in range(step.count):
         if registers[step.sources[position]].tag not in (FLOAT64, WEAK_FLOAT):
             return False
-        args[position] = <char*>&registers[step.sources[position]].it.real
-    cdef Loop loop = <Loop>step.ours
-    args[step.count], result.tag = <char*>&result.it.real, FLOAT64
-    loop.kernel(args, &one, strides, loop.data)
+    result.tag = FLOAT64
+    run_on_doubles(
+        step, &registers[step.first].it.real, &registers[step.second].it.real, &result.it.real
+    )
     return DBL_MIN <= fabs(result.it.real) <= DBL_MAX and not elements_are_arrays
 
 
@@ -306,13 +339,15 @@ cdef bint new_span(const Instruction* step, const Value* registers, Value* resul
     cdef Span span = Span.__new__(Span)
     span.start, span.stop, span.step = bounds[0], bounds[1], bounds[2]
     cdef int64_t reach = span.stop - span.start if span.step > 0 else span.start - span.stop
-    span.length = max(reach if span.step == 1 else (reach + abs(span.step) - 1) // abs(span.step), 0)
+    cdef int64_t stride = span.step if span.step > 0 else -span.step
+    span.length = max(reach if stride == 1 else (reach + stride - 1) // stride, 0)
     Py_INCREF(span)
     result.tag, result.it.thing = OBJECT, <PyObject*>span
     return True
 
 
-cdef inline bint by_builtin(const Instruction* step, const Value* registers, Value* result) except -1:
+cdef inline bint by_builtin(const Instruction* step, const Value* registers,
+                            Value* result) except -1:
     """Do what one of Python's functions does with numbers or a range, or return False."""
     cdef const Value* first = &registers[step.first]
     cdef int row = step.detail, home = HOMES[first.tag]
@@ -340,5 +375,6 @@ cdef inline bint by_builtin(const Instruction* step, const Value* registers, Val
         result.tag, result.it.real = WEAK_FLOAT, real_of(first)
     else:
         real = real_of(first)
-        return whole_of(floor(real) if row == FLOOR else libm.ceil(real) if row == CEIL else real, result)
+        real = floor(real) if row == FLOOR else libm.ceil(real) if row == CEIL else real
+        return whole_of(real, result)
     return True

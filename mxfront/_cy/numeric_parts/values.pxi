@@ -15,7 +15,8 @@ cdef enum:  # A value's tag is a kind of number, or one of these.
     WEAK_BOOL = 17
     NONE = 18
     OBJECT = 19
-    TAG_COUNT = 20
+    VARYING = 20  # A double that has a place in a journal.
+    TAG_COUNT = 21
 
 cdef enum:  # Where a value of some tag is.
     NOWHERE, IN_WHOLE, IN_REAL, IN_PARTS
@@ -33,7 +34,7 @@ cdef union Payload:
 
 cdef struct Value:
     Payload it
-    int tag
+    int tag, place
 
 
 cdef char HOMES[TAG_COUNT]
@@ -169,10 +170,16 @@ cdef inline void empty(Value* value) noexcept:
         Py_XDECREF(value.it.thing)
 
 
+cdef inline Value retained(const Value* value) noexcept:
+    if value.tag == OBJECT:
+        Py_XINCREF(value.it.thing)
+    return value[0]
+
+
 cdef inline void put(Value* target, const Value* value) noexcept:
     """Move a value into a register."""
     cdef PyObject* earlier = target.it.thing if target.tag == OBJECT else NULL
-    target.tag, target.it.whole = value.tag, value.it.whole
+    target.tag, target.place, target.it.whole = value.tag, value.place, value.it.whole
     if HOMES[value.tag] == IN_PARTS:
         target.it.parts[1] = value.it.parts[1]
     Py_XDECREF(earlier)
@@ -187,7 +194,7 @@ cdef int find_result(int row, int first, int second) except -2:
             one.it.whole = 1
         operands.append(lazily_boxed(&one))
     result.tag = NONE
-    if HOMES[first] != NOWHERE and HOMES[second] != NOWHERE and (row != INVERT or first != WEAK_BOOL):
+    if NOWHERE not in (HOMES[first], HOMES[second]) and (row != INVERT or first != WEAK_BOOL):
         try:
             with np.errstate(all="ignore"):
                 unbox((<Sign>SIGNS[row]).function(*operands), &result)
@@ -278,13 +285,18 @@ cdef inline bint on_reals(int row, double a, double b, int tag, double* result) 
     if least <= fabs(result[0]) <= DBL_MAX:
         return True
     if isfinite(result[0]):
-        return row <= SUBTRACT or (a == 0 and row != POWER) or (b == 0 and row == MULTIPLY) or (a == 0 < b)
+        if row == POWER:
+            return a == 0 < b
+        return row <= SUBTRACT or a == 0 or (b == 0 and row == MULTIPLY)
     # Nothing warns of an infinity or a NaN that is only handed on.
-    return row <= MULTIPLY and (isnan(a) or isnan(b) or not (isnan(value) or isfinite(a) and isfinite(b)))
+    return row <= MULTIPLY and (
+        isnan(a) or isnan(b) or not (isnan(value) or isfinite(a) and isfinite(b))
+    )
 
 
 @cython.cdivision(True)
-cdef bint on_complex(int row, const Value* left, const Value* right, int tag, double* parts) noexcept:
+cdef bint on_complex(int row, const Value* left, const Value* right, int tag,
+                     double* parts) noexcept:
     cdef double a = real_of(left), b = imag_of(left), c = real_of(right), d = imag_of(right)
     cdef double ratio, divisor, real, imag
     if row == ADD:
@@ -380,6 +392,6 @@ cdef inline int compute_one(int row, const Value* a, Value* result) except -1:
 cdef inline bint is_true(const Value* value) except -1:
     if HOMES[value.tag] == IN_WHOLE:
         return value.it.whole != 0
-    if HOMES[value.tag] == IN_REAL:
+    if HOMES[value.tag] == IN_REAL or value.tag == VARYING:
         return value.it.real != 0
     return bool(boxed(value))

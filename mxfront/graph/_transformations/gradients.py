@@ -48,6 +48,7 @@ class _Call:
         self.varied = trees.mapped(array.alias, chosen)
         self.varied = self.varied if type(options.argnums) is tuple else self.varied[0]
         self._entries = [x._entry for x in trees.leaves(chosen)]
+        scope.is_first_order = options.name.endswith("grad") and not scope.is_recorded
         scope.variables.update(node for node, _ in self._entries)
         with scope:
             result: Any = function(*given, **kwargs)
