@@ -1,7 +1,7 @@
 """The array class of NumPy's dialect."""
 
 import sys
-from functools import wraps
+from functools import partial, wraps
 from types import GenericAlias, MethodDescriptorType, WrapperDescriptorType
 from typing import Any
 
@@ -20,15 +20,25 @@ from mxfront.numpy._array import ARRAYS, in_dialect, ndarray
 _SPECIAL = (
     *("__bool__", "__complex__", "__float__", "__index__", "__int__", "__contains__"),
     *("__divmod__", "__rdivmod__", "__copy__", "__deepcopy__", "__format__", "__repr__", "__str__"),
+    "__array_wrap__",
 )
 _INHERITED = ("item", "reshape", "to_device", "tobytes", "tolist")
 _OWN_REFERENCES = 3  # To an array within its method: a name, `self`, and the argument that counts.
+
+
+class _UfuncForSuper:
+    """NumPy's own `__array_ufunc__` to a class, so no override. To `super()`, it takes ours too."""
+
+    def __get__(self, heir: Any, owner: type | None = None) -> Any:
+        theirs = np.ndarray.__array_ufunc__
+        return theirs if heir is None else partial(mirrored(theirs), heir)
 
 
 class _Heir(np.ndarray[Any, Any]):
     """The base of users' subclasses, which are NumPy's arrays, and get no gradients."""
 
     __slots__ = ()
+    __array_ufunc__ = _UfuncForSuper()
 
     def view(self, *args: Any, **kwargs: Any) -> Any:
         """Like `numpy.ndarray.view`, which would take our class for a dtype."""
@@ -95,7 +105,7 @@ class Array(numeric.Base, ndarray, metaclass=_StandsForNumPys):  # type: ignore[
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
         """Take the arguments of `numpy.ndarray`. None gives an empty array for `pickle` to fill."""
         if cls is not Array:
-            return np.ndarray.__new__(cls, *args, **kwargs)
+            return np.ndarray.__new__(cls, *args, **kwargs)  # type: ignore[type-var]
         if len(args) == 1 and args[0] is None:
             return array.wrap(np.empty(0), DIALECT, cpu())
         return numeric.hand_off(np.ndarray, args, kwargs)
@@ -158,7 +168,7 @@ class Array(numeric.Base, ndarray, metaclass=_StandsForNumPys):  # type: ignore[
         array.replace(self, reshaped)
         self._entry = reshaped._entry
 
-    def _set_dtype(self, dtype: Any) -> None:
+    def _set_dtype(self: Any, dtype: Any) -> None:
         if is_recorded(self):
             raise MXNetError("the dtype of a recorded array cannot change")
         if type(viewed := self.view(np.dtype(dtype))) is not Array:

@@ -1,7 +1,6 @@
 """The objects that an array gives as `flags` and `flat`."""
 
 import operator
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -60,7 +59,7 @@ _SETTABLE = {
 }  # fmt: skip
 
 
-def _passed_on(function: Callable[..., Any]) -> Any:
+def _passed_on(function: Any) -> Any:
     return lambda self, *args, **kwargs: numeric.hand_off(function, (self._theirs, *args), kwargs)
 
 

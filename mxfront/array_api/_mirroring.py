@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache, lru_cache, reduce
+from functools import cache, lru_cache
 from importlib import import_module
 from importlib.machinery import ModuleSpec
 from inspect import isroutine
@@ -143,7 +143,9 @@ class _Finder:
             return None
         with suppress(ModuleNotFoundError):
             import_module(".".join(["numpy", *parts]))
-        source = reduce(lambda module, part: getattr(module, part, None), parts, np)
+        source: Any = np
+        for part in parts:
+            source = getattr(source, part, None)
         if not isinstance(source, ModuleType):
             return None
         return ModuleSpec(name, self, loader_state=source, is_package=True)  # type: ignore[arg-type]

@@ -103,7 +103,7 @@ def _quotient(x1: Any, x2: Any) -> tuple[Any, Any]:
 
 
 # What is called in place of these, on NumPy's arrays.
-CORRECTED = {
+CORRECTED: dict[Any, Callable[..., Any]] = {
     **{
         each: _corrected(each, 2, "f", _quotient)
         for each in (np.floor_divide, operator.floordiv, operator.ifloordiv)

@@ -46,7 +46,7 @@ REASONS = {
     "reads a signature's or a docstring's C fields": "(?i)signature|docstring",
     "expects the device to be the string 'cpu'": "TestDevice",
     "gives np.ndarray to the view method of one of NumPy's arrays": "array of references",
-    "expects a result's class, or its base, to be the very same object": r"\.base\b| is (not )?\w",
+    "expects a class, a base or a result to be the very same object": r"\.base\b| is (not )?\w",
     "expects a deprecation warning for an old use": "DeprecationWarning|warn_on_write|len.w., 1",
     "expects NumPy's value where the array API standard has another": "floor_divide|finfo|clip_min",
     "expects equality to the last digit": "Max relative difference.*e-1[56]",
@@ -118,7 +118,7 @@ def subject_of(item):
 def described(caught, path):
     """Return a test's failing statement and its error, on one line."""
     statements = [str(entry.statement) for entry in caught.traceback if entry.path == path]
-    return " ".join(f"{statements[-1:]} {caught.exconly()}".replace("\\n", " ").split())
+    return " ".join(" ".join([*statements[-1:], caught.exconly()]).split())
 
 
 class Tally:

@@ -41,7 +41,7 @@ np.vstack(row for row in a)
 np.maximum(v, 1, out=v), np.asarray(a) is a, a.real is a, a[np.array([[0, 1], [1, 0]]).T].strides
 np.asarray(Holder(v)), np.stack([Holder(v), v]), v + Holder(v), np.sin(Holder(v))
 (x := heir(np)(v))[1:].unit, (x + 1).unit, x.view(np.ndarray), isinstance(x, np.ndarray)
-np.ndarray.__add__(v, 1), np.ndarray.tolist(heir(np)(v)), np.ndarray.sum(a)
+np.ndarray.__add__(v, 1), heir(np)(v) * v, np.ndarray.tolist(heir(np)(v)), np.ndarray.sum(a)
 """
 
 
@@ -63,6 +63,10 @@ def heir(library):
 
         def __getitem__(self, key):
             return library.ndarray.__getitem__(self, key)
+
+        def __array_ufunc__(self, ufunc, method, *inputs, **kwargs):
+            plain = map(library.asarray, inputs)
+            return super().__array_ufunc__(ufunc, method, *plain, **kwargs).view(Lengths)
 
     return Lengths
 
