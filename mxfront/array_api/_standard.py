@@ -113,6 +113,7 @@ CORRECTED: dict[Any, Callable[..., Any]] = {
     np.expm1: _corrected(
         np.expm1, 1, "c", lambda x: (~np.isfinite(x) | (x == 0), STANDARD["standard expm1"](x))
     ),
+    np.tanh: _corrected(np.tanh, 1, "c", lambda x: (np.isinf(x), STANDARD["standard tanh"](x))),
 }
 
 

@@ -54,7 +54,7 @@ def slope(function, at, direction):
 
 
 # scikit-learn silences this only for NumPy's own arrays.
-@pytest.mark.filterwarnings("ignore:invalid value:RuntimeWarning:sklearn")
+@pytest.mark.filterwarnings("ignore:invalid value encountered in divide")  # The scaler's 0 / 0.
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 @pytest.mark.parametrize("name", CASES)
 def test_values(name, dtype):

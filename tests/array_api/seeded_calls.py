@@ -274,7 +274,7 @@ def check(seed, largest=400_000):
     """Assert that one seeded call does what it does in NumPy."""
     case = Case(seed, largest)
     source = str(case)
-    if (case.has_edges or "numbers" in source) and re.search("//|floor_div|expm1", source):
+    if (case.has_edges or "numbers" in source) and re.search("//|floor_div|expm1|tanh", source):
         return  # There the array API standard's values are given, which other tests check.
     (got, warned, ours), (expected, expected_warnings, theirs) = case.run(xp), case.run(np)
     try:

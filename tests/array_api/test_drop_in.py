@@ -122,6 +122,11 @@ def test_plain_bytes_are_lent_unless_pytorch_could_mistake_them(monkeypatch):
     assert x._storage.exports == 0
 
 
+def test_tanh_of_a_complex_infinity_is_the_standards():
+    (value,) = xp.tanh(xp.array([complex(np.inf, 2)]))
+    assert (value, np.signbit(value.imag)) == (1, False)
+
+
 def test_a_vectorized_function_is_not_kept():
     def double(x):
         return 2 * x

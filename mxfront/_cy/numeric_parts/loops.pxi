@@ -86,7 +86,7 @@ cdef Loop loop_for(ufunc, tuple dtypes):
         if table.types[row * table.nargs:(row + 1) * table.nargs] == wanted:
             loop.kernel = table.functions[row]
             loop.data = table.data[row] if table.data != NULL else NULL
-    if ufunc is np.expm1 and loop.code >= COMPLEX64:  # The policy corrects it.
+    if ufunc in (np.expm1, np.tanh) and loop.code >= COMPLEX64:  # The policy corrects these.
         loop.kernel = NULL
     if ufunc is np.floor_divide and not is_integer(loop.code):
         loop.kernel, loop.data = FLOOR_DIVISIONS[loop.code], <void*>loop.kernel
