@@ -345,6 +345,7 @@ static int mx_run_formula(mx_formula *f, const mx_services *services) {
 
     if (parts > 1) services->parallel(mx_run_part, &j, parts, workers);
     else mx_run_part(&j, 0, 0);
+    if (partials) mx_take_faults(); /* Old ones, if the helpers took every part. */
     for (mx_size i = 0; i < partials; i++)
         mx_join(f, (mx_run){f->operands[0].data, item},
                 (mx_run){j.partials + i * j.result_bytes, item}, count);
