@@ -25,6 +25,8 @@ from mxfront.array_api._followed.operands import xp
 from mxfront.ndarray import _places
 from mxfront.ndarray._parts import STEPS, Parts
 
+_MOST_WINDOWS = 16  # A window is large if no more than so many like it make up its array.
+
 
 def _shape(inputs: Shapes, outputs: Shapes, *, summed: Ints, keepdims: bool) -> Claims:
     if not all(map(is_complete, inputs)):
@@ -132,6 +134,11 @@ def _pass_on(parts: Parts, node: Node, frame: Any, grad: Any, live: set[Node]) -
             term = term if earlier is None else numeric.defer(xp.add, earlier, term)
             total, is_new = numeric.settle_value(term), earlier is not None
             parts.add(entry, total, total._contiguous and (is_new or position in backward.unshared))
+    # A gradient that was only passed on, to one input, is now as much that one's own.
+    if (node, 0) in parts.owned and (node, 0) not in parts.wanted:
+        totals = {entry: parts.gradients.get(entry) for entry, _ in homes.values()}
+        heirs = [e for e, total in totals.items() if getattr(total, "_storage", 0) is grad._storage]
+        parts.owned.update(heirs if len(heirs) == 1 else ())
 
 
 STEPS[_formula] = lambda *args: QUIET.copy().run(_pass_on, *args)
@@ -143,7 +150,10 @@ def _home_of(parts: Parts, entry: Entry) -> tuple[Entry, Any]:
     if node.operation is None or node.operation.op is not keys._index or entry in parts.wanted:
         return entry, None
     (plan, values), key = node.saved, node.operation.attrs["key"]
-    if not keys.is_window(key) or 4 * math.prod(key[1]) <= math.prod(plan.shapes[0]):
+    if not keys.is_window(key):
+        return entry, None
+    is_small = _MOST_WINDOWS * math.prod(key[1]) < math.prod(plan.shapes[0])
+    if is_small and node.inputs[0] not in parts.gradients:  # The zeros may yet be spared.
         return entry, None
     return node.inputs[0], (key, values[1]._view.item())
 

@@ -1,8 +1,8 @@
 """A stretch of a program's steps on single numbers, as one step on the tape.
 
-`numeric_parts/journal.pxi` notes those steps and makes the nodes. A node's first output is a number
-or an array with new elements. Its second is an input of the same journal's next node, so that the
-backward pass meets them in order. Its other inputs are the arrays of its visits.
+`numeric_parts/journal.pxi` notes those steps and makes the nodes. A node's first output is an array
+that was written to. Its second is the first input of the same journal's next node, so that the
+backward pass meets them in order. The other inputs are that array before, and those that were read.
 """
 
 from functools import lru_cache, partial
@@ -18,7 +18,6 @@ from mxfront._ops.inference import fixed_dtype
 from mxfront._ops.operation import bind
 from mxfront._ops.plan import Plan, StandIn
 from mxfront._ops.registry import Array
-from mxfront.array_api._followed.operands import xp
 from mxfront.ndarray._parts import STEPS, Parts
 
 
@@ -41,24 +40,18 @@ def plan_for(count: int) -> Plan:
     return plan.settled([StandIn((), np.float64)] * 2)
 
 
-def _zeros(visit: Any) -> Any:
-    with visit.context:
-        return xp.zeros(visit.shape)
-
-
 @STEPS.rule(_journal)
 def _(parts: Parts, node: Node, frame: Any, grad: Any, live: set[Node]) -> None:
-    (links, start, stop, visits, result), earlier = frame[1][0], node.inputs[0]
+    (links, start, stop, visits, written), earlier = frame[1][0], node.inputs[0]
     if (sweep := parts.shared.get(links)) is None:
         sweep = parts.shared[links] = numeric.Sweep(links)
-    if grad is not None and isinstance(result, int):
-        sweep.seed(result, grad)
-    elif grad is not None:
-        if (node, 0) in parts.wanted or (node, 0) not in parts.owned or not grad._contiguous:
-            grad = grad.copy()
-        sweep.take(result, grad)
-        if result.entry[0] in live:
-            parts.add(result.entry, grad, True)
+    if grad is not None:
+        goes_on = written.entry[0] in live
+        is_own = (node, 0) in parts.owned and (node, 0) not in parts.wanted
+        grad = grad.copy() if not grad._contiguous or (goes_on and not is_own) else grad
+        sweep.take(written, grad, goes_on)
+        if goes_on:
+            parts.add(written.entry, grad, True)
     sweep.run(start, stop)
     for visit in visits:
         if visit.entry[0] in live and sweep.reaches(visit):
@@ -69,4 +62,4 @@ def _(parts: Parts, node: Node, frame: Any, grad: Any, live: set[Node]) -> None:
 
 
 def _give(parts: Parts, sweep: Any, visit: Any) -> None:
-    sweep.give(visit, parts.private(visit.entry, partial(_zeros, visit)))
+    sweep.give(visit, parts.private(visit.entry, visit.zeros))

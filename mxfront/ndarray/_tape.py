@@ -140,12 +140,12 @@ def flow_back(
         found[head._entry] = found[head._entry] + seed if head._entry in found else seed
     frame_of = _attached_frame if modes.recording else None
     dialect, earlier = heads[0]._dialect, modes.rule_dialect
-    modes.rule_dialect = dialect
+    modes.rule_dialect, parts = dialect, Parts(found, wanted)
     try:
-        parts = Parts(found, wanted)
         traversal.backpropagate(F, nodes, found, wanted, frame_of, not retain_graph, parts)
     finally:
         modes.rule_dialect = earlier
+        parts.steps.clear()  # They refer to it, which would keep the gradients until a collection.
     return found
 
 

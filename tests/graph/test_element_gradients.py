@@ -1,6 +1,8 @@
 """Gradients of compiled loops over elements, against the plain function and finite differences."""
 
+import gc
 import random
+import weakref
 
 import numpy as np
 import pytest
@@ -44,7 +46,18 @@ def test_slopes_are_those_of_the_operators(call):
         np.testing.assert_allclose(plain(one), plain(other), 1e-13, 1e-15)
 
 
-# Each is a view of a 3 by 3 array.
+@pytest.mark.parametrize("call", [x.replace("[i]", "") for x in CALLS if x.startswith("np.")])
+def test_slopes_on_small_arrays(call):
+    points = [-2, -1, 0, 0.5, 1, 3]
+    a, b = map(ours, np.meshgrid(points, points, sparse=True))
+    function = defined(f"return np.sum({call}) + np.linalg.norm(a * 0)", parameters="a, b")
+    with np.errstate(all="ignore"):
+        found, expected = (grad(f, (0, 1))(a, b) for f in (graph.function(function), function))
+    for one, other in zip(found, expected, strict=True):
+        np.testing.assert_allclose(plain(one), plain(other), 1e-13, 1e-14)
+
+
+# Each is a view of an n by n array.
 MATRICES = ["{}", "{}", "{}", "{}.T", "{}[::-1]", "view"]
 ELEMENTS = ["{M}[i, j]", "{M}[j, 1]", "{M}[-1, i]", "{M}[i][j]", "row[j]", "s", "t", "0.3", "k[i]"]
 NUMBERS = [
@@ -58,13 +71,23 @@ STATEMENTS = [
     "{M}[i] = {M}[:, j] * np.sin({N})",
     "{M}[1:, j] -= {N}",
     "{a} = {M} * np.cos({N})",
-    "{a} = np.zeros((3, 3))",
+    "{a} = np.zeros((n, n))",
     "{a} = {M}",
     "row = {M}[j]",
     "view = {M}[:, ::-1]",
     "if {E} > 0.1: {M}[j, j] = {N}",
+    "{M}[j] += np.sin({M}[i] - {E}) * k",
+    "{a} *= np.cos({M}[:, j : j + 1] if i < j else row)",
+    "{a} = np.tanh({M} @ {M} / n) - np.sin({M}[i].dot({M}) / n)",
+    "row = k * 1; row[:3] = np.array([{N}, {E}, 1]) / (1 + np.linalg.norm({M}[j] + k))",
+    "s = (np.dot({M}[:, i], k) + ({M} @ row).mean() + np.sum({M}[1:].copy()) / n) / n",
+    "k = np.zeros(n); k[i] = {N}; k[1:] += {E}",
+    "items = [{N}]; items.append({M}[i] * {E}); {M}[i, i] = {E}; s, row = items",
+    "row = np.where({M}[i] > 0.05, row * {E}, np.cumsum(k) / n)",
+    "{M}[1:] -= 0.2 * ({M}[:-1] - {M}[1:] * {E})",
+    "{a} += np.sin({M} * {E}) / 2",
     "s = ({N}, {M})[0] + {M}.shape[0] / len(row)",
-    "s = s + {M}[np.argmax(k), int(abs({E}) + 0.01) % 3]",
+    "s = s + {M}[np.argmax(k + np.arange(n) / 99), int(abs({E}) + 0.01) % 3]",
 ]
 
 
@@ -77,8 +100,8 @@ def body_of(seed):
                 text = text.replace(mark, draw.choice(forms).replace("{}", "{a}"), 1)
         return text
 
-    lines = ["b, c, s, t = np.cos(a), np.ones((3, 3)), a.sum() / 9, 0.0"]
-    lines += ["row, view, k = b[1], c.T, np.array([0.5, -1.0, 0.25])"]
+    lines = ["n = len(a)", "b, c, s, t = np.cos(a), np.ones((n, n)), a.sum() / a.size, 0.0"]
+    lines += ["row, view, k = b[1], c.T, np.cos(np.arange(n) * 2.0)"]
     for _ in range(2):
         lines += ["for i in range(2):", "    for j in range(1, 3):"]
         lines += [" " * 8 + filled(each) for each in draw.choices(STATEMENTS, k=4)]
@@ -88,11 +111,16 @@ def body_of(seed):
 
 @pytest.mark.parametrize("seed", range(60))
 def test_random_programs(seed):
-    body, a = body_of(seed), np.random.default_rng(seed).uniform(-1, 1, (3, 3))
+    size = 13 if seed % 3 == 0 else 3  # Then only rows are small, and the rest makes chains.
+    body, (a, *directions) = (
+        body_of(seed),
+        np.random.default_rng(seed).uniform(-1, 1, (3, size, size)),
+    )
     by_numpy = defined(body, np, "a")
     value, found = value_and_grad(graph.function(defined(body, parameters="a")))(ours(a))
     assert_close(value, by_numpy(a.copy()), 1e-9)
-    assert_close(found, differences(by_numpy, a), 1e-4)
+    slopes = differences(lambda t: by_numpy(a + np.tensordot(t, directions, 1)), np.zeros(2))
+    assert_close(np.tensordot(directions, plain(found)), slopes, 1e-4)
 
 
 SMOOTHING = "for i in range(1, len(a)):\n    a[i] = np.sin(a[i - 1]) * a[i]\nreturn a[-1] + a[1]"
@@ -100,14 +128,22 @@ POINT = np.array([0.9, 1.2, -0.7, 1.5])
 
 
 @needs_programs
-def test_a_loop_is_a_few_nodes_on_the_tape():
+@pytest.mark.parametrize(
+    "body",
+    [SMOOTHING,
+     "for i in range(2, 900, 3):\n    a[i] = np.sin(a[i - 3])\nreturn a[899]",
+     "v = a[:3]\nfor i in range(500):\n    v = np.array([1, v @ a[i:][:3] / 9, 1])\nreturn v[1]"],
+)  # fmt: skip
+def test_a_loop_is_a_few_nodes_on_the_tape(body):
+    function = defined(body, parameters="a")
+
     def loss(a):
-        result = graph.function(defined(SMOOTHING, parameters="a"))(a)
+        result = graph.function(function)(a)
         assert len(traversal.topological([result._entry])) < 10
         return result
 
-    a = np.random.default_rng(0).uniform(1, 2, 3000)  # Several pages of places.
-    assert_close(grad(loss)(a), grad(defined(SMOOTHING, parameters="a"))(a), 1e-12)
+    a = np.random.default_rng(0).uniform(1, 2, 1500)  # Two pages of places.
+    assert_close(grad(loss)(a), grad(function)(a), 1e-12)
 
 
 @pytest.mark.parametrize(
@@ -121,6 +157,15 @@ def test_a_loop_is_a_few_nodes_on_the_tape():
 def test_under_other_transformations(transform):
     function = defined(SMOOTHING, parameters="a")
     assert_close(transform(graph.function(function))(ours(POINT)), transform(function)(ours(POINT)))
+
+
+def test_a_gradient_is_freed_without_the_collector():
+    gc.disable()
+    try:
+        found = weakref.ref(grad(graph.function(defined(SMOOTHING, parameters="a")))(POINT))
+        assert found() is None
+    finally:
+        gc.enable()
 
 
 def test_a_recorded_gradient():

@@ -1,13 +1,16 @@
 # Part of `numeric`: a compact tape for the doubles that vary in one run of a program.
 #
-# Such a number has a place in a list of links, each with its operands' places and its slopes. The
-# ordinary tape hears of them only when the journal is flushed, before anything else can look at an
-# array or needs a number as an object. `array_api/_journal.py` has the backward step of the nodes.
+# Such a number has a place in a list of links, each with its operands' places and its slopes. So
+# has an element of an array that the journal visits. The ordinary tape hears of them only when the
+# journal is flushed, before anything else can look at those arrays. Until then, one that was off
+# the tape has the entry of a constant. `array_api/_journal.py` has the nodes' backward step.
 
-from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Realloc
+from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from libc.limits cimport INT_MAX
 
 from mxfront._core.accel import dispatch
+
+cdef tuple CONSTANT = dispatch.CONSTANT
 
 cdef enum:
     FIXED = 1  # The place of every constant. 0 is no place.
@@ -26,11 +29,12 @@ cdef struct Touch:
     int before, after  # An element's places when its visit begins and ends.
 
 
-cdef void* resized(void* memory, Py_ssize_t size) except NULL:
-    memory = PyMem_Realloc(memory, size + 1)
-    if memory == NULL:
-        raise MemoryError
-    return memory
+cdef Array grown(Array memory, Py_ssize_t size):
+    """Return so many bytes, which begin with those of `memory`. Large blocks get reused."""
+    cdef Array larger = new_result(None, UINT8, 1, &size, size, NULL)
+    if memory is not None:
+        memcpy(larger.data, memory.data, memory.count)
+    return larger
 
 
 cdef void* zeroed(Py_ssize_t count, Py_ssize_t size) except NULL:
@@ -56,11 +60,8 @@ cdef class Links:
         if self.room > INT_MAX // 4:
             raise MemoryError(f"cannot record more than {self.room:,} steps on elements")
         cdef int room = max(4 * self.room, 64)
-        cdef Py_ssize_t size = room * sizeof(Link) // sizeof(double)
-        cdef Array memory = new_result(None, FLOAT64, 1, &size, size, NULL)
-        if self.room:
-            memcpy(memory.data, self.items, self.count * sizeof(Link))
-        self.memory, self.items, self.room = memory, <Link*>memory.data, room
+        self.memory = grown(self.memory, room * sizeof(Link))
+        self.items, self.room = <Link*>self.memory.data, room
         return 0
 
     cdef inline int add(self, int first, int second, double by_first, double by_second) except 0:
@@ -73,21 +74,24 @@ cdef class Links:
 
 
 @cython.final
+@cython.no_gc
+@cython.freelist(64)
 cdef class Visit:
     """The elements of an array that a program has touched, and their places, until a flush."""
 
     cdef Array base
     cdef int** pages  # Each element's place, or 0. NULL if the array is left to the ordinary tape.
     cdef Touch* touches
+    cdef Array memory
     cdef Py_ssize_t room
     cdef bint is_written
     cdef readonly Py_ssize_t count, size
-    cdef readonly tuple entry, shape
-    cdef readonly object context
+    cdef readonly tuple entry
+    cdef tuple shape
+    cdef object context
 
     def __dealloc__(self):
         self.drop_pages()
-        PyMem_Free(self.touches)
 
     cdef void drop_pages(self) noexcept:
         for page in range(0 if self.pages == NULL else (self.size >> PAGE_BITS) + 1):
@@ -104,11 +108,32 @@ cdef class Visit:
 
     cdef int touch(self, Py_ssize_t position, int place) except 0:
         if self.count == self.room:
-            self.touches = <Touch*>resized(self.touches, (2 * self.room + 2) * sizeof(Touch))
-            self.room = 2 * self.room + 2
+            room = min(4 * self.room + 8, self.size)
+            self.memory = grown(self.memory, room * sizeof(Touch))
+            self.touches, self.room = <Touch*>self.memory.data, room
         self.touches[self.count] = Touch(position, place, place)
         self.count += 1
         return place
+
+    cdef inline bint read(self, Links links, const char* element, Value* value) except False:
+        cdef Py_ssize_t position = <const double*>element - <double*>self.base.data
+        cdef int* slot = self.slot(position)
+        if not slot[0]:
+            slot[0] = self.touch(position, links.add(FIXED, FIXED, 0, 0))
+        value.tag, value.it.real, value.place = VARYING, (<const double*>element)[0], slot[0]
+        return True
+
+    cdef inline bint write(self, char* element, const Value* value) except False:
+        cdef Py_ssize_t position = <double*>element - <double*>self.base.data
+        cdef int* slot = self.slot(position)
+        if not slot[0]:
+            self.touch(position, FIXED)
+        slot[0], (<double*>element)[0], self.is_written = value.place, value.it.real, True
+        return True
+
+    cdef inline bint is_idle(self) noexcept:
+        """Say whether nothing can come of it: its array was off the tape, and is dropped."""
+        return self.entry is CONSTANT and references(<PyObject*>self.base) == 1
 
     cdef Array end(self):
         """Note where each element has got to, and return the array."""
@@ -116,7 +141,17 @@ cdef class Visit:
             self.touches[index].after = self.slot(self.touches[index].position)[0]
         self.drop_pages()
         base, self.base = self.base, None
+        self.shape, self.context = base.shape, base._context
         return base
+
+    def zeros(self):
+        """Return zeros like its array."""
+        cdef Py_ssize_t dims[MAX_RANK]
+        for axis in range(len(self.shape)):
+            dims[axis] = self.shape[axis]
+        cdef Array zeros = new_result(self.context, FLOAT64, len(self.shape), dims, self.size, NULL)
+        memset(zeros.data, 0, self.size * sizeof(double))
+        return zeros
 
 
 @cython.final
@@ -126,6 +161,7 @@ cdef class Journal:
     cdef Links links
     cdef object context
     cdef dict visits  # Those in progress, by their arrays' ids.
+    cdef Py_ssize_t most_visits  # Before the idle ones are dropped.
     cdef PyObject* recent[RECENT]
     cdef list ended  # The visits that no node has yet.
     cdef tuple last  # The second output of the last node, which has the links before `told`.
@@ -133,7 +169,7 @@ cdef class Journal:
 
     def __cinit__(self):
         self.links, self.visits, self.ended = Links(), {}, []
-        self.last, self.told = dispatch.CONSTANT, self.links.count
+        self.last, self.told, self.most_visits = CONSTANT, self.links.count, 32
 
     cdef inline PyObject* visit_to(self, PyObject* array) except? NULL:
         """Return the visit that has the elements of an array near the tape, or NULL."""
@@ -153,78 +189,82 @@ cdef class Journal:
             visit = self.find(<Array>base)
         return visit if (<Visit>visit).pages != NULL else NULL
 
+    cdef inline PyObject* visit_to_write(self, PyObject* array) except? NULL:
+        """Like `visit_to`, for a write that follows at once. The array may be off the tape."""
+        if (<Array>array)._readonly or (<Array>array).code != FLOAT64:
+            return NULL
+        if not near_tape(<Array>array):
+            base = <Array>array if (<Array>array)._base is None else (<Array>array)._base
+            if not self.can_visit(base):
+                return NULL
+            base.entry = CONSTANT
+            base._edition += 1
+        cdef PyObject* visit = self.visit_to(array)
+        if visit == NULL:
+            return NULL
+        if not (<Visit>visit).is_written and (<Visit>visit).entry is not CONSTANT:
+            if (<Node>(<Visit>visit).entry[0]).operation is None:
+                return NULL  # It has a gradient attached.
+        before_brief_write((<Array>array)._storage)
+        return visit
+
+    cdef inline bint can_visit(self, Array base) except -1:
+        if self.context is None:
+            self.context = base._context
+        is_here = base._context is self.context or base._context == self.context
+        return is_here and base.code == FLOAT64 and base.contiguous
+
     cdef PyObject* find(self, Array base) except NULL:
-        cdef Visit visit = self.visits.get(id(base))
+        key = <size_t><PyObject*>base
+        cdef Visit visit = self.visits.get(key)
         if visit is None:
-            visit = self.visits[id(base)] = Visit.__new__(Visit)
-            visit.base, visit.entry, visit.context = base, base.entry, base._context
-            visit.size, visit.shape = base.count, base.shape
-            self.context = self.context or base._context
-            if base.code == FLOAT64 and base.contiguous and base._context is self.context:
-                if is_recorded(base) and policy.is_varying(base.entry):
-                    visit.pages = <int**>zeroed((base.count >> PAGE_BITS) + 1, sizeof(int*))
+            if len(self.visits) >= self.most_visits:
+                self.drop_idle()
+            visit = self.visits[key] = Visit.__new__(Visit)
+            visit.base, visit.entry, visit.size = base, base.entry, base.count
+            if self.can_visit(base) and (
+                base.entry is CONSTANT or (is_recorded(base) and policy.is_varying(base.entry))
+            ):
+                visit.pages = <int**>zeroed((base.count >> PAGE_BITS) + 1, sizeof(int*))
         for index in range(RECENT - 1, 0, -1):
             self.recent[index] = self.recent[index - 1]
         self.recent[0] = <PyObject*>visit
         return <PyObject*>visit
 
-    cdef inline bint read(self, PyObject* array, const char* element, Value* value) except -1:
-        """Give a value an element of an array near the tape, or return False."""
-        cdef PyObject* visit = self.visit_to(array)
-        if visit == NULL:
-            return False
-        cdef Py_ssize_t position = <const double*>element - <double*>(<Visit>visit).base.data
-        cdef int* slot = (<Visit>visit).slot(position)
-        if not slot[0]:
-            slot[0] = (<Visit>visit).touch(position, self.links.add(FIXED, FIXED, 0, 0))
-        value.tag, value.it.real, value.place = VARYING, (<const double*>element)[0], slot[0]
-        return True
+    cdef int drop_idle(self) except -1:
+        memset(self.recent, 0, sizeof(self.recent))
+        self.visits = {key: it for key, it in self.visits.items() if not (<Visit>it).is_idle()}
+        self.most_visits = 2 * len(self.visits) + 32
+        return 0
 
-    cdef inline bint write(self, PyObject* array, char* element, const Value* value) except -1:
-        """Write a value to an element of an array near the tape, or return False."""
-        cdef PyObject* visit = self.visit_to(array)
-        if visit == NULL or (<Array>array)._readonly:
-            return False
-        if not (<Visit>visit).is_written and (<Node>(<Visit>visit).entry[0]).operation is None:
-            return False  # It has a gradient attached.
-        cdef Py_ssize_t position = <double*>element - <double*>(<Visit>visit).base.data
-        cdef int* slot = (<Visit>visit).slot(position)
-        before_brief_write((<Array>array)._storage)
-        if not slot[0]:
-            (<Visit>visit).touch(position, FIXED)
-        slot[0], (<double*>element)[0] = value.place, value.it.real
-        (<Visit>visit).is_written = True
-        return True
+    cdef int box(self, Value* value) except -1:
+        """Replace a varying number by an array without axes."""
+        cdef Array element = new_in(dialect, self.context, FLOAT64, 0, NULL)
+        (<Visit>self.visit_to_write(<PyObject*>element)).write(element.data, value)
+        return unbox(element, value)
 
     cdef int flush(self) except -1:
         """End the visits, and give each array that was written to its new place on the tape."""
+        cdef Visit visit
         if not self.visits:
             return 0
-        cdef list visits = [visit for visit in self.visits.values() if (<Visit>visit).count]
-        memset(self.recent, 0, sizeof(self.recent))
+        self.drop_idle()
+        cdef list visits = [visit for visit in self.visits.values() if visit.count]
         self.visits.clear()
-        self.ended += visits
+        self.ended += [visit for visit in visits if visit.entry is not CONSTANT]
         for visit in visits:
-            base = (<Visit>visit).end()
-            if (<Visit>visit).is_written:
+            base = visit.end()
+            if visit.is_written:
                 base.entry = self.tell(visit)
                 base._edition += 1
         return 0
 
-    cdef int box(self, Value* value) except -1:
-        """After a flush, replace a varying number by an array on the tape."""
-        cdef Array element = new_in(dialect, self.context, FLOAT64, 0, NULL)
-        (<double*>element.data)[0], element.entry = value.it.real, self.tell(value.place)
-        return unbox(element, value)
-
-    cdef tuple tell(self, result):
-        """Return the entry of a place, or of a visit's array, at a node with all that is untold."""
-        inputs = [self.last, *[(<Visit>visit).entry for visit in self.ended]]
-        if type(result) is Visit:
-            inputs.append((<Visit>result).entry)
+    cdef tuple tell(self, Visit written):
+        """Return an array's entry after a visit, at a new node that has all that is untold."""
+        inputs = (self.last, written.entry, *[(<Visit>visit).entry for visit in self.ended])
         plan = policy.journal_plan(len(inputs))
-        stretch = self.links, self.told, self.links.count, self.ended, result
-        node = Node(plan.operation, tuple(inputs), None, None, (plan, [stretch]))
+        stretch = self.links, self.told, self.links.count, self.ended, written
+        node = Node(plan.operation, inputs, None, None, (plan, [stretch]))
         self.last, self.told, self.ended = (node, 1), self.links.count, []
         return node, 0
 
@@ -238,20 +278,16 @@ cdef class Sweep:
     cdef double* gradients
 
     def __cinit__(self, Links links not None):
-        cdef Py_ssize_t count = links.count
-        self.links, self.memory = links, new_result(None, FLOAT64, 1, &count, count, NULL)
-        self.gradients = <double*>memset(self.memory.data, 0, count * sizeof(double))
+        self.links, self.memory = links, grown(None, links.count * sizeof(double))
+        self.gradients = <double*>memset(self.memory.data, 0, self.memory.count)
 
-    def seed(self, int place, Array gradient not None):
-        """Add a number's gradient."""
-        self.gradients[place] += doubles_of(gradient, 1)[0]
-
-    def take(self, Visit visit not None, Array gradient not None):
-        """Move the gradients of the touched elements out of their array's, after a visit."""
+    def take(self, Visit visit not None, Array gradient not None, bint clears):
+        """Add the gradients of the touched elements after a visit, and perhaps clear them there."""
         cdef double* elements = doubles_of(gradient, visit.size)
         for touch in visit.touches[:visit.count]:
             self.gradients[touch.after] += elements[touch.position]
-            elements[touch.position] = 0
+            if clears:
+                elements[touch.position] = 0
 
     def run(self, int start, int stop):
         """Pass the gradients of some places on. A zero is none, so it makes no NaN."""

@@ -1,6 +1,7 @@
 # Part of `numeric`: the loop that runs a program from `_vm.numeric`, with frames of its own.
 
 from cpython.exc cimport PyErr_CheckSignals
+from cpython.mem cimport PyMem_Realloc
 
 cdef enum:
     TURNS_PER_PAUSE = 1 << 16  # How often other threads and signal handlers get their turn.
@@ -15,6 +16,13 @@ cdef struct Procedure:
 cdef struct Frame:
     Instruction* call
     Py_ssize_t base, tail_calls
+
+
+cdef void* resized(void* memory, Py_ssize_t size) except NULL:
+    memory = PyMem_Realloc(memory, size + 1)
+    if memory == NULL:
+        raise MemoryError
+    return memory
 
 
 @cython.final
@@ -107,7 +115,7 @@ cdef class Program:
         if step.kind == DO_LIBRARY and not keywords:
             ours = loop_for_reals(function, step.count)
             step.detail = 0 if ours is None else SLOPED.get(function.__wrapped__, 0)
-        step.is_blind = reads_no_elements(step.kind, function)
+        step.role = role_of(given)
         self.kept += function, keywords, ours
         step.function, step.keywords = <PyObject*>function, <PyObject*>keywords
         step.ours = NULL if ours is None else <PyObject*>ours

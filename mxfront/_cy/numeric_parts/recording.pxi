@@ -136,29 +136,46 @@ cdef Array recorded_part(Array array, const Block* block):
 
 
 cdef bint is_window(Array part) except -1:
-    """Say whether a view is less than all of its base, in order, and can take a recorded write."""
-    cdef Array base = part._base
+    """Say whether an array of floats shows some of its base's elements, each once and in order."""
+    cdef Array base = part if part._base is None else part._base
     cdef Py_ssize_t reach = 0
-    if base is None or part._readonly or not 0 < part.rank <= AXES or part.count >= base.count:
-        return False
-    if not base.contiguous or part.code != base.code or part.code > FLOAT64 or modes.traces:
+    if not (0 < part.rank <= AXES and base.contiguous and part.code == base.code <= FLOAT64):
         return False
     for axis in range(part.rank - 1, -1, -1):
         if part.dims[axis] > 1 and part.steps[axis] <= reach:
             return False
         reach += (part.dims[axis] - 1) * part.steps[axis]
+    return part.count
+
+
+cdef int place_view(Array view) except -1:
+    """Bring a view's place on the tape up to date, if that is quicker than when it is asked for."""
+    if view._base is not None and view._edition != view._base._edition:
+        if is_recorded(view._base) and is_window(view):
+            record_window(view._base, view, (view._base,), view)
+    return 0
+
+
+cdef bint takes_recorded(Array part) except -1:
+    cdef Array base = part if part._base is None else part._base
+    if part._readonly or modes.traces or not is_window(part):
+        return False
     return not is_recorded(base) or (<Node>base.entry[0]).operation is not None
 
 
 cdef int write_window(Array part, Array values) except -1:
     """Write recorded values of a window's own shape and dtype to it."""
+    cdef Array base = part if part._base is None else part._base
     cdef Operand operand
     cdef Shape shape
     operand.source, operand.kind, shape.rank = <PyObject*>values, values.code, 0
     stretch_by(&shape, operand.source)
     stored(&operand, &shape, part)
-    record_window(part._base, part, (part._base, values), part._base)
-    part._base._edition += 1
+    if part is base:  # The values are new, so it can have their place.
+        base.entry = values.entry
+    else:
+        record_window(base, part, (base, values), base)
+    base._edition += 1
     return 0
 
 
@@ -168,7 +185,9 @@ cdef bint recorded_assignment(Array array, const Block* block, value) except -1:
         return False
     cdef Array values = <Array>value
     cdef Array part = new_view(array, block.data, block.rank, block.dims, block.steps)
-    if values.code != array.code or not (is_window(part) and is_recorded(values)):
+    if values.code != array.code or part.count == part._base.count:
+        return False
+    if not (takes_recorded(part) and is_recorded(values)):
         return False
     if values._base is not part._base or not is_block(values, block):  # As `x[key] += y` ends.
         write_window(part, values)
@@ -177,12 +196,11 @@ cdef bint recorded_assignment(Array array, const Block* block, value) except -1:
 
 cdef bint recorded_update(int row, Array target, other) except -1:
     """Do a `+=` that keeps its target's shape and dtype as the end of a chain, or return False."""
-    cdef bint is_part = is_window(target)
-    if not is_part and (type(other) is not Pending or target._readonly or modes.traces):
+    if not takes_recorded(target):
         return False
-    result = binary(row, target, other, False)
-    if is_part and is_recorded(<Array?>result):
-        write_window(target, <Array>result)
+    cdef Array result = <Array?>binary(row, target, other, False)
+    if is_recorded(result):
+        write_window(target, result)
     else:
         policy.overwrite(target, result)
     return True

@@ -1,12 +1,12 @@
-# Part of `numeric`: the instructions that a journal follows, and the slopes of their functions.
+# Part of `numeric`: the functions of single numbers that a journal follows, and their slopes.
 #
 # The slopes repeat the operators' gradient rules, to which a test holds them. Like those operators,
 # nothing here warns.
 
 cdef enum:  # The rows of `SLOPED`, which go on from those of `SIGNS`.
     SQRT = INVERT + 1
-    SQUARE_OF, RECIPROCAL, EXP, EXPM1, LOG, LOG1P, SIN, COS, TAN, SINH, COSH, TANH
-    ARCSIN, ARCCOS, ARCTAN, MAXIMUM, MINIMUM, HYPOT, ARCTAN2, LOGADDEXP
+    SQUARE_OF, RECIPROCAL, EXP, EXPM1, LOG, LOG1P, LOG2, LOG10, SIN, COS, TAN, SINH, COSH, TANH
+    ARCSIN, ARCCOS, ARCTAN, ARCSINH, ARCCOSH, ARCTANH, MAXIMUM, MINIMUM, HYPOT, ARCTAN2, LOGADDEXP
 
 SLOPED = {
     **{(<Sign>SIGNS[row]).loops.ufunc: row for row in (ADD, SUBTRACT, MULTIPLY, DIVIDE, POWER)},
@@ -15,8 +15,9 @@ SLOPED = {
     **{
         getattr(np, name): row
         for row, name in enumerate(
-            "sqrt square reciprocal exp expm1 log log1p sin cos tan sinh cosh tanh "
-            "arcsin arccos arctan maximum minimum hypot arctan2 logaddexp".split(),
+            "sqrt square reciprocal exp expm1 log log1p log2 log10 sin cos tan sinh cosh tanh "
+            "arcsin arccos arctan arcsinh arccosh arctanh "
+            "maximum minimum hypot arctan2 logaddexp".split(),
             SQRT,
         )
     },
@@ -39,14 +40,20 @@ cdef inline double slope_of(int row, double a, double out) noexcept:
         return out if row == EXP else libm.exp(a)
     if row == LOG or row == LOG1P:
         return 1 / (a if row == LOG else 1 + a)
+    if row == LOG2 or row == LOG10:
+        return 1 / (a * (libm.M_LN2 if row == LOG2 else libm.M_LN10))
     if row == SIN or row == COS:
         return libm.cos(a) if row == SIN else -libm.sin(a)
     if row == SINH or row == COSH:
         return libm.cosh(a) if row == SINH else libm.sinh(a)
     if row == TAN or row == TANH:
         return 1 + out * out if row == TAN else 1 - out * out
-    if row == ARCTAN:
-        return 1 / (1 + a * a)
+    if row == ARCTAN or row == ARCTANH:
+        return 1 / (1 + a * a if row == ARCTAN else 1 - a * a)
+    if row == ARCSINH:
+        return 1 / libm.sqrt(a * a + 1)
+    if row == ARCCOSH:
+        return 1 / (libm.sqrt(a - 1) * libm.sqrt(a + 1))
     return (1 if row == ARCSIN else -1) / libm.sqrt(1 - a * a)
 
 
@@ -90,7 +97,8 @@ cdef inline bint read_double(Journal journal, const Value* value, Value* double_
     elif not holds_array(value) or (<Array>array).rank or (<Array>array).code != FLOAT64:
         return False
     elif near_tape(<Array>array):
-        return journal.read(array, (<Array>array).data, double_)
+        visit = journal.visit_to(array)
+        return visit != NULL and (<Visit>visit).read(journal.links, (<Array>array).data, double_)
     else:
         double_.tag, double_.it.real = FLOAT64, (<double*>(<Array>array).data)[0]
         double_.place = FIXED
@@ -101,28 +109,18 @@ cdef inline bint is_mutable(const Value* value) noexcept:
     return holds_array(value) and not (<Array>value.it.thing)._is_element
 
 
+cdef inline bint may_vary(const Value* value) noexcept:
+    return value.tag == VARYING or (holds_array(value) and near_tape(<Array>value.it.thing))
+
+
 @cython.cdivision(True)
-cdef inline bint by_function(Journal journal, const Instruction* step, const Value* registers,
-                             Value* result) except -1:
-    """Apply a sign or a ufunc to numbers of which one varies, or return False."""
-    cdef const Value* first = &registers[step.first]
-    cdef const Value* second = &registers[step.second] if step.count == 2 else first
-    cdef Value a, b
+cdef inline bint link(Links links, const Instruction* step, const Value* a, const Value* b,
+                      Value* result) except -1:
+    """Apply a sign or a ufunc to doubles with places, or return False."""
     cdef int row = step.detail
     cdef double out, by_first, by_second
-    if first.tag < OBJECT and second.tag < OBJECT:
-        return False
-    if (step.kind == DO_AUGMENTED or step.kind == DO_IN_PLACE) and is_mutable(first):
-        return False
-    if not (read_double(journal, first, &a) and read_double(journal, second, &b)):
-        return False
-    if a.tag != VARYING and b.tag != VARYING:
-        return False
     if step.kind == DO_LIBRARY:
         run_on_doubles(step, &a.it.real, &b.it.real, &out)
-    elif row <= GREATER_EQUAL:
-        result.tag, result.it.whole = BOOL, holds_for_reals(row, a.it.real, b.it.real)
-        return True
     elif row == ADD or row == SUBTRACT:
         out = a.it.real + b.it.real if row == ADD else a.it.real - b.it.real
     elif row == MULTIPLY:
@@ -135,11 +133,23 @@ cdef inline bint by_function(Journal journal, const Instruction* step, const Val
         out = -a.it.real if row == NEGATIVE else fabs(a.it.real)
     else:
         return False
-    by_first, by_second = slopes_of(row, &a, &b, out)
+    by_first, by_second = slopes_of(row, a, b, out)
     result.tag, result.it.real = VARYING, out
-    result.place = journal.links.add(
-        a.place, b.place if step.count == 2 else FIXED, by_first, by_second
-    )
+    result.place = links.add(a.place, b.place if step.count == 2 else FIXED, by_first, by_second)
+    return True
+
+
+cdef inline bint by_function(Journal journal, const Instruction* step, const Value* first,
+                             const Value* second, Value* result) except -1:
+    """Apply a sign or a ufunc to single numbers, or return False."""
+    cdef Value a, b
+    if step.kind in (DO_AUGMENTED, DO_IN_PLACE) and is_mutable(first):
+        return False
+    if not (read_double(journal, first, &a) and read_double(journal, second, &b)):
+        return False
+    if step.detail > GREATER_EQUAL:
+        return link(journal.links, step, &a, &b, result)
+    result.tag, result.it.whole = BOOL, holds_for_reals(step.detail, a.it.real, b.it.real)
     return True
 
 
@@ -164,64 +174,3 @@ cdef bint by_choice(Journal journal, const Instruction* step, const Value* regis
     if any_varies:
         result[0] = retained(chosen)
     return any_varies
-
-
-cdef inline bint on_varying(Journal journal, const Instruction* step, Value* registers) except -1:
-    """Carry out an instruction on numbers that vary or on their arrays, or return False."""
-    cdef const Value* first = &registers[step.first]
-    cdef Value result
-    cdef char* element
-    if step.kind <= DO_UNARY or (step.kind == DO_LIBRARY and step.detail):
-        if not by_function(journal, step, registers, &result):
-            return False
-    elif step.kind == DO_GET or step.kind == DO_SET:
-        if not (holds_array(first) and near_tape(<Array>first.it.thing)):
-            return False
-        element = any_element_for(step, registers, 1 + (step.kind == DO_SET))
-        if element == NULL:
-            return False
-        if step.kind == DO_SET:
-            return (
-                read_double(journal, &registers[step.second], &result)
-                and journal.write(first.it.thing, element, &result)
-            )
-        if not journal.read(first.it.thing, element, &result):
-            return False
-    elif step.kind != DO_BUILTIN:
-        return False
-    elif step.detail == MIN or step.detail == MAX:
-        if not by_choice(journal, step, registers, &result):
-            return False
-    elif step.detail != TO_INT or step.count != 1 or first.tag != VARYING:
-        return False
-    elif not whole_of(first.it.real, &result):
-        return False
-    if step.expired:
-        release(step, registers)
-    put(&registers[step.target], &result)
-    return True
-
-
-cdef int before_objects(Journal journal, const Instruction* step, Value* registers) except -1:
-    """Bring the tape up to date, unless an instruction cannot tell, and box its varying sources."""
-    cdef Value* source
-    cdef bint sees_tape = not step.is_blind and (step.kind == DO_APPLY or (
-        step.kind == DO_LIBRARY and not isinstance(<object>step.function, Function)
-    ))
-    for position in range(step.count):
-        source = &registers[step.sources[position]]
-        if source.tag == VARYING:
-            journal.flush()
-            journal.box(source)
-        elif source.tag == OBJECT and not step.is_blind:
-            if step.kind == DO_GET and not position and type(<object>source.it.thing) is tuple:
-                continue
-            sees_tape |= not holds_array(source) or near_tape(<Array>source.it.thing)
-    return journal.flush() if sees_tape else 0
-
-
-cdef bint reads_no_elements(int kind, function) except -1:
-    """Say whether an instruction looks at no more than its arrays' shapes."""
-    if type(function) is operator.attrgetter:
-        return function.__reduce__()[1] in (("shape",), ("size",), ("ndim",))
-    return kind == DO_TUPLE or function is len

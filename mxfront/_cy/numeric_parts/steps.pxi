@@ -27,6 +27,15 @@ cdef enum:  # The routes of a sign, by the tags that it met last. Any other is t
 cdef enum:  # The rows of `BUILTINS`.
     LEN, RANGE, TO_INT, TO_FLOAT, TO_BOOL, NOT, MIN, MAX, FLOOR, CEIL
 
+cdef enum:  # The roles of instructions, for a journal. A blind one reads no array's elements.
+    OTHER, BLIND, SUM, MEAN, NORM, DOT, COPY, ARRAY, AS_ARRAY
+
+cdef dict ROLES = {
+    "sum": SUM, "mean": MEAN, "norm": NORM, "dot": DOT, "matmul": DOT, "copy": COPY,
+    "array": ARRAY, "asarray": AS_ARRAY,
+}
+cdef tuple BLIND_NAMES = ("shape", "size", "ndim", "tuple", "list", "append", "unpack", "sequence")
+
 BUILTINS = (len, range, int, float, bool, operator.not_, min, max, math.floor, math.ceil)
 MATH = (
     math.sqrt, math.exp, math.log, math.sin, math.cos, math.tan, math.tanh, math.atan, math.fabs
@@ -39,7 +48,7 @@ cdef struct Instruction:
     int route, tags, result  # How it last went, for sources of which tags, to which tag.
     int detail  # A row of some table; the items of a key that are slices; a place to go.
     bint defers
-    bint is_blind  # It reads no array's elements.
+    int role
     uint64_t expired  # A bit for each source that nothing reads later.
     int* sources  # Those of a call are followed by its targets.
     PyObject* function  # It does the same for any objects.

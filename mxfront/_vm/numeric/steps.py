@@ -79,6 +79,7 @@ class Step:
     arms: Sequence[Body] = ()
     writes: bool = False
     defers: bool = False
+    name: str = ""  # Of the method, attribute or primitive, or of what it packs.
     expired: Sequence[int] = ()  # The positions of the sources that nothing reads later.
 
     def reads(self) -> Iterator[Value]:
@@ -163,6 +164,10 @@ class Reader:
             return targets
         step = (_primitive if operation.op is control.APPLY else _spelt)(operation, sources)
         step.writes = may_write(operation)
+        if name := control.primitive_of(node):
+            step.name = (
+                operation.attrs["detail"][0] if name in ("method", "field", "pack") else name
+            )
         steps.append(step)
         return step.targets or sources[:1]
 

@@ -220,8 +220,9 @@ class Expressions:
             items, position = operands
             if not isinstance(items, range) or is_known(position):
                 return primitive("subscript", operands, "value")
-            step = position if items.step == 1 else calls.binary("multiply", position, items.step)
-            return calls.binary("add", step, items.start) if items.start else step
+            sign = partial(calls.binary, form="sign")
+            step = position if items.step == 1 else sign("multiply", position, items.step)
+            return sign("add", step, items.start) if items.start else step
         return primitive(node.primitive, operands, *node.detail)
 
     def _Attribute(self, node: ast.Attribute, scope: Scope) -> Any:
