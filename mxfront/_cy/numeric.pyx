@@ -20,7 +20,6 @@ from mxfront._cy.array cimport (
     FLOAT16,
     FLOAT32,
     FLOAT64,
-    INT8,
     INT16,
     INT32,
     INT64,
@@ -57,7 +56,7 @@ from mxfront._core.accel import native_kernels
 from mxfront._core.devices import Context, usable
 from mxfront._core.dtypes import ALL_DTYPES
 from mxfront._core.modes import modes as _modes
-from mxfront._cy.array import dialect_view, write
+from mxfront._cy.array import dialect_view
 
 cdef extern from "Python.h":
     Py_ssize_t references "Py_REFCNT"(PyObject* item)

@@ -170,6 +170,9 @@ class Case:
     def products(self, shape):
         rows, inner, columns = (self.pick([1, 2, 3, 8, 19, 21, 70]) for _ in range(3))
         self.has_edges = False
+        if len(shape) == 1:
+            form = self.pick(["{} @ {}", "np.dot({}, {})"])
+            return form.format(self.array(shape), self.array(shape))
         left = self.array(self.pick([(inner,), (rows, inner), (rows, inner), (2, rows, inner)]))
         right = self.array(self.pick([(inner,), (inner, columns), (inner, columns), (columns,)]))
         forms = "{} @ {}; np.dot({}, {}); {}.dot({}); np.matmul({}, {}); np.outer({}, {})"

@@ -71,10 +71,13 @@ cdef object long_dot(Array left, Array right):
     cdef Py_ssize_t pieces = (left.count + BRIEF - 1) // BRIEF
     cdef Array sums = new_result(left._context, left.code, 1, &pieces, pieces, NULL)
     cdef Loop loop = <Loop>multipliers[left.code]
-    job.kernel, job.data, job.count, job.item = loop.kernel, loop.data, left.count, item_size(left.code)
+    job.kernel, job.data = loop.kernel, loop.data
+    job.count, job.item = left.count, item_size(left.code)
     job.starts, job.steps = [left.data, right.data, sums.data], [left.steps[0], right.steps[0]]
     with nogil:
-        services.parallel(dot_of_piece, &job, pieces, services.workers_for(2 * MEMORY_CYCLES * job.count))
+        services.parallel(
+            dot_of_piece, &job, pieces, services.workers_for(2 * MEMORY_CYCLES * job.count)
+        )
     total.real = 0
     for piece in range(pieces):
         total.real += (<double*>sums.data)[piece] if job.item == 8 else (<float*>sums.data)[piece]
