@@ -26,4 +26,5 @@ ENTRIES = {
     "traversal": Entry(("graph_surgery",), "graph"),
     "vm": Entry(("rnn_serving", "checkpoint_inference"), "executor"),
     "kernels": Entry(("picture_inference", "convnet_training"), "layers"),
+    "numeric": Entry(("numpy_simulation",), "arrays_api"),
 }

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-MODULES = ("array", "indexing", "dispatch", "attributes", "traversal", "vm", "kernels")
+MODULES = ("array", "indexing", "dispatch", "attributes", "traversal", "vm", "kernels", "numeric")
 
 
 def python(*arguments, **environment):
