@@ -28,14 +28,15 @@ SOURCES = Path("mxfront", "_cy")
 NATIVE = SOURCES / "native"
 DIRECTIVES = {"language_level": 3, "annotation_typing": False}
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
-# -fwrapv: integer arithmetic wraps, as it does in NumPy. -fno-plt shortens small calls, and the
+# EXACT: integers wrap, and each product is rounded, as in NumPy. -fno-plt shortens small calls, and the
 # alignments make their time depend less on where an edit has shifted their code. Only without
 # errno does a loop of square roots use vectors.
 ALIGNMENTS = ["-falign-functions=64", "-falign-loops=32"]
+EXACT = ["-fwrapv", "-ffp-contract=off"]
 COMPILE_FLAGS = {
-    "release": ["-O3", "-fwrapv", "-fno-plt", "-fno-math-errno", *ALIGNMENTS, "-g0"],
-    "checked": ["-O1", "-fwrapv", "-g1", "-fno-omit-frame-pointer", *SANITIZERS],
-    "debug": ["-O0", "-fwrapv", "-g"],
+    "release": ["-O3", *EXACT, "-fno-plt", "-fno-math-errno", *ALIGNMENTS, "-g0"],
+    "checked": ["-O1", *EXACT, "-g1", "-fno-omit-frame-pointer", *SANITIZERS],
+    "debug": ["-O0", *EXACT, "-g"],
 }
 KIND = os.environ.get("MXFRONT_BUILD", "release")
 JOBS = os.cpu_count() or 1

@@ -49,4 +49,72 @@ static mx_loop *mx_arithmetic_loop(const char *ufunc, int code) {
     return NULL;
 }
 
+/* What a loop is, as far as it can be one of a pair. */
+typedef enum { MX_NO_ROLE, MX_SUM, MX_DIFFERENCE, MX_PRODUCT } mx_role;
+
+static mx_role mx_role_of(const char *ufunc) {
+    if (!strcmp(ufunc, "multiply") || !strcmp(ufunc, "square")) return MX_PRODUCT;
+    return !strcmp(ufunc, "add") ? MX_SUM : !strcmp(ufunc, "subtract") ? MX_DIFFERENCE : MX_NO_ROLE;
+}
+
+/* Two signs in one pass over some rows, each rounded as it is alone. There are three operands, each
+ * contiguous along a row or repeated, and then a contiguous result. */
+typedef void mx_pair_loop(char *const *args, const mx_size *strides, const mx_size *row_steps,
+                          mx_size rows, mx_size n);
+
+#define MX_PAIR(T, name, result)                                                                \
+    MX_VECTOR_CLONES static void mx_##name##_##T(char *const *args, const mx_size *strides,     \
+                                                 const mx_size *row_steps, mx_size rows,        \
+                                                 mx_size n) {                                   \
+        typedef T V __attribute__((vector_size(32), aligned(sizeof(T)), may_alias));            \
+        enum { LANES = 32 / sizeof(T) };                                                        \
+        const mx_size ka = !!strides[0], kb = !!strides[1], kc = !!strides[2];                  \
+        V repeated[3][2]; /* It stands in for an operand that does not move. */                 \
+        for (mx_size row = 0; row < rows; row++) {                                              \
+            const T *from[3];                                                                   \
+            for (int k = 0; k < 3; k++) {                                                       \
+                from[k] = (const T *)(args[k] + row * row_steps[k]);                            \
+                if (strides[k]) continue;                                                       \
+                repeated[k][0] = repeated[k][1] = *from[k] - (V){0};                            \
+                from[k] = (const T *)repeated[k];                                               \
+            }                                                                                   \
+            const T *x = from[0], *y = from[1], *z = from[2];                                   \
+            T *to = (T *)(args[3] + row * row_steps[3]), *end = to + n;                         \
+            for (; end - to >= 2 * LANES; to += 2 * LANES) {                                    \
+                for (int half = 0; half < 2; half++) {                                          \
+                    const V a = ((V *)x)[half], b = ((V *)y)[half], c = ((V *)z)[half];         \
+                    ((V *)to)[half] = result;                                                   \
+                }                                                                               \
+                x += 2 * LANES * ka, y += 2 * LANES * kb, z += 2 * LANES * kc;                  \
+            }                                                                                   \
+            if (end - to >= LANES) {                                                            \
+                const V a = *(V *)x, b = *(V *)y, c = *(V *)z;                                  \
+                *(V *)to = result;                                                              \
+                to += LANES, x += LANES, y += LANES, z += LANES;                                \
+            }                                                                                   \
+            for (int i = 0; i < LANES - 1 && to + i < end; i++) {                               \
+                const T a = x[i], b = y[i], c = z[i];                                           \
+                to[i] = result;                                                                 \
+            }                                                                                   \
+        }                                                                                       \
+    }
+
+#define MX_PAIRS_AFTER(X, T, name, first)                              \
+    X(T, name##_plus, first + c) X(T, name##_minus, first - c)         \
+    X(T, name##_times, first * c) X(T, name##_taken_from, c - first)
+#define MX_EACH_PAIR(X, T)                                                       \
+    MX_PAIRS_AFTER(X, T, sum, (a + b)) MX_PAIRS_AFTER(X, T, difference, (a - b)) \
+    MX_PAIRS_AFTER(X, T, product, (a * b))
+MX_EACH_PAIR(MX_PAIR, float)
+MX_EACH_PAIR(MX_PAIR, double)
+
+/* `is_right`: the first one's result is the right operand of the second. */
+static mx_pair_loop *mx_pair_for(mx_role first, mx_role second, bool is_right, mx_size item) {
+#define MX_LISTED(T, name, result) mx_##name##_##T,
+    static mx_pair_loop *const loops[] = {MX_EACH_PAIR(MX_LISTED, float)
+                                              MX_EACH_PAIR(MX_LISTED, double)};
+    int column = second == MX_DIFFERENCE && is_right ? 3 : second - MX_SUM;
+    return loops[(item == sizeof(double)) * 12 + (first - MX_SUM) * 4 + column];
+}
+
 #endif

@@ -34,6 +34,7 @@ from mxfront._cy.array cimport (
     before_brief_write,
     begin_write,
     code_of,
+    duplicate,
     end_write,
     extent,
     item_size,

@@ -5,7 +5,7 @@ from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_CheckExact
 from cpython.object cimport PyObject
 from cpython.slice cimport PySlice_AdjustIndices, PySlice_Unpack
 from cpython.tuple cimport PyTuple_GET_ITEM, PyTuple_GET_SIZE
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint32_t
 from libc.string cimport memcpy
 
 from mxfront._cy.array cimport (
@@ -14,6 +14,7 @@ from mxfront._cy.array cimport (
     INT32,
     INT64,
     MAX_RANK,
+    UINT32,
     Array,
     compact,
     item_size,
@@ -169,6 +170,8 @@ cdef bint read_rows(const char* data, int code, Py_ssize_t count, Py_ssize_t* ro
             rows[index] = (<const int64_t*>data)[index]
         elif code == INT32:
             rows[index] = (<const int32_t*>data)[index]
+        elif code == UINT32:
+            rows[index] = (<const uint32_t*>data)[index]
         elif code == FLOAT32 or code == FLOAT64:
             real = (<const float*>data)[index] if code == FLOAT32 else (<const double*>data)[index]
             if not -1e18 < real < 1e18:

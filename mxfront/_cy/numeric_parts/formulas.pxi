@@ -22,6 +22,7 @@ cdef extern from "formulas.h" nogil:
         int count
         int sources[3]
         Py_ssize_t item
+        int role
         bint clears
         int faults
 
@@ -371,7 +372,7 @@ cdef inline int add_step(Builder* builder, Kernel* kernel, void* data, int count
                          const int* sources, int code, const char* name) noexcept:
     cdef mx_step* step = &builder.formula.steps[builder.formula.length]
     step.loop, step.data, step.count, step.item, step.faults = kernel, data, count, item_size(code), 0
-    step.clears = False
+    step.clears, step.role = False, 0
     for position in range(count):
         step.sources[position] = sources[position]
     builder.names[builder.formula.length] = name
@@ -419,6 +420,7 @@ cdef int add_operand(Builder* builder, Operand* operand, int code) noexcept:
                 builder, loop.kernel, loop.data, loop.count, sources, loop.code, loop.name
             )
             builder.formula.steps[pending.slot - OPERANDS].clears = loop.clears
+            builder.formula.steps[pending.slot - OPERANDS].role = loop.role
             builder.formula.cycles += loop.cycles
         slot = pending.slot
     if operand.kind == code:
@@ -475,9 +477,13 @@ cdef Array stored(Operand* operand, const Shape* shape, Array out):
     if out is None:
         out = result_for(&builder.formula, shape, code, context_of(operand.source))
     else:
-        written = out._storage
+        written, copies = out._storage, []
         for slot in range(1, builder.formula.operand_count):
             if builder.arrays[slot] != NULL and clashes(<Array>builder.arrays[slot], out):
+                if (<Array>builder.arrays[slot]).count * 4 <= shape.count:
+                    copies.append(duplicate(<Array>builder.arrays[slot]))
+                    describe(&builder.formula.operands[slot], copies[-1], shape.rank)
+                    continue
                 values = stored(operand, shape, None)
                 apart.source, apart.kind = <PyObject*>values, values.code
                 return stored(&apart, shape, out)
