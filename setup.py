@@ -28,8 +28,8 @@ SOURCES = Path("mxfront", "_cy")
 NATIVE = SOURCES / "native"
 DIRECTIVES = {"language_level": 3, "annotation_typing": False}
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
-# EXACT: integers wrap, and each product is rounded, as in NumPy. -fno-plt shortens small calls, and the
-# alignments make their time depend less on where an edit has shifted their code. Only without
+# EXACT: integers wrap, and each product is rounded, as in NumPy. -fno-plt shortens small calls, and
+# the alignments make their time depend less on where an edit has shifted their code. Only without
 # errno does a loop of square roots use vectors.
 ALIGNMENTS = ["-falign-functions=64", "-falign-loops=32"]
 EXACT = ["-fwrapv", "-ffp-contract=off"]

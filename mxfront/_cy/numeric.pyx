@@ -57,6 +57,7 @@ from mxfront._core.accel import native_kernels
 from mxfront._core.devices import Context, usable
 from mxfront._core.dtypes import ALL_DTYPES
 from mxfront._core.modes import modes as _modes
+from mxfront._core.randomness import is_random, note_draw
 from mxfront._cy.array import dialect_view
 
 cdef extern from "Python.h":

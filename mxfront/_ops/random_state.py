@@ -3,12 +3,14 @@
 import numpy as np
 
 from mxfront._core.locks import free_in_children
+from mxfront._core.randomness import note_draw
 
 _generator: "np.random.Generator | None" = None  # Importing `numpy.random` is left until needed.
 
 
 def generator() -> "np.random.Generator":
     """Return the generator. It is apart from NumPy's global one, and safe among threads."""
+    note_draw()
     return _generator or seed(None)
 
 

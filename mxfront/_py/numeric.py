@@ -25,6 +25,7 @@ from mxfront._core.devices import usable
 from mxfront._core.dtypes import ALL_BY_DESCRIPTOR
 from mxfront._core.exports import exported
 from mxfront._core.modes import modes
+from mxfront._core.randomness import is_random, note_draw
 from mxfront._py.array import near_tape
 
 if TYPE_CHECKING:
@@ -194,6 +195,8 @@ class Function:
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         function, target = self.__wrapped__, kwargs.get("out")
+        if modes.traces and is_random(function):
+            note_draw()
         if "device" in kwargs:
             return _policy.on_device(self, args, kwargs)
         if type(target) is tuple and len(target) == 1:

@@ -108,5 +108,5 @@ def test_layers_large_enough_for_several_blocks(size, channels):
 
 def test_arrays_of_the_wrong_size_are_refused():
     ours = kernels.Convolution("direct", 1, 2, 2, 1, (4, 4, 1, 1, 1, 0), (4, 4, 1, 1, 1, 0))
-    with pytest.raises(TypeError, match="32 elements"):
+    with pytest.raises(TypeError, match="32 contiguous elements"):
         ours.convolve(np.zeros(31, np.float32), np.zeros(4, np.float32))

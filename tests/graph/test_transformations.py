@@ -3,8 +3,10 @@
 import copy
 import math
 import pickle
+import random
 import threading
 from collections import namedtuple
+from functools import partial
 
 import numpy as np
 import pytest
@@ -389,3 +391,18 @@ def test_a_loop_over_elements_makes_no_whole_arrays_on_the_way_back():
         mx.ndarray._observers.switch(note, on=False)
     assert_close(found, differences(loss, x))
     assert sizes.count(len(x)) < 5
+
+
+@pytest.mark.parametrize(
+    "make_coin",
+    [
+        lambda: partial(xp.random.default_rng(0).binomial, 1, 0.9),
+        lambda: partial(xp.random.binomial, 1, 0.9),
+        lambda: partial(np.random.binomial, 1, 0.9),
+        lambda: lambda: int(random.random() < 0.9),
+        lambda: lambda: int(mx.nd.random.uniform().item() < 0.9),
+    ],
+)
+def test_each_example_tosses_its_own_coin(make_coin):
+    coin = make_coin()
+    assert set(vmap(lambda x: x * coin())(xp.ones(300)).tolist()) == {0, 1}

@@ -174,7 +174,7 @@ def test_only_accelerators_that_work_get_a_row(rows, source):
 
 
 @compiled
-@pytest.mark.parametrize(("dtype", "is_used"), [("float32", True), ("float64", False)])
+@pytest.mark.parametrize(("dtype", "is_used"), [("float32", True), ("float16", False)])
 def test_the_c_kernels_get_a_row_where_they_serve(rows, dtype, is_used):
     source = f"import mxfront as mx; mx.nd.softmax(mx.nd.ones((999, 999), dtype={dtype!r}))"
     assert ("kernels" in rows(source)) == is_used

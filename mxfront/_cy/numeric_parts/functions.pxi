@@ -19,12 +19,14 @@ cdef class Function:
     cdef object implementation, detail
     cdef object written  # The position of the argument that it may write to, once that is known.
     cdef Shortcut shortcut
+    cdef bint draws
     cdef dict __dict__
     cdef object __weakref__
 
     def __init__(self, function):
         self.__wrapped__ = function
         self.implementation = getattr(function, "_implementation", function)
+        self.draws = is_random(function)
         choose_shortcut(self)
 
     def __call__(self, *args, **kwargs):
@@ -39,6 +41,8 @@ cdef class Function:
                 if type(value) is Pending:
                     args = tuple([settled(each) for each in args])
                     break
+        if self.draws and modes.traces:
+            note_draw()
         target = None
         if kwargs:
             if "device" in kwargs:

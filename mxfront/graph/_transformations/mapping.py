@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from mxfront._core.randomness import global_states
 from mxfront._ops.registry import Function
 from mxfront.graph._transformations import arrays, trees
 from mxfront.graph._transformations.replay import Program, example_of, stacked
@@ -120,12 +121,12 @@ def _mapped(in_axes: Any, out_axes: Any, function: Function, args: Any, kwargs: 
             raise ValueError(f"vmap: expected results of one form, got {forms!r:.300}")
         return [arrays.as_array(x, "as the result in vmap") for x in trees.leaves(result)]
 
-    # A single run could not tell that the function draws random numbers, or keeps a count.
-    loop = _Loop(body, batches)
+    # A single run could not tell that the function keeps a count.
+    loop, states = _Loop(body, batches), global_states()
     program = loop.trace() if len(batches[0]) not in (1, 2) else None
     if program and len(batches[0]) and not program.is_like(loop.trace()):
         program = None
-    results = arrays.apart(loop.finish(program), batches)
+    results = arrays.apart(loop.finish(program if states == global_states() else None), batches)
     placed = map(_placed, results, trees.spread(out_axes, forms[0], "out_axes"))
     return trees.filled(forms[0], map(arrays.released, placed))
 
