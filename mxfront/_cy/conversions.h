@@ -29,7 +29,8 @@ typedef float _Complex mx_complex64;
         const mx_size n = *count, from_step = strides[0], to_step = strides[1];                 \
         char *from = args[0], *to = args[1];                                                    \
         if (from_step == sizeof(From) && to_step == sizeof(To))                                 \
-            for (mx_size i = 0; i < n; i++) ((To *)to)[i] = (To)MX_VALUE_##kind(((From *)from)[i]); \
+            for (mx_size i = 0; i < n; i++)                                                     \
+                ((To *)to)[i] = (To)MX_VALUE_##kind(((From *)from)[i]);                         \
         else                                                                                    \
             for (mx_size i = 0; i < n; i++, from += from_step, to += to_step)                   \
                 *(To *)to = (To)MX_VALUE_##kind(*(From *)from);                                 \

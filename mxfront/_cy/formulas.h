@@ -84,8 +84,8 @@ static inline void mx_run_step(const mx_job *j, const mx_step *step, mx_pair_loo
 }
 
 /* Unless it is `careful`, this looks for exceptions only before they would be cleared or an
- * operand written. On finding some it stops and returns them, so that a careful run can tell whose they
- * are. That returns those of the steps before the final one. (A final pair that overwrites an
+ * operand written. On finding some it stops and returns them, so that a careful run can tell whose
+ * they are. That returns those of the steps before the final one. (A final pair that overwrites an
  * operand cannot be run again, so its second step takes the blame for both.) */
 static int mx_run_tile(const mx_job *j, const mx_size *at, char *result, char *scratch,
                        bool careful) {

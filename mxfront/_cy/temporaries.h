@@ -57,7 +57,8 @@ static int mx_is_temporary(PyObject *operand) {
     void *callers[12];
     if (Py_REFCNT(operand) != 1 || !mx_interpreter_is_at_sign()) return 0;
     for (int i = 0, depth = backtrace(callers, 12); i < depth; i++)
-        if (mx_caller_at(callers[i]) != MX_ON_THE_WAY) return mx_caller_at(callers[i]) == MX_INTERPRETER;
+        if (mx_caller_at(callers[i]) != MX_ON_THE_WAY)
+            return mx_caller_at(callers[i]) == MX_INTERPRETER;
     return 0;
 }
 #else

@@ -7,7 +7,8 @@ takes over a call that the tape or a graph has to hear of; `on_device`, for a ca
 `in_rule`, for a sign within a gradient rule; `mirrored`, which makes a `Function`;
 `written_position`, which finds a function's `out`; `unwrapped`, which may give arguments to try
 after a ValueError; `CORRECTED`, the functions to call in place of some of NumPy's; and `DISGUISED`,
-which for some subclasses of NumPy's gives the plain value.
+which for some subclasses of NumPy's gives the plain value. The rest of it serves the compiled
+module alone, to put fused work on the tape.
 """
 
 import operator
@@ -40,7 +41,9 @@ _PLAIN = frozenset((int, float, complex, bool, str, slice, type, type(None), typ
 
 # What runs `_vm.numeric`'s instructions. There is none here, so the rest of the VM serves.
 Program: Any = None
-# These serve only the backward steps of what a program has recorded.
+# These serve only to choose a program's instructions,
+SIGN_FUNCTIONS = BUILTINS = MATH = fusion_of = method_named = Program
+# and these the backward steps of what one has recorded.
 Sweep = cycles_of = defer = settle_value = Program
 
 _policy: Any = None

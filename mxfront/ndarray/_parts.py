@@ -56,13 +56,13 @@ class Parts:
         self.owned: set[Entry] = set()
         self.waiting: dict[Node, list[Callable[[], None]]] = {}
         self.shared: dict[Any, Any] = {}
+        others = {} if self._is_recorded else STEPS
         self.steps: dict[Operator, Callable[..., None]] = {
             keys._index: self._read,
             keys._put: self._written,
             keys._add_at: self._written,
+            **{op: partial(step, self) for op, step in others.items()},
         }
-        if not self._is_recorded:
-            self.steps |= {op: partial(step, self) for op, step in STEPS.items()}
 
     def settle(self, node: Node) -> None:
         """Add the terms that wait for a node's outputs."""

@@ -212,7 +212,8 @@ cdef object apply(Loop loop, Operand* operands, Array out, Array spare, bint def
     if loop.kernel == NULL:
         return None
     if loop.refuses_negative:
-        if operands[1].source != NULL or operands[1].kind != WEAK_INT or operands[1].number.whole < 0:
+        operand = &operands[1]
+        if operand.source != NULL or operand.kind != WEAK_INT or operand.number.whole < 0:
             return None
     shape.rank, shape.count = 0, 1
     for position in range(loop.count - 1, -1, -1):
@@ -222,7 +223,8 @@ cdef object apply(Loop loop, Operand* operands, Array out, Array spare, bint def
                 if not convert_number(&operand.number, operand.kind, loop.codes[position]):
                     return None
                 operand.kind = loop.codes[position]
-        elif is_convertible(operand.kind, loop.codes[position]) and stretch_by(&shape, operand.source):
+        elif (is_convertible(operand.kind, loop.codes[position])
+              and stretch_by(&shape, operand.source)):
             first = operand.source
         else:
             return None
@@ -313,9 +315,8 @@ cdef Pending pending_of(Loop loop, const Operand* operands, const Shape* shape, 
         if source != NULL and is_pending(source) and (<Pending>source).value is None:
             inner = <Pending>source
             # What is stretched would be computed again for each repetition.
-            if inner.shape.count < shape.count or not (
-                pending.steps + inner.steps < STEPS - 4 and pending.leaves + inner.leaves < OPERANDS - 3
-            ):
+            if (inner.shape.count < shape.count or pending.steps + inner.steps >= STEPS - 4
+                    or pending.leaves + inner.leaves >= OPERANDS - 3):
                 settle(inner)
             else:
                 pending.steps += inner.steps
@@ -371,8 +372,8 @@ cdef inline void describe(mx_operand* operand, Array array, int rank) noexcept:
 cdef inline int add_step(Builder* builder, Kernel* kernel, void* data, int count,
                          const int* sources, int code, const char* name) noexcept:
     cdef mx_step* step = &builder.formula.steps[builder.formula.length]
-    step.loop, step.data, step.count, step.item, step.faults = kernel, data, count, item_size(code), 0
-    step.clears, step.role = False, 0
+    step.loop, step.data, step.count, step.item = kernel, data, count, item_size(code)
+    step.faults, step.clears, step.role = 0, False, 0
     for position in range(count):
         step.sources[position] = sources[position]
     builder.names[builder.formula.length] = name
@@ -463,7 +464,8 @@ cdef Array result_for(const mx_formula* formula, const Shape* shape, int code, c
         steps[order[position]] = step
         step *= shape.dims[order[position]]
         is_usual &= order[position] == position
-    return new_result(context, code, shape.rank, shape.dims, shape.count, NULL if is_usual else steps)
+    return new_result(
+        context, code, shape.rank, shape.dims, shape.count, NULL if is_usual else steps)
 
 
 cdef Array stored(Operand* operand, const Shape* shape, Array out):

@@ -19,7 +19,7 @@ cdef extern from "formulas.h" nogil:
 
 cdef extern from "arithmetic.h":
     Kernel* arithmetic_loop "mx_arithmetic_loop"(const char* ufunc, int code)
-    int role_of "mx_role_of"(const char* ufunc)
+    int role_in_pairs "mx_role_of"(const char* ufunc)
 
 cdef extern from "numpy/ufuncobject.h":
     ctypedef struct UfuncObject "PyUFuncObject":
@@ -100,7 +100,7 @@ cdef void use_own_kernel(Loop loop) noexcept:
     cdef Kernel* own = NULL
     if loop.kernel != NULL and loop.codes[0] == loop.codes[loop.count - 1] == loop.code:
         own = arithmetic_loop(loop.name, loop.code)
-        loop.role = role_of(loop.name) if own != NULL else 0
+        loop.role = role_in_pairs(loop.name) if own != NULL else 0
         if own == NULL and loop.code == FLOAT64 and services.float64_loop != NULL:
             own = services.float64_loop(loop.name)
     if own != NULL:

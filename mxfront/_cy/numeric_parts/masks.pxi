@@ -46,5 +46,6 @@ cdef bint assign_masked(Array array, Array mask, value) except -1:
     elif not convert_number(&operand.number, operand.kind, array.code):
         return False
     before_brief_write(array._storage)
-    copy_flagged(array.data, mask.data, mask.count, values, step, count, item_size(array.code), True)
+    copy_flagged(
+        array.data, mask.data, mask.count, values, step, count, item_size(array.code), True)
     return True
