@@ -36,8 +36,9 @@ _CYCLES_TO_KEEP = 3  # For an element that is written to memory and read again.
 class _Term:
     """A value as the rules take it: a function's name and its operands, or one that is given."""
 
-    def __init__(self, name: str, *operands: Any) -> None:
+    def __init__(self, name: str, *operands: Any, is_number: bool = False) -> None:
         self.name, self.operands = name, operands
+        self.is_number = all(map(_is_number, operands)) if operands else is_number
 
     def _sign(self, name: str, *others: Any) -> "_Term":
         return _Term(name, self, *others)
@@ -45,20 +46,33 @@ class _Term:
     def _reflected(self, name: str, other: Any) -> "_Term":
         return _Term(name, other, self)
 
+    def __mul__(self, other: Any) -> "_Term":
+        # A further factor joins a number's, which saves a step on all the elements.
+        if self.name == "multiply" and _is_number(self.operands[0]) and _is_number(other):
+            return _Term("multiply", self.operands[0] * other, self.operands[1])
+        return _Term("multiply", self, other)
+
+    def __neg__(self) -> "_Term":
+        is_scaled = self.name == "multiply" and _is_number(self.operands[0])
+        return self * -1 if is_scaled else _Term("negative", self)
+
     def __pow__(self, other: Any) -> "_Term":
         if isinstance(other, _Term) or other not in (1, 2, 0.5):
             return _Term("power", self, other)
         return self if other == 1 else _Term("square" if other == 2 else "sqrt", self)
 
     __add__ = __radd__ = partialmethod(_sign, "add")
-    __mul__ = __rmul__ = partialmethod(_sign, "multiply")
+    __rmul__ = __mul__
     __sub__, __rsub__ = partialmethod(_sign, "subtract"), partialmethod(_reflected, "subtract")
     __truediv__, __rtruediv__ = partialmethod(_sign, "divide"), partialmethod(_reflected, "divide")
     __lt__, __le__ = partialmethod(_sign, "less"), partialmethod(_sign, "less_equal")
     __gt__, __ge__ = partialmethod(_sign, "greater"), partialmethod(_sign, "greater_equal")
     __eq__, __ne__ = partialmethod(_sign, "equal"), partialmethod(_sign, "not_equal")
-    __neg__ = partialmethod(_sign, "negative")
     __hash__ = object.__hash__
+
+
+def _is_number(value: Any) -> bool:
+    return not isinstance(value, _Term) or value.is_number
 
 
 class _Operators:
@@ -128,14 +142,16 @@ def _by_operator(name: str, *operands: Any) -> Any:
 
 
 class Backward:
-    """The steps that give the gradients of a program with `count` inputs.
+    """The steps that give the gradients of a program.
 
     `targets` pairs each input that needs one with the input that receives it, which may be another.
-    The steps read the program's result if it `has_result`.
+    The steps read the program's result if it `has_result`. `numbers` says, for each input and for
+    the result, whether it has no axes.
     """
 
-    def __init__(self, program: Nested, count: int, targets: Nested, has_result: bool) -> None:
-        given = [*(_Term("") for _ in range(count)), _Term("out" * has_result), _Term("")]
+    def __init__(self, program: Nested, numbers: Nested, targets: Nested, has_result: bool) -> None:
+        given = [_Term("", is_number=each) for each in numbers]
+        given.insert(-1, _Term("out" * has_result))
         results = _gradients(program, given, dict(targets))
         # For each term, after its operands, the number of results that use it.
         terms = Counter(term for result in results.values() for term in _behind([result], {}))

@@ -68,12 +68,15 @@ def record_window(shape: Ints, steps: Ints, start: int, inputs: Sequence[Any], o
     dispatch.record(operation, (*inputs, *place.indices), (output,))
 
 
-def _backward(attrs: Attrs, count: int, targets: Nested = None) -> Backward:
+def _backward(attrs: Attrs, shapes: Sequence[Ints], targets: Nested = None) -> Backward:
+    """Return the backward pass for inputs, and a result, of some shapes."""
     targets = tuple((i, i) for i in attrs["varied"]) if targets is None else targets
-    return backward_of(attrs["program"], count, targets, not attrs["summed"])
+    return backward_of(
+        attrs["program"], tuple(x == () for x in shapes), targets, not attrs["summed"]
+    )
 
 
-NEEDED[_formula] = lambda attrs, count: _backward(attrs, count).reads
+NEEDED[_formula] = lambda attrs, count: _backward(attrs, [()] * (count + 1)).reads
 _whole_of = lru_cache(1024)(np.broadcast_shapes)
 
 
@@ -103,8 +106,9 @@ def _summed_to(term: Any, shape: Ints, whole: Ints) -> Any:
 @_formula.gradient("operands")
 def _(F: Ops, grad: Any, out: Any, operands: Any, operands_like: Any, *, program: Nested,
       varied: Ints, summed: Ints) -> list[Any]:  # fmt: skip
-    backward = _backward({"program": program, "varied": varied, "summed": summed}, len(operands))
-    terms = _terms(backward, [*operands, out], grad, [x.shape for x in operands_like], summed)
+    attrs = {"program": program, "varied": varied, "summed": summed}
+    shapes = [like.shape for like in operands_like]
+    terms = _terms(_backward(attrs, [*shapes, grad.shape]), [*operands, out], grad, shapes, summed)
     found = QUIET.copy().run(lambda: {i: numeric.settle_value(term) for i, term in terms})
     return list(map(found.get, range(len(operands))))
 
@@ -120,7 +124,7 @@ def _pass_on(parts: Parts, node: Node, frame: Any, grad: Any, live: set[Node]) -
     }
     firsts: dict[Any, int] = {}
     targets = tuple((i, firsts.setdefault(home, i)) for i, home in homes.items())
-    backward = _backward(attrs, plan.count, targets)
+    backward = _backward(attrs, plan.shapes, targets)
     for position, term in _terms(backward, values, grad, plan.shapes[:-1], attrs["summed"]):
         entry, window = homes[position]
         if window:
@@ -161,13 +165,16 @@ def _home_of(parts: Parts, entry: Entry) -> tuple[Entry, Any]:
 def _add_to_window(parts: Parts, entry: Entry, term: Any, read: Node, context: Any) -> None:
     (plan, (_, start, _)), key = read.saved, read.operation.attrs["key"]
     is_first = entry not in parts.gradients and key[2] == keys.steps_of(key[1])
-    with context:
-        make = xp.empty if is_first else xp.zeros
-        total = parts.private(entry, lambda: make(plan.shapes[0], plan.dtypes[0]))
+
+    def make() -> Any:
+        with context:
+            return (xp.empty if is_first else xp.zeros)(plan.shapes[0], plan.dtypes[0])
+
+    total = parts.private(entry, make)
     part = array.share(total, keys._selection(total._view, [start._view], key, False)[0])
     if is_first:  # The window has no gaps, so only what lies around it needs zeros.
         elements, first = total._view.reshape(-1), start._view.item()
         elements[:first] = elements[first + part.size :] = 0
-        numeric.defer(xp.positive, term, out=part)
+        part[...] = term
     else:
         numeric.defer(xp.add, part, term, out=part)

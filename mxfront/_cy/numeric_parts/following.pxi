@@ -1,7 +1,7 @@
 # Part of `numeric`: which instructions a journal carries out, and what the others need of it.
 
 
-cdef inline bint on_varying(Journal journal, const Instruction* step, Value* registers) except -1:
+cdef inline bint on_varying(Journal journal, Instruction* step, Value* registers) except -1:
     """Carry out an instruction on numbers that vary or on their arrays, or return False."""
     cdef const Value* first = &registers[step.first]
     cdef const Value* second = &registers[step.second if step.count > 1 else step.first]
@@ -19,6 +19,8 @@ cdef inline bint on_varying(Journal journal, const Instruction* step, Value* reg
         return False
     elif step.kind <= DO_UNARY or (step.kind == DO_LIBRARY and step.detail):
         is_done = by_function(journal, step, first, second, &result)
+        if is_done and step.kind <= DO_IN_PLACE and step.tags != first.tag * TAG_COUNT + second.tag:
+            choose_route(step, first.tag, second.tag, result.tag)
         is_done = is_done or map_tiles(journal, step, registers, &result)
     elif step.kind == DO_GET:
         is_done = holds_array(first) and read_varying(journal, step, registers, &result)

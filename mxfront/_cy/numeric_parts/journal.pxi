@@ -101,6 +101,8 @@ cdef class Visit:
         self.pages = NULL
 
     cdef inline int* slot(self, Py_ssize_t position) except NULL:
+        if <size_t>position >= <size_t>self.size:
+            raise ValueError("no gradient flows through a view that reaches beyond its base")
         cdef int** page = &self.pages[position >> PAGE_BITS]
         if page[0] == NULL:
             page[0] = <int*>zeroed(min(self.size, <Py_ssize_t>PAGE), sizeof(int))

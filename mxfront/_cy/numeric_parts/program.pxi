@@ -144,8 +144,9 @@ cdef class Program:
         cdef Py_ssize_t base = 0, tail_calls = 0
         cdef int turns = TURNS_PER_PAUSE
         cdef Frame frame
+        cdef Links links = None if journal is None else journal.links
         while True:
-            step = run_quickly(step, self.code, registers, &turns)
+            step = run_quickly(step, self.code, registers, links, &turns)
             following = step + 1
             if turns <= 0:
                 turns = TURNS_PER_PAUSE

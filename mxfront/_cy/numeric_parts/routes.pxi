@@ -13,8 +13,38 @@ cdef void choose_route(Instruction* step, int first, int second, int result) noe
             step.route = ADD_INTEGERS + row - ADD
         else:
             step.route = COMBINE_INTEGERS
-    elif first in (FLOAT64, WEAK_FLOAT) and second in (FLOAT64, WEAK_FLOAT) and row <= DIVIDE:
-        step.route = COMPARE_REALS if row <= GREATER_EQUAL else ADD_REALS + row - ADD
+    elif not (is_double(first) and is_double(second) and row <= DIVIDE):
+        pass
+    elif row <= GREATER_EQUAL:
+        step.route = COMPARE_REALS
+    else:
+        step.route = LINK_REALS if result == VARYING else ADD_REALS + row - ADD
+
+
+cdef inline bint is_double(int tag) noexcept:
+    return tag == FLOAT64 or tag == WEAK_FLOAT or tag == VARYING
+
+
+@cython.cdivision(True)
+cdef inline bint link_reals(Links links, int row, const Value* a, const Value* b,
+                            Value* target) noexcept:
+    """Like `link`, for the four signs of arithmetic, if the links have room."""
+    cdef double x = a.it.real, y = b.it.real
+    if links.count >= links.room:
+        return False
+    cdef Link* made = &links.items[links.count]
+    made.first = a.place if a.tag == VARYING else FIXED
+    made.second = b.place if b.tag == VARYING else FIXED
+    if row == MULTIPLY:
+        target.it.real, made.by_first, made.by_second = x * y, y, x
+    elif row == DIVIDE:
+        target.it.real, made.by_first, made.by_second = x / y, 1 / y, -(x / y) / y
+    else:
+        made.by_first, made.by_second = 1, 1 if row == ADD else -1
+        target.it.real = x + y if row == ADD else x - y
+    target.place = links.count
+    links.count += 1
+    return True
 
 
 cdef inline bint is_writable(const Value* value) noexcept:
@@ -56,7 +86,7 @@ cdef inline bint write_item(const Instruction* step, const Value* registers) noe
 
 @cython.cdivision(True)
 cdef Instruction* run_quickly(Instruction* step, Instruction* code, Value* registers,
-                              int* turns) noexcept:
+                              Links links, int* turns) noexcept:
     """Run instructions up to the first that needs more, or a jump once `turns` are used up."""
     cdef const Value* a
     cdef const Value* b
@@ -106,6 +136,9 @@ cdef Instruction* run_quickly(Instruction* step, Instruction* code, Value* regis
             target.it.whole = whole
         elif route == COMPARE_INTEGERS:
             target.it.whole = holds_for_integers(step.detail, a.it.whole, b.it.whole)
+        elif route == LINK_REALS:
+            if not link_reals(links, step.detail, a, b, target):
+                return step
         elif route == DO_GET:
             if target.tag == OBJECT or step.expired & 1 or not read_item(step, registers, target):
                 return step

@@ -23,6 +23,7 @@ cdef enum:  # The routes of a sign, by the tags that it met last. Any other is t
     ADD_REALS = DO_RETURN + 1
     SUBTRACT_REALS, MULTIPLY_REALS, DIVIDE_REALS, COMPARE_REALS
     ADD_INTEGERS, SUBTRACT_INTEGERS, COMBINE_INTEGERS, COMPARE_INTEGERS
+    LINK_REALS  # Arithmetic on doubles of which one varies.
 
 cdef enum:  # The rows of `BUILTINS`.
     LEN, RANGE, TO_INT, TO_FLOAT, TO_BOOL, NOT, MIN, MAX, FLOOR, CEIL

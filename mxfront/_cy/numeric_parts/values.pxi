@@ -179,9 +179,11 @@ cdef inline Value retained(const Value* value) noexcept:
 cdef inline void put(Value* target, const Value* value) noexcept:
     """Move a value into a register."""
     cdef PyObject* earlier = target.it.thing if target.tag == OBJECT else NULL
-    target.tag, target.place, target.it.whole = value.tag, value.place, value.it.whole
+    target.tag, target.it.whole = value.tag, value.it.whole
     if HOMES[value.tag] == IN_PARTS:
         target.it.parts[1] = value.it.parts[1]
+    elif value.tag == VARYING:  # One load of both the tag and this would wait for their stores.
+        target.place = value.place
     Py_XDECREF(earlier)
 
 
