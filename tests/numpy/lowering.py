@@ -33,7 +33,8 @@ def _check_node(operation, inputs):
     expected = expected if isinstance(expected, list) else [expected]
     for result, wanted, found, shape in zip(results, expected, types, inferred, strict=True):
         # A small `@` on arrays has a loop of its own, which adds up in another order.
-        slack = 8 * numpy.finfo(wanted.dtype).eps if "multi_dot" in operation.op.name else 0
+        rounds = "multi_dot" in operation.op.name and wanted.dtype.kind == "f"
+        slack = 8 * numpy.finfo(wanted.dtype).eps if rounds else 0
         numpy.testing.assert_allclose(result._view, wanted._view, slack, slack, strict=True)
         assert found.dtype is wanted._type
         assert merge_shapes(merge_shapes(found.shape, shape), wanted.shape) == wanted.shape
