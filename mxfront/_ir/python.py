@@ -6,7 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from mxfront._core.accel import array
+
 SETTABLE = ("shape", "real", "imag", "flat")
+_SEQUENCES = (array.Array, tuple, list, range, str, np.ndarray, np.flatiter)
 
 
 def field_setter(name: str) -> Callable[[Any, Any], None]:
@@ -34,7 +37,7 @@ class _Entries:
 
 def as_sequence(items: Any) -> Any:
     """Return what gives by position the items that iterating would give."""
-    if isinstance(items, tuple | list | range | str | np.ndarray | np.flatiter):
+    if isinstance(items, _SEQUENCES):
         return items
     if isinstance(items, ItemsView | ValuesView) and hasattr(items, "mapping"):
         return _Entries(items)

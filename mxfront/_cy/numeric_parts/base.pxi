@@ -105,10 +105,15 @@ cdef int assign(Array array, key, value) except -1:
     cdef Block block
     if array.count and not array._readonly and not is_followed(array):
         block.data = element_named(array, key)
-        if block.data != NULL and array.code == FLOAT64 and isinstance(value, float):
-            before_brief_write(array._storage)
-            (<double*>block.data)[0] = PyFloat_AS_DOUBLE(value)
-            return 0
+        if block.data != NULL and isinstance(value, float):
+            if array.code == FLOAT64:
+                before_brief_write(array._storage)
+                (<double*>block.data)[0] = PyFloat_AS_DOUBLE(value)
+                return 0
+            if array.code == FLOAT32 and suits_float32(PyFloat_AS_DOUBLE(value)):
+                before_brief_write(array._storage)
+                (<float*>block.data)[0] = <float>PyFloat_AS_DOUBLE(value)
+                return 0
         if select(array, key, &block) and assign_to(array, &block, value):
             return 0
         if is_mask_for(array, key) and assign_masked(array, <Array>key, settled(value)):
