@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from mxfront._core.randomness import global_states
+from mxfront._core.randomness import generators_near, state_of
 from mxfront._ops.registry import Function
 from mxfront.graph._transformations import arrays, trees
 from mxfront.graph._transformations.replay import Program, example_of, stacked
@@ -122,11 +122,13 @@ def _mapped(in_axes: Any, out_axes: Any, function: Function, args: Any, kwargs: 
         return [arrays.as_array(x, "as the result in vmap") for x in trees.leaves(result)]
 
     # A single run could not tell that the function keeps a count.
-    loop, states = _Loop(body, batches), global_states()
+    loop, generators = _Loop(body, batches), generators_near(function, args, kwargs)
+    states = list(map(state_of, generators))
     program = loop.trace() if len(batches[0]) not in (1, 2) else None
     if program and len(batches[0]) and not program.is_like(loop.trace()):
         program = None
-    results = arrays.apart(loop.finish(program if states == global_states() else None), batches)
+    has_drawn = states != list(map(state_of, generators))
+    results = arrays.apart(loop.finish(None if has_drawn else program), batches)
     placed = map(_placed, results, trees.spread(out_axes, forms[0], "out_axes"))
     return trees.filled(forms[0], map(arrays.released, placed))
 
