@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from mxfront._passes.lowering import lower
 from mxfront._passes.manager import Pass
-from mxfront._passes.prediction.elementwise import fuse_elementwise
-from mxfront._passes.prediction.epilogues import fuse_epilogues
-from mxfront._passes.prediction.hoisting import hoist
-from mxfront._passes.prediction.layout import choose_layouts
-from mxfront._passes.prediction.memory import plan_memory
-from mxfront._passes.prediction.simplifying import simplify
+from mxfront._passes.tuning.elementwise import fuse_elementwise
+from mxfront._passes.tuning.epilogues import fuse_epilogues
+from mxfront._passes.tuning.hoisting import hoist
+from mxfront._passes.tuning.layout import choose_layouts
+from mxfront._passes.tuning.memory import plan_memory
+from mxfront._passes.tuning.simplifying import simplify
 
 TRAINING: Sequence[Pass] = (lower,)
 PREDICTION: Sequence[Pass] = (

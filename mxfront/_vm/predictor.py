@@ -18,10 +18,10 @@ from mxfront._ops.registry import find
 from mxfront._passes.lowering import CONTEXT, TYPES
 from mxfront._passes.manager import Pass, PassError, run_passes
 from mxfront._passes.pipelines import PREDICTION, TRAINING
-from mxfront._passes.prediction.batches import split_of
-from mxfront._passes.prediction.epilogues import DELICATE
-from mxfront._passes.prediction.hoisting import CHECKS, HOISTED
-from mxfront._passes.prediction.memory import AS_WRITTEN
+from mxfront._passes.tuning.batches import split_of
+from mxfront._passes.tuning.epilogues import DELICATE
+from mxfront._passes.tuning.hoisting import CHECKS, HOISTED
+from mxfront._passes.tuning.memory import AS_WRITTEN
 from mxfront._vm.prepared import Prepared
 from mxfront._vm.program import Program
 

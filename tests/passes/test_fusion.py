@@ -9,7 +9,7 @@ from mxfront._ir.typing import Type
 from mxfront._ops.plan import Plan, StandIn
 from mxfront._ops.registry import find
 from mxfront._passes.lowering import TYPES
-from mxfront._passes.prediction.elementwise import fuse_elementwise
+from mxfront._passes.tuning.elementwise import fuse_elementwise
 
 SHAPES = {"x": (90, 100), "y": (90, 100), "row": (1, 100), "column": (90,)}
 x, y, row, column = map(mx.sym.var, SHAPES)

@@ -9,7 +9,7 @@ import pytest
 
 import mxfront as mx
 from mxfront import gluon, nd, sym
-from mxfront._passes.prediction import batches
+from mxfront._passes.tuning import batches
 from mxfront.gluon import nn
 from tests.vm import reference
 

@@ -19,7 +19,7 @@ from mxfront._ops.operation import Operation, bind
 from mxfront._ops.plan import Plan, StandIn
 from mxfront._passes.lowering import TYPES
 from mxfront._passes.manager import define_pass
-from mxfront._passes.prediction.tuner import Tuner
+from mxfront._passes.tuning.tuner import Tuner
 
 _MOST_OPERANDS = 96  # Of all operators in a group. It keeps a program's blocks in the cache.
 # The cost of starting a fused program, and one of the VM's small loops, in elements of such a loop.

@@ -21,7 +21,7 @@ from mxfront._ops.reshaping import VIEW
 from mxfront._ops.rules import RESHAPES
 from mxfront._passes.lowering import TYPES
 from mxfront._passes.manager import define_pass
-from mxfront._passes.prediction.tuner import Tuner
+from mxfront._passes.tuning.tuner import Tuner
 
 AS_WRITTEN = promised("as_written", ir.Graph)  # The graph before all passes.
 

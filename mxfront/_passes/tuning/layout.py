@@ -16,7 +16,7 @@ from mxfront._ops.reshaping import transpose
 from mxfront._ops.rules import CHANNELS_LAST, order_of, to_first, to_last
 from mxfront._passes.lowering import TYPES
 from mxfront._passes.manager import define_pass
-from mxfront._passes.prediction.tuner import Tuner
+from mxfront._passes.tuning.tuner import Tuner
 
 
 @define_pass(needs=[TYPES])

@@ -13,7 +13,7 @@ from mxfront._ops.nn.batch_norm import FACTORS
 from mxfront._ops.nn.fused_layer import LAYER
 from mxfront._passes.lowering import TYPES
 from mxfront._passes.manager import define_pass
-from mxfront._passes.prediction.tuner import Tuner
+from mxfront._passes.tuning.tuner import Tuner
 
 _OF_THE_DATA = ("data", "residual")
 

@@ -19,8 +19,8 @@ from mxfront._ops.reshaping import VIEW
 from mxfront._ops.rules import EPILOGUE, Step
 from mxfront._passes.lowering import TYPES
 from mxfront._passes.manager import define_pass
-from mxfront._passes.prediction.hoisting import CHECKS, preparable
-from mxfront._passes.prediction.tuner import Tuner
+from mxfront._passes.tuning.hoisting import CHECKS, preparable
+from mxfront._passes.tuning.tuner import Tuner
 
 # The numbers of the layers that must fold nothing, and so round as they do in eager code.
 DELICATE = promised("delicate", frozenset[int])

@@ -8,7 +8,7 @@ from mxfront._ops.rules import ABSORBS_ZEROS, SIMPLER
 from mxfront._passes.lowering import TYPES
 from mxfront._passes.manager import define_pass
 from mxfront._passes.padding import absorbed
-from mxfront._passes.prediction.tuner import Tuner
+from mxfront._passes.tuning.tuner import Tuner
 
 
 @define_pass(needs=[TYPES])
