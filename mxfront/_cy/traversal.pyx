@@ -228,7 +228,7 @@ def backpropagate(F, list nodes not None, dict gradients not None, set wanted no
             if step is None:
                 pull_back(F, node, frame, incoming, gradients, live, owned)
             else:
-                step(node, frame, incoming[0], live)
+                step(node, frame, incoming if len(incoming) > 1 else incoming[0], live)
         if release:
             node.saved, node.inputs = None, ()
     for node in list(waiting):

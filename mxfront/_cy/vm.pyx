@@ -335,7 +335,7 @@ cdef int operate(Step step, list registers, invoke, watcher) except -1:
 
 
 @cython.wraparound(False)
-def run(Segment entry not None, args, policy, watcher, bint direct):
+def run(Segment entry not None, args, policy, watcher, bint direct, bint takes=False):
     """Call the function that starts with `entry`, and return its results."""
     cdef list registers = [*args, *[None] * (entry.size - len(args))], blank = None, following
     cdef list steps = steps_for(entry, registers), frames = []
@@ -345,6 +345,8 @@ def run(Segment entry not None, args, policy, watcher, bint direct):
     cdef Segment callee
     cdef tuple values
     invoke = policy.invoke
+    if takes:
+        args.clear()
     while True:
         step = <Step>steps[position]
         position += 1

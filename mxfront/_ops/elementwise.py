@@ -214,7 +214,7 @@ def _clipped(F: Writer, x: Term, *, a_min: float, a_max: float) -> Term:
 
 
 FORMULA[clip] = _clipped
-EPILOGUE[clip] = lambda attrs: Step("limit", low=attrs["a_min"], high=attrs["a_max"])
+EPILOGUE[clip] = lambda attrs: Step("limit", low=attrs["a_min"], high=attrs["a_max"], closed=True)
 
 
 @op(infer=same_shape)

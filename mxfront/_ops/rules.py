@@ -80,11 +80,14 @@ class Step(NamedTuple):
     commutes: bool = False
     low: float = -math.inf
     high: float = math.inf
+    closed: bool = False  # An element that is at a limit still passes its gradient on.
 
 
 # Simpler nodes that give the first output outside training, or None: from `B`, inputs and attrs.
 # That output is of float32, and each input of float32 or bool.
 SIMPLER: Table[Callable[[Builder, Outputs, Attrs], Output | None]] = Table()
+# Likewise in any mode, but with nodes that have gradients.
+TRAINABLE: Table[Callable[[Builder, Outputs, Attrs], Output | None]] = Table()
 # The attributes to change so that it works on channel-last images, or None: from attrs and rank.
 CHANNELS_LAST: Table[Callable[[Attrs, int], Attrs | None]] = Table()
 # The step as which a layer can take it over, or None: from its attrs.

@@ -143,7 +143,7 @@ def backpropagate(
         if node in live and any(gradient is not None for gradient in incoming):
             frame = frame_of(node) if frame_of else node.saved
             if step := steps.get(node.operation.op):
-                step(node, frame, incoming[0], live)
+                step(node, frame, incoming if len(incoming) > 1 else incoming[0], live)
             else:
                 _pull_back(F, node, frame, incoming, gradients, live, owned)
         if release:

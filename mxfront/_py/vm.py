@@ -133,17 +133,22 @@ def _store(registers: list[Any], targets: Sequence[int], results: Sequence[Any])
         registers[target] = result
 
 
-def run(entry: Segment, args: Sequence[Any], policy: Any, watcher: Any, direct: bool) -> list[Any]:
+def run(
+    entry: Segment, args: Any, policy: Any, watcher: Any, direct: bool, takes: bool = False
+) -> list[Any]:
     """Call the function that starts with `entry`, and return its results.
 
     `policy` has `invoke`, the limits `MAX_DEPTH` and `MAX_TAIL_CALLS`, and `too_deep`. A `watcher`
     is told of each operation. With `direct`, nothing needs to hear of operations, so the VM
-    may run them by other means than `invoke`.
+    may run them by other means than `invoke`. If it `takes` the list `args`, it empties that, and
+    so can free each argument after its last use.
     """
     frames: list[Any] = []
     # One register more, the last, takes the results that nothing reads.
     registers = [*args] + [None] * (entry.size + 1 - len(args))
     steps, position, tail_calls = entry.version_for(registers), 0, 0
+    if takes:
+        args.clear()
     while True:
         opcode, function, fetch, expired, target, instruction = steps[position]
         position += 1

@@ -55,13 +55,19 @@ _POLICY = SimpleNamespace(
 )
 
 
-def run(code: Code, args: Sequence[Any], watcher: Watcher | None = None) -> list[Any]:
-    """Return a function's results. While recording, every operator that runs goes on the tape."""
+def run(
+    code: Code, args: Sequence[Any], watcher: Watcher | None = None, takes: bool = False
+) -> list[Any]:
+    """Return a function's results. While recording, every operator that runs goes on the tape.
+
+    If it `takes` the list `args`, it empties that, and frees each argument after its last use.
+    """
     if not dispatch.is_observed():
-        return code.run(code.segments[0], args, _POLICY, watcher, not (watcher or modes.recording))
+        direct = not (watcher or modes.recording)
+        return code.run(code.segments[0], args, _POLICY, watcher, direct, takes)
     was_in_graph, modes.in_graph = modes.in_graph, True
     try:
-        return code.run(code.segments[0], args, _POLICY, watcher, False)
+        return code.run(code.segments[0], args, _POLICY, watcher, False, takes)
     finally:
         modes.in_graph = was_in_graph
 

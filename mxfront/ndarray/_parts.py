@@ -23,7 +23,8 @@ from mxfront.ndarray._places import ELEMENT
 _READ_ONE, _WRITE_ONE = map(ELEMENT.operation, (keys._index, keys._put))
 
 # What replaces an operator's rules in a pass that is not recorded. It takes the `Parts`, the node,
-# its frame, its first output's gradient, and the nodes from which a wanted entry can be reached.
+# its frame, its output's gradient (a list, if it has several, with None where there is none), and
+# the nodes from which a wanted entry can be reached.
 STEPS: Table[Callable[..., None]] = Table()
 
 

@@ -7,7 +7,7 @@ from mxfront._backends.cpu.declaring import native, tunes
 from mxfront._ops.attribute_types import Ints
 from mxfront._ops.nn import convolution
 from mxfront._ops.nn.methods import Method, method_for
-from mxfront._ops.nn.windows import Window, channel_axis, split_shape, window_between
+from mxfront._ops.nn.windows import Window, channel_axis, split_shape, weight_layout, window_between
 from mxfront._ops.plan import Plan
 from mxfront._ops.registry import Array, Function, Operator
 
@@ -41,6 +41,7 @@ class _Geometry:
         first = channel_axis(layout) == 1
         self._image_in: Callable[[Array], Array] = native.channels_last if first else _same
         self._image_out: Callable[[Array], Array] = native.channels_first if first else _same
+        first = channel_axis(weight_layout(attrs)) == 1
         self._weight_in: Callable[[Array], Array] = _same if first else native.channels_first
         self._weight_out: Callable[[Array], Array] = _same if first else native.channels_last
 
@@ -82,8 +83,10 @@ def _declare(operator: Operator, function: Function, data: int, out: int, like: 
         return lambda *arrays: function(geometry, *arrays)
 
 
-_declare(convolution.Convolution, _Geometry.output, data=0, out=-1, like=False)
-_declare(convolution.Deconvolution, _Geometry.data_gradient, data=-1, out=0, like=False)
+for _layer in (convolution.Convolution, convolution.TURNED_CONVOLUTION):
+    _declare(_layer, _Geometry.output, data=0, out=-1, like=False)
+for _layer in (convolution.Deconvolution, convolution.TURNED_DECONVOLUTION):
+    _declare(_layer, _Geometry.data_gradient, data=-1, out=0, like=False)
 _declare(convolution._output, _Geometry.output, data=0, out=2, like=True)
 _declare(convolution._data_gradient, _Geometry.data_gradient, data=2, out=0, like=True)
 _declare(convolution._weight_gradient, _Geometry.weight_gradient, data=1, out=0, like=True)

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from mxfront._ops.accumulation import widened
 from mxfront._ops.attribute_types import Ignored, Ints, Padding
 from mxfront._ops.derivative import Ops, Value
@@ -19,9 +21,11 @@ from mxfront._ops.nn.windows import (
     declared_window,
     in_layout,
     joined_shape,
+    last_layout,
     legalized,
     per_axis,
     split_shape,
+    weight_layout,
     window_between,
     window_counts,
     window_of,
@@ -33,6 +37,7 @@ from mxfront._ops.rules import (
     ABSORBS_ZEROS,
     BY_SAMPLE,
     SIMPLER,
+    TRAINABLE,
     UNEVEN_PADDING,
     Builder,
     Margins,
@@ -67,8 +72,9 @@ def _convolution_shapes(
     _per_group("num_filter", num_filter, num_group)
     if inputs[0] is None:
         return (), ()
-    data, weight, out = _split_shapes(inputs, outputs, len(kernel), layout)
+    data, weight, out = _split_shapes(inputs, outputs, attrs)
     batch, channels = either(data[0], out[0]), either(data[1], product([weight[1], num_group]))
+    per_group = _per_group("the channels", channels, num_group)
     # Only at stride 1 does the size of the output tell that of the data.
     sizes = tuple(
         count - 1 + first if size is None and count and step == 1 else size
@@ -78,7 +84,7 @@ def _convolution_shapes(
     )
     return [
         joined_shape(batch, channels, sizes, layout),
-        joined_shape(num_filter, _per_group("the channels", channels, num_group), kernel, layout),
+        joined_shape(num_filter, per_group, kernel, weight_layout(attrs)),
         (num_filter,),
     ], [joined_shape(batch, num_filter, window_counts(window, sizes), layout)]
 
@@ -98,7 +104,7 @@ def _deconvolution_shapes(
         raise ValueError(f"expected adj to be less than the stride {window.stride}, got {adj}")
     if inputs[0] is None:
         return (), ()
-    data, weight, out = _split_shapes(inputs, outputs, len(kernel), layout)
+    data, weight, out = _split_shapes(inputs, outputs, attrs)
     batch, channels = either(data[0], out[0]), either(data[1], weight[0])
     _per_group("the channels", channels, num_group)
 
@@ -118,14 +124,18 @@ def _deconvolution_shapes(
         sizes[axis] = size if target else reach
     return [
         joined_shape(batch, channels, tuple(counts), layout),
-        joined_shape(channels, filters, kernel, layout),
+        joined_shape(channels, filters, kernel, weight_layout(attrs)),
         (num_filter,),
     ], [joined_shape(batch, num_filter, tuple(sizes), layout)]
 
 
-def _split_shapes(inputs: Shapes, outputs: Shapes, rank: int, layout: Layout | None) -> list[Any]:
-    named = {"data": inputs[0], "weight": inputs[1], "the output": outputs[0]}
-    return [split_shape(of_rank(shape, rank + 2, name), layout) for name, shape in named.items()]
+def _split_shapes(inputs: Shapes, outputs: Shapes, attrs: Attrs) -> list[Any]:
+    rank, layout = len(attrs["kernel"]) + 2, attrs["layout"]
+    return [
+        split_shape(of_rank(inputs[0], rank, "data"), layout),
+        split_shape(of_rank(inputs[1], rank, "weight"), weight_layout(attrs)),
+        split_shape(of_rank(outputs[0], rank, "the output"), layout),
+    ]
 
 
 def _operands(layout: Layout | None, *arrays: Array) -> list[Array]:
@@ -252,12 +262,20 @@ def _third_of(name: str, doc: str, compute: Callable[..., Array], data: int, out
 
     @variant_of(Convolution, without=_OF_LAYERS)
     def kernel(
-        lhs: Array, rhs: Array, like: Array, *, centred: bool = False, **attrs: Any
+        lhs: Array,
+        rhs: Array,
+        like: Array,
+        *,
+        centred: bool = False,
+        turned: bool = False,
+        **attrs: Any,
     ) -> Array:
         arrays, layout, groups = (lhs, rhs, like), attrs["layout"], attrs["num_group"]
+        layouts = [None if turned and i not in (data, out) else layout for i in range(3)]
         sizes, counts = (split_shape(arrays[i].shape, layout)[2] for i in (data, out))
         window = window_between(attrs, sizes, counts, centred)
-        return in_layout(compute(*_operands(layout, lhs, rhs), window, groups, sizes), layout)
+        operands = *_operands(layouts[0], lhs), *_operands(layouts[1], rhs)
+        return in_layout(compute(*operands, window, groups, sizes), layouts[2])
 
     return op(name=name, doc=doc, infer=shape_like(2), dtype=same_float)(kernel)
 
@@ -310,3 +328,31 @@ def _(F: Ops, grad: Value, data: Value, weight_like: Value, **attrs: Any) -> Val
 @Deconvolution.gradient("bias")
 def _(F: Ops, grad: Value, *, layout: Layout | None) -> Value:
     return F.sum(grad, axis=channel_axis(layout), exclude=True)
+
+
+def _turned(layer: Operator) -> Operator:
+    """Return a layer for channel-last images and a channel-first weight. Only passes make it."""
+
+    @variant_of(layer)
+    def kernel(
+        data: Array, weight: Array, bias: Array | None = None, *, turned: bool = True, **attrs: Any
+    ) -> Any:
+        return layer(data, np.moveaxis(weight, 1, -1), bias, **attrs)
+
+    twin = Operator(kernel, layer.traits | {"name": layer.name})
+    twin.gradients = layer.gradients
+
+    @TRAINABLE.rule(layer)
+    def _(B: Builder, inputs: Outputs, attrs: Attrs) -> Output | None:
+        rank = len(attrs["kernel"]) + 2
+        if channel_axis(attrs["layout"]) != 1:
+            return None
+        data = B(transpose, inputs[0], axes=to_last(rank))
+        result = B(twin, data, *inputs[1:], **attrs | {"layout": last_layout(rank)})
+        return B(transpose, result, axes=to_first(rank))
+
+    return twin
+
+
+TURNED_CONVOLUTION, TURNED_DECONVOLUTION = map(_turned, (Convolution, Deconvolution))
+SIMPLER[Deconvolution] = TRAINABLE[Deconvolution]

@@ -21,6 +21,7 @@ from mxfront._ops.nn.windows import (
     declared_window,
     in_layout,
     joined_shape,
+    last_layout,
     legalized,
     split_shape,
     window_counts,
@@ -150,7 +151,7 @@ def _lp_gradient(
 
 @CHANNELS_LAST.rule(Pooling)
 def _(attrs: Attrs, rank: int) -> Attrs | None:
-    return {"layout": {3: "NWC", 4: "NHWC"}[rank]} if channel_axis(attrs["layout"]) == 1 else None
+    return {"layout": last_layout(rank)} if channel_axis(attrs["layout"]) == 1 else None
 
 
 @UNEVEN_PADDING.rule(Pooling)

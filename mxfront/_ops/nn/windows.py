@@ -192,6 +192,16 @@ def channel_axis(layout: Layout | None) -> int:
     return -1 if layout and layout.endswith("C") else 1
 
 
+def last_layout(rank: int) -> str:
+    """Return the channel-last layout of images that have so many axes."""
+    return f"N{'DHW'[5 - rank :]}C"
+
+
+def weight_layout(attrs: Attrs) -> Layout | None:
+    """Return the layout of a layer's weight: that of its images, unless a pass has turned those."""
+    return None if attrs.get("turned") else attrs["layout"]
+
+
 def channels_first(data: Array, layout: Layout | None) -> Array:
     """View an array of some layout as (batch, channel, *spatial)."""
     return data if channel_axis(layout) == 1 else np.moveaxis(data, -1, 1)

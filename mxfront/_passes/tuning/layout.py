@@ -37,7 +37,7 @@ class _Chooser(Tuner):
         rank = len(shapes[-1])
         if node.operation.op is transpose:
             return [self._transposed(inputs[0], order_of(node.operation.attrs, rank))]
-        if rank not in (3, 4) or to_first(rank) not in map(self._orders.get, inputs):
+        if rank not in (3, 4, 5) or to_first(rank) not in map(self._orders.get, inputs):
             return None
         operation = _channel_last(node.operation, shapes)
         if operation is None:
