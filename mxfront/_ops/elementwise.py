@@ -17,6 +17,7 @@ from mxfront._ops.registry import Array, Function, Operator, op
 from mxfront._ops.rules import (
     BATCHED,
     EPILOGUE,
+    RECTIFIER,
     SIMPLER,
     Step,
     always,
@@ -136,6 +137,7 @@ relu = unary(
     formula=lambda F, x: F.maximum(x, 0),
 )
 EPILOGUE[relu] = always(Step("limit", low=0))
+RECTIFIER[relu] = always({"then": "relu"})
 unary(
     "_step",
     NUMPY.step,
@@ -214,7 +216,8 @@ def _clipped(F: Writer, x: Term, *, a_min: float, a_max: float) -> Term:
 
 
 FORMULA[clip] = _clipped
-EPILOGUE[clip] = lambda attrs: Step("limit", low=attrs["a_min"], high=attrs["a_max"], closed=True)
+EPILOGUE[clip] = lambda attrs: Step("limit", low=attrs["a_min"], high=attrs["a_max"])
+RECTIFIER[clip] = lambda attrs: {"then": "clip", "low": attrs["a_min"], "high": attrs["a_max"]}
 
 
 @op(infer=same_shape)

@@ -80,7 +80,6 @@ class Step(NamedTuple):
     commutes: bool = False
     low: float = -math.inf
     high: float = math.inf
-    closed: bool = False  # An element that is at a limit still passes its gradient on.
 
 
 # Simpler nodes that give the first output outside training, or None: from `B`, inputs and attrs.
@@ -92,6 +91,8 @@ TRAINABLE: Table[Callable[[Builder, Outputs, Attrs], Output | None]] = Table()
 CHANNELS_LAST: Table[Callable[[Attrs, int], Attrs | None]] = Table()
 # The step as which a layer can take it over, or None: from its attrs.
 EPILOGUE: Table[Callable[[Attrs], Step | None]] = Table()
+# The attributes with which `nn.normalized.NORMALIZED` can take it over, or None: from its attrs.
+RECTIFIER: Table[Callable[[Attrs], Attrs | None]] = Table()
 # Whether it leaves its first input's elements in their order: from its attrs and that shape.
 RESHAPES: Table[Callable[[Attrs, Ints], bool]] = Table()
 # Whether, outside training, each sample of its result comes from that sample alone, given that both

@@ -41,11 +41,11 @@ def plan_for(count: int) -> Plan:
 
 
 @STEPS.rule(_journal)
-def _(parts: Parts, node: Node, frame: Any, grad: Any, live: set[Node]) -> None:
+def _(parts: Parts, node: Node, frame: Any, grads: list[Any], live: set[Node]) -> None:
     (links, start, stop, visits, written), earlier = frame[1][0], node.inputs[0]
     if (sweep := parts.shared.get(links)) is None:
         sweep = parts.shared[links] = numeric.Sweep(links)
-    if grad is not None:
+    if (grad := grads[0]) is not None:
         goes_on = written.entry[0] in live
         is_own = (node, 0) in parts.owned and (node, 0) not in parts.wanted
         grad = grad.copy() if not grad._contiguous or (goes_on and not is_own) else grad

@@ -29,6 +29,7 @@ from mxfront._ops.rules import (
     BY_SAMPLE,
     CHANNELS_LAST,
     EPILOGUE,
+    RECTIFIER,
     SIMPLER,
     Builder,
     Output,
@@ -71,6 +72,8 @@ Activation.gradient(
 )
 FORMULA[Activation] = lambda F, data, *, act_type: _FUNCTIONS[act_type](F, data)
 EPILOGUE[Activation] = lambda attrs: Step("limit", low=0) if attrs["act_type"] == "relu" else None
+
+RECTIFIER[Activation] = lambda attrs: {"then": "relu"} if attrs["act_type"] == "relu" else None
 
 
 @LOOP.rule(Activation)
@@ -184,6 +187,9 @@ def _(B: Builder, inputs: Outputs, attrs: Attrs) -> Output | None:
 
 
 BY_SAMPLE[LeakyReLU] = unless_vector
+RECTIFIER[LeakyReLU] = lambda attrs: (
+    {"then": "leaky", "slope": attrs["slope"]} if attrs["act_type"] == "leaky" else None
+)
 
 
 @LeakyReLU.gradient("data")
