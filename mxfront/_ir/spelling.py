@@ -39,13 +39,16 @@ MAY_SHARE = VIEWS | {
 }
 
 _UNARY: dict[str, Callable[..., Any]] = {"negative": operator.neg, "abs": abs}
+_NUMBERS = {
+    np.dtype(code).name: np.dtype(code).type for code in np.typecodes["AllInteger"] + "efdg"
+}
 
 
 class Spelling(NamedTuple):
     """A sign by its name in `SIGNS`, or a method with the arguments that are no inputs.
 
     A "reflected" sign has its number on the left. An "augmented" one is the `+=` of an array that
-    nothing else refers to.
+    nothing else refers to. If a sign's number is one of NumPy's, `args` has the name of its dtype.
     """
 
     form: Literal["sign", "reflected", "augmented", "method"]
@@ -73,6 +76,24 @@ def spelling_of(operation: Operation | None) -> Spelling | None:
         raise operation.failure(f"{operation.given[KEY]!r:.80} is no valid {KEY}") from None
 
 
+def spelt_sign(form: Any, name: str, number: object = None) -> Spelling:
+    """Return the spelling of a sign, beside a number if it has one."""
+    return Spelling(form, name, (number.dtype.name,) if isinstance(number, np.generic) else ())
+
+
+def number_of(operation: Operation) -> Any:
+    """Return the number beside a sign as the source had it: Python's, or NumPy's with its dtype."""
+    spelling, given = spelling_of(operation), operation.given.get("scalar")
+    if isinstance(given, np.generic):
+        return given
+    if spelling is None or spelling.form == "method" or not spelling.args:
+        return operation.attrs.get("scalar")
+    try:
+        return _NUMBERS[spelling.args[0]](given)
+    except (ValueError, TypeError, LookupError, OverflowError):
+        raise operation.failure(f"{given!r:.80} is no valid {spelling.args!r:.80}") from None
+
+
 def is_view(operation: Operation | None, methods: Container[str] = VIEWS) -> bool:
     """Say whether an operation stands for one of some methods that may give a view."""
     spelling = spelling_of(operation)
@@ -92,7 +113,7 @@ def is_alike(operation: Operation, only_tested: bool) -> bool:
     spelling = spelling_of(operation)
     if spelling is None:
         return False
-    if isinstance(operation.given.get("scalar"), np.generic):  # It has a dtype of its own.
+    if isinstance(number_of(operation), np.generic):  # It has a dtype of its own.
         return False
     scalar = operation.attrs.get("scalar") or 1
     if not 1e-37 < abs(scalar) < 1e38:  # Only some dialects round it to float32 first.
@@ -135,8 +156,7 @@ def _function(operation: Operation, spelling: Spelling) -> Callable[..., Any]:
         sign = partial(_augmented, sign, IN_PLACE[name])
     if "scalar" not in operation.attrs:
         return sign
-    scalar = operation.given["scalar"]  # As given, one of NumPy's numbers still has its dtype.
-    scalar = operation.attrs["scalar"] if isinstance(scalar, str) else scalar
+    scalar = number_of(operation)
     return partial(sign, scalar) if form == "reflected" else lambda x: sign(x, scalar)
 
 

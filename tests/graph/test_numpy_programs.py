@@ -219,3 +219,32 @@ def test_a_graph_makes_no_array_of_objects():
     run = graph.compiled(sym.load_json(saved(lambda x: np.asarray(x, "O"))))
     with pytest.raises(TypeError, match="Python objects"):
         run(array_api.ones(1))
+
+
+@pytest.mark.parametrize("dtype", ["int8", "float32"])
+@pytest.mark.parametrize(
+    "number", [np.float64(2), np.float32(0.1), np.float16(3), np.int64(100), np.uint64(2**63), 3]
+)
+def test_a_numpy_scalar_keeps_its_dtype_in_a_file(number, dtype):
+    def signs(x):
+        y = x * 1.0
+        y += number
+        return x * number, x + number, number - x, x / number, x < number, y
+
+    values = np.array([0.1, 100], dtype)
+    loaded = sym.load_json(sym.Group(graph.function(signs)(sym.var("x"))).tojson())
+    for function in (graph.compiled(loaded), graph.compiled(sym.load_json(loaded.tojson()))):
+        assert_same(function(array_api.asarray(values)), signs(values))
+
+
+def test_a_file_may_have_no_dtype_for_a_scalar_but_not_a_wrong_one():
+    def doubled(x):
+        return x * np.float64(2)
+
+    def run(dtype):
+        text = graph.function(doubled)(sym.var("x")).tojson().replace(", ('float64',), ()", dtype)
+        return graph.compiled(sym.load_json(text))(array_api.ones(1, "float32"))
+
+    assert_same(run(""), np.float32([2]))
+    with pytest.raises(mx.base.MXNetError, match="no valid"):
+        run(", ('object',), ()")

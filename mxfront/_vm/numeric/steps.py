@@ -11,7 +11,7 @@ from mxfront._ir import analysis, control, values
 from mxfront._ir.effects import may_write
 from mxfront._ir.functions import Function, called_from, reachable
 from mxfront._ir.graph import Entry, Node, outputs_of
-from mxfront._ir.spelling import as_spelt, spelling_of
+from mxfront._ir.spelling import as_spelt, number_of, spelling_of
 
 _MOST_SPLICED = 300  # Nodes, with those of the functions that a function calls.
 _MOST_ITEMS = 30  # In a key, which has a bit for each.
@@ -203,8 +203,7 @@ def _spelt(operation: Any, sources: list[Value]) -> Step:
         fixed = map(_constant, (*args, *dict(keywords).values()))
         return _method(name, list(dict(keywords)), [*sources, *fixed])
     if "scalar" in operation.attrs:
-        given = operation.given["scalar"]  # As given, one of NumPy's numbers still has its dtype.
-        scalar = _constant(operation.attrs["scalar"] if isinstance(given, str) else given)
+        scalar = _constant(number_of(operation))
         sources = [scalar, *sources] if form == "reflected" else [*sources, scalar]
     if form != "augmented":
         return _sign(Kind.BINARY if len(sources) == 2 else Kind.UNARY, _SIGNS[name], sources)

@@ -14,7 +14,7 @@ import numpy as np
 from mxfront import ndarray, symbol
 from mxfront._core.errors import MXNetError
 from mxfront._ir import control, library
-from mxfront._ir.spelling import Spelling
+from mxfront._ir.spelling import Spelling, spelt_sign
 from mxfront._ir.values import PRIMITIVES, is_method, table_methods
 from mxfront._ops.arithmetic import BINARY
 from mxfront._ops.namespaces import EXTRAS, arrange
@@ -58,7 +58,7 @@ def binary(name: str, left: Any, right: Any, form: Any = None) -> Any:
     operators = BINARY[name]
 
     def operate(op: Operator, operands: Any, form: Any, **attrs: Any) -> Dynamic:
-        spelt = Spelling(form, name).attribute() if form else {}
+        spelt = spelt_sign(form, name, attrs.get("scalar")).attribute() if form else {}
         return Dynamic(control.operate(op, list(map(entry_of, operands)), **attrs, **spelt)[0])
 
     # No attribute can tell True from 1.
