@@ -11,7 +11,7 @@ import scipy.special
 import mxfront as mx
 from mxfront import array_api as xp
 from mxfront.graph import grad, hessian, jacobian, vmap
-from tests.graph.derivatives import assert_close, differences, looped, plain
+from tests.graph.derivatives import assert_close, differences, looped, mapped, plain
 
 ELEMENTS = """
 np.exp2(a) + np.cbrt(a) + np.fabs(a) + np.deg2rad(a) + np.degrees(a) + np.rint(a * 3)
@@ -146,13 +146,11 @@ def _function(np, expression):
     code = compile(expression, "<expression>", "eval")
 
     def function(x):
-        function.calls += 1
         a, v = x[:3].copy(), x[3].copy()
         names = {"a": a, "v": v, "z": a + 1j * a.T * v, "special": scipy.special}
         result = eval(code, {"np": np, "numpy": numpy, **names})
         return np.stack([result.real, result.imag]) if result.dtype.kind == "c" else result
 
-    function.calls = 0
     return function
 
 
@@ -162,10 +160,10 @@ GROUPS = (ELEMENTS, REDUCTIONS, MOVES, WRITES, PRODUCTS, COMPLEX, INTEGERS, LOOK
 @pytest.mark.parametrize("expression", [line for x in GROUPS for line in x.strip().splitlines()])
 def test_expression(expression):
     ours, theirs = _function(xp, expression), _function(numpy, expression)
-    found, expected = vmap(ours)(BATCH), looped(theirs, BATCH)
+    (found, is_whole), expected = mapped(ours, BATCH), looped(theirs, BATCH)
     assert_close(found, expected, 1e-9)
     assert found.dtype == expected.dtype
-    assert ours.calls == 2 or expression in LOOKING
+    assert is_whole or expression in LOOKING
     slopes = vmap(jacobian(ours))(BATCH)
     assert_close(slopes[0], differences(lambda x: theirs(x) * 1.0, BATCH[0]))
     assert_close(slopes[2], jacobian(ours)(BATCH[2]), 1e-9)

@@ -2,10 +2,13 @@
 
 import linecache
 import math
+from unittest import mock
 
 import numpy as np
 
 from mxfront import array_api as xp
+from mxfront.graph import vmap
+from mxfront.graph._transformations.replay import Program
 
 STEP = 1e-6
 
@@ -53,3 +56,15 @@ def assert_close(found, expected, tolerance=1e-5):
     assert found.shape == expected.shape
     scale = max(1, np.abs(expected).max(initial=0))
     np.testing.assert_allclose(found, expected, rtol=tolerance, atol=tolerance * scale)
+
+
+def mapped(function, batch):
+    """Return what `vmap` gives, and whether it took the batch whole and not in a loop."""
+    sizes, run = [], Program.run
+
+    def noted(program, batches):
+        sizes.append(len(batches[0]))
+        return run(program, batches)
+
+    with mock.patch.object(Program, "run", noted):
+        return vmap(function)(batch), sizes[-1:] == [len(batch)]

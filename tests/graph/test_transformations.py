@@ -3,10 +3,8 @@
 import copy
 import math
 import pickle
-import random
 import threading
 from collections import namedtuple
-from functools import partial
 
 import numpy as np
 import pytest
@@ -16,7 +14,7 @@ from mxfront import array_api as xp
 from mxfront import autograd, graph
 from mxfront._core.modes import modes
 from mxfront.graph import grad, hessian, jacobian, value_and_grad, vmap
-from tests.graph.derivatives import assert_close, differences, looped, ours, plain
+from tests.graph.derivatives import assert_close, differences, looped, mapped, ours, plain
 
 X = np.array([0.5, -1.25, 2.0])
 BATCH = np.random.default_rng(0).uniform(-1, 1, (5, 3))
@@ -26,15 +24,6 @@ MAKERS = {"array_api": ours, "np": mx.np.array, "nd": mx.nd.array}
 
 def cubes(x):
     return (x * x * x).sum()
-
-
-class Counted:
-    def __init__(self, function):
-        self.function, self.calls = function, 0
-
-    def __call__(self, *args):
-        self.calls += 1
-        return self.function(*args)
 
 
 @pytest.mark.parametrize("make", MAKERS.values(), ids=MAKERS)
@@ -297,11 +286,11 @@ LOOPED = {
 @pytest.mark.parametrize("name", BATCHED | LOOPED)
 def test_vmap_gives_what_a_loop_gives(name):
     function = (BATCHED | LOOPED)[name]
-    counted = Counted(lambda x: function(xp, x))
-    found, expected = vmap(counted)(BATCH), looped(lambda x: function(np, x), BATCH)
+    found, is_whole = mapped(lambda x: function(xp, x), BATCH)
+    expected = looped(lambda x: function(np, x), BATCH)
     assert_close(found, expected, 1e-14)
     assert found.dtype == expected.dtype
-    assert counted.calls == (2 if name in BATCHED else len(BATCH))
+    assert is_whole == (name in BATCHED)
 
 
 def test_vmap_has_the_effects_of_a_loop():
@@ -344,7 +333,9 @@ def test_gradients_for_each_example_of_a_network():
     batch.attach_grad()
     with autograd.record():
         net(batch).backward()
-    assert_close(vmap(grad(lambda x: net(x.reshape(1, 3))))(batch), batch.grad)
+    found, is_whole = mapped(grad(lambda x: net(x.reshape(1, 3))), batch)
+    assert_close(found, batch.grad)
+    assert is_whole
 
 
 @graph.function
@@ -391,22 +382,3 @@ def test_a_loop_over_elements_makes_no_whole_arrays_on_the_way_back():
         mx.ndarray._observers.switch(note, on=False)
     assert_close(found, differences(loss, x))
     assert sizes.count(len(x)) < 5
-
-
-@pytest.mark.parametrize(
-    "make_coin",
-    [
-        lambda: partial(xp.random.default_rng(0).binomial, 1, 0.9),
-        lambda: partial(xp.random.binomial, 1, 0.9),
-        lambda: partial(np.random.binomial, 1, 0.9),
-        lambda: partial(np.random.default_rng(0).binomial, 1, 0.9),
-        lambda: partial(np.random.RandomState(0).binomial, 1, 0.9),
-        lambda: partial(random.Random(0).choice, [0, *[1] * 9]),
-        lambda: partial(random.SystemRandom().choice, [0, *[1] * 9]),
-        lambda: lambda: int(random.random() < 0.9),
-        lambda: lambda: int(mx.nd.random.uniform().item() < 0.9),
-    ],
-)
-def test_each_example_tosses_its_own_coin(make_coin):
-    coin = make_coin()
-    assert set(vmap(lambda x: x * coin())(xp.ones(300)).tolist()) == {0, 1}

@@ -1,7 +1,8 @@
 """`vmap`: what a loop over examples and a `stack` give, from one call of each operator.
 
-The function runs on the first two examples, with its steps noted. If it did the same for both, and
-never looked at their elements, `replay` takes those steps for all. Otherwise the loop goes on.
+The function runs on the first two examples, with its steps noted. If it did the same for both,
+never looked at their elements, and the second call had no `effects`, then `replay` takes those
+steps for all. Otherwise the loop goes on.
 """
 
 import operator
@@ -11,9 +12,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from mxfront._core.randomness import generators_near, state_of
 from mxfront._ops.registry import Function
 from mxfront.graph._transformations import arrays, trees
+from mxfront.graph._transformations.effects import Watch
 from mxfront.graph._transformations.replay import Program, example_of, stacked
 from mxfront.graph._transformations.transformed import Transformed
 from mxfront.ndarray._calls import F
@@ -121,14 +122,14 @@ def _mapped(in_axes: Any, out_axes: Any, function: Function, args: Any, kwargs: 
             raise ValueError(f"vmap: expected results of one form, got {forms!r:.300}")
         return [arrays.as_array(x, "as the result in vmap") for x in trees.leaves(result)]
 
-    # A single run could not tell that the function keeps a count.
-    loop, generators = _Loop(body, batches), generators_near(function, args, kwargs)
-    states = list(map(state_of, generators))
+    loop = _Loop(body, batches)
     program = loop.trace() if len(batches[0]) not in (1, 2) else None
-    if program and len(batches[0]) and not program.is_like(loop.trace()):
-        program = None
-    has_drawn = states != list(map(state_of, generators))
-    results = arrays.apart(loop.finish(None if has_drawn else program), batches)
+    if program and len(batches[0]):
+        with Watch(function, args, kwargs) as watch:  # Not the first call, which fills caches.
+            second = loop.trace()
+        if not program.is_like(second) or watch.saw_effects():
+            program = None
+    results = arrays.apart(loop.finish(program), batches)
     placed = map(_placed, results, trees.spread(out_axes, forms[0], "out_axes"))
     return trees.filled(forms[0], map(arrays.released, placed))
 
