@@ -4,8 +4,8 @@ An operator's own NumPy kernel is the reference, and serves wherever no row does
 `backends`, and a device's are added when it is first used.
 """
 
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from mxfront._core.devices import backend_of
 from mxfront._core.dtypes import DType
@@ -28,6 +28,16 @@ class Row(NamedTuple):
     device: str
     storage: str  # That of the first input which is not dense, or else "default".
     dtype: DType  # That of the first output; without one, of the first input.
+
+
+class OverInputs:
+    """A kernel that can also put its results over some inputs, where `out` names just those."""
+
+    replaced: Sequence[int]  # Their positions.
+
+    def over_inputs(self, *inputs: Any) -> bool:
+        """Do so, and return True; or change nothing, and return False."""
+        raise NotImplementedError
 
 
 KERNELS: dict[Row, Choose] = {}

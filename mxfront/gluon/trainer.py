@@ -9,6 +9,7 @@ from mxfront.gluon.parameter import Parameter, ParameterDict
 from mxfront.kvstore import KVStore, KVStoreBase
 from mxfront.kvstore._setup import _create_kvstore
 from mxfront.ndarray import NDArray
+from mxfront.ndarray._tape import leaf_of
 from mxfront.optimizer import Optimizer, Updater, create
 from mxfront.optimizer._updater import load_states
 
@@ -181,6 +182,28 @@ class Trainer:
                 self._kvstore.pushpull(index, _current_grads(param), priority=-index)
 
     def _update(self, ignore_stale_grad: bool = False) -> None:
+        if self._kvstore or len(self._updaters) > 1 or not self._update_alone():
+            self._update_each_context(ignore_stale_grad)
+
+    def _update_alone(self) -> bool:
+        """Take the usual step: on one context, with no stale gradient. False: this is not that."""
+        indices, grads, weights, leaves = [], [], [], []
+        for param, index in self._indices.items():
+            if param.grad_req != "null":
+                copies = param.list_data()
+                leaf = leaf_of(copies[0])
+                if len(copies) > 1 or leaf is None or not leaf.fresh:
+                    return False
+                indices.append(index)
+                grads.append(param.list_grad()[0])
+                weights.append(copies[0])
+                leaves.append(leaf)
+        self._updaters[0](indices, grads, weights)
+        for leaf in leaves:
+            leaf.fresh = False
+        return True
+
+    def _update_each_context(self, ignore_stale_grad: bool) -> None:
         due: list[list[Any]] = [[] for _ in self._updaters]  # Each context's (index, grad, weight).
         for index, param in self._trained():
             weights = param.list_data()

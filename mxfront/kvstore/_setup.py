@@ -1,7 +1,8 @@
 """How training uses a store. Programs import these four functions from `mxnet.model`."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import count
 from typing import Any, TypeAlias
 
 from mxfront.kvstore.base import KVStoreBase, _is_remote, create
@@ -66,12 +67,12 @@ def _update_params(
 
     The updater knows parameter i on context k by the index i * num_device + k.
     """
-    trained = list(_trained(param_arrays, grad_arrays))
+    trained = _trained(param_arrays, grad_arrays)
     if kvstore:
         for index, _, grads in trained:
             kvstore.pushpull(param_names[index], grads, priority=-index)
     devices: Iterable[int] = range(num_device if trained else 0)
-    if isinstance(updater, Updater):  # It may be any function.
+    if num_device > 1 and isinstance(updater, Updater):  # It may be any function.
         devices = updater.optimizer._repeating(devices)
     for device in devices:
         updater(
@@ -81,7 +82,6 @@ def _update_params(
         )
 
 
-def _trained(param_arrays: Copies, grad_arrays: Copies) -> Iterator[tuple[int, Any, Any]]:
-    for index, (weights, grads) in enumerate(zip(param_arrays, grad_arrays, strict=False)):
-        if grads[0] is not None:
-            yield index, weights, grads
+def _trained(param_arrays: Copies, grad_arrays: Copies) -> list[tuple[int, Any, Any]]:
+    rows = zip(count(), param_arrays, grad_arrays)
+    return [row for row in rows if row[2][0] is not None]

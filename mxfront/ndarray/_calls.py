@@ -11,7 +11,7 @@ from mxfront._core.accel import array, dispatch
 from mxfront._core.devices import Context, usable
 from mxfront._core.modes import modes
 from mxfront._ops.arithmetic import BINARY
-from mxfront._ops.kernels import STORAGES
+from mxfront._ops.kernels import STORAGES, OverInputs
 from mxfront._ops.namespaces import EXTRAS, Operators, arrange
 from mxfront._ops.operation import Operation, bind
 from mxfront._ops.plan import INTO_OUT, Plan, StandIn
@@ -75,6 +75,8 @@ def store(operation: Operation, inputs: Sequence[Any], out: Any) -> Any:
 
 
 def _store(operation: Operation, inputs: Sequence[Any], targets: Sequence[array.Array]) -> None:
+    if inputs and targets[0] is inputs[0] and _stored_over_inputs(operation, inputs, targets):
+        return
     results = dispatch.invoke(operation, inputs)
     if adapt := INTO_OUT.get(operation.op):
         results = [adapt(F, results[0], targets[0], operation.attrs)]
@@ -85,6 +87,24 @@ def _store(operation: Operation, inputs: Sequence[Any], targets: Sequence[array.
             )
     for target, result in zip(targets, results, strict=False):
         overwrite(target, result)
+
+
+def _stored_over_inputs(
+    operation: Operation, inputs: Sequence[Any], targets: Sequence[array.Array]
+) -> bool:
+    """Let the kernel write to the targets itself, if it can and nothing watches the call."""
+    if modes.recording or dispatch.is_observed() or not all(x._contiguous for x in inputs):
+        return False
+    plan = dispatch.plan_for(operation, inputs)
+    kernel = plan.kernel
+    if not isinstance(kernel, OverInputs) or len(kernel.replaced) != len(targets):
+        return False
+    if any(inputs[i] is not target for i, target in zip(kernel.replaced, targets, strict=True)):
+        return False
+    try:
+        return kernel.over_inputs(*[x._view for x in inputs])
+    except ValueError as error:
+        raise plan.failure(error) from error
 
 
 def _described(values: array.Array) -> str:

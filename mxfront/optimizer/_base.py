@@ -2,14 +2,19 @@
 
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from operator import attrgetter
+from types import NoneType
 from typing import Any, ClassVar, TypeAlias, TypeVar
 
 import numpy as np
 
+from mxfront._core.errors import MXNetError
 from mxfront._core.modes import modes
+from mxfront._ops.registry import Operator
 from mxfront.base import _as_list
 from mxfront.lr_scheduler import LRScheduler
 from mxfront.ndarray import NDArray, zeros
+from mxfront.optimizer._stepping import OnePass, step
 from mxfront.symbol import Symbol
 
 Index: TypeAlias = Any  # A weight's number or name.
@@ -196,10 +201,10 @@ class Optimizer:
 
     def _get_lrs(self, indices: Sequence[Index]) -> list[float]:
         rate = self.lr if self.lr_scheduler is None else self.lr_scheduler(self.num_update)
-        return [rate * self._multiplier("lr_mult", index) for index in indices]
+        return [rate * each for each in self._multipliers("lr_mult", indices)]
 
     def _get_wds(self, indices: Sequence[Index]) -> list[float]:
-        return [self.wd * self._multiplier("wd_mult", index) for index in indices]
+        return [self.wd * each for each in self._multipliers("wd_mult", indices)]
 
     def _get_lr(self, index: Index) -> float:
         return self._get_lrs([index])[0]
@@ -207,11 +212,14 @@ class Optimizer:
     def _get_wd(self, index: Index) -> float:
         return self._get_wds([index])[0]
 
-    def _multiplier(self, kind: str, index: Index) -> Any:
-        if index in self.param_dict:
-            return getattr(self.param_dict[index], kind)
-        given = getattr(self, kind)
-        return given[index] if index in given else given.get(self.idx2name.get(index), 1.0)
+    def _multipliers(self, kind: str, indices: Sequence[Index]) -> list[Any]:
+        parameters, given, names = self.param_dict, getattr(self, kind), self.idx2name
+        return [
+            getattr(parameters[index], kind)
+            if index in parameters
+            else given.get(index if index in given else names.get(index), 1.0)
+            for index in indices
+        ]
 
     def _begin_step(self, index: Index) -> dict[str, Any]:
         """Count an update, and return the attributes that all update operators take."""
@@ -226,8 +234,86 @@ class Optimizer:
             "clip_gradient": float(self.clip_gradient or -1),
         }
 
+    def _update_all(
+        self, indices: Sequence[Index], weights: Sequence[NDArray], grads: Any, states: list[State]
+    ) -> bool:
+        """Do in one call what updating the weights in turn would; or nothing, and return False."""
+        return False
 
-class Batched(Optimizer):
+
+class Ruled(Optimizer):
+    """An optimizer whose step is one update operator."""
+
+    _OPERATORS: ClassVar[tuple[Operator, ...]]  # One for each number of arrays in a state.
+    _update_impl: Any = None  # Only a `Batched` one has this hook.
+
+    def update(self, index: Index, weight: NDArray, grad: NDArray, state: State) -> None:
+        self._step(index, weight, grad, state, self._begin_step(index))
+
+    def _step(
+        self, index: Index, weight: NDArray, grad: NDArray, state: State, attrs: dict[str, Any]
+    ) -> None:
+        arrays = () if state is None else _as_list(state)
+        if not (operator := self._operator_for(len(arrays))):
+            raise MXNetError(
+                f"{type(self).__name__} has no use for a state of {len(arrays)} arrays"
+            )
+        self._complete(attrs, self._index_update_count[index], len(arrays))
+        step(operator, weight, grad, arrays, attrs)
+
+    def _operator_for(self, arrays: int) -> Operator | None:
+        for operator in self._OPERATORS:
+            if len(operator.inputs) == 2 + arrays:
+                return operator
+        return None
+
+    def _complete(self, attrs: dict[str, Any], t: int, arrays: int) -> None:
+        """Turn `_step_attributes` into the operator's, for a weight's step number `t`."""
+        raise NotImplementedError
+
+    def _update_all(
+        self, indices: Sequence[Index], weights: Sequence[NDArray], grads: Any, states: list[State]
+    ) -> bool:
+        if _hooks_of(type(self)) not in _OWN_HOOKS or not vars(self).keys().isdisjoint(_HOOKS):
+            return False  # Other code expects to see each weight.
+        count, arrays = len(indices), _by_place(states)
+        if arrays is None or not (operator := self._operator_for(each := len(arrays) // count)):
+            return False
+        counts, first = self._index_update_count, self.begin_num_update
+        steps = {index: counts.get(index, first) + 1 for index in indices}
+        latest = max(self.num_update, *steps.values())
+        if len(steps) < count or latest > max(self.num_update, steps[indices[0]]):
+            return False  # The counts, and so the schedule, would move on between two weights.
+        one_pass = OnePass.over(operator, [*weights, *grads, *arrays], count)
+        if one_pass is None:
+            return False
+        counts.update(steps)
+        self.num_update = latest
+        lrs, wds = map(float, self._get_lrs(indices)), map(float, self._get_wds(indices))
+        known: dict[tuple[float, float, int], Any] = {}  # Most weights have the same numbers.
+        numbers = []
+        for key in zip(lrs, wds, steps.values(), strict=False):
+            if key not in known or self._RUNNING:
+                attrs = self._step_attributes(key[0], key[1])
+                self._complete(attrs, key[2], each)
+                known[key] = one_pass.numbers(attrs)
+            numbers.append(known[key])
+        one_pass.take(numbers)
+        return True
+
+
+def _by_place(states: list[State]) -> list[NDArray] | None:
+    """Return the first array of each state, then the second and so on, if all have one form."""
+    kinds = set(map(type, states))
+    if kinds == {tuple} and len(set(map(len, states))) == 1:
+        states = [array for place in zip(*states, strict=False) for array in place]
+        kinds = set(map(type, states))
+    elif kinds == {NoneType}:
+        return []
+    return states if kinds == {NDArray} else None
+
+
+class Batched(Ruled):
     """An optimizer whose `update` takes one weight, or a list in each of its arguments."""
 
     _MASTER_FIRST: ClassVar[bool] = False  # Where saved states have the float32 copy.
@@ -261,10 +347,14 @@ class Batched(Optimizer):
             else:
                 self._step(index, weight, grad, state, attrs)
 
-    def _step(
-        self, index: Index, weight: NDArray, grad: NDArray, state: State, attrs: dict[str, Any]
-    ) -> None:
-        raise NotImplementedError
+
+# The methods by which a subclass can take part in the update of each weight.
+_HOOKS = (
+    *("update", "update_multi_precision", "_update_impl", "_step", "_update_count"),
+    *("_get_lr", "_get_lrs", "_get_wd", "_get_wds"),
+)
+_hooks_of = attrgetter(*_HOOKS)
+_OWN_HOOKS = _hooks_of(Ruled), _hooks_of(Batched)
 
 
 def blank(weight: NDArray) -> NDArray:

@@ -1,19 +1,22 @@
 """The one way by which an optimizer's arithmetic reaches a weight and its states."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
-from operator import attrgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mxfront._core.accel import accelerators, array
+from mxfront._core.accel import array, native_kernels
 from mxfront._core.errors import MXNetError
 from mxfront._core.modes import QUIET
-from mxfront._ops.registry import Array, Function, Operator
+from mxfront._ops.registry import Array, Operator
+from mxfront._ops.updates import common
 from mxfront.ndarray import NDArray
 
-_is_contiguous = attrgetter("_contiguous")
+if TYPE_CHECKING:
+    from mxfront._backends.cpu.updates import Steps
+
+_native = cache(native_kernels)
 
 
 def step(
@@ -27,23 +30,61 @@ def step(
 
     It goes straight to the kernel: `mx.nd` would bind and plan anew for every learning rate.
     """
+    if one_pass := OnePass.over(operator, [weight, grad, *states], 1):
+        one_pass.take([one_pass.numbers(attrs)])
+        return
     _check(weight, grad, states)
-    written = [weight, *states]
     views = weight._view, grad._view, *[state._view for state in states]
-    in_c = _compiled(operator)
-    if in_c and weight._type is np.float32 and all(map(_is_contiguous, (grad, *written))):
-        array.write(written, in_c, attrs, *views)
-    else:
-        array.write(written, QUIET.copy().run, _store, operator, attrs, *views)
+    array.write([weight, *states], QUIET.copy().run, _store, operator, attrs, *views)
+
+
+class OnePass:
+    """An operator's step on several weights, which is one call of a C kernel."""
+
+    __slots__ = ("_defaults", "_steps", "_views", "_written")
+
+    _defaults: dict[str, Any]
+    _steps: "Steps"
+    _views: list[Array]
+    _written: list[NDArray]
+
+    @classmethod
+    def over(cls, operator: Operator, arrays: list[NDArray], count: int) -> "OnePass | None":
+        """Return the pass, if the kernel takes these arrays.
+
+        They are `count` weights, then their gradients, and then each of their states likewise.
+        """
+        steps, views = _compiled(operator), [each._view for each in arrays]
+        if steps is None or not _native().can_update(views, count):
+            return None
+        self = cls()
+        self._defaults, self._steps, self._views = operator.defaults, steps, views
+        self._written = arrays[:count] + arrays[2 * count :]
+        return self
+
+    def numbers(self, attrs: dict[str, Any]) -> Any:
+        """Return the operator's attributes in the kernel's form."""
+        return self._steps.numbers(self._defaults | attrs)
+
+    def take(self, numbers: list[Any]) -> None:
+        """Take the step, given the `numbers` of each weight."""
+        array.write(self._written, self._steps.take, numbers, self._views)
 
 
 @cache
-def _compiled(operator: Operator) -> Function | None:
-    if accelerators()["kernels"] != "cython":
+def _compiled(operator: Operator) -> "Steps | None":
+    if _native() is None:
         return None
-    from mxfront._backends.cpu.updates import in_place
+    from mxfront._backends.cpu.updates import STEPS
 
-    return in_place(operator)
+    return STEPS.get(operator)
+
+
+def squared_length(values: NDArray) -> float:
+    """Return the sum of the squares of an array's elements."""
+    is_compiled = values._type is np.float32 and _native()
+    measure: Callable[[Array], float] = (is_compiled or common).squared_length
+    return measure(values._view)
 
 
 def _store(operator: Operator, attrs: dict[str, Any], weight: Array, *others: Array) -> None:

@@ -40,11 +40,18 @@ class Updater:
         if not indices:
             return
         self._match_keys()
+        optimizer, known, synced = self.optimizer, self.states, self.states_synced
+        optimizer._set_current_context(weights[0]._context.device_id)
+        states = [
+            known[key] if key in known and synced.get(key) else self._state(key, each)
+            for key, each in zip(indices, weights, strict=False)
+        ]
+        if len(indices) == len(grads) == len(weights) and optimizer._update_all(
+            indices, weights, grads, states
+        ):
+            return
         if is_numpy(weights[0]):  # Optimizers, users' too, are written for `mx.nd`.
             grads, weights = ([x.as_nd_ndarray() for x in each] for each in (grads, weights))
-        optimizer = self.optimizer
-        optimizer._set_current_context(weights[0].context.device_id)
-        states = list(map(self._state, indices, weights))
         if self.aggregate_updates:
             self._in_batches([indices, weights, grads, states])
         else:
@@ -63,10 +70,10 @@ class Updater:
                 self.optimizer.update_multi_precision(*batch)
 
     def _state(self, index: Index, weight: NDArray) -> State:
+        """Make a weight's state, or move the one that was loaded to its context."""
         if index not in self.states:
-            self.states[index] = self.optimizer.create_state_multi_precision(index, weight)
-        elif self.states_synced.get(index):
-            return self.states[index]
+            own = weight.as_nd_ndarray()
+            self.states[index] = self.optimizer.create_state_multi_precision(index, own)
         else:
             self.states[index] = self.sync_state_context(self.states[index], weight.context)
         self.states_synced[index] = True

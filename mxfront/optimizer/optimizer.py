@@ -7,13 +7,12 @@ from typing import Any
 from mxfront._core import pickling as _pickling
 from mxfront._core.namespaces import export_own
 from mxfront._ops.updates import adam, adaptive, sgd
-from mxfront._ops.updates.common import squared_length
 from mxfront.ndarray import NDArray, random
-from mxfront.optimizer._base import Batched, Index, State, blank, blanks
+from mxfront.optimizer._base import Batched, Index, Ruled, State, blank, blanks
 from mxfront.optimizer._base import Optimizer as Optimizer
 from mxfront.optimizer._base import create as create
 from mxfront.optimizer._base import register as register
-from mxfront.optimizer._stepping import step
+from mxfront.optimizer._stepping import squared_length, step
 from mxfront.optimizer._updater import Updater as Updater
 from mxfront.optimizer._updater import get_updater as get_updater
 
@@ -21,23 +20,18 @@ from mxfront.optimizer._updater import get_updater as get_updater
 _WARMUP_POWERS = {"linear": 1, "power2": 2, "sqrt": 0.5}
 
 
-class _Momentum(Optimizer):
+class _Momentum(Ruled):
     """An optimizer whose state is a momentum, or None without one."""
 
-    _OPERATORS = sgd.sgd_update, sgd.sgd_mom_update  # Without a momentum, and with one.
+    _OPERATORS = sgd.sgd_update, sgd.sgd_mom_update
     momentum: float
 
     def create_state(self, index: Index, weight: NDArray) -> State:
         return blank(weight) if self.momentum else None
 
-    def _step(
-        self, index: Index, weight: NDArray, grad: NDArray, state: State, attrs: dict[str, Any]
-    ) -> None:
-        if state is None:
-            step(self._OPERATORS[0], weight, grad, (), attrs)
-        else:
+    def _complete(self, attrs: dict[str, Any], t: int, arrays: int) -> None:
+        if arrays:
             attrs.setdefault("momentum", float(self.momentum))
-            step(self._OPERATORS[1], weight, grad, (state,), attrs)
 
 
 class SGD(_Momentum, Batched):
@@ -73,13 +67,12 @@ class Signum(_Momentum):
         super().__init__(learning_rate=learning_rate, **kwargs)
         self.momentum, self.wd_lh = momentum, wd_lh
 
-    def update(self, index: Index, weight: NDArray, grad: NDArray, state: State) -> None:
-        attrs = self._begin_step(index)
-        if state is None:  # Without a momentum the two decays are the same thing.
-            attrs["wd"] += self.wd_lh
-        else:
+    def _complete(self, attrs: dict[str, Any], t: int, arrays: int) -> None:
+        super()._complete(attrs, t, arrays)
+        if arrays:
             attrs["wd_lh"] = self.wd_lh
-        self._step(index, weight, grad, state, attrs)
+        else:  # Without a momentum the two decays are the same thing.
+            attrs["wd"] += self.wd_lh
 
 
 class LARS(_Momentum, Batched):
@@ -116,8 +109,8 @@ class LARS(_Momentum, Batched):
         self, index: Index, weight: NDArray, grad: NDArray, state: State, attrs: dict[str, Any]
     ) -> None:
         if not self.idx2name.get(index, str(index)).endswith(("gamma", "beta", "bias")):
-            size = math.sqrt(squared_length(weight._view))
-            slope = math.sqrt(squared_length(grad._view)) * abs(attrs["rescale_grad"])
+            size = math.sqrt(squared_length(weight))
+            slope = math.sqrt(squared_length(grad)) * abs(attrs["rescale_grad"])
             if size > 0 and slope > 0:
                 attrs["lr"] *= self.eta * size / (slope + attrs["wd"] * size + self.eps)
         if state is not None and self.momentum_correction and self.last_lr:
@@ -167,7 +160,7 @@ class LBSGD(_Momentum):
             return
         mean = tally["cum_grad"] / self.batch_scale
         if self.warmup_strategy == "lars":
-            size, slope = (squared_length(array._view) for array in (weight, mean))
+            size, slope = squared_length(weight), squared_length(mean)
             ratio = math.sqrt(size / (slope + attrs["wd"] * size + 1e-18))
             attrs["lr"] *= min(max(ratio, 0.01), 100)
         else:
@@ -219,7 +212,7 @@ class Test(Optimizer):
         weight.copyto(state)
 
 
-class _TwoStates(Optimizer):
+class _TwoStates(Ruled):
     """An optimizer that keeps two arrays for each weight."""
 
     def create_state(self, index: Index, weight: NDArray) -> State:
@@ -228,6 +221,8 @@ class _TwoStates(Optimizer):
 
 class Adam(_TwoStates):
     """Divides the running mean of the gradient by the root of that of its square."""
+
+    _OPERATORS = (adam.adam_update,)
 
     def __init__(
         self,
@@ -241,16 +236,16 @@ class Adam(_TwoStates):
         super().__init__(learning_rate=learning_rate, **kwargs)
         self.beta1, self.beta2, self.epsilon, self.lazy_update = beta1, beta2, epsilon, lazy_update
 
-    def update(self, index: Index, weight: NDArray, grad: NDArray, state: State) -> None:
-        attrs = self._begin_step(index)
-        t, beta1, beta2 = self._index_update_count[index], float(self.beta1), float(self.beta2)
+    def _complete(self, attrs: dict[str, Any], t: int, arrays: int) -> None:
+        beta1, beta2 = float(self.beta1), float(self.beta2)
         attrs["lr"] *= math.sqrt(1 - beta2**t) / (1 - beta1**t)
         attrs.update(beta1=beta1, beta2=beta2, epsilon=float(self.epsilon))
-        step(adam.adam_update, weight, grad, state, attrs)
 
 
 class Adamax(_TwoStates):
     """Adam with the gradient's fading largest size in place of the root of its mean square."""
+
+    _OPERATORS = (adam._adamax_update,)
 
     def __init__(
         self, learning_rate: float = 0.002, beta1: float = 0.9, beta2: float = 0.999, **kwargs: Any
@@ -258,15 +253,14 @@ class Adamax(_TwoStates):
         super().__init__(learning_rate=learning_rate, **kwargs)
         self.beta1, self.beta2 = beta1, beta2
 
-    def update(self, index: Index, weight: NDArray, grad: NDArray, state: State) -> None:
-        attrs = self._begin_step(index) | {"beta1": self.beta1, "beta2": self.beta2}
-        attrs["lr"] /= 1 - self.beta1 ** self._index_update_count[index]
-        step(adam._adamax_update, weight, grad, state, attrs)
+    def _complete(self, attrs: dict[str, Any], t: int, arrays: int) -> None:
+        attrs.update(lr=attrs["lr"] / (1 - self.beta1**t), beta1=self.beta1, beta2=self.beta2)
 
 
 class Nadam(_TwoStates):
     """Adam with Nesterov's momentum, which warms up at the pace of `schedule_decay`."""
 
+    _OPERATORS = (adam._nadam_update,)
     _RUNNING = ("m_schedule",)
 
     def __init__(
@@ -282,19 +276,18 @@ class Nadam(_TwoStates):
         self.beta1, self.beta2, self.epsilon = beta1, beta2, epsilon
         self.schedule_decay, self.m_schedule = schedule_decay, 1.0
 
-    def update(self, index: Index, weight: NDArray, grad: NDArray, state: State) -> None:
-        attrs = self._begin_step(index)
-        t = self._index_update_count[index]
+    def _complete(self, attrs: dict[str, Any], t: int, arrays: int) -> None:
         now, then = (self.beta1 * (1 - 0.96 ** (i * self.schedule_decay) / 2) for i in (t, t + 1))
         self.m_schedule *= now  # One product serves all the weights, as in MXNet.
         shares = (1 - now) / (1 - self.m_schedule), then / (1 - self.m_schedule * then)
         attrs.update(betas=(self.beta1, self.beta2), shares=shares, filled=1 - self.beta2**t)
-        step(adam._nadam_update, weight, grad, state, attrs | {"epsilon": self.epsilon})
+        attrs["epsilon"] = self.epsilon
 
 
 class LAMB(_TwoStates, Batched):
     """Adam whose step has the weight's own length, held within the bounds, times the rate."""
 
+    _OPERATORS = (adam._lamb_update,)
     _MASTER_FIRST = True
 
     def __init__(
@@ -313,17 +306,16 @@ class LAMB(_TwoStates, Batched):
         self.lower_bound, self.upper_bound = lower_bound, upper_bound
         self.bias_correction, self.aggregate_num = bias_correction, 45
 
-    def _step(
-        self, index: Index, weight: NDArray, grad: NDArray, state: State, attrs: dict[str, Any]
-    ) -> None:
+    def _complete(self, attrs: dict[str, Any], t: int, arrays: int) -> None:
         attrs.update(beta1=self.beta1, beta2=self.beta2, epsilon=self.epsilon)
         attrs.update(lower_bound=self.lower_bound or -1.0, upper_bound=self.upper_bound or -1.0)
-        attrs.update(t=self._index_update_count[index], bias_correction=self.bias_correction)
-        step(adam._lamb_update, weight, grad, state, attrs)
+        attrs.update(t=t, bias_correction=self.bias_correction)
 
 
-class AdaGrad(Optimizer):
+class AdaGrad(Ruled):
     """Divides the gradient by the root of the sum of its squares so far, plus `eps`."""
+
+    _OPERATORS = (adaptive._adagrad_update,)
 
     def __init__(self, eps: float = 1e-7, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -332,9 +324,8 @@ class AdaGrad(Optimizer):
     def create_state(self, index: Index, weight: NDArray) -> State:
         return blank(weight)
 
-    def update(self, index: Index, weight: NDArray, grad: NDArray, state: State) -> None:
-        attrs = self._begin_step(index) | {"eps": self.float_stable_eps}
-        step(adaptive._adagrad_update, weight, grad, (state,), attrs)
+    def _complete(self, attrs: dict[str, Any], t: int, arrays: int) -> None:
+        attrs["eps"] = self.float_stable_eps
 
 
 class AdaDelta(_TwoStates):
@@ -343,20 +334,23 @@ class AdaDelta(_TwoStates):
     It has no use for a learning rate.
     """
 
+    _OPERATORS = (adaptive._adadelta_update,)
+
     def __init__(self, rho: float = 0.9, epsilon: float = 1e-5, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.rho, self.epsilon = rho, epsilon
 
-    def update(self, index: Index, weight: NDArray, grad: NDArray, state: State) -> None:
-        attrs = self._begin_step(index) | {"rho": self.rho, "epsilon": self.epsilon}
-        step(adaptive._adadelta_update, weight, grad, state, attrs)
+    def _complete(self, attrs: dict[str, Any], t: int, arrays: int) -> None:
+        attrs.update(rho=self.rho, epsilon=self.epsilon)
 
 
-class RMSProp(Optimizer):
+class RMSProp(Ruled):
     """Divides the gradient by the root of its mean square, which fades by `gamma1`.
 
     `centered` divides by its standard deviation instead, and adds the momentum `gamma2`.
     """
+
+    _OPERATORS = adaptive.rmsprop_update, adaptive.rmspropalex_update
 
     def __init__(
         self,
@@ -375,17 +369,16 @@ class RMSProp(Optimizer):
     def create_state(self, index: Index, weight: NDArray) -> State:
         return blanks(weight, 3 if self.centered else 1)
 
-    def update(self, index: Index, weight: NDArray, grad: NDArray, state: State) -> None:
-        attrs = self._begin_step(index)
+    def _complete(self, attrs: dict[str, Any], t: int, arrays: int) -> None:
         attrs.update(gamma1=self.gamma1, epsilon=self.epsilon, clip_weights=self.clip_weights or -1)
-        if self.centered:
-            step(adaptive.rmspropalex_update, weight, grad, state, attrs | {"gamma2": self.gamma2})
-        else:
-            step(adaptive.rmsprop_update, weight, grad, state, attrs)
+        if arrays > 1:
+            attrs["gamma2"] = self.gamma2
 
 
 class Ftrl(_TwoStates):
     """Follow the Regularised Leader, whose L1 penalty `lamda1` sets weights to exactly zero."""
+
+    _OPERATORS = (adaptive.ftrl_update,)
 
     def __init__(
         self, lamda1: float = 0.01, learning_rate: float = 0.1, beta: float = 1, **kwargs: Any
@@ -393,13 +386,14 @@ class Ftrl(_TwoStates):
         super().__init__(**kwargs)
         self.lamda1, self.lr, self.beta = lamda1, learning_rate, beta
 
-    def update(self, index: Index, weight: NDArray, grad: NDArray, state: State) -> None:
-        attrs = self._begin_step(index) | {"lamda1": self.lamda1, "beta": self.beta}
-        step(adaptive.ftrl_update, weight, grad, state, attrs)
+    def _complete(self, attrs: dict[str, Any], t: int, arrays: int) -> None:
+        attrs.update(lamda1=self.lamda1, beta=self.beta)
 
 
-class FTML(Optimizer):
+class FTML(Ruled):
     """Follow the Moving Leader (Zheng and Kwok, 2017)."""
+
+    _OPERATORS = (adaptive.ftml_update,)
 
     def __init__(
         self, beta1: float = 0.6, beta2: float = 0.999, epsilon: float = 1e-8, **kwargs: Any
@@ -410,11 +404,9 @@ class FTML(Optimizer):
     def create_state(self, index: Index, weight: NDArray) -> State:
         return blanks(weight, 3)
 
-    def update(self, index: Index, weight: NDArray, grad: NDArray, state: State) -> None:
-        attrs = self._begin_step(index)
-        attrs.update(clip_grad=attrs.pop("clip_gradient"), t=self._index_update_count[index])
+    def _complete(self, attrs: dict[str, Any], t: int, arrays: int) -> None:
+        attrs.update(clip_grad=attrs.pop("clip_gradient"), t=t)
         attrs.update(beta1=self.beta1, beta2=self.beta2, epsilon=self.epsilon)
-        step(adaptive.ftml_update, weight, grad, state, attrs)
 
 
 for _name, _class in list(globals().items()):

@@ -7,7 +7,7 @@ import numpy as np
 import mxfront as mx
 from mxfront._ops.operation import bind
 from mxfront._ops.plan import Plan
-from mxfront._ops.registry import find
+from mxfront._ops.registry import PRIMITIVES, find
 
 COMPILED = mx.accelerators()["kernels"] == "cython"
 kernels = import_module(f"mxfront.{'_cy' if COMPILED else '_py'}.kernels")
@@ -30,9 +30,8 @@ def assert_close(got, expected, tolerance=2e-5, context=""):
 
 def assert_like_twin(name, *arrays, training=False, tolerance=2e-5, **attrs):
     """Assert that a tuned kernel takes this call, and that it gives and writes what NumPy does."""
-    plan = Plan(
-        bind(find(name), attrs), [mx.nd.array(x, dtype=x.dtype) for x in arrays], 1, training
-    )
+    op = PRIMITIVES.get(name) or find(name)
+    plan = Plan(bind(op, attrs), [mx.nd.array(x, dtype=x.dtype) for x in arrays], 1, training)
     context = f"{plan.operation} of {[x.shape for x in arrays]}"
     assert plan.kernel is not plan.twin, context
     outcomes = []

@@ -113,6 +113,20 @@ def _adamw_update(
     return move
 
 
+def lamb_corrections(beta1: float, beta2: float, t: int) -> tuple[float, float]:
+    """Return the biases of the mean gradient, and of the root of its mean square."""
+    return unbiasing(beta1, t), math.sqrt(unbiasing(beta2, t))
+
+
+def trust_ratio(length: float, other: float, lower_bound: float, upper_bound: float) -> float:
+    """Return the factor on LAMB's rate, given the lengths of a weight and of its direction."""
+    if lower_bound >= 0:
+        length = max(length, lower_bound)
+    if upper_bound >= 0:
+        length = min(length, upper_bound)
+    return length / other if length and other else 1
+
+
 @step()
 def lamb_update_phase1(
     weight: Array,
@@ -130,9 +144,7 @@ def lamb_update_phase1(
     clip_gradient: float = -1.0,
 ) -> Array:
     """Update Adam's averages for step `t`, and return Adam's direction plus wd * weight."""
-    first, second = (
-        (unbiasing(beta1, t), math.sqrt(unbiasing(beta2, t))) if bias_correction else (1, 1)
-    )
+    first, second = lamb_corrections(beta1, beta2, t) if bias_correction else (1, 1)
     g = prepared(grad, rescale_grad, clip_gradient)
     direction = _direction(g, mean, var, beta1, beta2, epsilon * second)
     direction *= second / first
@@ -155,12 +167,7 @@ def lamb_update_phase2(
 
     r1 is first held within the bounds that are not negative. If either is 0, their ratio is 1.
     """
-    length, other = r1.item(), r2.item()
-    if lower_bound >= 0:
-        length = max(length, lower_bound)
-    if upper_bound >= 0:
-        length = min(length, upper_bound)
-    return weight - lr * (length / other if length and other else 1) * g
+    return weight - lr * trust_ratio(r1.item(), r2.item(), lower_bound, upper_bound) * g
 
 
 @step(private=True)

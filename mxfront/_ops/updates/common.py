@@ -8,7 +8,7 @@ import numpy as np
 from mxfront._ops.composites import primitive
 from mxfront._ops.derivative import refuse_gradient
 from mxfront._ops.inference import Claims, DTypes, Rule, Shapes, same_float, same_shape
-from mxfront._ops.registry import Array, Attrs, Function, Operator, Traits, op
+from mxfront._ops.registry import Array, Attrs, Function, Operator, Table, Traits, op
 from mxfront._ops.signatures import parameters_of, with_signature
 
 # An input's name says what it is. All but these are states, of the weight's shape.
@@ -16,6 +16,9 @@ _ARGUMENTS = ("weight", "grad")
 SCALARS = ("rescale_grad", "r1", "r2")
 
 MASTER = "weight32"  # The float32 copy that a mixed-precision step works on.
+
+# For a mixed-precision step, or one on many weights: the step that it takes on each.
+PLAIN_STEP: Table[Operator] = Table()
 
 
 def states_among(roles: Sequence[str]) -> list[str]:
@@ -84,12 +87,14 @@ def mixed(plain: Operator, name: str, *, gives_weight: bool = True) -> Operator:
 
     written = plain.traits["mutates"]
     assert not callable(written)
-    return step(
+    operator = step(
         name=name,
         doc=f"Like `{plain.name}`, on `weight32`, the float32 copy of the weight.",
         dtype=dtypes_of(roles, gives_weight=gives_weight),
         mutates=[*written, MASTER] if gives_weight else written,
     )(kernel)
+    PLAIN_STEP[operator] = plain
+    return operator
 
 
 def on_master(

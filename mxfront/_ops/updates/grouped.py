@@ -17,6 +17,7 @@ from mxfront._ops.signatures import with_signature
 from mxfront._ops.updates.adam import _adamw_update, _lamb_update
 from mxfront._ops.updates.common import (
     MASTER,
+    PLAIN_STEP,
     dtypes_of,
     on_master,
     shapes_of,
@@ -27,7 +28,7 @@ from mxfront._ops.updates.common import (
 from mxfront._ops.updates.sgd import sgd_mom_update, sgd_update
 
 # The arguments with a value for each weight, and what the step on one weight calls that value.
-_EACH = {"lrs": "lr", "learning_rates": "lr", "wds": "wd", "etas": "eta", "step_count": "t"}
+EACH = {"lrs": "lr", "learning_rates": "lr", "wds": "wd", "etas": "eta", "step_count": "t"}
 _COUNTS = ("num_weights", "num_tensors")  # An operator has one of the two.
 
 
@@ -35,10 +36,12 @@ def _numbered(roles: Sequence[str], count: int) -> list[str]:
     return [f"{role}_{i}" for i in range(len(numbered_outputs(count))) for role in roles]
 
 
-def _attributes_of_each(given: dict[str, Any], count: int) -> list[dict[str, Any]]:
+def attributes_of_each(given: dict[str, Any], count: int) -> list[dict[str, Any]]:
     """Return the attributes of the step on each of `count` weights."""
-    common = {key: value for key, value in given.items() if key not in (*_EACH, *_COUNTS)}
-    each = {_EACH[key]: np.asarray(given[key]).tolist() for key in _EACH if key in given}
+    if given.keys().isdisjoint(EACH):
+        return [given] * count
+    common = {key: value for key, value in given.items() if key not in (*EACH, *_COUNTS)}
+    each = {EACH[key]: np.asarray(given[key]).tolist() for key in EACH if key in given}
     for key, values in each.items():
         if len(values) != count:
             raise ValueError(f"expected {count} values of {key}, got {len(values)}")
@@ -59,14 +62,14 @@ def _declare(
         return plain(*group, **attrs)
 
     types = {key: each.annotation for key, each in plain.attributes.items()}
-    types |= dict.fromkeys(_EACH, Floats) | {"step_count": Ints} | dict.fromkeys(_COUNTS, int)
+    types |= dict.fromkeys(EACH, Floats) | {"step_count": Ints} | dict.fromkeys(_COUNTS, int)
     defaults = plain.defaults | dict.fromkeys(_COUNTS, 1)
 
     @with_signature((), {key: types[key] for key in keywords}, defaults, variadic="data")
     def kernel(*data: Array, **attrs: Any) -> Any:
         attrs.update(zip(shared, data[len(data) - len(shared) :], strict=True))
         every = groups(data)
-        results = list(map(one, every, _attributes_of_each(attrs, len(every))))
+        results = list(map(one, every, attributes_of_each(attrs, len(every))))
         return results if len(results) > 1 else results[0]
 
     def by_group(single: Rule, of_shared: Callable[[int], Sequence[Any]]) -> Rule:
@@ -79,7 +82,7 @@ def _declare(
         return rule
 
     def shared_shapes(count: int) -> Shapes:
-        return [(count,) if role in _EACH else (1,) for role in shared]
+        return [(count,) if role in EACH else (1,) for role in shared]
 
     def numbered(chosen: Sequence[str], extra: Sequence[str] = ()) -> Callable[..., list[str]]:
         def names(*, num_weights: int = 1, num_tensors: int = 1) -> list[str]:
@@ -91,7 +94,7 @@ def _declare(
         count = num_weights * num_tensors
         return ["output"] if count == 1 else numbered_outputs(count)
 
-    step(
+    operator = step(
         name=name,
         doc=f"{_DOCS[plain]} The inputs are ({', '.join(roles)}) for each weight"
         + (f", and then {' and '.join(shared)}." if shared else "."),
@@ -101,6 +104,7 @@ def _declare(
         mutates=numbered(states_among(roles)),
         outputs=outputs,
     )(kernel)
+    PLAIN_STEP[operator] = plain
 
 
 _DOCS = {
