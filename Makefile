@@ -15,6 +15,7 @@ export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
 .DELETE_ON_ERROR:
 .PHONY: stubs build test test-cython test-twins test-install lint demo bench justify sanitize clean
+.PHONY: bench-operators
 .PHONY: bench-models bench-numpy bench-optimize bindings annotate debug ecosystem test-numpy
 
 build: $(BUILT) $(STUBS)
@@ -114,6 +115,11 @@ bench-models: $(BUILT)
 	-$(BIN)/python -m pip install --quiet onnx==1.24.0 onnxruntime==1.32.0
 	$(BIN)/python -m pip install --quiet matplotlib
 	$(BIN)/python -m benchmarks.models $(or $(ARGS),--chart docs/models.svg)
+
+bench-operators: $(BUILT)
+	-@$(MAKE) --no-print-directory .venv-mxnet
+	-$(BIN)/python -m pip install --quiet torch==2.13.0
+	$(BIN)/python -m benchmarks.sweep $(ARGS)
 
 bench-numpy: $(BUILT)
 	-$(BIN)/python -m pip install --quiet torch==2.13.0

@@ -1,0 +1,1 @@
+"""Every operator that MXNet also has, timed beside MXNet and PyTorch."""
