@@ -45,11 +45,3 @@ def test_a_large_gradient_reaches_its_buffer(every_build):
 def test_gradient_of_a_bias(every_build, shape, row):
     data = values(np.random.default_rng(3), *shape, wild=True)
     assert_like_twin("_sum_to", data, np.zeros(row, np.float32))
-
-
-@pytest.mark.parametrize("p", [0, 0.1, 0.5, 1 - 1e-9, 1])
-def test_a_dropout_mask_follows_the_uniform_stream(p):
-    mx.random.seed(5)
-    kept = np.random.default_rng(5).random((33, 31), np.float32) >= p
-    dropped = mx.nd.Dropout(mx.nd.ones((33, 31)), p=p, mode="always")
-    np.testing.assert_array_equal(dropped.asnumpy() != 0, kept)

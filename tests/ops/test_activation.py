@@ -31,6 +31,7 @@ row.using(training=True)("Dropout", (2, 3), p=0)
 random("Dropout", (4, 5), p=0.3)
 random("Dropout", (4, 5, 2), axes=(1,))
 row.using(oracle=False)("Dropout", (4, 5), mode="always")
+ours("_dropped", (4, 5, 2), [1, 20, 300, 4000], p=0.3, axes=(1,))
 
 row.refused("Activation", (2,), act_type="swish", because="act_type")
 row.refused("Activation", constant([1], "int32"), act_type="tanh", because="floating")

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from mxfront._backends.cpu.declaring import native, tunes
+from mxfront._backends.cpu.dropout import masks as mask_kernels
 from mxfront._ops.nn import pullback, rnn
-from mxfront._ops.nn.dropout import random_mask
+from mxfront._ops.nn.dropout import drawn_key
 from mxfront._ops.nn.rnn_kernels import Weights, directions, unpacked
 from mxfront._ops.operation import bind
 from mxfront._ops.plan import Plan
@@ -138,7 +139,7 @@ def _(plan: Plan) -> Function | None:
         return [*results[:visible], *(np.zeros(shape, np.float32) for shape in hidden)]
 
     def train(data: Array, parameters: Array, *firsts: Array) -> list[Array]:
-        masks = [random_mask(shape, attrs["p"], np.float32) for shape in hidden[:-1]]
+        masks = [mask_kernels(shape, attrs["p"]).factors(drawn_key()) for shape in hidden[:-1]]
         trace, factors = empty(stack.trace_shape), masks[0] if masks else None
         results = stack.forward(dense(data), dense(parameters), firsts, factors, trace)
         return [*results[:visible], *masks, trace]

@@ -19,7 +19,7 @@ from mxfront._ops.nn.common import (
     require_positive,
     require_probability,
 )
-from mxfront._ops.nn.dropout import random_mask
+from mxfront._ops.nn.dropout import drawn_key, mask_of
 from mxfront._ops.nn.pullback import PULLBACK, pulled_back
 from mxfront._ops.nn.rnn_kernels import directions, gate_count, output_size, parameter_count, run
 from mxfront._ops.registry import Array, Attrs, op
@@ -158,7 +158,7 @@ def RNN(
     visible = _visible(mode=mode, state_outputs=state_outputs)
     masks, hidden = None, [np.zeros(shape, dtype) for shape, dtype in result_types[visible:]]
     if training and _has_masks(attrs):
-        masks = hidden[0] = random_mask(hidden[0].shape, p, data.dtype)
+        masks = hidden[0] = mask_of(drawn_key(), hidden[0].shape, p, data.dtype)
     output, finals, _ = run(widened(data), widened(parameters), states, lengths, masks, attrs)
     results = [output, *finals * state_outputs, *hidden]
     return results if len(results) > 1 else output
