@@ -99,6 +99,10 @@ class Operators:
         function = vars(self)[name] = self.__make(op, name)
         return function
 
+    def __getitem__(self, op: Operator) -> Function:
+        """Return the function of an operator that is not in the table."""
+        return self.__make(op, op.name)
+
 
 class Arguments(NamedTuple):
     """The arguments of a call, sorted by kind."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from mxfront._passes.lowering import lower
 from mxfront._passes.manager import Pass
+from mxfront._passes.tuning.attention import fuse_attention
 from mxfront._passes.tuning.elementwise import fuse_elementwise
 from mxfront._passes.tuning.epilogues import fuse_epilogues
 from mxfront._passes.tuning.hoisting import hoist
@@ -15,6 +16,7 @@ TRAINING: Sequence[Pass] = (lower,)
 PREDICTION: Sequence[Pass] = (
     lower,
     simplify,
+    fuse_attention,
     choose_layouts,
     fuse_epilogues,
     hoist,

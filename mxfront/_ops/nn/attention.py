@@ -5,6 +5,7 @@ and value, side by side. Scores are (batch * heads, query time, key time).
 """
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -13,7 +14,8 @@ from mxfront._ops.attribute_types import Ints
 from mxfront._ops.derivative import Gradients, Ops, Value, Values, adjoint_of
 from mxfront._ops.inference import Claims, Shape, Shapes, Size, from_ranked, product, same_float
 from mxfront._ops.nn.common import either, of_rank, require_positive
-from mxfront._ops.registry import Array, op, variant_of
+from mxfront._ops.places import PRODUCTS, Factors
+from mxfront._ops.registry import Array, Attrs, op, variant_of
 
 
 def _sizes(shape: Shape | None, heads: int, parts: int) -> tuple[Size, Size, Size]:
@@ -114,6 +116,23 @@ def _contrib_interleaved_matmul_encdec_valatt(
     The inputs are like the second input and the output of `interleaved_matmul_encdec_qk`.
     """
     return _attended(attention, _part(keys_values, heads, 2, 1))
+
+
+@PRODUCTS.rule(_contrib_interleaved_matmul_selfatt_qk, _contrib_interleaved_matmul_encdec_qk)
+def _(attrs: Attrs, *outlines: Array) -> Factors:
+    (*sources, out), heads, own = outlines, attrs["heads"], len(outlines) == 2
+    queries = _part(sources[0], heads, 3 if own else 1, 0)
+    keys = _part(sources[-1], heads, 3 if own else 2, 1 if own else 0)
+    return Factors((0, queries), (len(sources) - 1, keys.mT), out, _scale(queries.shape[3]))
+
+
+def _weighing(parts: int, attrs: Attrs, source: Array, attention: Array, out: Array) -> Factors:
+    values = _part(source, attrs["heads"], parts, parts - 1)
+    return Factors((1, attention), (0, values), _part(out, attrs["heads"], 1, 0))
+
+
+PRODUCTS[_contrib_interleaved_matmul_selfatt_valatt] = partial(_weighing, 3)
+PRODUCTS[_contrib_interleaved_matmul_encdec_valatt] = partial(_weighing, 2)
 
 
 def _check_part(part: int, parts: int, heads: int) -> None:

@@ -1,5 +1,6 @@
 """softmax and its relatives."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal, TypeAlias
 
@@ -19,7 +20,7 @@ from mxfront._ops.inference import (
     with_size,
 )
 from mxfront._ops.nn.common import require_rank
-from mxfront._ops.registry import Array, Attrs, Function, op, variant_of
+from mxfront._ops.registry import Array, Attrs, Function, Table, op, variant_of
 from mxfront._ops.rules import (
     BATCHED,
     BY_SAMPLE,
@@ -35,6 +36,10 @@ from mxfront._ops.rules import (
 )
 
 FloatName: TypeAlias = Literal["float16", "float32", "float64"]
+
+# If it is the softmax along the last axis of its first input times a positive factor, that factor:
+# from its attrs and that input's rank. A second input has a length for each row.
+ALONG_ROWS: Table[Callable[[Attrs, int], float | None]] = Table()
 
 
 def probabilities(scores: Array, axis: int, valid: Any = True) -> Array:
@@ -124,6 +129,12 @@ CHANNELS_LAST[softmax] = CHANNELS_LAST[log_softmax] = moved_axis("axis", unless=
 BY_SAMPLE[softmax] = BY_SAMPLE[log_softmax] = unless_axis_0("axis")
 
 
+@ALONG_ROWS.rule(softmax)
+def _(attrs: Attrs, rank: int) -> float | None:
+    sharpness = 1 / (attrs["temperature"] or 1)
+    return sharpness if attrs["axis"] % rank == rank - 1 and 1e-30 < sharpness < 1e30 else None
+
+
 @op(infer=same_shape, dtype=same_float)
 def _softmax_gradient(head: Array, result: Array, *, axis: int, log: bool = False) -> Any:
     """Return the gradient of the scores, from the `result` of a softmax and that one's gradient."""
@@ -184,6 +195,7 @@ def _(B: Builder, inputs: Outputs, attrs: Attrs) -> Output | None:
 
 
 BY_SAMPLE[SoftmaxActivation] = unless_vector
+ALONG_ROWS[SoftmaxActivation] = lambda attrs, rank: 1 if attrs["mode"] == "instance" else None
 
 
 BATCHED.update(dict.fromkeys((softmax, softmin, log_softmax, _softmax_gradient), on_axes("axis")))
