@@ -108,11 +108,13 @@ bench: $(BUILT)
 	-$(BIN)/python -m pip install --quiet torch==2.13.0
 	$(BIN)/python -m benchmarks.run $(ARGS)
 
-# Only a full run redraws the chart of docs/performance.md.
+# Only a full run redraws the chart of docs/performance.md. OpenVINO comes without its
+# dependencies, so that its telemetry is left out.
 bench-models: $(BUILT)
 	-@$(MAKE) --no-print-directory .venv-mxnet
 	-$(BIN)/python -m pip install --quiet torch==2.13.0
 	-$(BIN)/python -m pip install --quiet onnx==1.24.0 onnxruntime==1.32.0
+	-$(BIN)/python -m pip install --quiet --no-deps openvino==2026.5.1
 	$(BIN)/python -m pip install --quiet matplotlib
 	$(BIN)/python -m benchmarks.models $(or $(ARGS),--chart docs/models.svg)
 

@@ -33,7 +33,7 @@ class Contender:
 
     name: str
     package: str
-    api: Literal["mxnet", "numpy", "onnx", "torch"]
+    api: Literal["mxnet", "numpy", "onnx", "openvino", "torch"]
     settings: tuple[Mapping[str, str], ...] = ({},)
     venv: str | None = None
     asynchronous: bool = False
@@ -96,6 +96,9 @@ MXNET = Contender(
     asynchronous=True,
 )
 PYTORCH = Contender("PyTorch", "torch", "torch")
-ONNX_RUNTIME = Contender("ONNX Runtime", "onnxruntime", "onnx")  # It runs whole models only.
+# These run whole models only.
+TORCH_COMPILE = Contender("torch.compile", "torch", "torch")
+ONNX_RUNTIME = Contender("ONNX Runtime", "onnxruntime", "onnx")
+OPENVINO = Contender("OpenVINO", "openvino", "openvino")
 
 CONTENDERS = {each.name.lower(): each for each in (CYTHON, TWINS, NUMPY, MXNET, PYTORCH)}

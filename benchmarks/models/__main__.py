@@ -12,10 +12,19 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks import report
-from benchmarks.contenders import CYTHON, MXNET, NUMPY, ONNX_RUNTIME, PYTORCH, Contender
+from benchmarks.contenders import (
+    CYTHON,
+    MXNET,
+    NUMPY,
+    ONNX_RUNTIME,
+    OPENVINO,
+    PYTORCH,
+    TORCH_COMPILE,
+    Contender,
+)
 from benchmarks.models import chart
 from benchmarks.models.files import AbsentError
-from benchmarks.models.measuring import CORES, TOLERANCE, Case, Findings
+from benchmarks.models.measuring import CORES, TOLERANCE, Case, Findings, profile
 from benchmarks.models.sections import SECTIONS, Section
 from benchmarks.results import Results
 
@@ -23,7 +32,9 @@ _CONTENDERS = {
     "cython": CYTHON,
     "mxnet": MXNET,
     "onnx": ONNX_RUNTIME,
+    "openvino": OPENVINO,
     "pytorch": PYTORCH,
+    "compile": TORCH_COMPILE,
     "numpy": NUMPY,
 }
 _CHARTED = ("inference", "training")
@@ -46,6 +57,13 @@ brackets is its ratio to mxfront's.
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status."""
     options = _parse(argv)
+    chosen = {
+        name: [case for case in SECTIONS[name].cases if re.search(options.k, case.name)]
+        for name in options.sections
+    }
+    if options.profile:
+        print(*(profile(case) for cases in chosen.values() for case in cases), sep="\n")
+        return 0
     wanted = [_CONTENDERS[name] for name in options.contender or _CONTENDERS]
     versions = {each.package: each.version() for each in wanted}
     present = [each for each in wanted if versions[each.package]]
@@ -59,9 +77,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     print(heading, flush=True)
 
     failed, charted = False, {}
-    for name in options.sections:
+    for name, cases in chosen.items():
         section = SECTIONS[name]
-        cases = [case for case in section.cases if re.search(options.k, case.name)]
         contenders = [each for each in section.group.contenders if each in present]
         if not cases or not contenders:
             continue
@@ -107,6 +124,7 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
         help="measure only this one; may be repeated",
     )
     parser.add_argument("-p", "--passes", type=int, help="in place of the section's own number")
+    parser.add_argument("--profile", action="store_true", help="profile mxfront, and time nothing")
     parser.add_argument("--chart", type=Path, metavar="FILE", help="draw a chart, as SVG or PNG")
     options = parser.parse_args(argv)
     if unknown := [name for name in options.sections if name not in SECTIONS]:

@@ -3,11 +3,17 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from benchmarks.contenders import CYTHON, MXNET, ONNX_RUNTIME, PYTORCH
+from benchmarks.contenders import CYTHON, MXNET, ONNX_RUNTIME, OPENVINO, PYTORCH, TORCH_COMPILE
 from benchmarks.results import Results
 
-_COLOURS = {CYTHON.name: "#17406b", ONNX_RUNTIME.name: "#8fb0d4", PYTORCH.name: "#d9b38c"}
-_BAR = 0.38
+_COLOURS = {
+    CYTHON.name: "#17406b",
+    ONNX_RUNTIME.name: "#8fb0d4",
+    OPENVINO.name: "#9cc5a1",
+    PYTORCH.name: "#d9b38c",
+    TORCH_COMPILE.name: "#a8794a",
+}
+_BAR = 0.28
 
 
 def draw(sections: Mapping[str, Results], file: Path) -> None:
@@ -16,7 +22,7 @@ def draw(sections: Mapping[str, Results], file: Path) -> None:
     from matplotlib.figure import Figure
 
     heights = [len(results.figures) for results in sections.values()]
-    figure = Figure(figsize=(8, 1.6 + 0.36 * sum(heights)), layout="constrained")
+    figure = Figure(figsize=(8, 1.6 + 0.46 * sum(heights)), layout="constrained")
     panels = figure.subplots(len(heights), sharex=True, squeeze=False, height_ratios=heights)
     legend = {}
     for axes, (title, results) in zip(panels[:, 0], sections.items(), strict=True):
@@ -34,6 +40,6 @@ def draw(sections: Mapping[str, Results], file: Path) -> None:
         axes.set_title(title, loc="left", fontsize=11)
         axes.spines[["top", "right"]].set_visible(False)
     axes.set_xlabel("Speed-up over MXNet")
-    figure.legend(legend.values(), legend, loc="outside upper center", ncols=4, frameon=False)
+    figure.legend(legend.values(), legend, loc="outside upper center", ncols=3, frameon=False)
     with mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": "models"}):
         figure.savefig(file, metadata={"Date": None})

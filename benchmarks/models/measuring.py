@@ -11,7 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from benchmarks.contenders import CYTHON, ROOT, Contender
+import mxfront as mx
+from benchmarks.contenders import CYTHON, ONNX_RUNTIME, OPENVINO, ROOT, Contender
+from benchmarks.models import files
+from benchmarks.models.jobs import mxnet_api
 from benchmarks.models.processes import VARIANTS, Process, ProcessError, Variant
 from benchmarks.results import Results
 
@@ -19,17 +22,24 @@ CORES = len(os.sched_getaffinity(0))
 TOLERANCE = 2e-3  # Of an output's greatest magnitude.
 _TURN_SECONDS = 0.12
 _HOPELESS = 1.3  # From the third pass, a variant this far behind its contender's best sits out.
+_ENOUGH_SECONDS = 2  # So does one whose calls have been timed for this long.
 _CALLS_FOR_PEAK = 3
+_WARMING_CALLS, _PROFILED_SECONDS = 2, 0.5
+GROWTH = ", over the import"
 
 
 class Case(NamedTuple):
-    """A job, what makes its arguments, and who runs it with how many threads."""
+    """A job, what makes its arguments, and who runs it with how many threads.
+
+    `without` names details of variants that cannot be the best for it.
+    """
 
     name: str
     job: str
     arguments: Callable[[], dict[str, Any]]
     contenders: tuple[Contender, ...]
     threads: tuple[int, ...] = (CORES,)
+    without: frozenset[str] = frozenset()
 
     def row(self, threads: int) -> str:
         """The title of its row in the report."""
@@ -39,7 +49,8 @@ class Case(NamedTuple):
 
     def variants(self) -> list[Variant]:
         """Every way to run it."""
-        return [v for v in VARIANTS if v.contender in self.contenders and self.job in v.jobs]
+        able = [v for v in VARIANTS if v.contender in self.contenders and self.job in v.jobs]
+        return [variant for variant in able if self.without.isdisjoint(variant.details)]
 
 
 @dataclass
@@ -59,17 +70,18 @@ def speed(case: Case, passes: int, findings: Findings) -> None:
             for process in processes:
                 row, contender = case.row(process.threads), process.variant.contender
                 best = findings.results.figures.get(row, {}).get(contender.name, math.inf)
-                if turn < 2 or least[process] < _HOPELESS * best:
+                if turn < 2 or least[process] < min(_HOPELESS * best, _ENOUGH_SECONDS / turn):
                     least[process] = min(least[process], process.ask("time", _TURN_SECONDS))
                     findings.results.add(row, contender, least[process], "s")
 
 
 def memory(case: Case, passes: int, findings: Findings) -> None:
-    """The peak resident size of the whole process."""
+    """The peak resident size of the whole process, and its growth since the library's import."""
     with _checked(case, findings) as processes:
         for process in processes:
-            peak = process.ask("peak", _CALLS_FOR_PEAK)
-            findings.results.add(case.name, process.variant.contender, peak, "B")
+            peak, imported = process.ask("peak", _CALLS_FOR_PEAK)
+            for row, size in ((case.name, peak), (case.name + GROWTH, peak - imported)):
+                findings.results.add(row, process.variant.contender, size, "B")
 
 
 def start(case: Case, passes: int, findings: Findings) -> None:
@@ -87,6 +99,22 @@ def start(case: Case, passes: int, findings: Findings) -> None:
             findings.results.add(case.name, variant.contender, time.perf_counter() - began, "s")
 
 
+def profile(case: Case) -> str:
+    """The profiler's table for mxfront's later calls, made in this process."""
+    work = getattr(mxnet_api, case.job)(mx, "", **case.arguments())
+    for _ in range(_WARMING_CALLS):
+        work.call()
+    mx.profiler.set_config(aggregate_stats=True, continuous_dump=False)
+    mx.profiler.set_state("run")
+    began, calls = time.perf_counter(), 0
+    while (seconds := time.perf_counter() - began) < _PROFILED_SECONDS:
+        work.call()
+        calls += 1
+    mx.profiler.set_state("stop")
+    table = mx.profiler.dumps(reset=True, sort_by="total")
+    return f"{case.name}: {calls} calls of {seconds / calls * 1e3:.4g} ms\n{table}"
+
+
 def difference(outputs: Sequence[Any], expected: Sequence[Any]) -> float:
     """The greatest error of any output, relative to that output's greatest magnitude."""
     if [each.shape for each in outputs] != [each.shape for each in expected]:
@@ -100,6 +128,8 @@ def difference(outputs: Sequence[Any], expected: Sequence[Any]) -> float:
 def _checked(case: Case, findings: Findings) -> Iterator[list[Process]]:
     """Start a process for each variant, and yield those whose outputs match the first one's."""
     arguments = case.arguments()
+    if ONNX_RUNTIME in case.contenders or OPENVINO in case.contenders:
+        files.write_onnx(**arguments)
     with ExitStack() as stack:
         processes = [
             stack.enter_context(Process(variant, case.job, arguments, threads))

@@ -12,8 +12,19 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from benchmarks.contenders import CYTHON, MXNET, NUMPY, ONNX_RUNTIME, PYTORCH, ROOT, Contender
+from benchmarks.contenders import (
+    CYTHON,
+    MXNET,
+    NUMPY,
+    ONNX_RUNTIME,
+    OPENVINO,
+    PYTORCH,
+    ROOT,
+    TORCH_COMPILE,
+    Contender,
+)
 
+CACHE = (ROOT / "build" / "models").resolve()
 # Some machines set these for the sake of old builds of OpenBLAS; they slow a current one.
 _UNSET = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 _THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
@@ -25,11 +36,15 @@ class Variant(NamedTuple):
     contender: Contender
     name: str = ""
     settings: Mapping[str, str] = {}
-    jobs: tuple[str, ...] = ("infer", "train", "chain")
+    jobs: tuple[str, ...] = ("infer", "train", "chain", "vary")
+
+    @property
+    def details(self) -> list[str]:
+        """What tells it from its contender's other variants."""
+        return [each for each in (self.name, self.settings.get("MXNET_ENGINE_TYPE")) if each]
 
     def __str__(self) -> str:
-        details = ", ".join(filter(None, (self.name, self.settings.get("MXNET_ENGINE_TYPE"))))
-        return self.contender.name + (f" ({details})" if details else "")
+        return self.contender.name + (f" ({', '.join(self.details)})" if self.details else "")
 
 
 _ENGINES = ({}, {"MXNET_ENGINE_TYPE": "NaiveEngine"})
@@ -37,11 +52,14 @@ _ENGINES = ({}, {"MXNET_ENGINE_TYPE": "NaiveEngine"})
 # The first of a case's variants gives the outputs that the others must match.
 VARIANTS = (
     *(Variant(MXNET, "static", engine) for engine in _ENGINES),
+    Variant(MXNET, "dynamic", jobs=("train", "vary")),
     # The operators that this backend fuses have no gradient.
     *(Variant(MXNET, "MKLDNN", engine, jobs=("infer",)) for engine in _ENGINES),
-    Variant(ONNX_RUNTIME),
+    Variant(ONNX_RUNTIME, settings={"ORT_DISABLE_TELEMETRY": "1"}),
+    Variant(OPENVINO),
     Variant(PYTORCH),
     Variant(PYTORCH, "channels last"),
+    Variant(TORCH_COMPILE, "compiled", {"TORCHINDUCTOR_CACHE_DIR": str(CACHE / "inductor")}),
     Variant(NUMPY),
     Variant(NUMPY, "in place"),
     Variant(CYTHON, settings=CYTHON.settings[0]),

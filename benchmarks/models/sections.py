@@ -2,17 +2,36 @@
 
 from collections.abc import Callable
 from functools import partial
-from importlib.util import find_spec
 from typing import NamedTuple
 
-from benchmarks.contenders import CYTHON, MXNET, NUMPY, ONNX_RUNTIME, PYTORCH, Contender
-from benchmarks.models import files, measuring
-from benchmarks.models.measuring import Case, Findings
-from benchmarks.results import Group, Results, Target, faster_than, within
+from benchmarks.contenders import (
+    CYTHON,
+    MXNET,
+    NUMPY,
+    ONNX_RUNTIME,
+    OPENVINO,
+    PYTORCH,
+    TORCH_COMPILE,
+    Contender,
+)
+from benchmarks.models import files, measuring, seeded
+from benchmarks.models.measuring import GROWTH, Case, Findings
+from benchmarks.results import Group, Results, Target, faster_than
 
-_ZOO = ("resnet18_v1", "resnet50_v1", "mobilenetv2_1.0", "squeezenet1.1")
+_ZOO = (
+    "resnet18_v1",
+    "resnet50_v1",
+    "mobilenetv2_1.0",
+    "squeezenet1.1",
+    "densenet121",
+    "efficientnet_b0",
+)
+_CHECKPOINTS = ("lffd_head", "mobileface_v3", "mtcnn_det1")
+_NETWORKS = ("resnet18", "mobilenetv2", "unet", "transformer", "gru", "video", "tiny")
+_FASTER = "Time over the faster of ONNX Runtime and OpenVINO"
 _BATCHES = (1, 16)
 _PAIR = (CYTHON, MXNET)
+_PREDICTORS = (MXNET, ONNX_RUNTIME, OPENVINO)
 
 
 class Section(NamedTuple):
@@ -24,19 +43,37 @@ class Section(NamedTuple):
     method: str
 
 
-def _zoo(name: str, batch: int, *peers: Contender, **rest: tuple[int, ...]) -> Case:
-    onnx = ONNX_RUNTIME in peers and find_spec("onnx") is not None
-    arguments = partial(files.zoo, name, batch, onnx=onnx)
-    return Case(f"{name}, batch {batch}", "infer", arguments, (CYTHON, *peers), **rest)
+def _prediction(
+    name: str, make: Callable[[int], dict[str, str]], batch: int, *peers: Contender
+) -> Case:
+    # The engine without threads saves microseconds an operator, which a batch does not notice.
+    without = frozenset({"NaiveEngine"} if batch > 1 else ())
+    title = f"{name}, batch {batch}"
+    return Case(title, "infer", partial(make, batch), (CYTHON, *peers), without=without)
 
 
-def _training(name: str, task: str, *peers: Contender) -> Case:
-    return Case(name, "train", partial(dict, task=task), (CYTHON, *peers))
+def _zoo(name: str, batch: int, *peers: Contender) -> Case:
+    return _prediction(name, partial(files.zoo, name), batch, *peers)
 
 
-def _over_onnx_runtime(results: Results) -> dict[str, float]:
-    zoo = {row: cells for row, cells in results.figures.items() if row.startswith(_ZOO)}
-    return Results(zoo).ratios(CYTHON, ONNX_RUNTIME)
+def _training(task: str, *peers: Contender) -> Case:
+    # MXNet's static allocation fails in the backward pass of the network with three spatial axes.
+    by_rank = {4: {"dynamic"}, 5: {"static"}}
+    without = frozenset(by_rank.get(len(seeded.TASKS[task].data), {"dynamic", "channels last"}))
+    return Case(task, "train", partial(dict, task=task), (CYTHON, *peers), without=without)
+
+
+def _over_the_faster(results: Results) -> dict[str, float]:
+    first, second = (results.ratios(CYTHON, peer) for peer in (ONNX_RUNTIME, OPENVINO))
+    return {row: max(ratio, second[row]) for row, ratio in first.items()}
+
+
+def _memory(peer: Contender, *, growth: bool = False) -> Target:
+    def values(results: Results) -> dict[str, float]:
+        ratios = results.ratios(CYTHON, peer)
+        return {row: ratio for row, ratio in ratios.items() if row.endswith(GROWTH) == growth}
+
+    return Target(f"{'Growth' if growth else 'Memory'} over {peer.name}'s", values, 1)
 
 
 def _share_of_gain(results: Results) -> dict[str, float]:
@@ -49,47 +86,82 @@ SECTIONS = {
     "inference": Section(
         Group(
             "Inference",
-            (CYTHON, MXNET, ONNX_RUNTIME),
+            (CYTHON, *_PREDICTORS),
             (
                 faster_than(MXNET, 1.5, mean=True),
                 faster_than(MXNET, 1),
-                Target("Time over ONNX Runtime's", _over_onnx_runtime, 1.15, mean=True),
+                Target(_FASTER, _over_the_faster, 0.7, mean=True),
+                Target(_FASTER, _over_the_faster, 0.95),
             ),
-            passes=5,
         ),
         measuring.speed,
         [
-            *(_zoo(name, batch, MXNET, ONNX_RUNTIME) for name in _ZOO for batch in _BATCHES),
-            Case("bert", "infer", files.bert, _PAIR),
+            *(_zoo(name, batch, *_PREDICTORS) for name in _ZOO for batch in _BATCHES),
+            _prediction("ssd at 512", partial(files.ssd, 512), 1, *_PREDICTORS),
+            _prediction("ssd at 300", partial(files.ssd, 300), 16, *_PREDICTORS),
+            _prediction("bert on 384 tokens", partial(files.bert, 384), 1, *_PREDICTORS),
+            _prediction("bert on 128 tokens", partial(files.bert, 128), 16, *_PREDICTORS),
             *(
-                Case(name, "infer", partial(files.checkpoint, name), _PAIR)
-                for name in ("lffd_head", "mobileface_v3", "mtcnn_det1")
+                _prediction(name, partial(files.checkpoint, name), batch, *_PREDICTORS)
+                for name in _CHECKPOINTS
+                for batch in _BATCHES
             ),
         ],
-        "One call of a `SymbolBlock`. The model zoo's networks see 224 x 224 pictures, and have\n"
-        "seeded weights with BatchNorm statistics measured on seeded noise. `bert` is BERT-base\n"
-        "on 384 tokens, with seeded weights. The last three are trained checkpoints. ONNX Runtime\n"
-        "runs the same graphs and weights at a fixed batch size, with all its optimisations.",
+        "One call of a `SymbolBlock`. The first six networks see 224 x 224 pictures. They and\n"
+        "`ssd` have seeded weights, with BatchNorm statistics measured on seeded noise. `ssd` has\n"
+        "a ResNet-50 body, and ends at the probabilities and decoded boxes, before suppression.\n"
+        "`bert` is BERT-base, with seeded weights. The last three are trained checkpoints.\n"
+        "ONNX Runtime, with all its optimisations, and OpenVINO, in float32 and set for latency,\n"
+        "run the same graphs and weights, converted node by node at fixed shapes.",
     ),
     "training": Section(
         Group(
             "A training step",
-            (CYTHON, MXNET, PYTORCH),
-            (faster_than(MXNET, 1.7, mean=True), faster_than(MXNET, 1)),
-            passes=5,
+            (CYTHON, MXNET, PYTORCH, TORCH_COMPILE),
+            (
+                faster_than(PYTORCH, 2, mean=True),
+                faster_than(PYTORCH, 1),
+                faster_than(MXNET, 3, mean=True),
+            ),
         ),
         measuring.speed,
-        [
-            _training("mlp, batch 64", "mlp", MXNET, PYTORCH),
-            _training("lenet, batch 64", "lenet", MXNET, PYTORCH),
-            _training("lstm, batch 32", "lstm", MXNET, PYTORCH),
-            _training("resnet18_v1, batch 32", "resnet18", MXNET, PYTORCH),
-        ],
-        "Forward, softmax cross-entropy, backward, and SGD with momentum and weight decay, in\n"
-        "Gluon. The first three steps' losses are compared. `mlp` is 784-256-128-10. `lenet` has\n"
-        "20 and 50 filters and 500 units. `lstm` is a language model of 10,000 words, with two\n"
-        "layers of 200 units, on 35 steps. `resnet18_v1` has `thumbnail=True`, on 32 x 32\n"
-        "pictures. PyTorch is eager, in the better of its two memory formats.",
+        [_training(task, MXNET, PYTORCH, TORCH_COMPILE) for task in _NETWORKS],
+        "Forward, softmax cross-entropy, backward and the update, in Gluon. The first three\n"
+        "steps' losses are compared. `resnet18` and `mobilenetv2` see 8 pictures of 224 x 224.\n"
+        "`unet` has 32 to 256 channels, on 4 pictures of 128 x 128. `transformer` has 4 layers of\n"
+        "256 units and 4 heads, GELU and no dropout, on 16 sentences of 128 words. `gru` has two\n"
+        "bidirectional layers of 256 units, on 32 sentences of 64 words. `video` has four\n"
+        "3 x 3 x 3 layers with BatchNorm and pooling, on 4 clips of 16 x 64 x 64. `tiny` is a\n"
+        "32-64-64-10 perceptron, on 32 rows. `transformer` and `gru` use Adam, and the others SGD\n"
+        "with momentum and weight decay. PyTorch has fused optimizers, its own encoder layer and\n"
+        "GRU, and the better of its two memory formats. `torch.compile` has channels last, and\n"
+        "compiles the network with its loss. MXNet runs `video` without static allocation, with\n"
+        "which it fails.",
+    ),
+    "training-memory": Section(
+        Group(
+            "Peak memory in training",
+            (CYTHON, PYTORCH),
+            (_memory(PYTORCH), _memory(PYTORCH, growth=True)),
+            means=False,
+        ),
+        measuring.memory,
+        [_training(task, PYTORCH) for task in _NETWORKS],
+        "The peak resident size of the whole process in six of those steps, and how far that lies\n"
+        "over its size once the library was imported. PyTorch gets its leaner memory format.",
+    ),
+    "classics": Section(
+        Group(
+            "A training step of the classic networks",
+            (CYTHON, MXNET, PYTORCH),
+            (faster_than(MXNET, 1.7, mean=True), faster_than(MXNET, 1)),
+        ),
+        measuring.speed,
+        [_training(task, MXNET, PYTORCH) for task in ("mlp", "lenet", "lstm", "thumbnails")],
+        "As above, with SGD. `mlp` is 784-256-128-10, and `lenet` has 20 and 50 filters and 500\n"
+        "units, both on batches of 64. `lstm` is a language model of 10,000 words, with two\n"
+        "layers of 200 units, on 32 sentences of 35 words. `thumbnails` is ResNet-18 with\n"
+        "`thumbnail=True`, on 32 pictures of 32 x 32.",
     ),
     "chain": Section(
         Group("An elementwise chain", (CYTHON, NUMPY), (faster_than(NUMPY, 3),)),
@@ -106,19 +178,11 @@ SECTIONS = {
         "Bytecode is compiled and the files are in the system's cache.",
     ),
     "memory": Section(
-        Group(
-            "Peak memory",
-            _PAIR,
-            (Target("Memory over MXNet's", within(MXNET, 1).values, 1),),
-            means=False,
-        ),
+        Group("Peak memory in prediction", _PAIR, (_memory(MXNET),), means=False),
         measuring.memory,
-        [
-            *(_zoo("resnet50_v1", batch, MXNET) for batch in _BATCHES),
-            _training("resnet18_v1, training", "resnet18", MXNET),
-        ],
-        "The peak resident size of the whole process, from its start until it has made four\n"
-        "predictions or six training steps. MXNet gets its leanest variant.",
+        [_zoo("resnet50_v1", batch, MXNET) for batch in _BATCHES],
+        "The peak resident size of the whole process in four predictions, and how far that lies\n"
+        "over its size once the library was imported. MXNet gets its leanest variant.",
     ),
     "threads": Section(
         Group(
@@ -128,7 +192,7 @@ SECTIONS = {
             means=False,
         ),
         measuring.speed,
-        [_zoo("resnet50_v1", batch, ONNX_RUNTIME, threads=(1, 2)) for batch in _BATCHES],
+        [_zoo("resnet50_v1", batch, ONNX_RUNTIME)._replace(threads=(1, 2)) for batch in _BATCHES],
         "Inference as above. A gain is the time with one thread over the time with two.",
     ),
 }

@@ -8,26 +8,39 @@ import numpy as np
 
 Shape = tuple[int, ...]
 
-LEARNING_RATE, MOMENTUM, WEIGHT_DECAY = 0.01, 0.9, 1e-4
+MOMENTUM, WEIGHT_DECAY = 0.9, 1e-4  # Of SGD.
 CHECKED_STEPS = 3  # The third loss depends on the gradients, the update and the momentum.
 VOCABULARY, UNITS = 10_000, 200
-_BATCHES = 8
+UNET_WIDTHS = (32, 64, 128, 256)
+VIDEO_STAGES = ((32, (1, 2, 2)), (64, (2, 2, 2)), (128, (2, 2, 2)), (128, (2, 2, 2)))
+TRANSFORMER = (4, 256, 4, 128)  # Layers, units, heads and the greatest length.
+_BATCHES = 4
 
 
 class Task(NamedTuple):
-    """The shapes of a batch. With `tokens`, the data are numbers of classes, like the labels."""
+    """The shapes of a batch. With `tokens`, the data are numbers of words."""
 
     data: Shape
     labels: Shape
     classes: int = 10
     tokens: bool = False
+    optimizer: str = "sgd"
+    rate: float = 0.01
 
 
 TASKS = {
     "mlp": Task((64, 784), (64,)),
     "lenet": Task((64, 1, 28, 28), (64,)),
     "lstm": Task((35, 32), (35 * 32,), VOCABULARY, tokens=True),
-    "resnet18": Task((32, 3, 32, 32), (32,)),
+    "thumbnails": Task((32, 3, 32, 32), (32,)),
+    "resnet18": Task((8, 3, 224, 224), (8,), 1000, rate=1e-3),
+    # Untrained, it is so sensitive that longer steps would part two libraries' roundings.
+    "mobilenetv2": Task((8, 3, 224, 224), (8,), 1000, rate=1e-5),
+    "unet": Task((4, 3, 128, 128), (4, 128, 128)),
+    "transformer": Task((16, 128), (16,), tokens=True, optimizer="adam", rate=1e-4),
+    "gru": Task((64, 32), (32,), tokens=True, optimizer="adam", rate=1e-3),
+    "video": Task((4, 3, 16, 64, 64), (4,), rate=1e-3),
+    "tiny": Task((32, 32), (32,)),
 }
 
 
@@ -54,6 +67,6 @@ def batches(name: str) -> Iterator[tuple[Any, Any]]:
     """The data and labels that a task goes round."""
     task, random = TASKS[name], np.random.default_rng(2)
     for seed in range(_BATCHES):
-        data = random.integers(task.classes, size=task.data) if task.tokens else None
+        data = random.integers(VOCABULARY, size=task.data) if task.tokens else None
         labels = random.integers(task.classes, size=task.labels)
         yield noise(task.data, seed) if data is None else data, labels

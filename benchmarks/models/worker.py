@@ -24,7 +24,7 @@ class Worker:
     """The requests, by name."""
 
     def __init__(self, job: Callable[[], Work]) -> None:
-        self._job = job
+        self._job, self._imported = job, _memory("VmRSS")
 
     def begin(self) -> None:
         """Set the job up, and make its first call."""
@@ -49,12 +49,16 @@ class Worker:
             least = min(least, time.perf_counter() - start)
         return least
 
-    def peak(self, calls: int) -> int:
-        """Make more calls, and return the most bytes that were ever resident."""
+    def peak(self, calls: int) -> tuple[int, int]:
+        """Make more calls, and return the most bytes ever resident, and those of the import."""
         for _ in range(calls):
             self._work.call()
-        # The figure of `getrusage` starts from that of the parent.
-        return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024
+        return _memory("VmHWM"), self._imported
+
+
+def _memory(field: str) -> int:
+    # The peak that `getrusage` gives starts from that of the parent.
+    return int(Path("/proc/self/status").read_text().partition(f"{field}:")[2].split()[0]) * 1024
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ import pytest
 if sys.platform != "linux":
     pytest.skip("the benchmark needs Linux", allow_module_level=True)
 
-from benchmarks.contenders import CYTHON, MXNET, NUMPY, ONNX_RUNTIME
+from benchmarks.contenders import CYTHON, NUMPY, ONNX_RUNTIME, OPENVINO
 from benchmarks.models import measuring
 from benchmarks.models.processes import Variant
 from benchmarks.models.sections import SECTIONS
@@ -32,14 +32,13 @@ def test_an_error_is_relative_to_the_greatest_magnitude(outputs, error):
     assert found == pytest.approx(error)
 
 
-def test_onnx_runtime_is_compared_on_the_model_zoo_alone():
-    section, results = SECTIONS["inference"], Results()
-    for case in section.cases:
-        for contender in case.contenders:
-            results.add(case.name, contender, {"Cython": 2, "MXNet": 4}.get(contender.name, 1), "s")
-    *_, over_onnx_runtime = section.group.targets
-    assert len(results.ratios(MXNET, CYTHON)) == 12
-    assert list(over_onnx_runtime.values(results).values()) == [2] * 8
+def test_prediction_is_judged_against_the_faster_peer_of_each_case():
+    results = Results()
+    for row, times in (("first", (3, 4, 6)), ("second", (1, 4, 2))):
+        for contender, seconds in zip((CYTHON, ONNX_RUNTIME, OPENVINO), times, strict=True):
+            results.add(row, contender, seconds, "s")
+    target = SECTIONS["inference"].group.targets[-1]
+    assert target.values(results) == {"first": 0.75, "second": 0.5}
 
 
 def test_the_gain_from_threads_is_judged_against_onnx_runtimes():

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.models import seeded
-from benchmarks.models.jobs import Work
+from benchmarks.models.jobs import Work, mxnet_networks
 
 
 def infer(mx: ModuleType, variant: str, symbol: str, params: str, inputs: str) -> Work:
@@ -27,7 +27,8 @@ def chain(mx: ModuleType, variant: str, size: int) -> Work:
 
 def train(mx: ModuleType, variant: str, task: str) -> Work:
     batches = [(mx.nd.array(x), mx.nd.array(y)) for x, y in seeded.batches(task)]
-    network, criterion = _NETWORKS[task](mx.gluon), mx.gluon.loss.SoftmaxCrossEntropyLoss()
+    network, setup = getattr(mxnet_networks, task)(mx.gluon), seeded.TASKS[task]
+    criterion = mx.gluon.loss.SoftmaxCrossEntropyLoss(axis=1 if setup.labels[1:] else -1)
     network.initialize()
     for block in (network, criterion):
         _compile(block, variant, [])
@@ -36,12 +37,10 @@ def train(mx: ModuleType, variant: str, task: str) -> Work:
     values = seeded.weights([(each.name, each.shape) for each in learned])
     for parameter, value in zip(learned, values, strict=True):
         parameter.set_data(mx.nd.array(value))
-    settings = {
-        "learning_rate": seeded.LEARNING_RATE,
-        "momentum": seeded.MOMENTUM,
-        "wd": seeded.WEIGHT_DECAY,
-    }
-    trainer = mx.gluon.Trainer(network.collect_params(), "sgd", settings)
+    settings = {"learning_rate": setup.rate}
+    if setup.optimizer == "sgd":
+        settings |= {"momentum": seeded.MOMENTUM, "wd": seeded.WEIGHT_DECAY}
+    trainer = mx.gluon.Trainer(network.collect_params(), setup.optimizer, settings)
     stream = itertools.cycle(batches)
 
     def step() -> list[Any]:
@@ -68,46 +67,8 @@ def _forward(mx: ModuleType, variant: str, block: Any, inputs: list[Any]) -> Wor
 
 
 def _compile(block: Any, variant: str, inputs: list[Any]) -> None:
-    static = {"static_alloc": True, "static_shape": True} if variant else {}
+    static = {"static_alloc": True, "static_shape": True} if variant in ("static", "MKLDNN") else {}
     if variant == "MKLDNN":
         block.optimize_for(*inputs, backend="MKLDNN", **static)
     else:
         block.hybridize(**static)
-
-
-def _stack(gluon: ModuleType, *layers: Any) -> Any:
-    network = gluon.nn.HybridSequential()
-    network.add(*layers)
-    return network
-
-
-def _mlp(gluon: ModuleType) -> Any:
-    dense = gluon.nn.Dense
-    return _stack(gluon, dense(256, "relu"), dense(128, "relu"), dense(10))
-
-
-def _lenet(gluon: ModuleType) -> Any:
-    nn = gluon.nn
-    return _stack(
-        gluon,
-        *(nn.Conv2D(20, 5, activation="relu"), nn.MaxPool2D()),
-        *(nn.Conv2D(50, 5, activation="relu"), nn.MaxPool2D()),
-        *(nn.Dense(500, "relu"), nn.Dense(10)),
-    )
-
-
-def _lstm(gluon: ModuleType) -> Any:
-    return _stack(
-        gluon,
-        gluon.nn.Embedding(seeded.VOCABULARY, seeded.UNITS),
-        gluon.rnn.LSTM(seeded.UNITS, num_layers=2, input_size=seeded.UNITS),
-        gluon.nn.HybridLambda(lambda F, states: F.reshape(states, shape=(-1, seeded.UNITS))),
-        gluon.nn.Dense(seeded.VOCABULARY),
-    )
-
-
-def _resnet18(gluon: ModuleType) -> Any:
-    return gluon.model_zoo.vision.resnet18_v1(classes=10, thumbnail=True)
-
-
-_NETWORKS = {"mlp": _mlp, "lenet": _lenet, "lstm": _lstm, "resnet18": _resnet18}
