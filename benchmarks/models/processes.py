@@ -76,6 +76,8 @@ class Process:
     Between requests it is stopped, so that its spinning threads take nothing from the others.
     """
 
+    worker = "benchmarks.models.worker"
+
     def __init__(self, variant: Variant, job: str, arguments: object, threads: int) -> None:
         self.variant, self.threads = variant, threads
         contender = variant.contender
@@ -85,7 +87,7 @@ class Process:
         self._log = Path(self._folder.name, "log")
         with self._log.open("w") as log:
             self._child = subprocess.Popen(
-                [contender.python, "-m", "benchmarks.models.worker", order],
+                [contender.python, "-m", self.worker, order],
                 cwd=ROOT,
                 env={**inherited, **dict.fromkeys(_THREADS, str(threads)), **variant.settings},
                 stdin=subprocess.PIPE,
