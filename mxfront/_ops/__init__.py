@@ -37,6 +37,8 @@ _WHEN_NEEDED = (  # The most used first. Some bring in others of their package.
     "nn.dropout",
     "nn.losses",
     "nn.normalization",
+    "nn.group_norm",
+    "nn.local_norm",
     "nn.patches",
     "nn.rnn",
     "random.samplers",

@@ -110,6 +110,8 @@ Padding: TypeAlias = Annotated[
 ]
 # For what only tunes MXNet's engine.
 Ignored: TypeAlias = Annotated[Any, lambda value: None, "anything or None"]
+# Whether images are channel-last. Only passes set it, and no signature or docstring shows it.
+Last: TypeAlias = Annotated[bool, _parse_bool, "whether the channels are last"]
 
 _PLAIN: dict[Any, tuple[Parser, str]] = {
     int: (_parse_int, "an integer"),

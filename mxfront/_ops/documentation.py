@@ -19,7 +19,7 @@ def signature_of(op: Operator, extras: Sequence[str]) -> Signature:
     if op.variadic:
         parameters.append(Parameter(op.variadic, Parameter.VAR_POSITIONAL))
     kind = Parameter.KEYWORD_ONLY if op.variadic else Parameter.POSITIONAL_OR_KEYWORD
-    for name, attribute in op.attributes.items():
+    for name, attribute in op.shown.items():
         default = None if attribute.default is REQUIRED else attribute.default
         parameters.append(Parameter(name, kind, default=default))
     parameters += [
@@ -33,7 +33,7 @@ def docstring_of(op: Operator) -> str:
     """Return the operator's description, followed by a line for each attribute."""
     lines = [
         f"- `{name}`: {attribute.expected}{', required' * (attribute.default is REQUIRED)}"
-        for name, attribute in op.attributes.items()
+        for name, attribute in op.shown.items()
         if not attribute.ignored and name != "num_args"
     ]
     if ignored := [name for name, attribute in op.attributes.items() if attribute.ignored]:

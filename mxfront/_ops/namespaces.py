@@ -120,7 +120,7 @@ def arrange(
     By position come the inputs, the attributes and then `extras`. A variadic operator takes only
     inputs by position. An input of None is left out.
     """
-    order = op.inputs if op.variadic else (*op.inputs, *op.attributes, *extras)
+    order = op.inputs if op.variadic else (*op.inputs, *op.shown, *extras)
     loose = args[len(order) :]
     if loose and not op.variadic:
         raise TypeError(f"{op.name}: expected at most {len(order)} arguments, got {len(args)}")

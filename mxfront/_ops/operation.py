@@ -234,8 +234,8 @@ def _parse(op: Operator, given: Mapping[str, Any]) -> dict[str, Any]:
             attrs[key] = as_text(value)
         elif op.attributes:
             raise MXNetError(
-                f"{op.name}: unknown attribute {key!r}{suggestion(key, op.attributes)}; "
-                f"expected some of {', '.join(op.attributes)}"
+                f"{op.name}: unknown attribute {key!r}{suggestion(key, op.shown)}; "
+                f"expected some of {', '.join(op.shown)}"
             )
         else:
             warnings.warn(f"{op.name} has no attributes, so {key!r} is ignored", stacklevel=2)

@@ -2,12 +2,22 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
-from typing import Any, NamedTuple, TypeAlias, TypedDict, TypeVar, Unpack, get_type_hints, overload
+from typing import (
+    Annotated,
+    Any,
+    NamedTuple,
+    TypeAlias,
+    TypedDict,
+    TypeVar,
+    Unpack,
+    get_type_hints,
+    overload,
+)
 
 from numpy.typing import NDArray
 
 from mxfront._core.errors import MXNetError
-from mxfront._ops.attribute_types import Ignored, Parser, parser_for
+from mxfront._ops.attribute_types import Ignored, Last, Parser, parser_for
 from mxfront._ops.inference import Rule, same_dtype
 from mxfront._ops.signatures import parameters_of, with_signature
 from mxfront._ops.unsupported import refusal
@@ -15,6 +25,7 @@ from mxfront._ops.unsupported import refusal
 Array: TypeAlias = NDArray[Any]
 Function: TypeAlias = Callable[..., Any]
 Attrs: TypeAlias = dict[str, Any]  # An operation's attributes, parsed.
+Routine: TypeAlias = Annotated[Function, "replaceable"]  # See `op`.
 T = TypeVar("T")
 Declared = TypeVar("Declared", bound=Function)  # A function that a decorator hands back.
 
@@ -95,8 +106,9 @@ class Operator:
         self.attributes = {
             name: Attribute(kind, *parser_for(kind), defaults.get(name, REQUIRED))
             for name in parameters.keywords
-            if name not in SUPPLIED and (kind := _annotation(kernel, name))
+            if name not in SUPPLIED and (kind := _annotation(kernel, name)) is not Routine
         }
+        self.shown = {name: x for name, x in self.attributes.items() if x.annotation is not Last}
         self.defaults = {name: defaults[name] for name in self.attributes if name in defaults}
         self.counts_inputs = self.variadic is not None and "num_args" in self.attributes
         # The keywords with which a call may hold more than inputs by position and attributes.
@@ -166,7 +178,8 @@ def op(**traits: Unpack[Traits]) -> Callable[[Function], Operator]:
     a caller may give them by position. A kernel may also ask for `training`, and for the inferred
     `result_shape` and `result_dtype` of its first output, or `result_types`: that pair for every
     output. `node_state` is a dict that lasts as long as an executor, and otherwise None. `attrs`
-    holds all the attributes, for a kernel that passes them on.
+    holds all the attributes, for a kernel that passes them on. A keyword annotated `Routine` is no
+    attribute: it is a function that the kernel calls, which a row of the kernel table may replace.
 
     A kernel runs only on inputs that inference accepted. It returns an array, or a sequence with
     one for each output. Each is cast to its inferred dtype and, if it is not contiguous or is a

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from mxfront._core.dtypes import cast_scalar
-from mxfront._ops.attribute_types import Bounds, Ints, Number
+from mxfront._ops.attribute_types import Bounds, Ints, Last, Number
 from mxfront._ops.derivative import Gradients, Ops, Value, Values, adjoint_of, calling
 from mxfront._ops.inference import (
     Claims,
@@ -19,6 +19,7 @@ from mxfront._ops.inference import (
     shape_like,
 )
 from mxfront._ops.keys import encode
+from mxfront._ops.layouts import in_either_layout, set_last
 from mxfront._ops.registry import Array, op
 from mxfront._ops.rules import (
     BATCHED,
@@ -187,19 +188,24 @@ def _crop_shape(data: Shape, *like: Shape, offset: Ints, h_w: Ints) -> Shape:
     return (*data[:2], *(like[0][2:] if like else h_w))
 
 
-@op(infer=from_ranked(_crop_shape))
+@op(infer=in_either_layout(from_ranked(_crop_shape)))
 def Crop(
     *data: Array,
     num_args: int,
     offset: Ints = (0, 0),
     h_w: Ints = (0, 0),
     center_crop: bool = False,
+    _last: Last = False,
     result_shape: Ints,
 ) -> Array:
     """Cut images to the height and width of a second input or `h_w`, at `offset` or centred."""
-    return data[0][_window(data[0].shape, result_shape, offset, center_crop)]
+    return data[0][_window(data[0].shape, result_shape, offset + (0,) * _last, center_crop)]
+
+
+CHANNELS_LAST[Crop] = set_last
 
 
 @Crop.gradient
-def _(F: Ops, grad: Value, data_like: Values, *, offset: Ints, center_crop: bool) -> Gradients:
-    return [F._frame_like(grad, data_like[0], offset, center_crop), None][: len(data_like)]
+def _(F: Ops, grad: Value, data_like: Values, **attrs: Any) -> Gradients:
+    offset = attrs["offset"] + (0,) * attrs["_last"]
+    return [F._frame_like(grad, data_like[0], offset, attrs["center_crop"]), None][: len(data_like)]

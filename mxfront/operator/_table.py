@@ -97,7 +97,7 @@ def get_operator_arguments(op_name: str) -> OperatorArguments:
     types = dict.fromkeys(operator.inputs, "NDArray-or-Symbol")
     if operator.variadic:
         types[operator.variadic] = "NDArray-or-Symbol[]"
-    for name, (annotation, _, words, default) in operator.attributes.items():
+    for name, (annotation, _, words, default) in operator.shown.items():
         if get_origin(annotation) is Literal:
             words = f"{{{', '.join(map(repr, sorted(get_args(annotation))))}}}"
         need = "required" if default is REQUIRED else f"optional, default={default!r}"

@@ -9,7 +9,8 @@ from mxfront._backends.cpu import is_worthwhile
 from mxfront._core.accel import native_kernels
 from mxfront._core.dtypes import DType
 from mxfront._ops.kernels import Choose, kernel
-from mxfront._ops.plan import Plan
+from mxfront._ops.operation import bind
+from mxfront._ops.plan import Plan, StandIn
 from mxfront._ops.registry import Function, Operator
 
 Chooser = TypeVar("Chooser", bound=Choose)
@@ -34,3 +35,9 @@ def tunes(
         return choose
 
     return declare
+
+
+def planned(operator: Operator, *shapes: tuple[int, ...], **attrs: Any) -> Function:
+    """Return the best kernel of another operator, for float32 inputs of these shapes."""
+    inputs = [StandIn(shape, np.float32) for shape in shapes]
+    return Plan(bind(operator, attrs), inputs, 0, training=False).kernel

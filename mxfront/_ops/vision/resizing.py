@@ -7,14 +7,15 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from mxfront._ops.accumulation import FEW_TERMS, widened
-from mxfront._ops.attribute_types import Ignored, Ints
+from mxfront._ops.accumulation import FEW_TERMS, added_up, widened
+from mxfront._ops.attribute_types import Ignored, Ints, Last
 from mxfront._ops.derivative import Gradients, Ops, Value, Values, calling
-from mxfront._ops.inference import Claims, Shapes, Size, product, same_float, shape_like
+from mxfront._ops.inference import Claims, Shapes, Size, product, same_float, shape_like, with_size
+from mxfront._ops.layouts import channel_axis, in_either_layout, set_last
 from mxfront._ops.nn.common import of_rank, require_positive
 from mxfront._ops.nn.convolution import Deconvolution
-from mxfront._ops.registry import Array, op
-from mxfront._ops.rules import KEEPS_AXES
+from mxfront._ops.registry import Array, Routine, op
+from mxfront._ops.rules import BY_SAMPLE, CHANNELS_LAST, KEEPS_AXES, unless_vector
 from mxfront._ops.vision.common import image_shape, require_sides
 from mxfront._ops.vision.taps import Taps, box_taps, linear_taps, matrix_of
 
@@ -32,7 +33,8 @@ _PARITY = {
 }
 
 
-def _axis_taps(method: Method, old: int, new: int, dtype: Any) -> Taps:
+def axis_taps(method: Method, old: int, new: int, dtype: Any) -> Taps:
+    """Return the taps of each pixel of an axis that goes from one size to another."""
     places = np.arange(new)
     starts = places * old // new
     if method == "nearest":
@@ -50,7 +52,7 @@ def _axis_taps(method: Method, old: int, new: int, dtype: Any) -> Taps:
 
 def _matrix(method: Method, old: int, new: int, dtype: Any, copies: int) -> Any:
     """Return the matrix that resizes `copies` axes laid end to end."""
-    pixels, weights = _axis_taps(method, old, new, dtype)
+    pixels, weights = axis_taps(method, old, new, dtype)
     return matrix_of(Taps(pixels + old * np.arange(copies)[:, None, None], weights), old * copies)
 
 
@@ -80,10 +82,13 @@ def _along(data: Array, axis: int, size: int, method: Method, transposed: bool) 
     return (result if after else result.T).reshape(*before, size, *after)
 
 
-def _resized(data: Array, shape: Ints, method: Method, transposed: bool = False) -> Array:
+def resized(data: Array, shape: Ints, method: Method, transposed: bool = False) -> Any:
+    """Return what `_resize_like` does."""
     if not data.size or 0 in shape:
         return np.zeros(shape, data.dtype)
     axes = [axis for axis, size in enumerate(shape) if size != data.shape[axis]]
+    if method == "mean" and not transposed and all(shape[axis] == 1 for axis in axes):
+        return added_up(data, tuple(axes), keepdims=True) / (data.size // math.prod(shape))
     # The last axis is the slow one, so it is done while the array is small.
     for axis in reversed(axes) if math.prod(shape) > data.size else axes:
         data = _along(data, axis, shape[axis], method, transposed)
@@ -91,18 +96,21 @@ def _resized(data: Array, shape: Ints, method: Method, transposed: bool = False)
 
 
 @op(infer=shape_like(1))
-def _resize_like(data: Array, like: Array, *, method: Method, transposed: bool = False) -> Array:
+def _resize_like(
+    data: Array, like: Array, *, method: Method, transposed: bool = False, resize: Routine = resized
+) -> Any:
     """Resize every axis to that of `like`; if `transposed`, apply the adjoint of the way back."""
-    return _resized(data, like.shape, method, transposed)
+    return resize(data, like.shape, method, transposed)
 
 
 _resize_like.gradient(calling(_resize_like, "grad", "data_like", negating="transposed"))
 
 
-def _bilinear_layer(scale: int, num_filter: int) -> dict[str, Any]:
+def bilinear_layer(scale: int, num_filter: int, last: bool) -> dict[str, Any]:
     """Return the attributes of the deconvolution that bilinear `UpSampling` is."""
     sizes = {"kernel": 2 * scale - scale % 2, "stride": scale, "pad": scale // 2}
-    return {name: (size, size) for name, size in sizes.items()} | {"num_group": num_filter}
+    others = {"num_group": num_filter, "layout": "NHWC" if last else None}
+    return {name: (size, size) for name, size in sizes.items()} | others
 
 
 def _upsampling_shapes(
@@ -115,7 +123,7 @@ def _upsampling_shapes(
     if attrs["sample_type"] == "bilinear":
         if num_filter < 1 or channels not in (None, num_filter):
             raise ValueError(f"expected the channels ({channels}) for num_filter, got {num_filter}")
-        weight = (num_filter, 1, *_bilinear_layer(scale, num_filter)["kernel"])
+        weight = (num_filter, 1, *bilinear_layer(scale, num_filter, False)["kernel"])
         return [(batch, num_filter, *old), weight], [(batch, num_filter, *sizes)]
     parts = [image_shape(shape) for shape in inputs]
     for part in parts:
@@ -133,7 +141,7 @@ def _upsampling_inputs(*, sample_type: str) -> Any:
 
 
 @op(
-    infer=_upsampling_shapes,
+    infer=in_either_layout(_upsampling_shapes),
     inputs=_upsampling_inputs,
     initializers={"weight": '["bilinear", {}]'},
 )
@@ -145,7 +153,9 @@ def UpSampling(
     multi_input_mode: Literal["concat", "sum"] = "concat",
     num_args: int,
     workspace: Ignored = None,
+    _last: Last = False,
     result_shape: Ints,
+    resize: Routine = resized,
 ) -> Any:
     """Enlarge images (batch, channel, height, width) by a whole factor.
 
@@ -154,12 +164,13 @@ def UpSampling(
     whose weight is the second input: (num_filter, 1, k, k), for k = 2 * scale - scale % 2.
     """
     if sample_type == "bilinear":
-        layer = _bilinear_layer(scale, num_filter)
+        layer = bilinear_layer(scale, num_filter, _last)
         return Deconvolution(*data, result_shape=result_shape, **layer)
-    parts = [_resized(part, (*part.shape[:2], *result_shape[2:]), "nearest") for part in data]
+    axis = channel_axis(_last)
+    parts = [resize(x, with_size(result_shape, axis, x.shape[axis]), "nearest") for x in data]
     if multi_input_mode == "sum" or len(parts) == 1:
         return reduce(np.add, parts)
-    return np.concatenate(parts, 1)
+    return np.concatenate(parts, axis)
 
 
 def _channel_shapes(inputs: Shapes, outputs: Shapes) -> Claims:
@@ -168,31 +179,31 @@ def _channel_shapes(inputs: Shapes, outputs: Shapes) -> Claims:
 
 
 @op(
-    infer=_channel_shapes,
+    infer=in_either_layout(_channel_shapes),
     outputs=lambda *, num_args: [f"output{i}" for i in range(num_args - 1)],
 )
-def _split_channels(data: Array, *parts: Array, num_args: int) -> Array | Sequence[Array]:
+def _split_channels(
+    data: Array, *parts: Array, num_args: int, _last: Last = False
+) -> Sequence[Array]:
     """Cut `data` into pieces with as many channels as each of two or more `parts` has."""
-    return np.split(data, np.cumsum([part.shape[1] for part in parts[:-1]]), 1)
+    axis = channel_axis(_last)
+    return np.split(data, np.cumsum([part.shape[axis] for part in parts[:-1]]), axis)
 
 
-_split_channels.gradient(lambda F, grads: F.Concat(*grads, dim=1))
-
-
-KEEPS_AXES[UpSampling] = True
+_split_channels.gradient(lambda F, grads, *, _last: F.Concat(*grads, dim=channel_axis(_last)))
 
 
 @UpSampling.gradient
 def _(F: Ops, grad: Value, data: Values, **attrs: Any) -> Gradients:
     if attrs["sample_type"] == "bilinear":
         images, weight = data
-        layer = _bilinear_layer(attrs["scale"], attrs["num_filter"])
+        layer = bilinear_layer(attrs["scale"], attrs["num_filter"], attrs["_last"])
         return [
             F._convolution_output(grad, weight, images, **layer),
             F._convolution_weight_gradient(images, grad, weight, **layer),
         ]
     joined = attrs["multi_input_mode"] == "concat" and len(data) > 1
-    pieces = F._split_channels(grad, *data) if joined else [grad] * len(data)
+    pieces = F._split_channels(grad, *data, _last=attrs["_last"]) if joined else [grad] * len(data)
     return [
         F._resize_like(piece, part, method="nearest", transposed=True)
         for piece, part in zip(pieces, data, strict=True)
@@ -228,7 +239,7 @@ def _resize_shapes(inputs: Shapes, outputs: Shapes, *, mode: Mode, **attrs: Any)
 
 
 @op(
-    infer=_resize_shapes,
+    infer=in_either_layout(_resize_shapes),
     dtype=same_float,
     inputs=lambda *, mode: ("data", "like") if mode == "like" else ("data",),
 )
@@ -242,8 +253,10 @@ def _contrib_BilinearResize2D(
     scale_width: float | None = None,
     mode: Mode = "size",
     align_corners: bool = True,
+    _last: Last = False,
     result_shape: Ints,
-) -> Array:
+    resize: Routine = resized,
+) -> Any:
     """Resize images (batch, channel, height, width) by bilinear interpolation.
 
     In the mode "size" a side is its old size times its scale or, with no scale, `height` or
@@ -251,7 +264,7 @@ def _contrib_BilinearResize2D(
     the sides of `like`, and the other modes move each by one if it is not even, or not odd.
     `align_corners` matches the centres of the corner pixels, rather than the images' edges.
     """
-    return _resized(data, result_shape, "corners" if align_corners else "centres")
+    return resize(data, result_shape, "corners" if align_corners else "centres")
 
 
 @_contrib_BilinearResize2D.gradient
@@ -266,19 +279,26 @@ def _adaptive_shapes(inputs: Shapes, outputs: Shapes, *, output_size: Ints) -> C
     return (), [(*image_shape(inputs[0])[:2], *sizes)]
 
 
-@op(infer=_adaptive_shapes, dtype=same_float)
+@op(infer=in_either_layout(_adaptive_shapes), dtype=same_float)
 def _contrib_AdaptiveAvgPooling2D(
-    data: Array, *, output_size: Ints = (), result_shape: Ints
+    data: Array,
+    *,
+    output_size: Ints = (),
+    _last: Last = False,
+    result_shape: Ints,
+    resize: Routine = resized,
 ) -> Any:
     """Average images down to `output_size`: one size for both sides, or two. The default is 1.
 
     Of n pixels, output i of m covers those from floor(i * n / m) up to ceil((i + 1) * n / m).
     """
-    if result_shape[2:] == (1, 1):
-        return widened(data).mean((2, 3), keepdims=True)
-    return _resized(data, result_shape, "mean")
+    return resize(data, result_shape, "mean")
 
 
 _contrib_AdaptiveAvgPooling2D.gradient(
     lambda F, grad, data_like: F._resize_like(grad, data_like, method="mean", transposed=True)
 )
+
+for _resizer in (UpSampling, _contrib_BilinearResize2D, _contrib_AdaptiveAvgPooling2D):
+    CHANNELS_LAST[_resizer], KEEPS_AXES[_resizer] = set_last, True
+BY_SAMPLE[_contrib_AdaptiveAvgPooling2D] = unless_vector

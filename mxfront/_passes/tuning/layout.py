@@ -45,7 +45,8 @@ class _Chooser(Tuner):
         pairs = zip(inputs, shapes, strict=False)
         turned = [self._transposed(x, to_last(rank)) if len(s) == rank else x for x, s in pairs]
         outputs = outputs_of(self.node(operation, turned))
-        return [self._transposed(each, to_first(rank)) for each in outputs]
+        back = to_first(rank)
+        return [self._transposed(x, back) if len(self.shape(x)) == rank else x for x in outputs]
 
     def _transposed(self, entry: Entry, order: Ints) -> Entry:
         if earlier := self._orders.get(entry):
