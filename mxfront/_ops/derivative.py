@@ -65,9 +65,10 @@ class Result(Value, Protocol):
 
 
 class Ops(Protocol):
-    """The `F` of a rule: every operator, under any of its names."""
+    """The `F` of a rule: every operator, under any of its names; `F[op]` is one that has none."""
 
     def __getattr__(self, name: str, /) -> Callable[..., Result]: ...
+    def __getitem__(self, op: Operator, /) -> Callable[..., Result]: ...
 
 
 Values: TypeAlias = Sequence[Value]

@@ -60,9 +60,24 @@ _TRAITS: Traits = {
 }
 
 
-def _of_batch(attrs: Attrs) -> bool:
+def of_batch(attrs: Attrs) -> bool:
     """Say whether a call takes the batch's statistics, rather than the moving ones."""
     return bool(attrs["training"] and not attrs["use_global_stats"])
+
+
+def statistics(
+    data: Array, moving: Sequence[Array], momentum: float | None, axis: int
+) -> Sequence[Array]:
+    """Return the batch's mean and variance, and update the moving ones; with no `momentum`, those."""
+    count = channel_size(data, axis)
+    if momentum is None or not count:
+        return moving
+    mean = (channel_sums(data, axis) / count).astype(data.dtype)
+    centred = data - along(mean, data, axis)
+    variance = (channel_sums(centred, axis, centred) / count).astype(data.dtype)
+    for average, value in zip(moving, (mean, variance), strict=True):
+        average[...] = average * momentum + value * (1 - momentum)
+    return mean, variance
 
 
 def _normalize(
@@ -74,17 +89,10 @@ def _normalize(
     momentum: float | None,
     axis: int,
 ) -> tuple[Array, Array, Array]:
-    """Return the output, mean and variance: the batch's, or with no `momentum` the moving ones."""
-    data, count = widened(data), channel_size(data, axis)
-    if momentum is None or not count:
-        mean, variance = moving
-        result = data - along(mean, data, axis)
-    else:
-        mean = (channel_sums(data, axis) / count).astype(data.dtype)
-        result = data - along(mean, data, axis)
-        variance = (channel_sums(result, axis, result) / count).astype(data.dtype)
-        for average, value in zip(moving, (mean, variance), strict=True):
-            average[...] = average * momentum + value * (1 - momentum)
+    """Return the output, and the `statistics`."""
+    data = widened(data)
+    mean, variance = statistics(data, moving, momentum, axis)
+    result = data - along(mean, data, axis)
     result *= along(gamma / np.sqrt(variance + eps), data, axis)
     result += along(beta, data, axis)
     return result, mean, variance
@@ -128,7 +136,7 @@ def BatchNorm(
 def BatchNorm_v1(*inputs: Array, **attrs: Any) -> tuple[Array, ...]:
     """Like `BatchNorm` along axis 1, but the third output is the variance itself."""
     data, gamma, beta, *moving = inputs
-    rate = attrs["momentum"] if _of_batch(attrs) else None
+    rate = attrs["momentum"] if of_batch(attrs) else None
     return _normalize(data, 1 if attrs["fix_gamma"] else gamma, beta, moving, attrs["eps"], rate, 1)
 
 
@@ -138,7 +146,7 @@ def _contrib_SyncBatchNorm(
     *inputs: Array, ndev: int = 1, key: Ignored = None, **attrs: Any
 ) -> tuple[Array, ...]:
     """Like `BatchNorm_v1`. Statistics cannot be shared among devices, so training needs ndev=1."""
-    if _of_batch(attrs) and ndev != 1:
+    if of_batch(attrs) and ndev != 1:
         raise ValueError(f"expected ndev=1 in training, as devices share no statistics, got {ndev}")
     result, mean, variance = BatchNorm_v1(*inputs, **attrs)
     return result, mean, variance
@@ -271,7 +279,7 @@ def _gradients(
         inverse,
         *heads[1:],
         axis=attrs.get("axis", 1),
-        of_batch=_of_batch(attrs),
+        of_batch=of_batch(attrs),
     )
     return data_grad, None if fixed else gamma_grad, beta_grad
 

@@ -19,15 +19,22 @@ typedef struct {
 
 int mx_channel_sums(const mx_channel_sums_args *args);
 
-/* out = max((data - mean) * inverse * gamma + beta, low), where inverse = 1 / sqrt(variance + eps).
- * The statistics are results too: the batch's, which then update the moving ones, or else those.
- * `gamma` is 1 if it is NULL. */
+/* The activation that a batch normalisation ends with. Only a clip has limits, at which it still
+ * passes a gradient on. */
+typedef struct {
+    enum { MX_UNRECTIFIED, MX_RELU, MX_CLIP, MX_LEAKY } kind;
+    float low, high, slope;
+} mx_rectifier;
+
+/* out = then((data - mean) * inverse * gamma + beta + residual), where inverse is
+ * 1 / sqrt(variance + eps). The statistics are results too: the batch's, which then update the
+ * moving ones, or else those. `gamma` is 1 if it is NULL, and `residual` 0. */
 typedef struct {
     mx_extents shape;
     bool of_batch;
     double eps, momentum;
-    float low;
-    const float *data, *gamma, *beta;
+    mx_rectifier then;
+    const float *data, *gamma, *beta, *residual;
     float *moving_mean, *moving_variance;
     float *out, *mean, *variance, *inverse;
 } mx_batch_norm_args;
@@ -35,12 +42,17 @@ typedef struct {
 int mx_batch_norm(const mx_batch_norm_args *args);
 
 /* From the gradients of a normalisation's output, mean and spread, those of its inputs. The
- * `spread` is the inverse of a batch normalisation, and the std of a layer's. */
+ * `spread` is the inverse of a batch normalisation, and the std of a layer's.
+ *
+ * Only a batch normalisation has `then`, for which it needs `beta`. Its `data_grad` may be `grad`,
+ * and `gamma`, `mean_grad` and `spread_grad` may be NULL. */
 typedef struct {
     mx_extents shape;
     bool of_batch;
     const float *grad, *data, *gamma, *mean, *spread, *mean_grad, *spread_grad;
     float *data_grad, *gamma_grad, *beta_grad;
+    mx_rectifier then;
+    const float *beta;
 } mx_norm_gradient_args;
 
 int mx_batch_norm_gradient(const mx_norm_gradient_args *args);

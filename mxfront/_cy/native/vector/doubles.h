@@ -34,17 +34,22 @@ typedef union {
     double lanes[LANES];
 } sums;
 
-INLINE void add_to(sums *total, vec x) {
+INLINE sums widened(vec x) {
 #if LANES == 16
-    total->halves[0] += _mm512_cvtps_pd(_mm512_castps512_ps256(x));
-    total->halves[1] += _mm512_cvtps_pd(_mm512_extractf32x8_ps(x, 1));
+    return (sums){{_mm512_cvtps_pd(_mm512_castps512_ps256(x)),
+                   _mm512_cvtps_pd(_mm512_extractf32x8_ps(x, 1))}};
 #elif LANES == 8
-    total->halves[0] += _mm256_cvtps_pd(_mm256_castps256_ps128(x));
-    total->halves[1] += _mm256_cvtps_pd(_mm256_extractf128_ps(x, 1));
+    return (sums){{_mm256_cvtps_pd(_mm256_castps256_ps128(x)),
+                   _mm256_cvtps_pd(_mm256_extractf128_ps(x, 1))}};
 #else
-    total->halves[0] += (dvec){x[0], x[1]};
-    total->halves[1] += (dvec){x[2], x[3]};
+    return (sums){{{x[0], x[1]}, {x[2], x[3]}}};
 #endif
+}
+
+INLINE void add_to(sums *total, vec x) {
+    sums wide = widened(x);
+    total->halves[0] += wide.halves[0];
+    total->halves[1] += wide.halves[1];
 }
 
 INLINE double total_of(sums total) {
