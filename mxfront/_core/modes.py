@@ -19,6 +19,7 @@ class Modes(threading.local):
     np_shape = False  # In a shape that a user gives, 0 and () are real, and -1 is unknown.
     np_array = False  # Gluon makes arrays of `mx.np`.
     rule_dialect: Any = None  # While gradient rules run: that of what is being differentiated.
+    generator: Any = None  # What random operators draw from, while a recorded call is repeated.
     scopes: tuple[Any, ...] = ()  # The transformations in progress, from the outermost.
     traces: tuple[Any, ...] = ()  # Those of them that are told of each new node on the tape.
 

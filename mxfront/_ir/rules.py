@@ -1,11 +1,11 @@
 """An operator's gradient as more graph, by the same rules that differentiate arrays."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Container, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 from mxfront._core.accel import traversal
-from mxfront._ir.graph import Entry, Node
+from mxfront._ir.graph import Entry, Graph, Node, outputs_of
 from mxfront._ir.spelling import Signs, Spelling, spelling_of
 from mxfront._ops.arithmetic import BINARY
 from mxfront._ops.derivative import Derivative, derivatives_of
@@ -73,7 +73,7 @@ _F = {kind: Operators(partial(_function, kind)) for kind in (_Value, _Spelt)}
 class _Rules(NamedTuple):
     derivatives: list[Derivative]
     stand_ins: list[_Value]
-    stretched: range
+    stretched: Container[int]
 
 
 def pulled_back(
@@ -98,3 +98,33 @@ def pulled_back(
     found = {entry: kind(gradient) for entry, gradient in gradients.items()}
     traversal.backpropagate(_F[kind], [node], found, set(wanted), lambda node: frame, False)
     return {entry: value.entry for entry, value in found.items()}
+
+
+def swept_back(
+    graph: Graph,
+    seeds: Sequence[tuple[Entry, Entry]],
+    varied: Sequence[Node],
+    stand_in: Callable[[Entry], Entry],
+    training: bool,
+) -> dict[Node, Entry]:
+    """Return the gradients of some inputs of a graph of plain operators, where they are not zero.
+
+    `seeds` pairs heads with their gradients. Where a rule needs only a value's type, it gets its
+    `stand_in`, which must be the same entry just for equal types.
+    """
+
+    def frame_of(node: Node) -> tuple[_Rules, list[_Value]]:
+        operation, count = node.operation, len(node.inputs)
+        entries = [*node.inputs, *outputs_of(node)]
+        likes = list(map(stand_in, entries))
+        may_stretch = range(count if operation.op.traits.get("broadcasts") else 0)
+        stretched = [i for i in may_stretch if likes[i] != likes[count]]
+        derivatives = derivatives_of(operation, count, training)
+        return _Rules(derivatives, list(map(_Value, likes)), stretched), list(map(_Value, entries))
+
+    found: dict[Entry, Any] = {}
+    for head, seed in seeds:
+        found[head] = found[head] + _Value(seed) if head in found else _Value(seed)
+    wanted = {(node, 0) for node in varied}
+    traversal.backpropagate(_F[_Value], graph.nodes, found, wanted, frame_of, False)
+    return {node: found[node, 0].entry for node in varied if (node, 0) in found}

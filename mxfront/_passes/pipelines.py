@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
+from mxfront._ops.rules import TRAINABLE
 from mxfront._passes.lowering import lower
 from mxfront._passes.manager import Pass
+from mxfront._passes.training.normalizations import fuse_normalizations
 from mxfront._passes.tuning.attention import fuse_attention
 from mxfront._passes.tuning.elementwise import fuse_elementwise
 from mxfront._passes.tuning.epilogues import fuse_epilogues
@@ -12,7 +14,6 @@ from mxfront._passes.tuning.layout import choose_layouts
 from mxfront._passes.tuning.memory import plan_memory
 from mxfront._passes.tuning.simplifying import simplify
 
-TRAINING: Sequence[Pass] = (lower,)
 PREDICTION: Sequence[Pass] = (
     lower,
     simplify,
@@ -23,3 +24,11 @@ PREDICTION: Sequence[Pass] = (
     fuse_elementwise,
     plan_memory,
 )
+# On a lowered graph, before `training.halves` makes a forward and a backward one of it.
+TRAINING: Sequence[Pass] = (
+    simplify.using(rules=TRAINABLE),
+    fuse_attention,
+    choose_layouts,
+    fuse_normalizations,
+)
+EACH_HALF: Sequence[Pass] = (fuse_elementwise, plan_memory)

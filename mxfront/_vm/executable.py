@@ -20,6 +20,7 @@ from mxfront._vm.program import Program, Watcher
 
 if TYPE_CHECKING:
     from mxfront._vm.predictor import Predictor
+    from mxfront._vm.training import Trainable
 
 Signature: TypeAlias = tuple[tuple[tuple[int, ...], DType, array.Dialect], ...]
 
@@ -38,9 +39,13 @@ def check_backend(backend: str, options: Mapping[str, Any]) -> None:
         raise MXNetError(f"the backend {backend} has no option {min(unknown)!r}")
 
 
-def _may_predict(watcher: Watcher | None) -> bool:
-    """Say whether nothing needs the graph as it was written: no tape, no training, no watcher."""
-    return not (watcher or modes.recording or modes.training)
+def _is_followed(watcher: Watcher | None) -> bool:
+    """Say whether a monitor or a transformation must see each operator as it was written."""
+    return bool(watcher or (modes.scopes and (modes.recording or modes.training)))
+
+
+def _has_passes() -> bool:
+    return os.environ.get("MXFRONT_PASSES") != "0"
 
 
 def _needs_types(graph: Graph) -> bool:
@@ -54,6 +59,7 @@ class Specialized:
         self, graph: Graph, inputs: Sequence[Node], signature: Signature, context: Context
     ) -> None:
         self._graph, self._context = graph, context
+        self._dialects = {dialect for *_, dialect in signature}
         self._types = {
             node: Type(shape, dtype, dialect=None if dialect.least_rank else dialect)
             for node, (shape, dtype, dialect) in zip(inputs, signature, strict=True)
@@ -61,26 +67,38 @@ class Specialized:
 
     @cached_property
     def program(self) -> Program:
-        """What runs in training, on the tape, or under a watcher."""
+        """The graph as it was written, which runs where nothing faster can."""
         if not _needs_types(self._graph):
             return Program(self._graph, list(self._types))
-        from mxfront._vm.predictor import for_training  # The passes load on first use.
+        from mxfront._vm.predictor import as_written  # The passes load on first use.
 
-        return for_training(self._graph, self._types, self._context)
+        return as_written(self._graph, self._types, self._context)
 
     @cached_property
     def predictor(self) -> "Predictor | None":
-        """What runs otherwise, unless the passes for prediction are turned off."""
-        if os.environ.get("MXFRONT_PASSES") == "0" or not self._types:
+        """What runs outside training and off the tape."""
+        if not (self._types and _has_passes()):
             return None
         from mxfront._vm.predictor import for_prediction
 
         return for_prediction(self._graph, self._types, self._context)
 
+    @cached_property
+    def trainable(self) -> "Trainable | None":
+        """What runs in training or on the tape."""
+        dialect = next(iter(self._dialects)) if len(self._dialects) == 1 else None
+        if dialect is None or dialect.strided_views or not _has_passes():
+            return None
+        from mxfront._vm.training import trainable
+
+        return trainable(self._graph, self._types, dialect, self._context)
+
     def __call__(self, inputs: Sequence[Any], watcher: Watcher | None = None) -> list[Any]:
         """Return the graph's outputs."""
-        fast = self.predictor if _may_predict(watcher) else None
-        return fast(inputs) if fast else self.program(inputs, watcher)
+        if _is_followed(watcher):
+            return self.program(inputs, watcher)
+        fast = self.trainable if modes.recording or modes.training else self.predictor
+        return (fast and fast(inputs)) or self.program(inputs)
 
 
 class Executable:
@@ -96,7 +114,7 @@ class Executable:
 
     def __call__(self, inputs: Sequence[Any], watcher: Watcher | None = None) -> list[Any]:
         """Return the graph's outputs."""
-        if not _may_predict(watcher) and self._general:
+        if _is_followed(watcher) and self._general:
             return self._general(inputs, watcher)
         return self._for(inputs)(inputs, watcher)
 

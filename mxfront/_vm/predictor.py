@@ -15,9 +15,9 @@ from mxfront._ir.typing import Type
 from mxfront._ir.view import graph as view
 from mxfront._ops.operation import bind
 from mxfront._ops.registry import find
-from mxfront._passes.lowering import CONTEXT, TYPES
+from mxfront._passes.lowering import CONTEXT, TYPES, lower
 from mxfront._passes.manager import Pass, PassError, run_passes
-from mxfront._passes.pipelines import PREDICTION, TRAINING
+from mxfront._passes.pipelines import PREDICTION
 from mxfront._passes.tuning.batches import split_of
 from mxfront._passes.tuning.epilogues import DELICATE
 from mxfront._passes.tuning.hoisting import CHECKS, HOISTED
@@ -119,9 +119,9 @@ def _run(source: view.Graph, pipeline: Sequence[Pass]) -> view.Graph:
         raise error.__cause__ if isinstance(error.__cause__, MXNetError) else error from None
 
 
-def for_training(graph: Graph, types: Mapping[Node, Type], context: Context) -> Program:
+def as_written(graph: Graph, types: Mapping[Node, Type], context: Context) -> Program:
     """Return the program of a graph for some inputs' types, which can be recorded and watched."""
-    return Program(_run(_typed(graph, types, context), TRAINING)._ir, list(types))
+    return Program(_run(_typed(graph, types, context), [lower])._ir, list(types))
 
 
 def for_prediction(graph: Graph, types: Mapping[Node, Type], context: Context) -> Predictor:
@@ -143,7 +143,7 @@ def for_prediction(graph: Graph, types: Mapping[Node, Type], context: Context) -
     if effects.anything_writes:
         volatile = effects.volatile(graph)
         written = [i for i, node in enumerate(inputs) if node in volatile]
-        return _Unaliased(whole(types), for_training(graph, types, context), written)
+        return _Unaliased(whole(types), as_written(graph, types, context), written)
     split = split_of(graph, {node: known.shape for node, known in types.items()})
     if split is None:
         return whole(types)

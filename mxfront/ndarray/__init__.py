@@ -3,6 +3,7 @@
 import typing as _typing
 
 from mxfront._ops.namespaces import namespace as _namespace
+from mxfront.ndarray import _compiled_calls as _compiled_calls
 from mxfront.ndarray import _in_graphs as _in_graphs
 from mxfront.ndarray import _internal as _internal
 from mxfront.ndarray import _pullbacks as _pullbacks

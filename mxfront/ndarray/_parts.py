@@ -26,6 +26,7 @@ _READ_ONE, _WRITE_ONE = map(ELEMENT.operation, (keys._index, keys._put))
 # its frame, its output's gradient (a list, if it has several, with None where there is none), and
 # the nodes from which a wanted entry can be reached.
 STEPS: Table[Callable[..., None]] = Table()
+RECORDED_STEPS: Table[Callable[..., None]] = Table()  # Likewise, in a pass that is.
 
 
 def change(operation: Operation, inputs: Sequence[Any]) -> Any:
@@ -48,16 +49,16 @@ class Parts:
 
     `owned` has the entries whose gradients nothing else refers to. `waiting` has small terms for
     which no gradient is there yet: one may still come that saves making zeros. `shared` is for
-    what `STEPS` keep from one node to another.
+    what `STEPS` keep from one node to another. If it `retains`, the tape may be passed again.
     """
 
-    def __init__(self, gradients: dict[Entry, Any], wanted: set[Entry]) -> None:
-        self.gradients, self.wanted = gradients, wanted
+    def __init__(self, gradients: dict[Entry, Any], wanted: set[Entry], retains: bool) -> None:
+        self.gradients, self.wanted, self.retains = gradients, wanted, retains
         self._is_recorded = modes.recording
         self.owned: set[Entry] = set()
         self.waiting: dict[Node, list[Callable[[], None]]] = {}
         self.shared: dict[Any, Any] = {}
-        others = {} if self._is_recorded else STEPS
+        others = RECORDED_STEPS if self._is_recorded else STEPS
         self.steps: dict[Operator, Callable[..., None]] = {
             keys._index: self._read,
             keys._put: self._written,

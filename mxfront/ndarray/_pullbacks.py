@@ -30,7 +30,7 @@ from mxfront.ndarray._calls import F, is_recorded
 _IDENTITY = bind(find("_copy"), {})
 
 
-class _Recording:
+class Recording:
     """A call on the tape. As data, it consists of the arguments that are varied: its `leaves`.
 
     Where the call itself was recorded, its tape goes on behind the nodes in `ends`.
@@ -83,7 +83,7 @@ class _Recording:
 def _record(operation: Operation, *args: Any) -> tuple[Any, ...]:
     attrs = operation.attrs
     run = partial(_run, attrs["function"], attrs["infers"])
-    recording = _Recording(run, args, attrs["varied"], attrs["copies"])
+    recording = Recording(run, args, attrs["varied"], attrs["copies"])
     results = recording.results if modes.recording else _twins(array.alias, recording.results)
     return recording, *results
 
@@ -99,7 +99,7 @@ def _run(function: Function, infers: bool, args: Sequence[Any]) -> list[Any]:
 
 
 def _pull_back(recording: Any, *gradients: Any) -> Any:
-    if not isinstance(recording, _Recording):
+    if not isinstance(recording, Recording):
         raise TypeError(f"expected a recording to pull back, got {type(recording).__name__}")
     return recording.pull_back(*gradients)
 
@@ -142,7 +142,7 @@ def _parts(value: Any) -> dict[Any, Any] | None:
         return None
     if isinstance(value, tuple | list):
         return dict(enumerate(value))
-    if isinstance(value, dict | _Recording):
+    if isinstance(value, dict | Recording):
         return value if isinstance(value, dict) else value.leaves
     record = record_of(type(value))
     return record and {i: getattr(value, name) for i, name in enumerate(record.fields)}
@@ -150,7 +150,7 @@ def _parts(value: Any) -> dict[Any, Any] | None:
 
 def _like(data: Any, parts: dict[Any, Any]) -> Any:
     """Return data of the same form, with other parts."""
-    if isinstance(data, dict | _Recording):  # The leaves of a recording stay on its tape.
+    if isinstance(data, dict | Recording):  # The leaves of a recording stay on its tape.
         return parts if isinstance(data, dict) else data
     record = record_of(type(data))
     if record is None:
@@ -239,7 +239,7 @@ def _whole(primitive: str, detail: Any, gradient: Any, data: Any, *inputs: Any) 
         return None
     if isinstance(data := _as_array(data), array.Array):
         read = _reader(primitive, detail)
-        recording = _Recording(lambda args: [read(*args)], [data, *inputs], [0], False)
+        recording = Recording(lambda args: [read(*args)], [data, *inputs], [0], False)
         return _at(0, recording.pull_back(gradient))
     place = _place(data, primitive, detail, inputs)
     if isinstance(place, range):

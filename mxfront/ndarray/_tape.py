@@ -10,7 +10,8 @@ import numpy as np
 from mxfront._core.accel import array, dispatch, native_kernels, traversal
 from mxfront._core.errors import MXNetError
 from mxfront._core.modes import modes, switched
-from mxfront._ir.graph import Entry, Node
+from mxfront._ir.graph import Entry, Node, outputs_of
+from mxfront._vm.calls import CALL
 from mxfront.ndarray._calls import F
 from mxfront.ndarray._parts import Parts
 from mxfront.ndarray._scopes import leave_tape, look_at
@@ -93,16 +94,28 @@ def _suits_kernels(values: array.Array) -> bool:
 def copied(head: Any) -> tuple[dict[Node, Node], Entry]:
     """Return a copy of each node on the tape behind an array, and the array's place among those.
 
-    Each use of an array that is not on the tape gets a variable of its own.
+    Each use of an array that is not on the tape gets a variable of its own. A compiled call runs
+    again, and gives way to its operators.
     """
     copies: dict[Node, Node] = {}
+    replaced: dict[Entry, Entry] = {}
 
     def place(entry: Entry) -> Entry:
+        entry = replaced.get(entry, entry)
         return (Node(None, ()), 0) if entry is dispatch.CONSTANT else (copies[entry[0]], entry[1])
 
     for node in recorded_nodes([head]):
-        copies[node] = Node(node.operation, tuple(map(place, node.inputs)))
-    return copies, place(head._entry)
+        nodes = [node]
+        if node.operation and node.operation.op is CALL:
+            call, *inputs = _attached_frame(node)[1][: len(node.inputs)]
+            heads = [each._entry or dispatch.CONSTANT for each in call.step.replayed(call, inputs)]
+            replaced.update(zip(outputs_of(node), heads, strict=True))
+            nodes = traversal.topological(heads, [source for source, _ in node.inputs])
+        for each in nodes:
+            copies[each] = Node(each.operation, tuple(map(place, each.inputs)))
+    result = place(head._entry)
+    behind = set(traversal.topological([result]))
+    return {node: copy for node, copy in copies.items() if copy in behind}, result
 
 
 def recorded_nodes(heads: Sequence[Any]) -> list[Node]:
@@ -140,7 +153,7 @@ def flow_back(
         found[head._entry] = found[head._entry] + seed if head._entry in found else seed
     frame_of = _attached_frame if modes.recording else None
     dialect, earlier = heads[0]._dialect, modes.rule_dialect
-    modes.rule_dialect, parts = dialect, Parts(found, wanted)
+    modes.rule_dialect, parts = dialect, Parts(found, wanted, retain_graph)
     try:
         traversal.backpropagate(F, nodes, found, wanted, frame_of, not retain_graph, parts)
     finally:

@@ -30,7 +30,7 @@ def assert_close(got, expected, tolerance=2e-5, context=""):
 
 def assert_like_twin(name, *arrays, training=False, tolerance=2e-5, **attrs):
     """Assert that a tuned kernel takes this call, and that it gives and writes what NumPy does."""
-    op = PRIMITIVES.get(name) or find(name)
+    op = PRIMITIVES.get(name) or find(name) if isinstance(name, str) else name
     plan = Plan(bind(op, attrs), [mx.nd.array(x, dtype=x.dtype) for x in arrays], 1, training)
     context = f"{plan.operation} of {[x.shape for x in arrays]}"
     assert plan.kernel is not plan.twin, context

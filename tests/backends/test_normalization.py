@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import mxfront as mx
+from mxfront._ops.nn.normalized import NORMALIZED, NORMALIZED_GRADIENT
 from tests.backends.support import assert_close, assert_like_twin, values
 
 pytestmark = pytest.mark.usefixtures("every_build")
@@ -29,9 +30,26 @@ def test_batch_norm(training, wild):
         assert_like_twin("_batch_norm_gradient", *inputs, axis=axis, of_batch=training)
 
 
+@pytest.mark.parametrize("wild", [False, True])
+@pytest.mark.parametrize("then", [None, "relu", "clip", "leaky"])
+def test_batch_norm_with_what_follows_it(then, wild):
+    random = np.random.default_rng(4)
+    for shape, axis in [*CASES[3:], ((3, 41, 43, 13), 3), ((131, 1100), 1)]:
+        x, other = values(random, *shape, wild=wild) + 3, values(random, *shape)
+        gamma, beta, mean, spread = values(random, 4, shape[axis])
+        inputs, training = (x, gamma, beta, mean, np.abs(spread)), bool(random.integers(3))
+        attrs = {"axis": axis, "fix_gamma": not random.integers(3), "then": then}
+        attrs |= {"low": -0.5, "high": 1, "slope": 0.2}
+        assert_like_twin(NORMALIZED_GRADIENT, other, *inputs, of_batch=training, **attrs)
+        attrs |= {"eps": 1e-3, "momentum": 0.7, "use_global_stats": False, "training": training}
+        assert_like_twin(NORMALIZED, *inputs, **attrs)
+        assert_like_twin(NORMALIZED, *inputs, other, adds=True, **attrs)
+
+
 @pytest.mark.parametrize("shape", [(5000, 3), (50, 3, 101)])
 def test_a_large_mean_does_not_spoil_the_variance(shape):
     x = values(np.random.default_rng(1), *shape) + 10_000
+    x[0, 0] = 0  # The moments are taken about the first element.
     vectors = [mx.nd.ones(3) for _ in range(4)]
     with mx.autograd.train_mode():
         outputs = mx.nd.BatchNorm(mx.nd.array(x), *vectors, eps=0, output_mean_var=True)

@@ -155,6 +155,20 @@ def check_gradient_graph(row):
         found = evaluate(Graph(gradients), {node: values[i] for i, node in variables.items()})
     expected = [arrays[position].grad for position in row.varied]
     assert_same(snapshot(found), snapshot(expected), rtol=1e-5, atol=1e-5)
+    check_compiled_gradient(row, expected)
+
+
+def check_compiled_gradient(row, expected):
+    arrays, symbol = to_arrays(mx, row.values()), row.symbol(mx)
+    for position in row.varied:
+        arrays[position].attach_grad()
+    random_state.seed(0)
+    with mx.autograd.record(row.options.training):
+        heads = mx.nd.CachedOp(symbol)(*[arrays[int(name)] for name in symbol.list_inputs()])
+    heads = heads if isinstance(heads, list) else [heads]
+    mx.autograd.backward(heads, [x.detach() for x in heads], train_mode=row.options.training)
+    found = [arrays[position].grad for position in row.varied]
+    assert_same(snapshot(found), snapshot(expected), rtol=1e-4, atol=1e-4)
 
 
 def check_derivatives(row):

@@ -68,7 +68,7 @@ def of_batch(attrs: Attrs) -> bool:
 def statistics(
     data: Array, moving: Sequence[Array], momentum: float | None, axis: int
 ) -> Sequence[Array]:
-    """Return the batch's mean and variance, and update the moving ones; with no `momentum`, those."""
+    """Return the batch's mean and variance, and update the moving ones; or else return those."""
     count = channel_size(data, axis)
     if momentum is None or not count:
         return moving

@@ -62,7 +62,7 @@ def _normalized(
     slope: float = 0,
     training: bool,
 ) -> tuple[Array, Array, Array]:
-    """Apply `BatchNorm`, add a residual if it `adds`, and `then` rectify: with one, only by relu."""
+    """Apply `BatchNorm`, add a residual if it `adds`, and `then` rectify: after one, by relu."""
     rate = momentum if training and not use_global_stats else None
     mean, variance = batch_norm.statistics(data, (moving_mean, moving_var), rate, axis)
     inverse = 1 / np.sqrt(variance + eps)

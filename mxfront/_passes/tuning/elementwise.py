@@ -40,7 +40,7 @@ def fuse_elementwise(graph: Graph) -> Graph:
 class _Fuser(Tuner):
     def enter(self, variant: None) -> None:
         super().enter(variant)
-        self._shapes = _fusible(self.body, self.types)
+        self._shapes = fusible(self.body, self.types)
         writers = filter(self.effects.writes, self.body.nodes) if self.pinned else ()
         self._groups = _groups(self.body, self._shapes, set(writers))
         self._inputs: dict[Node, Sequence[Entry]] = {}
@@ -65,7 +65,7 @@ def _has_loop(operation: Operation, shapes: tuple[Ints, ...]) -> bool:
     return Plan(operation, inputs, 1, False).loop is not None
 
 
-def _fusible(graph: ir.Graph, types: Mapping[Entry, Type]) -> dict[Node, tuple[Ints, ...]]:
+def fusible(graph: ir.Graph, types: Mapping[Entry, Type]) -> dict[Node, tuple[Ints, ...]]:
     """Return the nodes that have a formula, with the shapes of their inputs and their output."""
     found, written = {}, cache(program_of)
     for node in graph.nodes:

@@ -1,9 +1,12 @@
-"""Replacing operators by what they come to outside training, and computing equal nodes once."""
+"""Replacing operators by simpler ones that give the same, and computing equal nodes once."""
+
+from typing import Any
 
 import numpy as np
 
 from mxfront._ir.graph import Entry, Node, outputs_of
 from mxfront._ir.view.graph import Graph
+from mxfront._ops.registry import Table
 from mxfront._ops.rules import ABSORBS_ZEROS, SIMPLER
 from mxfront._passes.lowering import TYPES
 from mxfront._passes.manager import define_pass
@@ -12,19 +15,23 @@ from mxfront._passes.tuning.tuner import Tuner
 
 
 @define_pass(needs=[TYPES])
-def simplify(graph: Graph) -> Graph:
-    """Apply the `SIMPLER` rules to float32 nodes of which only the first output is read."""
-    return _Simplifier(graph).run()
+def simplify(graph: Graph, *, rules: Table[Any] = SIMPLER) -> Graph:
+    """Apply some rules to float32 nodes of which only the first output is read."""
+    return _Simplifier(graph, rules).run()
 
 
 class _Simplifier(Tuner):
+    def __init__(self, graph: Graph, rules: Table[Any]) -> None:
+        super().__init__(graph)
+        self._rules = rules
+
     def enter(self, variant: None) -> None:
         super().enter(variant)
         entries = [*self.body.heads, *(entry for node in self.body.nodes for entry in node.inputs)]
         self._needed_whole = {node for node, output in entries if output}
 
     def tuned(self, node: Node, inputs: list[Entry]) -> list[Entry]:
-        copy, rule = self.copy(node, inputs), SIMPLER.get(node.operation.op)
+        copy, rule = self.copy(node, inputs), self._rules.get(node.operation.op)
         if rule and node not in self._needed_whole and self._suits_rules(node):
             may_pad = node.operation.op in ABSORBS_ZEROS and self.source(inputs[0])
             padded = absorbed(copy) if may_pad else None

@@ -7,33 +7,41 @@ from typing import Any, cast
 import numpy as np
 
 from mxfront._core.dtypes import DType
-from mxfront._ir.effects import escaping, is_pure
+from mxfront._core.locks import cached_property
+from mxfront._ir.effects import Effects, escaping, is_pure
 from mxfront._ir.functions import bodies_of
 from mxfront._ir.graph import Entry, Node, outputs_of
 from mxfront._ir.typing import UNKNOWN, Type, result_types
 from mxfront._ir.view.graph import Graph
+from mxfront._ir.view.keys import Key
 from mxfront._ops.attribute_types import Ints
 from mxfront._ops.operation import Operation, bind
 from mxfront._ops.registry import Operator
 from mxfront._passes.lowering import TYPES
 from mxfront._passes.rewriter import Replacement, Rewriter
 
+IN_TRAINING = Key("in_training", bool, default=False)  # The mode in which the result will run.
+
 _result_types: Callable[..., list[Type]] = lru_cache(maxsize=4096)(result_types)
 
 
 class Tuner(Rewriter):
-    """A rewriter for prediction, and the `B` with which operators' rules build nodes.
+    """A rewriter that only adds speed, and the `B` with which operators' rules build nodes.
 
     A pass overrides `tuned`, which meets no node that is `pinned`: one that gives or reads what
     may be overwritten. Asked twice for a pure node, the tuner gives the same one.
     """
 
-    training = False
     gives_new_arrays = False  # If not, it may not replace a node whose array may be handed out.
 
     def __init__(self, graph: Graph) -> None:
         super().__init__(graph)
-        self.types = graph[TYPES]
+        self.types, self.training = graph[TYPES], graph[IN_TRAINING]
+
+    @cached_property
+    def effects(self) -> Effects:
+        """Running statistics pin nothing: training is compiled only if no other node reads them."""
+        return Effects(self.graph._ir, training=False)
 
     def run_if_any(self, *operators: Operator) -> Graph:
         """Like `run`, but spare copying a graph that has none of some operators."""
