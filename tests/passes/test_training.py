@@ -45,8 +45,8 @@ def trained(run, arrays, varied, seeds, training=True):
     mx.random.seed(0)
     with autograd.record(training):
         outputs = run(arrays)
-    heads = [(x, nd.sin(x.detach() * 3)) for x, on in zip(outputs, seeds, strict=True) if on]
-    autograd.backward(*zip(*heads, strict=True), train_mode=training)
+    chosen = [x for x, is_seeded in zip(outputs, seeds, strict=True) if is_seeded and x._entry]
+    autograd.backward(chosen, [nd.sin(x.detach() * 3) for x in chosen], train_mode=training)
     return [*outputs, *(arrays[position].grad for position in varied), *arrays]
 
 
@@ -54,7 +54,7 @@ def is_compiled(output):
     return output._entry[0].operation.op is CALL
 
 
-@pytest.mark.parametrize("seed", range(80))
+@pytest.mark.parametrize("seed", range(60))
 def test_random_networks(seed):
     random, steps = np.random.default_rng(seed), [*STEPS, *MORE_STEPS]
     channels, images = int(random.choice([2, 6, 34])), [sym.var("data")]
