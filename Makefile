@@ -17,6 +17,7 @@ export PIP_DISABLE_PIP_VERSION_CHECK := 1
 .PHONY: stubs build test test-cython test-twins test-install lint demo bench justify sanitize clean
 .PHONY: bench-operators
 .PHONY: bench-models bench-numpy bench-optimize bindings annotate debug ecosystem test-numpy
+.PHONY: test-arm sanitize-threads
 
 build: $(BUILT) $(STUBS)
 
@@ -60,6 +61,19 @@ test-install: $(INSTALLED)
 test-numpy: $(BUILT)
 	$(BIN)/python -m pip install --quiet hypothesis
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m tests.array_api.numpy_suite $(ARGS)
+
+# The kernels' tests on 64-bit Arm, under emulation. Its build lies beside the machine's own.
+ARM := build/arm
+
+$(ARM)/.installed: tools/arm_root.sh | $(INSTALLED)
+	tools/arm_root.sh $(ARM) $(BIN)/python
+	touch $@
+
+test-arm: export MXFRONT_REQUIRE_CYTHON := 1
+test-arm: $(BUILT) $(ARM)/.installed
+	CC=aarch64-linux-gnu-gcc $(ARM)/python setup.py --quiet build_ext --inplace
+	MXFRONT_PYTHON= OPENBLAS_NUM_THREADS=1 $(ARM)/python -m pytest -q \
+		-o cache_dir=.pytest_cache/arm $(or $(ARGS),tests/backends)
 
 # Libraries built on MXNet, unchanged, in an environment of their own that sees this checkout.
 ECOSYSTEM := .venv-ecosystem
@@ -164,7 +178,13 @@ $(CHECKED)/.built: $(CYTHON_SOURCES) setup.py | $(INSTALLED)
 		$(BIN)/python setup.py --quiet build_ext --inplace
 	touch $@
 
-sanitize: $(CHECKED)/.built
+sanitize-threads:
+	mkdir -p build
+	$(CC) -std=gnu11 -O1 -g -fsanitize=thread -pthread -Imxfront/_cy/native/include \
+		tests/backends/pool_driver.c mxfront/_cy/native/runtime/threads.c -o build/pool_driver
+	build/pool_driver
+
+sanitize: $(CHECKED)/.built sanitize-threads
 	rm -rf $(CHECKED)/tests && cp -R tests examples pyproject.toml $(CHECKED)
 	find mxfront -name '*.py' | tar -cf - -T - | tar -xf - -C $(CHECKED)
 	cd $(CHECKED) && PYTHONPATH=$$PWD PYTHONMALLOC=malloc \
