@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from mxfront._core import pickling as _pickling  # isort: skip - It sees to the others' imports.
+from mxfront._core import blas as _blas  # isort: skip  # noqa: F401 - NumPy must come after it.
 from mxfront import (
     attribute,
     autograd,
@@ -20,6 +21,7 @@ from mxfront import ndarray as nd
 from mxfront import symbol as sym
 from mxfront._alias import install_as_mxnet
 from mxfront._core import dialects as _dialects
+from mxfront._core import threads as _threads
 from mxfront._core.accel import accelerators
 from mxfront._core.devices import Context, cpu, cpu_pinned, current_context, gpu
 from mxfront._core.errors import MXNetError
@@ -76,6 +78,7 @@ _FROM_UTIL = (
 
 _COMPOSITES_IN.extend(["mxfront.numpy", "mxfront.numpy_extension"])
 _dialects.install(_cache(lambda: import_module("mxfront.numpy")))
+_threads.show_to_threadpoolctl()
 _pickling.publish(globals())
 
 

@@ -58,7 +58,7 @@ def load(name: str) -> Any:
 
 
 def native_kernels() -> Any:
-    """Return the compiled kernels, or None if NumPy's are to serve. They load on first use."""
+    """Return the compiled kernels, or None if NumPy's are to serve."""
     return None if "kernels" in _TWINS else load("kernels")
 
 

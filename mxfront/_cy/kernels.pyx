@@ -8,7 +8,12 @@ cimport cython
 cimport numpy as cnp
 from cpython.pycapsule cimport PyCapsule_New
 from cpython.ref cimport Py_INCREF
+from libc.limits cimport INT_MAX
 from libc.math cimport INFINITY
+
+import os
+
+from mxfront._core.cgroups import cpu_quota
 
 cdef extern from "mx_runtime.h" nogil:
     ctypedef Py_ssize_t mx_size
@@ -21,6 +26,10 @@ cdef extern from "mx_runtime.h" nogil:
     void* mx_allocate(size_t bytes)
     void mx_release(void* block)
     size_t mx_free_kept()
+
+cdef extern from "mx_limits.h" nogil:
+    void mx_use_quota(int cores)
+    void mx_work_alone()
 
 cdef extern from "mx_services.h" nogil:
     ctypedef struct Services "mx_services":
@@ -43,6 +52,14 @@ SERVICES = PyCapsule_New(&services, "mx_services", NULL)
 
 cdef tuple ISAS = ("baseline", "avx2", "avx512")
 
+if os.environ.get("MXFRONT_ISA"):
+    if os.environ["MXFRONT_ISA"] not in ISAS:
+        raise ImportError(
+            f"MXFRONT_ISA: expected one of {', '.join(ISAS)}; got {os.environ['MXFRONT_ISA']}"
+        )
+    mx_use_isa(ISAS.index(os.environ["MXFRONT_ISA"]))
+mx_use_quota(min(cpu_quota() or INT_MAX, INT_MAX))
+
 
 def instruction_sets():
     """Return the names of the builds that this processor can run, the best last."""
@@ -52,7 +69,7 @@ def instruction_sets():
 def configure(isa=None, threads=None):
     """Change the build in use or the number of threads, and return both as they were.
 
-    This is for tests: weights that were packed under one build are wrong under another.
+    `isa` is for tests: weights that were packed under one build are wrong under another.
     """
     before = ISAS[mx_current_isa()], mx_threads()
     if isa is not None:
@@ -60,6 +77,11 @@ def configure(isa=None, threads=None):
     if threads is not None:
         mx_use_threads(threads)
     return before
+
+
+def work_alone():
+    """Keep the kernels that this thread calls from now on to this thread."""
+    mx_work_alone()
 
 
 def free_kept():

@@ -14,6 +14,7 @@ from types import FrameType
 from typing import Any
 
 KERNELS = "mxfront._cy.kernels"
+_USERS_OF_KERNELS = ("mxfront._backends.cpu.declaring", "mxfront._cy.numeric")
 OUR_TWINS = "mxfront._py."
 _IMPORT = "<module>"
 
@@ -21,7 +22,7 @@ _IMPORT = "<module>"
 def start(order: str) -> None:
     """Carry out an order in JSON: the file, and the seconds from which a twin counts.
 
-    Without seconds, the run is a compiled one, and only the loading of the C kernels is noted.
+    Without seconds, the run is a compiled one, and only the first use of the C kernels is noted.
     """
     file, seconds = json.loads(order)
 
@@ -30,7 +31,7 @@ def start(order: str) -> None:
             lines.write(f"{name}\n")
 
     def audit(event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "import" and arguments[0] == KERNELS:
+        if event == "import" and arguments[0] in _USERS_OF_KERNELS:
             note(KERNELS)
 
     if seconds is None:

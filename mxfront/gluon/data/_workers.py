@@ -31,6 +31,7 @@ import numpy as np
 from numpy.typing import NDArray as NumPyArray
 
 from mxfront import autograd
+from mxfront._core.threads import confine_opencv, confine_process, confine_thread
 from mxfront.ndarray import NDArray
 from mxfront.ndarray._array import from_values
 
@@ -52,7 +53,9 @@ class Pool:
         self._processes: list[_Process] = []
         self._owner = os.getpid()
         weakref.finalize(self, _stop, self._owner, self._tasks, self._processes)
-        if not threads:
+        if threads:
+            weakref.finalize(self, confine_opencv())
+        else:
             self._processes.extend(_Process(job) for _ in range(size))
         runners: list[Job] = [job] * size if threads else [*self._processes]
         for run in runners:
@@ -74,6 +77,7 @@ class Pool:
 
 
 def _take_tasks(tasks: _Tasks, run: Job) -> None:
+    confine_thread()
     while task := tasks.get():
         _settle(*task, run)
         del task  # An idle thread must not hold on to a batch.
@@ -165,8 +169,7 @@ def _serve(job: Job, channel: socket.socket, parent: int) -> None:
     threading.Thread(target=_follow, args=(parent,), daemon=True).start()
     # The lock of the inherited generator may be held by a thread that stayed in the parent.
     np.random.mtrand.set_bit_generator(np.random.MT19937())
-    if opencv := sys.modules.get("cv2"):
-        opencv.setNumThreads(0)  # Its threads did not survive the fork.
+    confine_process()
     with autograd.pause(), suppress(EOFError, ConnectionError):
         while True:
             reply = _answer(job, _receive(channel))

@@ -1,6 +1,7 @@
 """The loader's workers: order, failures, random streams and clean ends."""
 
 import contextlib
+import gc
 import multiprocessing
 import os
 import pickle
@@ -14,6 +15,7 @@ from multiprocessing.pool import ThreadPool
 
 import numpy as np
 import pytest
+import threadpoolctl
 
 import mxfront as mx
 from mxfront.gluon.data import DataLoader, SimpleDataset
@@ -248,3 +250,23 @@ def test_the_iterator_that_libraries_subclass_takes_a_standard_pool():
         batches = _MultiWorkerIter(pool, default_batchify_fn, [[1, 2], [3]], worker_fn=pickled)
         assert values(batches) == [1, 2, 3]
     pool.join()
+
+
+@both_kinds
+def test_a_worker_takes_one_core_and_the_program_keeps_its_own(thread_pool):
+    cv2 = pytest.importorskip("cv2")
+    apis = {"mxfront"} if thread_pool else {"mxfront", "blas"}
+
+    def counts():
+        pools = threadpoolctl.threadpool_info()
+        return [cv2.getNumThreads(), *(x["num_threads"] for x in pools if x["user_api"] in apis)]
+
+    def most_threads(_):
+        threadpoolctl.threadpool_limits(1, "openmp").restore_original_limits()  # It sets them all.
+        return max(counts())
+
+    gc.collect()  # Earlier tests' loaders.
+    with threadpoolctl.threadpool_limits(3, "mxfront"):
+        before = counts()
+        assert values(loader_of(most_threads)) == [1] * 8
+        assert eventually(lambda: counts() == before)

@@ -21,7 +21,7 @@ mx_isa mx_current_isa(void);
 /* Use a lesser set than the best. Weights that were packed before are no longer valid. */
 void mx_use_isa(mx_isa isa);
 
-/* By default OMP_NUM_THREADS, or else the number of cores that the process may use. */
+/* By default OMP_NUM_THREADS or else the usable cores, up to MXNET_OMP_MAX_THREADS. */
 int mx_threads(void);
 void mx_use_threads(int count);
 
@@ -31,7 +31,7 @@ typedef void mx_task(const void *job, mx_size index, int worker);
 
 /* The number of threads worth waking for work that takes one of them so many cycles. */
 int mx_workers_for(double cycles);
-/* Run parts 0 to count - 1. Within a part, or while another thread has the pool, it is a loop. */
+/* Run parts 0 to count - 1. Within a part it is a loop. Any worker may take any part, or none. */
 void mx_parallel(mx_task *task, const void *job, mx_size count, int workers);
 
 /* Memory on a 64-byte boundary, or NULL. Released blocks are kept for a while, since a fresh page

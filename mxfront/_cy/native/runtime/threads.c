@@ -1,8 +1,12 @@
-/* A pool of threads that help whichever thread calls a kernel.
+/* A pool of threads that help whichever threads call kernels.
  *
- * Each has a run of the job's parts to itself, so that successive layers find their data in the
- * same core's cache, and then takes from the others' runs. So the caller never waits for a helper
- * to wake, only for one to finish a part.
+ * A job's workers form a tree under its caller. Each offers the job to a few helpers, works, and
+ * then withdraws those offers. So a job disturbs only as many helpers as it asks for, no word of
+ * memory is fought over by more than a few threads, and starting takes the logarithm of their number.
+ *
+ * Each worker has a run of the job's parts to itself, so that successive layers find their data in
+ * the same core's cache, and then takes from the others' runs. So nobody waits for a helper that is
+ * asleep or has another caller's job, only for one to finish a part.
  */
 #define _GNU_SOURCE
 #include <pthread.h>
@@ -10,17 +14,19 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdint.h>
-#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "mx_runtime.h"
+#include "mx_limits.h"
 
 enum {
     MOST_THREADS = 256,
+    BRANCHES = 4,
     CYCLES_PER_WORKER = 12000, /* Less is not worth moving to another core's cache. */
     SPIN_NANOSECONDS = 300000, /* Longer than Python takes between two kernels. */
+    ACCEPTED = 1,              /* Added to an offer by the helper, for as long as it works. */
 };
 
 typedef struct {
@@ -28,54 +34,73 @@ typedef struct {
     mx_size end;
 } run;
 
-static struct {
-    atomic_bool taken; /* By a caller, who alone writes the next five. */
+typedef struct {
     mx_task *task;
     const void *job;
-    int workers, started;
-    run runs[MOST_THREADS];
-    _Alignas(128) atomic_uint round; /* Odd while a job is open. */
-    _Alignas(128) atomic_int helping;
-    atomic_int sleeping;
+    int workers;
+    run *runs;
+} team;
+
+/* helpers[i] is worker i of any team that it joins. */
+static struct helper {
+    _Alignas(128) atomic_uintptr_t offer; /* A team's address, or 0. */
+    atomic_bool started, asleep;
     pthread_mutex_t lock;
-    pthread_cond_t opened;
-} pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .opened = PTHREAD_COND_INITIALIZER};
+    pthread_cond_t roused;
+} helpers[MOST_THREADS];
 
-static atomic_int thread_count;
+static atomic_int chosen_count, default_count, quota = MOST_THREADS;
+static _Thread_local bool is_alone, is_in_part;
 
-static int usable_cores(void) {
-    long cores = sysconf(_SC_NPROCESSORS_ONLN), quota, period;
-#ifdef __linux__
-    cpu_set_t allowed;
-    if (!sched_getaffinity(0, sizeof allowed, &allowed)) cores = CPU_COUNT(&allowed);
-#endif
-    FILE *limit = fopen("/sys/fs/cgroup/cpu.max", "re"); /* A container's share. */
-    if (limit) {
-        if (fscanf(limit, "%ld %ld", &quota, &period) == 2 && period > 0 && quota < cores * period)
-            cores = (quota + period - 1) / period;
-        fclose(limit);
-    }
-    return (int)cores;
+static long setting(const char *name, long otherwise) {
+    const char *text = getenv(name);
+    long value = text ? strtol(text, NULL, 10) : 0;
+    return value > 0 ? value : otherwise;
 }
 
+static long least(long a, long b) { return a < b ? a : b; }
+
+static int bounded(long count) { return count < 1 ? 1 : (int)least(count, MOST_THREADS); }
+
+static long usable_cores(void) {
+    long cores = sysconf(_SC_NPROCESSORS_ONLN);
+#ifdef __linux__
+    cpu_set_t allowed[8]; /* The call fails unless there is room for every processor. */
+    if (!sched_getaffinity(0, sizeof allowed, allowed)) cores = CPU_COUNT_S(sizeof allowed, allowed);
+#endif
+    return least(cores, quota);
+}
+
+void mx_use_quota(int cores) {
+    quota = cores;
+    default_count = 0;
+}
+
+void mx_work_alone(void) { is_alone = true; }
+
 void mx_use_threads(int count) {
-    thread_count = count < 1 ? 1 : count > MOST_THREADS ? MOST_THREADS : count;
+    if (!is_alone) chosen_count = bounded(count); /* Or to restore its 1 would limit everyone. */
 }
 
 int mx_threads(void) {
-    if (!thread_count) {
-        const char *setting = getenv("OMP_NUM_THREADS");
-        long asked = setting ? strtol(setting, NULL, 10) : 0;
-        mx_use_threads(asked > MOST_THREADS ? MOST_THREADS
-                       : asked > 0          ? (int)asked
-                                            : usable_cores());
+    if (is_alone) return 1;
+    if (chosen_count) return chosen_count;
+    int count = default_count;
+    if (!count) {
+        long wanted = setting("OMP_NUM_THREADS", usable_cores());
+        default_count = count = bounded(least(wanted, setting("MXNET_OMP_MAX_THREADS", wanted)));
     }
-    return thread_count;
+    return count;
 }
+
+/* By this name threadpoolctl tells our library from others that are called `kernels`. */
+__attribute__((visibility("default"))) const char mxfront_thread_pool = 0;
 
 int mx_workers_for(double cycles) {
     double worthwhile = cycles / CYCLES_PER_WORKER;
-    return worthwhile < 2 ? 1 : worthwhile < mx_threads() ? (int)worthwhile : mx_threads();
+    if (worthwhile < 2) return 1;
+    int threads = mx_threads();
+    return worthwhile < threads ? (int)worthwhile : threads;
 }
 
 static void pause_briefly(unsigned turn) {
@@ -93,60 +118,81 @@ static int64_t now(void) {
     return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
 }
 
-static void work(int worker) {
-    for (int i = 0; i < pool.workers; i++) {
-        run *from = &pool.runs[(worker + i) % pool.workers];
+static void *help(void *self);
+
+static void start(struct helper *helper) {
+    sigset_t all, before; /* Signals are for the program's own threads. */
+    pthread_t thread;
+    pthread_mutex_init(&helper->lock, NULL);
+    pthread_cond_init(&helper->roused, NULL);
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    /* If the system has no thread to spare, the others do this one's share. */
+    if (!pthread_create(&thread, NULL, help, helper)) pthread_detach(thread);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+static void offer(struct helper *helper, const team *team) {
+    uintptr_t none = 0;
+    if (!atomic_compare_exchange_strong(&helper->offer, &none, (uintptr_t)team)) return;
+    if (!helper->started && !atomic_exchange(&helper->started, true)) start(helper);
+    if (helper->asleep && atomic_exchange(&helper->asleep, false)) {
+        pthread_mutex_lock(&helper->lock); /* Once it is ours, the helper is waiting or awake. */
+        pthread_mutex_unlock(&helper->lock);
+        pthread_cond_signal(&helper->roused);
+    }
+}
+
+static void withdraw(struct helper *helper, const team *team) {
+    uintptr_t ours = (uintptr_t)team, found = helper->offer;
+    if (found == ours && atomic_compare_exchange_strong(&helper->offer, &found, 0)) return;
+    for (unsigned turn = 0; helper->offer == ours + ACCEPTED; turn++) pause_briefly(turn);
+}
+
+/* Return when all parts are taken, and those of this worker and the ones below it are done. */
+static void work(const team *team, int worker) {
+    int workers = team->workers, first = worker * BRANCHES + 1;
+    int end = (int)least(first + BRANCHES, workers);
+    for (int below = first; below < end; below++) offer(&helpers[below], team);
+    for (int i = 0; i < workers; i++) {
+        run *from = &team->runs[(worker + i) % workers];
         for (mx_size index; from->next < from->end && (index = from->next++) < from->end;)
-            pool.task(pool.job, index, worker);
+            team->task(team->job, index, worker);
     }
+    for (int below = first; below < end; below++) withdraw(&helpers[below], team);
 }
 
-static unsigned await_change(unsigned seen) {
+/* Return when there is an offer, or was one lately: more are likely to follow. */
+static void await_offer(struct helper *self) {
     int64_t deadline = now() + SPIN_NANOSECONDS;
-    for (unsigned turn = 1; pool.round == seen && (turn % 64 || now() < deadline); turn++)
+    for (unsigned turn = 1; turn % 64 || now() < deadline; turn++) {
+        if (self->offer) return;
         pause_briefly(turn);
-    if (pool.round == seen) {
-        pthread_mutex_lock(&pool.lock);
-        pool.sleeping++;
-        while (pool.round == seen) pthread_cond_wait(&pool.opened, &pool.lock);
-        pool.sleeping--;
-        pthread_mutex_unlock(&pool.lock);
     }
-    return pool.round;
+    pthread_mutex_lock(&self->lock);
+    self->asleep = true;
+    while (self->asleep && !self->offer) pthread_cond_wait(&self->roused, &self->lock);
+    self->asleep = false;
+    pthread_mutex_unlock(&self->lock);
 }
 
-static void *help(void *number) {
-    int worker = (int)(intptr_t)number;
-    for (unsigned seen = 0;;) {
-        seen = await_change(seen);
-        if (seen % 2) {
-            pool.helping++; /* From here the caller cannot leave; but it may have left already. */
-            if (pool.round == seen && worker < pool.workers) work(worker);
-            pool.helping--;
+static void *help(void *argument) {
+    struct helper *self = argument;
+    is_in_part = true;
+    for (;;) {
+        await_offer(self);
+        uintptr_t offer = self->offer;
+        if (offer && atomic_compare_exchange_strong(&self->offer, &offer, offer + ACCEPTED)) {
+            work((const team *)offer, (int)(self - helpers));
+            self->offer = 0;
         }
     }
     return NULL;
 }
 
-static void start_helpers(int wanted) {
-    sigset_t all, before; /* Signals are for the program's own threads. */
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    for (pthread_t thread; pool.started < wanted; pool.started++) {
-        if (pthread_create(&thread, NULL, help, (void *)(intptr_t)(pool.started + 1))) break;
-        pthread_detach(thread);
-    }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-}
-
 static void forget_helpers(void) {
-    pool.started = 0;
-    pool.helping = 0;
-    pool.sleeping = 0;
-    pool.round = 0;
-    pool.taken = false;
-    pthread_mutex_init(&pool.lock, NULL);
-    pthread_cond_init(&pool.opened, NULL);
+    memset(helpers, 0, sizeof helpers);
+    default_count = 0; /* A child is often given cores of its own. */
 }
 
 __attribute__((constructor)) static void survive_forks(void) {
@@ -154,25 +200,17 @@ __attribute__((constructor)) static void survive_forks(void) {
 }
 
 void mx_parallel(mx_task *task, const void *job, mx_size count, int workers) {
-    if (workers > count) workers = (int)count;
-    if (workers < 2 || pool.taken || atomic_exchange(&pool.taken, true)) {
+    workers = bounded(least(workers, count));
+    if (workers < 2 || is_in_part || is_alone) {
         for (mx_size index = 0; index < count; index++) task(job, index, 0);
         return;
     }
-    if (pool.started < workers - 1) start_helpers(workers - 1);
-    pool.task = task, pool.job = job, pool.workers = workers;
+    run runs[workers];
     for (int i = 0; i < workers; i++) {
-        pool.runs[i].next = count * i / workers;
-        pool.runs[i].end = count * (i + 1) / workers;
+        atomic_init(&runs[i].next, count * i / workers);
+        runs[i].end = count * (i + 1) / workers;
     }
-    pool.round++;
-    if (pool.sleeping) {
-        pthread_mutex_lock(&pool.lock);
-        pthread_cond_broadcast(&pool.opened);
-        pthread_mutex_unlock(&pool.lock);
-    }
-    work(0);
-    pool.round++;
-    for (unsigned turn = 0; pool.helping; turn++) pause_briefly(turn);
-    pool.taken = false;
+    is_in_part = true;
+    work(&(team){task, job, workers, runs}, 0);
+    is_in_part = false;
 }
