@@ -158,7 +158,8 @@ def multi_dot(arrays: Tensors, *, out: Out = None) -> Tensor:
 
     def product(start: int, stop: int) -> Tensor:
         at = best(start, stop)[1]
-        return arrays[start] if at == start else product(start, at) @ product(at, stop)
+        # On small arrays `@` has a loop of its own, whose last bits would differ from a graph's.
+        return arrays[start] if at == start else F._matmul(product(start, at), product(at, stop))
 
     return product(0, len(arrays))
 

@@ -32,11 +32,7 @@ def _check_node(operation, inputs):
     inferred = operation.deduce_shapes(known, 0, True)[len(inputs) :]
     expected = expected if isinstance(expected, list) else [expected]
     for result, wanted, found, shape in zip(results, expected, types, inferred, strict=True):
-        # A small `@` on arrays has a loop of its own, which adds up in another order. Terms may
-        # cancel, so the error goes with the greatest element.
-        rounds = "multi_dot" in operation.op.name and wanted.dtype.kind == "f"
-        slack = 8 * numpy.spacing(abs(wanted._view).max(initial=0)) if rounds else 0
-        numpy.testing.assert_allclose(result._view, wanted._view, 0, slack, strict=True)
+        numpy.testing.assert_array_equal(result._view, wanted._view, strict=True)
         assert found.dtype is wanted._type
         assert merge_shapes(merge_shapes(found.shape, shape), wanted.shape) == wanted.shape
         assert operation.op.traits["data_dependent"] or shape == found.shape == wanted.shape
