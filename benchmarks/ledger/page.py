@@ -65,8 +65,7 @@ a copy of the package. A typed rewrite could gain more than that, up to the boun
 
 A gain exceeds its bound when the low end of its interval does, allowing the share three standard
 errors. The bound assumes that the rest of the program keeps its speed, but a twin can slow that
-too. For one, the objects that it makes are freed, or collected, on other lines. A helper that
-a twin calls also counts as the front end, as `_core/exports.py` does for `numeric`.
+too. For one, the objects that it makes are freed, or collected, on other lines.
 `make justify` fails if a check does.
 
 The tests fail while a module lacks a twin, a benchmark or a row here.

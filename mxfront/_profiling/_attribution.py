@@ -15,6 +15,7 @@ PARTS = tuple(dict.fromkeys(("user", *MODULES, "frontend", "kernels")))
 _NANOSECOND = 1e-9
 _ARRAY_PARTS = ("array", "indexing", "dispatch")
 _ARRAY_FOLDERS = ("mxfront/ndarray/", "mxfront/numpy/", "mxfront/array_api/")
+_EXPORTS = "mxfront/_core/exports.py"
 _TAPE = "mxfront/ndarray/_tape.py"
 _LARGE_ARRAYS = Place(Origin.NUMERIC, "large arrays", "")
 _WAITING = Place(Origin.SUPPORT, "waiting", "")
@@ -100,8 +101,10 @@ class _Context(NamedTuple):
                 is_inline = place.name.endswith(_places.COMPREHENSIONS)
                 if not (is_inline and function and function.file == place.file):
                     function = place
-                # The twin hands back keys that the compiled `indexing` would take itself.
-                caller = part if part == "indexing" and self.function else "frontend"
+                # A twin hands back keys that the compiled `indexing` would take itself, and has its
+                # loans made in Python, where the compiled modules make their own.
+                is_twins = part == "indexing" or (part in MODULES and place.file == _EXPORTS)
+                caller = part if is_twins and self.function else "frontend"
                 kind = self._kind_in_ours(place)
                 return self._within(place.accelerator or caller, kind)._replace(function=function)
         return self

@@ -42,6 +42,7 @@ C_ARRAY, C_VM, C_DISPATCH = (str(ROOT / f"_cy/{name}.so") for name in ("array", 
 C_KERNELS, TUNED = str(ROOT / "_cy/kernels.so"), function(ROOT / "_backends/cpu/products.py")
 ARRAY, TAPE = function(ROOT / "ndarray/_array.py"), function(ROOT / "ndarray/_tape.py")
 NUMPY_CORE, PACKAGE = function(np._core.fromnumeric.__file__), function(pytest.__file__)
+EXPORTS = function(ROOT / "_core/exports.py")
 UNLOCKED, LONG = None, object()
 
 
@@ -90,6 +91,8 @@ def profile_of(*paths):
         ([DISPATCH, ADD, NUMPY, UNLOCKED], "kernels", "kernel", False),
         ([INDEXING, NUMPY, UNLOCKED], "indexing", "kernel", False),
         ([INDEXING, C_ARRAY, NUMPY], "indexing", "interpreter", True),
+        ([function(ROOT / "_py/numeric.py"), EXPORTS], "numeric", "library", True),
+        ([ARRAY, EXPORTS], "frontend", "interpreter", True),
         ([C_ARRAY], "array", "interpreter", False),
         ([C_VM, C_DISPATCH, C_ARRAY], "dispatch", "library", False),
         ([C_VM, C_KERNELS], "kernels", "kernel", False),
