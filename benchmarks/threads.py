@@ -2,6 +2,7 @@
 
 A cell is the median time of a call, and in brackets the gain over one thread. The smallest cases
 show what it costs to start and end a job, and "after a pause" what it costs to wake the helpers.
+The last shows what BLAS's idle threads take: compare it with `OPENBLAS_THREAD_TIMEOUT=28`.
 """
 
 import statistics
@@ -31,6 +32,11 @@ def cases() -> dict[str, tuple[Callable[[], object], float]]:
         inputs = normal(batch, 128, 28, 28), normal(128, 128, 3, 3), normal(128)
         call = partial(mx.nd.Convolution, *inputs, kernel=(3, 3), pad=(1, 1), num_filter=128)
         found[f"convolution, batch of {batch}"] = call, 0.0
+    ours, numpys = normal(400, 400), normal(300, 300).asnumpy()
+    found["20 products of 400, after one of NumPy's"] = (
+        lambda: [numpys @ numpys, *(mx.nd.dot(ours, ours) for _ in range(20))],
+        0.0,
+    )
     return found
 
 

@@ -15,6 +15,7 @@ from benchmarks.scientific.program import Program, converted
 RUNS = 7
 ENOUGH = 0.15  # Seconds of runs after which no more are started, once there have been two.
 PATIENCE = 120
+SETTLING = 0.15  # Seconds for which the last contender's idle BLAS threads may hold the cores.
 
 Entrant = Callable[[Program], Entry]
 
@@ -75,6 +76,7 @@ class Worker:
         far.close()
 
     def measure(self, program: Program, inputs: tuple, check: Check) -> Cell:
+        time.sleep(SETTLING)
         try:
             self._pipe.send((program, inputs, check))
             if self._pipe.poll(PATIENCE):

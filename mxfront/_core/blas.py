@@ -11,7 +11,9 @@ import sys
 from threadpoolctl import ThreadpoolController
 
 _TIMEOUT = "OPENBLAS_THREAD_TIMEOUT"
-_SPIN = 20  # The logarithm of the cycles: about as long as our own threads spin. OpenBLAS has 28.
+# The logarithm of the cycles, for which OpenBLAS has 28. With less than this, its threads fall
+# asleep within LAPACK's routines, which on a busy machine then take up to twice as long.
+_SPIN = 22
 # A library reads the setting as it loads, and applies it as its threads start. After these steps
 # they start again on demand, as they do after a fork.
 _RESTART = ("openblas_read_env", "blas_thread_shutdown_")

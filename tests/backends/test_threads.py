@@ -78,7 +78,7 @@ print(*(each.dynlib.openblas_thread_timeout() for each in libraries.lib_controll
 def test_libraries_that_were_imported_first_are_reached():
     listed, is_right, *timeouts = printed(BEFORE_MXFRONT)
     assert (listed, is_right) == ("1", "True")
-    assert set(timeouts) <= {"20"}
+    assert set(timeouts) <= {"22"}
 
 
 def test_threadpoolctl_lists_and_limits_the_pool():
