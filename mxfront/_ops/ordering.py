@@ -23,7 +23,7 @@ from mxfront._ops.inference import (
     with_size,
 )
 from mxfront._ops.joining import numbered_outputs
-from mxfront._ops.registry import Array, op
+from mxfront._ops.registry import Array, Routine, op
 from mxfront._ops.rules import (
     BATCHED,
     on_axes,
@@ -37,8 +37,8 @@ def _lined_up(data: Array, axis: int | None) -> Array:
     return data.reshape(-1) if axis is None else data.swapaxes(axis, -1)
 
 
-def _ranking(data: Array, axis: int | None, k: int, is_ascend: bool) -> Array:
-    """Return the positions of the first k elements in order (all, if k < 1). Ties keep theirs."""
+def _ranked(data: Array, axis: int | None, k: int, is_ascend: bool) -> tuple[Array, Array]:
+    """Return the first k elements in order (all, if k < 1) and their positions. Ties stay so."""
     keys = _lined_up(data, axis)
     if not is_ascend:
         keys = -keys if keys.dtype.kind == "f" else ~keys
@@ -46,7 +46,8 @@ def _ranking(data: Array, axis: int | None, k: int, is_ascend: bool) -> Array:
         order = keys.argsort(kind="stable")[..., : k if k > 0 else None]
     else:
         order = _least(keys, k)
-    return order if axis is None else order.swapaxes(axis, -1)
+    order = order if axis is None else order.swapaxes(axis, -1)
+    return np.take_along_axis(data, order, axis), order
 
 
 def _least(keys: Array, k: int) -> Array:
@@ -96,19 +97,25 @@ def _ranked_dtypes(
     visible=1,
     methods=["sort"],
 )
-def sort(data: Array, *, axis: int | None = -1, is_ascend: bool = True) -> tuple[Array, ...]:
+def sort(
+    data: Array, *, axis: int | None = -1, is_ascend: bool = True, ranked: Routine = _ranked
+) -> Any:
     """Sort along `axis`; with None, sort all elements into a vector."""
-    order = _ranking(data, axis, 0, is_ascend)
-    return np.take_along_axis(data, order, axis), order
+    return ranked(data, axis, 0, is_ascend)
 
 
 @op(infer=_ranked_shapes, dtype=dtype_attribute, methods=["argsort"], differentiable=False)
 def argsort(
-    data: Array, *, axis: int | None = -1, is_ascend: bool = True, dtype: DType = np.float32
-) -> Array:
+    data: Array,
+    *,
+    axis: int | None = -1,
+    is_ascend: bool = True,
+    dtype: DType = np.float32,
+    ranked: Routine = _ranked,
+) -> Any:
     """Return the positions that would sort along `axis`. Equal elements keep their order."""
     _check_positions(data, axis, dtype)
-    return _ranking(data, axis, 0, is_ascend)
+    return ranked(data, axis, 0, is_ascend)[1]
 
 
 @op(
@@ -126,6 +133,7 @@ def topk(
     ret_typ: Literal["both", "indices", "mask", "value"] = "indices",
     is_ascend: bool = False,
     dtype: DType = np.float32,
+    ranked: Routine = _ranked,
 ) -> Any:
     """Find the k greatest elements along `axis` in order, or with `is_ascend` the least.
 
@@ -134,12 +142,12 @@ def topk(
     """
     if ret_typ in ("indices", "both"):
         _check_positions(data, axis, dtype)
-    order = _ranking(data, axis, k, is_ascend)
+    values, order = ranked(data, axis, k, is_ascend)
     if ret_typ == "indices":
         return order
     if ret_typ == "mask":
         return _put_along(np.ones(order.shape, data.dtype), order, data, axis=axis)
-    return np.take_along_axis(data, order, axis), order
+    return values, order
 
 
 @sort.gradient

@@ -9,6 +9,7 @@ from mxfront._ops.attribute_types import AnyDType, Ints
 from mxfront._ops.composites import primitive
 from mxfront._ops.inference import Shape, broadcast, dtype_attribute, fixed_dtype, from_complete
 from mxfront._ops.plan import KernelError
+from mxfront._ops.random import noise
 from mxfront._ops.random.distributions import draw_uniform
 from mxfront._ops.random_state import generator
 from mxfront._ops.registry import Array, Function, Traits
@@ -63,9 +64,7 @@ DISTRIBUTIONS = {
         lambda shape, _, logit: generator().logistic(size=shape) < logit, {"logit": ""}
     ),
     # These only check their parameters. A formula applies them to the noise, with gradients.
-    "normal_noise": _Distribution(
-        lambda shape, dtype, *_: generator().standard_normal(shape, dtype), _PLACED
-    ),
+    "normal_noise": _Distribution(lambda shape, dtype, *_: noise.normal(shape, dtype), _PLACED),
     "logistic_noise": _Distribution(lambda shape, *_: generator().logistic(size=shape), _PLACED),
     "gumbel_noise": _Distribution(lambda shape, *_: generator().gumbel(size=shape), _PLACED),
     "exponential_noise": _Distribution(_exponential, {"scale": ">="}),

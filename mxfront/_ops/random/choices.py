@@ -22,6 +22,7 @@ from mxfront._ops.inference import (
     same_shape,
     shape_like,
 )
+from mxfront._ops.random import noise
 from mxfront._ops.random_state import generator
 from mxfront._ops.registry import Array, op
 
@@ -57,16 +58,8 @@ def _sample_multinomial(
     The result has the other axes of `data`, and then `shape`. With `get_prob`, a second output
     holds the logarithm of each drawn class's probability, and carries a gradient.
     """
-    classes = data.shape[-1]
-    rows = data.reshape(-1, classes)
-    if not (valid := np.isfinite(rows) & (rows >= 0)).all():
-        raise ValueError(f"expected probabilities of at least 0, got {rows[~valid][0]}")
-    bounds = rows.cumsum(axis=1, dtype=np.float64)
-    points = generator().random((len(rows), math.prod(shape))) * bounds[:, -1:]
-    # Complex numbers sort by real part first, so one search serves every row.
-    row = np.arange(len(rows))[:, None]
-    found = (row + 1j * bounds).ravel().searchsorted(row + 1j * points, "right")
-    drawn = np.minimum(found - row * classes, classes - 1).reshape(data.shape[:-1] + shape)
+    drawn = noise.classes(data.reshape(-1, data.shape[-1]), math.prod(shape))
+    drawn = drawn.reshape(data.shape[:-1] + shape)
     return (drawn, np.log(_take_classes(data, drawn))) if get_prob else drawn
 
 
@@ -99,7 +92,7 @@ def _add_to_classes(values: Array, classes: Array, like: Array) -> Array:
 @op(aliases=["shuffle"], infer=same_shape, random=True)
 def _shuffle(data: Array) -> Array:
     """Return the rows of `data` in a random order."""
-    return data.take(generator().permutation(len(data)), axis=0) if data.ndim else data
+    return data.take(noise.permutation(len(data)), axis=0) if data.ndim else data
 
 
 refuse_gradient(_shuffle)

@@ -1,5 +1,6 @@
 """The table of distributions, from which the samplers and the densities are declared."""
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -7,8 +8,11 @@ import numpy as np
 
 from mxfront._core.dtypes import DType
 from mxfront._ops.attribute_types import Ints
+from mxfront._ops.random import noise
 from mxfront._ops.random_state import generator
 from mxfront._ops.registry import Array
+
+_GREATEST_MEAN = 600  # Of counts that are drawn from a table, whose entries reach exp(mean).
 
 
 class Range(NamedTuple):
@@ -47,51 +51,57 @@ def _precision(dtype: DType) -> Any:
     return np.float64 if dtype is np.float64 else np.float32
 
 
+def _placed(samples: Array, shift: Array | float, scale: Array | float) -> Array:
+    """Scale and shift samples where they lie."""
+    for change, amount, neutral in ((np.multiply, scale, 1), (np.add, shift, 0)):
+        if isinstance(amount, np.ndarray) or amount != neutral:
+            change(samples, np.asarray(amount, samples.dtype), out=samples)
+    return samples
+
+
 def draw_uniform(shape: Ints, dtype: DType, low: Array | float, high: Array | float) -> Array:
     """Draw from `low` up to, but not including, `high`."""
-    samples = generator().random(shape, _precision(dtype))
-    samples *= high - low
-    samples += low
-    result: Array = samples.astype(dtype, copy=False)
+    result = _placed(noise.uniform(shape, dtype), low, high - low).astype(dtype, copy=False)
     # Rounding can carry a sample to the end that the interval leaves out.
     first, last = np.asarray(low, dtype), np.asarray(high, dtype)
-    np.copyto(result, np.nextafter(last, first), where=result == last)
+    if (at_end := result == last).any():
+        np.copyto(result, np.nextafter(last, first), where=at_end)
     return result
 
 
 def _normal(shape: Ints, dtype: DType, loc: Array | float, scale: Array | float) -> Array:
-    samples: Array = generator().standard_normal(shape, _precision(dtype))
-    samples *= scale
-    samples += loc
-    return samples
+    return _placed(noise.normal(shape, dtype), loc, scale)
 
 
 def _gamma(shape: Ints, dtype: DType, alpha: Array | float, beta: Array | float) -> Array:
-    samples: Array = generator().standard_gamma(alpha, shape, _precision(dtype))
-    samples *= beta
-    return samples
+    return _placed(generator().standard_gamma(alpha, shape, _precision(dtype)), 0, beta)
 
 
 def _exponential(shape: Ints, dtype: DType, lam: Array | float) -> Array:
-    samples: Array = generator().standard_exponential(shape, _precision(dtype))
-    samples /= lam
-    return samples
+    return _placed(generator().standard_exponential(shape, _precision(dtype)), 0, 1 / lam)
 
 
-def _poisson(shape: Ints, dtype: DType, lam: Array | float) -> Array:
-    return generator().poisson(lam, shape)
+def _counts(shape: Ints, mean: Array | float, dispersion: Array | float) -> Array:
+    """Draw counts whose variance is mean * (1 + mean * dispersion): Poisson's, if that is 0."""
+    mean, dispersion = np.broadcast_arrays(mean, dispersion)
+    excess, draws = mean * dispersion, math.prod(shape) // max(mean.size, 1)
+    # Beyond this many, the chances add up to less than 1e-17.
+    length = (mean + 10 * np.sqrt(mean * (1 + excess)) + 40 * (1 + excess)).max(initial=0)
+    if 0 < length < draws and mean.max() < _GREATEST_MEAN:
+        mean, excess, count = mean.reshape(-1, 1), excess.reshape(-1, 1), np.arange(int(length))
+        chances = np.ones((len(mean), len(count) + 1))
+        np.cumprod((mean + excess * count) / (1 + excess) / (count + 1), axis=1, out=chances[:, 1:])
+        chances /= chances.max(axis=1, keepdims=True)
+        drawn: Array = noise.classes(chances.astype(np.float32), draws)
+        return drawn.reshape(shape)
+    if dispersion.any():
+        spread = np.where(dispersion == 0, 1, dispersion)
+        mean = np.where(dispersion == 0, mean, _gamma(shape, np.float64, 1 / spread, excess))
+    return generator().poisson(mean, shape)
 
 
 def _negative_binomial(shape: Ints, dtype: DType, k: Array | float, p: Array | float) -> Array:
-    return _poisson(shape, dtype, _gamma(shape, np.float64, k, (1 - p) / p))
-
-
-def _generalized_negative_binomial(
-    shape: Ints, dtype: DType, mu: Array | float, alpha: Array | float
-) -> Array:
-    spread = np.where(alpha == 0, 1, alpha)
-    rate = _gamma(shape, np.float64, 1 / spread, mu * spread)
-    return _poisson(shape, dtype, np.where(alpha == 0, mu, rate))
+    return _counts(shape, k * (1 - p) / p, 1 / np.where(k == 0, 1, k))
 
 
 DISTRIBUTIONS = (
@@ -123,7 +133,7 @@ DISTRIBUTIONS = (
         "poisson",
         "the Poisson distribution of mean `{}`",
         (Parameter("lam", "lam", 1.0, NOT_NEGATIVE),),
-        _poisson,
+        lambda shape, dtype, lam: _counts(shape, lam, 0),
     ),
     Distribution(
         "negative_binomial",
@@ -135,7 +145,7 @@ DISTRIBUTIONS = (
         "generalized_negative_binomial",
         "the negative binomial distribution of mean `{}` and dispersion `{}`",
         (Parameter("mu", "mu", 1.0, NOT_NEGATIVE), Parameter("alpha", "alpha", 1.0, NOT_NEGATIVE)),
-        _generalized_negative_binomial,
+        lambda shape, dtype, mu, alpha: _counts(shape, mu, alpha),
     ),
 )
 

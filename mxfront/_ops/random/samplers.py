@@ -19,8 +19,8 @@ from mxfront._ops.inference import (
     same_float,
     same_shape,
 )
+from mxfront._ops.random import noise
 from mxfront._ops.random.distributions import DISTRIBUTIONS, Distribution, leading
-from mxfront._ops.random_state import generator
 from mxfront._ops.registry import Array, Attrs, op
 from mxfront._ops.signatures import with_signature
 
@@ -139,11 +139,11 @@ def _random_randint(
     dtype: DType | None = None,
     result_shape: Ints | None,
     result_dtype: type[np.int32 | np.int64],
-) -> Array:
+) -> Any:
     """Draw integers from `low` up to, but not including, `high`. The default dtype is int32."""
     limits = np.iinfo(result_dtype)
     if not limits.min <= low < high <= limits.max + 1:
         raise ValueError(
             f"expected low below high, both within {limits.dtype}, got {low} and {high}"
         )
-    return generator().integers(low, high, _settled(result_shape), result_dtype)
+    return noise.integers(low, high, _settled(result_shape))

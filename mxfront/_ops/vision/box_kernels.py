@@ -4,10 +4,12 @@ A box lies along the last axis: as corners (left, top, right, bottom), or as a c
 (x, y, width, height).
 """
 
+import math
 from typing import Literal, TypeAlias
 
 import numpy as np
 
+from mxfront._ops.attribute_types import Floats
 from mxfront._ops.registry import Array
 
 Format: TypeAlias = Literal["corner", "center"]
@@ -21,10 +23,11 @@ def converted(boxes: Array, source: Format, target: Format) -> Array:
     """Return boxes in the `target` format."""
     if source == target:
         return boxes
-    first, second = boxes[..., :2], boxes[..., 2:]
+    sides = boxes.T.copy()  # NumPy is slow over an inner axis of 2.
+    first, second = sides[:2], sides[2:]
     if target == "center":
-        return np.concatenate([(first + second) / 2, second - first], axis=-1)
-    return np.concatenate([first - second / 2, first + second / 2], axis=-1)
+        return np.concatenate([(first + second) / 2, second - first]).T
+    return np.concatenate([first - second / 2, first + second / 2]).T
 
 
 def offsets_between(anchors: Array, boxes: Array) -> Array:
@@ -34,10 +37,17 @@ def offsets_between(anchors: Array, boxes: Array) -> Array:
     return np.concatenate([shift, np.log(boxes[..., 2:] / anchors[..., 2:])], axis=-1)
 
 
-def moved(anchors: Array, offsets: Array) -> Array:
-    """Undo `offsets_between`, for anchors given by their centres. Return corners."""
+def moved(
+    anchors: Array, offsets: Array, format: Format, scales: Floats, most: float = math.inf
+) -> Array:
+    """Undo `offsets_between`, for (batch, count, 4) `offsets` times `scales`. Return corners.
+
+    The logarithm of a box's growth is at `most` so much.
+    """
+    anchors = converted(anchors, format, "center")
+    offsets = offsets * np.array(scales, offsets.dtype)
     centre = anchors[..., :2] + offsets[..., :2] * anchors[..., 2:]
-    half = np.exp(offsets[..., 2:]) * anchors[..., 2:] / 2
+    half = np.exp(np.minimum(offsets[..., 2:], most)) * anchors[..., 2:] / 2
     return np.concatenate([centre - half, centre + half], axis=-1)
 
 
@@ -57,6 +67,11 @@ def overlap(first: Array, second: Array) -> Array:
     shared *= common(1)
     np.divide(shared, area(first) + area(second) - shared, out=shared, where=shared > 0)
     return shared
+
+
+def overlaps(first: Array, second: Array) -> Array:
+    """Return the `overlap` of each of some boxes with each of some others."""
+    return overlap(first[:, None], np.asfortranarray(second))
 
 
 def best_first(scores: Array, limit: int = -1) -> Array:
@@ -146,7 +161,9 @@ def greedy_pairs(scores: Array, threshold: float) -> tuple[Array, Array]:
         # A score that leads both its row and its column is taken, whatever else is.
         choice, places = free.argmax(axis=1), np.arange(len(rows))
         hopeful = free[places, choice] > -np.inf
-        mutual = hopeful & (free.argmax(axis=0)[choice] == places)
+        is_wide = len(rows) < len(columns)
+        leaders = free[:, choice].argmax(axis=0) if is_wide else free.argmax(axis=0)[choice]
+        mutual = hopeful & (leaders == places)
         partner[rows[mutual]] = columns[choice[mutual]]
         waiting = hopeful & ~mutual
         rows, columns = rows[waiting], np.delete(columns, choice[mutual])

@@ -1,6 +1,7 @@
 """Operators on bounding boxes: overlap, suppression, matching and offsets from anchors."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from mxfront._ops.inference import (
     shape_like,
 )
 from mxfront._ops.nn.common import either, of_rank, require_rank
-from mxfront._ops.registry import Array, op
+from mxfront._ops.registry import Array, Routine, op
 from mxfront._ops.vision.box_kernels import (
     Format,
     best_first,
@@ -26,7 +27,7 @@ from mxfront._ops.vision.box_kernels import (
     greedy_pairs,
     moved,
     offsets_between,
-    overlap,
+    overlaps,
     survivors,
 )
 from mxfront._ops.vision.common import detection_op
@@ -45,15 +46,16 @@ def _iou_shape(lhs: Shape, rhs: Shape) -> Shape:
 
 
 @detection_op(infer=from_ranked(_iou_shape))
-def _contrib_box_iou(lhs: Array, rhs: Array, *, format: Format = "corner") -> Array:
+def _contrib_box_iou(
+    lhs: Array, rhs: Array, *, format: Format = "corner", overlaps: Routine = overlaps
+) -> Any:
     """Return the intersection over union of every box of `lhs` with every box of `rhs`.
 
     Shapes (*A, 4) and (*B, 4) give (*A, *B). A box is (left, top, right, bottom), or with
     `format="center"` (x, y, width, height). The gradient is zero.
     """
     first, second = (converted(widened(x).reshape(-1, 4), format, "corner") for x in (lhs, rhs))
-    table = overlap(first[:, None], np.asfortranarray(second))
-    return table.reshape(lhs.shape[:-1] + rhs.shape[:-1])
+    return overlaps(first, second).reshape(lhs.shape[:-1] + rhs.shape[:-1])
 
 
 def _nms_shapes(
@@ -97,6 +99,8 @@ def _contrib_box_nms(
     force_suppress: bool = False,
     in_format: Format = "corner",
     out_format: Format = "corner",
+    best_first: Routine = best_first,
+    survivors: Routine = survivors,
 ) -> tuple[Array, Array]:
     """Sort detections by score, and drop each that a better one overlaps by over `overlap_thresh`.
 
@@ -118,11 +122,12 @@ def _contrib_box_nms(
             valid &= rows[:, id_index] != background_id
         order = np.flatnonzero(valid)
         order = order[best_first(rows[order, score_index], topk)]
-        classes = None if force_suppress or id_index < 0 else np.trunc(rows[order, id_index])
-        boxes = converted(rows[order, corners], in_format, "corner")
-        kept = order[survivors(boxes, overlap_thresh, classes)]
-        best[: len(kept)], source[: len(kept), 0] = rows[kept], kept
-        best[: len(kept), corners] = converted(rows[kept, corners], in_format, out_format)
+        leaders = rows.take(order, axis=0)
+        classes = None if force_suppress or id_index < 0 else np.trunc(leaders[:, id_index])
+        boxes = converted(leaders[:, corners], in_format, "corner")
+        kept = survivors(boxes, overlap_thresh, classes)
+        leaders[:, corners] = converted(leaders[:, corners], in_format, out_format)
+        best[: len(kept)], source[: len(kept), 0] = leaders.take(kept, axis=0), order[kept]
     return result.reshape(data.shape), sources.reshape(*data.shape[:-1], 1)
 
 
@@ -213,14 +218,12 @@ def _contrib_box_decode(
     std3: float = 1.0,
     clip: float = -1.0,
     format: Format = "center",
-) -> Array:
+    moved: Routine = moved,
+) -> Any:
     """Apply predicted offsets (B, N, 4) to anchors (1, N, 4) in `format`, and return corners.
 
     The offsets are first multiplied by `std0` to `std3`. A positive `clip` limits the logarithm of
     the factor by which an anchor grows. The gradient is zero.
     """
-    offsets = widened(data)
-    offsets = offsets * np.array([std0, std1, std2, std3], offsets.dtype)
-    if clip > 0:
-        offsets[..., 2:] = np.minimum(offsets[..., 2:], clip)
-    return moved(converted(widened(anchors), format, "center"), offsets)
+    most = clip if clip > 0 else math.inf
+    return moved(widened(anchors), widened(data), format, (std0, std1, std2, std3), most)

@@ -6,14 +6,13 @@ from mxfront._ops.accumulation import widened
 from mxfront._ops.attribute_types import Floats
 from mxfront._ops.inference import Claims, Shape, Shapes, from_ranked, product
 from mxfront._ops.nn.common import either, of_rank, require_rank
-from mxfront._ops.registry import Array
+from mxfront._ops.registry import Array, Routine
 from mxfront._ops.vision.box_kernels import (
     best_first,
-    converted,
     greedy_pairs,
     moved,
     offsets_between,
-    overlap,
+    overlaps,
     survivors,
 )
 from mxfront._ops.vision.common import detection_op
@@ -65,12 +64,16 @@ def _contrib_MultiBoxPrior(
         steps = (1 / height, 1 / width)
     size = np.array([*sizes, *[sizes[0]] * (len(ratios) - 1)])
     stretch = np.sqrt([*[ratios[0]] * len(sizes), *ratios[1:]])
-    boxes = np.empty((height, width, len(size), 4))
-    boxes[..., 0] = (np.arange(width)[:, None] + offsets[1]) * steps[1]
-    boxes[..., 1] = (np.arange(height)[:, None, None] + offsets[0]) * steps[0]
-    boxes[..., 2], boxes[..., 3] = size * stretch * height / width, size / stretch
-    corners = converted(boxes.reshape(1, -1, 4), "center", "corner")
-    return corners.clip(0, 1) if clip else corners
+    halves = np.stack([size * stretch * height / width, size / stretch], axis=1) / 2
+    x, y = ((np.arange(data.shape[2 + i]) + offsets[i]) * steps[i] for i in (1, 0))
+    # Lefts and rights vary only across the map, and tops and bottoms only down it.
+    across, down = np.zeros((width, len(size), 4)), np.zeros((height, len(size), 4))
+    for axis, (sides, centres) in enumerate([(across, x), (down, y)]):
+        sides[..., axis::2] = centres[:, None, None] + halves[:, axis, None] * (-1, 1)
+    across, down = ((s.clip(0, 1) if clip else s).astype(data.dtype) for s in (across, down))
+    corners = down.repeat(width, axis=0).reshape(height, -1)
+    corners += across.ravel()
+    return corners.reshape(1, -1, 4)
 
 
 def _target_shapes(inputs: Shapes, outputs: Shapes, *, variances: Floats) -> Claims:
@@ -101,6 +104,8 @@ def _contrib_MultiBoxTarget(
     negative_mining_thresh: float = 0.5,
     minimum_negative_samples: int = 0,
     variances: Floats = _VARIANCES,
+    overlaps: Routine = overlaps,
+    best_first: Routine = best_first,
 ) -> tuple[Array, Array, Array]:
     """Assign objects to anchors. Return offsets (B, 4N), their mask (B, 4N) and classes (B, N).
 
@@ -113,14 +118,14 @@ def _contrib_MultiBoxTarget(
     wrong, among the ones that overlap every object by less than `negative_mining_thresh`. The
     others, and all anchors of an image without objects, get `ignore_label`.
     """
-    anchors, batch, count = np.asfortranarray(widened(anchor)[0]), len(label), anchor.shape[1]
+    anchors, batch, count = widened(anchor)[0], len(label), anchor.shape[1]
     offsets, mask = (np.zeros((batch, count, 4), anchor.dtype) for _ in range(2))
     classes = np.full((batch, count), ignore_label, anchor.dtype)
     for image, objects in enumerate(widened(label)):
         objects = objects[np.logical_and.accumulate(objects[:, 0] != -1)]
         if not len(objects) * count:
             continue
-        match, best = _assign(anchors, objects[:, 1:5], overlap_threshold)
+        match, best = _assign(overlaps(objects[:, 1:5], anchors), overlap_threshold)
         chosen, background = np.flatnonzero(match >= 0), np.flatnonzero(match < 0)
         if negative_mining_ratio > 0:
             background = background[best[background] < negative_mining_thresh]
@@ -134,18 +139,19 @@ def _contrib_MultiBoxTarget(
     return offsets.reshape(batch, 4 * count), mask.reshape(batch, 4 * count), classes
 
 
-def _assign(anchors: Array, objects: Array, threshold: float) -> tuple[Array, Array]:
-    """Return each anchor's object, or -1, and its greatest overlap with any."""
-    table = overlap(objects[:, None], anchors)
+def _assign(table: Array, threshold: float) -> tuple[Array, Array]:
+    """From (object, anchor) overlaps, return each anchor's object, or -1, and its greatest."""
     best = table.max(axis=0)
-    match = np.where((best > threshold) & (threshold > 0), table.argmax(axis=0), -1)
-    claimed, claimants = greedy_pairs(table.T, _LEAST_OVERLAP)
+    match, close = np.full(len(best), -1), np.flatnonzero((best > threshold) & (threshold > 0))
+    match[close] = table[:, close].argmax(axis=0)
+    claimants, claimed = greedy_pairs(table, _LEAST_OVERLAP)
     match[claimed] = claimants
     return match, best
 
 
 def _background_probability(scores: Array) -> Array:
-    weights = np.exp(scores - scores.max(axis=0))
+    weights = scores - scores.max(axis=0)
+    np.exp(weights, out=weights)
     return np.asarray(weights[0] / weights.sum(axis=0))
 
 
@@ -175,6 +181,9 @@ def _contrib_MultiBoxDetection(
     force_suppress: bool = False,
     variances: Floats = _VARIANCES,
     nms_topk: int = -1,
+    moved: Routine = moved,
+    best_first: Routine = best_first,
+    survivors: Routine = survivors,
 ) -> Array:
     """Turn predictions into rows (B, N, 6) of a class, a score and corners, best first.
 
@@ -186,23 +195,28 @@ def _contrib_MultiBoxDetection(
     """
     batch, _, count = cls_prob.shape
     result = np.full((batch, count, 6), -1, widened(anchor).dtype)
-    anchors = converted(widened(anchor)[0], "corner", "center")
-    offsets = loc_pred.reshape(batch, count, 4) * np.array(variances, result.dtype)
-    for image, scores in enumerate(cls_prob):
+    boxes = moved(widened(anchor), widened(loc_pred).reshape(batch, count, 4), "corner", variances)
+    if clip:
+        boxes.clip(0, 1, out=boxes)
+    just_under = float(np.nextafter(result.dtype.type(nms_threshold), result.dtype.type(0)))
+    for image, scores in enumerate(widened(cls_prob)):
         if background_id >= 0:
-            scores = np.delete(scores, background_id, axis=0)
+            scores = np.delete(scores, background_id, axis=0) if background_id else scores[1:]
         if not scores.size:
             continue
         best = scores.max(axis=0)
-        valid = np.flatnonzero(best >= threshold)
-        rows, boxes = result[image, : len(valid)], moved(anchors[valid], offsets[image, valid])
-        rows[:, 0], rows[:, 1] = scores[:, valid].argmax(axis=0), best[valid]
-        rows[:, 2:] = boxes.clip(0, 1) if clip else boxes
-        if 0 < nms_threshold <= 1:
-            leaders = rows[best_first(rows[:, 1], nms_topk if nms_topk > 0 else -1)]
-            just_under = float(np.nextafter(rows.dtype.type(nms_threshold), rows.dtype.type(0)))
-            kept = survivors(leaders[:, 2:], just_under, None if force_suppress else leaders[:, 0])
-            rows[: len(leaders)] = leaders
-            rows[:, 0] = -1
-            rows[kept, 0] = leaders[kept, 0]
+        order = leaders = np.flatnonzero(best >= threshold)
+        if suppresses := 0 < nms_threshold <= 1:
+            leaders = order[best_first(best[order], nms_topk if nms_topk > 0 else -1)]
+            order[: len(leaders)] = leaders
+        rows, classes = result[image, : len(order)], scores.take(leaders, axis=1).argmax(axis=0)
+        for column, values in enumerate([best[order], *boxes[image].take(order, axis=0).T], 1):
+            rows[:, column] = values
+        rivals = (
+            rows[: len(leaders), 2:],
+            just_under,
+            None if force_suppress else classes.astype(rows.dtype),
+        )
+        kept = survivors(*rivals) if suppresses else slice(None)
+        rows[kept, 0] = classes[kept]
     return result

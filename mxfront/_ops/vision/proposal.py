@@ -1,5 +1,6 @@
 """The region proposals of Faster R-CNN. Coordinates are pixels, and a box includes both ends."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,8 @@ from mxfront._ops.accumulation import widened
 from mxfront._ops.attribute_types import Floats
 from mxfront._ops.inference import Claims, Shapes, product
 from mxfront._ops.nn.common import either, of_rank, require_positive
-from mxfront._ops.registry import Array
-from mxfront._ops.vision.box_kernels import best_first, converted, moved, survivors
+from mxfront._ops.registry import Array, Routine
+from mxfront._ops.vision.box_kernels import best_first, moved, survivors
 from mxfront._ops.vision.common import detection_op
 
 _MOST_PROPOSALS = 10**7  # For one image. Detectors ask for a few thousand.
@@ -35,13 +36,13 @@ def _shapes(inputs: Shapes, outputs: Shapes, *, rpn_post_nms_top_n: int, **attrs
 
 
 def _anchors(height: int, width: int, stride: int, scales: Floats, ratios: Floats) -> Array:
-    """Return the corners of each cell's anchors, as (height, width, kinds, 4)."""
+    """Return the corners of each cell's anchors, with a row for each side."""
     across = np.floor(np.sqrt(np.floor(stride**2 / np.array(ratios, np.float32))) + 0.5)
     down = np.floor(across * np.array(ratios, np.float32) + 0.5)
     sizes = np.stack([np.outer(across, scales), np.outer(down, scales)], axis=-1).reshape(-1, 2)
     cell = np.concatenate([stride - sizes, stride + sizes - 2], axis=-1) / 2
-    y, x = np.indices((height, width, 1))[:2] * stride
-    return np.asarray(np.stack([x, y, x, y], axis=-1) + cell, np.float32)
+    y, x = (np.indices((height, width), np.float32) * stride).reshape(2, -1).repeat(len(cell), 1)
+    return np.stack([x, y, x, y]) + np.tile(cell.T.astype(np.float32), height * width)
 
 
 def _propose(
@@ -58,6 +59,9 @@ def _propose(
     feature_stride: int = 16,
     output_score: bool = False,
     iou_loss: bool = False,
+    moved: Routine = moved,
+    best_first: Routine = best_first,
+    survivors: Routine = survivors,
 ) -> tuple[Array, Array]:
     """Return `rpn_post_nms_top_n` regions for each image, as rows of its number and corners.
 
@@ -70,27 +74,29 @@ def _propose(
     """
     batch, _, height, width = cls_prob.shape
     anchors = _anchors(height, width, feature_stride, scales, ratios)
-    kinds, centred = anchors.shape[2], converted(anchors + _FAR_ENDS, "corner", "center")
+    kinds, edges = len(scales) * len(ratios), (anchors + _FAR_ENDS[:, None]).T
     regions = np.empty((batch, rpn_post_nms_top_n, 6), widened(im_info).dtype)
     for image, (image_height, image_width, scale) in enumerate(widened(im_info)):
-        offsets = widened(bbox_pred[image]).transpose(1, 2, 0).reshape(anchors.shape)
-        boxes = anchors + offsets if iou_loss else moved(centred, offsets) - _FAR_ENDS
-        last = np.array([image_width, image_height] * 2) - 1
-        boxes = np.maximum(np.minimum(boxes, last), 0).reshape(-1, 4)
+        offsets = widened(bbox_pred[image]).transpose(1, 2, 0).reshape(1, -1, 4)
+        # With a row for each side, NumPy's inner loops are long.
+        boxes = (offsets if iou_loss else moved(edges, offsets, "corner", (1,) * 4))[0].T.copy()
+        boxes += anchors if iou_loss else -_FAR_ENDS[:, None]
+        last = np.array([[image_width], [image_height]] * 2) - 1
+        np.maximum(np.minimum(boxes, last, out=boxes), 0, out=boxes)
 
         scores = cls_prob[image, kinds:].transpose(1, 2, 0).copy()
         scores[np.arange(height) >= image_height // feature_stride] = -1
         scores[:, np.arange(width) >= image_width // feature_stride] = -1
         scores, least = scores.ravel(), rpn_min_size * scale
-        sizes = boxes[:, 2:] - boxes[:, :2] + 1
-        small = (sizes[:, 0] < least) | (sizes[:, 1] < least)
-        boxes[small] += least * (_FAR_ENDS - 0.5)
+        small = np.flatnonzero((boxes[2:] - boxes[:2] + 1 < least).any(axis=0))
+        boxes[:, small] += least * (_FAR_ENDS[:, None] - 0.5)
         scores[small] = -1
 
         order = best_first(scores, rpn_pre_nms_top_n if rpn_pre_nms_top_n > 0 else -1)
-        kept = order[survivors(boxes[order] + _FAR_ENDS, threshold, limit=rpn_post_nms_top_n)]
+        rivals = (boxes.take(order, axis=1) + _FAR_ENDS[:, None]).T
+        kept = order[survivors(rivals, threshold, limit=rpn_post_nms_top_n)]
         kept = np.resize(kept, rpn_post_nms_top_n)
-        regions[image] = np.column_stack([np.full(len(kept), image), boxes[kept], scores[kept]])
+        regions[image].T[:] = np.full(len(kept), image), *boxes[:, kept], scores[kept]
     rows = regions.reshape(-1, 6)
     return rows[:, :5], rows[:, 5:]
 
@@ -99,5 +105,5 @@ def _visible(*, output_score: bool) -> int:
     return 1 + output_score
 
 
-for _name in ("_contrib_Proposal", "_contrib_MultiProposal"):
-    detection_op(name=_name, infer=_shapes, outputs=("output", "score"), visible=_visible)(_propose)
+_declare = partial(detection_op, infer=_shapes, outputs=("output", "score"), visible=_visible)
+PROPOSALS = [_declare(name=f"_contrib_{name}")(_propose) for name in ("Proposal", "MultiProposal")]
