@@ -21,6 +21,16 @@ def values(random, *shape, wild=False):
     return array
 
 
+def each_size_of_cache():
+    """Loop twice: as usual, and with caches so small that small arrays take many blocks."""
+    yield
+    before = kernels.configure_caches(512, 4096)
+    try:
+        yield
+    finally:
+        kernels.configure_caches(*before)
+
+
 def assert_close(got, expected, tolerance=2e-5, context=""):
     """Compare to a share of the largest value. NaNs and infinities must be in the same places."""
     scale = np.abs(expected[np.isfinite(expected)]).max(initial=1e-3)

@@ -1,29 +1,54 @@
 import numpy as np
 import pytest
+from scipy.special import expit, ndtr
 
 from mxfront._ops.nn.convolution_kernels import convolve, convolve_transposed, correlate
 from mxfront._ops.nn.windows import Window
-from tests.backends.support import assert_close, assert_like_twin, kernels, values
+from tests.backends.support import (
+    assert_close,
+    assert_like_twin,
+    each_size_of_cache,
+    kernels,
+    values,
+)
 
 pytestmark = pytest.mark.usefixtures("every_build")
 
-CHANNELS = [1, 3, 8, 16, 17, 33, 70]
+METHODS = ["direct", "depthwise", "winograd2", "winograd4"]
+CHANNELS = [1, 2, 3, 8, 16, 17, 33, 64, 70]
+CURVES = {
+    None: lambda x: x,
+    "sigmoid": expit,
+    "tanh": np.tanh,
+    "swish": lambda x: x * expit(x),
+    "hard_swish": lambda x: x * (x + 3).clip(0, 6) / 6,
+    "gelu": lambda x: x * ndtr(x),
+}
 
 
 def random_case(random, method):
     """Return a window, the number of groups, and the shapes of the data and the weight."""
+    rank = int(random.integers(2 if "winograd" in method else 1, 4))
 
-    def pair(low, high):
-        return tuple(random.integers(low, high, 2).tolist())
+    def each(*choices):
+        return tuple(random.choice(choices, rank).tolist())
 
-    channels, filters = random.choice(CHANNELS, 2).tolist()
-    groups, padding = int(random.choice([1, 1, 2, 3])), pair(0, 4) + pair(0, 4)
-    window = Window(pair(1, 5), pair(1, 4), pair(1, 3), padding)
+    channels, filters = random.choice(CHANNELS[: 7 if rank == 3 else None], 2).tolist()
+    groups, padding = int(random.choice([1, 1, 2, 3])), each(0, 0, 1, 3) + each(0, 0, 1, 3)
+    kernel = each(1, 2, 3, 4) if rank == 3 else each(1, 1, 2, 3, 5, 7)
+    dilation = each(1, 1, 2) if rank == 3 else each(1, 1, 1, 2, 9)
+    window = Window(kernel, each(1, 1, 1, 2, 3), dilation, padding)
     if method == "depthwise":
-        groups, channels, filters = channels, 1, 1
+        groups = channels
+        channels, filters = random.choice([1, 1, 1, 1, 2, 3, 4], 2).tolist()
     elif method != "direct":
-        groups, window = 1, Window((3, 3), (1, 1), (1, 1), padding)
-    sizes = [span + extra for span, extra in zip(window.spans, pair(0, 22), strict=True)]
+        window = Window((*kernel[:-2], 3, 3), (*window.stride[:-2], 1, 1), (1,) * rank, padding)
+        groups = 1
+    extras = random.integers((70, 22, 7)[rank - 1], size=rank).tolist()
+    sizes = [
+        max(span + extra - pad, 1)
+        for span, extra, pad in zip(window.spans, extras, window.leading, strict=True)
+    ]
     data = (int(random.integers(1, 4)), channels * groups, *sizes)
     return window, groups, data, (filters * groups, channels, *window.kernel)
 
@@ -33,50 +58,75 @@ def last(array):
 
 
 @pytest.mark.parametrize("wild", [False, True])
-@pytest.mark.parametrize("method", ["direct", "depthwise", "winograd2", "winograd4"])
-def test_every_method_and_its_gradients(method, wild):
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_and_its_gradients(method, wild, every_build):
+    random = np.random.default_rng([wild, every_build])
+    for _ in range(12):
+        check_all_three(random, method, random_case(random, method), wild)
+
+
+def check_all_three(random, method, case, wild=False):
     from mxfront._backends.cpu.convolution import compiled
 
-    random = np.random.default_rng(0)
-    for _ in range(12):
-        window, groups, data_shape, weight_shape = case = random_case(random, method)
-        x, w = values(random, *data_shape, wild=wild), values(random, *weight_shape)
-        with np.errstate(all="ignore"):
-            y = convolve(x, w, window, groups)
-            grad, wild_grad = values(random, *y.shape), values(random, *y.shape, wild=wild)
-            of_data = convolve_transposed(wild_grad, w, window, groups, x.shape[2:])
-            of_weight = correlate(grad, x, window, groups)
-        ours = compiled(method, window, last(x).shape, last(y).shape, groups)
+    window, groups, data_shape, weight_shape = case
+    x, w = values(random, *data_shape, wild=wild), values(random, *weight_shape)
+    bias = values(random, x.shape[1])
+    with np.errstate(all="ignore"):
+        y = convolve(x, w, window, groups)
+        grad, wild_grad = values(random, *y.shape), values(random, *y.shape, wild=wild)
+        of_data = convolve_transposed(wild_grad, w, window, groups, x.shape[2:])
+        of_weight = correlate(grad, x, window, groups)
+    ours = compiled(method, window, last(x).shape, last(y).shape, groups)
+    for _ in each_size_of_cache():
         for got, expected in [
             (ours.convolve(last(x), w), last(y)),
-            (ours.gradient(last(wild_grad), w, False), last(of_data)),
+            (ours.gradient(last(wild_grad), w, False, bias), last(of_data) + bias),
             (ours.gradient(last(grad), last(x), True), of_weight),
         ]:
             assert_close(got.reshape(expected.shape), expected, context=str(case))
 
 
-@pytest.mark.parametrize("method", ["direct", "depthwise", "winograd2", "winograd4"])
-def test_packed_weights_and_epilogues(method):
+@pytest.mark.parametrize(
+    ("channels", "filters", "side", "stride", "dilation", "pad"),
+    [
+        (24, 40, 1, 1, 1, 0),  # A plain product.
+        (128, 9, 1, 2, 1, 1),  # Most pixels are passed over.
+        (17, 19, 2, 2, 1, 0),  # Each pixel is under one tap.
+        (3, 40, 7, 2, 1, 3),
+        (40, 2, 3, 1, 1, 1),
+        (64, 16, 3, 1, 25, 25),  # The taps are further apart than the image is wide.
+    ],
+)
+def test_direct_layers_of_special_forms(channels, filters, side, stride, dilation, pad):
+    window = Window((side, side), (stride, stride), (dilation, dilation), (pad,) * 4)
+    case = window, 1, (2, channels, 22, 20), (filters, channels, side, side)
+    check_all_three(np.random.default_rng(4), "direct", case)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_packed_weights_and_epilogues(method, every_build):
     from mxfront._backends.cpu.convolution import compiled
 
-    random = np.random.default_rng(1)
+    random = np.random.default_rng([2, every_build])
     for turn in range(8):
         window, groups, data_shape, weight_shape = case = random_case(random, method)
         x, w = values(random, *data_shape, wild=turn >= 6), values(random, *weight_shape)
         scale, bias, slopes = values(random, 3, len(w))
         with np.errstate(all="ignore"):
-            y = last(convolve(x, w * scale[:, None, None, None], window, groups)) + bias
+            y = last(convolve(x, (w.T * scale).T, window, groups)) + bias
             residual, residual_last = values(random, *y.shape), turn % 2
             y = y + residual * (1 - residual_last)
-            y = np.where(y < 0, y * slopes, y).clip(-9, 12) + residual * residual_last
+            y = np.where(y < 0, y * slopes, y).clip(-9, 12)
+            curve, function = list(CURVES.items())[turn % len(CURVES)]
+            y = function(y) + residual * residual_last
         ours = compiled(method, window, last(x).shape, y.shape, groups)
         out = residual if turn % 3 == 0 and "winograd" not in method else None
-        epilogue = slopes, residual, out, -9, 12, residual_last
+        epilogue = slopes, residual, out, -9, 12, residual_last, curve
         got = ours.convolve(last(x), w, bias, scale, ours.pack(w, scale), *epilogue)
         assert_close(got.reshape(y.shape), y, 1e-4, str(case))
 
 
-@pytest.mark.parametrize("layout", ["NCW", "NWC", "NCHW", "NHWC"])
+@pytest.mark.parametrize("layout", ["NCW", "NWC", "NCHW", "NHWC", "NCDHW", "NDHWC"])
 def test_operators_in_each_layout(layout):
     random, rank = np.random.default_rng(2), len(layout) - 2
 
@@ -84,13 +134,18 @@ def test_operators_in_each_layout(layout):
         array = values(random, *shape[: 2 + rank])
         return np.ascontiguousarray(last(array) if layout.endswith("C") else array)
 
-    window = {"kernel": (3, 2)[:rank], "stride": (2, 1)[:rank], "layout": layout, "num_group": 2}
-    x, w = arranged(2, 6, 9, 8), arranged(10, 3, 3, 2)
-    for pad in [1, "SAME", (0, 1, 2, 0)[: 2 * rank]]:
+    window = {
+        "kernel": (3, 2, 2)[:rank],
+        "stride": (2, 1, 1)[:rank],
+        "layout": layout,
+        "num_group": 2,
+    }
+    x, w = arranged(2, 6, 9, 8, 4), arranged(10, 3, 3, 2, 2)
+    for pad in [1, "SAME", (0, 1, 2, 0, 1, 0)[: 2 * rank]]:
         assert_like_twin("Convolution", x, w, values(random, 10), num_filter=10, pad=pad, **window)
-        back = arranged(2, 10, 5, 7), w, values(random, 6)
+        back = arranged(2, 10, 5, 7, 3), w, values(random, 6)
         assert_like_twin("Deconvolution", *back, num_filter=6, no_bias=False, pad=pad, **window)
-    grad = arranged(2, 10, 4, 7)
+    grad = arranged(2, 10, 4, 7, 3)
     assert_like_twin("_convolution_output", x, w, grad, **window)
     assert_like_twin("_convolution_data_gradient", grad, w, x, **window)
     assert_like_twin("_convolution_weight_gradient", grad, x, w, **window)
@@ -107,6 +162,6 @@ def test_layers_large_enough_for_several_blocks(size, channels):
 
 
 def test_arrays_of_the_wrong_size_are_refused():
-    ours = kernels.Convolution("direct", 1, 2, 2, 1, (4, 4, 1, 1, 1, 0), (4, 4, 1, 1, 1, 0))
+    ours = kernels.Convolution("direct", 1, 2, 2, 1, *[(n, n, 1, 1, 1, 0) for n in (1, 4, 4)])
     with pytest.raises(TypeError, match="32 contiguous elements"):
         ours.convolve(np.zeros(31, np.float32), np.zeros(4, np.float32))

@@ -1,7 +1,13 @@
 import numpy as np
 import pytest
 
-from tests.backends.support import assert_like_twin, kernels, values
+from tests.backends.support import (
+    assert_close,
+    assert_like_twin,
+    each_size_of_cache,
+    kernels,
+    values,
+)
 
 pytestmark = pytest.mark.usefixtures("every_build")
 
@@ -29,6 +35,28 @@ def test_products(transpose_a, transpose_b):
         a = values(random, *batch, *((depth, rows) if transpose_a else (rows, depth)))
         b = values(random, *batch, *((columns, depth) if transpose_b else (depth, columns)))
         assert_like_twin(name, a, b, transpose_a=transpose_a, transpose_b=transpose_b)
+
+
+def test_any_strides_and_proportions(every_build):
+    random = np.random.default_rng(every_build)
+
+    def matrices(batch, rows, columns):
+        turned, step = random.integers(2), random.choice([1, 1, 1, 2])
+        array = values(random, batch, *(rows * step, columns * step)[:: -1 if turned else 1])
+        return (array.mT if turned else array)[:, ::step, ::step]
+
+    for _ in range(40):
+        sizes = random.choice([0, 1, 1, 2, 3, 4, 5, 11, 33, 70, 128, 192], 3)
+        sizes[random.integers(3)] = random.choice(
+            [9, 128, 450, 1100, 4500 if sizes.max() < 99 else 1]
+        )
+        (rows, depth, columns), batch = sizes, random.choice([1, 1, 2])
+        a, b = matrices(batch, rows, depth), matrices(batch, depth, columns)
+        bias, residual = values(random, columns), values(random, batch, rows, columns)
+        for _ in each_size_of_cache():
+            out = residual.copy()
+            kernels.matmul(a, b, bias, out, out)
+            assert_close(out, a @ b + bias + residual, context=f"{sizes} {a.strides} {b.strides}")
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Convolution over one or two axes, deconvolution, and their gradients."""
+"""Convolution over one to three axes, deconvolution, and their gradients."""
 
 from collections.abc import Callable
 from typing import Any
@@ -15,10 +15,10 @@ _ONE_ROW = (1, 1, 1, 1, 1, 0)
 
 
 def compiled(method: Method, window: Window, data: Ints, out: Ints, groups: int) -> Any:
-    """Return the C convolution between channel-last shapes, with up to two spatial axes."""
+    """Return the C convolution between channel-last shapes."""
     axes = zip(data[1:-1], out[1:-1], *window[:3], window.leading, strict=True)
-    y, x = [_ONE_ROW, _ONE_ROW, *axes][-2:]
-    return native.Convolution(method, data[0], data[-1], out[-1], groups, y, x)
+    z, y, x = [_ONE_ROW, _ONE_ROW, *axes][-3:]
+    return native.Convolution(method, data[0], data[-1], out[-1], groups, z, y, x)
 
 
 class _Geometry:
@@ -50,11 +50,8 @@ class _Geometry:
         return self._image_out(out.reshape(self._out))
 
     def data_gradient(self, grad: Array, weight: Array, bias: Array | None = None) -> Array:
-        out = self._compiled.gradient(self._image_in(grad), self._weight_in(weight), False)
-        out = out.reshape(self._data)
-        if bias is not None:
-            out += bias
-        return self._image_out(out)
+        out = self._compiled.gradient(self._image_in(grad), self._weight_in(weight), False, bias)
+        return self._image_out(out.reshape(self._data))
 
     def weight_gradient(self, grad: Array, data: Array) -> Array:
         out = self._compiled.gradient(self._image_in(grad), self._image_in(data), True)
@@ -71,8 +68,6 @@ def _declare(operator: Operator, function: Function, data: int, out: int, like: 
     @tunes(operator)
     def _(plan: Plan) -> Function | None:
         attrs, shapes = plan.operation.attrs, plan.shapes
-        if len(attrs["kernel"]) > 2:
-            return None
         centred = attrs.get("centred") or any(attrs.get("target_shape", ()))
         try:
             geometry = _Geometry(plan, shapes[data], shapes[out], centred)

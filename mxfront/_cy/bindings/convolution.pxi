@@ -8,7 +8,7 @@ cdef extern from "mx_convolution.h" nogil:
     ctypedef struct mx_convolution:
         mx_method method
         mx_size batch, channels, filters, groups
-        mx_slide y, x
+        mx_slide z, y, x
 
     ctypedef struct mx_convolve_args:
         mx_convolution shape
@@ -18,12 +18,17 @@ cdef extern from "mx_convolution.h" nogil:
         float* packed
         float* out
         mx_epilogue then
+        bint is_mirrored
 
     ctypedef struct mx_convolution_gradient_args:
         mx_convolution shape
         const float* grad
         const float* other
         float* out
+        const float* bias
+
+    enum:
+        MX_WINOGRAD_DEPTH
 
     mx_size mx_packed_filters_size(const mx_convolution* shape)
     int mx_pack_filters(const mx_convolve_args* args)
@@ -52,31 +57,31 @@ cdef inline bint suits_winograd(mx_slide axis) noexcept:
 cdef class Convolution:
     """A convolution of given sizes, on channel-last data.
 
-    `y` and `x` are each (size, places, kernel, stride, dilation, padding before). Results are flat.
+    Each axis is (size, places, kernel, stride, dilation, padding before). Results are flat.
     """
 
     cdef mx_convolution shape
     cdef mx_size data_size, weight_size, out_size
 
-    def __cinit__(self, str method, batch, channels, filters, groups, tuple y, tuple x):
+    def __cinit__(self, str method, batch, channels, filters, groups, tuple z, tuple y, tuple x):
         cdef mx_method way = <mx_method><int>METHODS.index(method)
         self.shape.method, self.shape.batch, self.shape.groups = way, batch, groups
         self.shape.channels, self.shape.filters = channels, filters
+        self.shape.z = slide_of(z)
         self.shape.y = slide_of(y)
         self.shape.x = slide_of(x)
         if min(batch, channels, filters, groups) < 1 or channels % groups or filters % groups:
             raise ValueError(f"cannot put {channels} channels and {filters} filters in {groups}")
-        if self.shape.method == MX_DEPTHWISE:
-            suits = channels == filters == groups
-        else:
-            suits = self.shape.method == MX_DIRECT or (
-                groups == 1 and suits_winograd(self.shape.y) and suits_winograd(self.shape.x)
-            )
-        if not suits:
+        if way >= MX_WINOGRAD_2 and not (
+            groups == self.shape.z.dilation == 1
+            and self.shape.z.kernel <= MX_WINOGRAD_DEPTH
+            and suits_winograd(self.shape.y)
+            and suits_winograd(self.shape.x)
+        ):
             raise ValueError(f"the method {method} cannot do this convolution")
-        self.data_size = batch * y[0] * x[0] * channels
-        self.out_size = batch * y[1] * x[1] * filters
-        self.weight_size = filters * (channels // groups) * y[2] * x[2]
+        self.data_size = batch * z[0] * y[0] * x[0] * channels
+        self.out_size = batch * z[1] * y[1] * x[1] * filters
+        self.weight_size = filters * (channels // groups) * z[2] * y[2] * x[2]
 
     def pack(self, weight not None, scale=None):
         """Return the weight, with each filter times its `scale`, in the form that is fastest."""
@@ -84,7 +89,7 @@ cdef class Convolution:
         cdef mx_size size = mx_packed_filters_size(&self.shape)
         packed = empty((size,))
         cdef mx_convolve_args args
-        args.shape, args.packed = self.shape, floats(packed, size)
+        args.shape, args.packed, args.is_mirrored = self.shape, floats(packed, size), False
         args.weight = floats(weight, self.weight_size)
         args.scale = floats(scale, self.shape.filters)
         with nogil:
@@ -95,6 +100,7 @@ cdef class Convolution:
     def convolve(
         self, data not None, weight not None, bias=None, scale=None, packed=None, slopes=None,
         residual=None, out=None, float low=-INFINITY, float high=INFINITY, bint residual_last=False,
+        curve=None,
     ):
         """Convolve, and apply the epilogue of `mx_matrix.h`. `out` may be `residual`."""
         data, weight, bias, scale = dense(data), dense(weight), dense(bias), dense(scale)
@@ -106,23 +112,27 @@ cdef class Convolution:
         args.shape, args.data = self.shape, floats(data, self.data_size)
         args.weight, args.scale = floats(weight, self.weight_size), floats(scale, filters)
         args.packed = floats(packed, mx_packed_filters_size(&self.shape))
-        args.out = floats(out, self.out_size)
+        args.out, args.is_mirrored = floats(out, self.out_size), False
         args.then = mx_epilogue(
             floats(bias, filters), floats(residual, self.out_size), floats(slopes, filters),
-            low, high, residual_last,
+            low, high, residual_last, curve_of(curve),
         )
         with nogil:
             status = mx_convolve(&args)
         check(status)
         return out
 
-    def gradient(self, grad not None, other not None, bint of_weight):
-        """Return the gradient of the weight, given the data, or of the data, given the weight."""
+    def gradient(self, grad not None, other not None, bint of_weight, bias=None):
+        """Return the gradient of the weight, given the data, or of the data, given the weight.
+
+        The latter is a deconvolution, which may have a `bias`.
+        """
         cdef mx_size size = self.weight_size if of_weight else self.data_size
-        grad, other, out = dense(grad), dense(other), empty((size,))
+        grad, other, bias, out = dense(grad), dense(other), dense(bias), empty((size,))
         cdef mx_convolution_gradient_args args
         args.shape, args.grad, args.out = self.shape, floats(grad, self.out_size), floats(out, size)
         args.other = floats(other, self.data_size if of_weight else self.weight_size)
+        args.bias = floats(bias, self.shape.channels)
         with nogil:
             if of_weight:
                 status = mx_convolution_weight_gradient(&args)

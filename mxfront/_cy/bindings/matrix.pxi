@@ -1,10 +1,19 @@
+cdef extern from "mx_caches.h" nogil:
+    ctypedef struct mx_caches:
+        mx_size first, second
+
+    mx_caches mx_cache
+
 cdef extern from "mx_matrix.h" nogil:
+    ctypedef int mx_curve
+
     ctypedef struct mx_epilogue:
         const float* bias
         const float* residual
         const float* slopes
         float low, high
         bint residual_last
+        mx_curve curve
 
     ctypedef struct mx_matrices:
         const float* values
@@ -32,6 +41,21 @@ cdef extern from "mx_matrix.h" nogil:
     int mx_copy_runs(const mx_copy_args* args)
     int mx_matmul(const mx_matmul_args* args)
     int mx_transpose(const mx_transpose_args* args)
+
+cdef tuple CURVES = (None, "sigmoid", "tanh", "swish", "hard_swish", "gelu")
+
+
+def configure_caches(mx_size first, mx_size second):
+    """Assume caches of so many floats, and return the sizes as they were. This is for tests."""
+    if not 256 <= first <= second <= 1 << 24:
+        raise ValueError(f"no processor has caches of {first} and {second} floats")
+    before = mx_cache.first, mx_cache.second
+    mx_cache.first, mx_cache.second = first, second
+    return before
+
+
+cdef inline mx_curve curve_of(name) except -1:
+    return 0 if name is None else CURVES.index(name)
 
 
 cdef mx_matrices matrices(cnp.ndarray array) noexcept:
@@ -65,7 +89,7 @@ def matmul(cnp.ndarray a not None, cnp.ndarray b not None, bias=None, residual=N
     bias, residual = dense(bias), dense(residual)
     args.a, args.b, args.out = matrices(a), matrices(b), floats(out, size)
     args.then = mx_epilogue(
-        floats(bias, args.columns), floats(residual, size), NULL, -INFINITY, INFINITY, False
+        floats(bias, args.columns), floats(residual, size), NULL, -INFINITY, INFINITY, False, 0
     )
     with nogil:
         status = mx_matmul(&args)

@@ -1,7 +1,7 @@
-/* Convolution over two axes, and its gradients.
+/* Convolution over three axes, and its gradients. With fewer, the first have one element.
  *
- * Data is (batch, y, x, channel), an output (batch, y, x, filter), and a weight
- * (filter, channel of the group, y, x).
+ * Data is (batch, z, y, x, channel), an output (batch, z, y, x, filter), and a weight
+ * (filter, channel of the group, z, y, x).
  */
 #ifndef MX_CONVOLUTION_H
 #define MX_CONVOLUTION_H
@@ -16,15 +16,22 @@ typedef struct {
 
 typedef enum {
     MX_DIRECT,     /* Any convolution. */
-    MX_DEPTHWISE,  /* One channel and one filter in each group. */
-    MX_WINOGRAD_2, /* One group, and 3 x 3 at stride and dilation 1; in tiles of 2 x 2, */
+    MX_DEPTHWISE,  /* Any too, but meant for groups of very few channels and filters. */
+    MX_WINOGRAD_2, /* One group, no dilation, and 3 x 3 at stride 1 in y and x; in tiles of 2 x 2, */
     MX_WINOGRAD_4, /* or of 4 x 4. What these would get wrong, they compute directly. */
 } mx_method;
+
+enum { MX_WINOGRAD_DEPTH = 5 }; /* The most taps along z that Winograd's method takes. */
 
 typedef struct {
     mx_method method;
     mx_size batch, channels, filters, groups;
-    mx_slide y, x;
+    union {
+        mx_slide axes[3];
+        struct {
+            mx_slide z, y, x;
+        };
+    };
 } mx_convolution;
 
 typedef struct {
@@ -34,6 +41,7 @@ typedef struct {
     float *packed;      /* What mx_pack_filters made of those two, or NULL. */
     float *out;
     mx_epilogue then; /* With Winograd's method, its residual must not be the output. */
+    bool is_mirrored; /* The weight is that of the convolution whose transpose this one is. */
 } mx_convolve_args;
 
 /* The packed form depends on the method and the weight, and not on the sizes of the data. */
@@ -46,6 +54,7 @@ typedef struct {
     mx_convolution shape;
     const float *grad, *other;
     float *out;
+    const float *bias; /* For each channel, to add to the data's gradient; or NULL. */
 } mx_convolution_gradient_args;
 
 int mx_convolution_data_gradient(const mx_convolution_gradient_args *args);

@@ -4,13 +4,24 @@
 
 #include "mx_runtime.h"
 
+typedef enum {
+    MX_AS_IT_IS,
+    MX_THEN_SIGMOID,
+    MX_THEN_TANH,
+    MX_THEN_SWISH,      /* x * sigmoid(x) */
+    MX_THEN_HARD_SWISH, /* x * clip(x + 3, 0, 6) / 6 */
+    MX_THEN_GELU,       /* x * the normal distribution's CDF at x */
+} mx_curve;
+
 /* What becomes of each sum before it is stored. In order: add its column's `bias`; add the element
- * of `residual`; multiply by its column's slope if it is negative; limit it to [low, high]. With
- * `residual_last`, that comes last instead. NULL skips a step. `residual` may be the output. */
+ * of `residual`; multiply by its column's slope if it is negative; limit it to [low, high]; apply
+ * the `curve`. With `residual_last`, that comes last instead. NULL skips a step. `residual` may be
+ * the output. */
 typedef struct {
     const float *bias, *residual, *slopes;
     float low, high;
     bool residual_last;
+    mx_curve curve;
 } mx_epilogue;
 
 typedef struct {

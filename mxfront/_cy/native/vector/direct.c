@@ -1,220 +1,195 @@
-/* Convolution as one matrix product, whose left-hand rows are the image's patches where they lie.
- */
-#include "methods.h"
+/* Convolution as a matrix product, whose left-hand rows are the image's patches where they lie. */
+#include <stdatomic.h>
+
+#include "frames.h"
 #include "transpose.h"
 
-/* The images with their padding, if they need any: all that the window reads. */
-typedef struct {
-    const mx_convolution *shape;
-    float *images, *values; /* The same, if there is no padding. */
-    mx_size height, width;
-    mx_size pixel, row, image; /* Strides. */
-} frame;
+enum {
+    LEAST_PLACES = 256, /* In a box. So many repay reading all the weights. */
+    MOST_PLACES = 2048,
+    PACKED_DEPTH = 512, /* In a thread's part of the packing. */
+};
 
-static mx_size extent_of(mx_slide axis) {
-    return (axis.places - 1) * axis.stride + (axis.kernel - 1) * axis.dilation + 1;
+/* Whether it is done by dot products, for which a filter is packed as (tap, channel). */
+static bool has_few_filters(const mx_convolution *s) {
+    return s->channels / s->groups >= LANES && is_thin(s->filters / s->groups, depth_of(s));
 }
-
-static bool is_padded(mx_slide axis) { return axis.before || extent_of(axis) > axis.size; }
-
-static frame frame_of(const mx_convolution *s, const float *images) {
-    frame f = {s, (float *)images, (float *)images, s->y.size, s->x.size, s->channels};
-    bool padded = is_padded(s->y) || is_padded(s->x);
-    if (padded) {
-        f.height = greater(extent_of(s->y), s->y.before + s->y.size);
-        f.width = greater(extent_of(s->x), s->x.before + s->x.size);
-        if (f.pixel % 128 == 0) f.pixel += 16; /* Or a patch would crowd into a few cache sets. */
-    }
-    f.row = f.width * f.pixel, f.image = f.height * f.row;
-    if (padded) f.values = new_floats(s->batch * f.image);
-    return f;
-}
-
-static void release_frame(const frame *f) {
-    if (f->values != f->images) mx_release(f->values);
-}
-
-static void copy_pixels(float *to, mx_size to_stride, const float *from, mx_size from_stride,
-                        const mx_convolution *s) {
-    if (to_stride == from_stride)
-        memcpy(to, from, s->x.size * s->channels * sizeof(float));
-    else
-        for (mx_size x = 0; x < s->x.size; x++)
-            memcpy(to + x * to_stride, from + x * from_stride, s->channels * sizeof(float));
-}
-
-static void pad_row(const void *job, mx_size index, int worker) {
-    const frame *f = job;
-    const mx_convolution *s = f->shape;
-    mx_size y = index % f->height - s->y.before, end = (s->x.before + s->x.size) * f->pixel;
-    float *row = f->values + index * f->row;
-    if (y < 0 || y >= s->y.size) {
-        memset(row, 0, f->row * sizeof(float));
-        return;
-    }
-    memset(row, 0, s->x.before * f->pixel * sizeof(float));
-    copy_pixels(row + s->x.before * f->pixel, f->pixel,
-                f->images + (index / f->height * s->y.size + y) * s->x.size * s->channels,
-                s->channels, s);
-    memset(row + end, 0, (f->row - end) * sizeof(float));
-}
-
-static void unpad_row(const void *job, mx_size index, int worker) {
-    const frame *f = job;
-    const mx_convolution *s = f->shape;
-    const float *row = f->values + index / s->y.size * f->image;
-    row += (index % s->y.size + s->y.before) * f->row + s->x.before * f->pixel;
-    copy_pixels(f->images + index * s->x.size * s->channels, s->channels, row, f->pixel, s);
-}
-
-static void clear_row(const void *job, mx_size index, int worker) {
-    const frame *f = job;
-    memset(f->values + index * f->row, 0, f->row * sizeof(float));
-}
-
-static void for_rows(mx_task *task, const frame *f, mx_size height) {
-    mx_size rows = f->shape->batch * height;
-    mx_parallel(task, f, rows, mx_workers_for(0.25 * rows * f->row));
-}
-
-static void pad(const frame *f) {
-    if (f->values != f->images) for_rows(pad_row, f, f->height);
-}
-
-static mx_size tap_offset(const frame *f, mx_size tap) {
-    const mx_convolution *s = f->shape;
-    return tap / s->x.kernel * s->y.dilation * f->row +
-           tap % s->x.kernel * s->x.dilation * f->pixel;
-}
-
-static mx_size depth_of(const mx_convolution *s) { return s->channels / s->groups * taps_of(s); }
 
 static mx_size filters_size(const mx_convolution *s) {
-    return s->groups * packed_size(depth_of(s), s->filters / s->groups);
+    return has_few_filters(s) ? s->filters * depth_of(s)
+                              : s->groups * packed_size(depth_of(s), s->filters / s->groups);
+}
+
+typedef struct {
+    const mx_convolve_args *args;
+    mx_size step, slices; /* Of the channels. */
+    atomic_bool is_wild;
+} packing;
+
+static void pack_part(const void *job, mx_size index, int worker) {
+    packing *p = (packing *)job;
+    const mx_convolution *s = &p->args->shape;
+    mx_size filters = s->filters / s->groups, panels = panel_count(filters), taps = taps_of(s);
+    mx_size group = index / p->slices / panels, first = index % p->slices * p->step;
+    mx_size count = lesser(p->step, s->channels / s->groups - first);
+    panel part = panel_of(filters, index / p->slices % panels);
+    float *to = p->args->packed + group * packed_size(depth_of(s), filters);
+    to += part.first * depth_of(s) + first * taps * part.width;
+    pack_filters(to, p->args, group, part, first, count);
+    if (p->args->is_mirrored && !all_finite(to, count * taps * part.width)) p->is_wild = true;
 }
 
 static int pack(const mx_convolve_args *args) {
     const mx_convolution *s = &args->shape;
-    mx_size depth = depth_of(s), filters = s->filters / s->groups;
-    pack_all(args->packed, s->groups, depth, filters,
-             (mx_matrices){args->weight, filters * depth, 1, depth}, args->scale);
-    return MX_OK;
+    mx_size channels = s->channels / s->groups, filters = s->filters / s->groups, taps = taps_of(s);
+    packing job = {args, rounded_up(divided_up(PACKED_DEPTH, taps), LANES)};
+    job.slices = divided_up(channels, job.step);
+    if (has_few_filters(s)) {
+        float *to = args->packed;
+        for (mx_size f = 0; f < s->filters; f++)
+            for (mx_size tap = 0; tap < taps; tap++)
+                for (mx_size c = 0; c < channels; c++)
+                    *to++ = weight_at(args, f / filters, f % filters, c, tap);
+        job.is_wild = args->is_mirrored && !all_finite(args->packed, filters_size(s));
+    } else {
+        mx_parallel(pack_part, &job, s->groups * panel_count(filters) * job.slices,
+                    mx_workers_for(0.5 * filters_size(s)));
+    }
+    return job.is_wild ? DECLINED : MX_OK;
+}
+
+static int workers_for(const mx_convolution *s) {
+    return mx_workers_for(cycles_of((double)greater(places_of(s), LANES) * filters_size(s)));
+}
+
+/* The floats of the data that go with one place. */
+static double share_of(const mx_convolution *s) {
+    return (double)s->batch * pixels_of(s) * s->channels / places_of(s);
+}
+
+/* Boxes of places, each with a frame and a product of its own. */
+typedef struct {
+    boxes all;
+    frame f;
+    product p; /* What the products have in common. */
+    const float *data;
+    float *scratch;
+    mx_size scratch_size; /* For each worker. */
+    const float *grad;
+    mx_size slices; /* Of the boxes. Each has sums of its own for the weight's gradient. */
+} job;
+
+static void convolve_box(const void *shared, mx_size index, int worker) {
+    const job *j = shared;
+    const mx_convolution *s = j->f.shape;
+    box places = box_at(&j->all, index);
+    mx_size strides[4];
+    product p = j->p;
+    set_strides(strides, j->all.extent, s->filters);
+    set_rows(&p, places.count, j->f.steps, strides);
+    p.a = framed(&j->f, j->data, &places, j->scratch + worker * j->f.size);
+    p.out += places.start * s->filters;
+    if (p.then.residual) p.then.residual += places.start * s->filters;
+    if (has_few_filters(s))
+        multiply_thin(&p, s->channels / s->groups);
+    else
+        multiply_all(&p);
 }
 
 static int convolve(const mx_convolve_args *args) {
+    if (!args->packed) return with_packed(&direct, args);
     const mx_convolution *s = &args->shape;
-    mx_size depth = depth_of(s), taps = taps_of(s), filters = s->filters / s->groups;
-    mx_size *offsets = mx_allocate(depth * sizeof *offsets);
-    frame f = frame_of(s, args->data);
-    bool ready = offsets && f.values;
-    if (ready) {
-        pad(&f);
-        for (mx_size tap = 0; tap < taps; tap++)
-            for (mx_size k = tap, offset = tap_offset(&f, tap); k < depth; k += taps)
-                offsets[k] = offset++;
-        multiply_all(&(product){
-            .rows = {{s->batch, f.image, s->y.places * s->x.places * s->filters},
-                     {s->y.places, s->y.stride * f.row, s->x.places * s->filters},
-                     {s->x.places, s->x.stride * f.pixel, s->filters}},
-            .depth = depth, .columns = filters, .a = f.values, .offsets = offsets,
-            .packed = args->packed, .out = args->out, .then = args->then,
-            .groups = {s->groups, s->channels / s->groups, filters},
-        });
-    }
-    release_frame(&f), mx_release(offsets);
-    return ready ? MX_OK : MX_NO_MEMORY;
-}
-
-/* For each tap and group, the matrix (filter, channel), packed. */
-typedef struct {
-    const mx_convolution *shape;
-    const float *weight;
-    float *packed;
-} tap_matrices;
-
-static void pack_filter_by_tap(const void *job, mx_size filter, int worker) {
-    const tap_matrices *m = job;
-    const mx_convolution *s = m->shape;
     mx_size channels = s->channels / s->groups, filters = s->filters / s->groups, taps = taps_of(s);
-    mx_size size = packed_size(filters, channels), tap_stride = s->groups * size;
-    for (mx_size i = 0; i < panel_count(channels); i++) {
-        panel part = panel_of(channels, i);
-        const float *from = m->weight + (filter * channels + part.first) * taps;
-        float *to = m->packed + filter / filters * size + part.first * filters;
-        to += filter % filters * part.width;
-        for (mx_size tap = 0; part.columns < part.width && tap < taps; tap++)
-            store(to + tap * tap_stride + part.width - LANES, splat(0));
-        if (taps == 1)
-            memcpy(to, from, part.columns * sizeof(float));
-        else
-            transpose(to, tap_stride, from, taps, part.columns, taps);
-    }
+    mx_size extent[4] = {s->batch, s->z.places, s->y.places, s->x.places};
+    mx_size most = limited(mx_cache.second / 4 / (share_of(s) + s->filters),
+                           lesser(LEAST_PLACES, mx_cache.first / 32), MOST_PLACES);
+    int workers = workers_for(s);
+    job j = {boxes_for(extent, is_padded(s) || s->groups > 1 ? most : PTRDIFF_MAX, workers)};
+    /* With such pixels, a patch would crowd into a few sets of the cache. */
+    bool crowds = is_padded(s) && s->channels % 128 == 0;
+    j.f = frame_for(s, j.all.side, s->channels + crowds * LINE);
+    workers = lesser(workers, j.all.count);
+    j.scratch = new_floats(workers * j.f.size + 2 * depth_of(s));
+    if (!j.scratch) return MX_NO_MEMORY;
+    mx_size *offsets = (mx_size *)(j.scratch + workers * j.f.size);
+    for (mx_size tap = 0, runs = has_few_filters(s) ? 1 : channels; tap < taps; tap++)
+        for (mx_size c = 0, offset = tap_offset(&j.f, tap); c < runs; c++)
+            offsets[c * taps + tap] = offset + c;
+    j.data = args->data;
+    j.p = (product){.depth = depth_of(s), .columns = filters, .offsets = offsets,
+                    .packed = args->packed, .out = args->out, .then = args->then,
+                    .groups = {s->groups, channels, filters}};
+    mx_parallel(convolve_box, &j, j.all.count, workers);
+    mx_release(j.scratch);
+    return MX_OK;
 }
 
-/* Patches overlap, but the places of one tap do not: so add up one product for each tap. */
 static int data_gradient(const mx_convolution_gradient_args *args) {
-    const mx_convolution *s = &args->shape;
-    mx_size channels = s->channels / s->groups, filters = s->filters / s->groups, taps = taps_of(s);
-    mx_size tap_size = s->groups * packed_size(filters, channels);
-    mx_size *offsets = mx_allocate(filters * sizeof *offsets);
-    tap_matrices weights = {s, args->other, new_floats(taps * tap_size)};
-    frame f = frame_of(s, args->out);
-    bool ready = offsets && weights.packed && f.values;
-    bool covers_once = taps == 1 && s->y.places == f.height && s->x.places == f.width;
-    if (ready) {
-        mx_parallel(pack_filter_by_tap, &weights, s->filters,
-                    mx_workers_for(0.5 * taps * tap_size));
-        for (mx_size k = 0; k < filters; k++) offsets[k] = k;
-        if (!covers_once) for_rows(clear_row, &f, f.height);
-        product p = {
-            .rows = {{s->batch, s->y.places * s->x.places * s->filters, f.image},
-                     {s->y.places, s->x.places * s->filters, s->y.stride * f.row},
-                     {s->x.places, s->filters, s->x.stride * f.pixel}},
-            .depth = filters, .columns = channels, .a = args->grad, .offsets = offsets,
-            .then = NO_EPILOGUE, .groups = {s->groups, filters, channels},
-        };
-        for (mx_size tap = 0; tap < taps; tap++) {
-            p.packed = weights.packed + tap * tap_size, p.out = f.values + tap_offset(&f, tap);
-            p.then.residual = covers_once ? NULL : p.out;
-            multiply_all(&p);
-        }
-        if (f.values != f.images) for_rows(unpad_row, &f, s->y.size);
-    }
-    release_frame(&f), mx_release(weights.packed), mx_release(offsets);
-    return ready ? MX_OK : MX_NO_MEMORY;
+    mx_convolve_args back = mirrored(args);
+    /* If the data is much the larger, most of what that multiplies is padding. */
+    bool is_wasteful = 4 * places_of(&back.shape) > 5 * places_of(&args->shape);
+    return is_strided(&args->shape) || is_wasteful ? DECLINED : convolve(&back);
 }
 
 /* The rows are a filter's elements, and the sum runs over the places. That gives the transpose. */
+static void correlate_slice(const void *shared, mx_size slice, int worker) {
+    const job *j = shared;
+    const mx_convolution *s = j->f.shape;
+    float *room = j->scratch + worker * j->scratch_size, *packed = room + j->f.size;
+    mx_size *offsets = (mx_size *)(packed + s->groups * packed_size(j->all.size, j->p.columns));
+    const mx_size *steps = j->f.steps;
+    product p = j->p;
+    p.out += slice * depth_of(s) * s->filters, p.packed = packed, p.offsets = offsets;
+    mx_size index = j->all.count * slice / j->slices, end = j->all.count * (slice + 1) / j->slices;
+    for (; index < end; index++, p.then.residual = p.out) {
+        box places = box_at(&j->all, index);
+        const float *grad = j->grad + places.start * s->filters;
+        p.a = framed(&j->f, j->data, &places, room), p.depth = 0;
+        for (mx_size n = 0; n < places.count[0]; n++)
+            for (mx_size z = 0; z < places.count[1]; z++)
+                for (mx_size y = 0; y < places.count[2]; y++)
+                    for (mx_size x = 0; x < places.count[3]; x++)
+                        offsets[p.depth++] =
+                            n * steps[0] + z * steps[1] + y * steps[2] + x * steps[3];
+        pack_all(packed, s->groups, p.depth, p.columns,
+                 (mx_matrices){grad, p.columns, s->filters, 1}, NULL);
+        if (s->groups == 1 && row_count(&p) <= CHUNK_ROWS)
+            p.next = (region){grad + p.depth * s->filters, p.depth * s->filters};
+        multiply_all(&p);
+    }
+}
+
 static int weight_gradient(const mx_convolution_gradient_args *args) {
     const mx_convolution *s = &args->shape;
-    mx_size channels = s->channels / s->groups, filters = s->filters / s->groups;
-    mx_size places = places_of(s), depth = depth_of(s),
-            *offsets = mx_allocate(places * sizeof *offsets);
-    float *packed = new_floats(s->groups * packed_size(places, filters));
-    float *sums = new_floats(depth * s->filters);
-    frame f = frame_of(s, args->other);
-    bool ready = offsets && packed && sums && f.values;
-    if (ready) {
-        pad(&f);
-        pack_all(packed, s->groups, places, filters,
-                 (mx_matrices){args->grad, filters, s->filters, 1}, NULL);
-        mx_size *offset = offsets;
-        for (mx_size n = 0; n < s->batch; n++)
-            for (mx_size y = 0; y < s->y.places; y++)
-                for (mx_size x = 0; x < s->x.places; x++)
-                    *offset++ = n * f.image + y * s->y.stride * f.row + x * s->x.stride * f.pixel;
-        multiply_all(&(product){
-            .rows = {{s->y.kernel, s->y.dilation * f.row, s->x.kernel * filters},
-                     {s->x.kernel, s->x.dilation * f.pixel, filters},
-                     {channels, 1, taps_of(s) * filters}},
-            .depth = places, .columns = filters, .a = f.values, .offsets = offsets,
-            .packed = packed, .out = sums, .then = NO_EPILOGUE,
-            .groups = {s->groups, channels, depth * filters},
-        });
-        transpose_all(args->out, sums, s->groups, depth, filters);
-    }
-    release_frame(&f), mx_release(sums), mx_release(packed), mx_release(offsets);
-    return ready ? MX_OK : MX_NO_MEMORY;
+    mx_size channels = s->channels / s->groups, filters = s->filters / s->groups, taps = taps_of(s);
+    mx_size extent[4] = {s->batch, s->z.places, s->y.places, s->x.places};
+    mx_size depth = depth_of(s), size = depth * s->filters;
+    int workers = workers_for(s);
+    /* Sums of its own repay a worker that has many places. Otherwise they share each step. */
+    mx_size slices = places_of(s) >= workers * greater(2 * LEAST_PLACES, s->filters) ? workers : 1;
+    mx_size most = lesser(LEAST_PLACES, mx_cache.first / 32);
+    job j = {boxes_of(extent, slices < workers ? 2 * most : most)};
+    j.slices = slices = lesser(slices, j.all.count);
+    /* Each place gives a line of the cache at a time, and these must fall in different sets. */
+    j.f = frame_for(s, j.all.side, s->channels + (s->channels % 64 == 0) * LINE);
+    j.scratch_size = rounded_up(j.f.size + j.all.size * (s->groups * packed_size(1, filters) + 2),
+                                LINE);
+    j.scratch = new_floats(slices * (j.scratch_size + size));
+    if (!j.scratch) return MX_NO_MEMORY;
+    float *sums = j.scratch + slices * j.scratch_size;
+    j.data = args->other, j.grad = args->grad;
+    j.p = (product){.columns = filters, .out = sums, .then = NO_EPILOGUE,
+                    .groups = {s->groups, channels, depth * filters}};
+    set_rows(&j.p, (mx_size[]){s->z.kernel, s->y.kernel, s->x.kernel, channels},
+             (mx_size[]){j.f.taps[0], j.f.taps[1], j.f.taps[2], 1},
+             (mx_size[]){s->y.kernel * s->x.kernel * filters, s->x.kernel * filters, filters,
+                         taps * filters});
+    mx_parallel(correlate_slice, &j, slices, slices);
+    for (mx_size slice = 1; slice < slices; slice++)
+        for (mx_size i = 0; i < size; i++) sums[i] += sums[slice * size + i];
+    transpose_all(args->out, sums, s->groups, depth, filters);
+    mx_release(j.scratch);
+    return MX_OK;
 }
 
 const method direct = {filters_size, pack, convolve, data_gradient, weight_gradient};

@@ -99,8 +99,11 @@ INLINE void store_some(float *to, vec x, mx_size count) {
     }
 #if LANES == 16 && !defined(__SANITIZE_ADDRESS__)
     _mm512_mask_storeu_ps(to, (1u << count) - 1, x);
-#elif LANES == 8 && !defined(__SANITIZE_ADDRESS__)
-    _mm256_maskstore_ps(to, first_lanes(count), x);
+#elif LANES == 8 /* On AMD's processors a masked store takes several times as long. */
+    __m128 rest = _mm256_castps256_ps128(x);
+    if (count & 4) _mm_storeu_ps(to, rest), rest = _mm256_extractf128_ps(x, 1), to += 4;
+    if (count & 2) memcpy(to, &rest, 2 * sizeof(float)), rest = _mm_movehl_ps(rest, rest), to += 2;
+    if (count & 1) *to = rest[0];
 #else
     memcpy(to, &x, count * sizeof(float));
 #endif
@@ -148,11 +151,16 @@ INLINE vec lane_peak(vec x) {
 }
 
 INLINE float lane_sum(vec x) {
-    float lanes[LANES];
-    store(lanes, x);
-    UNROLLED for (int half = LANES / 2; half; half /= 2)
-        UNROLLED for (int i = 0; i < half; i++) lanes[i] += lanes[i + half];
-    return lanes[0];
+    typedef float four __attribute__((vector_size(4 * sizeof(float))));
+    union {
+        vec whole;
+        four parts[LANES / 4];
+    } split = {x};
+    UNROLLED for (int half = LANES / 8; half; half /= 2)
+        UNROLLED for (int i = 0; i < half; i++) split.parts[i] += split.parts[i + half];
+    four sums = split.parts[0];
+    sums += (four){sums[2], sums[3], sums[2], sums[3]};
+    return sums[0] + sums[1];
 }
 
 #endif

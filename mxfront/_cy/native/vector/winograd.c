@@ -1,8 +1,8 @@
-/* Winograd's method for 3 x 3 filters, F(m x m, 3 x 3) in Lavin and Gray's terms.
+/* Winograd's method for filters of 3 x 3 in y and x. Their taps along z count as more channels.
  *
- * A tile of m x m outputs is A' ((G g G') * (B' d B)) A, for a filter g and the (m + 2) x (m + 2)
- * inputs d. At each of those positions the sum over channels is one matrix product, so that m = 4
- * needs a quarter of the direct method's multiplications. A vector holds neighbouring channels.
+ * At each position of a transformed tile the sum over channels is one matrix product, so that tiles
+ * of 4 x 4 need a quarter of the direct method's multiplications. A vector holds neighbouring
+ * channels. Of the transformed filters and the transformed inputs, only the smaller is ever whole.
  *
  * Every output of a tile gets rounding errors from all of its inputs, which cancel only in exact
  * arithmetic. Two checks find where those would show, and tiles.c computes that part directly:
@@ -12,430 +12,289 @@
  *   This finds what depends on the weights, such as zero taps, or filters that ignore a channel.
  */
 #include <float.h>
-#include <stdatomic.h>
 
-#include "tiles.h"
-#include "transpose.h"
+#include "blocks.h"
+#include "transforms.h"
 
-enum { BLOCK_TILES = 48, GRADIENT_TILES = 256 };
-
-typedef float matrix[MOST][MOST];
-
-static const struct {
-    matrix input, filter, output; /* B', G and A'. */
-    /* A result below this share of its terms is in doubt. It is at least 32 rounding errors, and
-     * about one result in 5000 is so small by chance. */
-    float doubt;
-} TRANSFORMS[] = {
-    [2] = {{{1, 0, -1, 0}, {0, 1, 1, 0}, {0, -1, 1, 0}, {0, 1, 0, -1}},
-           {{1, 0, 0}, {.5f, .5f, .5f}, {.5f, -.5f, .5f}, {0, 0, 1}},
-           {{1, 1, 1, 0}, {0, 1, -1, -1}},
-           0x1p-15f},
-    [4] = {{{4, 0, -5, 0, 1, 0}, {0, -4, -4, 1, 1, 0}, {0, 4, -4, -1, 1, 0},
-            {0, -2, -1, 2, 1, 0}, {0, 2, -1, -2, 1, 0}, {0, 4, 0, -5, 0, 1}},
-           {{1 / 4.f, 0, 0}, {-1 / 6.f, -1 / 6.f, -1 / 6.f}, {-1 / 6.f, 1 / 6.f, -1 / 6.f},
-            {1 / 24.f, 1 / 12.f, 1 / 6.f}, {1 / 24.f, -1 / 12.f, 1 / 6.f}, {0, 0, 1}},
-           {{1, 1, 1, 1, 1, 0}, {0, 1, -1, 2, -2, 0}, {0, 1, 1, 4, 4, 0}, {0, 1, -1, 8, -8, 1}},
-           0x1p-19f},
+enum {
+    LEAST_TILES = 24, /* In a block. */
+    MOST_TILES = 48,
+    RUN_FILTERS = 32, /* So many are transformed at a time, if they are not all kept. */
 };
 
-typedef vec square[MOST][MOST];
+INLINE mx_size terms_of(const mx_convolution *s) { return s->channels * s->z.kernel; }
 
-/* Set y to (T x)', where T is `rows` x `inner` and x has `columns`. With `turned`, t holds T'.
- * All but x and y are known when this is compiled, so the zeros and ones cost nothing. */
-INLINE void mix(square y, const matrix t, bool turned, int rows, int inner, square x, int columns) {
-    UNROLLED for (int j = 0; j < columns; j++)
-        UNROLLED for (int i = 0; i < rows; i++) {
-            vec sum = -splat(0);
-            UNROLLED for (int k = 0; k < inner; k++)
-                if (turned ? t[k][i] : t[i][k]) sum += (turned ? t[k][i] : t[i][k]) * x[k][j];
-            y[j][i] = sum;
-        }
+/* The floats from one position of so many packed filters to the next. */
+static mx_size stride_of(const mx_convolution *s, mx_size filters) {
+    return skewed(packed_size(terms_of(s), filters));
 }
-
-/* Replace x, which is `inner` square, with T x T'. */
-INLINE void transform(square x, const matrix t, bool turned, int rows, int inner) {
-    square half;
-    mix(half, t, turned, rows, inner, x, inner);
-    mix(x, t, turned, rows, inner, half, rows);
-}
-
-#define EACH(i, j, side) \
-    UNROLLED for (int i = 0; i < (side); i++) UNROLLED for (int j = 0; j < (side); j++)
-
-/* The largest factor by which T multiplies its operand's row k. */
-INLINE float gain_of(const matrix t, bool turned, int rows, int k) {
-    float gain = 0;
-    UNROLLED for (int i = 0; i < rows; i++) gain = fmaxf(gain, fabsf(turned ? t[k][i] : t[i][k]));
-    return gain;
-}
-
-/* Transform x back, and return the magnitude below which a result is in doubt. That is finite
- * only if all the results are. */
-INLINE vec transform_back(square x, const matrix t, bool turned, int rows, const int m) {
-    vec terms = -splat(0);
-    UNROLLED for (int i = 0; i < m + 2; i++) {
-        vec row = -splat(0);
-        UNROLLED for (int j = 0; j < m + 2; j++)
-            row += gain_of(t, turned, rows, j) * magnitude(x[i][j]);
-        terms += gain_of(t, turned, rows, i) * row;
-    }
-    transform(x, t, turned, rows, m + 2);
-    return terms * TRANSFORMS[m].doubt;
-}
-
-/* Define a task that passes on to `name##_of` the size of the job's tiles as a constant. */
-#define TASK(name, type)                                                 \
-    static void name(const void *job, mx_size index, int worker) {       \
-        if (((const type *)job)->shape->method == MX_WINOGRAD_4)         \
-            name##_of(job, index, 4);                                    \
-        else                                                             \
-            name##_of(job, index, 2);                                    \
-    }
-
-INLINE mx_size positions_of(const mx_convolution *s) { return (side_of(s) + 2) * (side_of(s) + 2); }
 
 static mx_size filters_size(const mx_convolution *s) {
-    return positions_of(s) * packed_size(s->channels, s->filters);
+    return positions_of(s) * stride_of(s, s->filters);
 }
 
-typedef struct {
-    const mx_convolution *shape;
-    const float *weight, *scale;
-    float *packed;
-} packing;
-
-/* A part is LANES channels of one panel. */
-INLINE void pack_part_of(const packing *p, mx_size index, const int m) {
-    const mx_convolution *s = p->shape;
-    mx_size runs = divided_up(s->channels, LANES), first = index % runs * LANES;
-    mx_size count = lesser(LANES, s->channels - first),
-            stride = packed_size(s->channels, s->filters);
-    panel part = panel_of(s->filters, index / runs);
-    _Alignas(64) float taps[LANES * 9 * WIDEST_PANEL];
-    pack_panel(taps, part, p->weight + first * 9, count * 9, 1, s->channels * 9, p->scale);
-    float *to = p->packed + part.first * s->channels + first * part.width;
-    for (mx_size c = 0; c < count; c++)
+/* Transform LANES channels of a panel, which is at `to` in the first position. */
+INLINE void pack_channels_of(float *to, mx_size stride, const mx_convolve_args *args, panel part,
+                             mx_size first, float *taps, const int m) {
+    const mx_convolution *s = &args->shape;
+    mx_size count = lesser(LANES, s->channels - first);
+    pack_filters(taps, args, 0, part, first, count);
+    to += first * s->z.kernel * part.width;
+    for (mx_size k = 0; k < count * s->z.kernel; k++)
         for (mx_size f = 0; f < part.width; f += LANES, to += LANES) {
-            square x;
-            EACH(i, j, 3) x[i][j] = load(taps + (c * 9 + i * 3 + j) * part.width + f);
-            transform(x, TRANSFORMS[m].filter, false, m + 2, 3);
-            EACH(i, j, m + 2) store(to + (i * (m + 2) + j) * stride, x[i][j]);
+            square rows;
+            ALONG(i, 3) {
+                vec x[3];
+                ALONG(j, 3) x[j] = load(taps + (k * 9 + i * 3 + j) * part.width + f);
+                to_positions(rows[i], TRANSFORMS[m].filter, x, 3, m);
+            }
+            store_positions(to, stride, TRANSFORMS[m].filter, rows, 3, m);
         }
 }
-TASK(pack_part, packing)
+
+static void pack_channels(float *to, mx_size stride, const mx_convolve_args *args, panel part,
+                          mx_size first) {
+    _Alignas(64) float taps[LANES * MX_WINOGRAD_DEPTH * 9 * WIDEST_PANEL];
+    WITH_SIDE(&args->shape, pack_channels_of, to, stride, args, part, first, taps);
+}
+
+static void pack_part(const void *job, mx_size index, int worker) {
+    const mx_convolve_args *args = job;
+    const mx_convolution *s = &args->shape;
+    mx_size runs = divided_up(s->channels, LANES);
+    panel part = panel_of(s->filters, index / runs);
+    pack_channels(args->packed + part.first * terms_of(s), stride_of(s, s->filters), args, part,
+                  index % runs * LANES);
+}
 
 static int pack(const mx_convolve_args *args) {
     const mx_convolution *s = &args->shape;
-    mx_parallel(pack_part, &(packing){s, args->weight, args->scale, args->packed},
-                panel_count(s->filters) * divided_up(s->channels, LANES),
+    mx_parallel(pack_part, args, panel_count(s->filters) * divided_up(s->channels, LANES),
                 mx_workers_for(0.3 * filters_size(s)));
     return MX_OK;
 }
 
-/* Some successive tiles, in the transformed domain. */
-typedef struct {
-    const mx_convolution *shape;
-    const float *data, *zeros;
-    const mx_size *offsets;
-    mx_size first, count;
-    float *inputs, *outputs; /* Each is (position, tile, channel or filter). */
-    mx_size channels, filters, input_stride,
-        output_stride; /* Those of a tile, and of a position. */
-    const mx_convolve_args *forward;
-    const float *grad;
-    survey *surveys; /* One for each tile. */
-} block;
-
-INLINE void read_tile_of(const block *b, mx_size index, const int m) {
+static void survey_tile(const block *b, mx_size tile, survey *surveys) {
     const mx_convolution *s = b->shape;
-    const float *pixels[MOST][MOST];
-    corner at = corner_of(s, b->first + index, m);
-    EACH(i, j, m + 2) {
-        mx_size offset = input_at(s, at, i, j);
-        pixels[i][j] = offset < 0 ? b->zeros : b->data + offset;
-    }
-    /* Each window holds one of the four middle pixels, so usually those settle the check. */
-    vec middle[2][2] = {0}, peak = {0};
-    float *to = b->inputs + index * b->channels;
-    for (mx_size c = 0, left = s->channels, stride = b->input_stride; left > 0;
-         c += LANES, left -= LANES) {
-        square x;
-        if (left >= LANES)
-            EACH(i, j, m + 2) x[i][j] = load(pixels[i][j] + c);
-        else
-            EACH(i, j, m + 2) x[i][j] = load_some(pixels[i][j] + c, left);
-        EACH(i, j, 2) middle[i][j] = greater_magnitude(middle[i][j], x[m / 2 + i][m / 2 + j]);
-        UNROLLED for (int i = 0; i < m + 2; i++) {
-            vec row = magnitude(x[i][0]);
-            UNROLLED for (int j = 1; j < m + 2; j++) row = greater_magnitude(row, x[i][j]);
-            peak = at_least(peak, row);
-        }
-        transform(x, TRANSFORMS[m].input, false, m + 2, m + 2);
-        EACH(i, j, m + 2) store(to + (i * (m + 2) + j) * stride + c, x[i][j]);
-    }
-    if (!b->forward) return;
-    peak = lane_peak(peak);
-    bool is_even = true;
-    EACH(i, j, 2) is_even &= any_lane(middle[i][j] >= peak / (float)SPREAD);
-    b->surveys[index] = is_even ? (survey){0} : survey_windows(s, b->data, at, peak[0]);
+    const level *levels = b->levels + slot_of(b, tile), *highest = levels;
+    for (mx_size k = 1; k < s->z.kernel; k++)
+        if (levels[k].peak > highest->peak) highest = levels + k;
+    survey *found = memset(surveys + b->first + tile, 0, sizeof(survey));
+    if (!highest->is_even)
+        survey_windows(found, s, b->data, corner_of(s, b->first + tile, side_of(s)), highest->peak);
 }
-TASK(read_tile, block)
 
-INLINE void write_tile_of(const block *b, mx_size index, const int m) {
-    const mx_convolution *s = b->shape;
-    const mx_epilogue then = b->forward->then;
-    const float *from = b->outputs + index * b->filters;
-    float *out = b->forward->out;
-    corner at = corner_of(s, b->first + index, m);
-    survey *found = b->surveys + index;
-    if (found->is_direct) return;
-    mx_size pixels[MOST][MOST], stride = b->output_stride;
-    EACH(i, j, m) pixels[i][j] = output_at(s, at, i, j);
-    for (unsigned left = found->blank; left; left &= left - 1) {
-        int k = __builtin_ctz(left);
-        finish_pixel(b->forward, b->zeros, pixels[k / m][k % m]), pixels[k / m][k % m] = -1;
+/* The sums of some tiles for a run of filters, as (position, tile, filter). */
+typedef struct {
+    float *values;
+    mx_size stride;
+    panel filters;
+} outputs;
+
+/* Compute directly those of a vector's results that are below its `limit`, or give the tile up. */
+static __attribute__((noinline)) void settle_doubts(const mx_convolve_args *args, survey *found,
+                                                    corner at, const vec *results, unsigned wanted,
+                                                    vec limit, mx_size filter) {
+    int m = side_of(&args->shape), count = 0;
+    unsigned doubts[MOST * MOST];
+    for (int k = 0; k < m * m; k++) {
+        doubts[k] = wanted >> k & 1 ? lane_bits(magnitude(results[k]) < limit) : 0;
+        count += __builtin_popcount(doubts[k]);
     }
     /* With more doubts than chance explains, the results that passed are not trusted either. */
-    mx_size patience = 3 + s->filters / 32;
-    for (mx_size f = 0, left = s->filters; left > 0; f += LANES, left -= LANES) {
-        square x;
-        EACH(i, j, m + 2) x[i][j] = load(from + (i * (m + 2) + j) * stride + f);
-        vec limit = transform_back(x, TRANSFORMS[m].output, false, m, m), least = splat(FLT_MAX);
-        EACH(i, j, m) if (pixels[i][j] >= 0) {
-            mx_size offset = pixels[i][j] + f;
-            least = at_most(least, magnitude(x[i][j]));
-            store_some(out + offset, finished(x[i][j], &then, f, offset, left), left);
+    if (any_lane(wild_lanes(limit)) || (found->doubts += count) > 3 + args->shape.filters / 32)
+        found->is_direct = true;
+    for (int k = 0; k < m * m && !found->is_direct; k++)
+        for (; doubts[k]; doubts[k] &= doubts[k] - 1)
+            convolve_one(args, (corner){at.image, at.z, at.y + k / m, at.x + k % m},
+                         filter + __builtin_ctz(doubts[k]));
+}
+
+INLINE void write_tile_of(const mx_convolve_args *args, const outputs *sums, const float *from,
+                          mx_size tile, survey *found, const int m) {
+    const mx_convolution *s = &args->shape;
+    corner at = corner_of(s, tile, m);
+    mx_size first = output_at(s, at, 0, 0), width = s->x.places * s->filters;
+    mx_size pixels[MOST * MOST], blanks[MOST * MOST];
+    int count = 0, blank_count = 0;
+    unsigned wanted = 0;
+    EACH(i, j, m) if (at.y + i < s->y.places && at.x + j < s->x.places) {
+        if (found->blank >> (i * m + j) & 1)
+            blanks[blank_count++] = first + i * width + j * s->filters;
+        else
+            pixels[count++] = first + i * width + j * s->filters, wanted |= 1u << (i * m + j);
+    }
+    uintptr_t ahead = (s->z.places > 1 ? s->y.places * width : m * s->filters) * sizeof(float);
+    const mx_epilogue *then = &args->then;
+    for (mx_size f = sums->filters.first, left = sums->filters.columns;
+         left > 0 && !found->is_direct; f += LANES, from += LANES, left -= LANES) {
+        for (int k = 0; f % LINE == 0 && k < count; k++) {
+            __builtin_prefetch((void *)((uintptr_t)(args->out + pixels[k] + f) + ahead), 1, 2);
+            if (then->residual)
+                __builtin_prefetch((void *)((uintptr_t)(then->residual + pixels[k] + f) + ahead));
         }
-        if (__builtin_expect(!any_lane(~(least >= limit)), true)) continue;
-        unsigned doubts[MOST * MOST];
-        EACH(i, j, m) {
-            doubts[i * m + j] = pixels[i][j] < 0 ? 0 : lane_bits(magnitude(x[i][j]) < limit);
-            patience -= __builtin_popcount(doubts[i * m + j]);
+        vec results[MOST * MOST], kept[MOST * MOST], least = splat(FLT_MAX);
+        vec limit = load_results(results, from, sums->stride, TRANSFORMS[m].output, m, m);
+        if (count == m * m) {
+            vec rows[MOST];
+            EACH(i, j, m) rows[i] = at_most(j ? rows[i] : least, magnitude(results[i * m + j]));
+            ALONG(i, m) least = at_most(least, rows[i]);
+            if (__builtin_expect(!any_lane(~(least >= limit)), true)) {
+                finish_column(then, args->out, results, count, pixels, f, f, left);
+                continue;
+            }
         }
-        if (any_lane(wild_lanes(limit)) || patience < 0) {
-            found->is_direct = true;
-            return;
+        for (unsigned k = 0, bits = wanted; bits; bits &= bits - 1, k++) {
+            kept[k] = results[__builtin_ctz(bits)];
+            least = at_most(least, magnitude(kept[k]));
         }
-        for (int k = 0; k < m * m; k++)
-            for (; doubts[k]; doubts[k] &= doubts[k] - 1)
-                convolve_one(b->forward, (corner){at.image, at.y + k / m, at.x + k % m},
-                             f + __builtin_ctz(doubts[k]));
+        finish_column(then, args->out, kept, count, pixels, f, f, left);
+        if (blank_count)
+            finish_column(then, args->out, memset(kept, 0, blank_count * sizeof(vec)), blank_count,
+                          blanks, f, f, left);
+        if (any_lane(~(least >= limit))) settle_doubts(args, found, at, results, wanted, limit, f);
     }
 }
-TASK(write_tile, block)
 
-static void for_tiles(mx_task *task, const block *b) {
-    double floats = (double)b->count * positions_of(b->shape) * b->channels;
-    mx_parallel(task, b, b->count, mx_workers_for(0.3 * floats));
-}
-
-/* The blocks of a call. `start` describes the first worker's. */
 typedef struct {
-    block start;
-    mx_size count, tiles;
-} blocks;
+    const mx_convolve_args *args;
+    boxes all;
+    block start; /* The first worker's. */
+    survey *surveys;
+    const mx_size *offsets;
+    float *scratch;
+    mx_size scratch_size;        /* For each worker. */
+    mx_size runs, slices, width; /* Of the filters; of the lines; and the most filters in a run. */
+} job;
 
-static mx_size scratch_of(const block *b) {
-    return positions_of(b->shape) * (b->input_stride + b->output_stride);
+/* Finish some lines of a block for a run of filters, whose positions are `stride` apart. */
+static void convolve_lines(const job *j, const block *b, mx_size line, mx_size end,
+                           const float *packed, mx_size stride, const outputs *sums) {
+    const mx_convolution *s = b->shape;
+    mx_size width = sums->filters.width, count = (end - line) * b->length;
+    product p = {.rows = {{1}, {end - line, b->slots * b->band, b->length * width},
+                          {b->length, s->z.stride * b->band, width}},
+                 .depth = terms_of(s), .columns = width, .offsets = j->offsets,
+                 .then = NO_EPILOGUE};
+    if (b->length == 1) p.rows[2] = p.rows[1], p.rows[1].count = 1;
+    for (mx_size k = 0; k < positions_of(s); k++) {
+        p.a = b->inputs + k * b->stride + line * b->slots * b->band;
+        p.packed = packed + k * stride, p.out = sums->values + k * sums->stride;
+        p.next = (region){p.a + b->stride, (end - line) * b->slots * b->band};
+        multiply_rows(&p, 0, count);
+    }
+    for (mx_size i = 0, tile = b->first + line * b->length; i < count; i++, tile++)
+        WITH_SIDE(s, write_tile_of, j->args, sums, sums->values + i * width, tile,
+                  j->surveys + tile);
 }
 
-/* Cut the tiles into a multiple of `workers` blocks, and allocate for that many at once. */
-static bool prepare(blocks *all, const mx_convolution *s, const float *data, mx_size most,
-                    int workers) {
-    block *b = &all->start;
-    all->tiles = tile_count(s);
-    all->count = rounded_up(divided_up(all->tiles, most), workers);
-    *b = (block){s, data, .count = divided_up(all->tiles, all->count)};
-    b->channels = rounded_up(s->channels, LANES), b->filters = rounded_up(s->filters, LANES);
-    /* An odd number of cache lines, so that a tile's positions fall in different sets. */
-    b->input_stride = rounded_up(b->count * b->channels, 32) + 16;
-    b->output_stride = rounded_up(b->count * b->filters, 32) + 16;
-    mx_size zeros = greater(b->channels, b->filters);
-    b->inputs = new_floats(workers * scratch_of(b) + zeros);
-    b->offsets = mx_allocate(greater(s->channels, b->count) * sizeof(mx_size));
-    b->surveys = mx_allocate(all->tiles * sizeof(survey));
-    if (!b->inputs || !b->offsets || !b->surveys) return false;
-    b->zeros = memset(b->inputs + workers * scratch_of(b), 0, zeros * sizeof(float));
-    return true;
+/* The sums of each position take the place of the inputs of the one before, which the cache has. */
+static void convolve_block(const void *shared, mx_size index, int worker) {
+    const job *j = shared;
+    const mx_convolution *s = &j->args->shape;
+    block b = j->start;
+    outputs sums = {j->scratch + worker * j->scratch_size, b.stride, {0, s->filters, j->width}};
+    b.inputs = sums.values + b.stride, b.levels += worker * b.lines * b.slots;
+    move_block(&b, &j->all, index);
+    read_block(&b);
+    for (mx_size tile = 0; tile < b.count; tile++) survey_tile(&b, tile, j->surveys);
+    convolve_lines(j, &b, 0, b.lines, j->args->packed, stride_of(s, s->filters), &sums);
 }
 
-static void release_blocks(const blocks *all) {
-    mx_release(all->start.surveys), mx_release((void *)all->start.offsets);
-    mx_release(all->start.inputs);
+static void survey_part(const void *shared, mx_size tile, int worker) {
+    const job *j = shared;
+    survey_tile(&j->start, tile, j->surveys);
 }
 
-static block block_of(const blocks *all, mx_size index, int worker) {
-    block b = all->start;
-    b.first = all->tiles * index / all->count;
-    b.count = all->tiles * (index + 1) / all->count - b.first;
-    b.surveys += b.first;
-    b.inputs += worker * scratch_of(&b);
-    b.outputs = b.inputs + positions_of(b.shape) * b.input_stride;
-    return b;
+/* The one block has been read. */
+static void convolve_run(const void *shared, mx_size index, int worker) {
+    const job *j = shared;
+    const mx_convolve_args *args = j->args;
+    const mx_convolution *s = &args->shape;
+    const block *b = &j->start;
+    mx_size run = index / j->slices, slice = index % j->slices, panels = panel_count(s->filters);
+    mx_size first = panels * run / j->runs, end = panels * (run + 1) / j->runs;
+    panel own = panel_of(s->filters, first), last = panel_of(s->filters, end - 1);
+    own.columns = last.first + last.columns - own.first, own.width = rounded_up(own.columns, LANES);
+    outputs sums = {j->scratch + worker * j->scratch_size,
+                    skewed(divided_up(b->lines, j->slices) * b->length * j->width), own};
+    float *packed = args->packed ? args->packed + own.first * terms_of(s)
+                                 : sums.values + positions_of(s) * sums.stride;
+    mx_size stride = stride_of(s, args->packed ? s->filters : j->width);
+    for (mx_size c = 0; !args->packed && c < s->channels; c += LANES)
+        for (mx_size i = first; i < end; i++) {
+            panel part = panel_of(s->filters, i);
+            pack_channels(packed + (part.first - own.first) * terms_of(s), stride, args, part, c);
+        }
+    convolve_lines(j, b, b->lines * slice / j->slices, b->lines * (slice + 1) / j->slices, packed,
+                   stride, &sums);
 }
 
-static void convolve_block(const void *job, mx_size index, int worker) {
-    block b = block_of(job, index, worker);
-    for_tiles(read_tile, &b);
-    multiply_all(&(product){
-        .rows = {{1}, {1}, {b.count, b.channels, b.filters}},
-        .depth = b.shape->channels, .columns = b.filters, .a = b.inputs, .offsets = b.offsets,
-        .packed = b.forward->packed, .out = b.outputs, .then = NO_EPILOGUE,
-        .groups = {positions_of(b.shape), b.input_stride, b.output_stride},
-    });
-    for_tiles(write_tile, &b);
+/* Plan for workers that share one block of all tiles, and take runs of the filters. */
+static void plan_runs(job *j, int workers) {
+    const mx_convolution *s = &j->args->shape;
+    block *b = &j->start;
+    mx_size panels = panel_count(s->filters);
+    j->all = blocks_of(s, tile_count(s), 1);
+    move_block(b, &j->all, 0);
+    j->runs = j->args->packed ? workers : divided_up(s->filters, RUN_FILTERS);
+    j->runs = lesser(rounded_up(j->runs, workers), panels);
+    j->slices = limited(workers / j->runs, 1, b->lines);
+    j->width = divided_up(panels, j->runs) * WIDEST_PANEL;
+    b->stride = skewed(b->lines * b->slots * b->band);
+    j->scratch_size = skewed(divided_up(b->lines, j->slices) * b->length * j->width);
+    if (!j->args->packed) j->scratch_size += stride_of(s, j->width);
+    j->scratch_size *= positions_of(s);
+}
+
+/* Plan for workers that take blocks of their own, which should stay in the second cache. */
+static void plan_blocks(job *j, int workers) {
+    const mx_convolution *s = &j->args->shape;
+    block *b = &j->start;
+    j->width = rounded_up(s->filters, LANES);
+    mx_size fit = mx_cache.second / 2 / (positions_of(s) * greater(b->band, j->width));
+    mx_size most = fit < LEAST_TILES ? MOST_TILES : lesser(fit - fit % TILE_ROWS, MOST_TILES);
+    j->all = blocks_of(s, most, workers);
+    move_block(b, &j->all, 0);
+    b->stride = skewed(greater(b->lines * b->slots * b->band, b->count * j->width));
+    j->scratch_size = (positions_of(s) + 1) * b->stride;
 }
 
 static int convolve(const mx_convolve_args *args) {
     const mx_convolution *s = &args->shape;
-    /* Given enough tiles, each thread takes whole blocks. Otherwise they share each step. */
-    int workers = mx_workers_for(cycles_of((double)tile_count(s) * filters_size(s)));
-    if (tile_count(s) < workers * BLOCK_TILES) workers = 1;
-    blocks all;
-    bool ready = prepare(&all, s, args->data, workers > 1 ? BLOCK_TILES : 2 * BLOCK_TILES, workers);
-    if (ready) {
-        all.start.forward = args;
-        for (mx_size k = 0; k < s->channels; k++) ((mx_size *)all.start.offsets)[k] = k;
-        mx_parallel(convolve_block, &all, all.count, workers);
+    mx_size tiles = tile_count(s);
+    int workers = mx_workers_for(cycles_of((double)tiles * filters_size(s)));
+    bool by_runs = args->packed ? workers > 1 && tiles < workers * lesser(s->filters / 4, MOST_TILES)
+                                : tiles < s->filters;
+    if (!by_runs && !args->packed) return with_packed(&winograd, args);
+    job j = {args, .start = {s, args->data, .band = rounded_up(s->channels, LANES)}};
+    block *b = &j.start;
+    (by_runs ? plan_runs : plan_blocks)(&j, workers);
+    mx_size parts = by_runs ? j.runs * j.slices : j.all.count;
+    workers = lesser(workers, parts);
+    mx_size shared = by_runs ? inputs_size(b) : 0, slots = b->lines * b->slots;
+    j.scratch = new_floats(workers * j.scratch_size + shared + b->band);
+    mx_size *offsets = mx_allocate(terms_of(s) * sizeof(mx_size) + tiles * sizeof(survey) +
+                                   workers * slots * sizeof(level));
+    int status = j.scratch && offsets ? MX_OK : MX_NO_MEMORY;
+    if (status == MX_OK) {
+        j.offsets = offsets, j.surveys = (survey *)(offsets + terms_of(s));
+        b->levels = (level *)(j.surveys + tiles), b->inputs = j.scratch + workers * j.scratch_size;
+        b->zeros = memset(b->inputs + shared, 0, b->band * sizeof(float));
+        for (mx_size c = 0; c < s->channels; c++)
+            for (mx_size z = 0; z < s->z.kernel; z++) *offsets++ = z * b->band + c;
+        if (by_runs) read_block(b), mx_parallel(survey_part, &j, tiles, workers);
+        mx_parallel(by_runs ? convolve_run : convolve_block, &j, parts, workers);
+        status = convolve_tiles(args, j.surveys);
+        offsets -= terms_of(s);
     }
-    int status = ready ? convolve_tiles(args, all.start.surveys) : MX_NO_MEMORY;
-    release_blocks(&all);
+    mx_release(offsets), mx_release(j.scratch);
     return status;
 }
 
-typedef struct {
-    const mx_convolution *shape;
-    const float *weight;
-    float *mirrored;
-    atomic_bool is_wild;
-} mirroring;
-
-static void mirror_channel(const void *shared, mx_size channel, int worker) {
-    mirroring *job = (mirroring *)shared;
-    const mx_convolution *s = job->shape;
-    float *to = job->mirrored + channel * s->filters * 9;
-    for (mx_size f = 0; f < s->filters; f++)
-        for (int tap = 0; tap < 9; tap++)
-            to[f * 9 + tap] = job->weight[(f * s->channels + channel) * 9 + 8 - tap];
-    if (!all_finite(to, s->filters * 9)) job->is_wild = true;
-}
-
-static mx_slide reversed(mx_slide axis) {
-    return (mx_slide){axis.places, axis.size, 3, 1, 1, 2 - axis.before};
-}
-
-/* It is the convolution of the output's gradient with the mirrored filters. That pads the gradient
- * with zeros, which only finite weights leave without effect. */
 static int data_gradient(const mx_convolution_gradient_args *args) {
-    const mx_convolution *s = &args->shape;
-    mx_convolution shape = {s->method, s->batch,       s->filters,    s->channels,
-                            1,         reversed(s->y), reversed(s->x)};
-    float *mirrored = new_floats(s->channels * s->filters * 9);
-    mx_convolve_args back = {shape, args->grad, mirrored, NULL, new_floats(filters_size(&shape)),
-                             args->out, NO_EPILOGUE};
-    int status = MX_NO_MEMORY;
-    if (mirrored && back.packed) {
-        mirroring job = {s, args->other, mirrored};
-        mx_parallel(mirror_channel, &job, s->channels,
-                    mx_workers_for(9.0 * s->channels * s->filters));
-        status = job.is_wild ? DECLINED : pack(&back);
-        if (status == MX_OK) status = convolve(&back);
-    }
-    mx_release(back.packed), mx_release(mirrored);
-    return status;
+    mx_convolve_args back = mirrored(args);
+    return is_strided(&args->shape) ? DECLINED : convolve(&back);
 }
 
-/* Take a tile of the output's gradient back through A, into packed panels. */
-INLINE void read_gradient_of(const block *b, mx_size index, const int m) {
-    const mx_convolution *s = b->shape;
-    const float *pixels[MOST][MOST];
-    corner at = corner_of(s, b->first + index, m);
-    EACH(i, j, m) {
-        mx_size offset = output_at(s, at, i, j);
-        pixels[i][j] = offset < 0 ? b->zeros : b->grad + offset;
-    }
-    for (mx_size k = 0, stride = b->count * b->filters; k < panel_count(s->filters); k++) {
-        panel part = panel_of(s->filters, k);
-        float *to = b->outputs + part.first * b->count + index * part.width;
-        for (mx_size f = 0; f < part.columns; f += LANES) {
-            square x;
-            EACH(i, j, m) x[i][j] = load_some(pixels[i][j] + part.first + f, part.columns - f);
-            transform(x, TRANSFORMS[m].output, true, m + 2, m);
-            EACH(i, j, m + 2) store(to + (i * (m + 2) + j) * stride + f, x[i][j]);
-        }
-    }
-}
-TASK(read_gradient, block)
-
-typedef struct {
-    const mx_convolution *shape;
-    const float *sums; /* (position, channel, filter) */
-    float *out;
-    _Atomic mx_size *doubts; /* How many results are in doubt, and are marked with NaN. */
-} unpacking;
-
-/* Take the gradient of LANES filters' LANES channels back through G. */
-INLINE void unpack_part_of(const unpacking *u, mx_size index, const int m) {
-    const mx_convolution *s = u->shape;
-    mx_size runs = divided_up(s->filters, LANES), f = index % runs * LANES,
-            first = index / runs * LANES;
-    mx_size count = lesser(LANES, s->channels - first),
-            stride = packed_size(s->channels, s->filters);
-    _Alignas(64) float taps[LANES * 9 * LANES] = {0};
-    ivec doubts = {0}, wild = {0};
-    for (mx_size c = 0; c < count; c++) {
-        square x;
-        EACH(i, j, m + 2)
-            x[i][j] = load(u->sums + (i * (m + 2) + j) * stride + (first + c) * runs * LANES + f);
-        vec limit = transform_back(x, TRANSFORMS[m].filter, true, 3, m), small = {0};
-        wild |= wild_lanes(limit);
-        /* The inputs were not checked, so where small results cluster, the limit is higher. One
-         * that is alone is likely chance, and is doubted only where it may be nothing but error. */
-        EACH(i, j, 3) small += choose(magnitude(x[i][j]) < limit * 16, splat(1), splat(0));
-        limit *= lane_sum(small) > 3 ? 16 : 0.25f;
-        EACH(i, j, 3) {
-            ivec below = magnitude(x[i][j]) < limit; /* All ones: -1, and also a NaN. */
-            doubts -= below;
-            store(taps + (c * 9 + i * 3 + j) * LANES, (vec)((ivec)x[i][j] | below));
-        }
-    }
-    transpose(u->out + (f * s->channels + first) * 9, s->channels * 9, taps, LANES, count * 9,
-              lesser(LANES, s->filters - f));
-    *u->doubts += any_lane(wild) ? s->channels * s->filters * 9
-                                 : (mx_size)lane_sum(__builtin_convertvector(doubts, vec));
-}
-TASK(unpack_part, unpacking)
-
-static int weight_gradient(const mx_convolution_gradient_args *args) {
-    const mx_convolution *s = &args->shape;
-    float *sums = new_floats(filters_size(s));
-    blocks all;
-    bool ready = prepare(&all, s, args->other, GRADIENT_TILES, 1) && sums;
-    all.start.grad = args->grad;
-    for (mx_size k = 0; ready && k < all.start.count; k++)
-        ((mx_size *)all.start.offsets)[k] = k * all.start.channels;
-    for (mx_size index = 0; ready && index < all.count; index++) {
-        block b = block_of(&all, index, 0);
-        for_tiles(read_tile, &b), for_tiles(read_gradient, &b);
-        multiply_all(&(product){
-            .rows = {{1}, {1}, {s->channels, 1, b.filters}},
-            .depth = b.count, .columns = b.filters, .a = b.inputs, .offsets = b.offsets,
-            .packed = b.outputs, .out = sums,
-            .then = {.residual = index ? sums : NULL, .low = -INFINITY, .high = INFINITY},
-            .groups = {positions_of(s), b.input_stride, s->channels * b.filters},
-        });
-    }
-    _Atomic mx_size doubts = 0;
-    if (ready)
-        mx_parallel(unpack_part, &(unpacking){s, sums, args->out, &doubts},
-                    divided_up(s->channels, LANES) * divided_up(s->filters, LANES),
-                    mx_workers_for(0.3 * filters_size(s)));
-    mx_release(sums), release_blocks(&all);
-    if (!ready) return MX_NO_MEMORY;
-    /* One by one, a result takes some ten times as long as it does among all. */
-    if (10 * doubts > s->channels * s->filters * 9) return DECLINED;
-    return doubts ? correlate_marked(args, doubts) : MX_OK;
-}
-
-const method winograd = {filters_size, pack, convolve, data_gradient, weight_gradient};
+const method winograd = {filters_size, pack, convolve, data_gradient, winograd_weight_gradient};
