@@ -109,7 +109,7 @@ cdef class Dialect:
 @cython.no_gc_clear
 @cython.auto_pickle(False)
 cdef class Array:
-    """An array. Only `held` and `replace` give one whose memory or layout may change."""
+    """An array. Only `held`, `replace` and `hand_over` let its memory or layout change."""
 
     def __cinit__(self):
         self.boxed_count, self.boxed_rank = 0, PyTuple_GET_ITEM(RANKS, 0)
@@ -493,6 +493,7 @@ def first_as(Array source not None, dict kinds not None):
 
 
 include "writes.pxi"
+include "handing_over.pxi"
 
 
 cdef int add_members() except -1:

@@ -3,7 +3,7 @@
 `_py/attributes.py` documents the interface.
 """
 
-from cpython.object cimport PyObject
+from cpython.object cimport PyObject, PyObject_TypeCheck, PyTypeObject
 from cpython.ref cimport Py_INCREF
 from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
 
@@ -13,6 +13,15 @@ import numpy as np
 
 from mxfront._core.hidden_keys import HIDDEN_KEYS
 from mxfront._core.devices import Context
+
+include "growing.pxi"
+include "memo.pxi"
+
+cdef extern from "Python.h":
+    Py_ssize_t references "Py_REFCNT"(PyObject* item)
+    bint PyUnicode_IS_ASCII(object text)
+    void* PyUnicode_DATA(object text)
+    Py_ssize_t PyUnicode_GET_LENGTH(object text)
 
 CACHE_SIZE = 512  # Operations for each operator.
 
@@ -35,6 +44,10 @@ def install(given):
 cdef inline void put(tuple items, Py_ssize_t position, object item) noexcept:
     Py_INCREF(item)
     PyTuple_SET_ITEM(items, position, item)
+
+
+cdef inline Node new_node(operation, tuple inputs, name, annotations):
+    return Node.__new__(Node, operation, inputs, name, annotations)
 
 
 cdef object frozen(object value, int depth):
@@ -63,7 +76,7 @@ cdef object frozen(object value, int depth):
     return (kind, value) if isinstance(value, VALUE_OBJECTS) else UNFREEZABLE
 
 
-def bind(op, dict given not None):
+cpdef object bind(op, dict given):
     """Return the operation for an operator and the values of its attributes."""
     cdef tuple key = PyTuple_New(2 * len(given))
     cdef Py_ssize_t position = 0
@@ -125,123 +138,23 @@ cpdef dict listed(Node node):
 def listed_by_name(nodes):
     """Return the attributes of each node that has any. Nodes of one name share an entry."""
     cdef dict found = {}, text
+    cdef Memo texts = Memo()  # Most nodes have the same as some other.
+    cdef PyObject* key[2]
     cdef Node node
-    for node in nodes:
-        text = listed(node)
+    for each in nodes:
+        node = <Node?>each
+        key = [<PyObject*>node.operation, <PyObject*>node.annotations]
+        text = <dict>texts.get(key, sizeof(key))
+        if text is None:
+            text = <dict>texts.put(key, sizeof(key), listed(node))
         if text:
-            earlier = found.setdefault(node.name, text)
-            if earlier is not text:
+            own = text.copy()
+            earlier = found.setdefault(node.name, own)
+            if earlier is not own:
                 earlier.update(text)
     return found
 
 
-cdef str inputs_text(Node node, dict index_of):
-    cdef list texts = []
-    cdef tuple mutated = node.operation.mutated
-    cdef Py_ssize_t index, output, writes
-    for source, output in node.inputs:
-        index, writes = index_of[source], len(mutated) and len(texts) in mutated
-        texts.append(f"[{index}, {output}, {writes}]")
-    return ", ".join(texts)
-
-
-def written(nodes, heads, frame_of, quoted):
-    """Return each node's text in symbol JSON, and the "arg_nodes", "node_row_ptr" and "heads"."""
-    cdef dict index_of = {each: index for index, each in enumerate(nodes)}, frames = {}
-    cdef list texts = [], variables = [], first_outputs = [0]
-    cdef Py_ssize_t outputs = 0
-    cdef str start, middle, end
-    cdef Node node
-    for each, index in index_of.items():
-        node = <Node?>each
-        key = node.operation, <size_t><PyObject*>node.annotations
-        frame = frames.get(key)
-        if frame is None:
-            frame = frames[key] = frame_of(node)
-        start, middle, end = frame
-        if node.operation is None:
-            variables.append(index)
-            outputs += 1
-            texts.append(f"{start}{name_text(node.name, quoted)}{middle}{end}")
-        else:
-            outputs += node.operation.num_saved
-            name, inputs = name_text(node.name or "", quoted), inputs_text(node, index_of)
-            texts.append(f"{start}{name}{middle}{inputs}{end}")
-        first_outputs.append(outputs)
-    return texts, variables, first_outputs, [[index_of[each], output, 0] for each, output in heads]
-
-
-cdef inline str name_text(name, quoted):
-    """Return `quoted(name)`, which for most names only puts them between quotes."""
-    cdef Py_UCS4 letter
-    if type(name) is not str:
-        return quoted(name)
-    for letter in <str>name:
-        if letter < " " or letter > "~" or letter in '"\\':
-            return quoted(name)
-    return f'"{<str>name}"'
-
-
-def records(list stored not None, checked):
-    """Return `(op, name, attributes, inputs)` for each node of symbol JSON."""
-    cdef Py_ssize_t index
-    count = len(stored)
-    return [sound_record(node, count) or checked(index, node) for index, node in enumerate(stored)]
-
-
-cdef tuple sound_record(given, count):
-    """Return a node's record, or None unless it is in today's form and has no fault."""
-    if type(given) is not dict:
-        return None
-    cdef dict node = <dict>given
-    op, name, inputs = node.get("op"), node.get("name"), node.get("inputs")
-    attrs = {} if len(node) == 3 else node.get("attrs") if len(node) == 4 else None
-    if not (type(op) is type(name) is str and type(inputs) is list and type(attrs) is dict):
-        return None
-    for text in (<dict>attrs).values():
-        if type(text) is not str:
-            return None
-    for entry in <list>inputs:
-        if type(entry) is not list or not 2 <= len(<list>entry) <= 3:
-            return None
-        index, output = (<list>entry)[0], (<list>entry)[1]
-        if not (type(index) is type(output) is int and 0 <= index < count and output >= 0):
-            return None
-    return op, name, attrs, inputs
-
-
-def restore(list nodes not None, list records not None, order, singular, load):
-    """Fill in blank nodes from their checked records, in some order of their indices."""
-    cdef dict known = {}, attrs
-    cdef list stored
-    cdef tuple key, inputs
-    cdef Py_ssize_t position
-    cdef Node node
-    for index in order:
-        node = <Node?>nodes[index]
-        op, _, attrs, stored = records[index]
-        key, position = PyTuple_New(2 + 2 * len(attrs)), 2
-        put(key, 0, op)
-        put(key, 1, len(stored))
-        for name, text in attrs.items():
-            put(key, position, name)
-            put(key, position + 1, text)
-            position += 2
-        found = None if index in singular else known.get(key)
-        inputs = None if found is None else inputs_of(nodes, stored)
-        if inputs is not None:
-            (node.operation, node.annotations), node.inputs = found, inputs
-        elif load(index):
-            known[key] = node.operation, node.annotations
-
-
-cdef tuple inputs_of(list nodes, list stored):
-    """Return the entries that a record lists, or None if some node lacks such an output."""
-    cdef list entries = []
-    cdef Node node
-    for entry in stored:
-        node, output = <Node?>nodes[entry[0]], entry[1]
-        if output and (node.operation is None or output >= node.operation.num_outputs):
-            return None
-        entries.append((node, output))
-    return tuple(entries)
+include "composing.pxi"
+include "json_writing.pxi"
+include "json_reading.pxi"

@@ -5,13 +5,16 @@ is safe only while no other code can run, so it calls no Python and holds back t
 collector between writing a mark and last reading it.
 """
 
-from cpython.exc cimport PyErr_CheckSignals
-from cpython.object cimport PyObject_CallObject
+cimport cython
+from cpython.object cimport PyObject
 from cpython.ref cimport Py_INCREF
-from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
+from cpython.tuple cimport PyTuple_GET_ITEM, PyTuple_GET_SIZE, PyTuple_New, PyTuple_SET_ITEM
 from libc.stdint cimport uint64_t
 
 from mxfront._cy.array cimport Node
+
+include "growing.pxi"
+include "memo.pxi"
 
 cdef extern from "Python.h":
     int PyGC_Disable()
@@ -20,6 +23,7 @@ cdef extern from "Python.h":
 cdef uint64_t latest_mark = 0
 
 
+@cython.final
 cdef class Marking:
     """A `with` block within which one mark is this traversal's own."""
 
@@ -38,8 +42,45 @@ cdef class Marking:
             PyGC_Enable()
 
 
+@cython.final
+cdef class Facts:
+    """What a traversal needs to know of an operation."""
+
+    cdef Py_ssize_t outputs, visible
+    cdef tuple mutated
+
+
+cdef Facts OF_VARIABLES = Facts()
+OF_VARIABLES.outputs, OF_VARIABLES.visible, OF_VARIABLES.mutated = 1, 1, ()
+
+
+cdef inline Facts facts_of(Node node, Memo known):
+    if node.operation is None:
+        return OF_VARIABLES
+    cdef PyObject* key = <PyObject*>node.operation
+    cdef Facts facts = <Facts>known.get(&key, sizeof(key))
+    if facts is None:
+        facts = <Facts>known.put(&key, sizeof(key), Facts())
+        facts.outputs, facts.visible = node.operation.num_outputs, node.operation.num_visible
+        facts.mutated = node.operation.mutated
+    return facts
+
+
+cdef int not_an_entry() except -1:  # Apart, so that the C compiler inlines its caller.
+    raise TypeError("expected a node and one of its outputs")
+
+
+cdef inline PyObject* source_in(PyObject* entry) except NULL:
+    if type(<object>entry) is not tuple or PyTuple_GET_SIZE(<object>entry) != 2:
+        not_an_entry()
+    cdef PyObject* source = PyTuple_GET_ITEM(<object>entry, 0)
+    if type(<object>source) is not Node:
+        not_an_entry()
+    return source
+
+
 cdef inline Node source_of(entry):
-    return <Node?>(<tuple?>entry)[0]
+    return <Node>source_in(<PyObject*>entry)
 
 
 cdef inline void put(tuple items, Py_ssize_t position, object item) noexcept:
@@ -47,108 +88,171 @@ cdef inline void put(tuple items, Py_ssize_t position, object item) noexcept:
     PyTuple_SET_ITEM(items, position, item)
 
 
-def topological(heads, ends=()):
+cpdef list topological(heads, ends=()):
     """Return the nodes behind `heads`, each after its inputs, depth first and left to right.
 
     It leaves out the nodes `ends`, and does not go on through them.
     """
-    cdef Node root = Node(None, tuple(heads)), node, child
-    cdef list order = [], path = [root]
+    cdef Node root = Node(None, tuple(heads))
+    cdef PyObject* node = <PyObject*>root
+    cdef PyObject* child
+    cdef list order = []
     cdef tuple last = tuple(ends)
+    cdef Growing path = Growing()  # The nodes that lead to `node`, which `root` keeps alive.
     cdef Marking marking
     with Marking() as marking:
         for end in last:
             (<Node?>end).mark = marking.mark
-        while path:
-            node = <Node>path[len(path) - 1]
+        while True:
             # While a node is on the path, its position is that of its next input.
-            if node.position == len(node.inputs):
-                order.append(path.pop())
-                continue
-            child = source_of(node.inputs[node.position])
-            node.position += 1
-            if child.mark != marking.mark:
-                child.mark, child.position = marking.mark, 0
-                path.append(child)
-    order.pop()  # The root.
+            if (<Node>node).position < len((<Node>node).inputs):
+                child = source_in(PyTuple_GET_ITEM((<Node>node).inputs, (<Node>node).position))
+                (<Node>node).position += 1
+                if (<Node>child).mark != marking.mark:
+                    (<Node>child).mark, (<Node>child).position = marking.mark, 0
+                    path.add(&node, sizeof(node))
+                    node = child
+            elif path.size:
+                order.append(<object>node)
+                path.size -= sizeof(node)
+                node = (<PyObject**>(path.data + path.size))[0]
+            else:
+                break
     return order
 
 
 def variables(list nodes not None):
     """Return the arguments, and the auxiliary states: the variables that an operator writes to."""
-    cdef list arguments = [], auxiliary = []
+    cdef list found = [], arguments = [], auxiliary = []
+    cdef Memo known = Memo()
     cdef Node node
     cdef Marking marking
     with Marking() as marking:
         for node in nodes:
-            if node.operation is not None:
-                for position in <tuple?>node.operation.mutated:
-                    source_of(node.inputs[position]).mark = marking.mark
-        for node in nodes:
             if node.operation is None:
-                (auxiliary if node.mark == marking.mark else arguments).append(node)
+                found.append(node)
+            else:
+                for position in facts_of(node, known).mutated:
+                    source_of(node.inputs[position]).mark = marking.mark
+        for node in found:
+            (auxiliary if node.mark == marking.mark else arguments).append(node)
     return arguments, auxiliary
+
+
+def samples(list nodes not None):
+    """Return one of the nodes for each of their operations."""
+    cdef dict found = {}
+    cdef Node node
+    for node in nodes:
+        if node.operation is not None:
+            found[node.operation] = node
+    return found
 
 
 def visible_outputs(list nodes not None):
     """Return every output of `nodes` that is not hidden."""
     cdef list entries = []
+    cdef Memo known = Memo()
     cdef Node node
-    cdef Py_ssize_t output, count
+    cdef Py_ssize_t output
     with Marking():  # Collections would only search these new tuples in vain.
         for node in nodes:
-            count = 1 if node.operation is None else node.operation.num_visible
-            for output in range(count):
+            for output in range(facts_of(node, known).visible):
                 entries.append((node, output))
     return entries
 
 
-cdef inline Py_ssize_t slot_of(entry) except -1:
-    return source_of(entry).position + <Py_ssize_t>(<tuple>entry)[1]
+cdef inline Py_ssize_t slot_of(entry, Marking marking) except -1:
+    cdef PyObject* source = source_in(<PyObject*>entry)
+    if (<Node>source).mark != marking.mark:
+        raise KeyError(<object>source)
+    return (<Node>source).position + <Py_ssize_t><object>PyTuple_GET_ITEM(entry, 1)
 
 
 def number(list nodes not None, heads):
     """Give every output a slot, counting from 0 in the order of `nodes`.
 
-    Returns the slots of each node's inputs and then its outputs, those of `heads`, that of each
-    variable, and the count.
+    Returns the slots of `heads`, that of each variable, and the count.
     """
-    cdef list slots = [], results
     cdef dict variable_slots = {}
-    cdef tuple own, ends = tuple(heads)
-    cdef Py_ssize_t count = 0, inputs, outputs, position
+    cdef tuple ends = tuple(heads)
+    cdef Py_ssize_t count = 0
+    cdef Memo known = Memo()
     cdef Node node
-    with Marking():
+    cdef Marking marking
+    with Marking() as marking:
         for node in nodes:
-            inputs = len(node.inputs)
-            outputs = 1 if node.operation is None else node.operation.num_outputs
-            own = PyTuple_New(inputs + outputs)
-            for position in range(inputs):
-                put(own, position, slot_of(node.inputs[position]))
-            for position in range(outputs):
-                put(own, inputs + position, count + position)
-            slots.append(own)
             if node.operation is None:
                 variable_slots[node] = count
-            node.position = count
-            count += outputs
-        results = [slot_of(entry) for entry in ends]
-    return slots, results, variable_slots, count
+            node.mark, node.position = marking.mark, count
+            count += facts_of(node, known).outputs
+        return [slot_of(entry, marking) for entry in ends], variable_slots, count
 
 
-def sweep(list nodes not None, list slots not None, list values not None, deduce):
+@cython.final
+cdef class Slots:
+    """Those of each node's inputs and then its outputs, in a row, and where each node's start."""
+
+    cdef Growing row, starts
+
+    def __cinit__(self, list nodes not None):
+        cdef Py_ssize_t count = 0
+        cdef Memo known = Memo()
+        cdef Node node
+        cdef Marking marking
+        self.row, self.starts = Growing(), Growing()
+        self.starts.add_word(0)
+        with Marking() as marking:
+            for node in nodes:
+                for entry in node.inputs:
+                    self.row.add_word(slot_of(entry, marking))
+                node.mark, node.position = marking.mark, count
+                for _ in range(facts_of(node, known).outputs):
+                    self.row.add_word(count)
+                    count += 1
+                self.starts.add_word(self.row.size // sizeof(Py_ssize_t))
+
+    cdef inline Py_ssize_t* of(self, Py_ssize_t index) noexcept:
+        return self.row.words() + self.starts.words()[index]
+
+    cdef inline Py_ssize_t count(self, Py_ssize_t index) noexcept:
+        return self.starts.words()[index + 1] - self.starts.words()[index]
+
+
+def slots(list nodes not None):
+    """Return the slots that `number` gives to each node's inputs and then its outputs."""
+    cdef Slots table = Slots(nodes)
+    cdef list found = []
+    cdef tuple own
+    cdef Py_ssize_t index, position
+    with Marking():
+        for index in range(len(nodes)):
+            own = PyTuple_New(table.count(index))
+            for position in range(len(own)):
+                put(own, position, table.of(index)[position])
+            found.append(own)
+    return found
+
+
+def sweep(list nodes not None, list values not None, deduce):
     """Refine `values`, one for each slot, until no node can add to them.
 
     After one pass forwards, a node is visited again only when a value beside it has changed.
     Equal operations on equal values are deduced once.
     """
-    cdef dict answers = {}
+    cdef Slots table = Slots(nodes)
+    cdef Memo answers = Memo()
+    cdef dict equals = {}  # Equal values become one object, so that its address stands for them.
     cdef dict waiting = {}  # For a slot, the nodes that could learn from it.
     cdef list todo = [], woken = [], changes
-    cdef Py_ssize_t following = 0, index, position
-    cdef tuple own, key
+    cdef Py_ssize_t following = 0, end = len(nodes), index, position, count, slot
+    cdef Py_ssize_t* own
+    cdef Growing key = Growing()
     cdef Node node
-    while todo or following < len(nodes):
+    for slot in range(len(values)):
+        if values[slot] is not None:
+            values[slot] = equals.setdefault(values[slot], values[slot])
+    while todo or following < end:
         if todo:
             index = todo.pop()
         else:
@@ -157,25 +261,29 @@ def sweep(list nodes not None, list slots not None, list values not None, deduce
         node = nodes[index]
         if node.operation is None:
             continue
-        own = slots[index]
-        key = PyTuple_New(len(own) + 1)
-        put(key, 0, node.operation)
-        for position in range(len(own)):
-            put(key, position + 1, values[<Py_ssize_t>own[position]])
-        answer = answers.get(key)
+        own, count, key.size = table.of(index), table.count(index), 0
+        for position in range(count):
+            value = values[own[position]]
+            key.add_word(<Py_ssize_t><PyObject*>value)
+        key.add_word(<Py_ssize_t><PyObject*>node.operation)
+        answer = answers.get(key.data, key.size)
         if answer is None:
-            answer = answers[key] = deduce(node, key[1:])
-        changes, settled = answer
+            changes, settled = deduce(node, tuple([values[slot] for slot in own[:count]]))
+            changes = [(place, equals.setdefault(new, new)) for place, new in changes]
+            answer = answers.put(key.data, key.size, (changes, settled, node.operation))
+        changes, settled, _ = <tuple>answer
         for position, value in changes:
+            if not 0 <= position < count:
+                raise IndexError("a node has no such slot")
             slot = own[position]
-            if values[slot] is not key[position + 1]:
+            if values[slot] is not <object><PyObject*>key.words()[position]:
                 woken.append(index)  # The slot is two of its inputs, and both claims must hold.
             values[slot] = value
             if waiting:
                 woken += waiting.pop(slot, ())
         if not settled:
-            for slot in own:
-                waiting.setdefault(slot, []).append(index)
+            for position in range(count):
+                waiting.setdefault(own[position], []).append(index)
         if woken:
             todo += sorted(set(woken), reverse=True)
             woken.clear()
@@ -199,77 +307,4 @@ def dependent(list nodes not None, sources):
     return found
 
 
-def backpropagate(F, list nodes not None, dict gradients not None, set wanted not None, frame_of,
-                  bint release, parts=None):
-    """Turn `gradients`, which starts with those of the heads, into those that are `wanted`."""
-    cdef set live = {source_of(entry) for entry in wanted}
-    cdef set owned = set() if parts is None else parts.owned
-    cdef dict steps = {} if parts is None else parts.steps
-    cdef dict waiting = {} if parts is None else parts.waiting
-    cdef list incoming
-    cdef Node node
-    cdef Py_ssize_t output
-    cdef bint reached
-    live.update(dependent(nodes, live))
-    for node in reversed(nodes):
-        if node.operation is None:
-            continue
-        PyErr_CheckSignals()
-        if waiting and node in waiting:
-            parts.settle(node)
-        incoming, reached = [], False
-        for output in range(<Py_ssize_t>node.operation.num_outputs):
-            entry = (node, output)
-            incoming.append(gradients.get(entry) if entry in wanted else gradients.pop(entry, None))
-            reached |= incoming[output] is not None
-        if reached and node in live:
-            frame = node.saved if frame_of is None else frame_of(node)
-            step = steps.get(node.operation.op)
-            if step is None:
-                pull_back(F, node, frame, incoming, gradients, live, owned)
-            else:
-                step(node, frame, incoming if len(incoming) > 1 else incoming[0], live)
-        if release:
-            node.saved, node.inputs = None, ()
-    for node in list(waiting):
-        parts.settle(node)
-
-
-cdef int pull_back(F, Node node, tuple frame, list incoming, dict gradients, set live,
-                   set owned) except -1:
-    plan, values = frame
-    cdef tuple inputs = node.inputs, targets, places, arguments
-    cdef list stand_ins = plan.stand_ins, pool, results
-    cdef Py_ssize_t position
-    for derivative in <list?>plan.derivatives:
-        targets = derivative.targets
-        for target in targets:
-            if source_of(inputs[target]) in live:
-                break
-        else:
-            continue
-        if len(incoming) > 1:
-            for position in derivative.reads_gradients:
-                if incoming[position] is None:
-                    incoming[position] = F.zeros_like(stand_ins[len(inputs) + position])
-        pool = [*values, *stand_ins, *incoming, None]
-        places = derivative.arguments
-        arguments = PyTuple_New(len(places) + 1)
-        put(arguments, 0, F)
-        for position in range(len(places)):
-            put(arguments, position + 1, pool[places[position]])
-        result = PyObject_CallObject(derivative.rule, arguments)
-        results = [result] if derivative.is_single else derivative.gradients(result)
-        for position in range(len(targets)):
-            target, term = targets[position], results[position]
-            entry = inputs[target]
-            if term is not None and source_of(entry) in live:
-                if target in plan.stretched:
-                    term = F._sum_to(term, stand_ins[target])
-                earlier = gradients.get(entry)
-                if earlier is None:
-                    gradients[entry] = term
-                else:
-                    gradients[entry] = earlier + term
-                    owned.add(entry)
-    return 0
+include "backpropagation.pxi"

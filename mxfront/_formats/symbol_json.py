@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from json.encoder import encode_basestring
 from typing import Any, NamedTuple
 
@@ -24,6 +25,7 @@ _NODE_KEYS = _CURRENT_NODE_KEYS | {
     "control_deps",
     "subgraphs",
 }
+_DECODER = json.JSONDecoder(strict=False)  # MXNet allows raw control characters in strings.
 # MXNet reads no other escape.
 _ESCAPES = str.maketrans({"\r": "\\r", "\n": "\\n", "\t": "\\t", "\\": "\\\\", '"': '\\"'})
 
@@ -41,6 +43,7 @@ class Document(NamedTuple):
     subgraphs: dict[int, list["Document"]]  # By the index of their node.
     functions: dict[str, "StoredFunction"]
     np_shape: bool  # It was saved under NumPy's shape semantics.
+    is_ordered: bool  # Each node is known to come after its inputs.
 
 
 class StoredFunction(NamedTuple):
@@ -55,9 +58,20 @@ class StoredFunction(NamedTuple):
 def read(data: str | bytes, source: str) -> Document:
     """Parse a graph, and check its structure. Errors name `source`."""
     try:
-        return _document(_decoded(data))
+        return _scanned(data) or _document(_decoded(data))
     except ValueError as error:
         raise MXNetError(f"cannot load the symbol {source}: {error}") from None
+
+
+def _scanned(data: str | bytes) -> Document | None:
+    """Return the graph by the quick way, which leaves odd files and all errors to the other."""
+    with suppress(ValueError, RecursionError):
+        text = data if type(data) is str else str(data, "ascii") if type(data) is bytes else ""
+        if found := attributes.scanned(text, _DECODER.decode):
+            records, rest = found[0], _DECODER.raw_decode(found[1])[0]
+            if "nodes" not in rest:
+                return _document(rest | {"nodes": records}, is_scanned=True)
+    return None
 
 
 def _decoded(data: str | bytes) -> Any:
@@ -65,8 +79,8 @@ def _decoded(data: str | bytes) -> Any:
         raise ValueError("it is empty")
     try:
         text = data if isinstance(data, str) else data.decode(json.detect_encoding(data))
-        # Like MXNet, allow raw control characters in strings, and anything after the end.
-        return json.JSONDecoder(strict=False).raw_decode(text.lstrip("\ufeff \t\r\n"))[0]
+        # Like MXNet, allow anything after the end.
+        return _DECODER.raw_decode(text.lstrip("\ufeff \t\r\n"))[0]
     except RecursionError:
         raise ValueError("its JSON is nested too deeply") from None
     except ValueError as error:
@@ -74,7 +88,7 @@ def _decoded(data: str | bytes) -> Any:
         raise ValueError(f"it is {kind}" if kind else f"it is not valid JSON ({error})") from None
 
 
-def _document(graph: Any, depth: int = 0) -> Document:
+def _document(graph: Any, depth: int = 0, is_scanned: bool = False) -> Document:
     if depth > MAX_NESTING:
         raise ValueError(f"subgraphs are nested more than {MAX_NESTING} deep")
     if not isinstance(graph, dict) or not isinstance(graph.get("nodes"), list):
@@ -97,11 +111,12 @@ def _document(graph: Any, depth: int = 0) -> Document:
             raise ValueError(f"node {index} ({name!r:.200}): {error}") from None
         return record
 
-    nodes = attributes.records(graph["nodes"], checked)
+    nodes = graph["nodes"] if is_scanned else attributes.records(graph["nodes"], checked)
     variables = graph.get("arg_nodes")
     if not isinstance(variables, list):
         raise ValueError("expected a list of 'arg_nodes'")
-    if not all(type(index) is int and 0 <= index < count for index in variables):
+    are_numbers = set(map(type, variables)) <= {int}
+    if not are_numbers or (variables and not 0 <= min(variables) <= max(variables) < count):
         raise ValueError(f"an index in 'arg_nodes' is out of range: there are {count} nodes")
     _check_entries(graph.get("heads"), count, "heads")
     functions = graph.get("functions", {})
@@ -109,7 +124,7 @@ def _document(graph: Any, depth: int = 0) -> Document:
         raise ValueError("expected an object of 'functions', and only at the top")
     stored = {name: _function(name, each) for name, each in functions.items()}
     np_shape = graph.get("attrs", {}).get("is_np_shape", ["int", 0]) != ["int", 0]
-    return Document(nodes, graph["heads"], version, subgraphs, stored, np_shape)
+    return Document(nodes, graph["heads"], version, subgraphs, stored, np_shape, is_scanned)
 
 
 def _function(name: str, stored: Any) -> StoredFunction:
@@ -221,18 +236,9 @@ def ending(functions: Sequence[str], extended: bool, np_shape: bool) -> str:
     return f'{listed},\n  "attrs": {{{mode}"mxnet_version": ["int", {VERSION}]{ours}}}'
 
 
-def write(
-    nodes: list[str],
-    variables: list[int],
-    first_outputs: list[int],
-    heads: Sequence[list[int]],
-    end: str,
-) -> str:
-    """Return a whole graph, given the text of each node and any `ending`. The list is used up."""
-    nodes[:] = nodes or [""]
-    nodes[0] = f'{{\n  "nodes": [\n{nodes[0]}'
-    nodes[-1] += (
-        f'\n  ],\n  "arg_nodes": {variables},\n'
-        f'  "node_row_ptr": {first_outputs},\n  "heads": {heads}{end}\n}}'
+def write(nodes: str, variables: str, first_outputs: str, heads: list[list[int]], end: str) -> str:
+    """Return a whole graph, given what `attributes.written` does and any `ending`."""
+    return (
+        f'{{\n  "nodes": [\n{nodes}\n  ],\n  "arg_nodes": [{variables}],\n'
+        f'  "node_row_ptr": [{first_outputs}],\n  "heads": {heads}{end}\n}}'
     )
-    return ",\n".join(nodes)

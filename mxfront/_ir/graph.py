@@ -1,7 +1,7 @@
 """A graph is its outputs. Everything else about it is derived from them, once."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from mxfront._core.accel import array, attributes, traversal
 from mxfront._core.errors import MXNetError
@@ -17,13 +17,17 @@ else:
     Entry = tuple[Node, int]
 
 
-class Numbering(NamedTuple):
+class Numbering:
     """A slot for every output of every node, so that an analysis is a flat list."""
 
-    slots: list[tuple[int, ...]]  # For each node, those of its inputs and then of its outputs.
-    heads: list[int]
-    variables: dict[Node, int]
-    size: int
+    def __init__(self, nodes: list[Node], heads: Sequence[Entry]) -> None:
+        self._nodes = nodes
+        self.heads, self.variables, self.size = traversal.number(nodes, heads)
+
+    @cached_property
+    def slots(self) -> list[tuple[int, ...]]:
+        """For each node, those of its inputs and then of its outputs."""
+        return traversal.slots(self._nodes)
 
 
 class Graph:
@@ -50,7 +54,7 @@ class Graph:
     @cached_property
     def numbering(self) -> Numbering:
         """The dense numbering of outputs."""
-        return Numbering(*traversal.number(self.nodes, self.heads))
+        return Numbering(self.nodes, self.heads)
 
     @property
     def slot_of(self) -> dict[Node, int]:

@@ -65,7 +65,7 @@ def given_shape(sizes: Any) -> Any:
 
 def uses_numpy(graph: Graph) -> bool:
     """Say whether a graph has operators of `mx.np`, and so may have results without axes."""
-    operations = {node.operation for node in graph.nodes} - {None}
+    operations = traversal.samples(graph.nodes)
     return any(each.op in COMPOSITE or "numpy" in each.given for each in operations)
 
 
@@ -104,7 +104,7 @@ def _sweep(
         changes = [(i, value) for i, value in enumerate(deduced) if value != known[i]]
         return changes, all(map(complete, deduced))
 
-    traversal.sweep(graph.nodes, graph.numbering.slots, values, step)
+    traversal.sweep(graph.nodes, values, step)
     return values
 
 

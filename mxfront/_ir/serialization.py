@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from itertools import takewhile
 from typing import Any
 
-from mxfront._core.accel import attributes
+from mxfront._core.accel import attributes, traversal
 from mxfront._core.collector import collector_paused
 from mxfront._core.errors import MXNetError
 from mxfront._core.hidden_keys import HIDDEN_KEYS, stored_key
@@ -32,9 +32,9 @@ _HIDDEN_SUFFIXES = tuple(f"_{key}" for key in HIDDEN_KEYS)
 
 def without_automatic_casts(graph: Graph) -> Graph:
     """Return a graph whose nodes read past mixed precision's casts. One that is an output stays."""
-    casts = {n for n in graph.nodes if n.operation and n.operation.op in AUTOMATIC_CAST}
-    if not casts:
+    if not any(operation.op in AUTOMATIC_CAST for operation in traversal.samples(graph.nodes)):
         return graph
+    casts = {n for n in graph.nodes if n.operation and n.operation.op in AUTOMATIC_CAST}
     copies: dict[Node, Node] = {}
     for node in graph.nodes:
         inputs = [copies[n].inputs[i] if n in casts else (copies[n], i) for n, i in node.inputs]
@@ -73,7 +73,7 @@ class _Writer:
         self._uses: Counter[str] = Counter()
         self._extended = False
 
-    def text(self, nodes: Sequence[Node], heads: Sequence[Entry], outermost: bool = False) -> str:
+    def text(self, nodes: list[Node], heads: Sequence[Entry], outermost: bool = False) -> str:
         nodes, heads = self._for_mxnet(nodes, heads)
         texts, variables, first_outputs, entries = attributes.written(
             nodes, heads, self._frame, symbol_json.quoted
@@ -84,16 +84,13 @@ class _Writer:
         return symbol_json.write(texts, variables, first_outputs, entries, ending)
 
     def _for_mxnet(
-        self, nodes: Sequence[Node], heads: Sequence[Entry]
-    ) -> tuple[Sequence[Node], Sequence[Entry]]:
+        self, nodes: list[Node], heads: Sequence[Entry]
+    ) -> tuple[list[Node], Sequence[Entry]]:
         """Respell the nodes that MXNet could not load as they are."""
-        samples = {node.operation: node for node in nodes}.values()
         rewrites = {
-            node.operation: rewrite
-            for node in samples
-            if node.operation
-            and (rewrite := _for_mxnet(node.operation.op))
-            and rewrite(node) is not node
+            operation: rewrite
+            for operation, node in traversal.samples(nodes).items()
+            if (rewrite := _for_mxnet(operation.op)) and rewrite(node) is not node
         }
         if not rewrites:
             return nodes, heads
@@ -151,7 +148,10 @@ def from_json(data: str | bytes, source: str) -> tuple[Entry, ...]:
     if version > symbol_json.VERSION:
         logging.getLogger("mxfront").warning("%s was saved by a later MXNet (%d)", source, version)
     # Functions call each other, so all exist before any body is read.
-    bodies = {name: _blank_nodes(stored.body) for name, stored in document.functions.items()}
+    bodies = {
+        name: attributes.blank_nodes(stored.body.nodes)
+        for name, stored in document.functions.items()
+    }
     module = {
         name: Function(
             name,
@@ -168,7 +168,7 @@ def from_json(data: str | bytes, source: str) -> tuple[Entry, ...]:
             place = f"function {name!r:.200}: "
             module[name].define(_load(stored.body, bodies[name], version, module))
         place = ""
-        nodes = _blank_nodes(document)
+        nodes = attributes.blank_nodes(document.nodes)
         heads = _load(document, nodes, version, module)
     except MXNetError as error:
         raise MXNetError(f"cannot load the symbol {source}: {place}{error}") from None
@@ -185,15 +185,12 @@ def _respell_unknown_sizes(nodes: list[Node]) -> None:
             node.annotations = node.annotations | {"__shape__": str(shape_to_mxnet(shape, True))}
 
 
-def _blank_nodes(document: symbol_json.Document) -> list[Node]:
-    return [Node(None, (), record[1]) for record in document.nodes]
-
-
 def _load(
     document: symbol_json.Document, nodes: list[Node], version: int, module: dict[str, Function]
 ) -> tuple[Entry, ...]:
     def load(index: int) -> bool:
         node, (name, _, attrs, inputs) = nodes[index], document.nodes[index]
+        attrs = attrs.copy()  # Other records may have the same.
         try:
             if name != "null":
                 op, subgraphs = find(name), document.subgraphs.get(index, [])
@@ -228,7 +225,7 @@ def _callees(
         raise MXNetError(f"{op.name}: expected {len(keys)} subgraphs, got {len(subgraphs)}")
     found = {}
     for key, subgraph in zip(keys, subgraphs, strict=True):
-        heads = _load(subgraph, _blank_nodes(subgraph), version, module)
+        heads = _load(subgraph, attributes.blank_nodes(subgraph.nodes), version, module)
         if not heads:
             raise MXNetError(f"{op.name}: its subgraph {key} has no outputs")
         found[key] = Function(key, Graph(heads).inputs, len(heads), part=True).define(heads)
@@ -238,7 +235,8 @@ def _callees(
 
 def _inputs_first(document: symbol_json.Document) -> Sequence[int]:
     records = document.nodes
-    if all(entry[0] < index for index, record in enumerate(records) for entry in record[3]):
+    is_forward = (entry[0] < index for index, record in enumerate(records) for entry in record[3])
+    if document.is_ordered or all(is_forward):
         return range(len(records))
     from graphlib import CycleError, TopologicalSorter
 

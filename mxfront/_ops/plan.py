@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mxfront._core.devices import Context
 from mxfront._core.dtypes import DType
 from mxfront._core.errors import MXNetError
 from mxfront._core.locks import cached_property
@@ -43,6 +44,7 @@ class Loop(NamedTuple):
 
 
 _ZERO = bytes(16)
+_PLAIN = (int, float, complex, str, type, np.generic, np.dtype, Context)
 
 LOOP: Table[Callable[["Plan"], Loop | None]] = Table()
 # What goes into `out`, where that depends on it: a function of F, result, target and attributes.
@@ -68,6 +70,8 @@ class Plan:
     `shapes` and `dtypes` list the inputs and then the outputs. An output's shape is None where
     it depends on the data.
     """
+
+    _latest_settled: "Plan | None" = None  # Most calls in a row give the same shapes.
 
     def __init__(
         self,
@@ -138,11 +142,20 @@ class Plan:
             return frozenset()
         return frozenset(i for i in range(self.count) if self.shapes[i] != self.shapes[self.count])
 
+    @property
+    def is_self_contained(self) -> bool:
+        """Whether it holds no object of the user's, from which a way might lead to the tape."""
+        operation = self.operation
+        return operation.node_state is None and _is_plain([*operation.given.values()])
+
     def settled(self, outputs: Sequence[Any]) -> "Plan":
         """Return a copy of a data-dependent plan that knows the shapes that one call gave."""
-        plan = copy.copy(self)
-        plan.derivatives = self.derivatives
-        plan.shapes = [*self.shapes[: self.count], *(output.shape for output in outputs)]
+        shapes = [*self.shapes[: self.count], *[output.shape for output in outputs]]
+        plan = self._latest_settled
+        if plan is None or plan.shapes != shapes:
+            plan = copy.copy(self)
+            plan.derivatives, plan.shapes, plan._latest_settled = self.derivatives, shapes, None
+            self._latest_settled = plan
         return plan
 
     def reshaped(self, result: Any, output: int) -> Any:
@@ -168,6 +181,12 @@ class Plan:
     def miscount(self, results: Sequence[Any]) -> MXNetError:
         """Return the error to raise when the kernel gives the wrong number of results."""
         return self.operation.failure(f"expected {len(self.outputs)} results, got {len(results)}")
+
+
+def _is_plain(value: Any) -> bool:
+    if type(value) in (tuple, list):
+        return all(map(_is_plain, value))
+    return value is None or value is ... or isinstance(value, _PLAIN)
 
 
 def _call_by_name(kernel: Callable[..., Any], names: Sequence[str], *inputs: Any) -> Any:

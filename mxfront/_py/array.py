@@ -77,7 +77,7 @@ class Dialect:
 
 
 class Array:
-    """An array. Only `held` and `replace` give one whose memory or layout may change."""
+    """An array. Only `held`, `replace` and `hand_over` let its memory or layout change."""
 
     __slots__ = (
         *("__weakref__", "_context", "_dialect", "_storage", "_view"),
@@ -301,6 +301,16 @@ def write(targets: Sequence[Array], function: Callable[..., Any], *args: Any) ->
             return function(*args)
         finally:
             storage.version += 1
+
+
+def hand_over(box: list[Any], target: Array, reference: Callable[[], Array | None]) -> bool:
+    """Write the array in `box` to `target` by exchanging their memory, or else return False.
+
+    It does so only where nothing could tell: `box` is all that refers to that array, and the only
+    other array on the target's memory is the one that `reference` gives, which has one owner.
+    That takes counting references, so this twin always leaves the write to its caller.
+    """
+    return False
 
 
 def _write_to_all(storages: list[Storage], function: Callable[..., Any], args: Any) -> Any:

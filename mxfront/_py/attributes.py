@@ -1,10 +1,11 @@
 """From the attributes of a call to an operation, and between nodes and their text."""
 
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
+from mxfront._core.accel import array
 from mxfront._core.devices import Context
 from mxfront._core.hidden_keys import HIDDEN_KEYS
 from mxfront._py.array import Entry, Node
@@ -16,12 +17,24 @@ _NUMBERS = (float, bool, np.number, np.bool_)
 _VALUE_OBJECTS = (np.dtype, Context)
 
 _operation_type: Any = None
+_symbols: Any = None
 
 
 def install(operation_type: Any) -> None:
     """Receive the class that parses attributes, from the operator table."""
     global _operation_type
     _operation_type = operation_type
+
+
+def install_symbols(policy: Any) -> None:
+    """Receive `Symbol`, the stacks `scopes` and `namers`, `general_call` and `set_initializers`."""
+    global _symbols
+    _symbols = policy
+
+
+def compose(op: Any, hint: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """Return the symbol of a new node, as `mx.sym` does. `kwargs` is used up."""
+    return _symbols.general_call(op, hint, args, kwargs)
 
 
 class _Unfreezable(Exception):
@@ -111,8 +124,8 @@ def written(
     heads: Sequence[Entry],
     frame_of: Callable[[Node], tuple[str, str, str]],
     quoted: Callable[[str], str],
-) -> tuple[list[str], list[int], list[int], list[list[int]]]:
-    """Return each node's text in symbol JSON, and the "arg_nodes", "node_row_ptr" and "heads".
+) -> tuple[str, str, str, list[list[int]]]:
+    """Return the text within "nodes", "arg_nodes" and "node_row_ptr" of the JSON; and "heads".
 
     `frame_of` gives the text before a node's name, before its inputs, and after them. It is asked
     once for all the nodes that share their operation and annotations.
@@ -138,7 +151,17 @@ def written(
             outputs += operation.num_saved
             texts.append(f"{start}{quoted(node.name or '')}{middle}{', '.join(inputs)}{end}")
         first_outputs.append(outputs)
-    return texts, variables, first_outputs, [[index_of[node], output, 0] for node, output in heads]
+    stored = [[index_of[node], output, 0] for node, output in heads]
+    return ",\n".join(texts), str(variables)[1:-1], str(first_outputs)[1:-1], stored
+
+
+def scanned(text: str, decode: Callable[[str], Any]) -> tuple[list[Any], str] | None:
+    """Return the nodes' records, and the JSON of the rest of the graph; or None.
+
+    It need serve only a sound file that lists each node after its inputs. Records may share their
+    attributes, which come from `decode`. In Python, it is quickest to leave all the text to `json`.
+    """
+    return None
 
 
 def records(stored: list[Any], checked: Callable[[int, Any], Any]) -> list[Any]:
@@ -149,11 +172,16 @@ def records(stored: list[Any], checked: Callable[[int, Any], Any]) -> list[Any]:
     return list(map(checked, range(len(stored)), stored))
 
 
+def blank_nodes(records: list[Any]) -> list[Node]:
+    """Return a variable with the name of each record."""
+    return [array.Node(None, (), record[1]) for record in records]
+
+
 def restore(
     nodes: list[Node],
     records: list[tuple[str, str, dict[str, str], list[list[int]]]],
     order: Iterable[int],
-    singular: Container[int],
+    singular: Collection[int],
     load: Callable[[int], bool],
 ) -> None:
     """Fill in blank nodes from their checked records, in some order of their indices.

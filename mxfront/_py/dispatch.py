@@ -33,7 +33,7 @@ _observer: Any = None
 
 
 def install(policy: Any) -> None:
-    """Receive `bind`, `general_call`, `make_plan`, `placement`, `BINARY` and `STORAGES`."""
+    """Receive `bind`, `general_call`, `make_plan`, `placement`, `StandIn`, `BINARY`, `STORAGES`."""
     global _policy
     _policy = policy
 
@@ -55,7 +55,7 @@ def is_observed() -> bool:
 def call(op: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """Run an operator as `mx.nd` does. `kwargs` is used up."""
     for arg in args:
-        if not isinstance(arg, Array):
+        if not (isinstance(arg, Array) or type(arg) is _policy.StandIn):
             return _policy.general_call(op, args, kwargs)
     if not op.reserved.isdisjoint(kwargs):
         return _policy.general_call(op, args, kwargs)

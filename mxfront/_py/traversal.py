@@ -44,6 +44,13 @@ def variables(nodes: list[Node]) -> tuple[list[Node], list[Node]]:
     return [n for n in found if n not in written], [n for n in found if n in written]
 
 
+def samples(nodes: list[Node]) -> dict[Any, Node]:
+    """Return one of the nodes for each of their operations."""
+    found = {node.operation: node for node in nodes}
+    found.pop(None, None)
+    return found
+
+
 def visible_outputs(nodes: list[Node]) -> list[Entry]:
     """Return every output of `nodes` that is not hidden."""
     return [
@@ -53,39 +60,50 @@ def visible_outputs(nodes: list[Node]) -> list[Entry]:
     ]
 
 
-def number(
-    nodes: list[Node], heads: Sequence[Entry]
-) -> tuple[list[tuple[int, ...]], list[int], dict[Node, int], int]:
+def number(nodes: list[Node], heads: Sequence[Entry]) -> tuple[list[int], dict[Node, int], int]:
     """Give every output a slot, counting from 0 in the order of `nodes`.
 
-    Returns the slots of each node's inputs and then its outputs, those of `heads`, that of each
-    variable, and the count.
+    Returns the slots of `heads`, that of each variable, and the count.
     """
     first: dict[Node, int] = {}
-    slots: list[tuple[int, ...]] = []
+    inputs, count = {}, 0
+    for node in nodes:
+        first[node] = count
+        if node.operation is None:
+            inputs[node] = count
+        count += 1 if node.operation is None else node.operation.num_outputs
+    return [first[node] + output for node, output in heads], inputs, count
+
+
+def slots(nodes: list[Node]) -> list[tuple[int, ...]]:
+    """Return the slots that `number` gives to each node's inputs and then its outputs."""
+    first: dict[Node, int] = {}
+    found: list[tuple[int, ...]] = []
     count = 0
     for node in nodes:
         first[node] = start = count
-        count += 1 if node.operation is None else node.operation.num_outputs
-        slots.append((*[first[source] + i for source, i in node.inputs], *range(start, count)))
-    inputs = {node: slot for node, slot in first.items() if node.operation is None}
-    return slots, [first[node] + output for node, output in heads], inputs, count
+        if node.operation is None:
+            count += 1
+            found.append((start,))
+        else:
+            count += node.operation.num_outputs
+            found.append((*[first[source] + i for source, i in node.inputs], *range(start, count)))
+    return found
 
 
-def sweep(
-    nodes: list[Node], slots: list[tuple[int, ...]], values: list[Any], deduce: Deduce
-) -> None:
+def sweep(nodes: list[Node], values: list[Any], deduce: Deduce) -> None:
     """Refine `values`, one for each slot, until no node can add to them.
 
     After one pass forwards, a node is visited again only when a value beside it has changed.
     Equal operations on equal values are deduced once.
     """
+    table = slots(nodes)
     answers: dict[Any, Any] = {}
     waiting: dict[int, list[int]] = {}  # For a slot, the nodes that could learn from it.
     todo = [i for i in reversed(range(len(nodes))) if nodes[i].operation is not None]
     while todo:
         index = todo.pop()
-        node, own = nodes[index], slots[index]
+        node, own = nodes[index], table[index]
         known = tuple([values[slot] for slot in own])
         answer = answers.get((node.operation, known))
         if answer is None:
@@ -114,6 +132,16 @@ def dependent(nodes: list[Node], sources: Iterable[Node]) -> list[Node]:
     return found
 
 
+def recorded(heads: Iterable[Entry]) -> tuple[list[Node], list[Node], bool]:
+    """Return the nodes behind `heads` in order, the variables among them, and if all are whole.
+
+    This is for the tape, where constants and the nodes that a pass has emptied have nothing saved.
+    """
+    nodes = topological(heads)
+    leaves = [node for node in nodes if node.operation is None and node.saved is not None]
+    return nodes, leaves, not any(node.saved is None and node.operation for node in nodes)
+
+
 def backpropagate(
     F: Any,
     nodes: list[Node],
@@ -122,6 +150,7 @@ def backpropagate(
     frame_of: Callable[[Node], tuple[Any, list[Any]]] | None,
     release: bool,
     parts: Any = None,
+    deliver: Callable[[Any, list[Any]], None] | None = None,
 ) -> None:
     """Turn `gradients`, which starts with those of the heads, into those of the `wanted` entries.
 
@@ -129,21 +158,26 @@ def backpropagate(
     A node's frame, by default its `saved`, pairs something that has its `derivatives`, `stand_ins`
     and `stretched` with the values of its inputs and outputs. With `release`, each node is
     emptied as it is passed. `parts` takes the steps of some operators: see `ndarray._parts`.
+
+    A wanted variable's gradient goes to `deliver`, if there is one, as soon as it is complete. That
+    gets the variable's `saved`, and the gradient or None in a list, which is the sweep's only hold.
     """
     live = {node for node, _ in wanted}  # The nodes from which a wanted entry can be reached.
     live.update(dependent(nodes, live))
     owned, steps, waiting = (parts.owned, parts.steps, parts.waiting) if parts else (set(), {}, {})
     for node in reversed(nodes):
-        if node.operation is None:
-            continue
         if node in waiting:
             parts.settle(node)
+        if node.operation is None:
+            if deliver and (node, 0) in wanted:
+                deliver(node.saved, [gradients.pop((node, 0), None)])
+            continue
         entries = [(node, output) for output in range(node.operation.num_outputs)]
         incoming = [gradients.get(e) if e in wanted else gradients.pop(e, None) for e in entries]
         if node in live and any(gradient is not None for gradient in incoming):
             frame = frame_of(node) if frame_of else node.saved
             if step := steps.get(node.operation.op):
-                step(node, frame, incoming if len(incoming) > 1 else incoming[0], live)
+                step(parts, node, frame, incoming if len(incoming) > 1 else incoming[0], live)
             else:
                 _pull_back(F, node, frame, incoming, gradients, live, owned)
         if release:

@@ -33,6 +33,7 @@ def install(dialect: array.Dialect) -> None:
             general_call=_general_call,
             make_plan=Plan,
             placement=_placement,
+            StandIn=StandIn,
             BINARY=BINARY,
             STORAGES=STORAGES,
         )

@@ -16,6 +16,7 @@ from mxfront._ops.plan import StandIn
 from mxfront._ops.registry import Array, op
 from mxfront.base import _as_list
 from mxfront.ndarray._array import NDArray
+from mxfront.ndarray._scopes import kept as as_it_is
 from mxfront.ndarray._scopes import leave_tape
 from mxfront.ndarray._writes import placed
 
@@ -127,7 +128,8 @@ def _(F: Any, grads: Any, carrier: Any, data_like: Any) -> Any:
             raise MXNetError(
                 f"{name}.backward: expected an NDArray of shape {like.shape}, got {shown}"
             )
+    # One may be a variable's buffer, which this pass writes to while the gradient is on its way.
     return [
-        g if g is None else g.astype(x.dtype, copy=False)
+        g if g is None else as_it_is(g.astype(x.dtype, copy=False))
         for g, x in zip(found, data_like, strict=True)
     ]

@@ -58,13 +58,7 @@ class Parts:
         self.owned: set[Entry] = set()
         self.waiting: dict[Node, list[Callable[[], None]]] = {}
         self.shared: dict[Any, Any] = {}
-        others = RECORDED_STEPS if self._is_recorded else STEPS
-        self.steps: dict[Operator, Callable[..., None]] = {
-            keys._index: self._read,
-            keys._put: self._written,
-            keys._add_at: self._written,
-            **{op: partial(step, self) for op, step in others.items()},
-        }
+        self.steps = RECORDED_STEPS if self._is_recorded else STEPS
 
     def settle(self, node: Node) -> None:
         """Add the terms that wait for a node's outputs."""
@@ -148,6 +142,11 @@ class Parts:
         self.gradients[entry] = term if earlier is None else earlier + term
         if is_owned or earlier is not None:
             self.owned.add(entry)
+
+
+for _steps in (STEPS, RECORDED_STEPS):
+    _steps.update({keys._index: Parts._read, keys._put: Parts._written})
+    _steps[keys._add_at] = Parts._written
 
 
 def _needs_precision(read: Operation, inputs: Sequence[Any]) -> bool:

@@ -1,35 +1,20 @@
 """Differentiating what was recorded. The `dispatch` accelerator does the recording."""
 
-import weakref
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
-
-from mxfront._core.accel import array, dispatch, native_kernels, traversal
+from mxfront._core.accel import array, dispatch, traversal
 from mxfront._core.errors import MXNetError
-from mxfront._core.modes import modes, switched
+from mxfront._core.modes import modes
 from mxfront._ir.graph import Entry, Node, outputs_of
 from mxfront._vm.calls import CALL
 from mxfront.ndarray._calls import F
+from mxfront.ndarray._leaves import Leaf
 from mxfront.ndarray._parts import Parts
 from mxfront.ndarray._scopes import leave_tape, look_at
 from mxfront.ndarray._writes import placed
 
 GRAD_REQS = ("null", "write", "add")
-
-_LARGE = 1 << 16  # Elements from which a copy is worth several threads.
-
-
-@dataclass(slots=True)
-class Leaf:
-    """What a variable's node holds: the array that receives its gradient, and in what way."""
-
-    grad: Any
-    grad_req: str
-    variable: "weakref.ref[Any]"  # For `graph.VALUE`. The tape itself does not keep it alive.
-    fresh: bool = False  # `backward` has reached it since a trainer last used the gradient.
 
 
 def mark(variable: array.Array, grad: Any, grad_req: str) -> None:
@@ -39,15 +24,15 @@ def mark(variable: array.Array, grad: Any, grad_req: str) -> None:
     if grad is not None and grad.shape != variable.shape:
         raise MXNetError(f"expected shape {variable.shape} for a gradient, got {grad.shape}")
     look_at(variable)
-    leaf = Leaf(grad, grad_req, weakref.ref(variable))
+    leaf = Leaf(grad, grad_req, variable)
     variable._base, variable._entry = None, (Node(None, (), None, None, leaf), 0)
     variable._is_element = False
 
 
 def leaf_of(variable: array.Array) -> Leaf | None:
     """Return what `mark` noted, if the array is a variable."""
-    saved = variable._entry and variable._entry[0].saved
-    return saved if isinstance(saved, Leaf) else None
+    entry = variable._entry
+    return entry[0].saved if entry and type(entry[0].saved) is Leaf else None
 
 
 def backward(
@@ -55,40 +40,27 @@ def backward(
 ) -> None:
     """Give every variable behind `heads` its gradient."""
     leave_tape()
-    nodes = recorded_nodes(heads)
-    leaves = [n for n in nodes if n.operation is None and n.saved and n.saved.grad_req != "null"]
-    if not leaves:
+    nodes, variables = _recorded(heads)
+    wanted = {(node, 0) for node in variables if node.saved.grad_req != "null"}
+    if not wanted:
         raise MXNetError("no array behind these heads asks for a gradient: call attach_grad first")
-    for node in nodes:
-        if node.operation is None and node.saved and node.saved.grad_req == "null":
-            node.saved.grad = None  # As in MXNet, it has zeros only until a pass goes by.
-    with switched(recording=False, training=train_mode):
-        found = flow_back(nodes, heads, head_grads, {(n, 0) for n in leaves}, retain_graph)
-        # A gradient that is a head gradient may also be some variable's buffer.
-        buffers = {id(node.saved.grad._storage) for node in leaves}
-        found = {e: g.copy() if id(g._storage) in buffers else g for e, g in found.items()}
-        for node in leaves:
-            leaf, gradient = node.saved, found.pop((node, 0), None)
-            leaf.fresh = True
-            if leaf.grad_req == "write":
-                _write(leaf.grad, gradient)
-            elif gradient is not None:
-                leaf.grad += gradient.astype(leaf.grad.dtype, copy=False)
+    for node in variables if len(wanted) < len(variables) else ():
+        if node.saved.grad_req == "null":
+            node.saved.drop_buffer()  # As in MXNet, it has zeros only until a pass goes by.
+    earlier = modes.recording, modes.training
+    modes.recording, modes.training = False, bool(train_mode)
+    try:
+        seeds = [each if each is None else _apart(each, wanted) for each in head_grads]
+        flow_back(nodes, heads, seeds, wanted, retain_graph, Leaf.receive)
+    finally:
+        modes.recording, modes.training = earlier
 
 
-def _write(buffer: Any, gradient: Any) -> None:
-    if gradient is None:
-        buffer[...] = 0
-    elif (
-        buffer.size >= _LARGE and native_kernels() and all(map(_suits_kernels, (buffer, gradient)))
-    ):
-        array.write((buffer,), native_kernels().assign, buffer._view, gradient._view)
-    else:
-        buffer[...] = gradient
-
-
-def _suits_kernels(values: array.Array) -> bool:
-    return values._type is np.float32 and bool(values._contiguous)
+def _apart(head_grad: Any, wanted: set[Entry]) -> Any:
+    """Return a head gradient, or a copy if it is some variable's buffer, which is soon written."""
+    storage = getattr(head_grad, "_storage", None)
+    is_buffer = any(node.saved.grad._storage is storage for node, _ in wanted)
+    return head_grad.copy() if is_buffer else head_grad
 
 
 def copied(head: Any) -> tuple[dict[Node, Node], Entry]:
@@ -120,6 +92,11 @@ def copied(head: Any) -> tuple[dict[Node, Node], Entry]:
 
 def recorded_nodes(heads: Sequence[Any]) -> list[Node]:
     """Return the tape behind some arrays in order, provided that all of it is still there."""
+    return _recorded(heads)[0]
+
+
+def _recorded(heads: Sequence[Any]) -> tuple[list[Node], list[Node]]:
+    """Like `recorded_nodes`, and return the variables among them too."""
     for head in heads:
         if not isinstance(head, array.Array):
             raise TypeError(f"expected NDArray to differentiate, got {type(head).__name__}")
@@ -128,13 +105,13 @@ def recorded_nodes(heads: Sequence[Any]) -> list[Node]:
                 "cannot differentiate an array that is not on the tape: compute it under "
                 "autograd.record(), from an array on which attach_grad was called"
             )
-    nodes = traversal.topological([head._entry for head in heads])
-    if any(node.saved is None and node.operation is not None for node in nodes):
+    nodes, variables, is_whole = traversal.recorded([head._entry for head in heads])
+    if not is_whole:
         raise MXNetError(
             "an earlier backward pass has freed this part of the tape: give that one "
             "retain_graph=True"
         )
-    return nodes
+    return nodes, variables
 
 
 def flow_back(
@@ -143,22 +120,25 @@ def flow_back(
     head_grads: Sequence[Any],
     wanted: set[Entry],
     retain_graph: bool,
+    deliver: Callable[[Leaf, list[Any]], None] | None = None,
 ) -> dict[Entry, Any]:
-    """Return the gradients of the `wanted` entries that the heads reach through `nodes`."""
+    """Return the gradients of the `wanted` entries that the heads reach through `nodes`.
+
+    Those of variables go to `deliver` instead, if there is one, each as soon as it is complete.
+    """
     if len(head_grads) != len(heads):
         raise MXNetError(f"expected {len(heads)} head gradients, got {len(head_grads)}")
     found: dict[Entry, Any] = {}
     for head, given in zip(heads, head_grads, strict=True):
-        seed = _seed(head, given)
-        found[head._entry] = found[head._entry] + seed if head._entry in found else seed
+        entry = head._entry
+        found[entry] = found[entry] + _seed(head, given) if entry in found else _seed(head, given)
     frame_of = _attached_frame if modes.recording else None
     dialect, earlier = heads[0]._dialect, modes.rule_dialect
     modes.rule_dialect, parts = dialect, Parts(found, wanted, retain_graph)
     try:
-        traversal.backpropagate(F, nodes, found, wanted, frame_of, not retain_graph, parts)
+        traversal.backpropagate(F, nodes, found, wanted, frame_of, not retain_graph, parts, deliver)
     finally:
         modes.rule_dialect = earlier
-        parts.steps.clear()  # They refer to it, which would keep the gradients until a collection.
     return found
 
 

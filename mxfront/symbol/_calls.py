@@ -1,12 +1,14 @@
 """A call's way to its node."""
 
 from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from mxfront import attribute
 from mxfront import name as naming
+from mxfront._core.accel import attributes
 from mxfront._ir.graph import Entry, Node, own_variable, set_initializers
 from mxfront._ops.arithmetic import BINARY
 from mxfront._ops.namespaces import EXTRAS, Operators, arrange
@@ -21,22 +23,35 @@ def install(symbol_type: type) -> None:
     """Receive the class that wraps the outputs of a node."""
     global _Symbol
     _Symbol = symbol_type
+    attributes.install_symbols(
+        SimpleNamespace(
+            Symbol=symbol_type,
+            scopes=attribute._stack,
+            namers=naming._stack,
+            general_call=_general_call,
+            set_initializers=set_initializers,
+        )
+    )
 
 
 def symbol_function(op: Operator, name: str) -> Function:
     """Return an operator as a function on symbols. `name` is the stem of its automatic names."""
-    hint = name.lower()
+    hint, call = name.lower(), attributes.compose
 
     def function(*args: Any, **kwargs: Any) -> Any:
-        if op.variadic or not op.input_set.isdisjoint(kwargs) or not _all_inputs(op, args):
-            named, loose, kwargs = arrange(op, args, kwargs, _Symbol, EXTRAS["symbol"])
-            return compose(op, hint, [*loose], named, kwargs)
-        return compose(op, hint, args, {}, kwargs)
+        return call(op, hint, args, kwargs)
 
     return function
 
 
 F = Operators(symbol_function)
+
+
+def _general_call(op: Operator, hint: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+    if op.variadic or not op.input_set.isdisjoint(kwargs) or not _all_inputs(op, args):
+        named, loose, kwargs = arrange(op, args, kwargs, _Symbol, EXTRAS["symbol"])
+        return compose(op, hint, [*loose], named, kwargs)
+    return compose(op, hint, args, {}, kwargs)
 
 
 def _all_inputs(op: Operator, args: Sequence[Any]) -> bool:
@@ -112,10 +127,10 @@ def combine(this: Any, name: str, other: Any, reflected: bool) -> Any:
     operators = BINARY[name]
     if isinstance(other, _Symbol):
         op = operators.elementwise
-        return compose(op, _HINTS[op], (other, this) if reflected else (this, other), {}, {})
+        return attributes.compose(op, _HINTS[op], (other, this) if reflected else (this, other), {})
     if isinstance(other, numeric_types):
         op = operators.reflected if reflected else operators.scalar
         # MXNet could not load the text "True" as a scalar.
         scalar = int(other) if isinstance(other, bool | np.bool_) else other
-        return compose(op, _HINTS[op], (this,), {}, {"scalar": scalar})
+        return attributes.compose(op, _HINTS[op], (this,), {"scalar": scalar})
     raise TypeError(f"{name}: expected a Symbol or a number, got {type(other).__name__}")

@@ -5,6 +5,7 @@ import gc
 import sys
 import threading
 import tracemalloc
+import weakref
 
 import numpy as np
 import pytest
@@ -176,3 +177,107 @@ def test_threads_keep_their_own_tapes_and_names():
     for thread in threads:
         thread.join()
     assert results == {factor: (50 * factor, "relu49") for factor in range(4)}
+
+
+class Keeping(autograd.Function):
+    def forward(self, x):
+        return x * 2
+
+    def backward(self, grad):
+        return grad * 2
+
+
+class Annotated(nd.NDArray):
+    """An array that can have attributes."""
+
+
+def through_a_function(x):
+    x.attach_grad()
+    with autograd.record():
+        function = Keeping()
+        function.later = nd.exp(function(x * x)) + x
+
+
+def through_the_buffer(x):
+    buffer = nd.zeros_like(x)
+    autograd.mark_variables(x, buffer)
+    with autograd.record():
+        buffer[:] = nd.exp(x * x)
+
+
+def through_an_attribute_of_the_buffer(x):
+    buffer = Annotated()
+    buffer.__setstate__(nd.zeros_like(x).__getstate__())
+    autograd.mark_variables(x, buffer)
+    with autograd.record():
+        buffer.result = nd.exp(x * x)
+
+
+@pytest.mark.parametrize(
+    "close", [through_a_function, through_the_buffer, through_an_attribute_of_the_buffer]
+)
+def test_a_cycle_through_the_tape_is_collected(close):
+    x = nd.ones(3)
+    memory = weakref.ref(x._storage)
+    close(x)
+    del x
+    gc.collect()
+    assert memory() is None
+
+
+@pytest.mark.skipif(mx.accelerators()["dispatch"] != "cython", reason="Python cannot do this")
+def test_the_collector_need_not_search_a_plain_tape():
+    y = x = nd.ones(3)
+    x.attach_grad()
+    gc.collect()
+    before = len(gc.get_objects())
+    with autograd.record():
+        for _ in range(2000):
+            y = nd.tanh(y * x)[::-1] + 1
+    assert len(gc.get_objects()) - before < 1000
+
+
+HOLDS = {
+    "nothing": lambda param: None,
+    "the buffer": lambda param: param.grad(),
+    "an alias": lambda param: param.data().grad,
+    "a view": lambda param: param.grad()[1:],
+    "an export": lambda param: np.asarray(param.grad()),
+}
+
+
+@pytest.mark.parametrize("hold", HOLDS)
+def test_whatever_shows_a_gradient_shows_the_next(hold):
+    param = mx.gluon.Parameter("w", shape=(LARGE,))
+    param.initialize("ones")
+    for factor in (2, 3, 4):
+        shown, version = HOLDS[hold](param), param.grad()._storage.version
+        with autograd.record():
+            y = param.data() * factor
+        y.backward()
+        for each in (param.grad(), param.data().grad, *([] if shown is None else [shown])):
+            assert set(each[:9].tolist()) == {factor}
+        assert param.grad()._storage.version > version
+        del each
+
+
+def test_a_gradient_that_is_also_something_else_stays_apart_from_the_buffer():
+    x, w, seed = nd.ones(LARGE), nd.ones(LARGE), nd.full(LARGE, 2)
+    x.attach_grad(), w.attach_grad()
+    for given in (seed, None):
+        with autograd.record():
+            y = (x + w).reshape(-1, 1).reshape(-1)
+        y.backward(given)
+        x.grad[:] = 7
+        assert (w.grad[0].item(), seed[0].item()) == (1 if given is None else 2, 2)
+
+
+def test_a_tape_keeps_the_gradient_that_it_read():
+    x, z = nd.ones(LARGE), nd.ones(LARGE)
+    x.attach_grad(), z.attach_grad()
+    x.grad[:] = 5
+    with autograd.record():
+        first, second = z * x.grad, x * 3
+    second.backward()
+    first.backward()
+    assert (x.grad[0].item(), z.grad[0].item()) == (3, 5)
