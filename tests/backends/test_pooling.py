@@ -22,14 +22,14 @@ def check(random, channels, sizes, wild, **geometry):
 
 
 @pytest.mark.parametrize("wild", [False, True])
-def test_windows(wild):
-    random = np.random.default_rng(wild)
+def test_windows(wild, every_build):
+    random = np.random.default_rng([wild, every_build])
 
     def ints(low, high, count):
         return tuple(random.integers(low, high, count).tolist())
 
-    for _ in range(20):
-        rank, convention = random.integers(1, 3), str(random.choice(["valid", "full", "same"]))
+    for _ in range(12):
+        rank, convention = random.integers(1, 4), str(random.choice(["valid", "full", "same"]))
         check(
             random,
             random.choice([1, 3, 16, 21, 70]),
@@ -59,3 +59,11 @@ def test_halving(sizes):
 def test_enough_work_for_threads(layout):
     random = np.random.default_rng(3)
     check(random, 275, (21, 22), True, kernel=(3, 3), stride=(2, 2), pad="SAME", layout=layout)
+
+
+@pytest.mark.parametrize("sizes", [(3001,), (41, 40), (13, 12, 9)])
+@pytest.mark.parametrize(("kernel", "stride"), [(3, 1), (3, 2), (2, 3)])
+def test_threads_share_an_image(sizes, kernel, stride):
+    rank = len(sizes)
+    window = {"kernel": (kernel,) * rank, "stride": (stride,) * rank, "pad": (1,) * rank}
+    check(np.random.default_rng(5), 40, sizes, True, layout=LAYOUTS[rank][1], **window)

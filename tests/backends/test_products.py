@@ -37,6 +37,24 @@ def test_products(transpose_a, transpose_b):
         assert_like_twin(name, a, b, transpose_a=transpose_a, transpose_b=transpose_b)
 
 
+@pytest.mark.parametrize("transpose_a", [False, True])
+@pytest.mark.parametrize("transpose_b", [False, True])
+@pytest.mark.parametrize(
+    ("rows", "columns"), [((33,), ()), ((), (17,)), ((5,), (9,)), ((2, 3), (4, 5))]
+)
+def test_dot_of_any_ranks_and_its_gradients(transpose_a, transpose_b, rows, columns):
+    random, turns = (
+        np.random.default_rng(4),
+        {"transpose_a": transpose_a, "transpose_b": transpose_b},
+    )
+    a = values(random, *((70, *rows) if transpose_a else (*rows, 70)))
+    b = values(random, *((*columns, 70) if transpose_b else (70, *columns)))
+    grad = values(random, *rows, *columns)
+    assert_like_twin("dot", a, b, **turns)
+    assert_like_twin("_dot_factor", grad, b, a, left=True, **turns)
+    assert_like_twin("_dot_factor", grad, a, b, left=False, **turns)
+
+
 def test_any_strides_and_proportions(every_build):
     random = np.random.default_rng(every_build)
 

@@ -1,4 +1,4 @@
-"""Pooling over one or two axes, or over whole channels, and its gradients."""
+"""Pooling over one to three axes, or over whole channels, and its gradients."""
 
 import math
 from typing import Any
@@ -24,16 +24,12 @@ def _kernel(plan: Plan, method: str, average: bool = False) -> Any:
     if method == "sums" and math.prod(window.kernel) > LONGEST_DOT:
         return None  # Too many terms for float32.
     counts = window.counts(sizes)
-    axes = list(zip(sizes, counts, window.kernel, window.stride, window.leading, strict=True))
-    if len(axes) == 3 and geometry.global_pool:
-        rows = math.prod(sizes[:2])
-        axes[:2] = [(rows, 1, rows, 1, 0)]
-    if len(axes) == 3:
-        return None
-    y, x = [_SINGLE, *axes][-2:]
+    axes = zip(sizes, counts, window.kernel, window.stride, window.leading, strict=True)
+    z, y, x = [_SINGLE, _SINGLE, *axes][-3:]
     divisors = geometry.divisors(sizes, attrs["count_include_pad"], np.float32) if average else None
     last = channel_axis(geometry.layout) == -1
-    return getattr(native.Pooling(batch, channels, y, x, last, divisors, plan.shapes[-1]), method)
+    compiled = native.Pooling(batch, channels, z, y, x, last, divisors, plan.shapes[-1])
+    return getattr(compiled, method)
 
 
 @tunes(pooling.Pooling)

@@ -8,14 +8,12 @@ from typing import Any
 
 from mxfront._backends.cpu.declaring import native, tunes
 from mxfront._ops import products
+from mxfront._ops.accumulation import LONGEST_DOT
 from mxfront._ops.nn import fully_connected
 from mxfront._ops.plan import Plan
 from mxfront._ops.registry import Array, Function
 
-matmul, transposed = native.matmul, native.transposed
-
-_THIN = 4  # With fewer columns most lanes would idle, and NumPy's matrix-vector product is better.
-_LONG = 8  # A left operand is read down its columns where it lies, so its rows should be short.
+matmul = native.matmul
 
 
 @tunes(fully_connected.FullyConnected)
@@ -38,22 +36,42 @@ def _(plan: Plan) -> Function:
 @tunes(fully_connected._fully_connected_weight_gradient)
 def _(plan: Plan) -> Function:
     units, width = plan.outputs[0][0]
-    if units < _LONG * width:
-        return lambda grad, data, like: matmul(grad.reshape(-1, units).T, data.reshape(-1, width))
+    return lambda grad, data, like: matmul(grad.reshape(-1, units).T, data.reshape(-1, width))
 
-    def kernel(grad: Array, data: Array, like: Array) -> Any:
-        product = matmul(data.reshape(-1, width).T, grad.reshape(-1, units))
-        return transposed(product, 1, width, units, (units, width))
+
+def _matrix(array: Array, sums_first: bool) -> Array:
+    """View a factor of `dot` as (the other axes, the axis that is summed over)."""
+    return array.reshape(len(array), -1).T if sums_first else array.reshape(-1, array.shape[-1])
+
+
+@tunes(products.dot)
+def _(plan: Plan) -> Function | None:
+    (lhs, rhs, out), attrs = plan.shapes, plan.operation.attrs
+    first_a, first_b = attrs["transpose_a"], not attrs["transpose_b"]
+    if len(lhs) == len(rhs) == 1 or lhs[0 if first_a else -1] > LONGEST_DOT:
+        return None  # One sum is no work for a tile, and the twin adds up long ones in float64.
+    return lambda a, b: matmul(_matrix(a, first_a), _matrix(b, first_b).T).reshape(out)
+
+
+@tunes(products._dot_factor)
+def _(plan: Plan) -> Function | None:
+    (_, other, like, _), attrs = plan.shapes, plan.operation.attrs
+    left = attrs["left"]
+    own_first, other_first = (attrs["transpose_a"], not attrs["transpose_b"])[:: 1 if left else -1]
+    if not (other and like) or math.prod(other[1:] if other_first else other[:-1]) > LONGEST_DOT:
+        return None
+
+    def kernel(grad: Array, other: Array, _: Array) -> Any:
+        factor = _matrix(other, other_first)
+        rows = grad.reshape(-1, len(factor)) if left else grad.reshape(len(factor), -1).T
+        return (matmul(factor.T, rows.T) if own_first else matmul(rows, factor)).reshape(like)
 
     return kernel
 
 
-@tunes(products.dot, products.batch_dot)
-def _(plan: Plan) -> Function | None:
-    (lhs, rhs, out), attrs = plan.shapes, plan.operation.attrs
-    batched = plan.operation.op is products.batch_dot
-    if not (batched or len(lhs) == len(rhs) == 2) or out[-1] < _THIN:
-        return None
+@tunes(products.batch_dot)
+def _(plan: Plan) -> Function:
+    out, attrs = plan.shapes[-1], plan.operation.attrs
 
     def stacked(array: Array, transposed: bool) -> Array:
         stack = array.reshape(math.prod(array.shape[:-2]), *array.shape[-2:])

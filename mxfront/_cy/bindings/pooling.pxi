@@ -9,7 +9,7 @@ cdef extern from "mx_pooling.h" nogil:
         mx_pooling kind
         bint channels_last
         mx_size batch, channels
-        mx_pooled_axis y, x
+        mx_pooled_axis z, y, x
         const float* data
         const float* grad
         const float* divisors
@@ -26,7 +26,7 @@ cdef mx_pooled_axis pooled_axis(size, count, kernel, stride, leading) except *:
 
 @cython.final
 cdef class Pooling:
-    """Pooling of one geometry. `y` and `x` are each (size, count, kernel, stride, leading).
+    """Pooling of one geometry. Each axis is (size, count, kernel, stride, leading).
 
     The methods take their operators' inputs, and give an array of `shape`.
     """
@@ -36,15 +36,17 @@ cdef class Pooling:
     cdef tuple shape
     cdef object divisors
 
-    def __cinit__(self, batch, channels, y, x, bint last, divisors, tuple shape not None):
+    def __cinit__(self, batch, channels, z, y, x, bint last, divisors, tuple shape not None):
         self.args.batch, self.args.channels, self.args.channels_last = batch, channels, last
         if min(batch, channels) < 1:
             raise ValueError("expected at least one plane")
+        self.args.z = pooled_axis(z[0], z[1], z[2], z[3], z[4])
         self.args.y = pooled_axis(y[0], y[1], y[2], y[3], y[4])
         self.args.x = pooled_axis(x[0], x[1], x[2], x[3], x[4])
-        self.places, self.windows = batch * channels * y[0] * x[0], batch * channels * y[1] * x[1]
+        self.places = batch * channels * z[0] * y[0] * x[0]
+        self.windows = batch * channels * z[1] * y[1] * x[1]
         self.shape, self.divisors = shape, dense(divisors)
-        self.args.divisors = floats(self.divisors, y[1] * x[1])
+        self.args.divisors = floats(self.divisors, z[1] * y[1] * x[1])
 
     cdef run(self, mx_pooling kind, data, grad):
         cdef mx_pool_args args = self.args

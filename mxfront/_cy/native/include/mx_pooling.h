@@ -1,4 +1,4 @@
-/* Pooling over two axes, and its gradients. For one axis, the height is 1. */
+/* Pooling over three axes, and its gradients. With fewer, the first have one element. */
 #ifndef MX_POOLING_H
 #define MX_POOLING_H
 
@@ -17,12 +17,12 @@ typedef struct {
 } mx_pooled_axis;
 
 /* `data` has the axes' sizes, `grad` their counts, and `out` whichever `kind` gives. Sums, or the
- * `grad` to unpool, are divided by `divisors` (y.count, x.count) unless that is NULL. */
+ * `grad` to unpool, are divided by `divisors`, one for each window, unless that is NULL. */
 typedef struct {
     mx_pooling kind;
     bool channels_last;
     mx_size batch, channels;
-    mx_pooled_axis y, x;
+    mx_pooled_axis z, y, x;
     const float *data, *grad, *divisors;
     float *out;
 } mx_pool_args;

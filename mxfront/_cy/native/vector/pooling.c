@@ -10,11 +10,13 @@ enum {
     WIDE = 4,       /* Vectors of channels that go through a window together. */
     CHANNELS = 256, /* In a thread's part of a channel-last image. */
     PLANES = 32,    /* In a thread's part of global pooling. */
+    PARTS_PER_WORKER = 4,
 };
 
 typedef struct {
     mx_pool_args p;
     mx_size places, windows; /* In one plane. */
+    mx_size bands;           /* Of a channel-last output, along z. */
     float *scratch;
     mx_size scratch_size;
 } pooling;
@@ -40,17 +42,40 @@ INLINE span covered(mx_pooled_axis axis, mx_size window) {
 /* The greater of the two, or NaN if either is: a lane of all ones is a NaN. */
 INLINE vec maximum(vec peak, vec x) { return (vec)((ivec)at_least(peak, x) | (x != x)); }
 
-/* One window of `vectors` vectors of channels from `c` on, each with `lanes` in use. */
-INLINE void pool_window(mx_pooling kind, const mx_pool_args *p, image im, span ys, span xs,
-                        mx_size window, mx_size c, int vectors, mx_size lanes) {
-    vec total[WIDE], grad[WIDE];
-    ivec searching[WIDE];
-    bool whole = ys.stop - ys.start == p->y.kernel && xs.stop - xs.start == p->x.kernel;
-    mx_size width = p->x.size, own = window * im.step + c;
+typedef struct {
+    span z, y, x;
+    mx_size index;
+} window;
+
 #define VECTORS UNROLLED for (int v = 0; v < vectors; v++)
-#define ROWS for (mx_size y = ys.start; y < ys.stop; y++)
-#define TAPS                                                                                       \
-    for (mx_size x = xs.start, at = (y * width + x) * im.step + c; x < xs.stop; x++, at += im.step)
+#define ROWS                                    \
+    for (mx_size z = w.z.start; z < w.z.stop; z++) \
+        for (mx_size y = w.y.start; y < w.y.stop; y++)
+#define TAPS                                                                                    \
+    for (mx_size x = w.x.start, at = ((z * p->y.size + y) * p->x.size + x) * im.step + c; x < w.x.stop; \
+         x++, at += im.step)
+
+/* Add each of `grad` to its window's first maximum, which `peak` is, or without one to all of it.
+ * Only what is `owned` along z is written. */
+INLINE void spread(const mx_pool_args *p, image im, window w, span owned, vec *grad,
+                   const vec *peak, bool has_nan, mx_size c, int vectors, mx_size lanes) {
+    ROWS TAPS VECTORS {
+        vec share = grad[v];
+        if (peak) {
+            vec value = load_some(im.data + at + v * LANES, lanes);
+            ivec found = has_nan ? (value == peak[v]) | (value != value) : value == peak[v];
+            share = (vec)(found & (ivec)share), grad[v] = (vec)(~found & (ivec)grad[v]);
+        }
+        float *to = im.out + at + v * LANES;
+        if (z >= owned.start && z < owned.stop) store_some(to, load_some(to, lanes) + share, lanes);
+    }
+}
+
+/* One window of `vectors` vectors of channels from `c` on, each with `lanes` in use. */
+INLINE void pool_window(mx_pooling kind, const mx_pool_args *p, image im, window w, span owned,
+                        mx_size c, int vectors, mx_size lanes) {
+    vec total[WIDE], grad[WIDE];
+    mx_size own = w.index * im.step + c;
     if (kind == MX_SUM_POOL) {
         VECTORS total[v] = splat(0);
         ROWS { /* Adding up each row first keeps the error of a large window small. */
@@ -58,8 +83,10 @@ INLINE void pool_window(mx_pooling kind, const mx_pool_args *p, image im, span y
             TAPS VECTORS row[v] += load_some(im.data + at + v * LANES, lanes);
             VECTORS total[v] += row[v];
         }
-        if (p->divisors) VECTORS total[v] /= p->divisors[window];
+        if (p->divisors) VECTORS total[v] /= p->divisors[w.index];
     } else if (kind != MX_UNPOOL) {
+        bool whole = w.z.stop - w.z.start == p->z.kernel && w.y.stop - w.y.start == p->y.kernel &&
+                     w.x.stop - w.x.start == p->x.kernel;
         VECTORS total[v] = splat(whole ? -INFINITY : -FLT_MAX);
         ROWS TAPS VECTORS total[v] = maximum(total[v], load_some(im.data + at + v * LANES, lanes));
     }
@@ -67,66 +94,89 @@ INLINE void pool_window(mx_pooling kind, const mx_pool_args *p, image im, span y
         VECTORS store_some(im.out + own + v * LANES, total[v], lanes);
         return;
     }
-    VECTORS grad[v] = load_some(im.grad + own + v * LANES, lanes), searching[v] = ~(ivec){0};
-    if (kind == MX_UNPOOL && p->divisors) VECTORS grad[v] /= p->divisors[window];
-    ROWS TAPS VECTORS {
-        vec share = grad[v];
-        if (kind == MX_SCATTER_MAXIMA) {
-            vec value = load_some(im.data + at + v * LANES, lanes);
-            ivec found = searching[v] & ((value == total[v]) | (value != value));
-            searching[v] ^= found;
-            share = (vec)(found & (ivec)share);
-        }
-        float *to = im.out + at + v * LANES;
-        store_some(to, load_some(to, lanes) + share, lanes);
+    VECTORS grad[v] = load_some(im.grad + own + v * LANES, lanes);
+    if (kind == MX_UNPOOL) {
+        if (p->divisors) VECTORS grad[v] /= p->divisors[w.index];
+        spread(p, im, w, owned, grad, NULL, false, c, vectors, lanes);
+        return;
     }
+    ivec nan = {0};
+    VECTORS nan |= total[v] != total[v];
+    if (any_lane(nan))
+        spread(p, im, w, owned, grad, total, true, c, vectors, lanes);
+    else
+        spread(p, im, w, owned, grad, total, false, c, vectors, lanes);
 }
 
-INLINE void pool_rows_as(mx_pooling kind, mx_pool_args p, image im, span rows) {
-    for (mx_size y = rows.start; y < rows.stop; y++)
-        for (mx_size x = 0; x < p.x.count; x++) {
-            span ys = covered(p.y, y), xs = covered(p.x, x);
-            mx_size window = y * p.x.count + x, c = 0;
+INLINE void pool_layer_as(mx_pooling kind, mx_pool_args p, image im, mx_size z, span owned) {
+    window w = {covered(p.z, z), .index = z * p.y.count * p.x.count};
+    for (mx_size y = 0; y < p.y.count; y++)
+        for (mx_size x = 0; x < p.x.count; x++, w.index++) {
+            mx_size c = 0;
+            w.y = covered(p.y, y), w.x = covered(p.x, x);
             for (; c + WIDE * LANES <= im.channels; c += WIDE * LANES)
-                pool_window(kind, &p, im, ys, xs, window, c, WIDE, LANES);
+                pool_window(kind, &p, im, w, owned, c, WIDE, LANES);
             for (; c + LANES <= im.channels; c += LANES)
-                pool_window(kind, &p, im, ys, xs, window, c, 1, LANES);
-            if (c < im.channels) pool_window(kind, &p, im, ys, xs, window, c, 1, im.channels - c);
+                pool_window(kind, &p, im, w, owned, c, 1, LANES);
+            if (c < im.channels) pool_window(kind, &p, im, w, owned, c, 1, im.channels - c);
         }
 }
 
-/* A gradient must be given all the rows at once, since its windows overlap. */
-static void pool_rows(const pooling *job, image im, span rows) {
-    if (goes_back(job->p.kind) && im.channels == im.step)
-        memset(im.out, 0, job->places * im.step * sizeof(float));
-    else if (goes_back(job->p.kind))
-        for (mx_size place = 0; place < job->places; place++)
-            memset(im.out + place * im.step, 0, im.channels * sizeof(float));
-    switch (job->p.kind) {
-    case MX_MAX_POOL: pool_rows_as(MX_MAX_POOL, job->p, im, rows); break;
-    case MX_SUM_POOL: pool_rows_as(MX_SUM_POOL, job->p, im, rows); break;
-    case MX_SCATTER_MAXIMA: pool_rows_as(MX_SCATTER_MAXIMA, job->p, im, rows); break;
-    case MX_UNPOOL: pool_rows_as(MX_UNPOOL, job->p, im, rows); break;
+/* The windows at one place along z. */
+static void pool_layer(const mx_pool_args *p, image im, mx_size z, span owned) {
+    switch (p->kind) {
+    case MX_MAX_POOL: pool_layer_as(MX_MAX_POOL, *p, im, z, owned); break;
+    case MX_SUM_POOL: pool_layer_as(MX_SUM_POOL, *p, im, z, owned); break;
+    case MX_SCATTER_MAXIMA: pool_layer_as(MX_SCATTER_MAXIMA, *p, im, z, owned); break;
+    case MX_UNPOOL: pool_layer_as(MX_UNPOOL, *p, im, z, owned); break;
     }
+}
+
+static void clear_layers(const mx_pool_args *p, image im, mx_size start, mx_size stop) {
+    mx_size layer = p->y.size * p->x.size;
+    if (im.channels == im.step)
+        memset(im.out + start * layer * im.step, 0, (stop - start) * layer * im.step * sizeof(float));
+    else
+        for (mx_size place = start * layer; place < stop * layer; place++)
+            memset(im.out + place * im.step, 0, im.channels * sizeof(float));
+}
+
+INLINE mx_size out_layers(const mx_pool_args *p) {
+    return goes_back(p->kind) ? p->z.size : p->z.count;
+}
+
+/* Write the part of the output that is `owned` along z. A gradient takes every window that touches
+ * it, and is cleared just ahead of them, so that it is in the cache when they add to it. */
+static void pool_layers(const mx_pool_args *p, image im, span owned) {
+    if (!goes_back(p->kind)) {
+        for (mx_size z = owned.start; z < owned.stop; z++) pool_layer(p, im, z, owned);
+        return;
+    }
+    mx_size cleared = owned.start;
+    mx_size z = greater(owned.start + p->z.leading - p->z.kernel + p->z.stride, 0) / p->z.stride;
+    for (; z < p->z.count && covered(p->z, z).start < owned.stop; z++) {
+        mx_size stop = greater(lesser(covered(p->z, z).stop, owned.stop), cleared);
+        clear_layers(p, im, cleared, stop), cleared = stop;
+        pool_layer(p, im, z, owned);
+    }
+    clear_layers(p, im, cleared, owned.stop);
 }
 
 INLINE mx_size out_places(const pooling *job) {
     return goes_back(job->p.kind) ? job->places : job->windows;
 }
 
-INLINE mx_size bands_of(const mx_pool_args *p) { return goes_back(p->kind) ? 1 : p->y.count; }
-
 static void pool_band(const void *context, mx_size index, int worker) {
     const pooling *job = context;
     const mx_pool_args *p = &job->p;
-    mx_size groups = divided_up(p->channels, CHANNELS), bands = bands_of(p);
-    mx_size c = index % groups * CHANNELS, y = index / groups % bands;
+    mx_size groups = divided_up(p->channels, CHANNELS), bands = job->bands, layers = out_layers(p);
+    mx_size c = index % groups * CHANNELS, band = index / groups % bands;
     mx_size plane = index / groups / bands * p->channels;
     image im = {p->data ? p->data + plane * job->places + c : NULL,
                 p->grad ? p->grad + plane * job->windows + c : NULL,
                 p->out + plane * out_places(job) + c, p->channels,
                 lesser(CHANNELS, p->channels - c)};
-    pool_rows(job, im, (span){y, y + p->y.count / bands});
+    pool_layers(p, im, (span){layers * band / bands, layers * (band + 1) / bands});
 }
 
 static void pool_planes(const void *context, mx_size index, int worker) {
@@ -139,7 +189,7 @@ static void pool_planes(const void *context, mx_size index, int worker) {
     float *out = grad + (p->grad ? count * windows : 0);
     if (p->data) transpose(data, count, p->data + first * places, places, count, places);
     if (p->grad) transpose(grad, count, p->grad + first * windows, windows, count, windows);
-    pool_rows(job, (image){data, grad, out, count, count}, (span){0, p->y.count});
+    pool_layers(p, (image){data, grad, out, count, count}, (span){0, out_layers(p)});
     transpose(p->out + first * size, size, out, count, size, count);
 }
 
@@ -213,8 +263,8 @@ INLINE void halve(const mx_pool_args *p, mx_size place, mx_size window, mx_size 
 /* Maxima of 2x2 windows that tile the planes need no transposition either. */
 static void halve_planes(const void *context, mx_size index, int worker) {
     const mx_pool_args p = ((const pooling *)context)->p;
-    mx_size stop = lesser((index + 1) * LANES, p.batch * p.channels) * p.y.count, width = p.x.size;
-    for (mx_size row = index * LANES * p.y.count; row < stop; row++) {
+    mx_size stop = lesser((index + 1) * LANES, p.batch * p.channels) * p.z.count, width = p.x.size;
+    for (mx_size row = index * LANES * p.z.count; row < stop; row++) {
         mx_size x = 0, place = 2 * row * width, window = row * p.x.count;
         for (; x + LANES <= width; x += LANES) halve(&p, place + x, window + x / 2, LANES);
         if (x < width) halve(&p, place + x, window + x / 2, width - x);
@@ -227,19 +277,30 @@ INLINE bool is_halved(mx_pooled_axis a) {
 
 INLINE bool is_whole(mx_pooled_axis a) { return a.count == 1 && !a.leading && a.kernel == a.size; }
 
+INLINE bool is_single(mx_pooled_axis a) { return is_whole(a) && a.size == 1; }
+
+/* Work is shared out along z, so give that the first axis that is in use. */
+static mx_pool_args stood_up(mx_pool_args p) {
+    mx_pooled_axis first = p.z;
+    if (is_single(p.z)) p.z = p.y, p.y = first;
+    if (is_single(p.z)) p.z = p.x, p.x = first;
+    return p;
+}
+
 KERNEL(mx_pool, mx_pool_args) {
-    const mx_pool_args *p = args;
-    pooling job = {*p, p->y.size * p->x.size, p->y.count * p->x.count, NULL, 0};
+    const mx_pool_args upright = stood_up(*args), *p = &upright;
+    pooling job = {*p, p->z.size * p->y.size * p->x.size, p->z.count * p->y.count * p->x.count};
     mx_size planes = p->batch * p->channels;
-    double taps = (double)job.windows * p->y.kernel * p->x.kernel;
+    double taps = (double)job.windows * p->z.kernel * p->y.kernel * p->x.kernel;
     int workers = mx_workers_for(planes * (0.3 * job.places + 2 * taps / LANES));
     if (p->channels_last || (job.places == 1 && job.windows == 1)) {
-        mx_size parts = p->batch * bands_of(p) * divided_up(p->channels, CHANNELS);
-        mx_parallel(pool_band, &job, parts, workers);
-    } else if (is_whole(p->y) && is_whole(p->x) && job.places >= LANES &&
+        mx_size parts = p->batch * divided_up(p->channels, CHANNELS);
+        job.bands = lesser(divided_up((workers - 1) * PARTS_PER_WORKER + 1, parts), p->z.count);
+        mx_parallel(pool_band, &job, parts * job.bands, workers);
+    } else if (is_whole(p->z) && is_whole(p->y) && is_whole(p->x) && job.places >= LANES &&
                p->kind != MX_SCATTER_MAXIMA) {
         mx_parallel(pool_whole_planes, &job, divided_up(planes, PLANES), workers);
-    } else if (is_halved(p->y) && is_halved(p->x) &&
+    } else if (is_halved(p->z) && is_single(p->y) && is_halved(p->x) &&
                (p->kind == MX_MAX_POOL || p->kind == MX_SCATTER_MAXIMA)) {
         mx_parallel(halve_planes, &job, divided_up(planes, LANES), workers);
     } else {
