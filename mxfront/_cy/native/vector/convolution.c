@@ -2,6 +2,8 @@
 #include "methods.h"
 #include "transpose.h"
 
+enum { FEW_PLACES = 8 }; /* So few read a matrix as fast where it lies as when it is packed. */
+
 static const method *method_of(const mx_convolution *shape) {
     return shape->method == MX_DIRECT      ? &direct
            : shape->method == MX_DEPTHWISE ? &depthwise
@@ -63,7 +65,7 @@ KERNEL(mx_pack_filters, mx_convolve_args) { return method_of(&args->shape)->pack
 
 KERNEL(mx_convolve, mx_convolve_args) {
     const mx_convolution *s = &args->shape;
-    if (is_pointwise(s) && !args->packed && !args->scale)
+    if (is_pointwise(s) && !args->scale && (!args->packed || places_of(s) <= FEW_PLACES))
         return mx_matmul(&(mx_matmul_args){1, places_of(s), s->channels, s->filters,
                                            {args->data, 0, s->channels, 1},
                                            {args->weight, 0, 1, s->channels}, args->out,
