@@ -5,7 +5,7 @@ from typing import Any
 
 from mxfront._backends.cpu.convolution import compiled
 from mxfront._backends.cpu.declaring import tunes
-from mxfront._ops.nn.fused_layer import LAYER, PACKED
+from mxfront._ops.nn.fused_layer import LAYER, PACKED, Geometry
 from mxfront._ops.nn.windows import Window
 from mxfront._ops.plan import Plan
 from mxfront._ops.registry import Array, Function
@@ -16,12 +16,11 @@ _ARGUMENTS = ("data", "weight", "bias", "scale", "packed", "slopes", "residual")
 @tunes(LAYER)
 def _(plan: Plan) -> Function:
     attrs = plan.operation.attrs
-    source, shape, window = attrs["source"], attrs["shape"], Window(*attrs["window"])
-    out = (source[0], *window.counts(source[1:-1]), shape[-1])
-    convolve = compiled(attrs["method"], window, source, out, attrs["num_group"]).convolve
+    source, window, target, shape = Geometry.of(attrs, plan.shapes[0])
+    convolve = compiled(attrs["method"], window, source, target, attrs["num_group"]).convolve
     positions = {role: position for position, role in enumerate(attrs["roles"])}
     picks = [*(positions.get(role, -1) for role in _ARGUMENTS), attrs["into"]]
-    rest = attrs["low"], attrs["high"], attrs["residual_last"]
+    rest = attrs["low"], attrs["high"], attrs["residual_last"], attrs["curve"] or None
 
     def kernel(*arrays: Array | None) -> Any:
         arrays += (None,)

@@ -177,12 +177,11 @@ def _(
 
 @SIMPLER.rule(LeakyReLU)
 def _(B: Builder, inputs: Outputs, attrs: Attrs) -> Output | None:
-    shape = B.shape(inputs[0])
-    if len(shape) < 2:
+    if len(B.shape(inputs[0])) < 2:
         return None
     if attrs["act_type"] == "leaky":
-        return B(SLOPES, inputs[0], B(_full, shape=shape[1], value=attrs["slope"]), axis=1)
-    is_by_channel = attrs["act_type"] == "prelu" and B.shape(inputs[1]) == shape[1:2]
+        return B(SLOPES, inputs[0], B(_full, shape=1, value=attrs["slope"]), axis=1)
+    is_by_channel = attrs["act_type"] == "prelu" and len(B.shape(inputs[1])) == 1
     return B(SLOPES, *inputs, axis=1) if is_by_channel else None
 
 

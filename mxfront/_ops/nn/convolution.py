@@ -181,19 +181,13 @@ def Convolution(
 @SIMPLER.rule(Convolution)
 def _(B: Builder, inputs: Outputs, attrs: Attrs) -> Output | None:
     (data, weight, *bias), rank = inputs, len(attrs["kernel"]) + 2
-    if rank > 4:
-        return None
-    batch, _, sizes = split_shape(B.shape(data), attrs["layout"])
-    window, groups = legalized(window_of(attrs), sizes), attrs["num_group"]
     is_first = channel_axis(attrs["layout"]) == 1
     if is_first:
         data = B(transpose, data, axes=to_last(rank))
     else:
         weight = B(transpose, weight, axes=to_first(rank))
-    shape = (batch, *window.counts(sizes), attrs["num_filter"])
-    result = plain_layer(
-        B, [data, weight, *bias], window, source=B.shape(data), num_group=groups, shape=shape
-    )
+    sizes = {"filters": attrs["num_filter"], "num_group": attrs["num_group"]}
+    result = plain_layer(B, [data, weight, *bias], window_of(attrs), reading="images", **sizes)
     return B(transpose, result, axes=to_first(rank)) if is_first else result
 
 

@@ -67,10 +67,8 @@ def FullyConnected(
 
 @SIMPLER.rule(FullyConnected)
 def _(B: Builder, inputs: Outputs, attrs: Attrs) -> Output:
-    data, (units, width) = B.shape(inputs[0]), B.shape(inputs[1])
-    shape = (*(data[:1] if attrs["flatten"] else data[:-1]), units)
-    source = 1, math.prod(shape[:-1]), width
-    return plain_layer(B, inputs, ONE_TAP, source=source, num_group=1, shape=shape)
+    reading, units = "samples" if attrs["flatten"] else "rows", attrs["num_hidden"]
+    return plain_layer(B, inputs, ONE_TAP, reading=reading, filters=units, num_group=1)
 
 
 BY_SAMPLE[FullyConnected] = unless_vector

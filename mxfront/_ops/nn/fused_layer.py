@@ -4,16 +4,17 @@ They are not in the table, so neither a file nor a user can name them.
 """
 
 import math
-from typing import Any
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from mxfront._ops.attribute_types import Ints, Nested
-from mxfront._ops.inference import given_shape, same_float
+from mxfront._ops.formulas import NUMPY
+from mxfront._ops.inference import Claims, Shapes, is_complete, same_float
 from mxfront._ops.nn.convolution_kernels import convolve
 from mxfront._ops.nn.methods import Method
-from mxfront._ops.nn.windows import Window
-from mxfront._ops.registry import Array, Operator
+from mxfront._ops.nn.windows import Window, legalized
+from mxfront._ops.registry import Array, Attrs, Function, Operator
 from mxfront._ops.rules import Builder, Output, Outputs
 
 # A result near 1 may be what is left of a sum as large as a bias, with that sum's rounding error.
@@ -21,37 +22,75 @@ from mxfront._ops.rules import Builder, Output, Outputs
 _LIMITS = {"bias": 16, "own bias": 16, "offset": 16, "scale": 2.0**32, "slopes": 2.0**32}
 
 
+# What a layer takes its data for: channel-last images, a row in each place of the leading axes, or
+# one row for each sample. A dense layer is a convolution with one tap.
+Reading: TypeAlias = Literal["images", "rows", "samples"]
+
+# The functions that a layer can apply last, as formulas.
+CURVES: dict[str, Function] = {
+    "sigmoid": lambda F, x: F.sigmoid(x),
+    "tanh": lambda F, x: F.tanh(x),
+    "swish": lambda F, x: x * F.sigmoid(x),
+    "hard_swish": lambda F, x: x * (F.minimum(F.maximum(x + 3, 0), 6) / 6),
+    "gelu": lambda F, x: x * F.normal_cdf(x),
+}
+
+
+class Geometry(NamedTuple):
+    """A layer as a convolution from the shape `source` to `target`. Its result has `shape`."""
+
+    source: Ints
+    window: Window
+    target: Ints
+    shape: Ints
+
+    @classmethod
+    def of(cls, attrs: Attrs, data: Ints) -> "Geometry":
+        """Return that of a layer with these attributes, on data of some shape."""
+        window, filters = Window(*attrs["window"]), attrs["filters"]
+        if attrs["reading"] == "images":
+            window = legalized(window, data[1:-1])
+            target = (data[0], *window.counts(data[1:-1]), filters)
+            return cls(data, window, target, target)
+        split = 1 if attrs["reading"] == "samples" else len(data) - 1
+        rows, width = math.prod(data[:split]), math.prod(data[split:])
+        return cls((1, rows, width), window, (1, rows, filters), (*data[:split], filters))
+
+
+def _shapes(inputs: Shapes, outputs: Shapes, **attrs: Any) -> Claims:
+    data: Any = inputs[0]
+    return (), [Geometry.of(attrs, data).shape] if is_complete(data) else ()
+
+
 def _fused_layer(
     *arrays: Array,
     roles: Nested,
-    source: Ints,
+    reading: Reading,
     window: Nested,
+    filters: int,
     num_group: int,
-    shape: Ints,
     method: Method = "direct",
     low: float = -math.inf,
     high: float = math.inf,
+    curve: str = "",
     residual_last: bool = False,
     into: int = -1,
+    attrs: Attrs,
 ) -> Array:
-    """Convolve channel-last data, taken in the shape `source`, and give the result `shape`.
+    """Convolve data of any sizes.
 
     `roles` names the arrays: the data and the channel-first weight; then any of "scale", "bias",
-    "residual" and "slopes", which apply in that order, before the limits. With `residual_last`,
-    that comes after them. "packed" is `PACKED` of the weight and scale. A dense layer is a
-    convolution with one tap. The result may be written over the array at position `into`.
+    "residual" and "slopes", which apply in that order, before the limits and the curve. With
+    `residual_last`, that comes after them. "packed" is `PACKED` of the weight and scale. The
+    result may be written over the array at position `into`.
     """
     named = dict(zip(roles, arrays, strict=True))
-    geometry = Window(*window)
-    data = np.moveaxis(named["data"].reshape(source), -1, 1)
-    weight = named["weight"].reshape(shape[-1], -1, *geometry.kernel)
-    if len(source) == 3 and geometry == ONE_TAP and num_group == 1:
-        result = named["data"].reshape(-1, source[-1]) @ weight[..., 0].T
+    source, legal, _, shape = Geometry.of(attrs, named["data"].shape)
+    if reading == "images":
+        result = convolve(np.moveaxis(named["data"], -1, 1), named["weight"], legal, num_group)
+        result = np.ascontiguousarray(np.moveaxis(result, 1, -1))
     else:
-        result = np.ascontiguousarray(
-            np.moveaxis(convolve(data, weight, geometry, num_group), 1, -1)
-        )
-    result = result.reshape(shape)
+        result = (named["data"].reshape(source[1:]) @ named["weight"].T).reshape(shape)
     if "scale" in named:
         result *= named["scale"].ravel()
     if "bias" in named:
@@ -62,6 +101,8 @@ def _fused_layer(
         result = np.where(result < 0, result * named["slopes"].ravel(), result)
     if (low, high) != (-math.inf, math.inf):
         result.clip(low, high, out=result)
+    if curve:
+        result = CURVES[curve](NUMPY, result)
     if "residual" in named and residual_last:
         result += named["residual"]
     return result
@@ -84,7 +125,7 @@ def _folds_badly(*vectors: Array, roles: Nested) -> Any:
 
 
 ONE_TAP = Window((1,), (1,), (1,), (0, 0))
-LAYER = Operator(_fused_layer, {"infer": given_shape, "dtype": same_float, "shares_input": True})
+LAYER = Operator(_fused_layer, {"infer": _shapes, "dtype": same_float, "shares_input": True})
 PACKED = Operator(_packed_weight, {"dtype": same_float})
 FOLDS_BADLY = Operator(_folds_badly, {"infer": lambda inputs, outputs: ((), [(1,)])})
 

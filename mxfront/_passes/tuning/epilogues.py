@@ -10,9 +10,8 @@ from mxfront._ir.graph import Entry, Node
 from mxfront._ir.view.graph import Graph
 from mxfront._ir.view.keys import promised
 from mxfront._ops.nn.batch_norm import FACTORS
-from mxfront._ops.nn.fused_layer import FOLDS_BADLY, LAYER, PACKED
+from mxfront._ops.nn.fused_layer import FOLDS_BADLY, LAYER, PACKED, Geometry
 from mxfront._ops.nn.methods import method_for
-from mxfront._ops.nn.windows import Window
 from mxfront._ops.operation import Operation, bind
 from mxfront._ops.registry import find
 from mxfront._ops.reshaping import VIEW
@@ -37,6 +36,7 @@ class _Chain:
 
     inputs: dict[str, Entry]
     attrs: dict[str, Any]
+    geometry: Geometry
     can_pack: bool
     can_fold: bool
     is_delicate: bool
@@ -92,7 +92,8 @@ class _Extender(Tuner):
         has_weight, *has_bias = [source in self._ready for source, _ in node.inputs[1:]]
         is_delicate = bool(self.function) or len(self.layers) in self.graph[DELICATE]
         can_fold = all(has_bias) and not is_delicate
-        self.layers.append(_Chain(named, dict(attrs), has_weight, can_fold, is_delicate))
+        geometry = Geometry.of(attrs, self.shape(inputs[0]))
+        self.layers.append(_Chain(named, dict(attrs), geometry, has_weight, can_fold, is_delicate))
         return self.layers[-1]
 
 
@@ -144,7 +145,7 @@ def _extended(
     if step is None or not B.all_floats([*node.inputs, (node, 0)]):
         return None
     for position, chain in _candidates(node, step, chains):
-        shape = chain.attrs["shape"]
+        shape = chain.geometry.shape
         if B.shape((node, 0)) != shape:
             continue
         others = [entry for i, entry in enumerate(node.inputs) if i != position]
@@ -181,7 +182,7 @@ def _absorb(
         for key in ("low", "high"):
             chain.attrs[key] = min(max(chain.attrs[key], step.low), step.high)
     elif step.kind == "slopes":
-        chain.inputs["slopes"] = operands[0]
+        chain.inputs["slopes"] = B(find("broadcast_to"), operands[0], shape=chain.attrs["filters"])
     else:
         # What the operator would do to the output, it does to the vectors that make the output.
         roles = (
@@ -198,7 +199,7 @@ def _applied(
     B: Tuner, operation: Operation, chain: _Chain, role: str, operands: list[Entry]
 ) -> Entry:
     shape: tuple[int, ...]
-    size, vector = chain.attrs["shape"][-1], chain.inputs.get(role)
+    size, vector = chain.attrs["filters"], chain.inputs.get(role)
     if "axis" in operation.attrs:
         if vector is None:  # It is 1 or 0, so the operand is the result.
             return operands[0]
@@ -212,10 +213,10 @@ def _applied(
 
 def _layer(B: Tuner, chain: _Chain) -> Entry:
     inputs, attrs = dict(chain.inputs), chain.attrs
-    (batch, *sizes, channels), window = attrs["source"], Window(*attrs["window"])
-    groups, counts = attrs["num_group"], window.counts(tuple(sizes))
+    (batch, *_, channels), window, (_, *counts, filters), _ = chain.geometry
+    groups = attrs["num_group"]
     as_packed = chain.can_pack and not chain.is_delicate
-    method = method_for(window, batch, counts, channels, attrs["shape"][-1], groups, as_packed)
+    method = method_for(window, batch, tuple(counts), channels, filters, groups, as_packed)
     if chain.can_pack:
         weights = [inputs[role] for role in ("weight", "scale") if role in inputs]
         inputs["packed"] = B(
