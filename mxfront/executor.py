@@ -17,7 +17,7 @@ from mxfront._ir.graph import Graph, Node, output_name
 from mxfront._ir.inference import infer_dtypes, infer_shapes, shape_from_mxnet
 from mxfront._ops.inference import is_complete
 from mxfront._vm.disassembly import disassemble
-from mxfront._vm.executable import Specialized
+from mxfront._vm.executable import Executable, Specialized
 from mxfront._vm.program import Watcher
 from mxfront.base import _as_list
 from mxfront.ndarray import _binding, _tape
@@ -71,6 +71,8 @@ class Executor:
         dtypes = infer_dtypes(graph, {node: x._type for node, x in bound.items()})
         signature = tuple((x.shape, x._type, self._dialect) for x in bound.values())
         self._compiled = Specialized(_with_states(graph), variables, signature, ctx)
+        self._programs: Executable | None = None  # Those of the executors that are made from it.
+        self._execute: Executable | Specialized = self._compiled
         self._watcher: Watcher | None = None
         self._monitor: tuple[Callable[[str, NDArray], Any], bool] | None = None
         self._is_loading = False  # Weights were copied in, and are not yet known to be complete.
@@ -225,6 +227,7 @@ class Executor:
         aux = list(map(resized, graph.auxiliary, self.aux_arrays))
         other = Executor(self._symbol, self._ctx, args, grads, self._grad_req, aux, self._group2ctx)
         other._is_loading = self._is_loading
+        other._share_programs(self)
         for position, (old, new) in enumerate(zip(self.outputs, other.outputs, strict=True)):
             if 0 < new.size <= old.size:
                 other.outputs[position] = _binding.leading_part(old, new.shape)
@@ -254,6 +257,14 @@ class Executor:
         """Return the program as text, with a line for each instruction."""
         code = self._compiled.program.code
         return disassemble(code.function, code)
+
+    def _share_programs(self, lender: "Executor") -> None:
+        """Share what does not depend on the shapes with an executor that has the same weights."""
+        graph = self._graph
+        if lender._graph is graph and _with_states(graph) is graph:
+            variables = [*graph.arguments, *graph.auxiliary]
+            lender._programs = lender._programs or Executable(graph, variables)
+            self._execute = self._programs = lender._programs
 
     def _drop_tape(self) -> None:
         """Let go of the last run, so that writing to the arguments need not copy them first."""
@@ -301,7 +312,7 @@ class Executor:
                 _tape.mark(inputs[i], self.grad_arrays[i], self._grad_req[i])
         self._recorded, self._leaves = None, [_tape.leaf_of(inputs[i]) for i in variables]
         with switched(recording=bool(variables), training=self._was_training):
-            results = self._compiled(inputs, self._watcher)
+            results = self._execute(inputs, self._watcher)
         self._recorded = results if variables else None
         return results
 

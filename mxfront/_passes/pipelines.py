@@ -7,11 +7,13 @@ from mxfront._passes.lowering import lower
 from mxfront._passes.manager import Pass
 from mxfront._passes.training.normalizations import fuse_normalizations
 from mxfront._passes.tuning.attention import fuse_attention
+from mxfront._passes.tuning.curves import fuse_curves
 from mxfront._passes.tuning.elementwise import fuse_elementwise
 from mxfront._passes.tuning.epilogues import fuse_epilogues
 from mxfront._passes.tuning.hoisting import hoist
 from mxfront._passes.tuning.layout import choose_layouts
 from mxfront._passes.tuning.memory import plan_memory
+from mxfront._passes.tuning.resizing import hide_formulas_of_sizes, simplify_by_rank, view_any_size
 from mxfront._passes.tuning.simplifying import simplify
 
 PREDICTION: Sequence[Pass] = (
@@ -22,6 +24,20 @@ PREDICTION: Sequence[Pass] = (
     fuse_epilogues,
     hoist,
     fuse_elementwise,
+    fuse_curves,
+    plan_memory,
+)
+# For a whole family of shapes. `tuning.resizing` says what a pass here may rely on.
+ANY_SIZE: Sequence[Pass] = (
+    lower,
+    hide_formulas_of_sizes,
+    simplify_by_rank,
+    choose_layouts,
+    fuse_epilogues,
+    hoist,
+    fuse_elementwise,
+    fuse_curves,
+    view_any_size,
     plan_memory,
 )
 # On a lowered graph, before `training.halves` makes a forward and a backward one of it.

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextvars import copy_context
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -27,6 +27,7 @@ from mxfront._ops.plan import LOOP, Plan, StandIn
 
 DISCARDED = -1  # The target of an output that nothing reads.
 
+_FEW, _REPAYING = 64, 8  # Compilations of a segment: free ones, and the runs that pay for another.
 _DATA_OPCODES = {"pack": Opcode.PACK, "field": Opcode.FIELD, "has_tag": Opcode.HAS_TAG}
 
 
@@ -51,9 +52,12 @@ class Instruction(NamedTuple):
 
 
 class Code:
-    """A function's registers, of which the parameters come first, and its segments."""
+    """A function's registers, of which the parameters come first, and its segments.
 
-    def __init__(self, function: Function) -> None:
+    Segments are compiled for the types that they meet or, if the code is `general`, once for all.
+    """
+
+    def __init__(self, function: Function, general: bool = False) -> None:
         self.function = function
         self._registers: dict[Entry, int] = {(n, 0): i for i, n in enumerate(function.parameters)}
         self._last_use: dict[Entry, Node | None] = {}
@@ -76,7 +80,8 @@ class Code:
         self._only_tested = _only_tested(function)
 
         size = len(self._registers)
-        self._reads = list(map(self._read_by, self._stretches))
+        self._reads = [[] if general else self._read_by(nodes) for nodes in self._stretches]
+        self._untyped = cache(lambda index: self.instructions(index, {}))
         self.segments = [
             vm.Segment(self._numbers(reads), size, function.part, partial(self._specialized, index))
             for index, reads in enumerate(self._reads)
@@ -108,6 +113,9 @@ class Code:
         return [entry for entry in wanted if entry[0] not in own]
 
     def _specialized(self, index: int, values: Sequence[Any]) -> list[Instruction]:
+        segment = self.segments[index]
+        if segment.compilations > _FEW + segment.hits // _REPAYING:  # Its types are ever new.
+            return self._untyped(index)
         # The VM tells only arrays apart, so anything else is taken for a number.
         types = [type_of(x) if isinstance(x, array.Array) else NUMBER for x in values]
         return self.instructions(index, dict(zip(self._reads[index], types, strict=True)))

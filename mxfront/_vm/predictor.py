@@ -17,7 +17,7 @@ from mxfront._ops.operation import bind
 from mxfront._ops.registry import find
 from mxfront._passes.lowering import CONTEXT, TYPES, lower
 from mxfront._passes.manager import Pass, PassError, run_passes
-from mxfront._passes.pipelines import PREDICTION
+from mxfront._passes.pipelines import ANY_SIZE, PREDICTION
 from mxfront._passes.tuning.batches import split_of
 from mxfront._passes.tuning.epilogues import DELICATE
 from mxfront._passes.tuning.hoisting import CHECKS, HOISTED
@@ -27,7 +27,7 @@ from mxfront._vm.program import Program
 
 
 class Predictor(Protocol):
-    """Gives what a `Program` gives outside training, for inputs of one set of shapes and dtypes."""
+    """Gives what a `Program` gives outside training, for the inputs that it was made for."""
 
     def __call__(self, inputs: Sequence[Any]) -> list[Any]:
         """Return the graph's outputs."""
@@ -119,26 +119,36 @@ def _run(source: view.Graph, pipeline: Sequence[Pass]) -> view.Graph:
         raise error.__cause__ if isinstance(error.__cause__, MXNetError) else error from None
 
 
-def as_written(graph: Graph, types: Mapping[Node, Type], context: Context) -> Program:
+def as_written(
+    graph: Graph, types: Mapping[Node, Type], context: Context, general: bool = False
+) -> Program:
     """Return the program of a graph for some inputs' types, which can be recorded and watched."""
-    return Program(_run(_typed(graph, types, context), [lower])._ir, list(types))
+    return Program(_run(_typed(graph, types, context), [lower])._ir, list(types), general)
+
+
+def _whole(graph: Graph, types: Mapping[Node, Type], context: Context, general: bool) -> _Whole:
+    inputs = list(types)
+
+    def compiled(delicate: frozenset[int]) -> _Version:
+        source = _typed(graph, types, context)
+        source[DELICATE] = delicate
+        result = _run(source, ANY_SIZE if general else PREDICTION)
+        variables, hoisted = result[HOISTED]
+        program = Program(result._ir, [*inputs, *variables], general)
+        return _Version(program, Prepared(hoisted, inputs), list(result[CHECKS]), delicate)
+
+    return _Whole(compiled(frozenset()), compiled)
+
+
+def for_family(graph: Graph, types: Mapping[Node, Type], context: Context) -> Predictor | None:
+    """Return a predictor for the whole family of some inputs' shapes, unless the graph writes."""
+    writes = Effects(graph, training=False).anything_writes
+    return None if writes else _whole(graph, types, context, general=True)
 
 
 def for_prediction(graph: Graph, types: Mapping[Node, Type], context: Context) -> Predictor:
     """Return the predictor of a graph for some inputs' types."""
-    inputs = list(types)
-
-    def compiled(types: Mapping[Node, Type], delicate: frozenset[int]) -> _Version:
-        source = _typed(graph, types, context)
-        source[DELICATE] = delicate
-        result = _run(source, PREDICTION)
-        variables, hoisted = result[HOISTED]
-        program = Program(result._ir, [*inputs, *variables])
-        return _Version(program, Prepared(hoisted, inputs), list(result[CHECKS]), delicate)
-
-    def whole(types: Mapping[Node, Type]) -> _Whole:
-        return _Whole(compiled(types, frozenset()), partial(compiled, types))
-
+    inputs, whole = list(types), partial(_whole, graph, context=context, general=False)
     effects = Effects(graph, training=False)
     if effects.anything_writes:
         volatile = effects.volatile(graph)

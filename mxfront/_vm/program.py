@@ -92,10 +92,10 @@ def call(function: Function, args: Sequence[Any], runner: Runner | None = None) 
 class Program:
     """A graph as a function of its `inputs`. An output listed twice comes as two arrays."""
 
-    def __init__(self, graph: Graph, inputs: Sequence[Node]) -> None:
+    def __init__(self, graph: Graph, inputs: Sequence[Node], general: bool = False) -> None:
         function = Function("graph", inputs, len(graph.heads)).define(graph.heads)
         function.graph = graph
-        self.code = Code(function)
+        self.code = Code(function, general)
         first = {head: position for position, head in reversed(list(enumerate(graph.heads)))}
         self._repeated = [i for i, head in enumerate(graph.heads) if first[head] != i]
 

@@ -327,7 +327,10 @@ class Symbol(Signs, Methods):
             check_dense(stype)
         sharing = shared_arg_names or (), shared_exec, shared_buffer
         args, grads, aux = allocate(self, ctx, shapes, dtypes, grad_req, group2ctx, *sharing)
-        return Executor(self, ctx, args, grads, grad_req, aux, group2ctx)
+        executor = Executor(self, ctx, args, grads, grad_req, aux, group2ctx)
+        if shared_exec and shared_arg_names:
+            executor._share_programs(shared_exec)
+        return executor
 
     def optimize_for(
         self,

@@ -18,6 +18,7 @@ from mxfront._ops.nn.fused_layer import LAYER
 from mxfront._ops.operation import Operation, bind
 from mxfront._ops.registry import find
 from mxfront._ops.reshaping import VIEW
+from mxfront._ops.resized import RESHAPED
 from mxfront._ops.rules import RESHAPES
 from mxfront._passes.lowering import TYPES
 from mxfront._passes.manager import define_pass
@@ -98,7 +99,7 @@ def _owners(graph: ir.Graph) -> dict[Entry, Entry]:
     owners: dict[Entry, Entry] = {}
     for node in graph.nodes:
         owners.update((entry, entry) for entry in outputs_of(node))
-        if node.operation is not None and (node.operation.op is VIEW or may_share(node.operation)):
+        if node.operation and (node.operation.op in (VIEW, RESHAPED) or may_share(node.operation)):
             owners[node, 0] = owners[node.inputs[0]]
     return owners
 
