@@ -97,6 +97,7 @@ MXNET = Contender(
 )
 PYTORCH = Contender("PyTorch", "torch", "torch")
 # These run whole models only.
+EAGER = Contender("Not hybridized", "mxfront", "mxnet")
 TORCH_COMPILE = Contender("torch.compile", "torch", "torch")
 ONNX_RUNTIME = Contender("ONNX Runtime", "onnxruntime", "onnx")
 OPENVINO = Contender("OpenVINO", "openvino", "openvino")

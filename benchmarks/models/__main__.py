@@ -14,6 +14,7 @@ from pathlib import Path
 from benchmarks import report
 from benchmarks.contenders import (
     CYTHON,
+    EAGER,
     MXNET,
     NUMPY,
     ONNX_RUNTIME,
@@ -30,6 +31,7 @@ from benchmarks.results import Results
 
 _CONTENDERS = {
     "cython": CYTHON,
+    "eager": EAGER,
     "mxnet": MXNET,
     "onnx": ONNX_RUNTIME,
     "openvino": OPENVINO,

@@ -75,6 +75,14 @@ def speed(case: Case, passes: int, findings: Findings) -> None:
                     findings.results.add(row, contender, least[process], "s")
 
 
+def total(case: Case, passes: int, findings: Findings) -> None:
+    """The mean time of one call a pass, for work that is never the same twice."""
+    with _checked(case, findings) as processes:
+        times = [[process.ask("time", 0) for process in processes] for _ in range(passes)]
+        for process, mean in zip(processes, np.mean(times, axis=0), strict=True):
+            findings.results.add(case.name, process.variant.contender, mean, "s")
+
+
 def memory(case: Case, passes: int, findings: Findings) -> None:
     """The peak resident size of the whole process, and its growth since the library's import."""
     with _checked(case, findings) as processes:

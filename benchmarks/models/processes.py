@@ -14,6 +14,7 @@ import numpy as np
 
 from benchmarks.contenders import (
     CYTHON,
+    EAGER,
     MXNET,
     NUMPY,
     ONNX_RUNTIME,
@@ -52,7 +53,7 @@ _ENGINES = ({}, {"MXNET_ENGINE_TYPE": "NaiveEngine"})
 # The first of a case's variants gives the outputs that the others must match.
 VARIANTS = (
     *(Variant(MXNET, "static", engine) for engine in _ENGINES),
-    Variant(MXNET, "dynamic", jobs=("train", "vary")),
+    Variant(MXNET, "dynamic", jobs=("train",)),
     # The operators that this backend fuses have no gradient.
     *(Variant(MXNET, "MKLDNN", engine, jobs=("infer",)) for engine in _ENGINES),
     Variant(ONNX_RUNTIME, settings={"ORT_DISABLE_TELEMETRY": "1"}),
@@ -62,6 +63,7 @@ VARIANTS = (
     Variant(TORCH_COMPILE, "compiled", {"TORCHINDUCTOR_CACHE_DIR": str(CACHE / "inductor")}),
     Variant(NUMPY),
     Variant(NUMPY, "in place"),
+    Variant(EAGER, "eager", CYTHON.settings[0]),
     Variant(CYTHON, settings=CYTHON.settings[0]),
 )
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from benchmarks.contenders import (
     CYTHON,
+    EAGER,
     MXNET,
     NUMPY,
     ONNX_RUNTIME,
@@ -61,6 +62,11 @@ def _training(task: str, *peers: Contender) -> Case:
     by_rank = {4: {"dynamic"}, 5: {"static"}}
     without = frozenset(by_rank.get(len(seeded.TASKS[task].data), {"dynamic", "channels last"}))
     return Case(task, "train", partial(dict, task=task), (CYTHON, *peers), without=without)
+
+
+def _varying(task: str, *, training: bool) -> Case:
+    name = f"{task}, {'training' if training else 'prediction'}"
+    return Case(name, "vary", partial(dict, task=task, training=training), (CYTHON, EAGER))
 
 
 def _over_the_faster(results: Results) -> dict[str, float]:
@@ -162,6 +168,19 @@ SECTIONS = {
         "units, both on batches of 64. `lstm` is a language model of 10,000 words, with two\n"
         "layers of 200 units, on 32 sentences of 35 words. `thumbnails` is ResNet-18 with\n"
         "`thumbnail=True`, on 32 pictures of 32 x 32.",
+    ),
+    "shapes": Section(
+        Group("Ever new shapes", (CYTHON, EAGER), (faster_than(EAGER, 1),), passes=5),
+        measuring.total,
+        [
+            _varying(task, training=training)
+            for training in (False, True)
+            for task in seeded.RANGES
+        ],
+        "The mean time of 16 predictions, or passes forward and back, with the networks above,\n"
+        "after 48 others. No shape comes twice. `mobilenetv2` sees a picture with sides of 96 to\n"
+        "159, `transformer` 1 to 8 sentences of 8 to 127 words, `gru` 1 to 16 sentences of 8 to\n"
+        "63 words, and `tiny` up to 1,023 rows.",
     ),
     "chain": Section(
         Group("An elementwise chain", (CYTHON, NUMPY), (faster_than(NUMPY, 3),)),

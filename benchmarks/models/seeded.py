@@ -1,5 +1,6 @@
 """Seeded weights and data, and the training set-ups: the same in every contender's process."""
 
+import itertools
 import math
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
@@ -42,6 +43,22 @@ TASKS = {
     "video": Task((4, 3, 16, 64, 64), (4,), rate=1e-3),
     "tiny": Task((32, 32), (32,)),
 }
+
+
+# The sizes that each axis goes through, where no shape may come twice.
+RANGES = {
+    "mobilenetv2": (range(1, 2), range(3, 4), range(96, 160), range(96, 160)),
+    "transformer": (range(1, 9), range(8, 128)),
+    "gru": (range(8, 64), range(1, 17)),
+    "tiny": (range(1, 1024), range(32, 33)),
+}
+SHAPES_A_CALL, CALLS_BEFORE = 16, 2
+
+
+def new_shapes(name: str) -> Iterator[Shape]:
+    """All those shapes, shuffled."""
+    shapes = list(itertools.product(*RANGES[name]))
+    return (shapes[i] for i in np.random.default_rng(4).permutation(len(shapes)))
 
 
 def weights(parameters: Iterable[tuple[str, Shape]]) -> Iterator[Any]:

@@ -7,6 +7,7 @@ from mxfront._passes.lowering import lower
 from mxfront._passes.manager import Pass
 from mxfront._passes.training.normalizations import fuse_normalizations
 from mxfront._passes.tuning.attention import fuse_attention
+from mxfront._passes.tuning.chains import chain_layers
 from mxfront._passes.tuning.curves import fuse_curves
 from mxfront._passes.tuning.elementwise import fuse_elementwise
 from mxfront._passes.tuning.epilogues import fuse_epilogues
@@ -25,6 +26,7 @@ PREDICTION: Sequence[Pass] = (
     hoist,
     fuse_elementwise,
     fuse_curves,
+    chain_layers,
     plan_memory,
 )
 # For a whole family of shapes. `tuning.resizing` says what a pass here may rely on.
@@ -37,6 +39,7 @@ ANY_SIZE: Sequence[Pass] = (
     hoist,
     fuse_elementwise,
     fuse_curves,
+    chain_layers,
     view_any_size,
     plan_memory,
 )

@@ -17,6 +17,31 @@ def infer(mx: ModuleType, variant: str, symbol: str, params: str, inputs: str) -
     return _forward(mx, variant, block, list(arrays.values()))
 
 
+def vary(mx: ModuleType, variant: str, task: str, training: bool) -> Work:
+    network, shapes = getattr(mxnet_networks, task)(mx.gluon), seeded.new_shapes(task)
+
+    def inputs() -> list[Any]:
+        chosen = itertools.islice(shapes, seeded.SHAPES_A_CALL)
+        return [mx.nd.array(np.abs(seeded.noise(shape))) for shape in chosen]
+
+    network.initialize()
+    network(inputs()[0])
+    _seed(mx, network)
+    network.hybridize(variant != "eager")
+
+    def call() -> list[Any]:
+        for data in inputs():
+            with mx.autograd.record() if training else mx.autograd.pause():
+                output = network(data)
+            if training:
+                output.backward()
+        return [output]
+
+    for _ in range(seeded.CALLS_BEFORE):
+        call()
+    return Work(call, mx.nd.NDArray.asnumpy)
+
+
 def chain(mx: ModuleType, variant: str, size: int) -> Work:
     block = mx.gluon.nn.HybridLambda(
         lambda F, x, y: F.relu(F.tanh(F.sqrt(F.abs(x * y + 0.5)) * 2 - y))
@@ -33,10 +58,7 @@ def train(mx: ModuleType, variant: str, task: str) -> Work:
     for block in (network, criterion):
         _compile(block, variant, [])
     network.infer_shape(batches[0][0])
-    learned = [each for each in network.collect_params().values() if each.grad_req != "null"]
-    values = seeded.weights([(each.name, each.shape) for each in learned])
-    for parameter, value in zip(learned, values, strict=True):
-        parameter.set_data(mx.nd.array(value))
+    _seed(mx, network)
     settings = {"learning_rate": setup.rate}
     if setup.optimizer == "sgd":
         settings |= {"momentum": seeded.MOMENTUM, "wd": seeded.WEIGHT_DECAY}
@@ -53,6 +75,13 @@ def train(mx: ModuleType, variant: str, task: str) -> Work:
         return [losses]
 
     return Work(step, mx.nd.NDArray.asnumpy, seeded.CHECKED_STEPS)
+
+
+def _seed(mx: ModuleType, network: Any) -> None:
+    learned = [each for each in network.collect_params().values() if each.grad_req != "null"]
+    values = seeded.weights([(each.name, each.shape) for each in learned])
+    for parameter, value in zip(learned, values, strict=True):
+        parameter.set_data(mx.nd.array(value))
 
 
 def _forward(mx: ModuleType, variant: str, block: Any, inputs: list[Any]) -> Work:

@@ -1,32 +1,38 @@
 """Fused layers, and the packing of their weights."""
 
 import math
+from operator import itemgetter
 from typing import Any
 
 from mxfront._backends.cpu.convolution import compiled
 from mxfront._backends.cpu.declaring import tunes
+from mxfront._ops.attribute_types import Ints
 from mxfront._ops.nn.fused_layer import LAYER, PACKED, Geometry
 from mxfront._ops.nn.windows import Window
 from mxfront._ops.plan import Plan
-from mxfront._ops.registry import Array, Function
+from mxfront._ops.registry import Attrs, Function
 
-_ARGUMENTS = ("data", "weight", "bias", "scale", "packed", "slopes", "residual")  # Of `convolve`.
+ARGUMENTS = ("data", "weight", "bias", "scale", "packed", "slopes", "residual")  # Of `convolve`.
+
+
+def compiled_layer(attrs: Attrs, data: Ints) -> Any:
+    """Return the C convolution of a layer on data of some shape."""
+    source, window, target, _ = Geometry.of(attrs, data)
+    return compiled(attrs["method"], window, source, target, attrs["num_group"])
+
+
+def epilogue_of(attrs: Attrs) -> tuple[Any, ...]:
+    """Return the arguments of `convolve` that follow its arrays."""
+    return attrs["low"], attrs["high"], attrs["residual_last"], attrs["curve"] or None
 
 
 @tunes(LAYER)
 def _(plan: Plan) -> Function:
-    attrs = plan.operation.attrs
-    source, window, target, shape = Geometry.of(attrs, plan.shapes[0])
-    convolve = compiled(attrs["method"], window, source, target, attrs["num_group"]).convolve
+    attrs, shape = plan.operation.attrs, plan.shapes[-1]
+    convolve, rest = compiled_layer(attrs, plan.shapes[0]).convolve, epilogue_of(attrs)
     positions = {role: position for position, role in enumerate(attrs["roles"])}
-    picks = [*(positions.get(role, -1) for role in _ARGUMENTS), attrs["into"]]
-    rest = attrs["low"], attrs["high"], attrs["residual_last"], attrs["curve"] or None
-
-    def kernel(*arrays: Array | None) -> Any:
-        arrays += (None,)
-        return convolve(*[arrays[pick] for pick in picks], *rest).reshape(shape)
-
-    return kernel
+    pick = itemgetter(*(positions.get(role, -1) for role in ARGUMENTS), attrs["into"])
+    return lambda *arrays: convolve(*pick((*arrays, None)), *rest).reshape(shape)
 
 
 @tunes(PACKED)
