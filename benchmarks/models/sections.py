@@ -172,11 +172,7 @@ SECTIONS = {
     "shapes": Section(
         Group("Ever new shapes", (CYTHON, EAGER), (faster_than(EAGER, 1),), passes=5),
         measuring.total,
-        [
-            _varying(task, training=training)
-            for training in (False, True)
-            for task in seeded.RANGES
-        ],
+        [_varying(task, training=training) for training in (False, True) for task in seeded.RANGES],
         "The mean time of 16 predictions, or passes forward and back, with the networks above,\n"
         "after 48 others. No shape comes twice. `mobilenetv2` sees a picture with sides of 96 to\n"
         "159, `transformer` 1 to 8 sentences of 8 to 127 words, `gru` 1 to 16 sentences of 8 to\n"

@@ -26,7 +26,7 @@ class Rationed(Generic[T]):
         self._seen: set[int] = set()
 
     def earned(self, key: Hashable, make: Callable[[], T], worth: float) -> T | None:
-        """Count a call with a key that is not in `made`, and make its value if the time has come."""
+        """Count a call with a key that is not in `made`, and make its value if it is time."""
         self._credit += worth
         if (count := len(self.made)) >= _FREE:
             price = _PRICE * (_CROWDED if count == self._size else 1)

@@ -47,6 +47,8 @@ STEPS = [
     lambda r, x, y, c: sym.clip(x, 1, 2),
     lambda r, x, y, c: sym.LeakyReLU(x, act_type=str(r.choice(["leaky", "prelu", "elu"]))),
     lambda r, x, y, c: x * 0.7 - 0.1,
+    lambda r, x, y, c: x * sym.sigmoid(x),
+    lambda r, x, y, c: convolution(r, sym.relu(sym.BatchNorm(sym.concat(y, x, dim=1))), c),
     lambda r, x, y, c: 1 - x / 3,
     lambda r, x, y, c: sym.broadcast_mul(vector(r, c), x),
     lambda r, x, y, c: sym.broadcast_sub(x, vector(r, c)),
@@ -133,7 +135,8 @@ def images(seed, *shape):
 def program_of(symbol, shape):
     executor = symbol.simple_bind(mx.cpu(), grad_req="null", data=shape)
     nodes = executor._compiled.predictor.program.code.function.graph.nodes
-    return [node.operation for node in nodes if node.operation]
+    operations = [node.operation for node in nodes if node.operation]
+    return [each for op in operations for each, _ in op.attrs.get("stages", [(op, 0)])]
 
 
 def test_a_residual_block_becomes_two_layers_between_two_transpositions():
@@ -149,6 +152,52 @@ def test_a_dead_residual_is_overwritten():
     second = sym.FullyConnected(sym.relu(first), num_hidden=4)
     last = program_of(second + first, (2, 3))[-1].attrs
     assert last["roles"][last["into"]] == "residual"
+
+
+CURVES = [
+    ("sigmoid", sym.sigmoid),
+    ("tanh", lambda x: sym.Activation(x, "tanh")),
+    ("swish", nn.Swish()),
+    ("gelu", nn.GELU()),
+    ("gelu", lambda x: x * 0.5 * (1 + sym.erf(x / 2**0.5))),
+    ("hard_swish", lambda x: x * sym.clip(x + 3, 0, 6) / 6),
+    ("hard_swish", lambda x: sym.hard_sigmoid(x, alpha=1 / 6) * x),
+    ("", nn.Swish(beta=1.001)),
+    ("", lambda x: x * sym.hard_sigmoid(x)),
+    ("", lambda x: sym.sigmoid(x) + x * 0),
+    ("", lambda x: sym.Group([sym.sigmoid(x), x])),
+]
+
+
+@pytest.mark.parametrize(("name", "curve"), CURVES)
+def test_a_layer_takes_over_a_curve_however_it_is_written(name, curve):
+    symbol = curve(sym.FullyConnected(sym.var("data") * 3, num_hidden=100))
+    assert program_of(symbol, (90, 3))[1].attrs["curve"] == name
+    arrays = seeded(np.random.default_rng(0), symbol, (90, 3))
+    got = nd.CachedOp(symbol)(*arrays)
+    assert_close(got if isinstance(got, list) else [got], as_written(symbol, arrays))
+
+
+def test_a_dense_block_joins_nothing_but_its_result():
+    x = sym.Convolution(sym.var("data"), kernel=(1, 1), num_filter=8)
+    for _ in range(3):
+        new = sym.Convolution(sym.relu(sym.BatchNorm(x)), kernel=(1, 1), num_filter=5)
+        x = sym.concat(x, new, dim=1)
+    x = sym.Pooling(x, kernel=(2, 2), stride=(2, 2), pool_type="avg")
+    names = {each.op.name for each in program_of(x, (2, 3, 20, 20))}
+    assert names == {"transpose", "_fused_layer", "_gathered", "Pooling"}
+    arrays = seeded(np.random.default_rng(0), x, (2, 3, 20, 20))
+    assert_close([nd.CachedOp(x)(*arrays)], as_written(x, arrays))
+
+
+def test_layers_with_three_axes_are_fused():
+    x = sym.var("data")
+    for _ in range(2):
+        x = sym.relu(sym.BatchNorm(sym.Convolution(x, kernel=(3, 3, 3), pad=1, num_filter=16)))
+    names = [each.op.name for each in program_of(x, (2, 3, 4, 9, 8))]
+    assert names == ["transpose", "_fused_layer", "_fused_layer", "transpose"]
+    arrays = seeded(np.random.default_rng(0), x, (2, 3, 4, 9, 8))
+    assert_close([nd.CachedOp(x)(*arrays)], as_written(x, arrays))
 
 
 @pytest.mark.parametrize(("axis", "parts"), [(1, 5), (0, 1)])

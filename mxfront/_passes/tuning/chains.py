@@ -65,7 +65,10 @@ class _Chainer(FusedReader):
             stages, arrays = (Stage(node.operation, len(inputs)),), inputs
             if is_worthwhile := self._follows(node):
                 earlier, own = self._chains[node.inputs[0]]
-                stages, arrays = (*earlier, Stage(node.operation, len(inputs) - 1)), own + inputs[1:]
+                stages, arrays = (
+                    (*earlier, Stage(node.operation, len(inputs) - 1)),
+                    own + inputs[1:],
+                )
         else:
             return None
         self._chains[node, 0] = stages, arrays
@@ -104,7 +107,7 @@ class _Chainer(FusedReader):
         return self.readers[node.inputs[0]] == {node} and node.inputs[0] not in node.inputs[1:]
 
     def _follows(self, node: Node) -> bool:
-        """Say whether a stage joins the chain that gives its data. Chains end where data is least."""
+        """Say whether a stage joins the chain that gives its data. One ends where data is least."""
         data = node.inputs[0]
         if data not in self._chains or not self._alone_reads_data(node):
             return False

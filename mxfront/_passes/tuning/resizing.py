@@ -20,9 +20,9 @@ from mxfront._ir.view.graph import Graph
 from mxfront._ops.attribute_types import Ints
 from mxfront._ops.formulas import program_of
 from mxfront._ops.inference import Shape
-from mxfront._ops.resized import RESHAPED
 from mxfront._ops.operation import Operation
 from mxfront._ops.registry import Attrs, Table
+from mxfront._ops.resized import RESHAPED
 from mxfront._ops.rules import RESHAPES, SIMPLER, Output, Outputs
 from mxfront._passes.lowering import TYPES
 from mxfront._passes.manager import define_pass
@@ -61,7 +61,7 @@ class Families:
 def _outline(shape: Any) -> bytes | None:
     if shape is None or None in shape:
         return None
-    return bytes([*[size if size < 2 else 2 for size in shape], 3])
+    return bytes([*[min(2, size) for size in shape], 3])
 
 
 @define_pass(needs=[TYPES])
