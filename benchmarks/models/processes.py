@@ -27,7 +27,8 @@ from benchmarks.contenders import (
 
 CACHE = (ROOT / "build" / "models").resolve()
 # Some machines set these for the sake of old builds of OpenBLAS; they slow a current one.
-_UNSET = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+# The last is one that importing mxfront sets, and a peer must not inherit.
+_UNSET = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "OPENBLAS_THREAD_TIMEOUT")
 _THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 

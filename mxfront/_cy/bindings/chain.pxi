@@ -91,7 +91,9 @@ cdef class Chain:
         cdef mx_convolution shape = layer.shape
         if shape.z.size * shape.z.places * shape.z.kernel > 1 or positions[0] is None:
             raise ValueError("expected a weight with two spatial axes")
-        cdef mx_epilogue then = mx_epilogue(NULL, NULL, NULL, low, high, residual_last, curve_of(curve))
+        cdef mx_epilogue then = mx_epilogue(
+            NULL, NULL, NULL, low, high, residual_last, curve_of(curve)
+        )
         data = shape.batch, shape.y.size, shape.x.size, shape.channels
         result = shape.y.places, shape.x.places, shape.filters
         cdef mx_stage* stage = self.added(MX_CONVOLVING, data, result, (layer, *positions))
@@ -147,8 +149,10 @@ cdef int fill_layer(mx_convolve_args* args, tuple positions, tuple arrays) excep
     cdef Convolution layer
     layer, weight, bias, scale, packed, slopes, residual = positions
     cdef mx_size filters = args.shape.filters
-    args.weight, args.scale = picked(arrays, weight, layer.weight_size), picked(arrays, scale, filters)
+    args.weight = picked(arrays, weight, layer.weight_size)
+    args.scale = picked(arrays, scale, filters)
     args.packed = <float*>picked(arrays, packed, mx_packed_filters_size(&args.shape))
-    args.then.bias, args.then.slopes = picked(arrays, bias, filters), picked(arrays, slopes, filters)
+    args.then.bias = picked(arrays, bias, filters)
+    args.then.slopes = picked(arrays, slopes, filters)
     args.then.residual = picked(arrays, residual, layer.out_size)
     return 0

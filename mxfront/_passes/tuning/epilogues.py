@@ -217,7 +217,7 @@ def _layer(B: Tuner, chain: _Chain) -> Entry:
     groups = attrs["num_group"]
     as_packed = chain.can_pack and not chain.is_delicate
     method = method_for(window, batch, tuple(counts), channels, filters, groups, as_packed)
-    if chain.can_pack:
+    if as_packed or (chain.can_pack and attrs["reading"] == "images"):
         weights = [inputs[role] for role in ("weight", "scale") if role in inputs]
         inputs["packed"] = B(
             PACKED, *weights, kernel=window.kernel, num_group=groups, method=method

@@ -208,7 +208,8 @@ static bool plan_bands(job *j, int workers) {
     for (j->band = last->height; j->band > least; j->band -= divided_up(j->band, 8))
         if (make_room(j), j->all_room <= mx_cache.second / 2) break;
     j->band = greater(j->band, least);
-    j->parts = workers * (workers > 1 && rows >= workers * PARTS * (64 * overlap + j->band) ? PARTS : 1);
+    bool is_long = workers > 1 && rows >= workers * PARTS * (64 * overlap + j->band);
+    j->parts = is_long ? workers * PARTS : workers;
     bool is_even = rows % workers == 0 || rows >= 8 * workers;
     return largest > workers * mx_cache.second / 2 && least <= last->height && is_even &&
            rows >= workers * least && 8 * overlap * (workers - 1) <= rows;
