@@ -44,28 +44,33 @@ def _has_masks(attrs: Attrs) -> bool:
     return bool(attrs["p"] > 0 and attrs["num_layers"] > 1)
 
 
-def _has_trace(attrs: Attrs) -> bool:
-    """Say whether there is a hidden output in which a tuned kernel may keep its gates."""
-    plain = attrs["projection_size"] is None and attrs["lstm_state_clip_min"] is None
-    return plain and not attrs["use_sequence_length"]
+def traced_shapes(steps: int, batch: int, attrs: Attrs) -> tuple[Ints, ...]:
+    """Return the shapes in which a tuned kernel keeps a layer's gates, h, c and unprojected h."""
+    size, projected = attrs["state_size"], attrs["projection_size"]
+    sides, gates = directions(attrs), gate_count(attrs)
+    return (
+        (sides, steps * batch, gates * size),
+        (steps + 2, batch, sides, projected or size),
+        (sides, steps + 2, batch, size if gates > 1 else 0),
+        (sides, steps * batch, size if projected else 0),
+    )
 
 
-def traced_shapes(steps: int, batch: int, attrs: Attrs) -> tuple[Ints, Ints]:
-    """Return the shapes of the gates and of the states, for one direction of one layer."""
-    size, gates = attrs["state_size"], gate_count(attrs)
-    return (steps * batch, gates * size), (min(gates, 2), steps + 1, batch, size)
+def traced_size(shape: Ints) -> int:
+    """Return the elements that one of those takes, so that the next is aligned."""
+    return -(-math.prod(shape) // TRACE_START) * TRACE_START
 
 
 def trace_shape(steps: int, batch: int, attrs: Attrs) -> Ints:
     """Return the shape of the vector that holds those for all layers."""
-    each = sum(map(math.prod, traced_shapes(steps, batch, attrs)))
-    return (TRACE_START + attrs["num_layers"] * directions(attrs) * each,)
+    each = sum(map(traced_size, traced_shapes(steps, batch, attrs)))
+    return (TRACE_START + attrs["num_layers"] * each,)
 
 
 def _outputs(**attrs: Any) -> list[str]:
     names = ["output", "state_output", "statecell_output"]
     visible = names[: _visible(mode=attrs["mode"], state_outputs=attrs["state_outputs"])]
-    return visible + ["masks"] * _has_masks(attrs) + ["_trace"] * _has_trace(attrs)
+    return visible + ["masks"] * _has_masks(attrs) + ["_trace"]
 
 
 def _check(attrs: Attrs) -> None:
