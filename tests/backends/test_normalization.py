@@ -57,19 +57,6 @@ def test_a_large_mean_does_not_spoil_the_variance(shape):
 
 
 @pytest.mark.parametrize("wild", [False, True])
-def test_layer_norm(wild):
-    random = np.random.default_rng(2)
-    for shape in [(7,), (5, 1), (3, 4, 16), (70, 37), (150, 768), (2, 9001)]:
-        x, grad = values(random, *shape, wild=wild) + 3, values(random, *shape)
-        gamma, beta = values(random, 2, shape[-1])
-        mean, std, *heads = values(random, 4, *shape[:-1], 1)
-        assert_like_twin("LayerNorm", x, gamma, beta)
-        if not wild:  # Whether infinities cancel to NaN depends on the order of the terms.
-            inputs = grad, x, gamma, mean, np.abs(std) + 0.1, *heads
-            assert_like_twin("_layer_norm_gradient", *inputs, axis=-1)
-
-
-@pytest.mark.parametrize("wild", [False, True])
 def test_sums(wild):
     random = np.random.default_rng(3)
     for shape, axis in CASES:

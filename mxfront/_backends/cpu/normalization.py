@@ -1,4 +1,4 @@
-"""Batch normalisation, layer normalisation along the last axis, and their gradients."""
+"""Batch normalisation and its gradients."""
 
 from functools import partial
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 
 from mxfront._backends.cpu.declaring import native, tunes
 from mxfront._ops.inference import around
-from mxfront._ops.nn import batch_norm, normalization, normalized
+from mxfront._ops.nn import batch_norm, normalized
 from mxfront._ops.plan import Plan
 from mxfront._ops.registry import Function
 
@@ -19,10 +19,6 @@ def _kernels(plan: Plan, then: str | None = None) -> Any:
     rectifier = attrs.get("then", then), *(attrs.get(key, 0) for key in ("low", "high", "slope"))
     extents = around(shape, attrs.get("axis", 1))
     return native.Channels(shape, plan.outputs[1][0], *extents, rectifier)
-
-
-def _is_by_rows(plan: Plan) -> bool:
-    return around(plan.shapes[0], plan.operation.attrs["axis"])[2] == 1
 
 
 @tunes(batch_norm.BatchNorm, normalized.NORMALIZED, *_WITH_VARIANCE)
@@ -44,25 +40,14 @@ def _(plan: Plan) -> Function:
 
 @tunes(batch_norm._batch_norm_gradient)
 def _(plan: Plan) -> Function:
-    return partial(_kernels(plan).gradients, False, plan.operation.attrs["of_batch"])
+    return partial(_kernels(plan).gradients, plan.operation.attrs["of_batch"])
 
 
 @tunes(normalized.NORMALIZED_GRADIENT)
 def _(plan: Plan) -> Function:
     attrs = plan.operation.attrs
-    gradients = partial(_kernels(plan).gradients, False, attrs["of_batch"])
+    gradients = partial(_kernels(plan).gradients, attrs["of_batch"])
     is_fixed, in_place = attrs["fix_gamma"], attrs["into"] == 0
     return lambda head, data, gamma, beta, mean, inverse: gradients(
         head, data, None if is_fixed else gamma, mean, inverse, None, None, beta, in_place
     )
-
-
-@tunes(normalization.LayerNorm)
-def _(plan: Plan) -> Function | None:
-    eps = plan.operation.attrs["eps"]
-    return partial(_kernels(plan).layer_norm, eps) if _is_by_rows(plan) else None
-
-
-@tunes(normalization._layer_norm_gradient)
-def _(plan: Plan) -> Function | None:
-    return partial(_kernels(plan).gradients, True, False) if _is_by_rows(plan) else None

@@ -45,21 +45,9 @@ cdef extern from "mx_normalization.h" nogil:
         mx_rectifier then
         const float* beta
 
-    ctypedef struct mx_layer_norm_args:
-        mx_extents shape
-        float eps
-        const float* data
-        const float* gamma
-        const float* beta
-        float* out
-        float* mean
-        float* std
-
     int mx_channel_sums(const mx_channel_sums_args* args)
     int mx_batch_norm(const mx_batch_norm_args* args)
     int mx_batch_norm_gradient(const mx_norm_gradient_args* args)
-    int mx_layer_norm(const mx_layer_norm_args* args)
-    int mx_layer_norm_gradient(const mx_norm_gradient_args* args)
 
 
 cdef tuple RECTIFIERS = (None, "relu", "clip", "leaky")
@@ -129,32 +117,15 @@ cdef class Channels:
         check(status)
         return out, mean, inverse if inverted else variance
 
-    def layer_norm(self, float eps, data not None, gamma not None, beta not None):
-        """Return the output, the mean and the std."""
-        cdef mx_size rows = self.extents.outer, channels = self.extents.channels
-        data, gamma, beta = dense(data), dense(gamma), dense(beta)
-        out, mean, std = empty(self.shape), empty(self.reduced), empty(self.reduced)
-        cdef mx_layer_norm_args args
-        args.shape, args.eps = self.extents, eps
-        args.data, args.out = floats(data, rows * channels), floats(out, rows * channels)
-        args.gamma, args.beta = floats(gamma, channels), floats(beta, channels)
-        args.mean, args.std = floats(mean, rows), floats(std, rows)
-        with nogil:
-            mx_layer_norm(&args)
-        return out, mean, std
-
     def gradients(
-        self, bint of_layer, bint of_batch, grad not None, data not None, gamma, mean not None,
+        self, bint of_batch, grad not None, data not None, gamma, mean not None,
         spread not None, mean_grad, spread_grad, beta=None, bint in_place=False,
     ):
-        """Return the gradients of data, gamma and beta, for `layer_norm` or `batch_norm`.
+        """Return the gradients of data, gamma and beta, for `batch_norm`.
 
-        The latter may take None for three of its vectors, and write the first over `grad`.
+        It may take None for three of its vectors, and write the first over `grad`.
         """
-        if of_layer and (in_place or gamma is None or mean_grad is None or spread_grad is None):
-            raise TypeError("expected all the arrays of a layer normalisation's gradient")
         cdef mx_size size = self.size, channels = self.extents.channels
-        cdef mx_size count = self.extents.outer if of_layer else channels
         grad, data, gamma = dense(grad), dense(data), dense(gamma)
         mean, spread, beta = dense(mean), dense(spread), dense(beta)
         mean_grad, spread_grad = dense(mean_grad), dense(spread_grad)
@@ -164,11 +135,11 @@ cdef class Channels:
         args.shape, args.of_batch, args.grad = self.extents, of_batch, floats(grad, size)
         args.data, args.data_grad = floats(data, size), floats(data_grad, size)
         args.gamma, args.gamma_grad = floats(gamma, channels), floats(gamma_grad, channels)
-        args.mean, args.mean_grad = floats(mean, count), floats(mean_grad, count)
-        args.spread, args.spread_grad = floats(spread, count), floats(spread_grad, count)
+        args.mean, args.mean_grad = floats(mean, channels), floats(mean_grad, channels)
+        args.spread, args.spread_grad = floats(spread, channels), floats(spread_grad, channels)
         args.beta, args.beta_grad = floats(beta, channels), floats(beta_grad, channels)
         args.then = self.then
         with nogil:
-            status = mx_layer_norm_gradient(&args) if of_layer else mx_batch_norm_gradient(&args)
+            status = mx_batch_norm_gradient(&args)
         check(status)
         return data_grad, gamma_grad, beta_grad

@@ -1,4 +1,4 @@
-/* Sums over channels, batch and layer normalisation, and their gradients. */
+/* Sums over channels, batch normalisation, and its gradient. */
 #ifndef MX_NORMALIZATION_H
 #define MX_NORMALIZATION_H
 
@@ -41,11 +41,10 @@ typedef struct {
 
 int mx_batch_norm(const mx_batch_norm_args *args);
 
-/* From the gradients of a normalisation's output, mean and spread, those of its inputs. The
- * `spread` is the inverse of a batch normalisation, and the std of a layer's.
+/* From the gradients of its output, mean and `spread`, which is the inverse, those of its inputs.
  *
- * Only a batch normalisation has `then`, for which it needs `beta`. Its `data_grad` may be `grad`,
- * and `gamma`, `mean_grad` and `spread_grad` may be NULL. */
+ * `then` needs `beta`. `data_grad` may be `grad`, and `gamma`, `mean_grad` and `spread_grad` may be
+ * NULL. */
 typedef struct {
     mx_extents shape;
     bool of_batch;
@@ -56,17 +55,5 @@ typedef struct {
 } mx_norm_gradient_args;
 
 int mx_batch_norm_gradient(const mx_norm_gradient_args *args);
-
-/* out = (data - mean) / std * gamma + beta, with statistics for each row of (outer, channels).
- * `inner` must be 1, here and for the gradient. */
-typedef struct {
-    mx_extents shape;
-    float eps;
-    const float *data, *gamma, *beta;
-    float *out, *mean, *std;
-} mx_layer_norm_args;
-
-int mx_layer_norm(const mx_layer_norm_args *args);
-int mx_layer_norm_gradient(const mx_norm_gradient_args *args);
 
 #endif

@@ -1,90 +1,163 @@
-/* Layer normalisation of rows. A row stays in the cache through its passes. */
-#include <math.h>
+/* A few rows stay in the cache through their passes. Columns are transposed to rows for that. */
+#include "mx_layer_norm.h"
 
 #include "doubles.h"
-#include "mx_normalization.h"
+#include "transpose.h"
 
 enum {
-    PART = 8192,    /* About the elements in a thread's part. */
-    MOST_PARTS = 64 /* Of the gradient, where each part has its own sums for gamma and beta. */
+    GROUP = 16,          /* The most rows that go through a pass together, */
+    GROUP_FLOATS = 2048, /* and about their elements. */
+    MOST_PARTS = 64,     /* Each has its own sums for the gradients of gamma and beta. */
+    LEAST_LINES = 32,    /* Of a part. Fewer would not repay those. */
 };
 
-#define EACH for (mx_size i = 0; i < length; i += LANES)
-#define GET(array) load_some((array) + i, length - i)
-#define PUT(array, x) store_some((array) + i, x, length - i)
+/* Some rows, which lie end to end. `first` is the number of the first, among all. */
+typedef struct {
+    const float *data, *grad;
+    float *out;
+    mx_size first, count;
+} rows;
 
-static void normalize_rows(const void *job, mx_size index, int worker) {
-    const mx_layer_norm_args n = *(const mx_layer_norm_args *)job;
-    mx_size length = n.shape.channels, rows = divided_up(PART, length);
-    for (mx_size row = index * rows; row < lesser((index + 1) * rows, n.shape.outer); row++) {
-        const float *x = n.data + row * length;
-        sums total = {0}, squares = {0};
-        EACH add_to(&total, GET(x));
-        float mean = total_of(total) / length, means[LANES];
-        store(means, splat(mean));
-        EACH {
-            vec centred = GET(x) - load_some(means, length - i);
-            add_to(&squares, centred * centred);
+#define GET(array) load_some((array) + i, n)
+#define PUT(array, x) store_some((array) + i, x, n)
+#define EACH(...)                                                    \
+    do {                                                             \
+        mx_size i = 0, n = LANES;                                    \
+        for (; i + LANES <= length; i += LANES) __VA_ARGS__          \
+        if ((n = length - i)) __VA_ARGS__                            \
+    } while (0)
+
+/* Add up the `first` and `second` that some statements give for each vector. Widening is slow, so
+ * four vectors are added in float32 beforehand: in pairs, which is exact if they are equal. */
+#define ADD_UP(total, other, ...)                                                    \
+    sums total = {0}, other = {0};                                                   \
+    for (mx_size start = 0; start < length; start += 4 * LANES) {                    \
+        vec a[4] = {0}, b[4] = {0};                                                  \
+        if (start + 4 * LANES <= length) {                                           \
+            FOUR(LANES, __VA_ARGS__)                                                 \
+            add_to(&total, (a[0] + a[1]) + (a[2] + a[3]));                           \
+            add_to(&other, (b[0] + b[1]) + (b[2] + b[3]));                           \
+        } else {                                                                     \
+            FOUR(length - i, __VA_ARGS__)                                            \
+            add_to(&total, a[0] + a[1]), add_to(&total, a[2] + a[3]);                \
+            add_to(&other, b[0] + b[1]), add_to(&other, b[2] + b[3]);                \
+        }                                                                            \
+    }
+#define FOUR(lanes, ...)                                                             \
+    UNROLLED for (int k = 0; k < 4; k++) {                                           \
+        const mx_size i = start + k * LANES, n = (lanes);                            \
+        vec first = {0}, second = {0};                                               \
+        if (n > 0) __VA_ARGS__                                                       \
+        a[k] = first, b[k] = second;                                                 \
+    }
+
+/* Subtract a number from the first `n` lanes, and leave the others 0. */
+INLINE vec centred(vec x, float mean, mx_size n) {
+    float means[LANES];
+    store(means, splat(mean));
+    return x - load_some(means, n);
+}
+
+static void normalize(const mx_layer_norm_args *s, rows r) {
+    const mx_size length = s->length, ahead = r.count * length;
+    const float *gamma = s->gamma, *beta = s->beta;
+    float *means = s->mean + r.first, *stds = s->std + r.first;
+    for (mx_size row = 0; row < r.count; row++) {
+        ADD_UP(total, unused, { first = GET(r.data + row * length); })
+        means[row] = total_of(total) / length;
+    }
+    for (mx_size row = 0; row < r.count; row++) {
+        const float *x = r.data + row * length, mean = means[row];
+        ADD_UP(total, unused, {
+            if (k % 2) __builtin_prefetch(x + i + ahead), __builtin_prefetch(r.out + row * length + i, 1);
+            first = centred(GET(x), mean, n), first *= first;
+        })
+        stds[row] = sqrtf(total_of(total) / length + s->eps);
+    }
+    for (mx_size row = 0; row < r.count; row++) {
+        const float *x = r.data + row * length, mean = means[row], inverse = 1 / stds[row];
+        EACH({ PUT(r.out + row * length, (GET(x) - mean) * inverse * GET(gamma) + GET(beta)); });
+    }
+}
+
+/* `partial` has the sums for gamma's gradient, and then those for beta's. */
+static void differentiate(const mx_layer_norm_args *s, rows r, float *partial) {
+    const mx_size length = s->length;
+    const float *gamma = s->gamma;
+    float offsets[GROUP], slopes[GROUP];
+    for (mx_size row = 0, line = r.first; row < r.count; row++, line++) {
+        const float *x = r.data + row * length, *grad = r.grad + row * length;
+        const float mean = s->mean[line], inverse = 1 / s->std[line];
+        ADD_UP(total, dot, {
+            vec head = GET(grad), standard = centred(GET(x), mean, n) * inverse;
+            first = head * GET(gamma), second = first * standard;
+            PUT(partial, GET(partial) + head * standard);
+            PUT(partial + length, GET(partial + length) + head);
+        })
+        offsets[row] = (s->mean_grad[line] - total_of(total) * inverse) / length;
+        slopes[row] = (s->std_grad[line] - total_of(dot) * inverse) / length * inverse;
+    }
+    for (mx_size row = 0, line = r.first; row < r.count; row++, line++) {
+        const float *x = r.data + row * length, *grad = r.grad + row * length;
+        const float mean = s->mean[line], inverse = 1 / s->std[line];
+        const float offset = offsets[row], slope = slopes[row];
+        EACH({
+            PUT(r.out + row * length,
+                GET(grad) * GET(gamma) * inverse + (GET(x) - mean) * slope + offset);
+        });
+    }
+}
+
+/* A part is a run of groups. Columns have `across` groups side by side. */
+typedef struct {
+    const mx_layer_norm_args *s;
+    mx_size lines, across, groups, parts;
+    float *partial, *turned; /* For each part, and for each worker. */
+} job;
+
+static void take_part(const void *shared, mx_size index, int worker) {
+    const job *j = shared;
+    const mx_layer_norm_args *s = j->s;
+    const mx_size length = s->length, inner = s->inner, size = j->lines * length;
+    float *partial = s->grad ? memset(j->partial + index * 2 * length, 0, 2 * length * sizeof(float))
+                             : NULL;
+    for (mx_size g = j->groups * index / j->parts; g < j->groups * (index + 1) / j->parts; g++) {
+        mx_size outer = inner > 1 ? g / j->across : g * j->lines, column = g % j->across * j->lines;
+        mx_size at = outer * length * inner + column;
+        rows r = {s->data + at, s->grad ? s->grad + at : NULL, s->out + at, outer * inner + column,
+                  lesser(j->lines, inner > 1 ? inner - column : s->outer - outer)};
+        if (inner > 1) {
+            float *turned = j->turned + worker * 2 * size;
+            transpose(turned, length, r.data, inner, length, r.count);
+            if (r.grad) transpose(turned + size, length, r.grad, inner, length, r.count);
+            r.data = r.out = turned, r.grad = turned + size;
         }
-        float std = sqrtf(total_of(squares) / length + n.eps), inverse = 1 / std;
-        EACH PUT(n.out + row * length, (GET(x) - mean) * inverse * GET(n.gamma) + GET(n.beta));
-        n.mean[row] = mean, n.std[row] = std;
+        if (partial) differentiate(s, r, partial);
+        else normalize(s, r);
+        if (inner > 1) transpose(s->out + at, inner, r.out, length, r.count, length);
     }
 }
 
 KERNEL(mx_layer_norm, mx_layer_norm_args) {
-    mx_extents s = args->shape;
-    mx_parallel(normalize_rows, args, divided_up(s.outer, divided_up(PART, s.channels)),
-                mx_workers_for(0.7 * s.outer * s.channels));
-    return MX_OK;
-}
-
-typedef struct {
-    const mx_norm_gradient_args *args;
-    mx_size rows; /* In a part. */
-    float *partial; /* (part, gamma or beta, channel) */
-} gradient_job;
-
-static void gradient_rows(const void *context, mx_size index, int worker) {
-    const gradient_job *job = context;
-    const mx_norm_gradient_args n = *job->args;
-    mx_size length = n.shape.channels, stop = lesser((index + 1) * job->rows, n.shape.outer);
-    float *gamma_grad = job->partial + index * 2 * length, *beta_grad = gamma_grad + length;
-    memset(gamma_grad, 0, 2 * length * sizeof(float));
-    for (mx_size row = index * job->rows; row < stop; row++) {
-        const float *x = n.data + row * length, *g = n.grad + row * length;
-        float mean = n.mean[row], inverse = 1 / n.spread[row], means[LANES];
-        store(means, splat(mean));
-        sums total = {0}, dot = {0};
-        EACH {
-            vec grad = GET(g), scaled = grad * GET(n.gamma);
-            vec standard = (GET(x) - load_some(means, length - i)) * inverse;
-            add_to(&total, scaled), add_to(&dot, scaled * standard);
-            PUT(gamma_grad, GET(gamma_grad) + grad * standard);
-            PUT(beta_grad, GET(beta_grad) + grad);
-        }
-        float offset = (n.mean_grad[row] - total_of(total) * inverse) / length;
-        float slope = (n.spread_grad[row] - total_of(dot) * inverse) / length * inverse;
-        EACH PUT(n.data_grad + row * length,
-                 GET(g) * GET(n.gamma) * inverse + (GET(x) - mean) * slope + offset);
-    }
-}
-
-KERNEL(mx_layer_norm_gradient, mx_norm_gradient_args) {
-    mx_size outer = args->shape.outer, length = args->shape.channels;
-    mx_size rows = greater(greater(divided_up(PART, length), 32), divided_up(outer, MOST_PARTS));
-    mx_size parts = divided_up(outer, rows);
-    gradient_job job = {args, rows, mx_allocate(parts * 2 * length * sizeof(float))};
-    if (!job.partial) return MX_NO_MEMORY;
-    mx_parallel(gradient_rows, &job, parts, mx_workers_for(1.0 * outer * length));
-    EACH {
-        vec of_gamma = {0}, of_beta = {0};
-        for (mx_size part = 0; part < parts; part++) {
-            of_gamma += GET(job.partial + 2 * part * length);
-            of_beta += GET(job.partial + (2 * part + 1) * length);
-        }
-        PUT(args->gamma_grad, of_gamma), PUT(args->beta_grad, of_beta);
-    }
-    mx_release(job.partial);
+    const mx_layer_norm_args *s = args;
+    const mx_size length = s->length, lines = s->outer * s->inner;
+    job j = {s, lesser(GROUP, s->inner > 1 ? s->inner : divided_up(GROUP_FLOATS, length))};
+    j.across = divided_up(s->inner, j.lines);
+    j.groups = s->inner > 1 ? s->outer * j.across : divided_up(s->outer, j.lines);
+    j.parts = lesser(lesser(j.groups, MOST_PARTS), s->grad ? divided_up(lines, LEAST_LINES) : lines);
+    int workers = lesser(mx_workers_for((s->grad ? 0.8 : 0.5) * lines * length), j.parts);
+    mx_size sums = s->grad ? j.parts * 2 * length : 0;
+    mx_size turned = s->inner > 1 ? workers * 2 * j.lines * length : 0;
+    if (!(j.partial = mx_allocate((sums + turned) * sizeof(float)))) return MX_NO_MEMORY;
+    j.turned = j.partial + sums;
+    mx_parallel(take_part, &j, j.parts, workers);
+    if (s->grad)
+        EACH({
+            vec of_gamma = {0}, of_beta = {0};
+            for (const float *own = j.partial; own < j.turned; own += 2 * length)
+                of_gamma += GET(own), of_beta += GET(own + length);
+            PUT(s->gamma_grad, of_gamma), PUT(s->beta_grad, of_beta);
+        });
+    mx_release(j.partial);
     return MX_OK;
 }
