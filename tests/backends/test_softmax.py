@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import mxfront as mx
 from tests.backends.support import assert_like_twin, values
 
 pytestmark = pytest.mark.usefixtures("every_build")
@@ -34,6 +35,29 @@ def test_lengths(dtype):
     for size in (3, 37):
         x, length = values(random, 4, 9, size, wild=True), random.uniform(-2, size + 2, (4, 9))
         assert_like_twin("softmax", x, length.astype(dtype), use_length=True)
+        x, length = values(random, 4, size, 9, wild=True), length.astype(dtype)
+        assert_like_twin("softmax", x, length, use_length=True, axis=1)
+
+
+@pytest.mark.parametrize("wild", [False, True])
+def test_cross_entropy(wild):
+    random = np.random.default_rng(3)
+    for shape, axis in CASES:
+        x = values(random, *shape, wild=wild) * 5
+        head = x.sum(axis, keepdims=True, where=np.isfinite(x))
+        index = random.integers(-2, shape[axis] + 2, head.shape).astype(np.float32)
+        assert_like_twin("_picked_log_softmax", x, index, axis=axis, mode="wrap")
+        assert_like_twin(
+            "_picked_log_softmax_gradient", head, x + 1, index, axis=axis, tolerance=1e-4
+        )
+        if axis == -1:
+            assert_like_twin("softmax_cross_entropy", x, index[:, 0] % shape[1])
+
+
+def test_tiny_probabilities_keep_their_precision():
+    x = np.linspace(-110, 0, 500, dtype=np.float32)
+    exact = np.exp(x.astype(np.float64)) / np.exp(x.astype(np.float64)).sum()
+    np.testing.assert_allclose(mx.nd.softmax(mx.nd.array(x)).asnumpy(), exact, 1e-6, 2e-45)
 
 
 def test_layers():

@@ -21,6 +21,9 @@ row("SoftmaxActivation", (2, 3, 2))
 row("SoftmaxActivation", (2, 3, 2, 2), mode="channel")
 for log in (False, True):
     row.using(oracle=False)("_softmax_gradient", (2, 3, 2), (2, 3, 2), axis=1, log=log)
+ours, PICKS = row.using(oracle=False), [[0, 2], [7, 1]]
+ours("_picked_log_softmax", (2, 3, 2), PICKS, axis=1)
+ours("_picked_log_softmax_gradient", (2, 1, 2), (2, 3, 2), PICKS, axis=1, mode="wrap")
 
 loss = row.using(gradient="mxnet")
 LABELS = [[0, -1, 1], [2, 2, -1]]

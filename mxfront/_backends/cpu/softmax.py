@@ -1,5 +1,6 @@
 """softmax, its relatives and their gradients."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,10 @@ import numpy as np
 from mxfront._backends.cpu.declaring import native, tunes
 from mxfront._ops.inference import around
 from mxfront._ops.nn import losses, softmax
+from mxfront._ops.nn.common import checked_range
 from mxfront._ops.plan import Plan
+from mxfront._ops.registry import Array, Function
+from mxfront._ops.selecting import positions
 
 _EXTREME = 1e30  # Beyond this, a temperature or its reciprocal may not fit float32.
 
@@ -24,7 +28,7 @@ def _(plan: Plan) -> Any:
         return None
     kernels = _along(plan, attrs["axis"], (-1 if op is softmax.softmin else 1) / temperature)
     if plan.count == 2:
-        return kernels.limited if around(plan.shapes[0], attrs["axis"])[2] == 1 else None
+        return kernels.limited
     return kernels.logarithms if op is softmax.log_softmax else kernels.probabilities
 
 
@@ -45,3 +49,24 @@ def _(plan: Plan) -> Any:
     attrs = plan.operation.attrs
     kernels = _along(plan, attrs["axis"])
     return kernels.log_gradient if attrs["log"] else kernels.gradient
+
+
+@tunes(softmax._picked_log_softmax, softmax._picked_log_softmax_gradient)
+def _(plan: Plan) -> Function:
+    (*_, data, _, shape), attrs = plan.shapes, plan.operation.attrs
+    extents, mode = around(data, attrs["axis"]), attrs["mode"]
+    picked, size = native.Softmax(data, *extents).picked, extents[1]
+    if plan.count == 2:
+        return lambda data, index: picked(data, positions(index, size, mode)).reshape(shape)
+    return lambda head, data, index: picked(data, positions(index, size, mode), head)
+
+
+@tunes(losses.softmax_cross_entropy)
+def _(plan: Plan) -> Function:
+    picked, classes = _along(plan, 1).picked, plan.shapes[0][1]
+
+    def kernel(data: Array, label: Array) -> Any:
+        logs = picked(data, checked_range(label, classes - 1, "label"))
+        return -np.maximum(logs, math.log(1e-8)).sum(keepdims=True)
+
+    return kernel

@@ -1,6 +1,7 @@
 cdef extern from "mx_softmax.h" nogil:
     ctypedef enum mx_softmax_kind:
-        MX_SOFTMAX, MX_LOG_SOFTMAX, MX_SOFTMAX_GRADIENT, MX_LOG_SOFTMAX_GRADIENT
+        MX_SOFTMAX, MX_LOG_SOFTMAX, MX_PICKED, MX_PICKED_GRADIENT
+        MX_SOFTMAX_GRADIENT, MX_LOG_SOFTMAX_GRADIENT
 
     ctypedef struct mx_softmax_args:
         mx_softmax_kind kind
@@ -9,6 +10,7 @@ cdef extern from "mx_softmax.h" nogil:
         const float* data
         const float* grad
         const float* limits
+        const cnp.int64_t* picks
         float* out
 
     int mx_softmax(const mx_softmax_args* args)
@@ -42,12 +44,31 @@ cdef class Softmax:
         return self.run(MX_SOFTMAX, data, None, None)
 
     def limited(self, data not None, limits not None):
-        if self.args.inner != 1:
-            raise ValueError("expected limits only along the last axis")
         return self.run(MX_SOFTMAX, data, None, limits.astype("float32", copy=False))
 
     def logarithms(self, data not None):
         return self.run(MX_LOG_SOFTMAX, data, None, None)
+
+    def picked(self, data not None, cnp.ndarray picks not None, grad=None):
+        """Return a vector of the logarithms at `picks` or, given their gradient, the data's."""
+        cdef mx_softmax_args args = self.args
+        cdef mx_size lines = args.outer * args.inner, line
+        picks = cnp.PyArray_FROM_OTF(
+            picks, cnp.NPY_INT64, cnp.NPY_ARRAY_CARRAY | cnp.NPY_ARRAY_ENSURECOPY
+        )
+        if cnp.PyArray_SIZE(picks) != lines:
+            raise TypeError(f"expected {lines} positions")
+        args.picks = <cnp.int64_t*>picks.data
+        for line in range(lines):
+            if not 0 <= args.picks[line] < args.length:
+                raise ValueError(f"expected positions below {args.length}")
+        data, grad, out = dense(data), dense(grad), empty((lines,) if grad is None else self.shape)
+        args.kind = MX_PICKED if grad is None else MX_PICKED_GRADIENT
+        args.scale, args.data, args.grad = 1, floats(data, self.size), floats(grad, lines)
+        args.out = floats(out, lines if grad is None else self.size)
+        with nogil:
+            mx_softmax(&args)
+        return out
 
     def gradient(self, grad not None, result not None):
         return self.run(MX_SOFTMAX_GRADIENT, result, grad, None)

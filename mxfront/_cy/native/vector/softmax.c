@@ -1,152 +1,186 @@
 /* A long row fills the lanes by itself. Otherwise each lane has a softmax of its own, for which
- * short rows are transposed. */
-#include "functions.h"
+ * short rows are transposed. Each pass goes over a group of them, so that no reduction is awaited. */
+#include "softmax.h"
+
 #include "mx_softmax.h"
 #include "transpose.h"
 
 enum {
-    PART = 4096, /* About the elements in a thread's part. */
-    RUN = 64,    /* Vectors that are added up apart, which keeps a long sum's error small. */
+    GROUP = 16,          /* The most rows, or vectors of columns, that go through a pass together. */
+    GROUP_FLOATS = 2048, /* About those in a group of rows, which stays in the first cache. */
+    RUN = 64,            /* Vectors that are added up apart, which keeps a long sum's error small. */
+    SHORT = 2 * LANES,   /* Shorter rows are transposed, */
+    TURNED = 8 * LANES,  /* so many at a time. */
 };
 
-/* A row of `length` elements, or `lanes` columns of that length whose elements are `step` apart. */
+/* Some `lines`: rows that lie end to end, or else neighbouring columns with elements `step` apart.
+ * `first` is the number of the first, among all. */
 typedef struct {
     const float *data, *grad;
     float *out;
-    mx_size length, step, lanes;
-} line;
+    mx_size first, lines, step;
+} group;
 
-INLINE vec filled(vec x, mx_size count, float fill) {
-    static const float positions[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    return count >= LANES ? x : choose(load(positions) < (float)count, x, splat(fill));
-}
+typedef enum { PEAK, POWERS, DOT, RESULT } pass;
 
-#define EACH(from, to) for (mx_size i = (from); i < (to); i += is_row ? LANES : 1)
-#define SUMMING(total, ...)                                                                        \
-    vec total = {0};                                                                               \
-    for (mx_size start = 0, run = is_row ? RUN * LANES : RUN; start < l.length; start += run) {    \
-        vec sum = {0};                                                                             \
-        EACH(start, lesser(start + run, l.length)) __VA_ARGS__                                     \
-        total += sum;                                                                              \
-    }                                                                                              \
-    if (is_row) total = splat(lane_sum(total));
-#define IN_USE (is_row ? l.length - i : l.lanes)
-#define GET(array) load_some((array) + i * l.step, IN_USE)
-#define PUT(x) store_some(l.out + i * l.step, x, IN_USE)
-#define SCORES (is_row ? filled(GET(l.data) * sign, IN_USE, -INFINITY) : GET(l.data) * sign)
+/* What the passes have found for a row, or for a vector of columns. */
+typedef struct {
+    vec limit, peak, total, factor;
+} facts;
 
-INLINE void through_line(mx_softmax_kind kind, bool is_row, line l, float scale) {
-    if (kind == MX_SOFTMAX_GRADIENT) {
-        SUMMING(total, { sum += GET(l.grad) * GET(l.data); })
-        EACH(0, l.length) PUT(GET(l.data) * (GET(l.grad) - total));
-        return;
-    }
-    if (kind == MX_LOG_SOFTMAX_GRADIENT) {
-        SUMMING(total, { sum += GET(l.grad); })
-        EACH(0, l.length) PUT(GET(l.grad) - exp_of(GET(l.data)) * total);
-        return;
-    }
+/* Take `n` lanes through a pass, and return what it has `found` so far. */
+INLINE vec visit(const pass now, const mx_softmax_kind kind, group g, facts f, float scale,
+                 mx_size at, mx_size n, ivec is_valid, vec found) {
+    const bool keeps_powers = kind == MX_SOFTMAX || kind == MX_PICKED_GRADIENT;
+    vec x = load_some(now == RESULT && keeps_powers ? g.out + at : g.data + at, n), result;
+    vec grad = kind >= MX_SOFTMAX_GRADIENT ? load_some(g.grad + at, n) : splat(0);
     /* Scaling after the subtraction leaves the peak at exactly 0. A NaN spreads through the sum. */
-    float sign = copysignf(1, scale), size = fabsf(scale);
-    vec peak = splat(-INFINITY);
-    EACH(0, l.length) peak = at_least(peak, SCORES);
-    if (is_row) peak = lane_peak(peak);
-    SUMMING(total, {
-        vec power = exp_of((SCORES - peak) * size);
-        if (kind == MX_SOFTMAX) PUT(power);
-        sum += power;
-    })
-    total = kind == MX_SOFTMAX ? 1 / total : log_of(total);
-    EACH(0, l.length)
-        PUT(kind == MX_SOFTMAX ? GET(l.out) * total : (GET(l.data) * sign - peak) * size - total);
+    vec score = choose(is_valid, x * copysignf(1, scale), splat(-INFINITY));
+    vec shifted = (score - f.peak) * fabsf(scale);
+    if (now == PEAK) return at_least(found, score);
+    if (now == DOT) return found + (kind == MX_SOFTMAX_GRADIENT ? grad * x : grad);
+    if (now == POWERS) result = raised_exp(shifted), found += result;
+    else if (kind == MX_SOFTMAX) result = choose(is_valid, x * f.total, splat(0));
+    else if (kind == MX_PICKED_GRADIENT) result = x * f.total * f.factor;
+    else if (kind == MX_LOG_SOFTMAX) result = shifted - f.total;
+    else if (kind == MX_SOFTMAX_GRADIENT) result = x * (grad - f.total);
+    else result = grad - exp_of(x) * f.total;
+    if (now == RESULT || keeps_powers) store_some(g.out + at, result, n);
+    return found;
 }
 
-INLINE void through_any(const mx_softmax_args *s, bool is_row, line l) {
-    switch (s->kind) {
-    case MX_SOFTMAX: through_line(MX_SOFTMAX, is_row, l, s->scale); break;
-    case MX_LOG_SOFTMAX: through_line(MX_LOG_SOFTMAX, is_row, l, s->scale); break;
-    case MX_SOFTMAX_GRADIENT: through_line(MX_SOFTMAX_GRADIENT, is_row, l, 1); break;
-    case MX_LOG_SOFTMAX_GRADIENT: through_line(MX_LOG_SOFTMAX_GRADIENT, is_row, l, 1); break;
-    }
+INLINE void note(const pass now, facts *f, vec found) {
+    if (now == PEAK) f->peak = found;
+    if (now == POWERS || now == DOT) f->total = found;
 }
 
-INLINE line line_at(const mx_softmax_args *s, mx_size at, mx_size step, mx_size lanes) {
-    return (line){s->data + at, s->grad ? s->grad + at : NULL, s->out + at, s->length, step, lanes};
-}
-
-static void through_columns(const mx_softmax_args *s, line l) { through_any(s, false, l); }
-
-INLINE bool has_short_rows(const mx_softmax_args *s) { return s->length < LANES && !s->limits; }
-
-INLINE mx_size rows_per_part(const mx_softmax_args *s) {
-    return rounded_up(divided_up(PART, s->length), has_short_rows(s) ? LANES : 1);
-}
-
-static void long_rows(const void *job, mx_size index, int worker) {
-    const mx_softmax_args *s = job;
-    mx_size rows = rows_per_part(s), stop = lesser((index + 1) * rows, s->outer);
-    for (mx_size row = index * rows; row < stop; row++) {
-        line l = line_at(s, row * s->length, 1, LANES);
-        if (s->limits && !(s->limits[row] >= s->length)) {
-            l.length = s->limits[row] > 0 ? lesser(ceilf(s->limits[row]), s->length) : 0;
-            memset(l.out + l.length, 0, (s->length - l.length) * sizeof(float));
+INLINE void along_rows(const pass now, const mx_softmax_kind kind, const mx_softmax_args *s,
+                       group g, facts *all) {
+    const mx_size whole = s->length, ahead = lesser(g.lines * whole, 8 * GROUP_FLOATS);
+    const float scale = s->scale;
+    for (mx_size r = 0; r < g.lines; r++) {
+        const facts f = all[r];
+        const bool is_limited = kind == MX_SOFTMAX && s->limits;
+        mx_size at = r * whole, end = at + (is_limited ? below(f.limit[0], whole) : whole);
+        vec total = splat(now == PEAK ? -INFINITY : 0);
+        while (at < end) {
+            vec found = now == PEAK ? total : splat(0);
+            mx_size stop = now == PEAK || now == RESULT ? end : lesser(at + RUN * LANES, end);
+            for (; at + LANES <= stop; at += LANES) {
+                if (now == POWERS) __builtin_prefetch(g.data + at + ahead); /* Memory is idle. */
+                found = visit(now, kind, g, f, scale, at, LANES, ~(ivec){0}, found);
+            }
+            if (at < stop) {
+                ivec is_valid = filled(splat(1), stop - at, 0) != 0;
+                found = visit(now, kind, g, f, scale, at, stop - at, is_valid, found), at = stop;
+            }
+            total = now == PEAK ? found : total + found;
         }
-        through_any(s, true, l);
+        note(now, all + r, now == PEAK ? lane_peak(total) : splat(lane_sum(total)));
+        if (now == RESULT && is_limited)
+            memset(g.out + end, 0, ((r + 1) * whole - end) * sizeof(float));
     }
 }
 
-/* With constant sizes, the compiler makes this a few shuffles. */
-INLINE void turn_by(float *restrict to, const float *restrict from, int n, bool back) {
-    _Pragma("GCC unroll 1") for (int row = 0; row < LANES; row++)
-        UNROLLED for (int i = 0; i < n; i++)
-            to[back ? row * n + i : i * LANES + row] = from[back ? i * LANES + row : row * n + i];
+INLINE void along_columns(const pass now, const mx_softmax_kind kind, const mx_softmax_args *s,
+                          group g, facts *all) {
+    const mx_size length = s->length, vectors = divided_up(g.lines, LANES);
+    const float scale = s->scale;
+    const bool is_limited = kind == MX_SOFTMAX && s->limits;
+    vec totals[GROUP], found[GROUP];
+    for (mx_size v = 0; v < vectors; v++) totals[v] = found[v] = splat(now == PEAK ? -INFINITY : 0);
+    for (mx_size i = 0; i < length; i++) {
+        for (mx_size v = 0; v < vectors; v++) {
+            mx_size at = i * g.step + v * LANES, n = g.lines - v * LANES;
+            if (n >= LANES && !is_limited)
+                found[v] = visit(now, kind, g, all[v], scale, at, LANES, ~(ivec){0}, found[v]);
+            else
+                found[v] = visit(now, kind, g, all[v], scale, at, n, all[v].limit > (float)i, found[v]);
+        }
+        for (mx_size v = 0; now != PEAK && i % RUN == RUN - 1 && v < vectors; v++)
+            totals[v] += found[v], found[v] = splat(0);
+    }
+    for (mx_size v = 0; v < vectors; v++)
+        note(now, all + v, now == PEAK ? found[v] : totals[v] + found[v]);
 }
 
-/* Transpose `count` rows of `n` elements into `n` vectors, or `back`. */
-INLINE void turn(float *to, const float *from, mx_size count, mx_size n, bool back) {
-    if (count == LANES && n == 2) turn_by(to, from, 2, back);
-    else if (count == LANES && n == 3) turn_by(to, from, 3, back);
-    else if (back) transpose(to, n, from, LANES, n, count);
-    else transpose(to, LANES, from, n, count, n);
+/* Read a number for each line: a row's in all lanes, and each column's in its own. */
+INLINE vec of_lines(const float *numbers, group g, mx_size i, const bool is_row) {
+    numbers += g.first;
+    return is_row ? splat(numbers[i]) : load_some(numbers + i * LANES, g.lines - i * LANES);
 }
 
-static void short_rows(const void *job, mx_size index, int worker) {
-    const mx_softmax_args *s = job;
-    mx_size rows = rows_per_part(s), stop = lesser((index + 1) * rows, s->outer), n = s->length;
-    float data[LANES * LANES] = {0}, grad[LANES * LANES] = {0}, out[LANES * LANES];
-    for (mx_size row = index * rows; row < stop; row += LANES) {
-        mx_size count = lesser(LANES, stop - row);
-        turn(data, s->data + row * n, count, n, false);
-        if (s->grad) turn(grad, s->grad + row * n, count, n, false);
-        through_columns(s, (line){data, grad, out, n, LANES, LANES});
-        turn(s->out + row * n, out, count, n, true);
+INLINE void through(const mx_softmax_kind kind, const bool is_row, const mx_softmax_args *s,
+                    group g) {
+#define ALONG(now) (is_row ? along_rows(now, kind, s, g, all) : along_columns(now, kind, s, g, all))
+    const mx_size count = is_row ? g.lines : divided_up(g.lines, LANES);
+    facts all[GROUP];
+    for (mx_size i = 0; i < count; i++)
+        all[i] = (facts){s->limits ? of_lines(s->limits, g, i, is_row) : splat(INFINITY)};
+    if (kind >= MX_SOFTMAX_GRADIENT) ALONG(DOT);
+    else ALONG(PEAK), ALONG(POWERS);
+    for (mx_size i = 0; kind < MX_SOFTMAX_GRADIENT && i < count; i++) {
+        bool is_log = kind == MX_LOG_SOFTMAX || kind == MX_PICKED;
+        all[i].total = is_log ? log_of(all[i].total * LOWERING) : 1 / all[i].total;
+        if (kind == MX_PICKED_GRADIENT) all[i].factor = -of_lines(s->grad, g, i, is_row);
+    }
+    if (kind != MX_PICKED) ALONG(RESULT);
+    for (mx_size i = 0; (kind == MX_PICKED || kind == MX_PICKED_GRADIENT) && i < g.lines; i++) {
+        mx_size line = g.first + i, lane = is_row ? 0 : i % LANES;
+        mx_size at = is_row ? i * s->length + s->picks[line] : s->picks[line] * g.step + i;
+        const facts *f = all + (is_row ? i : i / LANES);
+        if (kind == MX_PICKED) s->out[line] = g.data[at] - f->peak[lane] - f->total[lane];
+        else g.out[at] += s->grad[line];
     }
 }
 
-INLINE mx_size vectors_per_part(const mx_softmax_args *s) {
-    return divided_up(PART, s->length * LANES);
+static void through_rows(const mx_softmax_args *s, group g) {
+    UNROLLED for (int kind = 0; kind <= MX_LOG_SOFTMAX_GRADIENT; kind++)
+        if ((int)s->kind == kind) through(kind, true, s, g);
 }
 
-static void columns(const void *job, mx_size index, int worker) {
-    const mx_softmax_args *s = job;
-    mx_size across = divided_up(s->inner, LANES), vectors = vectors_per_part(s);
-    mx_size first = index * vectors, left = lesser(vectors, s->outer * across - first);
-    for (mx_size outer = first / across, c = first % across * LANES; left--;) {
-        through_columns(s, line_at(s, outer * s->length * s->inner + c, s->inner, s->inner - c));
-        c += LANES;
-        if (c >= s->inner) c = 0, outer++;
+static void through_columns(const mx_softmax_args *s, group g) {
+    UNROLLED for (int kind = 0; kind <= MX_LOG_SOFTMAX_GRADIENT; kind++)
+        if ((int)s->kind == kind) through(kind, false, s, g);
+}
+
+typedef struct {
+    const mx_softmax_args *s;
+    mx_size lines, across; /* The most in a group; and for columns, the groups side by side. */
+} job;
+
+static void take_group(const void *shared, mx_size index, int worker) {
+    const job *j = shared;
+    const mx_softmax_args *s = j->s;
+    const bool is_row = s->inner == 1;
+    mx_size outer = is_row ? index * j->lines : index / j->across, length = s->length;
+    mx_size column = index % j->across * j->lines, at = outer * length * s->inner + column;
+    group g = {s->data + at, s->kind >= MX_SOFTMAX_GRADIENT ? s->grad + at : NULL,
+               s->kind == MX_PICKED ? NULL : s->out + at, outer * s->inner + column,
+               lesser(j->lines, is_row ? s->outer - outer : s->inner - column), s->inner};
+    if (!is_row) {
+        through_columns(s, g);
+    } else if (length >= SHORT) {
+        through_rows(s, g);
+    } else {
+        float data[SHORT * TURNED], grad[SHORT * TURNED], out[SHORT * TURNED];
+        transpose(data, TURNED, g.data, length, g.lines, length);
+        if (g.grad) transpose(grad, TURNED, g.grad, length, g.lines, length);
+        through_columns(s, (group){data, grad, out, g.first, g.lines, TURNED});
+        if (g.out) transpose(g.out, length, out, TURNED, length, g.lines);
     }
 }
 
 KERNEL(mx_softmax, mx_softmax_args) {
     const mx_softmax_args *s = args;
-    int workers = mx_workers_for(20.0 / LANES * s->outer * s->length * s->inner);
-    if (s->inner == 1)
-        mx_parallel(has_short_rows(s) ? short_rows : long_rows, s,
-                    divided_up(s->outer, rows_per_part(s)), workers);
-    else
-        mx_parallel(columns, s,
-                    divided_up(s->outer * divided_up(s->inner, LANES), vectors_per_part(s)),
-                    workers);
+    int workers = mx_workers_for(10.0 / LANES * s->outer * s->length * s->inner);
+    job j = {s, s->length < SHORT ? TURNED : lesser(divided_up(GROUP_FLOATS, s->length), GROUP), 1};
+    if (s->inner > 1) {
+        mx_size share = divided_up(s->inner, divided_up(workers, s->outer));
+        j.lines = lesser(rounded_up(share, 2 * LANES), GROUP * LANES);
+        j.across = divided_up(s->inner, j.lines);
+    }
+    mx_size groups = s->inner > 1 ? s->outer * j.across : divided_up(s->outer, j.lines);
+    mx_parallel(take_group, &j, groups, workers);
     return MX_OK;
 }
