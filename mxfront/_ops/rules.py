@@ -27,6 +27,10 @@ Margins: TypeAlias = tuple[Ints, Ints]  # The widths before every axis, and afte
 class Builder(Protocol):
     """The `B` of a rule that makes nodes, in a graph whose shapes are known."""
 
+    @property
+    def training(self) -> bool | None:
+        """The mode in which the graph will run."""
+
     def __call__(self, op: Operator, *inputs: Output, **attrs: object) -> Output:
         """Return the first output of a new node."""
 

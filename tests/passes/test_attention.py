@@ -1,10 +1,13 @@
 """Attention is fused in the ways that programs write it, and gives what it gives as written."""
 
+from contextlib import contextmanager
+
 import numpy as np
 import pytest
 
 import mxfront as mx
 from mxfront import nd, sym
+from mxfront._core.accel import dispatch
 from mxfront._core.devices import Context
 from mxfront._ir.gradient import differentiate
 from mxfront._ir.graph import Graph, Node
@@ -201,18 +204,24 @@ def test_sizes_in_every_build(sizes):
         assert_fused_alike(name, Inputs(0, sizes))
 
 
+@contextmanager
+def operators_run():
+    seen = []
+    dispatch.observe(lambda operation, *_: seen.append(operation.op.name))
+    try:
+        yield seen
+    finally:
+        dispatch.observe(None)
+
+
 def test_prediction_fuses_and_drops_dropout():
     x = Inputs(0, (2, 2, 6, 6, 4, 4))
     x.dropped = sym.Dropout
     symbol = FORMS["gluonnlp"][0](x)
     arrays = [x.arrays[name] for name in symbol.list_inputs()]
-    seen = []
-    mx._core.accel.dispatch.observe(lambda operation, *_: seen.append(operation.op))
-    try:
+    with operators_run() as seen:
         got = nd.CachedOp(symbol)(*arrays)
-    finally:
-        mx._core.accel.dispatch.observe(None)
-    assert seen == [ATTENTION]
+    assert seen == [ATTENTION.name]
     assert_close(got.asnumpy(), outcomes(symbol, x, [lower])[1][0])
 
 
@@ -260,3 +269,27 @@ def test_places_follow_any_views_or_give_up():
             followed += 1
             np.testing.assert_array_equal(places.within(np.arange(144)).ravel(), numbers)
     assert followed > 600
+
+
+def test_training_draws_the_masks_of_eager_code():
+    class Net(mx.gluon.HybridBlock):
+        def hybrid_forward(self, F, data, label):
+            weights = F.Dropout(F.softmax(F.batch_dot(data, data, transpose_b=True)), p=0.4)
+            mixed = F.batch_dot(weights, F.Dropout(data, p=0.2, axes=(1,)))
+            return F.pick(F.log_softmax(F.Dropout(mixed)), label)
+
+    net, found = Net(), []
+    data, label = nd.array(values(np.random.default_rng(0), 3, 40, 20)), nd.ones((3, 40))
+    data.attach_grad()
+    for hybrid in (False, True):
+        net.hybridize(hybrid)
+        mx.random.seed(1)
+        with operators_run() as seen:
+            for _ in range(3):
+                with mx.autograd.record():
+                    out = net(data, label)
+                out.backward()
+        found.append((out.asnumpy(), data.grad.asnumpy()))
+    assert {ATTENTION.name, "_picked_log_softmax"} <= set(seen)
+    for got, expected in zip(*found, strict=True):
+        assert_close(got, expected)

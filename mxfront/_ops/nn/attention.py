@@ -167,10 +167,14 @@ def _split_heads(
 @variant_of(_split_heads)
 def _merge_heads(data: Array, *, scaled: bool, result_shape: Ints, **attrs: int) -> Array:
     """Return a projection whose other parts are 0: the adjoint of `_split_heads`."""
-    result = np.zeros(result_shape, data.dtype)
-    view = _part(result, **attrs)
+    return merged(data, np.zeros(result_shape, data.dtype), scaled=scaled, **attrs)
+
+
+def merged(data: Array, projection: Array, *, scaled: bool, **attrs: int) -> Array:
+    """Write one part of a projection as `_merge_heads` does, and return the projection."""
+    view = _part(projection, **attrs)
     np.multiply(data.reshape(view.shape), _scale(data.shape[2], scaled), out=view)
-    return result
+    return projection
 
 
 def _score_gradients(
@@ -181,8 +185,8 @@ def _score_gradients(
     key = {"heads": heads, "parts": 3 if own else 2, "part": 1 if own else 0}
     queries, keys = F._split_heads(queries, **query), F._split_heads(keys, **key)
     return (
-        F._merge_heads(F._matmul(grad, keys), **query),
-        F._merge_heads(F._matmul_factor(queries, grad, keys, left=False), **key),
+        F._merge_heads(F.batch_dot(grad, keys), **query),
+        F._merge_heads(F.batch_dot(grad, queries, transpose_a=True), **key),
     )
 
 
@@ -192,8 +196,8 @@ def _value_gradients(
     value = {"heads": heads, "parts": parts, "part": parts - 1}
     grad, values = F._split_heads(grad, heads=heads), F._split_heads(source, **value)
     return (
-        F._merge_heads(F._matmul_factor(grad, attention, values, left=False), **value),
-        F._matmul_factor(grad, values, attention, left=True),
+        F._merge_heads(F.batch_dot(attention, grad, transpose_a=True), **value),
+        F.batch_dot(grad, values, transpose_b=True),
     )
 
 

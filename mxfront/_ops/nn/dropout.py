@@ -22,8 +22,8 @@ from mxfront._ops.inference import (
     same_float,
 )
 from mxfront._ops.nn.common import require_probability
-from mxfront._ops.registry import Array, Operator, op
-from mxfront._ops.rules import BY_SAMPLE, SIMPLER
+from mxfront._ops.registry import Array, Attrs, Operator, op
+from mxfront._ops.rules import BY_SAMPLE, SIMPLER, TRAINABLE, Builder, Output, Outputs
 
 KEY_SHAPE = (4,)  # Of float32, like the arrays round it. Each element holds 16 bits.
 
@@ -128,6 +128,13 @@ def _(
     F: Ops, grad: Value, out__key: Value, *, p: float, mode: str, axes: Ints, training: bool
 ) -> Value:
     return F._dropped(grad, out__key, p=p, axes=axes) if drops(p, mode, training) else grad
+
+
+@TRAINABLE.rule(Dropout)
+def _(B: Builder, inputs: Outputs, attrs: Attrs) -> Output:
+    if not drops(attrs["p"], attrs["mode"], bool(B.training)):
+        return inputs[0]
+    return B(_dropped, inputs[0], B(DRAW_KEY), p=attrs["p"], axes=attrs["axes"])
 
 
 SIMPLER[Dropout] = lambda B, inputs, attrs: None if attrs["mode"] == "always" else inputs[0]

@@ -63,12 +63,8 @@ static void copy_scaled(matrix to, matrix from, mx_size rows, mx_size columns, f
     }
 }
 
-static void pack(float *to, matrix from, mx_size depth, mx_size columns) {
-    for (mx_size i = 0; i < panel_count(columns); i++) {
-        panel part = panel_of(columns, i);
-        pack_panel(to + part.first * depth, part, from.values, depth, from.row_stride,
-                   from.column_stride, NULL);
-    }
+INLINE void pack(float *to, matrix from, mx_size depth, mx_size columns) {
+    pack_matrix(to, columns, from.values, depth, from.row_stride, from.column_stride);
 }
 
 /* Set `out` to a @ packed, or add that. The `columns` are whole vectors. */
@@ -79,14 +75,12 @@ static void multiply(const job *j, matrix out, matrix a, const float *packed, mx
                  .columns = columns,
                  .a = a.values,
                  .offsets = a.column_stride == 1 ? j->across : j->down,
+                 .packed = packed,
                  .out = out.values,
                  .then = NO_EPILOGUE,
                  .groups = {1}};
     if (adds) p.then.residual = out.values;
-    for (mx_size i = 0; i < panel_count(columns); i++) {
-        panel part = panel_of(columns, i);
-        multiply_panel(&p, 0, part, packed + part.first * depth, 0, rows);
-    }
+    multiply_rows(&p, 0, rows);
 }
 
 /* One row of an operand. */
@@ -308,7 +302,7 @@ static int run(const mx_attention_args *a, const mx_attention_gradient_args *d) 
     int workers = lesser(mx_workers_for(cycles_of(scores * (j.depth + j.breadth + 32))), parts);
     mx_size each = arrange(&j, &(workspace){0}, NULL);
     mx_size longest = greater(j.width, greater(j.depth, j.breadth));
-    float *memory = mx_allocate(workers * each * sizeof(float));
+    float *memory = new_floats(workers * each);
     mx_size *offsets = mx_allocate((longest + j.rows) * sizeof *offsets);
     j.spaces = mx_allocate(workers * sizeof(workspace));
     bool ready = memory && offsets && j.spaces;
