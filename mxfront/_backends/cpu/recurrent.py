@@ -6,7 +6,7 @@ Only the loop over time is a kernel of its own. All else is a few large matrix p
 from collections.abc import Sequence
 from itertools import accumulate
 from math import prod
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 

@@ -19,7 +19,7 @@ cdef extern from "mx_layer_norm.h" nogil:
 
 @cython.final
 cdef class LayerNorm:
-    """For arrays of `shape`, taken as (outer, length, inner), with statistics that are `reduced`."""
+    """For arrays of `shape`, taken as (outer, length, inner), with statistics of `reduced`."""
 
     cdef mx_layer_norm_args args
     cdef mx_size size, lines
@@ -59,5 +59,6 @@ cdef class LayerNorm:
         of_gamma, of_beta = empty((args.length,)), empty((args.length,))
         args.grad = floats(grad, self.size)
         args.mean_grad, args.std_grad = floats(mean_grad, self.lines), floats(std_grad, self.lines)
-        args.gamma_grad, args.beta_grad = floats(of_gamma, args.length), floats(of_beta, args.length)
+        args.gamma_grad = floats(of_gamma, args.length)
+        args.beta_grad = floats(of_beta, args.length)
         return self.run(&args, data, gamma, dense(mean), dense(std)), of_gamma, of_beta

@@ -69,7 +69,8 @@ static void normalize(const mx_layer_norm_args *s, rows r) {
     for (mx_size row = 0; row < r.count; row++) {
         const float *x = r.data + row * length, mean = means[row];
         ADD_UP(total, unused, {
-            if (k % 2) __builtin_prefetch(x + i + ahead), __builtin_prefetch(r.out + row * length + i, 1);
+            if (k % 2) __builtin_prefetch(x + i + ahead); /* Memory would be idle. */
+            else __builtin_prefetch(r.out + row * length + i, 1);
             first = centred(GET(x), mean, n), first *= first;
         })
         stds[row] = sqrtf(total_of(total) / length + s->eps);
@@ -119,8 +120,8 @@ static void take_part(const void *shared, mx_size index, int worker) {
     const job *j = shared;
     const mx_layer_norm_args *s = j->s;
     const mx_size length = s->length, inner = s->inner, size = j->lines * length;
-    float *partial = s->grad ? memset(j->partial + index * 2 * length, 0, 2 * length * sizeof(float))
-                             : NULL;
+    float *partial = s->grad ? j->partial + index * 2 * length : NULL;
+    if (partial) memset(partial, 0, 2 * length * sizeof(float));
     for (mx_size g = j->groups * index / j->parts; g < j->groups * (index + 1) / j->parts; g++) {
         mx_size outer = inner > 1 ? g / j->across : g * j->lines, column = g % j->across * j->lines;
         mx_size at = outer * length * inner + column;
@@ -144,7 +145,7 @@ KERNEL(mx_layer_norm, mx_layer_norm_args) {
     job j = {s, lesser(GROUP, s->inner > 1 ? s->inner : divided_up(GROUP_FLOATS, length))};
     j.across = divided_up(s->inner, j.lines);
     j.groups = s->inner > 1 ? s->outer * j.across : divided_up(s->outer, j.lines);
-    j.parts = lesser(lesser(j.groups, MOST_PARTS), s->grad ? divided_up(lines, LEAST_LINES) : lines);
+    j.parts = lesser(lesser(j.groups, MOST_PARTS), divided_up(lines, s->grad ? LEAST_LINES : 1));
     int workers = lesser(mx_workers_for((s->grad ? 0.8 : 0.5) * lines * length), j.parts);
     mx_size sums = s->grad ? j.parts * 2 * length : 0;
     mx_size turned = s->inner > 1 ? workers * 2 * j.lines * length : 0;

@@ -126,22 +126,23 @@ static void multiply(const step *p, mx_size side, panel part, mx_size first, mx_
     }
 }
 
-/* Take one sample's sums for the units from `first` to `end`. Each gate has a loop of its own, since
- * a longer chain of steps would not overlap with the next vector's. */
+/* Take one sample's sums for the units from `first` to `end`. Each gate has a loop of its own,
+ * since a longer chain of steps would not overlap with the next vector's. */
 INLINE void take_sums(const step *p, const mx_scan_args *s, places at, const float *sums,
                       mx_size first, mx_size end, const mx_cell cell) {
-#define EACH(gate, ...)                                              \
-    do {                                                             \
-        const float *own = sums + (gate) * BAND;                     \
-        mx_size i = first, n = LANES;                                \
+#define EACH(gate, ...)                                                 \
+    do {                                                                \
+        const float *own = sums + (gate) * BAND;                        \
+        mx_size i = first, n = LANES;                                   \
         for (; i + LANES <= end; i += LANES, own += LANES) __VA_ARGS__; \
-        if ((n = end - i)) __VA_ARGS__;                              \
+        if ((n = end - i)) __VA_ARGS__;                                 \
     } while (0)
     const bool projects = cell == MX_LSTM_CELL && s->unprojected;
     if (!p->j->backwards && projects && p->stage) {
         EACH(0, PUT(at.new_h, at.is_active ? load(own) : GET(at.old_h)));
     } else if (!p->j->backwards) {
-        for (mx_size g = 0; g < plain_gates(cell); g++) EACH(g, open_gate(s, at, load(own), g, i, n));
+        for (mx_size g = 0; g < plain_gates(cell); g++)
+            EACH(g, open_gate(s, at, load(own), g, i, n));
         EACH(mx_gate_count(cell) - 1, advance(s, at, load(own), i, n, cell));
     } else if (p->done == s->steps) {
         EACH(0, PUT(at.of_h, GET(at.of_h) + load(own)));
@@ -218,7 +219,8 @@ static int divide(job *j) {
     const mx_scan_args *s = &j->all.scan;
     mx_size weights = mx_gate_count(s->cell) * s->size * s->breadth;
     double cycles = cycles_of((double)s->sides * (s->batch + 2) * (weights + 256 * s->size));
-    int workers = mx_workers_for(cycles * s->steps), step_workers = lesser(mx_workers_for(cycles), workers);
+    int workers = mx_workers_for(cycles * s->steps);
+    int step_workers = lesser(mx_workers_for(cycles), workers);
     j->slices = lesser(divided_up(workers, s->sides), s->batch);
     mx_size parts = s->sides * j->slices;
     mx_size enough = 4 * weights <= 3 * mx_cache.second ? TILE_ROWS : ENOUGH_SAMPLES;

@@ -1,14 +1,14 @@
 /* A long row fills the lanes by itself. Otherwise each lane has a softmax of its own, for which
- * short rows are transposed. Each pass goes over a group of them, so that no reduction is awaited. */
+ * short rows are transposed. Each pass goes over a group of them, which hides the reductions. */
 #include "softmax.h"
 
 #include "mx_softmax.h"
 #include "transpose.h"
 
 enum {
-    GROUP = 16,          /* The most rows, or vectors of columns, that go through a pass together. */
+    GROUP = 16,          /* The most rows, or vectors of columns, in a group. */
     GROUP_FLOATS = 2048, /* About those in a group of rows, which stays in the first cache. */
-    RUN = 64,            /* Vectors that are added up apart, which keeps a long sum's error small. */
+    RUN = 64,            /* Vectors that are added up apart, to keep a long sum accurate. */
     SHORT = 2 * LANES,   /* Shorter rows are transposed, */
     TURNED = 8 * LANES,  /* so many at a time. */
 };
@@ -92,10 +92,11 @@ INLINE void along_columns(const pass now, const mx_softmax_kind kind, const mx_s
     for (mx_size i = 0; i < length; i++) {
         for (mx_size v = 0; v < vectors; v++) {
             mx_size at = i * g.step + v * LANES, n = g.lines - v * LANES;
+            ivec is_valid = all[v].limit > (float)i;
             if (n >= LANES && !is_limited)
                 found[v] = visit(now, kind, g, all[v], scale, at, LANES, ~(ivec){0}, found[v]);
             else
-                found[v] = visit(now, kind, g, all[v], scale, at, n, all[v].limit > (float)i, found[v]);
+                found[v] = visit(now, kind, g, all[v], scale, at, n, is_valid, found[v]);
         }
         for (mx_size v = 0; now != PEAK && i % RUN == RUN - 1 && v < vectors; v++)
             totals[v] += found[v], found[v] = splat(0);
