@@ -64,6 +64,8 @@ test-numpy: $(BUILT)
 
 # The kernels' tests on 64-bit Arm, under emulation. Its build lies beside the machine's own.
 ARM := build/arm
+# QEMU 7.2 itself aborts when a child that was forked beside other threads starts one.
+NOT_EMULATED := tests/backends/test_runtime.py::test_a_child_forked_beside_busy_threads_can_use_the_kernels
 
 $(ARM)/.installed: tools/arm_root.sh | $(INSTALLED)
 	tools/arm_root.sh $(ARM) $(BIN)/python
@@ -73,7 +75,7 @@ test-arm: export MXFRONT_REQUIRE_CYTHON := 1
 test-arm: $(BUILT) $(ARM)/.installed
 	CC=aarch64-linux-gnu-gcc $(ARM)/python setup.py --quiet build_ext --inplace
 	MXFRONT_PYTHON= OPENBLAS_NUM_THREADS=1 $(ARM)/python -m pytest -q \
-		-o cache_dir=.pytest_cache/arm $(or $(ARGS),tests/backends)
+		-o cache_dir=.pytest_cache/arm --deselect $(NOT_EMULATED) $(or $(ARGS),tests/backends)
 
 # Libraries built on MXNet, unchanged, in an environment of their own that sees this checkout.
 ECOSYSTEM := .venv-ecosystem
