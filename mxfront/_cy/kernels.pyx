@@ -25,6 +25,7 @@ cdef extern from "mx_runtime.h" nogil:
     void mx_use_threads(int count)
     void* mx_allocate(size_t bytes)
     void mx_release(void* block)
+    void mx_reserve(Py_ssize_t bytes)
     size_t mx_free_kept()
 
 cdef extern from "mx_limits.h" nogil:
@@ -89,6 +90,20 @@ def free_kept():
     with nogil:
         size = mx_free_kept()
     return size
+
+
+@cython.final
+cdef class Reservation:
+    """While it lives, the allocator keeps so many more released bytes for reuse."""
+
+    cdef Py_ssize_t size
+
+    def __cinit__(self, Py_ssize_t size):
+        self.size = max(size, 0)
+        mx_reserve(self.size)
+
+    def __dealloc__(self):
+        mx_reserve(-self.size)
 
 
 @cython.final

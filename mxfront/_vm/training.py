@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mxfront._core.accel import array, dispatch
+from mxfront._core.accel import array, dispatch, native_kernels
 from mxfront._core.devices import Context
 from mxfront._core.errors import MXNetError
 from mxfront._core.modes import modes, switched
@@ -125,6 +125,7 @@ class _Step:
         self._results = [setting.types[head] for head in lowered.heads]
         shapes, dtypes = [x.shape for x in self._results], [x.dtype for x in self._results]
         operation = bind(CALL, {"count": len(shapes)}).expecting(shapes, dtypes)
+        self._reservation: object = None
         self._operation = operation if is_recorded else None
         self._is_random = any(node.operation.is_random for node in lowered.nodes if node.operation)
 
@@ -137,6 +138,9 @@ class _Step:
             modes.recording = was_recording
         if self._operation is None:
             return values
+        if self._reservation is None and (kernels := native_kernels()):
+            # What the backward pass frees, the next step will need again.
+            self._reservation = kernels.Reservation(sum(x._view.nbytes for x in (*values, *inputs)))
         count = len(self._results)
         draws = random_state.Draws(start, random_state.place()) if start else None
         outputs = values[:count]

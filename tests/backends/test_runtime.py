@@ -1,5 +1,6 @@
 """The threads and the allocator behind the kernels."""
 
+import gc
 import os
 import signal
 import threading
@@ -38,6 +39,38 @@ def test_empty_cache_gives_memory_back(count):
     mx.cpu().empty_cache()
     assert before - resident() > 0.8 * size
     assert kernels.free_kept() == 0
+
+
+@compiled_only
+def test_no_two_blocks_overlap():
+    random, live = np.random.default_rng(0), {}
+    for turn in range(3000):
+        if (slot := int(random.integers(60))) in live:
+            block, mark = live.pop(slot)
+            assert (block[::509] == mark).all()
+            assert block[-1] == mark
+        else:
+            block = kernels.empty((int(2 ** random.uniform(9, 25 if turn % 300 == 0 else 18)),))
+            block[::509] = block[-1] = turn
+            live[slot] = block, turn
+        if turn % 700 == 0:
+            kernels.free_kept()
+
+
+@compiled_only
+@pytest.mark.skipif("asan" in os.environ.get("LD_PRELOAD", ""), reason="nothing is kept")
+def test_only_a_reservation_keeps_more_than_is_usual():
+    def kept_of_a_gigabyte():
+        blocks = [kernels.empty((2**24,)) for _ in range(16)]
+        del blocks
+        return kernels.free_kept()
+
+    gc.collect()  # Of compiled training steps, which have reservations too.
+    usual = kept_of_a_gigabyte()
+    reservation = kernels.Reservation(2**30)
+    assert kept_of_a_gigabyte() >= 2**30 > 2 * usual
+    del reservation
+    assert kept_of_a_gigabyte() < 2**29
 
 
 @compiled_only

@@ -38,6 +38,8 @@ void mx_parallel(mx_task *task, const void *job, mx_size count, int workers);
  * costs more than most kernels' work on it, and the latest are still in the processor's cache. */
 void *mx_allocate(size_t bytes);
 void mx_release(void *block);
+/* Keep so many bytes more than is usual, or fewer again. */
+void mx_reserve(ptrdiff_t bytes);
 /* Give the kept blocks back to the system, and return how many bytes they held. */
 size_t mx_free_kept(void);
 
