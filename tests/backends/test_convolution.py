@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy.special import expit, ndtr
@@ -103,27 +105,43 @@ def test_direct_layers_of_special_forms(channels, filters, side, stride, dilatio
     check_all_three(np.random.default_rng(4), "direct", case)
 
 
+@pytest.mark.parametrize("stride", [1, 2])
+@pytest.mark.parametrize("wild", [False, True])
+def test_depthwise_layers_of_three_taps(stride, wild, every_build):
+    random = np.random.default_rng([stride, wild, every_build])
+    for width in (3, 8, 33, 71):
+        padding, rows = tuple(random.integers(4, size=4).tolist()), int(random.choice([1, 3, 3]))
+        window = Window((rows, 3), (stride, stride), (1, 1), padding)
+        case = window, 35, (2, 35, 5, width), (35, 1, rows, 3)
+        check_all_three(random, "depthwise", case, wild)
+        check_epilogue(random, "depthwise", case, turn=width)
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_packed_weights_and_epilogues(method, every_build):
-    from mxfront._backends.cpu.convolution import compiled
-
     random = np.random.default_rng([2, every_build])
     for turn in range(8):
-        window, groups, data_shape, weight_shape = case = random_case(random, method)
-        x, w = values(random, *data_shape, wild=turn >= 6), values(random, *weight_shape)
-        scale, bias, slopes = values(random, 3, len(w))
-        with np.errstate(all="ignore"):
-            y = last(convolve(x, (w.T * scale).T, window, groups)) + bias
-            residual, residual_last = values(random, *y.shape), turn % 2
-            y = y + residual * (1 - residual_last)
-            y = np.where(y < 0, y * slopes, y).clip(-9, 12)
-            curve, function = list(CURVES.items())[turn % len(CURVES)]
-            y = function(y) + residual * residual_last
-        ours = compiled(method, window, last(x).shape, y.shape, groups)
-        out = residual if turn % 3 == 0 and "winograd" not in method else None
-        epilogue = slopes, residual, out, -9, 12, residual_last, curve
-        got = ours.convolve(last(x), w, bias, scale, ours.pack(w, scale), *epilogue)
-        assert_close(got.reshape(y.shape), y, 1e-4, str(case))
+        check_epilogue(random, method, random_case(random, method), turn)
+
+
+def check_epilogue(random, method, case, turn):
+    from mxfront._backends.cpu.convolution import compiled
+
+    window, groups, data_shape, weight_shape = case
+    x, w = values(random, *data_shape, wild=turn % 8 >= 6), values(random, *weight_shape)
+    scale, bias, slopes = values(random, 3, len(w))
+    with np.errstate(all="ignore"):
+        sums = last(convolve(x, (w.T * scale).T, window, groups)) + bias
+        residual, residual_last = values(random, *sums.shape), turn % 2
+        y = sums + residual * (1 - residual_last)
+        curve, function = list(CURVES.items())[turn % len(CURVES)]
+        y = function(np.where(y < 0, y * slopes, y).clip(-9, 12)) + residual * residual_last
+    ours = compiled(method, window, last(x).shape, y.shape, groups)
+    convolved = partial(ours.convolve, last(x), w, bias, scale, ours.pack(w, scale))
+    out = residual if turn % 3 == 0 and "winograd" not in method else None
+    got = convolved(slopes, residual, out, -9, 12, residual_last, curve)
+    assert_close(got.reshape(y.shape), y, 1e-4, str(case))
+    assert_close(convolved(low=-2, high=9).reshape(y.shape), sums.clip(-2, 9), 1e-4, str(case))
 
 
 @pytest.mark.parametrize("layout", ["NCW", "NWC", "NCHW", "NHWC", "NCDHW", "NDHWC"])

@@ -31,9 +31,6 @@ typedef struct {
 
 INLINE mx_size positions_of(const mx_convolution *s) { return (side_of(s) + 2) * (side_of(s) + 2); }
 
-/* An odd number of cache lines, so that a tile's positions fall in different sets. */
-INLINE mx_size skewed(mx_size floats) { return rounded_up(floats, 2 * LINE) + LINE; }
-
 /* Cut the tiles into blocks of at most so many, whose number suits the workers. */
 INLINE boxes blocks_of(const mx_convolution *s, mx_size most, int workers) {
     mx_size tiles = tile_count(s), count = rounded_up(divided_up(tiles, most), workers);

@@ -6,40 +6,13 @@
  * There is too little arithmetic to hide a padded copy, so taps outside the image are left out.
  * That is the same as multiplying by zero only for finite factors, so others are declined.
  */
-#include "methods.h"
+#include "depthwise.h"
 #include "transpose.h"
 
 enum {
-    PIXELS = 8,          /* Neighbours along x, whose sums are in registers. */
-    LONGEST_RUN = 5,     /* Of taps along x, whose weights are in registers too. */
     SLICE_PLACES = 2048, /* About so many share their sums for the weight's gradient, */
     MOST_SLICES = 64,    /* unless that would make more slices than this. */
 };
-
-/* Taps along x that are as far apart in the image as neighbouring outputs are, so that the pixels
- * of a tile share what they read. The i-th element is inside the image if `low <= i < high`. */
-typedef struct {
-    mx_size phase, tap, count;
-    mx_size element, low, high; /* For the first output of the phase. */
-} run;
-
-/* A row of the image under a row of the kernel, as offsets of the values and of the weights. */
-typedef struct {
-    mx_size values, weights;
-} row;
-
-typedef struct {
-    mx_convolve_args args; /* For the weight's gradient, `out` is the output's gradient. */
-    /* The data counts as having this many times its elements, with gaps. So each output along x is
-     * in one of so many phases, which have different taps. */
-    mx_size spread[3];
-    mx_size planes, width, pixel; /* The last is the floats of a pixel, in all its planes. */
-    run *runs;
-    mx_size run_count;
-    row *rows; /* Room for each worker's. */
-    float *sums;
-    mx_size slices;
-} job;
 
 static mx_size width_of(const mx_convolution *s) { return rounded_up(s->filters, LANES); }
 static mx_size filters_size(const mx_convolution *s) { return depth_of(s) * width_of(s); }
@@ -103,130 +76,25 @@ static row *list_rows(row *list, const job *j, mx_size index) {
     return list;
 }
 
-/* What the tiles of a row of outputs have in common. */
-typedef struct {
-    const row *rows, *rows_end;
-    const float *data;
-    float *weights;              /* Or their gradient. */
-    mx_size step, weight_step;   /* From one element of a run to the next, and one tap. */
-} reading;
-
-/* Add the products of a run with each row to the pixels' sums. With `correlates`, the pixels hold
- * gradients, and the products go to the weights'. Bit i of `inside` is for the i-th element. */
-INLINE void add_run(vec pixels[PIXELS], const reading *r, mx_size start, mx_size tap,
-                    unsigned inside, mx_size lanes, const int count, const bool correlates) {
-    for (const row *own = r->rows; own < r->rows_end; own++) {
-        float *weights = r->weights + own->weights + tap;
-        vec taps[LONGEST_RUN] = {0};
-        UNROLLED for (int t = 0; t < count; t++)
-            if (!correlates) taps[t] = load(weights + t * r->weight_step);
-        mx_size at = own->values + start;
-        UNROLLED for (int i = 0; i < PIXELS + count - 1; i++, at += r->step) {
-            if (!(inside >> i & 1)) continue;
-            vec x = load_some(r->data + at, lanes);
-            UNROLLED for (int t = 0; t < count; t++)
-                if (i - t >= 0 && i - t < PIXELS) {
-                    if (correlates) taps[t] += pixels[i - t] * x;
-                    else pixels[i - t] += taps[t] * x;
-                }
-        }
-        UNROLLED for (int t = 0; t < count; t++)
-            if (correlates)
-                store(weights + t * r->weight_step, load(weights + t * r->weight_step) + taps[t]);
-    }
-}
-
-INLINE void store_pixels(const mx_convolve_args *args, vec pixels[PIXELS], mx_size count,
-                         mx_size at, mx_size step, mx_size c, mx_size lanes) {
-    const mx_epilogue *then = &args->then;
-    if (lanes < LANES || then->residual || !is_simple(then)) {
-        vec sums[PIXELS];
-        mx_size offsets[PIXELS];
-        UNROLLED for (int i = 0; i < PIXELS; i++) sums[i] = pixels[i], offsets[i] = i * step;
-        finish_column(then, args->out, sums, count, offsets, at, c, lanes);
-        return;
-    }
-#define EACH_PIXEL UNROLLED for (int i = 0; i < PIXELS; i++)
-    if (then->bias) EACH_PIXEL pixels[i] += load(then->bias + c);
-    if (then->low != -INFINITY) EACH_PIXEL pixels[i] = at_least(pixels[i], splat(then->low));
-    if (then->high != INFINITY) EACH_PIXEL pixels[i] = at_most(pixels[i], splat(then->high));
-    float *out = args->out + at;
-    EACH_PIXEL if (i < count) store(out + i * step, pixels[i]);
-}
-
-/* Neighbouring outputs of one phase, from its `first` on. */
-typedef struct {
-    const run *runs, *runs_end;
-    mx_size first, count, at, step;
-} tile;
-
-INLINE void do_lanes(const job *j, const reading *r, const tile *t, mx_size c, mx_size lanes,
-                     const bool correlates) {
-    vec pixels[PIXELS] = {0};
-    EACH_PIXEL if (correlates && i < t->count)
-        pixels[i] = load_some(j->args.out + t->at + i * t->step + c, lanes);
-    for (const run *own = t->runs; own < t->runs_end; own++) {
-        mx_size start = own->element * j->pixel + t->first * r->step + c;
-        mx_size tap = own->tap * j->width + c, length = PIXELS + own->count - 1;
-        unsigned low = limited(own->low - t->first, 0, length);
-        unsigned high = limited(own->high - t->first, low, length);
-        unsigned inside = (1u << high) - (1u << low);
-        if (lanes == LANES && high - low == length)
-            WITH_CONSTANT(COUNT, own->count, LONGEST_RUN,
-                          add_run(pixels, r, start, tap, -1, LANES, COUNT, correlates))
-        else
-            WITH_CONSTANT(COUNT, own->count, LONGEST_RUN,
-                          add_run(pixels, r, start, tap, inside, lanes, COUNT, correlates))
-    }
-    if (!correlates) store_pixels(&j->args, pixels, t->count, t->at + c, t->step, c, lanes);
-}
-
-INLINE void do_row(const job *j, mx_size index, int worker, float *weights, const bool correlates) {
-    const mx_convolution *s = &j->args.shape;
-    row *rows = j->rows + worker * room_of(s);
-    mx_size spread = j->spread[2], filters = s->filters, length = s->x.places * filters;
-    const reading r = {rows, list_rows(rows, j, index), j->args.data, weights,
-                       s->x.stride * j->pixel, s->x.stride * spread * j->width};
-    /* A tile's reads and writes jump, so what the next row needs is fetched in order meanwhile. */
-    uintptr_t next_out = (uintptr_t)(j->args.out + (index + 1) * length), next_data = next_out;
-    mx_size lines = 0;
-    if (r.rows_end > rows) {
-        next_data = (uintptr_t)(r.data + r.rows_end[-1].values + s->x.size * j->pixel);
-        lines = divided_up(PIXELS * LANES * lesser(j->planes * s->x.stride * s->y.stride, 4),
-                           LINE * spread);
-    }
-    tile t = {j->runs, j->runs, .step = spread * filters};
-    for (mx_size phase = 0; phase < lesser(spread, s->x.places); phase++, t.runs = t.runs_end) {
-        while (t.runs_end < j->runs + j->run_count && t.runs_end->phase == phase) t.runs_end++;
-        mx_size count = steps_to(s->x.places - phase, spread);
-        for (t.first = 0; t.first < count; t.first += PIXELS) {
-            t.count = lesser(PIXELS, count - t.first);
-            t.at = index * length + phase * filters + t.first * t.step;
-            mx_size c = 0;
-            for (; c + LANES <= filters; c += LANES) {
-                for (mx_size i = 0; i < lines; i++, next_data += LINE * sizeof(float))
-                    __builtin_prefetch((void *)next_data, 0, 2);
-                UNROLLED for (int i = 0; i < PIXELS * LANES; i += LINE)
-                    __builtin_prefetch((void *)(next_out + i * sizeof(float)), 0, 2);
-                next_out += PIXELS * LANES * sizeof(float);
-                do_lanes(j, &r, &t, c, LANES, correlates);
-            }
-            if (c < filters) do_lanes(j, &r, &t, c, filters - c, correlates);
-        }
-    }
-}
-
 static mx_size rows_of(const mx_convolution *s) { return s->batch * s->z.places * s->y.places; }
 
+static void do_row(const job *j, mx_size index, int worker, float *weights) {
+    const mx_convolution *s = &j->args.shape;
+    row *rows = j->rows + worker * room_of(s);
+    line own = {rows, list_rows(rows, j, index), index * s->x.places * s->filters, weights};
+    if (j->slides) slide_row(j, &own);
+    if (!j->slides || s->filters % LANES) tile_row(j, &own, j->slides * (s->filters & -LANES));
+}
+
 static void convolve_row(const void *shared, mx_size index, int worker) {
-    do_row(shared, index, worker, ((const job *)shared)->args.packed, false);
+    do_row(shared, index, worker, ((const job *)shared)->args.packed);
 }
 
 static void correlate_slice(const void *shared, mx_size slice, int worker) {
     const job *j = shared;
     mx_size rows = rows_of(&j->args.shape);
     for (mx_size i = rows * slice / j->slices; i < rows * (slice + 1) / j->slices; i++)
-        do_row(j, i, worker, j->sums + slice * filters_size(&j->args.shape), true);
+        do_row(j, i, worker, j->sums + slice * filters_size(&j->args.shape));
 }
 
 typedef struct {
@@ -256,10 +124,10 @@ INLINE vec gathered(const float *pixel, ivec channels, mx_size count) {
 static void deal_row(const void *shared, mx_size index, int worker) {
     const dealing *d = shared;
     const mx_convolution s = *d->shape;
-    mx_size planes = s.channels / s.groups, width = width_of(&s);
+    mx_size planes = s.channels / s.groups, width = width_of(&s), pixel = skewed(planes * width);
     const float *from = d->data + index * s.x.size * s.channels;
-    float *to = d->planes + index * s.x.size * planes * width;
-    for (mx_size x = 0; x < s.x.size; x++, from += s.channels, to += planes * width)
+    float *to = d->planes + index * s.x.size * pixel;
+    for (mx_size x = 0; x < s.x.size; x++, from += s.channels, to += pixel)
         for (mx_size f = 0; f < width; f += LANES) {
             ivec channels = *(const ivec *)(d->channels + f);
             for (mx_size p = 0; p < planes; p++)
@@ -276,7 +144,9 @@ static int do_rows(job j) {
     const mx_convolution s = j.args.shape;
     int workers = workers_for(&s);
     j.planes = s.channels / s.groups, j.width = width_of(&s);
-    j.pixel = is_dealt(&s) ? j.planes * j.width : s.channels;
+    j.pixel = is_dealt(&s) ? skewed(j.planes * j.width) : s.channels;
+    j.slides &= s.x.kernel == 3 && depth_of(&s) <= 9 && s.x.dilation == 1 &&
+                s.x.stride * j.spread[2] <= 2;
     mx_size image = pixels_of(&s) * j.pixel;
     mx_size step = is_dealt(&s) ? limited(workers * mx_cache.second / image, 1, s.batch) : s.batch;
     float *planes = is_dealt(&s) ? new_floats(step * image + j.width) : NULL;
@@ -308,7 +178,7 @@ static int do_rows(job j) {
 static int convolve(const mx_convolve_args *args) {
     if (!args->packed) return with_packed(&depthwise, args);
     if (!all_finite(args->packed, filters_size(&args->shape))) return DECLINED;
-    return do_rows((job){*args, {1, 1, 1}});
+    return do_rows((job){*args, {1, 1, 1}, .slides = true});
 }
 
 static int data_gradient(const mx_convolution_gradient_args *args) {
@@ -316,6 +186,7 @@ static int data_gradient(const mx_convolution_gradient_args *args) {
     job j = {mirrored(args), {s->z.stride, s->y.stride, s->x.stride}};
     j.args.packed = new_floats(filters_size(&j.args.shape));
     int status = j.args.packed ? pack(&j.args) : MX_NO_MEMORY;
+    j.slides = status == MX_OK && all_finite(j.args.packed, filters_size(&j.args.shape));
     if (status == MX_OK) status = do_rows(j);
     mx_release(j.args.packed);
     return status;
@@ -324,7 +195,7 @@ static int data_gradient(const mx_convolution_gradient_args *args) {
 static int weight_gradient(const mx_convolution_gradient_args *args) {
     const mx_convolution *s = &args->shape;
     mx_size size = filters_size(s), workers = workers_for(s);
-    job j = {{*s, args->other, .out = (float *)args->grad}, {1, 1, 1}};
+    job j = {{*s, args->other, .out = (float *)args->grad}, {1, 1, 1}, .slides = true};
     j.slices = rounded_up(limited(places_of(s) / SLICE_PLACES, 1, MOST_SLICES), workers);
     j.sums = new_floats(j.slices * size);
     if (!j.sums) return MX_NO_MEMORY;

@@ -168,7 +168,7 @@ static int weight_gradient(const mx_convolution_gradient_args *args) {
     /* Sums of its own repay a worker that has many places. Otherwise they share each step. */
     mx_size slices = places_of(s) >= workers * greater(2 * LEAST_PLACES, s->filters) ? workers : 1;
     mx_size most = lesser(LEAST_PLACES, mx_cache.first / 32);
-    job j = {boxes_of(extent, slices < workers ? 2 * most : most)};
+    job j = {boxes_of(extent, slices < workers || size > mx_cache.second ? 2 * most : most)};
     j.slices = slices = lesser(slices, j.all.count);
     /* Each place gives a line of the cache at a time, and these must fall in different sets. */
     j.f = frame_for(s, j.all.side, s->channels + (s->channels % 64 == 0) * LINE);

@@ -64,6 +64,9 @@ INLINE float weight_at(const mx_convolve_args *args, mx_size group, mx_size filt
            (args->scale ? args->scale[filter] : 1);
 }
 
+/* An odd number of cache lines, so that things this far apart fall in different sets. */
+INLINE mx_size skewed(mx_size floats) { return (divided_up(floats, LINE) | 1) * LINE; }
+
 /* The least count of steps that reaches `distance`, which may be negative; or 0. */
 INLINE mx_size steps_to(mx_size distance, mx_size step) {
     return distance > 0 ? (distance - 1) / step + 1 : 0;

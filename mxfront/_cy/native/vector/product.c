@@ -26,6 +26,7 @@ typedef struct {
     panel part;
     mx_size column; /* The panel's first, among the epilogue's. */
     cursor next_b, next_a;
+    bool fetches_out; /* The panels are in the cache, so `next_b` is the next chunk's output. */
 } strip;
 
 #define EACH_SUM(r, v) \
@@ -41,10 +42,26 @@ INLINE void add_step(vec sums[][PANEL_VECTORS], const float *const *a, mx_size o
     }
 }
 
-INLINE void finish_tile(const strip *s, const mx_size *at, vec sums[][PANEL_VECTORS],
-                        const int rows, const int vectors) {
+/* What a strip does with its sums, worked out once. The pointers are those of its first column. */
+typedef struct {
+    float *out;
+    const float *residual, *bias;
+    bool in_registers, has_limits;
+} ending;
+
+INLINE ending ending_of(const strip *s) {
     const mx_epilogue *then = &s->whole->then;
-    if (s->part.columns < vectors * LANES || !is_simple(then)) {
+    return (ending){s->whole->out + s->part.first,
+                    then->residual ? then->residual + s->part.first : NULL,
+                    then->bias ? then->bias + s->column : NULL,
+                    s->part.columns == s->part.width && is_simple(then),
+                    then->low != -INFINITY || then->high != INFINITY};
+}
+
+INLINE void finish_tile(const strip *s, const ending *e, const mx_size *at,
+                        vec sums[][PANEL_VECTORS], const int rows, const int vectors) {
+    const mx_epilogue *then = &s->whole->then;
+    if (!e->in_registers) {
         vec columns[PANEL_VECTORS][MOST_ROWS];
         EACH_SUM(r, v) columns[v][r] = sums[r][v];
         for (mx_size c = 0; c < vectors * LANES; c += LANES)
@@ -52,31 +69,35 @@ INLINE void finish_tile(const strip *s, const mx_size *at, vec sums[][PANEL_VECT
                           s->column + c, s->part.columns - c);
         return;
     }
-    if (then->bias) EACH_SUM(r, v) sums[r][v] += load(then->bias + s->column + v * LANES);
-    if (then->residual)
-        EACH_SUM(r, v) sums[r][v] += load(then->residual + s->part.first + at[r] + v * LANES);
-    if (then->low != -INFINITY) EACH_SUM(r, v) sums[r][v] = at_least(sums[r][v], splat(then->low));
-    if (then->high != INFINITY) EACH_SUM(r, v) sums[r][v] = at_most(sums[r][v], splat(then->high));
-    float *out = s->whole->out + s->part.first;
+    if (e->bias) EACH_SUM(r, v) sums[r][v] += load(e->bias + v * LANES);
+    if (e->residual) EACH_SUM(r, v) sums[r][v] += load(e->residual + at[r] + v * LANES);
+    if (e->has_limits) {
+        EACH_SUM(r, v) sums[r][v] = at_least(sums[r][v], splat(then->low));
+        if (then->high != INFINITY)
+            EACH_SUM(r, v) sums[r][v] = at_most(sums[r][v], splat(then->high));
+    }
     UNROLLED for (int r = 0; r < rows; r++) {
-        float *row = out + at[r];
+        float *row = e->out + at[r];
         UNROLLED for (int v = 0; v < vectors; v++) store(row + v * LANES, sums[r][v]);
     }
 }
 
+INLINE void fetch_rows(const float *first, const mx_size *at, const int rows, const int vectors) {
+    UNROLLED for (int r = 0; r < rows; r++)
+        UNROLLED for (int i = 0; i < vectors * LANES; i += LINE)
+            __builtin_prefetch(first + at[r] + i, 1);
+}
+
 /* The sums that fit in registers. */
-INLINE void multiply_tile(strip *s, int row, const int rows, const int vectors) {
+INLINE void multiply_tile(strip *s, const ending *e, mx_size row, const int rows,
+                          const int vectors) {
     vec sums[MOST_ROWS][PANEL_VECTORS] = {0};
     const float *a[MOST_ROWS], *b = s->b;
     const mx_size *at = s->rows->at + row;
     UNROLLED for (int r = 0; r < rows; r++) a[r] = s->rows->a[row + r];
     if (s->is_last) {
-        const float *residual = s->whole->then.residual;
-        UNROLLED for (int r = 0; r < rows; r++)
-            UNROLLED for (int i = 0; i < vectors * LANES; i += LINE) {
-                __builtin_prefetch(s->whole->out + s->part.first + at[r] + i, 1);
-                if (residual) __builtin_prefetch(residual + s->part.first + at[r] + i);
-            }
+        fetch_rows(e->out, at, rows, vectors);
+        if (e->residual && e->residual != e->out) fetch_rows(e->residual, at, rows, vectors);
     }
     uintptr_t next_b = s->next_b.at, next_a = s->next_a.at;
     const mx_size *offset = s->offsets, *end = offset + (s->depth & -2);
@@ -94,23 +115,27 @@ INLINE void multiply_tile(strip *s, int row, const int rows, const int vectors) 
     float *partial = s->partial + row * vectors * LANES;
     if (!s->is_first) EACH_SUM(r, v) sums[r][v] += load(partial + (r * vectors + v) * LANES);
     if (s->is_last)
-        finish_tile(s, at, sums, rows, vectors);
+        finish_tile(s, e, at, sums, rows, vectors);
     else
         EACH_SUM(r, v) store(partial + (r * vectors + v) * LANES, sums[r][v]);
 }
 
 /* The tiles share the rows evenly: one with few would wait for its own sums. */
-INLINE void multiply_strip_of(strip *s, const int vectors) {
+INLINE void multiply_strip_of(strip *shared, const int vectors) {
+    strip own = *shared, *s = &own; /* No store can change a copy, so it is not read again. */
+    const ending e = ending_of(s);
     unsigned count = s->rows->count, tiles = (count + rows_for(vectors) - 1) / rows_for(vectors);
-    int least = count / tiles, larger = count % tiles;
-    s->next_b.at = (uintptr_t)(s->b + s->depth * vectors * LANES);
-    s->next_b.step = (unsigned)(2 * vectors * LANES * sizeof(float)) / (tiles + (tiles == 1));
-    for (int row = 0; row < (int)count;) {
-        int rows = least + (row < larger * (least + 1));
-        int end = rows > least ? larger * rows : (int)count;
+    mx_size least = count / tiles, larger = count % tiles;
+    if (!s->fetches_out)
+        s->next_b = (cursor){(uintptr_t)(s->b + s->depth * vectors * LANES),
+                             (unsigned)(2 * vectors * sizeof(vec)) / (tiles + (tiles == 1))};
+    for (mx_size row = 0; row < count;) {
+        mx_size rows = least + (row < larger * (least + 1));
+        mx_size end = rows > least ? larger * rows : count;
         WITH_CONSTANT(ROWS, rows, rows_for(vectors),
-                      for (; row < end; row += ROWS) multiply_tile(s, row, ROWS, vectors))
+                      for (; row < end; row += ROWS) multiply_tile(s, &e, row, ROWS, vectors))
     }
+    shared->next_a.at = s->next_a.at, shared->next_b.at = s->next_b.at;
 }
 
 static __attribute__((noinline)) void multiply_strip(strip *s) {
@@ -141,8 +166,10 @@ void locate_rows(chunk *rows, const product *p, mx_size group, mx_size first, mx
 
 static void multiply_chunk(strip *s, mx_size group, panel part, const float *b) {
     const product *p = s->whole;
-    mx_size most = mx_cache.first * 2 / 3;
-    mx_size block = p->depth * part.width <= most ? p->depth : evened(p->depth, most / part.width);
+    /* Rows that lie side by side share lines of the cache, which must last for several tiles. */
+    bool shares = p->rows[2].a_stride == 1 && p->depth > 1 && p->offsets[1] > p->offsets[0] + LINE;
+    mx_size most = mx_cache.first * 2 / 3, step = part.width + shares * 3 * LINE;
+    mx_size block = p->depth * step <= most ? p->depth : evened(p->depth, most / step);
     mx_size k = 0;
     s->part = part, s->column = group * p->columns + part.first;
     do {
@@ -154,10 +181,11 @@ static void multiply_chunk(strip *s, mx_size group, panel part, const float *b) 
 }
 
 /* Spread the fetching of a region over the time that so many rows take with so many panels. */
-static cursor fetching(region next, const product *p, mx_size rows, mx_size panels) {
+static cursor fetching(region next, const product *p, mx_size rows, mx_size panels,
+                       mx_size most) {
     mx_size steps = greater(divided_up(rows, TILE_ROWS) * panels * (p->depth / 2), 1);
     return (cursor){(uintptr_t)next.values,
-                    lesser(divided_up(next.size * sizeof(float), steps), LINE * sizeof(float))};
+                    lesser(divided_up(next.size * sizeof(float), steps), most * sizeof(float))};
 }
 
 /* While all panels stay in the second cache, few rows at a time read and write memory in order.
@@ -179,16 +207,23 @@ static void multiply_range(const product *p, mx_size group, mx_size first_row, m
     mx_size count = end_row - first_row, panels = end_panel - first_panel;
     mx_size size = count <= LEAST_CHUNK ? count : evened(count, chunk_size(p, panels));
     mx_size stride = p->rows[2].a_stride;
+    bool writes_much = p->rows[2].out_stride == p->columns && panels == panel_count(p->columns) &&
+                       p->depth * p->columns <= mx_cache.second / 4 &&
+                       size * p->columns <= mx_cache.second / 4 && row_count(p) > 2 * size;
     size = rounded_up(size, TILE_ROWS);
-    if (p->next.size) s.next_a = fetching(p->next, p, count, panels);
+    if (p->next.size) s.next_a = fetching(p->next, p, count, panels, LINE);
     for (mx_size row = first_row; row < end_row; row += size) {
         locate_rows(&rows, p, group, row, lesser(row + size, end_row));
         if (!p->next.size) { /* Rows that lie end to end are likely to go on so. */
             bool goes_on = stride >= p->depth && stride <= 2 * p->depth &&
                            size * stride <= mx_cache.second / 4 && row + size < row_count(p);
             region next = {rows.a[rows.count - 1], goes_on ? (size + 1) * stride : 0};
-            s.next_a = fetching(next, p, size, panels);
+            s.next_a = fetching(next, p, size, panels, LINE);
         }
+        s.fetches_out = writes_much && row + size < row_count(p);
+        if (s.fetches_out)
+            s.next_b = fetching((region){p->out + rows.at[rows.count - 1], (size + 1) * p->columns},
+                                p, size, panels, greater(WIDEST_PANEL, LINE));
         for (mx_size i = first_panel; i < end_panel; i++) {
             panel part = panel_of(p->columns, i);
             multiply_chunk(&s, group, part, packed + part.first * p->depth);

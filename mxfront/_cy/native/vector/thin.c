@@ -4,7 +4,6 @@
 enum {
     MOST_ROWS = 8,
     MOST_COLUMNS = 4,
-    LONGEST = 512 * LANES, /* A longer sum is made of parts, which rounds less. */
     PART_FLOATS = 1 << 15, /* Of the left-hand matrix. */
 };
 
@@ -37,35 +36,67 @@ INLINE void add_step(vec sums[][MOST_COLUMNS], const float *const *a, mx_size at
     }
 }
 
-/* Add to the first lanes of each of `totals`, from `lane` on. Rows past `count` repeat the last. */
-INLINE void multiply_tile(const job *j, vec *totals, int lane, const float *const *starts,
-                          int count, const float *b, const int columns) {
-    const int rows = rows_for(columns);
-    const mx_size depth = j->p->depth, run = j->run, *offsets = j->p->offsets;
-    const float *a[MOST_ROWS];
-    UNROLLED for (int r = 0; r < rows; r++) a[r] = starts[lesser(r, count - 1)];
-    for (mx_size k = 0, within = 0; k < depth;) {
-        vec sums[MOST_ROWS][MOST_COLUMNS] = {0};
-        for (mx_size end = lesser(k + LONGEST, depth); k < end;) {
-            mx_size at = *offsets + within, length = lesser(run - within, end - k), i = 0;
-            for (; i + LANES <= length; i += LANES)
-                add_step(sums, a, at + i, b + k + i, depth, LANES, columns);
-            if (i < length) add_step(sums, a, at + i, b + k + i, depth, length - i, columns);
-            k += length, within += length;
-            if (within == run) within = 0, offsets++;
-        }
-        EACH_SUM(r, c) ((float *)(totals + r))[lane + c] += lane_sum(sums[r][c]);
+typedef float four __attribute__((vector_size(4 * sizeof(float)), may_alias));
+
+/* The sums of the lanes of each of `count` vectors, which together take fewer steps. */
+INLINE four lane_sums(const vec *x, const int count) {
+    if (count == 1) return (four){lane_sum(x[0])};
+    four parts[4] = {0}, pairs[2];
+    UNROLLED for (int c = 0; c < count; c++) {
+        union {
+            vec whole;
+            four parts[LANES / 4];
+        } split = {x[c]};
+        parts[c] = split.parts[0];
+        UNROLLED for (int i = 1; i < LANES / 4; i++) parts[c] += split.parts[i];
     }
+    UNROLLED for (int i = 0; i < 2; i++) {
+        four a = parts[2 * i], b = parts[2 * i + 1];
+        pairs[i] = (four){a[0], b[0], a[1], b[1]} + (four){a[2], b[2], a[3], b[3]};
+    }
+    four a = pairs[0], b = pairs[1];
+    return (four){a[0], a[1], b[0], b[1]} + (four){a[2], a[3], b[2], b[3]};
 }
 
-/* One vector's worth of columns, for some rows. */
+/* A block of the depth. It starts `within` a run, whose offset is at `offsets`. */
+typedef struct {
+    mx_size first, end, within;
+    const mx_size *offsets;
+} stretch;
+
+/* Add to four lanes of each of `totals`, from `lane` on. Rows past `count` repeat the last. */
+INLINE void multiply_tile(const job *j, stretch s, vec *totals, int lane, const float *const *starts,
+                          int count, const float *b, const int columns) {
+    const int rows = rows_for(columns);
+    const mx_size depth = j->p->depth;
+    const float *a[MOST_ROWS];
+    vec sums[MOST_ROWS][MOST_COLUMNS] = {0};
+    UNROLLED for (int r = 0; r < rows; r++) a[r] = starts[lesser(r, count - 1)];
+    for (mx_size k = s.first; k < s.end; s.within = 0) {
+        mx_size at = *s.offsets++ + s.within, length = lesser(j->run - s.within, s.end - k), i = 0;
+        for (; i + LANES <= length; i += LANES)
+            add_step(sums, a, at + i, b + k + i, depth, LANES, columns);
+        if (i < length) add_step(sums, a, at + i, b + k + i, depth, length - i, columns);
+        k += length;
+    }
+    UNROLLED for (int r = 0; r < rows; r++)
+        ((four *)(totals + r))[lane / 4] += lane_sums(sums[r], columns);
+}
+
+/* One vector's worth of columns, for some rows. A block of the columns stays in the first cache,
+ * and starts its sums from zero, which rounds less. */
 static void multiply_lanes(const job *j, vec *totals, const float *const *a, int count,
                            const float *b, int lanes) {
-    for (int lane = 0; lane < lanes; lane += MOST_COLUMNS)
-        WITH_CONSTANT(COLUMNS, lesser(lanes - lane, MOST_COLUMNS), MOST_COLUMNS,
-                      for (int r = 0; r < count; r += rows_for(COLUMNS))
-                          multiply_tile(j, totals + r, lane, a + r, count - r,
-                                        b + lane * j->p->depth, COLUMNS))
+    mx_size depth = j->p->depth, block = rounded_up(evened(depth, mx_cache.first / 2 / lanes), LANES);
+    for (stretch s = {.offsets = j->p->offsets}; s.first < depth; s.first = s.end) {
+        s.end = lesser(s.first + block, depth);
+        if (s.first) s.offsets = j->p->offsets + s.first / j->run, s.within = s.first % j->run;
+        for (int lane = 0; lane < lanes; lane += MOST_COLUMNS)
+            WITH_CONSTANT(COLUMNS, lesser(lanes - lane, MOST_COLUMNS), MOST_COLUMNS,
+                          for (int r = 0; r < count; r += rows_for(COLUMNS))
+                              multiply_tile(j, s, totals + r, lane, a + r, count - r,
+                                            b + lane * depth, COLUMNS))
+    }
 }
 
 static void multiply_part(const void *shared, mx_size index, int worker) {

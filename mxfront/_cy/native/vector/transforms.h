@@ -31,6 +31,8 @@ static const struct {
 typedef vec square[MOST][MOST];
 
 #define ALONG(i, count) UNROLLED for (int i = 0; i < (count); i++)
+/* Unrolling both axes of a square would take more addresses than there are registers. */
+#define ROLLED(i, count) _Pragma("GCC unroll 1") for (int i = 0; i < (count); i++)
 #define EACH(i, j, side) ALONG(i, side) ALONG(j, side)
 
 /* The sum of factors[k] * x[k], for every other k from `first`. The factors are known when this is
@@ -66,12 +68,12 @@ INLINE void from_positions(vec *y, const matrix t, const vec *x, int count, cons
  * (i, j) at to[(i * (m + 2) + j) * stride]. */
 INLINE void store_positions(float *to, mx_size stride, const matrix t, square rows, int count,
                             const int m) {
-    ALONG(j, m + 2) {
+    ROLLED(j, m + 2) {
         vec x[MOST], y[MOST];
         ALONG(i, count) x[i] = rows[i][j];
         to_positions(y, t, x, count, m);
-        float *own = to + j * stride;
-        ALONG(i, m + 2) store(own, y[i]), own += (m + 2) * stride;
+        ALONG(i, m + 2) store(to + i * (m + 2) * stride, y[i]);
+        to += stride;
     }
 }
 
@@ -87,16 +89,14 @@ INLINE float gain_of(const matrix t, int count, int i) {
 INLINE vec load_results(vec *results, const float *from, mx_size stride, const matrix t, int count,
                         const int m) {
     square rows;
-    vec terms = -splat(0);
-    ALONG(i, m + 2) {
-        vec x[MOST], row = -splat(0);
-        ALONG(j, m + 2) {
-            x[j] = load(from), from += stride;
-            row += gain_of(t, count, j) * magnitude(x[j]);
-        }
-        terms += gain_of(t, count, i) * row;
+    vec sizes[MOST], terms = -splat(0);
+    ROLLED(i, m + 2) {
+        vec x[MOST], size = -splat(0);
+        ALONG(j, m + 2) x[j] = load(from + j * stride), size += gain_of(t, count, j) * magnitude(x[j]);
         from_positions(rows[i], t, x, count, m);
+        sizes[i] = size, from += (m + 2) * stride;
     }
+    ALONG(i, m + 2) terms += gain_of(t, count, i) * sizes[i];
     ALONG(j, count) {
         vec x[MOST], y[MOST];
         ALONG(i, m + 2) x[i] = rows[i][j];
