@@ -141,6 +141,10 @@ def check_epilogue(random, method, case, turn):
     out = residual if turn % 3 == 0 and "winograd" not in method else None
     got = convolved(slopes, residual, out, -9, 12, residual_last, curve)
     assert_close(got.reshape(y.shape), y, 1e-4, str(case))
+    with np.errstate(all="ignore"):
+        sloped, curved = np.where(sums < 0, sums * slopes, sums), function(sums)
+    assert_close(convolved(slopes).reshape(y.shape), sloped, 1e-4, str(case))
+    assert_close(convolved(curve=curve).reshape(y.shape), curved, 1e-4, str(case))
     assert_close(convolved(low=-2, high=9).reshape(y.shape), sums.clip(-2, 9), 1e-4, str(case))
 
 

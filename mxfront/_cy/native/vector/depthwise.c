@@ -84,6 +84,7 @@ static void do_row(const job *j, mx_size index, int worker, float *weights) {
     line own = {rows, list_rows(rows, j, index), index * s->x.places * s->filters, weights};
     if (j->slides) slide_row(j, &own);
     if (!j->slides || s->filters % LANES) tile_row(j, &own, j->slides * (s->filters & -LANES));
+    if (j->curve) apply_curve(j->curve, j->args.out + own.at, s->x.places * s->filters);
 }
 
 static void convolve_row(const void *shared, mx_size index, int worker) {
@@ -143,6 +144,7 @@ static int workers_for(const mx_convolution *s) {
 static int do_rows(job j) {
     const mx_convolution s = j.args.shape;
     int workers = workers_for(&s);
+    j.curve = take_curve(&j.args.then);
     j.planes = s.channels / s.groups, j.width = width_of(&s);
     j.pixel = is_dealt(&s) ? skewed(j.planes * j.width) : s.channels;
     j.slides &= s.x.kernel == 3 && depth_of(&s) <= 9 && s.x.dilation == 1 &&

@@ -31,9 +31,13 @@ typedef struct {
     mx_size run_count;
     row *rows; /* Room for each worker's. */
     bool slides; /* Whether `slide_row` can take the whole vectors. */
+    mx_curve curve; /* What is left of the epilogue, for whole rows. */
     float *sums;
     mx_size slices;
 } job;
+
+/* Whether the kernels apply an epilogue in registers. */
+INLINE bool is_simple(const mx_epilogue *then) { return !then->residual && !then->curve; }
 
 typedef struct {
     const row *rows, *rows_end; /* What it reads. */

@@ -7,7 +7,7 @@
 
 enum { SEGMENT = 32 }; /* So many outputs' columns stay in the first cache for the next vector. */
 
-typedef enum { STORES, STORES_LIMITED, CORRELATES } role;
+typedef enum { STORES, STORES_LIMITED, STORES_SLOPED, CORRELATES } role;
 
 /* One vector of filters, on its way along a segment. */
 typedef struct {
@@ -18,6 +18,7 @@ typedef struct {
     float *out;
     mx_size out_step;
     const vec *bias, *limits;
+    const float *slopes;
     upcoming next;
 } window;
 
@@ -45,6 +46,7 @@ INLINE void use_column(window *w, int tap, vec *sum, const role r) {
 }
 
 INLINE void end(window *w, mx_size place, vec sum, const role r) {
+    if (r == STORES_SLOPED) sum = sloped(sum, load(w->slopes));
     if (r == STORES_LIMITED) sum = at_most(at_least(sum, w->limits[0]), w->limits[1]);
     if (r != CORRELATES) store(w->out + place * w->out_step, sum);
     __builtin_prefetch((void *)w->next.out, 0, 2);
@@ -91,7 +93,7 @@ INLINE void slide_row_as(const job *j, const line *own, const int halves, const 
     const mx_convolution *s = &j->args.shape;
     const mx_epilogue *then = &j->args.then;
     const vec limits[] = {splat(then->low), splat(then->high)};
-    bool is_deferred = r == STORES && (then->residual || !is_simple(then));
+    bool is_deferred = r == STORES && (!is_simple(then) || then->slopes);
     mx_size rows = own->rows_end - own->rows, size = evened(s->x.places, SEGMENT);
     mx_size offsets[SEGMENT], filters = s->filters, width = j->width;
     vec sums[SEGMENT], bias = {0};
@@ -112,6 +114,7 @@ INLINE void slide_row_as(const job *j, const line *own, const int halves, const 
                     THRICE(k) w.weights[i][k] = splat(0);
             }
             if (then->bias && !is_deferred) bias = load(then->bias + c);
+            if (r == STORES_SLOPED) w.slopes = then->slopes + c;
             w.out = is_deferred ? (float *)sums : j->args.out + at + c;
             w.x = halves == 1 ? (start + (start & 1)) / 2 : start;
             if (halves == 1) slide_by_half(&w, count, start & 1);
@@ -128,10 +131,13 @@ INLINE void slide_row_as(const job *j, const line *own, const int halves, const 
 
 INLINE void slide_row_by(const job *j, const line *own, const int halves) {
     const mx_epilogue *then = &j->args.then;
+    bool has_limits = then->low != -INFINITY || then->high != INFINITY;
     if (j->sums)
         slide_row_as(j, own, halves, CORRELATES);
-    else if (!then->residual && is_simple(then) && (then->low != -INFINITY || then->high != INFINITY))
+    else if (is_simple(then) && has_limits && !then->slopes)
         slide_row_as(j, own, halves, STORES_LIMITED);
+    else if (is_simple(then) && !has_limits && then->slopes)
+        slide_row_as(j, own, halves, STORES_SLOPED);
     else
         slide_row_as(j, own, halves, STORES);
 }

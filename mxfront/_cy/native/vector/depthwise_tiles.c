@@ -45,7 +45,7 @@ INLINE void add_run(vec pixels[PIXELS], const tile *t, mx_size start, mx_size ta
 INLINE void store_pixels(const mx_convolve_args *args, const tile *t, vec pixels[PIXELS], mx_size c,
                          mx_size lanes) {
     const mx_epilogue *then = &args->then;
-    if (lanes < LANES || then->residual || !is_simple(then)) {
+    if (lanes < LANES || !is_simple(then)) {
         vec sums[PIXELS];
         mx_size offsets[PIXELS];
         EACH_PIXEL sums[i] = pixels[i], offsets[i] = i * t->out_step;
@@ -53,6 +53,7 @@ INLINE void store_pixels(const mx_convolve_args *args, const tile *t, vec pixels
         return;
     }
     if (then->bias) EACH_PIXEL pixels[i] += load(then->bias + c);
+    if (then->slopes) EACH_PIXEL pixels[i] = sloped(pixels[i], load(then->slopes + c));
     if (then->low != -INFINITY) EACH_PIXEL pixels[i] = at_least(pixels[i], splat(then->low));
     if (then->high != INFINITY) EACH_PIXEL pixels[i] = at_most(pixels[i], splat(then->high));
     float *out = args->out + t->at + c;

@@ -1,21 +1,34 @@
-#include "epilogue.h"
-
 #include "functions.h"
+#include "product.h"
 
-#define EACH_SUM for (int i = 0; i < count; i++)
+enum { TOGETHER = 4 };
 
-static void apply_curve(mx_curve curve, vec *x, int count) {
+INLINE vec curved(vec x, const mx_curve curve) {
     switch (curve) {
-    case MX_AS_IT_IS: break;
-    case MX_THEN_SIGMOID: EACH_SUM x[i] = sigmoid_of(x[i]); break;
-    case MX_THEN_TANH: EACH_SUM x[i] = tanh_of(x[i]); break;
-    case MX_THEN_SWISH: EACH_SUM x[i] *= sigmoid_of(x[i]); break;
-    case MX_THEN_HARD_SWISH:
-        EACH_SUM x[i] *= at_most(at_least(x[i] + 3, splat(0)), splat(6)) * (1 / 6.f);
-        break;
-    case MX_THEN_GELU: EACH_SUM x[i] *= normal_cdf_of(x[i]); break;
+    case MX_THEN_SIGMOID: return sigmoid_of(x);
+    case MX_THEN_TANH: return tanh_of(x);
+    case MX_THEN_SWISH: return x * sigmoid_of(x);
+    case MX_THEN_HARD_SWISH: return x * (at_most(at_least(x + 3, splat(0)), splat(6)) * (1 / 6.f));
+    case MX_THEN_GELU: return x * normal_cdf_of(x);
+    default: return x;
     }
 }
+
+INLINE void apply_known_curve(float *values, mx_size count, const mx_curve curve) {
+    for (; count >= TOGETHER * LANES; count -= TOGETHER * LANES, values += TOGETHER * LANES) {
+        vec x[TOGETHER];
+        UNROLLED for (int i = 0; i < TOGETHER; i++) x[i] = curved(load(values + i * LANES), curve);
+        UNROLLED for (int i = 0; i < TOGETHER; i++) store(values + i * LANES, x[i]);
+    }
+    for (; count > 0; count -= LANES, values += LANES)
+        store_some(values, curved(load_some(values, count), curve), count);
+}
+
+void apply_curve(mx_curve curve, float *values, mx_size count) {
+    WITH_CONSTANT(CURVE, (int)curve, MX_THEN_GELU, apply_known_curve(values, count, (mx_curve)CURVE))
+}
+
+#define EACH_SUM for (int i = 0; i < count; i++)
 
 INLINE void finish_lanes(const mx_epilogue then, float *out, vec *sums, int count,
                          const mx_size *at, mx_size shift, mx_size column, mx_size lanes) {
@@ -35,10 +48,10 @@ INLINE void finish_lanes(const mx_epilogue then, float *out, vec *sums, int coun
     EACH_SUM {
         vec x = sums[i] + bias;
         if (early) x += load_some(early + shift + at[i], lanes);
-        if (then.slopes) x = choose(x < 0, x * slopes, x);
+        if (then.slopes) x = sloped(x, slopes);
         sums[i] = at_most(at_least(x, splat(then.low)), splat(then.high));
     }
-    apply_curve(then.curve, sums, count);
+    if (then.curve) apply_curve(then.curve, (float *)sums, count * LANES);
     EACH_SUM {
         vec x = late ? sums[i] + load_some(late + shift + at[i], lanes) : sums[i];
         store_some(out + shift + at[i], x, lanes);

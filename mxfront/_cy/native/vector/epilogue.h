@@ -7,15 +7,23 @@
 #include "mx_matrix.h"
 #include "simd.h"
 
+#define apply_curve OWN(mx_apply_curve)
 #define finish_column OWN(mx_finish_column)
 #define finish_row OWN(mx_finish_row)
 
 #define NO_EPILOGUE ((mx_epilogue){.low = -INFINITY, .high = INFINITY})
 
-/* Whether it is no more than a bias, a residual and limits, which kernels apply in registers. */
-INLINE bool is_simple(const mx_epilogue *then) {
-    return !then->slopes && !then->residual_last && !then->curve;
+/* Take the curve out of an epilogue, if nothing follows it. A tile has too few vectors to hide its
+ * long chain of steps, so it does better over a run of the output, while that is in the cache. */
+INLINE mx_curve take_curve(mx_epilogue *then) {
+    mx_curve curve = then->residual && then->residual_last ? MX_AS_IT_IS : then->curve;
+    if (curve) then->curve = MX_AS_IT_IS;
+    return curve;
 }
+
+void apply_curve(mx_curve curve, float *values, mx_size count);
+
+INLINE vec sloped(vec x, vec slopes) { return choose(x < 0, x * slopes, x); }
 
 /* Finish `count` vectors, which all start at one `column` and have so many `lanes` in use, and
  * store each at out[shift + at[i]]. This overwrites `sums`. */

@@ -46,7 +46,7 @@ INLINE void add_step(vec sums[][PANEL_VECTORS], const float *const *a, mx_size o
 typedef struct {
     float *out;
     const float *residual, *bias;
-    bool in_registers, has_limits;
+    bool in_registers, has_limits, has_more;
 } ending;
 
 INLINE ending ending_of(const strip *s) {
@@ -54,8 +54,9 @@ INLINE ending ending_of(const strip *s) {
     return (ending){s->whole->out + s->part.first,
                     then->residual ? then->residual + s->part.first : NULL,
                     then->bias ? then->bias + s->column : NULL,
-                    s->part.columns == s->part.width && is_simple(then),
-                    then->low != -INFINITY || then->high != INFINITY};
+                    s->part.columns == s->part.width && !then->curve,
+                    then->low != -INFINITY || then->high != INFINITY,
+                    then->slopes || then->residual_last};
 }
 
 INLINE void finish_tile(const strip *s, const ending *e, const mx_size *at,
@@ -70,12 +71,17 @@ INLINE void finish_tile(const strip *s, const ending *e, const mx_size *at,
         return;
     }
     if (e->bias) EACH_SUM(r, v) sums[r][v] += load(e->bias + v * LANES);
-    if (e->residual) EACH_SUM(r, v) sums[r][v] += load(e->residual + at[r] + v * LANES);
+    if (e->residual && !(e->has_more && then->residual_last))
+        EACH_SUM(r, v) sums[r][v] += load(e->residual + at[r] + v * LANES);
+    if (e->has_more && then->slopes)
+        EACH_SUM(r, v) sums[r][v] = sloped(sums[r][v], load(then->slopes + s->column + v * LANES));
     if (e->has_limits) {
         EACH_SUM(r, v) sums[r][v] = at_least(sums[r][v], splat(then->low));
         if (then->high != INFINITY)
             EACH_SUM(r, v) sums[r][v] = at_most(sums[r][v], splat(then->high));
     }
+    if (e->has_more && e->residual && then->residual_last)
+        EACH_SUM(r, v) sums[r][v] += load(e->residual + at[r] + v * LANES);
     UNROLLED for (int r = 0; r < rows; r++) {
         float *row = e->out + at[r];
         UNROLLED for (int v = 0; v < vectors; v++) store(row + v * LANES, sums[r][v]);
@@ -198,8 +204,20 @@ static mx_size chunk_size(const product *p, mx_size panels) {
                                  stays ? LEAST_CHUNK : 2 * LEAST_CHUNK, CHUNK_ROWS);
 }
 
+/* Apply a curve to the same columns of each row, in runs that are as long as they can be. */
+static void curve_chunk(mx_curve curve, float *out, const chunk *rows, mx_size columns) {
+    for (int first = 0, end; first < rows->count; first = end) {
+        for (end = first + 1; end < rows->count && rows->at[end] == rows->at[end - 1] + columns;)
+            end++;
+        apply_curve(curve, out + rows->at[first], (end - first) * columns);
+    }
+}
+
 static void multiply_range(const product *p, mx_size group, mx_size first_row, mx_size end_row,
                            mx_size first_panel, mx_size end_panel) {
+    product plain;
+    mx_curve curve = MX_AS_IT_IS;
+    if (p->then.curve) plain = *p, curve = take_curve(&plain.then), p = &plain;
     _Alignas(64) float partial[CHUNK_ROWS * WIDEST_PANEL];
     chunk rows;
     strip s = {p, &rows, .partial = partial};
@@ -228,6 +246,8 @@ static void multiply_range(const product *p, mx_size group, mx_size first_row, m
             panel part = panel_of(p->columns, i);
             multiply_chunk(&s, group, part, packed + part.first * p->depth);
         }
+        mx_size first = curve ? panel_of(p->columns, first_panel).first : 0;
+        if (curve) curve_chunk(curve, p->out + first, &rows, s.part.first + s.part.columns - first);
     }
 }
 
