@@ -19,9 +19,10 @@ from mxfront._ops.inference import (
     product,
     shape_like,
 )
+from mxfront._ops.places import PRODUCTS, Factors
 from mxfront._ops.plan import StandIn
 from mxfront._ops.reductions import _sum_to
-from mxfront._ops.registry import Array, op, variant_of
+from mxfront._ops.registry import Array, Attrs, op, variant_of
 from mxfront._ops.rules import (
     BATCHED,
     Batch,
@@ -175,6 +176,20 @@ def _(F: Ops, grad: Value, lhs: Value, *, transpose_a: bool, transpose_b: bool) 
     if transpose_b:
         return F.batch_dot(grad, lhs, transpose_a=True, transpose_b=transpose_a)
     return F.batch_dot(lhs, grad, transpose_a=not transpose_a)
+
+
+@PRODUCTS.rule(batch_dot, _matmul)
+def _stacked_factors(attrs: Attrs, lhs: Array, rhs: Array, out: Array) -> Factors | None:
+    if min(lhs.ndim, rhs.ndim) < 2:
+        return None
+    turned: Any = [x.mT if attrs.get(f"transpose_{c}") else x for x, c in ((lhs, "a"), (rhs, "b"))]
+    left, right = (np.broadcast_to(x, (*out.shape[:-2], *x.shape[-2:])) for x in turned)
+    return Factors((0, left), (1, right), out)
+
+
+@PRODUCTS.rule(dot)
+def _(attrs: Attrs, lhs: Array, rhs: Array, out: Array) -> Factors | None:
+    return _stacked_factors(attrs, lhs, rhs, out) if lhs.ndim == rhs.ndim == 2 else None
 
 
 def _khatri_rao_shape(*args: Shape) -> Shape:

@@ -59,6 +59,10 @@ STEPS = [
     lambda r, x, y, c: sym.softmax(x, axis=int(r.integers(-3, 4))),
     lambda r, x, y, c: sym.SoftmaxActivation(x, mode="channel"),
     lambda r, x, y, c: sym.Dropout(x),
+    lambda r, x, y, c: sym.LayerNorm(x, axis=1),
+    lambda r, x, y, c: sym.broadcast_add(
+        x, sym.pick(sym.log_softmax(x, axis=1), sym.ones_like(y).sum(1) / c, axis=1, keepdims=True)
+    ),
     lambda r, x, y, c: sym.reshape_like(sym.flatten(x), y),
     lambda r, x, y, c: sym.transpose(sym.tanh(sym.transpose(x, (0, 2, 3, 1))), (0, 3, 1, 2)),
     lambda r, x, y, c: sym.contrib.div_sqrt_dim(x),

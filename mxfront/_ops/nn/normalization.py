@@ -19,6 +19,7 @@ from mxfront._ops.inference import (
 from mxfront._ops.nn.channels import along, channel_sums
 from mxfront._ops.nn.common import either, of_rank
 from mxfront._ops.registry import Array, op
+from mxfront._ops.rules import BY_SAMPLE, CHANNELS_LAST, moved_axis, unless_axis_0
 
 _OUTPUTS = ("output", "mean", "std")
 
@@ -160,3 +161,7 @@ def _(
     F: Ops, grads: Values, out_mean: Value, out_std: Value, data: Value, gamma: Value, *, axis: int
 ) -> Gradients:
     return F._layer_norm_gradient(grads[0], data, gamma, out_mean, out_std, *grads[1:], axis=axis)
+
+
+CHANNELS_LAST[LayerNorm] = moved_axis("axis")
+BY_SAMPLE[LayerNorm] = unless_axis_0("axis")

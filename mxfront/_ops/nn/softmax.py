@@ -224,9 +224,13 @@ def _(B: Builder, inputs: Outputs, attrs: Attrs) -> Output | None:
     shape, axis = B.shape(inputs[0]), attrs["axis"]
     if B.dtype(scores[0]) is not np.float32 or (axis - operation.attrs["axis"]) % len(shape):
         return None
+    if len(shape) == 1 and not attrs["keepdims"]:  # The dialects differ on its shape.
+        return None
     picked = B(_picked_log_softmax, scores[0], inputs[1], axis=axis, mode=attrs["mode"])
-    return picked if attrs["keepdims"] or len(shape) == 1 else B(squeeze, picked, axis=axis)
+    return picked if attrs["keepdims"] else B(squeeze, picked, axis=axis)
 
+
+CHANNELS_LAST[_picked_log_softmax] = moved_axis("axis")
 
 MODE_AXES = {"instance": -1, "channel": 1}
 
