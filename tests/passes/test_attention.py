@@ -97,6 +97,17 @@ def lengths(x):
     return x.joined(sym.batch_dot(sym.softmax(scores, limits, use_length=True, temperature=2), v))
 
 
+@form("broadcast_add", "where")
+def padding_and_no_future(x):
+    q, k, v = x.projections()
+    padding = np.arange(x.s) < x.random.integers(1, x.s + 1, (x.b * x.h, 1, 1))
+    future = np.triu(np.full((1, x.t, x.s), -np.inf, np.float32), 1)
+    scores = sym.broadcast_add(sym.batch_dot(q, k, transpose_b=True), x.given(future))
+    mask = x.given(padding.astype(np.float32)).broadcast_like(scores)
+    weights = sym.softmax(sym.where(mask, scores, sym.zeros_like(scores) - 1e9)) * mask
+    return x.joined(sym.batch_dot(weights, v))
+
+
 @form("_contrib_interleaved_matmul_selfatt_qk")
 def interleaved(x):
     source = x(x.t, x.b, 3 * x.h * x.d)
@@ -172,7 +183,8 @@ def outcomes(symbol, x, passes):
     (out,) = Program(graph, inputs)(arrays)
     varied = [node for node in inputs if node.name in x.varied]
     backward = Graph(differentiate(graph, varied, [(head, 0)], training=False))
-    grad = (mx.np if x.is_numpy else nd).array(values(np.random.default_rng(0), *out.shape))
+    grad = values(np.random.default_rng(0), *out.shape, wild=x.wild and x.s % 2 == 0)
+    grad = (mx.np if x.is_numpy else nd).array(grad)
     gradients = Program(backward, [*inputs, head])([*arrays, grad])
     return names(graph), [each.asnumpy() for each in (out, *gradients)]
 
@@ -200,8 +212,13 @@ def test_forms(name, wild):
     "sizes", [(1, 1, 1, 1, 1, 1), (1, 3, 101, 70, 19, 33), (2, 2, 1, 400, 64, 8)]
 )
 def test_sizes_in_every_build(sizes):
-    for name in ("gluonnlp", "lengths", "interleaved_with_a_learned_bias"):
+    for name in ("gluonnlp", "padding_and_no_future", "lengths", "interleaved_with_a_learned_bias"):
         assert_fused_alike(name, Inputs(0, sizes))
+
+
+def test_skipping_masked_keys_hides_no_nan():
+    for seed in range(12):
+        assert_fused_alike("padding_and_no_future", Inputs(seed, (2, 2, 11, 40, 3, 3), wild=True))
 
 
 @contextmanager

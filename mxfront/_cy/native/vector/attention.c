@@ -1,6 +1,8 @@
 /* A thread packs one head's keys and values, and takes its queries through them a block at a time.
  *
  * Its own matrices are dense, with rows of whole vectors. So only copying in and out knows strides.
+ * A mask for padding or for the future leaves weights of 0 at the end of a block's rows. Products
+ * pass over those, where that cannot hide a NaN.
  */
 #include "mx_attention.h"
 
@@ -24,7 +26,7 @@ typedef struct {
 typedef struct {
     _Alignas(64) mx_size head; /* Whose keys and values are packed. */
     float *keys, *values, *queries, *out, *scores;
-    float *plain_keys, *weights, *of_scores, *of_keys, *of_values, *packed;
+    float *plain_keys, *weights, *of_scores, *of_keys, *of_values, *spare;
 } workspace;
 
 typedef struct {
@@ -63,24 +65,69 @@ static void copy_scaled(matrix to, matrix from, mx_size rows, mx_size columns, f
     }
 }
 
-INLINE void pack(float *to, matrix from, mx_size depth, mx_size columns) {
+/* A packed matrix, whose columns are whole vectors. */
+typedef struct {
+    const float *values;
+    mx_size depth, columns;
+} packed;
+
+INLINE packed pack(float *to, matrix from, mx_size depth, mx_size columns) {
     pack_matrix(to, columns, from.values, depth, from.row_stride, from.column_stride);
+    return (packed){to, depth, rounded_up(columns, LANES)};
 }
 
-/* Set `out` to a @ packed, or add that. The `columns` are whole vectors. */
-static void multiply(const job *j, matrix out, matrix a, const float *packed, mx_size rows,
-                     mx_size depth, mx_size columns, bool adds) {
+/* Set `out` to a @ b, or add that. Only the first `depth` of b's rows count, and only the panels
+ * that have its first `columns` are computed. */
+static void multiply(const job *j, matrix out, matrix a, packed b, mx_size rows, mx_size depth,
+                     mx_size columns, bool adds) {
     product p = {.rows = {{1}, {1}, {rows, a.row_stride, out.row_stride}},
                  .depth = depth,
-                 .columns = columns,
+                 .columns = b.columns,
                  .a = a.values,
                  .offsets = a.column_stride == 1 ? j->across : j->down,
-                 .packed = packed,
                  .out = out.values,
                  .then = NO_EPILOGUE,
                  .groups = {1}};
     if (adds) p.then.residual = out.values;
-    multiply_rows(&p, 0, rows);
+    for (mx_size i = 0, done = 0; done < columns; i++) {
+        panel part = panel_of(b.columns, i);
+        multiply_panel(&p, 0, part, b.values + part.first * b.depth, 0, rows);
+        done += part.width;
+    }
+}
+
+/* Say whether no element is NaN, or so large that a sum of products might overflow. */
+static bool is_modest(packed b) {
+    ivec all = ~(ivec){0};
+    for (mx_size i = 0; i < b.depth * b.columns; i += LANES)
+        all &= magnitude(load(b.values + i)) < 0x1p40f;
+    return !any_lane(~all);
+}
+
+/* The columns of some scores that a product with `b` needs. The others are all 0. */
+static mx_size columns_used(const job *j, const float *scores, mx_size rows, packed b) {
+    const mx_size width = j->a->width;
+    mx_size end = j->width;
+    for (ivec found = {0}; end > LANES; end -= LANES) {
+        for (mx_size r = rows - 1; r >= 0 && !any_lane(found); r--)
+            found = filled(load(scores + r * j->pitch + end - LANES), width + LANES - end, 0) != 0;
+        if (any_lane(found)) break;
+    }
+    return end < width && is_modest(b) ? end : width;
+}
+
+/* Set a block's rows of `out` to scores @ b. */
+INLINE void combine(const job *j, float *out, float *scores, packed b, mx_size rows) {
+    multiply(j, by_rows(out, b.columns), by_rows(scores, j->pitch), b, rows,
+             columns_used(j, scores, rows, b), b.columns, false);
+}
+
+/* Add scores^T @ b to `out`, or for the first block set that. */
+INLINE void spread(const job *j, float *out, float *scores, packed b, bool adds) {
+    mx_size used = columns_used(j, scores, b.depth, b);
+    if (!adds) memset(out + used * b.columns, 0, (j->a->width - used) * b.columns * sizeof(float));
+    multiply(j, by_rows(out, b.columns), turned(by_rows(scores, j->pitch)), b, used, b.depth,
+             b.columns, adds);
 }
 
 /* One row of an operand. */
@@ -110,16 +157,27 @@ INLINE vec stepped(const mx_score_kind kind, vec s, vec x, vec y) {
     }
 }
 
+/* The columns at the start of all rows, in whole vectors, that a step leaves as they are. */
+INLINE mx_size kept_by(const job *j, const mx_heads *x, mx_size head, const mx_score_kind kind) {
+    if (kind == MX_SCORE_DROP || x->row_stride) return 0;
+    const vec probe = splat(kind > MX_SCORE_SUBTRACT);
+    mx_size i = 0;
+    for (operand row = operand_at(x, head, 0); i + LANES <= j->a->width; i += LANES)
+        if (any_lane(stepped(kind, probe, lanes_of(row, i, LANES), splat(NAN)) != probe)) break;
+    return i;
+}
+
 INLINE void step_rows(const job *j, const mx_score_step *step, block b, float *to,
                       const float *from, bool back, const mx_score_kind kind) {
     const mx_size width = j->a->width, pitch = j->pitch, height = j->a->height;
     const mx_mask mask = step->mask;
     const bool drops = kind == MX_SCORE_DROP;
     const bool fills = !back && (kind == MX_SCORE_KEEP || kind == MX_SCORE_REPLACE);
+    const mx_size kept = to == from ? kept_by(j, &step->x, b.head, kind) : 0;
     for (mx_size row = b.first; row < b.first + b.rows; row++, to += pitch, from += pitch) {
         operand x = operand_at(drops ? NULL : &step->x, b.head, row);
         operand y = operand_at(fills ? &step->y : NULL, b.head, row);
-        mx_size i = 0, number = (b.head * height + row) * width;
+        mx_size i = kept, number = (b.head * height + row) * width;
 #define STEP(count)                                                                             \
     store(to + i, stepped(kind, load(from + i),                                                 \
                           drops ? dropout_factors(mask, number + i) : lanes_of(x, i, count),    \
@@ -199,7 +257,8 @@ static float *weigh(const job *j, workspace *w, block b, float *spare) {
     const mx_attention_args *a = j->a;
     matrix queries = by_rows(w->queries, j->depth);
     copy_scaled(queries, matrix_at(&a->queries, b.head, b.first), b.rows, a->depth, a->scale);
-    multiply(j, by_rows(w->scores, j->pitch), queries, w->keys, b.rows, a->depth, j->width, false);
+    packed keys = {w->keys, a->depth, j->width};
+    multiply(j, by_rows(w->scores, j->pitch), queries, keys, b.rows, a->depth, j->width, false);
     for (int i = 0; i < a->softmax; i++) take_step(j, i, b, w->scores, w->scores, false);
     take_softmax(j, b, w->scores);
     float *weights = w->scores;
@@ -222,36 +281,39 @@ static void attend_block(const void *shared, mx_size index, int worker) {
         pack(w->values, matrix_at(&a->values, b.head, 0), a->width, a->breadth);
         w->head = b.head;
     }
-    matrix out = by_rows(w->out, j->breadth);
-    matrix weights = by_rows(weigh(j, w, b, w->scores), j->pitch);
-    multiply(j, out, weights, w->values, b.rows, a->width, j->breadth, false);
-    copy_scaled(matrix_at(&a->out, b.head, b.first), out, b.rows, a->breadth, 1);
+    packed values = {w->values, a->width, j->breadth};
+    combine(j, w->out, weigh(j, w, b, w->scores), values, b.rows);
+    copy_scaled(matrix_at(&a->out, b.head, b.first), by_rows(w->out, j->breadth), b.rows,
+                a->breadth, 1);
 }
 
 /* Add a block's share to the gradients of the keys and values, and set that of its queries. */
 static void differentiate_block(const job *j, workspace *w, block b) {
     const mx_attention_args *a = j->a;
     const mx_attention_gradient_args *d = j->d;
-    matrix weights = by_rows(weigh(j, w, b, w->weights), j->pitch);
+    const int last = d->of_scores.values ? d->step : -1;
+    float *weights = weigh(j, w, b, w->weights);
     matrix of_out = by_rows(w->out, j->breadth), of_scores = by_rows(w->of_scores, j->pitch);
     copy_scaled(of_out, matrix_at(&a->out, b.head, b.first), b.rows, a->breadth, 1);
-    multiply(j, of_scores, of_out, w->values, b.rows, a->breadth, j->width, false);
-    for (int i = a->step_count - 1; i > (d->of_scores.values ? d->step : -1); i--)
+    packed grads = pack(w->spare, of_out, b.rows, a->breadth);
+    packed values = {w->values, a->breadth, j->width};
+    /* Where the softmax is 0, it passes nothing back. */
+    mx_size used = last < a->softmax ? columns_used(j, w->scores, b.rows, values) : a->width;
+    if (used < a->width && !is_modest(grads)) used = a->width;
+    multiply(j, of_scores, of_out, values, b.rows, a->breadth, used, false);
+    for (mx_size r = 0; used < a->width && r < b.rows; r++)
+        fill_from(w->of_scores + r * j->pitch, used, j->width, 0);
+    for (int i = a->step_count - 1; i > last; i--)
         if (i == a->softmax) take_softmax_back(j, b, w->of_scores, w->scores);
         else take_step(j, i, b, w->of_scores, w->of_scores, true);
     if (d->of_scores.values) {
         copy_scaled(matrix_at(&d->of_scores, b.head, b.first), of_scores, b.rows, a->width, 1);
         return;
     }
-
     matrix queries = by_rows(w->queries, j->depth);
-    pack(w->packed, of_out, b.rows, a->breadth);
-    multiply(j, by_rows(w->of_values, j->breadth), turned(weights), w->packed, a->width, b.rows,
-             j->breadth, b.first > 0);
-    pack(w->packed, queries, b.rows, a->depth);
-    multiply(j, by_rows(w->of_keys, j->depth), turned(of_scores), w->packed, a->width, b.rows,
-             j->depth, b.first > 0);
-    multiply(j, queries, of_scores, w->plain_keys, b.rows, a->width, j->depth, false);
+    spread(j, w->of_values, weights, grads, b.first > 0);
+    spread(j, w->of_keys, w->of_scores, pack(w->spare, queries, b.rows, a->depth), b.first > 0);
+    combine(j, w->queries, w->of_scores, (packed){w->plain_keys, a->width, j->depth}, b.rows);
     copy_scaled(matrix_at(&d->of_queries, b.head, b.first), queries, b.rows, a->depth, a->scale);
 }
 
@@ -280,7 +342,7 @@ static mx_size arrange(const job *j, workspace *w, float *memory) {
         {&w->keys, keys}, {&w->values, values}, {&w->queries, j->rows * j->depth},
         {&w->out, j->rows * j->breadth}, {&w->scores, scores},
         {&w->plain_keys, keys}, {&w->weights, scores}, {&w->of_scores, scores}, {&w->of_keys, keys},
-        {&w->of_values, values}, {&w->packed, j->rows * greater(j->depth, j->breadth)},
+        {&w->of_values, values}, {&w->spare, j->rows * greater(j->depth, j->breadth)},
     };
     mx_size used = 0;
     for (int i = 0; i < (j->d ? 11 : 5); used += rounded_up(parts[i++].size, PADDING))
