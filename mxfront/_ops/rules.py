@@ -87,7 +87,7 @@ class Step(NamedTuple):
 
 
 # Simpler nodes that give the first output outside training, or None: from `B`, inputs and attrs.
-# That output is of float32, and each input of float32 or bool.
+# That output is of float32, each input of float32 or bool, or but for the first of integers.
 SIMPLER: Table[Callable[[Builder, Outputs, Attrs], Output | None]] = Table()
 # Likewise in any mode, but with nodes that have gradients.
 TRAINABLE: Table[Callable[[Builder, Outputs, Attrs], Output | None]] = Table()

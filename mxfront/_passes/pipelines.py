@@ -15,6 +15,7 @@ from mxfront._passes.tuning.hoisting import hoist
 from mxfront._passes.tuning.layout import choose_layouts
 from mxfront._passes.tuning.memory import plan_memory
 from mxfront._passes.tuning.resizing import hide_formulas_of_sizes, simplify_by_rank, view_any_size
+from mxfront._passes.tuning.shrinking import shrink_early
 from mxfront._passes.tuning.simplifying import simplify
 
 PREDICTION: Sequence[Pass] = (
@@ -22,6 +23,7 @@ PREDICTION: Sequence[Pass] = (
     simplify,
     fuse_attention,
     choose_layouts,
+    shrink_early,
     fuse_epilogues,
     hoist,
     fuse_elementwise,
@@ -35,6 +37,7 @@ ANY_SIZE: Sequence[Pass] = (
     hide_formulas_of_sizes,
     simplify_by_rank,
     choose_layouts,
+    shrink_early,
     fuse_epilogues,
     hoist,
     fuse_elementwise,

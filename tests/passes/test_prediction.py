@@ -194,6 +194,41 @@ def test_a_dense_block_joins_nothing_but_its_result():
     assert_close([nd.CachedOp(x)(*arrays)], as_written(x, arrays))
 
 
+def pointwise(x, stride=1, **rest):
+    return sym.Convolution(x, kernel=(1, 1), stride=(stride, stride), num_filter=4, **rest)
+
+
+def bottleneck(x):
+    inner = sym.Convolution(pointwise(x), kernel=(3, 3), pad=1, num_filter=4)
+    return sym.relu(sym.BatchNorm(pointwise(sym.relu(inner))) + x)
+
+
+def mean(x, **rest):
+    return sym.Pooling(x, kernel=(2, 2), stride=(2, 2), pool_type="avg", **rest)
+
+
+# What follows a block, and the windows of all layers and poolings then, each as size and stride.
+SHRINKING = [
+    (lambda y: pointwise(y, 2) + pointwise(y, 2), "11 32 12 11 11 11"),
+    (lambda y: pointwise(y, 2) + pointwise(mean(y, pad=(0, 0, 1, 0)), 1), "11 31 11 12 22 11"),
+    (lambda y: pointwise(y, 2, pad=1), "11 31 11 12"),
+    (lambda y: pointwise(sym.BatchNorm(y, axis=2), 2), "11 31 11 12"),
+    (lambda y: mean(pointwise(y)), "11 31 11 22 11"),
+    (lambda y: mean(pointwise(y), pad=1), "11 31 11 11 22"),
+    (lambda y: mean(sym.relu(pointwise(y))), "11 31 11 11 22"),
+]
+
+
+@pytest.mark.parametrize(("ending", "windows"), SHRINKING)
+def test_images_shrink_as_early_as_they_can(ending, windows):
+    symbol, shape = ending(bottleneck(sym.var("data"))), (2, 4, 7, 6)
+    attrs = [each.attrs for each in program_of(symbol, shape)]
+    found = [each.get("window") or (each.get("kernel"), each.get("stride")) for each in attrs]
+    assert sorted(f"{x[0][0]}{x[1][0]}" for x in found if x[0]) == sorted(windows.split())
+    arrays = seeded(np.random.default_rng(0), symbol, shape)
+    assert_close([nd.CachedOp(symbol)(*arrays)], as_written(symbol, arrays))
+
+
 def test_layers_with_three_axes_are_fused():
     x = sym.var("data")
     for _ in range(2):

@@ -1,4 +1,4 @@
-"""What the passes that follow `fuse_elementwise` ask about a graph."""
+"""What passes that look at formulas and their readers ask about a graph."""
 
 from collections import defaultdict
 

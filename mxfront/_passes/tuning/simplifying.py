@@ -41,7 +41,10 @@ class _Simplifier(Tuner):
         return outputs_of(self.shared(copy))
 
     def _suits_rules(self, node: Node) -> bool:
+        if not all(self.dtype(entry) and all(self.shape(entry)) for entry in node.inputs):
+            return False
+        dtypes = [np.dtype(self.dtype(entry)) for entry in node.inputs]
         return self.all_floats([(node, 0)]) and all(
-            self.dtype(entry) in (np.float32, np.bool_) and all(self.shape(entry))
-            for entry in node.inputs
+            each == np.float32 or each.kind in ("biu" if position else "b")
+            for position, each in enumerate(dtypes)
         )

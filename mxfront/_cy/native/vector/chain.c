@@ -193,7 +193,19 @@ static bool can_band(const mx_chain_args *args) {
     return args->count > 1;
 }
 
-/* Settle the bands and the parts, and say whether they repay what they repeat. */
+static int workers_for(const mx_chain_args *args) {
+    double cycles = 0;
+    for (const mx_stage *s = args->stages; s < args->stages + args->count; s++) {
+        const mx_convolution *c = &s->convolve.shape;
+        mx_size taps = c->y.kernel * c->x.kernel;
+        mx_size depth = s->kind == MX_CONVOLVING ? c->channels / c->groups * taps : 0;
+        cycles += (double)args->batch * s->height * row_of(s) * (depth + LANES) / (2 * LANES);
+    }
+    return mx_workers_for(cycles);
+}
+
+/* Settle the bands and the parts, and say whether they repay what they repeat. They spare the
+ * outer caches, and workers need neither wait for each other nor read each other's rows. */
 static bool plan_bands(job *j, int workers) {
     const mx_chain_args *args = j->args;
     const mx_stage *last = args->stages + args->count - 1;
@@ -205,19 +217,19 @@ static bool plan_bands(job *j, int workers) {
         largest = greater(largest, args->batch * r.size * r.row);
     }
     mx_size least = divided_up(LEAST_PLACES, last->width);
-    for (j->band = last->height; j->band > least; j->band -= divided_up(j->band, 8))
-        if (make_room(j), j->all_room <= mx_cache.second / 2) break;
-    j->band = greater(j->band, least);
+    for (j->band = last->height; j->band > 2 * least; j->band -= divided_up(j->band, 8))
+        if (make_room(j), j->all_room <= mx_cache.second) break;
     bool is_long = workers > 1 && rows >= workers * PARTS * (64 * overlap + j->band);
     j->parts = is_long ? workers * PARTS : workers;
     bool is_even = rows % workers == 0 || rows >= 8 * workers;
-    return largest > workers * mx_cache.second / 2 && least <= last->height && is_even &&
-           rows >= workers * least && 8 * overlap * (workers - 1) <= rows;
+    bool has_places = least <= last->height && workers * least <= rows;
+    return (workers > 1 || largest > mx_cache.second) && has_places && is_even &&
+           6 * overlap * (workers - 1) <= rows;
 }
 
 KERNEL(mx_chain, mx_chain_args) {
     job j = {args};
-    int workers = mx_threads();
+    int workers = workers_for(args);
     if (!can_band(args) || !(plan_bands(&j, workers) || args->band)) return run_in_turn(args);
     if (args->band) j.band = args->band;
     make_room(&j);
