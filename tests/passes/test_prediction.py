@@ -240,7 +240,8 @@ def test_layers_with_three_axes_are_fused():
 
 
 @pytest.mark.parametrize(("axis", "parts"), [(1, 5), (0, 1)])
-def test_a_large_batch_is_cut_unless_its_samples_meet(axis, parts):
+def test_a_large_batch_is_cut_unless_its_samples_meet(axis, parts, monkeypatch):
+    monkeypatch.setattr(batches, "_CACHED", 1 << 21)
     layer = sym.Convolution(sym.var("data"), kernel=(1, 1), num_filter=32)
     symbol = sym.SoftmaxOutput(sym.Pooling(sym.softmax(layer, axis=axis), global_pool=True))
     arrays = seeded(np.random.default_rng(0), symbol, (9, 1, 170, 170))

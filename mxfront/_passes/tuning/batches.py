@@ -1,7 +1,7 @@
 """Finding the part of a batch that is best taken through a network at once.
 
-A large batch's images overflow the cache between one layer and the next, while each further part
-has to read all the weights again.
+A large batch's images take much memory, and overflow even the last cache between one layer and the
+next, while each further part has to read all the weights again.
 """
 
 import math
@@ -16,7 +16,7 @@ from mxfront._ops.formulas import FORMULA
 from mxfront._ops.inference import Shape, is_complete
 from mxfront._ops.rules import BY_SAMPLE
 
-_CACHED = 1 << 21  # The elements of the largest value that stays in the cache with its successor.
+_CACHED = 1 << 24  # The elements of the largest value. Chains keep most of the large ones unmade.
 
 
 class Split(NamedTuple):
