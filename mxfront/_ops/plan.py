@@ -189,12 +189,14 @@ def _is_plain(value: Any) -> bool:
     return value is None or value is ... or isinstance(value, _PLAIN)
 
 
-def _call_by_name(kernel: Callable[..., Any], names: Sequence[str], *inputs: Any) -> Any:
-    return kernel(**dict(zip(names, inputs, strict=True)))
+def _call_by_name(
+    kernel: Callable[..., Any], names: Sequence[str], *inputs: Any, **routines: Any
+) -> Any:
+    return kernel(**dict(zip(names, inputs, strict=True)), **routines)
 
 
-def _call_on_bools(kernel: Callable[..., Any], *inputs: Any) -> Any:
+def _call_on_bools(kernel: Callable[..., Any], *inputs: Any, **routines: Any) -> Any:
     try:
-        return kernel(*inputs)
+        return kernel(*inputs, **routines)
     except TypeError as error:  # NumPy's functions have loops for every dtype of ours but bool.
         raise _BoolError(f"expected numbers, got bool: cast first ({error})") from error

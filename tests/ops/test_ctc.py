@@ -18,6 +18,7 @@ both("CTCLoss", (3, 2, 3), [[1.5, -0.4], [0.9, 1.6]])
 ours = row.using(oracle=False)
 ours("CTCLoss", (3, 2, 3), [[0, 0], [1, 0]])
 ours("CTCLoss", (2, 2, 3), [[1], [2]], [0, 2], use_data_lengths=True)
+ours("_ctc_gradient", (1,), (3, 1, 3), [[1, 2]])
 ours("_pullback", [[1, 2]], (3, 1, 3), (1,), of="CTCLoss", attributes=(), fixed=1, width=2)
 
 row.refused("CTCLoss", (3, 1, 3), [[1, 3]], because="from 0 to 2 in label")

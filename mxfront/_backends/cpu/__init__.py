@@ -33,8 +33,9 @@ def _load(plan: Plan) -> Function | None:
     # The last is the one that replaces this row, so no thread finds the table half full.
     for name in sorted((each.name for each in iter_modules(__path__)), key="elementwise".__eq__):
         import_module(f"{__name__}.{name}")
+    kernel(ANY_OPERATOR, device="cpu", dtypes=[np.uint8])(lambda plan: None)
     return kernel_for(plan)
 
 
 if accelerators()["kernels"] == "cython":
-    kernel(ANY_OPERATOR, device="cpu", dtypes=[np.float32, np.float64])(_load)
+    kernel(ANY_OPERATOR, device="cpu", dtypes=[np.float32, np.float64, np.uint8])(_load)

@@ -1,6 +1,7 @@
 """How a C kernel becomes a row of the kernel table."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,6 +13,7 @@ from mxfront._ops.kernels import Choose, kernel
 from mxfront._ops.operation import bind
 from mxfront._ops.plan import Plan, StandIn
 from mxfront._ops.registry import Function, Operator
+from mxfront._ops.signatures import parameters_of
 
 Chooser = TypeVar("Chooser", bound=Choose)
 
@@ -41,3 +43,9 @@ def planned(operator: Operator, *shapes: tuple[int, ...], **attrs: Any) -> Funct
     """Return the best kernel of another operator, for float32 inputs of these shapes."""
     inputs = [StandIn(shape, np.float32) for shape in shapes]
     return Plan(bind(operator, attrs), inputs, 0, training=False).kernel
+
+
+def replacing(plan: Plan, **routines: Function) -> Function:
+    """Return an operator's own kernel, with those of these that it names as a `Routine`."""
+    named = parameters_of(plan.operation.op.kernel).keywords
+    return partial(plan.twin, **{name: routines[name] for name in named if name in routines})

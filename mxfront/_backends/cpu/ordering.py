@@ -1,12 +1,11 @@
 """Sorting and the greatest elements, and the searches of the detection operators."""
 
 import math
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from mxfront._backends.cpu.declaring import native, tunes
+from mxfront._backends.cpu.declaring import native, replacing, tunes
 from mxfront._core.dtypes import FLOATS
 from mxfront._ops import ordering
 from mxfront._ops.attribute_types import Floats
@@ -14,7 +13,6 @@ from mxfront._ops.inference import around, with_size
 from mxfront._ops.kernels import kernel
 from mxfront._ops.plan import Plan
 from mxfront._ops.registry import Array, Function
-from mxfront._ops.signatures import wanted_by
 from mxfront._ops.vision import boxes, multibox, proposal
 
 
@@ -71,7 +69,7 @@ _ROUTINES = {
 def _(plan: Plan) -> Function | None:
     if plan.dtypes[0] is not np.float32 or not all(0 < math.prod(s) < 2**31 for s in plan.shapes):
         return None
-    return partial(plan.twin, **wanted_by(plan.operation.op.kernel, _ROUTINES))
+    return replacing(plan, **_ROUTINES)
 
 
 @tunes(boxes._contrib_box_encode)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._backends.cpu.declaring import native, planned, tunes
+from mxfront._backends.cpu.declaring import native, planned, replacing, tunes
 from mxfront._ops.accumulation import FEW_TERMS
 from mxfront._ops.attribute_types import Ints
 from mxfront._ops.nn.convolution import Deconvolution
@@ -50,6 +50,6 @@ def _resized(data: Array, shape: Ints, method: Method, transposed: bool = False)
 def _(plan: Plan) -> Function:
     attrs = plan.operation.attrs
     if attrs.get("sample_type") != "bilinear":
-        return partial(plan.twin, resize=_resized)
+        return replacing(plan, resize=_resized)
     layer = resizing.bilinear_layer(attrs["scale"], attrs["num_filter"], attrs["_last"])
     return planned(Deconvolution, *plan.shapes[:2], num_filter=attrs["num_filter"], **layer)

@@ -3,7 +3,6 @@
 A uint8 result is clipped to 0..255, and any other is not.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from mxfront._ops.derivative import refuse_gradient
 from mxfront._ops.image.layout import same_picture
 from mxfront._ops.inference import Claims, Shapes
 from mxfront._ops.random_state import generator
-from mxfront._ops.registry import Array, op
+from mxfront._ops.registry import Array, Operator, Routine, op
 
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R BT.601
 # Each row is a principal component of ImageNet's RGB values, times its eigenvalue.
@@ -32,11 +31,6 @@ def _colour_shapes(inputs: Shapes, outputs: Shapes) -> Claims:
     if shape and shape[-1] not in (1, 3, None):
         raise ValueError(f"expected 1 or 3 channels along the last axis, got shape {shape}")
     return claims
-
-
-def _changed(data: Array, change: Callable[[Array, Any], Array], amount: Any) -> Array:
-    result = change(data.astype(np.result_type(data, np.float32), copy=False), amount)
-    return (result.clip(0, 255) if data.dtype == np.uint8 else result).astype(data.dtype)
 
 
 def _grey(pixels: Array) -> Array:
@@ -74,10 +68,8 @@ def _hue(pixels: Array, turns: float) -> Any:
     return top[..., None] - chroma[..., None] * (distance - 1).clip(0, 1)
 
 
-def _lighting(pixels: Array, weights: Any) -> Array:
-    return (
-        pixels if pixels.shape[-1] == 1 else pixels + (weights @ _COMPONENTS).astype(pixels.dtype)
-    )
+def _lighting(pixels: Array, shifts: Array) -> Array:
+    return pixels if pixels.shape[-1] == 1 else pixels + shifts.astype(pixels.dtype)
 
 
 # Each change, the amount that changes nothing, and what it does.
@@ -89,37 +81,48 @@ _JITTERS = {
 }
 
 
+def _changed(data: Array, change: str, amount: Any) -> Any:
+    function = _lighting if change == "lighting" else _JITTERS[change][0]
+    result = function(data.astype(np.result_type(data, np.float32), copy=False), amount)
+    return (result.clip(0, 255) if data.dtype == np.uint8 else result).astype(data.dtype)
+
+
 def _between(low: float, high: float) -> float:
     return low + (high - low) * generator().random()
 
 
-def _declare(name: str, change: Callable[[Array, Any], Array], words: str) -> None:
+def _declare(name: str, words: str) -> Operator:
     @op(
         name=f"_image_random_{name}",
         doc=f"{words}, drawn evenly from `min_factor` to `max_factor`.",
         infer=_colour_shapes,
         random=True,
     )
-    def jitter(data: Array, *, min_factor: float, max_factor: float) -> Array:
-        return _changed(data, change, _between(min_factor, max_factor))
+    def jitter(
+        data: Array, *, min_factor: float, max_factor: float, changed: Routine = _changed
+    ) -> Any:
+        return changed(data, name, _between(min_factor, max_factor))
 
     refuse_gradient(jitter)
-
-
-for _name, (_change, _, _words) in _JITTERS.items():
-    _declare(_name, _change, _words)
+    return jitter
 
 
 @op(infer=_colour_shapes, random=True)
 def _image_random_color_jitter(
-    data: Array, *, brightness: float, contrast: float, saturation: float, hue: float
+    data: Array,
+    *,
+    brightness: float,
+    contrast: float,
+    saturation: float,
+    hue: float,
+    changed: Routine = _changed,
 ) -> Array:
     """Change each of the four by up to the given amount either way, in a random order."""
-    steps = list(zip(_JITTERS.values(), (brightness, contrast, saturation, hue), strict=True))
+    steps = list(zip(_JITTERS, (brightness, contrast, saturation, hue), strict=True))
     generator().shuffle(steps)
-    for (change, neutral, _), reach in steps:
+    for name, reach in steps:
         if reach > 0:
-            data = _changed(data, change, neutral + _between(-reach, reach))
+            data = changed(data, name, _JITTERS[name][1] + _between(-reach, reach))
     return data
 
 
@@ -130,16 +133,21 @@ def _lighting_shapes(inputs: Shapes, outputs: Shapes, *, alpha: Floats) -> Claim
 
 
 @op(infer=_lighting_shapes)
-def _image_adjust_lighting(data: Array, *, alpha: Floats) -> Array:
+def _image_adjust_lighting(data: Array, *, alpha: Floats, changed: Routine = _changed) -> Any:
     """Add the principal components of ImageNet's colours, weighted by `alpha`."""
-    return _changed(data, _lighting, alpha)
+    return changed(data, "lighting", alpha @ _COMPONENTS)
 
 
 @op(infer=_colour_shapes, random=True)
-def _image_random_lighting(data: Array, *, alpha_std: float = 0.05) -> Array:
+def _image_random_lighting(
+    data: Array, *, alpha_std: float = 0.05, changed: Routine = _changed
+) -> Any:
     """Like `adjust_lighting`, with normal weights of standard deviation `alpha_std`."""
-    return _changed(data, _lighting, alpha_std * generator().standard_normal(3))
+    return changed(data, "lighting", alpha_std * generator().standard_normal(3) @ _COMPONENTS)
 
+
+CHANGERS = [_declare(name, words) for name, (_, _, words) in _JITTERS.items()]
+CHANGERS += [_image_random_color_jitter, _image_adjust_lighting, _image_random_lighting]
 
 refuse_gradient(_image_random_color_jitter)
 _image_adjust_lighting.gradient(lambda F, grad: grad)

@@ -106,10 +106,19 @@ def _crop_like(data: Array, like: Array, *, x: int, y: int) -> Any:
 _image_crop.gradient(calling(_uncrop, "grad", "data_like"))
 
 
+def _flipped(data: Array, axis: int) -> Array:
+    if axis != -2 or data.shape[-1] > 4:
+        return np.flip(data, axis)
+    result = np.empty_like(data)
+    for channel in range(data.shape[-1]):  # NumPy is slow over a short inner axis.
+        result[..., channel] = data[..., ::-1, channel]
+    return result
+
+
 def _declare_flips(way: str, axis: int, words: str) -> None:
     @op(name=f"_image_flip_{way}", doc=f"Flip a picture {words}.", infer=same_picture)
     def flip(data: Array) -> Array:
-        return np.flip(data, axis)
+        return _flipped(data, axis)
 
     @op(
         name=f"_image_random_flip_{way}",
@@ -118,7 +127,7 @@ def _declare_flips(way: str, axis: int, words: str) -> None:
         random=True,
     )
     def random_flip(data: Array) -> Array:
-        return np.flip(data, axis) if generator().random() < 0.5 else data
+        return _flipped(data, axis) if generator().random() < 0.5 else data
 
     flip.gradient(lambda F, grad: getattr(F, flip.name)(grad))
     refuse_gradient(random_flip)

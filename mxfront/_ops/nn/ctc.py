@@ -11,12 +11,13 @@ from typing import Any, Literal
 import numpy as np
 
 from mxfront._ops.accumulation import widened
-from mxfront._ops.derivative import Ops, Value, Values
+from mxfront._ops.attribute_types import Ints
+from mxfront._ops.derivative import Gradients, Ops, Value, Values, calling
 from mxfront._ops.inference import Claims, DTypes, Shapes, same_float
 from mxfront._ops.nn.common import checked_range, either, of_rank
 from mxfront._ops.nn.duals import concatenate, linear, plain, stack, where
 from mxfront._ops.nn.pullback import PULLBACK, pulled_back
-from mxfront._ops.registry import Array, Attrs, op
+from mxfront._ops.registry import Array, Attrs, Routine, op, variant_of
 
 _NEVER = -1e30  # The logarithm of 0. With -inf, derivatives would be NaN.
 _NEGLIGIBLE = -80
@@ -46,27 +47,31 @@ def _sweep(emissions: Any, start: Array, skips: Array, active: Array) -> Any:
     return stack(scores)
 
 
+def _labels(shape: Ints, fixed: Sequence[Array], attrs: Attrs) -> tuple[int, Array, Array, Array]:
+    """Return the blank, and each sample's symbols, their number, and its number of time steps."""
+    (steps, batch, classes), (label, *lengths) = shape, fixed
+    blank, padding = (0, 0) if attrs["blank_label"] == "first" else (classes - 1, -1)
+    label = np.floor(label.astype(np.float64) + 0.5)
+    if attrs["use_label_lengths"]:
+        counts = checked_range(lengths[-1], label.shape[1], "label_lengths")
+    else:
+        counts = np.logical_and.accumulate(label != padding, 1).sum(1)
+    times = np.full(batch, steps)
+    if attrs["use_data_lengths"]:
+        times = checked_range(lengths[0], steps, "data_lengths")
+    longest = counts.max(initial=0)
+    symbols = np.where(np.arange(longest) < counts[:, None], label[:, :longest], blank)
+    return blank, checked_range(symbols, classes - 1, "label"), counts, times
+
+
 class _Lattice:
     """All the alignments of a batch's labels with its data."""
 
-    def __init__(self, data: Any, fixed: Sequence[Array], attrs: Attrs) -> None:
-        label, *lengths = fixed
-        steps, batch, classes = data.shape
-        blank, padding = (0, 0) if attrs["blank_label"] == "first" else (classes - 1, -1)
-        label = np.floor(label.astype(np.float64) + 0.5)
-        if attrs["use_label_lengths"]:
-            counts = checked_range(lengths[-1], label.shape[1], "label_lengths")
-        else:
-            counts = np.logical_and.accumulate(label != padding, 1).sum(1)
-        times = np.full(batch, steps)
-        if attrs["use_data_lengths"]:
-            times = checked_range(lengths[0], steps, "data_lengths")
-        longest = counts.max(initial=0)
-        symbols = np.where(np.arange(longest) < counts[:, None], label[:, :longest], blank)
-
+    def __init__(self, data: Any, blank: int, symbols: Array, counts: Array, times: Array) -> None:
+        steps, (batch, longest) = data.shape[0], symbols.shape
         # A spare pair of states gives even empty labels the two in which a path may start.
         self.classes = np.full((batch, 2 * longest + 3), blank)
-        self.classes[:, 1 : 2 * longest : 2] = checked_range(symbols, classes - 1, "label")
+        self.classes[:, 1 : 2 * longest : 2] = symbols
         self.skips = np.zeros(self.classes.shape, bool)
         self.skips[:, 3::2] = self.classes[:, 3::2] != self.classes[:, 1:-2:2]
         self.active = (np.arange(steps)[:, None] < times)[..., None]
@@ -104,6 +109,12 @@ class _Lattice:
         return totals
 
 
+def _aligned(data: Array, grad: Array | None, *labels: Any) -> Any:
+    """Return the losses or, given their gradient, that of the data."""
+    lattice = _Lattice(widened(data), *labels)
+    return lattice.loss if grad is None else lattice.gradient(widened(grad))
+
+
 def _shapes(inputs: Shapes, outputs: Shapes) -> Claims:
     if inputs[0] is None:
         return (), ()
@@ -120,7 +131,7 @@ def _dtypes(inputs: DTypes, outputs: DTypes) -> Claims:
     return same_float(inputs[:1], outputs)
 
 
-def _inputs(*, use_data_lengths: bool, use_label_lengths: bool) -> list[str]:
+def _inputs(*, use_data_lengths: bool, use_label_lengths: bool, **_: Any) -> list[str]:
     lengths = ["data_lengths"] * use_data_lengths + ["label_lengths"] * use_label_lengths
     return ["data", "label", *lengths]
 
@@ -143,6 +154,7 @@ def CTCLoss(
     use_label_lengths: bool = False,
     blank_label: Literal["first", "last"] = "first",
     attrs: Attrs,
+    aligned: Routine = _aligned,
 ) -> tuple[Array, Array]:
     """Return, for each sample, -log of the probability of all alignments of its label.
 
@@ -151,18 +163,48 @@ def CTCLoss(
     ("first") or -1 ("last"). A label that cannot fit its data has a loss and a gradient of 0.
     """
     fixed = [array for array in (label, data_lengths, label_lengths) if array is not None]
-    lattice = _Lattice(widened(data), fixed, attrs)
+    losses = aligned(data, None, *_labels(data.shape, fixed, attrs))
     # Nothing reads the second output, but MXNet's graphs count it.
-    return lattice.loss, np.zeros(data.shape, data.dtype)
+    return losses, np.zeros(data.shape, data.dtype)
 
 
 @PULLBACK.rule(CTCLoss)
 def _backward(fixed: Sequence[Array], point: Sequence[Any], attrs: Attrs) -> list[Any]:
-    lattice = _Lattice(point[0], fixed, attrs)
+    lattice = _Lattice(point[0], *_labels(point[0].shape, fixed, attrs))
     return [lattice.gradient(point[1]), lattice.loss]
 
 
-@CTCLoss.gradient
-def _(F: Ops, grad: Value, ins: Values, **attrs: Any) -> Value:
-    data, *fixed = ins
-    return pulled_back(F, CTCLoss, fixed, [data, grad], attrs)[0]
+def _gradient_shapes(inputs: Shapes, outputs: Shapes) -> Claims:
+    given, results = _shapes(inputs[1:], outputs)
+    return given and [results[0], *given], results[1:]
+
+
+@op(
+    infer=_gradient_shapes,
+    dtype=lambda inputs, outputs: same_float(inputs[:2], outputs),
+    inputs=lambda **attrs: ["head", *_inputs(**attrs)],
+)
+@variant_of(CTCLoss)
+def _ctc_gradient(
+    head: Array,
+    data: Array,
+    label: Array,
+    data_lengths: Array | None = None,
+    label_lengths: Array | None = None,
+    *,
+    aligned: Routine = _aligned,
+    attrs: Attrs,
+    **_: Any,
+) -> Any:
+    """Return the gradient of `CTCLoss`'s data, from that of the losses."""
+    fixed = [array for array in (label, data_lengths, label_lengths) if array is not None]
+    return aligned(data, head, *_labels(data.shape, fixed, attrs))
+
+
+CTCLoss.gradient(calling(_ctc_gradient, "grad", *CTCLoss.inputs))
+
+
+@_ctc_gradient.gradient("data", "head")
+def _(F: Ops, grad: Value, ins: Values, **attrs: Any) -> Gradients:
+    head, data, *fixed = ins
+    return pulled_back(F, CTCLoss, fixed, [data, head], attrs, [grad, F.zeros_like(head)])

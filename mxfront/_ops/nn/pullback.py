@@ -23,11 +23,16 @@ from mxfront._ops.registry import Array, Attrs, Operator, Table, lookup, op
 PULLBACK: Table[Callable[[Sequence[Array], Sequence[Any], Attrs], list[Any]]] = Table()
 
 
-def pulled_back(F: Ops, operator: Operator, fixed: Values, point: Values, attrs: Attrs) -> Values:
-    """For a gradient rule: return the gradients of the varied inputs, and then the outputs."""
+def pulled_back(
+    F: Ops, operator: Operator, fixed: Values, point: Values, attrs: Attrs, along: Values = ()
+) -> Values:
+    """For a gradient rule: return the gradients of the varied inputs, and then the outputs.
+
+    With a direction `along` which the point moves, return their derivatives instead.
+    """
     text = tuple((name, as_text(attrs[name])) for name in operator.attributes)
     sizes = {"fixed": len(fixed), "width": len(point)}
-    return list(F._pullback(*fixed, *point, of=operator.name, attributes=text, **sizes))
+    return list(F._pullback(*fixed, *point, *along, of=operator.name, attributes=text, **sizes))
 
 
 def _like_point(inputs: Sequence[Any], outputs: Sequence[Any], *, fixed: int, width: int) -> Claims:

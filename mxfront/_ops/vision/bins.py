@@ -1,67 +1,86 @@
 """Where each bin of a region of interest reads its image, for every kind of region pooling.
 
+A bin is the mean, or the maximum, of a *grid* of bilinear samples. The rows of `Bins.grids` are the
+y and x of its first sample; the same of a step down, and of a step across; its numbers of rows and
+columns; and a factor for the result. With the border "half", a mean counts only the samples that
+fall on the image.
+
 Coordinates are worked out in the dtype of the regions, whose rounding decides the pixels of a bin.
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from mxfront._ops.attribute_types import Ints
 from mxfront._ops.registry import Array
-from mxfront._ops.vision.taps import (
-    Taps,
-    bilinear_taps,
-    blocks,
-    box_taps,
-    crossed,
-    linear_taps,
-    summed,
-)
+from mxfront._ops.vision.taps import Border, Taps, bilinear_taps, blocks
 
 MAX_SAMPLES = 1 << 22  # In one region.
 _FARTHEST = 2.0**30
 
 
-class Bins(NamedTuple):
-    """The bins of all regions. Channels are laid out as (class, channel, *groups)."""
+class Layout(NamedTuple):
+    """The grids of some regions. Each of `fields` broadcasts to (region, class, row, column)."""
 
-    # (region, 2): the samples, or pixels, down and across a bin. Equal ones are handled together.
-    counts: Array
-    # From such regions and their counts to taps of shape (region, class, row, column, tap).
-    taps: Callable[[Array, int, int], Taps]
+    fields: Sequence[Any]
+    border: Border = "whole"
     groups: Ints = (1, 1)  # Each group of bins reads channels of its own.
     classes: int = 1  # Each class of channels has bins of its own.
 
-    def blocks(
-        self, images: Array, data: Ints, pooled: Ints, cost: Callable[[int], int]
-    ) -> Iterator[tuple[Array, Taps]]:
-        """Yield runs of regions with their taps in the table (image, class, *groups, pixel).
 
-        Regions that name no image are left out. `cost` gives the scratch memory for a bin of so
-        many samples.
+class Bins(NamedTuple):
+    """All the bins, in images whose channels are laid out as (class, channel, *groups)."""
+
+    owners: Array  # The plane of each, among (image, class, *groups), or -1.
+    grids: Array
+    sizes: Ints
+    border: Border
+    slopes: Ints
+
+    def runs(self, cost: int) -> Iterator[tuple[Array, Taps]]:
+        """Yield bins that have equal numbers of samples, and their taps among all planes' pixels.
+
+        Empty ones are left out. `cost` is the scratch memory for a sample.
         """
-        batch, _, height, width = data
-        rows, columns = (np.arange(n) * g // n for n, g in zip(pooled, self.groups, strict=True))
-        planes = np.arange(self.classes * math.prod(self.groups)).reshape(-1, *self.groups)
-        starts = planes[:, rows[:, None], columns, None] * (height * width)
-        (used,) = np.nonzero((images > -1) & (images < batch) & (self.counts > 0).all(1))
-        kinds, kind_of = np.unique(self.counts[used].astype(float) @ [1, 1j], return_inverse=True)
+        (used,) = np.nonzero((self.owners >= 0) & (self.grids[6:8] > 0).all(0))
+        kinds, kind_of = np.unique([1, 1j] @ self.grids[6:8, used], return_inverse=True)
         for number, kind in enumerate(kinds):
-            down, across = int(kind.real), int(kind.imag)
-            if down * across * starts.size > MAX_SAMPLES:
-                raise ValueError(
-                    f"expected at most {MAX_SAMPLES:,} samples in a region, got {down:,} by "
-                    f"{across:,} in each of {starts.size} bins"
-                )
+            steps = np.indices((int(kind.real), int(kind.imag)), self.grids.dtype).reshape(2, -1)
             alike = used[kind_of == number]
-            for run in blocks(len(alike), starts.size * cost(down * across)):
-                chosen = alike[run]
-                pixels, weights = self.taps(chosen, down, across)
-                first = images[chosen].astype(np.intp) * (planes.size * height * width)
-                yield chosen, Taps(pixels + (starts + first.reshape(-1, 1, 1, 1, 1)), weights)
+            for run in blocks(len(alike), steps.shape[1] * cost):
+                yield alike[run], self._taps(alike[run], *steps)
+
+    def _taps(self, chosen: Array, rows: Array, columns: Array) -> Taps:
+        grids = self.grids[:, chosen, None]
+        y, x = grids[:2] + rows * grids[2:4] + columns * grids[4:6]
+        pixels, weights = bilinear_taps(x, y, self.sizes, self.border, self.slopes)
+        count: Any = len(rows)
+        if self.border == "half":  # There each sample on the image weighs 1.
+            plain = bilinear_taps(x, y, self.sizes, "half").weights
+            count = np.maximum(plain.sum((1, 2)).round(), 1)[:, None]
+        pixels += self.owners[chosen, None, None] * math.prod(self.sizes)
+        factors = grids[8] / count
+        return Taps(pixels.reshape(len(chosen), -1), weights.reshape(len(chosen), -1) * factors)
+
+
+def bins_of(layout: Layout, images: Array, data: Ints, pooled: Ints, slopes: Ints) -> Bins:
+    """Return the bins of regions in these `images`, of a batch that has the shape `data`."""
+    grids = np.empty((9, len(images), layout.classes, *pooled), images.dtype)
+    for row, field in zip(grids, layout.fields, strict=True):
+        row[...] = field
+    is_used = (images > -1) & (images < data[0])
+    grids[6:8, ~is_used] = 0
+    most = (grids[6] * grids[7]).sum((1, 2, 3), np.float64).max(initial=0)
+    if most > MAX_SAMPLES:
+        raise ValueError(f"expected at most {MAX_SAMPLES:,} samples in a region, got {most:,.0f}")
+    rows, columns = (np.arange(n) * g // n for n, g in zip(pooled, layout.groups, strict=True))
+    planes = np.arange(layout.classes * math.prod(layout.groups)).reshape(-1, *layout.groups)
+    first = np.where(is_used, images, -1).astype(np.intp).reshape(-1, 1, 1, 1) * planes.size
+    owners = np.maximum(first + planes[:, rows[:, None], columns], -1)
+    return Bins(owners.ravel(), grids.reshape(9, -1), data[2:], layout.border, slopes)
 
 
 def _rounded(values: Array) -> Any:
@@ -70,64 +89,46 @@ def _rounded(values: Array) -> Any:
 
 
 def _corners(boxes: Array) -> tuple[Array, Array]:
-    """Return the first and last corners of rows (image, x1, y1, x2, y2), each as (y, x)."""
-    return boxes[:, 2:0:-1], boxes[:, 4:2:-1]
+    """Return the first and last corners of rows (image, x1, y1, x2, y2): (y or x, region, 1...)."""
+    sides = boxes.T.reshape(len(boxes.T), -1, 1, 1, 1)
+    return sides[2:0:-1], sides[4:2:-1]
 
 
 def _steps(extent: Array, pooled: Ints) -> Any:
-    return extent / np.array(pooled, extent.dtype)
+    return extent / np.array(pooled, extent.dtype).reshape(2, 1, 1, 1, 1)
 
 
-def _sample_counts(steps: Array, ratio: int) -> Array:
-    if ratio > 0:
-        return np.full(steps.shape, ratio)
-    return np.nan_to_num(np.ceil(steps)).clip(0, _FARTHEST)
+def _multiples(steps: Array, pooled: Ints, start: int = 0) -> list[Array]:
+    """Return, along y and along x, each bin's number times the step."""
+    down, across = (np.arange(start, start + n, dtype=steps.dtype) for n in pooled)
+    return [down[:, None] * steps[0], across * steps[1]]
 
 
-def _samples(start: Array, step: Array, bins: int, count: int, inset: float = 0.5) -> Any:
-    """Return (region, bin, sample): `count` even steps through each bin along one axis."""
-    start, step = start[:, None, None], step[:, None, None]
-    within = (np.arange(count, dtype=step.dtype) + inset) * step / count
-    return start + np.arange(bins, dtype=step.dtype)[:, None] * step + within
+def _spacing(steps: Array, ratio: int) -> tuple[Array, Array]:
+    """Return the number of samples along each side of a bin, and the distance between them."""
+    counts = np.full_like(steps, ratio) if ratio > 0 else np.fmax(np.ceil(steps), 0)
+    counts = np.minimum(counts, _FARTHEST)
+    return counts, steps / np.maximum(counts, 1)
 
 
-def _outer(rows: Taps, columns: Taps, width: int) -> Taps:
-    """Cross taps of the shape (region, bin, tap)."""
-    return crossed(
-        Taps(*(part[:, None, :, None] for part in rows)),
-        Taps(*(part[:, None, None] for part in columns)),
-        width,
-    )
-
-
-def _boxes(edges: list[Array], shifts: Array, sizes: Ints, groups: Ints = (1, 1)) -> Bins:
-    """Return the bins that cover the whole pixels between `edges`, which are then shifted."""
-    ranges = [
+def _boxes(steps: Array, before: Array, after: Array, sizes: Ints, pooled: Ints) -> list[Any]:
+    """Return the fields of bins of whole pixels, whose edges are shifted `before` and `after`."""
+    starts, stops = (
         [
-            np.nan_to_num(ends + shift[:, None]).clip(0, size).astype(np.intp)
-            for ends in (np.floor(edge[:, :-1]), np.ceil(edge[:, 1:]))
+            np.minimum(np.fmax(whole(edges + before[axis]) + after[axis], 0), sizes[axis])
+            for axis, edges in enumerate(_multiples(steps, pooled, first))
         ]
-        for edge, shift, size in zip(edges, shifts.T, sizes, strict=True)
-    ]
-
-    def taps(chosen: Array, *counts: int) -> Taps:
-        rows, columns = (
-            box_taps(starts[chosen], stops[chosen], count, shifts.dtype)
-            for (starts, stops), count in zip(ranges, counts, strict=True)
-        )
-        return _outer(rows, columns, sizes[1])
-
-    return Bins(np.stack([(stops - starts).max(1) for starts, stops in ranges], 1), taps, groups)
+        for first, whole in enumerate([np.floor, np.ceil])
+    )
+    counts = [np.maximum(stop - start, 0) for start, stop in zip(starts, stops, strict=True)]
+    return [*starts, 1, 0, 0, 1, *counts, 1]
 
 
-def _edges(steps: Array, pooled: Ints) -> list[Array]:
-    return [np.arange(n + 1, dtype=steps.dtype) * steps[:, [i]] for i, n in enumerate(pooled)]
-
-
-def snapped(sizes: Ints, pooled: Ints, rois: Array, *, spatial_scale: float) -> Bins:
-    """Return the bins of `ROIPooling`, whose regions are rounded to the pixels of the map."""
+def snapped(sizes: Ints, pooled: Ints, rois: Array, *, spatial_scale: float, **_: Any) -> Layout:
+    """Return the grids of `ROIPooling`, whose regions are rounded to the pixels of the map."""
     first, last = _corners(_rounded(rois * spatial_scale))
-    return _boxes(_edges(_steps(np.maximum(last - first + 1, 1), pooled), pooled), first, sizes)
+    steps = _steps(np.maximum(last - first + 1, 1), pooled)
+    return Layout(_boxes(steps, np.zeros_like(first), first, sizes, pooled))
 
 
 def _scaled_pixels(rois: Array, scale: float, shift: float = 0) -> tuple[Array, Array]:
@@ -139,79 +140,52 @@ def _scaled_pixels(rois: Array, scale: float, shift: float = 0) -> tuple[Array, 
 
 def sensitive(
     sizes: Ints, pooled: Ints, rois: Array, *, spatial_scale: float, group_size: int, **_: Any
-) -> Bins:
-    """Return the bins of `PSROIPooling`."""
+) -> Layout:
+    """Return the grids of `PSROIPooling`."""
     start, extent = _scaled_pixels(rois, spatial_scale)
-    edges = [edge + start[:, [i]] for i, edge in enumerate(_edges(_steps(extent, pooled), pooled))]
-    return _boxes(edges, np.zeros_like(start), sizes, (group_size or pooled[0],) * 2)
+    fields = _boxes(_steps(extent, pooled), start, np.zeros_like(start), sizes, pooled)
+    return Layout(fields, groups=(group_size or pooled[0],) * 2)
 
 
-def aligned(sizes: Ints, pooled: Ints, rois: Array, *, aligned: bool, **attrs: Any) -> Bins:
-    """Return the bins of `ROIAlign`."""
+def _centred(start: Array, steps: Array, pooled: Ints, gaps: Array) -> list[Array]:
+    """Return the y and x of each bin's first sample, which lies half a gap within it."""
+    return [start[i] + x + gaps[i] / 2 for i, x in enumerate(_multiples(steps, pooled))]
+
+
+def aligned(sizes: Ints, pooled: Ints, rois: Array, *, aligned: bool, **attrs: Any) -> Layout:
+    """Return the grids of `ROIAlign`."""
     start, stop = _corners(rois * attrs["spatial_scale"] - (0.5 if aligned else 0))
     steps = _steps(stop - start if aligned else np.maximum(stop - start, 1), pooled)
-
-    def along(axis: int, chosen: Array, count: int) -> Taps:
-        points = _samples(start[chosen, axis], steps[chosen, axis], pooled[axis], count)
-        pixels, weights = summed(linear_taps(points, sizes[axis], "whole"))
-        return Taps(pixels, weights / count)
-
-    def taps(chosen: Array, down: int, across: int) -> Taps:
-        return _outer(along(0, chosen, down), along(1, chosen, across), sizes[1])
-
-    groups = pooled if attrs["position_sensitive"] else (1, 1)
-    return Bins(_sample_counts(steps, attrs["sample_ratio"]), taps, groups)
+    counts, gaps = _spacing(steps, attrs["sample_ratio"])
+    fields = *_centred(start, steps, pooled, gaps), gaps[0], 0, 0, gaps[1], *counts, 1
+    return Layout(fields, groups=pooled if attrs["position_sensitive"] else (1, 1))
 
 
 def rotated(
     sizes: Ints, pooled: Ints, rois: Array, *, spatial_scale: float, sampling_ratio: int, **_: Any
-) -> Bins:
-    """Return the bins of `RROIAlign`."""
-    centre, extent = _corners(rois * spatial_scale)
-    extent = np.maximum(extent, 1)
-    steps, angle = _steps(extent, pooled), np.radians(rois[:, 5])
-    frames = np.stack([*centre.T, np.cos(angle), np.sin(angle)])
-
-    def taps(chosen: Array, *counts: int) -> Taps:
-        down, across = (
-            _samples(extent[chosen, axis] / -2, steps[chosen, axis], pooled[axis], counts[axis])
-            for axis in (0, 1)
-        )
-        down, across = down[:, :, None, :, None], across[:, None, :, None, :]
-        y, x, cos, sin = frames[:, chosen].reshape(4, -1, 1, 1, 1, 1)
-        x, y = across * cos + down * sin + x, down * cos - across * sin + y
-        pixels, weights = bilinear_taps(x, y, sizes, "whole")
-        shape = (len(chosen), 1, *pooled, -1)
-        return Taps(pixels.reshape(shape), weights.reshape(shape) / math.prod(counts))
-
-    return Bins(_sample_counts(steps, sampling_ratio), taps)
+) -> Layout:
+    """Return the grids of `RROIAlign`."""
+    (y, x), extent = _corners(rois * spatial_scale)
+    extent, angle = np.maximum(extent, 1), np.radians(rois[:, 5]).reshape(-1, 1, 1, 1)
+    steps, cos, sin = _steps(extent, pooled), np.cos(angle), np.sin(angle)
+    counts, gaps = _spacing(steps, sampling_ratio)
+    down, across = _centred(extent / -2, steps, pooled, gaps)
+    first = down * cos - across * sin + y, across * cos + down * sin + x
+    return Layout((*first, gaps[0] * cos, gaps[0] * sin, gaps[1] * -sin, gaps[1] * cos, *counts, 1))
 
 
 def deformed(
     sizes: Ints, pooled: Ints, rois: Array, trans: Array | None = None, **attrs: Any
-) -> Bins:
-    """Return the bins of `DeformablePSROIPooling`, or their `slopes` by the x and y of `trans`."""
+) -> Layout:
+    """Return the grids of `DeformablePSROIPooling`, for its `slopes` by the x and y of `trans`."""
     start, extent = _scaled_pixels(rois, attrs["spatial_scale"], 0.5)
-    steps, slopes = _steps(extent, pooled), attrs.get("slopes", (0, 0))
+    steps, reach = _steps(extent, pooled), extent * attrs["trans_std"]
     if trans is None:
         trans = np.zeros((len(rois), 2, 1, 1), rois.dtype)
     parts = np.arange(pooled[0]) * trans.shape[2] // pooled[0]
-    shifts = trans[:, :, parts[:, None], parts, None]
-
-    def along(axis: int, chosen: Array, count: int) -> Taps:
-        points = _samples(start[chosen, axis], steps[chosen, axis], pooled[axis], count, 0)
-        reach = (extent[chosen, axis] * attrs["trans_std"]).reshape(-1, 1, 1, 1, 1)
-        points = np.expand_dims(points, (1, 3 - axis)) + shifts[chosen, 1 - axis :: 2] * reach
-        taps = linear_taps(points, sizes[axis], "half")
-        # The mean is over the samples that fall on the image, and each of those weighs 1.
-        share = 1 / np.maximum(taps.weights.sum((-2, -1)).round(), 1)[..., None]
-        if slopes[1 - axis]:
-            taps, share = linear_taps(points, sizes[axis], "half", 1), share * reach
-        pixels, weights = summed(taps)
-        return Taps(pixels, weights * share)
-
-    def taps(chosen: Array, down: int, across: int) -> Taps:
-        return crossed(along(0, chosen, down), along(1, chosen, across), sizes[1])
-
-    counts = _sample_counts(steps, attrs["sample_per_part"])
-    return Bins(counts, taps, (attrs["group_size"],) * 2, trans.shape[1] // 2)
+    shifts = trans.take(parts, 2).take(parts, 3)
+    counts, gaps = _spacing(steps, attrs["sample_per_part"])
+    offsets, (by_x, by_y) = _multiples(steps, pooled), attrs.get("slopes", (0, 0))
+    first = [start[i] + offsets[i] + shifts[:, 1 - i :: 2] * reach[i] for i in (0, 1)]
+    fields = *first, gaps[0], 0, 0, gaps[1], *counts, reach[0] ** by_y * reach[1] ** by_x
+    return Layout(fields, "half", (attrs["group_size"],) * 2, trans.shape[1] // 2)

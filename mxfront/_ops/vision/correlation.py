@@ -1,6 +1,7 @@
 """Correlation: how well the patches of one image match displaced patches of another."""
 
 from collections.abc import Iterator
+from functools import reduce
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -12,13 +13,13 @@ from mxfront._ops.derivative import Ops, Value, calling
 from mxfront._ops.inference import Claims, Shape, Shapes, merge_shapes, same_float
 from mxfront._ops.nn.common import require_positive
 from mxfront._ops.nn.windows import Window, declared_window, window_counts
-from mxfront._ops.registry import Array, Attrs, op
+from mxfront._ops.registry import Array, Attrs, Routine, op
 from mxfront._ops.vision.common import SPARE, SPARE_SHAPE, image_shape, op_with_spares
 
 MAX_DISPLACEMENT = 512
 
 
-class _Search(NamedTuple):
+class Search(NamedTuple):
     """The attributes of `Correlation`, and the walk over displacements that they describe."""
 
     kernel_size: int
@@ -43,6 +44,7 @@ class _Search(NamedTuple):
         )
 
     def result_shape(self, data: Shape) -> Shape:
+        """Return the output's shape, once the attributes are known to be valid."""
         require_positive(kernel_size=self.kernel_size, stride1=self.stride1, stride2=self.stride2)
         if self.kernel_size % 2 == 0:
             raise ValueError(f"expected an odd kernel_size, got {self.kernel_size}")
@@ -73,12 +75,12 @@ class _Search(NamedTuple):
         return (height + self.kernel_size - 1, width + self.kernel_size - 1), keys
 
     def padded(self, *images: Array) -> list[Array]:
+        """Return images with their padding, in a dtype fit for sums."""
         return [self.window.padded(widened(image)) for image in images]
 
-    def means(self, sums: Iterator[Array], shape: Ints, channels: int) -> Array:
+    def means(self, sums: Array, shape: Ints, channels: int) -> Array:
         """Turn sums over channels, one for each displacement, into means over patches."""
-        stacked = np.stack(list(sums), 1)
-        total: Any = sum(stacked[key] for key in self.patches(shape[2:])[1])
+        total: Any = reduce(np.add, (sums[key] for key in self.patches(shape[2:])[1]))
         means: Array = total / (self.kernel_size**2 * channels)
         return means
 
@@ -89,17 +91,36 @@ class _Search(NamedTuple):
         return ((first >= second) != bool(side)).astype(first.dtype) * 2 - 1
 
 
-def _search(attrs: Attrs) -> _Search:
-    return _Search(*(attrs[name] for name in _Search._fields))
+def search_of(attrs: Attrs) -> Search:
+    """Return the search of either operator."""
+    return Search._make(attrs.get("search") or (attrs[name] for name in Search._fields))
 
 
 def _correlation_shapes(inputs: Shapes, outputs: Shapes, **attrs: Any) -> Claims:
     data = image_shape(merge_shapes(*inputs))
-    return [data, data], [_search(attrs).result_shape(data), SPARE_SHAPE, SPARE_SHAPE]
+    return [data, data], [search_of(attrs).result_shape(data), SPARE_SHAPE, SPARE_SHAPE]
 
 
 def _channel_dot(lhs: Array, rhs: Array) -> Any:
     return np.einsum("nchw,nchw->nhw", lhs, rhs)
+
+
+def _compared(
+    walk: Search,
+    first: Array,
+    second: Array,
+    counts: Ints,
+    shares: Array | None = None,
+    side: int = 0,
+) -> Array:
+    """Return each displacement's sums over channels or, given their gradient, that of one side."""
+    if shares is None:
+        compare = _channel_dot if walk.is_multiply else lambda a, b: np.abs(a - b).sum(1)
+        return np.stack([compare(first[a], second[b]) for a, b in walk.pairs(counts)], 1)
+    total = np.zeros_like(first)
+    for channel, (a, b) in enumerate(walk.pairs(counts)):
+        total[(a, b)[side]] += walk.slope(first[a], second[b], side) * shares[:, channel, None]
+    return total
 
 
 @op_with_spares("tmp1", "tmp2", infer=_correlation_shapes)
@@ -114,6 +135,7 @@ def Correlation(
     pad_size: int = 0,
     is_multiply: bool = True,
     result_shape: Ints,
+    compared: Routine = _compared,
 ) -> tuple[Array, ...]:
     """Compare each patch of `data1` with the patches of `data2` round the same place.
 
@@ -121,16 +143,14 @@ def Correlation(
     each displacement (y, then x) by a multiple of `stride2` up to `max_displacement`. It holds the
     mean, over patch and channels, of the products or else of the absolute differences.
     """
-    search = _Search(kernel_size, max_displacement, stride1, stride2, pad_size, is_multiply)
-    first, second = search.padded(data1, data2)
-    compare = _channel_dot if is_multiply else lambda a, b: np.abs(a - b).sum(1)
-    sums = (compare(first[a], second[b]) for a, b in search.pairs(result_shape[2:]))
+    search = Search(kernel_size, max_displacement, stride1, stride2, pad_size, is_multiply)
+    sums = compared(search, *search.padded(data1, data2), result_shape[2:])
     return search.means(sums, result_shape, data1.shape[1]), SPARE, SPARE
 
 
 def _change_shapes(inputs: Shapes, outputs: Shapes, *, search: Ints, transposed: bool) -> Claims:
     data = image_shape(merge_shapes(*inputs[1:]))
-    result = _Search._make(search).result_shape(data)
+    result = Search._make(search).result_shape(data)
     return ([result], [data]) if transposed else ([data], [result])
 
 
@@ -144,24 +164,25 @@ def _correlation_change(
     side: int,
     transposed: bool = False,
     result_shape: Ints,
+    compared: Routine = _compared,
 ) -> Array:
     """Apply the derivative of `Correlation` by input number `side`, or its adjoint, to `data`."""
-    walk = _Search._make(search)
+    walk = Search._make(search)
     first, second = walk.padded(data1, data2)
     counts = (data.shape if transposed else result_shape)[2:]
-    slopes = (((a, b)[side], walk.slope(first[a], second[b], side)) for a, b in walk.pairs(counts))
     if not transposed:
         (change,) = walk.padded(data)
-        sums = (_channel_dot(change[key], slope) for key, slope in slopes)
-        return walk.means(sums, result_shape, data1.shape[1])
+        sums = [
+            _channel_dot(change[(a, b)[side]], walk.slope(first[a], second[b], side))
+            for a, b in walk.pairs(counts)
+        ]
+        return walk.means(np.stack(sums, 1), result_shape, data1.shape[1])
     sizes, taps = walk.patches(counts)
     shares = np.zeros((*data.shape[:2], *sizes), first.dtype)
     for tap in taps:
         shares[tap] += data
     shares /= len(taps) * data1.shape[1]
-    total = np.zeros_like(first)
-    for channel, (key, slope) in enumerate(slopes):
-        total[key] += slope * shares[:, channel, None]
+    total = compared(walk, first, second, counts, shares, side)
     return walk.window.unpadded(total, data1.shape[2:])
 
 
@@ -174,7 +195,7 @@ _correlation_change.gradient(
 def _(
     F: Ops, grad: Value, data: Value, *, search: Ints, side: int, transposed: bool
 ) -> tuple[Any, Any]:
-    if not _Search._make(search).is_multiply:
+    if not Search._make(search).is_multiply:
         return None, None
     result, change = (data, grad) if transposed else (grad, data)
     other = F._correlation_change(
@@ -185,7 +206,7 @@ def _(
 
 def _gradient_by(side: int) -> Any:
     def rule(F: Ops, grad: Value, data1: Value, data2: Value, **attrs: Any) -> Value:
-        search = tuple(map(int, _search(attrs)))
+        search = tuple(map(int, search_of(attrs)))
         return F._correlation_change(grad, data1, data2, search=search, side=side, transposed=True)
 
     return rule

@@ -1,5 +1,6 @@
 """Convolutions whose taps move by learnt offsets."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -12,11 +13,11 @@ from mxfront._ops.nn.common import either, of_rank, require_positive
 from mxfront._ops.nn.convolution import Convolution
 from mxfront._ops.nn.patches import im2col
 from mxfront._ops.nn.windows import Window, legalized, window_counts, window_of
-from mxfront._ops.registry import Array, Attrs, op, variant_of
+from mxfront._ops.registry import Array, Attrs, Routine, op, variant_of
 from mxfront._ops.rules import UNEVEN_PADDING, always
 from mxfront._ops.vision.common import image_shape
-from mxfront._ops.vision.sampling import points_gradient
-from mxfront._ops.vision.taps import Border, Taps, bilinear_taps, blocks, matrix_of, table_of
+from mxfront._ops.vision.sampling import points_gradient, sampled
+from mxfront._ops.vision.taps import Border, blocks
 
 
 def _window(attrs: Attrs) -> Window:
@@ -90,29 +91,23 @@ def _border(mask: Array | Value | None) -> Border:
     return "cells" if mask is None else "zeros"
 
 
-def _convolve(
-    data: Array, offset: Array, mask: Array | None, weight: Array, bias: Array | None, attrs: Attrs
-) -> Array:
+def _convolve(inputs: Sequence[Any], attrs: Attrs, read: Routine, multiply: Routine) -> Array:
     """Run either operator. Only a block of the sampled columns exists at any time."""
-    groups, border = attrs["num_group"], _border(mask)
-    points = _points(offset, data.shape[2:], attrs["num_deformable_group"], attrs)
+    data, offset, mask, weight, bias = inputs
+    groups, sizes = attrs["num_group"], data.shape[2:]
+    points = _points(offset, sizes, attrs["num_deformable_group"], attrs)
     batch, moving, _, taps, places = points.shape
-    channels, area = data.shape[1], data.shape[2] * data.shape[3]
-    filters = table_of(weight.reshape(len(weight), -1, taps))
-    filters = filters.reshape(groups, len(weight) // groups, -1)
+    filters = widened(weight).reshape(groups, len(weight) // groups, -1)
     result = np.empty((batch, len(weight), places), filters.dtype)
     for image in range(batch):
-        table = table_of(data[image].reshape(moving, -1, area)).reshape(moving * area, -1)
-        for run in blocks(places, taps * channels):
-            x, y = points[image, ..., run].transpose(1, 3, 2, 0)  # Each (place, tap, group).
-            pixels, weights = bilinear_taps(x, y, data.shape[2:], border)
+        planes = data[image].reshape(moving, -1, sizes[0] * sizes[1])
+        for run in blocks(places, taps * data.shape[1]):
+            chosen = points[image, ..., run].reshape(moving, 2, -1)
+            columns = read(planes, chosen, sizes, _border(mask), (0, 0), False)
             if mask is not None:
-                weights *= mask[image].reshape(moving, taps, places)[..., run].T[..., None]
-            matrix = matrix_of(
-                Taps(pixels + area * np.arange(moving)[:, None], weights), len(table)
-            )
-            columns = (matrix @ table).reshape(len(x), taps, groups, -1).transpose(2, 0, 1, 3)
-            filtered = filters @ columns.reshape(groups, len(x), -1).mT
+                factors = mask[image].reshape(moving, taps, places)[..., run]
+                columns *= factors.reshape(moving, 1, -1)
+            filtered = multiply(filters, columns.reshape(groups, filters.shape[2], -1))
             result[image, :, run] = filtered.reshape(len(weight), -1)
     if bias is not None:
         result += bias[:, None]
@@ -134,6 +129,8 @@ def _contrib_DeformableConvolution(
     num_deformable_group: int = 1,
     layout: Literal["NCHW"] | None = None,
     attrs: Attrs,
+    read: Routine = sampled,
+    multiply: Routine = np.matmul,
     **_: Any,
 ) -> Array:
     """Convolve images, with each tap of each window moved by its own offset.
@@ -142,7 +139,7 @@ def _contrib_DeformableConvolution(
     groups of the data's channels, then the kernel's taps, then y and x. Taps read between pixels
     by interpolation, and read 0 outside [0, size). All else is as in `Convolution`.
     """
-    return _convolve(data, offset, None, weight, bias, attrs)
+    return _convolve((data, offset, None, weight, bias), attrs, read, multiply)
 
 
 @op(infer=_shapes, dtype=same_float, inputs=_layer_inputs("data", "offset", "mask", "weight"))
@@ -156,13 +153,15 @@ def _contrib_ModulatedDeformableConvolution(
     *,
     im2col_step: Ignored = None,
     attrs: Attrs,
+    read: Routine = sampled,
+    multiply: Routine = np.matmul,
     **_: Any,
 ) -> Array:
     """Like `DeformableConvolution`, with each tap also multiplied by its own factor in `mask`.
 
     `mask` has one channel where `offset` has two. Here images fade into the zeros round them.
     """
-    return _convolve(data, offset, mask, weight, bias, attrs)
+    return _convolve((data, offset, mask, weight, bias), attrs, read, multiply)
 
 
 UNEVEN_PADDING[_contrib_DeformableConvolution] = always(None)

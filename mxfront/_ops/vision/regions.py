@@ -4,19 +4,14 @@ Regions get no gradient. One whose first number is not the index of an image giv
 """
 
 import math
-from collections.abc import Callable, Iterator
-from itertools import islice
-from typing import Any, Literal, TypeAlias
+from collections.abc import Callable
+from typing import Any
 
-import numpy as np
-
-from mxfront._ops.accumulation import widened
 from mxfront._ops.attribute_types import Ints, Nested
 from mxfront._ops.derivative import Gradients, Ops, Value, Values, calling
 from mxfront._ops.inference import Claims, Shapes, Size, same_float, shape_like
 from mxfront._ops.nn.common import of_rank, require_positive
-from mxfront._ops.registry import Array, Attrs, Operator, op, variant_of
-from mxfront._ops.vision import bins
+from mxfront._ops.registry import Array, Attrs, Operator, Routine, op, variant_of
 from mxfront._ops.vision.common import (
     SPARE,
     SPARE_SHAPE,
@@ -24,62 +19,8 @@ from mxfront._ops.vision.common import (
     op_with_spares,
     require_sides,
 )
+from mxfront._ops.vision.region_kernels import Method, Regions
 from mxfront._ops.vision.sampling import by_slope
-from mxfront._ops.vision.taps import matrix_of, table_of
-
-Method: TypeAlias = Literal["aligned", "rotated", "sensitive", "deformed"]
-
-_BINS: dict[Method, Callable[..., bins.Bins]] = {
-    "aligned": bins.aligned,
-    "rotated": bins.rotated,
-    "sensitive": bins.sensitive,
-    "deformed": bins.deformed,
-}
-_STACKED = 32  # Matrices that the adjoint applies at once, since each product fills a whole table.
-
-
-class _Averages:
-    """The linear map from images of the shape `data` to the bins of the shape `result`."""
-
-    def __init__(
-        self, method: Method, data: Ints, result: Ints, *geometry: Array, **attrs: Any
-    ) -> None:
-        self.data, self.result = data, result
-        self.images = geometry[0][:, 0]
-        self.bins = _BINS[method](data[2:], result[2:], *map(widened, geometry), **attrs)
-        self.channels = result[1] // self.bins.classes
-        self.planes = data[0] * self.bins.classes
-        self.pixels = math.prod((*self.bins.groups, *data[2:]))
-
-    def _matrices(self) -> Iterator[tuple[Array, Any]]:
-        runs = self.bins.blocks(
-            self.images, self.data, self.result[2:], lambda samples: max(4 * samples, self.channels)
-        )
-        return ((chosen, matrix_of(taps, self.planes * self.pixels)) for chosen, taps in runs)
-
-    def _by_class(self, pooled: Array) -> Array:
-        shape = self.bins.classes, self.channels, math.prod(self.result[2:])
-        return pooled.reshape(len(pooled), *shape)
-
-    def apply(self, data: Array) -> Array:
-        table = table_of(data.reshape(self.planes, self.channels, self.pixels))
-        result = np.zeros(self.result, data.dtype)
-        for chosen, matrix in self._matrices():
-            means = matrix @ table.reshape(-1, self.channels)
-            means = means.reshape(len(chosen), self.bins.classes, -1, self.channels)
-            self._by_class(result)[chosen] = means.mT
-        return result
-
-    def apply_adjoint(self, pooled: Array) -> Array:
-        from scipy.sparse import vstack
-
-        table = np.zeros((self.planes * self.pixels, self.channels), widened(pooled[:0]).dtype)
-        pending = self._matrices()
-        while runs := list(islice(pending, _STACKED)):
-            chosen, matrices = zip(*runs, strict=True)
-            rows = np.concatenate([table_of(self._by_class(pooled)[run]) for run in chosen])
-            table += vstack(matrices, "csr").T @ rows.reshape(-1, self.channels)
-        return table.reshape(self.planes, self.pixels, self.channels).mT.reshape(self.data)
 
 
 @op(infer=shape_like(1), dtype=same_float)
@@ -92,15 +33,16 @@ def _average_regions(
     settings: Nested,
     slopes: Ints = (0, 0),
     transposed: bool = False,
-) -> Array:
+    regions: Routine = Regions,
+) -> Any:
     """Pool images to the shape of `like` or, if `transposed`, apply the adjoint of that.
 
     `geometry` and `settings` are the further inputs and the attributes of a pooling operator.
     """
     attrs = dict(settings, slopes=slopes)
     if transposed:
-        return _Averages(method, like.shape, data.shape, *geometry, **attrs).apply_adjoint(data)
-    return _Averages(method, data.shape, like.shape, *geometry, **attrs).apply(data)
+        return regions(method, like.shape, data.shape, *geometry, **attrs).apply_adjoint(data)
+    return regions(method, data.shape, like.shape, *geometry, **attrs).apply(data)
 
 
 def _trans_gradient(
@@ -192,7 +134,8 @@ def _contrib_ROIAlign(
     aligned: bool = False,
     result_shape: Ints,
     attrs: Attrs,
-) -> Array:
+    regions: Routine = Regions,
+) -> Any:
     """Average bilinear samples in each bin of each region, giving (region, channel, *pooled_size).
 
     A row of `rois` is (image, x1, y1, x2, y2), which `spatial_scale` takes to pixels of `data`.
@@ -200,7 +143,7 @@ def _contrib_ROIAlign(
     With `position_sensitive` each bin reads channels of its own. `aligned` puts the centres of
     pixels at halves, and lets regions be smaller than a pixel.
     """
-    return _Averages("aligned", data.shape, result_shape, rois, **attrs).apply(data)
+    return regions("aligned", data.shape, result_shape, rois, **attrs).apply(data)
 
 
 @_averaging("rotated")
@@ -217,9 +160,10 @@ def _contrib_RROIAlign(
     sampling_ratio: int = -1,
     result_shape: Ints,
     attrs: Attrs,
-) -> Array:
+    regions: Routine = Regions,
+) -> Any:
     """Like `ROIAlign`, for turned regions: (image, centre x, centre y, width, height, degrees)."""
-    return _Averages("rotated", data.shape, result_shape, rois, **attrs).apply(data)
+    return regions("rotated", data.shape, result_shape, rois, **attrs).apply(data)
 
 
 def _sensitive_shapes(
@@ -241,14 +185,15 @@ def _contrib_PSROIPooling(
     pooled_size: int,
     group_size: int = 0,
     result_shape: Ints,
-) -> Array:
+    regions: Routine = Regions,
+) -> Any:
     """Average the pixels of each bin of each region, in channels that depend on the bin's place.
 
     `data` has output_dim * group_size ** 2 channels, and `group_size` defaults to `pooled_size`.
     `rois` is as in `ROIPooling`. The output is (region, output_dim, pooled_size, pooled_size).
     """
     attrs = {"spatial_scale": spatial_scale, "group_size": group_size}
-    return _Averages("sensitive", data.shape, result_shape, rois, **attrs).apply(data)
+    return regions("sensitive", data.shape, result_shape, rois, **attrs).apply(data)
 
 
 def _deformed_shapes(inputs: Shapes, outputs: Shapes, *, no_trans: bool, **attrs: Any) -> Claims:
@@ -287,7 +232,8 @@ def _contrib_DeformablePSROIPooling(
     no_trans: bool = False,
     result_shape: Ints,
     attrs: Attrs,
-) -> tuple[Array, ...]:
+    regions: Routine = Regions,
+) -> Any:
     """Like `PSROIPooling`, with bins that are shifted, and read by bilinear samples.
 
     `trans` is (region, 2 * classes, part_size, part_size). It holds x and y for each class of
@@ -295,7 +241,7 @@ def _contrib_DeformablePSROIPooling(
     a side, and averages those that fall on the image.
     """
     geometry = [rois] if trans is None else [rois, trans]
-    return _Averages("deformed", data.shape, result_shape, *geometry, **attrs).apply(data), SPARE
+    return regions("deformed", data.shape, result_shape, *geometry, **attrs).apply(data), SPARE
 
 
 @_contrib_DeformablePSROIPooling.gradient("data")
@@ -315,43 +261,25 @@ def _(
     return _trans_gradient(F, grad, data, (rois, trans), _settings(attrs))
 
 
-def _table(images: Array) -> Array:
-    batch, channels, height, width = images.shape
-    return table_of(images.reshape(batch, channels, height * width)).reshape(-1, channels)
-
-
-def _windows(
-    data: Array, rois: Array, pooled_size: Ints, spatial_scale: float
-) -> Iterator[tuple[Array, Array, Array, Array]]:
-    """Yield runs of regions, which of their bins are empty, and the bins' pixels and values.
-
-    The pixels are (tap, region, bin), and count through all images. The values add the channels.
-    """
-    channels, table = data.shape[1], _table(data)
-    found = bins.snapped(data.shape[2:], pooled_size, widened(rois), spatial_scale=spatial_scale)
-    for chosen, taps in found.blocks(rois[:, 0], data.shape, pooled_size, lambda n: n * channels):
-        shape = len(chosen), math.prod(pooled_size), -1
-        pixels = taps.pixels.reshape(shape).transpose(2, 0, 1)
-        yield chosen, taps.weights.reshape(shape)[..., 0] == 0, pixels, table.take(pixels, 0)
-
-
 @op_with_spares(
     "maxidx", infer=lambda inputs, outputs, *, pooled_size: region_shapes(inputs, pooled_size)
 )
 def ROIPooling(
-    data: Array, rois: Array, *, pooled_size: Ints, spatial_scale: float, result_shape: Ints
-) -> tuple[Array, ...]:
+    data: Array,
+    rois: Array,
+    *,
+    pooled_size: Ints,
+    spatial_scale: float,
+    result_shape: Ints,
+    attrs: Attrs,
+    regions: Routine = Regions,
+) -> Any:
     """Take the maximum in each bin of each region, giving (region, channel, *pooled_size).
 
     A row of `rois` is (image, x1, y1, x2, y2). Its corners are multiplied by `spatial_scale` and
     rounded, and both belong to the region. A bin that lies outside the image gives 0.
     """
-    result = np.zeros((*result_shape[:2], math.prod(pooled_size)), data.dtype)
-    for chosen, empty, _, values in _windows(data, rois, pooled_size, spatial_scale):
-        maxima = values.max(0)
-        maxima[empty] = 0
-        result[chosen] = maxima.mT
-    return result.reshape(result_shape), SPARE
+    return regions("snapped", data.shape, result_shape, rois, **attrs).apply(data), SPARE
 
 
 def _maxima_shapes(
@@ -364,33 +292,18 @@ def _maxima_shapes(
 @op(infer=_maxima_shapes, dtype=same_float)
 @variant_of(ROIPooling)
 def _at_region_maxima(
-    data: Array, images: Array, rois: Array, *, transposed: bool = False, **attrs: Any
-) -> Array:
+    data: Array,
+    images: Array,
+    rois: Array,
+    *,
+    transposed: bool = False,
+    regions: Routine = Regions,
+    **attrs: Any,
+) -> Any:
     """Read `data` where `ROIPooling` finds the first maxima of `images`; or add it there."""
-    pooled_size, spatial_scale = attrs["pooled_size"], attrs["spatial_scale"]
-    batch, channels, height, width = images.shape
-    by_bin = len(rois), channels, math.prod(pooled_size)
-    if transposed:
-        pooled = widened(data).reshape(by_bin)
-        table = np.zeros(images.size, pooled.dtype)
-    else:
-        pooled, table = np.zeros(by_bin, data.dtype), _table(data).ravel()
-    for chosen, empty, pixels, values in _windows(images, rois, pooled_size, spatial_scale):
-        # Several times faster than argmax, which would first move the taps to the last axis.
-        ranks = np.arange(len(values), 0, -1, dtype=np.min_scalar_type(len(values)))
-        matches = (values == values.max(0)).view(np.uint8)
-        best = (matches * ranks[:, None, None, None]).max(0).clip(1)
-        ends = np.arange(1, empty.size + 1).reshape(*empty.shape, 1) * len(values)
-        places = (pixels * channels).transpose(1, 2, 0).take(ends - best)
-        places += np.arange(channels)
-        moved = table_of(pooled[chosen]) if transposed else table.take(places)
-        moved[empty] = 0
-        if transposed:
-            np.add.at(table, places.ravel(), moved.ravel())
-        else:
-            pooled[chosen] = moved.mT
-    result = table.reshape(batch, height * width, channels).mT if transposed else pooled
-    return result.reshape(attrs["result_shape"])
+    shape = len(rois), images.shape[1], *attrs["pooled_size"]
+    found = regions("snapped", images.shape, shape, rois, spatial_scale=attrs["spatial_scale"])
+    return found.apply_adjoint(data, images) if transposed else found.at_maxima(data, images)
 
 
 ROIPooling.gradient(calling(_at_region_maxima, "grad", "data", "rois", transposed=True))

@@ -1,6 +1,6 @@
 """Bilinear sampling at given points, and the spatial transformers that are built on it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, Literal
 
 import numpy as np
@@ -10,7 +10,7 @@ from mxfront._ops.attribute_types import Ignored, Ints
 from mxfront._ops.derivative import Ops, Value, Values, adjoint_of
 from mxfront._ops.inference import Claims, Shapes, same_float
 from mxfront._ops.nn.common import either, of_rank
-from mxfront._ops.registry import Array, op
+from mxfront._ops.registry import Array, Routine, op
 from mxfront._ops.vision.common import (
     SPARE,
     SPARE_SHAPE,
@@ -23,16 +23,20 @@ from mxfront._ops.vision.taps import Border, bilinear_taps, blocks, matrix_of, t
 _POINT_COST = 8  # Elements of scratch memory for the taps of one point.
 
 
-def _matrices(
-    points: Array, sizes: Ints, border: Border, slopes: Ints
-) -> Iterator[tuple[slice, Any]]:
-    """For points of shape (plane, 2, point), yield runs of planes and the matrix for each."""
-    area = sizes[0] * sizes[1]
-    for run in blocks(len(points), points.shape[2] * _POINT_COST):
+def sampled(
+    data: Array, points: Array, sizes: Ints, border: Border, slopes: Ints, is_adjoint: bool
+) -> Array:
+    """Read (plane, channel, pixel) at (plane, x or y, point), or apply the adjoint of that."""
+    (planes, channels, _), area, count = data.shape, sizes[0] * sizes[1], points.shape[2]
+    result = np.empty((planes, channels, area if is_adjoint else count), widened(data[:0]).dtype)
+    for run in blocks(planes, count * _POINT_COST):
         x, y = widened(points[run]).swapaxes(0, 1)
         taps = bilinear_taps(x, y, sizes, border, slopes)
         taps.pixels[...] += area * np.arange(len(x))[:, None, None]
-        yield run, matrix_of(taps, len(x) * area)
+        matrix = matrix_of(taps, len(x) * area)
+        table = (matrix.T if is_adjoint else matrix) @ table_of(data[run]).reshape(-1, channels)
+        result[run] = table.reshape(len(x), result.shape[2], channels).mT
+    return result
 
 
 def _sample_shapes(inputs: Shapes, outputs: Shapes) -> Claims:
@@ -46,38 +50,40 @@ def _sample_shapes(inputs: Shapes, outputs: Shapes) -> Claims:
 
 @op(infer=_sample_shapes, dtype=same_float)
 def _interpolate(
-    data: Array, points: Array, *, border: Border = "zeros", slopes: Ints = (0, 0)
-) -> Array:
+    data: Array,
+    points: Array,
+    *,
+    border: Border = "zeros",
+    slopes: Ints = (0, 0),
+    read: Routine = sampled,
+) -> Any:
     """Read images between their pixels, giving (batch, group, channel / group, point).
 
     `points` is (batch, group, 2, point), with x and then y in pixels for each group of channels.
     A 1 in `slopes` asks for the derivative by x or by y instead.
     """
     batch, groups, _, count = points.shape
-    each, area = data.shape[1] // groups, data.shape[2] * data.shape[3]
-    planes = data.reshape(batch * groups, each, area)
-    result = np.empty((batch * groups, each, count), data.dtype)
-    flat = points.reshape(batch * groups, 2, count)
-    for run, matrix in _matrices(flat, data.shape[2:], border, slopes):
-        table, part = table_of(planes[run]), result[run]
-        part[...] = (matrix @ table.reshape(-1, each)).reshape(len(part), count, each).mT
-    return result.reshape(batch, groups, each, count)
+    each, sizes = data.shape[1] // groups, data.shape[2:]
+    planes = data.reshape(batch * groups, each, sizes[0] * sizes[1])
+    values = read(planes, points.reshape(len(planes), 2, count), sizes, border, slopes, False)
+    return values.reshape(batch, groups, each, count)
 
 
 @adjoint_of(_interpolate, dtype=same_float)
 def _splat(
-    data: Array, points: Array, like: Array, *, border: Border = "zeros", slopes: Ints = (0, 0)
-) -> Array:
+    data: Array,
+    points: Array,
+    like: Array,
+    *,
+    border: Border = "zeros",
+    slopes: Ints = (0, 0),
+    read: Routine = sampled,
+) -> Any:
     """Share out values among the pixels round their points: the adjoint of `_interpolate`."""
     batch, groups, each, count = data.shape
-    area = like.shape[2] * like.shape[3]
     values = data.reshape(batch * groups, each, count)
-    result = np.empty((batch * groups, each, area), data.dtype)
-    flat = points.reshape(batch * groups, 2, count)
-    for run, matrix in _matrices(flat, like.shape[2:], border, slopes):
-        table = matrix.T @ table_of(values[run]).reshape(-1, each)
-        result[run] = table.reshape(-1, area, each).mT
-    return result.reshape(like.shape)
+    flat = points.reshape(len(values), 2, count)
+    return read(values, flat, like.shape[2:], border, slopes, True).reshape(like.shape)
 
 
 def by_slope(F: Ops, slopes: Ints, weighted: Callable[[Ints], Value]) -> Values | None:
@@ -184,7 +190,9 @@ def _sampler_shapes(inputs: Shapes, outputs: Shapes) -> Claims:
 
 
 @op_with_spares("tmp", infer=_sampler_shapes)
-def BilinearSampler(data: Array, grid: Array, *, cudnn_off: Ignored = None) -> tuple[Array, ...]:
+def BilinearSampler(
+    data: Array, grid: Array, *, cudnn_off: Ignored = None, read: Routine = sampled
+) -> tuple[Array, ...]:
     """Read images at the points of a grid, interpolating between pixels and zeros outside.
 
     `data` is (batch, channel, height, width). `grid` is (batch, 2, rows, columns) and holds x and
@@ -192,7 +200,7 @@ def BilinearSampler(data: Array, grid: Array, *, cudnn_off: Ignored = None) -> t
     """
     batch, _, rows, columns = grid.shape
     points = ((widened(grid) + 1) * _grid_unit(data)).reshape(batch, 1, 2, rows * columns)
-    return _interpolate(data, points).reshape(*data.shape[:2], rows, columns), SPARE
+    return _interpolate(data, points, read=read).reshape(*data.shape[:2], rows, columns), SPARE
 
 
 def _as_one_group(F: Ops, images: Value) -> Value:
@@ -232,9 +240,10 @@ def SpatialTransformer(
     transform_type: Literal["affine"],
     sampler_type: Literal["bilinear"],
     cudnn_off: Ignored = None,
+    read: Routine = sampled,
 ) -> tuple[Array, ...]:
     """Resample each image through its affine map: `GridGenerator` and then `BilinearSampler`."""
-    return *BilinearSampler(data, _affine_grid(loc, target_shape)), SPARE
+    return *BilinearSampler(data, _affine_grid(loc, target_shape), read=read), SPARE
 
 
 @SpatialTransformer.gradient("data")

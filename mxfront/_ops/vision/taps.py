@@ -63,21 +63,6 @@ def box_taps(starts: Array, stops: Array, width: int, dtype: Any) -> Taps:
     return Taps(np.minimum(pixels, np.maximum(stops - 1, 0)[..., None]), weights.astype(dtype))
 
 
-def summed(taps: Taps) -> Taps:
-    """Add up the results along their last axis, with one tap for each pixel where that is fewer."""
-    *shape, count, each = taps.pixels.shape
-    pixels, weights = (part.reshape(-1, count * each) for part in taps)
-    last = pixels.max(1, keepdims=True)
-    pixels = np.where(weights == 0, last, pixels)
-    first = pixels.min(1, keepdims=True)
-    width = int((last - first).max()) + 1
-    if width < count * each:
-        places = pixels - first + width * np.arange(len(pixels))[:, None]
-        totals = np.bincount(places.ravel(), weights.ravel(), len(pixels) * width)
-        pixels, weights = np.minimum(first + np.arange(width), last), totals.astype(weights.dtype)
-    return Taps(pixels.reshape(*shape, -1), weights.reshape(*shape, -1))
-
-
 def crossed(rows: Taps, columns: Taps, width: int) -> Taps:
     """Combine taps along the two axes of an image, row by row. Their leading axes broadcast."""
     # Indexing first keeps NumPy's inner loop long, where an outer product's would be 2 or 3.

@@ -87,13 +87,13 @@ KERNEL(mx_suppress, mx_suppress_args) {
 
 /* Each box's first pair of numbers twice, or with a `half` of 2 its second. */
 INLINE vec pairs(vec boxes, int half) {
-    vec x;
+    vec x = {0};
     UNROLLED for (int i = 0; i < LANES; i++) x[i] = boxes[(i & ~2) | half];
     return x;
 }
 
 INLINE vec for_each_box(const float *numbers) {
-    vec x;
+    vec x = {0};
     UNROLLED for (int i = 0; i < LANES; i++) x[i] = numbers[i % 4];
     return x;
 }

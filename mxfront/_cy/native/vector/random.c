@@ -23,7 +23,7 @@ INLINE int64_t below(uint64_t word, uint64_t end) { return (unsigned __int128)wo
 
 INLINE vec normal_of(uvec bits, const int32_t *quantiles) {
     const ivec tail = (ivec)FLOATS((bits & INT32_MAX) | 1), at = (tail >> 15) - 127 * 256;
-    ivec here, next;
+    ivec here = {0}, next = {0};
     UNROLLED for (int i = 0; i < LANES; i++)
         here[i] = quantiles[at[i]], next[i] = quantiles[at[i] + 1];
     here -= __builtin_convertvector(FLOATS(here - next) * FLOATS(tail & 0x7fff) * 0x1p-15f, ivec);
