@@ -93,6 +93,9 @@ SIMPLER: Table[Callable[[Builder, Outputs, Attrs], Output | None]] = Table()
 TRAINABLE: Table[Callable[[Builder, Outputs, Attrs], Output | None]] = Table()
 # The attributes to change so that it works on channel-last images, or None: from attrs and rank.
 CHANNELS_LAST: Table[Callable[[Attrs, int], Attrs | None]] = Table()
+# A cheap operation that gives its first output again, and what that reads; or None. From its
+# operation, its inputs and its outputs. Training then need not keep that output.
+AGAIN: Table[Callable[[Operation, Outputs, Outputs], tuple[Operation, Outputs] | None]] = Table()
 # The step as which a layer can take it over, or None: from its attrs.
 EPILOGUE: Table[Callable[[Attrs], Step | None]] = Table()
 # The attributes with which `nn.normalized.NORMALIZED` can take it over, or None: from its attrs.

@@ -10,6 +10,7 @@ import pytest
 import mxfront as mx
 from mxfront import autograd, gluon, nd, sym
 from mxfront._ops import random_state
+from mxfront._passes.training import halves
 from mxfront._vm.calls import CALL
 from mxfront.gluon import nn
 from tests.passes.test_prediction import STEPS, as_written, assert_close, seeded
@@ -55,7 +56,10 @@ def is_compiled(output):
 
 
 @pytest.mark.parametrize("seed", range(60))
-def test_random_networks(seed):
+def test_random_networks(seed, monkeypatch):
+    if seed % 2:  # So that even these values are computed again, and not kept.
+        monkeypatch.setattr(halves, "_LEAST_REPEATED", 1)
+        monkeypatch.setattr(halves, "_FREELY_KEPT", 1)
     random, steps = np.random.default_rng(seed), [*STEPS, *MORE_STEPS]
     channels, images = int(random.choice([2, 6, 34])), [sym.var("data")]
     for _ in range(10):
@@ -66,7 +70,7 @@ def test_random_networks(seed):
     arrays = seeded(random, symbol, (int(random.choice([2, 3])), channels, 10, 11))
     names, states = symbol.list_inputs(), symbol.list_auxiliary_states()
     varied = [i for i, name in enumerate(names) if name not in states and random.random() < 0.8]
-    case = arrays, [*varied, len(names) - 1], [True, *random.integers(2, size=2)], bool(seed % 4)
+    case = arrays, [*varied, len(names) - 1], [True, *random.integers(2, size=2)], bool(seed % 5)
 
     def compiled(inputs):
         outputs = nd.CachedOp(symbol)(*inputs)

@@ -1,6 +1,7 @@
 """Batch normalisation and its gradients."""
 
 from functools import partial
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -21,21 +22,26 @@ def _kernels(plan: Plan, then: str | None = None) -> Any:
     return native.Channels(shape, plan.outputs[1][0], *extents, rectifier)
 
 
-@tunes(batch_norm.BatchNorm, normalized.NORMALIZED, *_WITH_VARIANCE)
+@tunes(normalized.NORMALIZED)
 def _batch_norm(plan: Plan, then: str | None = None) -> Any:
     attrs = plan.operation.attrs
     momentum = attrs["momentum"] if plan.training and not attrs["use_global_stats"] else None
     if momentum is not None and attrs.get("ndev", 1) != 1:
         return None  # The twin refuses it.
-    inverted = plan.operation.op not in _WITH_VARIANCE
-    kernel = _kernels(plan, then).batch_norm
-    return partial(kernel, attrs["eps"], momentum, attrs["fix_gamma"], inverted)
+    return partial(_kernels(plan, then).batch_norm, attrs["eps"], momentum, attrs["fix_gamma"])
+
+
+@tunes(batch_norm.BatchNorm, *_WITH_VARIANCE)
+def _(plan: Plan) -> Function | None:
+    kernel = _batch_norm(plan)
+    chosen = itemgetter(0, 1, 3 if plan.operation.op in _WITH_VARIANCE else 2)
+    return kernel and (lambda *inputs: chosen(kernel(*inputs)))
 
 
 @tunes(batch_norm._contrib_BatchNormWithReLU)
 def _(plan: Plan) -> Function:
     kernel = _batch_norm(plan, then="relu")
-    return lambda *inputs: (*kernel(*inputs), np.zeros(*plan.outputs[3]))
+    return lambda *inputs: (*kernel(*inputs)[:3], np.zeros(*plan.outputs[3]))
 
 
 @tunes(batch_norm._batch_norm_gradient)

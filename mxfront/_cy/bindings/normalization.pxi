@@ -89,11 +89,11 @@ cdef class Channels:
         return out
 
     def batch_norm(
-        self, double eps, momentum, bint fix_gamma, bint inverted,
+        self, double eps, momentum, bint fix_gamma,
         data not None, gamma not None, beta not None, moving_mean not None, moving_var not None,
         residual=None,
     ):
-        """Return the output, the mean, and the variance or if `inverted` 1 / std.
+        """Return the output, the mean, 1 / std and the variance.
 
         With no `momentum`, the statistics are the moving ones.
         """
@@ -115,7 +115,7 @@ cdef class Channels:
         with nogil:
             status = mx_batch_norm(&args)
         check(status)
-        return out, mean, inverse if inverted else variance
+        return out, mean, inverse, variance
 
     def gradients(
         self, bint of_batch, grad not None, data not None, gamma, mean not None,

@@ -12,8 +12,10 @@ from mxfront._ops.inference import Claims, Shapes, same_float
 from mxfront._ops.nn import batch_norm
 from mxfront._ops.nn.batch_norm import BatchNorm, _batch_norm_gradient
 from mxfront._ops.nn.channels import along
+from mxfront._ops.operation import Operation, bind
 from mxfront._ops.registry import Array, Attrs, Operator, variant_of
 from mxfront._ops.rules import (
+    AGAIN,
     CHANNELS_LAST,
     TRAINABLE,
     Builder,
@@ -61,7 +63,7 @@ def _normalized(
     high: float = 0,
     slope: float = 0,
     training: bool,
-) -> tuple[Array, Array, Array]:
+) -> tuple[Array, ...]:
     """Apply `BatchNorm`, add a residual if it `adds`, and `then` rectify: after one, by relu."""
     rate = momentum if training and not use_global_stats else None
     mean, variance = batch_norm.statistics(data, (moving_mean, moving_var), rate, axis)
@@ -69,11 +71,12 @@ def _normalized(
     result = _line(data, 1 if fix_gamma else gamma, beta, mean, inverse, axis)
     if residual is not None:
         result += residual
-    return _RECTIFIED[then](result, low=low, high=high, slope=slope), mean.copy(), inverse
+    result = _RECTIFIED[then](result, low=low, high=high, slope=slope)
+    return result, mean, inverse, variance
 
 
 def _shapes(inputs: Shapes, outputs: Shapes) -> Claims:
-    return (), inputs[:3]
+    return (), inputs[:4]
 
 
 NORMALIZED = Operator(
@@ -84,10 +87,17 @@ NORMALIZED = Operator(
         "infer": _shapes,
         "dtype": same_float,
         "inputs": lambda *, adds: (*BatchNorm.inputs, *["residual"] * adds),
+        "outputs": ("output", "mean", "inverse", "variance"),
         "visible": 1,
     },
 )
 CHANNELS_LAST[NORMALIZED] = moved_axis("axis")
+
+
+@AGAIN.rule(NORMALIZED)
+def _(operation: Operation, inputs: Outputs, outputs: Outputs) -> tuple[Operation, Outputs] | None:
+    fixed = bind(NORMALIZED, operation.given | {"use_global_stats": True})
+    return None if operation.attrs["adds"] else (fixed, [*inputs[:3], outputs[1], outputs[3]])
 
 
 @TRAINABLE.rule(BatchNorm, batch_norm.BatchNorm_v1, batch_norm._contrib_SyncBatchNorm)
@@ -141,13 +151,13 @@ def _(
     beta: Value,
     out: Value,
     out_mean: Value,
-    out_var: Value,
+    out_inverse: Value,
     **attrs: Any,
 ) -> Gradients:
     own = {key: attrs[key] for key in NORMALIZED_GRADIENT.attributes if key in attrs}
     if attrs["adds"] and own.pop("then"):  # The residual needs this gradient too.
         grad = F._relu_gradient(grad, out)
-    inputs = grad, data, gamma, beta, out_mean, out_var
+    inputs = grad, data, gamma, beta, out_mean, out_inverse
     of_data, of_gamma, of_beta = F[NORMALIZED_GRADIENT](
         *inputs, of_batch=batch_norm.of_batch(attrs), **own
     )

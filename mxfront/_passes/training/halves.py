@@ -13,11 +13,12 @@ from mxfront._core.accel import traversal
 from mxfront._ir.graph import Entry, Graph, Node, outputs_of
 from mxfront._ir.rules import swept_back
 from mxfront._ir.typing import Type
-from mxfront._ops.rules import RESHAPES
+from mxfront._ops.rules import AGAIN, RESHAPES
 from mxfront._passes.tuning.elementwise import fusible
 
 _LEAST_REPEATED = 8192  # Elements. Operators on fewer may not be fused, so each would cost a call.
 _MOST_REPEATED = 12  # Operators, for one value.
+_FREELY_KEPT = 1 << 28  # Elements. Beyond so many, a little time is spent to save memory.
 
 
 class Backward(NamedTuple):
@@ -45,7 +46,8 @@ class Halves:
         # In this order, each gradient is computed as soon as it can be, and frees what it read.
         self._varied = [n for n in reversed(Graph(graph.heads).inputs) if n in wanted]
         self._repeated: set[Node] = set()
-        self._kept = self._worth_keeping() if varied else []
+        self._again: dict[Entry, Node] = {}  # What gives a value from those that are kept.
+        self._kept = self._without_the_dropped(self._worth_keeping()) if varied else []
         self.forward = Graph([*graph.heads, *self._kept])
         self.forward.nodes = graph.nodes
 
@@ -54,11 +56,14 @@ class Halves:
         gradients, seeds, stand_ins = self._gradients(seeded)
         new = {entry: (self._variable(entry), 0) for entry in self._kept}
         kept = [node for node, _ in new.values()]
+
+        def copied(node: Node) -> Node:
+            return Node(node.operation, tuple([new.get(e, e) for e in node.inputs]), node.name)
+
+        new |= {entry: (copied(node), 0) for entry, node in self._again.items()}
         for node in traversal.topological(list(gradients.values()), self._own - self._repeated):
             if node.operation is not None:
-                inputs = tuple([new.get(entry, entry) for entry in node.inputs])
-                copy = Node(node.operation, inputs, node.name)
-                new.update(zip(outputs_of(node), outputs_of(copy), strict=True))
+                new.update(zip(outputs_of(node), outputs_of(copied(node)), strict=True))
         heads = [new.get(entry, entry) for entry in gradients.values()]
         return Backward(Graph(heads), list(gradients), kept, stand_ins, seeds)
 
@@ -104,6 +109,26 @@ class Halves:
                 self._repeated.add(node)
                 kept[node.inputs[0]] = None
         return [e for e in kept if e[0].operation is not None and e[0] not in self._repeated]
+
+    def _without_the_dropped(self, needed: list[Entry]) -> list[Entry]:
+        """If memory counts, drop the values that an `AGAIN` rule gives from others that are kept."""
+        if sum(self._size(entry) for entry in needed if entry in self._types) <= _FREELY_KEPT:
+            return needed
+        kept = dict.fromkeys(needed)
+        for entry in needed:
+            node, rule = entry[0], AGAIN.get(entry[0].operation.op)
+            if not rule or entry[1]:
+                continue
+            if found := rule(node.operation, node.inputs, outputs_of(node)):
+                operation, inputs = found
+                reads = [each for each in inputs if each[0].operation is not None]
+                if all(
+                    e[0] is node or (e in kept and e[0].operation.op not in AGAIN) for e in reads
+                ):
+                    self._again[entry] = Node(operation, tuple(inputs), node.name)
+                    kept |= dict.fromkeys(reads)
+                    del kept[entry]
+        return list(kept)
 
     def _repeats(self, entry: Entry, fleeting: Collection[Node], kept: dict[Entry, None]) -> bool:
         """Have a value computed again, if what that needs takes no more memory than it does."""

@@ -204,6 +204,7 @@ static void do_part(const void *given, mx_size index, int worker) {
     const job *j = given;
     mx_extents s = j->shape;
     mx_size across = divided_up(s.channels, j->per_part), band = index / across;
+    if (j->second == NOTHING) band = j->bands - 1 - band; /* The latest are still in the cache. */
     mx_size first = index % across * j->per_part, stop = lesser(first + j->per_part, s.channels);
     for (mx_size c = first, row = band * j->rows; c < stop; c += j->per_block) {
         block b = {band, lesser(j->rows, s.outer - row), c, lesser(j->per_block, stop - c),
