@@ -15,7 +15,7 @@ export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
 .DELETE_ON_ERROR:
 .PHONY: stubs build test test-cython test-twins test-install lint demo bench justify sanitize clean
-.PHONY: bench-operators
+.PHONY: bench-peak bench-operators
 .PHONY: bench-models bench-numpy bench-optimize bindings annotate debug ecosystem test-numpy
 .PHONY: test-arm sanitize-threads
 
@@ -138,6 +138,9 @@ bench-operators: $(BUILT)
 	-@$(MAKE) --no-print-directory .venv-mxnet
 	-$(BIN)/python -m pip install --quiet torch==2.13.0
 	$(BIN)/python -m benchmarks.sweep $(ARGS)
+
+bench-peak: $(BUILT)
+	$(BIN)/python -m benchmarks.peak $(ARGS)
 
 bench-numpy: $(BUILT)
 	-$(BIN)/python -m pip install --quiet torch==2.13.0

@@ -29,10 +29,9 @@ def assert_own_window(got, function, a, b, context="", tolerance=1e-2):
 def spoilt(random, array, fill):
     """Return images with a random part set to `fill`: a pixel or a box, in one channel or all."""
     array = array.copy()
-    top, left = random.integers(array.shape[2:])
-    height, width = random.choice([1, 1, 5, 99], 2)
+    corner, sides = random.integers(array.shape[2:]), random.choice([1, 1, 5, 99], array.ndim - 2)
     channels = random.choice([slice(None), random.integers(array.shape[1])])
-    array[:, channels, top : top + height, left : left + width] = fill
+    array[(slice(None), channels, *map(slice, corner, corner + sides))] = fill
     return array
 
 
@@ -49,14 +48,14 @@ IMAGES = {
     "black": lambda random, x: x * spoilt(random, np.zeros_like(x), 1),
     "tiny": lambda random, x: x * spoilt(random, np.full_like(x, 1e-20), 1),
     "sparse": lambda random, x: sparse(random, x, 0.02),
-    "fading": lambda random, x: x * 0.1 ** np.arange(x.shape[3], dtype=np.float32),
+    "fading": lambda random, x: x * 0.1 ** np.arange(x.shape[-1], dtype=np.float32),
 }
 WEIGHTS = {
     "dense": lambda random, w: w,
     "pruned": lambda random, w: sparse(random, w, 0.02),
     "zero taps": lambda random, w: w * (np.arange(9).reshape(3, 3) == random.integers(9)),
-    "zero filters": lambda random, w: w * (random.random((len(w), 1, 1, 1)) < 0.5),
-    "diagonal": lambda random, w: w * np.eye(*w.shape[:2], dtype=np.float32)[..., None, None],
+    "zero filters": lambda random, w: (w.T * (random.random(len(w)) < 0.5)).T,
+    "diagonal": lambda random, w: (w.T * np.eye(*w.shape[1::-1], dtype=np.float32)).T,
 }
 
 
@@ -88,20 +87,21 @@ def check_all_three(method, x, w, grad, window, context, groups=1):
         assert_own_window(got.reshape(shape), function, *operands, f"{context} to {shape}")
 
 
-@pytest.mark.usefixtures("every_build")
 @pytest.mark.parametrize("images", IMAGES)
 @pytest.mark.parametrize("method", ["winograd2", "winograd4"])
-def test_tiles(method, images):
-    random = np.random.default_rng(0)
+def test_tiles(method, images, every_build):
+    random = np.random.default_rng(every_build)
     for name, weights in WEIGHTS.items():
-        channels, filters = random.choice([16, 21, 40], 2).tolist()
-        sizes = tuple(random.integers(5, 20, 2).tolist())
-        window = SAME._replace(padding=tuple(random.integers(0, 4, 4).tolist()))
+        rank = int(random.choice([2, 2, 3]))
+        channels, filters = random.choice([8, 16, 21, 40][: 6 - rank], 2).tolist()
+        sizes = (3, *random.integers(5, 20 if rank == 2 else 11, 2).tolist())[-rank:]
+        padding = tuple(random.integers(0, 4 if rank == 2 else 2, 2 * rank).tolist())
+        window = Window((3,) * rank, (1,) * rank, (1,) * rank, padding)
         x = IMAGES[images](random, values(random, 2, channels, *sizes))
         grad = values(random, 2, filters, *window.counts(sizes))
         if images != "overflowing":
             grad = IMAGES["black" if images == "tiny" else images](random, grad)
-        w = weights(random, values(random, filters, channels, 3, 3))
+        w = weights(random, values(random, filters, channels, *window.kernel))
         check_all_three(method, x, w, grad, window, name)
 
 
@@ -129,6 +129,16 @@ def test_rare_channels_in_many_blocks_and_bands(rare):
     x[1, :rare, 0, 0] = 1
     x[2, :, ::4] *= 1e4
     check_all_three("winograd4", x, values(random, 48, 48, 3, 3), grad, SAME, "rare")
+
+
+@pytest.mark.usefixtures("every_build")
+def test_rare_channels_of_a_volume():
+    random = np.random.default_rng(6)
+    x, grad = values(random, 2, 2, 48, 3, 9, 10)
+    x[:, :2], grad[:, 2:, :, :2] = 0, 0
+    x[1, :2, 0, 0, 0] = 1
+    window = Window((3,) * 3, (1,) * 3, (1,) * 3, (1,) * 6)
+    check_all_three("winograd4", x, values(random, 48, 48, 3, 3, 3), grad, window, "rare")
 
 
 @pytest.mark.usefixtures("every_build")

@@ -3,16 +3,20 @@
 import math
 from typing import Literal, TypeAlias
 
+from mxfront._core.accel import native_kernels
 from mxfront._ops.attribute_types import Ints
 from mxfront._ops.nn.windows import Window
 
 Method: TypeAlias = Literal["direct", "depthwise", "winograd2", "winograd4"]
 
-# Each cost is in multiplications of the matrix product.
-_READING = 30  # A packed weight that has to come from main memory.
-_PACKING = 32  # Making one.
-_TRANSFORMING = 26  # An element of a transformed tile.
-_LEAST_CHANNELS = 16  # Fewer would leave lanes idle in the transforms.
+_LANES = {"baseline": 4, "avx2": 8, "avx512": 16}
+
+# Each cost is in the product's multiplications of whole vectors.
+_READING = 1.7  # A packed weight that has to come from main memory.
+_PACKING = 2.5  # Making one.
+_TRANSFORMING = 1.6  # An element of a transformed tile.
+
+_LEAST_CHANNELS = 8  # With fewer, too many windows would be far smaller than their tiles.
 _DEEPEST = 5  # The most taps along a third axis that the kernel of Winograd's method takes.
 _NARROW = 4  # A group with no more channels and filters would leave lanes idle in a product.
 
@@ -31,12 +35,16 @@ def method_for(
     if min(channels, filters) < _LEAST_CHANNELS:
         return "direct"
 
-    def cost(side: int) -> int:
-        positions = (side + 2) ** 2
+    native = native_kernels()
+    lanes = _LANES[native.configure()[0] if native else "baseline"]
+    inputs, outputs = (-(-count // lanes) * lanes for count in (channels, filters))
+
+    def cost(side: int) -> float:
         tiles = batch * math.prod(counts[:-2]) * math.prod(-(-n // side) for n in counts[-2:])
-        per_weight = max(tiles, _READING) + (0 if packed else _PACKING)
-        transforms = tiles * (channels + filters) * _TRANSFORMING if side > 1 else 0
-        return positions * (depth * channels * filters * per_weight + transforms)
+        # Reading goes on during the arithmetic, though not quite for nothing.
+        per_weight = math.hypot(tiles, _READING * lanes) if packed else tiles + _PACKING * lanes
+        transforms = tiles * (inputs + outputs) * _TRANSFORMING * lanes if side > 1 else 0
+        return (side + 2) ** 2 * (depth * channels * outputs * per_weight + transforms)
 
     sides: dict[Method, int] = {"direct": 1, "winograd2": 2, "winograd4": 4}
     return min(sides, key=lambda method: cost(sides[method]))

@@ -105,15 +105,16 @@ INLINE void multiply_tile(strip *s, const ending *e, mx_size row, const int rows
         fetch_rows(e->out, at, rows, vectors);
         if (e->residual && e->residual != e->out) fetch_rows(e->residual, at, rows, vectors);
     }
+    const bool fetches = vectors > 1; /* One vector has neither a load nor a register to spare. */
     uintptr_t next_b = s->next_b.at, next_a = s->next_a.at;
     const mx_size *offset = s->offsets, *end = offset + (s->depth & -2);
     for (; offset < end; offset += 2, b += 2 * vectors * LANES) {
-        UNROLLED for (int i = 0; i < vectors * LANES; i += LINE)
+        UNROLLED for (int i = 0; i < vectors * LANES * fetches; i += LINE)
             __builtin_prefetch((void *)(next_b + i * sizeof(float)), 0, 2);
         add_step(sums, a, offset[0], b, rows, vectors);
-        __builtin_prefetch((void *)next_a, 0, 2);
+        if (fetches) __builtin_prefetch((void *)next_a, 0, 2);
         add_step(sums, a, offset[1], b + vectors * LANES, rows, vectors);
-        next_b += s->next_b.step, next_a += s->next_a.step;
+        if (fetches) next_b += s->next_b.step, next_a += s->next_a.step;
     }
     if (s->depth & 1) add_step(sums, a, *offset, b, rows, vectors);
     s->next_b.at = next_b, s->next_a.at = next_a;
