@@ -32,7 +32,7 @@ def method_for(
     is_plain = window.kernel[-2:] == (3, 3) and window.stride[-2:] == (1, 1)
     if not is_plain or max(window.dilate) > 1 or depth > _DEEPEST:
         return "direct"
-    if min(channels, filters) < _LEAST_CHANNELS:
+    if min(channels, filters) < _LEAST_CHANNELS or window.stride[0] > depth:
         return "direct"
 
     native = native_kernels()

@@ -81,8 +81,10 @@ INLINE void read_slot_of(const block *b, mx_size slot, const bool checks, const 
     if (!checks) return;
     /* Each window holds one of the four middle pixels. */
     vec peak = {0};
-    ALONG(i, m + 2)
-        peak = at_least(peak, at_least(seen[i].others, at_least(seen[i].middle[0], seen[i].middle[1])));
+    ALONG(i, m + 2) {
+        vec middle = at_least(seen[i].middle[0], seen[i].middle[1]);
+        peak = at_least(peak, at_least(seen[i].others, middle));
+    }
     peak = lane_peak(peak);
     bool is_even = true;
     EACH(i, j, 2) is_even &= any_lane(seen[m / 2 + i].middle[j] >= peak / (float)SPREAD);

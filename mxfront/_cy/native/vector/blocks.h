@@ -46,7 +46,8 @@ INLINE void move_block(block *b, const boxes *all, mx_size index) {
 }
 
 INLINE mx_size slot_of(const block *b, mx_size tile) {
-    return b->slots == 1 ? tile : tile / b->length * b->slots + tile % b->length * b->shape->z.stride;
+    if (b->slots == 1) return tile;
+    return tile / b->length * b->slots + tile % b->length * b->shape->z.stride;
 }
 
 INLINE mx_size inputs_size(const block *b) {

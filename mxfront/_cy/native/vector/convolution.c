@@ -42,13 +42,14 @@ void pack_filters(float *to, const mx_convolve_args *args, mx_size group, panel 
                    args->scale ? args->scale + group * filters : NULL);
         return;
     }
+    uintptr_t ahead = 4 * filters * taps * sizeof(float);
     weight += (first_channel * filters + part.first) * taps;
     for (mx_size k = 1; part.columns < part.width && k <= channels * taps; k++)
         store(to + k * part.width - LANES, splat(0));
     for (mx_size c = 0; c < channels; c++, weight += filters * taps) {
         /* These are short runs, far apart, which the processor would not see coming. */
         for (mx_size k = 0; k < part.columns * taps; k += LINE)
-            __builtin_prefetch((void *)((uintptr_t)(weight + k) + 4 * filters * taps * sizeof(float)));
+            __builtin_prefetch((void *)((uintptr_t)(weight + k) + ahead));
         transpose(to + ((c + 1) * taps - 1) * part.width, -part.width, weight, taps, part.columns,
                   taps);
     }

@@ -31,10 +31,11 @@ static int pack(const mx_convolve_args *args) {
     memset(args->packed, 0, depth * width * sizeof(float));
     if (!is_dealt(s))
         transpose(args->packed + (taps - 1) * width, -width, args->weight, taps, s->filters, taps);
-    else
-        for (mx_size c = 0, channels = depth / taps; c < s->channels; c++)
-            transpose(args->packed + ((c % channels + 1) * taps - 1) * width + c / channels * filters,
-                      -width, args->weight + c * filters * taps, taps, filters, taps);
+    for (mx_size c = 0, channels = depth / taps; is_dealt(s) && c < s->channels; c++) {
+        float *last_tap = args->packed + ((c % channels + 1) * taps - 1) * width;
+        transpose(last_tap + c / channels * filters, -width, args->weight + c * filters * taps,
+                  taps, filters, taps);
+    }
     return MX_OK;
 }
 
@@ -107,7 +108,7 @@ typedef struct {
 
 /* Gather the floats that `channels` names, out of `count`. */
 INLINE vec gathered(const float *pixel, ivec channels, mx_size count) {
-    vec x;
+    vec x = {0};
 #if defined(X86) && LANES >= 8
     if (channels[LANES - 1] - channels[0] < LANES) {
         x = load_some(pixel + channels[0], count - channels[0]), channels -= channels[0];

@@ -88,8 +88,20 @@ INLINE void slide_by_half(window *w, mx_size count, bool starts_odd) {
     }
 }
 
-INLINE void slide_row_as(const job *j, const line *own, const int halves, const role r) {
+INLINE void set_up(window *w, const job *j, const line *own, mx_size c, const role r) {
     static const vec zeros;
+    THRICE(i) {
+        bool is_real = i < own->rows_end - own->rows;
+        w->rows[i] = is_real ? j->args.data + own->rows[i].values + c : (const float *)&zeros;
+        w->steps[i] = is_real ? j->pixel : 0;
+        THRICE(k) w->weights[i][k] = splat(0);
+        if (is_real && r != CORRELATES)
+            THRICE(k)
+                w->weights[i][k] = load(own->weights + own->rows[i].weights + k * j->width + c);
+    }
+}
+
+INLINE void slide_row_as(const job *j, const line *own, const int halves, const role r) {
     const mx_convolution *s = &j->args.shape;
     const mx_epilogue *then = &j->args.then;
     const vec limits[] = {splat(then->low), splat(then->high)};
@@ -104,15 +116,7 @@ INLINE void slide_row_as(const job *j, const line *own, const int halves, const 
         mx_size count = lesser(size, s->x.places - first), at = own->at + first * filters;
         mx_size start = first * s->x.stride - s->x.before;
         for (mx_size c = 0; c + LANES <= filters; c += LANES) {
-            THRICE(i) {
-                bool is_real = i < rows;
-                w.rows[i] = is_real ? j->args.data + own->rows[i].values + c : (const float *)&zeros;
-                w.steps[i] = is_real ? j->pixel : 0;
-                if (is_real && r != CORRELATES)
-                    THRICE(k) w.weights[i][k] = load(own->weights + own->rows[i].weights + k * width + c);
-                else
-                    THRICE(k) w.weights[i][k] = splat(0);
-            }
+            set_up(&w, j, own, c, r);
             if (then->bias && !is_deferred) bias = load(then->bias + c);
             if (r == STORES_SLOPED) w.slopes = then->slopes + c;
             w.out = is_deferred ? (float *)sums : j->args.out + at + c;
@@ -120,7 +124,8 @@ INLINE void slide_row_as(const job *j, const line *own, const int halves, const 
             if (halves == 1) slide_by_half(&w, count, start & 1);
             if (halves == 2) slide_by_one(&w, count, r);
             if (halves == 4) slide_by_two(&w, count, r);
-            if (is_deferred) finish_column(then, j->args.out, sums, count, offsets, at + c, c, LANES);
+            if (is_deferred)
+                finish_column(then, j->args.out, sums, count, offsets, at + c, c, LANES);
             THRICE(i) if (r == CORRELATES && i < rows) THRICE(k) {
                 float *to = own->weights + own->rows[i].weights + k * width + c;
                 store(to, load(to) + w.weights[i][k]);

@@ -84,7 +84,8 @@ INLINE void tile_row_as(const job *j, const line *own, mx_size first, const bool
     mx_size lines = PIXELS * LANES * lesser(j->planes * s->x.stride * s->y.stride, 4) / LINE;
     upcoming next = upcoming_of(j, own);
     tile t = {own->rows, own->rows_end, j->runs, j->runs, j->args.data, own->weights,
-              s->x.stride * j->pixel, s->x.stride * spread * j->width, .out_step = spread * filters};
+              s->x.stride * j->pixel, s->x.stride * spread * j->width,
+              .out_step = spread * filters};
     for (mx_size phase = 0; phase < lesser(spread, s->x.places); phase++, t.runs = t.runs_end) {
         while (t.runs_end < j->runs + j->run_count && t.runs_end->phase == phase) t.runs_end++;
         mx_size count = steps_to(s->x.places - phase, spread);

@@ -5,8 +5,7 @@
 #include "transpose.h"
 
 enum {
-    LEAST_PLACES = 256, /* In a box. So many repay reading all the weights. */
-    MOST_PLACES = 2048,
+    MOST_PLACES = 2048, /* In a box. */
     PACKED_DEPTH = 512, /* In a thread's part of the packing. */
 };
 
@@ -101,8 +100,8 @@ static int convolve(const mx_convolve_args *args) {
     const mx_convolution *s = &args->shape;
     mx_size channels = s->channels / s->groups, filters = s->filters / s->groups, taps = taps_of(s);
     mx_size extent[4] = {s->batch, s->z.places, s->y.places, s->x.places};
-    mx_size most = limited(mx_cache.second / 4 / (share_of(s) + s->filters),
-                           lesser(LEAST_PLACES, mx_cache.first / 32), MOST_PLACES);
+    mx_size least = least_places() / (filters_size(s) > mx_cache.second / 2 ? 1 : 4);
+    mx_size most = limited(mx_cache.second / 4 / (share_of(s) + s->filters), least, MOST_PLACES);
     int workers = workers_for(s);
     job j = {boxes_for(extent, is_padded(s) || s->groups > 1 ? most : PTRDIFF_MAX, workers)};
     /* With such pixels, a patch would crowd into a few sets of the cache. */
@@ -166,8 +165,8 @@ static int weight_gradient(const mx_convolution_gradient_args *args) {
     mx_size depth = depth_of(s), size = depth * s->filters;
     int workers = workers_for(s);
     /* Sums of its own repay a worker that has many places. Otherwise they share each step. */
-    mx_size slices = places_of(s) >= workers * greater(2 * LEAST_PLACES, s->filters) ? workers : 1;
-    mx_size most = lesser(LEAST_PLACES, mx_cache.first / 32);
+    mx_size most = least_places();
+    mx_size slices = places_of(s) >= workers * greater(2 * most, s->filters) ? workers : 1;
     job j = {boxes_of(extent, slices < workers || size > mx_cache.second ? 2 * most : most)};
     j.slices = slices = lesser(slices, j.all.count);
     /* Each place gives a line of the cache at a time, and these must fall in different sets. */

@@ -25,7 +25,8 @@ INLINE void apply_known_curve(float *values, mx_size count, const mx_curve curve
 }
 
 void apply_curve(mx_curve curve, float *values, mx_size count) {
-    WITH_CONSTANT(CURVE, (int)curve, MX_THEN_GELU, apply_known_curve(values, count, (mx_curve)CURVE))
+    WITH_CONSTANT(CURVE, (int)curve, MX_THEN_GELU,
+                  apply_known_curve(values, count, (mx_curve)CURVE))
 }
 
 #define EACH_SUM for (int i = 0; i < count; i++)

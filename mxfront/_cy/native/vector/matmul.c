@@ -149,46 +149,62 @@ static void add_layers(const void *shared, mx_size row, int worker) {
     finish_row(&j->whole.then, j->whole.out, sums, columns, row * columns);
 }
 
-/* Choose the blocks by the caches, and the parts by the workers. */
-static void divide(job *j, int workers) {
+static bool is_turned(mx_matrices a) { return a.row_stride == 1 && a.column_stride != 1; }
+
+/* The floats that a packed block may take. With few rows, the next waits beside it. */
+static mx_size room_for(const mx_matmul_args *m) {
+    return mx_cache.second / (m->rows <= LEAST_ROWS && !is_turned(m->a) ? 4 : 2);
+}
+
+static mx_size deepest_block(const job *j) {
     const mx_matmul_args *m = &j->whole;
-    mx_size panels = panel_count(m->columns), room = mx_cache.second / 2;
-    bool is_turned = m->a.row_stride == 1 && m->a.column_stride != 1;
-    j->adds_rows = m->rows <= FEW_ROWS && m->b.column_stride == 1;
-    j->packs_a = is_turned && !j->adds_rows && m->a.column_stride % 64 == 0 &&
-                 m->a.column_stride > 64 && panels > 1;
-    if (m->rows <= LEAST_ROWS && !is_turned) room /= 2; /* The next block waits beside it. */
-    mx_size most = j->adds_rows ? 4 * BLOCK_DEPTH : BLOCK_DEPTH;
-    if (is_turned && !j->adds_rows) /* Where both are narrow, the next block of each has room. */
-        most = limited(room / 2 / (m->rows + m->columns), BLOCK_DEPTH / 2, most);
-    if (is_turned && m->rows + m->columns > 2 * BLOCK_DEPTH) most = BLOCK_DEPTH;
-    if (!is_turned && !j->adds_rows) most = greater(most, room / (m->rows > LEAST_ROWS ? 64 : 16));
-    if (m->then.residual_last) most = m->depth;
+    mx_size sides = m->rows + m->columns;
+    if (m->then.residual_last) return m->depth; /* Its place is taken by the sums so far. */
+    if (j->adds_rows) return 4 * BLOCK_DEPTH;
+    /* Dense rows are best read from end to end, though that leaves room for fewer columns. */
+    if (!is_turned(m->a))
+        return greater(BLOCK_DEPTH, room_for(m) / (m->rows > LEAST_ROWS ? 64 : 16));
+    /* Where both are narrow, memory sets the pace, and the next block is fetched meanwhile. */
+    if (sides > 2 * BLOCK_DEPTH) return BLOCK_DEPTH;
+    return limited(room_for(m) / 2 / sides, BLOCK_DEPTH / 2, BLOCK_DEPTH);
+}
+
+/* Cut a matrix further, until so many workers have even shares of it. */
+static void share_out(job *j, mx_size workers) {
+    mx_size rows = j->whole.rows, wanted = workers * PARTS_PER_WORKER;
+    if (workers == 1 || j->runs >= wanted) return;
+    j->slices = limited(rows / LEAST_ROWS, 1, divided_up(wanted, j->runs));
+    if (j->slices > workers) j->slices -= j->slices % workers;
+    if (j->slices % workers)
+        j->runs = lesser(panel_count(j->whole.columns), rounded_up(j->runs, workers));
+    if (j->slices * j->runs < workers)
+        j->slices = limited(rows / (4 * TILE_ROWS), 1, divided_up(workers, j->runs));
+}
+
+/* Choose the blocks by the caches, and the parts by the workers. */
+static job planned(const mx_matmul_args *m, int workers) {
+    job j = {*m, .slices = 1, .adds_rows = m->rows <= FEW_ROWS && m->b.column_stride == 1};
+    mx_size panels = panel_count(m->columns);
+    j.packs_a = is_turned(m->a) && !j.adds_rows && m->a.column_stride % 64 == 0 &&
+                m->a.column_stride > 64 && panels > 1;
     bool is_deep = m->batch == 1 && m->depth >= workers * BLOCK_DEPTH &&
-                   m->depth >= 2 * greater(m->rows, j->adds_rows ? m->columns / 8 : m->columns) &&
+                   m->depth >= 2 * greater(m->rows, j.adds_rows ? m->columns / 8 : m->columns) &&
                    m->rows * m->columns <= mx_cache.second;
-    j->layers = is_deep ? workers : 1;
-    j->block_depth = greater(evened(divided_up(m->depth, j->layers), most), 1);
-    mx_size width = j->adds_rows ? mx_cache.first / 2 / m->rows : room / j->block_depth;
-    j->runs = divided_up(panels, greater(width / WIDEST_PANEL, 1)), j->slices = 1;
-    mx_size wanted = workers > 1 && !is_deep ? divided_up(workers, m->batch) : 1;
-    if (wanted > 1 && j->runs < wanted * PARTS_PER_WORKER) {
-        j->slices = limited(m->rows / LEAST_ROWS, 1, divided_up(wanted * PARTS_PER_WORKER, j->runs));
-        if (j->slices > wanted) j->slices -= j->slices % wanted;
-        if (j->slices % wanted) j->runs = lesser(panels, rounded_up(j->runs, wanted));
-        if (j->slices * j->runs < wanted)
-            j->slices = limited(m->rows / (4 * TILE_ROWS), 1, divided_up(wanted, j->runs));
-    }
-    j->block_columns = divided_up(panels, j->runs) * WIDEST_PANEL;
-    j->scratch_size = j->adds_rows ? m->rows * j->block_columns
-                                   : j->block_depth * (j->block_columns + j->packs_a * BAND_ROWS);
+    j.layers = is_deep ? workers : 1;
+    j.block_depth = greater(evened(divided_up(m->depth, j.layers), deepest_block(&j)), 1);
+    mx_size width = j.adds_rows ? mx_cache.first / 2 / m->rows : room_for(m) / j.block_depth;
+    j.runs = divided_up(panels, greater(width / WIDEST_PANEL, 1));
+    if (!is_deep) share_out(&j, divided_up(workers, m->batch));
+    j.block_columns = divided_up(panels, j.runs) * WIDEST_PANEL;
+    j.scratch_size = j.adds_rows ? m->rows * j.block_columns
+                                 : j.block_depth * (j.block_columns + j.packs_a * BAND_ROWS);
+    return j;
 }
 
 static int multiply_in_blocks(const mx_matmul_args *m) {
     double cycles = cycles_of((double)m->batch * (m->rows + LANES) * (m->depth + 4) * m->columns);
     int workers = mx_workers_for(cycles);
-    job j = {*m};
-    divide(&j, workers);
+    job j = planned(m, workers);
     mx_size parts = m->batch * j.layers * j.slices * j.runs;
     mx_size sums = j.layers > 1 ? rounded_up(j.layers * m->rows * m->columns, LINE) : 0;
     workers = lesser(workers, parts);
@@ -243,8 +259,9 @@ static mx_matrices turned(mx_matrices m) {
 /* Compute the transpose, with the factors swapped, and turn it back. */
 static int multiply_turned(int (*multiply)(const mx_matmul_args *), const mx_matmul_args *m) {
     mx_size size = m->batch * m->rows * m->columns;
-    float *sums = new_floats(2 * size), *upright = m->rows > 1 && m->columns > 1 ? sums + size : sums;
+    float *sums = new_floats(2 * size);
     if (!sums) return MX_NO_MEMORY;
+    float *upright = m->rows > 1 && m->columns > 1 ? sums + size : sums;
     int status = multiply(&(mx_matmul_args){m->batch, m->columns, m->depth, m->rows, turned(m->b),
                                             turned(m->a), sums, NO_EPILOGUE});
     if (status == MX_OK && upright != sums)

@@ -64,6 +64,9 @@ INLINE float weight_at(const mx_convolve_args *args, mx_size group, mx_size filt
            (args->scale ? args->scale[filter] : 1);
 }
 
+/* So many places in a box repay reading weights that do not stay in the second cache. */
+INLINE mx_size least_places(void) { return lesser(256, mx_cache.first / 32); }
+
 /* An odd number of cache lines, so that things this far apart fall in different sets. */
 INLINE mx_size skewed(mx_size floats) { return (divided_up(floats, LINE) | 1) * LINE; }
 

@@ -48,12 +48,12 @@ typedef struct {
 } window;
 
 #define VECTORS UNROLLED for (int v = 0; v < vectors; v++)
-#define ROWS                                    \
+#define ROWS                                       \
     for (mx_size z = w.z.start; z < w.z.stop; z++) \
         for (mx_size y = w.y.start; y < w.y.stop; y++)
-#define TAPS                                                                                    \
-    for (mx_size x = w.x.start, at = ((z * p->y.size + y) * p->x.size + x) * im.step + c; x < w.x.stop; \
-         x++, at += im.step)
+#define TAPS                                                                              \
+    for (mx_size x = w.x.start, at = ((z * p->y.size + y) * p->x.size + x) * im.step + c; \
+         x < w.x.stop; x++, at += im.step)
 
 /* Add each of `grad` to its window's first maximum, which `peak` is, or without one to all of it.
  * Only what is `owned` along z is written. */
@@ -133,9 +133,9 @@ static void pool_layer(const mx_pool_args *p, image im, mx_size z, span owned) {
 }
 
 static void clear_layers(const mx_pool_args *p, image im, mx_size start, mx_size stop) {
-    mx_size layer = p->y.size * p->x.size;
+    mx_size layer = p->y.size * p->x.size, floats = layer * im.step;
     if (im.channels == im.step)
-        memset(im.out + start * layer * im.step, 0, (stop - start) * layer * im.step * sizeof(float));
+        memset(im.out + start * floats, 0, (stop - start) * floats * sizeof(float));
     else
         for (mx_size place = start * layer; place < stop * layer; place++)
             memset(im.out + place * im.step, 0, im.channels * sizeof(float));

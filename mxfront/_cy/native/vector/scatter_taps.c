@@ -7,8 +7,6 @@
 #include "methods.h"
 #include "transpose.h"
 
-enum { LEAST_PLACES = 192 }; /* In a box, for each tap. */
-
 typedef struct {
     const mx_convolution_gradient_args *args;
     boxes all;
@@ -109,7 +107,7 @@ int scatter_taps(const mx_convolution_gradient_args *args) {
     int workers = mx_workers_for(cycles_of((double)greater(places_of(s), LANES) * size));
     mx_size spread = divided_up(s->batch * pixels_of(s), places_of(s)); /* Pixels to a place. */
     mx_size places = greater(mx_cache.second / 4 / (spread * s->channels + s->filters),
-                             lesser(LEAST_PLACES, mx_cache.first / 32));
+                             least_places() * 3 / 4);
     j.all = boxes_for(extent, places * spread, workers);
     for (const mx_slide *a = s->axes; a < s->axes + 3; a++)
         j.covers_once &= !a->before && a->dilation == 1 && a->size == a->places * a->kernel &&

@@ -65,8 +65,9 @@ typedef struct {
 } stretch;
 
 /* Add to four lanes of each of `totals`, from `lane` on. Rows past `count` repeat the last. */
-INLINE void multiply_tile(const job *j, stretch s, vec *totals, int lane, const float *const *starts,
-                          int count, const float *b, const int columns) {
+INLINE void multiply_tile(const job *j, stretch s, vec *totals, int lane,
+                          const float *const *starts, int count, const float *b,
+                          const int columns) {
     const int rows = rows_for(columns);
     const mx_size depth = j->p->depth;
     const float *a[MOST_ROWS];
@@ -87,7 +88,8 @@ INLINE void multiply_tile(const job *j, stretch s, vec *totals, int lane, const 
  * and starts its sums from zero, which rounds less. */
 static void multiply_lanes(const job *j, vec *totals, const float *const *a, int count,
                            const float *b, int lanes) {
-    mx_size depth = j->p->depth, block = rounded_up(evened(depth, mx_cache.first / 2 / lanes), LANES);
+    mx_size depth = j->p->depth;
+    mx_size block = rounded_up(evened(depth, mx_cache.first / 2 / lanes), LANES);
     for (stretch s = {.offsets = j->p->offsets}; s.first < depth; s.first = s.end) {
         s.end = lesser(s.first + block, depth);
         if (s.first) s.offsets = j->p->offsets + s.first / j->run, s.within = s.first % j->run;

@@ -146,9 +146,10 @@ static void correlate_one(const void *job, mx_size index, int worker) {
             for (at.y = 0; at.y < s.y.places; at.y++) {
                 mx_size offset = input_at(&s, at, tap / 9, tap / 3 % 3, tap % 3);
                 if (offset < 0) continue;
-                const float *grad = marked->args->grad + output_at(&s, at, 0, 0) + pair / s.channels;
+                const float *grad = marked->args->grad + output_at(&s, at, 0, 0);
                 const float *data = marked->args->other + offset + pair % s.channels;
-                for (mx_size x = 0; x < count; x++) sum += grad[x * s.filters] * data[x * s.channels];
+                for (mx_size x = 0, filter = pair / s.channels; x < count; x++)
+                    sum += grad[x * s.filters + filter] * data[x * s.channels];
             }
     marked->all[index].sum = sum;
 }

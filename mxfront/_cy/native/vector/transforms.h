@@ -1,7 +1,7 @@
 /* The transforms of Winograd's method, F(m x m, 3 x 3) in Lavin and Gray's terms.
  *
  * A tile of m x m outputs is A' ((G g G') * (B' d B)) A, for a filter g and the (m + 2) x (m + 2)
- * inputs d. The positions in the transformed tile stand for the points 0, 1, -1, 2, -2 and infinity.
+ * inputs d. The positions in a transformed tile stand for the points 0, 1, -1, 2, -2 and infinity.
  */
 #ifndef MX_TRANSFORMS_H
 #define MX_TRANSFORMS_H
@@ -12,20 +12,20 @@ typedef float matrix[MOST][MOST];
 
 static const struct {
     matrix input, filter, output; /* B', G and A: each has a row for each position. */
-    /* A result below this share of its terms is in doubt. It is at least 32 rounding errors, and
-     * about one result in 5000 is so small by chance. */
-    float doubt;
+    /* A result below this share of its terms is in doubt. For an output that is at least 64
+     * rounding errors, and about one in 3000 is so small by chance. */
+    float output_doubt, filter_doubt;
 } TRANSFORMS[] = {
     [2] = {{{1, 0, -1, 0}, {0, 1, 1, 0}, {0, -1, 1, 0}, {0, 1, 0, -1}},
            {{1, 0, 0}, {.5f, .5f, .5f}, {.5f, -.5f, .5f}, {0, 0, 1}},
            {{1, 0}, {1, 1}, {1, -1}, {0, -1}},
-           0x1p-15f},
+           0x1p-15f, 0x1p-15f},
     [4] = {{{4, 0, -5, 0, 1, 0}, {0, -4, -4, 1, 1, 0}, {0, 4, -4, -1, 1, 0},
             {0, -2, -1, 2, 1, 0}, {0, 2, -1, -2, 1, 0}, {0, 4, 0, -5, 0, 1}},
            {{1 / 4.f, 0, 0}, {-1 / 6.f, -1 / 6.f, -1 / 6.f}, {-1 / 6.f, 1 / 6.f, -1 / 6.f},
             {1 / 24.f, 1 / 12.f, 1 / 6.f}, {1 / 24.f, -1 / 12.f, 1 / 6.f}, {0, 0, 1}},
            {{1, 0, 0, 0}, {1, 1, 1, 1}, {1, -1, 1, -1}, {1, 2, 4, 8}, {1, -2, 4, -8}, {0, 0, 0, 1}},
-           0x1p-19f},
+           0x1p-18f, 0x1p-19f},
 };
 
 typedef vec square[MOST][MOST];
@@ -84,15 +84,16 @@ INLINE float gain_of(const matrix t, int count, int i) {
     return gain;
 }
 
-/* Transform stored positions back to `count` x `count` results, and return the magnitude below
- * which one is in doubt. That is finite only if all the positions are. */
+/* Transform stored positions back to `count` x `count` results, and return the magnitude of the
+ * terms that made them. That is finite only if all the positions are. */
 INLINE vec load_results(vec *results, const float *from, mx_size stride, const matrix t, int count,
                         const int m) {
     square rows;
     vec sizes[MOST], terms = -splat(0);
     ROLLED(i, m + 2) {
         vec x[MOST], size = -splat(0);
-        ALONG(j, m + 2) x[j] = load(from + j * stride), size += gain_of(t, count, j) * magnitude(x[j]);
+        ALONG(j, m + 2) x[j] = load(from + j * stride);
+        ALONG(j, m + 2) size += gain_of(t, count, j) * magnitude(x[j]);
         from_positions(rows[i], t, x, count, m);
         sizes[i] = size, from += (m + 2) * stride;
     }
@@ -103,7 +104,7 @@ INLINE vec load_results(vec *results, const float *from, mx_size stride, const m
         from_positions(y, t, x, count, m);
         ALONG(i, count) results[i * count + j] = y[i];
     }
-    return terms * TRANSFORMS[m].doubt;
+    return terms;
 }
 
 /* Call a function whose last argument is the side of the tiles, as a constant. */

@@ -33,11 +33,10 @@ static mx_size filters_size(const mx_convolution *s) {
     return positions_of(s) * stride_of(s, s->filters);
 }
 
-/* Transform LANES channels of a panel, which is at `to` in the first position. */
+/* Transform some channels of a panel, which is at `to` in the first position. */
 INLINE void pack_channels_of(float *to, mx_size stride, const mx_convolve_args *args, panel part,
-                             mx_size first, float *taps, const int m) {
+                             mx_size first, mx_size count, float *taps, const int m) {
     const mx_convolution *s = &args->shape;
-    mx_size count = lesser(LANES, s->channels - first);
     pack_filters(taps, args, 0, part, first, count);
     to += first * s->z.kernel * part.width;
     for (mx_size k = 0; k < count * s->z.kernel; k++)
@@ -52,10 +51,16 @@ INLINE void pack_channels_of(float *to, mx_size stride, const mx_convolve_args *
         }
 }
 
+/* The same for LANES channels, or all that are left. */
 static void pack_channels(float *to, mx_size stride, const mx_convolve_args *args, panel part,
                           mx_size first) {
-    _Alignas(64) float taps[LANES * MX_WINOGRAD_DEPTH * 9 * WIDEST_PANEL];
-    WITH_SIDE(&args->shape, pack_channels_of, to, stride, args, part, first, taps);
+    enum { TERMS = LANES > MX_WINOGRAD_DEPTH ? LANES : MX_WINOGRAD_DEPTH };
+    _Alignas(64) float taps[TERMS * 9 * WIDEST_PANEL];
+    const mx_convolution *s = &args->shape;
+    mx_size end = lesser(first + LANES, s->channels), step = TERMS / s->z.kernel;
+    for (; first < end; first += step)
+        WITH_SIDE(s, pack_channels_of, to, stride, args, part, first, lesser(step, end - first),
+                  taps);
 }
 
 static void pack_part(const void *job, mx_size index, int worker) {
@@ -135,6 +140,7 @@ INLINE void write_tile_of(const mx_convolve_args *args, const outputs *sums, con
         }
         vec results[MOST * MOST], kept[MOST * MOST], least = splat(FLT_MAX);
         vec limit = load_results(results, from, sums->stride, TRANSFORMS[m].output, m, m);
+        limit *= TRANSFORMS[m].output_doubt;
         if (count == m * m) {
             vec rows[MOST];
             EACH(i, j, m) rows[i] = at_most(j ? rows[i] : least, magnitude(results[i * m + j]));
@@ -264,8 +270,9 @@ static int convolve(const mx_convolve_args *args) {
     const mx_convolution *s = &args->shape;
     mx_size tiles = tile_count(s);
     int workers = mx_workers_for(cycles_of((double)tiles * filters_size(s)));
-    bool by_runs = args->packed ? workers > 1 && tiles < workers * lesser(s->filters / 4, MOST_TILES)
-                                : tiles < s->filters;
+    /* Workers with few tiles each would spend their time on reading the same filters. */
+    bool are_few = workers > 1 && tiles < workers * lesser(s->filters / 4, MOST_TILES);
+    bool by_runs = args->packed ? are_few : tiles < s->filters;
     if (!by_runs && !args->packed) return with_packed(&winograd, args);
     job j = {args, .start = {s, args->data, .band = rounded_up(s->channels, LANES)}};
     block *b = &j.start;

@@ -97,7 +97,8 @@ INLINE void unpack_of(const job *j, const float *sums, mx_size stride, mx_size w
     for (mx_size k = 0; k < count; k++) {
         vec x[9], limit = load_results(x, sums + k * width, stride, TRANSFORMS[m].filter, 3, m);
         ivec small = {0};
-        wild |= wild_lanes(limit * 0x1p30f); /* G is small, and a sum may overflow before it. */
+        wild |= wild_lanes(limit * 1024); /* G is small, and a sum may overflow before it. */
+        limit *= TRANSFORMS[m].filter_doubt;
         /* The inputs were not checked, so where small results cluster, the limit is higher. One
          * that is alone is likely chance, and is doubted only where it may be nothing but error. */
         ALONG(tap, 9) small -= magnitude(x[tap]) < limit * 16;
