@@ -2,7 +2,7 @@
 # Unpack Debian's Python for 64-bit Arm into a folder, with the wheels that the tests need, and
 # write FOLDER/python, which runs it under emulation. Nothing is installed on the machine itself.
 #
-# Usage: arm_root.sh FOLDER PYTHON, where PYTHON has pip and Cython.
+# Usage: arm_root.sh FOLDER PYTHON, where PYTHON has pip, NumPy and Cython.
 set -eu
 
 for program in apt-get dpkg-deb qemu-aarch64 aarch64-linux-gnu-gcc; do
@@ -36,11 +36,14 @@ SCRIPT
 chmod +x "$folder/python"
 
 version=$("$folder/python" -c 'import platform; print(platform.python_version())')
+numpy=$("$2" -c 'import numpy; print(numpy.__version__)')
 "$2" -m pip install --quiet --upgrade --no-warn-conflicts --target "$folder/wheels" \
     --only-binary=:all: --python-version "$version" \
     --platform manylinux_2_28_aarch64 --platform manylinux2014_aarch64 \
-    numpy scipy pytest setuptools threadpoolctl
+    "numpy==$numpy" scipy pytest setuptools threadpoolctl
 
-# With the same Cython, the build finds that the .pyx files are translated, which is slow to emulate.
+# Cython is slow to emulate. With the same one, and no newer .pxd files, the build takes the C that
+# the machine's own build has made.
 ours=$("$2" -c 'import sysconfig; print(sysconfig.get_path("platlib"))')
 ln -sf "$ours/Cython" "$ours/cython.py" "$folder/wheels"
+touch -t 200001010000 "$folder"/wheels/numpy/*.pxd
