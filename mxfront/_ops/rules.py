@@ -100,6 +100,8 @@ AGAIN: Table[Callable[[Operation, Outputs, Outputs], tuple[Operation, Outputs] |
 EPILOGUE: Table[Callable[[Attrs], Step | None]] = Table()
 # The attributes with which `nn.normalized.NORMALIZED` can take it over, or None: from its attrs.
 RECTIFIER: Table[Callable[[Attrs], Attrs | None]] = Table()
+# The positions of its weights. What computes those from a graph's inputs need run only once.
+WEIGHTS: Table[Ints] = Table()
 # Whether it leaves its first input's elements in their order: from its attrs and that shape.
 RESHAPES: Table[Callable[[Attrs, Ints], bool]] = Table()
 # Whether, outside training, each sample of its result comes from that sample alone, given that both

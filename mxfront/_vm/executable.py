@@ -15,25 +15,21 @@ from mxfront._core.errors import MXNetError
 from mxfront._core.locks import cached_property
 from mxfront._core.modes import modes
 from mxfront._ir.control import needs_informing
-from mxfront._ir.effects import is_instruction
 from mxfront._ir.functions import bodies_of
 from mxfront._ir.graph import Graph, Node
 from mxfront._ir.inference import uses_numpy
-from mxfront._ir.spelling import spelling_of
 from mxfront._ir.typing import Type
-from mxfront._vm.program import Program, Watcher
+from mxfront._vm.program import Program, Runner, Watcher
 from mxfront._vm.rationing import Rationed
 
 if TYPE_CHECKING:
-    from mxfront._passes.tuning.resizing import Families
     from mxfront._vm.predictor import Predictor
+    from mxfront._vm.shared import Shared
     from mxfront._vm.training import Trainable
 
 Signature: TypeAlias = tuple[tuple[tuple[int, ...], DType, array.Dialect], ...]
 
 CACHE_SIZE = 64  # Signatures of one graph that have programs of their own.
-_FAMILIES = 16  # Likewise.
-_REMEMBERED = 512  # Signatures whose family is known.
 # A call is worth 1, and 1 more for so many elements a node, towards a program for its signature.
 _ELEMENTS, _MOST_WORTH = 2048, 8
 _TYPE_OF = attrgetter("shape", "_type", "_dialect")
@@ -113,66 +109,40 @@ class Specialized:
         return (fast and fast(inputs)) or self.program(inputs)
 
 
-class _Family(Specialized):
-    """Serves every signature whose shapes are of the family of one. See `tuning.resizing`."""
-
-    trainable = None
-
-    @cached_property
-    def program(self) -> Program:
-        from mxfront._vm.predictor import as_written
-
-        return as_written(self._graph, self._types, self._context, general=True)
-
-    @cached_property
-    def predictor(self) -> "Predictor | None":
-        from mxfront._vm.predictor import for_family
-
-        return for_family(self._graph, self._types, self._context) if _has_passes() else None
-
-
 class Executable:
     """Runs a graph on values for its `inputs`, of any types.
 
-    A signature has programs of its own if it is among the first, or recurs. Any other shares those
-    of its family or, failing that, runs the graph as it was written.
+    A signature has programs of its own if it is among the first, or recurs. Any other runs on
+    those that are `Shared`.
     """
 
     def __init__(self, graph: Graph, inputs: Sequence[Node] | None = None) -> None:
         self._graph, self._inputs = graph, graph.inputs if inputs is None else inputs
         self._own: Rationed[Specialized] = Rationed(CACHE_SIZE)
-        self._shared: Rationed[Specialized] = Rationed(_FAMILIES)
-        self._family_by_key: dict[Hashable, Hashable] = {}
 
     def __call__(self, inputs: Sequence[Any], watcher: Watcher | None = None) -> list[Any]:
         """Return the graph's outputs."""
-        if _is_followed(watcher) and self._is_untyped and self._plain:
-            return self._plain(inputs, watcher)
-        return self._for(inputs)(inputs, watcher)
+        if _is_followed(watcher) and self._general:
+            return self._general(inputs, watcher)
+        found = self._for(inputs, _is_followed(watcher))
+        return found(inputs, watcher) if isinstance(found, Specialized) else found(inputs)
 
     def prepare(self, inputs: Sequence[Any]) -> None:
         """Run the passes and pack the weights, as the first prediction on these inputs would."""
         key, *setting = self._identified(inputs)
-        own = self._own.made.get(key) or self._own.add(key, self._new(Specialized, *setting))
+        own = self._own.made.get(key) or self._own.add(key, self._new(*setting))
         if own.predictor:
             own.predictor.prepared(inputs)
 
     @cached_property
-    def _is_untyped(self) -> bool:
-        return not _needs_types(self._graph)
+    def _general(self) -> Program | None:
+        return None if _needs_types(self._graph) else Program(self._graph, self._inputs, True)
 
     @cached_property
-    def _plain(self) -> Program | None:
-        """The graph as it was written, for all signatures, unless some operator needs telling."""
-        return None if needs_informing(self._graph) else Program(self._graph, self._inputs, True)
+    def _shared(self) -> "Shared":
+        from mxfront._vm.shared import Shared
 
-    @cached_property
-    def _families(self) -> "Families | None":
-        from mxfront._passes.tuning.resizing import Families
-
-        nodes = [node for node in self._graph.nodes if node.operation]
-        is_python = any(is_instruction(node) or spelling_of(node.operation) for node in nodes)
-        return None if is_python or uses_numpy(self._graph) else Families(self._graph)
+        return Shared(self._graph, self._inputs, tunes=_has_passes())
 
     def _identified(self, inputs: Sequence[Any]) -> tuple[Hashable, Signature, Context]:
         signature = tuple(map(_TYPE_OF, inputs))
@@ -183,37 +153,19 @@ class Executable:
         changes = compress(enumerate(signature), map(ne, signature, first))
         return (context, *changes), signature, context
 
-    def _new(self, kind: type[Specialized], *setting: Any) -> Specialized:
-        return kind(self._graph, self._inputs, *setting)
+    def _new(self, signature: Signature, context: Context) -> Specialized:
+        return Specialized(self._graph, self._inputs, signature, context)
 
-    def _for(self, inputs: Sequence[Any]) -> Specialized | Program:
+    def _for(self, inputs: Sequence[Any], is_followed: bool = False) -> Specialized | Runner:
         key, signature, context = self._identified(inputs)
         if own := self._own.made.get(key):
             return own
         # The passes' time goes by the nodes, and a call's at least by its inputs' elements.
         elements = sum([prod(each[0]) for each in signature])
         worth = min(1 + elements / len(self._graph.nodes) / _ELEMENTS, _MOST_WORTH)
-        new = partial(self._new, Specialized, signature, context)
+        new = partial(self._new, signature, context)
         if own := self._own.earned(key, new, worth):
             return own
-        if self._plain and (modes.recording or modes.training):
-            return self._plain
-        if family := self._family(key, signature, context):
-            new_family = partial(self._new, _Family, signature, context)
-            shared = self._shared.made.get(family) or self._shared.earned(family, new_family, worth)
-            if shared:
-                return shared
-        return self._plain or new().program
-
-    def _family(self, key: Hashable, signature: Signature, context: Context) -> Hashable:
-        if family := self._family_by_key.get(key):
-            return family
-        shapes, dtypes, dialects = zip(*signature, strict=True)
-        if not self._families or not all(each.least_rank for each in set(dialects)):
-            return None
-        if not (outline := self._families.of(dict(zip(self._inputs, shapes, strict=True)))):
-            return None
-        if len(self._family_by_key) >= _REMEMBERED:
-            self._family_by_key.clear()
-        family = self._family_by_key[key] = outline, dtypes, context
-        return family
+        if is_followed:
+            return new()
+        return self._shared.runner(key, signature, context, worth) or new().program

@@ -140,10 +140,9 @@ def _whole(graph: Graph, types: Mapping[Node, Type], context: Context, general: 
     return _Whole(compiled(frozenset()), compiled)
 
 
-def for_family(graph: Graph, types: Mapping[Node, Type], context: Context) -> Predictor | None:
-    """Return a predictor for the whole family of some inputs' shapes, unless the graph writes."""
-    writes = Effects(graph, training=False).anything_writes
-    return None if writes else _whole(graph, types, context, general=True)
+def for_family(graph: Graph, types: Mapping[Node, Type], context: Context) -> Predictor:
+    """Return the predictor of a graph that writes to nothing, for the family of some shapes."""
+    return _whole(graph, types, context, general=True)
 
 
 def for_prediction(graph: Graph, types: Mapping[Node, Type], context: Context) -> Predictor:

@@ -47,7 +47,7 @@ def test_random_networks_on_a_program_made_for_other_sizes(seed):
     for batch, *sizes in [(channels,) * 3, (3, 5, 12), (2, 9, 4), (1, 1, 7), (1, 1, 3), (1, 6, 6)]:
         arrays = seeded(random, symbol, (batch, channels, *sizes))
         assert_close(executable(arrays), as_written(symbol, arrays))
-    assert len(executable._shared.made) == 3
+    assert len(executable._shared._predictors.made) == 3
 
 
 def test_what_only_sometimes_broadcasts_or_fits():
@@ -74,6 +74,25 @@ def test_padding_and_formulas_that_depend_on_the_sizes():
         assert_close(executable(arrays), as_written(symbol, arrays))
 
 
+def test_operators_without_inputs_learn_each_new_shape():
+    x = sym.var("x")
+    for ones in (sym.ones((0, 3)), sym.random.uniform(1, 1, (0, 3))):
+        executable = sharing(sym.Group([ones + x, sym.broadcast_add(x, sym.arange(3))]))
+        for rows in (2, 5, 1, 4):
+            got = executable([nd.zeros((rows, 3))])
+            assert [each.tolist() for each in got] == [[[1, 1, 1]] * rows, [[0, 1, 2]] * rows]
+
+
+def test_graphs_of_mx_np(runs):
+    x = sym.var("x").as_np_ndarray()
+    executable = sharing(sym.np.tanh(x * sym.np.arange(3) + sym.np.ones(())).sum())
+    for rows in range(1, 5):
+        (got,) = executable([mx.np.ones((rows, 3))])
+        assert (type(got), got.shape) == (mx.np.ndarray, ())
+        assert got.item() == pytest.approx(rows * np.tanh([1, 2, 3]).sum())
+    assert len(runs) == 1
+
+
 def pictures():
     net = nn.HybridSequential()
     net.add(nn.Conv2D(4, 3), nn.BatchNorm(), nn.PReLU(), nn.GlobalAvgPool2D(), nn.Dense(2))
@@ -81,7 +100,9 @@ def pictures():
 
 
 def sentences():
-    return rnn.GRU(3, input_size=2), lambda i: (2 + i, 2, 2)
+    net = nn.HybridSequential()
+    net.add(rnn.GRU(3, input_size=2))  # Within a graph, its first state is made by `zeros`.
+    return net, lambda i: (2 + i, 2 + i % 7, 2)
 
 
 @pytest.mark.parametrize("is_recorded", [False, True])

@@ -1,6 +1,7 @@
 """The jobs of mxfront and MXNet. They differ only in how a block is compiled."""
 
 import itertools
+import math
 from types import ModuleType
 from typing import Any
 
@@ -19,10 +20,11 @@ def infer(mx: ModuleType, variant: str, symbol: str, params: str, inputs: str) -
 
 def vary(mx: ModuleType, variant: str, task: str, training: bool) -> Work:
     network, shapes = getattr(mxnet_networks, task)(mx.gluon), seeded.new_shapes(task)
+    pool = mx.nd.array(np.abs(seeded.noise((math.prod(map(max, seeded.RANGES[task])),))))
 
     def inputs() -> list[Any]:
         chosen = itertools.islice(shapes, seeded.SHAPES_A_CALL)
-        return [mx.nd.array(np.abs(seeded.noise(shape))) for shape in chosen]
+        return [pool[: math.prod(shape)].reshape(shape) for shape in chosen]
 
     network.initialize()
     network(inputs()[0])

@@ -23,6 +23,7 @@ from mxfront._ops.nn.dropout import drawn_key, mask_of
 from mxfront._ops.nn.pullback import PULLBACK, pulled_back
 from mxfront._ops.nn.rnn_kernels import directions, gate_count, output_size, parameter_count, run
 from mxfront._ops.registry import Array, Attrs, op
+from mxfront._ops.rules import WEIGHTS
 
 TRACE_START = 16  # The elements before it say whether a trace is filled, and keep it aligned.
 
@@ -167,6 +168,9 @@ def RNN(
     output, finals, _ = run(widened(data), widened(parameters), states, lengths, masks, attrs)
     results = [output, *finals * state_outputs, *hidden]
     return results if len(results) > 1 else output
+
+
+WEIGHTS[RNN] = (1,)
 
 
 @PULLBACK.rule(RNN)

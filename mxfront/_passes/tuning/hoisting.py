@@ -11,6 +11,7 @@ from mxfront._ir.view.graph import Graph
 from mxfront._ir.view.keys import promised
 from mxfront._ops.nn.batch_norm import FACTORS
 from mxfront._ops.nn.fused_layer import LAYER
+from mxfront._ops.rules import WEIGHTS
 from mxfront._passes.lowering import TYPES
 from mxfront._passes.manager import define_pass
 from mxfront._passes.tuning.tuner import Tuner
@@ -47,7 +48,7 @@ def preparable(body: ir.Graph, pinned: Container[Node]) -> set[Node]:
 def hoist(graph: Graph) -> Graph:
     """Replace the values that layers and normalisations derive from weights with variables."""
     hoister = _Hoister(graph)
-    rest = hoister.run_if_any(LAYER, FACTORS)
+    rest = hoister.run_if_any(LAYER, FACTORS, *WEIGHTS)
     used = set(rest._ir.inputs)
     kept = {entry: variable for entry, variable in hoister.variables.items() if variable in used}
     if checks := list(graph[CHECKS].values()):
@@ -67,11 +68,11 @@ class _Hoister(Tuner):
 
     def tuned(self, node: Node, inputs: list[Entry]) -> list[Entry]:
         roles = node.operation.attrs["roles"] if node.operation.op is LAYER else ()
+        weights = WEIGHTS.get(node.operation.op, ())
         for i, (source, _) in enumerate(node.inputs):
             is_derived = source in self._ready and source.operation is not None
-            if is_derived and (
-                source.operation.op is FACTORS or (roles and roles[i] not in _OF_THE_DATA)
-            ):
+            is_weight = roles[i] not in _OF_THE_DATA if roles else i in weights
+            if is_derived and (is_weight or source.operation.op is FACTORS):
                 inputs[i] = self._variable_for(node.inputs[i])
         return outputs_of(self.copy(node, inputs))
 

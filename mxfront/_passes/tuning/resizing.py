@@ -5,21 +5,18 @@ sizes 0 and 1 in the same places. Then the same axes broadcast, and that is all 
 layouts, epilogues, formulas and memory rely on. This module deals with what relies on more.
 """
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
 from itertools import count
 from math import prod
 from typing import Any, NoReturn
 
-from mxfront._core.errors import MXNetError
 from mxfront._ir import graph as ir
 from mxfront._ir.graph import Entry, Node
-from mxfront._ir.inference import infer_shapes
 from mxfront._ir.view.graph import Graph
 from mxfront._ops.attribute_types import Ints
 from mxfront._ops.formulas import program_of
-from mxfront._ops.inference import Shape
 from mxfront._ops.operation import Operation
 from mxfront._ops.registry import Attrs, Table
 from mxfront._ops.resized import RESHAPED
@@ -39,22 +36,16 @@ class Families:
 
     def __init__(self, graph: ir.Graph) -> None:
         pairs = [p for p in zip(graph.nodes, graph.numbering.slots, strict=True) if p[0].operation]
-        self._graph = graph
         self._computed = [slots[len(node.inputs)] for node, slots in pairs]
-        self._told = [slots[0] for node, slots in pairs if not node.inputs]  # These learn shapes.
 
-    def of(self, given: Mapping[Node, Shape]) -> Hashable | None:
-        """Return what the shapes of one family have in common, if inference finds them all."""
-        try:
-            shapes: list[Any] = infer_shapes(self._graph, given)
-        except MXNetError:  # Arrays are more lenient than inference, and report their own faults.
-            return None
+    def of(self, shapes: Sequence[Any]) -> Hashable | None:
+        """Return what a family has in common, given the shapes that inference has found."""
         outlines: list[Any] = list(map(_outline, shapes))
         if None in outlines:
             return None
         largest = max(map(prod, map(shapes.__getitem__, self._computed)), default=0)
         scale = (largest // _SMALL).bit_length() // _SCALE_BITS
-        return b"".join(outlines), scale, *map(shapes.__getitem__, self._told)
+        return b"".join(outlines), scale
 
 
 @lru_cache(maxsize=1024)
