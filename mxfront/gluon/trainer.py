@@ -5,17 +5,18 @@ from typing import Any
 
 from mxfront._core.devices import Context
 from mxfront._formats.files import PathOrFile
-from mxfront.gluon.parameter import Parameter, ParameterDict
+from mxfront.gluon.parameter import Constant, Parameter, ParameterDict
 from mxfront.kvstore import KVStore, KVStoreBase
 from mxfront.kvstore._setup import _create_kvstore
 from mxfront.ndarray import NDArray
-from mxfront.ndarray._tape import leaf_of
+from mxfront.ndarray._leaves import Leaf
 from mxfront.optimizer import Optimizer, Updater, create
 from mxfront.optimizer._updater import load_states
 
 __all__ = ["Trainer"]
 
 _Parameters = ParameterDict | dict[str, Parameter] | Sequence[Parameter]
+_PLAIN = (Parameter, Constant)  # A subclass may have its own way to its arrays.
 
 
 class Trainer:
@@ -187,20 +188,21 @@ class Trainer:
 
     def _update_alone(self) -> bool:
         """Take the usual step: on one context, with no stale gradient. False: this is not that."""
-        indices, grads, weights, leaves = [], [], [], []
+        rows = []
         for param, index in self._indices.items():
-            if param.grad_req != "null":
-                copies = param.list_data()
-                leaf = leaf_of(copies[0])
-                if len(copies) > 1 or leaf is None or not leaf.fresh:
+            if type(param) not in _PLAIN:
+                return False
+            if param._grad_req != "null":
+                copies, grads = param._data, param._grad
+                entry = grads and copies and len(copies) == 1 and copies[0]._entry
+                if not entry or type(leaf := entry[0].saved) is not Leaf or not leaf.fresh:
                     return False
-                indices.append(index)
-                grads.append(param.list_grad()[0])
-                weights.append(copies[0])
-                leaves.append(leaf)
-        self._updaters[0](indices, grads, weights)
-        for leaf in leaves:
-            leaf.fresh = False
+                rows.append((index, grads[0], copies[0], leaf))
+        if rows:
+            indices, grads, weights, leaves = zip(*rows, strict=False)
+            self._updaters[0](indices, grads, weights)
+            for leaf in leaves:
+                leaf.fresh = False
         return True
 
     def _update_each_context(self, ignore_stale_grad: bool) -> None:
