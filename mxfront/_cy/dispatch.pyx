@@ -8,7 +8,7 @@ cimport cython
 cimport numpy as cnp
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from cpython.object cimport PyObject_CallObject
-from libc.string cimport memcmp
+from libc.string cimport memcmp, memcpy
 
 from mxfront._cy.array cimport (
     MAX_RANK,
@@ -132,6 +132,38 @@ def invoke(operation, inputs):
 def plan_for(operation, inputs):
     """Return the plan by which `invoke` would run an operation on arrays."""
     return prepare(operation, tuple(inputs), inputs[0]._dialect, inputs[0]._context).plan
+
+
+def situation(inputs):
+    """Return a key for all that decides how a graph runs on some arrays, or else None."""
+    cdef tuple arrays = tuple(inputs)
+    if not arrays or modes.scopes:
+        return None
+    cdef bint is_recording = modes.recording
+    cdef Py_ssize_t words = 3
+    cdef Array array
+    for each in arrays:
+        if not isinstance(each, Array):
+            return None
+        words += 2 + (<Array>each).rank
+    context = (<Array>arrays[0])._context
+    cdef Py_ssize_t[3] head = [is_recording, context.device_typeid, context.device_id]
+    head[0] |= bool(modes.training) << 1
+    key = PyBytes_FromStringAndSize(NULL, words * sizeof(Py_ssize_t))
+    cdef Py_ssize_t* word = <Py_ssize_t*>PyBytes_AS_STRING(key)
+    memcpy(word, head, sizeof(head))
+    word += 3
+    for each in arrays:
+        array = <Array>each
+        words -= 2 + array.rank
+        if words < 3:  # Another thread has replaced one.
+            return None
+        word[0], word[1] = <Py_ssize_t><PyObject*>array._dialect, array.rank << 8 | array.code << 1
+        memcpy(word + 2, array.dims, array.rank * sizeof(Py_ssize_t))
+        following = word + 2 + array.rank
+        word[1] |= is_recording and entry_of(array) is not constant
+        word = following
+    return key
 
 
 cdef inline list run(operation, tuple inputs):

@@ -176,6 +176,7 @@ cdef inline int check(int status) except -1:
 include "bindings/float64.pxi"
 include "bindings/elementwise.pxi"
 include "bindings/matrix.pxi"
+include "bindings/dense.pxi"
 include "bindings/recurrent.pxi"
 include "bindings/pooling.pxi"
 include "bindings/boxes.pxi"

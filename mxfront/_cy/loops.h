@@ -81,6 +81,15 @@ typedef void (*mx_reduce_loop)(void *out, const void *in, ptrdiff_t outer, ptrdi
 
 #define MX_MAGNITUDE(a) _Generic(a, float: fabs(a), double: fabs(a), default: a < 0 ? -a : a)
 
+/* 1 above zero, and else 0 or NaN. Only with masks does a product with it become a vector loop. */
+static inline float mx_float_step(float x) {
+    union { float value; int32_t bits; } given = {x}, one = {1};
+    given.bits = (-(x > 0) & one.bits) | (-(x != x) & given.bits);
+    return given.value;
+}
+
+#define MX_STEP(x) _Generic(x, float: mx_float_step(x), default: x > 0 ? 1 : x <= 0 ? 0 : x)
+
 /* The functions. The first argument says which dtypes have a loop; `WHOLE` includes bools. */
 #define MX_BINARY_FUNCTIONS(X)                        \
     X(ALL, add, a + b)                                \
@@ -95,7 +104,7 @@ typedef void (*mx_reduce_loop)(void *out, const void *in, ptrdiff_t outer, ptrdi
     X(ALL, greater_equal, a >= b ? 1 : 0)             \
     X(FLOATS, tanh_gradient, a * (1 - b * b))         \
     X(FLOATS, sigmoid_gradient, a * (b * (1 - b)))    \
-    X(FLOATS, relu_gradient, a * (b > 0 ? 1 : b <= 0 ? 0 : b)) \
+    X(FLOATS, relu_gradient, a * MX_STEP(b))          \
     X(ALL, maximum, a > b || a != a ? a : b)          \
     X(ALL, minimum, a < b || a != a ? a : b)          \
     X(WHOLE, bitwise_and, a & b)                      \
@@ -117,6 +126,7 @@ typedef void (*mx_reduce_loop)(void *out, const void *in, ptrdiff_t outer, ptrdi
     X(FLOATS, floor, floor(a))                        \
     X(FLOATS, ceil, ceil(a))                          \
     X(ALL, _copy, a)                                  \
+    X(FLOATS, ones_like, ((void)a, 1))                \
     X(FLOATS, sigmoid, 1 / (1 + exp(-a)))
 
 #define MX_REDUCE_FUNCTIONS(X)                                     \

@@ -181,6 +181,7 @@ unary(
     lambda x: np.ones(x.shape, x.dtype),
     "Return ones of x's shape and dtype.",
     formula=lambda F, x: F.where(x, 1, 1),
+    loop=ANY_SMALL,
 )
 
 

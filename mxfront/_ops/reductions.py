@@ -156,6 +156,12 @@ def _spread(
     return result
 
 
+@LOOP.rule(_spread)
+def _(plan: Plan) -> Loop | None:
+    """Axes of size 1, over which a loss takes its mean, leave only the shape to change."""
+    return Loop("_copy") if math.prod(plan.shapes[0]) == math.prod(plan.shapes[-1]) else None
+
+
 @_spread.gradient
 def _(F: Ops, grad: Value, data_like: Value, *, axis: Axes, exclude: bool, share: bool) -> Value:
     return F.reshape_like((F.mean if share else F.sum)(grad, axis=axis, exclude=exclude), data_like)

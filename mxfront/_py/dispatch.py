@@ -4,7 +4,8 @@ Rare cases and errors go to the `policy` that `install` hands down, or to method
 class supplies: `_combine`, `_combine_in_place`, `_apply`, `_only_element` and `_check_float`.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from itertools import repeat
 from operator import attrgetter, index
 from time import perf_counter_ns
 from typing import TYPE_CHECKING, Any
@@ -27,6 +28,7 @@ CACHE_SIZE = 256  # Plans for each operation.
 CONSTANT = (Node(None, ()), 0)
 
 _signature = attrgetter("shape", "_type", "stype")
+_type_of = attrgetter("shape", "_type", "_dialect")
 
 _policy: Any = None
 _observer: Any = None
@@ -101,6 +103,19 @@ def at_once(name: str, source: Any) -> Any:
 def plan_for(operation: Any, inputs: Sequence[Any]) -> Any:
     """Return the plan by which `invoke` would run an operation on arrays."""
     return _plan(operation, inputs, inputs[0]._dialect, inputs[0]._context)
+
+
+def situation(inputs: Sequence[Any]) -> Hashable:
+    """Return a key for all that decides how a graph runs on some arrays, or else None.
+
+    That is their types, the context, the modes, and which are recorded. Under a transformation
+    there is none.
+    """
+    if not inputs or modes.scopes or not all(map(isinstance, inputs, repeat(Array))):
+        return None
+    entries = [x._entry for x in inputs] if modes.recording else []
+    recorded = tuple([entry is not None and entry[0].saved is not None for entry in entries])
+    return inputs[0]._context, modes.training, recorded, *map(_type_of, inputs)
 
 
 def _plan(operation: Any, inputs: Sequence[Any], dialect: Any, context: Any) -> Any:

@@ -8,7 +8,7 @@ from math import prod
 from operator import attrgetter, ne
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from mxfront._core.accel import array
+from mxfront._core.accel import array, dispatch
 from mxfront._core.devices import Context, current_context
 from mxfront._core.dtypes import DType
 from mxfront._core.errors import MXNetError
@@ -105,8 +105,13 @@ class Specialized:
         """Return the graph's outputs."""
         if _is_followed(watcher):
             return self.program(inputs, watcher)
-        fast = self.trainable if modes.recording or modes.training else self.predictor
-        return (fast and fast(inputs)) or self.program(inputs)
+        return self.runner(inputs)(inputs)
+
+    def runner(self, inputs: Sequence[Any]) -> Runner:
+        """Return the quickest way to the outputs in the present `dispatch.situation`."""
+        if modes.recording or modes.training:
+            return (self.trainable and self.trainable.runner(inputs)) or self.program
+        return self.predictor or self.program
 
 
 class Executable:
@@ -119,13 +124,24 @@ class Executable:
     def __init__(self, graph: Graph, inputs: Sequence[Node] | None = None) -> None:
         self._graph, self._inputs = graph, graph.inputs if inputs is None else inputs
         self._own: Rationed[Specialized] = Rationed(CACHE_SIZE)
+        self._runners: dict[Hashable, Runner] = {}  # By situation, for those with their own.
 
     def __call__(self, inputs: Sequence[Any], watcher: Watcher | None = None) -> list[Any]:
         """Return the graph's outputs."""
+        situation = None if watcher else dispatch.situation(inputs)
+        if runner := self._runners.get(situation):
+            return runner(inputs)
         if _is_followed(watcher) and self._general:
             return self._general(inputs, watcher)
         found = self._for(inputs, _is_followed(watcher))
-        return found(inputs, watcher) if isinstance(found, Specialized) else found(inputs)
+        if not isinstance(found, Specialized):
+            return found(inputs)
+        if situation is None:
+            return found(inputs, watcher)
+        if len(self._runners) >= CACHE_SIZE:
+            self._runners.clear()
+        runner = self._runners[situation] = found.runner(inputs)
+        return runner(inputs)
 
     def prepare(self, inputs: Sequence[Any]) -> None:
         """Run the passes and pack the weights, as the first prediction on these inputs would."""
@@ -165,6 +181,7 @@ class Executable:
         worth = min(1 + elements / len(self._graph.nodes) / _ELEMENTS, _MOST_WORTH)
         new = partial(self._new, signature, context)
         if own := self._own.earned(key, new, worth):
+            self._runners.clear()  # Another may have given way, and must be freed.
             return own
         if is_followed:
             return new()

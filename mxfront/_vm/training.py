@@ -29,7 +29,7 @@ from mxfront._passes.tuning.memory import AS_WRITTEN
 from mxfront._passes.tuning.tuner import IN_TRAINING
 from mxfront._vm.calls import CALL, Call
 from mxfront._vm.compiler import Code
-from mxfront._vm.program import Program, run
+from mxfront._vm.program import Program, Runner, run
 
 _MOST_VARIANTS = 8  # Of the inputs that are on the tape, and of the outputs that get gradients.
 
@@ -87,17 +87,18 @@ class Trainable:
     def __init__(self, setting: _Setting, lowered: Graph) -> None:
         self._step = lru_cache(_MOST_VARIANTS)(partial(_step, setting, lowered))
 
-    def __call__(self, inputs: Sequence[Any]) -> list[Any] | None:
-        """Return the graph's outputs, or None if some operator refuses the gradient."""
+    def runner(self, inputs: Sequence[Any]) -> Runner | None:
+        """Return what gives the outputs in the present modes, unless a gradient is refused."""
         flags = [(e := x._entry) is not None and e[0].saved is not None for x in inputs]
-        step = self._step(modes.training, *flags) if modes.recording else self._step(True)
-        return step and step(inputs)
+        return self._step(modes.training, *flags) if modes.recording else self._step(True)
 
 
 def _step(setting: _Setting, lowered: Graph, training: bool, *is_varied: bool) -> "_Step | None":
     # The types keep their nodes alive, so each step gets its own to add to.
     setting = setting._replace(types=dict(setting.types), training=training)
     tuned = setting.after(TRAINING, lowered)
+    if not all(node.operation for node, _ in tuned.heads):  # An input cannot be the node's output.
+        return None
     varied = [node for node, flag in zip(setting.inputs, is_varied, strict=False) if flag]
     try:
         halves = Halves(tuned, varied, setting.types, training)

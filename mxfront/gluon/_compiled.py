@@ -16,8 +16,6 @@ from mxfront.ndarray import NDArray
 if TYPE_CHECKING:
     from mxfront.gluon._hybrid import HybridBlock
 
-_ONE_ARRAY = [ONE]
-
 
 class Compiled:
     """Knows, for each variable of a block's graph, the argument or the parameter that fills it."""
@@ -36,6 +34,7 @@ class Compiled:
         position = {name: i for i, name in enumerate([*arguments, *own])}
         self._order = [position[name] for name in names]
         self._name, self._in_format = block.name, without_trailing_nones(block._in_format)
+        self._flat_count = len(inputs) if self._in_format == [ONE] * len(inputs) else None
         self._out_format, self.assumptions = block._out_format, block._assumptions or ()
         # A graph that was not traced on `mx.np` gives the dialect that it is given.
         traced = any(map(is_numpy, [*inputs, outputs]))
@@ -58,13 +57,20 @@ class Compiled:
 
     def inputs(self, args: Sequence[object], first: NDArray) -> list[NDArray]:
         """Return an array for each variable."""
-        is_usual = len(args) == 1 and args[0] is first and self._in_format == _ONE_ARRAY
-        values, context = [first] if is_usual else self._checked(args), first._context
+        context = first._context
+        values = list(args) if self._are_usual(args, context) else self._checked(args)
         values += [parameter.data(context) for parameter in self.parameters]
         if self._is_numpy or type(first) is not NDArray:
             numpy = self._is_numpy or is_numpy(first)
             values = [as_dialect(each, numpy) for each in values]
-        return [values[position] for position in self._order]
+        return list(map(values.__getitem__, self._order))
+
+    def _are_usual(self, args: Sequence[Any], context: object) -> bool:
+        """Say whether the arguments are, as the traced ones were, just arrays on one context."""
+        for each in args:
+            if not isinstance(each, NDArray) or each._context is not context:
+                return False
+        return len(args) == self._flat_count
 
     def _checked(self, args: Sequence[object]) -> list[NDArray]:
         """Return the arrays among arguments that are nested as the traced ones were."""

@@ -30,6 +30,8 @@ from mxfront.symbol import Symbol
 # Held while a block is traced or its parameters are made, which several threads may ask for.
 _first_call = fork_safe_lock()
 
+_is_array = partial(type.__instancecheck__, NDArray)
+
 _ENGINE_FLAGS = frozenset(
     {"static_alloc", "static_shape", "inline_limit", "forward_bulk_size", "backward_bulk_size"}
 )
@@ -239,7 +241,8 @@ class HybridBlock(Block):
     def forward(self, x: Any, *args: Any) -> Any:
         """Call `hybrid_forward` with the parameters, or run the graph."""
         inputs = x, *args
-        first = x if not args and isinstance(x, NDArray) else first_tensor(inputs)
+        are_arrays = isinstance(x, NDArray) and (not args or all(map(_is_array, args)))
+        first = x if are_arrays else first_tensor(inputs)
         if isinstance(first, Symbol):
             return self._on_symbols(inputs)
         if self._active and self._has_graph_for(first):

@@ -6,10 +6,13 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from mxfront._core.namespaces import export_own
 from mxfront.base import numeric_types
 from mxfront.gluon._types import Namespace, Tensor
 from mxfront.gluon.block import HybridBlock
+from mxfront.ndarray import NDArray
 
 _TINY = 1e-12  # Keeps logarithms and quotients finite.
 
@@ -38,6 +41,11 @@ def _logistic(F: Namespace, logits: Tensor, targets: Tensor, pos_weight: Tensor 
         emphasis = F.broadcast_mul(pos_weight - 1, targets) + 1
         loss = logits - logits * targets + emphasis * (excess + F.relu(-logits))
     return loss
+
+
+def _are_plain(pred: Tensor, label: Tensor) -> bool:
+    """Say whether both are arrays of `mx.nd`, and the predictions float32."""
+    return type(pred) is type(label) is NDArray and pred.dtype is np.float32
 
 
 def _one_of(name: str, value: str, *choices: str, error: type[Exception] = AssertionError) -> str:
@@ -207,6 +215,10 @@ class SoftmaxCrossEntropyLoss(Loss):
     def hybrid_forward(
         self, F: Namespace, pred: Tensor, label: Tensor, sample_weight: Tensor | None = None
     ) -> Tensor:
+        if self._sparse_label and not self._from_logits and _are_plain(pred, label):
+            # One pass each way. A graph has the operators that MXNet can load, which passes fuse.
+            picked = F._internal._picked_log_softmax(pred, label, axis=self._axis)
+            return self._sample_means(F, -picked, sample_weight)
         logs = pred if self._from_logits else F.log_softmax(pred, axis=self._axis)
         along = {"axis": self._axis, "keepdims": True}
         if self._sparse_label:

@@ -61,6 +61,8 @@ def pairs(
 
 def _line_up(first: Sequence[int], second: Sequence[int]) -> bool:
     """Tell whether two shapes list the same samples: one has axes of the other joined, or of 1."""
+    if first == second:
+        return True
     ours, theirs = ({1, *accumulate(shape, operator.mul)} for shape in (first, second))
     return math.prod(first) == math.prod(second) and (ours <= theirs or theirs <= ours)
 
@@ -73,7 +75,7 @@ def scored(
     Every other axis of `pred` counts samples, as those of a picture's pixels do.
     """
     if -pred.ndim <= axis < pred.ndim:
-        rows = np.moveaxis(pred, axis, -1)
+        rows = pred if axis in (-1, pred.ndim - 1) else np.moveaxis(pred, axis, -1)
         if _line_up(label.shape, rows.shape[:-1]):
             return label.astype(np.int64).ravel(), rows.reshape(label.size, rows.shape[-1])
     raise error(

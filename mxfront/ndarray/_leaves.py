@@ -40,14 +40,12 @@ class Leaf:
     def receive(self, box: list[Any]) -> None:
         """Write or add a gradient, or None for zeros. It comes in a list, as nothing else's."""
         self.fresh = True
-        if box[0] is None:
-            if self.grad_req == "write":
-                self.grad[...] = 0
-        elif self.grad_req == "add":
-            buffer = self.grad
-            buffer += box[0].astype(buffer.dtype, copy=False)
-        elif box[0].size <= _SMALL:
-            self.grad[...] = box[0]
+        if self.grad_req == "add":
+            if box[0] is not None:
+                buffer = self.grad
+                buffer += box[0].astype(buffer.dtype, copy=False)
+        elif box[0] is None or box[0].size <= _SMALL:
+            self.grad[...] = 0 if box[0] is None else box[0]
         elif not array.hand_over(box, self._alias, self._given):
             _copy_to(self.grad, box[0])
 

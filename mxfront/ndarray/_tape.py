@@ -144,7 +144,8 @@ def flow_back(
 
 def _seed(head: Any, given: Any) -> Any:
     if given is None:
-        return F.ones_like(array.alias(head))
+        ones = dispatch.at_once("ones_like", head)
+        return F.ones_like(array.alias(head)) if ones is None else ones
     if not isinstance(given, array.Array):
         raise TypeError(f"expected NDArray or None as a head gradient, got {type(given).__name__}")
     if given.shape != head.shape:

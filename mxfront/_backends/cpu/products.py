@@ -9,34 +9,35 @@ from typing import Any
 from mxfront._backends.cpu.declaring import native, tunes
 from mxfront._ops import products
 from mxfront._ops.accumulation import LONGEST_DOT
+from mxfront._ops.attribute_types import Ints
 from mxfront._ops.nn import fully_connected
 from mxfront._ops.plan import Plan
 from mxfront._ops.registry import Array, Function
 
-matmul = native.matmul
+matmul, Product = native.matmul, native.Product
+
+
+def _dense_sizes(data: Ints, weight: Ints) -> tuple[int, int, int]:
+    """Return a dense layer's numbers of samples, of features and of units."""
+    return math.prod(data) // weight[1], weight[1], weight[0]
 
 
 @tunes(fully_connected.FullyConnected)
-def _(plan: Plan) -> Function:
-    width, shape = plan.shapes[1][1], plan.outputs[0][0]
-
-    def kernel(data: Array, weight: Array, bias: Array | None = None) -> Array:
-        result: Array = matmul(data.reshape(-1, width), weight.T, bias).reshape(shape)
-        return result
-
-    return kernel
+def _(plan: Plan) -> Any:
+    sizes = _dense_sizes(*plan.shapes[:2])
+    return Product(plan.shapes[-1], *sizes, turns_b=True, has_bias=plan.count > 2).of
 
 
 @tunes(fully_connected._fully_connected_data_gradient)
-def _(plan: Plan) -> Function:
-    shape = plan.outputs[0][0]
-    return lambda grad, weight, like: matmul(grad.reshape(-1, len(weight)), weight).reshape(shape)
+def _(plan: Plan) -> Any:
+    samples, width, units = _dense_sizes(plan.shapes[-1], plan.shapes[1])
+    return Product(plan.shapes[-1], samples, units, width).of
 
 
 @tunes(fully_connected._fully_connected_weight_gradient)
-def _(plan: Plan) -> Function:
-    units, width = plan.outputs[0][0]
-    return lambda grad, data, like: matmul(grad.reshape(-1, units).T, data.reshape(-1, width))
+def _(plan: Plan) -> Any:
+    samples, width, units = _dense_sizes(plan.shapes[1], plan.shapes[-1])
+    return Product(plan.shapes[-1], units, samples, width, turns_a=True).of
 
 
 def _matrix(array: Array, sums_first: bool) -> Array:

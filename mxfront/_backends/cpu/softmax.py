@@ -1,6 +1,7 @@
 """softmax, its relatives and their gradients."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -56,9 +57,10 @@ def _(plan: Plan) -> Function:
     (*_, data, _, shape), attrs = plan.shapes, plan.operation.attrs
     extents, mode = around(data, attrs["axis"]), attrs["mode"]
     picked, size = native.Softmax(data, *extents).picked, extents[1]
+    within = partial(positions, size=size, mode=mode) if mode != "clip" else np.asarray
     if plan.count == 2:
-        return lambda data, index: picked(data, positions(index, size, mode)).reshape(shape)
-    return lambda head, data, index: picked(data, positions(index, size, mode), head)
+        return lambda data, index: picked(data, within(index)).reshape(shape)
+    return lambda head, data, index: picked(data, within(index), head)
 
 
 @tunes(losses.softmax_cross_entropy)

@@ -50,18 +50,20 @@ cdef class Softmax:
         return self.run(MX_LOG_SOFTMAX, data, None, None)
 
     def picked(self, data not None, cnp.ndarray picks not None, grad=None):
-        """Return a vector of the logarithms at `picks` or, given their gradient, the data's."""
+        """Return a vector of the logarithms at `picks` or, given their gradient, the data's.
+
+        A pick outside the axis moves to its nearest end.
+        """
         cdef mx_softmax_args args = self.args
         cdef mx_size lines = args.outer * args.inner, line
-        picks = cnp.PyArray_FROM_OTF(
-            picks, cnp.NPY_INT64, cnp.NPY_ARRAY_CARRAY | cnp.NPY_ARRAY_ENSURECOPY
-        )
+        cdef int flags = cnp.NPY_ARRAY_CARRAY | cnp.NPY_ARRAY_ENSURECOPY | cnp.NPY_ARRAY_FORCECAST
+        picks = cnp.PyArray_FROM_OTF(picks, cnp.NPY_INT64, flags)
         if cnp.PyArray_SIZE(picks) != lines:
             raise TypeError(f"expected {lines} positions")
-        args.picks = <cnp.int64_t*>picks.data
+        cdef cnp.int64_t* places = <cnp.int64_t*>picks.data
         for line in range(lines):
-            if not 0 <= args.picks[line] < args.length:
-                raise ValueError(f"expected positions below {args.length}")
+            places[line] = min(max(places[line], 0), args.length - 1)
+        args.picks = places
         data, grad, out = dense(data), dense(grad), empty((lines,) if grad is None else self.shape)
         args.kind = MX_PICKED if grad is None else MX_PICKED_GRADIENT
         args.scale, args.data, args.grad = 1, floats(data, self.size), floats(grad, lines)
