@@ -90,10 +90,10 @@ def as_written(symbol, arrays):
     return reference.evaluate(graph, dict(zip(graph.inputs, arrays, strict=True)))
 
 
-def assert_close(got, expected):
+def assert_close(got, expected, noise=0):
     for ours, theirs in zip(got, expected, strict=True):
-        scale = max(np.abs(theirs.asnumpy()).max(), 1)
-        np.testing.assert_allclose(ours.asnumpy(), theirs.asnumpy(), rtol=0, atol=1e-4 * scale)
+        bound = 1e-4 * max(np.abs(theirs.asnumpy()).max(), 1) + noise
+        np.testing.assert_allclose(ours.asnumpy(), theirs.asnumpy(), rtol=0, atol=bound)
 
 
 @pytest.mark.parametrize("seed", range(120))

@@ -77,7 +77,10 @@ def test_random_networks(seed, monkeypatch):
         assert all(map(is_compiled, outputs))
         return outputs
 
-    assert_close(trained(compiled, *case), trained(lambda x: as_written(symbol, x), *case))
+    got, expected = trained(compiled, *case), trained(lambda x: as_written(symbol, x), *case)
+    # A bias before a normalisation has a gradient that is only what is left of large terms.
+    noise = 1e-5 * max(np.abs(each.asnumpy()).max() for each in expected)
+    assert_close(got, expected, noise)
 
 
 def pair(*layers, shape=(4, 3, 6, 6)):
@@ -196,6 +199,16 @@ def test_an_output_without_a_gradient_makes_no_nan():
         assert autograd.grad(doubled, data, create_graph=True)[0].tolist() == [2, 2, 2]
     doubled.backward()
     assert data.grad.tolist() == [2, 2, 2]
+
+
+def test_an_output_that_comes_to_its_input_is_a_new_array():
+    data = nd.ones((2, 3))
+    data.attach_grad()
+    with autograd.record():
+        output = nd.CachedOp(sym.transpose(sym.transpose(sym.var("x"))))(data)
+    output.backward(output * 2)
+    output[:] = 5
+    assert (data.sum().item(), data.grad.sum().item()) == (6, 12)
 
 
 @pytest.mark.parametrize("then", [lambda F, x: F.relu(x), lambda F, x: F.clip(x, 0, 6)])
