@@ -13,6 +13,7 @@ enum {
     MOST_SAMPLES = 64,       /* That go through a band together. */
     ENOUGH_SAMPLES = 24,     /* Their arithmetic hides fetching weights from the third cache. */
     LONE_SAMPLES = 2,        /* So few leave registers for several running sums each. */
+    FEW_USES = 8,            /* So many steps of samples would not repay packing the weights. */
 };
 
 /* The products of one stage of a step. A panel's gates are packed one after the other. */
@@ -21,7 +22,7 @@ typedef struct {
     const float *const *weights; /* For each side. */
     mx_size depth_stride, unit_stride;
     const mx_size *offsets;
-    float *packed;
+    float *packed; /* Or NULL, to read the weights where they lie. */
 } stage;
 
 typedef struct {
@@ -109,6 +110,18 @@ INLINE void multiply_lone(const product *p, const float *b, const int rows) {
     }
 }
 
+/* Put the dot products of each row with some `units` of the weights in the output. */
+INLINE void multiply_dots(const product *p, const float *weights, float *out, const int units) {
+    for (mx_size r = 0; r < p->rows[2].count; r++) {
+        const float *row = p->a + r * p->rows[2].a_stride;
+        vec sums[4] = {0};
+        for (mx_size k = 0, n = p->depth; n > 0; k += LANES, n -= LANES)
+            UNROLLED for (int u = 0; u < units; u++)
+                sums[u] += load_some(row + k, n) * load_some(weights + u * p->depth + k, n);
+        UNROLLED for (int u = 0; u < units; u++) out[r * PITCH + u] = lane_sum(sums[u]);
+    }
+}
+
 /* Put the products of one panel in `sums`, for `count` samples. */
 static void multiply(const step *p, mx_size side, panel part, mx_size first, mx_size count,
                      float *sums) {
@@ -116,7 +129,15 @@ static void multiply(const step *p, mx_size side, panel part, mx_size first, mx_
     product one = {.rows = {{1}, {1}, {count, 0, PITCH}}, .depth = g->depth, .columns = part.width,
                    .offsets = g->offsets, .then = NO_EPILOGUE, .groups = {1}};
     one.a = rows_of(p, side, first, &one.rows[2].a_stride);
-    for (mx_size gate = 0; gate < g->gates; gate++) {
+    for (mx_size gate = 0; !g->packed && gate < g->gates; gate++) {
+        const float *weights = g->weights[side] + (gate * g->units + part.first) * g->depth;
+        float *out = sums + gate * BAND;
+        mx_size u = 0;
+        for (; u + 4 <= part.columns; u += 4)
+            multiply_dots(&one, weights + u * g->depth, out + u, 4);
+        for (; u < part.columns; u++) multiply_dots(&one, weights + u * g->depth, out + u, 1);
+    }
+    for (mx_size gate = 0; g->packed && gate < g->gates; gate++) {
         const float *b = packed_at(g, side, part) + gate * part.width * g->depth;
         one.out = sums + gate * BAND;
         if (count > LONE_SAMPLES || part.width < WIDEST_PANEL)
@@ -239,16 +260,19 @@ static int run(job *j) {
     j->stages[1] = j->backwards ? (stage){breadth, size, 1, 0, s->projection, size, 1}
                                 : (stage){size, breadth, 1, 0, s->projection, 1, size};
     stage *end = j->stages + 1 + (s->unprojected != NULL);
-    for (stage *g = j->stages; g < end; g++)
-        floats += s->sides * g->gates * packed_size(g->depth, g->units);
-    mx_size *offsets = mx_allocate(longest * sizeof *offsets);
+    const bool packs = j->backwards || s->steps * s->batch > FEW_USES;
+    for (stage *g = j->stages; g < end; g++) {
+        g->panels = panel_count(g->units);
+        floats += packs * s->sides * g->gates * packed_size(g->depth, g->units);
+    }
     int workers = divide(j);
+    mx_size *offsets = mx_allocate(longest * sizeof *offsets);
     float *packed = new_floats(floats), *next = packed;
     j->sums = new_floats(workers * sums_size(j));
     bool ready = offsets && packed && j->sums, skips = j->backwards && s->cell == MX_GRU_CELL;
     for (mx_size k = 0; ready && k < longest; k++) offsets[k] = k + size * (skips && k >= 2 * size);
-    for (stage *g = j->stages; ready && g < end; g++) {
-        g->panels = panel_count(g->units), g->offsets = offsets, g->packed = next;
+    for (stage *g = j->stages; ready && packs && g < end; g++) {
+        g->offsets = offsets, g->packed = next;
         next += s->sides * g->gates * packed_size(g->depth, g->units);
         mx_parallel(pack_part, g, s->sides * g->panels, mx_workers_for(0.5 * floats));
     }
