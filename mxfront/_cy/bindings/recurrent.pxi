@@ -103,8 +103,8 @@ cdef class Scan:
         cdef mx_scan_args* a = &args.scan
         self.fill(a, weights, trace, lengths)
         cdef mx_size rows = a.steps * a.batch, states = a.sides * a.batch
-        # An odd number of lines spreads the rows over the cache.
-        args.pitch = ((4 if a.cell >= MX_GRU_CELL else 1) * a.size + 15) // 16 * 16 | 16
+        # An odd multiple of 64 spreads the rows over the cache, and suits `matmul` down a column.
+        args.pitch = ((4 if a.cell >= MX_GRU_CELL else 1) * a.size + 63) // 64 * 64 | 64
         of_output, of_terms = dense(of_output), empty((a.sides, rows, args.pitch))
         of_projected = empty((a.sides, rows, a.breadth)) if self.projects else None
         args.of_output = floats(of_output, a.sides * rows * a.breadth)
