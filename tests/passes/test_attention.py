@@ -18,12 +18,18 @@ from mxfront._ops.nn.fused_attention import ATTENTION
 from mxfront._ops.places import Places, outline
 from mxfront._passes.lowering import CONTEXT, TYPES, lower
 from mxfront._passes.manager import run_passes
+from mxfront._passes.tuning import attention
 from mxfront._passes.tuning.attention import fuse_attention
 from mxfront._vm.program import Program
 from tests.backends.conftest import every_build  # noqa: F401
 from tests.backends.support import assert_close, values
 
 FORMS = {}
+
+
+@pytest.fixture(autouse=True)
+def however_small(monkeypatch):
+    monkeypatch.setattr(attention, "_COPY_COST", 0)
 
 
 def form(*absent):
@@ -209,7 +215,7 @@ def test_forms(name, wild):
 
 @pytest.mark.usefixtures("every_build")
 @pytest.mark.parametrize(
-    "sizes", [(1, 1, 1, 1, 1, 1), (1, 3, 101, 70, 19, 33), (2, 2, 1, 400, 64, 8)]
+    "sizes", [(1, 1, 1, 1, 1, 1), (1, 2, 101, 70, 19, 33), (2, 2, 1, 400, 64, 8)]
 )
 def test_sizes_in_every_build(sizes):
     for name in ("gluonnlp", "padding_and_no_future", "lengths", "interleaved_with_a_learned_bias"):
@@ -263,6 +269,18 @@ def test_what_is_no_attention_stays(weigh):
         sym.Group([symbol, data.softmax()]), [nd.ones((2, 3, 3))], [lower, fuse_attention]
     )
     assert ATTENTION.name not in names(graph)
+
+
+@pytest.mark.parametrize(("queries", "fused"), [(1, False), (50, True)])
+def test_heads_that_need_no_copy_are_fused_only_if_they_have_many_scores(
+    monkeypatch, queries, fused
+):
+    monkeypatch.undo()
+    data = sym.var("data")
+    weights = sym.batch_dot(sym.var("queries"), data, transpose_b=True).softmax()
+    arrays = nd.ones((2, queries, 4)), nd.ones((2, 50, 4))
+    graph = rewritten(sym.batch_dot(weights, data), arrays, [lower, fuse_attention])
+    assert (ATTENTION.name in names(graph)) == fused
 
 
 def test_places_follow_any_views_or_give_up():

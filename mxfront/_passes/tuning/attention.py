@@ -33,6 +33,7 @@ from mxfront._passes.tuning.tuner import Tuner
 
 _MOST_STEPS = 12  # The kernel has room for so many.
 _MOST_MOVES = 32  # That an operand is traced through.
+_COPY_COST = 1  # That of an element, beside one step of a score. Tests lower it.
 _MODERATE = 2.0**20  # A greater factor, moved from the keys to the queries, might overflow there.
 # The step for a primitive, by the position of the scores among its operands.
 _KINDS: dict[tuple[str, int], Any] = {
@@ -47,7 +48,7 @@ _program_of: Callable[..., Program | None] = lru_cache(1024)(program_of)
 
 @define_pass(needs=[TYPES])
 def fuse_attention(graph: Graph) -> Graph:
-    """Replace each attention of float32 whose scores and weights nothing else reads."""
+    """Replace each attention of float32 whose scores nothing else reads, if that pays."""
     found = {
         node.operation.op for body in bodies_of(graph._ir) for node in body.nodes if node.inputs
     }
@@ -129,6 +130,8 @@ class _Search:
             return
         queries, keys = self._traced(queries, scales=True), self._traced(keys, scales=True)
         values, out = self._traced(product[1]), self._followed(product[2])
+        if not _pays(queries, keys, values, len(steps)):
+            return
         shared = len(self._inputs)  # One projection may hold all three, and then has one gradient.
         self._inputs += dict.fromkeys(each.value for each in (queries, keys, values))
         q, k, v = (
@@ -302,6 +305,17 @@ def _moves(operation: Operation, shapes: tuple[Ints, ...], output: int) -> Place
     return (
         None if views is None else Places.of(views[output] if operation.num_outputs > 1 else views)
     )
+
+
+def _pays(queries: _Stack, keys: _Stack, values: _Stack, steps: int) -> bool:
+    """Say whether the kernel spares more than it costs, which is to copy every head once more."""
+    for each in (keys, values):
+        size = each.rows * each.columns
+        starts = Places.grid(0, [(each.places.size // size, size)])
+        if starts.through(each.places) != starts:  # The heads would be copied anyway.
+            return True
+    copied = (queries.rows + keys.rows) * (keys.columns + values.columns)
+    return queries.rows * keys.rows * steps > copied * _COPY_COST
 
 
 def _number(number: float, like: _Stack) -> Operand:

@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
     _Alignas(64) mx_size head; /* Whose keys and values are packed. */
     float *keys, *values, *queries, *out, *scores;
-    float *plain_keys, *weights, *of_scores, *of_keys, *of_values, *spare;
+    float *plain_keys, *weights, *of_scores, *spare, *share;
 } workspace;
 
 typedef struct {
@@ -37,6 +37,10 @@ typedef struct {
     mx_size pitch;                     /* From one row of scores to the next. */
     const mx_size *across, *down;      /* The offsets along a row, and down a column of scores. */
     workspace *spaces;
+    /* For the gradient, too few heads are each cut into slices. These then keep their shares of the
+     * gradients of keys and values. */
+    mx_size slices;
+    float *shares;
 } job;
 
 /* Some rows of one head. */
@@ -288,7 +292,7 @@ static void attend_block(const void *shared, mx_size index, int worker) {
 }
 
 /* Add a block's share to the gradients of the keys and values, and set that of its queries. */
-static void differentiate_block(const job *j, workspace *w, block b) {
+static void differentiate_block(const job *j, workspace *w, block b, bool adds) {
     const mx_attention_args *a = j->a;
     const mx_attention_gradient_args *d = j->d;
     const int last = d->of_scores.values ? d->step : -1;
@@ -311,25 +315,44 @@ static void differentiate_block(const job *j, workspace *w, block b) {
         return;
     }
     matrix queries = by_rows(w->queries, j->depth);
-    spread(j, w->of_values, weights, grads, b.first > 0);
-    spread(j, w->of_keys, w->of_scores, pack(w->spare, queries, b.rows, a->depth), b.first > 0);
+    spread(j, w->share + j->width * j->depth, weights, grads, adds);
+    spread(j, w->share, w->of_scores, pack(w->spare, queries, b.rows, a->depth), adds);
     combine(j, w->queries, w->of_scores, (packed){w->plain_keys, a->width, j->depth}, b.rows);
     copy_scaled(matrix_at(&d->of_queries, b.head, b.first), queries, b.rows, a->depth, a->scale);
 }
 
-static void differentiate_head(const void *shared, mx_size head, int worker) {
+INLINE mx_size share_size(const job *j) { return j->width * (j->depth + j->breadth); }
+
+static void give_gradients(const job *j, mx_size head, float *share) {
+    const mx_attention_args *a = j->a;
+    matrix of_keys = by_rows(share, j->depth);
+    matrix of_values = by_rows(share + j->width * j->depth, j->breadth);
+    copy_scaled(matrix_at(&j->d->of_keys, head, 0), of_keys, a->width, a->depth, 1);
+    copy_scaled(matrix_at(&j->d->of_values, head, 0), of_values, a->width, a->breadth, 1);
+}
+
+static void differentiate_slice(const void *shared, mx_size index, int worker) {
     const job *j = shared;
     const mx_attention_args *a = j->a;
+    const mx_size head = index / j->slices, first = j->blocks * (index % j->slices) / j->slices;
+    const mx_size end = j->blocks * (index % j->slices + 1) / j->slices;
     workspace *w = j->spaces + worker;
+    w->share = j->shares + (j->slices > 1 ? index : worker) * share_size(j);
     pack(w->plain_keys, matrix_at(&a->keys, head, 0), a->width, a->depth);
     pack(w->keys, turned(matrix_at(&a->keys, head, 0)), a->depth, a->width);
     pack(w->values, turned(matrix_at(&a->values, head, 0)), a->breadth, a->width);
-    for (mx_size i = 0; i < j->blocks; i++) differentiate_block(j, w, block_of(j, head, i));
-    if (j->d->of_scores.values) return;
-    copy_scaled(matrix_at(&j->d->of_keys, head, 0), by_rows(w->of_keys, j->depth), a->width,
-                a->depth, 1);
-    copy_scaled(matrix_at(&j->d->of_values, head, 0), by_rows(w->of_values, j->breadth), a->width,
-                a->breadth, 1);
+    for (mx_size i = first; i < end; i++)
+        differentiate_block(j, w, block_of(j, head, i), i > first);
+    if (j->slices == 1 && !j->d->of_scores.values) give_gradients(j, head, w->share);
+}
+
+static void add_shares(const void *shared, mx_size head, int worker) {
+    const job *j = shared;
+    const mx_size size = share_size(j);
+    float *total = j->shares + head * j->slices * size;
+    for (mx_size slice = 1; slice < j->slices; slice++)
+        for (mx_size i = 0; i < size; i++) total[i] += total[slice * size + i];
+    give_gradients(j, head, total);
 }
 
 /* Cut a workspace out of some memory, or with NULL only measure it. Return its floats. */
@@ -341,11 +364,11 @@ static mx_size arrange(const job *j, workspace *w, float *memory) {
     } parts[] = {
         {&w->keys, keys}, {&w->values, values}, {&w->queries, j->rows * j->depth},
         {&w->out, j->rows * j->breadth}, {&w->scores, scores},
-        {&w->plain_keys, keys}, {&w->weights, scores}, {&w->of_scores, scores}, {&w->of_keys, keys},
-        {&w->of_values, values}, {&w->spare, j->rows * greater(j->depth, j->breadth)},
+        {&w->plain_keys, keys}, {&w->weights, scores}, {&w->of_scores, scores},
+        {&w->spare, j->rows * greater(j->depth, j->breadth)},
     };
     mx_size used = 0;
-    for (int i = 0; i < (j->d ? 11 : 5); used += rounded_up(parts[i++].size, PADDING))
+    for (int i = 0; i < (j->d ? 9 : 5); used += rounded_up(parts[i++].size, PADDING))
         if (memory) *parts[i].array = memory + used;
     w->head = -1;
     return used;
@@ -356,15 +379,19 @@ static int run(const mx_attention_args *a, const mx_attention_gradient_args *d) 
              .breadth = rounded_up(a->breadth, LANES),
              .pitch = rounded_up(a->width, 2 * PADDING) + PADDING};
     mx_size most = lesser(greater(BLOCK_SCORES / j.width, LEAST_ROWS), MOST_ROWS);
+    if (j.depth + j.breadth >= 4 * MOST_ROWS) most = MOST_ROWS; /* The keys outweigh the scores. */
     j.rows = lesser(rounded_up(divided_up(a->height, divided_up(a->height, most)), 6), a->height);
     j.blocks = divided_up(a->height, j.rows);
 
     double scores = (double)a->heads * (a->height + LANES) * j.width;
-    mx_size parts = a->heads * (d ? 1 : j.blocks);
-    int workers = lesser(mx_workers_for(cycles_of(scores * (j.depth + j.breadth + 32))), parts);
-    mx_size each = arrange(&j, &(workspace){0}, NULL);
+    int workers = mx_workers_for(cycles_of(scores * (j.depth + j.breadth + 32)));
+    bool is_even = a->heads % workers == 0 || a->heads >= 4 * workers;
+    j.slices = is_even ? 1 : lesser(lesser(workers, divided_up(4 * workers, a->heads)), j.blocks);
+    mx_size parts = a->heads * (d ? j.slices : j.blocks), each = arrange(&j, &(workspace){0}, NULL);
+    workers = lesser(workers, parts);
+    mx_size shares = !d ? 0 : share_size(&j) * (j.slices > 1 ? parts : workers);
     mx_size longest = greater(j.width, greater(j.depth, j.breadth));
-    float *memory = new_floats(workers * each);
+    float *memory = new_floats(workers * each + shares);
     mx_size *offsets = mx_allocate((longest + j.rows) * sizeof *offsets);
     j.spaces = mx_allocate(workers * sizeof(workspace));
     bool ready = memory && offsets && j.spaces;
@@ -373,7 +400,10 @@ static int run(const mx_attention_args *a, const mx_attention_gradient_args *d) 
         for (mx_size k = 0; k < j.rows; k++) offsets[longest + k] = k * j.pitch;
         j.across = offsets, j.down = offsets + longest;
         for (int i = 0; i < workers; i++) arrange(&j, j.spaces + i, memory + i * each);
-        mx_parallel(d ? differentiate_head : attend_block, &j, parts, workers);
+        j.shares = memory + workers * each;
+        mx_parallel(d ? differentiate_slice : attend_block, &j, parts, workers);
+        if (d && j.slices > 1 && !d->of_scores.values)
+            mx_parallel(add_shares, &j, a->heads, workers);
     }
     mx_release(j.spaces), mx_release(offsets), mx_release(memory);
     return ready ? MX_OK : MX_NO_MEMORY;
