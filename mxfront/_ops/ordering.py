@@ -1,6 +1,5 @@
 """Sorting, the greatest elements, and histograms."""
 
-from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -177,6 +176,11 @@ def _indices(positions: Array, data: Array, axis: int | None) -> Array:
     return indices
 
 
+def counted_evenly(data: Array, count: int, limits: Any) -> Any:
+    """Return the counts and the edges of equal bins."""
+    return np.histogram(data.astype(np.float64, copy=False), count, limits)
+
+
 def _histogram_shapes(
     inputs: Shapes, outputs: Shapes, *, bin_cnt: int | None, range: Floats | None
 ) -> Claims:
@@ -198,13 +202,17 @@ def _histogram_shapes(
     differentiable=False,
 )
 def _histogram(
-    data: Array, bins: Any = None, *, bin_cnt: int | None = None, range: Floats | None = None
-) -> Array | Sequence[Array]:
+    data: Array,
+    bins: Any = None,
+    *,
+    bin_cnt: int | None = None,
+    range: Floats | None = None,
+    counted: Routine = counted_evenly,
+) -> Any:
     """Return counts and edges, for the edges `bins` or for `bin_cnt` equal bins over `range`."""
     if bins is not None:
         return np.histogram(data, bins)
-    limits: Any = range
-    return np.histogram(data.astype(np.float64, copy=False), bin_cnt or 1, limits)
+    return counted(data, bin_cnt, range)
 
 
 BATCHED.update(dict.fromkeys((sort, argsort, _take_along, _put_along), on_axes("axis")))

@@ -59,3 +59,11 @@ def test_counts_from_a_table_follow_their_law(name, parameters, law):
     marks = law.ppf([0.01, 0.2, 0.5, 0.8, 0.99])
     found = (drawn[:, None] <= marks[..., None]).mean(2)
     np.testing.assert_allclose(found, law.cdf(marks), atol=0.008)
+
+
+def test_gamma_in_bulk_follows_its_law():
+    mx.random.seed(0)
+    shapes = [0.1, 0.9, 1, 2.5, 1000]
+    drawn = mx.nd.random.gamma(mx.nd.array(shapes), mx.nd.full(5, 2), shape=50_000).asnumpy()
+    for shape, row in zip(shapes, drawn, strict=True):
+        assert stats.kstest(row, stats.gamma(shape, scale=2).cdf).pvalue > 0.001

@@ -5,6 +5,8 @@ from tests.ops.rows import Rows, between
 row = cases = Rows(__file__)
 test_row = cases.test()
 
+row.using(oracle=False)("_hinge_slope", (1, 3), [[0, 1, 0]], margin=0.3)
+
 head = row.using(gradient="mxnet")
 for name in ("LinearRegressionOutput", "LogisticRegressionOutput", "MAERegressionOutput"):
     head(name, (2, 3), [[0, 1, 0.5], [1, 0, 0]], grad_scale=3)

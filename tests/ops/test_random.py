@@ -28,8 +28,7 @@ for name, (sample, *parameters) in INPUTS.items():
 row("_random_pdf_normal", (2,), (2,), positive(2))
 both("_random_pdf_dirichlet", between(0.2, 0.5, 2, 2, 3), positive(2, 3))
 both("_random_pdf_dirichlet", between(0.2, 0.5, 3), positive(3), is_log=True)
-ours("_spread_over_samples", (2, 3), (2, 2, 3), kept=1)
-ours("_sum_over_samples", (2, 3), (2,))
+ours("_against_samples", (2, 3), (2, 2, 3), kept=1)
 
 row("_random_randint", low=2**40, high=2**40 + 1, shape=(2,), dtype="int64")
 row("_sample_multinomial", [[0, 1, 0], [0, 0, 1]], shape=(2, 2), get_prob=True)

@@ -9,7 +9,7 @@ from mxfront._ops.inference import Shape, from_ranked
 from mxfront._ops.joining import numbered_outputs
 from mxfront._ops.linalg.common import linalg_op, per_element, same_square, square, transposed
 from mxfront._ops.linalg.products import solve_triangular
-from mxfront._ops.registry import Array, op
+from mxfront._ops.registry import Array, Routine, op
 from mxfront._ops.rules import (
     BATCHED,
     stacked,
@@ -32,13 +32,19 @@ def _(F: Ops, grad: Value, out: Value) -> Value:
 
 
 @linalg_op(infer=same_square)
-def potri(A: Array, *, lower: bool = True) -> Array:
+def potri(
+    A: Array,
+    *,
+    lower: bool = True,
+    solve: Routine = solve_triangular,
+    multiply: Routine = np.matmul,
+) -> Any:
     """Return the inverse of the matrix whose Cholesky factor, as `potrf` gives it, is A."""
     if not A.diagonal(0, -2, -1).all():
         raise ValueError("expected a factor with no zero on its diagonal")
     identity = np.broadcast_to(np.eye(A.shape[-1], dtype=A.dtype), A.shape)
-    inverted = solve_triangular(A if lower else A.mT, identity, lower=True)
-    return inverted.mT @ inverted
+    inverted = solve(A if lower else A.mT, identity, lower=True)
+    return multiply(inverted.mT, inverted)
 
 
 @potri.gradient

@@ -1,6 +1,5 @@
 """Products of general, symmetric and triangular matrices, and triangular systems."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -22,7 +21,7 @@ from mxfront._ops.inference import (
 from mxfront._ops.linalg.common import linalg_op, matrices, square, transposed
 from mxfront._ops.linalg.parts import triangle
 from mxfront._ops.products import multiply_matrices
-from mxfront._ops.registry import Array, Operator, variant_of
+from mxfront._ops.registry import Array, Function, Operator, Routine, variant_of
 
 
 def _factor(shape: Shape, axis: int, transpose: bool) -> tuple[Shape, Size, Size]:
@@ -65,10 +64,11 @@ def gemm2(
     transpose_b: bool = False,
     alpha: float = 1.0,
     axis: int = -2,
+    multiply: Routine = multiply_matrices,
 ) -> Array:
     """Return alpha * A @ B, with either factor transposed first. Rows lie along `axis`."""
     A, B = A.swapaxes(axis, -2), B.swapaxes(axis, -2)
-    product = multiply_matrices(A.mT if transpose_a else A, B.mT if transpose_b else B)
+    product = multiply(A.mT if transpose_a else A, B.mT if transpose_b else B)
     return _scaled(product, alpha).swapaxes(axis, -2)
 
 
@@ -77,7 +77,9 @@ def gemm2(
 def gemm(A: Array, B: Array, C: Array, *, beta: float = 1.0, **attrs: Any) -> Any:
     """Return alpha * A @ B + beta * C, with A or B transposed first. Rows lie along `axis`."""
     product = gemm2(A, B, **attrs)
-    return product + beta * C if beta else product
+    if beta:
+        product += C if beta == 1 else beta * C
+    return product
 
 
 @gemm.gradient("A")
@@ -107,9 +109,13 @@ def _syrk_shape(A: Shape, *, transpose: bool) -> Shape:
 
 
 @linalg_op(infer=from_ranked(_syrk_shape), dtype=same_float)
-def syrk(A: Array, *, transpose: bool = False, alpha: float = 1.0) -> Any:
+def syrk(
+    A: Array, *, transpose: bool = False, alpha: float = 1.0, multiply: Routine = multiply_matrices
+) -> Any:
     """Return alpha * A @ A.T, or with `transpose` alpha * A.T @ A."""
-    return gemm2(A, A, transpose_a=transpose, transpose_b=not transpose, alpha=alpha)
+    return gemm2(
+        A, A, transpose_a=transpose, transpose_b=not transpose, alpha=alpha, multiply=multiply
+    )
 
 
 @syrk.gradient
@@ -148,7 +154,7 @@ def _triangular_shapes(inputs: Shapes, outputs: Shapes, *, rightside: bool) -> C
     return [(*batch, size, size), B], [B]
 
 
-def _triangular(name: str, apply: Callable[[Array, Array, bool], Array], factor: str) -> Operator:
+def _triangular(name: str, routine: Function, factor: str) -> Operator:
     """Declare an operator of a triangle and a matrix, given how it acts from the left."""
 
     def kernel(
@@ -159,6 +165,7 @@ def _triangular(name: str, apply: Callable[[Array, Array, bool], Array], factor:
         rightside: bool = False,
         lower: bool = True,
         alpha: float = 1.0,
+        apply: Routine = routine,
     ) -> Array:
         if transpose != rightside:
             A, lower = A.mT, not lower

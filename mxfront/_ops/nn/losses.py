@@ -10,7 +10,7 @@ import numpy as np
 from mxfront._ops.accumulation import widened
 from mxfront._ops.attribute_types import Ints
 from mxfront._ops.derivative import Ops, Value
-from mxfront._ops.formulas import NUMPY
+from mxfront._ops.formulas import FORMULA, NUMPY
 from mxfront._ops.inference import (
     Claims,
     Shape,
@@ -23,7 +23,7 @@ from mxfront._ops.inference import (
 from mxfront._ops.nn.channels import channel_size, channel_sums
 from mxfront._ops.nn.common import checked_range, either, of_rank, require_rank
 from mxfront._ops.nn.softmax import probabilities
-from mxfront._ops.registry import Array, op, variant_of
+from mxfront._ops.registry import Array, Operator, op, variant_of
 from mxfront._ops.rules import BY_SAMPLE, unless_vector
 
 Normalization: TypeAlias = Literal["null", "batch", "valid"]
@@ -169,7 +169,7 @@ def _regression_shapes(inputs: Shapes, outputs: Shapes) -> Claims:
 
 def _regression(
     name: str, doc: str, link: Callable[[Array], Any], error: Callable[[Any, Any, Any], Any]
-) -> None:
+) -> Operator:
     """Declare a head that returns `link(data)`. `error` takes `F`, the data and the label."""
 
     def kernel(data: Array, label: Array, *, grad_scale: float = 1) -> Any:
@@ -187,20 +187,22 @@ def _regression(
         errors = error(F, data, F.reshape_like(label, data))
         return F._channel_scale(errors, grad_scale / F._channel_size(data, axis=0), axis=0)
 
+    return head
 
-_regression(
+
+LINEAR_HEAD = _regression(
     "LinearRegressionOutput",
     "Return `data`. Its gradient is that of half the squared error, data - label.",
     lambda data: data,
     lambda F, data, label: data - label,
 )
-_regression(
+MAE_HEAD = _regression(
     "MAERegressionOutput",
     "Return `data`. Its gradient is that of the absolute error: 1 above the label, otherwise -1.",
     lambda data: data,
     lambda F, data, label: (data > label) * 2 - 1,
 )
-_regression(
+LOGISTIC_HEAD = _regression(
     "LogisticRegressionOutput",
     "Return sigmoid(data). Its gradient is that of the cross-entropy, output - label.",
     lambda data: NUMPY.sigmoid(widened(data)),
@@ -232,12 +234,31 @@ def SVMOutput(
     return data
 
 
+def _hinge(F: Any, data: Any, target: Any, *, margin: float, **attrs: Any) -> Any:
+    sign, rate = 1 - target * 2, attrs["regularization_coefficient"]
+    excess = data * sign + margin
+    return (F.greater(excess, 0) if attrs["use_linear"] else F.maximum(excess, 0) * 2) * sign * rate
+
+
+@op(infer=same_shape, dtype=same_float)
+@variant_of(SVMOutput)
+def _hinge_slope(data: Array, target: Array, **attrs: Any) -> Any:
+    """Return the gradient of `SVMOutput`, for a target of 1 in the right class and 0 elsewhere."""
+    return _hinge(NUMPY, data, target, **attrs)
+
+
+FORMULA[_hinge_slope] = _hinge
+
+
+@_hinge_slope.gradient
+def _(F: Ops, grad: Value, out: Value, *, use_linear: bool, **attrs: Any) -> Value | None:
+    return None if use_linear else grad * (out != 0) * (2.0 * attrs["regularization_coefficient"])
+
+
 @SVMOutput.gradient
 def _(F: Ops, grad: Value, data: Value, label: Value, **attrs: Any) -> Value:
-    sign = 1 - F._loss_target(data, label, preserve_shape=True)[0] * 2
-    excess = data * sign + attrs["margin"]
-    slope = excess > 0 if attrs["use_linear"] else F.relu(excess) * 2
-    return slope * sign * float(attrs["regularization_coefficient"])
+    target = F._loss_target(data, label, preserve_shape=True)[0]
+    return F._hinge_slope(data, target, **{key: attrs[key] for key in _hinge_slope.attributes})
 
 
 @op(infer=same_shape, dtype=same_float)
@@ -333,4 +354,5 @@ def softmax_cross_entropy(data: Array, label: Array) -> Any:
 
 @softmax_cross_entropy.gradient
 def _(F: Ops, grad: Value, data: Value, label: Value) -> Value:
-    return (F.softmax(data) - F._loss_target(data, label)[0]) * grad
+    head = F._stretch_to(-grad, F.expand_dims(F._cast_like(label, grad), axis=1))
+    return F._picked_log_softmax_gradient(head, data, label)

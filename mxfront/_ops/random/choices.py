@@ -128,11 +128,12 @@ def _sample_unique_zipfian(*, range_max: int, shape: Ints = ()) -> tuple[Array, 
 def _distinct_ranks(count: int, range_max: int) -> tuple[Array, int]:
     found, tries = np.empty(0, np.int64), 0
     while True:
-        size = min(max(4 * count, tries), _MOST_TRIES_AT_ONCE)
-        drawn = np.rint(float(range_max) ** generator().random(size)).astype(np.int64) - 1
-        unseen = np.flatnonzero(~np.isin(drawn, found))
-        firsts = np.sort(unseen[np.unique(drawn[unseen], return_index=True)[1]])
-        firsts = firsts[: count - len(found)]
+        size = min(max(4 * (count - len(found)), tries // 4), _MOST_TRIES_AT_ONCE)
+        drawn = np.rint(np.exp(generator().random(size) * math.log(range_max))).astype(np.int64) - 1
+        # This is `np.unique`'s index, without its slow stable sort.
+        order = (both := np.concatenate([found, drawn])).argsort()
+        starts = np.flatnonzero(np.diff(both[order], prepend=-1))
+        firsts = np.sort(np.minimum.reduceat(order, starts))[len(found) : count] - len(found)
         found = np.concatenate([found, drawn[firsts]])
         if len(found) == count:
             return found, tries + int(firsts[-1]) + 1

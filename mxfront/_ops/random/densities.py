@@ -6,45 +6,77 @@ and further axes hold its samples. Outside a distribution's support the density 
 
 import math
 from collections.abc import Callable
-from functools import reduce
-from types import ModuleType
+from functools import partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from mxfront._ops.accumulation import added_up
-from mxfront._ops.derivative import Gradients, Ops, Value, adjoint_of
+from mxfront._ops.derivative import Gradients, Ops, Value
+from mxfront._ops.formulas import special_function
 from mxfront._ops.inference import (
     NOTHING,
     Claims,
     Shape,
     Shapes,
     dtype_like,
+    from_ranked,
     merge_shapes,
     same_float,
-    shape_like,
 )
-from mxfront._ops.random.distributions import DISTRIBUTIONS, leading
-from mxfront._ops.registry import Array, op
+from mxfront._ops.random.distributions import DISTRIBUTIONS
+from mxfront._ops.registry import Array, Operator, Routine, op
 from mxfront._ops.signatures import with_signature
 
-
-def _padded(shape: tuple[int, ...], rank: int, kept: int) -> tuple[int, ...]:
-    split = len(shape) - kept
-    return shape[:split] + (1,) * (rank - len(shape)) + shape[split:]
+_gammaln = partial(special_function, "gammaln")
 
 
-@op(infer=shape_like(1), dtype=dtype_like(0))
-def _spread_over_samples(data: Array, like: Array, *, kept: int = 0) -> Array:
-    """Repeat `data` along new axes, put before its last `kept`, to the shape of `like`."""
-    return np.broadcast_to(data.reshape(_padded(data.shape, like.ndim, kept)), like.shape)
+class Terms(NamedTuple):
+    """The logarithm of a density at x, from `low` to `high`: a constant, and terms with factors.
+
+    Each field is a number or a column, with a row for each distribution.
+    """
+
+    constant: Any = 0
+    slope: Any = 0  # Of x.
+    curve: Any = 0  # Of (x - centre) ** 2.
+    centre: Any = 0
+    power: Any = 0  # Of log(x).
+    rising: Any = 0  # 0 or 1, of gammaln(x + shift).
+    shift: Any = 0
+    factorial: Any = 0  # 0 or 1, of -gammaln(x + 1).
+    low: Any = 0
+    high: Any = math.inf
 
 
-@adjoint_of(_spread_over_samples)
-def _sum_over_samples(data: Array, like: Array, *, kept: int = 0) -> Any:
-    """Sum `data` along the axes over which `_spread_over_samples` would repeat `like`."""
-    sizes = _padded(like.shape, data.ndim, kept)
-    return added_up(data, tuple(i for i, size in enumerate(sizes) if size == 1)).reshape(like.shape)
+def _evaluated(samples: Array, t: Terms, is_log: bool, wide: bool = True) -> Any:
+    """Return the densities of (distribution, sample), which only if `wide` need be float64."""
+    x = samples.astype(np.float64)
+    logs = np.where(np.isnan(x), x, t.constant)
+    for factor, term in (
+        (t.slope, lambda: np.where(x == 0, 0, x * t.slope)),
+        (t.curve, lambda: np.square(x - t.centre) * t.curve),
+        (t.power, lambda: np.log(x) * t.power),
+        (t.rising, lambda: _gammaln(x + t.shift)),
+        (t.factorial, lambda: -_gammaln(x + 1)),
+    ):
+        if np.any(factor):
+            np.add(logs, term(), out=logs, where=factor != 0)
+    logs[(x < t.low) | (x > t.high)] = -np.inf
+    return logs if is_log else np.exp(logs)
+
+
+def _padded_shape(data: Shape, like: Shape, *, kept: int) -> Shape:
+    split = len(data) - kept
+    return data[:split] + (1,) * (len(like) - len(data)) + data[split:]
+
+
+@op(infer=from_ranked(_padded_shape), dtype=dtype_like(0))
+def _against_samples(data: Array, like: Array, *, kept: int = 0) -> Array:
+    """Give `data` the rank of `like`, by axes of size 1 that come before its last `kept`."""
+    return data.reshape(_padded_shape(data.shape, like.shape, kept=kept))
+
+
+_against_samples.gradient(lambda F, grad, data_like: F.reshape_like(grad, data_like))
 
 
 def _over(numerator: Value, denominator: Value) -> Value:
@@ -56,22 +88,22 @@ def _log(F: Ops, value: Value) -> Value:
     return F.log(F.abs(value) + (value == 0))
 
 
-def _counts(S: ModuleType, x: Array, k: Array, p: Array) -> Any:
-    ways = S.gammaln(x + k) - S.gammaln(k) - S.gammaln(x + 1)
-    return ways + S.xlogy(k, p) + S.xlog1py(x, -p)
+def _counts(k: Array, p: Array) -> Terms:
+    constant = np.where(k == 0, 0, k * np.log(p)) - _gammaln(k)
+    return Terms(constant, np.log1p(-p), rising=1, shift=k, factorial=1)
 
 
 def _count_slopes(F: Ops, x: Value, k: Value, p: Value) -> tuple[None, Value, Value]:
     return None, F._polygamma(x + k) - F._polygamma(k) + F.log(p), k / p - _over(x, 1 - p)
 
 
-def _poisson(S: ModuleType, x: Array, lam: Array) -> Any:
-    return S.xlogy(x, lam) - lam - S.gammaln(x + 1)
+def _poisson(lam: Array) -> Terms:
+    return Terms(-lam, np.log(lam), factorial=1)
 
 
-def _dispersed(S: ModuleType, x: Array, mu: Array, alpha: Array) -> Any:
-    mixed = _counts(S, x, 1 / alpha, 1 / (1 + mu * alpha))
-    return np.where(alpha == 0, _poisson(S, x, mu), mixed)
+def _dispersed(mu: Array, alpha: Array) -> Terms:
+    pairs = zip(_poisson(mu), _counts(1 / alpha, 1 / (1 + mu * alpha)), strict=True)
+    return Terms._make(np.where(alpha == 0, *pair) for pair in pairs)
 
 
 def _dispersed_slopes(F: Ops, x: Value, mu: Value, alpha: Value) -> tuple[None, Value, Value]:
@@ -81,34 +113,33 @@ def _dispersed_slopes(F: Ops, x: Value, mu: Value, alpha: Value) -> tuple[None, 
 
 
 class _Density(NamedTuple):
-    log: Callable[..., Array]  # Of `scipy.special`, the samples and the parameters.
-    slopes: Callable[..., Any]  # Its derivatives by those, in operators. Counts have none.
-    support: Callable[..., Any] = lambda x, *parameters: x >= 0
+    terms: Callable[..., Terms]  # Of the parameters.
+    slopes: Callable[..., Any]  # Of its logarithm, by the samples (not of counts) and by those.
     note: str = ""
 
 
 _DENSITIES = {
     "uniform": _Density(
-        lambda S, x, low, high: -np.log(high - low),
+        lambda low, high: Terms(-np.log(high - low), low=low, high=high),
         lambda F, x, low, high: (None, 1 / (high - low), 1 / (low - high)),
-        lambda x, low, high: (low <= x) & (x <= high),
     ),
     "normal": _Density(
-        lambda S, x, mu, sigma: -(((x - mu) / sigma) ** 2 + math.log(math.tau)) / 2 - np.log(sigma),
+        lambda mu, sigma: Terms(
+            -np.log(sigma * math.tau**0.5), 0, -0.5 / sigma**2, mu, low=-math.inf
+        ),
         lambda F, x, mu, sigma: (
             (mu - x) / F.square(sigma),
             (x - mu) / F.square(sigma),
             (F.square((x - mu) / sigma) - 1) / sigma,
         ),
-        lambda x, mu, sigma: True,
     ),
     "gamma": _Density(
-        lambda S, x, a, b: S.xlogy(a, b) + S.xlogy(a - 1, x) - b * x - S.gammaln(a),
+        lambda a, b: Terms(a * np.log(b) - _gammaln(a), -b, power=a - 1),
         lambda F, x, a, b: (_over(a - 1, x) - b, _log(F, b * x) - F._polygamma(a), a / b - x),
         note=" Unlike the samplers, it takes `beta` as a rate: the inverse of a scale.",
     ),
     "exponential": _Density(
-        lambda S, x, lam: np.log(lam) - lam * x, lambda F, x, lam: (-lam, 1 / lam - x)
+        lambda lam: Terms(np.log(lam), -lam), lambda F, x, lam: (-lam, 1 / lam - x)
     ),
     "poisson": _Density(_poisson, lambda F, x, lam: (None, _over(x, lam) - 1)),
     "negative_binomial": _Density(_counts, _count_slopes),
@@ -131,8 +162,8 @@ def _shapes(inputs: Shapes, outputs: Shapes) -> Claims:
     return [sample, batch, batch], [sample]
 
 
-def _declare(name: str, parameters: list[str], density: _Density) -> None:
-    inputs = ["sample", *parameters]
+def _declare(name: str, parameters: list[str], density: _Density) -> Operator:
+    inputs, defaults = ["sample", *parameters], {"is_log": False, "evaluated": _evaluated}
 
     @op(
         name=f"_random_pdf_{name}",
@@ -142,29 +173,30 @@ def _declare(name: str, parameters: list[str], density: _Density) -> None:
         infer=_shapes,
         dtype=same_float,
     )
-    @with_signature(inputs, {"is_log": bool}, {"is_log": False})
-    def operator(*arrays: Array, is_log: bool) -> Array:
-        from scipy import special
-
-        wide = [leading(array.astype(np.float64), arrays[0].ndim) for array in arrays]
-        outside = np.where(np.isnan(wide[0]), np.nan, -np.inf)
-        logs = np.where(density.support(*wide), density.log(special, *wide), outside)
-        return logs if is_log else np.exp(logs)
+    @with_signature(inputs, {"is_log": bool, "evaluated": Routine}, defaults)
+    def operator(sample: Array, *given: Array, is_log: bool, evaluated: Routine) -> Any:
+        columns = [parameter.astype(np.float64).reshape(-1, 1) for parameter in given]
+        rows = sample.reshape(len(columns[0]), math.prod(sample.shape[given[0].ndim :]))
+        return evaluated(rows, density.terms(*columns), is_log).reshape(sample.shape)
 
     @operator.gradient(*inputs)
     @with_signature(["F", "grad", "out", *inputs], {"is_log": bool}, {})
     def _(F: Ops, grad: Value, out: Value, sample: Value, *given: Value, is_log: bool) -> Gradients:
         weight = grad if is_log else grad * out
-        spread = [F._spread_over_samples(parameter, sample) for parameter in given]
+        spread = [F._against_samples(parameter, sample) for parameter in given]
         by_sample, *others = density.slopes(F, sample, *spread)
-        return (
-            None if by_sample is None else weight * by_sample,
-            *(F._sum_over_samples(weight * s, p) for s, p in zip(others, given, strict=True)),
+        totals = (F._sum_to(weight * s, like) for s, like in zip(others, spread, strict=True))
+        return None if by_sample is None else weight * by_sample, *map(
+            F.reshape_like, totals, given
         )
 
+    return operator
 
-for _row in DISTRIBUTIONS:
-    _declare(_row.name, [parameter.input for parameter in _row.parameters], _DENSITIES[_row.name])
+
+DENSITIES = [
+    _declare(row.name, [parameter.input for parameter in row.parameters], _DENSITIES[row.name])
+    for row in DISTRIBUTIONS
+]
 
 
 def _dirichlet_shapes(inputs: Shapes, outputs: Shapes) -> Claims:
@@ -178,21 +210,28 @@ def _dirichlet_shapes(inputs: Shapes, outputs: Shapes) -> Claims:
 
 
 @op(aliases=["random_pdf_dirichlet"], infer=_dirichlet_shapes, dtype=same_float)
-def _random_pdf_dirichlet(sample: Array, alpha: Array, *, is_log: bool = False) -> Any:
+def _random_pdf_dirichlet(
+    sample: Array, alpha: Array, *, is_log: bool = False, evaluated: Routine = _evaluated
+) -> Any:
     """Return the Dirichlet density, or its logarithm, at the points along the last axis.
 
     The other axes of `alpha` are the first axes of `sample`.
     """
-    from scipy import special
 
-    a = alpha.astype(np.float64).reshape(_padded(alpha.shape, sample.ndim, 1))
-    logs = (special.xlogy(a - 1, sample) - special.gammaln(a)).sum(-1) + special.gammaln(a.sum(-1))
+    def each(values: Array, **terms: float) -> Any:
+        return evaluated(values.reshape(1, -1), Terms(**terms), True, True).reshape(values.shape)
+
+    alpha = _against_samples(alpha, sample, kept=1)
+    powers, ones = alpha.astype(np.float64) - 1, np.ones(alpha.shape[-1])
+    terms = each(sample, power=1, low=-math.inf) * powers
+    np.copyto(terms, 0, where=(powers == 0) & ~np.isnan(sample))
+    logs = terms @ ones - each(alpha, rising=1) @ ones + _gammaln(alpha @ ones)
     return logs if is_log else np.exp(logs)
 
 
 @_random_pdf_dirichlet.gradient("sample", "alpha")
 def _(F: Ops, grad: Value, out: Value, sample: Value, alpha: Value, *, is_log: bool) -> Gradients:
-    weight = F._spread_over_samples(grad if is_log else grad * out, sample)
-    a = F._spread_over_samples(alpha, sample, kept=1)
+    weight = F._against_samples(grad if is_log else grad * out, sample)
+    a = F._against_samples(alpha, sample, kept=1)
     by_alpha = _log(F, sample) - F._polygamma(a) + F._polygamma(F.sum(a, axis=-1, keepdims=True))
-    return weight * _over(a - 1, sample), F._sum_over_samples(weight * by_alpha, alpha, kept=1)
+    return weight * _over(a - 1, sample), F.reshape_like(F._sum_to(weight * by_alpha, a), alpha)

@@ -12,6 +12,7 @@ from mxfront._ops.random import noise
 from mxfront._ops.random_state import generator
 from mxfront._ops.registry import Array
 
+_MANY = 4096  # So many samples repay the passes of a method in bulk.
 _GREATEST_MEAN = 600  # Of counts that are drawn from a table, whose entries reach exp(mean).
 
 
@@ -74,7 +75,25 @@ def _normal(shape: Ints, dtype: DType, loc: Array | float, scale: Array | float)
 
 
 def _gamma(shape: Ints, dtype: DType, alpha: Array | float, beta: Array | float) -> Array:
-    return _placed(generator().standard_gamma(alpha, shape, _precision(dtype)), 0, beta)
+    if dtype is np.float64 or math.prod(shape) < _MANY or np.all(alpha == 1):
+        return _placed(generator().standard_gamma(alpha, shape, _precision(dtype)), 0, beta)
+    # Marsaglia and Tsang's method, for shapes of at least 1. Its squeeze accepts nine in ten.
+    is_low = np.asarray(alpha < 1)
+    d = alpha + is_low - 1 / 3
+    x, chance = noise.normal(shape, dtype), noise.uniform(shape, dtype)
+    root, squares = x * np.float32(1 / np.sqrt(9 * d)) + 1, x * x
+    samples: Array = root * root * root * np.float32(d)
+    doubtful = np.flatnonzero(chance >= 1 - squares * squares * 0.0331)
+    d = np.broadcast_to(d, shape).flat[doubtful]
+    t = x.take(doubtful) / np.sqrt(9 * d)
+    bound = d * (4.5 * t * t + 1 - (1 + t) * (1 + t) * (1 + t) + 3 * np.log1p(t))
+    rejected = ~(chance.take(doubtful) < np.exp(bound))
+    samples.put(doubtful[rejected], generator().standard_gamma(d[rejected] + 1 / 3))
+    if is_low.any():  # A power of a uniform number takes 1 off the shape.
+        lows = np.broadcast_to(is_low, shape)
+        powers = -1 / np.broadcast_to(alpha, shape)[lows]
+        samples[lows] *= np.exp(generator().standard_exponential(len(powers)) * powers)
+    return _placed(samples, 0, beta)
 
 
 def _exponential(shape: Ints, dtype: DType, lam: Array | float) -> Array:

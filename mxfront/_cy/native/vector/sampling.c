@@ -53,17 +53,18 @@ INLINE vec weighted(vec weights, vec x) { return MASKED(weights != 0.0f, weights
 /* Do one channel of `count` points. */
 INLINE void gather(const taps *t, float *image, float *values, mx_size count, bool is_adjoint) {
     for (mx_size i = 0; i < count; i += LANES, t++) {
-        vec x[4] = {0}, total = {0};
         if (is_adjoint) {
-            CORNERS x[k] = weighted(t->weights[k], load_some(values + i, count - i));
+            float x[4][LANES];
+            CORNERS store(x[k], weighted(t->weights[k], load_some(values + i, count - i)));
             for (int lane = 0; lane < lesser(LANES, count - i); lane++)
                 CORNERS image[t->pixels[k][lane]] += x[k][lane];
             continue;
         }
+        vec total = {0}, x = {0};
         CORNERS {
             const int32_t *pixels = (const int32_t *)(t->pixels + k);
-            UNROLLED for (int lane = 0; lane < LANES; lane++) x[k][lane] = image[pixels[lane]];
-            total += weighted(t->weights[k], x[k]);
+            UNROLLED for (int lane = 0; lane < LANES; lane++) x[lane] = image[pixels[lane]];
+            total += weighted(t->weights[k], x);
         }
         store_some(values + i, total, count - i);
     }
@@ -175,7 +176,7 @@ INLINE tap *list_taps(const mx_pool_bins_args *a, mx_size bin, tap *list, float 
     return list;
 }
 
-/* Do some vectors of one bin's channels. Of equal maxima the first counts; with NaN, the last tap. */
+/* Do some vectors of one bin's channels. The first of equal maxima counts, or with NaN the last. */
 INLINE void pool_vectors(const mx_pool_bins_args a, const tap *list, const tap *end, float factor,
                          mx_size at, float *values, int vectors, mx_size lanes) {
 #define ALL UNROLLED for (int v = 0; v < vectors; v++)
