@@ -5,18 +5,15 @@ The exit status is non-zero only if mxfront fails, or if its results differ from
 
 import argparse
 import json
-import os
 import signal
 import sys
-import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack
 from fnmatch import fnmatchcase
 from pathlib import Path
-from subprocess import PIPE, Popen
 from typing import Any
 
-from benchmarks.contenders import CYTHON, MXNET, PYTORCH, ROOT
+from benchmarks.contenders import CYTHON, MXNET, PYTORCH
 from benchmarks.models.measuring import CORES
 from benchmarks.models.processes import Process, ProcessError, Variant
 from benchmarks.sweep import findings
@@ -31,20 +28,7 @@ _VARIANTS = (
 
 
 class _Process(Process):
-    """A running `benchmarks.sweep.worker`."""
-
-    def __init__(self, variant: Variant, job: str, arguments: object, threads: int) -> None:
-        who = variant.contender
-        inherited = {key: value for key, value in os.environ.items() if "OPENBLAS" not in key}
-        limits = {f"{library}_NUM_THREADS": str(threads) for library in ("OMP", "OPENBLAS", "MKL")}
-        self._folder = tempfile.TemporaryDirectory()
-        self._log = Path(self._folder.name, "log")
-        command = [who.python, "-m", "benchmarks.sweep.worker", json.dumps([who.api, who.package])]
-        environment = {**inherited, **limits, **variant.settings}
-        with self._log.open("w") as log:
-            self._child = Popen(
-                command, cwd=ROOT, env=environment, stdin=PIPE, stdout=PIPE, stderr=log, text=True
-            )
+    worker = "benchmarks.sweep.worker"
 
 
 def main(argv: Sequence[str] | None = None) -> int:

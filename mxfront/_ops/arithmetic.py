@@ -142,8 +142,8 @@ def binary(
     `broadcasting` or `elementwise` lists names and aliases. `gradients` has the rules for the left
     and right arrays. `scalar_gradients` has the rule with the scalar on the right, and a second
     if a scalar on the left needs an operator of its own. Otherwise that is the operator of the
-    function `mirror`, or the same one. `fused` is its entry in `FORMULA`, unless a primitive has
-    its name or its mirror's, and `step` that in `EPILOGUE`.
+    function `mirror`, or the same one. `fused` is its entry in `FORMULA`, by default the primitive
+    of its name or its mirror's, and `step` that in `EPILOGUE`.
     """
     stem = stem or name
     broadcasting = broadcasting or [f"broadcast_{stem}"]
@@ -170,7 +170,7 @@ def binary(
 
     if step:
         EPILOGUE.update(dict.fromkeys((*pairs, scalars[0]), always(step)))
-    fused = (lambda F, a, b: F.apply(name, a, b)) if name in PRIMITIVES else fused
+    fused = fused or ((lambda F, a, b: F.apply(name, a, b)) if name in PRIMITIVES else None)
     fused = (lambda F, a, b: F.apply(mirror, b, a)) if mirror else fused
     if fused:
         FORMULA.update(dict.fromkeys(pairs, fused))
@@ -203,10 +203,17 @@ def _power(base: Array, exponent: Array) -> Array:
     return np.where(negative & (np.abs(base) != 1), 0, powers)
 
 
-def _power_formula(F: Writer, base: Term, exponent: Term | float) -> Term | None:
-    if not isinstance(exponent, int | float) or exponent not in (0.5, 1, 2, 3):
-        return None
-    return F.sqrt(base) if exponent == 0.5 else reduce(F.multiply, [base] * int(exponent))
+def _power_formula(F: Writer, base: Term | float, exponent: Term | float) -> Any:
+    if isinstance(exponent, Term) or exponent not in (-1, 0.5, 1, 2, 3):
+        return F.power(base, exponent)
+    if exponent < 1:
+        return F.sqrt(base) if exponent == 0.5 else 1 / base
+    return reduce(F.multiply, [base] * int(exponent))
+
+
+def _modulo_formula(F: Writer, lhs: Term | float, rhs: Term | float) -> Term:
+    rest = F.remainder(lhs, rhs)
+    return F.where(rhs, rest, 0) if isinstance(rhs, Term) or not rhs else rest
 
 
 def _passed(F: Ops, grad: Value) -> Value:
@@ -234,6 +241,8 @@ def _quotient(lhs: Array, rhs: Array) -> Array:
     return np.where((rhs != 0) & (lhs.dtype.kind == "f"), np.floor(lhs / rhs), 0)
 
 
+FORMULA[_if_float] = lambda F, x: x
+FORMULA[_quotient] = lambda F, lhs, rhs: F.where(rhs, F.floor(lhs / rhs), 0)
 BATCHED[_if_float] = BATCHED[_quotient] = by_element
 
 
@@ -310,6 +319,7 @@ binary(
     stem="mod",
     gradients=[_floats_passed, lambda F, grad, lhs, rhs: -grad * F._quotient(lhs, rhs)],
     scalar_gradients=[_floats_passed, _scalar_modulo_divisor],
+    fused=_modulo_formula,
 )
 binary(
     "power",

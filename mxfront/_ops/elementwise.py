@@ -98,27 +98,24 @@ def _sign(x: Array) -> Array:
     return (x > 0).astype(np.int8) - (x < 0)  # Unlike NumPy's, it is 0 at NaN.
 
 
-def _round(x: Array) -> Any:
-    whole = np.trunc(x)
-    return whole + np.copysign(np.abs(x - whole) >= 0.5, x, dtype=x.dtype)
+def _rounding(name: str, primitive: str, doc: str, *gradient: Function) -> None:
+    def function(x: Array) -> Any:
+        return PRIMITIVES[primitive](x) if x.dtype.kind == "f" else x
+
+    def formula(F: Writer, x: Term) -> Term:
+        return F.apply(primitive, x)
+
+    unary(name, function, doc, *gradient, method=not gradient, formula=formula)
 
 
-def _rint(x: Array) -> Array:
-    below, above = np.floor(x), np.ceil(x)
-    return np.where(x - below <= above - x, below, above)
-
-
-def _rounding(name: str, function: Callable[[Array], Any], doc: str) -> Operator:
-    return unary(name, lambda x: function(x) if x.dtype.kind == "f" else x, doc)
+def _sign_formula(F: Writer, x: Term) -> Any:
+    return F.greater(x, 0) - F.greater(0, x)
 
 
 unary("negative", np.negative, "Return -x.", lambda F, grad: -grad, method=False, loop=ANY_SMALL)
 unary("abs", np.abs, "Return |x|.", lambda F, grad, data: grad * F.sign(data), loop=ANY_SMALL)
 unary(
-    "sign",
-    _sign,
-    "Return -1, 0 or 1, as x is negative, zero or positive.",
-    formula=lambda F, x: F.greater(x, 0) - F.greater(0, x),
+    "sign", _sign, "Return -1, 0 or 1, as x is negative, zero or positive.", formula=_sign_formula
 )
 unary(
     "square",
@@ -154,15 +151,22 @@ unary(
     method=False,
     formula=lambda F, x: x / (1 + F.abs(x)),
 )
-_rounding("floor", np.floor, "Round down.")
-_rounding("ceil", np.ceil, "Round up.")
-_rounding("trunc", np.trunc, "Round towards zero.")
-_rounding("fix", np.trunc, "Round towards zero.")
-_rounding("rint", _rint, "Round to the nearest integer, and halves down.")
-_nearest = _rounding("round", _round, "Round to the nearest integer, and halves away from zero.")
-for _name, _step in (("round", _nearest), ("sign", _sign)):
-    _doc = f"Return `{_name}(x)`, but pass the gradient straight through."
-    unary(f"_contrib_{_name}_ste", _step, _doc, lambda F, grad: grad, method=False)
+_rounding("floor", "floor", "Round down.")
+_rounding("ceil", "ceil", "Round up.")
+_rounding("trunc", "trunc", "Round towards zero.")
+_rounding("fix", "trunc", "Round towards zero.")
+_rounding("rint", "rint", "Round to the nearest integer, and halves down.")
+_rounding("round", "round", "Round to the nearest integer, and halves away from zero.")
+_STRAIGHT = "Return `{}(x)`, but pass the gradient straight through."
+_rounding("_contrib_round_ste", "round", _STRAIGHT.format("round"), lambda F, grad: grad)
+unary(
+    "_contrib_sign_ste",
+    _sign,
+    _STRAIGHT.format("sign"),
+    lambda F, grad: grad,
+    method=False,
+    formula=_sign_formula,
+)
 unary(
     "logical_not",
     np.logical_not,
@@ -256,6 +260,12 @@ def smooth_l1(data: Array, *, scalar: float = 1.0, is_int: Ignored = None) -> Ar
 smooth_l1.gradient(lambda F, grad, data, *, scalar: grad * F.clip(data * (scalar * scalar), -1, 1))
 
 
+@FORMULA.rule(smooth_l1)
+def _(F: Writer, x: Term, *, scalar: float) -> Any:
+    slope = _clipped(F, x * (scalar * scalar), a_min=-1, a_max=1)
+    return slope * (x - slope * (0.5 / (scalar * scalar or 1)))
+
+
 @op(infer=same_shape)
 def _contrib_quadratic(data: Array, *, a: float = 0.0, b: float = 0.0, c: float = 0.0) -> Array:
     """Return a * x ** 2 + b * x + c."""
@@ -273,6 +283,7 @@ def _contrib_gradientmultiplier(data: Array, *, scalar: Number = 1, is_int: bool
 
 
 _contrib_gradientmultiplier.gradient(lambda F, grad, *, scalar: grad * scalar)
+FORMULA[_contrib_gradientmultiplier] = lambda F, x: x
 
 
 @op(infer=same_shape)

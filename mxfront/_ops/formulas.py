@@ -13,6 +13,7 @@ A program is a tuple of steps. Each gives a value, and the last gives the result
 | `(primitive, *steps)` | the primitive of the values of earlier steps |
 """
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial, partialmethod
 from types import SimpleNamespace
@@ -41,19 +42,44 @@ def _comparison(compare: Function) -> Function:
     return lambda a, b: compare(a, b).astype(np.result_type(a, b))
 
 
-_NUMPY_HAS = "negative abs add subtract multiply divide maximum minimum sqrt exp expm1 log log1p"
+def _compound(name: str, *operands: Array) -> Any:
+    return COMPOUND[name](NUMPY, *operands)
+
+
+def _round(x: Array) -> Any:
+    whole = np.trunc(x)
+    return whole + np.copysign(np.abs(x - whole) >= 0.5, x, dtype=x.dtype)
+
+
+def _rint(x: Array) -> Array:
+    below, above = np.floor(x), np.ceil(x)
+    return np.where(x - below <= above - x, below, above)
+
+
+_NUMPY_HAS = """negative abs add subtract multiply divide maximum minimum sqrt cbrt power hypot
+    remainder exp expm1 log log1p log2 log10 floor ceil trunc sin cos tan arcsin arccos arctan sinh
+    cosh tanh arcsinh arccosh arctanh"""
+_SCIPY_HAS = "erf erfinv gamma gammaln digamma"
 _COMPARISONS = "equal not_equal greater greater_equal"
 
+# The primitives that are formulas in the others, and are there only because they are quicker.
+COMPOUND: dict[str, Function] = {
+    "sigmoid": lambda F, x: 1 / (1 + F.exp(-x)),
+    "softrelu": lambda F, x: F.maximum(x, 0) + F.log1p(F.exp(-F.abs(x))),
+    "leak": lambda F, x, passed, slope: F.where(F.greater(x, 0), passed, passed * slope),
+    "gelu_slope": lambda F, x: F.normal_cdf(x) + x * F.exp(x * x * -0.5) / math.sqrt(math.tau),
+}
 # What each primitive means. `mx_elementwise.h` has the same list.
 PRIMITIVES: dict[str, Function] = {
     **{name: getattr(np, name) for name in _NUMPY_HAS.split()},
+    **{name: partial(special_function, name) for name in _SCIPY_HAS.split()},
     **{name: _comparison(getattr(np, name)) for name in _COMPARISONS.split()},
+    **{name: partial(_compound, name) for name in COMPOUND},
     "copy": np.array,
     "where": np.where,
     "step": lambda x: np.sign(np.maximum(x, 0)),
-    "tanh": np.tanh,
-    "sigmoid": lambda x: 1 / (1 + np.exp(-x)),
-    "erf": partial(special_function, "erf"),
+    "round": _round,  # Halves go away from zero.
+    "rint": _rint,  # Halves go down.
     "normal_cdf": partial(special_function, "ndtr"),
 }
 NUMPY = SimpleNamespace(**PRIMITIVES)  # As `F`, it makes a formula a kernel.
@@ -117,12 +143,13 @@ class Writer:
         """Return one of the program's inputs."""
         return self.write(("input", position, 0), rank)
 
+    def number(self, value: float) -> Term:
+        """Return a constant."""
+        return self.write(("number", repr(float(value))), 0)
+
     def apply(self, primitive: str, *operands: Term | float) -> Term:
         """Return a primitive of terms and numbers."""
-        terms = [
-            x if isinstance(x, Term) else self.write(("number", repr(float(x))), 0)
-            for x in operands
-        ]
+        terms = [x if isinstance(x, Term) else self.number(x) for x in operands]
         return self.write((primitive, *[term.index for term in terms]), len(self.shape))
 
     def operation(self, operation: Operation, inputs: Sequence[Term]) -> Term | None:

@@ -14,6 +14,7 @@ from mxfront._core.locks import cached_property
 from mxfront._ops.derivative import Derivative, derivatives_of
 from mxfront._ops.inference import is_complete
 from mxfront._ops.kernels import kernel_for
+from mxfront._ops.one_pass import in_one_pass
 from mxfront._ops.operation import Operation
 from mxfront._ops.registry import Table
 
@@ -128,7 +129,8 @@ class Plan:
     @cached_property
     def derivatives(self) -> list[Derivative]:
         """The gradient rules."""
-        return derivatives_of(self.operation, self.count, self.training)
+        rules = derivatives_of(self.operation, self.count, self.training)
+        return in_one_pass(rules, self.operation, self.shapes, self.dtypes)
 
     @cached_property
     def stand_ins(self) -> list[StandIn]:

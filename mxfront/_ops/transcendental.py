@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mxfront._ops.elementwise import ANY_SMALL, gradient_in_one_pass, in_floats, unary
-from mxfront._ops.formulas import NUMPY, special_function
+from mxfront._ops.formulas import FORMULA, NUMPY, special_function
 from mxfront._ops.inference import same_shape
 from mxfront._ops.registry import Array, Function, op
 from mxfront._ops.rules import (
@@ -37,8 +37,18 @@ _smooth("tan", "the tangent", lambda F, grad, out: grad * (1 + out * out))
 _smooth("arcsin", "the inverse sine", lambda F, grad, data: grad * F.rsqrt(1 - data * data))
 _smooth("arccos", "the inverse cosine", lambda F, grad, data: -grad * F.rsqrt(1 - data * data))
 _smooth("arctan", "the inverse tangent", lambda F, grad, data: grad / (1 + data * data))
-_smooth("degrees", "radians as degrees", lambda F, grad: grad / _DEGREE)
-_smooth("radians", "degrees as radians", lambda F, grad: grad * _DEGREE)
+_smooth(
+    "degrees",
+    "radians as degrees",
+    lambda F, grad: grad / _DEGREE,
+    formula=lambda F, x: x * (1 / _DEGREE),
+)
+_smooth(
+    "radians",
+    "degrees as radians",
+    lambda F, grad: grad * _DEGREE,
+    formula=lambda F, x: x * _DEGREE,
+)
 
 _smooth("sinh", "the hyperbolic sine", lambda F, grad, data: grad * F.cosh(data))
 _smooth("cosh", "the hyperbolic cosine", lambda F, grad, data: grad * F.sinh(data))
@@ -77,6 +87,7 @@ _smooth(
     "1 / cbrt(x)",
     lambda F, grad, out, data: grad * out / (data * -3),
     lambda x: 1 / np.cbrt(x),
+    formula=lambda F, x: 1 / F.cbrt(x),
 )
 
 _special("erf", "the error function", lambda F, grad, data: grad * F.exp(-data * data) * _ERF_SLOPE)
@@ -96,4 +107,5 @@ def _polygamma(data: Array, *, order: int = 0) -> Array:
 
 
 _polygamma.gradient(lambda F, grad, data, *, order: grad * F._polygamma(data, order=order + 1))
+FORMULA[_polygamma] = lambda F, x, *, order: None if order else F.digamma(x)
 BATCHED[_polygamma] = stacked

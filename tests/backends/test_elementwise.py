@@ -1,5 +1,7 @@
 """The elementwise engine, through every operator that has a formula."""
 
+import re
+
 import numpy as np
 import pytest
 from scipy import special
@@ -21,10 +23,11 @@ CASES = {
     "clip": [LIMITS],
     "_clip_gradient": [LIMITS],
     "_contrib_quadratic": [{"a": 2, "b": -1, "c": 3}],
-    "_power_scalar": [{"scalar": exponent} for exponent in (0.5, 1, 2, 3)],
+    "_power_scalar": [{"scalar": exponent} for exponent in (-1, 0.5, 1, 2, 3, 0, 1.7, -3)],
     "add_n": [{"num_args": 3}],
-    # No formula for arrays as exponents; those with an axis have a test below.
-    **{name: [] for name in ("_power", "broadcast_power", "_rpower_scalar")},
+    "_leaky_gradient": [{"slope": 0.1}],
+    "_mod_scalar": [{"scalar": divisor} for divisor in (0, 0.5, -0.25)],
+    # Those with an axis have a test below.
     **{name: [] for name in ("_channel_scale", "_channel_shift")},
 }
 
@@ -69,13 +72,9 @@ def test_operators_are_like_their_twins(every_build):
 
 
 def test_float64_is_like_its_twins(every_build):
-    cases = [(operation, attrs) for operation, attrs in operations() if "gelu" not in str(attrs)]
-    cases = [case for case in cases if case[0].op.name not in ("erf", "_normal_cdf")]
-    names = "sin cos tan arctan log2 log10 _arctan2 broadcast_hypot broadcast_power"
-    cases += [(bind(find(name), {}), {}) for name in names.split()]
-    for name in ("_power_scalar", "_rpower_scalar", "_hypot_scalar"):
-        cases.append((bind(find(name), {"scalar": 1.7}), {"scalar": 1.7}))
-    for operation, attrs in cases:
+    left_to_numpy = re.compile("gelu|cdf|erf|gamma|round|rint")
+    cases = [case for case in operations() if not left_to_numpy.search(f"{case[0].op} {case[1]}")]
+    for operation, attrs in [*cases, (bind(find("_arctan2"), {}), {})]:
         arrays = [x.astype(float) * (1 + 2**-40) for x in inputs_for(operation, 8195)]
         assert_like_twin(operation.op.name, *arrays, tolerance=1e-15, **attrs)
 
@@ -105,6 +104,87 @@ def test_functions_are_accurate_over_all_floats(every_build, name, exact):
         expected = exact(x.astype(np.float64)).astype(np.float32)
     got = getattr(mx.nd, name)(mx.nd.array(x)).asnumpy()
     np.testing.assert_allclose(got, expected, 4e-7, 1e-38 if name == "sigmoid" else 3e-45)
+
+
+FLOATS = np.arange(0, 2**32, 2**17 + 1).astype(np.uint32).view(np.float32)
+_CIRCULAR = "sin cos tan arcsin arccos arctan sinh cosh arcsinh arccosh arctanh log2 log10 cbrt"
+
+
+@pytest.mark.parametrize(
+    ("name", "attrs", "exact"),
+    [
+        *[(name, {}, getattr(np, name)) for name in _CIRCULAR.split()],
+        *[(name, {}, getattr(special, name)) for name in ("erfinv", "gamma", "gammaln")],
+        ("_polygamma", {}, special.digamma),
+        ("Activation", {"act_type": "softrelu"}, lambda x: np.logaddexp(x, 0)),
+    ],
+)
+def test_further_functions_are_accurate(every_build, name, attrs, exact):
+    x = np.concatenate([FLOATS, np.linspace(-12, 36, 9000), np.linspace(-1, 1, 4001)], dtype="f")
+    with np.errstate(all="ignore"):
+        expected = exact(x.astype(np.float64)).astype(np.float32)
+    (got,) = dispatch.invoke(bind(find(name), attrs), [mx.nd.array(x)])
+    np.testing.assert_allclose(got.asnumpy(), expected, 1e-6, 3e-45)
+
+
+@pytest.mark.parametrize("name", ["floor", "ceil", "trunc", "round", "rint"])
+def test_rounding_is_exact(every_build, name):
+    x = np.concatenate([FLOATS, np.arange(-9, 9, 0.25), 2**23 + np.arange(-3, 3, 0.5)], dtype="f")
+    assert_like_twin(name, x, tolerance=0)
+
+
+@pytest.mark.parametrize(
+    ("name", "exact", "tolerance"),
+    [("_power", np.power, 1.3e-7), ("_hypot", np.hypot, 2e-7), ("_mod", np.mod, 0)],
+)
+def test_functions_of_two_operands_are_accurate(every_build, name, exact, tolerance):
+    random = np.random.default_rng(4)
+    pool = np.concatenate(
+        [FLOATS[::8], values(random, 8000) * 5, np.tile(EDGES, 99), range(-9, 40)], dtype="f"
+    )
+    x, y = random.choice(pool, (2, 30001))
+    with np.errstate(all="ignore"):
+        expected = (
+            exact(x, y, dtype=float).astype("f") if tolerance else np.where(y, exact(x, y), 0)
+        )
+    (got,) = dispatch.invoke(bind(find(name), {}), [mx.nd.array(x), mx.nd.array(y)])
+    np.testing.assert_allclose(got.asnumpy(), expected, tolerance, 3e-45)
+
+
+def test_whole_results_are_exact(every_build):
+    def run(name, x, **attrs):
+        return dispatch.invoke(bind(find(name), attrs), [mx.nd.array(x)])[0].asnumpy().tolist()
+
+    whole = list(range(1, 11))
+    assert run("log10", [10**n for n in whole]) == run("log2", [2**n for n in whole]) == whole
+    assert run("cbrt", [n**3 for n in whole]) == whole
+    assert run("_rpower_scalar", whole, scalar=-3) == [(-3) ** n for n in whole]
+    assert run("gamma", whole) == [special.factorial(n - 1) for n in whole]
+    assert run("gammaln", [1, 2]) == run("sin", [0, 0]) == run("arccos", [1, 1]) == [0, 0]
+    assert run("cos", [0]) == run("cosh", [0]) == [1]
+
+
+def test_a_gradient_in_one_pass_is_that_of_the_rule():
+    """A backward pass that is recorded runs the rule's operators one by one."""
+    random = np.random.default_rng(5)
+    for operation, _ in operations():
+        shapes = [
+            (5, 1, 207) if i and operation.op.traits.get("broadcasts") else (5, 2, 207)
+            for i in range(operation.arity)
+        ]
+        inputs = [mx.nd.array(random.uniform(-2, 2, shape)) for shape in shapes]
+        head = mx.nd.array(values(random, 5, 2, 207))
+        for x in inputs:
+            x.attach_grad()
+        gradients = []
+        for create_graph in (False, True):
+            with mx.autograd.record():
+                (y,) = dispatch.invoke(operation, inputs)
+                gradients.append(mx.autograd.grad(y, inputs, head, create_graph=create_graph))
+        for got, expected in zip(*gradients, strict=True):
+            np.testing.assert_allclose(
+                got.asnumpy(), expected.asnumpy(), 1e-4, 1e-6, err_msg=str(operation)
+            )
 
 
 def test_any_axes_broadcast(every_build):

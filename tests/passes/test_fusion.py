@@ -57,12 +57,12 @@ def test_heads_and_values_used_elsewhere_stay():
     shared = mx.sym.exp(x + 1)
     assert fused(shared, shared * 2 + 1) == ["fused"] * 2
     assert fused(shared * 3, shared * 2 + 1) == ["fused"] * 3
-    assert fused(mx.sym.sin(shared) + shared) == ["fused", "sin", "fused"]
+    assert fused(mx.sym.sort(shared) + shared) == ["fused", "sort", "fused"]
 
 
 def test_a_smaller_value_is_not_recomputed():
-    assert fused(mx.sym.broadcast_mul(x, mx.sym.sin(row) + 1) + 1) == [
-        "sin",
+    assert fused(mx.sym.broadcast_mul(x, mx.sym.sort(row) + 1) + 1) == [
+        "sort",
         "_plus_scalar",
         "fused",
     ]
@@ -74,7 +74,7 @@ def test_tiny_arrays_and_other_dtypes_are_left():
 
 
 def test_an_operator_with_no_formula_for_its_attributes_is_left():
-    assert fused(abs(x) ** 1.5 + 1) == ["fused", "_power_scalar", "fused"]
+    assert fused(abs(x) * 1e-42 + 1) == ["fused", "_mul_scalar", "fused"]
 
 
 def test_a_deep_chain_is_cut_into_groups():

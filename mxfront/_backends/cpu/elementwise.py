@@ -1,5 +1,6 @@
 """Every operator that has a formula, and the programs that several of them are fused into."""
 
+from collections import Counter
 from itertools import groupby
 from math import prod
 from typing import Any
@@ -8,8 +9,18 @@ import numpy as np
 
 from mxfront._backends.cpu.declaring import BOTH_FLOATS, native, tunes
 from mxfront._core.modes import QUIET
-from mxfront._ops.arithmetic import BINARY
-from mxfront._ops.formulas import FORMULA, Program, Term, Writer, is_leaf, last_reads, program_of
+from mxfront._ops.formulas import (
+    COMPOUND,
+    FORMULA,
+    PRIMITIVES,
+    Program,
+    Step,
+    Term,
+    Writer,
+    is_leaf,
+    last_reads,
+    program_of,
+)
 from mxfront._ops.fused import _fused_elementwise, aligned_shapes
 from mxfront._ops.kernels import ANY_OPERATOR
 from mxfront._ops.plan import Plan
@@ -19,35 +30,51 @@ Elementwise = native.Elementwise
 
 _SMALL = 8192  # Up to this size a small loop runs instead, so a program would be made in vain.
 
-# Of float64: the primitives that are a ufunc's loop, and the operators that are nothing else.
-_CALLED = "exp expm1 log log1p tanh sin cos tan arctan log2 log10 arctan2 hypot power"
-_UFUNCS = {name: getattr(np, name) for name in _CALLED.split()}
-_NAMESAKES = {name: name for name in ("sin", "cos", "tan", "arctan", "log2", "log10")}
-_NAMESAKES["_arctan2"] = "arctan2"
-_NAMESAKES |= {each.name: name for name in ("hypot", "power") for each in BINARY[name]}
+# Of float64, the primitives beyond arithmetic: those that are a ufunc's loop.
+_UFUNCS = {"arctan2": np.arctan2} | {
+    name: function
+    for name, function in PRIMITIVES.items()
+    if isinstance(function, np.ufunc) and name not in Elementwise.arithmetic
+}
 
 
 class _WideWriter(Writer):
-    """Writes programs for float64, which has no sigmoid of its own."""
+    """Writes programs for float64, which has no compound primitives."""
 
     def apply(self, primitive: str, *operands: Any) -> Term:
-        if primitive == "sigmoid":
-            return 1 / (1 + self.exp(-operands[0]))
+        if primitive in COMPOUND:
+            term: Term = COMPOUND[primitive](self, *operands)
+            return term
         return super().apply(primitive, *operands)
 
 
 def _wide_program(plan: Plan) -> Program | None:
     operation, writer = plan.operation, _WideWriter(plan.shapes[-1])
     inputs = [writer.input(position, len(shape)) for position, shape in enumerate(plan.shapes[:-1])]
-    result: Term | None
-    if name := _NAMESAKES.get(operation.op.name):
-        operands = [*inputs, operation.attrs["scalar"]] if "scalar" in operation.attrs else inputs
-        is_reflected = name == "power" and operation.op is BINARY[name].reflected
-        result = writer.apply(name, *(operands[::-1] if is_reflected else operands))
-    elif not (result := writer.operation(operation, inputs)):
-        return None
-    program = writer.program(result)
-    return None if any(step[0] in ("erf", "normal_cdf") for step in program) else program
+    is_angle = operation.op.name == "_arctan2"
+    result = writer.apply("arctan2", *inputs) if is_angle else writer.operation(operation, inputs)
+    program = writer.program(result) if result else ()
+    known = all(is_leaf(s) or s[0] in _UFUNCS or s[0] in Elementwise.arithmetic for s in program)
+    return program if program and known else None
+
+
+def _paired(program: Program) -> Program:
+    """Merge a step that is read once into its reader, where one instruction does both."""
+    readers = Counter(read for step in program if not is_leaf(step) for read in step[1:])
+    steps: dict[int, Step] = {}
+    for index, step in enumerate(program):
+        steps[index] = step
+        if is_leaf(step) or len(step) != 3:
+            continue
+        outer, a, b = step
+        for inner, other in ((a, b), (b, a))[: 1 + (outer in ("add", "multiply"))]:
+            name, *operands = steps[inner]
+            if readers[inner] == 1 and f"{outer}_{name}" in Elementwise.primitives:
+                steps[index] = (f"{outer}_{name}", operands[0], operands[-1], other)
+                del steps[inner]
+                break
+    new = {old: index for index, old in enumerate(steps)}
+    return tuple(s if is_leaf(s) else (s[0], *map(new.get, s[1:])) for s in steps.values())
 
 
 def _assembled(program: Program) -> tuple[list[tuple[Any, ...]], int]:
@@ -90,8 +117,8 @@ def _compiled(program: Program, plan: Plan, into: int = -1) -> Function | None:
     sources = [(position, [has[i] for _, has in merged]) for i, position in enumerate(positions)]
     numbers = [float(step[1]) for step in program if step[0] == "number"]
     scalars = QUIET.copy().run(np.array, numbers, dtype)
-    code, registers = _assembled(program)
     sizes, wide = [size for size, _ in merged], dtype is np.float64
+    code, registers = _assembled(program if wide else _paired(program))
     if wide:
         code = [(_UFUNCS.get(name, name), *slots) for name, *slots in code]
     kernel: Function = Elementwise(code, scalars, registers, sources, sizes, shape, into, wide)
@@ -120,7 +147,7 @@ def _(plan: Plan) -> Function:
 @tunes(ANY_OPERATOR, dtypes=BOTH_FLOATS)
 def _(plan: Plan) -> Function | None:
     wide = plan.dtypes[-1] is np.float64
-    if plan.operation.op not in FORMULA and not (wide and plan.operation.op.name in _NAMESAKES):
+    if plan.operation.op not in FORMULA and not (wide and plan.operation.op.name == "_arctan2"):
         return None
     if plan.loop and prod(plan.shapes[-1]) <= _SMALL and plan.loop.name not in ("power", "hypot"):
         return None

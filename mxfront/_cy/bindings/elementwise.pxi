@@ -67,6 +67,8 @@ cdef class Elementwise:
     """
 
     most_sources = MOST_SOURCES
+    primitives = frozenset(PRIMITIVES)
+    arithmetic = frozenset([name for name, number in PRIMITIVES.items() if number <= MX_sqrt])
 
     cdef mx_elementwise_args args
     cdef list arrays

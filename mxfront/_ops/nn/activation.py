@@ -1,6 +1,7 @@
 """Activation functions."""
 
 import math
+from collections.abc import Container
 from typing import Any, Literal
 
 import numpy as np
@@ -8,13 +9,14 @@ import numpy as np
 from mxfront._ops import random_state
 from mxfront._ops.accumulation import widened
 from mxfront._ops.creation import _full
-from mxfront._ops.derivative import Ops, Value, Values
+from mxfront._ops.derivative import NEEDED, Ops, Value, Values, calling
 from mxfront._ops.elementwise import gradient_in_one_pass
 from mxfront._ops.formulas import FORMULA, NUMPY, Term, Writer
 from mxfront._ops.inference import (
     Claims,
     Shape,
     Shapes,
+    broadcast,
     dtype_like,
     from_ranked,
     same_float,
@@ -36,6 +38,7 @@ from mxfront._ops.rules import (
     Outputs,
     Step,
     always,
+    by_element,
     moved_axis,
     stacked,
     unless_vector,
@@ -50,7 +53,7 @@ _FUNCTIONS: dict[str, Function] = {
     "relu": lambda F, x: F.maximum(x, 0),
     "sigmoid": lambda F, x: F.sigmoid(x),
     "tanh": lambda F, x: F.tanh(x),
-    "softrelu": lambda F, x: F.maximum(x, 0) + F.log1p(F.exp(-F.abs(x))),
+    "softrelu": lambda F, x: F.softrelu(x),
     "softsign": lambda F, x: x / (1 + F.abs(x)),
 }
 gradient_in_one_pass("softrelu", lambda F, y: -F.expm1(-y), lambda F, y: F.exp(-y))
@@ -172,7 +175,7 @@ def _(
         curve: Term = _CURVED[act_type](F, data, slope)
         return curve
     slopes = slope if gamma is None else gamma.from_axis(1 if gamma.rank == 1 else 0)
-    return F.where(F.greater(data, 0), data, data * slopes)
+    return F.leak(data, data, slopes)
 
 
 @SIMPLER.rule(LeakyReLU)
@@ -195,18 +198,41 @@ RECTIFIER[LeakyReLU] = lambda attrs: (
 def _(F: Ops, grad: Value, ins: Values, outs: Values, *, act_type: str, slope: float) -> Value:
     data = ins[0]
     if act_type == "gelu":
-        return grad * (F._normal_cdf(data) + data * _normal_density(F, data))
-    above = data > 0
+        return grad * F._gelu_slope(data)
     if act_type == "selu":
-        return grad * (above * _SELU_SCALE + (data <= 0) * (outs[0] + _SELU_SCALE * _SELU_ALPHA))
-    below: Value | float = slope
+        return F._leak(data, grad * _SELU_SCALE, outs[0] / _SELU_SCALE + _SELU_ALPHA)
+    if act_type == "leaky":
+        return F._leaky_gradient(grad, data, slope=slope)
     if act_type == "prelu":
-        below = F._prelu_slopes(ins[1], data)
-    elif act_type == "rrelu":
-        below = outs[1]
-    elif act_type == "elu":
-        below = outs[0] + slope
-    return grad * (above + (data <= 0) * below)
+        return F._leak(data, grad, F._prelu_slopes(ins[1], data))
+    return F._leak(data, grad, outs[1] if act_type == "rrelu" else outs[0] + slope)
+
+
+@NEEDED.rule(LeakyReLU)
+def _(attrs: Attrs, count: int) -> Container[int]:
+    return range(count if attrs["act_type"] in ("leaky", "prelu", "gelu") else count + 2)
+
+
+@op(infer=from_ranked(broadcast), dtype=same_float, broadcasts=True)
+def _leak(data: Array, passed: Array, slopes: Array) -> Any:
+    """Return `passed` where `data` is above 0, and elsewhere that times `slopes`."""
+    return NUMPY.leak(data, passed, slopes)
+
+
+_leak.gradient("passed")(calling(_leak, "data", "grad", "slopes"))
+_leak.gradient("slopes")(lambda F, grad, data, passed: grad * passed * (data <= 0))
+FORMULA[_leak] = lambda F, data, passed, slopes: F.leak(data, passed, slopes)
+BATCHED[_leak] = by_element
+
+
+@op(infer=same_shape, dtype=same_float)
+def _leaky_gradient(passed: Array, data: Array, *, slope: float) -> Any:
+    """Like `_leak`, with one slope."""
+    return NUMPY.leak(data, passed, slope)
+
+
+_leaky_gradient.gradient(calling(_leaky_gradient, "grad", "data"))
+FORMULA[_leaky_gradient] = lambda F, passed, data, *, slope: F.leak(data, passed, slope)
 
 
 @LeakyReLU.gradient("gamma")
@@ -223,9 +249,7 @@ def _channel_slopes(data: Array, vector: Array, *, axis: int) -> Array:
 SLOPES = Operator(_channel_slopes, {"infer": shape_like(0), "dtype": same_float})
 CHANNELS_LAST[SLOPES] = moved_axis("axis")
 EPILOGUE[SLOPES] = always(Step("slopes"))
-FORMULA[SLOPES] = lambda F, x, vector, *, axis: F.where(
-    F.greater(x, 0), x, x * vector.from_axis(axis)
-)
+FORMULA[SLOPES] = lambda F, x, vector, *, axis: F.leak(x, x, vector.from_axis(axis))
 
 
 @op(infer=from_ranked(_slopes_shape), dtype=dtype_like(0))
@@ -238,17 +262,28 @@ _prelu_slopes.gradient(lambda F, grad, gamma_like: F.reshape_like(grad, gamma_li
 
 
 @op(infer=same_shape, dtype=same_float)
-def _normal_cdf(data: Array) -> Any:
-    """Return the probability that a standard normal variable is less than x."""
-    return NUMPY.normal_cdf(widened(data))
+def _gelu_slope(data: Array) -> Any:
+    """Return the derivative of gelu."""
+    return NUMPY.gelu_slope(widened(data))
 
 
 def _normal_density(F: Ops, data: Value) -> Value:
     return F.exp(data * data * -0.5) / math.sqrt(math.tau)
 
 
+_gelu_slope.gradient(lambda F, grad, data: grad * (2 - data * data) * _normal_density(F, data))
+FORMULA[_gelu_slope] = lambda F, data: F.gelu_slope(data)
+
+
+@op(infer=same_shape, dtype=same_float)
+def _normal_cdf(data: Array) -> Any:
+    """Return the probability that a standard normal variable is less than x.
+
+    Saved graphs of gelu's gradient may name it.
+    """
+    return NUMPY.normal_cdf(widened(data))
+
+
 _normal_cdf.gradient(lambda F, grad, data: grad * _normal_density(F, data))
 FORMULA[_normal_cdf] = lambda F, data: F.normal_cdf(data)
-
-
-BATCHED[Activation] = BATCHED[_normal_cdf] = stacked
+BATCHED.update(dict.fromkeys((Activation, _leaky_gradient, _gelu_slope, _normal_cdf), stacked))

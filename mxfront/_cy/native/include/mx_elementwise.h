@@ -11,9 +11,23 @@
     X(copy, 1) X(negative, 1) X(abs, 1) X(step, 2) X(add, 1) X(subtract, 1) X(multiply, 1)         \
     X(divide, 11) X(maximum, 2) X(minimum, 2) X(equal, 1) X(not_equal, 1) X(greater, 1)            \
     X(greater_equal, 1) X(where, 2) X(sqrt, 19)
-#define MX_PRIMITIVES(X)                                                                           \
-    MX_ARITHMETIC(X) X(exp, 10) X(expm1, 20) X(log, 16) X(log1p, 24) X(tanh, 16) X(sigmoid, 14)    \
-    X(erf, 18) X(normal_cdf, 22)
+/* For floats alone, each with a function NAME_of, of one to three operands. */
+#define MX_UNARY(X)                                                                                \
+    X(exp, 10) X(expm1, 20) X(log, 16) X(log1p, 24) X(tanh, 16) X(sigmoid, 14) X(erf, 18)          \
+    X(normal_cdf, 22) X(gelu_slope, 24) X(floor, 3) X(ceil, 3) X(trunc, 2) X(round, 4) X(rint, 6)  \
+    X(log2, 24) X(log10, 24) X(cbrt, 16) X(sin, 16) X(cos, 16) X(tan, 18) X(arcsin, 12)            \
+    X(arccos, 12) X(arctan, 12) X(sinh, 16) X(cosh, 16) X(arcsinh, 36) X(arccosh, 32)              \
+    X(arctanh, 30) X(erfinv, 28) X(gamma, 70) X(gammaln, 32) X(digamma, 60) X(softrelu, 18)
+#define MX_BINARY(X) X(power, 50) X(remainder, 16) X(hypot, 8)
+#define MX_TERNARY(X) X(leak, 2)
+/* Likewise, two steps in one. OUTER_INNER is outer(inner(a, b), c). */
+#define MX_PAIRS(X, PAIR)                                                                          \
+    PAIR(X, add, add) PAIR(X, add, multiply) PAIR(X, multiply, add) PAIR(X, multiply, subtract)    \
+    PAIR(X, multiply, multiply) PAIR(X, multiply, step) PAIR(X, multiply, greater)                 \
+    PAIR(X, multiply, greater_equal) PAIR(X, multiply, equal) PAIR(X, maximum, add)                \
+    PAIR(X, minimum, maximum)
+#define MX_PAIR(X, outer, inner) X(outer##_##inner, 2)
+#define MX_PRIMITIVES(X) MX_ARITHMETIC(X) MX_UNARY(X) MX_BINARY(X) MX_TERNARY(X) MX_PAIRS(X, MX_PAIR)
 
 #define MX_ENUMERATED(name, cycles) MX_##name,
 typedef enum { MX_PRIMITIVES(MX_ENUMERATED) MX_PRIMITIVE_COUNT } mx_primitive;

@@ -1,18 +1,29 @@
 /* An interpreter whose values are blocks of elements: long enough to hide the cost of decoding,
  * and short enough that all registers stay in the first cache. */
-#include "doubles.h"
-#include "functions.h"
 #include "mx_elementwise.h"
+#include "special_functions.h"
 
 enum {
     BLOCK = 256,
     PART = 16 * BLOCK,
+    TOGETHER = 2, /* Vectors whose long chains of steps the processor can overlap. */
     LONGEST_PERIOD = 4096,
+    LONG_ROW = 96,
     MEMORY_CYCLES = 4, /* To bring in a vector of an array, if it is in some cache. */
     CALL_CYCLES = 30,
 };
 
 INLINE vec truth(ivec mask) { return (vec)(mask & (ivec)splat(1)); }
+
+/* It keeps a product from being fused with a sum, so a program gives what its operators do. */
+INLINE vec rounded(vec x) {
+#ifdef X86
+    __asm__("" : "+v"(x));
+#else
+    __asm__("" : "+m"(x));
+#endif
+    return x;
+}
 
 #define DO_copy a
 #define DO_negative -a
@@ -30,14 +41,6 @@ INLINE vec truth(ivec mask) { return (vec)(mask & (ivec)splat(1)); }
 #define DO_greater_equal truth(a >= b)
 #define DO_where choose(a != 0.0f, b, c)
 #define DO_sqrt sqrt_of(a)
-#define DO_exp exp_of(a)
-#define DO_expm1 expm1_of(a)
-#define DO_log log_of(a)
-#define DO_log1p log1p_of(a)
-#define DO_tanh tanh_of(a)
-#define DO_sigmoid sigmoid_of(a)
-#define DO_erf erf_of(a)
-#define DO_normal_cdf normal_cdf_of(a)
 
 INLINE dvec wide_truth(dmask mask) { return (dvec)(mask & (dmask)all(1)); }
 
@@ -73,17 +76,32 @@ typedef void loop(float *to, const slot *slots, const int *operands, mx_size cou
     }                                                                                              \
     static void loop_##name(float *to, const slot *slots, const int *operands, mx_size count) {    \
         slot x = slots[operands[0]], y = slots[operands[1]], z = slots[operands[2]];               \
-        _Pragma("GCC unroll 2") for (; count >= LANES; count -= LANES, to += LANES) {              \
-            store(to, do_##name(load(x.values), load(y.values), load(z.values)));                  \
+        for (; count >= TOGETHER * LANES; count -= TOGETHER * LANES) {                             \
+            vec results[TOGETHER];                                                                 \
+            UNROLLED for (int i = 0; i < TOGETHER; i++) {                                          \
+                results[i] = do_##name(load(x.values), load(y.values), load(z.values));            \
+                x.values += x.step, y.values += y.step, z.values += z.step;                        \
+            }                                                                                      \
+            UNROLLED for (int i = 0; i < TOGETHER; i++, to += LANES) store(to, results[i]);        \
+        }                                                                                          \
+        for (; count > 0; count -= LANES, to += LANES) {                                           \
+            vec a = load_some(x.values, count), b = load_some(y.values, count);                    \
+            store_some(to, do_##name(a, b, load_some(z.values, count)), count);                    \
             x.values += x.step, y.values += y.step, z.values += z.step;                            \
         }                                                                                          \
-        if (!count) return;                                                                        \
-        vec a = load_some(x.values, count), b = load_some(y.values, count);                        \
-        store_some(to, do_##name(a, b, load_some(z.values, count)), count);                        \
     }
 #define NARROW_LOOP(name, cycles) LOOP(name, vec, DO_##name)
 #define WIDE_LOOP(name, cycles) LOOP(wide_##name, dvec, WIDE_##name)
-MX_PRIMITIVES(NARROW_LOOP)
+#define UNARY_LOOP(name, cycles) LOOP(name, vec, name##_of(a))
+#define BINARY_LOOP(name, cycles) LOOP(name, vec, name##_of(a, b))
+#define TERNARY_LOOP(name, cycles) LOOP(name, vec, name##_of(a, b, c))
+#define PAIR_LOOP(X, outer, inner) \
+    LOOP(outer##_##inner, vec, of_##outer(rounded(of_##inner(a, b, b)), c, c))
+MX_ARITHMETIC(NARROW_LOOP)
+MX_UNARY(UNARY_LOOP)
+MX_BINARY(BINARY_LOOP)
+MX_TERNARY(TERNARY_LOOP)
+MX_PAIRS(, PAIR_LOOP)
 MX_ARITHMETIC(WIDE_LOOP)
 
 #define LISTED(name, cycles) {loop_##name, cycles},
@@ -131,6 +149,7 @@ typedef struct {
     const mx_elementwise_args *args;
     mx_size size;
     const source *sources;
+    bool gathers; /* Some source has no `values`. */
     float *scalars; /* A vector for each. */
     float *scratch; /* For each worker, a block for each input and register, and the slots. */
     mx_size blocks_size, scratch_size;
@@ -198,8 +217,11 @@ static void run_part(const void *shared, mx_size index, int worker) {
 
     mx_size end = lesser(j->size, (index + 1) * PART);
     mx_size block = args->register_count || args->rank > 1 ? BLOCK : PART; /* No scratch to fit. */
-    for (mx_size start = index * PART; start < end; start += block) {
-        mx_size count = lesser(block, end - start);
+    mx_size width = args->sizes[args->rank - 1];
+    for (mx_size start = index * PART, count; start < end; start += count) {
+        count = lesser(block, end - start);
+        /* Within one row, an input is read where it lies. */
+        if (j->gathers && width >= LONG_ROW) count = lesser(count, width - start % width);
         for (int i = 0; i < args->input_count; i++)
             slots[i] = input_slot(j, i, start, count, blocks + i * BLOCK);
         for (int i = 0; i < args->output_count; i++)
@@ -247,7 +269,10 @@ KERNEL(mx_elementwise, mx_elementwise_args) {
     source *sources = (source *)(j.scratch + floats);
     j.scalars = rooms + inputs * room, j.sources = sources;
 
-    for (int i = 0; i < inputs; i++) sources[i] = source_for(args, i, j.size, rooms + i * room);
+    for (int i = 0; i < inputs; i++) {
+        sources[i] = source_for(args, i, j.size, rooms + i * room);
+        j.gathers |= !sources[i].values;
+    }
     for (int i = 0; i < args->scalar_count; i++)
         store(j.scalars + i * LANES, repeated(args, args->scalars + (args->calls ? 2 * i : i)));
     mx_parallel(run_part, &j, divided_up(j.size, PART), workers);

@@ -73,7 +73,8 @@ INLINE vec bounded_expm1(vec x) {
 
 INLINE vec expm1_of(vec x) {
     vec bounded = bounded_expm1(at_most(at_least(x, splat(-20)), splat(80)));
-    return choose(x > 80.0f, exp_of(x), with_sign_of(bounded, x)); /* -0 keeps its sign. */
+    bounded = with_sign_of(bounded, x); /* -0 keeps its sign. */
+    return any_lane(x > 80.0f) ? choose(x > 80.0f, exp_of(x), bounded) : bounded;
 }
 
 INLINE vec log_of(vec x) {
@@ -97,7 +98,10 @@ INLINE vec log1p_of(vec x) {
     return with_sign_of(result, x); /* -0 keeps its sign. */
 }
 
-INLINE vec sigmoid_of(vec x) { return 1 / (1 + exp_of(-x)); }
+INLINE vec sigmoid_of(vec x) {
+    vec n, fraction = exp_fraction(at_most(at_least(-x, splat(-20)), splat(88.5f)), &n) + 1;
+    return 1 / (1 + fraction * two_to(n)); /* At the upper bound, that power is infinity. */
+}
 
 INLINE vec tanh_of(vec x) {
     vec grown = bounded_expm1(at_most(abs_of(x), splat(10)) * 2);
@@ -112,6 +116,12 @@ INLINE vec erf_of(vec x) {
     return with_sign_of(bounded_expm1(a * POLYNOMIAL(a, terms)), x);
 }
 
+/* exp(-x^2 / 2), or 0 where that is nearly subnormal, which would be slow. */
+INLINE vec bell_of(vec x) {
+    vec n, power = x * x * -0.5f, fraction = exp_fraction(at_least(power, splat(-87)), &n) + 1;
+    return (vec)(~(power < -83.0f) & (ivec)(fraction * two_to(n)));
+}
+
 /* The chance that a standard normal variable is below x. In the lower tail, rounding x^2 makes
  * the relative error grow to about x^2 / 2 units. */
 INLINE vec normal_cdf_of(vec x) {
@@ -119,7 +129,7 @@ INLINE vec normal_cdf_of(vec x) {
         0.024649331f, -0.14753819f, 0.28511104f, -0.1930245f, 0.19280908f, 0.036809947f,
         0.102731794f, 0.098662786f, 0.09978865f};
     vec t = 4 / (4 + abs_of(x));
-    vec tail = t * POLYNOMIAL(t, terms) * exp_of(x * x * -0.5f);
+    vec tail = t * POLYNOMIAL(t, terms) * bell_of(x);
     return choose(x < 0.0f, tail, 1 - tail);
 }
 
