@@ -43,27 +43,30 @@ def _blocks_shape(whole: Shape | None, indices: Shape | None) -> Shape | None:
     return (*indices[1:], *whole[indices[0] :])
 
 
-def _flattened(shape: Ints, indices: Array) -> tuple[Array, Ints]:
+def flattened(shape: Ints, indices: Array) -> tuple[Array, Ints]:
     """Number the blocks of an array. Return the points' numbers, and the shape (blocks, *rest)."""
     sizes, whole = shape[: len(indices)], indices.astype(np.intp, copy=False)
     numbers = np.zeros(indices.shape[1:], np.intp)
     for axis, (size, row) in enumerate(zip(sizes, whole, strict=True)):
-        if (outside := (row < -size) | (row >= size)).any():
+        least = row.min(initial=size)
+        if row.size and (least < -size or row.max() >= size):
+            outside = (row < -size) | (row >= size)
             raise OutOfRangeError(
                 f"expected indices from {-size} to {size - 1} for axis {axis} of {shape}, "
                 f"got {indices[axis][outside][0]}"
             )
-        numbers = numbers * size + np.where(row < 0, row + size, row)
+        numbers *= size
+        numbers += np.where(row < 0, row + size, row) if least < 0 else row
     return numbers, (math.prod(sizes), *shape[len(indices) :])
 
 
 def _summed(data: Array, shape: Ints, indices: Array) -> Array:
-    numbers, (count, *rest) = _flattened(shape, indices)
+    numbers, (count, *rest) = flattened(shape, indices)
     return added_rows(data, numbers, count, math.prod(rest)).reshape(shape)
 
 
 def _written(target: Array, blocks: Array, indices: Array) -> Array:
-    numbers, shape = _flattened(target.shape, indices)
+    numbers, shape = flattened(target.shape, indices)
     target.reshape(shape)[numbers] = blocks
     return target
 
@@ -71,7 +74,7 @@ def _written(target: Array, blocks: Array, indices: Array) -> Array:
 @op(infer=from_ranked(_blocks_shape), dtype=same_dtype_except(1))
 def gather_nd(data: Array, indices: Array) -> Array:
     """Return `data[indices[0], indices[1], ...]`. A negative index counts from the end."""
-    numbers, shape = _flattened(data.shape, indices)
+    numbers, shape = flattened(data.shape, indices)
     return data.reshape(shape).take(numbers, 0)
 
 
@@ -117,7 +120,7 @@ def _scatter_set_nd(lhs: Array, rhs: Array, indices: Array, *, shape: Ints = ())
 @op(infer=from_ranked(_blocks_shape), dtype=dtype_like(0))
 def _gather_kept(data: Array, indices: Array) -> Array:
     """Like `gather_nd`, with zeros for the points that a later one repeats."""
-    numbers, shape = _flattened(data.shape, indices)
+    numbers, shape = flattened(data.shape, indices)
     order = np.arange(numbers.size).reshape(numbers.shape)
     last = np.empty(shape[0], np.intp)
     last[numbers] = order
@@ -195,9 +198,10 @@ def _ravel_multi_index(data: Array, *, shape: Ints = ()) -> Any:
 
     The first size is not needed, and may be -1.
     """
-    flat, *rows = data.astype(np.int64)
-    for size, row in zip(shape[1:], rows, strict=True):
-        flat = flat * size + row
+    flat = data[0, ...].astype(np.int64)
+    for size, row in zip(shape[1:], data[1:], strict=True):
+        flat *= size
+        flat += row.astype(np.int64, copy=False)
     return exactly(flat, data.dtype.type, int(flat.max(initial=0)))
 
 
@@ -207,8 +211,12 @@ def _unravel_index(data: Array, *, shape: Ints = ()) -> Array:
 
     The first size is not needed, and may be -1.
     """
-    rows = np.empty((len(shape), *data.shape), np.int64)
-    rows[0] = data
+    rows = np.empty((len(shape), *data.shape), data.dtype)
+    is_short = math.prod(shape[1:]) < 2**31 and np.abs(data).max(initial=0).item() < 2**31
+    rest = data.astype(np.int32 if is_short else np.int64)
     for axis in range(len(shape) - 1, 0, -1):
-        rows[0], rows[axis] = np.divmod(rows[0], shape[axis])
+        whole = rest // shape[axis]  # Unlike `divmod`, this uses vectors.
+        rest -= whole * shape[axis]
+        rows[axis], rest = rest, whole
+    rows[0] = rest
     return rows

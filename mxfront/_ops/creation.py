@@ -75,6 +75,14 @@ def _zeros_without_dtype(
     return np.zeros(result_shape, result_dtype)
 
 
+def _counted(count: int, first: float, step: float, repeat: int, dtype: DType) -> Array:
+    is_exact = first % 1 == step % 1 == 0 and abs(first) + abs(step) * count <= 2**24
+    if is_exact and step and repeat == 1 and dtype is np.float32:
+        return np.arange(first, first + step * count, step, dtype)  # One pass, and no doubles.
+    positions = np.arange(count)
+    return first + step * (positions // repeat if repeat > 1 else positions)
+
+
 def _arange_shape(
     *, start: float, stop: float | None, step: float, repeat: int, infer_range: bool
 ) -> Shape:
@@ -104,8 +112,7 @@ def _arange(
     if result_shape is None:
         raise ValueError("expected a stop, or a graph from which to infer the length")
     first = 0 if stop is None and not infer_range else start
-    positions = np.arange(result_shape[0])
-    return first + step * (positions // repeat if repeat > 1 else positions)
+    return _counted(result_shape[0], first, step, repeat, dtype)
 
 
 @op(infer=from_ranked(lambda *, N, M: (N, M or N)), dtype=dtype_attribute, differentiable=False)
@@ -134,7 +141,8 @@ def _contrib_arange_like(
     """Count from `start` through the shape of `data`, or the length of one axis, in its dtype."""
     if data.dtype.kind != "f":
         start, step = int(start), int(step)
-    return (start + step * (np.arange(math.prod(result_shape)) // repeat)).reshape(result_shape)
+    count = math.prod(result_shape)
+    return _counted(count, start, step, repeat, data.dtype.type).reshape(result_shape)
 
 
 @op(infer=from_ranked(lambda *, num: (num,)), dtype=dtype_attribute, differentiable=False)

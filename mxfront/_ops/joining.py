@@ -20,6 +20,7 @@ from mxfront._ops.inference import (
     normal_axis,
     with_size,
 )
+from mxfront._ops.places import VIEWS, own_view
 from mxfront._ops.registry import Array, op
 from mxfront._ops.rules import (
     BATCHED,
@@ -213,5 +214,7 @@ def _(batch: Batch) -> Any:
     return batch.again(*map(batch.full, range(len(batch.inputs))), axis=axis + (axis >= 0))
 
 
+VIEWS[SliceChannel] = VIEWS[_split_v2] = own_view
+CHANNELS_LAST[_split_v2] = CHANNELS_LAST[SliceChannel]
 BATCHED[Concat] = BATCHED[_split_like] = on_axes("dim")
 BATCHED[SliceChannel] = BATCHED[_split_v2] = on_axes("axis")

@@ -20,6 +20,7 @@ from mxfront._ops.inference import (
     with_size,
 )
 from mxfront._ops.operation import Operation
+from mxfront._ops.places import VIEWS
 from mxfront._ops.registry import Array, Attrs, Operator, op
 from mxfront._ops.rules import (
     ADDS_ZEROS,
@@ -29,6 +30,8 @@ from mxfront._ops.rules import (
     KEEPS_AXES,
     Batch,
     Margins,
+    moved_axes,
+    moved_axis,
     on_axes,
     stacked,
     to_last,
@@ -42,6 +45,11 @@ def _aligned(shape: Shape, reps: Ints) -> list[tuple[int, Any]]:
     """Pair each count with a size, matching them from the right."""
     missing = len(shape) - len(reps)
     return list(zip((1,) * missing + reps, (1,) * -missing + shape, strict=True))
+
+
+def tiles_shape(shape: Ints, reps: Ints) -> Ints:
+    """Return the shape of a tiled array, with each axis split into tiles and the place in one."""
+    return tuple(size for pair in _aligned(shape, reps) for size in pair)
 
 
 def _tiled_shape(data: Shape, *, reps: Ints) -> Shape:
@@ -59,8 +67,27 @@ def tile(data: Array, *, reps: Ints) -> Array:
 @adjoint_of(tile)
 def _untile(data: Array, like: Array, *, reps: Ints) -> Any:
     """Add up the tiles."""
-    sizes = [size for pair in _aligned(like.shape, reps) for size in pair]
+    sizes = tiles_shape(like.shape, reps)
     return added_up(data.reshape(sizes), tuple(range(0, len(sizes), 2))).reshape(like.shape)
+
+
+@VIEWS.rule(tile)
+def _(operation: Operation, shape: Ints, data: Array) -> Array:
+    sizes = tiles_shape(data.shape, operation.attrs["reps"])
+    tile = np.expand_dims(data[(None,) * (len(shape) - data.ndim)], tuple(range(0, len(sizes), 2)))
+    return np.broadcast_to(tile, sizes)
+
+
+@CHANNELS_LAST.rule(tile)
+def _(attrs: Attrs, rank: int) -> Attrs:
+    reps = ((1,) * rank + attrs["reps"])[-rank:]
+    return {"reps": tuple(reps[axis] for axis in to_last(rank))}
+
+
+def repeats_shape(shape: Ints, *, repeats: int, axis: int | None) -> tuple[Ints, int]:
+    """Return the shape of a repeated array with an axis for the repetitions, and that axis."""
+    at = len(shape) if axis is None or not shape else normal_axis(axis, len(shape)) + 1
+    return (*shape[:at], repeats, *shape[at:]), at
 
 
 def _repeated_shape(data: Shape, *, repeats: int, axis: int | None) -> Shape:
@@ -79,8 +106,17 @@ def repeat(data: Array, *, repeats: int, axis: int | None = None) -> Array:
 @adjoint_of(repeat)
 def _unrepeat(data: Array, like: Array, *, repeats: int, axis: int | None = None) -> Any:
     """Add up each element's repetitions."""
-    at = like.ndim if axis is None or not like.ndim else normal_axis(axis, like.ndim) + 1
-    return added_up(data.reshape(*like.shape[:at], repeats, *like.shape[at:]), at)
+    sizes, at = repeats_shape(like.shape, repeats=repeats, axis=axis)
+    return added_up(data.reshape(sizes), at)
+
+
+@VIEWS.rule(repeat)
+def _(operation: Operation, shape: Ints, data: Array) -> Array:
+    sizes, at = repeats_shape(data.shape, **operation.attrs)
+    return np.broadcast_to(np.expand_dims(data, at), sizes)
+
+
+CHANNELS_LAST[repeat] = moved_axis("axis")
 
 
 def _reverse_shapes(inputs: Shapes, outputs: Shapes, *, axis: Ints) -> Claims:
@@ -96,9 +132,10 @@ def reverse(data: Array, *, axis: Ints) -> Array:
 
 
 reverse.gradient(lambda F, grad, *, axis: F.reverse(grad, axis=axis))
+CHANNELS_LAST[reverse] = moved_axes("axis")
 
 
-def _sides(pad_width: Ints) -> list[tuple[int, int]]:
+def sides_of(pad_width: Ints) -> list[tuple[int, int]]:
     return list(zip(pad_width[::2], pad_width[1::2], strict=True))
 
 
@@ -106,7 +143,7 @@ def padded_shape(data: Shape, *, mode: _PadMode, pad_width: Ints) -> Shape:
     """Return the shape that `Pad` gives."""
     if len(pad_width) != 2 * len(data) or min(pad_width, default=0) < 0:
         raise ValueError(f"expected two widths of 0 or more per axis of {data}, got {pad_width}")
-    axes = list(zip(data, _sides(pad_width), strict=True))
+    axes = list(zip(data, sides_of(pad_width), strict=True))
     if mode == "reflect" and any(size and max(sides) >= size for size, sides in axes):
         raise ValueError(f"expected widths below the sizes {data} to reflect, got {pad_width}")
     return tuple(None if size is None else size + sum(sides) for size, sides in axes)
@@ -121,7 +158,7 @@ def Pad(
     `pad_width` has the widths before and after the first axis, then the second, and so on.
     """
     if mode != "constant":
-        return np.pad(data, _sides(pad_width), mode)
+        return np.pad(data, sides_of(pad_width), mode)
     result, fill = np.empty(result_shape, data.dtype), cast_scalar(constant_value, data.dtype.type)
     starts = pad_width[::2]
     for axis, (at, n) in enumerate(zip(starts, data.shape, strict=True)):
@@ -139,7 +176,7 @@ def _(operation: Operation) -> Margins | None:
 
 @CHANNELS_LAST.rule(Pad)
 def _(attrs: Attrs, rank: int) -> Attrs:
-    sides = _sides(attrs["pad_width"])
+    sides = sides_of(attrs["pad_width"])
     return {"pad_width": tuple(width for axis in to_last(rank) for width in sides[axis])}
 
 
@@ -150,7 +187,9 @@ KEEPS_AXES[Pad] = True
 @adjoint_of(Pad)
 def _unpad(data: Array, like: Array, *, mode: _PadMode, pad_width: Ints) -> Array:
     """Cut off the padding, adding each part of it to the element that it repeated."""
-    for axis, (size, (before, after)) in enumerate(zip(like.shape, _sides(pad_width), strict=True)):
+    for axis, (size, (before, after)) in enumerate(
+        zip(like.shape, sides_of(pad_width), strict=True)
+    ):
         head, inner, tail = np.split(data, [before, before + size], axis)
         data = inner
         if mode == "constant" or not before + after:
@@ -175,17 +214,23 @@ def _regrouping(name: str, inverse: str, to_space: bool, doc: str) -> Operator:
             raise ValueError(f"expected a shape that divides in blocks of {block_size}, got {data}")
         return tuple(size and size // less * more for size, less, more in axes)
 
-    def kernel(data: Array, *, block_size: int, result_shape: Ints) -> Array:
+    def view(data: Array, block_size: int, result_shape: Ints) -> Array:
         batch, channels = (result_shape if to_space else data.shape)[:2]
         height, width = (data.shape if to_space else result_shape)[2:]
         if to_space:
             blocks = data.reshape(batch, block_size, block_size, channels, height, width)
-            return blocks.transpose(0, 3, 4, 1, 5, 2).reshape(result_shape)
+            return blocks.transpose(0, 3, 4, 1, 5, 2)
         blocks = data.reshape(batch, channels, height, block_size, width, block_size)
-        return blocks.transpose(0, 3, 5, 1, 2, 4).reshape(result_shape)
+        return blocks.transpose(0, 3, 5, 1, 2, 4)
+
+    def kernel(data: Array, *, block_size: int, result_shape: Ints) -> Array:
+        return view(data, block_size, result_shape).reshape(result_shape)
 
     operator = op(name=name, doc=doc, infer=from_ranked(shape), methods=[name])(kernel)
     operator.gradient(lambda F, grad, *, block_size: getattr(F, inverse)(grad, block_size))
+    VIEWS[operator] = lambda operation, shape, data: view(
+        data, operation.attrs["block_size"], shape
+    )
     return operator
 
 

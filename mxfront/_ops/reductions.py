@@ -28,9 +28,11 @@ from mxfront._ops.plan import LOOP, Loop, Plan
 from mxfront._ops.registry import Array, Attrs, Function, Operator, op
 from mxfront._ops.rules import (
     BATCHED,
+    CHANNELS_LAST,
     OBSOLETE,
     SINGLE_ELEMENT,
     Batch,
+    moved_axes,
     on_axes,
     stretching,
 )
@@ -121,6 +123,7 @@ def reduction(
     )(kernel)
     operator.gradient(rule)
     SINGLE_ELEMENT[operator], BATCHED[operator] = _reduces_all, batched_reduction
+    CHANNELS_LAST[operator] = moved_axes("axis", only_if="keepdims")
     if name in _LOOPS:
         LOOP[operator] = partial(_reduction_loop, name)
     return operator
@@ -329,6 +332,7 @@ def norm(
     return np.sqrt(_sum_of_squares(data, axes, keepdims))
 
 
+CHANNELS_LAST[norm] = moved_axes("axis", only_if="keepdims")
 SINGLE_ELEMENT[norm] = _reduces_all
 BATCHED[norm] = BATCHED[_product_of_others] = batched_reduction
 

@@ -23,17 +23,21 @@ from mxfront._ops.inference import (
     product,
     with_size,
 )
+from mxfront._ops.places import VIEWS, own_view
 from mxfront._ops.registry import Array, Attrs, Function, Operator, op
 from mxfront._ops.rules import (
     BATCHED,
     BY_SAMPLE,
+    CHANNELS_LAST,
     RESHAPES,
     Batch,
     always,
+    moved_axes,
     on_axes,
     order_of,
     same_elements,
     stretching,
+    to_last,
     unless_vector,
 )
 
@@ -274,6 +278,7 @@ def SwapAxis(data: Array, *, dim1: int = 0, dim2: int = 0) -> Array:
 
 
 SwapAxis.gradient(lambda F, grad, *, dim1, dim2: F.SwapAxis(grad, dim1=dim1, dim2=dim2))
+VIEWS[transpose] = VIEWS[SwapAxis] = own_view
 BATCHED[SwapAxis] = on_axes("dim1", "dim2")
 
 
@@ -334,8 +339,15 @@ def broadcast_like(
 
 for _operator in (broadcast_to, broadcast_axis, broadcast_like):
     _operator.gradient(lambda F, grad: grad)
-    BATCHED[_operator] = stretching
+    BATCHED[_operator], VIEWS[_operator] = stretching, own_view
 
+
+@CHANNELS_LAST.rule(broadcast_to)
+def _(attrs: Attrs, rank: int) -> Attrs:
+    return {"shape": tuple(attrs["shape"][axis] for axis in to_last(rank))}
+
+
+CHANNELS_LAST[broadcast_axis] = moved_axes("axis")
 
 _measure = partial(op, dtype=fixed_dtype(np.int64), differentiable=False)
 

@@ -160,6 +160,16 @@ def moved_axis(key: str, unless: str = "") -> Callable[[Attrs, int], Attrs | Non
     return lambda attrs, rank: None if attrs.get(unless) else {key: to_first(rank)[attrs[key]]}
 
 
+def moved_axes(key: str, only_if: str = "") -> Callable[[Attrs, int], Attrs | None]:
+    """Like `moved_axis`, for several. It does not apply where none are named."""
+
+    def rule(attrs: Attrs, rank: int) -> Attrs | None:
+        applies = attrs[key] and attrs.get(only_if, True)
+        return {key: tuple(to_first(rank)[axis] for axis in attrs[key])} if applies else None
+
+    return rule
+
+
 def unless_axis_0(key: str) -> Callable[[Attrs, int], bool]:
     """Return the `BY_SAMPLE` rule for working along the axis in the attribute `key`, or axis 1."""
     return lambda attrs, rank: attrs.get(key, 1) % rank != 0

@@ -41,7 +41,7 @@ def _last_shapes(inputs: Shapes, outputs: Shapes, *, axis: int) -> Claims:
     return claims, [inputs[0] and with_size(inputs[0], axis)]
 
 
-def _lengths(data: Array, given: Array | None, axis: int, least: int) -> Array:
+def lengths_of(data: Array, given: Array | None, axis: int, least: int) -> Array:
     steps = data.shape[axis]
     lengths = np.full(data.shape[1 - axis], steps) if given is None else given.astype(np.intp)
     if (outside := (lengths < least) | (lengths > steps)).any():
@@ -81,7 +81,10 @@ def SequenceReverse(
     """Reverse each sequence, and leave its padding in place. `axis`, 0 or 1, is that of time."""
     if sequence_length is None:
         return np.flip(data, axis)
-    lengths, steps = _lengths(data, sequence_length, axis, 0), np.arange(data.shape[axis])[:, None]
+    lengths, steps = (
+        lengths_of(data, sequence_length, axis, 0),
+        np.arange(data.shape[axis])[:, None],
+    )
     sources, batch = np.where(steps < lengths, lengths - 1 - steps, steps), np.arange(len(lengths))
     return data[batch[:, None], sources.T] if axis else data[sources, batch]
 
@@ -89,8 +92,8 @@ def SequenceReverse(
 SequenceReverse.gradient(calling(SequenceReverse, "grad", "sequence_length"))
 
 
-def _last_steps(data: Array, given: Array | None, axis: int) -> tuple[Array, Array]:
-    steps = _lengths(data, given, axis, 1) - 1
+def last_steps(data: Array, given: Array | None, axis: int) -> tuple[Array, Array]:
+    steps = lengths_of(data, given, axis, 1) - 1
     batch = np.arange(len(steps))
     return (batch, steps) if axis else (steps, batch)
 
@@ -101,14 +104,14 @@ def SequenceLast(
     data: Array, sequence_length: Array | None = None, *, axis: int, **attrs: Any
 ) -> Array:
     """Take the last step of each sequence. `axis`, 0 or 1, is that of time, and is dropped."""
-    return data[_last_steps(data, sequence_length, axis)]
+    return data[last_steps(data, sequence_length, axis)]
 
 
 @op(infer=shape_like(1), dtype=dtype_like(0))
 def _place_last(data: Array, like: Array, *lengths: Array, axis: int) -> Array:
     """Put each sequence's last step into zeros like `like`: the adjoint of `SequenceLast`."""
     result = np.zeros(like.shape, data.dtype)
-    result[_last_steps(like, lengths[0] if lengths else None, axis)] = data
+    result[last_steps(like, lengths[0] if lengths else None, axis)] = data
     return result
 
 

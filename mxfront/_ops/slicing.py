@@ -20,7 +20,8 @@ from mxfront._ops.inference import (
 )
 from mxfront._ops.keys import encode
 from mxfront._ops.layouts import in_either_layout, set_last
-from mxfront._ops.registry import Array, op
+from mxfront._ops.places import VIEWS, own_view
+from mxfront._ops.registry import Array, Attrs, op
 from mxfront._ops.rules import (
     BATCHED,
     BY_SAMPLE,
@@ -28,6 +29,8 @@ from mxfront._ops.rules import (
     KEEPS_AXES,
     moved_axis,
     on_axes,
+    to_first,
+    to_last,
     unless_axis_0,
 )
 
@@ -71,6 +74,13 @@ def slice_block(data: Array, *, begin: Bounds, end: Bounds, step: Bounds = ()) -
 @slice_block.gradient
 def _(F: Ops, grad: Value, data_like: Value, *, begin: Bounds, end: Bounds, step: Bounds) -> Value:
     return F._place(grad, data_like, key=encode(block_of(begin=begin, end=end, step=step)))
+
+
+@CHANNELS_LAST.rule(slice_block)
+def _(attrs: Attrs, rank: int) -> Attrs:
+    block = [*block_of(**attrs), *[WHOLE] * rank]
+    begin, end, step = zip(*encode(block[axis] for axis in to_last(rank)), strict=True)
+    return {"begin": begin, "end": end, "step": step}
 
 
 KEEPS_AXES[slice_block] = True
@@ -138,7 +148,7 @@ _slice_assign.gradient("rhs")(calling(slice_block, "grad"))
 _slice_assign_scalar.gradient(calling(_slice_assign_scalar, "grad", scalar=0))
 
 
-def _window(whole: Ints, part: Ints, offset: Ints, centred: bool) -> Block:
+def window(whole: Ints, part: Ints, offset: Ints, centred: bool) -> Block:
     """Return where `part` lies in `whole`: in the middle, or at `offset` on the last axes."""
     spare = [outer - inner for outer, inner in zip(whole, part, strict=True)]
     starts = [n // 2 for n in spare] if centred else [0] * (len(whole) - len(offset)) + [*offset]
@@ -150,14 +160,14 @@ def _window(whole: Ints, part: Ints, offset: Ints, centred: bool) -> Block:
 @op(infer=shape_like(1), dtype=dtype_like(0))
 def _cut_like(data: Array, like: Array, *, offset: Ints = (), centred: bool = False) -> Array:
     """Take a block of the shape of `like`."""
-    return data[_window(data.shape, like.shape, offset, centred)]
+    return data[window(data.shape, like.shape, offset, centred)]
 
 
 @adjoint_of(_cut_like)
 def _frame_like(data: Array, like: Array, *, offset: Ints = (), centred: bool = False) -> Array:
     """Surround with zeros up to the shape of `like`: the adjoint of `_cut_like`."""
     result = np.zeros(like.shape, data.dtype)
-    result[_window(like.shape, data.shape, offset, centred)] = data
+    result[window(like.shape, data.shape, offset, centred)] = data
     return result
 
 
@@ -171,13 +181,29 @@ def _slice_like_shape(data: Shape, like: Shape, *, axes: Ints) -> Shape:
     return result
 
 
-@op(infer=from_ranked(_slice_like_shape), dtype=dtype_like(0), methods=["slice_like"])
-def slice_like(data: Array, shape_like: Array, *, axes: Ints = (), result_shape: Ints) -> Array:
+def _sliced_in_layout(data: Shape, like: Shape, *, axes: Ints, _last: bool) -> Shape:
+    if not _last:
+        return _slice_like_shape(data, like, axes=axes)
+    # Passes turn only the inputs that have the result's rank.
+    rank = len(data)
+    data, like = (
+        tuple(s[i] for i in to_first(rank)) if len(s) == rank else s for s in (data, like)
+    )
+    result = _slice_like_shape(data, like, axes=axes)
+    return tuple(result[axis] for axis in to_last(rank))
+
+
+@op(infer=from_ranked(_sliced_in_layout), dtype=dtype_like(0), methods=["slice_like"])
+def slice_like(
+    data: Array, shape_like: Array, *, axes: Ints = (), _last: Last = False, result_shape: Ints
+) -> Array:
     """Keep as much of the start of `axes` (default: all) as `shape_like` has of them."""
     return data[tuple(map(slice, result_shape))]
 
 
 slice_like.gradient(lambda F, grad, data_like: F._frame_like(grad, data_like))
+CHANNELS_LAST[slice_like] = set_last
+VIEWS[slice_block] = VIEWS[slice_axis] = VIEWS[slice_like] = own_view
 
 
 def _crop_shape(data: Shape, *like: Shape, offset: Ints, h_w: Ints) -> Shape:
@@ -199,7 +225,7 @@ def Crop(
     result_shape: Ints,
 ) -> Array:
     """Cut images to the height and width of a second input or `h_w`, at `offset` or centred."""
-    return data[0][_window(data[0].shape, result_shape, offset + (0,) * _last, center_crop)]
+    return data[0][window(data[0].shape, result_shape, offset + (0,) * _last, center_crop)]
 
 
 CHANNELS_LAST[Crop] = set_last

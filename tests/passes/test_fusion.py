@@ -57,12 +57,12 @@ def test_heads_and_values_used_elsewhere_stay():
     shared = mx.sym.exp(x + 1)
     assert fused(shared, shared * 2 + 1) == ["fused"] * 2
     assert fused(shared * 3, shared * 2 + 1) == ["fused"] * 3
-    assert fused(mx.sym.sort(shared) + shared) == ["fused", "sort", "fused"]
+    assert fused(mx.sym.flip(shared, 0) + shared) == ["fused", "reverse", "fused"]
 
 
 def test_a_smaller_value_is_not_recomputed():
-    assert fused(mx.sym.broadcast_mul(x, mx.sym.sort(row) + 1) + 1) == [
-        "sort",
+    assert fused(mx.sym.broadcast_mul(x, mx.sym.flip(row, 0) + 1) + 1) == [
+        "reverse",
         "_plus_scalar",
         "fused",
     ]

@@ -7,6 +7,7 @@ from pkgutil import iter_modules
 import numpy as np
 
 from mxfront._core.accel import accelerators
+from mxfront._core.dtypes import DTYPES
 from mxfront._ops.kernels import ANY_OPERATOR, kernel, kernel_for
 from mxfront._ops.plan import Plan
 from mxfront._ops.registry import Function
@@ -20,7 +21,7 @@ def count() -> int:
 
 
 def is_worthwhile(plan: Plan) -> bool:
-    """Say whether a kernel may repay its set-up. Those of float64 gain only on long arrays."""
+    """Say whether a kernel may repay its set-up. Beyond float32, it does so only on long arrays."""
     if np.float32 in plan.dtypes:
         return True
     return any(shape is not None and prod(shape) > _SHORT for shape in plan.shapes)
@@ -33,9 +34,8 @@ def _load(plan: Plan) -> Function | None:
     # The last is the one that replaces this row, so no thread finds the table half full.
     for name in sorted((each.name for each in iter_modules(__path__)), key="elementwise".__eq__):
         import_module(f"{__name__}.{name}")
-    kernel(ANY_OPERATOR, device="cpu", dtypes=[np.uint8])(lambda plan: None)
     return kernel_for(plan)
 
 
 if accelerators()["kernels"] == "cython":
-    kernel(ANY_OPERATOR, device="cpu", dtypes=[np.float32, np.float64, np.uint8])(_load)
+    kernel(ANY_OPERATOR, device="cpu", dtypes=DTYPES)(_load)

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._backends.cpu.declaring import BOTH_FLOATS, native, tunes
+from mxfront._backends.cpu.declaring import native, tunes
+from mxfront._core.dtypes import DTYPES, FLOATS
 from mxfront._core.modes import QUIET
 from mxfront._ops.formulas import (
     COMPOUND,
@@ -24,7 +25,7 @@ from mxfront._ops.formulas import (
 from mxfront._ops.fused import _fused_elementwise, aligned_shapes
 from mxfront._ops.kernels import ANY_OPERATOR
 from mxfront._ops.plan import Plan
-from mxfront._ops.registry import Array, Function, find
+from mxfront._ops.registry import Function
 
 Elementwise = native.Elementwise
 
@@ -130,26 +131,22 @@ def _(plan: Plan) -> Function | None:
     return _compiled(plan.operation.attrs["program"], plan, plan.operation.attrs["into"])
 
 
-@tunes(find("zeros_like"), find("ones_like"), dtypes=BOTH_FLOATS)
-def _(plan: Plan) -> Function:
-    """Unlike their formulas, this does not read the input, which is often a stand-in."""
-    shape, value, empty = plan.shapes[-1], plan.operation.op.name == "ones_like", native.empty
-    wide = plan.dtypes[-1] is np.float64
-
-    def kernel(like: Array) -> Array:
-        result: Array = empty(shape, wide)
-        result.fill(value)
-        return result
-
-    return kernel
+def _in_halves(program: Program, plan: Plan) -> Function | None:
+    """Return a kernel for float16 that works in float32, if the program's numbers suit both."""
+    numbers = np.array([float(step[1]) for step in program if step[0] == "number"])
+    if (QUIET.copy().run(numbers.astype, np.float16) != numbers).any():
+        return None
+    run, convert = _compiled(program, plan), native.converted
+    return run and (lambda *xs: convert(run(*[convert(x, np.float32) for x in xs]), np.float16))
 
 
-@tunes(ANY_OPERATOR, dtypes=BOTH_FLOATS)
+@tunes(ANY_OPERATOR, dtypes=DTYPES)
 def _(plan: Plan) -> Function | None:
-    wide = plan.dtypes[-1] is np.float64
-    if plan.operation.op not in FORMULA and not (wide and plan.operation.op.name == "_arctan2"):
+    op, dtype = plan.operation.op, plan.dtypes[-1]
+    wide = dtype is np.float64
+    if dtype not in FLOATS or not (op in FORMULA or (wide and op.name == "_arctan2")):
         return None
     if plan.loop and prod(plan.shapes[-1]) <= _SMALL and plan.loop.name not in ("power", "hypot"):
         return None
     program = _wide_program(plan) if wide else program_of(plan.operation, plan.shapes)
-    return _compiled(program, plan) if program else None
+    return (_in_halves if dtype is np.float16 else _compiled)(program, plan) if program else None

@@ -1,4 +1,4 @@
-"""Adding up: most sums and means, and the rows of a gather."""
+"""Reductions over any axes, and scans along one."""
 
 import math
 from collections.abc import Collection
@@ -10,90 +10,146 @@ from typing import Any
 import numpy as np
 
 from mxfront._backends.cpu.declaring import BOTH_FLOATS, native, tunes
-from mxfront._ops import reductions, selecting
-from mxfront._ops.accumulation import FEW_TERMS, is_crowded
+from mxfront._ops import rearranging, reductions
+from mxfront._ops.accumulation import FEW_TERMS, most_exact
+from mxfront._ops.attribute_types import Ints
 from mxfront._ops.inference import around
 from mxfront._ops.nn import channels
 from mxfront._ops.plan import Plan
 from mxfront._ops.registry import Array, Function, find
 
-added_rows = native.added_rows
+reduced, scanned = native.reduced, native.scanned
+
+_FOLDS = {name: name for name in ("sum", "prod", "max", "min", "nansum", "nanprod")}
+_FOLDS |= {"mean": "sum", "_amax": "max", "_amin": "min", "_square_sum": "squares"}
 
 
-def _over(plan: Plan, axes: Collection[int], average: bool = False) -> Function | None:
-    shape = plan.shapes[0]
+def _extents(shape: Ints, axes: Collection[int]) -> Ints | None:
+    """Return a shape as four axes, of which the second and the last are reduced, if it can be."""
     long = [(axis in axes, size) for axis, size in enumerate(shape) if size > 1]
-    runs = [
-        (adds, math.prod(size for _, size in run)) for adds, run in groupby(long, itemgetter(0))
-    ]
+    runs = [(goes, math.prod(n for _, n in run)) for goes, run in groupby(long, itemgetter(0))]
     if runs and not runs[-1][0]:
         runs.append((True, 1))
-    if len(runs) > 4 or len(set(plan.dtypes)) > 1:
-        return None
-    batch, outer, count, inner = extents = (1, 1, 1, 1, *(size for _, size in runs))[-4:]
-    if batch * count != math.prod(plan.shapes[-1]) or outer * inner == 1:
-        return None
-    divisor = outer * inner if average else 1
-    if plan.dtypes[0] is np.float64:
-        return partial(native.float64_sums, extents, plan.shapes[-1], divisor)
-    if batch > 1:
-        return None
-    return partial(native.Channels(shape, plan.shapes[-1], outer, count, inner).sums, divisor)
+    return None if len(runs) > 4 else (1, 1, 1, 1, *(size for _, size in runs))[-4:]
 
 
-@tunes(find("sum"), find("mean"), dtypes=BOTH_FLOATS)
-def _(plan: Plan) -> Function | None:
+def _over(plan: Plan, shape: Ints, axes: Collection[int], name: str = "sum") -> Function | None:
+    """Return a function that reduces the first input, which it takes as having `shape`."""
+    extents, result = _extents(shape, axes), plan.shapes[-1]
+    if not extents or plan.dtypes[0] is not plan.dtypes[-1]:
+        return None
+    batch, outer, count, inner = extents
+    if batch * count != math.prod(result) or math.prod(shape) != math.prod(plan.shapes[0]):
+        return None
+    divisor = outer * inner if name == "mean" else 1
+    if plan.dtypes[0] is np.float32:
+        return partial(reduced, _FOLDS[name], extents, result, divisor)
+    adds = _FOLDS[name] == "sum" and outer * inner > 1
+    return partial(native.float64_sums, extents, result, divisor) if adds else None
+
+
+def _reduced_axes(plan: Plan) -> Ints:
     attrs = plan.operation.attrs
-    axes = reductions.reduced_axes(len(plan.shapes[0]), attrs["axis"], attrs["exclude"])
-    return _over(plan, axes, plan.operation.op.name == "mean")
+    axis = attrs["axes"] if "axes" in attrs else attrs["axis"]
+    return reductions.reduced_axes(len(plan.shapes[0]), axis, attrs.get("exclude", False))
 
 
-@tunes(reductions._sum_to, dtypes=BOTH_FLOATS)
+def _is_long(plan: Plan) -> bool:
+    return math.prod(plan.shapes[0]) > FEW_TERMS and len(set(plan.dtypes)) == 1
+
+
+@tunes(*map(find, _FOLDS), dtypes=BOTH_FLOATS)
 def _(plan: Plan) -> Function | None:
-    kernel = _over(plan, reductions.stretched_axes(plan.shapes[1], plan.shapes[0]))
+    name = plan.operation.op.name
+    is_served = _FOLDS[name] == "sum" or _is_long(plan)
+    return _over(plan, plan.shapes[0], _reduced_axes(plan), name) if is_served else None
+
+
+@tunes(reductions._sum_to, rearranging._untile, rearranging._unrepeat, dtypes=BOTH_FLOATS)
+def _(plan: Plan) -> Function | None:
+    (shape, like, _), op, attrs = plan.shapes, plan.operation.op, plan.operation.attrs
+    if op is reductions._sum_to:
+        axes = reductions.stretched_axes(like, shape)
+    elif op is rearranging._untile:
+        shape = rearranging.tiles_shape(like, attrs["reps"])
+        axes = tuple(range(0, len(shape), 2))
+    else:
+        shape, axis = rearranging.repeats_shape(like, **attrs)
+        axes = (axis,)
+    kernel = _over(plan, shape, axes)
     return kernel and (lambda data, like: kernel(data))
 
 
 @tunes(channels._channel_sum, channels._channel_dot)
 def _(plan: Plan) -> Function | None:
-    if plan.shapes[plan.count - 1] != plan.shapes[0]:
+    shape, axis = plan.shapes[0], plan.operation.attrs["axis"]
+    if plan.shapes[plan.count - 1] != shape or len(set(plan.dtypes)) > 1:
         return None
-    axes = reductions.reduced_axes(len(plan.shapes[0]), plan.operation.attrs["axis"], exclude=True)
-    return _over(plan, axes)
+    if plan.count == 1:
+        return partial(reduced, "sum", (1, *around(shape, axis)), plan.shapes[-1], 1)
+    return partial(native.Channels(shape, plan.shapes[-1], *around(shape, axis)).sums, 1)
 
 
-def _added_in_runs(data: Array, rows: Array, count: int, width: int) -> Any:
-    """Like `added_rows`. Where a row has too many terms for float32, it adds up runs first."""
-    if is_crowded(rows, 8 * FEW_TERMS):
-        runs = np.arange(rows.size) // FEW_TERMS
-        pairs, places = np.unique(runs * count + rows.ravel(), return_inverse=True)
-        data, rows = added_rows(data, places, len(pairs), width), pairs % count
-    return added_rows(data, rows, count, width)
+@tunes(reductions.norm)
+def _(plan: Plan) -> Function | None:
+    extents, shape = _extents(plan.shapes[0], _reduced_axes(plan)), plan.shapes[-1]
+    if not (extents and _is_long(plan)):
+        return None
+    return {
+        1: partial(reduced, "sizes", extents, shape, 1),
+        2: lambda data: np.sqrt(reduced("squares", extents, shape, 1, data, wide=True)),
+    }.get(plan.operation.attrs["ord"])
 
 
-@tunes(selecting._untake)
-def _(plan: Plan) -> Function:
-    shape, attrs = plan.shapes[-1], plan.operation.attrs
-    (before, size, after), mode = around(shape, attrs["axis"]), attrs["mode"]
+@tunes(reductions.moments)
+def _(plan: Plan) -> Function | None:
+    extents, shape = _extents(plan.shapes[0], _reduced_axes(plan)), plan.shapes[-1]
+    if not (extents and _is_long(plan)):
+        return None
+    count = extents[1] * extents[3]
 
-    def kernel(data: Array, like: Array, indices: Array) -> Array:
-        rows = selecting.positions(indices, size, mode).ravel()
-        if before > 1:
-            rows = rows + np.arange(0, before * size, size)[:, None]
-        result: Array = _added_in_runs(data, rows, before * size, after).reshape(shape)
-        return result
+    def kernel(data: Array) -> Any:
+        mean = reduced("sum", extents, shape, count, data, wide=True)
+        return mean, reduced("squares", extents, shape, count, data, mean)
 
     return kernel
 
 
-@tunes(selecting._unpick)
+@tunes(*map(find, ("argmax", "argmin", "argmax_channel")))
 def _(plan: Plan) -> Function | None:
-    shape, attrs = plan.shapes[-1], plan.operation.attrs
-    (before, size, after), mode = around(shape, attrs["axis"]), attrs["mode"]
+    axis, name = plan.operation.attrs.get("axis", 1), plan.operation.op.name
+    if axis is None or not _is_long(plan):
+        return None
+    _, size, after = extents = around(plan.shapes[0], axis)
+    if after == 1 or size > most_exact(np.float32):  # Along the last axis, NumPy uses vectors.
+        return None
+    return partial(scanned, name.removesuffix("_channel"), extents, plan.shapes[-1])
 
-    def kernel(data: Array, like: Array, index: Array) -> Array:
-        places = selecting.positions(index, size, mode).ravel() + np.arange(0, before * size, size)
-        result: Array = added_rows(data, places, before * size, 1).reshape(shape)
-        return result
 
-    return kernel if after == 1 else None
+@tunes(reductions._np_cumsum)
+def _(plan: Plan) -> Function | None:
+    shape, axis = plan.shapes[-1], plan.operation.attrs["axis"]
+    return partial(scanned, "cumsum", around(shape, axis or 0), shape) if _is_long(plan) else None
+
+
+@tunes(reductions._product_of_others)
+def _(plan: Plan) -> Function | None:
+    extents = _extents(plan.shapes[0], _reduced_axes(plan))
+    if plan.count > 1 or not (extents and _is_long(plan)):
+        return None
+    batch, outer, count, inner = extents
+    if outer > 1 and inner > 1:
+        return None
+    lines = (batch, outer, count) if outer > 1 else (batch * count, inner, 1)
+    return partial(scanned, "others", lines, plan.shapes[0])
+
+
+@tunes(find("all_finite"), find("multi_all_finite"))
+def _(plan: Plan) -> Function | None:
+    """No finite floats overflow a sum in float64."""
+
+    def kernel(*arrays: Array) -> Array:
+        totals = (reduced("sum", (1, 1, 1, x.size), (), 1, x, wide=True) for x in arrays)
+        return np.array([all(map(math.isfinite, totals))], np.float32)
+
+    return kernel if _is_long(plan) else None

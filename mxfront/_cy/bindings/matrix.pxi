@@ -30,15 +30,6 @@ cdef extern from "mx_matrix.h" nogil:
         const float* data
         float* out
 
-    ctypedef struct mx_copy_args:
-        mx_size counts[3]
-        mx_size data_strides[3]
-        mx_size out_strides[3]
-        mx_size length
-        const float* data
-        float* out
-
-    int mx_copy_runs(const mx_copy_args* args)
     int mx_matmul(const mx_matmul_args* args)
     int mx_transpose(const mx_transpose_args* args)
 
@@ -109,30 +100,6 @@ cpdef cnp.ndarray transposed(data, mx_size batch, mx_size rows, mx_size columns,
     with nogil:
         mx_transpose(&args)
     return out
-
-
-def copy_runs(cnp.ndarray out not None, cnp.ndarray data not None):
-    """Do `out[...] = data` for float32 arrays of one shape, whose last of 2 to 4 axes is dense."""
-    cdef int axis, rank = out.ndim
-    cdef mx_size item = sizeof(float)
-    cdef mx_copy_args args
-    if not (
-        2 <= rank <= 4
-        and cnp.PyArray_SAMESHAPE(out, data)
-        and cnp.PyArray_TYPE(out) == cnp.PyArray_TYPE(data) == cnp.NPY_FLOAT32
-        and cnp.PyArray_ISBEHAVED(out)
-        and cnp.PyArray_ISBEHAVED_RO(data)
-        and (out.shape[rank - 1] == 1 or out.strides[rank - 1] == data.strides[rank - 1] == item)
-    ):
-        raise TypeError("expected two float32 arrays of one shape, with dense rows")
-    for axis in range(3):
-        own = axis + rank - 4
-        args.counts[axis] = out.shape[own] if own >= 0 else 1
-        args.data_strides[axis] = data.strides[own] // item if own >= 0 else 0
-        args.out_strides[axis] = out.strides[own] // item if own >= 0 else 0
-    args.length, args.data, args.out = out.shape[rank - 1], <float*>data.data, <float*>out.data
-    with nogil:
-        mx_copy_runs(&args)
 
 
 def channels_last(cnp.ndarray data not None):

@@ -5,7 +5,7 @@ cdef extern from "mx_rows.h" nogil:
         float* out
 
     ctypedef struct mx_add_rows_args:
-        mx_size rows, out_rows, width
+        mx_size batch, rows, out_rows, width
         const float* data
         const mx_size* targets
         float* out
@@ -30,14 +30,14 @@ def assign(cnp.ndarray out not None, data):
     return out
 
 
-def added_rows(cnp.ndarray data not None, targets, mx_size count, mx_size width):
-    """Return a `count` by `width` matrix of sums, to whose rows `targets` those of `data` go."""
+def added_rows(cnp.ndarray data not None, targets, mx_size count, mx_size width, mx_size batch=1):
+    """Return `count` by `width` matrices of sums, to whose rows `targets` those of `data` go."""
     cdef cnp.ndarray rows = cnp.PyArray_FROM_OTF(targets, cnp.NPY_INTP, cnp.NPY_ARRAY_CARRAY_RO)
     cdef mx_size length = cnp.PyArray_SIZE(rows)
-    data, out = dense(data), empty((count, width))
+    data, out = dense(data), empty((batch, count, width))
     cdef mx_add_rows_args args = mx_add_rows_args(
-        length, count, width, floats(data, length * width), <mx_size*>rows.data,
-        floats(out, count * width),
+        batch, length, count, width, floats(data, batch * length * width), <mx_size*>rows.data,
+        floats(out, batch * count * width),
     )
     with nogil:
         mx_add_rows(&args)

@@ -25,6 +25,7 @@ from mxfront._ops.inference import (
     shape_like,
     with_size,
 )
+from mxfront._ops.places import VIEWS, own_view
 from mxfront._ops.plan import OutOfRangeError, StandIn
 from mxfront._ops.rearranging import padded_shape
 from mxfront._ops.reductions import batched_position
@@ -108,6 +109,7 @@ def _stretch(data: Array, *, shape: Ints) -> Array:
 
 
 _stretch.gradient(lambda F, grad: grad)
+VIEWS[_stretch] = own_view
 
 
 def _picked(data: Shape, *indices: Shape, key: Nested) -> Shape:
@@ -130,6 +132,9 @@ def _picked(data: Shape, *indices: Shape, key: Nested) -> Shape:
 def _pick(data: Array, *indices: Array, key: Nested) -> Any:
     """Like `_index`, for index arrays of integers, whose values do not decide the shape."""
     return _by_index(data.__getitem__, keys.decode(key, indices))
+
+
+VIEWS[_pick] = lambda *given: own_view(*given) if len(given) == 3 else None
 
 
 @_pick.gradient

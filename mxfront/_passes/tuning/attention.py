@@ -19,7 +19,6 @@ from mxfront._ir.graph import Entry, Node
 from mxfront._ir.view.graph import Graph
 from mxfront._ops.attribute_types import Ints
 from mxfront._ops.formulas import FORMULA, PRIMITIVES, Program, is_leaf, program_of
-from mxfront._ops.nn import attention_places  # noqa: F401
 from mxfront._ops.nn.dropout import _dropped
 from mxfront._ops.nn.fused_attention import ATTENTION, Attention, Operand, Step
 from mxfront._ops.nn.softmax import ALONG_ROWS

@@ -48,13 +48,4 @@ typedef struct {
 
 int mx_transpose(const mx_transpose_args *args);
 
-/* Copy runs of `length` floats, which lie on a grid of three axes in both arrays. */
-typedef struct {
-    mx_size counts[3], data_strides[3], out_strides[3], length;
-    const float *data;
-    float *out;
-} mx_copy_args;
-
-int mx_copy_runs(const mx_copy_args *args);
-
 #endif

@@ -14,9 +14,10 @@ typedef struct {
 int mx_assign(const mx_assign_args *args);
 
 /* Row r of out (out_rows, width) is the sum, in order, of the rows i of data (rows, width) for
- * which targets[i] is r. A target that is out of range adds to nothing. */
+ * which targets[i] is r. A target that is out of range adds to nothing. Both have `batch` such
+ * matrices. */
 typedef struct {
-    mx_size rows, out_rows, width;
+    mx_size batch, rows, out_rows, width;
     const float *data;
     const mx_size *targets;
     float *out;

@@ -25,23 +25,36 @@ static void assign_part(const void *shared, mx_size index, int worker) {
 
 KERNEL(mx_assign, mx_assign_args) { return run(assign_part, args, args->count); }
 
-static void add_part(const void *shared, mx_size index, int worker) {
-    const job *j = shared;
-    const mx_add_rows_args *a = j->args;
-    const mx_size first = a->out_rows * index / j->parts, width = a->width;
-    const mx_size end = a->out_rows * (index + 1) / j->parts;
-    memset(a->out + first * width, 0, (end - first) * width * sizeof(float));
-    for (mx_size row = 0; row < a->rows; row++) {
-        mx_size target = a->targets[row];
-        if (target < first || target >= end) continue;
-        float *restrict sums = a->out + target * width;
-        const float *restrict terms = a->data + row * width;
-        for (mx_size i = 0; i < width; i++) sums[i] += terms[i];
+INLINE void add_rows(const mx_add_rows_args a, mx_size first, mx_size end, mx_size width) {
+    for (mx_size start = first - first % a.out_rows; start < end; start += a.out_rows) {
+        const mx_size low = greater(first - start, 0), high = lesser(end - start, a.out_rows);
+        const float *data = a.data + start / a.out_rows * a.rows * width;
+        float *out = a.out + start * width;
+        memset(out + low * width, 0, (high - low) * width * sizeof(float));
+        for (mx_size row = 0; row < a.rows; row++) {
+            mx_size target = a.targets[row];
+            if (target < low || target >= high) continue;
+            float *restrict sums = out + target * width;
+            const float *restrict terms = data + row * width;
+            for (mx_size i = 0; i < width; i++) sums[i] += terms[i];
+        }
     }
 }
 
+static void add_part(const void *shared, mx_size index, int worker) {
+    const job *j = shared;
+    const mx_add_rows_args *a = j->args;
+    const mx_size count = a->batch * a->out_rows;
+    const mx_size first = count * index / j->parts, end = count * (index + 1) / j->parts;
+    if (a->width == 1) add_rows(*a, first, end, 1);
+    else add_rows(*a, first, end, a->width);
+}
+
 KERNEL(mx_add_rows, mx_add_rows_args) {
-    return run(add_part, args, (double)(args->rows + args->out_rows) * args->width);
+    if (!args->out_rows) return MX_OK;
+    /* Each thread reads all targets, so it pays to share only what is wider than one of those. */
+    mx_size rows = args->batch > 1 || args->width > 2 ? args->rows : 0;
+    return run(add_part, args, (double)args->batch * (rows + args->out_rows) * args->width);
 }
 
 static void sum_part(const void *shared, mx_size index, int worker) {

@@ -20,8 +20,29 @@
 
 enum { THIN = 4, BLOCK = 128 }; /* A thread's part has about BLOCK x BLOCK elements. */
 
+#if LANES == 8 && defined(X86)
+/* AVX2 is slow to shuffle across the halves of a vector, so here the loads do that. */
+INLINE void transpose_by_halves(float *to, mx_size to_stride, const float *from, mx_size stride) {
+    UNROLLED for (int c = 0; c < LANES; c += 4) {
+        __m256 x[4];
+        UNROLLED for (int r = 0; r < 4; r++)
+            x[r] = _mm256_loadu2_m128(from + (r + 4) * stride + c, from + r * stride + c);
+        UNROLLED for (int pair = 0; pair < 2; pair++) {
+            __m256 a = pair ? _mm256_unpackhi_ps(x[0], x[1]) : _mm256_unpacklo_ps(x[0], x[1]);
+            __m256 b = pair ? _mm256_unpackhi_ps(x[2], x[3]) : _mm256_unpacklo_ps(x[2], x[3]);
+            store(to + (c + 2 * pair) * to_stride, _mm256_shuffle_ps(a, b, 0x44));
+            store(to + (c + 2 * pair + 1) * to_stride, _mm256_shuffle_ps(a, b, 0xee));
+        }
+    }
+}
+#endif
+
 INLINE void transpose_square(float *to, mx_size to_stride, const float *from, mx_size from_stride,
                              mx_size rows, mx_size columns) {
+#if LANES == 8 && defined(X86)
+    if (rows == LANES && columns == LANES)
+        return transpose_by_halves(to, to_stride, from, from_stride);
+#endif
     vec x[LANES], y[LANES];
     UNROLLED for (int r = 0; r < LANES; r++)
         x[r] = r < rows ? load_some(from + r * from_stride, columns) : splat(0);
@@ -58,11 +79,14 @@ void transpose(float *to, mx_size to_stride, const float *from, mx_size from_str
         if (columns == side && from_stride == side && rows > THIN)
             return transpose_thin(to, to_stride, from, side, rows, side);
     }
-    for (mx_size c = 0; c < columns; c += LANES)
-        for (mx_size r = 0; r < rows; r += LANES) {
+    /* A last square overlaps the one before, if there is one, which spares it the masks. */
+    for (mx_size left = 0; left < columns; left += LANES)
+        for (mx_size top = 0; top < rows; top += LANES) {
+            mx_size c = lesser(left, greater(columns - LANES, 0));
+            mx_size r = lesser(top, greater(rows - LANES, 0));
             float *target = to + c * to_stride + r;
             const float *source = from + r * from_stride + c;
-            if (r + LANES <= rows && c + LANES <= columns)
+            if (rows >= LANES && columns >= LANES)
                 transpose_square(target, to_stride, source, from_stride, LANES, LANES);
             else
                 transpose_square(target, to_stride, source, from_stride, rows - r, columns - c);
