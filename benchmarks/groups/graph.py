@@ -19,13 +19,13 @@ from benchmarks.results import Group, faster_than
 GROUP = Group(
     "A 5,000-node graph",
     contenders=(CYTHON, TWINS, MXNET),
-    targets=(faster_than(MXNET, 3, mean=True), faster_than(MXNET, 1)),
+    targets=(faster_than(MXNET, 10, mean=True), faster_than(MXNET, 1)),
     passes=3,
 )
 
 NODES = 5000
 _STAGES = 104  # of 48 nodes each; the input and the classifier make up the other 8
-_WIDTH = 16
+WIDTH = 16
 _ROUNDS = 3
 
 
@@ -46,15 +46,15 @@ def build(mx: Any) -> list[Any]:
     x = keep(sym.var("data"))
     for stage in range(_STAGES):
         with mx.AttrScope(ctx_group=f"part{stage // 26}"):
-            y = unit(x, f"stage{stage}_squeeze", _WIDTH // 4, 1)
-            y = unit(y, f"stage{stage}_filter", _WIDTH // 4, 3)
-            y = unit(y, f"stage{stage}_expand", _WIDTH, 1)
+            y = unit(x, f"stage{stage}_squeeze", WIDTH // 4, 1)
+            y = unit(y, f"stage{stage}_filter", WIDTH // 4, 3)
+            y = unit(y, f"stage{stage}_expand", WIDTH, 1)
             x = keep(x + keep(y * 0.2))
-            left = unit(x, f"stage{stage}_left", _WIDTH // 2, 1)
+            left = unit(x, f"stage{stage}_left", WIDTH // 2, 1)
             right = keep(sym.Pooling(x, kernel=(3, 3), pad=(1, 1), pool_type="max"))
-            right = unit(right, f"stage{stage}_right", _WIDTH // 2, 1)
+            right = unit(right, f"stage{stage}_right", WIDTH // 2, 1)
             x = keep(sym.concat(left, right, dim=1))
-            x = keep(sym.Convolution(x, kernel=(1, 1), num_filter=_WIDTH))
+            x = keep(sym.Convolution(x, kernel=(1, 1), num_filter=WIDTH))
             x = keep(sym.relu(x))
     x = keep(sym.Pooling(x, kernel=(1, 1), global_pool=True, pool_type="avg"))
     x = keep(sym.FullyConnected(keep(sym.Flatten(x)), num_hidden=10, name="classifier"))
@@ -69,7 +69,7 @@ QUERIES: dict[str, tuple[Callable[[list[Any]], Any], Callable[[Any], bool]]] = {
         lambda names: names[-1] == "softmax_label",
     ),
     "infer_shape": (
-        lambda layers: layers[-1].infer_shape(data=(8, _WIDTH, 32, 32)),
+        lambda layers: layers[-1].infer_shape(data=(8, WIDTH, 32, 32)),
         lambda shapes: shapes[1] == [(8, 10)],
     ),
     "get_internals": (

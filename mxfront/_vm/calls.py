@@ -1,7 +1,7 @@
 """A call of a compiled graph as one node of the tape."""
 
-from collections.abc import Sequence
-from typing import Any, NoReturn, Protocol
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NoReturn, Protocol, TypeAlias
 
 import numpy as np
 
@@ -10,14 +10,24 @@ from mxfront._ops.plan import StandIn
 from mxfront._ops.random_state import Draws
 from mxfront._ops.registry import Array, Operator
 
+# By an input's position: what takes its gradient, in a list that is its only hold, there and then.
+Receivers: TypeAlias = Mapping[int, Callable[[list[Any]], None]]
+
 
 class Step(Protocol):
     """A graph that was compiled for training."""
 
-    def gradients(self, call: "Call", inputs: Sequence[Any], seeds: Sequence[Any]) -> Any:
+    def gradients(
+        self,
+        call: "Call",
+        inputs: Sequence[Any],
+        seeds: Sequence[Any],
+        receivers: Callable[[], Receivers],
+    ) -> Any:
         """Return triples of an input's position, its gradient, and whether that is a new array.
 
-        `seeds` has the outputs' gradients, or None. The call's `kept` list is used up.
+        `seeds` has the outputs' gradients, or None. The call's `kept` list is used up. A large
+        gradient may go to one of the `receivers` as soon as it is computed, and is then None.
         """
 
     def replayed(self, call: "Call", inputs: Sequence[Any]) -> list[Any]:

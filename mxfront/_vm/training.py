@@ -1,7 +1,7 @@
 """A graph's programs for training on inputs of known types: one forwards, and one backwards."""
 
 import mmap
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from functools import lru_cache, partial
 from math import prod
@@ -27,11 +27,12 @@ from mxfront._passes.pipelines import EACH_HALF, TRAINING
 from mxfront._passes.training.halves import Halves
 from mxfront._passes.tuning.memory import AS_WRITTEN
 from mxfront._passes.tuning.tuner import IN_TRAINING
-from mxfront._vm.calls import CALL, Call
+from mxfront._vm.calls import CALL, Call, Receivers
 from mxfront._vm.compiler import Code
 from mxfront._vm.program import Program, Runner, run
 
 _MOST_VARIANTS = 8  # Of the inputs that are on the tape, and of the outputs that get gradients.
+_MANY, _LARGE = 1 << 20, 1 << 14  # Elements of all gradients, and of one, whose memory counts.
 
 
 class _Setting(NamedTuple):
@@ -112,6 +113,7 @@ class _Backward(NamedTuple):
     stand_ins: list[Any]
     positions: list[int]  # Of the inputs whose gradients it gives.
     are_new: list[bool]
+    final: dict[Entry, int]  # The large heads that no node reads, with their inputs' positions.
 
 
 class _Step:
@@ -148,7 +150,13 @@ class _Step:
         dispatch.record(self._operation, [Call(self, values[count:], draws), *inputs], outputs)
         return outputs
 
-    def gradients(self, call: Call, inputs: Sequence[Any], seeds: Sequence[Any]) -> Any:
+    def gradients(
+        self,
+        call: Call,
+        inputs: Sequence[Any],
+        seeds: Sequence[Any],
+        receivers: Callable[[], Receivers],
+    ) -> Any:
         backward = self._backward(*[seed is not None for seed in seeds])
         if backward is None:
             return ()
@@ -157,7 +165,8 @@ class _Step:
         for seed, result in zip(seeds, self._results, strict=True):
             if seed is not None:
                 args.append(self._as_output(seed, result))
-        found = run(backward.code, args, takes=True)
+        watcher = partial(_pass_on, backward.final, receivers()) if backward.final else None
+        found = run(backward.code, args, watcher, takes=True)
         return zip(backward.positions, found, backward.are_new, strict=True)
 
     def _as_output(self, seed: Any, result: Type) -> Any:
@@ -186,12 +195,27 @@ def _backward(setting: _Setting, halves: Halves, *seeded: bool) -> _Backward | N
     graph = setting.after([lower, *EACH_HALF], half.graph)
     parameters = [*setting.inputs, *half.kept, *half.stand_ins, *half.seeds]
     position = {node: i for i, node in enumerate(setting.inputs)}
+    positions = [position[node] for node in half.varied]
+    sizes = [prod(setting.types[node, 0].shape or ()) for node in half.varied]
+    read = {entry for node in graph.nodes for entry in node.inputs}
+    large = zip(graph.heads, positions, sizes, strict=True) if sum(sizes) >= _MANY else ()
     return _Backward(
         Program(graph, parameters).code,
         _zeros([setting.types[node, 0] for node in half.stand_ins], setting),
-        [position[node] for node in half.varied],
+        positions,
         [node.operation is not None for node, _ in graph.heads],
+        {head: place for head, place, size in large if size >= _LARGE and head not in read},
     )
+
+
+def _pass_on(
+    final: Mapping[Entry, int], receivers: Receivers, node: Node, _: Any, results: Any
+) -> None:
+    """Watch a backward program, so that the new gradients and the old never all exist at once."""
+    for output in range(len(results)):
+        if receive := receivers.get(final.get((node, output), -1)):
+            box, results[output] = [results[output]], None
+            receive(box)
 
 
 def _zeros(types: Sequence[Any], setting: _Setting) -> list[Any]:

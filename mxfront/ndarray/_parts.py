@@ -50,9 +50,18 @@ class Parts:
     `owned` has the entries whose gradients nothing else refers to. `waiting` has small terms for
     which no gradient is there yet: one may still come that saves making zeros. `shared` is for
     what `STEPS` keep from one node to another. If it `retains`, the tape may be passed again.
+    `nodes` and `deliver` are those of the sweep.
     """
 
-    def __init__(self, gradients: dict[Entry, Any], wanted: set[Entry], retains: bool) -> None:
+    def __init__(
+        self,
+        nodes: list[Node],
+        gradients: dict[Entry, Any],
+        wanted: set[Entry],
+        retains: bool,
+        deliver: Any,
+    ) -> None:
+        self.nodes, self.deliver = nodes, deliver
         self.gradients, self.wanted, self.retains = gradients, wanted, retains
         self._is_recorded = modes.recording
         self.owned: set[Entry] = set()
@@ -64,6 +73,11 @@ class Parts:
         """Add the terms that wait for a node's outputs."""
         for add in self.waiting.pop(node):
             add()
+
+    def deliver_now(self, entry: Entry, box: list[Any]) -> None:
+        """Deliver a variable's whole gradient before the sweep comes to its node."""
+        self.wanted.remove(entry)
+        self.deliver(entry[0].saved, box)
 
     def when_cheap(self, entry: Entry, is_large: bool, add: Callable[[], None]) -> None:
         """Call what adds a term to a part of an entry's gradient, now or when the pass is there."""

@@ -134,7 +134,7 @@ def flow_back(
         found[entry] = found[entry] + _seed(head, given) if entry in found else _seed(head, given)
     frame_of = _attached_frame if modes.recording else None
     dialect, earlier = heads[0]._dialect, modes.rule_dialect
-    modes.rule_dialect, parts = dialect, Parts(found, wanted, retain_graph)
+    modes.rule_dialect, parts = dialect, Parts(nodes, found, wanted, retain_graph, deliver)
     try:
         traversal.backpropagate(F, nodes, found, wanted, frame_of, not retain_graph, parts, deliver)
     finally:

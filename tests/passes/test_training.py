@@ -279,3 +279,24 @@ def test_the_passes_can_be_turned_off(monkeypatch):
     network.hybridize()
     with autograd.record():
         assert not is_compiled(network(data))
+
+
+@pytest.mark.parametrize("request_", ["write", "add"])
+@pytest.mark.parametrize("calls", [1, 2])
+def test_large_gradients_that_leave_the_program_early_are_whole(calls, request_):
+    net = nn.HybridSequential()
+    net.add(nn.Dense(768, "tanh", in_units=768), nn.Dense(768, in_units=768))
+    net.initialize()
+    net.collect_params().setattr("grad_req", request_)
+    x, found = nd.sin(nd.arange(2 * 768)).reshape(2, -1), []
+    for is_hybrid in (False, True):
+        net.hybridize(is_hybrid)
+        net.collect_params().zero_grad()
+        for _ in range(2):
+            with autograd.record():
+                y = net(x) if calls == 1 else net(net(x))
+                y = y.sum() + (net[1].weight.data() ** 2).sum()
+            y.backward()
+        found.append([each.grad().asnumpy() for each in net.collect_params().values()])
+    for eager, compiled in zip(*found, strict=True):
+        np.testing.assert_allclose(compiled, eager, atol=1e-4 * abs(eager).max())
