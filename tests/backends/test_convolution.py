@@ -82,6 +82,7 @@ def check_all_three(random, method, case, wild=False):
     for _ in each_size_of_cache():
         for got, expected in [
             (ours.convolve(last(x), w), last(y)),
+            (ours.convolve_planes(x, w), y),
             (ours.gradient(last(wild_grad), w, False, bias), last(of_data) + bias),
             (ours.gradient(last(grad), last(x), True), of_weight),
         ]:
@@ -171,6 +172,25 @@ def test_operators_in_each_layout(layout):
     assert_like_twin("_convolution_output", x, w, grad, **window)
     assert_like_twin("_convolution_data_gradient", grad, w, x, **window)
     assert_like_twin("_convolution_weight_gradient", grad, x, w, **window)
+
+
+@pytest.mark.parametrize("sizes", [(150,), (13, 11), (3, 4)])
+def test_pointwise_layers_on_channel_first_images(sizes):
+    random, window = np.random.default_rng(5), {"kernel": (1,) * len(sizes)}
+    x, grad = values(random, 3, 21, *sizes, wild=True), values(random, 3, 10, *sizes)
+    w = values(random, 10, 21, *window["kernel"])
+    assert_like_twin("_convolution_data_gradient", grad, w, x, **window)
+    assert_like_twin("_convolution_weight_gradient", grad, x, w, **window)
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("sizes", [(61, 6), (50, 3, 3)])
+def test_channel_first_images_in_bands(method, sizes):
+    rank, groups = len(sizes), 9 if method == "depthwise" else 1
+    stride = (1 if method == "winograd4" or rank == 2 else 2, *(1,) * (rank - 1))
+    window = Window((3,) * rank, stride, (1,) * rank, (2, *(1,) * (2 * rank - 1)))
+    case = window, groups, (5, 9, *sizes), (9 if groups > 1 else 8, 9 // groups, *window.kernel)
+    check_all_three(np.random.default_rng(6), method, case, wild=True)
 
 
 @pytest.mark.parametrize(("size", "channels"), [(40, 32), (9, 128), (2, 256)])

@@ -1,7 +1,10 @@
 """Convolution over one to three axes, deconvolution, and their gradients."""
 
+import math
 from collections.abc import Callable
 from typing import Any
+
+import numpy as np
 
 from mxfront._backends.cpu.declaring import native, tunes
 from mxfront._ops.attribute_types import Ints
@@ -12,6 +15,7 @@ from mxfront._ops.plan import Plan
 from mxfront._ops.registry import Array, Function, Operator
 
 _ONE_ROW = (1, 1, 1, 1, 1, 0)
+_LEAST_COLUMNS = 128
 
 
 def compiled(method: Method, window: Window, data: Ints, out: Ints, groups: int) -> Any:
@@ -33,12 +37,17 @@ class _Geometry:
         batch, channels, sizes = split_shape(data, layout)
         _, filters, counts = split_shape(out, layout)
         window = window_between(attrs, sizes, counts, centred)
-        self._data, self._out = (batch, *sizes, channels), (batch, *counts, filters)
+        self._data, self._out = (batch, *sizes, channels), out
         self._weight = (filters, channels // groups, *window.kernel)
         method = method_for(window, batch, counts, channels, filters, groups, packed=False)
-        self._compiled = compiled(method, window, self._data, self._out, groups)
+        self._compiled = compiled(method, window, self._data, (batch, *counts, filters), groups)
         # The kernels take channel-last images, but channel-first weights.
         first = channel_axis(layout) == 1
+        self._convolve = self._compiled.convolve_planes if first else self._compiled.convolve
+        # A channel-first image is a matrix, and if it is wide, products need not transpose it.
+        is_pointwise = math.prod(window.kernel + window.stride) == groups == 1 and sizes == counts
+        is_wide = math.prod(sizes) >= max(channels, filters, _LEAST_COLUMNS)
+        self._is_matrix = first and is_pointwise and is_wide and not any(window.leading)
         self._image_in: Callable[[Array], Array] = native.channels_last if first else _same
         self._image_out: Callable[[Array], Array] = native.channels_first if first else _same
         first = channel_axis(weight_layout(attrs)) == 1
@@ -46,16 +55,28 @@ class _Geometry:
         self._weight_out: Callable[[Array], Array] = _same if first else native.channels_last
 
     def output(self, data: Array, weight: Array, bias: Array | None = None) -> Array:
-        out = self._compiled.convolve(self._image_in(data), self._weight_in(weight), bias)
-        return self._image_out(out.reshape(self._out))
+        out: Array = self._convolve(data, self._weight_in(weight), bias)
+        return out.reshape(self._out)
 
     def data_gradient(self, grad: Array, weight: Array, bias: Array | None = None) -> Array:
+        if self._is_matrix and bias is None:
+            matrix = weight.reshape(len(weight), -1).T
+            stack = np.broadcast_to(matrix, (len(grad), *matrix.shape))
+            product: Array = native.matmul(stack, _matrices(grad))
+            return product.reshape(*stack.shape[:2], *grad.shape[2:])
         out = self._compiled.gradient(self._image_in(grad), self._weight_in(weight), False, bias)
         return self._image_out(out.reshape(self._data))
 
     def weight_gradient(self, grad: Array, data: Array) -> Array:
-        out = self._compiled.gradient(self._image_in(grad), self._image_in(data), True)
+        if self._is_matrix:
+            out = native.matmul(_matrices(grad), _matrices(data).mT).sum(0)
+        else:
+            out = self._compiled.gradient(self._image_in(grad), self._image_in(data), True)
         return self._weight_out(out.reshape(self._weight))
+
+
+def _matrices(images: Array) -> Array:
+    return images.reshape(*images.shape[:2], -1)
 
 
 def _same(array: Array) -> Array:

@@ -33,6 +33,7 @@ cdef extern from "mx_convolution.h" nogil:
     mx_size mx_packed_filters_size(const mx_convolution* shape)
     int mx_pack_filters(const mx_convolve_args* args)
     int mx_convolve(const mx_convolve_args* args)
+    int mx_convolve_planes(const mx_convolve_args* args)
     int mx_convolution_data_gradient(const mx_convolution_gradient_args* args)
     int mx_convolution_weight_gradient(const mx_convolution_gradient_args* args)
 
@@ -119,6 +120,21 @@ cdef class Convolution:
         )
         with nogil:
             status = mx_convolve(&args)
+        check(status)
+        return out
+
+    def convolve_planes(self, data not None, weight not None, bias=None):
+        """Convolve channel-first data, to a channel-first result."""
+        data, weight, bias, out = dense(data), dense(weight), dense(bias), empty((self.out_size,))
+        cdef mx_epilogue then = mx_epilogue(
+            floats(bias, self.shape.filters), NULL, NULL, -INFINITY, INFINITY, False, 0
+        )
+        cdef mx_convolve_args args = mx_convolve_args(
+            self.shape, floats(data, self.data_size), floats(weight, self.weight_size), NULL, NULL,
+            floats(out, self.out_size), then, False,
+        )
+        with nogil:
+            status = mx_convolve_planes(&args)
         check(status)
         return out
 

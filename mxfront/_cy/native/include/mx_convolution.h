@@ -48,6 +48,8 @@ typedef struct {
 mx_size mx_packed_filters_size(const mx_convolution *shape);
 int mx_pack_filters(const mx_convolve_args *args);
 int mx_convolve(const mx_convolve_args *args);
+/* The same for data and an output that are channel-first, with no residual and nothing packed. */
+int mx_convolve_planes(const mx_convolve_args *args);
 
 /* `out` is the gradient of the data or of the weight, and `other` is the other of those two. */
 typedef struct {

@@ -60,8 +60,8 @@ static void combine_rows(const product *p, mx_matrices a, mx_matrices b, float *
         finish_row(&p->then, p->out, sums + r * width, p->columns, r * p->rows[2].out_stride);
 }
 
-/* Reading down the columns of a wide matrix would crowd into a few sets of the cache. So copy a
- * band of the rows at a time, as (rows / LANES, depth, LANES). */
+/* Reading down the columns of a wide matrix would use a part of each line, and may crowd into a few
+ * sets of the cache. So copy a band of the rows at a time, as (rows / LANES, depth, LANES). */
 static void multiply_packing(product p, mx_matrices a, float *packed) {
     const float *residual = p.then.residual;
     float *out = p.out;
@@ -185,10 +185,10 @@ static void share_out(job *j, mx_size workers) {
 static job planned(const mx_matmul_args *m, int workers) {
     job j = {*m, .slices = 1, .adds_rows = m->rows <= FEW_ROWS && m->b.column_stride == 1};
     mx_size panels = panel_count(m->columns);
-    j.packs_a = is_turned(m->a) && !j.adds_rows && m->a.column_stride % 64 == 0 &&
-                m->a.column_stride > 64 && panels > 1;
+    j.packs_a = is_turned(m->a) && !j.adds_rows && panels > 1 &&
+                m->a.column_stride > (m->a.column_stride % 64 ? BLOCK_DEPTH : 64);
     bool is_deep = m->batch == 1 && m->depth >= workers * BLOCK_DEPTH &&
-                   m->depth >= 2 * greater(m->rows, j.adds_rows ? m->columns / 8 : m->columns) &&
+                   m->depth >= 4 * greater(m->rows, j.adds_rows ? m->columns / 16 : m->columns) &&
                    m->rows * m->columns <= mx_cache.second;
     j.layers = is_deep ? workers : 1;
     j.block_depth = greater(evened(divided_up(m->depth, j.layers), deepest_block(&j)), 1);
