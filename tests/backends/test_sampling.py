@@ -35,6 +35,8 @@ def test_regions(every_build, channels):
     assert_like_twin("_at_region_maxima", head, ties, upright, transposed=True, **attrs)
 
     grouped, trans = values(random, 2, 4 * channels, 9, 13), values(random, 5, 2, 2, 2)
+    sizes = {"output_dim": channels, "pooled_size": 2}
+    assert_like_twin("_contrib_PSROIPooling", grouped, upright, spatial_scale=0.7, **sizes)
     settings = {"spatial_scale": 0.7, "group_size": 2, "sample_per_part": 2, "trans_std": 0.2}
     attrs = {"method": "deformed", "settings": tuple(settings.items()), "num_args": 4}
     assert_like_twin("_average_regions", grouped, head, upright, trans, slopes=(1, 0), **attrs)

@@ -19,9 +19,16 @@ class _Regions(Regions):
         batch, rows, columns = array.shape
         return native.transposed(array, batch, rows, columns, (batch, columns, rows))
 
+    # A bin that has channels of its own reads too little of the images to pay for transposing them.
+    def _image_table(self, images: Array) -> Array:
+        return images if self.groups > 1 else super()._image_table(images)
+
+    def _images(self, table: Array) -> Array:
+        return table.reshape(self.data) if self.groups > 1 else super()._images(table)
+
     def _pooled(self, table: Array | None, values: Array | None = None) -> Any:
-        planes = self.rows // math.prod(self.data[2:])
-        settings = self.bins, planes, self.channels, self.takes_maxima
+        groups = self.groups if self.groups > 1 else 0
+        settings = self.bins, self.planes, self.channels, groups, self.takes_maxima
         return native.pooled_bins(*settings, table, values)
 
     def _spread(self, values: Array, table: Array | None) -> Any:
@@ -43,19 +50,19 @@ def _compared(
 
 
 @tunes(
-    *(
-        sampling._interpolate,
-        sampling._splat,
-        sampling.BilinearSampler,
-        sampling.SpatialTransformer,
-    ),
-    *(
-        deformable._contrib_DeformableConvolution,
-        deformable._contrib_ModulatedDeformableConvolution,
-    ),
-    *(regions._contrib_ROIAlign, regions._contrib_RROIAlign, regions._average_regions),
-    *(regions._contrib_PSROIPooling, regions._contrib_DeformablePSROIPooling),
-    *(regions.ROIPooling, regions._at_region_maxima),
+    sampling._interpolate,
+    sampling._splat,
+    sampling.BilinearSampler,
+    sampling.SpatialTransformer,
+    deformable._contrib_DeformableConvolution,
+    deformable._contrib_ModulatedDeformableConvolution,
+    regions._contrib_ROIAlign,
+    regions._contrib_RROIAlign,
+    regions._contrib_PSROIPooling,
+    regions._contrib_DeformablePSROIPooling,
+    regions.ROIPooling,
+    regions._average_regions,
+    regions._at_region_maxima,
 )
 def _(plan: Plan) -> Function | None:
     images = [shape[2:] for shape in plan.shapes if len(shape) == 4]

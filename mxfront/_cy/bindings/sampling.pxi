@@ -16,7 +16,7 @@ cdef extern from "mx_sampling.h" nogil:
 
     ctypedef struct mx_pool_bins_args:
         mx_canvas canvas
-        mx_size planes, channels, bins, samples
+        mx_size planes, channels, groups, bins, samples
         bint takes_maxima
         const mx_size* owners
         const float* grids
@@ -66,7 +66,9 @@ def interpolated(data not None, points not None, sizes, border, slopes, bint is_
     return out
 
 
-def pooled_bins(bins, mx_size planes, mx_size channels, bint takes_maxima, table, values):
+def pooled_bins(
+    bins, mx_size planes, mx_size channels, mx_size groups, bint takes_maxima, table, values
+):
     """Return the values of `mx_pool_bins` or, given those, what it spreads."""
     cdef mx_canvas canvas = canvas_of(bins.sizes, bins.border, bins.slopes)
     cdef mx_size count = bins.owners.size, size = planes * canvas.height * canvas.width * channels
@@ -75,6 +77,8 @@ def pooled_bins(bins, mx_size planes, mx_size channels, bint takes_maxima, table
     samples = (grids[6] * grids[7]).max()
     if min(planes, channels) < 1 or not (grids[6:8].min() >= 0 and samples < 16777216):
         raise ValueError("expected positive sizes, and under 2 ** 24 samples in a bin")
+    if groups < 0 or groups and planes % groups:
+        raise ValueError("expected groups that divide the planes")
     if table is None and (takes_maxima or values is None):
         raise TypeError("expected a table")
     if values is None:
@@ -84,7 +88,7 @@ def pooled_bins(bins, mx_size planes, mx_size channels, bint takes_maxima, table
     cdef mx_pool_bins_args args
     args.canvas, args.planes, args.channels, args.bins = canvas, planes, channels, count
     args.samples, args.takes_maxima, args.owners = int(samples), takes_maxima, <mx_size*>owners.data
-    args.grids, args.table = floats(grids, 9 * count), floats(table, size)
+    args.groups, args.grids, args.table = groups, floats(grids, 9 * count), floats(table, size)
     args.values, args.spread = floats(values, count * channels), floats(spread, size)
     with nogil:
         status = mx_pool_bins(&args)

@@ -125,15 +125,22 @@ def _sample_unique_zipfian(*, range_max: int, shape: Ints = ()) -> tuple[Array, 
     return samples, tries
 
 
+def _firsts(ranks: Array) -> Array:
+    """Return where each rank first occurs. Only the few large ones are sorted, and renumbered."""
+    small, places = 4 * len(ranks), np.arange(len(ranks), dtype=np.min_scalar_type(len(ranks)))
+    large = np.flatnonzero(ranks >= small)
+    ranks[large] = small + np.unique(ranks[large], return_inverse=True)[1]
+    first = np.full(small + len(large), len(ranks), places.dtype)
+    np.minimum.at(first, ranks, places)
+    return np.flatnonzero(first.take(ranks) == places)
+
+
 def _distinct_ranks(count: int, range_max: int) -> tuple[Array, int]:
     found, tries = np.empty(0, np.int64), 0
     while True:
         size = min(max(4 * (count - len(found)), tries // 4), _MOST_TRIES_AT_ONCE)
         drawn = np.rint(np.exp(generator().random(size) * math.log(range_max))).astype(np.int64) - 1
-        # This is `np.unique`'s index, without its slow stable sort.
-        order = (both := np.concatenate([found, drawn])).argsort()
-        starts = np.flatnonzero(np.diff(both[order], prepend=-1))
-        firsts = np.sort(np.minimum.reduceat(order, starts))[len(found) : count] - len(found)
+        firsts = _firsts(np.concatenate([found, drawn]))[len(found) : count] - len(found)
         found = np.concatenate([found, drawn[firsts]])
         if len(found) == count:
             return found, tries + int(firsts[-1]) + 1

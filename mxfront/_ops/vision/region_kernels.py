@@ -33,23 +33,24 @@ class Regions:
         layout = getattr(bins, method)(data[2:], result[2:], rois, *others, **attrs)
         self.bins = bins.bins_of(layout, rois[:, 0], data, result[2:], attrs.get("slopes", (0, 0)))
         self.channels = result[1] // layout.classes
-        self._pixels = math.prod((*layout.groups, *data[2:]))
-        self.rows = data[0] * layout.classes * self._pixels
+        self.groups = math.prod(layout.groups)
+        self.planes = data[0] * layout.classes * self.groups
+        self._pixels, self._rows = (n * data[2] * data[3] for n in (self.groups, self.planes))
 
     def apply(self, images: Array) -> Array:
         """Pool some images."""
-        return self._untabled(self._pooled(self._table(images, self._pixels)), self.result)
+        return self._untabled(self._pooled(self._image_table(images)), self.result)
 
     def apply_adjoint(self, pooled: Array, images: Array | None = None) -> Array:
         """Share out the bins' values: by their weights, or to the first maxima of `images`."""
-        table = None if images is None else self._table(images, self._pixels)
+        table = None if images is None else self._image_table(images)
         spread = self._spread(self._table(pooled, math.prod(self.result[2:])), table)
-        return self._untabled(spread, self.data, self._pixels)
+        return self._images(spread)
 
     def at_maxima(self, data: Array, images: Array) -> Array:
         """Read `data` where `images` has its first maxima."""
-        table, result = self._table(data, self._pixels), self._zeros(data)
-        for chosen, places in self._places(self._table(images, self._pixels)):
+        table, result = self._image_table(data), self._zeros(data)
+        for chosen, places in self._places(self._image_table(images)):
             result[chosen] = table.take(places)
         return self._untabled(result, self.result)
 
@@ -62,11 +63,17 @@ class Regions:
         places = places or math.prod(shape[2:])
         return self._turned(table.reshape(-1, places, self.channels)).reshape(shape)
 
+    def _image_table(self, images: Array) -> Array:
+        return self._table(images, self._pixels)
+
+    def _images(self, table: Array) -> Array:
+        return self._untabled(table, self.data, self._pixels)
+
     def _zeros(self, like: Array) -> Array:
         return np.zeros((len(self.bins.owners), self.channels), widened(like[:0]).dtype)
 
     def _matrices(self) -> Iterator[tuple[Array, Any]]:
-        return ((chosen, matrix_of(taps, self.rows)) for chosen, taps in self.bins.runs(16))
+        return ((chosen, matrix_of(taps, self._rows)) for chosen, taps in self.bins.runs(16))
 
     def _windows(self, table: Array) -> Iterator[tuple[Array, Array, Array]]:
         """Yield bins, their pixels as (tap, bin), and the values of those."""
@@ -96,7 +103,7 @@ class Regions:
     def _spread(self, values: Array, table: Array | None) -> Any:
         from scipy.sparse import vstack
 
-        result = np.zeros((self.rows, self.channels), values.dtype)
+        result = np.zeros((self._rows, self.channels), values.dtype)
         if table is not None:
             for run, places in self._places(table):
                 np.add.at(result.reshape(-1), places.ravel(), values[run].ravel())

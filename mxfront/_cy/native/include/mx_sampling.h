@@ -31,10 +31,12 @@ int mx_interpolate(const mx_interpolate_args *args);
  * the samples of column i of `grids` (9, bins): see `_ops.vision.bins`. It has at most `samples`.
  *
  * Without `spread`, `values` (bins, channels) is set to the means or maxima. With it, that is set,
- * in the table's shape, to their adjoint of the values. The adjoint of means reads no table. */
+ * in the table's shape, to their adjoint of the values. The adjoint of means reads no table.
+ * For means, `groups` may be above 0: the table is then (planes / groups, channels, groups, pixel).
+ */
 typedef struct {
     mx_canvas canvas;
-    mx_size planes, channels, bins, samples;
+    mx_size planes, channels, groups, bins, samples;
     bool takes_maxima;
     const mx_size *owners;
     const float *grids, *table;

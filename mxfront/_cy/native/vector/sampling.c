@@ -154,14 +154,30 @@ typedef struct {
     float weight;
 } tap;
 
+enum { Y, X, DOWN_Y, DOWN_X, ACROSS_Y, ACROSS_X, ROWS, COLUMNS, SCALE, FIELDS }; /* Of a grid. */
+
+/* Whether a grid's samples are just some neighbouring pixels. */
+INLINE bool is_box(const float *g, mx_canvas canvas) {
+    return g[DOWN_Y] == 1 && g[ACROSS_X] == 1 && !g[DOWN_X] && !g[ACROSS_Y] && !canvas.slope_x &&
+           !canvas.slope_y && g[Y] >= 0 && g[X] >= 0 && g[Y] + g[ROWS] <= canvas.height &&
+           g[X] + g[COLUMNS] <= canvas.width && g[Y] == (mx_size)g[Y] && g[X] == (mx_size)g[X];
+}
+
 /* List a bin's taps that have a weight, row by row, and return their end and the bin's factor. */
 INLINE tap *list_taps(const mx_pool_bins_args *a, mx_size bin, tap *list, float *factor) {
     static const float positions[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    enum { Y, X, DOWN_Y, DOWN_X, ACROSS_Y, ACROSS_X, ROWS, COLUMNS, SCALE, FIELDS };
     float g[FIELDS];
     UNROLLED for (int i = 0; i < FIELDS; i++) g[i] = a->grids[i * a->bins + bin];
     const mx_size count = g[ROWS] * g[COLUMNS];
     mx_size on_image = 0;
+    *factor = g[SCALE] / greater(1, count);
+    if (is_box(g, a->canvas)) {
+        const mx_size corner = (mx_size)g[Y] * a->canvas.width + (mx_size)g[X];
+        for (mx_size y = 0; y < (mx_size)g[ROWS]; y++)
+            for (mx_size x = 0; x < (mx_size)g[COLUMNS]; x++)
+                *list++ = (tap){corner + y * a->canvas.width + x, 1};
+        return list;
+    }
     for (mx_size first = 0; first < count; first += LANES) {
         const vec number = load(positions) + (float)first;
         const vec row = FLOATS(__builtin_convertvector(number / g[COLUMNS], ivec));
@@ -172,7 +188,7 @@ INLINE tap *list_taps(const mx_pool_bins_args *a, mx_size bin, tap *list, float 
         for (int lane = 0; lane < lesser(LANES, count - first); on_image -= is_on[lane++])
             CORNERS *list = (tap){t.pixels[k][lane], t.weights[k][lane]}, list += list->weight != 0;
     }
-    *factor = g[SCALE] / greater(1, a->canvas.border == MX_BORDER_HALF ? on_image : count);
+    if (a->canvas.border == MX_BORDER_HALF) *factor = g[SCALE] / greater(1, on_image);
     return list;
 }
 
@@ -223,8 +239,15 @@ static void pool_part(const void *job, mx_size index, int worker) {
         if (j.shares > 1 && plane % j.shares != share) continue;
         float factor = 0, *values = a.values + bin * a.channels;
         const tap *end = a.owners[bin] < 0 ? list : list_taps(&a, bin, list, &factor);
-        const mx_size at = plane * a.canvas.height * a.canvas.width * a.channels;
+        const mx_size area = a.canvas.height * a.canvas.width, at = plane * area * a.channels;
         mx_size c = start;
+        for (const mx_size group = a.groups ? plane % a.groups : 0; a.groups && c < stop; c++) {
+            const mx_size image = ((plane - group) * a.channels + c * a.groups + group) * area;
+            float total = 0;
+            if (a.spread) TAPS a.spread[image + t->pixel] += values[c] * (t->weight * factor);
+            else TAPS total += a.table[image + t->pixel] * t->weight;
+            if (!a.spread) values[c] = total * factor;
+        }
         for (; c + WIDE * LANES <= stop; c += WIDE * LANES)
             pool_vectors(a, list, end, factor, at + c, values + c, WIDE, LANES);
         for (; c < stop; c += LANES)
