@@ -15,4 +15,5 @@ def test_products_of_interleaved_projections(every_build, wild):
         assert_like_twin(f"{name}selfatt_valatt", own, square, heads=heads)
         assert_like_twin(f"{name}encdec_qk", queries, source, heads=heads)
         assert_like_twin(f"{name}encdec_valatt", source, oblong, heads=heads)
+        assert_like_twin("_split_heads", own, heads=heads, parts=3, part=1, scaled=True)
         assert_like_twin("_merge_heads", oblong, heads=heads, parts=3, part=1, scaled=True)

@@ -5,12 +5,19 @@ from typing import Any
 import numpy as np
 
 from mxfront._backends.cpu.declaring import native, tunes
+from mxfront._backends.cpu.moving import filled
 from mxfront._ops.nn import attention
 from mxfront._ops.places import PRODUCTS
 from mxfront._ops.plan import Plan
 from mxfront._ops.registry import Array, Function
 
-dense, empty, matmul = native.dense, native.empty, native.matmul
+dense, empty, matmul, move = native.dense, native.empty, native.matmul, native.move
+
+
+def _scaled(view: Array, scale: float) -> Array:
+    """Return a dense copy, times a number."""
+    result: Array = native.packed(view)
+    return result if scale == 1 else np.multiply(result, scale, out=result)
 
 
 def _stack(matrices: Array) -> Array:
@@ -32,23 +39,31 @@ def _(plan: Plan) -> Function:
         out = empty(shape)
         (_, left), (_, right), result, scale = rule(attrs, *map(dense, inputs), out)
         if scale != 1:
-            left = np.multiply(left, scale, out=empty(left.shape))
+            left = _scaled(left, scale)
         if result is out:
             return matmul(_stack(left), _stack(right), None, None, out)
-        result[...] = matmul(_stack(left), _stack(right)).reshape(result.shape)
+        move(result, matmul(_stack(left), _stack(right)).reshape(result.shape))
         return out
 
     return kernel
 
 
+@tunes(attention._split_heads)
+def _(plan: Plan) -> Function:
+    shape, where = plan.shapes[-1], dict(plan.operation.attrs)
+    scale = attention.scale_for(shape[2], where.pop("scaled"))
+    return lambda data: _scaled(attention.part_of(dense(data), **where), scale).reshape(shape)
+
+
 @tunes(attention._merge_heads)
 def _(plan: Plan) -> Function:
-    attrs, shape = plan.operation.attrs, plan.shapes[-1]
+    (source, shape), where = plan.shapes, dict(plan.operation.attrs)
+    scale = attention.scale_for(source[2], where.pop("scaled"))
 
     def kernel(data: Array) -> Array:
-        out = empty(shape)
-        if attrs["parts"] > 1:
-            out.fill(0)
-        return attention.merged(data, out, **attrs)
+        out: Array = filled(shape, np.zeros((), np.float32)) if where["parts"] > 1 else empty(shape)
+        view = attention.part_of(out, **where)
+        move(view, (data if scale == 1 else _scaled(data, scale)).reshape(view.shape))
+        return out
 
     return kernel

@@ -87,7 +87,7 @@ class _Stack:
         if call.masks is not None and layer < len(call.masks):
             result = np.multiply(result, call.masks[layer], out=empty(result.shape))
         elif copied or call.lengths is not None:
-            result = np.positive(result, out=empty(result.shape))
+            result = native.packed(result)
         if call.lengths is not None:
             result[np.arange(self.steps)[:, None] >= call.lengths] = 0
         return result

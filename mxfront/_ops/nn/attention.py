@@ -29,18 +29,19 @@ def _sizes(shape: Shape | None, heads: int, parts: int) -> tuple[Size, Size, Siz
     return steps, batch, width and width // (heads * parts)
 
 
-def _part(data: Array, heads: int, parts: int, part: int) -> Array:
+def part_of(data: Array, heads: int, parts: int, part: int) -> Array:
     """View one part of a projection as (batch, head, time, depth)."""
     split = data.reshape(*data.shape[:2], heads, parts, data.shape[2] // (heads * parts))
     return split[:, :, :, part].transpose(1, 2, 0, 3)
 
 
-def _scale(depth: int, scaled: bool = True) -> float:
+def scale_for(depth: int, scaled: bool = True) -> float:
+    """Return the factor of queries that have some depth."""
     return 1 / math.sqrt(depth) if scaled and depth else 1
 
 
 def _scores(queries: Array, keys: Array) -> Array:
-    scores = (widened(queries) * _scale(queries.shape[3])) @ widened(keys).mT
+    scores = (widened(queries) * scale_for(queries.shape[3])) @ widened(keys).mT
     return scores.reshape(math.prod(scores.shape[:2]), *scores.shape[2:])
 
 
@@ -48,7 +49,7 @@ def _attended(attention: Array, values: Array) -> Array:
     (batch, heads, _, depth), values = values.shape, widened(values)
     result = np.empty((attention.shape[1], batch, heads * depth), values.dtype)
     weights = widened(attention).reshape(batch, heads, *attention.shape[1:])
-    np.matmul(weights, values, out=_part(result, heads, 1, 0))
+    np.matmul(weights, values, out=part_of(result, heads, 1, 0))
     return result
 
 
@@ -80,7 +81,7 @@ def _contrib_interleaved_matmul_selfatt_qk(queries_keys_values: Array, *, heads:
     The input is (time, batch, heads * 3 * depth), with each head's query, key and value side by
     side. The output is (batch * heads, time, time).
     """
-    return _scores(*(_part(queries_keys_values, heads, 3, part) for part in (0, 1)))
+    return _scores(*(part_of(queries_keys_values, heads, 3, part) for part in (0, 1)))
 
 
 @op(infer=lambda inputs, outputs, *, heads: _value_shapes(inputs, heads, 3), dtype=same_float)
@@ -91,7 +92,7 @@ def _contrib_interleaved_matmul_selfatt_valatt(
 
     The inputs are like the input and the output of `interleaved_matmul_selfatt_qk`.
     """
-    return _attended(attention, _part(queries_keys_values, heads, 3, 2))
+    return _attended(attention, part_of(queries_keys_values, heads, 3, 2))
 
 
 @op(infer=_cross_score_shapes, dtype=same_float)
@@ -104,7 +105,7 @@ def _contrib_interleaved_matmul_encdec_qk(
     depth), with each head's key and value side by side. The output is (batch * heads, time, key
     time).
     """
-    return _scores(_part(queries, heads, 1, 0), _part(keys_values, heads, 2, 0))
+    return _scores(part_of(queries, heads, 1, 0), part_of(keys_values, heads, 2, 0))
 
 
 @op(infer=lambda inputs, outputs, *, heads: _value_shapes(inputs, heads, 2), dtype=same_float)
@@ -115,20 +116,20 @@ def _contrib_interleaved_matmul_encdec_valatt(
 
     The inputs are like the second input and the output of `interleaved_matmul_encdec_qk`.
     """
-    return _attended(attention, _part(keys_values, heads, 2, 1))
+    return _attended(attention, part_of(keys_values, heads, 2, 1))
 
 
 @PRODUCTS.rule(_contrib_interleaved_matmul_selfatt_qk, _contrib_interleaved_matmul_encdec_qk)
 def _(attrs: Attrs, *outlines: Array) -> Factors:
     (*sources, out), heads, own = outlines, attrs["heads"], len(outlines) == 2
-    queries = _part(sources[0], heads, 3 if own else 1, 0)
-    keys = _part(sources[-1], heads, 3 if own else 2, 1 if own else 0)
-    return Factors((0, queries), (len(sources) - 1, keys.mT), out, _scale(queries.shape[3]))
+    queries = part_of(sources[0], heads, 3 if own else 1, 0)
+    keys = part_of(sources[-1], heads, 3 if own else 2, 1 if own else 0)
+    return Factors((0, queries), (len(sources) - 1, keys.mT), out, scale_for(queries.shape[3]))
 
 
 def _weighing(parts: int, attrs: Attrs, source: Array, attention: Array, out: Array) -> Factors:
-    values = _part(source, attrs["heads"], parts, parts - 1)
-    return Factors((1, attention), (0, values), _part(out, attrs["heads"], 1, 0))
+    values = part_of(source, attrs["heads"], parts, parts - 1)
+    return Factors((1, attention), (0, values), part_of(out, attrs["heads"], 1, 0))
 
 
 PRODUCTS[_contrib_interleaved_matmul_selfatt_valatt] = partial(_weighing, 3)
@@ -158,8 +159,8 @@ def _split_heads(
     data: Array, *, heads: int, parts: int = 1, part: int = 0, scaled: bool = False
 ) -> Array:
     """Return a part of a projection as (batch * heads, time, depth), if `scaled` / sqrt(depth)."""
-    view = _part(data, heads, parts, part)
-    result: Array = np.multiply(view, _scale(view.shape[3], scaled), order="C")
+    view = part_of(data, heads, parts, part)
+    result: Array = np.multiply(view, scale_for(view.shape[3], scaled), order="C")
     return result.reshape(len(view) * heads, *view.shape[2:])
 
 
@@ -167,14 +168,10 @@ def _split_heads(
 @variant_of(_split_heads)
 def _merge_heads(data: Array, *, scaled: bool, result_shape: Ints, **attrs: int) -> Array:
     """Return a projection whose other parts are 0: the adjoint of `_split_heads`."""
-    return merged(data, np.zeros(result_shape, data.dtype), scaled=scaled, **attrs)
-
-
-def merged(data: Array, projection: Array, *, scaled: bool, **attrs: int) -> Array:
-    """Write one part of a projection as `_merge_heads` does, and return the projection."""
-    view = _part(projection, **attrs)
-    np.multiply(data.reshape(view.shape), _scale(data.shape[2], scaled), out=view)
-    return projection
+    result = np.zeros(result_shape, data.dtype)
+    view = part_of(result, **attrs)
+    np.multiply(data.reshape(view.shape), scale_for(data.shape[2], scaled), out=view)
+    return result
 
 
 def _score_gradients(

@@ -42,7 +42,9 @@ _KINDS: dict[tuple[str, int], Any] = {
     ("where", 2): "replace",
 }
 
+# A network's layers are alike.
 _program_of: Callable[..., Program | None] = lru_cache(1024)(program_of)
+_through, _matrices = lru_cache(1024)(Places.through), lru_cache(1024)(Places.matrices)
 
 
 @define_pass(needs=[TYPES])
@@ -173,19 +175,11 @@ class _Search:
 
     def _product(self, node: Node, transposed: bool = False) -> Sequence[_Stack] | None:
         """Return the factors of a product, the second perhaps `transposed`, and its result."""
-        shapes, rule = self._shapes(node), PRODUCTS[node.operation.op]
-        if not shapes or not self._B.all_floats([*node.inputs, (node, 0)]):
+        shapes, entries = self._shapes(node), (*node.inputs, (node, 0))
+        if not shapes or not self._B.all_floats(entries):
             return None
-        if not (factors := rule(node.operation.attrs, *map(outline, shapes))):
-            return None
-        (i, left), (j, right), result, scale = factors
-        views = left, right.mT if transposed else right, result
-        stacks = []
-        for value, view in zip((node.inputs[i], node.inputs[j], (node, 0)), views, strict=True):
-            if not (places := Places.of(view)):
-                return None
-            stacks.append(_Stack(value, places, *view.shape[-2:]))
-        return stacks[0]._replace(scale=scale), *stacks[1:]
+        found = _factors(node.operation, shapes, transposed)
+        return [_Stack(entries[position], *rest) for position, *rest in found]
 
     def _primitive(self, node: Node) -> tuple[str, list[Any]] | None:
         """Return the one primitive that a node applies, and the leaves that are its operands."""
@@ -262,7 +256,7 @@ class _Search:
         best = stack
         for _ in range(_MOST_MOVES):
             node = stack.value[0]
-            if (moves := self._moves(stack.value)) and (places := stack.places.through(moves)):
+            if (moves := self._moves(stack.value)) and (places := _through(stack.places, moves)):
                 stack = stack._replace(value=node.inputs[0], places=places)
             elif scales and (scaled := self._scaled(node)):
                 stack = stack._replace(value=scaled[0], scale=stack.scale * scaled[1])
@@ -288,11 +282,22 @@ class _Search:
         while (node := self._reader(stack.value)) and node.operation.num_outputs == 1:
             moves = self._moves((node, 0))
             back = moves.inverse() if moves and moves.size == stack.places.size else None
-            if not (back and (places := stack.places.through(back))):
+            if not (back and (places := _through(stack.places, back))):
                 break
             stack = stack._replace(value=(node, 0), places=places)
             best = stack if _has_strides(stack) else best
         return best
+
+
+@lru_cache(1024)
+def _factors(operation: Operation, shapes: tuple[Ints, ...], transposed: bool) -> list[Any]:
+    """Return the stacks of a product, if it is one, with their positions among `shapes`."""
+    if not (factors := PRODUCTS[operation.op](operation.attrs, *map(outline, shapes))):
+        return []
+    (i, left), (j, right), result, scale = factors
+    views = (i, left, scale), (j, right.mT if transposed else right, 1), (-1, result, 1)
+    found = [(at, Places.of(view), *view.shape[-2:], factor) for at, view, factor in views]
+    return found if all(places for _, places, *_ in found) else []
 
 
 @lru_cache(1024)
@@ -322,9 +327,9 @@ def _number(number: float, like: _Stack) -> Operand:
 
 
 def _has_strides(stack: _Stack) -> bool:
-    return stack.places.matrices(stack.rows, stack.columns) is not None
+    return _matrices(stack.places, stack.rows, stack.columns) is not None
 
 
 def _has_plain_rows(stack: _Stack) -> bool:
-    found = stack.places.matrices(stack.rows, stack.columns)
+    found = _matrices(stack.places, stack.rows, stack.columns)
     return found is not None and found[2] <= 1
