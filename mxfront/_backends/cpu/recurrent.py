@@ -152,10 +152,10 @@ class _Stack:
         sums = native.sum_rows(of_terms, empty(of_terms.shape[1:]))
         matmul(of_terms[:, :width].T, data, None, None, into.matrices[0])
         into.biases[0][...] = sums[:width]
-        is_gru = self.attrs["mode"] == "gru"
-        for first, count, at in (
-            [(0, 2 * size, 0), (width, size, 2 * size)] if is_gru else [(0, width, 0)]
-        ):
+        runs = [(0, width, 0)]  # Of the terms in h: the first column, their number, and their row.
+        if self.attrs["mode"] == "gru":
+            runs = [(0, 2 * size, 0), (width, size, 2 * size)]
+        for first, count, at in runs:
             columns, rows = slice(first, first + count), slice(at, at + count)
             matmul(of_terms[:, columns].T, h, None, None, into.matrices[1][rows])
             into.biases[1][rows] = sums[columns]
