@@ -24,6 +24,7 @@ _AT_ONCE = (
     "slicing",
     "transcendental",
     "nn.softmax",
+    "cross_entropy",  # It has rules for `pick`.
 )
 _WHEN_NEEDED = (  # The most used first. Some bring in others of their package.
     "nn.fully_connected",

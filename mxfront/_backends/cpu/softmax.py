@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from mxfront._backends.cpu.declaring import native, tunes
+from mxfront._ops import cross_entropy
 from mxfront._ops.inference import around
 from mxfront._ops.nn import losses, softmax
 from mxfront._ops.nn.common import checked_range
@@ -52,7 +53,7 @@ def _(plan: Plan) -> Any:
     return kernels.log_gradient if attrs["log"] else kernels.gradient
 
 
-@tunes(softmax._picked_log_softmax, softmax._picked_log_softmax_gradient)
+@tunes(cross_entropy._picked_log_softmax, cross_entropy._picked_log_softmax_gradient)
 def _(plan: Plan) -> Function:
     (*_, data, _, shape), attrs = plan.shapes, plan.operation.attrs
     extents, mode = around(data, attrs["axis"]), attrs["mode"]
