@@ -1,5 +1,8 @@
 # Part of `array`: the guard that every write passes, and the values that it keeps for tapes.
 
+from cpython.sequence cimport PySequence_Fast_ITEMS
+from libc.stdlib cimport qsort
+
 
 cdef inline void link(Array array) noexcept:
     cdef Storage storage = array._storage
@@ -87,17 +90,23 @@ cdef int end_write(Storage storage) except -1:
     return 0
 
 
+cdef int by_address(const void* first, const void* second) noexcept nogil:
+    cdef size_t a = (<const size_t*>first)[0], b = (<const size_t*>second)[0]
+    return (a > b) - (a < b)
+
+
 def write(targets, function, *args):
     """Return `function(*args)`, which may write to the arrays `targets`."""
-    cdef list storages = [(<Array?>target)._storage for target in targets]
+    cdef list storages = []
     cdef Py_ssize_t begun = 0, index
-    if None in storages:
-        raise TypeError("the array was never initialized")
     for target in targets:
+        if (<Array?>target)._storage is None:
+            raise TypeError("the array was never initialized")
         if (<Array>target)._readonly:
             raise ValueError(READ_ONLY)
-    if len(storages) > 1:
-        storages.sort(key=id)
+        storages.append((<Array>target)._storage)
+    if len(storages) > 1:  # One order, so that no two threads block.
+        qsort(PySequence_Fast_ITEMS(storages), len(storages), sizeof(PyObject*), by_address)
     try:
         for storage in storages:
             begin_write(<Storage>storage)
