@@ -89,7 +89,7 @@ def mark_variables(
     arrays = _as_list(variables)
     requests = [grad_reqs] * len(arrays) if isinstance(grad_reqs, str) else grad_reqs
     for variable, buffer, request in zip(arrays, _as_list(gradients), requests, strict=True):
-        _tape.mark(variable, buffer, request)
+        _tape.mark(variable, buffer, request).may_move = False
 
 
 def backward(

@@ -93,6 +93,9 @@ def gpu_memory_info(device_id: int = 0) -> tuple[int, int]:
     return page * os.sysconf("SC_AVPHYS_PAGES"), page * os.sysconf("SC_PHYS_PAGES")
 
 
+_GPU = Context.devstr2type["gpu"]
+
+
 def current_context() -> Context:
     """Return the context on which this thread places new arrays."""
     return _stack.entered[-1]
@@ -104,7 +107,7 @@ def usable(context: Context | None) -> Context:
         context = _stack.entered[-1]
     if not isinstance(context, Context):
         raise TypeError(f"expected a Context such as mx.cpu(), got {context!r}")
-    if context.device_type == "gpu" and not _gpu_is_cpu() and context.device_id >= num_gpus():
+    if context.device_typeid == _GPU and not _gpu_is_cpu() and context.device_id >= num_gpus():
         raise MXNetError(
             f"GPU is not enabled: mxfront runs on the CPU, so use cpu() for {context}, "
             "or start the program with `mxfront run --gpu-as-cpu`"

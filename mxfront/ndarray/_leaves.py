@@ -18,7 +18,7 @@ class Leaf:
     So no cycle passes through it, which lets the tape's nodes stay out of the collector's sight.
     """
 
-    __slots__ = ("_alias", "_given", "fresh", "grad_req", "variable")
+    __slots__ = ("_alias", "_given", "fresh", "grad_req", "may_move", "variable")
 
     def __init__(self, grad: Any, grad_req: str, variable: array.Array) -> None:
         self._alias: Any = None if grad is None else array.alias(grad)
@@ -26,6 +26,7 @@ class Leaf:
         self.grad_req = grad_req
         self.variable: weakref.ref[Any] = weakref.ref(variable)  # For `graph.VALUE`.
         self.fresh = False  # `backward` has reached it since a trainer last used the gradient.
+        self.may_move = True  # The buffer's owner is ours, and so keeps no address of its memory.
 
     @property
     def grad(self) -> Any:
@@ -46,7 +47,7 @@ class Leaf:
                 buffer += box[0].astype(buffer.dtype, copy=False)
         elif box[0] is None or box[0].size <= _SMALL:
             self.grad[...] = 0 if box[0] is None else box[0]
-        elif not array.hand_over(box, self._alias, self._given):
+        elif not (self.may_move and array.hand_over(box, self._alias, self._given)):
             _copy_to(self.grad, box[0])
 
 

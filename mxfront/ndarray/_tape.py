@@ -17,7 +17,7 @@ from mxfront.ndarray._writes import placed
 GRAD_REQS = ("null", "write", "add")
 
 
-def mark(variable: array.Array, grad: Any, grad_req: str) -> None:
+def mark(variable: array.Array, grad: Any, grad_req: str) -> Leaf:
     """Make an array a variable on the tape, cutting it off from whatever computed it."""
     if grad_req not in GRAD_REQS:
         raise KeyError(f"expected one of {', '.join(GRAD_REQS)} for grad_req, got {grad_req!r}")
@@ -27,6 +27,7 @@ def mark(variable: array.Array, grad: Any, grad_req: str) -> None:
     leaf = Leaf(grad, grad_req, variable)
     variable._base, variable._entry = None, (Node(None, (), None, None, leaf), 0)
     variable._is_element = False
+    return leaf
 
 
 def leaf_of(variable: array.Array) -> Leaf | None:

@@ -201,10 +201,10 @@ class Optimizer:
 
     def _get_lrs(self, indices: Sequence[Index]) -> list[float]:
         rate = self.lr if self.lr_scheduler is None else self.lr_scheduler(self.num_update)
-        return [rate * each for each in self._multipliers("lr_mult", indices)]
+        return self._multiplied(rate, "lr_mult", indices)
 
     def _get_wds(self, indices: Sequence[Index]) -> list[float]:
-        return [self.wd * each for each in self._multipliers("wd_mult", indices)]
+        return self._multiplied(self.wd, "wd_mult", indices)
 
     def _get_lr(self, index: Index) -> float:
         return self._get_lrs([index])[0]
@@ -212,12 +212,12 @@ class Optimizer:
     def _get_wd(self, index: Index) -> float:
         return self._get_wds([index])[0]
 
-    def _multipliers(self, kind: str, indices: Sequence[Index]) -> list[Any]:
+    def _multiplied(self, value: float, kind: str, indices: Sequence[Index]) -> list[float]:
         parameters, given, names = self.param_dict, getattr(self, kind), self.idx2name
         return [
-            getattr(parameters[index], kind)
+            value * getattr(parameters[index], kind)
             if index in parameters
-            else given.get(index if index in given else names.get(index), 1.0)
+            else value * given.get(index if index in given else names.get(index), 1.0)
             for index in indices
         ]
 

@@ -261,6 +261,16 @@ def test_whatever_shows_a_gradient_shows_the_next(hold):
         del each
 
 
+def test_a_buffer_of_the_users_keeps_its_address():
+    x, buffer = nd.ones(LARGE), nd.zeros(LARGE)
+    autograd.mark_variables(x, buffer)
+    address = buffer._view.ctypes.data
+    with autograd.record():
+        y = x * 3
+    y.backward()
+    assert (buffer._view.ctypes.data, buffer[0].item()) == (address, 3)
+
+
 def test_a_gradient_that_is_also_something_else_stays_apart_from_the_buffer():
     x, w, seed = nd.ones(LARGE), nd.ones(LARGE), nd.full(LARGE, 2)
     x.attach_grad(), w.attach_grad()

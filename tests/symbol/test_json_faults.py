@@ -197,3 +197,23 @@ def test_loaded_nodes_with_equal_attributes_are_independent():
     loaded = mx.sym.load_json((a + b).tojson())
     loaded.get_internals()["a"]._set_attr(__note__="new")
     assert loaded.attr_dict() == {"a": {"__note__": "new"}, "b": {"__note__": "old"}}
+
+
+def test_the_quick_way_to_read_a_file_agrees_with_the_json_module(monkeypatch):
+    x = mx.sym.BatchNorm(mx.sym.var("x", init='["a}", {}]'), name="b")
+    text, random = (mx.sym.split(x, 2)[1] + x).tojson(), np.random.default_rng(0)
+    texts = [text, json.dumps(json.loads(text), separators=",:")]
+    for _ in range(600):
+        start, sign = random.integers(len(text)), random.choice([*'{}[],:"\\01 \0é-', ""])
+        texts.append(text[:start] + sign + text[start + random.integers(3) :])
+
+    def outcome(text):
+        try:
+            return mx.sym.load_json(text).tojson()
+        except mx.MXNetError as error:
+            return str(error)
+
+    quick = list(map(outcome, texts))
+    monkeypatch.setattr("mxfront._formats.symbol_json._scanned", lambda data: None)
+    assert quick == list(map(outcome, texts))
+    assert quick[:2] == [text, text]

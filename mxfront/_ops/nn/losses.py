@@ -143,9 +143,12 @@ def _loss_target(
     row, _, place = in_range = np.nonzero((labels >= 0) & (labels < classes))
     target[row, labels[in_range], place] = 1 - alpha
 
+    counts = {"null": places, "batch": rows * places}
+    if not attrs["use_ignore"] and attrs["normalization"] in counts:
+        scale = attrs["grad_scale"] / max(counts[attrs["normalization"]], 1)
+        return target.reshape(like.shape), np.full(weight_shape, scale, like.dtype)
     valid = labels != int(attrs["ignore_label"])
-    counts = {"null": places, "batch": rows * places, "valid": int(valid.sum())}
-    scale = attrs["grad_scale"] / max(counts[attrs["normalization"]], 1)
+    scale = attrs["grad_scale"] / max(counts.get(attrs["normalization"], int(valid.sum())), 1)
     weight = (valid | (not attrs["use_ignore"])) * scale
     return target.reshape(like.shape), weight.reshape(weight_shape)
 
