@@ -4,7 +4,7 @@ An operator such as `zeros((0, 5))` learns its shape from the graph round it. So
 depends on that, it runs beforehand, and its result is one more input.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from typing import Any, NamedTuple
@@ -81,9 +81,12 @@ class Shared:
         graph, (sizes, kinds, dialects) = self._source, zip(*signature, strict=True)
         dialect, told = None if dialects[0].least_rank else dialects[0], []
         try:
-            shapes = infer_shapes(graph, dict(zip(self._given, sizes, strict=True)), not dialect)
-            given = dict(zip(self._given, kinds, strict=True))
-            dtypes = infer_dtypes(graph, given) if self._told else []
+            given = dict(zip(self._given, sizes, strict=True))
+            if self._told:
+                shapes = infer_shapes(graph, given, not dialect)
+                dtypes = infer_dtypes(graph, dict(zip(self._given, kinds, strict=True)))
+            else:
+                shapes = _shapes_forwards(graph, given)
         except MXNetError:  # Arrays are more lenient than inference, and report their own faults.
             return None
         for node, slot in self._told.items():
@@ -102,6 +105,19 @@ class Shared:
         types = [Type(shape, dtype) for shape, dtype, _ in signature]
         types += [Type(each.expected[0][0], each.expected[1][0]) for each in told]
         return for_family(self._graph, dict(zip(self._inputs, types, strict=True)), context)
+
+
+def _shapes_forwards(graph: Graph, given: Mapping[Node, Any]) -> list[Any]:
+    """Give what `infer_shapes` does where nothing has to be deduced backwards, in half its time."""
+    shapes: list[Any] = [None] * graph.numbering.size
+    for node, slots in zip(graph.nodes, graph.numbering.slots, strict=True):
+        if node.operation is None:
+            shapes[slots[0]] = given[node]
+            continue
+        found = node.operation.deduce_shapes([shapes[slot] for slot in slots], 1, False)
+        for position in range(len(node.inputs), len(slots)):
+            shapes[slots[position]] = found[position]
+    return shapes
 
 
 def _is_unsure(node: Node) -> bool:
