@@ -21,8 +21,8 @@ from benchmarks.results import Results
 CORES = len(os.sched_getaffinity(0))
 TOLERANCE = 2e-3  # Of an output's greatest magnitude.
 _TURN_SECONDS = 0.12
-_HOPELESS = 1.3  # From the third pass, a variant this far behind its contender's best sits out.
-_ENOUGH_SECONDS = 2  # So does one whose calls have been timed for this long.
+_HOPELESS = 1.3  # A variant this far behind its contender's best sits out. A quick one tries twice.
+_ENOUGH_SECONDS = 2  # So does one that has had two passes, with calls this long in all.
 _CALLS_FOR_PEAK = 3
 _WARMING_CALLS, _PROFILED_SECONDS = 2, 0.5
 GROWTH = ", over the import"
@@ -70,7 +70,9 @@ def speed(case: Case, passes: int, findings: Findings) -> None:
             for process in processes:
                 row, contender = case.row(process.threads), process.variant.contender
                 best = findings.results.figures.get(row, {}).get(contender.name, math.inf)
-                if turn < 2 or least[process] < min(_HOPELESS * best, _ENOUGH_SECONDS / turn):
+                is_hopeful, spent = least[process] < _HOPELESS * best, turn * least[process]
+                is_due = is_hopeful and (turn == 1 or spent < _ENOUGH_SECONDS)
+                if not turn or is_due or (turn == 1 and spent < _TURN_SECONDS):
                     least[process] = min(least[process], process.ask("time", _TURN_SECONDS))
                     findings.results.add(row, contender, least[process], "s")
 

@@ -22,7 +22,7 @@ PREDICTION: Sequence[Pass] = (
     lower,
     simplify,
     fuse_attention,
-    choose_layouts,
+    choose_layouts.using(past_reshapes=True),
     shrink_early,
     fuse_epilogues,
     hoist,

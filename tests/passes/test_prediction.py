@@ -30,6 +30,10 @@ def halves(random, x, other, channels):
     return left * right
 
 
+def shuffled(x):
+    return x.reshape((0, -4, 2, -1, -2)).swapaxes(1, 2).reshape((0, -3, -2))
+
+
 def padded(random, x, other, channels):
     wide = sym.pad(x, mode="constant", pad_width=(0, 0, 0, 0, 2, 0, 1, 1))
     return sym.Convolution(wide, kernel=(3, 3), num_filter=channels)
@@ -69,6 +73,7 @@ STEPS = [
     lambda r, x, y, c: sym.FullyConnected(x, num_hidden=11, flatten=False),
     lambda r, x, y, c: sym.flip(x, axis=1),
     halves,
+    lambda r, x, y, c: shuffled(x),
     padded,
 ]
 
@@ -176,8 +181,8 @@ CURVES = [
 @pytest.mark.parametrize(("name", "curve"), CURVES)
 def test_a_layer_takes_over_a_curve_however_it_is_written(name, curve):
     symbol = curve(sym.FullyConnected(sym.var("data") * 3, num_hidden=100))
-    assert program_of(symbol, (90, 3))[1].attrs["curve"] == name
-    arrays = seeded(np.random.default_rng(0), symbol, (90, 3))
+    assert program_of(symbol, (9, 3))[1].attrs["curve"] == name
+    arrays = seeded(np.random.default_rng(0), symbol, (9, 3))
     got = nd.CachedOp(symbol)(*arrays)
     assert_close(got if isinstance(got, list) else [got], as_written(symbol, arrays))
 
@@ -227,6 +232,30 @@ def test_images_shrink_as_early_as_they_can(ending, windows):
     assert sorted(f"{x[0][0]}{x[1][0]}" for x in found if x[0]) == sorted(windows.split())
     arrays = seeded(np.random.default_rng(0), symbol, shape)
     assert_close([nd.CachedOp(symbol)(*arrays)], as_written(symbol, arrays))
+
+
+@pytest.mark.parametrize("batch", [1, 2])
+def test_channels_are_shuffled_where_they_lie(batch):
+    symbol = pointwise(shuffled(pointwise(sym.var("data"))))
+    turns = [x.attrs["axes"] for x in program_of(symbol, (batch, 3, 5, 6)) if "axes" in x.attrs]
+    assert turns == [(0, 2, 3, 1), (0, 1, 2, 4, 3), (0, 3, 1, 2)]
+
+
+def test_any_reshape_of_any_transposition():
+    random = np.random.default_rng(0)
+
+    def factored():
+        sizes = np.ones(random.integers(1, 6), int)
+        for factor in (2, 2, 3, 3):
+            sizes[random.integers(len(sizes))] *= factor
+        return tuple(map(int, sizes))
+
+    for _ in range(150):
+        source, target = factored(), factored()
+        order = tuple(map(int, random.permutation(len(source))))
+        run = nd.CachedOp(sym.var("x").transpose(order).reshape(target))
+        x = np.arange(36.0).reshape(source)
+        np.testing.assert_array_equal(run(nd.array(x)), x.transpose(order).reshape(target))
 
 
 def test_layers_with_three_axes_are_fused():

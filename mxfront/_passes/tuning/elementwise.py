@@ -15,6 +15,7 @@ from mxfront._ir.view.graph import Graph
 from mxfront._ops.attribute_types import Ints
 from mxfront._ops.formulas import FORMULA, Term, Writer, program_of
 from mxfront._ops.fused import _fused_elementwise
+from mxfront._ops.nn.fused_layer import LAYER
 from mxfront._ops.operation import Operation, bind
 from mxfront._ops.plan import Plan, StandIn
 from mxfront._passes.lowering import TYPES
@@ -47,10 +48,16 @@ class _Fuser(Tuner):
 
     def visit(self, node: Node, inputs: list[Entry]) -> list[Entry] | None:
         self._inputs[node], members = inputs, self._groups.get(node)
-        if not members or not _pays(members, self._shapes):
+        if not members or not (_pays(members, self._shapes) or _follows_layer(members)):
             return None
         operation, operands = _fused(members, self._shapes, self._inputs)
         return [(self.copy(node, operands, operation), 0)]
+
+
+def _follows_layer(members: Sequence[Node]) -> bool:
+    """Say whether several operators read only a layer's result, which may take them over."""
+    sources = {source for node in members for source, _ in node.inputs}.difference(members)
+    return len(members) > 1 and [x.operation and x.operation.op for x in sources] == [LAYER]
 
 
 def _pays(members: Sequence[Node], shapes: Mapping[Node, tuple[Ints, ...]]) -> bool:

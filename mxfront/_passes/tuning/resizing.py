@@ -17,7 +17,7 @@ from mxfront._ir.graph import Entry, Node
 from mxfront._ir.view.graph import Graph
 from mxfront._ops.attribute_types import Ints
 from mxfront._ops.formulas import program_of
-from mxfront._ops.operation import Operation
+from mxfront._ops.operation import Operation, bind
 from mxfront._ops.registry import Attrs, Table
 from mxfront._ops.resized import RESHAPED
 from mxfront._ops.rules import RESHAPES, SIMPLER, Output, Outputs
@@ -131,7 +131,8 @@ def view_any_size(graph: Graph) -> Graph:
 class _Viewer(Tuner):
     def tuned(self, node: Node, inputs: list[Entry]) -> list[Entry] | None:
         rule = RESHAPES.get(node.operation.op)
-        is_known = rule and all(map(self.dtype, [*inputs, (node, 0)]))
-        if rule and is_known and rule(node.operation.attrs, self.shape(inputs[0])):
-            return [self(RESHAPED, *inputs, by=node.operation)]
-        return None
+        if not rule or not (self.dtype(inputs[0]) and self.dtype((node, 0))):
+            return None
+        if not rule(node.operation.attrs, self.shape(inputs[0])):
+            return None
+        return [(self.copy(node, inputs, bind(RESHAPED, {"by": node.operation})), 0)]
