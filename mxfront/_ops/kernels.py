@@ -1,7 +1,8 @@
 """The kernel table: what runs an operator on a device, for a kind of storage and a dtype.
 
 An operator's own NumPy kernel is the reference, and serves wherever no row does. The rows are in
-`backends`, and a device's are added when it is first used.
+`backends`, and a device's are added when it is first used. A backend that has a `prepare` is shown
+each plan first, so that it can add rare rows later still.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -57,7 +58,8 @@ def kernel(
 
 def kernel_for(plan: "Plan") -> Function | None:
     """Return the kernel that the table has for a plan, if it has one."""
-    backend_of(plan.device)
+    if prepare := getattr(backend_of(plan.device), "prepare", None):
+        prepare(plan)
     dtype = plan.outputs[0][1] if plan.outputs else plan.dtypes[0]
     row = Row(plan.operation.op, plan.device, plan.storage, dtype)
     choose = KERNELS.get(row) or KERNELS.get(row._replace(op=ANY_OPERATOR))

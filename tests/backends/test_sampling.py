@@ -57,7 +57,7 @@ def test_correlation(every_build, is_multiply):
             assert_like_twin("_correlation_change", head, *pair, **attrs)
 
 
-@pytest.mark.parametrize("shape", [(1, 1, 3), (2, 9, 31, 3), (83, 101, 3)])
+@pytest.mark.parametrize("shape", [(1, 343, 3), (2, 9, 31, 3), (83, 101, 3)])
 def test_colours(every_build, shape):
     pictures = np.random.default_rng(2).integers(256, size=shape, dtype=np.uint8)
     # A byte is truncated, so a rounding error may move it by one.

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._backends.cpu.declaring import native, replacing
+from mxfront._backends.cpu.declaring import native, replacing, tunes
 from mxfront._ops.image import colour, layout
 from mxfront._ops.kernels import kernel
 from mxfront._ops.plan import Plan
@@ -17,9 +17,9 @@ def _changed(data: Array, change: str, amount: Any) -> Any:
     return native.recoloured(data, change, amount if change == "lighting" else [amount] * 3)
 
 
-@kernel(*colour.CHANGERS, layout._image_to_tensor, device="cpu", dtypes=_DTYPES)
+@tunes(*colour.CHANGERS, layout._image_to_tensor, dtypes=_DTYPES)
 def _(plan: Plan) -> Function | None:
-    if plan.dtypes[0] not in _DTYPES or plan.shapes[0][-1] != 3 or 0 in plan.shapes[0]:
+    if plan.dtypes[0] not in _DTYPES or plan.shapes[0][-1] != 3:
         return None
     if plan.operation.op is layout._image_to_tensor:
         return lambda data: _changed(data, "to_tensor", 0)
