@@ -7,12 +7,21 @@
 enum { PART_BYTES = 32768, TILE_SIDE = 64, SHORT_ROW = 8, LONG_RUN = 1024, WIDE = sizeof(vec) };
 static const double CYCLES_PER_BYTE = 0.1;
 
+typedef char chunk __attribute__((vector_size(WIDE), aligned(1), may_alias));
+
 /* Runs end with a store that overlaps the one before, since masked ones are slow on some chips. */
 INLINE bool copied_in(mx_size unit, char *to, const char *from, mx_size step, mx_size bytes) {
     if (bytes < unit) return false;
-    for (mx_size i = 0; i < bytes - unit; i += unit) {
-        memcpy(to + i, from + i * step, unit);
-        __asm__(""); /* Or the compiler would call `memcpy` for the loop. */
+    if (unit < WIDE) memcpy(to, from, unit);
+    else if (step)
+        for (mx_size i = 0; i < bytes - unit; i += unit) {
+            *(chunk *)(to + i) = *(const chunk *)(from + i);
+            __asm__(""); /* Or the compiler would call `memcpy` for the loop. */
+        }
+    else {
+        const chunk pattern = *(const chunk *)from;
+        _Pragma("GCC unroll 4") for (mx_size i = 0; i < bytes - unit; i += unit)
+            *(chunk *)(to + i) = pattern;
     }
     memcpy(to + bytes - unit, from + (bytes - unit) * step, unit);
     return true;
@@ -21,9 +30,8 @@ INLINE bool copied_in(mx_size unit, char *to, const char *from, mx_size step, mx
 /* With a `step` of 0, `from` is a vector full of one item, and with 1 it is the whole run. */
 INLINE void copy_run(char *to, const char *from, mx_size step, mx_size bytes) {
     if (step && bytes >= LONG_RUN) memcpy(to, from, bytes);
-    else if (!copied_in(WIDE, to, from, step, bytes) && !copied_in(16, to, from, step, bytes) &&
-             !copied_in(8, to, from, step, bytes) && !copied_in(4, to, from, step, bytes))
-        for (mx_size i = 0; i < bytes; i++) to[i] = from[i];
+    else UNROLLED for (mx_size unit = WIDE; unit; unit /= 2)
+        if (copied_in(unit, to, from, step, bytes)) return;
 }
 
 INLINE void repeat_item(char pattern[WIDE], const char *from, mx_size item) {
