@@ -56,7 +56,11 @@ def scatter_dtype(values: Array, indices: Iterable[Array]) -> Any:
 
 def is_crowded(positions: Array, most: int = FEW_TERMS) -> bool:
     """Say whether some position, of which none is negative, occurs more than `most` times."""
-    return positions.size > most and bool(np.bincount(positions.ravel()).max() > most)
+    if positions.size <= most:
+        return False
+    flat = positions.ravel()
+    # Counting by the last bits alone needs few counters, and mostly settles it.
+    return bool(np.bincount(flat & 1023).max() > most and np.bincount(flat).max() > most)
 
 
 def in_float32(rule: Declared) -> Declared:

@@ -45,8 +45,11 @@ def _blocks_shape(whole: Shape | None, indices: Shape | None) -> Shape | None:
 
 def flattened(shape: Ints, indices: Array) -> tuple[Array, Ints]:
     """Number the blocks of an array. Return the points' numbers, and the shape (blocks, *rest)."""
-    sizes, whole = shape[: len(indices)], indices.astype(np.intp, copy=False)
-    numbers = np.zeros(indices.shape[1:], np.intp)
+    sizes = shape[: len(indices)]
+    # NumPy converts floats to the narrow integers in vectors. One too large stays out of range.
+    is_short = indices.dtype == np.float32 and math.prod(max(n, 1) for n in sizes) < 2**30
+    whole = indices.astype(np.int32 if is_short else np.intp, copy=False)
+    numbers = np.zeros(indices.shape[1:], whole.dtype)
     for axis, (size, row) in enumerate(zip(sizes, whole, strict=True)):
         least = row.min(initial=size)
         if row.size and (least < -size or row.max() >= size):
@@ -57,7 +60,7 @@ def flattened(shape: Ints, indices: Array) -> tuple[Array, Ints]:
             )
         numbers *= size
         numbers += np.where(row < 0, row + size, row) if least < 0 else row
-    return numbers, (math.prod(sizes), *shape[len(indices) :])
+    return numbers.astype(np.intp, copy=False), (math.prod(sizes), *shape[len(indices) :])
 
 
 def _summed(data: Array, shape: Ints, indices: Array) -> Array:
@@ -198,10 +201,12 @@ def _ravel_multi_index(data: Array, *, shape: Ints = ()) -> Any:
 
     The first size is not needed, and may be -1.
     """
-    flat = data[0, ...].astype(np.int64)
+    most = max(data.max(initial=1).item(), -data.min(initial=0).item())
+    whole = np.int32 if most * len(shape) * math.prod(shape[1:]) < 2**31 else np.int64
+    flat = data[0, ...].astype(whole)
     for size, row in zip(shape[1:], data[1:], strict=True):
         flat *= size
-        flat += row.astype(np.int64, copy=False)
+        flat += row.astype(whole, copy=False)
     return exactly(flat, data.dtype.type, int(flat.max(initial=0)))
 
 

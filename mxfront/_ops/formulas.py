@@ -67,6 +67,8 @@ COMPOUND: dict[str, Function] = {
     "sigmoid": lambda F, x: 1 / (1 + F.exp(-x)),
     "softrelu": lambda F, x: F.maximum(x, 0) + F.log1p(F.exp(-F.abs(x))),
     "leak": lambda F, x, passed, slope: F.where(F.greater(x, 0), passed, passed * slope),
+    "elu": lambda F, x, alpha: F.maximum(x, 0) + F.expm1(F.minimum(x, 0)) * alpha,
+    "gelu": lambda F, x: x * F.normal_cdf(x),
     "gelu_slope": lambda F, x: F.normal_cdf(x) + x * F.exp(x * x * -0.5) / math.sqrt(math.tau),
 }
 # What each primitive means. `mx_elementwise.h` has the same list.

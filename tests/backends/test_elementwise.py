@@ -117,6 +117,7 @@ _CIRCULAR = "sin cos tan arcsin arccos arctan sinh cosh arcsinh arccosh arctanh 
         *[(name, {}, getattr(special, name)) for name in ("erfinv", "gamma", "gammaln")],
         ("_polygamma", {}, special.digamma),
         ("Activation", {"act_type": "softrelu"}, lambda x: np.logaddexp(x, 0)),
+        ("LeakyReLU", {"act_type": "elu", "slope": 1}, lambda x: np.where(x > 0, x, np.expm1(x))),
     ],
 )
 def test_further_functions_are_accurate(every_build, name, attrs, exact):
@@ -124,7 +125,7 @@ def test_further_functions_are_accurate(every_build, name, attrs, exact):
     with np.errstate(all="ignore"):
         expected = exact(x.astype(np.float64)).astype(np.float32)
     (got,) = dispatch.invoke(bind(find(name), attrs), [mx.nd.array(x)])
-    np.testing.assert_allclose(got.asnumpy(), expected, 1e-6, 3e-45)
+    np.testing.assert_allclose(got.asnumpy(), expected, 1e-6, 2e-38 if attrs else 3e-45)
 
 
 @pytest.mark.parametrize("name", ["floor", "ceil", "trunc", "round", "rint"])

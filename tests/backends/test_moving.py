@@ -83,6 +83,7 @@ MOVES = [
     ("SliceChannel", [IMAGES], {"num_outputs": 3, "axis": 0, "squeeze_axis": True}),
     ("_split_v2", [IMAGES], {"indices": (0, 1, 20), "axis": 3}),
     ("_split_like", [IMAGES, (3, 5, 18, 34), (3, 3, 18, 34)], {"num_args": 3, "dim": 1}),
+    ("_undiag", [(3, 18, 8), IMAGES], {"k": 2, "axis1": 1, "axis2": 3}),
     ("ones_like", [IMAGES], {}),
     *[
         ("Pad", [IMAGES], {"mode": mode, "pad_width": widths, "constant_value": 2})

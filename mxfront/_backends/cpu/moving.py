@@ -104,6 +104,21 @@ def _(plan: Plan) -> Function:
     return lambda like: filled(shape, value)
 
 
+@tunes(rearranging._undiag, dtypes=DTYPES)
+def _(plan: Plan) -> Function | None:
+    shape, zero = plan.shapes[-1], np.zeros((), plan.dtypes[0])
+    k, *axes = map(plan.operation.attrs.get, ("k", "axis1", "axis2"))
+
+    def kernel(data: Array, like: Array) -> Array:
+        result = filled(shape, zero)
+        line = result.diagonal(k, *axes)
+        line.flags.writeable = True
+        line[...] = data
+        return result
+
+    return kernel if len(shape) > 1 and is_large(plan) else None
+
+
 @tunes(joining.Concat, joining.stack, dtypes=DTYPES)
 def _(plan: Plan) -> Function | None:
     (*parts, shape), attrs = plan.shapes, plan.operation.attrs

@@ -111,14 +111,10 @@ def _leaky(data: Array, slopes: Any) -> Any:
     return np.where(data > 0, data, data * slopes)
 
 
-def _elu(F: Any, data: Any, alpha: float) -> Any:
-    return F.maximum(data, 0) + F.expm1(F.minimum(data, 0)) * alpha
-
-
 _CURVED: dict[str, Function] = {
-    "elu": _elu,
-    "selu": lambda F, x, slope: _elu(F, x, _SELU_ALPHA) * _SELU_SCALE,
-    "gelu": lambda F, x, slope: x * F.normal_cdf(x),
+    "elu": lambda F, x, slope: F.elu(x, slope),
+    "selu": lambda F, x, slope: F.elu(x, _SELU_ALPHA) * _SELU_SCALE,
+    "gelu": lambda F, x, slope: F.gelu(x),
 }
 
 

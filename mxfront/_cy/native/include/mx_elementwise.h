@@ -17,8 +17,9 @@
     X(normal_cdf, 22) X(gelu_slope, 24) X(floor, 3) X(ceil, 3) X(trunc, 2) X(round, 4) X(rint, 6)  \
     X(log2, 24) X(log10, 24) X(cbrt, 16) X(sin, 16) X(cos, 16) X(tan, 18) X(arcsin, 12)            \
     X(arccos, 12) X(arctan, 12) X(sinh, 16) X(cosh, 16) X(arcsinh, 36) X(arccosh, 32)              \
-    X(arctanh, 30) X(erfinv, 28) X(gamma, 70) X(gammaln, 32) X(digamma, 60) X(softrelu, 18)
-#define MX_BINARY(X) X(power, 50) X(remainder, 16) X(hypot, 8)
+    X(arctanh, 30) X(erfinv, 28) X(gamma, 70) X(gammaln, 32) X(digamma, 60)                        \
+    X(softrelu, 16) X(gelu, 22)
+#define MX_BINARY(X) X(power, 50) X(remainder, 16) X(hypot, 8) X(elu, 10)
 #define MX_TERNARY(X) X(leak, 2)
 /* Likewise, two steps in one. OUTER_INNER is outer(inner(a, b), c). */
 #define MX_PAIRS(X, PAIR)                                                                          \

@@ -37,7 +37,7 @@ INLINE vec sqrt_of(vec x) {
 #define LN2_LOW 1.42860682e-6f
 #define ROUNDER 0x1.8p23f /* Adding it rounds to a whole number, which the low bits then hold. */
 
-/* 2^n, for a whole n from -126 to 127. */
+/* 2^n, for a whole n from -126 to 127. One further down it is 0, and one further up infinity. */
 INLINE vec two_to(vec n) {
     typedef uint32_t bits __attribute__((vector_size(sizeof(vec))));
     return (vec)((bits)(n + (ROUNDER + 127)) << 23);
@@ -116,20 +116,28 @@ INLINE vec erf_of(vec x) {
     return with_sign_of(bounded_expm1(a * POLYNOMIAL(a, terms)), x);
 }
 
-/* exp(-x^2 / 2), or 0 where that is nearly subnormal, which would be slow. */
+/* exp(-x^2 / 2), or 0 where that would be subnormal. Rounding x^2 makes the relative error grow to
+ * about x^2 / 2 units. */
 INLINE vec bell_of(vec x) {
-    vec n, power = x * x * -0.5f, fraction = exp_fraction(at_least(power, splat(-87)), &n) + 1;
-    return (vec)(~(power < -83.0f) & (ivec)(fraction * two_to(n)));
+    static const float terms[] = {/* 2^r, for |r| <= 1/2 */
+        0.0013264724f, 0.009671513f, 0.055507336f, 0.24022242f, 0.693147f, 1};
+    vec power = at_least(x * x * -0.72134752f, splat(-127));
+    vec n = (power + (ROUNDER + 127)) - (ROUNDER + 127);
+    return POLYNOMIAL(power - n, terms) * two_to(n);
 }
 
-/* The chance that a standard normal variable is below x. In the lower tail, rounding x^2 makes
- * the relative error grow to about x^2 / 2 units. */
-INLINE vec normal_cdf_of(vec x) {
+/* The chance that a standard normal variable is above |x|, over `bell_of(x)`. */
+INLINE vec tail_ratio_of(vec x) {
     static const float terms[] = {/* cdf(-a) * exp(a^2 / 2) / t, for a from 0 to 15 */
         0.024649331f, -0.14753819f, 0.28511104f, -0.1930245f, 0.19280908f, 0.036809947f,
         0.102731794f, 0.098662786f, 0.09978865f};
     vec t = 4 / (4 + abs_of(x));
-    vec tail = t * POLYNOMIAL(t, terms) * bell_of(x);
+    return t * POLYNOMIAL(t, terms);
+}
+
+/* The chance that it is below x. */
+INLINE vec normal_cdf_of(vec x) {
+    vec tail = tail_ratio_of(x) * bell_of(x);
     return choose(x < 0.0f, tail, 1 - tail);
 }
 

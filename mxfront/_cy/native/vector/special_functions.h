@@ -320,17 +320,24 @@ INLINE vec leak_of(vec x, vec passed, vec slope) {
     return passed * choose(x > 0.0f, splat(1), slope);
 }
 
-INLINE vec softrelu_of(vec x) {
-    static const float terms[] = {/* 2 artanh(s) / s in s^2: its series, for s up to 1/3 */
-        2.0f / 13, 2.0f / 11, 2.0f / 9, 2.0f / 7, 2.0f / 5, 2.0f / 3, 2};
-    vec small = exp_of(-abs_of(x)), s = small / (2 + small);
-    vec square = at_least(s, splat(1e-6f)); /* A subnormal one would be slow. */
-    return at_least(x, splat(0)) + s * POLYNOMIAL(square * square, terms);
+INLINE vec elu_of(vec x, vec alpha) {
+    return at_least(x, splat(0)) + alpha * bounded_expm1(at_most(at_least(x, splat(-20)), splat(0)));
 }
 
-/* The slope of x * cdf(x). It shares its exponential with the cdf, once that is inlined. */
+INLINE vec softrelu_of(vec x) {
+    static const float terms[] = {/* log(1 + e) / e, for e from 0 to 1 */
+        0.005364739f, -0.03006545f, 0.079203986f, -0.13753755f, 0.19153634f, -0.24857157f,
+        0.3332132f, -0.49999648f, 1};
+    vec n, fraction = exp_fraction(at_least(-abs_of(x), splat(-88)), &n), scale = two_to(n);
+    vec e = fraction * scale + scale;
+    return at_least(x, splat(0)) + e * POLYNOMIAL(e, terms);
+}
+
+INLINE vec gelu_of(vec x) { return x * normal_cdf_of(x); }
+
 INLINE vec gelu_slope_of(vec x) {
-    return normal_cdf_of(x) + x * 0.39894228f * bell_of(x);
+    vec below = (tail_ratio_of(x) - abs_of(x) * 0.39894228f) * bell_of(x);
+    return choose(x < 0.0f, below, 1 - below);
 }
 
 #endif
