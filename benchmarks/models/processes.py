@@ -54,7 +54,7 @@ _ENGINES = ({}, {"MXNET_ENGINE_TYPE": "NaiveEngine"})
 # The first of a case's variants gives the outputs that the others must match.
 VARIANTS = (
     *(Variant(MXNET, "static", engine) for engine in _ENGINES),
-    Variant(MXNET, "dynamic", jobs=("train",)),
+    *(Variant(MXNET, "reshaping", engine, jobs=("train",)) for engine in _ENGINES),
     # The operators that this backend fuses have no gradient.
     *(Variant(MXNET, "MKLDNN", engine, jobs=("infer",)) for engine in _ENGINES),
     Variant(ONNX_RUNTIME, settings={"ORT_DISABLE_TELEMETRY": "1"}),

@@ -58,9 +58,8 @@ def _zoo(name: str, batch: int, *peers: Contender) -> Case:
 
 
 def _training(task: str, *peers: Contender) -> Case:
-    # MXNet's static allocation fails in the backward pass of the network with three spatial axes.
-    by_rank = {4: {"dynamic"}, 5: {"static"}}
-    without = frozenset(by_rank.get(len(seeded.TASKS[task].data), {"dynamic", "channels last"}))
+    by_rank = {4: {"reshaping"}, 5: {"static"}}
+    without = frozenset(by_rank.get(len(seeded.TASKS[task].data), {"reshaping", "channels last"}))
     return Case(task, "train", partial(dict, task=task), (CYTHON, *peers), without=without)
 
 
@@ -141,8 +140,8 @@ SECTIONS = {
         "32-64-64-10 perceptron, on 32 rows. `transformer` and `gru` use Adam, and the others SGD\n"
         "with momentum and weight decay. PyTorch has fused optimizers, its own encoder layer and\n"
         "GRU, and the better of its two memory formats. `torch.compile` has channels last, and\n"
-        "compiles the network with its loss. MXNet runs `video` without static allocation, with\n"
-        "which it fails.",
+        "compiles the network with its loss. For MXNet, whose BatchNorm fails on three spatial\n"
+        "axes, `video` merges two of them round it.",
     ),
     "training-memory": Section(
         Group(

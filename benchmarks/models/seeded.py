@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+import numpy.random  # Or it would load later, and count as the growth of a job's memory.
 
 Shape = tuple[int, ...]
 

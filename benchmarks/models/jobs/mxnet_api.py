@@ -54,7 +54,8 @@ def chain(mx: ModuleType, variant: str, size: int) -> Work:
 
 def train(mx: ModuleType, variant: str, task: str) -> Work:
     batches = [(mx.nd.array(x), mx.nd.array(y)) for x, y in seeded.batches(task)]
-    network, setup = getattr(mxnet_networks, task)(mx.gluon), seeded.TASKS[task]
+    options = {"reshaping": True} if variant == "reshaping" else {}
+    network, setup = getattr(mxnet_networks, task)(mx.gluon, **options), seeded.TASKS[task]
     criterion = mx.gluon.loss.SoftmaxCrossEntropyLoss(axis=1 if setup.labels[1:] else -1)
     network.initialize()
     for block in (network, criterion):
@@ -98,7 +99,7 @@ def _forward(mx: ModuleType, variant: str, block: Any, inputs: list[Any]) -> Wor
 
 
 def _compile(block: Any, variant: str, inputs: list[Any]) -> None:
-    static = {"static_alloc": True, "static_shape": True} if variant in ("static", "MKLDNN") else {}
+    static = {"static_alloc": True, "static_shape": True} if variant else {}
     if variant == "MKLDNN":
         block.optimize_for(*inputs, backend="MKLDNN", **static)
     else:

@@ -73,11 +73,23 @@ def mobilenetv2(gluon: ModuleType) -> Any:
     return gluon.model_zoo.vision.mobilenet_v2_1_0()
 
 
-def video(gluon: ModuleType) -> Any:
+def video(gluon: ModuleType, *, reshaping: bool = False) -> Any:
     nn, network = gluon.nn, _stack(gluon)
+
+    class Reshaping(gluon.HybridBlock):
+        """MXNet's BatchNorm fails backwards on three spatial axes, so this merges two."""
+
+        def __init__(self) -> None:
+            super().__init__()
+            self.norm = nn.BatchNorm()
+
+        def hybrid_forward(self, F: Any, data: Any) -> Any:
+            return F.reshape_like(self.norm(data.reshape((0, 0, -3, 0))), data)
+
     for width, window in seeded.VIDEO_STAGES:
-        convolution = nn.Conv3D(width, 3, padding=1, use_bias=False)
-        network.add(_normalised(gluon, convolution), nn.MaxPool3D(window))
+        network.add(nn.Conv3D(width, 3, padding=1, use_bias=False))
+        network.add(Reshaping() if reshaping else nn.BatchNorm())
+        network.add(nn.Activation("relu"), nn.MaxPool3D(window))
     network.add(nn.GlobalAvgPool3D(), nn.Dense(10))
     return network
 
