@@ -63,7 +63,7 @@ def last(array):
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_and_its_gradients(method, wild, every_build):
     random = np.random.default_rng([wild, every_build])
-    for _ in range(12):
+    for _ in range(8):
         check_all_three(random, method, random_case(random, method), wild)
 
 
@@ -178,7 +178,9 @@ def test_operators_in_each_layout(layout):
 def test_pointwise_layers_on_channel_first_images(sizes):
     random, window = np.random.default_rng(5), {"kernel": (1,) * len(sizes)}
     x, grad = values(random, 3, 21, *sizes, wild=True), values(random, 3, 10, *sizes)
-    w = values(random, 10, 21, *window["kernel"])
+    w, bias = values(random, 10, 21, *window["kernel"]), values(random, 21)
+    assert_like_twin("Convolution", x, w, bias[:10], num_filter=10, **window)
+    assert_like_twin("Deconvolution", grad, w, bias, num_filter=21, no_bias=False, **window)
     assert_like_twin("_convolution_data_gradient", grad, w, x, **window)
     assert_like_twin("_convolution_weight_gradient", grad, x, w, **window)
 

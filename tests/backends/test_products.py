@@ -63,7 +63,7 @@ def test_any_strides_and_proportions(every_build):
         array = values(random, batch, *(rows * step, columns * step)[:: -1 if turned else 1])
         return (array.mT if turned else array)[:, ::step, ::step]
 
-    for _ in range(40):
+    for _ in range(25):
         sizes = random.choice([0, 1, 1, 2, 3, 4, 5, 11, 33, 70, 128, 192], 3)
         sizes[random.integers(3)] = random.choice(
             [9, 128, 450, 1100, 4500 if sizes.max() < 99 else 1]

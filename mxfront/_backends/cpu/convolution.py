@@ -55,15 +55,14 @@ class _Geometry:
         self._weight_out: Callable[[Array], Array] = _same if first else native.channels_last
 
     def output(self, data: Array, weight: Array, bias: Array | None = None) -> Array:
+        if self._is_matrix:
+            return _mixed(weight.reshape(len(weight), -1), data, bias)
         out: Array = self._convolve(data, self._weight_in(weight), bias)
         return out.reshape(self._out)
 
     def data_gradient(self, grad: Array, weight: Array, bias: Array | None = None) -> Array:
-        if self._is_matrix and bias is None:
-            matrix = weight.reshape(len(weight), -1).T
-            stack = np.broadcast_to(matrix, (len(grad), *matrix.shape))
-            product: Array = native.matmul(stack, _matrices(grad))
-            return product.reshape(*stack.shape[:2], *grad.shape[2:])
+        if self._is_matrix:
+            return _mixed(weight.reshape(len(weight), -1).T, grad, bias)
         out = self._compiled.gradient(self._image_in(grad), self._weight_in(weight), False, bias)
         return self._image_out(out.reshape(self._data))
 
@@ -77,6 +76,16 @@ class _Geometry:
 
 def _matrices(images: Array) -> Array:
     return images.reshape(*images.shape[:2], -1)
+
+
+def _mixed(matrix: Array, images: Array, bias: Array | None) -> Array:
+    """Multiply the channels of channel-first images by a matrix."""
+    out: Array = native.empty((len(images), len(matrix), *images.shape[2:]))
+    stack, rows = np.broadcast_to(matrix, (len(images), *matrix.shape)), _matrices(out)
+    if bias is not None:
+        native.move(rows, np.broadcast_to(bias[:, None], rows.shape))
+    native.matmul(stack, _matrices(images), None, None if bias is None else out, out)
+    return out
 
 
 def _same(array: Array) -> Array:
