@@ -111,7 +111,7 @@ class Halves:
         return [e for e in kept if e[0].operation is not None and e[0] not in self._repeated]
 
     def _without_the_dropped(self, needed: list[Entry]) -> list[Entry]:
-        """If memory counts, drop the values that an `AGAIN` rule gives from others that are kept."""
+        """If memory counts, drop the values that an `AGAIN` rule gives from other kept ones."""
         if sum(self._size(entry) for entry in needed if entry in self._types) <= _FREELY_KEPT:
             return needed
         kept = dict.fromkeys(needed)
