@@ -110,8 +110,11 @@ cpdef list topological(heads, ends=()):
                 (<Node>node).position += 1
                 if (<Node>child).mark != marking.mark:
                     (<Node>child).mark, (<Node>child).position = marking.mark, 0
-                    path.add(&node, sizeof(node))
-                    node = child
+                    if len((<Node>child).inputs):
+                        path.add(&node, sizeof(node))
+                        node = child
+                    else:
+                        order.append(<object>child)
             elif path.size:
                 order.append(<object>node)
                 path.size -= sizeof(node)
@@ -154,12 +157,43 @@ def visible_outputs(list nodes not None):
     cdef list entries = []
     cdef Memo known = Memo()
     cdef Node node
+    cdef Marking marking
     cdef Py_ssize_t output
-    with Marking():  # Collections would only search these new tuples in vain.
+    with Marking() as marking:
+        # Most are some node's input already, and sharing those spares the collector new objects.
         for node in nodes:
-            for output in range(facts_of(node, known).visible):
-                entries.append((node, output))
+            node.mark, node.position = marking.mark, len(entries)
+            for _ in range(facts_of(node, known).visible):
+                entries.append(node)  # It holds the place of its entry.
+            for entry in node.inputs:
+                output = slot_of(entry, marking)
+                if 0 <= output < len(entries) and entries[output] is source_of(entry):
+                    entries[output] = entry
+        for output in range(len(entries)):
+            if type(entries[output]) is Node:
+                node = <Node>entries[output]
+                entries[output] = (node, output - node.position)
     return entries
+
+
+def names(list nodes not None):
+    """Return the name of each node."""
+    return [(<Node?>node).name for node in nodes]
+
+
+def named(variables, given):
+    """Return those of some variables whose names are keys of `given`."""
+    return [node for node in variables if (<Node?>node).name in given]
+
+
+def annotated(variables, key):
+    """Return those of some variables that have an annotation."""
+    return [node for node in variables if key in ((<Node?>node).annotations or ())]
+
+
+def at_variables(list values not None, dict slots not None, list variables not None):
+    """Return the value at the slot of each variable."""
+    return [values[slots[node]] for node in variables]
 
 
 cdef inline Py_ssize_t slot_of(entry, Marking marking) except -1:

@@ -49,7 +49,7 @@ def by_variable(
     if args:
         pairs = list(zip(graph.arguments, args, strict=False))
     else:
-        pairs = [(node, kwargs[node.name]) for node in graph.slot_of if node.name in kwargs]
+        pairs = [(node, kwargs[node.name]) for node in traversal.named(graph.slot_of, kwargs)]
         if unknown := kwargs.keys() - {node.name for node, _ in pairs}:
             known = ", ".join(node.name for node in graph.arguments[:20])
             raise MXNetError(f"there is no argument {min(unknown)!r}; the first ones are {known}")
@@ -117,7 +117,7 @@ def _seeded(
 ) -> list[Any]:
     values = [None] * graph.numbering.size
     slot_of = graph.slot_of
-    for node in [node for node in slot_of if node.annotations and key in node.annotations]:
+    for node in traversal.annotated(slot_of, key):
         values[slot_of[node]] = declared(node)
     for node, value in given.items():
         if value is not None:

@@ -87,7 +87,7 @@ class Operation:
             return (*self.op.inputs, *(f"arg{i}" for i in range(count - len(self.op.inputs))))
         return names
 
-    @property
+    @cached_property
     def declared_inputs(self) -> Sequence[str]:
         """The inputs for which a symbol makes variables when they are left out."""
         return self._input_names or ()

@@ -1,6 +1,6 @@
 """Graph order, dense numbering, and the inference and gradient sweeps. Nothing here recurses."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from typing import Any, TypeAlias
 
 from mxfront._py.array import Entry, Node
@@ -58,6 +58,26 @@ def visible_outputs(nodes: list[Node]) -> list[Entry]:
         for node in nodes
         for output in range(1 if node.operation is None else node.operation.num_visible)
     ]
+
+
+def names(nodes: list[Node]) -> list[str]:
+    """Return the name of each node."""
+    return [node.name for node in nodes]
+
+
+def named(variables: Iterable[Node], given: Container[str]) -> list[Node]:
+    """Return those of some variables whose names are keys of `given`."""
+    return [node for node in variables if node.name in given]
+
+
+def annotated(variables: Iterable[Node], key: str) -> list[Node]:
+    """Return those of some variables that have an annotation."""
+    return [node for node in variables if node.annotations and key in node.annotations]
+
+
+def at_variables(values: list[Any], slots: dict[Node, int], variables: list[Node]) -> list[Any]:
+    """Return the value at the slot of each variable."""
+    return [values[slots[node]] for node in variables]
 
 
 def number(nodes: list[Node], heads: Sequence[Entry]) -> tuple[list[int], dict[Node, int], int]:

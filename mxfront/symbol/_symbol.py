@@ -212,15 +212,15 @@ class Symbol(Signs, Methods):
 
     def list_arguments(self) -> list[str]:
         """Return the names of the variables that are only read, in the order of first use."""
-        return [node.name for node in self._graph.arguments]
+        return traversal.names(self._graph.arguments)
 
     def list_auxiliary_states(self) -> list[str]:
         """Return the names of the variables that operators update, such as a moving mean."""
-        return [node.name for node in self._graph.auxiliary]
+        return traversal.names(self._graph.auxiliary)
 
     def list_inputs(self) -> list[str]:
         """Return the names of the arguments and auxiliary states, in the order of first use."""
-        return [node.name for node in self._graph.inputs]
+        return traversal.names(self._graph.inputs)
 
     def list_outputs(self) -> list[str]:
         """Return the names of the outputs."""
@@ -416,12 +416,12 @@ def _dtypes(graph: Graph, args: Sequence[Any], kwargs: Mapping[str, Any], partia
     return found if partial else _if_complete(graph, found, bool, "dtype")
 
 
-def _sorted_out(graph: Graph, values: Sequence[Any]) -> Answer:
+def _sorted_out(graph: Graph, values: list[Any]) -> Answer:
     slot_of = graph.slot_of
     return (
-        [values[slot_of[node]] for node in graph.arguments],
+        traversal.at_variables(values, slot_of, graph.arguments),
         [values[slot] for slot in graph.numbering.heads],
-        [values[slot_of[node]] for node in graph.auxiliary],
+        traversal.at_variables(values, slot_of, graph.auxiliary),
     )
 
 
