@@ -14,7 +14,7 @@ from mxfront._passes.tuning.epilogues import fuse_epilogues
 from mxfront._passes.tuning.hoisting import hoist
 from mxfront._passes.tuning.layout import choose_layouts
 from mxfront._passes.tuning.memory import plan_memory
-from mxfront._passes.tuning.resizing import hide_formulas_of_sizes, simplify_by_rank, view_any_size
+from mxfront._passes.tuning.resizing import hide_formulas_of_sizes, simplify_by_rank
 from mxfront._passes.tuning.shrinking import shrink_early
 from mxfront._passes.tuning.simplifying import simplify
 
@@ -43,8 +43,7 @@ ANY_SIZE: Sequence[Pass] = (
     fuse_elementwise,
     fuse_curves,
     chain_layers,
-    view_any_size,
-    plan_memory,
+    plan_memory.using(any_size=True),
 )
 # On a lowered graph, before `training.halves` makes a forward and a backward one of it.
 TRAINING: Sequence[Pass] = (

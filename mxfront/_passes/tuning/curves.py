@@ -79,6 +79,8 @@ def _expanded(program: Program) -> str | None:
 
 def _applied(primitive: str, *operands: _Polynomial) -> _Polynomial:
     first, last = operands[0], operands[-1]
+    if primitive == "gelu":
+        return _applied("multiply", first, _applied("normal_cdf", first))
     if primitive == "normal_cdf":
         return _sum({(): 0.5}, _scaled(_applied("erf", _scaled(first, math.sqrt(0.5))), 0.5))
     if primitive in ("add", "subtract"):

@@ -28,21 +28,30 @@ AS_WRITTEN = promised("as_written", ir.Graph)  # The graph before all passes.
 
 
 @define_pass(needs=[TYPES, AS_WRITTEN])
-def plan_memory(graph: Graph) -> Graph:
-    """Share memory where that is safe. Each of the graph's outputs has its own."""
-    result = _Viewer(graph).run()
+def plan_memory(graph: Graph, *, any_size: bool = False) -> Graph:
+    """Share memory where that is safe. Each of the graph's outputs has its own.
+
+    For `any_size`, views work out their shapes anew.
+    """
+    result = _Viewer(graph, any_size).run()
     for body in bodies_of(result._ir):  # Their nodes are this pass's own copies.
         _reuse_inputs(body, graph[TYPES])
     return result
 
 
 class _Viewer(Tuner):
+    def __init__(self, graph: Graph, any_size: bool) -> None:
+        super().__init__(graph)
+        self._any_size = any_size
+
     def tuned(self, node: Node, inputs: list[Entry]) -> list[Entry] | None:
         rule = RESHAPES.get(node.operation.op)
         if not rule or not (self.dtype(inputs[0]) and self.dtype((node, 0))):
             return None
         if not rule(node.operation.attrs, self.shape(inputs[0])):
             return None
+        if self._any_size:
+            return [(self.copy(node, inputs, bind(RESHAPED, {"by": node.operation})), 0)]
         source, shape = inputs[0], self.shape((node, 0))
         if source[0].operation is not None and source[0].operation.op is VIEW:
             source = source[0].inputs[0]

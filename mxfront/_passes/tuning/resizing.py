@@ -2,7 +2,7 @@
 
 Inputs are of one family if inference accepts them, and finds the same ranks everywhere and the
 sizes 0 and 1 in the same places. Then the same axes broadcast, and that is all that the passes for
-layouts, epilogues, formulas and memory rely on. This module deals with what relies on more.
+layouts, layers, formulas and memory rely on. This module deals with what relies on more.
 """
 
 from collections.abc import Hashable, Sequence
@@ -13,14 +13,12 @@ from math import prod
 from typing import Any, NoReturn
 
 from mxfront._ir import graph as ir
-from mxfront._ir.graph import Entry, Node
 from mxfront._ir.view.graph import Graph
 from mxfront._ops.attribute_types import Ints
 from mxfront._ops.formulas import program_of
-from mxfront._ops.operation import Operation, bind
+from mxfront._ops.operation import Operation
 from mxfront._ops.registry import Attrs, Table
-from mxfront._ops.resized import RESHAPED
-from mxfront._ops.rules import RESHAPES, SIMPLER, Output, Outputs
+from mxfront._ops.rules import SIMPLER, Output, Outputs
 from mxfront._passes.lowering import TYPES
 from mxfront._passes.manager import define_pass
 from mxfront._passes.tuning.elementwise import fusible
@@ -120,19 +118,3 @@ def simplify_by_rank(graph: Graph) -> Graph:
     rules: Table[Any] = Table()
     rules.update({op: partial(_blindly, rule) for op, rule in SIMPLER.items()})
     return simplify(graph, rules=rules)
-
-
-@define_pass(needs=[TYPES])
-def view_any_size(graph: Graph) -> Graph:
-    """Make reshapes views that work out their shapes anew, before `plan_memory` would fix those."""
-    return _Viewer(graph).run()
-
-
-class _Viewer(Tuner):
-    def tuned(self, node: Node, inputs: list[Entry]) -> list[Entry] | None:
-        rule = RESHAPES.get(node.operation.op)
-        if not rule or not (self.dtype(inputs[0]) and self.dtype((node, 0))):
-            return None
-        if not rule(node.operation.attrs, self.shape(inputs[0])):
-            return None
-        return [(self.copy(node, inputs, bind(RESHAPED, {"by": node.operation})), 0)]
