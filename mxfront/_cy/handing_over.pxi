@@ -5,11 +5,12 @@ from libc.string cimport strcmp
 cdef const char* KERNELS_BLOCK = "mxfront._cy.kernels.Block"  # It owns what a kernel allocates.
 
 
-cdef bint is_private(Storage storage, Py_ssize_t holders) except -1:
-    """Say whether only so many arrays, which have no NumPy view, can reach a storage's memory."""
-    if storage.exports or storage.borrowed or storage.writers or storage.first_held != NULL:
+cdef bint is_private(Array array, Py_ssize_t holders) except -1:
+    """Say whether only so many arrays, which have no NumPy view, can reach an array's memory."""
+    if references(<PyObject*>array._storage) != holders:
         return False
-    if references(<PyObject*>storage) != holders:
+    cdef Storage storage = array._storage
+    if storage.exports or storage.borrowed or storage.writers or storage.first_held != NULL:
         return False
     cdef PyObject* owner = <PyObject*>storage.owner
     while owner != NULL and references(owner) == 1 and cnp.PyArray_CheckExact(<object>owner):
@@ -47,7 +48,7 @@ def hand_over(list box not None, Array target not None, reference):
         return False
     for array in (source, *holders):
         array.cached_view = None
-    if not (is_private(source._storage, 1) and is_private(target._storage, len(holders))):
+    if not (is_private(source, 1) and is_private(target, len(holders))):
         return False
     cdef Storage own = target._storage, given = source._storage
     own.data, given.data = given.data, own.data

@@ -261,6 +261,22 @@ def test_whatever_shows_a_gradient_shows_the_next(hold):
         del each
 
 
+@pytest.mark.skipif(mx.accelerators()["array"] != "cython", reason="Python cannot do this")
+@pytest.mark.parametrize("hybridized", [False, True])
+def test_a_large_gradient_is_not_copied(hybridized, monkeypatch):
+    monkeypatch.setattr("mxfront.ndarray._leaves._copy_to", None)
+    layer, x = mx.gluon.nn.Dense(1024, use_bias=False, in_units=1024), nd.ones((8, 1024))
+    layer.initialize("ones"), layer.hybridize(hybridized), x.attach_grad()
+    trainer = mx.gluon.Trainer(layer.collect_params(), "sgd", {"learning_rate": 1})
+    for weight in (1, 0, -1):
+        with autograd.record():
+            y = layer(x)
+        y.backward()
+        trainer.step(8)
+        assert set(layer.weight.grad().asnumpy().flat) == {8}
+        assert set(x.grad.asnumpy().flat) == {1024 * weight}
+
+
 def test_a_buffer_of_the_users_keeps_its_address():
     x, buffer = nd.ones(LARGE), nd.zeros(LARGE)
     autograd.mark_variables(x, buffer)
