@@ -63,7 +63,7 @@ def _regions(values: Any) -> Any:
 
 def _definite(values: Any) -> Any:
     size = values.shape[-1]
-    return values @ values.swapaxes(-1, -2) / size + np.eye(size)
+    return np.einsum("...ik,...jk", values, values) / size + np.eye(size)  # It wakes no threads.
 
 
 def _jpeg(values: Any) -> Any:

@@ -137,6 +137,7 @@ def main() -> None:
     answers = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)  # Libraries print too.
     library = importlib.import_module(json.loads(sys.argv[1])[1])
+    time.sleep(0.3)  # The threads of BLAS spin for a while after they start.
     print("null", file=answers)
     for line in sys.stdin:
         _, *values = json.loads(line)

@@ -185,6 +185,11 @@ def _require_grid(shape: Ints) -> None:
         raise ValueError(f"expected a shape of positive sizes, but for the first, got {shape}")
 
 
+def _largest(data: Array) -> float:
+    """Return the greatest magnitude, or at least 1. Narrow integers are quicker where they do."""
+    return float(max(data.max(initial=1).item(), -data.min(initial=0).item()))
+
+
 def _ravel_shapes(inputs: Shapes, outputs: Shapes, *, shape: Ints) -> Claims:
     _require_grid(shape)
     points = outputs[0] if inputs[0] is None else inputs[0][1:]
@@ -201,8 +206,7 @@ def _ravel_multi_index(data: Array, *, shape: Ints = ()) -> Any:
 
     The first size is not needed, and may be -1.
     """
-    most = max(data.max(initial=1).item(), -data.min(initial=0).item())
-    whole = np.int32 if most * len(shape) * math.prod(shape[1:]) < 2**31 else np.int64
+    whole = np.int32 if _largest(data) * len(shape) * math.prod(shape[1:]) < 2**31 else np.int64
     flat = data[0, ...].astype(whole)
     for size, row in zip(shape[1:], data[1:], strict=True):
         flat *= size
@@ -217,7 +221,7 @@ def _unravel_index(data: Array, *, shape: Ints = ()) -> Array:
     The first size is not needed, and may be -1.
     """
     rows = np.empty((len(shape), *data.shape), data.dtype)
-    is_short = math.prod(shape[1:]) < 2**31 and np.abs(data).max(initial=0).item() < 2**31
+    is_short = _largest(data) < 2**31 and math.prod(shape[1:]) < 2**31
     rest = data.astype(np.int32 if is_short else np.int64)
     for axis in range(len(shape) - 1, 0, -1):
         whole = rest // shape[axis]  # Unlike `divmod`, this uses vectors.

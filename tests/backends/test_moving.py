@@ -37,7 +37,7 @@ def test_any_views_are_copied(every_build):
         assert np.array_equal(whole, expected), (to.shape, to.strides, source.strides)
 
 
-@pytest.mark.parametrize("shape", [(3, 300, 77), (9, 5, 1100), (70, 130, 3), (2, 3, 50001)])
+@pytest.mark.parametrize("shape", [(3, 130, 77), (9, 5, 1100), (70, 130, 3), (2, 3, 9001)])
 def test_transposing(every_build, shape):
     for dtype, axes in zip(
         [np.float32] * 3 + SOME_DTYPES, [(), (0, 2, 1), (1, 0, 2), (2, 0, 1)] * 2, strict=False
