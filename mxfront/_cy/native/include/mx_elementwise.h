@@ -28,7 +28,8 @@
     PAIR(X, multiply, greater_equal) PAIR(X, multiply, equal) PAIR(X, maximum, add)                \
     PAIR(X, minimum, maximum)
 #define MX_PAIR(X, outer, inner) X(outer##_##inner, 2)
-#define MX_PRIMITIVES(X) MX_ARITHMETIC(X) MX_UNARY(X) MX_BINARY(X) MX_TERNARY(X) MX_PAIRS(X, MX_PAIR)
+#define MX_PRIMITIVES(X) \
+    MX_ARITHMETIC(X) MX_UNARY(X) MX_BINARY(X) MX_TERNARY(X) MX_PAIRS(X, MX_PAIR)
 
 #define MX_ENUMERATED(name, cycles) MX_##name,
 typedef enum { MX_PRIMITIVES(MX_ENUMERATED) MX_PRIMITIVE_COUNT } mx_primitive;

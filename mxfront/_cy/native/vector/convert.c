@@ -32,6 +32,7 @@ static void convert_part(const void *shared, mx_size index, int worker) {
 }
 
 KERNEL(mx_convert, mx_convert_args) {
-    mx_parallel(convert_part, args, divided_up(args->count, PART), mx_workers_for(0.5 * args->count));
+    int workers = mx_workers_for(0.5 * args->count);
+    mx_parallel(convert_part, args, divided_up(args->count, PART), workers);
     return MX_OK;
 }

@@ -1,4 +1,4 @@
-/* A copy between any two strided arrays, a tile of their two nearest axes at a time; and gathers. */
+/* Copies between any two strided arrays, by tiles of their two nearest axes; and gathers. */
 #include <stdlib.h>
 
 #include "mx_moving.h"

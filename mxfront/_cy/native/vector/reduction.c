@@ -70,8 +70,10 @@ INLINE void fold_columns(mx_fold fold, sums *totals, const float *data, mx_size 
             sums total = totals[c / LANES], centre = {0};
             if (fold == MX_SUM_OF_SQUARES && centres)
                 memcpy(centre.lanes, centres + c, lesser(LANES, columns - c) * sizeof *centres);
-            for (mx_size row = first; row < lesser(first + ROWS_AT_ONCE, rows); row++)
-                total = folded(fold, total, load_some(data + row * stride + c, columns - c), centre);
+            for (mx_size row = first; row < lesser(first + ROWS_AT_ONCE, rows); row++) {
+                vec x = load_some(data + row * stride + c, columns - c);
+                total = folded(fold, total, x, centre);
+            }
             totals[c / LANES] = total;
         }
     for (mx_size c = 0; c < columns; c += LANES) totals[c / LANES] = ended(fold, totals[c / LANES]);
@@ -95,7 +97,8 @@ INLINE double fold_runs(mx_fold fold, const float *data, mx_size length, mx_size
     }
     if (length < LANES) return result;
     even = ended(fold, even), odd = ended(fold, odd);
-    UNROLLED for (int i = 0; i < LANES; i++) even.lanes[i] = joined(fold, even.lanes[i], odd.lanes[i]);
+    UNROLLED for (int i = 0; i < LANES; i++)
+        even.lanes[i] = joined(fold, even.lanes[i], odd.lanes[i]);
     UNROLLED for (int half = LANES / 2; half; half /= 2)
         UNROLLED for (int i = 0; i < half; i++)
             even.lanes[i] = joined(fold, even.lanes[i], even.lanes[i + half]);
@@ -108,7 +111,8 @@ INLINE void reduce_block(mx_fold fold, const job *j, mx_size index) {
     const mx_size rest = index / j->segments / j->blocks, stretch = rest % j->stretches;
     const mx_size example = rest / j->stretches, channel = block * j->columns;
     const mx_size row = stretch * j->rows, start = segment * j->length;
-    const mx_size columns = lesser(j->columns, a->channels - channel), stride = a->channels * a->inner;
+    const mx_size columns = lesser(j->columns, a->channels - channel);
+    const mx_size stride = a->channels * a->inner;
     const mx_size rows = lesser(j->rows, a->outer - row), at = example * a->channels + channel;
     const float *data = a->data + (example * a->outer + row) * stride + channel * a->inner + start;
     const double *centres = a->centres ? a->centres + at : NULL;
@@ -123,7 +127,8 @@ INLINE void reduce_block(mx_fold fold, const job *j, mx_size index) {
     mx_size own = (stretch * j->segments + segment) * a->batch * a->channels + at;
     if (j->partials) memcpy(j->partials + own, totals, columns * sizeof(double));
     else
-        for (size_t c = 0; c < (size_t)columns; c++) give(a, at + c, totals[c / LANES].lanes[c % LANES]);
+        for (size_t c = 0; c < (size_t)columns; c++)
+            give(a, at + c, totals[c / LANES].lanes[c % LANES]);
 }
 
 static void reduce_part(const void *shared, mx_size index, int worker) {

@@ -28,7 +28,8 @@ INLINE void scan_lines(mx_sweep sweep, float *restrict out, const float *restric
                 vec x = load_some(data + step * stride + i, count - i) * sign;
                 if (!step) bests[k] = x, places[k] = splat(0);
                 ivec wins = ~(x <= bests[k]) & (bests[k] == bests[k]);
-                bests[k] = choose(wins, x, bests[k]), places[k] = choose(wins, splat(step), places[k]);
+                bests[k] = choose(wins, x, bests[k]);
+                places[k] = choose(wins, splat(step), places[k]);
             }
         memcpy(out, places, count * sizeof *out);
     }

@@ -321,7 +321,8 @@ INLINE vec leak_of(vec x, vec passed, vec slope) {
 }
 
 INLINE vec elu_of(vec x, vec alpha) {
-    return at_least(x, splat(0)) + alpha * bounded_expm1(at_most(at_least(x, splat(-20)), splat(0)));
+    vec below = at_most(at_least(x, splat(-20)), splat(0));
+    return at_least(x, splat(0)) + alpha * bounded_expm1(below);
 }
 
 INLINE vec softrelu_of(vec x) {
