@@ -6,9 +6,10 @@
 #include "simd.h"
 
 enum {
-    LEAST_PLACES = 96,  /* Of a band. Fewer would not repay reading the weights again. */
+    LEAST_PLACES = 72,   /* Of a band. Fewer would not repay reading the weights again. */
+    SLIDING_ROWS = 14,   /* Of a band, which repay starting windows on their way down. */
     GATHERED_PLACES = 8, /* Those that go through one piece together. */
-    PARTS = 4,           /* For each worker, if no part has to repeat another's rows. */
+    PARTS = 4,           /* For each worker, if they would repeat few of each other's rows. */
 };
 
 static mx_size row_of(const mx_stage *s) { return s->width * s->channels; }
@@ -216,13 +217,13 @@ static bool plan_bands(job *j, int workers) {
         zoom *= r.stride, overlap += greater(r.span - r.stride, 0) / zoom;
         largest = greater(largest, args->batch * r.size * r.row);
     }
-    mx_size least = divided_up(LEAST_PLACES, last->width);
-    for (j->band = last->height; j->band > 2 * least; j->band -= divided_up(j->band, 8))
+    mx_size least = greater(divided_up(3 * LEAST_PLACES, last->width), overlap ? SLIDING_ROWS : 1);
+    for (j->band = last->height; j->band > least; j->band = greater(j->band * 7 / 8, least))
         if (make_room(j), j->all_room <= mx_cache.second) break;
     bool is_long = workers > 1 && rows >= workers * PARTS * (64 * overlap + j->band);
     j->parts = is_long ? workers * PARTS : workers;
-    bool is_even = rows % workers == 0 || rows >= 8 * workers;
-    bool has_places = least <= last->height && workers * least <= rows;
+    bool is_even = rows % workers == 0 || rows >= 6 * workers;
+    bool has_places = lesser(last->height, rows / workers) * last->width >= LEAST_PLACES;
     return (workers > 1 || largest > mx_cache.second) && has_places && is_even &&
            6 * overlap * (workers - 1) <= rows;
 }
