@@ -45,7 +45,7 @@ def test_one_singular_matrix_is_refused(name):
 NAMES = "uniform normal gamma exponential poisson negative_binomial generalized_negative_binomial"
 
 
-@pytest.mark.parametrize("count", [1, 301])
+@pytest.mark.parametrize("count", [1, 19, 301])
 def test_densities(every_build, count):
     random = np.random.default_rng(count)
     samples = np.round(values(random, 5, count) * 8 + 9) / 4

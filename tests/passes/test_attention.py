@@ -137,6 +137,13 @@ def channels_first_with_itself(x):
     return sym.batch_dot(sym.softmax(scores), data, transpose_b=True).swapaxes(1, 2)
 
 
+@form("_linalg_gemm2")
+def heads_between_time_and_depth(x):
+    q, k, v = x(x.b, x.t, x.h, x.d), x(x.b, x.s, x.h, x.d), x(x.b, x.s, x.h, x.e)
+    scores = sym.linalg.gemm2(q.swapaxes(1, 2), k.swapaxes(1, 2), transpose_b=True, alpha=0.5)
+    return sym.linalg.gemm2(sym.softmax(scores), v.swapaxes(1, 2)).swapaxes(1, 2)
+
+
 @form("dot", "slice_axis")
 def one_head_of_part_of_an_array(x):
     source = x(x.s, x.d + x.e + 1)

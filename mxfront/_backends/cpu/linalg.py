@@ -14,7 +14,8 @@ from mxfront._ops.registry import Array, Function, Operator, Table
 
 empty = native.empty
 
-_LARGEST = 200  # Side. Beyond it LAPACK's blocks pay, as a matrix outgrows the cache.
+# The sides beyond which LAPACK's blocks pay.
+_LARGEST, _LARGEST_SYSTEM, _LARGEST_CHOLESKY = 128, 80, 512
 
 # From a stack of matrices and the attributes: the outputs, in any shapes, or else False.
 _FACTORS: Table[Function] = Table()
@@ -29,7 +30,7 @@ def _multiply(a: Array, b: Array) -> Any:
 
 
 def _solve(a: Array, b: Array, lower: bool) -> Any:
-    if max(b.shape[-2:]) > _LARGEST:
+    if max(b.shape[-2:]) > _LARGEST_SYSTEM:
         return products.solve_triangular(a, b, lower)
     # It lies as `b` does, so that a system on the right needs no transposing.
     out = empty(b.mT.shape).mT if b.mT.flags.c_contiguous else empty(b.shape)
@@ -84,7 +85,8 @@ _eliminating(inverses.slogdet, "determinant", lambda _, det, *logs: [*logs, _NOT
 
 @kernel(*_FACTORS, device="cpu", dtypes=[np.float32])
 def _(plan: Plan) -> Function | None:
-    if 0 in plan.shapes[0] or plan.shapes[0][-1] > _LARGEST:
+    largest = _LARGEST_CHOLESKY if plan.operation.op is factorizations.potrf else _LARGEST
+    if 0 in plan.shapes[0] or plan.shapes[0][-1] > largest:
         return None
     factor, attrs = _FACTORS[plan.operation.op], plan.operation.attrs
 

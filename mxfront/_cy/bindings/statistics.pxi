@@ -2,8 +2,9 @@ cdef extern from "mx_statistics.h" nogil:
     ctypedef struct mx_density_args:
         mx_size rows, count
         bint is_log
+        c_bool varies[10]
         const float* samples
-        const double* terms
+        const double* terms[10]
         float* out
         double* wide
 
@@ -21,16 +22,15 @@ def densities(samples not None, terms, bint is_log, bint wide=False):
     """Return what `mx_density` gives, for a sequence of terms that are numbers or columns."""
     cdef mx_size rows, count
     rows, count = samples.shape
-    table, samples, out = empty((10, rows, 1), True), dense(samples), empty((rows, count), wide)
+    samples, out = dense(samples), empty((rows, count), wide)
+    terms = [cnp.PyArray_FROM_OTF(x, cnp.NPY_FLOAT64, cnp.NPY_ARRAY_CARRAY_RO) for x in terms]
+    cdef mx_density_args args
     for i in range(10):
-        table[i] = terms[i]
-    cdef float* result = floats(out, rows * count, wide)
-    cdef mx_density_args args = mx_density_args(
-        rows, count, is_log, floats(samples, rows * count), <double*>floats(table, 10 * rows, True),
-        result, NULL,
-    )
-    if wide:
-        args.wide = <double*>result
+        args.varies[i] = terms[i].ndim > 0
+        args.terms[i] = <double*>floats(terms[i], rows if args.varies[i] else 1, True)
+    args.rows, args.count, args.is_log = rows, count, is_log
+    args.samples, args.out = floats(samples, rows * count), floats(out, rows * count, wide)
+    args.wide = <double*>args.out if wide else NULL
     with nogil:
         mx_density(&args)
     return out

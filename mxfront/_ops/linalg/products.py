@@ -20,8 +20,9 @@ from mxfront._ops.inference import (
 )
 from mxfront._ops.linalg.common import linalg_op, matrices, square, transposed
 from mxfront._ops.linalg.parts import triangle
-from mxfront._ops.products import multiply_matrices
-from mxfront._ops.registry import Array, Function, Operator, Routine, variant_of
+from mxfront._ops.places import PRODUCTS, Factors
+from mxfront._ops.products import batch_dot, multiply_matrices
+from mxfront._ops.registry import Array, Attrs, Function, Operator, Routine, variant_of
 
 
 def _factor(shape: Shape, axis: int, transpose: bool) -> tuple[Shape, Size, Size]:
@@ -98,6 +99,12 @@ def _(
 ) -> Value:
     factors = (grad, A, True, transpose_a) if transpose_b else (A, grad, not transpose_a, False)
     return F._linalg_gemm2(*factors, alpha, axis)
+
+
+@PRODUCTS.rule(gemm2)
+def _(attrs: Attrs, *outlines: Array) -> Factors | None:
+    factors = PRODUCTS[batch_dot](attrs, *(x.swapaxes(attrs["axis"], -2) for x in outlines))
+    return factors and factors._replace(scale=attrs["alpha"])
 
 
 gemm.gradient("C")(lambda F, grad, *, beta: grad * beta)

@@ -6,13 +6,14 @@
 
 #include "mx_runtime.h"
 
-/* The densities of `samples` (rows, count), or their logarithms. Column r of `terms` (10, rows) has
- * row r's `_ops.random.densities.Terms`. Logarithms can go to `wide` in place of `out`. */
+/* The densities of `samples` (rows, count), or their logarithms. Each of the `Terms` of
+ * `_ops.random.densities` is one number or, if it `varies`, one for each row. Logarithms can go to
+ * `wide` in place of `out`. */
 typedef struct {
     mx_size rows, count;
-    bool is_log;
+    bool is_log, varies[10];
     const float *samples;
-    const double *terms;
+    const double *terms[10];
     float *out;
     double *wide;
 } mx_density_args;

@@ -2,7 +2,7 @@
 #include "functions.h"
 #include "mx_statistics.h"
 
-enum { BLOCK = 256, PART = 16 * BLOCK };
+enum { BLOCK = 256, PART = 16 * BLOCK, SHORT = 24 }; /* A block spans rows that are shorter. */
 enum { CONSTANT, SLOPE, CURVE, CENTRE, POWER, RISING, SHIFT, FACTORIAL, LOW, HIGH, TERMS };
 
 /* log(x) to 1e-14, for a finite x that is not subnormal. */
@@ -25,25 +25,39 @@ INLINE dvec log_gamma(dvec x) {
            wide_log(pair * (pair + 4) * (pair + 6));
 }
 
+INLINE double term_of(const mx_density_args *a, int term, mx_size row) {
+    return a->terms[term][row * a->varies[term]];
+}
+
 /* The terms of a density can be far larger than their sum, so they are added as doubles. */
-static void density_block(const mx_density_args *a, mx_size row, mx_size at, mx_size count) {
-    double t[TERMS];
-    for (int i = 0; i < TERMS; i++) t[i] = a->terms[i * a->rows + row];
+INLINE void density_block(const mx_density_args *a, mx_size at, mx_size count, bool spans_rows) {
     union {
         dvec vectors[BLOCK / DOUBLES];
         double lanes[BLOCK];
-    } x, logs;
-    x.vectors[(count - 1) / DOUBLES] = all(1);
+    } x, logs, terms[TERMS];
+    bool varies[TERMS];
+    const mx_size last = (count - 1) / DOUBLES, first_row = at / a->count;
+    x.vectors[last] = all(1);
     for (mx_size i = 0; i < count; i++) x.lanes[i] = a->samples[at + i];
+    UNROLLED for (int t = 0; t < TERMS; t++) {
+        varies[t] = spans_rows && a->varies[t];
+        terms[t].vectors[last * varies[t]] = all(term_of(a, t, first_row));
+        for (mx_size i = 0, row = first_row, k = at % a->count; varies[t] && i < count; i++) {
+            terms[t].lanes[i] = a->terms[t][row];
+            if (++k == a->count) k = 0, row++;
+        }
+    }
 #define X x.vectors[v]
-#define EACH for (mx_size v = 0; v * DOUBLES < count; v++) logs.vectors[v]
-    EACH = either(X == X, all(t[CONSTANT]), X);
-    if (t[SLOPE]) EACH += either(X == 0.0, all(0), X * t[SLOPE]);
-    if (t[CURVE]) EACH += (X - t[CENTRE]) * (X - t[CENTRE]) * t[CURVE];
-    if (t[POWER]) EACH += wide_log(X) * t[POWER];
-    if (t[RISING]) EACH += log_gamma(X + t[SHIFT]);
-    if (t[FACTORIAL]) EACH -= log_gamma(X + 1);
-    EACH = either((X < t[LOW]) | (X > t[HIGH]), all(-INFINITY), logs.vectors[v]);
+#define T(t) terms[t].vectors[v * varies[t]]
+#define EACH for (mx_size v = 0; v <= last; v++) logs.vectors[v]
+#define ADD(t, value) if (varies[t] || *terms[t].lanes) EACH += either(T(t) != 0.0, value, all(0))
+    EACH = either(X == X, T(CONSTANT), X);
+    ADD(SLOPE, either(X == 0.0, all(0), X * T(SLOPE)));
+    ADD(CURVE, (X - T(CENTRE)) * (X - T(CENTRE)) * T(CURVE));
+    ADD(POWER, wide_log(X) * T(POWER));
+    ADD(RISING, log_gamma(X + T(SHIFT)));
+    ADD(FACTORIAL, -log_gamma(X + 1));
+    EACH = either((X < T(LOW)) | (X > T(HIGH)), all(-INFINITY), logs.vectors[v]);
     if (a->wide) return (void)memcpy(a->wide + at, logs.lanes, count * sizeof(double));
     float *out = a->out + at;
     for (mx_size i = 0; i < count; i++) out[i] = logs.lanes[i];
@@ -53,13 +67,15 @@ static void density_block(const mx_density_args *a, mx_size row, mx_size at, mx_
 
 /* A density that is one number over its support needs none of that. */
 static bool level_block(const mx_density_args *a, mx_size row, mx_size at, mx_size count) {
-    const double *t = a->terms + row, low = t[LOW * a->rows], high = t[HIGH * a->rows];
-    for (int i = SLOPE; i < LOW; i++)
-        if (t[i * a->rows] || a->wide) return false;
-    const vec inside = splat(a->is_log ? *t : exp(*t)), outside = splat(a->is_log ? -INFINITY : 0);
+    for (int t = SLOPE; t < LOW; t++)
+        if (term_of(a, t, row) || a->wide) return false;
+    const float low = term_of(a, LOW, row), high = term_of(a, HIGH, row);
+    const double level = term_of(a, CONSTANT, row);
+    const vec inside = splat(a->is_log ? level : exp(level));
+    const vec outside = splat(a->is_log ? -INFINITY : 0);
     for (mx_size i = 0; i < count; i += LANES) {
         const vec x = load_some(a->samples + at + i, count - i);
-        const vec y = choose((x < (float)low) | (x > (float)high), outside, inside);
+        const vec y = choose((x < low) | (x > high), outside, inside);
         store_some(a->out + at + i, choose(x == x, y, x), count - i);
     }
     return true;
@@ -71,8 +87,9 @@ static void density_part(const void *job, mx_size index, int worker) {
     for (mx_size at = index * PART, count; at < end; at += count) {
         const mx_size row = at / a->count;
         count = lesser(end, (row + 1) * a->count) - at;
-        if (!level_block(a, row, at, count))
-            density_block(a, row, at, count = lesser(count, BLOCK));
+        if (a->count < SHORT) density_block(a, at, count = lesser(end - at, BLOCK), true);
+        else if (!level_block(a, row, at, count))
+            density_block(a, at, count = lesser(count, BLOCK), false);
     }
 }
 
