@@ -28,3 +28,12 @@ def test_a_constant_row_gives_beta(length):
     data = mx.nd.array(np.random.default_rng(0).uniform(1, 1e6, (50, 1)).repeat(length, 1))
     out = mx.nd.LayerNorm(data, mx.nd.ones(length), mx.nd.zeros(length), eps=1e-12)
     assert not out.asnumpy().any()
+
+
+def test_the_gradient_of_beta_adds_up_very_many_rows():
+    data, beta = mx.nd.zeros((400_000, 2)), mx.nd.zeros(2)
+    beta.attach_grad()
+    with mx.autograd.record():
+        out = mx.nd.LayerNorm(data, mx.nd.ones(2), beta)
+    out.backward(mx.nd.full(out.shape, 0.1))
+    np.testing.assert_allclose(beta.grad.asnumpy(), 40_000, rtol=1e-5)

@@ -42,6 +42,12 @@ def test_groups(every_build, last):
             assert_like_twin("_group_norm_gradient", *inputs, **attrs)
 
 
+@pytest.mark.parametrize("size", [7, 100, 1600])
+def test_a_constant_group_gives_beta(every_build, size):
+    data = mx.nd.array(np.random.default_rng(0).uniform(1, 1e4, (5, 6, 1)).repeat(size, 2))
+    assert not mx.nd.InstanceNorm(data, mx.nd.ones(6), mx.nd.zeros(6), eps=1e-9).asnumpy().any()
+
+
 @pytest.mark.parametrize("last", [False, True])
 def test_neighbours(every_build, last):
     random = np.random.default_rng(2)

@@ -67,3 +67,10 @@ def test_threads_share_an_image(sizes, kernel, stride):
     rank = len(sizes)
     window = {"kernel": (kernel,) * rank, "stride": (stride,) * rank, "pad": (1,) * rank}
     check(np.random.default_rng(5), 40, sizes, True, layout=LAYOUTS[rank][1], **window)
+
+
+@pytest.mark.parametrize(("layout", "sizes"), [("NWC", [60_000]), ("NHWC", [2, 30_000])])
+def test_the_mean_of_a_long_window_keeps_its_precision(every_build, layout, sizes):
+    data = mx.nd.full((1, *sizes, 2), 0.1)
+    out = mx.nd.Pooling(data, kernel=sizes, pool_type="avg", layout=layout)
+    np.testing.assert_allclose(out.asnumpy(), 0.1, rtol=1e-5)

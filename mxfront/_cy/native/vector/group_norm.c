@@ -118,11 +118,17 @@ INLINE void do_block(const mx_group_norm_args *a, mx_size sample, mx_size first,
     EACH f[CENTRE][i] = a->gamma && backward ? a->mean[at + i] : 0;
     if (a->gamma && !backward) {
         add_up(b, x, NULL, f[CENTRE], found);
-        EACH f[CENTRE][i] = a->mean[at + i] = found[i].plain / (b.rows * b.run);
+        EACH f[CENTRE][i] = found[i].plain * share;
     }
     if (!a->gamma || !backward) {
         add_up(b, x, NULL, f[CENTRE], found);
-        EACH std[i] = sqrtf((float)(found[i].products * share) + a->eps);
+        EACH {
+            /* What the first mean missed would otherwise be all there is of a constant group. */
+            const double miss = a->gamma && isfinite(found[i].plain) ? found[i].plain * share : 0;
+            const double variance = found[i].products * share - miss * miss;
+            std[i] = sqrtf((variance < 0 ? 0 : (float)variance) + a->eps);
+            if (a->gamma) a->mean[at + i] = f[CENTRE][i] += miss;
+        }
     }
     if (backward) add_up(b, x, g, f[CENTRE], found);
     EACH {

@@ -7,8 +7,9 @@
 enum {
     GROUP = 16,          /* The most rows that go through a pass together, */
     GROUP_FLOATS = 2048, /* and about their elements. */
-    MOST_PARTS = 64,     /* Each has its own sums for the gradients of gamma and beta. */
-    LEAST_LINES = 32,    /* Of a part. Fewer would not repay those. */
+    AMPLE_PARTS = 64,    /* Each has its own sums for the gradients of gamma and beta. */
+    LEAST_LINES = 32,    /* Of a part. Fewer would not repay those, */
+    MOST_LINES = 512,    /* and more would leave them inexact. */
 };
 
 /* Some rows, which lie end to end. `first` is the number of the first, among all. */
@@ -145,19 +146,21 @@ KERNEL(mx_layer_norm, mx_layer_norm_args) {
     job j = {s, lesser(GROUP, s->inner > 1 ? s->inner : divided_up(GROUP_FLOATS, length))};
     j.across = divided_up(s->inner, j.lines);
     j.groups = s->inner > 1 ? s->outer * j.across : divided_up(s->outer, j.lines);
-    j.parts = lesser(lesser(j.groups, MOST_PARTS), divided_up(lines, s->grad ? LEAST_LINES : 1));
+    j.parts = lesser(AMPLE_PARTS, divided_up(lines, s->grad ? LEAST_LINES : 1));
+    j.parts = lesser(j.groups, greater(j.parts, lines / MOST_LINES));
     int workers = lesser(mx_workers_for((s->grad ? 0.8 : 0.5) * lines * length), j.parts);
-    mx_size sums = s->grad ? j.parts * 2 * length : 0;
+    mx_size partial = s->grad ? j.parts * 2 * length : 0;
     mx_size turned = s->inner > 1 ? workers * 2 * j.lines * length : 0;
-    if (!(j.partial = mx_allocate((sums + turned) * sizeof(float)))) return MX_NO_MEMORY;
-    j.turned = j.partial + sums;
+    if (!(j.partial = mx_allocate((partial + turned) * sizeof(float)))) return MX_NO_MEMORY;
+    j.turned = j.partial + partial;
     mx_parallel(take_part, &j, j.parts, workers);
     if (s->grad)
         EACH({
-            vec of_gamma = {0}, of_beta = {0};
+            sums of_gamma = {0}, of_beta = {0};
             for (const float *own = j.partial; own < j.turned; own += 2 * length)
-                of_gamma += GET(own), of_beta += GET(own + length);
-            PUT(s->gamma_grad, of_gamma), PUT(s->beta_grad, of_beta);
+                add_to(&of_gamma, GET(own)), add_to(&of_beta, GET(own + length));
+            for (mx_size k = 0; k < n; k++)
+                s->gamma_grad[i + k] = of_gamma.lanes[k], s->beta_grad[i + k] = of_beta.lanes[k];
         });
     mx_release(j.partial);
     return MX_OK;

@@ -10,6 +10,7 @@ enum {
     WIDE = 4,       /* Vectors of channels that go through a window together. */
     CHANNELS = 256, /* In a thread's part of a channel-last image. */
     PLANES = 32,    /* In a thread's part of global pooling. */
+    TERMS = 256,    /* Adding up so many apart keeps the error of a large window small. */
     PARTS_PER_WORKER = 4,
 };
 
@@ -77,12 +78,14 @@ INLINE void pool_window(mx_pooling kind, const mx_pool_args *p, image im, window
     vec total[WIDE], grad[WIDE];
     mx_size own = w.index * im.step + c;
     if (kind == MX_SUM_POOL) {
+        vec part[WIDE] = {0};
+        unsigned count = 0;
         VECTORS total[v] = splat(0);
-        ROWS { /* Adding up each row first keeps the error of a large window small. */
-            vec row[WIDE] = {0};
-            TAPS VECTORS row[v] += load_some(im.data + at + v * LANES, lanes);
-            VECTORS total[v] += row[v];
+        ROWS TAPS {
+            VECTORS part[v] += load_some(im.data + at + v * LANES, lanes);
+            if (++count % TERMS == 0) VECTORS total[v] += part[v], part[v] = splat(0);
         }
+        VECTORS total[v] += part[v];
         if (p->divisors) VECTORS total[v] /= p->divisors[w.index];
     } else if (kind != MX_UNPOOL) {
         bool whole = w.z.stop - w.z.start == p->z.kernel && w.y.stop - w.y.start == p->y.kernel &&
