@@ -42,6 +42,17 @@ def test_one_singular_matrix_is_refused(name):
         getattr(mx.nd.linalg, name)(mx.nd.array([np.eye(2), np.ones((2, 2))]))
 
 
+def test_rounding_does_not_hide_that_a_matrix_is_singular(every_build):
+    random = np.random.default_rng(0)
+    for side in [3, 4, 9] * 5:
+        matrix = random.integers(-9, 9, (side, side)).astype(np.float32)
+        matrix[-1] = matrix[0] + matrix[1]
+        if not np.linalg.det(matrix):
+            assert mx.nd.linalg.det(mx.nd.array(matrix)).asscalar() == 0
+            with pytest.raises(np.linalg.LinAlgError):
+                mx.nd.linalg.inverse(mx.nd.array(matrix))
+
+
 NAMES = "uniform normal gamma exponential poisson negative_binomial generalized_negative_binomial"
 
 

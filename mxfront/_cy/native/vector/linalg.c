@@ -81,7 +81,8 @@ static void substitute(matrix x, matrix triangle, int way, bool has_unit_diagona
                has_unit_diagonal ? 1 : 1 / AT(triangle, i, i));
 }
 
-/* LU with partial pivoting. `m` becomes U, and `lower` gets L. `inverse` has its rows swapped. */
+/* LU with partial pivoting. `m` becomes U, and `lower` gets L. `inverse` has its rows swapped. It
+ * fails on a pivot that may be nothing but rounding, as a singular matrix leaves. */
 static bool eliminate(matrix m, matrix lower, const matrix *inverse, mx_stack results) {
     double sign = 1, logarithm = 0;
     for (mx_size i = 0; i < m.rows; i++) {
@@ -89,7 +90,9 @@ static bool eliminate(matrix m, matrix lower, const matrix *inverse, mx_stack re
         for (mx_size r = i + 1; r < m.rows; r++)
             best = fabs(AT(m, r, i)) > fabs(AT(m, best, i)) ? r : best;
         const double pivot = AT(m, best, i), scale = 1 / pivot;
-        if (!isnormal(pivot)) return false;
+        double above = 0; /* Multiples of these, by at most 1, were subtracted from it. */
+        for (mx_size r = 0; r < i; r++) above += fabs(AT(m, r, i));
+        if (!isnormal(pivot) || fabs(pivot) < 0x1p-40 * above) return false;
         sign *= (best == i) == (pivot > 0) ? 1 : -1, logarithm += log(fabs(pivot));
         swap_rows(m, i, best);
         if (inverse) swap_rows(lower, i, best), swap_rows(*inverse, i, best);
