@@ -62,7 +62,8 @@ def interpolated(data not None, points not None, sizes, border, slopes, bint is_
     args.images = floats(images, planes * channels * area)
     args.values = floats(values, planes * channels * count)
     with nogil:
-        mx_interpolate(&args)
+        status = mx_interpolate(&args)
+    check(status)
     return out
 
 

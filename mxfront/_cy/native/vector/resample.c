@@ -100,7 +100,7 @@ static void shrinking_part(const void *shared, mx_size index, int worker) {
     float *band = j->scratch + worker * j->room;
     go_down(&a->down, band, a->data, first, end, width);
     go_across(a, a->out + first * a->across.after * a->depth, band, end - first,
-              band + BAND * width);
+              band + (end - first) * width);
 }
 
 /* A part is some whole planes. */
@@ -122,18 +122,20 @@ KERNEL(mx_resample, mx_resample_args) {
     const mx_taps down = args->down, across = args->across;
     const mx_size before = across.before * args->depth, after = across.after * args->depth;
     const mx_size size = greater(down.before * before, down.after * after);
-    const int workers = mx_workers_for(0.7 * args->planes * size);
+    const mx_size band = lesser(BAND, args->planes * lesser(down.before, down.after));
     mx_task *task = shrinking_part;
-    job j = {args, BAND, BAND * (2 * before + after)};
+    job j = {args, BAND, band * (2 * before + after)};
     if (args->depth >= LANES) {
         task = deep_part, j.rows = divided_up(PART * down.after, size), j.room = 0;
     } else if (down.after > down.before) {
-        const mx_size planes = divided_up(BAND, down.before);
+        const mx_size planes = divided_up(band, down.before);
         task = growing_part, j.rows = planes * down.after;
-        j.room = planes * down.before * after + BAND * (before + after);
+        j.room = planes * down.before * after + band * (before + after);
     }
+    const mx_size parts = divided_up(args->planes * down.after, j.rows);
+    const int workers = lesser(parts, mx_workers_for(0.7 * args->planes * size));
     if (j.room && !(j.scratch = mx_allocate(workers * j.room * sizeof(float)))) return MX_NO_MEMORY;
-    mx_parallel(task, &j, divided_up(args->planes * down.after, j.rows), workers);
+    mx_parallel(task, &j, parts, workers);
     mx_release(j.scratch);
     return MX_OK;
 }
