@@ -51,17 +51,27 @@ def backward(
     earlier = modes.recording, modes.training
     modes.recording, modes.training = False, bool(train_mode)
     try:
-        seeds = [each if each is None else _apart(each, wanted) for each in head_grads]
-        flow_back(nodes, heads, seeds, wanted, retain_graph, Leaf.receive)
+        buffers = {id(node.saved.grad._storage) for node, _ in wanted}
+        seeds = [each if each is None else _apart(each, buffers) for each in head_grads]
+        if len(buffers) == len(wanted):
+            flow_back(nodes, heads, seeds, wanted, retain_graph, Leaf.receive)
+        else:
+            _deliver_to_shared(variables, flow_back(nodes, heads, seeds, wanted, retain_graph))
     finally:
         modes.recording, modes.training = earlier
 
 
-def _apart(head_grad: Any, wanted: set[Entry]) -> Any:
+def _apart(head_grad: Any, buffers: set[int]) -> Any:
     """Return a head gradient, or a copy if it is some variable's buffer, which is soon written."""
-    storage = getattr(head_grad, "_storage", None)
-    is_buffer = any(node.saved.grad._storage is storage for node, _ in wanted)
-    return head_grad.copy() if is_buffer else head_grad
+    return head_grad.copy() if id(getattr(head_grad, "_storage", None)) in buffers else head_grad
+
+
+def _deliver_to_shared(variables: list[Node], gradients: dict[Entry, Any]) -> None:
+    """Fill buffers that may overlap: all writes come first, so that none erases an addition."""
+    for request in ("write", "add"):
+        for node in variables:
+            if node.saved.grad_req == request:
+                node.saved.receive([gradients.pop((node, 0), None)])
 
 
 def copied(head: Any) -> tuple[dict[Node, Node], Entry]:
