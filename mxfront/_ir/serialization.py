@@ -17,6 +17,7 @@ from mxfront._ir.functions import CALLERS, Callee, Function, Record, callees
 from mxfront._ir.graph import Entry, Graph, Node, own_variable, set_initializers
 from mxfront._ir.inference import declared_dtype, declared_shape, shape_from_mxnet, shape_to_mxnet
 from mxfront._ir.values import check_storable
+from mxfront._ops.cross_entropy import _picked_log_softmax
 from mxfront._ops.operation import Operation, bind
 from mxfront._ops.registry import Operator, Table, find
 from mxfront._ops.rules import AUTOMATIC_CAST, OBSOLETE, UNEVEN_PADDING
@@ -54,6 +55,15 @@ def _for_mxnet(op: Operator) -> Callable[[Node], Node | None] | None:
     from mxfront._ir.mxnet_padding import evenly_padded  # It brings in the geometry of windows.
 
     return evenly_padded
+
+
+@FOR_MXNET.rule(_picked_log_softmax)
+def _(node: Node) -> Node:
+    """An eager loss puts this on the tape, from which `autograd.get_symbol` makes a graph."""
+    (scores, index), attrs = node.inputs, node.operation.attrs
+    logs = Node(bind(find("log_softmax"), {"axis": attrs["axis"]}), (scores,), f"{node.name}_logs")
+    picking = bind(find("pick"), {"axis": attrs["axis"], "mode": attrs["mode"], "keepdims": True})
+    return Node(picking, ((logs, 0), index), node.name, node.annotations)
 
 
 def _check_storable(operation: Operation) -> None:
