@@ -22,7 +22,7 @@ from mxfront._ops import random_state
 from mxfront._ops.operation import bind
 from mxfront._ops.registry import find
 from mxfront._passes.lowering import CONTEXT, TYPES, lower
-from mxfront._passes.manager import Pass, run_passes
+from mxfront._passes.manager import Pass, PassError, run_passes
 from mxfront._passes.pipelines import EACH_HALF, TRAINING
 from mxfront._passes.training.halves import Halves
 from mxfront._passes.tuning.memory import AS_WRITTEN
@@ -33,6 +33,7 @@ from mxfront._vm.program import Program, Runner, run
 
 _MOST_VARIANTS = 8  # Of the inputs that are on the tape, and of the outputs that get gradients.
 _MANY, _LARGE = 1 << 20, 1 << 14  # Elements of all gradients, and of one, whose memory counts.
+_COPY = bind(find("_copy"), {})
 
 
 class _Setting(NamedTuple):
@@ -57,7 +58,10 @@ def trainable(
     """Return what trains a graph on inputs of some types, unless only the tape can."""
     known = {(node, 0): each for node, each in types.items()}
     setting = _Setting(list(types), known, dialect, context)
-    lowered = setting.after([lower], graph)
+    try:
+        lowered = setting.after([lower], graph)
+    except PassError:  # The graph as it was written says what is wrong with the inputs.
+        return None
     return Trainable(setting, lowered) if _is_plain(lowered, setting.types) else None
 
 
@@ -97,15 +101,23 @@ class Trainable:
 def _step(setting: _Setting, lowered: Graph, training: bool, *is_varied: bool) -> "_Step | None":
     # The types keep their nodes alive, so each step gets its own to add to.
     setting = setting._replace(types=dict(setting.types), training=training)
-    tuned = setting.after(TRAINING, lowered)
-    if not all(node.operation for node, _ in tuned.heads):  # An input cannot be the node's output.
-        return None
+    tuned = _with_own_outputs(setting.after(TRAINING, lowered), setting.types)
     varied = [node for node, flag in zip(setting.inputs, is_varied, strict=False) if flag]
     try:
         halves = Halves(tuned, varied, setting.types, training)
     except MXNetError:  # The tape raises it, if a backward pass gets that far.
         return None
     return _Step(setting, lowered, halves, is_recorded=bool(varied))
+
+
+def _with_own_outputs(graph: Graph, types: dict[Entry, Type]) -> Graph:
+    """Copy each output that the passes have reduced to an input, which has its own tape node."""
+    bare = [head for head in graph.heads if head[0].operation is None]
+    copies = {head: (Node(_COPY, (head,), head[0].name), 0) for head in bare}
+    types.update({copy: types[head] for head, copy in copies.items()})
+    result = Graph([copies.get(head, head) for head in graph.heads])
+    result.nodes = [*graph.nodes, *(node for node, _ in copies.values())]
+    return result
 
 
 class _Backward(NamedTuple):
@@ -178,11 +190,11 @@ class _Step:
         return array.wrap(values, dialect, self._setting.context)
 
     def replayed(self, call: Call, inputs: Sequence[Any]) -> list[Any]:
-        states, copy = set(self._lowered.auxiliary), bind(find("_copy"), {})
+        states = set(self._lowered.auxiliary)
         again = random_state.repeating(call.draws) if call.draws else nullcontext()
         with switched(recording=True, training=self._setting.training), again:
             own = [
-                dispatch.invoke(copy, [each])[0] if node in states else each
+                dispatch.invoke(_COPY, [each])[0] if node in states else each
                 for node, each in zip(self._setting.inputs, inputs, strict=True)
             ]
             return run(Program(self._lowered, self._setting.inputs).code, own)

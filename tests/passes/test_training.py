@@ -1,6 +1,7 @@
 """A compiled training step gives what the graph gives on the tape, operator by operator."""
 
 import gc
+import json
 import threading
 import weakref
 
@@ -206,6 +207,7 @@ def test_an_output_that_comes_to_its_input_is_a_new_array():
     data.attach_grad()
     with autograd.record():
         output = nd.CachedOp(sym.transpose(sym.transpose(sym.var("x"))))(data)
+    assert is_compiled(output)
     output.backward(output * 2)
     output[:] = 5
     assert (data.sum().item(), data.grad.sum().item()) == (6, 12)
@@ -300,3 +302,30 @@ def test_large_gradients_that_leave_the_program_early_are_whole(calls, request_)
         found.append([each.grad().asnumpy() for each in net.collect_params().values()])
     for eager, compiled in zip(*found, strict=True):
         np.testing.assert_allclose(compiled, eager, atol=1e-4 * abs(eager).max())
+
+
+def test_inputs_that_do_not_fit_are_reported_as_in_prediction():
+    run = nd.CachedOp(sym.dot(sym.var("x") + sym.zeros((0, 3)), sym.var("y")))
+    with autograd.record(), pytest.raises(mx.MXNetError, match=r"^dot: "):
+        run(nd.ones((2, 3)), nd.ones((4, 5)))
+
+
+@pytest.mark.parametrize("requests", [["write", "add"], ["add", "write"]])
+def test_arguments_that_share_a_gradient_buffer_both_reach_it(requests):
+    symbol, buffer = sym.var("a") * 2 + sym.var("b") * 5, nd.full(3, 100)
+    executor = symbol.bind(mx.cpu(), [nd.ones(3)] * 2, [buffer, buffer], requests)
+    executor.forward(is_train=True)
+    executor.backward(nd.ones(3))
+    assert buffer.tolist() == [7, 7, 7]
+
+
+def test_a_recorded_cross_entropy_is_saved_as_mxnets_operators():
+    scores, labels = nd.array([[1, 2, 4], [0, 3, 1]]), nd.array([2, 0])
+    scores.attach_grad()
+    with autograd.record():
+        loss = gluon.loss.SoftmaxCrossEntropyLoss()(scores, labels)
+    text = autograd.get_symbol(loss).tojson()
+    operators = {node["op"] for node in json.loads(text)["nodes"]}
+    assert operators == {"null", "log_softmax", "pick", "negative", "mean"}
+    expected = np.log(np.exp(scores.asnumpy()).sum(axis=1)) - [4, 0]
+    assert_close(sym.load_json(text).eval(var0=scores, var1=labels), [nd.array(expected)])
