@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import mxfront as mx
 from mxfront._core.dtypes import DTYPES
 from tests.backends.support import assert_like_twin, kernels, values
 
@@ -105,6 +106,15 @@ def test_moving_operators(every_build, dtype):
 def test_gradient_of_padding(every_build, mode):
     data, like = numbers(np.random.default_rng(3), (3, 10, 37, 40)), np.zeros(IMAGES, np.float32)
     assert_like_twin("_unpad", data, like, mode=mode, pad_width=(0, 0, 2, 0, 2, 17, 5, 1))
+
+
+@pytest.mark.parametrize("attrs", [{"pad": 1}, {"stride": (2, 3), "dilate": (2, 1), "pad": (0, 2)}])
+def test_patches(every_build, attrs):
+    data = numbers(np.random.default_rng(7), IMAGES)
+    columns = mx.nd.im2col(mx.nd.array(data), kernel=(3, 2), **attrs).asnumpy()
+    assert_like_twin("im2col", data, kernel=(3, 2), tolerance=0, **attrs)
+    assert_like_twin("col2im", columns, output_size=IMAGES[2:], kernel=(3, 2), tolerance=0, **attrs)
+    assert_like_twin("_col2im_like", columns, data, kernel=(3, 2), tolerance=0, **attrs)
 
 
 @pytest.mark.parametrize("dtype", DTYPES[1:])

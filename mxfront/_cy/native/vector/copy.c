@@ -78,7 +78,13 @@ typedef struct {
 } job;
 
 static void copy_tile(const job *j, char *to, const char *from, axis rows, axis columns) {
-    if (j->adds)
+    if (j->adds && columns.to == 4 && columns.from == 4)
+        EACH_ROW {
+            float *restrict sums = (float *)to;
+            const float *restrict terms = (const float *)from;
+            for (mx_size i = 0; i < columns.size; i++) sums[i] += terms[i];
+        }
+    else if (j->adds)
         EACH_ROW for (mx_size i = 0; i < columns.size; i++)
             *(float *)(to + i * columns.to) += *(const float *)(from + i * columns.from);
     else if (j->transposes)
