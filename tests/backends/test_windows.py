@@ -15,7 +15,7 @@ from tests.backends.support import values
 SAME = Window((3, 3), (1, 1), (1, 1), (1, 1, 1, 1))
 
 
-def assert_own_window(got, function, a, b, context="", tolerance=2e-2):
+def assert_own_window(got, function, a, b, context="", tolerance=1e-2):
     """Compare with a function that is linear in `a` and in `b`."""
     a, b = a.astype(np.float64), b.astype(np.float64)
     with np.errstate(all="ignore"):
