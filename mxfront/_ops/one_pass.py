@@ -53,7 +53,7 @@ class _Traced:
     __pow__ = partialmethod(_sign, "power")
     __lt__, __le__ = partialmethod(_sign, "lesser"), partialmethod(_sign, "lesser_equal")
     __gt__, __ge__ = partialmethod(_sign, "greater"), partialmethod(_sign, "greater_equal")
-    __eq__, __ne__ = partialmethod(_sign, "equal"), partialmethod(_sign, "not_equal")  # type: ignore[assignment]
+    __eq__, __ne__ = partialmethod(_sign, "equal"), partialmethod(_sign, "not_equal")
     __hash__ = object.__hash__
 
 

@@ -145,8 +145,8 @@ class Executable:
 
     def prepare(self, inputs: Sequence[Any]) -> None:
         """Run the passes and pack the weights, as the first prediction on these inputs would."""
-        key, *setting = self._identified(inputs)
-        own = self._own.made.get(key) or self._own.add(key, self._new(*setting))
+        key, signature, context = self._identified(inputs)
+        own = self._own.made.get(key) or self._own.add(key, self._new(signature, context))
         if own.predictor:
             own.predictor.prepared(inputs)
 

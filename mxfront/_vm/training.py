@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from functools import lru_cache, partial
 from math import prod
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from mxfront._ir.spelling import spelling_of
 from mxfront._ir.typing import Type
 from mxfront._ir.view import graph as view
 from mxfront._ops import random_state
+from mxfront._ops.attribute_types import Ints
 from mxfront._ops.operation import bind
 from mxfront._ops.registry import find
 from mxfront._passes.lowering import CONTEXT, TYPES, lower
@@ -181,7 +182,7 @@ class _Step:
         found = run(backward.code, args, watcher, takes=True)
         return zip(backward.positions, found, backward.are_new, strict=True)
 
-    def _as_output(self, seed: Any, result: Type) -> Any:
+    def _as_output(self, seed: Any, result: Any) -> Any:
         """Return a gradient with its output's type: later operators may be of another dialect."""
         dialect = self._setting.dialect
         if seed._dialect is dialect and seed._type is result.dtype and seed.shape == result.shape:
@@ -208,7 +209,7 @@ def _backward(setting: _Setting, halves: Halves, *seeded: bool) -> _Backward | N
     parameters = [*setting.inputs, *half.kept, *half.stand_ins, *half.seeds]
     position = {node: i for i, node in enumerate(setting.inputs)}
     positions = [position[node] for node in half.varied]
-    sizes = [prod(setting.types[node, 0].shape or ()) for node in half.varied]
+    sizes = [prod(cast(Ints, setting.types[node, 0].shape)) for node in half.varied]
     read = {entry for node in graph.nodes for entry in node.inputs}
     large = zip(graph.heads, positions, sizes, strict=True) if sum(sizes) >= _MANY else ()
     return _Backward(

@@ -45,7 +45,7 @@ class Stage(NamedTuple):
     """An operation with so many of a chain's inputs, after the result of the stage before."""
 
     operation: Operation
-    count: int
+    arity: int
 
 
 def through(stages: Sequence[Stage], inputs: Sequence[T], step: Callable[..., T]) -> T:

@@ -13,7 +13,7 @@ from mxfront._ops.nn import batch_norm
 from mxfront._ops.nn.batch_norm import BatchNorm, _batch_norm_gradient
 from mxfront._ops.nn.channels import along
 from mxfront._ops.operation import Operation, bind
-from mxfront._ops.registry import Array, Attrs, Operator, variant_of
+from mxfront._ops.registry import Array, Attrs, Function, Operator, variant_of
 from mxfront._ops.rules import (
     AGAIN,
     CHANNELS_LAST,
@@ -24,13 +24,13 @@ from mxfront._ops.rules import (
     moved_axis,
 )
 
-_RECTIFIED = {
+_RECTIFIED: dict[str | None, Function] = {
     None: lambda z, **_: z,
     "relu": lambda z, **_: np.maximum(z, 0),
     "clip": lambda z, low, high, **_: np.minimum(np.maximum(z, low), high),
     "leaky": lambda z, slope, **_: np.where(z > 0, z, z * slope),
 }
-_SLOPES = {
+_SLOPES: dict[str | None, Function] = {
     None: lambda z, **_: 1,
     "relu": lambda z, **_: np.sign(np.maximum(z, 0)),
     "clip": lambda z, low, high, **_: (z >= low) & (z <= high),
@@ -39,7 +39,7 @@ _SLOPES = {
 _SHARED = ("eps", "momentum", "fix_gamma", "use_global_stats", "axis")  # With `BatchNorm`.
 
 
-def _line(data: Array, gamma: Any, beta: Array, mean: Array, inverse: Array, axis: int) -> Array:
+def _line(data: Array, gamma: Any, beta: Array, mean: Array, inverse: Array, axis: int) -> Any:
     mean, scale, beta = (along(vector, data, axis) for vector in (mean, inverse * gamma, beta))
     return (data - mean) * scale + beta
 
@@ -100,12 +100,12 @@ def _(operation: Operation, inputs: Outputs, outputs: Outputs) -> tuple[Operatio
     return None if operation.attrs["adds"] else (fixed, [*inputs[:3], outputs[1], outputs[3]])
 
 
-@TRAINABLE.rule(BatchNorm, batch_norm.BatchNorm_v1, batch_norm._contrib_SyncBatchNorm)
 def _plain(B: Builder, inputs: Outputs, attrs: Attrs, **more: str) -> Output | None:
     shared = {key: attrs[key] for key in _SHARED if key in attrs}
     return B(NORMALIZED, *inputs, **shared, **more) if attrs.get("ndev", 1) == 1 else None
 
 
+TRAINABLE.rule(BatchNorm, batch_norm.BatchNorm_v1, batch_norm._contrib_SyncBatchNorm)(_plain)
 TRAINABLE[batch_norm._contrib_BatchNormWithReLU] = lambda *given: _plain(*given, then="relu")
 
 

@@ -33,7 +33,7 @@ def _words(key: int, start: int, stop: int) -> Array:
 
 
 @cache
-def _quantiles() -> Array:
+def _quantiles() -> Any:
     """Return, in units of 2 ** -28, the normal values that are exceeded with certain chances.
 
     Those are the float32 from 2 ** -32 to 1 / 2 that end in 15 zeros. A line between neighbours is

@@ -7,12 +7,13 @@ compute again than to keep, it computes again.
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from math import prod
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from mxfront._core.accel import traversal
 from mxfront._ir.graph import Entry, Graph, Node, outputs_of
 from mxfront._ir.rules import swept_back
 from mxfront._ir.typing import Type
+from mxfront._ops.attribute_types import Ints
 from mxfront._ops.rules import AGAIN, RESHAPES
 from mxfront._passes.tuning.elementwise import fusible
 
@@ -161,7 +162,10 @@ class Halves:
 
     def _is_view(self, node: Node) -> bool:
         rule = node.operation and len(node.inputs) == 1 and RESHAPES.get(node.operation.op)
-        return bool(rule and rule(node.operation.attrs, self._types[node.inputs[0]].shape))
+        return bool(rule and rule(node.operation.attrs, self._shape(node.inputs[0])))
 
     def _size(self, entry: Entry) -> int:
-        return prod(self._types[entry].shape)  # type: ignore[arg-type]
+        return prod(self._shape(entry))
+
+    def _shape(self, entry: Entry) -> Ints:
+        return cast(Ints, self._types[entry].shape)

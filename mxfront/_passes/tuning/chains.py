@@ -59,7 +59,9 @@ class _Chainer(FusedReader):
             roles = tuple(role for role in reversed(_STEPS) if type(found.get(role)) is int)
             limits = {key: found[key] for key in found.keys() - roles}
             arrays = [*pieces, *(inputs[found[role]] for role in roles)]
-            stages = (Stage(bind(GATHERED, {"roles": roles, **limits}), len(arrays)),)
+            stages: tuple[Stage, ...] = (
+                Stage(bind(GATHERED, {"roles": roles, **limits}), len(arrays)),
+            )
             is_worthwhile = len(pieces) > 1
         elif self._is_stage(node):
             stages, arrays = (Stage(node.operation, len(inputs)),), inputs

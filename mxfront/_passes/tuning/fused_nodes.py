@@ -31,6 +31,5 @@ class FusedReader(Tuner):
             return None
         if not self.all_floats(entries):
             return None
-        shapes = list(map(self.shape, entries))
-        program: Program = operation.attrs["program"] if is_fused else program_of(operation, shapes)
-        return program
+        given: Program | None = operation.attrs.get("program")
+        return given if is_fused else program_of(operation, list(map(self.shape, entries)))

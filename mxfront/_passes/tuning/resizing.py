@@ -94,7 +94,7 @@ class _Blind:
     def __init__(self, B: Tuner) -> None:
         self._B = B
 
-    def __call__(self, *arguments: Any, **attrs: object) -> Output:
+    def __call__(self, *arguments: Any, **attrs: Any) -> Output:
         if any(isinstance(value, _Rank) for value in attrs.values()):
             raise _SizeError
         return self._B(*arguments, **attrs)

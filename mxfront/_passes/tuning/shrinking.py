@@ -76,7 +76,7 @@ class _Shrinker(FusedReader):
             return []
         shapes = list(map(self.shape, node.inputs))
         others = [own for own in aligned_shapes(program, shapes) if own != shape]
-        if any(size > 1 for own in others for size in (own or ())[1 - len(shape) : -1]):
+        if any(size != 1 for own in others for size in own[1 - len(shape) : -1]):
             return []
         return [entry for entry, own in zip(node.inputs, shapes, strict=True) if own == shape]
 
