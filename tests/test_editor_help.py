@@ -55,7 +55,7 @@ def test_every_operator_has_a_signature_and_a_docstring(package):
         function = getattr(package._internal if name.startswith("_") else package.op, name)
         assert operator.doc.strip(), name
         assert function.__doc__.startswith(operator.doc.split("\n")[0])
-        assert {*operator.inputs, *operator.attributes} <= {*inspect.signature(function).parameters}
+        assert {*operator.inputs, *operator.shown} <= {*inspect.signature(function).parameters}
 
 
 def test_arguments_by_position_are_where_the_signature_says():

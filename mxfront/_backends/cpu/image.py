@@ -6,7 +6,6 @@ import numpy as np
 
 from mxfront._backends.cpu.declaring import native, replacing, tunes
 from mxfront._ops.image import colour, layout
-from mxfront._ops.kernels import kernel
 from mxfront._ops.plan import Plan
 from mxfront._ops.registry import Array, Function
 

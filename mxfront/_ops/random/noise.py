@@ -16,6 +16,7 @@ from mxfront._ops.random_state import generator
 from mxfront._ops.registry import Array
 
 _BLOCK = 1 << 14  # Words whose temporaries stay in the cache.
+_FEW = 256  # Floats, which the generator itself draws more quickly than a key can be put to use.
 _LOW_HALF = (1 << 32) - 1
 
 
@@ -66,15 +67,21 @@ def _floats(shape: Ints, quantiles: Array | None) -> Any:
     return result[:count].reshape(shape)
 
 
+def _drawn_directly(shape: Ints, dtype: Any) -> Any:
+    """Return the dtype in which the generator itself is to draw some floats, if it is."""
+    return dtype if dtype is np.float64 else np.float32 if math.prod(shape) <= _FEW else None
+
+
 def uniform(shape: Ints, dtype: Any) -> Any:
     """Draw from 0 up to 1: in float64 if that is the dtype, and otherwise in float32."""
-    return generator().random(shape) if dtype is np.float64 else _floats(shape, None)
+    precision = _drawn_directly(shape, dtype)
+    return generator().random(shape, precision) if precision else _floats(shape, None)
 
 
 def normal(shape: Ints, dtype: Any) -> Any:
     """Like `uniform`, for the standard normal distribution. Float32 reaches 6.2 deviations."""
-    if dtype is np.float64:
-        return generator().standard_normal(shape)
+    if precision := _drawn_directly(shape, dtype):
+        return generator().standard_normal(shape, precision)
     return _floats(shape, _quantiles())
 
 

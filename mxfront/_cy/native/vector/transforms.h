@@ -12,8 +12,8 @@ typedef float matrix[MOST][MOST];
 
 static const struct {
     matrix input, filter, output; /* B', G and A: each has a row for each position. */
-    /* A result below this share of its terms is in doubt. For an output that is at least 64
-     * rounding errors, and about one in 3000 is so small by chance. */
+    /* A result below this share of its terms is in doubt. For an output that is at least 128
+     * rounding errors, and about one in 1500 is so small by chance. */
     float output_doubt, filter_doubt;
 } TRANSFORMS[] = {
     [2] = {{{1, 0, -1, 0}, {0, 1, 1, 0}, {0, -1, 1, 0}, {0, 1, 0, -1}},
@@ -25,7 +25,7 @@ static const struct {
            {{1 / 4.f, 0, 0}, {-1 / 6.f, -1 / 6.f, -1 / 6.f}, {-1 / 6.f, 1 / 6.f, -1 / 6.f},
             {1 / 24.f, 1 / 12.f, 1 / 6.f}, {1 / 24.f, -1 / 12.f, 1 / 6.f}, {0, 0, 1}},
            {{1, 0, 0, 0}, {1, 1, 1, 1}, {1, -1, 1, -1}, {1, 2, 4, 8}, {1, -2, 4, -8}, {0, 0, 0, 1}},
-           0x1p-18f, 0x1p-19f},
+           0x1p-17f, 0x1p-19f},
 };
 
 typedef vec square[MOST][MOST];
