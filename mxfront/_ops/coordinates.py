@@ -207,7 +207,7 @@ def _ravel_multi_index(data: Array, *, shape: Ints = ()) -> Any:
     The first size is not needed, and may be -1.
     """
     whole = np.int32 if _largest(data) * len(shape) * math.prod(shape[1:]) < 2**31 else np.int64
-    flat = data[0, ...].astype(whole)
+    flat: Array = data[0, ...].astype(whole)
     for size, row in zip(shape[1:], data[1:], strict=True):
         flat *= size
         flat += row.astype(whole, copy=False)
@@ -222,7 +222,7 @@ def _unravel_index(data: Array, *, shape: Ints = ()) -> Array:
     """
     rows = np.empty((len(shape), *data.shape), data.dtype)
     is_short = _largest(data) < 2**31 and math.prod(shape[1:]) < 2**31
-    rest = data.astype(np.int32 if is_short else np.int64)
+    rest: Array = data.astype(np.int32 if is_short else np.int64)
     for axis in range(len(shape) - 1, 0, -1):
         whole = rest // shape[axis]  # Unlike `divmod`, this uses vectors.
         rest -= whole * shape[axis]

@@ -78,7 +78,9 @@ def _zeros_without_dtype(
 def _counted(count: int, first: float, step: float, repeat: int, dtype: DType) -> Array:
     is_exact = first % 1 == step % 1 == 0 and abs(first) + abs(step) * count <= 2**24
     if is_exact and step and repeat == 1 and dtype is np.float32:
-        return np.arange(first, first + step * count, step, dtype)  # One pass, and no doubles.
+        return np.arange(
+            first, first + step * count, step, dtype=dtype
+        )  # One pass, and no doubles.
     positions = np.arange(count)
     return first + step * (positions // repeat if repeat > 1 else positions)
 

@@ -58,7 +58,7 @@ class Compiled:
     def inputs(self, args: Sequence[object], first: NDArray) -> list[NDArray]:
         """Return an array for each variable."""
         context = first._context
-        values = list(args) if self._are_usual(args, context) else self._checked(args)
+        values: list[Any] = list(args) if self._are_usual(args, context) else self._checked(args)
         values += [parameter.data(context) for parameter in self.parameters]
         if self._is_numpy or type(first) is not NDArray:
             numpy = self._is_numpy or is_numpy(first)

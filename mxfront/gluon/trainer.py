@@ -193,8 +193,8 @@ class Trainer:
             if type(param) not in _PLAIN:
                 return False
             if param._grad_req != "null":
-                copies, grads = param._data, param._grad
-                entry = grads and copies and len(copies) == 1 and copies[0]._entry
+                copies, grads = param._data or [], param._grad or []
+                entry = grads and len(copies) == 1 and copies[0]._entry
                 if not entry or type(leaf := entry[0].saved) is not Leaf or not leaf.fresh:
                     return False
                 rows.append((index, grads[0], copies[0], leaf))

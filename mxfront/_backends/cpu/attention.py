@@ -65,10 +65,11 @@ def _overlap(operands: list[Operand]) -> bool:
         return True
     byte = np.empty(1, np.uint8)  # Only addresses are compared.
     views = [
-        as_strided(byte, *zip((2, start), *runs, strict=True))[1:]
+        as_strided(byte, (2, *(n for n, _ in runs)), (start, *(step for _, step in runs)))[1:]
         for start, runs in (each.places for each in operands)
     ]
-    return any(np.may_share_memory(*pair, max_work=10_000) for pair in combinations(views, 2))
+    shares: Function = np.may_share_memory
+    return any(shares(*pair, max_work=10_000) for pair in combinations(views, 2))
 
 
 @tunes(ATTENTION_GRADIENT)

@@ -107,7 +107,7 @@ def _(plan: Plan) -> Function:
 @tunes(rearranging._undiag, dtypes=DTYPES)
 def _(plan: Plan) -> Function | None:
     shape, zero = plan.shapes[-1], np.zeros((), plan.dtypes[0])
-    k, *axes = map(plan.operation.attrs.get, ("k", "axis1", "axis2"))
+    k, *axes = map(plan.operation.attrs.__getitem__, ("k", "axis1", "axis2"))
 
     def kernel(data: Array, like: Array) -> Array:
         result = filled(shape, zero)

@@ -95,10 +95,11 @@ def _(plan: Plan) -> Function | None:
     extents, shape = _extents(plan.shapes[0], _reduced_axes(plan)), plan.shapes[-1]
     if not (extents and _is_long(plan)):
         return None
-    return {
+    by_order: dict[int, Function] = {
         1: partial(reduced, "sizes", extents, shape, 1),
         2: lambda data: np.sqrt(reduced("squares", extents, shape, 1, data, wide=True)),
-    }.get(plan.operation.attrs["ord"])
+    }
+    return by_order.get(plan.operation.attrs["ord"])
 
 
 @tunes(reductions.moments)

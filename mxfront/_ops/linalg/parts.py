@@ -18,12 +18,12 @@ from mxfront._ops.rules import (
 
 def triangle(data: Array, lower: bool) -> Any:
     """Return one triangle of each matrix, with zeros in the other."""
-    return _masked(data, _kept(*data.shape[-2:], 0, lower))
+    return _masked(data, _kept(data.shape, 0, lower))
 
 
-def _kept(rows: int, columns: int, offset: int, lower: bool) -> Array:
+def _kept(shape: Ints, offset: int, lower: bool) -> Array:
     """Return where a triangle is. Off the main diagonal, it is the smaller one."""
-    below = offset < 0 if offset else lower
+    (rows, columns), below = shape[-2:], offset < 0 if offset else lower
     return np.tri(rows, columns, offset, bool) if below else np.tri(columns, rows, -offset, bool).T
 
 
@@ -98,7 +98,7 @@ def extracttrian(A: Array, *, offset: int = 0, lower: bool = True) -> Any:
 
     For the main diagonal, `lower` chooses the side.
     """
-    kept = _kept(*A.shape[-2:], offset, lower)
+    kept = _kept(A.shape, offset, lower)
     return A.reshape(*A.shape[:-2], kept.size).take(np.flatnonzero(kept), -1)
 
 
@@ -107,7 +107,7 @@ def maketrian(A: Array, *, offset: int = 0, lower: bool = True, result_shape: In
     """Return the triangular matrices of which `extracttrian` would give the vectors of `A`."""
     if not A.size:
         return np.zeros(result_shape, A.dtype)
-    kept = _kept(*result_shape[-2:], offset, lower)
+    kept = _kept(result_shape, offset, lower)
     return _masked(A.take(kept.cumsum().reshape(kept.shape) - 1, -1), kept)
 
 

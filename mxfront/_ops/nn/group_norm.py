@@ -105,7 +105,7 @@ def _(
 
 def _gradient_shapes(inputs: Shapes, outputs: Shapes, *, num_groups: int | None) -> Claims:
     rule = _instance_shapes if num_groups is None else partial(_group_shapes, num_groups=num_groups)
-    given, results = rule([merge_shapes(*inputs[:2]), inputs[2]], outputs)
+    given, results = map(list, rule([merge_shapes(*inputs[:2]), inputs[2]], outputs))
     return given and [given[0], *given[:2], *results[1:] * 2], given
 
 

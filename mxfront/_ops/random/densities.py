@@ -73,7 +73,7 @@ def _padded_shape(data: Shape, like: Shape, *, kept: int) -> Shape:
 @op(infer=from_ranked(_padded_shape), dtype=dtype_like(0))
 def _against_samples(data: Array, like: Array, *, kept: int = 0) -> Array:
     """Give `data` the rank of `like`, by axes of size 1 that come before its last `kept`."""
-    return data.reshape(_padded_shape(data.shape, like.shape, kept=kept))
+    return data.reshape(_padded_shape(data.shape, like.shape, kept=kept))  # type: ignore[arg-type]
 
 
 _against_samples.gradient(lambda F, grad, data_like: F.reshape_like(grad, data_like))

@@ -35,7 +35,7 @@ def _shapes(inputs: Shapes, outputs: Shapes, *, rpn_post_nms_top_n: int, **attrs
     return given, [(rows, 5), (rows, 1)]
 
 
-def _anchors(height: int, width: int, stride: int, scales: Floats, ratios: Floats) -> Array:
+def _anchors(height: int, width: int, stride: int, scales: Floats, ratios: Floats) -> Any:
     """Return the corners of each cell's anchors, with a row for each side."""
     across = np.floor(np.sqrt(np.floor(stride**2 / np.array(ratios, np.float32))) + 0.5)
     down = np.floor(across * np.array(ratios, np.float32) + 0.5)

@@ -53,7 +53,7 @@ def _moved(
 def _(plan: Plan) -> Function | None:
     if not all(0 < math.prod(shape) < 2**31 for shape in plan.shapes):
         return None
-    searches = {"best_first": _best_first, "survivors": _survivors}
+    searches: dict[str, Function] = {"best_first": _best_first, "survivors": _survivors}
     return replacing(plan, moved=_moved, overlaps=native.overlaps, **searches)
 
 
