@@ -193,11 +193,11 @@ class Trainer:
             if type(param) not in _PLAIN:
                 return False
             if param._grad_req != "null":
-                copies, grads = param._data or [], param._grad or []
-                entry = grads and len(copies) == 1 and copies[0]._entry
+                copies, buffers = param._data or [], param._grad or []
+                entry = buffers and len(copies) == 1 and copies[0]._entry
                 if not entry or type(leaf := entry[0].saved) is not Leaf or not leaf.fresh:
                     return False
-                rows.append((index, grads[0], copies[0], leaf))
+                rows.append((index, buffers[0], copies[0], leaf))
         if rows:
             indices, grads, weights, leaves = zip(*rows, strict=False)
             self._updaters[0](indices, grads, weights)
