@@ -173,3 +173,10 @@ def test_selecting(every_build, dtype, width):
             calls.append(("SequenceReverse", [data, lengths], attrs))
     for name, arrays, attrs in calls:
         assert_like_twin(name, *arrays, tolerance=0, **attrs)
+
+
+@pytest.mark.usefixtures("every_build")
+@pytest.mark.parametrize(("start", "stop"), [(0, 1), (-7.3, 7.3), (1e30, -2), (5, 5)])
+@pytest.mark.parametrize("endpoint", [False, True])
+def test_evenly_spaced_values(start, stop, endpoint):
+    assert_like_twin("_linspace", start=start, stop=stop, num=4099, endpoint=endpoint, tolerance=0)

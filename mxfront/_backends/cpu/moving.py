@@ -13,7 +13,7 @@ import numpy as np
 
 from mxfront._backends.cpu.declaring import native, tunes
 from mxfront._core.dtypes import DTYPES, cast_scalar
-from mxfront._ops import joining, keys, rearranging, reductions, slicing
+from mxfront._ops import creation, joining, keys, rearranging, reductions, slicing
 from mxfront._ops.attribute_types import Ints
 from mxfront._ops.numpy import moves  # noqa: F401 - For its `VIEWS`.
 from mxfront._ops.operation import Operation
@@ -285,3 +285,21 @@ def _(plan: Plan) -> Function | None:
         packed(x) if a is b else native.converted(x, b)
         for x, (a, b) in zip(data, pairs, strict=True)
     ]
+
+
+@tunes(creation._linspace)
+def _(plan: Plan) -> Function | None:
+    start, stop, count, has_end = map(
+        plan.operation.attrs.__getitem__, ("start", "stop", "num", "endpoint")
+    )
+    if not _LEAST <= count < 2**31:
+        return None
+    step = (stop - start) / (count - has_end)
+
+    def kernel() -> Array:
+        result: Array = native.spaced(count, start, step)
+        if has_end:
+            result[-1] = stop
+        return result
+
+    return kernel

@@ -133,3 +133,14 @@ def converted(data, dtype):
 
 cdef int code_of(cnp.ndarray array) except -1:
     return CONVERTIBLE.index(f"{chr(array.descr.kind)}{cnp.PyArray_ITEMSIZE(array)}")
+
+
+def spaced(int count, double start, double step):
+    """Return float32 that go from `start` by `step`, each worked out in float64."""
+    result = empty((count,))
+    cdef float* out = floats(result, count)
+    cdef int i
+    with nogil:
+        for i in range(count):
+            out[i] = <float>(i * step + start)
+    return result
