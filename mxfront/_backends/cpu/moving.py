@@ -292,7 +292,7 @@ def _(plan: Plan) -> Function | None:
     start, stop, count, has_end = map(
         plan.operation.attrs.__getitem__, ("start", "stop", "num", "endpoint")
     )
-    if not _LEAST <= count < 2**31:
+    if not LEAST <= count < 2**31:
         return None
     step = (stop - start) / (count - has_end)
 
