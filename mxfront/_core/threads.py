@@ -33,8 +33,8 @@ class _Controller(threadpoolctl.LibController):  # type: ignore[misc]
 
 def show_to_threadpoolctl() -> None:
     """Load the kernels, since threadpoolctl finds only what is loaded, and tell it of them."""
-    if native_kernels():
-        threadpoolctl.register(_Controller)
+    native_kernels()
+    threadpoolctl.register(_Controller)
 
 
 def confine_process() -> None:

@@ -94,3 +94,11 @@ def test_a_long_sequence_keeps_its_precision():
             mx.nd.CTCLoss(data, mx.nd.array(label)).backward()
         found.append(data.grad.asnumpy())
     assert_close(*found)
+
+
+@pytest.mark.parametrize("name", ["ROIAlign", "PSROIPooling"])
+def test_the_mean_of_a_huge_bin(name):
+    image, region = mx.nd.full((1, 1, 512, 512), 0.1), mx.nd.array([[0, 0, 0, 500, 500]])
+    sizes = {"pooled_size": (1, 1)} if name == "ROIAlign" else {"pooled_size": 1, "output_dim": 1}
+    mean = getattr(mx.nd.contrib, name)(image, region, spatial_scale=1, **sizes)
+    assert mean.item() == pytest.approx(0.1, rel=1e-4)

@@ -16,6 +16,7 @@ from mxfront._ops.vision.taps import matrix_of, table_of
 Method: TypeAlias = Literal["aligned", "rotated", "sensitive", "deformed"]
 
 _STACKED = 32  # Matrices that the adjoint applies at once, since each product fills a whole table.
+_MANY_TAPS = 512  # In a bin. More would lose digits if they were added up in float32.
 
 
 class Regions:
@@ -97,7 +98,8 @@ class Regions:
                 result[chosen] = values.max(0)
         else:
             for chosen, matrix in self._matrices():
-                result[chosen] = matrix @ table
+                is_long = matrix.nnz > _MANY_TAPS * len(chosen)
+                result[chosen] = (matrix.astype(np.float64) if is_long else matrix) @ table
         return result
 
     def _spread(self, values: Array, table: Array | None) -> Any:

@@ -192,6 +192,8 @@ INLINE tap *list_taps(const mx_pool_bins_args *a, mx_size bin, tap *list, float 
     return list;
 }
 
+enum { RUN = 512 }; /* Taps. */
+
 /* Do some vectors of one bin's channels. The first of equal maxima counts, or with NaN the last. */
 INLINE void pool_vectors(const mx_pool_bins_args a, const tap *list, const tap *end, float factor,
                          mx_size at, float *values, int vectors, mx_size lanes) {
@@ -205,8 +207,12 @@ INLINE void pool_vectors(const mx_pool_bins_args a, const tap *list, const tap *
         const vec x = load_some(PIXEL(a.table), lanes);
         found[v] = choose(x == x, at_least(found[v], x), x);
     }
-    else if (!a.spread)
-        TAPS ALL found[v] += load_some(PIXEL(a.table), lanes) * (t->weight * factor);
+    else for (const tap *t = list; t < end && !a.spread;) {
+        vec run[WIDE] = {0}; /* One long sum would lose its later terms. */
+        for (const tap *stop = t + lesser(RUN, end - t); t < stop; t++)
+            ALL run[v] += load_some(PIXEL(a.table), lanes) * (t->weight * factor);
+        ALL found[v] += run[v];
+    }
     if (!a.spread) {
         ALL store_some(values + v * LANES, found[v], lanes);
         return;
@@ -243,7 +249,7 @@ static void pool_part(const void *job, mx_size index, int worker) {
         mx_size c = start;
         for (const mx_size group = a.groups ? plane % a.groups : 0; a.groups && c < stop; c++) {
             const mx_size image = ((plane - group) * a.channels + c * a.groups + group) * area;
-            float total = 0;
+            double total = 0;
             if (a.spread) TAPS a.spread[image + t->pixel] += values[c] * (t->weight * factor);
             else TAPS total += a.table[image + t->pixel] * t->weight;
             if (!a.spread) values[c] = total * factor;
