@@ -2,7 +2,7 @@
 
 import mxfront.array_api as np
 
-PENDULUMS, STEPS, DT = 512, 250_000, 0.002
+PENDULUMS, STEPS, DT = 512, 60_000, 0.002
 
 
 def accelerations(angles: np.ndarray) -> np.ndarray:
