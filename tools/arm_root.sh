@@ -26,12 +26,13 @@ arm_apt install --download-only --no-install-recommends python3 libpython3-dev l
 for package in "$folder"/apt/archives/*.deb; do dpkg-deb --extract "$package" "$folder/root"; done
 rm -r "$folder/apt"
 
-# With -0, sys.executable is this script, so that a test's subprocesses are emulated too.
+# With -0, sys.executable is this script, so that a test's subprocesses are emulated too. On QEMU's
+# default processor, NumPy's own products give NaN and false warnings.
 cat >"$folder/python" <<SCRIPT
 #!/bin/sh
 export PYTHONHOME="$folder/root/usr" PYTHONPATH="\${PYTHONPATH:+\$PYTHONPATH:}$folder/wheels"
 export CPPFLAGS="-idirafter $folder/root/usr/include"
-exec qemu-aarch64 -L "$folder/root" -0 "$folder/python" "$folder/root/usr/bin/python3" "\$@"
+exec qemu-aarch64 -cpu neoverse-n1 -L "$folder/root" -0 "$folder/python" "$folder/root/usr/bin/python3" "\$@"
 SCRIPT
 chmod +x "$folder/python"
 

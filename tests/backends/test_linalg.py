@@ -11,7 +11,7 @@ from tests.backends.support import assert_close, assert_like_twin, values
 def test_matrices(every_build, side):
     random = np.random.default_rng(side)
     square, wide = values(random, 2, 3, side, side), values(random, 2, 3, side, side + 3)
-    definite = np.einsum("...ik,...jk", wide, wide) / side + np.eye(side, dtype=np.float32)
+    definite = wide @ wide.mT / side + np.eye(side, dtype=np.float32)
     for name in ("_linalg_inverse", "_linalg_det", "_linalg_slogdet", "_cofactors"):
         assert_like_twin(name, square)
     assert_like_twin("_linalg_gelqf", wide)
