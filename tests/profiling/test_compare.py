@@ -174,9 +174,12 @@ def test_only_accelerators_that_work_get_a_row(rows, source):
 
 
 @compiled
-@pytest.mark.parametrize(("dtype", "is_used"), [("float32", True), ("float16", False)])
-def test_the_c_kernels_get_a_row_where_they_serve(rows, dtype, is_used):
-    source = f"import mxfront as mx; mx.nd.softmax(mx.nd.ones((999, 999), dtype={dtype!r}))"
+@pytest.mark.parametrize(
+    ("dtype", "size", "is_used"),
+    [("float32", 9, True), ("float16", 9999, True), ("float16", 9, False)],
+)
+def test_the_c_kernels_get_a_row_where_they_serve(rows, dtype, size, is_used):
+    source = f"import mxfront as mx; mx.nd.exp(mx.nd.softmax(mx.nd.ones({size}, dtype={dtype!r})))"
     assert ("kernels" in rows(source)) == is_used
 
 
