@@ -135,6 +135,7 @@ COUNTERS = {
     "dict": lambda: in_an_element({0: 0}),
     "bytes": lambda: in_an_element(bytearray(1)),
     "NumPy's array": lambda: in_an_element(np.zeros(1)),
+    "a large one": lambda: in_an_element(np.zeros(600_000)[::-2]),
     "our array": lambda: in_an_element(xp.zeros(1)),
     "iterator": lambda: itertools.count().__next__,
     "generator": lambda: partial(next, (i for i in range(9))),

@@ -8,6 +8,7 @@ counts as an effect.
 
 import array as pythons_array
 import gc
+import hashlib
 import operator
 import pickle
 import random
@@ -28,7 +29,7 @@ _COMPUTING = frozenset(
     | {"sys", "_abc", "_bisect", "_contextvars", "_functools", "_heapq", "_operator", "_thread"}
 )
 _ATOMS = frozenset({int, float, complex, bool, str, bytes, type(None), CodeType})
-_MOST_BYTES = 1 << 20  # Of one of NumPy's arrays, which count no writes and have to be compared.
+_CHUNK = 1 << 16  # Elements of one of NumPy's arrays that are copied at once.
 
 
 class Watch:
@@ -138,7 +139,7 @@ def _reader(kind: type) -> Callable[[Any], Any] | None:
     if issubclass(kind, array.Array):
         return lambda x: (x._storage, x._storage.version)
     if issubclass(kind, np.ndarray):
-        return lambda x: x.nbytes <= _MOST_BYTES and np.ndarray.tobytes(x)
+        return _digest
     if issubclass(kind, (bytearray, pythons_array.array)):
         return bytes
     if issubclass(kind, random.Random):
@@ -147,6 +148,16 @@ def _reader(kind: type) -> Callable[[Any], Any] | None:
         return pickle.dumps
     # An iterator does not show its place, so it never equals itself.
     return (lambda _: object()) if hasattr(kind, "__next__") else None
+
+
+def _digest(values: Any) -> bytes:
+    """Sum up the elements of one of NumPy's arrays, which count no writes."""
+    digest, plain = hashlib.sha256(), np.asarray(values)
+    if plain.flags.writeable:  # Or else a write goes through another array, which is reached too.
+        flags: Any = ["external_loop", "buffered", "refs_ok", "zerosize_ok"]
+        for chunk in np.nditer(plain, flags, buffersize=_CHUNK):
+            digest.update(np.asarray(chunk).tobytes())
+    return digest.digest()
 
 
 def _is_unchanged(value: Any, parts: list[Any], contents: Any) -> bool:
