@@ -62,6 +62,7 @@ _WHEN_NEEDED = (  # The most used first. Some bring in others of their package.
     "vision.resizing",
     "vision.sampling",
     "fourier",
+    "quantization.linear",
 )
 
 DEFERRED.extend(f"{__name__}.{family}" for family in _WHEN_NEEDED)

@@ -1,0 +1,1 @@
+"""int8: the operators that quantised graphs are made of."""
