@@ -1,36 +1,108 @@
 """Between real numbers and integers: `real = (integer - zero_point) * scale`.
 
-A quantised graph is a float one with these two round its layers. So every pass and tool can read
-it, and prediction turns each such layer into one on integers.
+A quantised graph is a float one with these operators round its layers. So every pass and tool can
+read it, and prediction turns each such layer into one on integers.
 """
+
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from mxfront._ops.inference import dtype_like, shape_like
+from mxfront._core.dtypes import FLOATS, DType, name_of
+from mxfront._ops.inference import Claims, DTypes, Shapes, merge_dtypes, merge_shapes, normal_axis
 from mxfront._ops.registry import Array, op
+
+Byte: TypeAlias = Literal["int8", "uint8"]
+
+_NARROW = (np.int8, np.uint8)
+
+
+def _shapes(inputs: Shapes, outputs: Shapes, *, axis: int) -> Claims:
+    data = merge_shapes(inputs[0], outputs[0])
+    for name, shape in zip(("scale", "zero_point"), inputs[1:], strict=True):
+        if data is None or shape in (None, (), (1,), (None,)):
+            continue
+        size = data[normal_axis(axis, len(data))]
+        if shape is not None and (len(shape) != 1 or size not in (None, shape[0])):
+            raise ValueError(
+                f"expected {name} to have 1 element or the shape ({size},), got {shape}"
+            )
+    return [data], [data]
+
+
+def _checked(real: DType | None, whole: DType | None, *wider: DType) -> None:
+    if real is not None and real not in FLOATS:
+        raise ValueError(f"expected a floating-point dtype for scale, got {name_of(real)}")
+    if whole is not None and whole not in (*_NARROW, *wider):
+        names = " or ".join(map(name_of, (*_NARROW, *wider)))
+        raise ValueError(f"expected {names} for zero_point, got {name_of(whole)}")
+
+
+def _quantized_dtypes(inputs: DTypes, outputs: DTypes) -> Claims:
+    real, whole = merge_dtypes(inputs[0], inputs[1]), merge_dtypes(inputs[2], outputs[0])
+    _checked(real, whole, np.int32)
+    return [real, real, whole], [whole]
+
+
+def _dequantized_dtypes(inputs: DTypes, outputs: DTypes) -> Claims:
+    real, whole = merge_dtypes(inputs[1], outputs[0]), merge_dtypes(inputs[0], inputs[2])
+    _checked(real, whole, np.int32)
+    return [whole, real, whole], [real]
 
 
 def _along(values: Array, data: Array, axis: int) -> Array:
     """Make one value, or one for each position along an axis, broadcast with `data`."""
     if values.size == 1:
         return values.reshape(())
-    return values.reshape(-1, *[1] * (data.ndim - 1 - axis % data.ndim))
+    return values.reshape(len(values), *[1] * (data.ndim - 1 - axis % data.ndim))
 
 
-@op(infer=shape_like(0), dtype=dtype_like(2), keeps_shape=True, differentiable=False)
+@op(infer=_shapes, dtype=_quantized_dtypes, keeps_shape=True, differentiable=False)
 def _contrib_quantize_linear(
     data: Array, scale: Array, zero_point: Array, *, axis: int = 1
 ) -> Array:
-    """Return the nearest integers that the dtype of `zero_point` holds. Halves go to even ones."""
+    """Return data / scale + zero_point, as the nearest integers of the dtype of `zero_point`.
+
+    `scale` and `zero_point` have one element, or one for each position along `axis`. Halves go to
+    even numbers, and NaN to the least.
+    """
     limits = np.iinfo(zero_point.dtype)
-    steps = np.rint(data / _along(scale, data, axis)) + _along(zero_point, data, axis)
-    return np.fmin(np.fmax(steps, limits.min), limits.max)
+    exact = np.float32 if zero_point.itemsize == 1 else np.float64
+    steps = np.rint(data / _along(scale, data, axis)) + _along(zero_point, data, axis).astype(exact)
+    clipped: Array = np.fmin(np.fmax(steps, limits.min), limits.max)
+    return clipped
 
 
-@op(infer=shape_like(0), dtype=dtype_like(1), keeps_shape=True, differentiable=False)
+@op(infer=_shapes, dtype=_dequantized_dtypes, keeps_shape=True, differentiable=False)
 def _contrib_dequantize_linear(
     data: Array, scale: Array, zero_point: Array, *, axis: int = 1
 ) -> Array:
-    """Return the real numbers that integers stand for, in the dtype of `scale`."""
-    steps = data.astype(np.int64) - _along(zero_point, data, axis)
-    return steps.astype(scale.dtype) * _along(scale, data, axis)
+    """Return (data - zero_point) * scale, in the dtype of `scale`. See `quantize_linear`."""
+    exact = np.float32 if data.itemsize == 1 else np.float64
+    steps = np.subtract(data, _along(zero_point, data, axis), dtype=exact)
+    reals: Array = steps * _along(scale, data, axis)
+    return reals
+
+
+def covering(low: float, high: float, dtype: Byte) -> tuple[Array, Array]:
+    """Return the scale and the zero point with which bytes span a range, and 0."""
+    low, high = np.minimum(np.float32(low), 0), np.maximum(np.float32(high), 0)
+    scale = (high - low) / np.float32(255)
+    scale = np.float32(1) if scale < np.finfo(np.float32).tiny else scale
+    zero_point = np.nan_to_num(np.rint(-low / scale)) + np.iinfo(dtype).min
+    return np.array([scale]), np.array([zero_point], dtype)
+
+
+@op(
+    infer=lambda inputs, outputs: ((), [(1,), (1,)]),
+    dtype=lambda inputs, outputs, *, dtype: ([np.float32], [np.float32, np.dtype(dtype).type]),
+    outputs=("scale", "zero_point"),
+    differentiable=False,
+)
+def _contrib_linear_scale(data: Array, *, dtype: Byte = "uint8") -> Any:
+    """Return the scale and zero point with which `quantize_linear` covers all of `data`, and 0."""
+    return covering(data.min(initial=0), data.max(initial=0), dtype)
+
+
+QUANTIZE, DEQUANTIZE = _contrib_quantize_linear, _contrib_dequantize_linear
+LINEAR_SCALE = _contrib_linear_scale

@@ -1,0 +1,97 @@
+"""What the quantiser knows of operators: the tables that it reads, besides those of prediction."""
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+from mxfront._ops.elementwise import _blocked, _copy
+from mxfront._ops.joining import Concat
+from mxfront._ops.nn.activation import Activation, LeakyReLU
+from mxfront._ops.nn.batch_norm import BatchNorm, BatchNorm_v1, _contrib_SyncBatchNorm
+from mxfront._ops.nn.convolution import Convolution
+from mxfront._ops.nn.dropout import Dropout
+from mxfront._ops.nn.fully_connected import FullyConnected
+from mxfront._ops.nn.pooling import Pooling
+from mxfront._ops.nn.windows import channel_axis
+from mxfront._ops.operation import Operation
+from mxfront._ops.places import VIEWS
+from mxfront._ops.registry import Attrs, Table
+from mxfront._ops.rules import ADDS_ZEROS, EPILOGUE, RESHAPES, always
+
+
+class Layer(NamedTuple):
+    """An operator of data, a weight whose first axis has the filters, and perhaps a bias."""
+
+    axis: (
+        int  # Of the channels: in its result, in its weight, and unless it `flattens` in its data.
+    )
+    rank: int | None  # Of its result, if the attributes tell.
+    groups: int = 1
+    flattens: bool = False  # It takes all of a sample for one row.
+    is_dense: bool = False
+
+
+class Role(NamedTuple):
+    """What an operator does to the values that lie between two layers.
+
+    | `kind` | Each element of its result is |
+    |---|---|
+    | affine | one of the first input, times a factor and plus a term that the others give |
+    | curve | a function of one of the first input |
+    | selection | one of those of its data, or 0 |
+    | mean | a mean of some of those |
+    | sum | the sum of one of each input |
+    """
+
+    kind: Literal["affine", "curve", "selection", "mean", "sum"]
+    # A positive factor for each channel of its data comes out as the same factor of its result.
+    passes_factors: bool = False
+    reads_all: bool = False  # Its data are all its inputs, and not just the first.
+
+
+# The layer that can work on integers: from its attrs.
+INTEGER_LAYER: Table[Callable[[Attrs], Layer]] = Table()
+# Its role outside training, or None: from its attrs. `role_of` also knows what other tables imply.
+ROLE: Table[Callable[[Attrs], Role | None]] = Table()
+
+
+def role_of(operation: Operation, count: int) -> Role | None:
+    """Return the role of an operation that has `count` inputs."""
+    operator, attrs = operation.op, operation.attrs
+    if operator in ROLE:
+        return ROLE[operator](attrs)
+    if operator in RESHAPES or operator in VIEWS:
+        return Role("selection")
+    if operator in ADDS_ZEROS and ADDS_ZEROS[operator](operation):
+        return Role("selection")
+    step = EPILOGUE[operator](attrs) if operator in EPILOGUE else None
+    if step is None:
+        return None
+    if step.kind == "shift" and step.commutes and count > 1:
+        return Role("sum", passes_factors=True, reads_all=True)
+    if step.kind == "limit":
+        return Role("curve", passes_factors=(step.low, step.high) == (0, float("inf")))
+    return Role("affine" if step.kind in ("scale", "shift") else "curve")
+
+
+@INTEGER_LAYER.rule(Convolution)
+def _(attrs: Attrs) -> Layer:
+    return Layer(channel_axis(attrs["layout"]), len(attrs["kernel"]) + 2, attrs["num_group"])
+
+
+@INTEGER_LAYER.rule(FullyConnected)
+def _(attrs: Attrs) -> Layer:
+    return Layer(-1, 2 if attrs["flatten"] else None, flattens=attrs["flatten"], is_dense=True)
+
+
+ROLE[BatchNorm] = ROLE[BatchNorm_v1] = ROLE[_contrib_SyncBatchNorm] = always(Role("affine"))
+ROLE[Activation] = lambda attrs: Role("curve", attrs["act_type"] == "relu")
+ROLE[LeakyReLU] = lambda attrs: Role("curve", attrs["act_type"] in ("leaky", "prelu"))
+ROLE[Concat] = always(Role("selection", reads_all=True))
+ROLE[_copy] = ROLE[_blocked] = always(Role("selection", passes_factors=True))
+ROLE[Dropout] = lambda attrs: None if attrs["mode"] == "always" else Role("selection", True)
+
+
+@ROLE.rule(Pooling)
+def _(attrs: Attrs) -> Role | None:
+    passes = channel_axis(attrs["layout"]) == 1
+    return {"max": Role("selection", passes), "avg": Role("mean", passes)}.get(attrs["pool_type"])
