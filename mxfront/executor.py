@@ -86,8 +86,10 @@ class Executor:
         self._is_repeatable = True  # Another run would give what `outputs` holds.
         # `backward` repeats a run that was not recorded, which would draw other numbers.
         bodies = bodies_of(graph) if self._differentiated() else []
-        operations = (node.operation for body in bodies for node in body.nodes if node.operation)
-        self._is_random = any(each.is_random for each in operations)
+        operations = [node.operation for body in bodies for node in body.nodes if node.operation]
+        drawing = [each for each in operations if each.is_random]
+        self._draws_in_training = bool(drawing)
+        self._draws_in_prediction = any(each.is_random_in_prediction for each in drawing)
 
     def __getstate__(self) -> dict[str, Any]:
         arrays = [*self.arg_arrays, *self.grad_arrays, *self.aux_arrays, *self.outputs]
@@ -133,8 +135,9 @@ class Executor:
                 self._feed(kwargs)
             if self._is_loading:
                 self._require_weights()
-            self._was_training, self._is_repeatable = bool(is_train), not self._is_random
-            results = self._run(self.aux_arrays, record=self._was_training or self._is_random)
+            draws = self._draws_in_training if is_train else self._draws_in_prediction
+            self._was_training, self._is_repeatable = bool(is_train), not draws
+            results = self._run(self.aux_arrays, record=self._was_training or draws)
             for position, result in enumerate(results):
                 if not isinstance(result, NDArray):
                     kind = type(result).__name__

@@ -37,6 +37,14 @@ def show_to_threadpoolctl() -> None:
     threadpoolctl.register(_Controller)
 
 
+def count() -> int:
+    """Return how many threads the calling thread's work may use."""
+    if kernels := native_kernels():
+        return int(kernels.configure()[1])
+    setting = os.environ.get("OMP_NUM_THREADS", "")
+    return (setting.isdecimal() and int(setting)) or os.cpu_count() or 1
+
+
 def confine_process() -> None:
     """Keep a process that has just been forked to one core, whatever libraries it uses."""
     os.environ.update(dict.fromkeys(_SETTINGS, "1"))

@@ -15,7 +15,7 @@ from mxfront._ops.registry import Array, Operator, Table, Traits, find, op
 
 # For an operator that stands for a function, such as `_foreach`: the function to call instead.
 LOWERED: Table[Callable[[Operation], Function]] = Table()
-# For an instruction that a higher layer carries out: the function from its inputs to its output.
+# For a node that a higher layer carries out: the function from its inputs to its output or outputs.
 RUNS: Table[Callable[[Operation], Callable[..., Any]]] = Table()
 
 

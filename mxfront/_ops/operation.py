@@ -58,6 +58,11 @@ class Operation:
         self.node_state: dict[str, Any] | None = None
         self.plans: dict[Any, Any] = {}  # The `dispatch` accelerator's cache.
 
+    @property
+    def is_random_in_prediction(self) -> bool:
+        """Whether it draws random numbers outside training too."""
+        return bool(self._trait("random_in_prediction", self.is_random))
+
     @cached_property
     def text(self) -> dict[str, str]:
         """The attributes as they were given, in the form that a symbol shows and saves."""

@@ -86,6 +86,7 @@ class Traits(TypedDict, total=False):
     differentiable: bool  # False: the gradient is zero, so no rule is needed.
     shares_input: bool  # A result on an input's memory is not copied. Only passes use these.
     random: bool | Callable[..., bool]  # Two equal calls may differ.
+    random_in_prediction: bool | Callable[..., bool]  # Outside training too. Default: `random`.
 
 
 class Operator:

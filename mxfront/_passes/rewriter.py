@@ -10,6 +10,7 @@ from mxfront._ir import graph as ir
 from mxfront._ir.effects import Effects
 from mxfront._ir.functions import CALLERS, Function, callees, with_callees
 from mxfront._ir.graph import Entry, Node, outputs_of
+from mxfront._ir.offload import inherited
 from mxfront._ir.view.graph import Graph
 from mxfront._ops.operation import Operation
 from mxfront._passes.manager import successor
@@ -77,21 +78,23 @@ class Rewriter:
             if operation.op in CALLERS:
                 renewed = {each: self.renewed(each) for each in callees(operation).values()}
                 operation = with_callees(operation, renewed)
-        name = node.name if len(self._frames) == 1 else None
-        return Node(operation, tuple(inputs), name, node.annotations)
+        if len(self._frames) > 1 and (call := self._frames[1].call):
+            return Node(operation, tuple(inputs), None, inherited(call, node))
+        return Node(operation, tuple(inputs), node.name if self._frames else None, node.annotations)
 
     @collector_paused()
     def run(self) -> Graph:
         """Return the new graph."""
-        top = self._copied(self.graph._ir, None, None)
+        top = self.copied(self.graph._ir, None, None)
         for (old, _), (new, _) in zip(self.graph._ir.heads, top.heads, strict=True):
             _name_after(new, old)  # Users pick outputs by name.
         for function, variant in self._waiting:  # It grows meanwhile.
-            body = self._copied(function.graph, function, variant)
+            body = self.copied(function.graph, function, variant)
             self._renewed[function, variant].define(body.heads).graph = body
         return successor(self.graph, top)
 
-    def _copied(self, body: ir.Graph, function: Function | None, variant: object) -> ir.Graph:
+    def copied(self, body: ir.Graph, function: Function | None, variant: object) -> ir.Graph:
+        """Return a new body. Only a pass that changes the nodes' order overrides this."""
         self.body, self.function = body, function
         old = function.parameters if function else body.inputs
         parameters = [(node, 0) for node in self.enter(variant) or old]

@@ -147,8 +147,8 @@ class Code:
                 code += _calls(base, Opcode.TAIL_CALL if is_tail else Opcode.CALL, len(code))
                 if is_tail:
                     return code
-            elif operation.op in COMPOSITE:
-                code += _composite(base)
+            elif make := COMPOSITE.get(operation.op) or control.RUNS.get(operation.op):
+                code += _applied(base, make(operation))
             elif not _is_idle(step := _step(base)):
                 code.append(step)
         if index + 1 < len(self.segments):
@@ -208,8 +208,6 @@ def _step(base: Instruction) -> Instruction:
             return base._replace(opcode=Opcode.MOVE, operand=None, sources=base.sources[-1:])
         function = PRIMITIVES[name].make(*detail)
         return base._replace(opcode=_DATA_OPCODES.get(name, Opcode.APPLY), operand=function)
-    if operation.op in control.RUNS:
-        return base._replace(opcode=Opcode.APPLY, operand=control.RUNS[operation.op](operation))
     if is_view(operation):
         return base._replace(opcode=Opcode.APPLY, operand=as_spelt(operation))
     return base._replace(fallback=fallback_for(operation), spelt=as_spelt(operation))
@@ -219,9 +217,9 @@ def _is_idle(step: Instruction) -> bool:
     return step.opcode is Opcode.MOVE and step.sources == step.targets == step.expired
 
 
-def _composite(base: Instruction) -> list[Instruction]:
+def _applied(base: Instruction, body: Callable[..., Any]) -> list[Instruction]:
     """Call the body. Several results come as a list, which one target holds until its own turn."""
-    call = base._replace(opcode=Opcode.APPLY, operand=COMPOSITE[base.operand.op](base.operand))
+    call = base._replace(opcode=Opcode.APPLY, operand=body)
     if len(base.targets) == 1:
         return [call]
     used = [(i, target) for i, target in enumerate(base.targets) if target != DISCARDED]

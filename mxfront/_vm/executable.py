@@ -1,7 +1,7 @@
 """Running a graph: the passes for its inputs' types and its mode, and then the VM."""
 
 import os
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from functools import partial
 from itertools import compress
 from math import prod
@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from mxfront._core.accel import array, dispatch
 from mxfront._core.devices import Context, current_context
 from mxfront._core.dtypes import DType
-from mxfront._core.errors import MXNetError
 from mxfront._core.locks import cached_property
 from mxfront._core.modes import modes
 from mxfront._ir.control import needs_informing
 from mxfront._ir.functions import bodies_of
 from mxfront._ir.graph import Graph, Node
 from mxfront._ir.inference import uses_numpy
+from mxfront._ir.offload import is_marked
 from mxfront._ir.typing import Type
 from mxfront._vm.program import Program, Runner, Watcher
 from mxfront._vm.rationing import Rationed
@@ -30,21 +30,10 @@ if TYPE_CHECKING:
 Signature: TypeAlias = tuple[tuple[tuple[int, ...], DType, array.Dialect], ...]
 
 CACHE_SIZE = 64  # Signatures of one graph that have programs of their own.
+_OFFLOADED = 8  # The same with a backend, which may copy the weights for each.
 # A call is worth 1, and 1 more for so many elements a node, towards a program for its signature.
 _ELEMENTS, _MOST_WORTH = 2048, 8
 _TYPE_OF = attrgetter("shape", "_type", "_dialect")
-
-# MXNet's names for its own sets of passes. Here they all mean the one set, which is on anyway.
-_BACKENDS = ("default", "MKLDNN", "ONEDNN")
-
-
-def check_backend(backend: str, options: Mapping[str, Any]) -> None:
-    """Refuse a backend that asks for more than speed, and any option for one."""
-    if backend not in _BACKENDS:
-        raise MXNetError(f"expected one of {', '.join(_BACKENDS)} as the backend, got {backend!r}")
-    # It only tunes how MXNet cuts a graph.
-    if unknown := options.keys() - {"dedup_subgraph"}:
-        raise MXNetError(f"the backend {backend} has no option {min(unknown)!r}")
 
 
 def _is_followed(watcher: Watcher | None) -> bool:
@@ -123,7 +112,7 @@ class Executable:
 
     def __init__(self, graph: Graph, inputs: Sequence[Node] | None = None) -> None:
         self._graph, self._inputs = graph, graph.inputs if inputs is None else inputs
-        self._own: Rationed[Specialized] = Rationed(CACHE_SIZE)
+        self._own: Rationed[Specialized] = Rationed(_OFFLOADED if is_marked(graph) else CACHE_SIZE)
         self._runners: dict[Hashable, Runner] = {}  # By situation, for those with their own.
 
     def __call__(self, inputs: Sequence[Any], watcher: Watcher | None = None) -> list[Any]:

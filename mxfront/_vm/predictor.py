@@ -11,6 +11,7 @@ from mxfront._core.devices import Context
 from mxfront._core.errors import MXNetError
 from mxfront._ir.effects import Effects
 from mxfront._ir.graph import Graph, Node
+from mxfront._ir.offload import is_marked
 from mxfront._ir.typing import Type
 from mxfront._ir.view import graph as view
 from mxfront._ops.operation import bind
@@ -104,6 +105,23 @@ class _Unaliased(NamedTuple):
         return self.fast.prepared(inputs)
 
 
+class _Offloading(NamedTuple):
+    """For a graph of which backends run some parts."""
+
+    rest: Predictor
+    runners: Sequence[Any]
+    variables: list[Node]
+
+    def __call__(self, inputs: Sequence[Any]) -> list[Any]:
+        return self.rest(inputs)
+
+    def prepared(self, inputs: Sequence[Any]) -> object:
+        arrays = dict(zip(self.variables, inputs, strict=True))
+        for runner in self.runners:
+            runner.prepare(arrays)
+        return self.rest.prepared(inputs)
+
+
 def _typed(graph: Graph, types: Mapping[Node, Type], context: Context) -> view.Graph:
     """Return what a pipeline starts from."""
     source = view.Graph(graph)
@@ -140,6 +158,14 @@ def _whole(graph: Graph, types: Mapping[Node, Type], context: Context, general: 
     return _Whole(compiled(frozenset()), compiled)
 
 
+def _offloading(graph: Graph, types: Mapping[Node, Type], context: Context) -> Predictor:
+    from mxfront._passes.partitioning import partition  # Few programs need these.
+    from mxfront._vm.offloading import RUNNERS, offload
+
+    cut = _run(_typed(graph, types, context), [lower, partition, offload])
+    return _Offloading(_whole(cut._ir, types, context, general=False), cut[RUNNERS], list(types))
+
+
 def for_family(graph: Graph, types: Mapping[Node, Type], context: Context) -> Predictor:
     """Return the predictor of a graph that writes to nothing, for the family of some shapes."""
     return _whole(graph, types, context, general=True)
@@ -148,11 +174,14 @@ def for_family(graph: Graph, types: Mapping[Node, Type], context: Context) -> Pr
 def for_prediction(graph: Graph, types: Mapping[Node, Type], context: Context) -> Predictor:
     """Return the predictor of a graph for some inputs' types."""
     inputs, whole = list(types), partial(_whole, graph, context=context, general=False)
-    effects = Effects(graph, training=False)
+    effects, offloads = Effects(graph, training=False), is_marked(graph)
     if effects.anything_writes:
         volatile = effects.volatile(graph)
         written = [i for i, node in enumerate(inputs) if node in volatile]
-        return _Unaliased(whole(types), as_written(graph, types, context), written)
+        fast = _offloading(graph, types, context) if offloads else whole(types)
+        return _Unaliased(fast, as_written(graph, types, context), written)
+    if offloads:
+        return _offloading(graph, types, context)
     split = split_of(graph, {node: known.shape for node, known in types.items()})
     if split is None:
         return whole(types)

@@ -13,10 +13,10 @@ from mxfront._core.locks import fork_safe_lock
 from mxfront._core.modes import modes, switched
 from mxfront._core.numpy_mode import np_shape
 from mxfront._formats.files import StrPath
+from mxfront._ir import offload
 from mxfront._ir.assumptions import Assumption, broken
 from mxfront._ir.inference import infer_dtypes, infer_shapes
 from mxfront._ops.inference import is_complete
-from mxfront._vm.executable import check_backend
 from mxfront.gluon import _watching
 from mxfront.gluon._block import Block
 from mxfront.gluon._compiled import Compiled, OpHook
@@ -48,6 +48,7 @@ class HybridBlock(Block):
     _assumptions: Sequence[Assumption] | None = None
     _traced_on_numpy: bool | None = None
     _traced_only_layers = False
+    _choice: offload.Choice | None = None  # Of backends, for every graph that is traced.
     _converts_inputs = False  # If its first input is of `mx.np`, the others are made so too.
 
     def __init__(self, prefix: str | None = None, params: ParameterDict | None = None) -> None:
@@ -62,11 +63,14 @@ class HybridBlock(Block):
 
     def __getstate__(self) -> dict[str, Any]:
         hook = self._op_hook and SimpleNamespace(**vars(self._op_hook))
-        return vars(self) | {"_cached_op": None, "_assumptions": None, "_op_hook": hook}
+        state = vars(self) | {"_cached_op": None, "_assumptions": None, "_op_hook": hook}
+        return state | {"_choice": self._choice.requests} if self._choice else state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         hook = state.get("_op_hook")
         vars(self).update(state, _op_hook=hook and OpHook(**vars(hook)))
+        if requests := state.get("_choice"):
+            self._choice = offload.Choice(requests)
 
     def _clear_cached_op(self) -> None:
         """Forget the graph, so that the next call traces the block again."""
@@ -92,18 +96,28 @@ class HybridBlock(Block):
     ) -> None:
         """Run as a graph from the next call on or, if not `active`, stop doing so.
 
-        Without `clear`, a graph that was traced already stays. `static_alloc`, `static_shape`,
-        `inline_limit` and the bulk sizes only tune MXNet's engine, and are ignored.
+        Without `clear`, a graph that was traced already stays, and so do its backends.
+        `static_alloc`, `static_shape`, `inline_limit` and the bulk sizes only tune MXNet's engine,
+        and are ignored. Other keywords are options of the `backend`: see docs/offload.md.
         """
         options = {key: value for key, value in kwargs.items() if key not in _ENGINE_FLAGS}
-        if backend is not None:
-            check_backend(backend, options)
-        elif options:
+        if backend is None and options:
             raise TypeError(f"hybridize got the unknown option {min(options)!r}")
+        choice = None if backend is None else offload.chosen(backend, options)
         self._active = active
         if clear:
             self._clear_cached_op()
+            self._choice = None
+        if backend is not None:
+            self._choose(choice)
         super().hybridize(active, **{key: kwargs[key] for key in kwargs.keys() - options.keys()})
+
+    def _choose(self, choice: offload.Choice | None) -> None:
+        with _first_call:
+            self._choice = offload.added(self._choice, choice)
+            if self._cached_graph and (choice or offload.is_marked(self._cached_graph[1]._graph)):
+                inputs, outputs = self._cached_graph
+                self._cached_graph, self._cached_op = (inputs, outputs._for_backend(choice)), None
 
     def optimize_for(
         self, x: Any, *args: Any, backend: str | None = None, clear: bool = False, **kwargs: Any
@@ -173,7 +187,8 @@ class HybridBlock(Block):
                 self._in_format, self._traced_on_numpy = form, any(map(is_numpy, given[:1]))
                 self._traced_only_layers = not _watching.has_users_code(self)
                 self._assumptions = _watching.still_assumed(self, named, group._graph)
-                self._cached_graph = inputs, group
+                marked = group._for_backend(self._choice) if self._choice else group
+                self._cached_graph = inputs, marked
             variables, graph = self._cached_graph
             return variables, graph
 

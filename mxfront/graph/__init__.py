@@ -1,6 +1,8 @@
 """Graphs that can be looked into, annotated, rewritten and called. See docs/graphs.md."""
 
 from mxfront._core import pickling as _pickling
+from mxfront._ir.offload import Backend as Backend
+from mxfront._ir.offload import register_backend as register_backend
 from mxfront._ir.view import graph as _view
 from mxfront._ir.view.facts import DTYPE as DTYPE
 from mxfront._ir.view.facts import LAYOUT as LAYOUT
@@ -22,10 +24,12 @@ from mxfront._passes.manager import PassError as PassError
 from mxfront._passes.manager import define_pass as define_pass
 from mxfront._passes.manager import run_passes as run_passes
 from mxfront._passes.padding import fold_padding as fold_padding
+from mxfront._passes.partitioning import STAYED as STAYED
 from mxfront.graph._function import Function as Function
 from mxfront.graph._function import compiled as compiled
 from mxfront.graph._function import function as function
 from mxfront.graph._lowering import lower as lower
+from mxfront.graph._lowering import partition as partition
 from mxfront.graph._recording import GRADIENT as GRADIENT
 from mxfront.graph._recording import VALUE as VALUE
 from mxfront.graph._recording import first_nan as first_nan

@@ -14,7 +14,7 @@ from mxfront._core.errors import MXNetError
 from mxfront._core.hidden_keys import stored_key
 from mxfront._core.modes import modes
 from mxfront._formats import files
-from mxfront._ir import serialization
+from mxfront._ir import offload, serialization
 from mxfront._ir.graph import Entry, Graph, Node
 from mxfront._ir.inference import (
     by_variable,
@@ -29,7 +29,6 @@ from mxfront._ops.inference import is_complete
 from mxfront._ops.joining import split_attributes
 from mxfront._ops.namespaces import add_methods
 from mxfront._ops.operation import bind
-from mxfront._vm.executable import check_backend
 from mxfront.base import NotImplementedForSymbol
 from mxfront.executor import Executor
 from mxfront.ndarray._array import NDArray, check_dense
@@ -144,11 +143,16 @@ class Symbol(Signs, Methods):
         return Symbol, (None,), self.__getstate__()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"handle": self.tojson(remove_amp_cast=False)}
+        if not offload.is_marked(self._graph):
+            return {"handle": self.tojson(remove_amp_cast=False)}
+        graph, marks = offload.numbered(self._graph)  # JSON has no place for backends' options.
+        return {"handle": serialization.to_json(graph), "backends": marks}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         text = state["handle"]
         Symbol.__init__(self, text and serialization.from_json(text, "in a pickle"))
+        if marks := state.get("backends"):
+            Symbol.__init__(self, offload.restored(self._graph, marks))
 
     def __call__(self, *args: "Symbol", name: str | None = None, **kwargs: "Symbol") -> "Symbol":
         """Return a copy in which symbols, given by name or in order, replace variables."""
@@ -344,11 +348,12 @@ class Symbol(Signs, Methods):
         skip_infer: bool = False,
         **kwargs: Any,
     ) -> "Symbol":
-        """Return a copy, having checked that the graph takes the given arrays, shapes and dtypes.
+        """Return a copy that predicts on a backend, whose options are `kwargs`.
 
-        The passes themselves run when a graph first predicts, so the copy can still be saved.
+        The arrays, shapes and dtypes are only checked against the graph. It is cut and compiled
+        when it first predicts, so the copy can still be trained and saved. See docs/offload.md.
         """
-        check_backend(backend, kwargs)
+        choice = offload.chosen(backend, kwargs)
         usable(ctx)
         for stype in (stype_dict or {}).values():
             check_dense(stype)
@@ -358,7 +363,10 @@ class Symbol(Signs, Methods):
             dtypes = {name: x.dtype for name, x in arrays.items()} | dict(type_dict or {})
             self.infer_shape_partial(**{k: v for k, v in shapes.items() if k in names})
             self.infer_type_partial(**{k: v for k, v in dtypes.items() if k in names})
-        return self.__copy__()
+        return self._for_backend(choice)
+
+    def _for_backend(self, choice: offload.Choice | None) -> Self:
+        return type(self)(offload.remarked(self._graph, lambda old: offload.added(old, choice)))
 
     def get_backend_symbol(self, backend: str) -> "Symbol":
         """The earlier form of `optimize_for`."""

@@ -125,6 +125,7 @@ _CURVED: dict[str, Function] = {
     outputs=lambda *, act_type: ("output", "mask") if act_type == "rrelu" else ("output",),
     initializers={"gamma": '["Constant", {"value": 0.25}]'},
     random=lambda *, act_type: act_type == "rrelu",
+    random_in_prediction=False,
     keeps_shape=True,
 )
 def LeakyReLU(

@@ -89,6 +89,7 @@ def _dtypes(inputs: DTypes, outputs: DTypes) -> Claims:
     outputs=("output", "mask", "_key"),
     visible=1,
     random=True,
+    random_in_prediction=lambda *, p, mode: drops(p, mode, training=False),
     keeps_shape=True,
 )
 def Dropout(

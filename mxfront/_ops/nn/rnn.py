@@ -120,6 +120,7 @@ def _dtypes(inputs: DTypes, outputs: DTypes, *, mode: str) -> Claims:
     outputs=_outputs,
     visible=_visible,
     random=lambda **attrs: _has_masks(attrs),
+    random_in_prediction=False,
 )
 def RNN(
     data: Array,
