@@ -10,10 +10,11 @@ from mxfront._core.dtypes import COMPLEX, FLOATS, INEXACT, cast_scalar
 from mxfront._ops.accumulation import widened_dtype
 from mxfront._ops.attribute_types import DType, Ignored, Number
 from mxfront._ops.derivative import calling
+from mxfront._ops.exporting import ONNX, Model, Tensor, unchanged
 from mxfront._ops.formulas import FORMULA, NUMPY, PRIMITIVES, Term, Writer
 from mxfront._ops.inference import dtype_attribute, dtype_like, same_shape
 from mxfront._ops.plan import INTO_OUT, LOOP, Loop
-from mxfront._ops.registry import Array, Function, Operator, op
+from mxfront._ops.registry import Array, Function, Operator, find, op
 from mxfront._ops.rules import (
     BATCHED,
     EPILOGUE,
@@ -135,6 +136,7 @@ relu = unary(
 )
 EPILOGUE[relu] = always(Step("limit", low=0))
 RECTIFIER[relu] = always({"then": "relu"})
+ONNX[relu] = lambda W, x: W.Relu(x) if x.dtype in FLOATS else W.Max(x, 0)
 unary(
     "_step",
     NUMPY.step,
@@ -191,7 +193,7 @@ unary(
 
 def _copying(name: str, doc: str, gradient: Function | None, *aliases: str) -> Operator:
     operator = unary(name, lambda x: x, doc, gradient, aliases=aliases, method=False)
-    FORMULA[operator] = lambda F, x: x
+    FORMULA[operator], ONNX[operator] = lambda F, x: x, unchanged
     return operator
 
 
@@ -225,6 +227,14 @@ EPILOGUE[clip] = lambda attrs: Step("limit", low=attrs["a_min"], high=attrs["a_m
 RECTIFIER[clip] = lambda attrs: {"then": "clip", "low": attrs["a_min"], "high": attrs["a_max"]}
 
 
+@ONNX.rule(clip)
+def _(W: Model, x: Tensor, *, a_min: float, a_max: float) -> Tensor:
+    if issubclass(x.dtype, np.integer):
+        a_min, a_max = max(a_min, np.iinfo(x.dtype).min), min(a_max, np.iinfo(x.dtype).max)
+    # In opset 11, ONNX Runtime clips nothing else.
+    return W.Clip(x, a_min, a_max) if x.dtype is np.float32 else W.Min(W.Max(x, a_min), a_max)
+
+
 @op(infer=same_shape)
 def _clip_gradient(passed: Array, data: Array, *, a_min: Number, a_max: Number) -> Array:
     """Multiply `passed` by 1 where `data` is within [a_min, a_max], and by 0 elsewhere."""
@@ -248,6 +258,7 @@ def hard_sigmoid(data: Array, *, alpha: float = 0.2, beta: float = 0.5) -> Array
 
 hard_sigmoid.gradient(lambda F, grad, out, *, alpha: grad * (out > 0) * (out < 1) * alpha)
 FORMULA[hard_sigmoid] = lambda F, x, *, alpha, beta: _clipped(F, x * alpha + beta, a_min=0, a_max=1)
+ONNX[hard_sigmoid] = lambda W, x, *, alpha, beta: W.HardSigmoid(x, alpha=alpha, beta=beta)
 
 
 @op(infer=same_shape)
@@ -296,6 +307,13 @@ _contrib_div_sqrt_dim.gradient(lambda F, grad: F._contrib_div_sqrt_dim(grad))
 FORMULA[_contrib_div_sqrt_dim] = lambda F, x: x / math.sqrt(F.shape[-1] if F.shape else 1)
 
 
+@ONNX.rule(_contrib_div_sqrt_dim)
+def _(W: Model, x: Tensor) -> Tensor:
+    size = x.shape[-1] if x.ndim else 1
+    x = x if x.dtype in FLOATS else W.cast(x, np.float64)
+    return x / (math.sqrt(size) if isinstance(size, int) else W.Sqrt(W.cast(size, x.dtype)))
+
+
 @op(infer=same_shape)
 def cast_storage(data: Array, *, stype: Literal["csr", "default", "row_sparse"]) -> Array:
     """Return a copy with the storage type "default", the only one supported."""
@@ -321,6 +339,7 @@ def _identity_with_attr_like_rhs(lhs: Array, rhs: Array) -> Array:
 
 for _identity in (cast_storage, _copyto, _identity_with_attr_like_rhs):
     _identity.gradient(lambda F, grad: grad)
+    ONNX[_identity] = unchanged
 
 
 @op(infer=same_shape, dtype=dtype_attribute, aliases=["cast"])
@@ -347,6 +366,10 @@ BATCHED[Cast] = BATCHED[_widened] = BATCHED[_copyto] = stacked
 BATCHED[_cast_like] = lambda batch: batch.again(batch.full(0), batch.inputs[1])
 for _cast in (Cast, _widened, _cast_like):
     _cast.gradient(calling(_cast_like, "grad", "data_like"))
+ONNX[Cast] = ONNX[_widened] = unchanged  # The exporter gives each result its dtype.
+ONNX[_cast_like] = lambda W, data, like: data
+for _name, _value in (("zeros_like", 0), ("ones_like", 1)):
+    ONNX[find(_name)] = lambda W, x, *, value=_value: W.full(x.shape, value, x.dtype)
 
 
 def converted(data: Array, dtype: DType) -> Array:

@@ -1,0 +1,205 @@
+"""The `W` that operators' rules get: a writer with the helpers of `_ops.exporting.Model`."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from mxfront._core.dtypes import DType
+from mxfront._ops.exporting import ONNX, Size, Unexportable
+from mxfront._ops.formulas import FORMULA
+from mxfront._ops.operation import Operation, bind
+from mxfront._ops.registry import Attrs, Function, Operator, find
+from mxfront._ops.signatures import parameters_of, wanted_by
+from mxfront.onnx._export.formulas import by_formula
+from mxfront.onnx._export.tensor import Tensor, has_tensor
+from mxfront.onnx._export.writer import Body, Node, Writer
+
+_END = np.iinfo(np.int64).max
+_SOME_SIZE = 2  # It stands for an open one while attributes are parsed.
+
+
+def has_rule(op: Operator) -> bool:
+    """Say whether an operator can be written, at least for some attributes."""
+    return op in ONNX or op in FORMULA
+
+
+def inputs_read(op: Operator) -> slice:
+    """Return the inputs that an operator's rule reads."""
+    parameters = parameters_of(ONNX[op]) if op in ONNX else None
+    return slice(len(parameters.positional) - 1 if parameters and not parameters.variadic else None)
+
+
+class ChangingState(Unexportable):
+    """A step of a loop gives a state another type than it got."""
+
+
+class Model(Writer):
+    """See `_ops.exporting.Model`."""
+
+    walk: Function
+
+    def __getattr__(self, operator: str) -> Function:
+        if not operator[:1].isupper():
+            raise AttributeError(operator)
+        return partial(self.add, operator)
+
+    def apply(self, op: Operator | str, *inputs: Tensor, **attrs: Any) -> Any:
+        outputs = self.call(find(op) if isinstance(op, str) else op, inputs, attrs)
+        return outputs[0] if len(outputs) == 1 else outputs
+
+    def call(
+        self, op: Operator, inputs: Sequence[Tensor], attrs: Attrs, least_rank: int = 0
+    ) -> list[Tensor]:
+        """Return the visible outputs of an operator whose attributes may hold open sizes."""
+        if op.counts_inputs:
+            attrs = {"num_args": len(inputs), **attrs}
+        operation = bind(op, {key: _parsable(value) for key, value in attrs.items()})
+        sized = {key: value for key, value in attrs.items() if has_tensor(value)}
+        return self.invoke(operation, inputs, least_rank, sized)[: operation.num_visible]
+
+    def invoke(
+        self, operation: Operation, inputs: Sequence[Any], least_rank: int, sized: Attrs
+    ) -> list[Tensor]:
+        """Return an operation's outputs. An input that its rule does not read may be None."""
+        op, count = operation.op, len(inputs)
+        if not has_rule(op):
+            raise Unexportable(f"ONNX has nothing for {op.name}")
+        unknown = [None] * operation.num_outputs
+        shapes, dtypes = (
+            [None if x is None else getattr(x, fact) for x in inputs] for fact in ("fixed", "dtype")
+        )
+        dtypes = [*dtypes, *(operation.expected[1] if operation.expected else unknown)]
+        dtypes = [each or np.float32 for each in operation.deduce_dtypes(dtypes)[count:]]
+        shapes = unknown if sized else operation.deduce_shapes(shapes + unknown, 0, False)[count:]
+        attrs = operation.attrs | sized
+        if op in ONNX:
+            wanted = wanted_by(ONNX[op], attrs | {"attrs": attrs, "result_dtype": dtypes[0]})
+            given = ONNX[op](self, *inputs[inputs_read(op)], **wanted)
+        else:
+            given = by_formula(self, FORMULA[op], inputs, attrs, dtypes[0])
+        results = list(given) if isinstance(given, list | tuple) else [given]
+        is_scalar = op.traits.get("axisless") or any(x is not None and not x.ndim for x in inputs)
+        for i, (shape, dtype) in enumerate(zip(shapes, dtypes[: len(results)], strict=False)):
+            x = self.cast(results[i], dtype)
+            if not x.ndim and (shape == (1,) or (least_rank and not is_scalar)):
+                x = self.reshape(x, [1])
+            elif shape is not None and all(x is not each for each in inputs):
+                self.refine(x, shape)
+            results[i] = x
+        return results
+
+    def reshape(self, x: Tensor, shape: Sequence[Size]) -> Tensor:
+        dims = _dims(shape)
+        if dims == list(x.dims):
+            return x
+        numbers = [size for size in shape if not isinstance(size, Tensor)]
+        if len(numbers) == len(shape) - 1 and min(numbers, default=1) > 0:
+            shape = [-1 if isinstance(size, Tensor) else size for size in shape]
+        result = self.add("Reshape", x, list(shape), allowzero=1 if 0 in numbers else None)
+        return self.refine(result, dims)
+
+    def expand(self, x: Tensor, shape: Sequence[Size]) -> Tensor:
+        dims = _dims(shape)
+        return x if dims == list(x.dims) else self.refine(self.add("Expand", x, list(shape)), dims)
+
+    def transpose(self, x: Tensor, order: Sequence[int]) -> Tensor:
+        order = [axis % x.ndim for axis in order]
+        return x if order == sorted(order) else self.add("Transpose", x, perm=order)
+
+    def slice(self, x: Tensor, axis: int, start: Size, stop: Size, step: int = 1) -> Tensor:
+        if start is None and stop is None and step == 1:
+            return x
+        first, last = (0, _END) if step > 0 else (_END, -_END)
+        start, stop = first if start is None else start, last if stop is None else stop
+        dims: list[Any] = list(x.dims)
+        dims[axis] = None
+        return self.refine(self.add("Slice", x, [start], [stop], [axis % x.ndim], [step]), dims)
+
+    def full(self, shape: Sequence[Size], value: Any, dtype: DType) -> Tensor:
+        return self.expand(self.cast(value, dtype), shape)
+
+    def arange(self, count: Size) -> Tensor:
+        return self.refine(self.add("Range", 0, count, 1), _dims([count]))
+
+    def truth(self, x: Any) -> Tensor:
+        """Return whether a number, or a tensor of one element, is not zero."""
+        return self.reshape(self.cast(x, np.bool_), ())
+
+    def branch(self, condition: Tensor, then: Function, otherwise: Function) -> list[Tensor]:
+        bodies = []
+        for arm in (then, otherwise):
+            with self.inside() as nodes:
+                bodies.append(Body((), nodes, list(arm())))
+        return self.either(self.truth(condition), *bodies)
+
+    def either(self, condition: Tensor, then: Body, otherwise: Body) -> list[Tensor]:
+        """Add an `If` of two bodies."""
+        types = []
+        for a, b in zip(then.outputs, otherwise.outputs, strict=True):
+            if a.dtype is not b.dtype or a.ndim != b.ndim:
+                raise Unexportable(f"its branches give {described(a)} and {described(b)}")
+            types.append((a.dtype, common_shape(a, b)))
+        bodies = {"then_branch": then, "else_branch": otherwise}
+        return self.append("If", [condition], types, bodies)
+
+    def loop(
+        self,
+        count: Size | None,
+        condition: Tensor | None,
+        states: Sequence[Tensor],
+        step: Callable[..., tuple[Tensor | None, Sequence[Tensor]]],
+    ) -> list[Tensor]:
+        shapes: list[Any] = [x.dims for x in states]
+        while True:  # A size that a step changes is open in every step.
+            with self.inside() as nodes:
+                index, going = self.parameter(np.int64, ()), self.parameter(np.bool_, ())
+                own = list(map(self.parameter, [x.dtype for x in states], shapes))
+                goes_on, results = step(index, *own)
+                goes_on = going if goes_on is None else self.truth(goes_on)
+            for a, b in zip(own, results, strict=False):
+                if a.dtype is not b.dtype or a.ndim != b.ndim:
+                    raise ChangingState(f"a step turns {described(a)} into {described(b)}")
+            before, shapes = shapes, list(map(common_shape, states, own, results))
+            if list(map(list, before)) == shapes:
+                break
+        length = _dims([count])[0] if condition is None and count is not None else None
+        types = [(x.dtype, shape) for x, shape in zip(states, shapes, strict=True)]
+        types += [(x.dtype, [length, *x.fixed]) for x in results[len(states) :]]
+        count = None if count is None else self.cast(count, np.int64)
+        inputs = [count, self.truth(True if condition is None else condition), *states]
+        body = Body([index, going, *own], nodes, [goes_on, *results])
+        return self.append("Loop", inputs, types, {"body": body})
+
+    def parameter(self, dtype: DType, shape: Sequence[Any]) -> Tensor:
+        """Return an input for a subgraph."""
+        return self.tensor(self.name(f"{self.prefix}state"), dtype, shape)
+
+    def into(self, nodes: list[Node], make: Function) -> Any:
+        """Return what a function gives, which adds its nodes to those of a closed subgraph."""
+        with self.inside() as more:
+            result = make()
+        nodes += more
+        return result
+
+
+def common_shape(*tensors: Tensor) -> list[int | str | None]:
+    """Return the sizes on which some tensors agree."""
+    columns = zip(*[x.dims for x in tensors], strict=True)
+    return [sizes[0] if len(set(sizes)) == 1 else None for sizes in columns]
+
+
+def described(x: Tensor) -> str:
+    """Return a tensor's type, for a message."""
+    return f"{np.dtype(x.dtype)} of the shape {x.fixed}"
+
+
+def _dims(shape: Sequence[Size]) -> list[int | str | None]:
+    return [n.measures if isinstance(n, Tensor) else int(n) if n >= 0 else None for n in shape]
+
+
+def _parsable(value: Any) -> Any:
+    if not has_tensor(value):
+        return value
+    return _SOME_SIZE if isinstance(value, Tensor) else tuple(map(_parsable, value))

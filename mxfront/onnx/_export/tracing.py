@@ -1,0 +1,123 @@
+"""Running Python on placeholders, so that each operator which it calls is written in ONNX."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from mxfront._core.accel import array
+from mxfront._core.devices import cpu
+from mxfront._core.errors import MXNetError
+from mxfront._core.modes import modes, switched
+from mxfront._ir.lowering import PLACEHOLDERS, Lowering, Placeholder
+from mxfront._ops.exporting import Unexportable
+from mxfront._ops.operation import Operation
+from mxfront._ops.registry import Operator
+from mxfront.onnx._export.legacy import LegacyPlaceholder
+from mxfront.onnx._export.model import Model
+from mxfront.onnx._export.numbers import Number, unwrapped
+from mxfront.onnx._export.tensor import Tensor
+
+_OBJECTIONS = (ValueError, IndexError, AssertionError, MXNetError)
+_MOST_RUNS = 256  # Of one function, for the different answers to its questions.
+
+
+class _Question(BaseException):
+    """A function tests an open size."""
+
+
+class Tracer(Lowering):
+    """Stands in for `dispatch`. Its placeholders hold tensors, and numbers for open sizes."""
+
+    def __init__(self, model: Model, dialect: array.Dialect) -> None:
+        self.model, self.dialect, self._context = model, dialect, cpu()
+        self._answers: dict[Tensor, bool] = {}
+        self._held: dict[int, tuple[array.Array, Tensor]] = {}
+        self._runs = 0
+
+    @contextmanager
+    def installed(self) -> Iterator[None]:
+        """Take the calls of operators in this thread."""
+        earlier, modes.lowering = modes.lowering, self
+        try:
+            with self._context, switched(recording=False, training=None):
+                yield
+        finally:
+            modes.lowering = earlier
+
+    def wrap(self, x: Tensor, dialect: array.Dialect | None = None) -> Any:
+        """Return the placeholder of a tensor."""
+        shape = tuple([Number(n) if isinstance(n, Tensor) else n for n in x.shape])
+        kind: Any = PLACEHOLDERS.get(dialect or self.dialect, LegacyPlaceholder)
+        return kind(x, shape, x.dtype, self._context)
+
+    def tensor(self, value: Any) -> Tensor:
+        """Return the tensor of a placeholder, or of an array that has elements."""
+        if isinstance(value, Placeholder):
+            output: Any = value._output
+            result: Tensor = output
+            return result
+        if not isinstance(value, array.Array):
+            raise Unexportable(f"it takes a {type(value).__name__} where an array must stand")
+        if id(value) not in self._held:
+            self._held[id(value)] = value, self.model.constant(value._view)
+        return self._held[id(value)][1]
+
+    def call(self, op: Operator, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+        dialect = args[0]._dialect if args else self.dialect
+        attrs = {key: unwrapped(value) for key, value in kwargs.items()}
+        tensors = self.model.call(op, list(map(self.tensor, args)), attrs, dialect.least_rank)
+        outputs = [self.wrap(x, dialect) for x in tensors]
+        return outputs[0] if len(outputs) == 1 else outputs
+
+    def invoke(self, operation: Operation, inputs: Sequence[Any]) -> list[Any]:
+        dialect = inputs[0]._dialect if inputs and inputs[0] is not None else self.dialect
+        given = [None if x is None else self.tensor(x) for x in inputs]
+        tensors = self.model.invoke(operation, given, dialect.least_rank, {})
+        return [self.wrap(x, dialect) for x in tensors]
+
+    def decide(self, test: Number) -> bool:
+        """Return the truth of a test for this run of a function."""
+        if test.usually is not None:
+            return test.usually
+        if test.tensor not in self._answers:
+            raise _Question(test)
+        return self._answers[test.tensor]
+
+    def explored(self, function: Callable[[], Any]) -> Any:
+        """Return what one of the library's functions gives, whatever its open sizes are.
+
+        It may test those, so it runs for either answer. One that makes it raise is for inputs that
+        the model need not take. For equal sizes, it may have a shortcut which is not needed.
+        """
+        self._runs = 0
+        try:
+            return self._with_answers(function, {})
+        finally:
+            self._answers = {}
+
+    def _with_answers(self, function: Callable[[], Any], answers: dict[Tensor, bool]) -> Any:
+        self._answers, self._runs = answers, self._runs + 1
+        try:
+            return function()
+        except _Question as question:
+            (test,) = question.args
+        if self._runs > _MOST_RUNS:
+            test._refuse()
+        first = bool(test.generally)
+        try:
+            result = self._with_answers(function, answers | {test.tensor: first})
+        except _OBJECTIONS:
+            return self._with_answers(function, answers | {test.tensor: not first})
+        if test.generally is not None:
+            return result
+        try:
+            other = self._with_answers(function, answers | {test.tensor: not first})
+        except _OBJECTIONS:
+            return result
+        return result if _identity(other) == _identity(result) else test._refuse()
+
+
+def _identity(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return list(map(_identity, value))
+    return id(value._output if isinstance(value, Placeholder) else getattr(value, "tensor", value))
