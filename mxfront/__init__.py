@@ -76,7 +76,7 @@ _FROM_UTIL = (
     *("is_np_shape", "np_shape", "use_np_shape", "set_np_shape"),
 )
 
-_COMPOSITES_IN.extend(["mxfront.numpy", "mxfront.numpy_extension"])
+_COMPOSITES_IN.extend(["mxfront.numpy", "mxfront.numpy_extension", "mxfront.onnx._import.deferred"])
 _dialects.install(_cache(lambda: import_module("mxfront.numpy")))
 _threads.show_to_threadpoolctl()
 _pickling.publish(globals())

@@ -13,7 +13,6 @@ from mxfront._core.errors import MXNetError
 from mxfront._core.modes import modes
 from mxfront._ir.graph import Graph, Node, at_node
 from mxfront._ops.attribute_types import PARSE_ERRORS, Bounds, parser_for
-from mxfront._ops.composites import COMPOSITE
 from mxfront._ops.inference import Shape, is_complete
 
 T = TypeVar("T")
@@ -66,7 +65,7 @@ def given_shape(sizes: Any) -> Any:
 def uses_numpy(graph: Graph) -> bool:
     """Say whether a graph has operators of `mx.np`, and so may have results without axes."""
     operations = traversal.samples(graph.nodes)
-    return any(each.op in COMPOSITE or "numpy" in each.given for each in operations)
+    return any("dialect" in each.op.traits or "numpy" in each.given for each in operations)
 
 
 _declared_shape = lru_cache(maxsize=1024)(shape_from_mxnet)

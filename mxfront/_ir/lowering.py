@@ -20,9 +20,11 @@ from mxfront._ir.graph import Entry, Node
 from mxfront._ir.typing import Type
 from mxfront._ops.inference import is_complete
 from mxfront._ops.operation import Operation, bind
-from mxfront._ops.registry import Operator, find
+from mxfront._ops.registry import Operator, Table, find
 
 PLACEHOLDERS: dict[array.Dialect, type["Placeholder"]] = {}  # Of the dialects that can be lowered.
+# For a composite that serves every dialect: its graph and its results' types, given its inputs'.
+EXPANDED: Table[Callable[[Operation, Sequence[Type]], tuple[Function, list[Type]] | None]] = Table()
 
 
 class NeedsValues(Exception):

@@ -19,7 +19,7 @@ from mxfront._ir import control
 from mxfront._ir.functions import Function, callees, with_callees
 from mxfront._ir.graph import Entry, Node, outputs_of
 from mxfront._ir.inference import infer_dtypes, infer_shapes
-from mxfront._ir.lowering import PLACEHOLDERS, lowered
+from mxfront._ir.lowering import EXPANDED, PLACEHOLDERS, lowered
 from mxfront._ir.spelling import as_spelt, may_share, spelling_of
 from mxfront._ir.typing import NUMBER, UNKNOWN, Interpreter, Type, result_types
 from mxfront._ir.values import PRIMITIVES
@@ -137,6 +137,8 @@ class _Typing(Interpreter):
     def lowering(self, node: Node, inputs: Sequence[Type]) -> tuple[Function, list[Type]] | None:
         """Return the operators that a node stands for, and its types, if the inputs settle it."""
         operation = node.operation
+        if operation.op in EXPANDED:
+            return _expansion(operation, inputs)
         dialect = operation.op.traits.get("dialect") or next(
             (x.dialect for x in inputs if x.dialect), None
         )
@@ -208,6 +210,15 @@ class _Typing(Interpreter):
         except (MXNetError, ValueError):
             return {}
         return found
+
+
+def _expansion(operation: Operation, inputs: Sequence[Type]) -> tuple[Function, list[Type]] | None:
+    with suppress(MXNetError):  # The run reports it, if it comes here.
+        if all(each.dtype for each in inputs) and (
+            found := EXPANDED[operation.op](operation, inputs)
+        ):
+            return found[0], [each if each.is_sure else UNKNOWN for each in found[1]]
+    return None
 
 
 def _by_rule(operation: Operation, inputs: Sequence[Type]) -> list[Type]:

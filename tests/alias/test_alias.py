@@ -173,9 +173,9 @@ def test_gpu_as_cpu(monkeypatch):
 
 
 def test_contrib_parts_import_and_refuse():
-    from mxfront.contrib import amp, onnx
+    from mxfront.contrib import amp
 
-    for function in (amp.init, amp.amp.scale_loss, onnx.export_model):
+    for function in (amp.init, amp.amp.scale_loss):
         with pytest.raises(mx.MXNetError, match="is not supported"):
             function()
 

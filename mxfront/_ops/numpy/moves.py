@@ -19,6 +19,7 @@ from mxfront._ops.inference import (
     dtype_like,
     fixed_dtype,
     from_complete,
+    from_ranked,
     normal_axis,
     product,
     same_shape,
@@ -200,7 +201,7 @@ _collect.gradient(lambda F, grad, numbers: F._by_number(grad, numbers))
 
 
 @primitive(
-    infer=from_complete(lambda data, indices, *, axis: with_size(data, axis, *indices)),
+    infer=from_ranked(lambda data, indices, *, axis: with_size(data, axis, *indices)),
     dtype=dtype_like(0),
     axisless=True,
 )

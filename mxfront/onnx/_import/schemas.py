@@ -1,0 +1,105 @@
+"""What the `onnx` library knows of an operator: its attributes, its types, and its definition."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from mxfront._core.errors import MXNetError
+from mxfront._core.extras import onnx_library
+from mxfront._ops.inference import Shape
+from mxfront._ops.operation import MAX_RANK
+from mxfront.onnx._import.reading import dtype_of
+from mxfront.onnx._import.table import Step
+from mxfront.onnx._import.tensors import Tensor
+
+
+@lru_cache(maxsize=1024)
+def schema_of(op: str, opset: int) -> Any:
+    """Return an operator's schema, if it has one."""
+    defs = onnx_library("onnx.defs")
+    domain, _, name = op.rpartition(".")
+    return defs.get_schema(name, opset, domain) if defs.has(name, opset, domain) else None
+
+
+@lru_cache(maxsize=1024)
+def defaults_of(schema: Any) -> dict[str, Any]:
+    """Return the `AttributeProto`s of the attributes that have defaults."""
+    return {name: x.default_value for name, x in schema.attributes.items() if x.default_value.type}
+
+
+def check(schema: Any, attributes: dict[str, Any], inputs: Sequence[Any], outputs: int) -> None:
+    """Raise MXNetError for a node that its schema does not allow."""
+    if not schema.min_input <= len(inputs) <= schema.max_input:
+        raise MXNetError(f"it cannot have {len(inputs)} inputs")
+    if not schema.min_output <= outputs <= schema.max_output:
+        raise MXNetError(f"it cannot have {outputs} outputs")
+    for formal, given in zip(schema.inputs, inputs, strict=False):
+        if given is None and formal.option != type(formal.option).Optional:
+            raise MXNetError(f"it lacks the input {formal.name}")
+    for name, declared in schema.attributes.items():
+        if name in attributes and attributes[name].type != int(declared.type):
+            raise MXNetError(f"expected {declared.type.name} for the attribute {name}")
+        if declared.required and name not in attributes:
+            raise MXNetError(f"it lacks the attribute {name}")
+
+
+def _type(tensor: Tensor | None) -> Any:
+    onnx = onnx_library("onnx")
+    if tensor is None:
+        return onnx.TypeProto()
+    code = onnx.helper.np_dtype_to_tensor_dtype(np.dtype(tensor._type))
+    return onnx.helper.make_tensor_type_proto(code, tensor._shape)
+
+
+def _node(schema: Any, attributes: dict[str, Any], inputs: Sequence[Any], outputs: Any) -> Any:
+    names = ["" if x is None else f"input{i}" for i, x in enumerate(inputs)]
+    node = onnx_library("onnx.helper").make_node(schema.name, names, outputs, domain=schema.domain)
+    for name, attribute in attributes.items():
+        node.attribute.append(attribute)
+        node.attribute[-1].name = name  # It may have come from a function's caller.
+    return node
+
+
+def body_of(
+    schema: Any, opset: int, attributes: dict[str, Any], inputs: Sequence[Any], outputs: Any
+) -> Any:
+    """Return the `FunctionProto` that defines an operator, if one does."""
+    if versions := [v for v in schema.context_dependent_function_opset_versions if v <= opset]:
+        node = _node(schema, attributes, inputs, outputs).SerializeToString()
+        types = [_type(x).SerializeToString() for x in inputs]
+        data = schema.get_context_dependent_function_with_opset_version(max(versions), node, types)
+    elif versions := [v for v in schema.function_opset_versions if v <= opset]:
+        data = schema.get_function_with_opset_version(max(versions))
+    else:
+        return None
+    return onnx_library("onnx").FunctionProto.FromString(data) if data else None
+
+
+def result_types(
+    step: Step, attributes: dict[str, Any], inputs: Sequence[Any]
+) -> list[tuple[Shape | None, Any]]:
+    """Return the dtypes of a step's results and, if they are sure, their ranks.
+
+    Sizes are left to our own rules. Where ONNX has no answer, the dtype is the first input's.
+    """
+    onnx, schema = onnx_library("onnx"), schema_of(step.op, step.opset)
+    names, found = [f"output{i}" for i in range(step.outputs)], {}
+    if schema is not None:
+        node = _node(schema, attributes, inputs, names)
+        given = {name: x for name, x in zip(node.input, inputs, strict=True) if name}
+        types = {name: _type(x) for name, x in given.items()}
+        data = {n: onnx.numpy_helper.from_array(x.known) for n, x in given.items() if x.is_small}
+        opsets = [onnx.helper.make_opsetid(schema.domain, step.opset)]
+        try:
+            found = onnx.shape_inference.infer_node_outputs(schema, node, types, data, None, opsets)
+        except (onnx.shape_inference.InferenceError, onnx.checker.ValidationError) as error:
+            raise MXNetError(str(error)[:400]) from None
+    results = []
+    for name in names:
+        known = found.get(name, onnx.TypeProto()).tensor_type
+        has_rank = known.HasField("shape") and len(known.shape.dim) <= MAX_RANK
+        dtype = dtype_of(known.elem_type) if known.elem_type else inputs[0]._type
+        results.append(((None,) * len(known.shape.dim) if has_rank else None, dtype))
+    return results
