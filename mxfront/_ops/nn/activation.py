@@ -11,6 +11,7 @@ from mxfront._ops.accumulation import widened
 from mxfront._ops.creation import _full
 from mxfront._ops.derivative import NEEDED, Ops, Value, Values, calling
 from mxfront._ops.elementwise import gradient_in_one_pass
+from mxfront._ops.exporting import ONNX, Model, Tensor
 from mxfront._ops.formulas import FORMULA, NUMPY, Term, Writer
 from mxfront._ops.inference import (
     Claims,
@@ -77,6 +78,11 @@ FORMULA[Activation] = lambda F, data, *, act_type: _FUNCTIONS[act_type](F, data)
 EPILOGUE[Activation] = lambda attrs: Step("limit", low=0) if attrs["act_type"] == "relu" else None
 
 RECTIFIER[Activation] = lambda attrs: {"then": "relu"} if attrs["act_type"] == "relu" else None
+
+
+@ONNX.rule(Activation)
+def _(W: Model, data: Tensor, *, act_type: str) -> Tensor:
+    return getattr(W, "Softplus" if act_type == "softrelu" else act_type.title())(data)
 
 
 @LOOP.rule(Activation)
@@ -173,6 +179,20 @@ def _(
         return curve
     slopes = slope if gamma is None else gamma.from_axis(1 if gamma.rank == 1 else 0)
     return F.leak(data, data, slopes)
+
+
+@ONNX.rule(LeakyReLU)
+def _(W: Model, data: Tensor, gamma: Tensor = None, *, act_type: str, **attrs: Any) -> Any:
+    if gamma is not None:
+        return W.PRelu(data, W.reshape(gamma, _slopes_shape(gamma.shape, data.shape)))
+    if act_type == "rrelu":
+        slope = (attrs["lower_bound"] + attrs["upper_bound"]) / 2
+        return W.LeakyRelu(data, alpha=slope), W.full(data.shape, slope, data.dtype)
+    if act_type == "gelu":  # Engines know this arrangement.
+        return W.Gelu(data) if W.has("Gelu") else data * (W.Erf(data / math.sqrt(2)) + 1) * 0.5
+    if act_type == "selu":
+        return W.Selu(data)
+    return (W.Elu if act_type == "elu" else W.LeakyRelu)(data, alpha=attrs["slope"])
 
 
 @SIMPLER.rule(LeakyReLU)

@@ -10,6 +10,7 @@ from mxfront._ops.accumulation import widened, widened_dtype
 from mxfront._ops.attribute_types import Ignored
 from mxfront._ops.derivative import Gradients, Ops, Value, Values
 from mxfront._ops.elementwise import relu
+from mxfront._ops.exporting import ONNX, Model, Tensor
 from mxfront._ops.inference import (
     Claims,
     DTypes,
@@ -28,6 +29,7 @@ from mxfront._ops.nn.channels import (
     channel_sums,
 )
 from mxfront._ops.nn.common import either, of_rank
+from mxfront._ops.nn.exporting import wide, with_axis_at
 from mxfront._ops.registry import Array, Attrs, Operator, Traits, op, variant_of
 from mxfront._ops.rules import BY_SAMPLE, SIMPLER, Builder, Output, Outputs, unless_axis_0
 
@@ -162,6 +164,35 @@ def _contrib_BatchNormWithReLU(*inputs: Array, **attrs: Any) -> tuple[Array, ...
     result, mean, inverse = BatchNorm(*inputs, **attrs)
     # Nothing reads the workspace, but MXNet's graphs count it.
     return np.maximum(result, 0, out=result), mean, inverse, np.zeros_like(mean)
+
+
+@ONNX.rule(BatchNorm_v1, _contrib_SyncBatchNorm)
+def _exported(W: Model, data: Tensor, gamma: Tensor, *others: Tensor, **attrs: Any) -> list[Tensor]:
+    if attrs["fix_gamma"]:
+        gamma = W.constant(np.ones(gamma.shape, gamma.dtype))
+    batch = wide(W, data if data.ndim > 1 else W.Unsqueeze(data, axes=[0]))
+    result = with_axis_at(
+        W,
+        batch,
+        attrs.get("axis", 1) if data.ndim > 1 else 1,
+        1,
+        lambda x: W.BatchNormalization(x, gamma, *others, epsilon=attrs["eps"]),
+    )
+    return [result if data.ndim > 1 else W.Squeeze(result, axes=[0]), *others[1:]]
+
+
+@ONNX.rule(BatchNorm)
+def _exported_with_inverse(W: Model, *inputs: Tensor, **attrs: Any) -> list[Tensor]:
+    result, mean, variance = _exported(W, *inputs, **attrs)
+    if not attrs["output_mean_var"]:
+        return [result]
+    return [result, mean, 1 / W.Sqrt(variance + attrs["eps"])]
+
+
+@ONNX.rule(_contrib_BatchNormWithReLU)
+def _(W: Model, *inputs: Tensor, **attrs: Any) -> list[Tensor]:
+    result, *statistics = _exported_with_inverse(W, *inputs, **attrs)
+    return [W.Relu(result), *statistics]
 
 
 def _factors(

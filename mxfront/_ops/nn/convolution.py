@@ -8,7 +8,9 @@ import numpy as np
 from mxfront._ops.accumulation import widened
 from mxfront._ops.attribute_types import Ignored, Ints, Padding
 from mxfront._ops.derivative import Ops, Value
+from mxfront._ops.exporting import ONNX
 from mxfront._ops.inference import Claims, Shapes, Size, product, same_float, shape_like
+from mxfront._ops.nn import windows_onnx
 from mxfront._ops.nn.bilinear import declare_gradients
 from mxfront._ops.nn.common import either, of_rank, require_positive, weighted_inputs
 from mxfront._ops.nn.convolution_kernels import convolve, convolve_transposed, correlate
@@ -208,6 +210,7 @@ def _(operation: Operation, margins: Margins) -> Operation | None:
     return bind(operation.op, operation.given | {"pad": pad})
 
 
+ONNX[Convolution] = windows_onnx.convolution
 BY_SAMPLE[Convolution] = unless_vector
 UNEVEN_PADDING[Convolution] = always(0)
 
@@ -241,6 +244,7 @@ def Deconvolution(
     return _finished(convolve_transposed(data, weight, window, num_group, sizes), bias, layout)
 
 
+ONNX[Deconvolution] = windows_onnx.deconvolution
 BY_SAMPLE[Deconvolution] = unless_vector
 UNEVEN_PADDING[Deconvolution] = lambda attrs, padding: "cut"
 

@@ -12,6 +12,7 @@ import numpy as np
 from mxfront._ops import random_state
 from mxfront._ops.attribute_types import Ignored, Ints
 from mxfront._ops.derivative import Ops, Value, calling
+from mxfront._ops.exporting import ONNX, Model, Tensor
 from mxfront._ops.inference import (
     Claims,
     DTypes,
@@ -136,6 +137,14 @@ def _(B: Builder, inputs: Outputs, attrs: Attrs) -> Output:
     if not drops(attrs["p"], attrs["mode"], bool(B.training)):
         return inputs[0]
     return B(_dropped, inputs[0], B(DRAW_KEY), p=attrs["p"], axes=attrs["axes"])
+
+
+@ONNX.rule(Dropout)
+def _(W: Model, data: Tensor, *, p: float, mode: str, axes: Ints) -> Tensor:
+    if not drops(p, mode, training=False):
+        return data
+    draws = W.RandomUniformLike(W.full(mask_shape(data.shape, axes), 0, np.float32))
+    return data * (W.cast(draws >= p, data.dtype) * odds(p)[1])
 
 
 SIMPLER[Dropout] = lambda B, inputs, attrs: None if attrs["mode"] == "always" else inputs[0]

@@ -5,6 +5,7 @@ from typing import Any
 
 from mxfront._ops.accumulation import widened
 from mxfront._ops.attribute_types import Ints
+from mxfront._ops.exporting import ONNX, Model, Tensor
 from mxfront._ops.inference import Claims, Shapes, product, same_float, shape_like
 from mxfront._ops.nn.bilinear import declare_gradients
 from mxfront._ops.nn.common import either, of_rank, require_positive, require_rank, weighted_inputs
@@ -69,6 +70,14 @@ def FullyConnected(
 def _(B: Builder, inputs: Outputs, attrs: Attrs) -> Output:
     reading, units = "samples" if attrs["flatten"] else "rows", attrs["num_hidden"]
     return plain_layer(B, inputs, ONE_TAP, reading=reading, filters=units, num_group=1)
+
+
+@ONNX.rule(FullyConnected)
+def _(W: Model, data: Tensor, weight: Tensor, bias: Tensor = None, *, flatten: bool) -> Tensor:
+    if flatten or data.ndim == 2:
+        return W.Gemm(data if data.ndim == 2 else W.Flatten(data), weight, bias, transB=1)
+    result = W.MatMul(data, W.transpose(weight, [1, 0]))
+    return result if bias is None else result + bias
 
 
 BY_SAMPLE[FullyConnected] = unless_vector

@@ -6,10 +6,12 @@ from typing import Any
 
 from mxfront._ops.attribute_types import Last
 from mxfront._ops.derivative import Gradients, Ops, Value, Values
+from mxfront._ops.exporting import ONNX, Model, Tensor
 from mxfront._ops.inference import Claims, Shapes, merge_shapes, same_float
 from mxfront._ops.layouts import channel_axis, in_either_layout, set_last
 from mxfront._ops.nn import normalization
 from mxfront._ops.nn.common import require_positive, require_rank
+from mxfront._ops.nn.exporting import lying_along
 from mxfront._ops.registry import Array, op
 from mxfront._ops.rules import BY_SAMPLE, CHANNELS_LAST, unless_vector
 
@@ -88,6 +90,19 @@ def InstanceNorm(
 ) -> Any:
     """Return (data - mean) / sqrt(var + eps) * gamma + beta, for each channel of each sample."""
     return _normalized(data, gamma, beta, eps, _last)
+
+
+@ONNX.rule(GroupNorm)
+def _(W: Model, data: Tensor, *vectors: Tensor, num_groups: int, eps: float, **attrs: Any) -> Any:
+    groups = W.reshape(data, [data.shape[0], num_groups, math.prod(data.shape[1:]) // num_groups])
+    if not attrs["output_mean_var"]:
+        return W.reshape(W.InstanceNormalization(groups, *vectors, epsilon=eps), data.shape)
+    gamma, beta = (lying_along(W, x, 1, 3) for x in vectors)
+    result, *statistics = normalization.exported(W, groups, gamma, beta, 2, eps)
+    return W.reshape(result, data.shape), *(W.Squeeze(x, axes=[2]) for x in statistics)
+
+
+ONNX[InstanceNorm] = lambda W, *inputs, eps: W.InstanceNormalization(*inputs, epsilon=eps)
 
 
 CHANNELS_LAST[GroupNorm] = CHANNELS_LAST[InstanceNorm] = set_last

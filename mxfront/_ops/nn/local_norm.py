@@ -1,5 +1,6 @@
 """LRN and L2Normalization, which divide each element by a measure of its neighbours."""
 
+import math
 from functools import partial
 from typing import Any, Literal
 
@@ -8,9 +9,11 @@ import numpy as np
 from mxfront._ops.accumulation import added_up, in_float32, widened
 from mxfront._ops.attribute_types import Last
 from mxfront._ops.derivative import Gradients, Ops, Value, calling
+from mxfront._ops.exporting import ONNX, Model, Tensor, Unexportable
 from mxfront._ops.inference import Claims, Shapes, same_float, same_shape
 from mxfront._ops.layouts import channel_axis, set_last
 from mxfront._ops.nn.common import require_positive, require_rank
+from mxfront._ops.nn.exporting import wide
 from mxfront._ops.reductions import reduced_axes
 from mxfront._ops.registry import Array, Attrs, op, variant_of
 from mxfront._ops.rules import BY_SAMPLE, CHANNELS_LAST, unless_vector
@@ -139,6 +142,25 @@ def _(
     of_grad, of_head = total(grad * unit), total(head * unit)
     bend = unit * (3 * of_grad * of_head - total(grad * head)) - grad * of_head - head * of_grad
     return (grad - unit * of_grad) / length, bend / length / length
+
+
+@ONNX.rule(LRN)
+def _(W: Model, data: Tensor, *, alpha: float, beta: float, knorm: float, nsize: int) -> Tensor:
+    # ONNX Runtime takes only pictures, an odd size, and these signs.
+    if min(alpha, beta) <= 0:
+        raise Unexportable("ONNX Runtime needs an alpha and a beta above 0")
+    size = nsize - 1 + nsize % 2
+    shape = data.shape if data.ndim == 4 else [*data.shape[:2], math.prod(data.shape[2:]), 1]
+    result = W.LRN(
+        W.reshape(data, shape), alpha=alpha * size / nsize, beta=beta, bias=knorm, size=size
+    )
+    return W.reshape(result, data.shape)
+
+
+@ONNX.rule(L2Normalization)
+def _(W: Model, data: Tensor, *, eps: float, mode: str) -> Tensor:
+    data, axes = wide(W, data), reduced_axes(data.ndim, **_vectors(mode, last=False))
+    return data / W.Sqrt((W.ReduceSumSquare(data, axes=axes) if axes else data * data) + eps)
 
 
 CHANNELS_LAST[LRN] = CHANNELS_LAST[L2Normalization] = set_last

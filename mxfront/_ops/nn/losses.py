@@ -10,6 +10,7 @@ import numpy as np
 from mxfront._ops.accumulation import widened
 from mxfront._ops.attribute_types import Ints
 from mxfront._ops.derivative import Ops, Value
+from mxfront._ops.exporting import ONNX, Model, Tensor, unchanged
 from mxfront._ops.formulas import FORMULA, NUMPY
 from mxfront._ops.inference import (
     Claims,
@@ -22,7 +23,8 @@ from mxfront._ops.inference import (
 )
 from mxfront._ops.nn.channels import channel_size, channel_sums
 from mxfront._ops.nn.common import checked_range, either, of_rank, require_rank
-from mxfront._ops.nn.softmax import probabilities
+from mxfront._ops.nn.exporting import wide
+from mxfront._ops.nn.softmax import probabilities, softmax
 from mxfront._ops.registry import Array, Operator, op, variant_of
 from mxfront._ops.rules import BY_SAMPLE, unless_vector
 
@@ -100,6 +102,13 @@ def _(F: Ops, grad: Value, data: Value, label: Value, **attrs: Any) -> Value:
     )
     error = (out - target) * weight
     return error * grad if attrs["out_grad"] else error
+
+
+@ONNX.rule(SoftmaxOutput)
+def _(W: Model, data: Tensor, *, multi_output: bool, preserve_shape: bool) -> Tensor:
+    if multi_output or preserve_shape or data.ndim == 2:
+        return W.apply(softmax, data, axis=1 if multi_output else -1)
+    return W.reshape(W.apply(softmax, W.Flatten(data)), data.shape)
 
 
 BY_SAMPLE[SoftmaxOutput] = unless_vector
@@ -359,3 +368,14 @@ def softmax_cross_entropy(data: Array, label: Array) -> Any:
 def _(F: Ops, grad: Value, data: Value, label: Value) -> Value:
     head = F._stretch_to(-grad, F.expand_dims(F._cast_like(label, grad), axis=1))
     return F._picked_log_softmax_gradient(head, data, label)
+
+
+@ONNX.rule(softmax_cross_entropy)
+def _(W: Model, data: Tensor, label: Tensor) -> Tensor:
+    classes = W.Unsqueeze(W.cast(label, np.int64), axes=[1])
+    chosen = W.GatherElements(W.LogSoftmax(wide(W, data), axis=1), classes, axis=1)
+    return W.ReduceSum(W.Min(-chosen, -math.log(1e-8)), axes=[0], keepdims=0)
+
+
+ONNX.rule(LINEAR_HEAD, MAE_HEAD, SVMOutput, MakeLoss, IdentityAttachKLSparseReg)(unchanged)
+ONNX[LOGISTIC_HEAD] = lambda W, data: W.Sigmoid(data)

@@ -7,6 +7,7 @@ import numpy as np
 
 from mxfront._ops.accumulation import LONGEST_DOT, added_up, widened
 from mxfront._ops.derivative import Gradients, Ops, Value, Values
+from mxfront._ops.exporting import ONNX, Model, Tensor
 from mxfront._ops.inference import (
     Claims,
     Shapes,
@@ -18,6 +19,7 @@ from mxfront._ops.inference import (
 )
 from mxfront._ops.nn.channels import along, channel_sums
 from mxfront._ops.nn.common import either, of_rank
+from mxfront._ops.nn.exporting import lying_along, wide, with_axis_at
 from mxfront._ops.registry import Array, op
 from mxfront._ops.rules import BY_SAMPLE, CHANNELS_LAST, moved_axis, unless_axis_0
 
@@ -161,6 +163,24 @@ def _(
     F: Ops, grads: Values, out_mean: Value, out_std: Value, data: Value, gamma: Value, *, axis: int
 ) -> Gradients:
     return F._layer_norm_gradient(grads[0], data, gamma, out_mean, out_std, *grads[1:], axis=axis)
+
+
+def exported(W: Model, data: Tensor, gamma: Tensor, beta: Tensor, axis: int, eps: float) -> Any:
+    """Return the output, mean and std in plain nodes, arranged as engines know them."""
+    data = wide(W, data)
+    mean = W.ReduceMean(data, axes=[axis])
+    std = W.Sqrt(W.ReduceMean((data - mean) ** 2, axes=[axis]) + eps)
+    return (data - mean) / std * wide(W, gamma) + wide(W, beta), mean, std
+
+
+@ONNX.rule(LayerNorm)
+def _(
+    W: Model, data: Tensor, *vectors: Tensor, axis: int, eps: float, output_mean_var: bool
+) -> Any:
+    if output_mean_var or not W.has("LayerNormalization"):
+        gamma, beta = (lying_along(W, x, axis, data.ndim) for x in vectors)
+        return exported(W, data, gamma, beta, axis, eps)
+    return with_axis_at(W, data, axis, -1, lambda x: W.LayerNormalization(x, *vectors, epsilon=eps))
 
 
 CHANNELS_LAST[LayerNorm] = moved_axis("axis")

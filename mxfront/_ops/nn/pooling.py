@@ -9,9 +9,12 @@ import numpy as np
 from mxfront._ops.accumulation import in_float32, widened
 from mxfront._ops.attribute_types import Ignored, Ints, Padding
 from mxfront._ops.derivative import Ops, Value, calling
+from mxfront._ops.exporting import ONNX, Model, Tensor
 from mxfront._ops.inference import Claims, Shape, Shapes, same_float, shape_like
 from mxfront._ops.nn import pooling_kernels as kernels
+from mxfront._ops.nn import windows_onnx
 from mxfront._ops.nn.common import either, of_rank, require_rank
+from mxfront._ops.nn.exporting import padded
 from mxfront._ops.nn.windows import (
     Convention,
     Layout,
@@ -163,6 +166,12 @@ def _(attrs: Attrs, padding: Ints) -> float | None:
     return None if attrs["pool_type"] == "avg" and attrs["count_include_pad"] is False else 0
 
 
+@ONNX.rule(Pooling)
+def _(W: Model, data: Tensor, **attrs: Any) -> Tensor:
+    window = None if attrs["global_pool"] else Geometry.among(attrs).declared()
+    return windows_onnx.pooling(W, data, window, **attrs)
+
+
 BY_SAMPLE[Pooling] = unless_vector
 
 
@@ -205,6 +214,17 @@ def _(F: Ops, grad: Value, out: Value, data: Value, *, pool_type: str, **attrs: 
     if pool_type == "sum" or attrs["global_pool"]:
         return F._unpool(grad, data, **geometry, average=pool_type == "avg")
     return F._unpool(grad / math.prod(attrs["kernel"]), data, **geometry)
+
+
+@ONNX.rule(Pooling_v1)
+def _(W: Model, data: Tensor, *, attrs: Attrs) -> Tensor:
+    if attrs["global_pool"] or attrs["pool_type"] == "sum":
+        return W.apply(Pooling, data, **attrs)
+    window, convention = Geometry.among(attrs).declared(), attrs["pooling_convention"]
+    if attrs["pool_type"] == "avg":
+        return windows_onnx.means(W, data, window, windows_onnx.sides(W, window, data, convention))
+    data = padded(W, data, windows_onnx.sides(W, window, data))
+    return W.apply(Pooling, data, **attrs | {"pad": ()})
 
 
 UNEVEN_PADDING[Pooling_v1] = always(0)

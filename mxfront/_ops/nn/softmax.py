@@ -10,6 +10,7 @@ from mxfront._core.dtypes import as_dtype
 from mxfront._ops.accumulation import added_up, widened
 from mxfront._ops.attribute_types import DType
 from mxfront._ops.derivative import Gradients, Ops, Value
+from mxfront._ops.exporting import ONNX, Model, Tensor
 from mxfront._ops.inference import (
     Claims,
     DTypes,
@@ -20,6 +21,7 @@ from mxfront._ops.inference import (
     with_size,
 )
 from mxfront._ops.nn.common import require_rank
+from mxfront._ops.nn.exporting import lying_along, wide, with_axis_at
 from mxfront._ops.registry import Array, Attrs, Function, Table, op, variant_of
 from mxfront._ops.rules import (
     BATCHED,
@@ -125,6 +127,32 @@ def log_softmax(data: Array, **attrs: Any) -> Any:
     return shifted - np.log(added_up(np.exp(shifted), axis, keepdims=True))
 
 
+def _along(W: Model, operator: str, scores: Tensor, axis: int) -> Tensor:
+    """Before opset 13, ONNX takes all the axes from the given one onwards as one."""
+    place = axis if W.opset >= 13 else -1
+    return with_axis_at(W, scores, axis, place, partial(getattr(W, operator), axis=place))
+
+
+def _exported(operator: str, negated: bool = False) -> Function:
+    def rule(W: Model, data: Tensor, length: Tensor = None, *, axis: int, **attrs: Any) -> Tensor:
+        if attrs["temperature"] is not None or attrs["dtype"]:
+            data = W.cast(data, np.float64) if attrs["dtype"] == "float64" else wide(W, data)
+            data = data if attrs["temperature"] in (None, 1) else data / attrs["temperature"]
+        if length is None:
+            return _along(W, operator, -data if negated else data, axis)
+        axis %= data.ndim
+        limits = W.Unsqueeze(length, axes=[axis]) if data.ndim > 1 else length
+        positions = lying_along(W, W.arange(data.shape[axis]), axis, data.ndim)
+        valid = W.cast(positions, np.float32) < W.cast(limits, np.float32)
+        return W.Where(valid, _along(W, operator, W.Where(valid, data, -np.inf), axis), 0)
+
+    return rule
+
+
+ONNX[softmax], ONNX[log_softmax] = _exported("Softmax"), _exported("LogSoftmax")
+ONNX[softmin] = _exported("Softmax", negated=True)
+
+
 CHANNELS_LAST[softmax] = CHANNELS_LAST[log_softmax] = moved_axis("axis", unless="use_length")
 BY_SAMPLE[softmax] = BY_SAMPLE[log_softmax] = unless_axis_0("axis")
 
@@ -194,6 +222,7 @@ def _(B: Builder, inputs: Outputs, attrs: Attrs) -> Output | None:
     return B(softmax, *inputs, axis=1) if attrs["mode"] == "channel" else None
 
 
+ONNX[SoftmaxActivation] = lambda W, data, *, mode: _along(W, "Softmax", data, MODE_AXES[mode])
 BY_SAMPLE[SoftmaxActivation] = unless_vector
 ALONG_ROWS[SoftmaxActivation] = lambda attrs, rank: 1 if attrs["mode"] == "instance" else None
 
