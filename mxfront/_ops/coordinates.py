@@ -9,9 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._ops.accumulation import exactly
+from mxfront._ops.accumulation import exactly, widened_dtype
 from mxfront._ops.attribute_types import Ints
+from mxfront._ops.axes_onnx import grids, moved, stacked_up, unsqueezed
 from mxfront._ops.derivative import Ops, Value, adjoint_of, calling
+from mxfront._ops.exporting import ONNX, Model, Tensor, Unexportable
 from mxfront._ops.inference import (
     NOTHING,
     Claims,
@@ -24,6 +26,8 @@ from mxfront._ops.inference import (
     normal_axis,
     same_dtype_except,
 )
+from mxfront._ops.keys import steps_of
+from mxfront._ops.keys_onnx import numbered, scattered
 from mxfront._ops.nn.common import of_rank
 from mxfront._ops.plan import OutOfRangeError
 from mxfront._ops.registry import Array, op
@@ -229,3 +233,42 @@ def _unravel_index(data: Array, *, shape: Ints = ()) -> Array:
         rows[axis], rest = rest, whole
     rows[0] = rest
     return rows
+
+
+@ONNX.rule(gather_nd)
+def _gathered(W: Model, data: Tensor, indices: Tensor) -> Tensor:
+    if indices.fixed[0] is None:
+        raise Unexportable(
+            "the first size of its indices is open, and decides how many axes it has"
+        )
+    return W.GatherND(data, moved(W, W.cast(indices, np.int64), [0], indices.ndim))
+
+
+@ONNX.rule(_scatter_set_nd)
+def _set(W: Model, lhs: Tensor, rhs: Tensor, indices: Tensor, *, reduction: Any = None) -> Tensor:
+    """Unlike `ScatterND`, this keeps the last of several blocks for one place."""
+    return scattered(W, lhs, _gathered(W, numbered(W, lhs), indices), rhs, reduction)
+
+
+@ONNX.rule(_ravel_multi_index)
+def _(W: Model, data: Tensor, *, shape: Ints) -> Tensor:
+    whole = W.cast(data, np.int64)
+    return sum(W.Gather(whole, axis) * step for axis, step in enumerate(steps_of(shape)))
+
+
+@ONNX.rule(_unravel_index)
+def _(W: Model, data: Tensor, *, shape: Ints) -> Tensor:
+    rows = [W.cast(data, np.int64) // step for step in steps_of(shape)]
+    return stacked_up(W, [x % shape[axis] if axis else x for axis, x in enumerate(rows)], 0)
+
+
+ONNX[scatter_nd] = lambda W, data, indices, *, shape: _set(
+    W, W.full(shape, 0, data.dtype), data, indices
+)
+ONNX[_backward_gather_nd] = lambda W, data, indices, *, shape: _set(
+    W, W.full(shape, 0, widened_dtype(data.dtype)), data, indices, reduction="add"
+)
+ONNX[_contrib_index_copy] = lambda W, old, index, new: _set(W, old, new, unsqueezed(W, index, [0]))
+ONNX[_contrib_index_array] = lambda W, data, *, axes: stacked_up(
+    W, grids(W, data.shape, _chosen_axes(data.ndim, axes)), data.ndim
+)

@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._core.dtypes import DTYPES, cast_scalar
+from mxfront._core.dtypes import DTYPES, FLOATS, cast_scalar
 from mxfront._ops.attribute_types import Device, DType, Ints, Number
+from mxfront._ops.axes_onnx import is_open, most, offsets
+from mxfront._ops.exporting import ONNX, Model, Size, Tensor, Unexportable
 from mxfront._ops.inference import (
     NOTHING,
     Claims,
@@ -159,3 +161,55 @@ def _linspace(
 ) -> Array:
     """Return `num` evenly spaced values from `start` to `stop`, which `endpoint` includes."""
     return np.linspace(start, stop, num, endpoint)
+
+
+def _is_whole(number: Any) -> bool:
+    return np.dtype(number.dtype).kind != "f" if is_open(number) else isinstance(number, int)
+
+
+def counted(W: Model, count: Size, first: Any, step: Any, repeat: int = 1) -> Tensor:
+    """Return `count` evenly spaced numbers in ONNX: in int64 if they are whole, else in float64."""
+    dtype = np.int64 if _is_whole(first) and _is_whole(step) else np.float64
+    first, step = (W.cast(n, dtype) if is_open(n) else n for n in (first, step))
+    return W.cast(W.arange(count) / repeat, dtype) * step + first
+
+
+def steps_between(W: Model, start: Any, stop: Any, step: Any) -> Size:
+    """Return the length of a range, whose bounds may be tensors."""
+    if not any(map(is_open, (start, stop, step))):
+        return max(math.ceil((stop - start) / step), 0)
+    if not is_open(start) and not is_open(step) and (start, step) == (0, 1) and stop.measures:
+        return stop
+    start, stop, step = (W.cast(n, np.float64) for n in (start, stop, step))
+    return W.cast(W.Max(W.Ceil((stop - start) / step), 0), np.int64)
+
+
+@ONNX.rule(_arange)
+def _(W: Model, *, start: Any, stop: Any, step: Any, repeat: int, infer_range: bool) -> Tensor:
+    if stop is None and infer_range:
+        raise Unexportable("it leaves its length to inference")
+    start, stop = (0, start) if stop is None else (start, stop)
+    return counted(W, steps_between(W, start, stop, step) * repeat, start, step, repeat)
+
+
+@ONNX.rule(_contrib_arange_like)
+def _(W: Model, data: Tensor, *, start: Any, step: Any, repeat: int, axis: int | None) -> Tensor:
+    if data.dtype not in FLOATS:
+        start, step = int(start), int(step)
+    shape = data.shape if axis is None else [data.shape[axis]]
+    return W.reshape(counted(W, math.prod(shape), start, step, repeat), shape)
+
+
+@ONNX.rule(_linspace)
+def spaced(W: Model, *, start: Any, stop: Any, num: Size, endpoint: bool) -> Tensor:
+    """Do as `np.linspace` does for two numbers."""
+    start, stop, gaps = (W.cast(n, np.float64) for n in (start, stop, most(W, num - endpoint, 1)))
+    steps = W.cast(W.arange(num), np.float64)
+    return W.Where(steps == gaps, stop, steps * ((stop - start) / gaps) + start)
+
+
+for _operator, _value in ((_zeros, 0), (_zeros_without_dtype, 0), (_ones, 1)):
+    ONNX[_operator] = lambda W, *, shape, result_dtype, n=_value: W.full(shape, n, result_dtype)
+ONNX[_full] = lambda W, *, shape, value, dtype: W.full(shape, value, dtype)
+ONNX[_set_value] = lambda W, *, shape, src, dtype: W.full(shape, src, dtype)
+ONNX[_eye] = lambda W, *, N, M, k: offsets(W, N, M if is_open(M) else M or N) == k

@@ -69,6 +69,9 @@ class Model(Protocol):
     def reshape(self, x: Tensor, shape: Sequence[Size]) -> Tensor:
         """Do as NumPy does. One size may be -1, and 0 is a size."""
 
+    def shaped(self, x: Tensor, shape: Sequence[Size]) -> Tensor:
+        """Note the shape that a tensor has, where ONNX's inference cannot tell it."""
+
     def expand(self, x: Tensor, shape: Sequence[Size]) -> Tensor:
         """Broadcast to a shape."""
 

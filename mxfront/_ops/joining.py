@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from functools import reduce
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 
 from mxfront._ops.attribute_types import Ints
+from mxfront._ops.axes_onnx import least, squeezed, stacked_up
 from mxfront._ops.derivative import Gradients, Ops, Value, Values
+from mxfront._ops.exporting import ONNX, Model, Tensor
 from mxfront._ops.inference import (
     NOTHING,
     Claims,
@@ -218,3 +220,30 @@ VIEWS[SliceChannel] = VIEWS[_split_v2] = own_view
 CHANNELS_LAST[_split_v2] = CHANNELS_LAST[SliceChannel]
 BATCHED[Concat] = BATCHED[_split_like] = on_axes("dim")
 BATCHED[SliceChannel] = BATCHED[_split_v2] = on_axes("axis")
+
+
+@ONNX.rule(SliceChannel)
+def _(W: Model, data: Tensor, *, num_outputs: int, axis: int, squeeze_axis: bool) -> list[Tensor]:
+    count = num_outputs if W.opset >= 18 else None
+    parts = W.Split(data, axis=axis % data.ndim, num_outputs=count, outputs=num_outputs)
+    return [squeezed(W, x, [axis] * squeeze_axis) for x in parts]
+
+
+@ONNX.rule(_split_v2)
+def _(
+    W: Model, data: Tensor, *, indices: Ints, axis: int, squeeze_axis: bool, sections: int
+) -> list[Tensor]:
+    size = data.shape[axis]
+    starts = [size // sections * i + least(W, size % sections, i) for i in range(1, sections)]
+    bounds = pairwise([None, *(starts if sections > 0 else indices[1:]), None])
+    return [squeezed(W, W.slice(data, axis, *each), [axis] * squeeze_axis) for each in bounds]
+
+
+@ONNX.rule(_split_like)
+def _(W: Model, data: Tensor, *parts: Tensor, dim: int) -> list[Tensor]:
+    bounds = pairwise(accumulate([x.shape[dim] for x in parts], initial=0))
+    return [W.slice(data, dim, *each) for each in bounds]
+
+
+ONNX[Concat] = lambda W, *data, dim: W.Concat(*data, axis=dim % data[0].ndim)
+ONNX[stack] = lambda W, *data, axis: stacked_up(W, data, axis % (data[0].ndim + 1))

@@ -16,9 +16,11 @@ from typing import Any
 
 import numpy as np
 
+from mxfront._ops import keys_onnx
 from mxfront._ops.accumulation import scatter_dtype
 from mxfront._ops.attribute_types import Ints, Nested
 from mxfront._ops.derivative import Ops, Value, Values
+from mxfront._ops.exporting import ONNX
 from mxfront._ops.inference import (
     NOTHING,
     Claims,
@@ -263,3 +265,9 @@ def _(batch: Batch) -> Any:
         return None
     indices, attrs = _batched_key(batch, 2, batch.shapes[0], False)
     return batch.again(batch.full(0), batch.full(1), *indices, **attrs)
+
+
+ONNX[_index], ONNX[_put], ONNX[_add_at] = keys_onnx.read, keys_onnx.put, keys_onnx.added
+ONNX[_place] = lambda W, data, like, *indices, key, attrs: keys_onnx.added(
+    W, W.full(like.shape, 0, data.dtype), data, *indices, key=key, attrs=attrs
+)

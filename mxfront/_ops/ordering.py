@@ -5,9 +5,12 @@ from typing import Any, Literal
 import numpy as np
 
 from mxfront._core.dtypes import name_of
+from mxfront._ops import reductions_onnx
 from mxfront._ops.accumulation import most_exact
 from mxfront._ops.attribute_types import DType, Floats
+from mxfront._ops.axes_onnx import along
 from mxfront._ops.derivative import Ops, Value, Values, adjoint_of
+from mxfront._ops.exporting import ONNX, Model, Tensor
 from mxfront._ops.inference import (
     Claims,
     DTypes,
@@ -216,3 +219,23 @@ def _histogram(
 
 
 BATCHED.update(dict.fromkeys((sort, argsort, _take_along, _put_along), on_axes("axis")))
+
+
+@ONNX.rule(topk)
+def _(W: Model, data: Tensor, *, axis: int | None, k: int, ret_typ: str, is_ascend: bool) -> Any:
+    values, order = reductions_onnx.ranked(W, data, axis, k, is_ascend)
+    if ret_typ == "mask":
+        return W.apply(_put_along, W.full(order.shape, 1, data.dtype), order, data, axis=axis)
+    return order if ret_typ == "indices" else [values, order]
+
+
+@ONNX.rule(_put_along)
+def _(W: Model, data: Tensor, positions: Tensor, like: Tensor, *, axis: int | None) -> Tensor:
+    zeros, axis = along(W, W.full(like.shape, 0, data.dtype), axis)
+    return W.reshape(
+        W.ScatterElements(zeros, W.cast(positions, np.int64), data, axis=axis), like.shape
+    )
+
+
+ONNX[sort] = lambda W, data, *, axis, is_ascend: reductions_onnx.ranked(W, data, axis, 0, is_ascend)
+ONNX[argsort] = lambda W, data, *, attrs: W.apply(topk, data, k=0, **attrs)

@@ -6,6 +6,8 @@ import numpy as np
 
 from mxfront._core.dtypes import FLOATS
 from mxfront._ops.attribute_types import DType
+from mxfront._ops.axes_onnx import flat
+from mxfront._ops.exporting import ONNX, Model, Tensor, unchanged
 from mxfront._ops.inference import (
     NOTHING,
     Claims,
@@ -100,3 +102,20 @@ def _contrib_allclose(
 ) -> Array:
     """Return 1 if |a - b| <= atol + rtol * |b| everywhere, else 0."""
     return np.array(np.allclose(a, b, rtol, atol, equal_nan))
+
+
+def _all(W: Model, tests: Sequence[Tensor]) -> Tensor:
+    return W.ReduceMin(W.Concat([True], *[flat(W, x) for x in tests], axis=0), keepdims=0)
+
+
+@ONNX.rule(_contrib_allclose)
+def _(W: Model, a: Tensor, b: Tensor, *, rtol: float, atol: float, equal_nan: bool) -> Tensor:
+    a, b = (x if x.dtype in FLOATS else W.cast(x, np.float64) for x in (a, b))
+    close = ((abs(a - b) <= abs(b) * rtol + atol) & (abs(b) < np.inf)) | (a == b)
+    return _all(W, [close | (W.IsNaN(a) & W.IsNaN(b)) if equal_nan else close])
+
+
+ONNX[amp_cast], ONNX[amp_multicast] = unchanged, lambda W, *data: data
+ONNX[all_finite] = ONNX[multi_all_finite] = lambda W, *data: _all(
+    W, [abs(x) < np.inf for x in data if x.dtype in FLOATS]
+)

@@ -9,7 +9,9 @@ import numpy as np
 
 from mxfront._ops.accumulation import LONGEST_DOT, added_up
 from mxfront._ops.attribute_types import Ints
+from mxfront._ops.axes_onnx import lined_up, moved, swapped, unsqueezed
 from mxfront._ops.derivative import Gradients, Ops, Value, Values, calling
+from mxfront._ops.exporting import ONNX, Model, Tensor, same_as
 from mxfront._ops.inference import (
     Shape,
     Size,
@@ -312,3 +314,30 @@ def _(batch: Batch) -> Any:
 
 
 BATCHED[batch_dot] = stacked
+
+
+@ONNX.rule(dot)
+def _(W: Model, lhs: Tensor, rhs: Tensor, *, transpose_a: bool, transpose_b: bool) -> Tensor:
+    lhs, rhs = moved(W, lhs, [0] * transpose_a, lhs.ndim), moved(W, rhs, [-1] * transpose_b, 0)
+    if rhs.ndim <= 2:
+        return W.MatMul(lhs, rhs)
+    product = W.MatMul(lhs, lined_up(W, rhs, range(1, rhs.ndim)))
+    return W.reshape(product, [*lhs.shape[:-1], *rhs.shape[1:]])
+
+
+@ONNX.rule(batch_dot)
+def _(W: Model, lhs: Tensor, rhs: Tensor, *, transpose_a: bool, transpose_b: bool) -> Tensor:
+    return W.MatMul(
+        swapped(W, lhs) if transpose_a else lhs, swapped(W, rhs) if transpose_b else rhs
+    )
+
+
+@ONNX.rule(khatri_rao)
+def _(W: Model, result: Tensor, *args: Tensor) -> Tensor:
+    for x in args:
+        shape = result.shape[0] * x.shape[0], x.shape[1]
+        result = W.reshape(unsqueezed(W, result, [1]) * x, shape)
+    return result
+
+
+ONNX[_matmul] = same_as("MatMul")

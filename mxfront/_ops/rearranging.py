@@ -5,9 +5,12 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from mxfront._core.dtypes import cast_scalar
+from mxfront._ops import axes_onnx
 from mxfront._ops.accumulation import added_up
 from mxfront._ops.attribute_types import Ints, Number
+from mxfront._ops.axes_onnx import diagonal, flat, flipped, on_diagonal, unsqueezed
 from mxfront._ops.derivative import adjoint_of
+from mxfront._ops.exporting import ONNX, Model, Tensor
 from mxfront._ops.inference import (
     Claims,
     Shape,
@@ -19,6 +22,7 @@ from mxfront._ops.inference import (
     same_shape,
     with_size,
 )
+from mxfront._ops.keys_onnx import numbered
 from mxfront._ops.operation import Operation
 from mxfront._ops.places import VIEWS
 from mxfront._ops.registry import Array, Attrs, Operator, op
@@ -226,8 +230,15 @@ def _regrouping(name: str, inverse: str, to_space: bool, doc: str) -> Operator:
     def kernel(data: Array, *, block_size: int, result_shape: Ints) -> Array:
         return view(data, block_size, result_shape).reshape(result_shape)
 
+    def in_onnx(W: Model, data: Tensor, *, block_size: int) -> Tensor:
+        if data.dtype not in (np.int64, np.uint64):  # Those would go through doubles.
+            return (W.DepthToSpace if to_space else W.SpaceToDepth)(data, blocksize=block_size)
+        places = in_onnx(W, W.cast(numbered(W, data), np.float64), block_size=block_size)
+        return W.Gather(flat(W, data), W.cast(places, np.int64))
+
     operator = op(name=name, doc=doc, infer=from_ranked(shape), methods=[name])(kernel)
     operator.gradient(lambda F, grad, *, block_size: getattr(F, inverse)(grad, block_size))
+    ONNX[operator] = in_onnx
     VIEWS[operator] = lambda operation, shape, data: view(
         data, operation.attrs["block_size"], shape
     )
@@ -280,3 +291,33 @@ def _(batch: Batch) -> Any:
 
 BATCHED[reverse] = BATCHED[repeat] = BATCHED[_unrepeat] = on_axes("axis")
 BATCHED[Pad] = lambda batch: batch.again(batch.full(0), pad_width=(0, 0, *batch.attrs["pad_width"]))
+
+
+@ONNX.rule(tile)
+def _(W: Model, data: Tensor, *, reps: Ints) -> Tensor:
+    data = unsqueezed(W, data, range(len(reps) - data.ndim))
+    pairs = _aligned(data.shape, reps)
+    tiled = W.Tile(data, [count for count, _ in pairs]) if reps else data
+    return W.shaped(tiled, [size * count for count, size in pairs])
+
+
+@ONNX.rule(repeat)
+def _(W: Model, data: Tensor, *, repeats: int, axis: int | None) -> Tensor:
+    data, axis = axes_onnx.along(W, data, axis)
+    sizes, at = repeats_shape(data.shape, repeats=repeats, axis=axis)
+    copies = W.expand(unsqueezed(W, data, [at]), sizes)
+    return W.reshape(copies, with_size(data.shape, axis, data.shape[axis] * repeats))
+
+
+@ONNX.rule(Pad)
+def _(W: Model, data: Tensor, *, mode: _PadMode, pad_width: Ints, constant_value: float) -> Tensor:
+    value = constant_value if mode == "constant" else None
+    return W.Pad(data, pad_width[::2] + pad_width[1::2], value, mode=mode) if data.ndim else data
+
+
+@ONNX.rule(diag)
+def _(W: Model, data: Tensor, *, k: int, axis1: int, axis2: int) -> Tensor:
+    return on_diagonal(W, data, k) if data.ndim == 1 else diagonal(W, data, k, (axis1, axis2))
+
+
+ONNX[reverse] = lambda W, data, *, axis: flipped(W, data, axis)

@@ -7,10 +7,21 @@ from typing import Any, Literal
 
 import numpy as np
 
-from mxfront._core.dtypes import as_dtype
-from mxfront._ops.accumulation import accumulator, exactly, in_float32, needs_double, widened
+from mxfront._core.dtypes import FLOATS, as_dtype
+from mxfront._ops import axes_onnx
+from mxfront._ops import reductions_onnx as onnx
+from mxfront._ops.accumulation import (
+    FEW_TERMS,
+    accumulator,
+    exactly,
+    in_float32,
+    needs_double,
+    widened,
+)
 from mxfront._ops.attribute_types import Axes, DType, Ints
+from mxfront._ops.axes_onnx import squeezed
 from mxfront._ops.derivative import Gradients, Ops, Value, Values, adjoint_of, calling
+from mxfront._ops.exporting import ONNX, Model, Tensor, Unexportable
 from mxfront._ops.inference import (
     Claims,
     DTypes,
@@ -38,6 +49,16 @@ from mxfront._ops.rules import (
 )
 
 _LOOPS = frozenset(("sum", "mean", "prod", "max", "min"))
+_IN_ONNX: dict[str, Function] = {
+    "sum": onnx.summed,
+    "mean": onnx.averaged,
+    "prod": onnx.multiplied,
+    **dict.fromkeys(("max", "_amax"), onnx.greatest),
+    **dict.fromkeys(("min", "_amin"), onnx.smallest),
+    "nansum": partial(onnx.without_nan, onnx.summed, 0),
+    "nanprod": partial(onnx.without_nan, onnx.multiplied, 1),
+    "_square_sum": onnx.squares,
+}
 
 
 @lru_cache(1024)
@@ -124,6 +145,9 @@ def reduction(
     operator.gradient(rule)
     SINGLE_ELEMENT[operator], BATCHED[operator] = _reduces_all, batched_reduction
     CHANNELS_LAST[operator] = moved_axes("axis", only_if="keepdims")
+    ONNX[operator] = lambda W, data, *, axis, keepdims, exclude: _IN_ONNX[name](
+        W, data, reduced_axes(data.ndim, axis, exclude), keepdims
+    )
     if name in _LOOPS:
         LOOP[operator] = partial(_reduction_loop, name)
     return operator
@@ -422,3 +446,56 @@ def _(F: Ops, grad: Value, a_like: Value, *, axis: int | None) -> Value:
 
 
 BATCHED[_np_cumsum] = batched_position
+
+
+@ONNX.rule(norm)
+def _(W: Model, data: Tensor, *, ord: int, axis: Axes, keepdims: bool) -> Tensor:
+    axes = reduced_axes(data.ndim, axis)
+    if ord not in (1, 2):
+        raise Unexportable(f"expected 1 or 2 for ord, got {ord}")
+    if not axes or (ord == 1 and data.dtype not in FLOATS):
+        return onnx.summed(
+            W, abs(data if data.dtype in FLOATS else W.cast(data, np.int64)), axes, keepdims
+        )
+    data = axes_onnx.widened(W, data) if data.dtype in FLOATS else W.cast(data, np.float64)
+    return onnx.by_node(f"ReduceL{ord}", W, data, axes, keepdims)
+
+
+@ONNX.rule(moments)
+def _(W: Model, data: Tensor, *, axes: Axes, keepdims: bool) -> list[Tensor]:
+    axes, data = reduced_axes(data.ndim, axes), axes_onnx.widened(W, data)
+    mean = onnx.averaged(W, data, axes, True)
+    centred = W.cast(data, mean.dtype) - mean
+    variance = onnx.averaged(W, centred * centred, axes, keepdims)
+    return [squeezed(W, mean, () if keepdims else axes), variance]
+
+
+@ONNX.rule(_np_cumsum)
+def _(W: Model, a: Tensor, *, axis: int | None, result_dtype: DType) -> Tensor:
+    a, axis = axes_onnx.along(W, a, axis)
+    is_long = result_dtype is np.float32 and (a.fixed[axis] or math.inf) > FEW_TERMS
+    return W.CumSum(
+        W.cast(a, np.float64 if is_long or result_dtype is np.float16 else result_dtype), axis
+    )
+
+
+@ONNX.rule(_spread)
+def _(W: Model, data: Tensor, like: Tensor, *, axis: Axes, exclude: bool, share: bool) -> Tensor:
+    axes = reduced_axes(like.ndim, axis, exclude)
+    kept = W.reshape(
+        axes_onnx.widened(W, data), [1 if i in axes else n for i, n in enumerate(like.shape)]
+    )
+    count = math.prod(like.shape[i] for i in axes)
+    return W.expand(kept / W.cast(count, kept.dtype) if share else kept, like.shape)
+
+
+@ONNX.rule(_sum_to)
+def _(W: Model, data: Tensor, like: Tensor) -> Tensor:
+    axes = tuple(i for i, n in enumerate((1,) * (data.ndim - like.ndim) + like.fixed) if n == 1)
+    return W.reshape(onnx.summed(W, data, axes, True), like.shape)
+
+
+ONNX[_stretch_to] = lambda W, data, like: W.expand(data, like.shape)
+ONNX[_argmax] = lambda W, data, *, axis, keepdims: onnx.position("ArgMax", W, data, axis, keepdims)
+ONNX[_argmin] = lambda W, data, *, axis, keepdims: onnx.position("ArgMin", W, data, axis, keepdims)
+ONNX[argmax_channel] = lambda W, data: onnx.position("ArgMax", W, data, 1, False)

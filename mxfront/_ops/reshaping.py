@@ -1,12 +1,14 @@
 """Operators that rearrange or stretch axes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from mxfront._ops.attribute_types import Axes, Bound, Ints
+from mxfront._ops.axes_onnx import is_open, squeezed, swapped, unsqueezed
+from mxfront._ops.exporting import ONNX, Model, Tensor, Unexportable, same_as
 from mxfront._ops.inference import (
     NOTHING,
     Claims,
@@ -59,7 +61,7 @@ _RESTORE: dict[str, Function] = {
 }
 
 
-def _decoded(source: Shape, codes: Ints) -> Iterator[Size]:
+def _decoded(source: Shape, codes: Ints, split: Function) -> Iterator[Size]:
     """Yield the sizes that `codes` stand for, leaving INFER as it is."""
     rest, pending = list(source), list(codes)
 
@@ -70,7 +72,10 @@ def _decoded(source: Shape, codes: Ints) -> Iterator[Size]:
 
     while pending:
         code = pending.pop(0)
-        if code == KEEP:
+        if is_open(code) or code > KEEP or code == INFER:
+            del rest[:1]
+            yield code
+        elif code == KEEP:
             yield take()
         elif code == KEEP_REST:
             yield from rest
@@ -80,14 +85,11 @@ def _decoded(source: Shape, codes: Ints) -> Iterator[Size]:
         elif code == SPLIT:
             whole, parts = take(), tuple(pending[:2])
             del pending[:2]
-            if len(parts) < 2 or min(parts) < INFER:
+            if len(parts) < 2 or any(not is_open(n) and n < INFER for n in parts):
                 raise ValueError(f"expected two sizes after -4, got {parts}")
-            yield from _filled(parts, whole)
-        elif code < SPLIT:
-            raise ValueError(f"expected sizes, or codes from -4 to 0, got {code}")
+            yield from split(parts, whole)
         else:
-            del rest[:1]
-            yield code
+            raise ValueError(f"expected sizes, or codes from -4 to 0, got {code}")
 
 
 def _filled(sizes: Shape, total: Size) -> Shape:
@@ -103,10 +105,18 @@ def _filled(sizes: Shape, total: Size) -> Shape:
     return filled
 
 
-def decode_shape(source: Shape, codes: Ints, reverse: bool = False) -> Shape:
+def decode_shape(
+    source: Shape, codes: Ints, reverse: bool = False, split: Function = _filled
+) -> Shape:
     """Return the sizes that MXNet's reshape codes give, with any -1 still to be filled."""
     step = -1 if reverse else 1
-    return tuple(_decoded(source[::step], codes[::step]))[::step]
+    return tuple(_decoded(source[::step], codes[::step], split))[::step]
+
+
+def _codes_of_2015(target_shape: Ints, keep_highest: bool) -> Ints:
+    """Return the codes for the form in which 0 asks for the size that is left."""
+    codes = tuple(size or INFER for size in target_shape)
+    return (KEEP, *codes[1:]) if keep_highest and codes else codes
 
 
 def _solved(partial: Shape | None, whole: Shape | None) -> Shape | None:
@@ -122,9 +132,7 @@ def _reshape_shapes(
     (source,) = inputs
     if source is None:
         return NOTHING
-    if not shape and target_shape:  # The form of 2015, in which 0 asks for the size that is left.
-        shape = tuple(size or INFER for size in target_shape)
-        shape = (KEEP, *shape[1:]) if attrs["keep_highest"] else shape
+    shape = shape or _codes_of_2015(target_shape, attrs["keep_highest"])
     if not shape and attrs["symbolic"]:
         return [_solved(source, outputs[0])], ()
     result = _filled(decode_shape(source, shape, attrs["reverse"]), product(source))
@@ -362,3 +370,62 @@ def shape_array(data: Array) -> Array:
 def size_array(data: Array) -> Array:
     """Return the number of elements, as int64."""
     return np.array(data.size)
+
+
+def _is_code(size: Any, code: int) -> bool:
+    return not is_open(size) and size == code
+
+
+@ONNX.rule(Reshape)
+def _(W: Model, data: Tensor, *, shape: Ints, reverse: bool, attrs: Attrs) -> Tensor:
+    def split(parts: Any, whole: Any) -> list[Any]:
+        return [whole // parts[1 - i] if _is_code(n, INFER) else n for i, n in enumerate(parts)]
+
+    codes = shape or _codes_of_2015(attrs["target_shape"], attrs["keep_highest"])
+    if not codes and data.fixed.count(1) < data.ndim:
+        raise Unexportable("it leaves its shape to inference")
+    return W.reshape(data, decode_shape(data.shape, codes, reverse, split))
+
+
+@ONNX.rule(reshape_like)
+def _(W: Model, lhs: Tensor, rhs: Tensor, *, attrs: Attrs) -> Tensor:
+    begin, end, _ = slice(attrs["lhs_begin"], attrs["lhs_end"]).indices(lhs.ndim)
+    sizes = rhs.shape[attrs["rhs_begin"] : attrs["rhs_end"]]
+    return W.reshape(lhs, [*lhs.shape[:begin], *sizes, *lhs.shape[max(begin, end) :]])
+
+
+@ONNX.rule(squeeze)
+def _(W: Model, data: Tensor, *, axis: Axes) -> Tensor:
+    if axis is None and None in data.fixed:
+        raise Unexportable("an open size may be 1, so it must name the axes to remove")
+    return squeezed(
+        W, data, [i for i, n in enumerate(data.fixed) if n == 1] if axis is None else axis
+    )
+
+
+def _expanded(W: Model, data: Tensor, axes: Iterable[int], sizes: Iterable[Any]) -> Tensor:
+    shape = list(data.shape)
+    for axis, size in zip(axes, sizes, strict=True):
+        shape[axis] = size
+    return W.expand(data, shape)
+
+
+@ONNX.rule(broadcast_to)
+def _(W: Model, data: Tensor, *, shape: Ints) -> Tensor:
+    pairs = zip((1,) * (len(shape) - data.ndim) + data.shape, shape, strict=True)
+    return W.expand(data, [own if _is_code(size, KEEP) else size for own, size in pairs])
+
+
+@ONNX.rule(broadcast_like)
+def _(W: Model, lhs: Tensor, rhs: Tensor, *, lhs_axes: Axes, rhs_axes: Axes) -> Tensor:
+    if lhs_axes and rhs_axes:
+        return _expanded(W, lhs, lhs_axes, [rhs.shape[axis] for axis in rhs_axes])
+    return W.expand(lhs, rhs.shape)
+
+
+ONNX[Flatten] = lambda W, data: W.Flatten(data, axis=min(data.ndim, 1))
+ONNX[expand_dims] = lambda W, data, *, axis: unsqueezed(W, data, [axis])
+ONNX[transpose] = lambda W, data, *, axes: W.transpose(data, _order(data.ndim, axes))
+ONNX[SwapAxis] = lambda W, data, *, dim1, dim2: swapped(W, data, dim1, dim2)
+ONNX[broadcast_axis] = lambda W, data, *, axis, size: _expanded(W, data, axis, size)
+ONNX[shape_array], ONNX[size_array] = same_as("Shape"), same_as("Size")

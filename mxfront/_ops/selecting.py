@@ -8,9 +8,12 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from mxfront._core.dtypes import cast_scalar
+from mxfront._ops import keys_onnx
 from mxfront._ops.accumulation import is_crowded, widened
 from mxfront._ops.attribute_types import DType, Ignored, Ints
+from mxfront._ops.axes_onnx import along, flat, squeezed, unsqueezed
 from mxfront._ops.derivative import Gradients, Ops, Value, adjoint_of, calling
+from mxfront._ops.exporting import ONNX, Model, Size, Tensor
 from mxfront._ops.inference import (
     NOTHING,
     Claims,
@@ -340,3 +343,49 @@ def _(batch: Batch) -> Any:
 
 
 BATCHED[Embedding] = lambda batch: None if batch.mapped[1] else batch.again(*batch.inputs)
+
+
+@ONNX.rule(take)
+def _taken(W: Model, a: Tensor, indices: Tensor, *, axis: int, mode: Mode) -> Tensor:
+    a, axis = along(W, a, axis)
+    return W.Gather(a, keys_onnx.positions(W, indices, a.shape[axis], mode), axis=axis)
+
+
+@ONNX.rule(pick, batch_take)
+def _(
+    W: Model,
+    data: Tensor,
+    index: Tensor,
+    *,
+    axis: int = -1,
+    keepdims: bool = False,
+    mode: str = "clip",
+) -> Tensor:
+    chosen = keys_onnx.positions(W, index, data.shape[axis], mode)
+    picked = W.GatherElements(data, W.reshape(chosen, with_size(data.shape, axis, 1)), axis=axis)
+    return squeezed(W, picked, [] if keepdims else [axis])
+
+
+def _marked(W: Model, indices: Tensor, depth: Size) -> Tensor:
+    """ONNX's `OneHot` would count a negative index from the end."""
+    return unsqueezed(W, W.cast(indices, np.int64), [-1]) == W.arange(depth)
+
+
+@ONNX.rule(one_hot)
+def _(
+    W: Model, indices: Tensor, *, depth: int, on_value: float, off_value: float, dtype: DType
+) -> Tensor:
+    return W.Where(_marked(W, indices, depth), W.cast(on_value, dtype), W.cast(off_value, dtype))
+
+
+ONNX[Embedding] = lambda W, data, weight: _taken(W, weight, data, axis=0, mode="clip")
+ONNX[_onehot_encode] = lambda W, lhs, rhs: _marked(W, lhs, rhs.shape[1])
+ONNX[fill_element_0index] = lambda W, lhs, mhs, rhs: W.Where(
+    _marked(W, rhs, lhs.shape[1]), unsqueezed(W, mhs, [1]), lhs
+)
+ONNX[_contrib_count_sketch] = lambda W, data, h, s, *, out_dim: W.MatMul(
+    data * flat(W, s), W.cast(_marked(W, flat(W, h), out_dim), data.dtype)
+)
+ONNX[_contrib_boolean_mask] = lambda W, data, index, *, axis: W.Gather(
+    data, *keys_onnx.nonzero(W, index), axis=axis
+)

@@ -5,8 +5,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from mxfront._core.dtypes import cast_scalar
+from mxfront._ops import keys_onnx
 from mxfront._ops.attribute_types import Bounds, Ints, Last, Number
 from mxfront._ops.derivative import Gradients, Ops, Value, Values, adjoint_of, calling
+from mxfront._ops.exporting import ONNX, Model, Tensor
 from mxfront._ops.inference import (
     Claims,
     Shape,
@@ -235,3 +237,36 @@ CHANNELS_LAST[Crop] = set_last
 def _(F: Ops, grad: Value, data_like: Values, **attrs: Any) -> Gradients:
     offset = attrs["offset"] + (0,) * attrs["_last"]
     return [F._frame_like(grad, data_like[0], offset, attrs["center_crop"]), None][: len(data_like)]
+
+
+def _key(attrs: Attrs) -> tuple[Any, ...]:
+    return encode(block_of(begin=attrs["begin"], end=attrs["end"], step=attrs["step"]))
+
+
+@ONNX.rule(slice_like)
+def _(W: Model, data: Tensor, shape_like: Tensor, *, axes: Ints) -> Tensor:
+    cut, shape = normal_axes(axes, data.ndim) or range(data.ndim), data.shape
+    return _block(W, data, [shape_like.shape[i] if i in cut else n for i, n in enumerate(shape)])
+
+
+@ONNX.rule(Crop)
+def _(W: Model, *data: Tensor, offset: Ints, h_w: Ints, center_crop: bool) -> Tensor:
+    shape = [*data[0].shape[:2], *(data[1].shape[2:] if data[1:] else h_w)]
+    return _block(W, data[0], shape, offset, center_crop)
+
+
+def _block(W: Model, x: Tensor, shape: Any, offset: Ints = (), centred: bool = False) -> Tensor:
+    starts = (0,) * (x.ndim - len(offset)) + offset
+    for axis, (whole, size, start) in enumerate(zip(x.shape, shape, starts, strict=True)):
+        if size is not whole:
+            start = (whole - size) // 2 if centred else start
+            x = W.slice(x, axis, start, size + start)
+    return W.shaped(x, shape)
+
+
+ONNX[slice_block] = lambda W, data, *, attrs: keys_onnx.read(W, data, key=_key(attrs))
+ONNX[slice_axis] = lambda W, data, *, axis, begin, end: W.slice(data, axis, begin, end)
+ONNX[_slice_assign] = lambda W, lhs, rhs, *, attrs: keys_onnx.put(W, lhs, rhs, key=_key(attrs))
+ONNX[_slice_assign_scalar] = lambda W, data, *, scalar, attrs: keys_onnx.filled(
+    W, data, W.cast(scalar, data.dtype), key=_key(attrs)
+)

@@ -1,5 +1,7 @@
 """The `W` that operators' rules get: a writer with the helpers of `_ops.exporting.Model`."""
 
+import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -13,7 +15,7 @@ from mxfront._ops.operation import Operation, bind
 from mxfront._ops.registry import Attrs, Function, Operator, find
 from mxfront._ops.signatures import parameters_of, wanted_by
 from mxfront.onnx._export.formulas import by_formula
-from mxfront.onnx._export.tensor import Tensor, has_tensor
+from mxfront.onnx._export.tensor import Dims, Tensor, has_tensor
 from mxfront.onnx._export.writer import Body, Node, Writer
 
 _END = np.iinfo(np.int64).max
@@ -57,6 +59,9 @@ class Model(Writer):
             attrs = {"num_args": len(inputs), **attrs}
         operation = bind(op, {key: _parsable(value) for key, value in attrs.items()})
         sized = {key: value for key, value in attrs.items() if has_tensor(value)}
+        for key, value in sized.items():
+            if isinstance(operation.attrs.get(key), tuple):
+                sized[key] = (value,) if isinstance(value, Tensor) else tuple(value)
         return self.invoke(operation, inputs, least_rank, sized)[: operation.num_visible]
 
     def invoke(
@@ -90,15 +95,29 @@ class Model(Writer):
             results[i] = x
         return results
 
+    def shaped(self, x: Tensor, shape: Sequence[Size]) -> Tensor:
+        return self.refine(x, _dims(shape))
+
     def reshape(self, x: Tensor, shape: Sequence[Size]) -> Tensor:
-        dims = _dims(shape)
+        dims = _completed(_dims(shape), x.dims)
         if dims == list(x.dims):
             return x
-        numbers = [size for size in shape if not isinstance(size, Tensor)]
-        if len(numbers) == len(shape) - 1 and min(numbers, default=1) > 0:
-            shape = [-1 if isinstance(size, Tensor) else size for size in shape]
-        result = self.add("Reshape", x, list(shape), allowzero=1 if 0 in numbers else None)
-        return self.refine(result, dims)
+        sizes = [self.size(d) if isinstance(d, str) else d for d in dims]
+        sizes = [given if n is None else n for n, given in zip(sizes, shape, strict=True)]
+        if 0 in dims:
+            return self.full(sizes, 0, x.dtype)
+        # A constant shape is what other engines fuse. There, 0 keeps the size at its place.
+        own = dict(enumerate(x.dims))
+        codes = [
+            0 if isinstance(d, str) and d == own.get(i) else sizes[i] for i, d in enumerate(dims)
+        ]
+        others = [i for i, dim in enumerate(dims) if not isinstance(dim, int)]
+        if len(others) == 1 and isinstance(codes[others[0]], Tensor):
+            codes[others[0]] = -1
+        is_whole = not any(not isinstance(n, Tensor) and n < 0 for n in sizes)
+        if has_tensor(codes) and is_whole and self.opset >= 14:
+            return self.refine(self.add("Reshape", x, sizes, allowzero=1), dims)
+        return self.refine(self.add("Reshape", x, codes), dims)
 
     def expand(self, x: Tensor, shape: Sequence[Size]) -> Tensor:
         dims = _dims(shape)
@@ -111,10 +130,13 @@ class Model(Writer):
     def slice(self, x: Tensor, axis: int, start: Size, stop: Size, step: int = 1) -> Tensor:
         if start is None and stop is None and step == 1:
             return x
+        if step < 0 and not (start is None and stop is None):  # ONNX clamps those ends otherwise.
+            ends = [None if end is None else -1 - end for end in (start, stop)]
+            return self.slice(self.slice(x, axis, None, None, -1), axis, ends[0], ends[1], -step)
         first, last = (0, _END) if step > 0 else (_END, -_END)
-        start, stop = first if start is None else start, last if stop is None else stop
         dims: list[Any] = list(x.dims)
-        dims[axis] = None
+        dims[axis] = dims[axis] if step == -1 else None
+        start, stop = first if start is None else start, last if stop is None else stop
         return self.refine(self.add("Slice", x, [start], [stop], [axis % x.ndim], [step]), dims)
 
     def full(self, shape: Sequence[Size], value: Any, dtype: DType) -> Tensor:
@@ -197,6 +219,18 @@ def described(x: Tensor) -> str:
 
 def _dims(shape: Sequence[Size]) -> list[int | str | None]:
     return [n.measures if isinstance(n, Tensor) else int(n) if n >= 0 else None for n in shape]
+
+
+def _completed(dims: list[Any], source: Dims) -> list[Any]:
+    """Fill in the one unknown size of a shape, if the open sizes of both shapes cancel."""
+    names = [Counter(n for n in each if isinstance(n, str)) for each in (source, dims)]
+    total, rest = (math.prod(n for n in each if isinstance(n, int)) for each in (source, dims))
+    if not total and dims.count(None) == 1:
+        return [0 if n is None else n for n in dims]
+    if dims.count(None) != 1 or names[1] - names[0] or not rest or total % rest:
+        return dims
+    factors = [*(names[0] - names[1]).elements(), *[total // rest] * (total != rest)] or [1]
+    return [factors[0] if n is None and len(factors) == 1 else n for n in dims]
 
 
 def _parsable(value: Any) -> Any:
