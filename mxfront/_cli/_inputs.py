@@ -92,6 +92,10 @@ def prepare(model: Model, options: argparse.Namespace) -> dict[str, Array]:
 
 def _objection(model: Model, shapes: Mapping[str, Shape]) -> str | None:
     """Why the model cannot take inputs of these shapes, or None if it can."""
+    for name, declared in model.declared.items():  # Any batch will do, if the graph allows it.
+        pairs = zip(declared[1:], shapes[name][1:], strict=False)
+        if len(declared) != len(shapes[name]) or any(own and own != size for own, size in pairs):
+            return f"{name} is declared as {shape_text(declared)}"
     try:
         model.symbol.infer_shape_partial(**model.shapes(shapes))
     except MXNetError as error:

@@ -60,7 +60,7 @@ def run(options: argparse.Namespace) -> None:
     model = _model.load(options, to_run=False)
     internals = model.symbol.get_internals()
     try:
-        inferred = _infer(model, internals, _given(model, options.shape))
+        inferred = _infer(model, internals, model.declared | _given(model, options.shape))
     except MXNetError as error:
         culprit = "--shape" if options.shape else model.weights_file or "a declared shape"
         raise CommandError(f"{culprit} does not fit {model.graph_file}: {error}") from error
@@ -93,7 +93,7 @@ def run(options: argparse.Namespace) -> None:
     say(f"Parameters:        {count_text(variables['parameter'].values())}")
     if variables["state"]:
         say(f"Auxiliary values:  {count_text(variables['state'].values())}")
-    say(f"Outputs:           {', '.join(model.symbol.list_outputs())}")
+    say(f"Outputs:           {', '.join(model.outputs)}")
     if unknown := [layers[i].name for i, shape in variables["input"].items() if not size_of(shape)]:
         say(f"To fill in each ?, give the shape of {listing(unknown)} with --shape.")
 

@@ -3,7 +3,7 @@
 import argparse
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from mxfront import ndarray as nd
@@ -28,6 +28,14 @@ class Model:
     weights: dict[str, nd.NDArray]
     inputs: list[str]
     labels: list[str]
+    # What an ONNX file says: its inputs' shapes, where 0 is an open size, and its outputs' names.
+    declared: dict[str, Shape] = field(default_factory=dict)
+    output_names: list[str] | None = None
+
+    @property
+    def outputs(self) -> list[str]:
+        """The names of the outputs."""
+        return self.output_names or self.symbol.list_outputs()
 
     def shapes(self, inputs: Mapping[str, Shape]) -> dict[str, Shape]:
         """The shapes of `inputs` and of the weights, as arguments for shape inference."""
@@ -42,7 +50,10 @@ class Model:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the arguments that `load` reads."""
     parser.add_argument(
-        "model", metavar="MODEL", type=_files.path, help="a checkpoint's prefix, or its JSON file"
+        "model",
+        metavar="MODEL",
+        type=_files.path,
+        help="a checkpoint's prefix, its JSON file, or an .onnx file",
     )
     weights = parser.add_mutually_exclusive_group()
     weights.add_argument(
@@ -58,6 +69,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def load(options: argparse.Namespace, *, to_run: bool) -> Model:
     """Load the model that the user named. One that is `to_run` must have all its weights."""
+    if options.model.suffix.lower() == ".onnx":
+        return _load_onnx(options)
     graph_file = _find_graph(options.model)
     own = _own_weights(options, graph_file)
     symbol, labels = _detach_labels(sym.load(checkpoint.companion(graph_file, own)))
@@ -81,6 +94,25 @@ def load(options: argparse.Namespace, *, to_run: bool) -> Model:
             raise CommandError(f"found no weights for {graph_file}; name them with --params")
         raise CommandError(f"{weights_file} lacks {listing(missing)}, which {graph_file} needs")
     return Model(graph_file, weights_file, symbol, weights, inputs, labels)
+
+
+def _load_onnx(options: argparse.Namespace) -> Model:
+    from mxfront.onnx._import.api import Imported, metadata_of
+
+    file = options.model
+    if options.params or options.epoch is not None:
+        raise CommandError(f"{file} holds its own weights; drop --params and --epoch")
+    try:
+        imported = Imported(file)
+    except ImportError as error:
+        raise CommandError(str(error)) from error
+    symbol, metadata = imported.symbol, metadata_of(imported.source)
+    used = set(symbol.list_arguments())
+    shapes = {name: shape for name, shape, _ in metadata["input_tensor_data"] if name in used}
+    declared = {name: tuple(max(n, 0) for n in shape) for name, shape in shapes.items() if shape}
+    outputs = [name for name, _ in metadata["output_tensor_data"]]
+    weights = imported.arg_params | imported.aux_params
+    return Model(file, file, symbol, weights, list(shapes), [], declared, outputs)
 
 
 def _find_graph(model: Path) -> Path:

@@ -108,7 +108,7 @@ def _forward(model: Model, inputs: Mapping[str, Array]) -> dict[str, Array]:
     )
 
     outputs, seen = {}, Counter[str]()
-    for name, output in zip(symbol.list_outputs(), executor.forward(is_train=False), strict=True):
+    for name, output in zip(model.outputs, executor.forward(is_train=False), strict=True):
         seen[name] += 1
         outputs[name if seen[name] == 1 else f"{name}#{seen[name]}"] = output.asnumpy()
     return outputs

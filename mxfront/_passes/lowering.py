@@ -33,6 +33,8 @@ from mxfront._passes.rewriter import Replacement, Rewriter
 # The type of every output, in every body, that is sure to be a number or an array of one type.
 TYPES = promised("types", dict[Entry, Type])
 CONTEXT = Key("context", Context, default=Context("cpu"))
+# Whether the result is to serve other sizes too, so that no node may give way to one for these.
+SERVES_ANY_SIZE = Key("serves_any_size", bool, default=False)
 
 _MOST_VARIANTS = 8  # Of one function. Further calls share one that knows no types.
 
@@ -89,7 +91,7 @@ class _Lowerer(Rewriter):
 
     def visit(self, node: Node, inputs: list[Entry]) -> Replacement:
         given = [self._types.get(entry, UNKNOWN) for entry in inputs]
-        if found := self._typing.lowering(node, given):
+        if not self.graph[SERVES_ANY_SIZE] and (found := self._typing.lowering(node, given)):
             return found[0]
         operation = node.operation
         if not inputs and operation.op not in control.INSTRUCTIONS:

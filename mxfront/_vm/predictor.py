@@ -16,7 +16,7 @@ from mxfront._ir.typing import Type
 from mxfront._ir.view import graph as view
 from mxfront._ops.operation import bind
 from mxfront._ops.registry import find
-from mxfront._passes.lowering import CONTEXT, TYPES, lower
+from mxfront._passes.lowering import CONTEXT, SERVES_ANY_SIZE, TYPES, lower
 from mxfront._passes.manager import Pass, PassError, run_passes
 from mxfront._passes.pipelines import ANY_SIZE, PREDICTION
 from mxfront._passes.tuning.batches import split_of
@@ -149,7 +149,7 @@ def _whole(graph: Graph, types: Mapping[Node, Type], context: Context, general: 
 
     def compiled(delicate: frozenset[int]) -> _Version:
         source = _typed(graph, types, context)
-        source[DELICATE] = delicate
+        source[DELICATE], source[SERVES_ANY_SIZE] = delicate, general
         result = _run(source, ANY_SIZE if general else PREDICTION)
         variables, hoisted = result[HOISTED]
         program = Program(result._ir, [*inputs, *variables], general)

@@ -18,6 +18,7 @@ from mxfront._ir.effects import Effects, is_instruction, is_pure
 from mxfront._ir.functions import bodies_of
 from mxfront._ir.graph import Graph, Node
 from mxfront._ir.inference import infer_dtypes, infer_shapes, uses_numpy
+from mxfront._ir.lowering import EXPANDED
 from mxfront._ir.spelling import spelling_of
 from mxfront._ir.typing import Type
 from mxfront._ops.inference import is_complete
@@ -133,7 +134,7 @@ def _is_unsure(node: Node) -> bool:
 
 def _is_plain(graph: Graph) -> bool:
     """Say whether a graph is only operators that need no lowering, and that write to nothing."""
-    nodes = [node for node in graph.nodes if node.operation]
+    nodes = [node for node in graph.nodes if node.operation and node.operation.op not in EXPANDED]
     is_python = any(is_instruction(node) or spelling_of(node.operation) for node in nodes)
     return not (is_python or uses_numpy(graph) or Effects(graph, training=False).anything_writes)
 

@@ -5,14 +5,13 @@ the inputs' types are known the steps' rules run again, the arithmetic folds awa
 pass puts plain operators in the node's place. Where elements decide, the same happens at each run.
 """
 
-import json
 from collections.abc import Callable, Sequence
-from functools import lru_cache
-from typing import Annotated, Any, NamedTuple, TypeAlias
+from functools import lru_cache, partial
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
-from mxfront._core.dtypes import ALL_DTYPES, DType, name_of
+from mxfront._core.dtypes import DType
 from mxfront._core.errors import MXNetError
 from mxfront._ir import control
 from mxfront._ir.functions import Function
@@ -20,6 +19,7 @@ from mxfront._ir.graph import Entry
 from mxfront._ir.lowering import EXPANDED, NeedsValues
 from mxfront._ir.typing import Type, type_of
 from mxfront._ops.composites import COMPOSITE, primitive
+from mxfront._ops.exporting import ONNX, Model
 from mxfront._ops.inference import NOTHING, Claims, DTypes, Shapes, is_complete
 from mxfront._ops.joining import numbered_outputs
 from mxfront._ops.operation import Operation, bind
@@ -28,112 +28,34 @@ from mxfront._vm.compiler import code_of
 from mxfront._vm.program import run
 from mxfront.onnx._import import rules as rules
 from mxfront.onnx._import.errors import COMPLAINTS
+from mxfront.onnx._import.programs import Program, Writer
+from mxfront.onnx._import.reexporting import written
 from mxfront.onnx._import.table import Step, rule_for
 from mxfront.onnx._import.tensors import Builder, Tensor, constant
 
-_DTYPES = {name_of(dtype): dtype for dtype in ALL_DTYPES}
-_CONSTANT = Step("Constant", 1, {})
-
-
-class Origin(NamedTuple):
-    """The step that gives a tensor, as which of its outputs; and how many steps lead to it."""
-
-    step: Step
-    inputs: Sequence[Tensor | None]
-    output: int
-    length: int
-
-
-class Program:
-    """Steps, each with the numbers of the values that it takes: the inputs, then all outputs.
-
-    The last step gives the results. `reads` lists the inputs whose elements are needed. The dtypes
-    are those that the file had.
-    """
-
-    def __init__(self, text: str) -> None:
-        stored = json.loads(text, object_hook=_decoded)
-        self.dtypes = [_DTYPES[name] for name in stored["inputs"]]
-        self.result_dtypes = [_DTYPES[name] for name in stored["outputs"]]
-        self.reads = [range(len(self.dtypes))[position] for position in stored["reads"]]
-        self.steps = [(Step(*step), list(places)) for *step, places in stored["steps"]]
-        if self.steps[-1][0].outputs != len(self.result_dtypes) or not self.dtypes:
-            raise ValueError
-
-
-def _encoded(values: Array) -> dict[str, Any]:
-    return {"array": values.ravel().tolist(), "dtype": values.dtype.name, "shape": values.shape}
-
-
-def _decoded(stored: dict[str, Any]) -> Any:
-    if stored.keys() != {"array", "dtype", "shape"}:
-        return stored
-    return np.array(stored["array"], _DTYPES[stored["dtype"]]).reshape(stored["shape"])
-
-
 Steps: TypeAlias = Annotated[Program, lru_cache(maxsize=1024)(Program), "the JSON of some steps"]
-
-
-class _Writer:
-    """Collects a step, and those that lead from shapes to its inputs."""
-
-    def __init__(self) -> None:
-        self.inputs: list[Tensor] = []
-        self.reads: list[int] = []
-        self.steps: list[tuple[Step, list[Any]]] = []
-        self._places: dict[tuple[int, bool], tuple[int, int]] = {}
-
-    def add(self, step: Step, inputs: Sequence[Tensor | None], is_read: bool) -> int:
-        """Add a step after all that it needs, and return its position."""
-        rule: Any = rule_for(step.op, step.opset)
-        places = [
-            None if x is None else self._place(x, (is_read and not rule.measures) or rule.reads(i))
-            for i, x in enumerate(inputs)
-        ]
-        self.steps.append((step, places))
-        return len(self.steps) - 1
-
-    def _place(self, tensor: Tensor, is_read: bool) -> tuple[int, int]:
-        """Return a step's position, or -1 for the inputs, and a position among what that gives."""
-        key = id(tensor), is_read
-        if key in self._places:
-            return self._places[key]
-        if origin := tensor.origin:
-            place = self.add(origin.step, origin.inputs, is_read), origin.output
-        elif tensor.known is not None and (is_read or (tensor.is_small and not tensor.learned)):
-            place = self.add(_CONSTANT._replace(attrs={"value": tensor.known}), [], False), 0
-        else:
-            place = -1, len(self.inputs)
-            self.reads += [len(self.inputs)] * is_read
-            self.inputs.append(tensor)
-        self._places[key] = place
-        return place
-
-    def text(self, dtypes: Sequence[DType]) -> str:
-        """Return what `Program` reads."""
-        starts = {-1: 0, 0: len(self.inputs)}
-        for position, (step, _) in enumerate(self.steps):
-            starts[position + 1] = starts[position] + step.outputs
-        steps = [
-            [*step, [place and starts[place[0]] + place[1] for place in places]]
-            for step, places in self.steps
-        ]
-        inputs, outputs = (
-            [name_of(t) for t in x] for x in ([x._type for x in self.inputs], dtypes)
-        )
-        stored = {"steps": steps, "inputs": inputs, "reads": self.reads, "outputs": outputs}
-        return json.dumps(stored, default=_encoded, separators=(",", ":"))
 
 
 def deferred(
     builder: Builder, step: Step, inputs: Sequence[Tensor | None], dtypes: Sequence[DType]
 ) -> list[Entry]:
     """Return the outputs of a node that stands for a step."""
-    writer = _Writer()
+    writer = Writer()
     writer.add(step, inputs, False)
     operation = bind(ONNX_STEPS, {"steps": writer.text(dtypes)})
     node = builder.node(operation, [x._output for x in writer.inputs])
     return [(node, output) for output in range(step.outputs)]
+
+
+def _applied(step: Step, inputs: Sequence[Any]) -> list[Tensor]:
+    rule = rule_for(step.op, step.opset)
+    if rule is None:
+        raise ValueError("the operator is not supported")
+    return rule(step, inputs)
+
+
+def _chosen(condition: Tensor, then: Callable[[], Any], otherwise: Callable[[], Any]) -> Any:
+    return then() if condition.values.item() else otherwise()
 
 
 @lru_cache(maxsize=4096)
@@ -152,17 +74,14 @@ def expanded(
     for position, data in zip(program.reads, elements, strict=False):
         shape: Any = types[position].shape
         values[position] = constant(np.frombuffer(data, types[position].dtype).reshape(shape))
-    with builder.active():
-        for step, places in program.steps:
-            try:
-                rule: Any = rule_for(step.op, step.opset)
-                results = rule(step, [None if i is None else values[i] for i in places])
-            except NeedsValues:
-                return None
-            except COMPLAINTS as error:
-                raise MXNetError(f"{step.op!s:.80}: {error}") from None
-            values += results
-        heads = [x._output for x in results]
+    try:
+        with builder.active():
+            results = program.results(values, _applied, _chosen)
+            heads = [x._output for x in results]
+    except NeedsValues:
+        return None
+    except COMPLAINTS as error:
+        raise MXNetError(f"{program.steps[-1][0].op!s:.80}: {error}") from None
     for i, (node, _) in enumerate(heads):
         if node.operation is None or node.operation.op is control.CONSTANT:  # Each must be new.
             heads[i] = builder.node(bind(find("_copy"), {}), [heads[i]]), 0
@@ -215,3 +134,11 @@ def _(operation: Operation) -> Callable[..., Any]:
         return results if len(results) > 1 else results[0]
 
     return call
+
+
+@ONNX.rule(_onnx)
+def _(W: Model, *inputs: Any, steps: Program) -> list[Any]:
+    types = tuple([Type(x.fixed, x.dtype) for x in inputs])
+    if found := all(each.is_sure for each in types) and expanded(steps, types):
+        return W.walk(found[0], inputs)
+    return steps.results(inputs, partial(written, W), W.branch)

@@ -45,20 +45,29 @@ def check(schema: Any, attributes: dict[str, Any], inputs: Sequence[Any], output
             raise MXNetError(f"it lacks the attribute {name}")
 
 
-def _type(tensor: Tensor | None) -> Any:
-    onnx = onnx_library("onnx")
-    if tensor is None:
-        return onnx.TypeProto()
-    code = onnx.helper.np_dtype_to_tensor_dtype(np.dtype(tensor._type))
-    return onnx.helper.make_tensor_type_proto(code, tensor._shape)
+def type_of(dtype: Any, shape: Shape | None) -> Any:
+    """Return a `TypeProto`."""
+    helper = onnx_library("onnx.helper")
+    return helper.make_tensor_type_proto(helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), shape)
 
 
-def _node(schema: Any, attributes: dict[str, Any], inputs: Sequence[Any], outputs: Any) -> Any:
+def _type(x: Tensor | None) -> Any:
+    return onnx_library("onnx").TypeProto() if x is None else type_of(x._type, x._shape)
+
+
+def _bare_node(schema: Any, inputs: Sequence[Any], outputs: Sequence[str]) -> Any:
     names = ["" if x is None else f"input{i}" for i, x in enumerate(inputs)]
-    node = onnx_library("onnx.helper").make_node(schema.name, names, outputs, domain=schema.domain)
-    for name, attribute in attributes.items():
-        node.attribute.append(attribute)
-        node.attribute[-1].name = name  # It may have come from a function's caller.
+    return onnx_library("onnx.helper").make_node(schema.name, names, outputs, domain=schema.domain)
+
+
+def node_of(schema: Any, step: Step, inputs: Sequence[Any]) -> Any:
+    """Return the `NodeProto` of a step."""
+    onnx = onnx_library("onnx")
+    node = _bare_node(schema, inputs, [f"output{i}" for i in range(step.outputs)])
+    for name, declared in schema.attributes.items():
+        if (value := step.attrs.get(name)) is not None:
+            value = onnx.numpy_helper.from_array(value) if isinstance(value, np.ndarray) else value
+            node.attribute.append(onnx.helper.make_attribute(name, value, None, int(declared.type)))
     return node
 
 
@@ -67,9 +76,13 @@ def body_of(
 ) -> Any:
     """Return the `FunctionProto` that defines an operator, if one does."""
     if versions := [v for v in schema.context_dependent_function_opset_versions if v <= opset]:
-        node = _node(schema, attributes, inputs, outputs).SerializeToString()
-        types = [_type(x).SerializeToString() for x in inputs]
-        data = schema.get_context_dependent_function_with_opset_version(max(versions), node, types)
+        node = _bare_node(schema, inputs, outputs)
+        for name, attribute in attributes.items():
+            node.attribute.append(attribute)
+            node.attribute[-1].name = name  # It may have come from a function's caller.
+        data = schema.get_context_dependent_function_with_opset_version(
+            max(versions), node.SerializeToString(), [_type(x).SerializeToString() for x in inputs]
+        )
     elif versions := [v for v in schema.function_opset_versions if v <= opset]:
         data = schema.get_function_with_opset_version(max(versions))
     else:
@@ -77,9 +90,7 @@ def body_of(
     return onnx_library("onnx").FunctionProto.FromString(data) if data else None
 
 
-def result_types(
-    step: Step, attributes: dict[str, Any], inputs: Sequence[Any]
-) -> list[tuple[Shape | None, Any]]:
+def result_types(step: Step, inputs: Sequence[Any]) -> list[tuple[Shape | None, Any]]:
     """Return the dtypes of a step's results and, if they are sure, their ranks.
 
     Sizes are left to our own rules. Where ONNX has no answer, the dtype is the first input's.
@@ -87,7 +98,7 @@ def result_types(
     onnx, schema = onnx_library("onnx"), schema_of(step.op, step.opset)
     names, found = [f"output{i}" for i in range(step.outputs)], {}
     if schema is not None:
-        node = _node(schema, attributes, inputs, names)
+        node = node_of(schema, step, inputs)
         given = {name: x for name, x in zip(node.input, inputs, strict=True) if name}
         types = {name: _type(x) for name, x in given.items()}
         data = {n: onnx.numpy_helper.from_array(x.known) for n, x in given.items() if x.is_small}

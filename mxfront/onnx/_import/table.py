@@ -18,13 +18,13 @@ An attribute that the rule does not name is refused.
 | `int`, `float`, `Number`, `bool`, `Ints`, `Floats`, a `Literal`, or one `| None` | its value |
 | `Array`, `Array | None` | its elements, as a NumPy array |
 | `Sizes` | a tuple of integers, in which an open size may be a `Size` |
-| `Any` | an attribute as it is. A subgraph is a function from tensors to a list of them |
+| `Any` | an attribute as it is, such as a `Subgraph` |
 
 The keywords `opset` and `outputs` get the operator set's version and the number of outputs.
 """
 
 import inspect
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Any, NamedTuple, TypeAlias, get_origin
 
 import numpy as np
@@ -48,6 +48,13 @@ class Step(NamedTuple):
     opset: int
     attrs: Mapping[str, Any]
     outputs: int = 1
+
+
+class Subgraph(NamedTuple):
+    """A graph in an attribute. One that `is_slight` has a few nodes, whose rules all fold."""
+
+    outputs: Callable[..., list[Tensor]]  # For some inputs.
+    is_slight: bool
 
 
 class Rule:

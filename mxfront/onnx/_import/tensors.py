@@ -44,6 +44,7 @@ class Tensor(Placeholder):
     known: Array | None = None
     learned = False
     is_fixed = False  # It does not depend on the model's inputs.
+    source: tuple[Operation, Sequence["Tensor"]] | None = None  # Its node's operation and inputs.
     origin: Any = None
     codes: Array | None = None
     name: str | None = None  # For the variable that may hold a constant.
@@ -146,7 +147,7 @@ class Builder(Lowering):
             for each in (x for x in outputs if x._shape == ()):
                 each._made = self.node(squeezing, [each._output]), 0
         for each in outputs:
-            each.is_fixed = all(x.is_fixed for x in given)
+            each.is_fixed, each.source = all(x.is_fixed for x in given), (operation, given)
         for each, known in zip(outputs, values, strict=False):
             each.known, each.learned = known, True
         return outputs

@@ -2,7 +2,7 @@
 
 from collections import ChainMap, defaultdict
 from collections.abc import Iterator, Mapping, MutableMapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,20 +11,18 @@ import numpy as np
 from mxfront._core.errors import MXNetError
 from mxfront._core.extras import onnx_library
 from mxfront._ir.graph import Entry
-from mxfront._ir.lowering import NeedsValues
 from mxfront._ops.operation import bind
 from mxfront._ops.registry import find
 from mxfront.onnx._import import schemas
-from mxfront.onnx._import.deferred import Origin, deferred
+from mxfront.onnx._import.building import ModelBuilder
 from mxfront.onnx._import.errors import COMPLAINTS, LimitError, Unsupported
 from mxfront.onnx._import.reading import Source, dtype_of
-from mxfront.onnx._import.table import Rule, Step, rule_for
-from mxfront.onnx._import.tensors import Size, Tensor, blank, cast, constant
-from mxfront.onnx._import.weights import ModelBuilder
+from mxfront.onnx._import.table import Step, Subgraph, rule_for
+from mxfront.onnx._import.tensors import Tensor, cast
 
 MAX_NODES = 1_000_000  # With each function written out wherever it is called.
+_LONGEST_CHOICE = 32  # Nodes of a branch that one node may hold.
 MAX_DEPTH = 32  # Of functions and subgraphs within each other.
-_LONGEST_ORIGIN = 256  # Steps of arithmetic on shapes that one node holds.
 _SHOWN = 5  # Nodes that are named for one problem.
 
 _LOST: Any = object()  # A value that a refused node would have given.
@@ -218,7 +216,9 @@ class Translator:
         count = max((i + 1 for i, name in enumerate(node.output) if name), default=1)
         attrs = {name: self._attribute(*each) for name, each in attributes.items()}
         first = len(self.builder.made)
-        results = self._step(rule, Step(op, opset, attrs, count), protos, inputs)
+        results = self.builder.results(rule, Step(op, opset, attrs, count), inputs)
+        if op == "Identity":  # PyTorch stores equal weights once, but they are not tied.
+            results = [self.builder.untied(results[0], node.output[0])]
         result = results[0]._made if isinstance(results[0], Tensor) else None
         name = node.name and frame.prefix + node.name
         self.builder.name_after(name, self.builder.made[first:], result and result[0])
@@ -242,7 +242,10 @@ class Translator:
         if attribute.type == attribute.TENSOR:
             return self._source.array(attribute.t)
         if attribute.type == attribute.GRAPH:
-            return partial(self._subgraph, attribute.g, frame)
+            nodes, opset = attribute.g.node, frame.opsets[""]
+            rules = [None if x.domain else rule_for(x.op_type, opset) for x in nodes]
+            is_slight = len(nodes) <= _LONGEST_CHOICE and all(x and x.folds for x in rules)
+            return Subgraph(partial(self._subgraph, attribute.g, frame), is_slight)
         value = onnx_library("onnx.helper").get_attribute_value(attribute)
         items = value if isinstance(value, list) else [value]
         if not all(isinstance(item, int | float | bytes) for item in items):
@@ -258,36 +261,6 @@ class Translator:
             raise _Refused
         return results
 
-    def _step(self, rule: Rule, step: Step, protos: dict[str, Any], inputs: list[Any]) -> list[Any]:
-        with suppress(NeedsValues):
-            if _is_about_sizes(rule, inputs):
-                return self._from_sizes(rule, step, inputs)
-            return rule(step, inputs)
-        types = schemas.result_types(step, protos, inputs)
-        entries = deferred(self.builder, step, inputs, [dtype for _, dtype in types])
-        return [Tensor(*each, entry) for each, entry in zip(types, entries, strict=True)]
-
-    def _from_sizes(self, rule: Rule, step: Step, inputs: list[Any]) -> list[Tensor]:
-        """Return results that have no nodes: whichever node needs them will hold their steps."""
-        length = 1 + sum(x.origin.length for x in inputs if x is not None and x.origin)
-        stand_ins = list(inputs)
-        for position, x in enumerate(inputs):
-            if x is not None and x.origin:
-                is_moved = rule.moves and x.codes is not None and (rule.is_variadic or not position)
-                stand_ins[position] = constant(x.codes) if is_moved else blank(x._shape, x._type)
-        results = rule(step, stand_ins)
-        for output, found in enumerate(results):
-            codes = found.known if found._type is np.int64 else None
-            sizes = () if codes is None else self.builder.decoded(codes)
-            if codes is None or any(isinstance(size, Size) for size in sizes):
-                results[output] = result = Tensor(found._shape, found._type)
-                result.origin, result.codes = Origin(step, inputs, output, length), codes
-                if length > _LONGEST_ORIGIN:
-                    results[output] = Tensor(
-                        result._shape, result._type, self.builder.entry(result)
-                    )
-        return results
-
 
 def _inner(frame: _Frame) -> _Frame:
     return frame._replace(depth=frame.depth + 1)
@@ -297,11 +270,3 @@ def _named(values: MutableMapping[str, Any], name: str) -> Any:
     if name not in values:
         raise MXNetError(f"no earlier node gives {name!r:.100}")
     return values[name]
-
-
-def _is_about_sizes(rule: Rule, inputs: Sequence[Any]) -> bool:
-    """Say whether a step's results follow from open sizes and small constants alone."""
-    given = [x for x in inputs if x is not None]
-    if rule.measures or not rule.folds or not all(isinstance(x, Tensor) for x in given):
-        return rule.measures
-    return any(x.origin for x in given) and all(x.origin or x.is_small for x in given)

@@ -15,7 +15,8 @@ from mxfront._ops.operation import bind
 from mxfront._ops.registry import Operator
 from mxfront.numpy._function import F
 from mxfront.onnx._import.errors import Unsupported
-from mxfront.onnx._import.table import rule
+from mxfront.onnx._import.programs import CHOICE
+from mxfront.onnx._import.table import Step, rule
 from mxfront.onnx._import.tensors import Tensor, builder, constant, filling
 
 
@@ -76,9 +77,13 @@ def _joined(first: tuple[Any, Any], second: tuple[Any, Any]) -> tuple[Any, Any]:
 @rule("If")
 def _(cond: Tensor, *, then_branch: Any, else_branch: Any) -> list[Tensor]:
     if cond.number is not None:
-        results: list[Tensor] = (then_branch if cond.number else else_branch)()
-        return results
-    bodies = _Body(then_branch), _Body(else_branch)
+        return list((then_branch if cond.number else else_branch).outputs())
+    if cond.origin and then_branch.is_slight and else_branch.is_slight:  # Sizes will settle it.
+        model: Any = builder()
+        first, second = model.held(then_branch), model.held(else_branch)
+        types = [_joined(*map(_open, x)) for x in zip(first, second, strict=True)]
+        return list(model.deferred(Step(CHOICE, 1, {}, len(first)), [cond, *first, *second], types))
+    bodies = _Body(then_branch.outputs), _Body(else_branch.outputs)
     free = list(dict.fromkeys(bodies[0].free + bodies[1].free))
     branches = {}
     for role, body in zip(("then", "otherwise"), bodies, strict=True):
@@ -105,7 +110,7 @@ def _(M: Tensor | None = None, cond: Tensor | None = None, *initial: Tensor, bod
     """The functions take the turn, the limit, the states, the free values and the rows so far."""
     limit = constant(np.iinfo(np.int64).max) if M is None else M
     states = [constant(True) if cond is None else cond, *initial]
-    traced, types = _settled(body, [((), np.int64)], list(map(_open, states)))
+    traced, types = _settled(body.outputs, [((), np.int64)], list(map(_open, states)))
     count, rows = len(states), traced.results[len(states) :]
     shape = 3 + count + len(traced.free), count - 1 + len(rows)
 
@@ -176,7 +181,7 @@ def _(
     def step(*args: Tensor) -> list[Tensor]:
         """MXNet has the data before the states, and gives a row of a vector an axis."""
         rows = [_without_axes(x) if x._shape == () else x for x in args[: len(data)]]
-        results = body(*args[len(data) :], *rows)
+        results = body.outputs(*args[len(data) :], *rows)
         return [*results[count:], *results[:count]]
 
     before = [(x._shape and (None,) * (x.ndim - 1), x._type) for x in data]
