@@ -109,6 +109,8 @@ class HybridBlock(Block):
             self._clear_cached_op()
             self._choice = None
         if backend is not None:
+            if clear:  # The graph of a `SymbolBlock` stays, and may have marks.
+                self._choose(None)
             self._choose(choice)
         super().hybridize(active, **{key: kwargs[key] for key in kwargs.keys() - options.keys()})
 
