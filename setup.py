@@ -45,6 +45,15 @@ JOBS = os.cpu_count() or 1
 ISAS = {"baseline": ["-DMX_DISPATCHES"]}
 if sysconfig.get_platform().endswith("x86_64"):
     ISAS |= {"avx2": ["-mavx2", "-mfma"], "avx512": ["-mavx512f", "-mavx512dq", "-mfma"]}
+# Those on integers need more of a set, and are built again with its dot products of bytes.
+INTEGER_BUILDS: dict[str, list[str]] = {"baseline": ISAS["baseline"]}
+if "avx2" in ISAS:
+    INTEGER_BUILDS |= {"avx2": ISAS["avx2"], "avx512": [*ISAS["avx512"], "-mavx512bw"]}
+    INTEGER_BUILDS["avx2_dots"] = [*ISAS["avx2"], "-DMX_AVX_VNNI"]
+    INTEGER_BUILDS["avx512_dots"] = [*INTEGER_BUILDS["avx512"], "-mavx512vnni"]
+elif sysconfig.get_platform() == "linux-aarch64":
+    INTEGER_BUILDS["baseline_dots"] = ["-march=armv8.2-a+dotprod"]
+BUILDS = {"runtime": {"baseline": ISAS["baseline"]}, "vector": ISAS, "integer": INTEGER_BUILDS}
 NATIVE_FLAGS = ["-std=gnu11", "-ffp-contract=fast", "-fno-math-errno", "-fvisibility=hidden"]
 NATIVE_FLAGS += ["-fno-wrapv", *(["-DMX_SEVERAL_ISAS"] if len(ISAS) > 1 else [])]
 
@@ -81,21 +90,23 @@ class BuildAccelerators(build_ext):
 
     def build_extension(self, extension: Extension) -> None:
         if extension.name.endswith(".kernels"):
-            units = [(source, "baseline") for source in sorted(NATIVE.glob("runtime/*.c"))]
-            units += [(source, isa) for source in sorted(NATIVE.glob("vector/*.c")) for isa in ISAS]
+            sources = sorted(NATIVE.glob("*/*.c"))
+            units = [(source, build) for source in sources for build in BUILDS[source.parent.name]]
             with ThreadPoolExecutor(JOBS) as pool:
                 extension.extra_objects = list(pool.map(self._object, *zip(*units, strict=True)))
             extension.depends += extension.extra_objects
             extension.extra_link_args = [*extension.extra_link_args, "-pthread", "-lm"]
         super().build_extension(extension)
 
-    def _object(self, source: Path, isa: str) -> str:
+    def _object(self, source: Path, build: str) -> str:
         """Compile one file of the kernels for one instruction set, unless that is done."""
-        folder = os.path.join(self.build_temp, isa)
+        folder = os.path.join(self.build_temp, build)
         (target,) = self.compiler.object_filenames([str(source)], output_dir=folder)
         changed = max(path.stat().st_mtime for path in (source, *NATIVE.rglob("*.h")))
         if self.force or not os.path.exists(target) or os.path.getmtime(target) < changed:
-            flags = [*COMPILE_FLAGS[KIND], *NATIVE_FLAGS, *ISAS[isa], f"-DMX_ISA={isa}"]
+            flags = [*COMPILE_FLAGS[KIND], *NATIVE_FLAGS, *BUILDS[source.parent.name][build]]
+            flags += [f"-DMX_ISA={build.removesuffix('_dots')}"]
+            flags += [f"-DMX_BUILD={build}"] * (source.parent.name == "integer")
             self.compiler.compile(
                 [str(source)], folder, include_dirs=[str(NATIVE / "include")], extra_postargs=flags
             )

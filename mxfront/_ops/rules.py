@@ -93,6 +93,8 @@ SIMPLER: Table[Callable[[Builder, Outputs, Attrs], Output | None]] = Table()
 TRAINABLE: Table[Callable[[Builder, Outputs, Attrs], Output | None]] = Table()
 # The attributes to change so that it works on channel-last images, or None: from attrs and rank.
 CHANNELS_LAST: Table[Callable[[Attrs, int], Attrs | None]] = Table()
+# That its results do not depend on the order of its one input's elements.
+IGNORES_ORDER: Table[bool] = Table()
 # A cheap operation that gives its first output again, and what that reads; or None. From its
 # operation, its inputs and its outputs. Training then need not keep that output.
 AGAIN: Table[Callable[[Operation, Outputs, Outputs], tuple[Operation, Outputs] | None]] = Table()
@@ -102,6 +104,8 @@ EPILOGUE: Table[Callable[[Attrs], Step | None]] = Table()
 RECTIFIER: Table[Callable[[Attrs], Attrs | None]] = Table()
 # The positions of its weights. What computes those from a graph's inputs need run only once.
 WEIGHTS: Table[Ints] = Table()
+# That it has inputs, such as scales, which need only one run if single numbers alone give them.
+HAS_SETTINGS: Table[bool] = Table()
 # Whether it leaves its first input's elements in their order: from its attrs and that shape.
 RESHAPES: Table[Callable[[Attrs, Ints], bool]] = Table()
 # Whether, outside training, each sample of its result comes from that sample alone, given that both

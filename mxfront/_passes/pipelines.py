@@ -12,6 +12,8 @@ from mxfront._passes.tuning.curves import fuse_curves
 from mxfront._passes.tuning.elementwise import fuse_elementwise
 from mxfront._passes.tuning.epilogues import fuse_epilogues
 from mxfront._passes.tuning.hoisting import hoist
+from mxfront._passes.tuning.integer_weights import products_as_layers
+from mxfront._passes.tuning.integers import use_integers
 from mxfront._passes.tuning.layout import choose_layouts
 from mxfront._passes.tuning.memory import plan_memory
 from mxfront._passes.tuning.resizing import hide_formulas_of_sizes, simplify_by_rank
@@ -24,7 +26,9 @@ PREDICTION: Sequence[Pass] = (
     fuse_attention,
     choose_layouts.using(past_reshapes=True),
     shrink_early,
+    products_as_layers,
     fuse_epilogues,
+    use_integers,
     hoist,
     fuse_elementwise,
     fuse_curves,
@@ -38,7 +42,9 @@ ANY_SIZE: Sequence[Pass] = (
     simplify_by_rank,
     choose_layouts,
     shrink_early,
+    products_as_layers,
     fuse_epilogues,
+    use_integers,
     hoist,
     fuse_elementwise,
     fuse_curves,

@@ -61,8 +61,8 @@ def _product(attrs: Attrs, shape: Ints) -> Function:
     return kernel
 
 
-@tunes(PACKED)
-def _(plan: Plan) -> Function:
+def for_packing(plan: Plan) -> Any:
+    """Return a C convolution that suits the weight which a plan packs."""
     attrs, weight = plan.operation.attrs, plan.shapes[0]
     kernel, groups = attrs["kernel"], attrs["num_group"]
     ones = (1,) * len(kernel)
@@ -70,5 +70,7 @@ def _(plan: Plan) -> Function:
     # The packed form does not depend on the data, so take the least that the window fits.
     data, out = (1, *kernel, channels), (1, *ones, weight[0])
     window = Window(kernel, ones, ones, (0, 0) * len(kernel))
-    pack: Function = compiled(attrs["method"], window, data, out, groups).pack
-    return pack
+    return compiled(attrs["method"], window, data, out, groups)
+
+
+tunes(PACKED)(lambda plan: for_packing(plan).pack)

@@ -7,29 +7,35 @@ import numpy as np
 
 from mxfront._backends.cpu.declaring import native, tunes
 from mxfront._ops.accumulation import LONGEST_DOT
+from mxfront._ops.attribute_types import Ints
 from mxfront._ops.nn import pooling
 from mxfront._ops.nn.windows import channel_axis, split_shape
 from mxfront._ops.plan import Plan
-from mxfront._ops.registry import Function
+from mxfront._ops.registry import Attrs, Function
 
 _SINGLE = 1, 1, 1, 1, 0  # An axis of one element.
 
 
-def _kernel(plan: Plan, method: str, average: bool = False) -> Any:
-    """Return a method of the compiled `Pooling`, for a plan whose last input is the data."""
-    attrs = plan.operation.attrs
+def compiled(attrs: Attrs, data: Ints, out: Ints, average: bool, sums: bool = False) -> Any:
+    """Return the C pooling over data of some shape, unless its `sums` have too many terms."""
     geometry = pooling.Geometry.among(attrs)
-    batch, channels, sizes = split_shape(plan.shapes[plan.count - 1], geometry.layout)
+    batch, channels, sizes = split_shape(data, geometry.layout)
     window = geometry.window(sizes)
-    if method == "sums" and math.prod(window.kernel) > LONGEST_DOT:
-        return None  # Too many terms for float32.
+    if sums and math.prod(window.kernel) > LONGEST_DOT:
+        return None
     counts = window.counts(sizes)
     axes = zip(sizes, counts, window.kernel, window.stride, window.leading, strict=True)
     z, y, x = [_SINGLE, _SINGLE, *axes][-3:]
     divisors = geometry.divisors(sizes, attrs["count_include_pad"], np.float32) if average else None
     last = channel_axis(geometry.layout) == -1
-    compiled = native.Pooling(batch, channels, z, y, x, last, divisors, plan.shapes[-1])
-    return getattr(compiled, method)
+    return native.Pooling(batch, channels, z, y, x, last, divisors, out)
+
+
+def _kernel(plan: Plan, method: str, average: bool = False) -> Any:
+    """Return a method of the compiled `Pooling`, for a plan whose last input is the data."""
+    data, out = plan.shapes[plan.count - 1], plan.shapes[-1]
+    found = compiled(plan.operation.attrs, data, out, average, method == "sums")
+    return found and getattr(found, method)
 
 
 @tunes(pooling.Pooling)

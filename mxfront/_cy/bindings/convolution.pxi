@@ -126,12 +126,12 @@ cdef class Convolution:
     def convolve_planes(self, data not None, weight not None, bias=None):
         """Convolve channel-first data, to a channel-first result."""
         data, weight, bias, out = dense(data), dense(weight), dense(bias), empty((self.out_size,))
-        cdef mx_epilogue then = mx_epilogue(
+        cdef mx_convolve_args args
+        args.shape, args.data = self.shape, floats(data, self.data_size)
+        args.weight, args.scale, args.packed = floats(weight, self.weight_size), NULL, NULL
+        args.out, args.is_mirrored = floats(out, self.out_size), False
+        args.then = mx_epilogue(
             floats(bias, self.shape.filters), NULL, NULL, -INFINITY, INFINITY, False, 0
-        )
-        cdef mx_convolve_args args = mx_convolve_args(
-            self.shape, floats(data, self.data_size), floats(weight, self.weight_size), NULL, NULL,
-            floats(out, self.out_size), then, False,
         )
         with nogil:
             status = mx_convolve_planes(&args)

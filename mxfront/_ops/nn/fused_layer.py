@@ -91,6 +91,12 @@ def _fused_layer(
         result = np.ascontiguousarray(np.moveaxis(result, 1, -1))
     else:
         result = (named["data"].reshape(source[1:]) @ named["weight"].T).reshape(shape)
+    return finished(result, named, attrs)
+
+
+def finished(result: Array, named: dict[str, Array], attrs: Attrs) -> Array:
+    """Apply a layer's epilogue to its sums, which this overwrites."""
+    low, high, curve, residual_last = map(attrs.get, ("low", "high", "curve", "residual_last"))
     if "scale" in named:
         result *= named["scale"].ravel()
     if "bias" in named:

@@ -10,15 +10,18 @@ from mxfront._ops.nn.windows import Window
 Method: TypeAlias = Literal["direct", "depthwise", "winograd2", "winograd4"]
 
 _LANES = {"baseline": 4, "avx2": 8, "avx512": 16}
+_SIDES: dict[Method, int] = {"direct": 1, "winograd2": 2, "winograd4": 4}
 
 # Each cost is in the product's multiplications of whole vectors.
 _READING = 1.7  # A packed weight that has to come from main memory.
 _PACKING = 2.5  # Making one.
 _TRANSFORMING = 1.6  # An element of a transformed tile.
+_TRANSFORMING_INTEGERS = 5  # A vector of one.
 
 _LEAST_CHANNELS = 8  # With fewer, too many windows would be far smaller than their tiles.
 _DEEPEST = 5  # The most taps along a third axis that the kernel of Winograd's method takes.
 _NARROW = 4  # A group with no more channels and filters would leave lanes idle in a product.
+_WIDEST_REACH = 4096  # Of a depthwise window on bytes, times its strides. It bounds the scratch.
 
 
 def method_for(
@@ -46,5 +49,36 @@ def method_for(
         transforms = tiles * (inputs + outputs) * _TRANSFORMING * lanes if side > 1 else 0
         return (side + 2) ** 2 * (depth * channels * outputs * per_weight + transforms)
 
-    sides: dict[Method, int] = {"direct": 1, "winograd2": 2, "winograd4": 4}
-    return min(sides, key=lambda method: cost(sides[method]))
+    return min(_SIDES, key=lambda method: cost(_SIDES[method]))
+
+
+def integer_method_for(
+    window: Window, batch: int, counts: Ints, channels: int, filters: int, groups: int
+) -> Method | None:
+    """Likewise for a layer on bytes, whose weight is packed. None: floats would be faster."""
+    if groups > 1:
+        if channels == filters == groups and len(counts) < 3:
+            is_compact = math.prod(window.spans + window.stride) <= _WIDEST_REACH
+            return "depthwise" if is_compact else None
+        return "direct" if filters > _NARROW * groups else None
+    is_plain = window.kernel == (3, 3) and max(window.stride + window.dilate) == 1
+    native = native_kernels()
+    if not (is_plain and native):
+        return "direct"
+    lanes, has_dots = _LANES[native.configure()[0]], native.has_dots()
+    if has_dots and lanes == 4:  # Arm's are only for bytes, and transforms need shorts.
+        return "direct"
+
+    def cost(side: int) -> float:
+        """In products of whole vectors of shorts, for each filter's lane."""
+        tiles = batch * math.prod(-(-n // side) for n in counts)
+        words, vectors = -(-channels // 2), -(-filters // lanes)
+        if side == 1:
+            per_word = math.hypot(tiles / (1 + has_dots), _READING * lanes / 2)
+            return 9 * (words * vectors * per_word + tiles * -(-words // lanes))
+        transforms = tiles * (-(-words // lanes) + vectors) * _TRANSFORMING_INTEGERS
+        return (side + 2) ** 2 * (
+            words * vectors * math.hypot(tiles, _READING * lanes) + transforms
+        )
+
+    return min(_SIDES, key=lambda method: cost(_SIDES[method]))

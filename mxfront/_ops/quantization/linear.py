@@ -11,6 +11,14 @@ import numpy as np
 from mxfront._core.dtypes import FLOATS, DType, name_of
 from mxfront._ops.inference import Claims, DTypes, Shapes, merge_dtypes, merge_shapes, normal_axis
 from mxfront._ops.registry import Array, op
+from mxfront._ops.rules import (
+    BY_SAMPLE,
+    CHANNELS_LAST,
+    HAS_SETTINGS,
+    IGNORES_ORDER,
+    to_first,
+    unless_axis_0,
+)
 
 Byte: TypeAlias = Literal["int8", "uint8"]
 
@@ -106,3 +114,10 @@ def _contrib_linear_scale(data: Array, *, dtype: Byte = "uint8") -> Any:
 
 QUANTIZE, DEQUANTIZE = _contrib_quantize_linear, _contrib_dequantize_linear
 LINEAR_SCALE = _contrib_linear_scale
+
+IGNORES_ORDER[LINEAR_SCALE] = HAS_SETTINGS[QUANTIZE] = HAS_SETTINGS[DEQUANTIZE] = True
+BY_SAMPLE[QUANTIZE] = BY_SAMPLE[DEQUANTIZE] = unless_axis_0("axis")
+# With one scale, `axis` may be any number.
+CHANNELS_LAST[QUANTIZE] = CHANNELS_LAST[DEQUANTIZE] = lambda attrs, rank: {
+    "axis": to_first(rank)[attrs["axis"] % rank]
+}

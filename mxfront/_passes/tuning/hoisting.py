@@ -1,5 +1,6 @@
 """Taking out of a graph what depends on its weights alone, so that it is computed only once."""
 
+import math
 from collections.abc import Container
 from typing import NamedTuple
 
@@ -11,12 +12,14 @@ from mxfront._ir.view.graph import Graph
 from mxfront._ir.view.keys import promised
 from mxfront._ops.nn.batch_norm import FACTORS
 from mxfront._ops.nn.fused_layer import LAYER
-from mxfront._ops.rules import WEIGHTS
+from mxfront._ops.quantization.integers import INTEGER_LAYER
+from mxfront._ops.rules import HAS_SETTINGS, WEIGHTS
 from mxfront._passes.lowering import TYPES
 from mxfront._passes.manager import define_pass
 from mxfront._passes.tuning.tuner import Tuner
 
-_OF_THE_DATA = ("data", "residual")
+_LAYERS = (LAYER, INTEGER_LAYER)
+_OF_THE_DATA = ("data", "residual", "out")  # How those roles start.
 
 
 class Hoisted(NamedTuple):
@@ -38,7 +41,7 @@ def preparable(body: ir.Graph, pinned: Container[Node]) -> set[Node]:
     """Return the nodes that pure operators, none of them a layer, compute from variables."""
     found: set[Node] = set()
     for node in body.nodes:
-        is_plain = node.operation is None or (node.operation.op is not LAYER and is_pure(node))
+        is_plain = node.operation is None or (node.operation.op not in _LAYERS and is_pure(node))
         if is_plain and node not in pinned and all(source in found for source, _ in node.inputs):
             found.add(node)
     return found
@@ -48,7 +51,7 @@ def preparable(body: ir.Graph, pinned: Container[Node]) -> set[Node]:
 def hoist(graph: Graph) -> Graph:
     """Replace the values that layers and normalisations derive from weights with variables."""
     hoister = _Hoister(graph)
-    rest = hoister.run_if_any(LAYER, FACTORS, *WEIGHTS)
+    rest = hoister.run_if_any(LAYER, FACTORS, *WEIGHTS, *HAS_SETTINGS)
     used = set(rest._ir.inputs)
     kept = {entry: variable for entry, variable in hoister.variables.items() if variable in used}
     if checks := list(graph[CHECKS].values()):
@@ -65,14 +68,20 @@ class _Hoister(Tuner):
     def enter(self, variant: None) -> None:
         super().enter(variant)
         self._ready = set() if self.function else preparable(self.body, self.pinned)
+        self._settings: set[Node] = set()  # What comes of single numbers alone.
+        for node in filter(self._ready.__contains__, self.body.nodes):
+            is_number = self.dtype((node, 0)) and math.prod(self.shape((node, 0))) == 1
+            if all(x in self._settings for x, _ in node.inputs) if node.operation else is_number:
+                self._settings.add(node)
 
     def tuned(self, node: Node, inputs: list[Entry]) -> list[Entry]:
-        roles = node.operation.attrs["roles"] if node.operation.op is LAYER else ()
+        roles = node.operation.attrs["roles"] if node.operation.op in _LAYERS else ()
         weights = WEIGHTS.get(node.operation.op, ())
         for i, (source, _) in enumerate(node.inputs):
             is_derived = source in self._ready and source.operation is not None
-            is_weight = roles[i] not in _OF_THE_DATA if roles else i in weights
-            if is_derived and (is_weight or source.operation.op is FACTORS):
+            is_weight = not roles[i].startswith(_OF_THE_DATA) if roles else i in weights
+            is_setting = source in self._settings and node.operation.op in HAS_SETTINGS
+            if is_derived and (is_weight or is_setting or source.operation.op is FACTORS):
                 inputs[i] = self._variable_for(node.inputs[i])
         return outputs_of(self.copy(node, inputs))
 

@@ -13,9 +13,10 @@ from mxfront._ir.view.graph import Graph
 from mxfront._ops.attribute_types import Ints
 from mxfront._ops.formulas import FORMULA, program_of
 from mxfront._ops.operation import Operation, bind
+from mxfront._ops.quantization.linear import DEQUANTIZE, QUANTIZE
 from mxfront._ops.registry import find
 from mxfront._ops.reshaping import SwapAxis, transpose
-from mxfront._ops.rules import CHANNELS_LAST, RESHAPES, order_of, to_first, to_last
+from mxfront._ops.rules import CHANNELS_LAST, IGNORES_ORDER, RESHAPES, order_of, to_first, to_last
 from mxfront._passes.lowering import TYPES
 from mxfront._passes.manager import define_pass
 from mxfront._passes.tuning.tuner import Tuner
@@ -37,7 +38,9 @@ class _Chooser(Tuner):
         self._orders: dict[Entry, Ints] = {}  # Of the axes, for each new transposition.
 
     def tuned(self, node: Node, inputs: list[Entry]) -> list[Entry] | None:
-        if not self.all_floats([*inputs, *outputs_of(node)]):
+        if node.operation.op in IGNORES_ORDER and inputs[0] in self._orders:
+            return outputs_of(self.node(node.operation, inputs[0][0].inputs))
+        if not self._takes(node, [*inputs, *outputs_of(node)]):
             return None
         shapes = tuple([self.shape(entry) for entry in (*inputs, (node, 0))])
         rank = len(shapes[-1])
@@ -59,6 +62,11 @@ class _Chooser(Tuner):
         outputs = outputs_of(self.node(operation, turned))
         back = to_first(rank)
         return [self._transposed(x, back) if len(self.shape(x)) == rank else x for x in outputs]
+
+    def _takes(self, node: Node, entries: Sequence[Entry]) -> bool:
+        if node.operation.op not in (QUANTIZE, DEQUANTIZE):
+            return self.all_floats(entries)
+        return all(map(self.dtype, entries)) and all(self.shape(entries[0]))
 
     def _reshaped(self, node: Node, data: Entry, shapes: Sequence[Ints]) -> Entry | None:
         """Reshape before a transposition in place of after it, as a channel shuffle allows."""

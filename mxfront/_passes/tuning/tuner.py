@@ -43,11 +43,14 @@ class Tuner(Rewriter):
         """Running statistics pin nothing: training is compiled only if no other node reads them."""
         return Effects(self.graph._ir, training=False)
 
+    def has_any(self, *operators: Operator) -> bool:
+        """Say whether the graph, or a function in it, has one of some operators."""
+        nodes = (node for body in bodies_of(self.graph._ir) for node in body.nodes)
+        return any(node.operation.op in operators for node in nodes if node.operation)
+
     def run_if_any(self, *operators: Operator) -> Graph:
         """Like `run`, but spare copying a graph that has none of some operators."""
-        nodes = (node for body in bodies_of(self.graph._ir) for node in body.nodes)
-        has_any = any(node.operation.op in operators for node in nodes if node.operation)
-        return self.run() if has_any else self.graph
+        return self.run() if self.has_any(*operators) else self.graph
 
     def enter(self, variant: None) -> None:
         self.pinned = self.effects.pinned(self.body)
