@@ -57,7 +57,9 @@ def scores(case: Case, expected: list[Array], **options: Any) -> list[str]:
 
 def main() -> None:
     """Print a Markdown table."""
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("names", nargs="*", help=f"some of {', '.join(CASES)}")
     parser.add_argument("--calibration", nargs="+", default=["naive", "entropy"])
     parser.add_argument("--mode", default="smart", choices=["smart", "full"])

@@ -1,8 +1,9 @@
 """What the quantiser knows of operators: the tables that it reads, besides those of prediction."""
 
 from collections.abc import Callable
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
+from mxfront._ops.arithmetic import BINARY
 from mxfront._ops.elementwise import _blocked, _copy
 from mxfront._ops.joining import Concat
 from mxfront._ops.nn.activation import Activation, LeakyReLU
@@ -30,23 +31,14 @@ class Layer(NamedTuple):
     is_dense: bool = False
 
 
-class Role(NamedTuple):
-    """What an operator does to the values that lie between two layers.
-
-    | `kind` | Each element of its result is |
-    |---|---|
-    | affine | one of the first input, times a factor and plus a term that the others give |
-    | curve | a function of one of the first input |
-    | selection | one of those of its data, or 0 |
-    | mean | a mean of some of those |
-    | sum | the sum of one of each input |
-    """
-
-    kind: Literal["affine", "curve", "selection", "mean", "sum"]
-    # A positive factor for each channel of its data comes out as the same factor of its result.
-    passes_factors: bool = False
-    reads_all: bool = False  # Its data are all its inputs, and not just the first.
-
+# What an operator does between two layers. Each element of its result is:
+#   affine      one of its first input, times a factor and plus a term that its other inputs give
+#   curve       a function of one of its first input
+#   selection   one of its first input, or 0
+#   join        one of any input
+#   mean        a mean of some of its first input
+#   sum         the sum of one of each input, or with the others constant, affine
+Role: TypeAlias = Literal["affine", "curve", "selection", "join", "mean", "sum"]
 
 # The layer that can work on integers: from its attrs.
 INTEGER_LAYER: Table[Callable[[Attrs], Layer]] = Table()
@@ -60,17 +52,15 @@ def role_of(operation: Operation, count: int) -> Role | None:
     if operator in ROLE:
         return ROLE[operator](attrs)
     if operator in RESHAPES or operator in VIEWS:
-        return Role("selection")
+        return "selection"
     if operator in ADDS_ZEROS and ADDS_ZEROS[operator](operation):
-        return Role("selection")
+        return "selection"
     step = EPILOGUE[operator](attrs) if operator in EPILOGUE else None
     if step is None:
         return None
     if step.kind == "shift" and step.commutes and count > 1:
-        return Role("sum", passes_factors=True, reads_all=True)
-    if step.kind == "limit":
-        return Role("curve", passes_factors=(step.low, step.high) == (0, float("inf")))
-    return Role("affine" if step.kind in ("scale", "shift") else "curve")
+        return "sum"
+    return "affine" if step.kind in ("scale", "shift") else "curve"
 
 
 @INTEGER_LAYER.rule(Convolution)
@@ -83,15 +73,12 @@ def _(attrs: Attrs) -> Layer:
     return Layer(-1, 2 if attrs["flatten"] else None, flattens=attrs["flatten"], is_dense=True)
 
 
-ROLE[BatchNorm] = ROLE[BatchNorm_v1] = ROLE[_contrib_SyncBatchNorm] = always(Role("affine"))
-ROLE[Activation] = lambda attrs: Role("curve", attrs["act_type"] == "relu")
-ROLE[LeakyReLU] = lambda attrs: Role("curve", attrs["act_type"] in ("leaky", "prelu"))
-ROLE[Concat] = always(Role("selection", reads_all=True))
-ROLE[_copy] = ROLE[_blocked] = always(Role("selection", passes_factors=True))
-ROLE[Dropout] = lambda attrs: None if attrs["mode"] == "always" else Role("selection", True)
+_POOLINGS: dict[str, Role] = {"max": "selection", "avg": "mean"}
 
-
-@ROLE.rule(Pooling)
-def _(attrs: Attrs) -> Role | None:
-    passes = channel_axis(attrs["layout"]) == 1
-    return {"max": Role("selection", passes), "avg": Role("mean", passes)}.get(attrs["pool_type"])
+ROLE[BatchNorm] = ROLE[BatchNorm_v1] = ROLE[_contrib_SyncBatchNorm] = always("affine")
+ROLE[Activation] = ROLE[LeakyReLU] = always("curve")
+ROLE[BINARY["maximum"].scalar] = ROLE[BINARY["minimum"].scalar] = always("curve")
+ROLE[Concat] = always("join")
+ROLE[_copy] = ROLE[_blocked] = always("selection")
+ROLE[Dropout] = lambda attrs: None if attrs["mode"] == "always" else "selection"
+ROLE[Pooling] = lambda attrs: _POOLINGS.get(attrs["pool_type"])

@@ -1,6 +1,5 @@
 """From a float model to one in QDQ form. `contrib.quantization` runs these, and measures between.
 
 `folding` gives each layer weights of its own, with the scales and shifts that follow it folded in.
-`balancing` evens out the channels between layers, `placing` says which values become bytes, and
-`rounding` makes them so.
+`placing` says which values become bytes, and `rounding` makes them so.
 """

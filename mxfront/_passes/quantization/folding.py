@@ -21,14 +21,15 @@ Evaluate = Callable[[Operation, Sequence[Array]], Sequence[Array]]
 
 @define_pass(needs=[PARAMETERS], gives=[PARAMETERS, CHOSEN])
 def fold_into_layers(
-    graph: Graph, *, evaluate: Evaluate, is_excluded: Callable[[Node], bool]
+    graph: Graph, *, evaluate: Evaluate, is_excluded: Callable[[Node], bool], thrifty: bool
 ) -> Graph:
     """Give each layer whose weight is known, finite and of float32 a weight and a bias of its own.
 
     A layer takes the name of the last node that it takes over, so that every name that stays still
-    means the same values. `evaluate` runs an operation outside training.
+    means the same values. `evaluate` runs an operation outside training. If `thrifty`, a layer is
+    left alone unless it gains speed.
     """
-    folder = _Folder(graph, evaluate, is_excluded)
+    folder = _Folder(graph, evaluate, is_excluded, thrifty)
     result = folder.run()
     result[CHOSEN] = frozenset(folder.chosen & result[PARAMETERS].keys())
     return result
@@ -43,10 +44,10 @@ class _Weights(NamedTuple):
 
 class _Folder(Reweighter):
     def __init__(
-        self, graph: Graph, evaluate: Evaluate, is_excluded: Callable[[Node], bool]
+        self, graph: Graph, evaluate: Evaluate, is_excluded: Callable[[Node], bool], thrifty: bool
     ) -> None:
         super().__init__(graph)
-        self._evaluate, self._is_excluded = evaluate, is_excluded
+        self._evaluate, self._is_excluded, self._thrifty = evaluate, is_excluded, thrifty
         self._readers, self._pinned = readers_of(graph._ir), self.effects.pinned(graph._ir)
         known = [node for node in graph._ir.inputs if node.name in self.values]
         self._known = {(node, 0): self.values[node.name] for node in known}
@@ -71,7 +72,8 @@ class _Folder(Reweighter):
             weight, bias = values[0], values[1] if values[1:] else np.zeros(len(values[0]), "f")
             stem = str(node.inputs[1][0].name).removesuffix("_weight")
             found = _Weights(INTEGER_LAYER[operation.op](operation.attrs), stem, weight, bias)
-            if weight.dtype == np.float32 and _is_usable(found) and not self._is_excluded(node):
+            is_wanted = weight.dtype == np.float32 and not self._is_excluded(node)
+            if is_wanted and _is_usable(found) and (not self._thrifty or _gains(found)):
                 self._extend(node, found)
 
     def _extend(self, layer: Node, weights: _Weights) -> None:
@@ -89,7 +91,7 @@ class _Folder(Reweighter):
         role, layer, filters = role_at(node), weights.layer, len(weights.weight)
         others = [self._known.get(entry) for i, entry in enumerate(node.inputs) if i != position]
         operands = [value.astype(np.float64) for value in others if value is not None]
-        is_affine = role and (role.kind == "sum" or (role.kind == "affine" and not position))
+        is_affine = role == "sum" or (role == "affine" and not position)
         if not is_affine or len(operands) < len(others) or node in self._pinned:
             return None
         if self._is_excluded(node) or any(self._readers[each] for each in outputs_of(node)[1:]):
@@ -131,6 +133,15 @@ class _Folder(Reweighter):
         operation = bind(layer.operation.op, layer.operation.given | {"no_bias": False})
         inputs = [self._data[layer], *self._plain[key]]
         return [(Node(operation, tuple(inputs), node.name, layer.annotations), 0)]
+
+
+def _gains(weights: _Weights) -> bool:
+    """Say whether the integer kernels take a layer: small groups would leave most lanes empty."""
+    layer, weight = weights.layer, weights.weight
+    channels, filters = weight.shape[layer.axis], len(weight) // layer.groups
+    is_depthwise = channels == filters == 1 and weight.ndim < 5
+    is_wide = layer.groups == 1 or (channels > 1 and max(channels, filters) > 4)
+    return (is_depthwise or is_wide) and weight[0].size <= 1 << 15
 
 
 def _is_usable(weights: _Weights) -> bool:

@@ -55,7 +55,7 @@ def role_at(node: Node | None) -> Role | None:
 
 def data_of(node: Node, role: Role) -> tuple[Entry, ...]:
     """Return the inputs of a node whose values go into its result."""
-    return node.inputs if role.reads_all else node.inputs[:1]
+    return node.inputs if role in ("join", "sum") else node.inputs[:1]
 
 
 class Reweighter(Rewriter):

@@ -37,8 +37,8 @@ def place(body: ir.Graph, layers: Collection[Node], stores: bool = True) -> Plac
     sets, passed_on = DisjointSet(rounded), set(stored)
     for entry in stored:
         for reader, _ in readers[entry]:
-            role = role_at(reader)
-            results = _read(reader, readers) if reader and role and role.kind == "selection" else []
+            copies = role_at(reader) in ("selection", "join")
+            results = _read(reader, readers) if reader and copies else []
             if not results or not all(each in rounded for each in results):
                 passed_on.discard(entry)
             for result in filter(rounded.__contains__, results):
@@ -63,10 +63,10 @@ def _stored(body: ir.Graph, layers: Collection[Node], readers: Readers) -> list[
         if node in layers:
             in_layers.add(node)
             from_layers.add(node)
-        elif role and role.kind != "affine":
+        elif role and role != "affine":
             data = data_of(node, role)
             own = [x for x in data if x[0] in in_layers and len(readers[x]) == 1]
-            if own and role.kind in ("curve", "sum"):
+            if own and role in ("curve", "sum"):
                 in_layers.add(node)
                 inside.add(own[0])
             if all(source in from_layers for source, _ in data):
@@ -80,9 +80,8 @@ def _stored(body: ir.Graph, layers: Collection[Node], readers: Readers) -> list[
 
     def takes_bytes(reader: Node | None, position: int) -> bool:
         role = role_at(reader)
-        if role and role.kind in ("selection", "mean", "sum"):
-            return role.reads_all or not position
-        return reader in layers
+        is_data = role in ("join", "sum") or (role in ("selection", "mean") and not position)
+        return is_data or reader in layers
 
     return [
         entry

@@ -18,6 +18,7 @@ from mxfront._passes.quantization.placing import place
 Range: TypeAlias = tuple[float, float]
 
 _MOST_STEPS = 2.0**30  # Of a bias, which other engines add as an int32 in units of a product.
+_LEAST_SCALE = 2.0**-60
 
 
 class Scheme(NamedTuple):
@@ -43,6 +44,22 @@ def round_layers(
     adds on average.
     """
     return _Rounder(graph, layers_of(graph, chosen), scheme, ranges, means).run()
+
+
+def rounded_weight(
+    weight: Array, layer: Layer, per_row: bool, least: Array | float = 0
+) -> tuple[Array, Array, Array]:
+    """Return a weight as int8, its scales, which are at least `least`, and its zero points."""
+    rows = weight.reshape(len(weight), -1)
+    peaks = np.abs(rows).max(axis=1)
+    if rows.shape[1] == weight.shape[layer.axis] and not rows.shape[1] % 2:
+        # With one tap, AVX2 has a quicker way if no two neighbours' products can overflow 16 bits.
+        peaks = np.maximum(peaks, np.abs(rows[:, 0::2] + rows[:, 1::2]).max(axis=1))
+    scales = np.maximum(peaks / 127, np.maximum(least, _LEAST_SCALE)).astype(np.float32)
+    if layer.is_dense and not per_row:
+        scales = scales.max(keepdims=True)
+    zeros = np.zeros(len(scales), np.int8)
+    return QUANTIZE(weight, scales, zeros, axis=0).astype(np.int8), scales, zeros
 
 
 class _Rounder(Reweighter):
@@ -107,12 +124,7 @@ class _Rounder(Reweighter):
         self, stem: str, weight: Array, layer: Layer, least: Array | float
     ) -> tuple[Entry, Array, Array]:
         """Return the dequantised weight, its scales, and what rounding has added to it."""
-        scales = np.maximum(np.abs(weight).reshape(len(weight), -1).max(axis=1) / 127, least)
-        if layer.is_dense and not self._scheme.per_row:
-            scales = scales.max(keepdims=True)
-        scales = np.maximum(scales, 2.0**-60).astype(np.float32)
-        zeros = np.zeros(len(scales), np.int8)
-        steps = QUANTIZE(weight, scales, zeros, axis=0).astype(np.int8)
+        steps, scales, zeros = rounded_weight(weight, layer, self._scheme.per_row, least)
         named = {"quantize": steps, "scale": scales, "zero_point": zeros}
         inputs = [self.parameter(f"{stem}_weight_{role}", value) for role, value in named.items()]
         result = self._node(DEQUANTIZE, f"{stem}_weight_dequantize", *inputs, axis=0)

@@ -1,7 +1,5 @@
-"""Calibration data, in whatever form it comes, as batches that can be read several times."""
+"""Calibration data, in whatever form it comes, as batches of NumPy's arrays."""
 
-import pickle
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any, TypeAlias
@@ -12,11 +10,16 @@ from mxfront import ndarray as nd
 from mxfront._ops.registry import Array
 from mxfront.io import DataBatch, DataIter
 
-Batch: TypeAlias = list[Array]
+Batch: TypeAlias = list[Array]  # The data, and then any labels.
+
+_SAMPLE = 16
 
 
 class Batches:
-    """The arrays of each batch, data first, up to the batch that brings `limit` examples."""
+    """The batches up to that which brings `limit` examples. They can be read once.
+
+    `sample` keeps the first of them, which have 16 examples if there are so many.
+    """
 
     def __init__(self, source: Iterable[Any], limit: int | None) -> None:
         if isinstance(source, nd.NDArray | np.ndarray) or not isinstance(source, Iterable):
@@ -24,43 +27,26 @@ class Batches:
             raise ValueError(f"expected a DataIter, a DataLoader or a list of batches, got {kind}")
         if limit is not None and limit < 1:
             raise ValueError(f"expected at least 1 for num_calib_examples, got {limit}")
-        self._limit, self._source = limit, source
-        if isinstance(source, Iterator) and not isinstance(source, DataIter):
-            self._source = _Spooled(self._read(source))
-        self.first = next(iter(self), [])
-        if not self.first:
-            raise ValueError("expected at least one batch in calib_data, got none")
+        if isinstance(source, DataIter):
+            source.reset()
+        self.examples = 0  # So far.
+        self.sample: list[Batch] = []
+        self._rest = self._read(source, limit)
+        while self.examples < _SAMPLE and (batch := next(self._rest, None)):
+            self.sample.append(batch)
+        if not self.examples:
+            raise ValueError("expected some examples in calib_data, got none")
 
     def __iter__(self) -> Iterator[Batch]:
-        if isinstance(self._source, DataIter):
-            self._source.reset()
-        return self._read(self._source)
+        return chain(self.sample, self._rest)
 
-    def _read(self, source: Iterable[Any]) -> Iterator[Batch]:
-        self.examples = 0
+    def _read(self, source: Iterable[Any], limit: int | None) -> Iterator[Batch]:
         for batch in source:
             arrays = list(map(_as_array, _parts(batch)))
             self.examples += len(np.atleast_1d(arrays[0])) if arrays else 0
             yield arrays
-            if self._limit and self.examples >= self._limit:
+            if limit and self.examples >= limit:
                 break
-
-
-class _Spooled:
-    """What an iterator gave, kept in a file that has no name, so that it takes no memory."""
-
-    def __init__(self, batches: Iterable[Batch]) -> None:
-        self._file, self._count = tempfile.TemporaryFile(), 0  # noqa: SIM115 - It lives as we do.
-        for batch in batches:
-            pickle.dump(batch, self._file)
-            self._count += 1
-
-    def __iter__(self) -> Iterator[Batch]:
-        self._file.seek(0)
-        return (pickle.load(self._file) for _ in range(self._count))
-
-    def __del__(self) -> None:
-        self._file.close()
 
 
 def _parts(batch: Any) -> Sequence[Any]:
@@ -70,7 +56,8 @@ def _parts(batch: Any) -> Sequence[Any]:
 
 
 def _as_array(value: Any) -> Array:
+    """Return a copy, since an iterator may use its arrays again."""
     if isinstance(value, nd.NDArray):
         return value.asnumpy()
     values = np.asarray(value)
-    return values.astype(np.float32) if values.dtype == np.float64 else values
+    return values.astype(np.float32 if values.dtype == np.float64 else values.dtype)

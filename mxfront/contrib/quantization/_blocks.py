@@ -10,9 +10,8 @@ from mxfront._core.devices import Context
 from mxfront._core.dialects import as_dialect
 from mxfront._core.modes import modes, switched
 from mxfront.contrib.quantization._batches import Batch, Batches
-from mxfront.contrib.quantization._calibration import Logger
-from mxfront.contrib.quantization._job import Job, names_in
-from mxfront.contrib.quantization._symbols import Named, check_calibration
+from mxfront.contrib.quantization._job import Job, Logger, names_in
+from mxfront.contrib.quantization._symbols import check_calibration
 from mxfront.gluon import HybridBlock, SymbolBlock
 from mxfront.gluon._nesting import regroup
 from mxfront.io import DataIter
@@ -50,7 +49,7 @@ def quantize_net_v2(
         raise ValueError("expected data_shapes or calib_data, got neither")
     described: Any = calib_data
     count = len(data_shapes or (described.provide_data if isinstance(calib_data, DataIter) else ()))
-    _trace(network, batches.first[: count or None] if batches else _blank(data_shapes or ()))
+    _trace(network, batches.sample[0][: count or None] if batches else _blank(data_shapes or ()))
 
     (variables, symbol), parameters = network._cached_graph, network.collect_params()
     args, aux = (
@@ -67,8 +66,7 @@ def quantize_net_v2(
     if batches is None or calib_mode is None or calib_mode == "none":
         result, args, aux = job.rounded({})
     else:
-        result, args, aux = job.calibrated(Named(batches, names), calib_mode, LayerOutputCollector)
-        job.log("Calibrated on %d examples", batches.examples)
+        result, args, aux = job.calibrated(batches, names, calib_mode, LayerOutputCollector)
 
     block = SymbolBlock(result, list(map(var, names)))
     block._in_format, block._out_format = network._in_format, network._out_format

@@ -1,10 +1,13 @@
 """What calibration keeps of the values that it sees. None of it grows with their number."""
 
+import math
 from collections.abc import Container, Hashable
 from typing import Any
 
 import numpy as np
 
+from mxfront._ops.nn.channels import channel_size, channel_sums
+from mxfront._ops.quantization.roles import Layer
 from mxfront._ops.registry import Array
 from mxfront._passes.quantization.rounding import Range
 
@@ -66,6 +69,25 @@ class HistogramCollector(MinMaxCollector):
             name: _narrowed(self.min_max_dict[name], counts, 2.0**power / _BINS)
             for name, (counts, power) in self._histograms.items()
         }
+
+
+class ChannelMeans:
+    """Finds the mean of each channel that a layer reads."""
+
+    def __init__(self, layer: Layer) -> None:
+        self._layer, self._count = layer, 0
+        self._sums = np.zeros(1)
+
+    def note(self, data: Array) -> None:
+        """Take note of one batch."""
+        if self._layer.flattens:
+            data = data.reshape(len(data), math.prod(data.shape[1:]))
+        self._sums = self._sums + channel_sums(data, self._layer.axis % data.ndim)
+        self._count += channel_size(data, self._layer.axis % data.ndim)
+
+    def means(self) -> Array:
+        """Return those of all batches."""
+        return self._sums / max(self._count, 1)
 
 
 def _narrowed(whole: Range, counts: Array, width: float) -> Range:

@@ -1,25 +1,37 @@
 """One quantisation, from its options to its result. The public functions are ways into this."""
 
+import logging
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from types import ModuleType
 from typing import Any, TypeAlias
 
 from mxfront import ndarray as nd
 from mxfront._core.devices import Context
-from mxfront._ir.graph import Node
-from mxfront._ir.view.graph import Graph
+from mxfront._ir.graph import Entry, output_name
 from mxfront._ops.registry import Array, lookup
-from mxfront._passes.quantization.model import CHOSEN, PARAMETERS, layers_of
+from mxfront._passes.quantization.folding import fold_into_layers
+from mxfront._passes.quantization.model import CHOSEN, PARAMETERS, layers_of, weight_of
+from mxfront._passes.quantization.placing import place
 from mxfront._passes.quantization.rounding import Range, Scheme, round_layers
-from mxfront.contrib.quantization import _calibration
-from mxfront.contrib.quantization._calibration import Inputs, Logger
-from mxfront.contrib.quantization._collectors import HistogramCollector, MinMaxCollector
+from mxfront.contrib.quantization._batches import Batch, Batches
+from mxfront.contrib.quantization._collectors import (
+    ChannelMeans,
+    HistogramCollector,
+    MinMaxCollector,
+)
+from mxfront.contrib.quantization._running import Inputs, Observer, evaluated, observe
+from mxfront.contrib.quantization._sparing import harmless
+from mxfront.graph import Graph
 from mxfront.symbol import Symbol
 
+Logger: TypeAlias = logging.Logger | ModuleType  # Programs also pass `logging` itself.
 Params: TypeAlias = dict[str, nd.NDArray]
 Model: TypeAlias = tuple[Symbol, Params, Params]
 
 COLLECTORS = {"naive": MinMaxCollector, "entropy": HistogramCollector}
+_TOLERANCES = {"smart": 0.05, "full": 0.08}  # See `harmless`.
 
 
 def check_choice(name: str, value: object, *choices: object) -> None:
@@ -61,7 +73,6 @@ class Job:
         self._per_row = granularity == "channel-wise"
         self.scheme = self.scheme_for(dtype)
         self._mode, self._ctx, self._logger, self._aux = mode, ctx, logger, set(aux or ())
-        self._means: dict[Node, Array] = {}
         names, operators = set(excluded_names), set(map(lookup, excluded_operators))
         unknown = names - {node.name for node in symbol._graph.nodes}
         if unknown := unknown | {name for name in excluded_operators if not lookup(name)}:
@@ -80,32 +91,67 @@ class Job:
     def load(self, args: Params, aux: Params | None) -> None:
         """Start from these parameters."""
         values = {name: each.asnumpy() for name, each in {**args, **(aux or {})}.items()}
-        self.graph = _calibration.folded(self._symbol, values, self._is_excluded)
+        graph = Graph(self._symbol)
+        graph[PARAMETERS] = values
+        self.graph = fold_into_layers(
+            graph, evaluate=evaluated, is_excluded=self._is_excluded, thrifty=self._mode == "smart"
+        )
 
     def log(self, message: str, *args: object) -> None:
         """Tell the logger, if there is one."""
         if self._logger:
             self._logger.info(message, *args)
 
-    def calibrated(self, batches: Iterable[Inputs], mode: str, collector: Any = None) -> Model:
-        """Return the result for ranges that are measured on some data."""
-        if mode in COLLECTORS:
-            self.graph = _calibration.balanced(self.graph, batches)
-            collector = COLLECTORS[mode](())
-            self._means = _calibration.measure(self.graph, batches, collector.note)
-            return self.rounded(collector.ranges())
-        self._means = _calibration.measure(
-            self.graph, batches, lambda name, values: collector.collect(name, nd.array(values))
-        )
-        return self.rounded(collector.min_max_dict)
+    def outputs(self) -> dict[Entry, str]:
+        """Return the outputs that may become bytes, with the names that a monitor gives them."""
+        groups = place(self.graph._ir, layers_of(self.graph)).groups
+        return {entry: output_name(entry) for group in groups for entry in group.members}
+
+    def calibrated(
+        self, batches: Batches, names: Sequence[str], mode: str, collector: Any = None
+    ) -> Model:
+        """Return the result for some data, whose arrays are for the variables with these names."""
+
+        def named(each: Iterable[Batch]) -> Iterator[Inputs]:
+            return (dict(zip(names, batch, strict=False)) for batch in each)
+
+        def collect(name: str, values: Array) -> None:
+            collector.collect(name, nd.array(values))
+
+        own = COLLECTORS[mode](()) if mode in COLLECTORS else None
+        note = own.note if own else collect
+        means = {node: ChannelMeans(layer) for node, layer in layers_of(self.graph).items()}
+        observers: list[tuple[Entry, Observer]] = [(n.inputs[0], x.note) for n, x in means.items()]
+        observers += [(entry, partial(note, name)) for entry, name in self.outputs().items()]
+        observe(self.graph, named(batches), observers)
+        self.log("Calibrated on %d examples", batches.examples)
+
+        ranges = self._by_output(own.ranges() if own else collector.min_max_dict)
+        found = {node: each.means() for node, each in means.items()}
+
+        def rounded(graph: Graph, chosen: Collection[str]) -> Graph:
+            return round_layers(
+                graph, scheme=self.scheme, ranges=ranges, means=found, chosen=chosen
+            )
+
+        sample, tolerance = list(named(batches.sample)), _TOLERANCES[self._mode]
+        chosen, error = harmless(self.graph, rounded, ranges, sample, tolerance, self._per_row)
+        if spared := [node.name for node in means if weight_of(node) not in chosen]:
+            self.log("These layers stay in float32, for accuracy: %s", ", ".join(spared))
+        count, percent = len(means) - len(spared), 100 * error
+        self.log("Quantised %d layers. The last ones' results move by %.1f%%", count, percent)
+        return self._model(rounded(self.graph, chosen))
 
     def rounded(self, ranges: Mapping[str, Range]) -> Model:
         """Return the result, given the ranges of outputs by name. Others are found at each run."""
-        outputs = _calibration.rounded_outputs(self.graph)
-        known = {entry: ranges[name] for entry, name in outputs.items() if name in ranges}
-        graph = round_layers(self.graph, scheme=self.scheme, ranges=known, means=self._means)
+        graph = round_layers(
+            self.graph, scheme=self.scheme, ranges=self._by_output(ranges), means={}
+        )
         self.log("Quantised %d layers", len(layers_of(self.graph)))
         return self._model(graph)
+
+    def _by_output(self, ranges: Mapping[str, Range]) -> dict[Entry, Range]:
+        return {entry: ranges[name] for entry, name in self.outputs().items() if name in ranges}
 
     def _model(self, graph: Graph) -> Model:
         arrays = {name: nd.array(x, self._ctx, x.dtype) for name, x in graph[PARAMETERS].items()}

@@ -1,26 +1,23 @@
 """Quantising a symbol and its parameters."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from mxfront._core.devices import Context
 from mxfront.contrib.quantization._batches import Batches
-from mxfront.contrib.quantization._calibration import Inputs, Logger, rounded_outputs
 from mxfront.contrib.quantization._collectors import HistogramCollector, MinMaxCollector
-from mxfront.contrib.quantization._job import COLLECTORS, Job, Model, Params, check_choice, names_in
+from mxfront.contrib.quantization._job import (
+    COLLECTORS,
+    Job,
+    Logger,
+    Model,
+    Params,
+    check_choice,
+    names_in,
+)
 from mxfront.io import DataIter
 from mxfront.symbol import Symbol
-
-
-class Named:
-    """Batches by the names of the variables that their arrays are for."""
-
-    def __init__(self, batches: Batches, names: Sequence[str]) -> None:
-        self._batches, self._names = batches, names
-
-    def __iter__(self) -> Iterator[Inputs]:
-        return (dict(zip(self._names, batch, strict=False)) for batch in self._batches)
 
 
 def quantize_model(
@@ -59,10 +56,7 @@ def quantize_model(
         described: Any = calib_data
         own = [each[0] for each in described.provide_data]
         names[: len(own)] = own if sorted(own) == sorted(data_names) else names[: len(own)]
-    batches = Batches(calib_data, num_calib_examples)
-    result = job.calibrated(Named(batches, names), calib_mode)
-    job.log("Calibrated on %d examples", batches.examples)
-    return result
+    return job.calibrated(Batches(calib_data, num_calib_examples), names, calib_mode)
 
 
 quantize_model_mkldnn = quantize_model
@@ -100,7 +94,7 @@ def quantize_graph(
     job = Job((sym, arg_params, aux_params), ctx, excluded, operators, *options)
     collector = LayerOutputCollector
     if calib_mode in COLLECTORS:
-        collector = COLLECTORS[calib_mode](set(rounded_outputs(job.graph).values()))
+        collector = COLLECTORS[calib_mode](set(job.outputs().values()))
     symbol, args, aux = job.rounded({})
     result = _Uncalibrated(symbol._heads)
     result._job = job
