@@ -10,6 +10,7 @@ import numpy as np
 
 from mxfront._core.dtypes import cast_scalar
 from mxfront._ops.derivative import Ops, Value, Values, calling
+from mxfront._ops.exporting import ONNX, Model, Tensor
 from mxfront._ops.inference import (
     NOTHING,
     Claims,
@@ -21,6 +22,7 @@ from mxfront._ops.inference import (
     with_size,
 )
 from mxfront._ops.nn.common import require_rank
+from mxfront._ops.nn.exporting import lying_along
 from mxfront._ops.registry import Array, op, variant_of
 
 
@@ -105,6 +107,34 @@ def SequenceLast(
 ) -> Array:
     """Take the last step of each sequence. `axis`, 0 or 1, is that of time, and is dropped."""
     return data[last_steps(data, sequence_length, axis)]
+
+
+@ONNX.rule(SequenceMask)
+def _(W: Model, data: Tensor, lengths: Tensor = None, *, value: float, axis: int) -> Tensor:
+    if lengths is None:
+        return data
+    steps = lying_along(W, W.arange(data.shape[axis]), axis, data.ndim)
+    return W.Where(
+        steps < lying_along(W, W.cast(lengths, np.int64), 1 - axis, data.ndim),
+        data,
+        W.cast(value, data.dtype),
+    )
+
+
+@ONNX.rule(SequenceReverse)
+def _(W: Model, data: Tensor, lengths: Tensor = None, *, axis: int) -> Tensor:
+    if lengths is None:
+        return W.slice(data, axis, None, None, -1)
+    lengths = W.cast(lengths, np.int64)
+    return W.ReverseSequence(data, lengths, time_axis=axis, batch_axis=1 - axis)
+
+
+@ONNX.rule(SequenceLast)
+def _(W: Model, data: Tensor, lengths: Tensor = None, *, axis: int) -> Tensor:
+    if lengths is None:
+        return W.Gather(data, -1, axis=axis)
+    places = [W.cast(lengths, np.int64) - 1, W.arange(data.shape[1 - axis])][:: -1 if axis else 1]
+    return W.GatherND(data, W.Concat(*(W.Unsqueeze(x, axes=[1]) for x in places), axis=1))
 
 
 @op(infer=shape_like(1), dtype=dtype_like(0))

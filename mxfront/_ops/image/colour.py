@@ -9,6 +9,7 @@ import numpy as np
 
 from mxfront._ops.attribute_types import Floats
 from mxfront._ops.derivative import refuse_gradient
+from mxfront._ops.exporting import ONNX, Model, Tensor
 from mxfront._ops.image.layout import same_picture
 from mxfront._ops.inference import Claims, Shapes
 from mxfront._ops.random_state import generator
@@ -136,6 +137,14 @@ def _lighting_shapes(inputs: Shapes, outputs: Shapes, *, alpha: Floats) -> Claim
 def _image_adjust_lighting(data: Array, *, alpha: Floats, changed: Routine = _changed) -> Any:
     """Add the principal components of ImageNet's colours, weighted by `alpha`."""
     return changed(data, "lighting", alpha @ _COMPONENTS)
+
+
+@ONNX.rule(_image_adjust_lighting)
+def _(W: Model, data: Tensor, *, alpha: Floats) -> Tensor:
+    if data.shape[-1] == 1:
+        return data
+    result = W.cast(data, np.result_type(data.dtype, np.float32).type) + alpha @ _COMPONENTS
+    return W.Clip(result, 0, 255) if data.dtype is np.uint8 else result
 
 
 @op(infer=_colour_shapes, random=True)

@@ -6,6 +6,7 @@ import numpy as np
 
 from mxfront._ops.attribute_types import Floats
 from mxfront._ops.derivative import Ops, Value, adjoint_of, calling, refuse_gradient
+from mxfront._ops.exporting import ONNX, Model, Tensor
 from mxfront._ops.inference import (
     Claims,
     Shape,
@@ -15,6 +16,9 @@ from mxfront._ops.inference import (
     same_dtype,
     same_shape,
     shape_like,
+)
+from mxfront._ops.nn.exporting import (
+    moved,
 )
 from mxfront._ops.random_state import generator
 from mxfront._ops.registry import Array, op
@@ -47,10 +51,13 @@ def _image_to_tensor(data: Array) -> Array:
     return np.divide(np.moveaxis(data, -1, -3), 255, dtype=np.float32, order="C")
 
 
+ONNX[_image_to_tensor] = lambda W, data: W.cast(moved(W, data, -1, -3), np.float32) / 255
+
+
 @_image_to_tensor.gradient
 def _(F: Ops, grad: Value, data_like: Value) -> Value:
-    moved = F.SwapAxis(F.SwapAxis(grad, dim1=-3, dim2=-2), dim1=-2, dim2=-1)
-    return F._cast_like(moved, data_like) / 255
+    turned = F.SwapAxis(F.SwapAxis(grad, dim1=-3, dim2=-2), dim1=-2, dim2=-1)
+    return F._cast_like(turned, data_like) / 255
 
 
 def _normalize_shapes(inputs: Shapes, outputs: Shapes, *, mean: Floats, std: Floats) -> Claims:
@@ -74,6 +81,12 @@ def _image_normalize(data: Array, *, mean: Floats = (0.0,), std: Floats = (1.0,)
 _image_normalize.gradient(lambda F, grad, *, std: F._image_normalize(grad, std=std))
 
 
+@ONNX.rule(_image_normalize)
+def _(W: Model, data: Tensor, *, mean: Floats, std: Floats) -> Tensor:
+    data = W.cast(data, np.result_type(data.dtype, np.float32).type)
+    return (data - np.array(mean)[:, None, None]) / np.array(std)[:, None, None]
+
+
 def _crop_shape(data: Shape, *, x: int, y: int, width: int, height: int) -> Shape:
     *batch, rows, columns, channels = picture(data)
     for start, size, limit in ((y, height, rows), (x, width, columns)):
@@ -89,6 +102,11 @@ def _crop_shape(data: Shape, *, x: int, y: int, width: int, height: int) -> Shap
 def _image_crop(data: Array, *, x: int, y: int, width: int, height: int) -> Array:
     """Return the box whose top left corner is in column `x` and row `y`."""
     return data[..., y : y + height, x : x + width, :]
+
+
+@ONNX.rule(_image_crop)
+def _(W: Model, data: Tensor, *, x: int, y: int, width: int, height: int) -> Tensor:
+    return W.slice(W.slice(data, -3, y, y + height), -2, x, x + width)
 
 
 @op(infer=shape_like(1))
@@ -130,6 +148,7 @@ def _declare_flips(way: str, axis: int, words: str) -> None:
         return _flipped(data, axis) if generator().random() < 0.5 else data
 
     flip.gradient(lambda F, grad: getattr(F, flip.name)(grad))
+    ONNX[flip] = lambda W, data: W.slice(data, axis, None, None, -1)
     refuse_gradient(random_flip)
 
 

@@ -12,9 +12,12 @@ import numpy as np
 
 from mxfront._ops.attribute_types import Floats, Ints
 from mxfront._ops.derivative import refuse_gradient
+from mxfront._ops.exporting import ONNX, Model, Tensor, Unexportable
 from mxfront._ops.image.layout import picture
 from mxfront._ops.inference import Shape, fixed_dtype, from_ranked
+from mxfront._ops.nn.exporting import is_fixed, moved
 from mxfront._ops.registry import Array, op
+from mxfront._ops.vision import taps_onnx
 
 _MOST_PIXELS = 1 << 30  # OpenCV's own limit on what it decodes.
 _MOST_CHANNELS = 128  # Its limit on an array, except that it resizes by area only 4.
@@ -112,6 +115,33 @@ def _image_resize(
 def _cvimresize(data: Array, *, w: int, h: int, interp: int = 1, result_shape: Ints) -> Array:
     """Resize a picture to width `w` and height `h`. `interp` is as for `image.resize`."""
     return _resized(data, result_shape, interp)
+
+
+def _exported_resize(W: Model, data: Tensor, sizes: Any, interp: int) -> Tensor:
+    if interp == 0:
+        for axis, old, new in zip((-3, -2), data.shape[-3:-1], sizes, strict=True):
+            step = 1 / (W.cast(new, np.float64) / W.cast(old, np.float64))  # As OpenCV rounds it.
+            pixels = W.cast(W.cast(W.arange(new), np.float64) * step, np.int64)
+            data = W.Gather(data, pixels, axis=axis)
+        return data
+    if interp > 2 or data.dtype not in (np.float32, np.float64):
+        raise Unexportable("ONNX has OpenCV's pixels only for interp=0, or for 1 and 2 on floats")
+    # As planes, since ONNX Runtime would cancel the transposes and then refuse the layout.
+    planes = W.reshape(moved(W, data, -1, 0), [-1, 1, *data.shape[-3:-1]])
+    mode = "linear" if interp == 1 else "cubic"
+    planes = taps_onnx.resized(W, planes, mode, "half_pixel", sizes=sizes)
+    return moved(W, W.reshape(planes, [data.shape[-1], *data.shape[:-3], *sizes]), 0, -1)
+
+
+@ONNX.rule(_image_resize)
+def _(W: Model, data: Tensor, *, size: Ints, keep_ratio: bool, interp: int) -> Tensor:
+    sizes, old = [size[-1], size[0]], data.shape[-3:-1]
+    if keep_ratio and len(size) == 1:
+        sizes = [side * size[0] // (min(old) if is_fixed(*old) else W.Min(*old)) for side in old]
+    return _exported_resize(W, data, sizes, interp)
+
+
+ONNX[_cvimresize] = lambda W, data, *, w, h, interp: _exported_resize(W, data, [h, w], interp)
 
 
 def _border_shape(data: Shape, *, top: int, bot: int, left: int, right: int) -> Shape:

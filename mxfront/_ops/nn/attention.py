@@ -12,10 +12,11 @@ import numpy as np
 from mxfront._ops.accumulation import widened
 from mxfront._ops.attribute_types import Ints
 from mxfront._ops.derivative import Gradients, Ops, Value, Values, adjoint_of
+from mxfront._ops.exporting import ONNX, Model, Tensor
 from mxfront._ops.inference import Claims, Shape, Shapes, Size, from_ranked, product, same_float
 from mxfront._ops.nn.common import either, of_rank, require_positive
 from mxfront._ops.places import PRODUCTS, Factors
-from mxfront._ops.registry import Array, Attrs, op, variant_of
+from mxfront._ops.registry import Array, Attrs, Function, op, variant_of
 
 
 def _sizes(shape: Shape | None, heads: int, parts: int) -> tuple[Size, Size, Size]:
@@ -134,6 +135,35 @@ def _weighing(parts: int, attrs: Attrs, source: Array, attention: Array, out: Ar
 
 PRODUCTS[_contrib_interleaved_matmul_selfatt_valatt] = partial(_weighing, 3)
 PRODUCTS[_contrib_interleaved_matmul_encdec_valatt] = partial(_weighing, 2)
+
+
+def _exported_part(W: Model, data: Tensor, heads: int, parts: int, part: int) -> Tensor:
+    """Like `part_of`."""
+    split = W.reshape(data, [*data.shape[:2], heads, parts, data.shape[2] // (heads * parts)])
+    return W.transpose(W.Gather(split, part, axis=3), [1, 2, 0, 3])
+
+
+@ONNX.rule(_contrib_interleaved_matmul_selfatt_qk, _contrib_interleaved_matmul_encdec_qk)
+def _(W: Model, *sources: Tensor, heads: int) -> Tensor:
+    own = len(sources) == 1
+    queries = _exported_part(W, sources[0], heads, 3 if own else 1, 0)
+    keys = _exported_part(W, sources[-1], heads, 3 if own else 2, 1 if own else 0)
+    scores = W.MatMul(queries * scale_for(queries.shape[3]), W.transpose(keys, [0, 1, 3, 2]))
+    return W.reshape(scores, [scores.shape[0] * heads, *scores.shape[2:]])
+
+
+def _exported_weighing(parts: int) -> Function:
+    def rule(W: Model, source: Tensor, attention: Tensor, *, heads: int) -> Tensor:
+        values = _exported_part(W, source, heads, parts, parts - 1)
+        (batch, _, _, depth), steps = values.shape, attention.shape[1]
+        sums = W.MatMul(W.reshape(attention, [batch, heads, *attention.shape[1:]]), values)
+        return W.reshape(W.transpose(sums, [2, 0, 1, 3]), [steps, batch, heads * depth])
+
+    return rule
+
+
+ONNX[_contrib_interleaved_matmul_selfatt_valatt] = _exported_weighing(3)
+ONNX[_contrib_interleaved_matmul_encdec_valatt] = _exported_weighing(2)
 
 
 def _check_part(part: int, parts: int, heads: int) -> None:

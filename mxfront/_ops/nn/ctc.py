@@ -13,9 +13,11 @@ import numpy as np
 from mxfront._ops.accumulation import widened
 from mxfront._ops.attribute_types import Ints
 from mxfront._ops.derivative import Gradients, Ops, Value, Values, calling
+from mxfront._ops.exporting import ONNX, Model, Tensor
 from mxfront._ops.inference import Claims, DTypes, Shapes, same_float
 from mxfront._ops.nn.common import checked_range, either, of_rank
 from mxfront._ops.nn.duals import concatenate, linear, plain, stack, where
+from mxfront._ops.nn.exporting import padded, wide
 from mxfront._ops.nn.pullback import PULLBACK, pulled_back
 from mxfront._ops.registry import Array, Attrs, Routine, op, variant_of
 
@@ -208,3 +210,39 @@ CTCLoss.gradient(calling(_ctc_gradient, "grad", *CTCLoss.inputs))
 def _(F: Ops, grad: Value, ins: Values, **attrs: Any) -> Gradients:
     head, data, *fixed = ins
     return pulled_back(F, CTCLoss, fixed, [data, head], attrs, [grad, F.zeros_like(head)])
+
+
+@ONNX.rule(CTCLoss)
+def _(W: Model, data: Tensor, label: Tensor, *lengths: Tensor, attrs: Attrs) -> Tensor:
+    data, (steps, batch, classes), width = wide(W, data), data.shape, label.shape[1]
+    blank, padding = (0, 0) if attrs["blank_label"] == "first" else (classes - 1, -1)
+    label = W.cast(W.Floor(W.cast(label, np.float64) + 0.5), np.int64)
+    given = [W.Unsqueeze(W.cast(x, np.int64), axes=[1]) for x in lengths]
+    if attrs["use_label_lengths"]:
+        is_symbol = W.arange(width) < given[-1]
+    else:
+        is_symbol = W.CumSum(W.cast(label == padding, np.int64), 1) == 0
+    symbols = W.Unsqueeze(W.Where(is_symbol, label, blank), axes=[2])
+    pairs = W.reshape(padded(W, symbols, [1, 0], blank), [batch, 2 * width])
+    states, numbers = padded(W, pairs, [0, 1], blank), W.arange(2 * width + 1)
+    scores, zero = W.LogSoftmax(data, axis=2), W.cast(0, data.dtype)
+
+    def behind(x: Tensor, distance: int, fill: float) -> Tensor:
+        return W.slice(padded(W, x, [distance, 0], fill), 1, 0, -distance)
+
+    def step(time: Tensor, score: Tensor) -> Any:
+        skipped = W.Where(states == behind(states, 2, -1), _NEVER, behind(score, 2, _NEVER))
+        ways = (W.Unsqueeze(x, axes=[0]) for x in (score, behind(score, 1, _NEVER), skipped))
+        moved = W.ReduceLogSumExp(W.Concat(*ways, axis=0), axes=[0], keepdims=0)
+        moved += W.GatherElements(W.Gather(scores, time), states, axis=1)
+        return None, [
+            W.Where(time < given[0], moved, score) if attrs["use_data_lengths"] else moved
+        ]
+
+    (score,) = W.loop(
+        steps, None, [W.expand(W.Where(numbers == 0, zero, _NEVER), states.shape)], step
+    )
+    ahead = 2 * W.ReduceSum(W.cast(is_symbol, np.int64), axes=[1]) - numbers
+    ends = W.Where((ahead == 0) | (ahead == 1), score, _NEVER)
+    total = W.ReduceLogSumExp(ends, axes=[1], keepdims=0)
+    return W.Where(total < _NEVER / 2, zero, -total)

@@ -35,6 +35,11 @@ def with_axis_at(W: Model, x: Tensor, axis: int, place: int, apply: Callable[...
     return moved(W, apply(moved(W, x, axis, place)), place, axis)
 
 
+def joined(W: Model, parts: Sequence[Tensor], axis: int) -> Tensor:
+    """Concatenate, with no node for one part."""
+    return W.Concat(*parts, axis=axis) if len(parts) > 1 else parts[0]
+
+
 def lying_along(W: Model, vector: Tensor, axis: int, rank: int) -> Tensor:
     """Shape a vector to broadcast along one of so many axes."""
     return W.reshape(vector, [*vector.shape, *[1] * (rank - 1 - axis % rank)])

@@ -5,12 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from mxfront._core.dtypes import FLOATS
 from mxfront._ops.accumulation import widened
 from mxfront._ops.attribute_types import Ints, Padding
 from mxfront._ops.derivative import adjoint_of, calling
+from mxfront._ops.exporting import ONNX, Model, Tensor, Unexportable
 from mxfront._ops.inference import Claims, Shape, Shapes, from_ranked, product, same_dtype
 from mxfront._ops.nn.common import of_rank
+from mxfront._ops.nn.exporting import padded
 from mxfront._ops.nn.windows import declared_window, legalized, per_axis, window_counts, window_of
+from mxfront._ops.nn.windows_onnx import sides
 from mxfront._ops.registry import Array, Attrs, op, variant_of
 from mxfront._ops.rules import UNEVEN_PADDING, always
 
@@ -38,12 +42,12 @@ def im2col(
 
 def _folded(columns: Array, attrs: Attrs, shape: Ints) -> Array:
     columns, window = widened(columns), legalized(window_of(attrs), shape[2:])
-    padded = np.zeros((*shape[:2], *window.padded_sizes(shape[2:])), columns.dtype)
-    patches = window.patches(padded, window.counts(shape[2:]))
+    image = np.zeros((*shape[:2], *window.padded_sizes(shape[2:])), columns.dtype)
+    patches = window.patches(image, window.counts(shape[2:]))
     terms = columns.reshape(patches.shape)
     for tap in window.taps() if terms.size else ():
         patches[tap] += terms[tap]  # Patches overlap, but the places of one tap do not.
-    return window.unpadded(padded, shape[2:])
+    return window.unpadded(image, shape[2:])
 
 
 def _image_shapes(inputs: Shapes, outputs: Shapes, **attrs: Any) -> Claims:
@@ -65,6 +69,29 @@ def col2im(data: Array, *, output_size: Ints, result_shape: Ints, **attrs: Any) 
 
 col2im.gradient(calling(im2col, "grad"))
 UNEVEN_PADDING[im2col], UNEVEN_PADDING[col2im] = always(0), always(None)
+
+
+@ONNX.rule(im2col)
+def _(W: Model, data: Tensor, *, attrs: Attrs) -> Tensor:
+    window, (batch, channels) = window_of(attrs), data.shape[:2]
+    patches, places = padded(W, data, sides(W, window, data)), 1
+    for axis, size in reversed(list(enumerate(patches.shape[2:]))):
+        count, taps = (
+            (size - window.spans[axis]) // window.stride[axis] + 1,
+            np.arange(window.kernel[axis]),
+        )
+        pixels = W.arange(count) * window.stride[axis] + taps[:, None] * window.dilate[axis]
+        patches, places = W.Gather(patches, pixels, axis=2 + axis), places * count
+    patches = W.transpose(patches, [0, 1, *range(2, patches.ndim, 2), *range(3, patches.ndim, 2)])
+    return W.reshape(patches, [batch, channels * math.prod(window.kernel), places])
+
+
+@ONNX.rule(col2im)
+def _(W: Model, data: Tensor, *, output_size: Ints, attrs: Attrs) -> Tensor:
+    if data.dtype not in FLOATS:
+        raise Unexportable("ONNX Runtime adds up patches only of floats")
+    kernel, stride, dilate, padding = legalized(window_of(attrs), output_size)
+    return W.Col2Im(data, output_size, kernel, strides=stride, dilations=dilate, pads=padding)
 
 
 def _like_shapes(inputs: Shapes, outputs: Shapes, **attrs: Any) -> Claims:

@@ -10,8 +10,10 @@ import numpy as np
 from mxfront._ops.accumulation import widened
 from mxfront._ops.attribute_types import Ints
 from mxfront._ops.derivative import Gradients, Ops, Values
+from mxfront._ops.exporting import ONNX
 from mxfront._ops.inference import Claims, DTypes, Shapes, same_float, with_size
 from mxfront._ops.joining import Concat
+from mxfront._ops.nn import rnn_onnx
 from mxfront._ops.nn.common import (
     checked_range,
     either,
@@ -20,6 +22,7 @@ from mxfront._ops.nn.common import (
     require_probability,
 )
 from mxfront._ops.nn.dropout import drawn_key, mask_of
+from mxfront._ops.nn.exporting import joined
 from mxfront._ops.nn.pullback import PULLBACK, pulled_back
 from mxfront._ops.nn.rnn_kernels import directions, gate_count, output_size, parameter_count, run
 from mxfront._ops.registry import Array, Attrs, op
@@ -172,6 +175,7 @@ def RNN(
 
 
 WEIGHTS[RNN] = (1,)
+ONNX[RNN] = rnn_onnx.exported
 
 
 @PULLBACK.rule(RNN)
@@ -213,3 +217,6 @@ def _rnn_param_concat(*data: Array, num_args: int, dim: int = 1) -> Array:
 
 
 _rnn_param_concat.gradients += Concat.gradients
+
+
+ONNX[_rnn_param_concat] = lambda W, *data, dim: joined(W, data, dim)

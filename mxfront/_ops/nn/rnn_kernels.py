@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from mxfront._ops.nn.duals import concatenate, plain, stack, where
-from mxfront._ops.registry import Array, Attrs
+from mxfront._ops.registry import Array, Attrs, Function
 
 State: TypeAlias = list[Any]
 Back: TypeAlias = Callable[..., Any]
@@ -151,14 +151,18 @@ def parameter_count(features: int, attrs: Attrs) -> int:
     return int(directions(attrs) * (first + later * (attrs["num_layers"] - 1)))
 
 
-def unpacked(parameters: Any, features: int, attrs: Attrs) -> list[Weights]:
-    """Return views of the parameters, for each layer and direction."""
+def _view(parameters: Any, start: int, end: int, shape: tuple[int, ...]) -> Any:
+    return parameters[start:end].reshape(shape)
+
+
+def unpacked(parameters: Any, features: int, attrs: Attrs, cut: Function = _view) -> list[Weights]:
+    """Return the pieces that `cut` takes from the parameters, for each layer and direction."""
     end = 0
 
     def take(shape: tuple[int, ...]) -> Any:
         nonlocal end
         start, end = end, end + math.prod(shape)
-        return parameters[start:end].reshape(shape)
+        return cut(parameters, start, end, shape)
 
     sizes = [features, *[output_size(attrs)] * (attrs["num_layers"] - 1)]
     shapes = [_matrix_shapes(size, attrs) for size in sizes for _ in range(directions(attrs))]

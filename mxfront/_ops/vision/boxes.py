@@ -7,6 +7,7 @@ import numpy as np
 
 from mxfront._ops.accumulation import widened
 from mxfront._ops.derivative import calling
+from mxfront._ops.exporting import ONNX, Model, Tensor
 from mxfront._ops.inference import (
     Claims,
     DTypes,
@@ -19,7 +20,9 @@ from mxfront._ops.inference import (
     shape_like,
 )
 from mxfront._ops.nn.common import either, of_rank, require_rank
+from mxfront._ops.nn.exporting import padded, wide
 from mxfront._ops.registry import Array, Routine, op
+from mxfront._ops.vision import boxes_onnx
 from mxfront._ops.vision.box_kernels import (
     Format,
     best_first,
@@ -56,6 +59,13 @@ def _contrib_box_iou(
     """
     first, second = (converted(widened(x).reshape(-1, 4), format, "corner") for x in (lhs, rhs))
     return overlaps(first, second).reshape(lhs.shape[:-1] + rhs.shape[:-1])
+
+
+@ONNX.rule(_contrib_box_iou)
+def _(W: Model, lhs: Tensor, rhs: Tensor, *, format: Format) -> Tensor:
+    lhs = W.Unsqueeze(lhs, axes=range(lhs.ndim - 1, lhs.ndim + rhs.ndim - 2))
+    corners = (boxes_onnx.converted(W, wide(W, x), format, "corner") for x in (lhs, rhs))
+    return boxes_onnx.overlap(W, *corners)
 
 
 def _nms_shapes(
@@ -131,6 +141,38 @@ def _contrib_box_nms(
     return result.reshape(data.shape), sources.reshape(*data.shape[:-1], 1)
 
 
+@ONNX.rule(_contrib_box_nms)
+def _(
+    W: Model, data: Tensor, *, topk: int, coord_start: int, id_index: int, **attrs: Any
+) -> Tensor:
+    if topk == 0:
+        return data
+    rows = W.reshape(wide(W, data), [math.prod(data.shape[:-2]), *data.shape[-2:]])
+    scores = W.Gather(rows, attrs["score_index"], axis=2)
+    is_valid = scores > attrs["valid_thresh"]
+    if id_index >= 0:
+        is_valid &= W.Gather(rows, id_index, axis=2) != attrs["background_id"]
+    scores, order = boxes_onnx.best_first(W, W.Where(is_valid, scores, -np.inf), topk)
+    leaders, is_valid = boxes_onnx.rows_at(W, rows, order), scores > -np.inf
+    rivals = W.Unsqueeze(is_valid, axes=[1])
+    if id_index >= 0 and not attrs["force_suppress"]:
+        classes = W.cast(W.Where(is_valid, W.Gather(leaders, id_index, axis=2), 0), np.int64)
+        rivals &= boxes_onnx.among(W, classes, W.Unique(classes))
+    boxes, source = W.slice(leaders, 2, coord_start, coord_start + 4), attrs["in_format"]
+    corners = boxes_onnx.converted(W, boxes, source, "corner")
+    is_kept = boxes_onnx.survivors(W, corners, attrs["overlap_thresh"], rivals)
+    if source != attrs["out_format"]:
+        before, after = (
+            W.slice(leaders, 2, 0, coord_start),
+            W.slice(leaders, 2, coord_start + 4, None),
+        )
+        boxes = boxes_onnx.converted(W, boxes, source, attrs["out_format"])
+        leaders = W.Concat(before, boxes, after, axis=2)
+    is_kept, order = boxes_onnx.best_first(W, is_kept)
+    best = boxes_onnx.or_blank(W, boxes_onnx.rows_at(W, leaders, order), is_kept)
+    return W.reshape(padded(W, best, [0, 0, rows.shape[1] - best.shape[1], 0], -1), data.shape)
+
+
 @op(infer=shape_like(0), dtype=dtype_like(0))
 def _move_rows(data: Array, sources: Array, *, back: bool) -> Array:
     """Fetch each row from its source, or with `back` send it there. A source of -1 gives zeros."""
@@ -198,6 +240,19 @@ def _contrib_box_encode(
     return targets, mask
 
 
+@ONNX.rule(_contrib_box_encode)
+def _(W: Model, samples: Tensor, matches: Tensor, *others: Tensor) -> list[Tensor]:
+    anchors, refs, means, stds = others
+    found = boxes_onnx.rows_at(W, refs, W.cast(W.Where(samples > 0.5, matches, 0), np.int64))
+    (centre, size), (new_centre, new_size) = (
+        boxes_onnx.halves(W, boxes_onnx.converted(W, x, "corner", "center"))
+        for x in (anchors, found)
+    )
+    offsets = W.Concat((new_centre - centre) / size, W.Log(new_size / size), axis=2)
+    mask = W.expand(W.Unsqueeze(samples > 0.5, axes=[2]), anchors.shape)
+    return [W.Where(mask, (offsets - means) / stds, 0), mask]
+
+
 def _decode_shapes(inputs: Shapes, outputs: Shapes) -> Claims:
     batch, count, _ = of_rank(merge_shapes(inputs[0], outputs[0]), 3, "data")
     sets, anchors, _ = of_rank(inputs[1], 3, "anchors")
@@ -227,3 +282,11 @@ def _contrib_box_decode(
     """
     most = clip if clip > 0 else math.inf
     return moved(widened(anchors), widened(data), format, (std0, std1, std2, std3), most)
+
+
+@ONNX.rule(_contrib_box_decode)
+def _(
+    W: Model, data: Tensor, anchors: Tensor, *, clip: float, format: Format, **attrs: Any
+) -> Tensor:
+    scales, most = tuple(attrs[f"std{i}"] for i in range(4)), clip if clip > 0 else math.inf
+    return boxes_onnx.moved(W, wide(W, anchors), wide(W, data), format, scales, most)

@@ -10,8 +10,10 @@ import numpy as np
 from mxfront._ops.accumulation import widened
 from mxfront._ops.attribute_types import Ints
 from mxfront._ops.derivative import Ops, Value, calling
+from mxfront._ops.exporting import ONNX, Model, Tensor
 from mxfront._ops.inference import Claims, Shape, Shapes, merge_shapes, same_float
 from mxfront._ops.nn.common import require_positive
+from mxfront._ops.nn.exporting import padded, wide
 from mxfront._ops.nn.windows import Window, declared_window, window_counts
 from mxfront._ops.registry import Array, Attrs, Routine, op
 from mxfront._ops.vision.common import SPARE, SPARE_SHAPE, image_shape, op_with_spares
@@ -146,6 +148,28 @@ def Correlation(
     search = Search(kernel_size, max_displacement, stride1, stride2, pad_size, is_multiply)
     sums = compared(search, *search.padded(data1, data2), result_shape[2:])
     return search.means(sums, result_shape, data1.shape[1]), SPARE, SPARE
+
+
+@ONNX.rule(Correlation)
+def _(W: Model, *images: Tensor, attrs: Attrs) -> Tensor:
+    search = search_of(attrs)
+    first, second = (padded(W, wide(W, x), search.window.padding) for x in images)
+    reach, shifts = search.max_displacement, search.shifts
+    height, width = (size - 2 * reach for size in first.shape[2:])
+
+    def cut(x: Tensor, top: Any, left: Any) -> Tensor:
+        return W.slice(W.slice(x, 2, top, top + height), 3, left, left + width)
+
+    def step(index: Tensor) -> Any:
+        numbers = index // len(shifts), index % len(shifts)
+        other = cut(second, *(n * shifts.step + shifts.start for n in numbers))
+        terms = middle * other if search.is_multiply else abs(middle - other)
+        return None, [W.ReduceMean(terms, axes=[1], keepdims=0)]
+
+    middle = cut(first, reach, reach)
+    (means,) = W.loop(len(shifts) ** 2, None, [], step)
+    patches = {"kernel_shape": [search.kernel_size] * 2, "strides": [search.stride1] * 2}
+    return W.AveragePool(W.transpose(means, [1, 0, 2, 3]), **patches)
 
 
 def _change_shapes(inputs: Shapes, outputs: Shapes, *, search: Ints, transposed: bool) -> Claims:

@@ -8,13 +8,17 @@ import numpy as np
 from mxfront._ops.accumulation import widened
 from mxfront._ops.attribute_types import Ignored, Ints, Padding
 from mxfront._ops.derivative import Gradients, Ops, Value
+from mxfront._ops.exporting import ONNX, Model, Tensor
 from mxfront._ops.inference import Claims, Shape, Shapes, product, same_float
 from mxfront._ops.nn.common import either, of_rank, require_positive
 from mxfront._ops.nn.convolution import Convolution
+from mxfront._ops.nn.exporting import lying_along, wide
 from mxfront._ops.nn.patches import im2col
 from mxfront._ops.nn.windows import Window, legalized, window_counts, window_of
+from mxfront._ops.nn.windows_onnx import sides
 from mxfront._ops.registry import Array, Attrs, Routine, op, variant_of
 from mxfront._ops.rules import UNEVEN_PADDING, always
+from mxfront._ops.vision import taps_onnx
 from mxfront._ops.vision.common import image_shape
 from mxfront._ops.vision.sampling import points_gradient, sampled
 from mxfront._ops.vision.taps import Border, blocks
@@ -162,6 +166,30 @@ def _contrib_ModulatedDeformableConvolution(
     `mask` has one channel where `offset` has two. Here images fade into the zeros round them.
     """
     return _convolve((data, offset, mask, weight, bias), attrs, read, multiply)
+
+
+@ONNX.rule(_contrib_DeformableConvolution, _contrib_ModulatedDeformableConvolution)
+def _(W: Model, *inputs: Tensor, no_bias: bool, num_deformable_group: int, attrs: Attrs) -> Tensor:
+    data, offset, *others = (wide(W, x) for x in inputs)
+    *masks, weight, bias = [*others, None] if no_bias else others
+    window, (batch, _, *counts) = _window(attrs), offset.shape
+    taps, leading = np.indices(window.kernel).reshape(2, -1, 1, 1), sides(W, window, data)
+    shape = [batch, num_deformable_group, taps.shape[1], *counts]
+    moves, points = W.reshape(offset, [*shape[:3], 2, *counts]), []
+    for i in (0, 1):
+        starts = lying_along(W, W.arange(counts[i]), i, 2) * window.stride[i] - leading[i]
+        regular = W.cast(starts + taps[i] * window.dilate[i], data.dtype)
+        points.append(W.Gather(moves, i, axis=3) + regular)
+    table = taps_onnx.table_of(W, data, num_deformable_group)
+    planes = W.reshape(W.arange(batch * num_deformable_group), [*shape[:2], 1, 1, 1])
+    border = _border(masks[0] if masks else None)
+    columns, _ = taps_onnx.interpolated(W, table, planes, points[0], points[1], data, border)
+    for mask in masks:
+        columns *= W.reshape(mask, [*shape, 1])
+    columns = W.transpose(columns, [0, 1, 5, 2, 3, 4])
+    columns = W.reshape(columns, [batch, data.shape[1] * taps.shape[1], *counts])
+    filters = W.reshape(weight, [attrs["num_filter"], -1, 1, 1])
+    return W.Conv(columns, filters, bias, group=attrs["num_group"])
 
 
 UNEVEN_PADDING[_contrib_DeformableConvolution] = always(None)

@@ -1,12 +1,17 @@
 """The three operators of a single-shot detector: anchors, training targets and detections."""
 
+from typing import Any
+
 import numpy as np
 
 from mxfront._ops.accumulation import widened
 from mxfront._ops.attribute_types import Floats
+from mxfront._ops.exporting import ONNX, Model, Tensor
 from mxfront._ops.inference import Claims, Shape, Shapes, from_ranked, product
 from mxfront._ops.nn.common import either, of_rank, require_rank
-from mxfront._ops.registry import Array, Routine
+from mxfront._ops.nn.exporting import is_fixed, lying_along, padded, wide
+from mxfront._ops.registry import Array, Attrs, Routine
+from mxfront._ops.vision import boxes_onnx
 from mxfront._ops.vision.box_kernels import (
     best_first,
     greedy_pairs,
@@ -41,6 +46,13 @@ def _prior_shape(
     return 1, product([*data[2:4], len(sizes) + len(ratios) - 1]), 4
 
 
+def _half_sizes(sizes: Floats, ratios: Floats) -> tuple[Array, Array]:
+    """Return half the width and half the height of a pixel's anchors, on a square map."""
+    size = np.array([*sizes, *[sizes[0]] * (len(ratios) - 1)])
+    stretch = np.sqrt([*[ratios[0]] * len(sizes), *ratios[1:]])
+    return size * stretch / 2, size / stretch / 2
+
+
 @detection_op(aliases=["_npx_multibox_prior"], infer=from_ranked(_prior_shape))
 def _contrib_MultiBoxPrior(
     data: Array,
@@ -62,18 +74,34 @@ def _contrib_MultiBoxPrior(
         return np.empty((1, 0, 4))
     if min(steps) <= 0:
         steps = (1 / height, 1 / width)
-    size = np.array([*sizes, *[sizes[0]] * (len(ratios) - 1)])
-    stretch = np.sqrt([*[ratios[0]] * len(sizes), *ratios[1:]])
-    halves = np.stack([size * stretch * height / width, size / stretch], axis=1) / 2
+    halves = np.stack(_half_sizes(sizes, ratios), axis=1) * (height / width, 1)
     x, y = ((np.arange(data.shape[2 + i]) + offsets[i]) * steps[i] for i in (1, 0))
     # Lefts and rights vary only across the map, and tops and bottoms only down it.
-    across, down = np.zeros((width, len(size), 4)), np.zeros((height, len(size), 4))
+    across, down = np.zeros((width, len(halves), 4)), np.zeros((height, len(halves), 4))
     for axis, (sides, centres) in enumerate([(across, x), (down, y)]):
         sides[..., axis::2] = centres[:, None, None] + halves[:, axis, None] * (-1, 1)
     across, down = ((s.clip(0, 1) if clip else s).astype(data.dtype) for s in (across, down))
     corners = down.repeat(width, axis=0).reshape(height, -1)
     corners += across.ravel()
     return corners.reshape(1, -1, 4)
+
+
+@ONNX.rule(_contrib_MultiBoxPrior)
+def _(W: Model, data: Tensor, *, steps: Floats, offsets: Floats, attrs: Attrs) -> Tensor:
+    if is_fixed(*data.shape[2:4]):
+        outline = np.empty((0, 0, *data.shape[2:4]), data.dtype)
+        return W.constant(_contrib_MultiBoxPrior(outline, **attrs))
+    height, width = (W.cast(size, np.float64) for size in data.shape[2:4])
+    across, down = _half_sizes(attrs["sizes"], attrs["ratios"])
+    corners = 0
+    for i, halves in enumerate([W.constant(down), height / width * across]):
+        pixels = W.cast(W.arange(data.shape[2 + i]), np.float64) + offsets[i]
+        centres = pixels * steps[i] if min(steps) > 0 else pixels / (height, width)[i]
+        own = np.array([i, 1 - i] * 2)  # Which of the four sides lie along this axis.
+        reach = W.Unsqueeze(halves, axes=[1]) * np.array([-1, -1, 1, 1])
+        corners += (lying_along(W, centres, i, 4) + reach) * own
+    corners = W.cast(W.reshape(corners, [1, -1, 4]), data.dtype)
+    return W.apply("clip", corners, a_min=0, a_max=1) if attrs["clip"] else corners
 
 
 def _target_shapes(inputs: Shapes, outputs: Shapes, *, variances: Floats) -> Claims:
@@ -220,3 +248,36 @@ def _contrib_MultiBoxDetection(
         kept = survivors(*rivals) if suppresses else slice(None)
         rows[kept, 0] = classes[kept]
     return result
+
+
+@ONNX.rule(_contrib_MultiBoxDetection)
+def _(W: Model, *inputs: Tensor, background_id: int, nms_threshold: float, **attrs: Any) -> Tensor:
+    scores, offsets, anchors = (wide(W, x) for x in inputs)
+    batch, kinds, count = scores.shape
+    if not (objects := [kind for kind in range(kinds) if kind != background_id]):
+        return W.full([batch, count, 6], -1, scores.dtype)
+    offsets, scores = W.reshape(offsets, [batch, count, 4]), W.Gather(scores, objects, axis=1)
+    boxes = boxes_onnx.moved(W, anchors, offsets, "corner", attrs["variances"])
+    boxes = W.apply("clip", boxes, a_min=0, a_max=1) if attrs["clip"] else boxes
+    best, classes = W.ReduceMax(scores, axes=[1], keepdims=0), W.ArgMax(scores, axis=1, keepdims=0)
+    rows = W.Concat(W.Unsqueeze(best, axes=[2]), boxes, axis=2)
+    is_valid = best >= attrs["threshold"]
+    is_filled, order = boxes_onnx.best_first(W, is_valid)
+    if not 0 < nms_threshold <= 1:
+        classes = W.GatherElements(classes, order, axis=1)
+    else:
+        best, leaders = boxes_onnx.best_first(
+            W, W.Where(is_valid, best, -np.inf), attrs["nms_topk"]
+        )
+        classes, taken = W.GatherElements(classes, leaders, axis=1), leaders.shape[1]
+        rivals = W.Unsqueeze(best > -np.inf, axes=[1])
+        if not attrs["force_suppress"]:
+            rivals &= boxes_onnx.among(W, classes, W.constant(np.arange(len(objects))))
+        just_under = float(np.nextafter(np.float32(nms_threshold), np.float32(0)))
+        is_kept = boxes_onnx.survivors(W, boxes_onnx.rows_at(W, boxes, leaders), just_under, rivals)
+        classes = padded(W, W.Where(is_kept, classes, -1), [0, count - taken], -1)
+        order = W.Concat(leaders, W.slice(order, 1, taken, None), axis=1)
+    classes = W.Unsqueeze(W.cast(classes, rows.dtype), axes=[2])
+    return boxes_onnx.or_blank(
+        W, W.Concat(classes, boxes_onnx.rows_at(W, rows, order), axis=2), is_filled
+    )

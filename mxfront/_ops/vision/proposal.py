@@ -7,9 +7,12 @@ import numpy as np
 
 from mxfront._ops.accumulation import widened
 from mxfront._ops.attribute_types import Floats
+from mxfront._ops.exporting import ONNX, Model, Tensor
 from mxfront._ops.inference import Claims, Shapes, product
 from mxfront._ops.nn.common import either, of_rank, require_positive
-from mxfront._ops.registry import Array, Routine
+from mxfront._ops.nn.exporting import lying_along, wide
+from mxfront._ops.registry import Array, Attrs, Routine
+from mxfront._ops.vision import boxes_onnx
 from mxfront._ops.vision.box_kernels import best_first, moved, survivors
 from mxfront._ops.vision.common import detection_op
 
@@ -107,3 +110,51 @@ def _visible(*, output_score: bool) -> int:
 
 _declare = partial(detection_op, infer=_shapes, outputs=("output", "score"), visible=_visible)
 PROPOSALS = [_declare(name=f"_contrib_{name}")(_propose) for name in ("Proposal", "MultiProposal")]
+
+
+def _exported_candidates(
+    W: Model, scores: Tensor, offsets: Tensor, info: Tensor, attrs: Attrs
+) -> Any:
+    """Return the box and the score of each anchor, as (batch, anchor, 4) and (batch, anchor)."""
+    (batch, _, *sizes), stride = scores.shape, attrs["feature_stride"]
+    cell = _anchors(1, 1, stride, attrs["scales"], attrs["ratios"]).T
+    y, x = (
+        lying_along(W, W.cast(W.arange(n) * stride, info.dtype), i, 4) for i, n in enumerate(sizes)
+    )
+    anchors = W.reshape(x * np.array([1, 0, 1, 0]) + y * np.array([0, 1, 0, 1]) + cell, [1, -1, 4])
+    offsets = W.reshape(W.transpose(offsets, [0, 2, 3, 1]), [batch, anchors.shape[1], 4])
+    if attrs["iou_loss"]:
+        boxes = anchors + offsets
+    else:
+        boxes = boxes_onnx.moved(W, anchors + _FAR_ENDS, offsets, "corner", (1,) * 4) - _FAR_ENDS
+    boxes = W.Max(W.Min(boxes, W.Gather(info, np.array([[1, 0, 1, 0]]), axis=1) - 1), 0)
+    least = W.Gather(info, np.array([[2]]), axis=1) * attrs["rpn_min_size"]
+    near, far = boxes_onnx.halves(W, boxes)
+    is_small = W.ReduceMin(far - near + 1, axes=[2]) < least
+    boxes = W.Where(is_small, boxes + least * (_FAR_ENDS - 0.5), boxes)
+
+    height, width = (W.Gather(info, np.full((1, 1, 1), i), axis=1) for i in (0, 1))
+    is_outside = (W.Squeeze(y, axes=[3]) + stride > height) | (
+        W.Squeeze(x, axes=[2]) + stride > width
+    )
+    scores = W.Where(is_outside, -1, W.transpose(W.slice(scores, 1, len(cell), None), [0, 2, 3, 1]))
+    return boxes, W.Where(W.Squeeze(is_small, axes=[2]), -1, W.Flatten(scores))
+
+
+@ONNX.rule(*PROPOSALS)
+def _(W: Model, *inputs: Tensor, rpn_post_nms_top_n: int, attrs: Attrs) -> list[Tensor]:
+    scores, offsets, info = (wide(W, x) for x in inputs)
+    boxes, scores = _exported_candidates(W, scores, offsets, info, attrs)
+    scores, order = boxes_onnx.best_first(W, scores, attrs["rpn_pre_nms_top_n"])
+    boxes, (batch, count) = boxes_onnx.rows_at(W, boxes, order), scores.shape
+    rivals = W.full([batch, 1, count], True, np.bool_)
+    is_kept = boxes_onnx.survivors(
+        W, boxes + _FAR_ENDS, attrs["threshold"], rivals, rpn_post_nms_top_n
+    )
+    turns = W.arange(rpn_post_nms_top_n) % W.ReduceSum(W.cast(is_kept, np.int64), axes=[1])
+    kept = W.GatherElements(boxes_onnx.best_first(W, is_kept)[1], turns, axis=1)
+    images = lying_along(W, W.cast(W.arange(batch), boxes.dtype), 0, 3)
+    rows = W.Concat(
+        W.expand(images, [batch, rpn_post_nms_top_n, 1]), boxes_onnx.rows_at(W, boxes, kept), axis=2
+    )
+    return [W.reshape(rows, [-1, 5]), W.reshape(W.GatherElements(scores, kept, axis=1), [-1, 1])]

@@ -9,9 +9,11 @@ from typing import Any
 
 from mxfront._ops.attribute_types import Ints, Nested
 from mxfront._ops.derivative import Gradients, Ops, Value, Values, calling
+from mxfront._ops.exporting import ONNX
 from mxfront._ops.inference import Claims, Shapes, Size, same_float, shape_like
 from mxfront._ops.nn.common import of_rank, require_positive
 from mxfront._ops.registry import Array, Attrs, Operator, Routine, op, variant_of
+from mxfront._ops.vision import regions_onnx
 from mxfront._ops.vision.common import (
     SPARE,
     SPARE_SHAPE,
@@ -280,6 +282,13 @@ def ROIPooling(
     rounded, and both belong to the region. A bin that lies outside the image gives 0.
     """
     return regions("snapped", data.shape, result_shape, rois, **attrs).apply(data), SPARE
+
+
+ONNX[_contrib_ROIAlign] = regions_onnx.aligned
+ONNX[_contrib_RROIAlign] = regions_onnx.rotated
+ONNX[_contrib_PSROIPooling] = regions_onnx.sensitive
+ONNX[_contrib_DeformablePSROIPooling] = regions_onnx.deformed
+ONNX[ROIPooling] = regions_onnx.snapped
 
 
 def _maxima_shapes(

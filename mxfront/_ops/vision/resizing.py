@@ -10,12 +10,15 @@ import numpy as np
 from mxfront._ops.accumulation import FEW_TERMS, added_up, widened
 from mxfront._ops.attribute_types import Ignored, Ints, Last
 from mxfront._ops.derivative import Gradients, Ops, Value, Values, calling
+from mxfront._ops.exporting import ONNX, Model, Tensor
 from mxfront._ops.inference import Claims, Shapes, Size, product, same_float, shape_like, with_size
 from mxfront._ops.layouts import channel_axis, in_either_layout, set_last
 from mxfront._ops.nn.common import of_rank, require_positive
 from mxfront._ops.nn.convolution import Deconvolution
-from mxfront._ops.registry import Array, Routine, op
+from mxfront._ops.nn.exporting import is_fixed, joined, wide
+from mxfront._ops.registry import Array, Attrs, Routine, op
 from mxfront._ops.rules import BY_SAMPLE, CHANNELS_LAST, KEEPS_AXES, unless_vector
+from mxfront._ops.vision import taps_onnx
 from mxfront._ops.vision.common import image_shape, require_sides
 from mxfront._ops.vision.taps import Taps, box_taps, linear_taps, matrix_of
 
@@ -173,6 +176,25 @@ def UpSampling(
     return np.concatenate(parts, axis)
 
 
+@ONNX.rule(UpSampling)
+def _(W: Model, *data: Tensor, scale: int, num_filter: int, **attrs: Any) -> Tensor:
+    if attrs["sample_type"] == "bilinear":
+        layer = bilinear_layer(scale, num_filter, last=False)
+        return W.apply(Deconvolution, *data, num_filter=num_filter, **layer)
+    sizes = [size * scale for size in data[0].shape[2:]]
+
+    def enlarged(x: Tensor) -> Tensor:
+        if x.dtype in (np.float16, np.float32):
+            factor = scale if x is data[0] else 0
+            return taps_onnx.resized(W, x, "nearest", "asymmetric", sizes=sizes, scale=factor)
+        for axis, (old, new) in enumerate(zip(x.shape[2:], sizes, strict=True), 2):
+            x = W.Gather(x, W.arange(new) // (new // old), axis=axis)  # `Resize` would round them.
+        return x
+
+    parts = list(map(enlarged, data))
+    return reduce(W.Add, parts) if attrs["multi_input_mode"] == "sum" else joined(W, parts, 1)
+
+
 def _channel_shapes(inputs: Shapes, outputs: Shapes) -> Claims:
     whole, *parts = map(image_shape, inputs)
     return (), [(*part[:2], *whole[2:]) for part in parts]
@@ -273,8 +295,30 @@ def _(F: Ops, grad: Value, data_like: Value, *, align_corners: bool) -> Value:
     return F._resize_like(grad, data_like, method=method, transposed=True)
 
 
+@ONNX.rule(_contrib_BilinearResize2D)
+def _(W: Model, data: Tensor, like: Tensor = None, *, mode: Mode, attrs: Attrs) -> Tensor:
+    def side(size: Any, name: str) -> Any:
+        given, scale = attrs[name], attrs[f"scale_{name}"]
+        if is_fixed(size) or (mode == "size" and scale is None):
+            return _resized_side(size, given, scale, mode)
+        if mode in _PARITY:
+            remainder, step = _PARITY[mode]
+            return size + (size + remainder) % 2 * step
+        _resized_side(1, given, scale, mode)  # That checks the scale.
+        odd = size % 2 if mode == "odd_scale" else 0
+        return W.cast(W.cast(size - odd, np.float32) * scale, np.int64) + odd
+
+    sizes = list(map(side, data.shape[2:], ["height", "width"])) if like is None else like.shape[2:]
+    placing = "align_corners" if attrs["align_corners"] else "pytorch_half_pixel"
+    return taps_onnx.resized(W, data, "linear", placing, sizes=sizes)
+
+
+def _both_sides(output_size: Ints) -> Ints:
+    return output_size if len(output_size) > 1 else (output_size or (1,)) * 2
+
+
 def _adaptive_shapes(inputs: Shapes, outputs: Shapes, *, output_size: Ints) -> Claims:
-    sizes = output_size if len(output_size) > 1 else (output_size or (1,)) * 2
+    sizes = _both_sides(output_size)
     require_sides("output_size", sizes)
     return (), [(*image_shape(inputs[0])[:2], *sizes)]
 
@@ -298,6 +342,26 @@ def _contrib_AdaptiveAvgPooling2D(
 _contrib_AdaptiveAvgPooling2D.gradient(
     lambda F, grad, data_like: F._resize_like(grad, data_like, method="mean", transposed=True)
 )
+
+
+@ONNX.rule(_contrib_AdaptiveAvgPooling2D)
+def _(W: Model, data: Tensor, *, output_size: Ints) -> Tensor:
+    old, new = data.shape[2:], _both_sides(output_size)
+    if max(new) == 1:
+        return W.GlobalAveragePool(data)
+    if is_fixed(*old) and not np.remainder(old, new).any():
+        kernel = np.floor_divide(old, new).tolist()
+        return W.AveragePool(data, kernel_shape=kernel, strides=kernel)
+
+    def shares(size: Any, count: int) -> Tensor:
+        """Return each pixel's weight in each output, as (count, size)."""
+        pixels, edges = W.arange(size) * count, W.constant(np.arange(count)[:, None]) * size
+        covered = W.cast((pixels + count > edges) & (pixels < edges + size), wide(W, data).dtype)
+        return covered / W.ReduceSum(covered, axes=[1])
+
+    down, across = map(shares, old, new)
+    return W.MatMul(down, W.MatMul(wide(W, data), W.transpose(across, [1, 0])))
+
 
 for _resizer in (UpSampling, _contrib_BilinearResize2D, _contrib_AdaptiveAvgPooling2D):
     CHANNELS_LAST[_resizer], KEEPS_AXES[_resizer] = set_last, True

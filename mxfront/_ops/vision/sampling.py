@@ -8,9 +8,12 @@ import numpy as np
 from mxfront._ops.accumulation import widened
 from mxfront._ops.attribute_types import Ignored, Ints
 from mxfront._ops.derivative import Ops, Value, Values, adjoint_of
+from mxfront._ops.exporting import ONNX, Model, Tensor
 from mxfront._ops.inference import Claims, Shapes, same_float
 from mxfront._ops.nn.common import either, of_rank
+from mxfront._ops.nn.exporting import lying_along, wide
 from mxfront._ops.registry import Array, Routine, op
+from mxfront._ops.vision import taps_onnx
 from mxfront._ops.vision.common import (
     SPARE,
     SPARE_SHAPE,
@@ -256,3 +259,42 @@ def _(F: Ops, grad: Value, loc: Value, data_like: Value, *, target_shape: Ints) 
 def _(F: Ops, grad: Value, data: Value, loc: Value, *, target_shape: Ints) -> Value:
     grid = F.GridGenerator(loc, transform_type="affine", target_shape=target_shape)
     return _affine_gradient(F, _grid_gradient(F, grad, data, grid), loc, target_shape)
+
+
+def _exported_unit(W: Model, size: Any, like: Tensor) -> Tensor:
+    return W.cast(size - 1, like.dtype) / 2
+
+
+@ONNX.rule(GridGenerator)
+def _(W: Model, data: Tensor, *, transform_type: str, target_shape: Ints) -> Tensor:
+    data = wide(W, data)
+    if transform_type == "affine":
+        basis = _grid_basis(np.zeros(0, data.dtype), target_shape=target_shape).reshape(-1, 3)
+        return W.reshape(
+            W.MatMul(W.reshape(data, [-1, 3]), basis.T), [data.shape[0], 2, *target_shape]
+        )
+    parts = []
+    for channel, size in enumerate(data.shape[:1:-1]):
+        pixels = lying_along(W, W.cast(W.arange(size), data.dtype), 3 - channel, 4)
+        flow = W.slice(data, 1, channel, channel + 1)
+        parts.append((flow + pixels) / _exported_unit(W, size, data) - 1)
+    return W.Concat(*parts, axis=1)
+
+
+@ONNX.rule(BilinearSampler)
+def _(W: Model, data: Tensor, grid: Tensor) -> Tensor:
+    data, grid = wide(W, data), wide(W, grid)
+    if W.has("GridSample") and data.dtype is np.float32:
+        return W.GridSample(data, W.transpose(grid, [0, 2, 3, 1]), align_corners=1)
+    x, y = (
+        (W.Gather(grid, i, axis=1) + 1) * _exported_unit(W, data.shape[3 - i], data) for i in (0, 1)
+    )
+    table, planes = taps_onnx.table_of(W, data), lying_along(W, W.arange(data.shape[0]), 0, 3)
+    values, _ = taps_onnx.interpolated(W, table, planes, y, x, data, "zeros")
+    return W.transpose(values, [0, 3, 1, 2])
+
+
+@ONNX.rule(SpatialTransformer)
+def _(W: Model, data: Tensor, loc: Tensor, *, target_shape: Ints) -> Tensor:
+    grid = W.apply(GridGenerator, wide(W, loc), transform_type="affine", target_shape=target_shape)
+    return W.apply(BilinearSampler, wide(W, data), grid)

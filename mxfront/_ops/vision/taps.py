@@ -16,7 +16,7 @@ from mxfront._ops.registry import Array
 Border: TypeAlias = Literal["zeros", "cells", "half", "whole"]
 
 # How far before the first pixel and after the last a point still reads the edge's value.
-_REACH = {"cells": (0.0, 1.0), "half": (0.5, 0.5), "whole": (1.0, 1.0)}
+REACH = {"cells": (0.0, 1.0), "half": (0.5, 0.5), "whole": (1.0, 1.0)}
 # Elements of scratch memory for one step of a kernel. They should stay in the cache.
 BLOCK = 1 << 19
 
@@ -38,7 +38,7 @@ def linear_taps(points: Array, size: int, border: Border, slope: int = 0) -> Tap
         inside = (points >= -1) & (points < size)
         held = np.where(inside, points, 0)
     else:
-        before, after = _REACH[border]
+        before, after = REACH[border]
         last = size - 1 + after
         inside = (points >= -before) & (points < last if border == "cells" else points <= last)
         if slope:

@@ -1,0 +1,102 @@
+"""The geometry and the searches of `box_kernels`, in ONNX. Every search takes a whole batch."""
+
+import math
+
+import numpy as np
+
+from mxfront._ops.attribute_types import Floats
+from mxfront._ops.exporting import Model, Size, Tensor
+from mxfront._ops.nn.exporting import is_fixed
+from mxfront._ops.vision.box_kernels import Format
+
+
+def halves(W: Model, boxes: Tensor) -> tuple[Tensor, Tensor]:
+    """Return the two corners of boxes, or their centres and their sizes."""
+    return W.slice(boxes, -1, 0, 2), W.slice(boxes, -1, 2, 4)
+
+
+def converted(W: Model, boxes: Tensor, source: Format, target: Format) -> Tensor:
+    """Return boxes in the `target` format."""
+    if source == target:
+        return boxes
+    first, second = halves(W, boxes)
+    if target == "center":
+        return W.Concat((first + second) / 2, second - first, axis=-1)
+    return W.Concat(first - second / 2, first + second / 2, axis=-1)
+
+
+def moved(
+    W: Model,
+    anchors: Tensor,
+    offsets: Tensor,
+    format: Format,
+    scales: Floats,
+    most: float = math.inf,
+) -> Tensor:
+    """Return the corners to which `offsets` times `scales` take anchors."""
+    centre, size = halves(W, converted(W, anchors, format, "center"))
+    shift, growth = halves(W, offsets * np.array(scales))
+    size_after = W.Exp(W.Min(growth, most) if most < math.inf else growth) * size
+    return converted(W, W.Concat(centre + shift * size, size_after, axis=-1), "center", "corner")
+
+
+def overlap(W: Model, first: Tensor, second: Tensor) -> Tensor:
+    """Return the intersection over union of corner boxes, which broadcast."""
+
+    def area(size: Tensor) -> Tensor:
+        return W.Gather(size, 0, axis=-1) * W.Gather(size, 1, axis=-1)
+
+    (near, far), (other_near, other_far) = halves(W, first), halves(W, second)
+    shared = area(W.Max(W.Min(far, other_far) - W.Max(near, other_near), 0))
+    union = area(far - near) + area(other_far - other_near) - shared
+    return W.Where(shared > 0, shared / union, shared)
+
+
+def best_first(W: Model, scores: Tensor, limit: int = -1) -> list[Tensor]:
+    """Return each row's highest `limit` scores (all, unless that is positive), and their places.
+
+    Ties stay in order. Bools are scores too.
+    """
+    count = scores.shape[1]
+    if limit > 0:
+        count = min(count, limit) if is_fixed(count) else W.Min(count, limit)
+    numbers = W.cast(scores, np.float32) if scores.dtype is np.bool_ else scores
+    best, places = W.TopK(numbers, [count], axis=1, outputs=2)
+    return [W.cast(best, scores.dtype), places]
+
+
+def rows_at(W: Model, rows: Tensor, places: Tensor) -> Tensor:
+    """Take from (batch, count, width) the rows at (batch, place)."""
+    everywhere = W.expand(W.Unsqueeze(places, axes=[2]), [*places.shape, rows.shape[2]])
+    return W.GatherElements(rows, everywhere, axis=1)
+
+
+def among(W: Model, classes: Tensor, kinds: Tensor) -> Tensor:
+    """Return whether each of (batch, count) is of each kind, as (batch, kind, count)."""
+    return W.Unsqueeze(classes, axes=[1]) == W.Unsqueeze(kinds, axes=[1])
+
+
+def survivors(
+    W: Model, boxes: Tensor, threshold: float, rivals: Tensor, limit: Size | None = None
+) -> Tensor:
+    """Say which of some corner boxes, best first, non-maximum suppression keeps.
+
+    `rivals` (batch, kind, count) says which of them compete with one another.
+    """
+    batch, count, _ = boxes.shape
+    near, far = halves(W, boxes)
+    # ONNX would turn an inverted box round. Here it overlaps nothing.
+    boxes = W.Concat(near, W.Max(near, far), axis=2)
+    if threshold < 0:  # Even boxes that do not touch are too close.
+        boxes = W.expand(W.constant([0, 0, 1, 1], np.float32), boxes.shape)
+    ranks = W.Where(rivals, W.cast(count - W.arange(count), np.float32), 0)
+    most, threshold = [count if limit is None else limit], min(max(threshold, 0), 1)
+    kept = W.NonMaxSuppression(W.cast(boxes, np.float32), ranks, most, [float(threshold)], [0.5])
+    places = W.Gather(kept, [0, 2], axis=1)
+    ones = W.full(places.shape[:1], 1, np.float32)
+    return W.ScatterND(W.full([batch, count], 0, np.float32), places, ones) > 0
+
+
+def or_blank(W: Model, rows: Tensor, is_kept: Tensor) -> Tensor:
+    """Return (batch, count, width) with -1 in the rows that are not kept."""
+    return W.Where(W.Unsqueeze(is_kept, axes=[2]), rows, -1)
