@@ -6,7 +6,17 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import mxfront
-from mxfront._cli import _check, _compare, _compile, _inspect, _optimize, _predict, _profile, _run
+from mxfront._cli import (
+    _check,
+    _compare,
+    _compile,
+    _export,
+    _inspect,
+    _optimize,
+    _predict,
+    _profile,
+    _run,
+)
 from mxfront._cli._terminal import CommandError, printable
 from mxfront._core.errors import MXNetError
 from mxfront._profiling._target import TargetError
@@ -20,6 +30,7 @@ _COMMANDS = {
     "check": _check,
     "predict": _predict,
     "inspect": _inspect,
+    "export": _export,
     "profile": _profile,
     "compile": _compile,
     "compare": _compare,

@@ -19,11 +19,11 @@ from mxfront._ops.registry import Array
 from mxfront.symbol._layers import Shape
 
 _MAX_SIDE = 8192
-_COMMON_SIDES = (8, 12, 24, 28, 32, 48, 64, 96, 100, 112, 128, 160, 224, 227, 256, 299, 416, 512)
+COMMON_SIDES = (8, 12, 24, 28, 32, 48, 64, 96, 100, 112, 128, 160, 224, 227, 256, 299, 416, 512)
 
 # An image's layout is its number of channels and their axis.
 _Layout = tuple[int, int]
-_LAYOUTS: tuple[_Layout, ...] = ((3, 1), (1, 1), (3, 3), (1, 3))
+LAYOUTS: tuple[_Layout, ...] = ((3, 1), (1, 1), (3, 3), (1, 3))
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -90,7 +90,7 @@ def prepare(model: Model, options: argparse.Namespace) -> dict[str, Array]:
     return _normalise(arrays, axis, options)
 
 
-def _objection(model: Model, shapes: Mapping[str, Shape]) -> str | None:
+def objection_to(model: Model, shapes: Mapping[str, Shape]) -> str | None:
     """Why the model cannot take inputs of these shapes, or None if it can."""
     for name, declared in model.declared.items():  # Any batch will do, if the graph allows it.
         pairs = zip(declared[1:], shapes[name][1:], strict=False)
@@ -108,7 +108,7 @@ def _fit_arrays(model: Model, file: Path, arrays: dict[str, Array]) -> dict[str,
     objections = []
     for axes in ((), (0,), (1,), (0, 1)):
         candidate = {name: np.expand_dims(array, axes) for name, array in arrays.items()}
-        if not (objection := _objection(model, {n: a.shape for n, a in candidate.items()})):
+        if not (objection := objection_to(model, {n: a.shape for n, a in candidate.items()})):
             return candidate
         objections.append(objection)
     given = listing(f"{name} {shape_text(array.shape)}" for name, array in arrays.items())
@@ -119,12 +119,12 @@ def _fit_image(model: Model, pixels: Array, options: argparse.Namespace) -> tupl
     """Return the image as a batch of one, in grey or colour as the model needs, and the axis."""
     cv2 = _files.opencv()
     own_channels = 1 if pixels.ndim == 2 else 3
-    layouts = sorted(_LAYOUTS, key=lambda layout: (layout[1], layout[0] != own_channels))
+    layouts = sorted(LAYOUTS, key=lambda layout: (layout[1], layout[0] != own_channels))
 
     def objection(size: Shape, layout: _Layout) -> str | None:
         shape = [1, *size]
         shape.insert(layout[1], layout[0])
-        return _objection(model, {model.inputs[0]: tuple(shape)})
+        return objection_to(model, {model.inputs[0]: tuple(shape)})
 
     def fitting_layout(size: Shape) -> _Layout | None:
         return next((layout for layout in layouts if not objection(size, layout)), None)
@@ -132,7 +132,7 @@ def _fit_image(model: Model, pixels: Array, options: argparse.Namespace) -> tupl
     size = options.resize or pixels.shape[:2]
     if not (layout := fitting_layout(size)):
         problem = f"an image of {shape_text(size)} does not fit the model"
-        if sides := [side for side in _COMMON_SIDES if fitting_layout((side, side))]:
+        if sides := [side for side in COMMON_SIDES if fitting_layout((side, side))]:
             raise CommandError(f"{problem}; use --resize (sizes that fit: {listing(sides)})")
         raise CommandError(f"{problem}; --resize may help: {objection(size, layouts[0])}")
 

@@ -1,13 +1,12 @@
 """Print a model's layers, with their shapes and parameter counts."""
 
 import argparse
-import re
 from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from mxfront._cli import _model
+from mxfront._cli import _model, _shapes
 from mxfront._cli._files import write_text
 from mxfront._cli._model import Model
 from mxfront._cli._terminal import CommandError, listing, printable, say, shape_text, show_table
@@ -20,21 +19,12 @@ from mxfront.symbol._symbol import Symbol
 
 _INFERRED: dict[str, Key[Any]] = {"shape": SHAPE, "dtype": DTYPE, "layout": LAYOUT}
 _INPUT_RANKS = range(2, 6)
-_SIZE = "[1-9][0-9]{0,11}"
-_SHAPE = re.compile(rf"[(\[]?({_SIZE}(?:[x,]{_SIZE})*),?[)\]]?")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's arguments."""
     _model.add_arguments(parser)
-    parser.add_argument(
-        "--shape",
-        type=_named_shape,
-        action="append",
-        default=[],
-        metavar="[NAME=]SHAPE",
-        help="an input's shape with its batch axis, such as 1,3,224,224; repeat for several inputs",
-    )
+    _shapes.add_argument(parser)
     parser.add_argument(
         "--fields",
         type=lambda text: [name.strip() for name in text.split(",") if name.strip()],
@@ -46,21 +36,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _named_shape(text: str) -> tuple[str, Shape]:
-    name, _, sizes = text.rpartition("=")
-    if not (match := _SHAPE.fullmatch(re.sub(r"\s*([x,])\s*", r"\1", sizes.strip().lower()))):
-        raise argparse.ArgumentTypeError(
-            f"expected positive sizes, such as 1,3,224,224 or data=1,784, not {text!r}"
-        )
-    return name, tuple(int(size) for size in re.split("[x,]", match[1]))
-
-
 def run(options: argparse.Namespace) -> None:
     """Carry out the command."""
     model = _model.load(options, to_run=False)
     internals = model.symbol.get_internals()
     try:
-        inferred = _infer(model, internals, model.declared | _given(model, options.shape))
+        inferred = _infer(model, internals, model.declared | _shapes.by_name(model, options.shape))
     except MXNetError as error:
         culprit = "--shape" if options.shape else model.weights_file or "a declared shape"
         raise CommandError(f"{culprit} does not fit {model.graph_file}: {error}") from error
@@ -116,20 +97,6 @@ def _infer(model: Model, internals: Symbol, given: dict[str, Shape]) -> list[Sha
         found[0] if len(set(found)) == 1 else shape
         for shape, *found in zip(shapes, *trials, strict=True)
     ]
-
-
-def _given(model: Model, shapes: list[tuple[str, Shape]]) -> dict[str, Shape]:
-    """The shapes of `--shape` by the name of their input."""
-    given, inputs, arguments = {}, listing(model.inputs) or "none", model.symbol.list_arguments()
-    for name, shape in shapes:
-        if not name and len(model.inputs) != 1:
-            raise CommandError(f"write --shape NAME=SHAPE; the model's inputs are {inputs}")
-        if name and name not in arguments:
-            raise CommandError(f"the model has no input {name!r}; it has {inputs}")
-        if (key := name or model.inputs[0]) in given:
-            raise CommandError(f"--shape is given twice for {key}")
-        given[key] = shape
-    return given
 
 
 def _show_nodes(

@@ -4,6 +4,7 @@ import argparse
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -51,7 +52,7 @@ def run(options: argparse.Namespace) -> None:
         _check_output(options.output, options.input, model)
     class_names = _files.read_class_names(options.labels) if options.labels else None
     inputs = _inputs.prepare(model, options)
-    outputs = _forward(model, inputs)
+    outputs = forward(model, inputs)
     scores = _class_scores(outputs, class_names, options)
     if options.output:
         _files.write_arrays(options.output, outputs)
@@ -84,18 +85,22 @@ def _check_output(file: Path, source: Path, model: Model) -> None:
         raise CommandError(f"--output would overwrite the input, {source}")
 
 
-def _forward(model: Model, inputs: Mapping[str, Array]) -> dict[str, Array]:
+def input_dtypes(model: Model) -> dict[str, Any]:
+    """The weights decide the inputs' type, unless a cast or an embedding stands between them."""
+    symbol, names = model.symbol, model.symbol.list_arguments()
+    known = {name: array.dtype for name, array in model.weights.items()}
+    inferred = dict(zip(names, symbol.infer_type_partial(**known)[0], strict=True))
+    known |= {name: inferred[name] or np.float32 for name in model.inputs}
+    return dict(zip(names, symbol.infer_type_partial(**known)[0], strict=True))
+
+
+def forward(model: Model, inputs: Mapping[str, Array]) -> dict[str, Array]:
     """Run the model in inference mode, and return its outputs by name."""
     symbol = model.symbol
     names = symbol.list_arguments()
     given = model.shapes({name: array.shape for name, array in inputs.items()})
     shapes = dict(zip(names, symbol.infer_shape_partial(**given)[0], strict=True))
-
-    # The weights decide the inputs' type, unless a cast or an embedding stands between them.
-    known = {name: array.dtype for name, array in model.weights.items()}
-    inferred = dict(zip(names, symbol.infer_type_partial(**known)[0], strict=True))
-    known |= {name: inferred[name] or np.float32 for name in inputs}
-    dtypes = dict(zip(names, symbol.infer_type_partial(**known)[0], strict=True))
+    dtypes = input_dtypes(model)
 
     arrays = dict(model.weights)
     arrays |= {name: nd.array(array, dtype=dtypes[name]) for name, array in inputs.items()}

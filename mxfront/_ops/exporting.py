@@ -5,9 +5,9 @@
 
 A rule takes the model that is being written, and the inputs. Any inputs beyond those that it names
 are not computed, as a loss's labels need not be. As keyword-only parameters it names the attributes
-that it needs, or `attrs`, or `result_dtype`. It returns what the operator gives in prediction: a
-tensor, or a list that may end before the hidden outputs. The exporter casts each to its dtype.
-For a case that ONNX cannot express, it raises `Unexportable`.
+that it needs, or `attrs`, `result_dtype` or the dialect's `least_rank`. It returns what the
+operator predicts: a tensor, or a list that may end before the hidden outputs. The exporter casts
+each to its dtype. For a case that ONNX cannot express, it raises `Unexportable`.
 
 An operator needs no rule if it has a `FORMULA`, or is written with other operators.
 

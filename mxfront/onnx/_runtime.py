@@ -20,7 +20,8 @@ from mxfront._ir.view.graph import Graph, Node
 from mxfront._ops.operation import Operation
 from mxfront._ops.registry import Array
 from mxfront.ndarray._array import DIALECT as LEGACY
-from mxfront.onnx._export.graphs import ExportError, Input, assembled
+from mxfront.onnx._export.graphs import ExportError, assembled
+from mxfront.onnx._export.inferred import Input
 from mxfront.onnx._export.library import DTYPE_OF
 from mxfront.onnx._export.protos import Assembly
 

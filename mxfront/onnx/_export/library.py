@@ -73,6 +73,12 @@ class Form(NamedTuple):
         return next((each for each in others if np.can_cast(dtype, each)), others[-1])
 
 
+def check_opset(opset: object) -> None:
+    """Refuse anything but None and the opsets that can be written."""
+    if opset is not None and not (isinstance(opset, int) and opset in OPSETS):
+        raise ValueError(f"expected an opset from {OPSETS[0]} to {OPSETS[-1]}, got {opset!r}")
+
+
 @cache
 def form_of(name: str, opset: int) -> Form:
     """Return an operator's form."""

@@ -33,10 +33,6 @@ def inputs_read(op: Operator) -> slice:
     return slice(len(parameters.positional) - 1 if parameters and not parameters.variadic else None)
 
 
-class ChangingState(Unexportable):
-    """A step of a loop gives a state another type than it got."""
-
-
 class Model(Writer):
     """See `_ops.exporting.Model`."""
 
@@ -80,7 +76,10 @@ class Model(Writer):
         shapes = unknown if sized else operation.deduce_shapes(shapes + unknown, 0, False)[count:]
         attrs = operation.attrs | sized
         if op in ONNX:
-            wanted = wanted_by(ONNX[op], attrs | {"attrs": attrs, "result_dtype": dtypes[0]})
+            wanted = wanted_by(
+                ONNX[op],
+                attrs | {"attrs": attrs, "result_dtype": dtypes[0], "least_rank": least_rank},
+            )
             given = ONNX[op](self, *inputs[inputs_read(op)], **wanted)
         else:
             given = by_formula(self, FORMULA[op], inputs, attrs, dtypes[0])
@@ -174,6 +173,7 @@ class Model(Writer):
         step: Callable[..., tuple[Tensor | None, Sequence[Tensor]]],
     ) -> list[Tensor]:
         shapes: list[Any] = [x.dims for x in states]
+        outer = set(self._holders)
         while True:  # A size that a step changes is open in every step.
             with self.inside() as nodes:
                 index, going = self.parameter(np.int64, ()), self.parameter(np.bool_, ())
@@ -182,7 +182,7 @@ class Model(Writer):
                 goes_on = going if goes_on is None else self.truth(goes_on)
             for a, b in zip(own, results, strict=False):
                 if a.dtype is not b.dtype or a.ndim != b.ndim:
-                    raise ChangingState(f"a step turns {described(a)} into {described(b)}")
+                    raise Unexportable(f"a step turns {described(a)} into {described(b)}")
             before, shapes = shapes, list(map(common_shape, states, own, results))
             if list(map(list, before)) == shapes:
                 break
@@ -192,7 +192,13 @@ class Model(Writer):
         count = None if count is None else self.cast(count, np.int64)
         inputs = [count, self.truth(True if condition is None else condition), *states]
         body = Body([index, going, *own], nodes, [goes_on, *results])
-        return self.append("Loop", inputs, types, {"body": body})
+        outputs = [*self.append("Loop", inputs, types, {"body": body})]
+        for i, row in enumerate(results[len(states) :], len(states)):
+            # After no step, an open size would be 0. There, a 0 keeps the first axis.
+            if None in row.fixed and outer.issuperset(n for n in row.dims if isinstance(n, str)):
+                shaped = self.add("Reshape", outputs[i], [0, *row.shape])
+                outputs[i] = self.refine(shaped, [length, *row.dims])
+        return outputs
 
     def parameter(self, dtype: DType, shape: Sequence[Any]) -> Tensor:
         """Return an input for a subgraph."""

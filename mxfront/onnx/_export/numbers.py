@@ -12,6 +12,7 @@ from mxfront._ir.lowering import Placeholder
 from mxfront._ops.exporting import Unexportable
 from mxfront.onnx._export.formulas import primitive
 from mxfront.onnx._export.tensor import Tensor
+from mxfront.onnx._export.writer import Writer
 
 _DTYPES: dict[type, Any] = {bool: np.bool_, int: np.int64, float: np.float64}
 _NUMBERS = (int, float, np.integer, np.floating, np.bool_)
@@ -24,7 +25,7 @@ def _sign(function: Callable[[Any, Any], Any], reflected: bool = False) -> Calla
         is_float = function is operator.truediv or float in (self.kind, kind_of(other))
         dtype = np.float64 if is_float else np.int64
         lhs = self.tensor.writer.cast(self.tensor, dtype)
-        rhs = other if type(other) is int and not is_float else as_tensor(other, lhs, dtype)
+        rhs = other if type(other) is int and not is_float else as_tensor(other, lhs.writer, dtype)
         return Number(function(rhs, lhs) if reflected else function(lhs, rhs))
 
     return sign
@@ -99,7 +100,7 @@ class Number:
         return answer
 
     def __hash__(self) -> int:
-        return 2  # So that a set asks whether two are equal.
+        return 2 if modes.lowering.is_exploring else self._refuse()  # A set then compares two.
 
     def _refuse(self) -> NoReturn:
         self.tensor._refuse()
@@ -121,10 +122,9 @@ def kind_of(number: Any) -> type:
     return number.kind if isinstance(number, Number) else type(np.asarray(number).item())
 
 
-def as_tensor(number: Any, near: Tensor, dtype: Any = None) -> Tensor:
-    """Return a number of either kind as a tensor of the same model as another."""
-    value = number.tensor if isinstance(number, Number) else number
-    return near.writer.cast(value, dtype or _DTYPES[kind_of(number)])
+def as_tensor(number: Any, W: Writer, dtype: Any = None) -> Tensor:
+    """Return a number of either kind as a tensor."""
+    return W.cast(unwrapped(number), dtype or _DTYPES[kind_of(number)])
 
 
 def is_number(value: Any) -> bool:

@@ -22,7 +22,7 @@ class Assembly:
     """The message of a model without its weights, and those weights."""
 
     def __init__(self, body: Body, opset: int) -> None:
-        self._opset = opset
+        self.opset = opset
         self.weights: dict[str, Any] = {}
         self._copies = 0
         opsets = [onnx.helper.make_opsetid("", opset)]
@@ -33,6 +33,29 @@ class Assembly:
             producer_name="mxfront",
             producer_version=__version__,
         )
+        onnx.checker.check_model(self._with_weights_as_inputs())
+
+    def __str__(self) -> str:
+        count = sum(values.size for values in self.weights.values())
+        return f"opset {self.opset}, {len(self._model.graph.node):,} nodes, {count:,} weights"
+
+    def store_types(self) -> None:
+        """Have the file state the type of each value."""
+        inferred = onnx.shape_inference.infer_shapes(self._with_weights_as_inputs(), data_prop=True)
+        self._model.graph.value_info.extend(inferred.graph.value_info)
+
+    def _with_weights_as_inputs(self) -> Any:
+        """Return a small model that ONNX's tools take for this one."""
+        model = onnx.ModelProto()
+        model.CopyFrom(self._model)
+        for name, x in self.weights.items():
+            if x.nbytes < _LEAST_APART:
+                model.graph.initializer.append(onnx.numpy_helper.from_array(x, name))
+            else:
+                model.graph.input.append(
+                    onnx.helper.make_tensor_value_info(name, CODES[x.dtype.type], x.shape)
+                )
+        return model
 
     @property
     def is_large(self) -> bool:
@@ -105,7 +128,7 @@ class Assembly:
             else value
             for key, value in node.attributes.items()
         }
-        proto.attribute.extend(attribute_protos(form_of(node.operator, self._opset), attributes))
+        proto.attribute.extend(attribute_protos(form_of(node.operator, self.opset), attributes))
         return proto
 
     def _need(self, x: Tensor, needed: set[Tensor]) -> str:

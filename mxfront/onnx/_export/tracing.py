@@ -12,6 +12,7 @@ from mxfront._ir.lowering import PLACEHOLDERS, Lowering, Placeholder
 from mxfront._ops.exporting import Unexportable
 from mxfront._ops.operation import Operation
 from mxfront._ops.registry import Operator
+from mxfront.onnx._export.data import Unusable
 from mxfront.onnx._export.legacy import LegacyPlaceholder
 from mxfront.onnx._export.model import Model
 from mxfront.onnx._export.numbers import Number, unwrapped
@@ -32,7 +33,7 @@ class Tracer(Lowering):
         self.model, self.dialect, self._context = model, dialect, cpu()
         self._answers: dict[Tensor, bool] = {}
         self._held: dict[int, tuple[array.Array, Tensor]] = {}
-        self._runs = 0
+        self._runs: int | None = None  # Of the function that is being explored.
 
     @contextmanager
     def installed(self) -> Iterator[None]:
@@ -53,9 +54,11 @@ class Tracer(Lowering):
     def tensor(self, value: Any) -> Tensor:
         """Return the tensor of a placeholder, or of an array that has elements."""
         if isinstance(value, Placeholder):
-            output: Any = value._output
-            result: Tensor = output
-            return result
+            value = value._output
+        if isinstance(value, Tensor):
+            return value
+        if isinstance(value, Unusable):
+            raise Unexportable(value.reason)
         if not isinstance(value, array.Array):
             raise Unexportable(f"it takes a {type(value).__name__} where an array must stand")
         if id(value) not in self._held:
@@ -75,8 +78,15 @@ class Tracer(Lowering):
         tensors = self.model.invoke(operation, given, dialect.least_rank, {})
         return [self.wrap(x, dialect) for x in tensors]
 
+    @property
+    def is_exploring(self) -> bool:
+        """Whether open sizes may be tested."""
+        return self._runs is not None
+
     def decide(self, test: Number) -> bool:
         """Return the truth of a test for this run of a function."""
+        if not self.is_exploring:
+            test._refuse()
         if test.usually is not None:
             return test.usually
         if test.tensor not in self._answers:
@@ -93,15 +103,15 @@ class Tracer(Lowering):
         try:
             return self._with_answers(function, {})
         finally:
-            self._answers = {}
+            self._answers, self._runs = {}, None
 
     def _with_answers(self, function: Callable[[], Any], answers: dict[Tensor, bool]) -> Any:
-        self._answers, self._runs = answers, self._runs + 1
+        self._answers, self._runs = answers, (self._runs or 0) + 1
         try:
             return function()
         except _Question as question:
             (test,) = question.args
-        if self._runs > _MOST_RUNS:
+        if (self._runs or 0) > _MOST_RUNS:
             test._refuse()
         first = bool(test.generally)
         try:

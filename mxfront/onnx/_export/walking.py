@@ -1,6 +1,6 @@
 """Going through a graph's nodes. A value is a placeholder, a `Number`, or any of Python's own."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from mxfront._core.accel import array
@@ -26,6 +26,10 @@ class Refusal(NamedTuple):
 
     reason: str
     opset: int | None = None
+
+
+class Raised(Exception):
+    """A path of a function ends in `raise`. A model takes it that no input leads there."""
 
 
 class Abandoned(Exception):
@@ -55,6 +59,7 @@ class Walker:
         self.owners: dict[Node, Function] = {}  # Of refused nodes that are in functions.
         # For some nodes: what gives their outputs; and what stands for those of a refused one.
         self.settled: Mapping[Node, Callable[[], list[Tensor]]] = {}
+        self.top: Container[Node] = ()  # The nodes that are in no function.
         self.stand_ins: Callable[[Node], list[Any] | None] = lambda node: None
         model.walk = self.on_tensors
 
@@ -104,6 +109,10 @@ class Walker:
             return self.outputs(node.operation, inputs + [None] * (len(node.inputs) - len(inputs)))
         except Abandoned:
             self._survey(node)
+        except Raised:
+            if node not in self.top:
+                raise
+            self.refusals[node] = Refusal("it raises an error for every input")
         except NeedsOpset as error:
             self.refusals[node] = Refusal(str(error), error.opset)
         except (Unexportable, MXNetError) as error:
@@ -124,11 +133,7 @@ class Walker:
         """Return what an operation gives."""
         op = operation.op
         if op is control.CONSTANT:
-            value = operation.attrs["value"].value
-            is_array = isinstance(value, array.Array)
-            return [
-                self.tracer.wrap(self.tracer.tensor(value), value._dialect) if is_array else value
-            ]
+            return [operation.attrs["value"].value]
         if op in COMPOSITE and not has_rule(op):
             dialect = op.traits.get("dialect") or self.tracer.dialect
             given = [self.tracer.wrap(self.tracer.tensor(x), dialect) for x in inputs]
@@ -150,12 +155,18 @@ class Walker:
             for x in (result if isinstance(result, list) else [result])
         ]
 
-    def python(self, function: Callable[..., Any], args: Sequence[Any], dialect: Any = None) -> Any:
+    def python(
+        self,
+        function: Callable[..., Any],
+        args: Sequence[Any],
+        dialect: Any = None,
+        explores: bool = True,
+    ) -> Any:
         """Return what a function gives for placeholders, or say why that cannot be known."""
         tracer, earlier = self.tracer, self.tracer.dialect
         tracer.dialect = dialect or earlier
         try:
-            return tracer.explored(lambda: function(*args))
+            return tracer.explored(lambda: function(*args)) if explores else function(*args)
         except NeedsValues:
             raise Unexportable("it runs in NumPy, on the elements themselves") from None
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
