@@ -22,6 +22,7 @@ from mxfront._core.accel import array
 from mxfront._core.dtypes import ALL_BY_DESCRIPTOR
 from mxfront._core.extras import onnx_library
 from mxfront.ndarray._array import DIALECT
+from mxfront.onnx._import.reading import NARROW
 
 onnx = onnx_library("onnx")
 
@@ -55,7 +56,9 @@ def kind_of(model):
 
 def _values(value):
     is_proto = isinstance(value, onnx.TensorProto)
-    return np.array(onnx.numpy_helper.to_array(value) if is_proto else value, order="C")
+    values = np.array(onnx.numpy_helper.to_array(value) if is_proto else value, order="C")
+    narrow = NARROW.get(onnx.helper.np_dtype_to_tensor_dtype(values.dtype))
+    return values.astype(narrow.holder) if narrow else values
 
 
 def _reloaded(block, names):

@@ -55,7 +55,7 @@ def import_to_gluon(model_file: Any, ctx: Context | list[Context] | None = None)
         parameter = block.params[name]
         if name in model.fixed:
             parameter.grad_req = "null"
-        parameter._load_init(values, ctx, cast_dtype=True, dtype_source="saved")
+        parameter._load_init(values, ctx, cast_dtype=True, dtype_source="saved", owned=True)
     return block
 
 

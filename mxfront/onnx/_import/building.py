@@ -11,7 +11,8 @@ from mxfront import name as naming
 from mxfront._core.dtypes import DTYPES, FLOATS, DType
 from mxfront._ir.graph import Entry, Node
 from mxfront._ir.lowering import NeedsValues
-from mxfront._ops.operation import bind
+from mxfront._ops.inference import same_shape
+from mxfront._ops.operation import Operation, bind
 from mxfront._ops.registry import Array, find
 from mxfront.onnx._import import schemas
 from mxfront.onnx._import.deferred import deferred
@@ -37,9 +38,9 @@ class ModelBuilder(Builder):
         self._copied = 0
         self._is_choosing = False
 
-    def check(self, shapes: Sequence[Any]) -> None:
+    def check(self, operation: Operation, shapes: Sequence[Any]) -> None:
         """Without its rank, a node might mean one thing in `mx.nd` and another in `mx.np`."""
-        if None in shapes:
+        if None in shapes and operation.op.infer_shapes is not same_shape:
             raise NeedsValues
 
     def results(self, rule: Rule, step: Step, inputs: Sequence[Any]) -> list[Tensor]:
@@ -55,7 +56,7 @@ class ModelBuilder(Builder):
 
     def deferred(self, step: Step, inputs: Sequence[Any], types: Sequence[Any]) -> list[Tensor]:
         """Return the results of a step that must wait, given their shapes and dtypes."""
-        entries = deferred(self, step, inputs, [dtype for _, dtype in types])
+        entries = deferred(self, step, inputs, types)
         return [Tensor(*each, entry) for each, entry in zip(types, entries, strict=True)]
 
     def held(self, branch: Subgraph) -> list[Tensor]:
@@ -86,7 +87,7 @@ class ModelBuilder(Builder):
         length = 1 + sum(x.origin.length for x in inputs if x is not None and x.origin)
         result.origin = Origin(step, inputs, output, length)
         if length > _LONGEST_ORIGIN and not self._is_choosing:
-            return Tensor(result._shape, result._type, self.entry(result))
+            return self.solid(result)
         return result
 
     def unique(self, name: str) -> str:
@@ -126,7 +127,7 @@ class ModelBuilder(Builder):
 
     def untied(self, tensor: Tensor, name: str) -> Tensor:
         """Return a variable of its own for a weight of the file, and else the tensor itself."""
-        if not (tensor.learned and tensor.source is None) or self._copied > _MOST_COPIED:
+        if not tensor.learned or tensor.source or tensor.narrow or self._copied > _MOST_COPIED:
             return tensor
         self._copied += tensor.values.nbytes
         return self.initializer(name, tensor.values)
@@ -140,7 +141,7 @@ class ModelBuilder(Builder):
 
     def entry(self, tensor: Tensor) -> Entry:
         if tensor._made is None and tensor.origin:
-            tensor._made = deferred(self, _IDENTITY, [tensor], [tensor._type])[0]
+            tensor._made = deferred(self, _IDENTITY, [tensor], [(tensor._shape, tensor._type)])[0]
         return tensor._output
 
     def name_after(self, name: str, nodes: Iterable[Node], result: Node | None) -> None:

@@ -11,7 +11,6 @@ from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
-from mxfront._core.dtypes import DType
 from mxfront._core.errors import MXNetError
 from mxfront._ir import control
 from mxfront._ir.functions import Function
@@ -20,12 +19,13 @@ from mxfront._ir.lowering import EXPANDED, NeedsValues
 from mxfront._ir.typing import Type, type_of
 from mxfront._ops.composites import COMPOSITE, primitive
 from mxfront._ops.exporting import ONNX, Model
-from mxfront._ops.inference import NOTHING, Claims, DTypes, Shapes, is_complete
+from mxfront._ops.inference import Claims, DTypes, Shapes, is_complete
 from mxfront._ops.joining import numbered_outputs
 from mxfront._ops.operation import Operation, bind
 from mxfront._ops.registry import Array, find
 from mxfront._vm.compiler import code_of
 from mxfront._vm.program import run
+from mxfront.onnx._import import narrow as narrow
 from mxfront.onnx._import import rules as rules
 from mxfront.onnx._import.errors import COMPLAINTS
 from mxfront.onnx._import.programs import Program, Writer
@@ -37,12 +37,12 @@ Steps: TypeAlias = Annotated[Program, lru_cache(maxsize=1024)(Program), "the JSO
 
 
 def deferred(
-    builder: Builder, step: Step, inputs: Sequence[Tensor | None], dtypes: Sequence[DType]
+    builder: Builder, step: Step, inputs: Sequence[Tensor | None], types: Sequence[Any]
 ) -> list[Entry]:
     """Return the outputs of a node that stands for a step."""
     writer = Writer()
     writer.add(step, inputs, False)
-    operation = bind(ONNX_STEPS, {"steps": writer.text(dtypes)})
+    operation = bind(ONNX_STEPS, {"steps": writer.text(types)})
     node = builder.node(operation, [x._output for x in writer.inputs])
     return [(node, output) for output in range(step.outputs)]
 
@@ -90,10 +90,10 @@ def expanded(
 
 
 def _shapes(inputs: Shapes, outputs: Shapes, *, steps: Program) -> Claims:
-    if not all(map(is_complete, inputs)):
-        return NOTHING
-    found = expanded(steps, tuple(map(Type, inputs, steps.dtypes)))
-    return (), [each.shape for each in found[1]] if found else ()
+    found = all(map(is_complete, inputs)) and expanded(
+        steps, tuple(map(Type, inputs, steps.dtypes))
+    )
+    return (), [each.shape for each in found[1]] if found else steps.result_shapes
 
 
 def _dtypes(inputs: DTypes, outputs: DTypes, *, steps: Program) -> Claims:

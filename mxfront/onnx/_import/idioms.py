@@ -1,9 +1,11 @@
-"""Layers that exporters write as several nodes, and that end in an addition."""
+"""What exporters write as several nodes, and our passes know in another form."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
+
+import numpy as np
 
 from mxfront._core.dtypes import FLOATS
 from mxfront.numpy._function import F
@@ -20,6 +22,28 @@ def as_layer(total: Tensor) -> Any:
             if len(scale) == len(shift) > 1 and (found := _normalized(normal)):
                 return F.LayerNorm(found[0], scale, shift, axis=-1, eps=found[1])
     return total
+
+
+def attended(weights: Tensor, values: Tensor) -> Any:
+    """Return the product of a softmax in which NaN became 0, or None for other weights.
+
+    PyTorch exports attention so. A row is NaN as a whole, so that step can follow the product, and
+    no longer keeps the scores from being fused with it.
+    """
+    with suppress(ValueError):
+        is_nan, zero, shares = _inputs(weights, "_select")
+        (tested,) = _inputs(is_nan, "_step_ufunc", function=np.isnan)
+        rows = partial(_inputs, shares, "softmax")
+        is_alike = tested is shares and zero.number == 0 and zero.ndim <= shares.ndim
+        if (
+            is_alike
+            and min(values.ndim, shares.ndim) > 1
+            and (rows(axis=-1) or rows(axis=shares.ndim - 1))
+        ):
+            product = F._matmul(shares, values)
+            nothing = F.sum(values * 0, axis=-2, keepdims=True)  # Infinite values still give NaN.
+            return F._select(F.broadcast_not_equal(product, product), nothing, product)
+    return None
 
 
 def _inputs(tensor: Tensor, op: str, **attrs: Any) -> Sequence[Tensor]:

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mxfront._core.dtypes import ALL_DTYPES, DType, name_of
+from mxfront._ops.inference import Shape
+from mxfront._ops.operation import MAX_RANK
 from mxfront._ops.registry import Array
 from mxfront.onnx._import.table import Step, rule_for
 from mxfront.onnx._import.tensors import Tensor
@@ -33,13 +35,15 @@ class Program:
     """Steps, each with the places of what it takes: a step's position, and that of an output.
 
     The last step gives the results. `reads` lists the inputs whose elements are needed. The dtypes
-    are those that the file had.
+    and ranks are those that the file had.
     """
 
     def __init__(self, text: str) -> None:
         stored = json.loads(text, object_hook=_decoded)
         self.dtypes = [_DTYPES[name] for name in stored["inputs"]]
-        self.result_dtypes = [_DTYPES[name] for name in stored["outputs"]]
+        self.result_dtypes = [_DTYPES[name] for name, _ in stored["outputs"]]
+        ranks = [rank and range(MAX_RANK + 1)[rank] for _, rank in stored["outputs"]]
+        self.result_shapes = [None if rank is None else (None,) * rank for rank in ranks]
         self.reads = [range(len(self.dtypes))[position] for position in stored["reads"]]
         self.steps = [(Step(*step), list(places)) for *step, places in stored["steps"]]
         if self.steps[-1][0].outputs != len(self.result_dtypes) or not self.dtypes:
@@ -106,7 +110,7 @@ class Writer:
             return self._places[key]
         if origin := tensor.origin:
             place = self.add(origin.step, origin.inputs, is_read), origin.output
-        elif tensor.known is not None and (is_read or (tensor.is_small and not tensor.learned)):
+        elif tensor.is_small and (is_read or not tensor.learned):
             place = self.add(_CONSTANT._replace(attrs={"value": tensor.known}), [], False), 0
         else:
             place = _INPUTS, len(self.inputs)
@@ -115,11 +119,10 @@ class Writer:
         self._places[key] = place
         return place
 
-    def text(self, dtypes: Sequence[DType]) -> str:
-        """Return what `Program` reads."""
+    def text(self, types: Sequence[tuple[Shape | None, DType]]) -> str:
+        """Return what `Program` reads, given the results' types."""
         steps = [[*step, places] for step, places in self.steps]
-        inputs, outputs = (
-            [name_of(t) for t in x] for x in ([x._type for x in self.inputs], dtypes)
-        )
+        inputs = [name_of(x._type) for x in self.inputs]
+        outputs = [(name_of(dtype), None if x is None else len(x)) for x, dtype in types]
         stored = {"steps": steps, "inputs": inputs, "reads": self.reads, "outputs": outputs}
         return json.dumps(stored, default=_encoded, separators=(",", ":"))

@@ -4,8 +4,9 @@ import math
 import os
 import stat
 from collections import Counter
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from mxfront._ops.registry import Array
 from mxfront.onnx._import.errors import LimitError, Unsupported
 
 MAX_BYTES = 2**31 - 1  # Of a protocol buffer.
+_MOST_GROWTH, _LEEWAY = 16, 1 << 28  # From the bytes of a file to those of its arrays.
 _REREADS = 4  # Tensors may share external data, but not so as to multiply it.
 # By ONNX's codes. A saved graph may have those, and must load without the `onnx` library.
 _DTYPES: dict[int, DType] = {
@@ -35,8 +37,32 @@ _DTYPES: dict[int, DType] = {
 }
 
 
+class Narrow(NamedTuple):
+    """An element type that we lack, by its name in `ml_dtypes`, and ours that holds its values."""
+
+    name: str
+    bits: int
+    holder: DType = np.float32
+
+
+NARROW = {
+    16: Narrow("bfloat16", 16),
+    17: Narrow("float8_e4m3fn", 8),
+    18: Narrow("float8_e4m3fnuz", 8),
+    19: Narrow("float8_e5m2", 8),
+    20: Narrow("float8_e5m2fnuz", 8),
+    21: Narrow("uint4", 4, np.uint8),
+    22: Narrow("int4", 4, np.int8),
+    23: Narrow("float4_e2m1fn", 4),
+    25: Narrow("uint2", 2, np.uint8),
+    26: Narrow("int2", 2, np.int8),
+}
+
+
 def dtype_of(code: int) -> DType:
     """Return the dtype for one of ONNX's element types."""
+    if code in NARROW:
+        return NARROW[code].holder
     if code not in _DTYPES:
         name = onnx_library("onnx").TensorProto.DataType.Name(code).lower()
         raise Unsupported(f"the dtype {name} is not supported")
@@ -67,6 +93,7 @@ class Source:
         self._path = Path(given) if is_path else None
         self.name = str(given) if is_path else "the ONNX model"
         self._bytes_read: Counter[tuple[int, int]] = Counter()
+        self._unpacked = 0
         if isinstance(given, onnx.ModelProto):
             self.model = given
         elif self._path:
@@ -81,7 +108,12 @@ class Source:
         if not self.model.graph.output:
             raise MXNetError(f"{self.name} is no ONNX model, or it has no outputs")
 
+    @cached_property
+    def _size(self) -> int:
+        return int(self.model.ByteSize())
+
     def _parsed(self, data: bytes) -> Any:
+        self._size = len(data)
         try:
             return onnx_library("onnx").load_model_from_string(data)
         except onnx_library("google.protobuf.message").DecodeError as error:
@@ -96,16 +128,17 @@ class Source:
             flat = self._external(tensor, dtype)
         else:
             flat = onnx_library("onnx.numpy_helper").to_array(tensor)
-        values: Array = flat.reshape(shape)
+            self._unpacked += flat.nbytes  # A function's constants are read at every call.
+            if self._unpacked > _LEEWAY and self._unpacked > _MOST_GROWTH * self._size:
+                raise LimitError("its functions repeat too many large constants")
+        values: Array = flat.reshape(shape).astype(dtype, copy=False)
         # Any byte but 0 is true, which NumPy's own operators do not allow for.
         return values.view(np.uint8) != 0 if dtype.kind == "b" else values
 
     def _external(self, tensor: Any, dtype: np.dtype[Any]) -> Array:
         facts = {entry.key: entry.value for entry in tensor.external_data}
-        path, size = (
-            self._beside(facts.get("location", "")),
-            math.prod(tensor.dims) * dtype.itemsize,
-        )
+        path, narrow = self._beside(facts.get("location", "")), NARROW.get(tensor.data_type)
+        size = (math.prod(tensor.dims) * (narrow.bits if narrow else 8 * dtype.itemsize) + 7) // 8
         offset, length = int(facts.get("offset", 0)), int(facts.get("length", size))
         with _opened(path) as file:
             status = os.fstat(file.fileno())
@@ -117,8 +150,12 @@ class Source:
             self._bytes_read[key := (status.st_dev, status.st_ino)] += size
             if self._bytes_read[key] > _REREADS * status.st_size:
                 raise LimitError(f"its tensors read {path} more than {_REREADS} times over")
-            stored = np.fromfile(file, dtype.newbyteorder("<"), size // dtype.itemsize, "", offset)
-        return stored.astype(dtype, copy=False)
+            data = np.fromfile(file, np.uint8, size, offset=offset)
+        if narrow is None:
+            return data.view(dtype.newbyteorder("<"))
+        whole = type(tensor)(dims=tensor.dims, data_type=tensor.data_type, raw_data=data.tobytes())
+        unpacked: Array = onnx_library("onnx.numpy_helper").to_array(whole)
+        return unpacked
 
     def _beside(self, location: str) -> Path:
         """A model may be a link into a cache, as its data then is, so both folders count."""

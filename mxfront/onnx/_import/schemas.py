@@ -1,6 +1,7 @@
 """What the `onnx` library knows of an operator: its attributes, its types, and its definition."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
@@ -12,7 +13,7 @@ from mxfront._ops.inference import Shape
 from mxfront._ops.operation import MAX_RANK
 from mxfront.onnx._import.reading import dtype_of
 from mxfront.onnx._import.table import Step
-from mxfront.onnx._import.tensors import Tensor
+from mxfront.onnx._import.tensors import Items, Tensor
 
 
 @lru_cache(maxsize=1024)
@@ -38,11 +39,27 @@ def check(schema: Any, attributes: dict[str, Any], inputs: Sequence[Any], output
     for formal, given in zip(schema.inputs, inputs, strict=False):
         if given is None and formal.option != type(formal.option).Optional:
             raise MXNetError(f"it lacks the input {formal.name}")
+        if given is not None and isinstance(given._type, Items) and not _takes_sequences(formal):
+            raise MXNetError(f"expected a tensor for {formal.name}, got a sequence")
     for name, declared in schema.attributes.items():
         if name in attributes and attributes[name].type != int(declared.type):
             raise MXNetError(f"expected {declared.type.name} for the attribute {name}")
         if declared.required and name not in attributes:
             raise MXNetError(f"it lacks the attribute {name}")
+
+
+@contextmanager
+def _objecting() -> Iterator[None]:
+    """Turn the objections of ONNX's inference into ours."""
+    onnx = onnx_library("onnx")
+    try:
+        yield
+    except (onnx.shape_inference.InferenceError, onnx.checker.ValidationError) as error:
+        raise MXNetError(str(error)) from None
+
+
+def _takes_sequences(formal: Any) -> bool:
+    return any(name.startswith("seq") for name in formal.types)
 
 
 def type_of(dtype: Any, shape: Shape | None) -> Any:
@@ -52,7 +69,14 @@ def type_of(dtype: Any, shape: Shape | None) -> Any:
 
 
 def _type(x: Tensor | None) -> Any:
-    return onnx_library("onnx").TypeProto() if x is None else type_of(x._type, x._shape)
+    onnx = onnx_library("onnx")
+    if x is None:
+        return onnx.TypeProto()
+    if isinstance(x._type, Items):
+        return onnx.helper.make_sequence_type_proto(type_of(x._type.dtype, None))
+    if x.narrow:
+        return onnx.helper.make_tensor_type_proto(x.narrow, x._shape)
+    return type_of(x._type, x._shape)
 
 
 def _bare_node(schema: Any, inputs: Sequence[Any], outputs: Sequence[str]) -> Any:
@@ -71,6 +95,7 @@ def node_of(schema: Any, step: Step, inputs: Sequence[Any]) -> Any:
     return node
 
 
+@_objecting()
 def body_of(
     schema: Any, opset: int, attributes: dict[str, Any], inputs: Sequence[Any], outputs: Any
 ) -> Any:
@@ -90,26 +115,28 @@ def body_of(
     return onnx_library("onnx").FunctionProto.FromString(data) if data else None
 
 
-def result_types(step: Step, inputs: Sequence[Any]) -> list[tuple[Shape | None, Any]]:
-    """Return the dtypes of a step's results and, if they are sure, their ranks.
-
-    Sizes are left to our own rules. Where ONNX has no answer, the dtype is the first input's.
-    """
+@_objecting()
+def inferred(step: Step, inputs: Sequence[Any]) -> list[Any]:
+    """Return what ONNX infers for each result of a step, as a `TypeProto.Tensor`."""
     onnx, schema = onnx_library("onnx"), schema_of(step.op, step.opset)
-    names, found = [f"output{i}" for i in range(step.outputs)], {}
+    found = {}
     if schema is not None:
         node = node_of(schema, step, inputs)
         given = {name: x for name, x in zip(node.input, inputs, strict=True) if name}
         types = {name: _type(x) for name, x in given.items()}
         data = {n: onnx.numpy_helper.from_array(x.known) for n, x in given.items() if x.is_small}
         opsets = [onnx.helper.make_opsetid(schema.domain, step.opset)]
-        try:
-            found = onnx.shape_inference.infer_node_outputs(schema, node, types, data, None, opsets)
-        except (onnx.shape_inference.InferenceError, onnx.checker.ValidationError) as error:
-            raise MXNetError(str(error)[:400]) from None
+        found = onnx.shape_inference.infer_node_outputs(schema, node, types, data, None, opsets)
+    return [found.get(f"output{i}", onnx.TypeProto()).tensor_type for i in range(step.outputs)]
+
+
+def result_types(step: Step, inputs: Sequence[Any]) -> list[tuple[Shape | None, Any]]:
+    """Return the dtypes of a step's results and, if they are sure, their ranks.
+
+    Sizes are left to our own rules. Where ONNX has no answer, the dtype is the first input's.
+    """
     results = []
-    for name in names:
-        known = found.get(name, onnx.TypeProto()).tensor_type
+    for known in inferred(step, inputs):
         has_rank = known.HasField("shape") and len(known.shape.dim) <= MAX_RANK
         dtype = dtype_of(known.elem_type) if known.elem_type else inputs[0]._type
         results.append(((None,) * len(known.shape.dim) if has_rank else None, dtype))

@@ -38,6 +38,7 @@ Sizes: TypeAlias = Annotated[tuple[int | Size, ...], "sizes"]
 
 _TENSORS, _ARRAYS = (Tensor, Tensor | None), (Array, Array | None)
 _VECTORS = (Ints, Ints | None, Floats, Floats | None)
+_LONGEST = 1 << 16  # Of a tensor that a rule takes as a tuple.
 _WITHOUT_EFFECT = {"consumed_inputs"}  # A hint on memory, from before opset 6.
 
 
@@ -112,6 +113,8 @@ def _argument(parameter: inspect.Parameter, value: Any) -> Any:
         return np.asarray(value)
     kind = Ints if kind is Sizes else kind
     if isinstance(value, np.ndarray):
+        if value.size > _LONGEST:
+            raise Unsupported(f"expected at most {_LONGEST:,} numbers for {parameter.name}")
         is_vector = kind in _VECTORS or get_origin(kind) is tuple
         value = value.ravel().tolist() if is_vector or value.size != 1 else value.item()
     parse, expected = parser_for(kind)

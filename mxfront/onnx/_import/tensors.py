@@ -33,6 +33,12 @@ class Size(NamedTuple):
     axis: int
 
 
+class Items(NamedTuple):
+    """In place of a dtype, it says that a value is a sequence of tensors of some dtype."""
+
+    dtype: DType
+
+
 class Tensor(Placeholder):
     """An array of `mx.np` that is yet to be computed. Reading `shape` needs all of its sizes.
 
@@ -47,6 +53,8 @@ class Tensor(Placeholder):
     source: tuple[Operation, Sequence["Tensor"]] | None = None  # Its node's operation and inputs.
     origin: Any = None
     codes: Array | None = None
+    narrow: int | None = None  # ONNX's code for the type of its values, if we lack that one.
+    item_at: Any = None  # Of a sequence: what may give the item at a position with no such node.
     name: str | None = None  # For the variable that may hold a constant.
 
     def __init__(self, shape: Any, dtype: Any, output: Entry | None = None) -> None:
@@ -81,7 +89,12 @@ class Tensor(Placeholder):
     @property
     def is_small(self) -> bool:
         """Whether its elements are known, and few enough to compute with."""
-        return self.known is not None and self.known.size <= SMALL
+        return self.known is not None and _is_small(self.known.shape)
+
+
+def _is_small(shape: Any) -> bool:
+    """NumPy may step along the other axes of an empty array, so those count too."""
+    return is_complete(shape) and math.prod(filter(None, shape)) <= SMALL
 
 
 def constant(values: Any, dtype: Any = None) -> Tensor:
@@ -134,7 +147,7 @@ class Builder(Lowering):
         before = [*(x._shape for x in given), *unknown]
         shapes = operation.deduce_shapes(before, 0, False)[count:]
         dtypes = operation.deduce_dtypes([*(x._type for x in given), *unknown])[count:]
-        self.check(shapes[: operation.num_visible])
+        self.check(operation, shapes[: operation.num_visible])
         values = self._computed(operation, given, shapes)
         if values and not any(x.learned for x in given):
             return list(map(constant, values))
@@ -152,11 +165,11 @@ class Builder(Lowering):
             each.known, each.learned = known, True
         return outputs
 
-    def check(self, shapes: Sequence[Any]) -> None:
+    def check(self, operation: Operation, shapes: Sequence[Any]) -> None:
         """Raise `NeedsValues` if a node whose results have these shapes should wait."""
 
     def _computed(self, operation: Operation, inputs: list[Tensor], shapes: Any) -> list[Array]:
-        is_small = all(is_complete(shape) and math.prod(shape) <= SMALL for shape in shapes)
+        is_small = all(map(_is_small, shapes))
         if not (self.folds and is_small and all(x.is_small for x in inputs)):
             return []
         arrays = [array.wrap(x.values.copy(), DIALECT, cpu()) for x in inputs]
@@ -175,6 +188,10 @@ class Builder(Lowering):
     def entry(self, tensor: Tensor) -> Entry:
         """Return an output that has a tensor's elements, even one that follows from sizes."""
         return tensor._output
+
+    def solid(self, tensor: Tensor) -> Tensor:
+        """Return a tensor that operators can take, even for one that follows from sizes."""
+        return Tensor(tensor._shape, tensor._type, self.entry(tensor)) if tensor.origin else tensor
 
     def holding(self, tensor: Tensor) -> Entry:
         """Return an output that has a constant's elements."""

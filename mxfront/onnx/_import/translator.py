@@ -11,16 +11,18 @@ import numpy as np
 from mxfront._core.errors import MXNetError
 from mxfront._core.extras import onnx_library
 from mxfront._ir.graph import Entry
-from mxfront._ops.operation import bind
+from mxfront._ops.operation import MAX_RANK, bind
 from mxfront._ops.registry import find
 from mxfront.onnx._import import schemas
 from mxfront.onnx._import.building import ModelBuilder
 from mxfront.onnx._import.errors import COMPLAINTS, LimitError, Unsupported
-from mxfront.onnx._import.reading import Source, dtype_of
+from mxfront.onnx._import.narrow import marked, rounded
+from mxfront.onnx._import.reading import NARROW, Source, dtype_of
 from mxfront.onnx._import.table import Step, Subgraph, rule_for
-from mxfront.onnx._import.tensors import Tensor, cast
+from mxfront.onnx._import.tensors import Items, Tensor, cast
 
-MAX_NODES = 1_000_000  # With each function written out wherever it is called.
+MAX_NODES = 100_000  # That a model's functions may add, when each is written out at every call.
+_REPEATS = 100  # For each node of the file, further ones in ONNX's own functions and in loops.
 _LONGEST_CHOICE = 32  # Nodes of a branch that one node may hold.
 MAX_DEPTH = 32  # Of functions and subgraphs within each other.
 _SHOWN = 5  # Nodes that are named for one problem.
@@ -64,7 +66,7 @@ class Translator:
         self._functions = {(f.domain, f.name, f.overload): f for f in source.model.functions}
         self._lengths: dict[Any, int] = {}
         self._problems: dict[tuple[str, str], list[str]] = defaultdict(list)
-        self._is_damaged, self._count = False, 0
+        self._is_damaged, self._own, self._count = False, 0, 0
         self.inputs: list[Entry] = []
 
     def heads(self) -> list[Entry]:
@@ -72,22 +74,23 @@ class Translator:
         model = self._source.model
         frame = _Frame(ChainMap(), {"": 1} | _opsets(model), {})
         try:
-            self._length(model.graph.node, 0)
+            if self._length(model.graph.node, 0) > self._own + MAX_NODES:
+                raise LimitError(f"its functions stand for more than {MAX_NODES:,} further nodes")
             with self.builder.active():
                 inputs = list(map(self._input, inputs_of(model.graph)))
                 heads = []
                 for result in self._graph(model.graph, frame, inputs):
                     with self._noting("output", ""):
                         heads += [] if result is _LOST else [self._head(result)]
-        except LimitError as error:
+        except COMPLAINTS as error:
             raise MXNetError(f"cannot import {self._source.name}: {error}") from None
         if self._problems:
             raise (MXNetError if self._is_damaged else Unsupported)(self._report())
         self.builder.name_after("", self.builder.made, None)
         return heads
 
-    def _head(self, result: Any) -> Entry:
-        if not isinstance(result, Tensor):
+    def _head(self, result: Tensor) -> Entry:
+        if isinstance(result._type, Items):
             raise Unsupported("only tensors are supported as outputs")
         return self.builder.entry(result)
 
@@ -96,7 +99,7 @@ class Translator:
         for (what, why), names in list(self._problems.items())[:100]:
             more = f" and {len(names) - _SHOWN} more" if len(names) > _SHOWN else ""
             shown = ", ".join(f"{name!r:.100}" for name in names[:_SHOWN])
-            lines.append(f"  {what:.100} ({shown}{more}): {why:.500}")
+            lines.append(f"  {repr(what)[1:-1]:.100} ({shown}{more}): {why:.500}")
         return "\n".join(lines)
 
     @contextmanager
@@ -116,14 +119,13 @@ class Translator:
         if depth > MAX_DEPTH:
             raise LimitError(f"a function calls itself, or bodies nest more than {MAX_DEPTH} deep")
         total = len(nodes)
+        self._own += total
         for node in nodes:
             key = node.domain, node.op_type, node.overload
             if key in self._functions and key not in self._lengths:
                 self._lengths[key] = self._length(self._functions[key].node, depth + 1)
             bodies = (each.g.node for each in node.attribute if each.HasField("g"))
             total += self._lengths.get(key, 0) + sum(self._length(x, depth + 1) for x in bodies)
-        if total > MAX_NODES:
-            raise LimitError(f"it has more than {MAX_NODES:,} nodes")
         return total
 
     def _input(self, declared: Any) -> Any:
@@ -134,15 +136,15 @@ class Translator:
                 raise Unsupported("only tensors are supported as inputs")
             dtype = dtype_of(known.elem_type)
             shape = (None,) * len(known.shape.dim) if known.HasField("shape") else None
+            if len(shape or ()) > MAX_RANK:
+                raise Unsupported(f"more than {MAX_RANK} axes are not supported")
             entry = self.builder.variable(declared.name, dtype), 0
             self.inputs.append(entry)
             if shape == ():  # An array of `mx.nd` has an axis all the same.
                 entry = self.builder.node(bind(find("_to_shape"), {"shape": ()}), [entry]), 0
-            if dtype is np.float32:
-                return Tensor(shape, dtype, entry)
-            # MXNet's programs give float32 for everything.
-            converted = cast(Tensor((None,), np.float32, entry), dtype)
-            return Tensor(shape, dtype, converted._output)
+            if dtype is not np.float32:  # MXNet's programs give float32 for everything.
+                entry = cast(Tensor((None,), np.float32, entry), dtype)._output
+            return marked(Tensor(shape, dtype, entry), known.elem_type)
         return _LOST
 
     def _graph(self, graph: Any, frame: _Frame, inputs: Sequence[Any]) -> list[Any]:
@@ -152,7 +154,9 @@ class Translator:
             values[tensor.name] = _LOST
             with self._noting("initializer", tensor.name):
                 array = self._source.array(tensor)
-                values[tensor.name] = self.builder.initializer(tensor.name, array)
+                weight = self.builder.initializer(tensor.name, array)
+                weight.narrow = tensor.data_type if tensor.data_type in NARROW else None
+                values[tensor.name] = weight
         for sparse in graph.sparse_initializer:
             values[sparse.values.name] = _LOST
             with self._noting("initializer", sparse.values.name):
@@ -161,8 +165,8 @@ class Translator:
 
     def _body(self, nodes: Sequence[Any], frame: _Frame, outputs: Sequence[str]) -> list[Any]:
         self._count += len(nodes) + 1
-        if self._count > MAX_NODES or frame.depth > MAX_DEPTH:
-            raise LimitError(f"it has more than {MAX_NODES:,} nodes, or {MAX_DEPTH} nested bodies")
+        if self._count > MAX_NODES + _REPEATS * self._own or frame.depth > MAX_DEPTH:
+            raise LimitError(f"its subgraphs repeat too often, or nest more than {MAX_DEPTH} deep")
         for node in nodes:
             op = f"{_domain(node.domain)}.{node.op_type}".lstrip(".")
             results = [_LOST] * len(node.output)
@@ -216,10 +220,11 @@ class Translator:
         count = max((i + 1 for i, name in enumerate(node.output) if name), default=1)
         attrs = {name: self._attribute(*each) for name, each in attributes.items()}
         first = len(self.builder.made)
-        results = self.builder.results(rule, Step(op, opset, attrs, count), inputs)
+        step, own = Step(op, opset, attrs, count), "value" in protos and protos["value"].t.data_type
+        results = rounded(self.builder.results, rule, step, inputs, own)
         if op == "Identity":  # PyTorch stores equal weights once, but they are not tied.
             results = [self.builder.untied(results[0], node.output[0])]
-        result = results[0]._made if isinstance(results[0], Tensor) else None
+        result = results[0]._made
         name = node.name and frame.prefix + node.name
         self.builder.name_after(name, self.builder.made[first:], result and result[0])
         return results

@@ -17,7 +17,7 @@ from mxfront.numpy._function import F
 from mxfront.onnx._import.errors import Unsupported
 from mxfront.onnx._import.programs import CHOICE
 from mxfront.onnx._import.table import Step, rule
-from mxfront.onnx._import.tensors import Tensor, builder, constant, filling
+from mxfront.onnx._import.tensors import Items, Tensor, builder, constant, filling
 
 
 class _Body:
@@ -28,8 +28,8 @@ class _Body:
         pairs = zip(types, self._inputs, strict=True)
         first = len(builder().made)
         self.results = compute(*[Tensor(*each, entry) for each, entry in pairs])
-        if not all(isinstance(x, Tensor) for x in self.results):
-            raise Unsupported("only tensors are supported as the results of a subgraph")
+        if any(x.narrow for x in self.results):
+            raise Unsupported("the dtype of one of its results is not supported here")
         self._heads = list(map(builder().entry, self.results))
         own, needed = set(builder().made[first:]), {node for node, _ in self._heads}
         self._nodes: list[Node] = []
@@ -68,9 +68,8 @@ def _open(tensor: Tensor) -> tuple[Any, Any]:
 
 
 def _joined(first: tuple[Any, Any], second: tuple[Any, Any]) -> tuple[Any, Any]:
-    if first[1] is not second[1]:
-        names = (np.dtype(dtype).name for _, dtype in (first, second))
-        raise ValueError(f"expected a value to have one dtype, got {' and '.join(names)}")
+    if first[1] != second[1]:
+        raise ValueError(f"expected a value to have one type, got {first[1]} and {second[1]}")
     return first if first == second else (None, first[1])
 
 
@@ -125,7 +124,10 @@ def _(M: Tensor | None = None, cond: Tensor | None = None, *initial: Tensor, bod
 
     skip, (_, _, *carried, _) = _function("loop_skip", *shape)
     blanks = [filling((0, *(n or 0 for n in x._shape or ())), 0, x._type) for x in rows]
-    copies = [control.operate("_copy", [state])[0] for state in carried[1:count]]
+    copies = [
+        state if isinstance(x._type, Items) else control.operate("_copy", [state])[0]
+        for state, x in zip(carried[1:count], initial, strict=True)
+    ]
     skip.define([*copies, *((Node(blank, ()), 0) for blank in blanks)])
 
     step, (turn, last, *carried, done) = _function("loop_step", *shape)
@@ -137,9 +139,9 @@ def _(M: Tensor | None = None, cond: Tensor | None = None, *initial: Tensor, bod
     step.define(control.branch(goes_on(turn, last, results[0]), step, end, passed))
 
     first = constant(0, np.int64)
-    truth = first < Tensor(limit._shape, limit._type, builder().entry(limit))
+    truth = first < builder().solid(limit)
     if cond is not None:
-        truth = truth & Tensor(cond._shape, cond._type, builder().entry(cond))
+        truth = truth & builder().solid(cond)
     nothing = builder().node(control.constant(())[0].operation, ()), 0
     inputs = [truth, first, limit, *states, *traced.free, nothing]
     types = [*types[1:], *map(_stacked, rows)]
@@ -171,7 +173,7 @@ def _(
     count = len(inputs) - num_scan_inputs
     if not 0 <= count < len(inputs):
         raise ValueError(f"expected 1 to {len(inputs)} inputs to scan, got {num_scan_inputs}")
-    inputs = tuple(Tensor(x._shape, x._type, builder().entry(x)) for x in inputs)
+    inputs = tuple(map(builder().solid, inputs))
     states, data = inputs[:count], list(inputs[count:])
     for i, axis in enumerate(scan_input_axes):
         data[i] = _moved(data[i], axis, 0)

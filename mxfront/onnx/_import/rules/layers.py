@@ -11,6 +11,7 @@ from mxfront._ops.attribute_types import Ints
 from mxfront._ops.inference import is_complete, normal_axis
 from mxfront.numpy._function import F
 from mxfront.onnx._import.errors import Unsupported
+from mxfront.onnx._import.idioms import attended
 from mxfront.onnx._import.table import rule
 from mxfront.onnx._import.tensors import Tensor, builder, cast, filled, reshaped
 
@@ -83,6 +84,8 @@ def _is_weight(matrix: Tensor) -> bool:
 def _(A: Tensor, B: Tensor) -> Any:
     if A.ndim and _is_weight(B) and B.is_fixed:
         return _dense(A, F.transpose(B))
+    if (product := attended(A, B)) is not None:
+        return product
     return (F.dot if B.ndim == 2 and A.ndim else F._matmul)(A, B)
 
 
