@@ -71,6 +71,7 @@ def any_layer(random, method):
     )
     if method == "depthwise":
         groups, channels, filters = channels, 1, 1
+        kernel = np.full(rank, 3) if random.integers(2) else kernel  # It has a way of its own.
     elif method == "direct":
         groups, kernel = int(random.choice([1, 1, 3])), np.minimum(kernel, 5 if rank < 3 else 2)
     else:

@@ -1,22 +1,23 @@
 /* Integer convolution with a filter for each channel, over two axes.
  *
- * A lane is a channel, and its word holds successive taps along x. A box of the data is copied into
- * a frame of such words, for PAIR channels at a time. The weights are (pair, y, word, channel).
+ * A lane is a channel, and its word holds successive taps along y. For PAIR channels at a time, a
+ * box of the data is copied into a frame of such words; but a window of 3 x 3 slides over the data
+ * itself. The weights are (pair, word along y, x, channel).
  */
 #include "layer.h"
 
 enum {
     MOST_PLACES = 256, /* In a box. */
-    MOST_ACROSS = 32,
-    TOGETHER = 4, /* Places whose sums are in registers. */
+    TOGETHER = 4,      /* Places whose sums are in registers. */
+    SLIDING = 3,
 };
 
-static mx_size words_across(const mx_convolution *s, mx_packing packing) {
-    return divided_up(s->x.kernel, terms_in_word(packing));
+static mx_size words_down(const mx_convolution *s, mx_packing packing) {
+    return divided_up(s->y.kernel, terms_in_word(packing));
 }
 
 static mx_size pair_at(const mx_convolution *s, mx_packing packing, mx_size channel) {
-    return channel * s->y.kernel * words_across(s, packing) * sizeof(uint32_t);
+    return channel * words_down(s, packing) * s->x.kernel * sizeof(uint32_t);
 }
 
 static mx_size depthwise_size(const mx_integer_filters *f) {
@@ -30,22 +31,21 @@ static void pack_depthwise(const mx_integer_filters *f, uint8_t *to, mx_size cha
     to += pair_at(s, f->packing, channel - channel % PAIR);
     for (mx_size y = 0; y < s->y.kernel; y++)
         for (mx_size x = 0; x < s->x.kernel; x++) {
-            mx_size word = (y * words_across(s, f->packing) + x / terms) * PAIR + channel % PAIR;
-            put_weight(to + word * sizeof(uint32_t), f->packing, x % terms, *weight++);
+            mx_size word = (y / terms * s->x.kernel + x) * PAIR + channel % PAIR;
+            put_weight(to + word * sizeof(uint32_t), f->packing, y % terms, *weight++);
         }
 }
 
-typedef struct {
-    words first, second;
-} cell;
+typedef word_pair cell;
 
 typedef struct {
     layer l;
     sharing share;
+    bool slides;
     mx_size down, across, boxes_down, boxes_across; /* A box's places, and an image's boxes. */
-    mx_size step;  /* Windows' words start only so many pixels apart, so a frame has only those. */
-    mx_size pitch; /* The cells in a row of the frame. */
-    mx_size taps;  /* A window's words, */
+    mx_size step;     /* Windows' words start only so many rows apart, so a frame has only those. */
+    mx_size pitch;    /* The cells in a row of the frame. */
+    mx_size taps;     /* A window's words, */
     mx_size *offsets; /* and where they lie in the frame, in bytes. */
     uint8_t *scratch;
     mx_size scratch_size;
@@ -58,131 +58,199 @@ typedef struct {
     cell frame[];
 } workspace;
 
-static mx_size frame_rows(const mx_slide *y, mx_size places) {
-    return (places - 1) * y->stride + (y->kernel - 1) * y->dilation + 1;
+/* Some rows of an image, at one pixel of each. Rows of padding do not move. */
+typedef struct {
+    const uint8_t *pixels[4];
+    mx_size steps[4];
+    mx_size x;     /* Of the next column. Until that is in the data, `pixels` is at its first. */
+    size_t whole;  /* The columns at which a pair can be read within the data. */
+} cursor;
+
+INLINE cursor cursor_at(const layer *l, const uint8_t *image, mx_size y, mx_size x, const int rows) {
+    const mx_convolution *s = l->shape;
+    const mx_size line = s->x.size * s->channels;
+    cursor c = {.x = x, .whole = s->x.size};
+    UNROLLED for (int i = 0; i < rows; i++, y += s->y.dilation) {
+        bool is_inside = y >= 0 && y < s->y.size;
+        c.steps[i] = is_inside ? s->channels : 0;
+        c.pixels[i] = is_inside ? image + y * line + limited(x, 0, s->x.size - 1) * s->channels : l->padding;
+        mx_size left = l->data_end - image - y * line;
+        while (is_inside && c.whole && (mx_size)(c.whole - 1) * s->channels + PAIR > left) c.whole--;
+    }
+    return c;
 }
 
-static mx_size frame_columns(const job *j, mx_size places) {
-    const mx_slide *x = &j->l.shape->x;
-    mx_size last = (words_across(j->l.shape, j->l.packing) - 1) * terms_in_word(j->l.packing);
-    return ((places - 1) * x->stride + last * x->dilation) / j->step + 1;
+INLINE void make_cells(cell *to, const uint8_t *const *pixels, uint8_t flip, const int rows,
+                       const int terms) {
+    const uint32_t flips = flip * (terms == 4 ? 0x01010101u : 1);
+    if (terms == 2 && rows > 1) *to++ = interleaved(pixels[0], pixels[1], flip), pixels += 2;
+    if (terms == 2 && rows == 2) return;
+    cell x = {0};
+    const int rest = terms == 2 ? 1 : rows;
+    UNROLLED for (int i = 0; i < rest; i++)
+        x.first |= words_at(pixels[i]) << 8 * i, x.second |= words_at(pixels[i] + LANES) << 8 * i;
+    to->first = x.first ^ flips, to->second = x.second ^ flips;
 }
 
-INLINE void add_term(cell *to, const uint8_t *pixel, int term, const int terms) {
-    to->first |= words_at(pixel) << term * 32 / terms;
-    to->second |= words_at(pixel + LANES) << term * 32 / terms;
-}
-
-/* Fill a row of the frame from pixel `x` of a `line` on. So many of a word's terms are `used`. */
-INLINE void fill_row(const job *j, cell *to, mx_size count, const uint8_t *line, mx_size x,
-                     const int used, const int terms) {
-    const mx_size step = j->step, pixel = j->l.shape->channels, size = j->l.shape->x.size;
-    const mx_size dilation = j->l.shape->x.dilation, left = j->l.data_end - line;
-    const uint32_t flips = j->l.flip * (terms == 4 ? 0x01010101u : 0x00010001u);
-    const mx_size whole = left >= (size - 1) * pixel + PAIR ? size : (left - PAIR + pixel) / pixel;
-    const size_t inner = greater(whole - (used - 1) * dilation, 0);
-    for (cell *end = to + count; to < end; to++, x += step) {
-        cell word = {0};
-        if (__builtin_expect((size_t)x < inner, 1)) {
-            UNROLLED for (int i = 0; i < used; i++)
-                add_term(&word, line + (x + i * dilation) * pixel, i, terms);
-        } else {
-            UNROLLED for (int i = 0; i < used; i++) {
-                bytes spare;
-                mx_size at = x + i * dilation;
-                const uint8_t *from = j->l.padding;
-                if ((size_t)at < (size_t)size)
-                    from = readable(line + at * pixel, PAIR, left - at * pixel, &spare);
-                add_term(&word, from, i, terms);
-            }
+/* Make the words of the next column: one cell, or two for three rows of shorts. */
+INLINE void next_cells(cell *to, const layer *l, cursor *c, uint8_t flip, const int rows,
+                       const int terms) {
+    if (__builtin_expect((size_t)c->x < c->whole, 1)) {
+        make_cells(to, c->pixels, flip, rows, terms);
+        UNROLLED for (int i = 0; i < rows; i++) c->pixels[i] += c->steps[i];
+    } else {
+        const uint8_t *pixels[4];
+        bytes spares[4];
+        UNROLLED for (int i = 0; i < rows; i++) {
+            pixels[i] = l->padding;
+            if ((size_t)c->x >= (size_t)l->shape->x.size || !c->steps[i]) continue;
+            pixels[i] = readable(c->pixels[i], PAIR, l->data_end - c->pixels[i], &spares[i]);
+            c->pixels[i] += c->steps[i];
         }
-        *to = (cell){word.first ^ flips, word.second ^ flips};
+        make_cells(to, pixels, flip, rows, terms);
+    }
+    c->x++;
+}
+
+INLINE void add_products(cell *sums, const cell *data, const cell *weights, const int terms) {
+    sums->first = (terms == 4 ? dot_bytes : dot_shorts)(sums->first, data->first, READ(words, &weights->first));
+    sums->second = (terms == 4 ? dot_bytes : dot_shorts)(sums->second, data->second, READ(words, &weights->second));
+}
+
+/* What differs from one pair of channels to the next. */
+typedef struct {
+    const uint8_t *image;
+    const cell *weights;
+    cell start;
+} channels;
+
+/* Each column adds to the sums of all the windows that it is in, and then the oldest is whole. */
+INLINE void slide_as(const layer *l, const channels *own, cell *sums, mx_size count, mx_size y,
+                     mx_size x, const uint8_t flip, const int stride, const int terms) {
+    const int open = divided_up(SLIDING, stride);
+    const cell *weights = own->weights;
+    cursor c = cursor_at(l, own->image, y, x, SLIDING);
+    cell windows[SLIDING] = {0}, column[2];
+    for (mx_size place = 1 - open; place < count; place++) {
+        UNROLLED for (int i = open - 1; i; i--) windows[i] = windows[i - 1];
+        windows[0] = own->start;
+        UNROLLED for (int first = 0; first < stride; first++) {
+            next_cells(column, l, &c, flip, SLIDING, terms);
+            UNROLLED for (int tap = first; tap < SLIDING; tap += stride)
+                UNROLLED for (int i = 0; i < divided_up(SLIDING, terms); i++)
+                    add_products(&windows[tap / stride], &column[i], &weights[i * SLIDING + tap], terms);
+        }
+        cell *to = sums + greater(place, 0);
+        to->first = windows[open - 1].first, to->second = windows[open - 1].second;
     }
 }
 
-INLINE void add_up(const job *j, workspace *own, mx_size places, mx_size channel, const int terms) {
-    const cell *filters = (const cell *)(j->l.weights + channel * j->taps * sizeof(uint32_t));
-    const cell start = {READ(words, j->l.starts + channel), READ(words, j->l.starts + channel + LANES)};
-    const mx_size taps = j->taps, *offsets = j->offsets;
-    for (mx_size place = 0; place < places; place += TOGETHER) {
+static __attribute__((noinline)) void slide(const layer *l, const channels *own, cell *sums,
+                                            mx_size count, mx_size y, mx_size x) {
+    WITH_CONSTANT(STRIDE, l->shape->x.stride, 2, {
+        if (HAS_DOTS && l->packing == MX_BYTES)
+            slide_as(l, own, sums, count, y, x, l->flip, STRIDE, 4);
+        else if (l->flip)
+            slide_as(l, own, sums, count, y, x, l->flip, STRIDE, 2);
+        else
+            slide_as(l, own, sums, count, y, x, 0, STRIDE, 2);
+    })
+}
+
+static mx_size frame_columns(const mx_slide *x, mx_size places) {
+    return (places - 1) * x->stride + (x->kernel - 1) * x->dilation + 1;
+}
+
+static mx_size frame_rows(const job *j, mx_size places) {
+    const mx_slide *y = &j->l.shape->y;
+    mx_size last = (words_down(j->l.shape, j->l.packing) - 1) * terms_in_word(j->l.packing);
+    return ((places - 1) * y->stride + last * y->dilation) / j->step + 1;
+}
+
+/* Some places, and the pixel at which the first one's window starts. */
+typedef struct {
+    mx_size down, across, y, x;
+} box;
+
+INLINE void add_up_frame(const job *j, workspace *space, const channels *own, box b, const int terms) {
+    const mx_size taps = j->taps, *offsets = j->offsets, columns = frame_columns(&j->l.shape->x, b.across);
+    const uint8_t flip = j->l.flip;
+    for (mx_size row = 0, rows = frame_rows(j, b.down); row < rows; row++) {
+        cursor c = cursor_at(&j->l, own->image, b.y + row * j->step, b.x, terms);
+        cell *to = space->frame + row * j->pitch;
+        for (mx_size i = 0; i < columns; i++) next_cells(to + i, &j->l, &c, flip, terms, terms);
+    }
+    for (mx_size place = 0; place < b.down * b.across; place += TOGETHER) {
         cell sums[TOGETHER];
-        UNROLLED for (int i = 0; i < TOGETHER; i++) sums[i] = start;
+        UNROLLED for (int i = 0; i < TOGETHER; i++) sums[i] = own->start;
         mx_size tap = 0;
         do {
-            words first = READ(words, &filters[tap].first), second = READ(words, &filters[tap].second);
-            UNROLLED for (int i = 0; i < TOGETHER; i++) {
-                const cell *x = (const cell *)(own->windows[place + i] + offsets[tap]);
-                sums[i].first = (terms == 4 ? dot_bytes : dot_shorts)(sums[i].first, x->first, first);
-                sums[i].second = (terms == 4 ? dot_bytes : dot_shorts)(sums[i].second, x->second, second);
-            }
+            UNROLLED for (int i = 0; i < TOGETHER; i++)
+                add_products(&sums[i], (const cell *)(space->windows[place + i] + offsets[tap]),
+                             &own->weights[tap], terms);
         } while (++tap < taps);
         UNROLLED for (int i = 0; i < TOGETHER; i++)
-            own->sums[place + i].first = sums[i].first, own->sums[place + i].second = sums[i].second;
-    }
-}
-
-INLINE void run_as(const job *j, mx_size index, workspace *own, const int used, const int terms) {
-    const layer *l = &j->l;
-    const mx_convolution *s = l->shape;
-    mx_size box = index / j->share.runs, band = box / j->boxes_across, image = band / j->boxes_down;
-    mx_size left = box % j->boxes_across * j->across, top = band % j->boxes_down * j->down;
-    mx_size across = lesser(j->across, s->x.places - left), down = lesser(j->down, s->y.places - top);
-    mx_size places = 0, columns = frame_columns(j, across), rows = frame_rows(&s->y, down);
-    for (mx_size y = 0, apart = s->x.stride / j->step; y < down; y++)
-        for (mx_size x = 0; x < across; x++, places++) {
-            own->at[places] = ((image * s->y.places + top + y) * s->x.places + left + x) * s->filters;
-            own->windows[places] = (uint8_t *)(own->frame + y * s->y.stride * j->pitch + x * apart);
-        }
-    for (int i = 0; i < TOGETHER; i++) own->windows[places + i] = own->windows[0];
-
-    words zero = (words){0} + (*l->padding ^ l->flip) * (terms == 4 ? 0x01010101u : 0x00010001u);
-    mx_size c = index % j->share.runs * j->share.run, end = lesser(c + j->share.run, s->channels);
-    for (; c < end; c += PAIR) {
-        for (mx_size row = 0, y = top * s->y.stride - s->y.before; row < rows; row++, y++) {
-            cell *to = own->frame + row * j->pitch;
-            if (y >= 0 && y < s->y.size)
-                fill_row(j, to, columns, l->data + (image * s->y.size + y) * s->x.size * s->channels + c,
-                         left * s->x.stride - s->x.before, used, terms);
-            else
-                for (mx_size x = 0; x < columns; x++) to[x] = (cell){zero, zero};
-        }
-        add_up(j, own, places, c, terms);
-        finish_sums(l, (sums_block){(uint32_t *)own->sums, places, PAIR, c, lesser(PAIR, end - c), own->at});
+            space->sums[place + i].first = sums[i].first, space->sums[place + i].second = sums[i].second;
     }
 }
 
 static void run_part(const void *given, mx_size index, int worker) {
     const job *j = given;
-    workspace *own = (workspace *)(j->scratch + worker * j->scratch_size);
-    if (!HAS_DOTS || j->l.packing != MX_BYTES)
-        run_as(j, index, own, 2, 2);
-    else if (j->l.shape->x.kernel <= 3)
-        run_as(j, index, own, 3, 4);
-    else
-        run_as(j, index, own, 4, 4);
+    const layer *l = &j->l;
+    const mx_convolution *s = l->shape;
+    workspace *space = (workspace *)(j->scratch + worker * j->scratch_size);
+    mx_size number = index / j->share.runs, band = number / j->boxes_across, image = band / j->boxes_down;
+    mx_size left = number % j->boxes_across * j->across, top = band % j->boxes_down * j->down;
+    box b = {lesser(j->down, s->y.places - top), lesser(j->across, s->x.places - left),
+             top * s->y.stride - s->y.before, left * s->x.stride - s->x.before};
+    mx_size places = 0;
+    for (mx_size y = 0; y < b.down; y++) {
+        mx_size at = ((image * s->y.places + top + y) * s->x.places + left) * s->filters;
+        for (mx_size x = 0; x < b.across; x++, at += s->filters) space->at[places++] = at;
+        for (mx_size x = 0, row = y * s->y.stride / j->step; !j->slides && x < b.across; x++)
+            space->windows[y * b.across + x] = (uint8_t *)(space->frame + row * j->pitch + x * s->x.stride);
+    }
+    for (int i = 0; i < TOGETHER; i++) space->windows[places + i] = (uint8_t *)space->frame;
+
+    mx_size c = index % j->share.runs * j->share.run, end = lesser(c + j->share.run, s->channels);
+    for (; c < end; c += PAIR) {
+        channels own = {l->data + image * pixels_of(s) * s->channels + c,
+                        (const cell *)(l->weights + c * j->taps * sizeof(uint32_t)),
+                        READ(cell, l->starts + c)};
+        if (j->slides)
+            for (mx_size y = 0; y < b.down; y++)
+                slide(l, &own, space->sums + y * b.across, b.across, b.y + y * s->y.stride, b.x);
+        else if (HAS_DOTS && l->packing == MX_BYTES)
+            add_up_frame(j, space, &own, b, 4);
+        else
+            add_up_frame(j, space, &own, b, 2);
+        finish_sums(l, (sums_block){(uint32_t *)space->sums, places, PAIR, c, lesser(PAIR, end - c), space->at});
+    }
 }
 
 static mx_size common_divisor(mx_size a, mx_size b) { return b ? common_divisor(b, a % b) : a; }
 
 static int run_depthwise(const layer *l) {
     const mx_convolution *s = l->shape;
-    mx_size across = words_across(s, l->packing), apart = terms_in_word(l->packing) * s->x.dilation;
-    job j = {*l, .step = common_divisor(s->x.stride, across > 1 ? apart : 0),
-             .taps = s->y.kernel * across};
-    j.across = evened(s->x.places, s->y.places > 1 ? MOST_ACROSS * 8 / greater(LANES, 8) : MOST_PLACES);
-    j.pitch = frame_columns(&j, j.across);
-    mx_size fitting = mx_cache.first * sizeof(float) / sizeof(cell) / (s->y.stride * j.pitch + j.across);
-    j.down = evened(s->y.places, lesser(greater(fitting, 4), MOST_PLACES / j.across));
+    mx_size down = words_down(s, l->packing), apart = terms_in_word(l->packing) * s->y.dilation;
+    job j = {*l, .step = common_divisor(s->y.stride, down > 1 ? apart : 0), .taps = down * s->x.kernel};
+    j.slides = s->y.kernel == SLIDING && s->x.kernel == SLIDING && s->x.dilation == 1 && s->x.stride <= 2;
+    mx_size cells = mx_cache.first * sizeof(float) / sizeof(cell) / 4, places = limited(cells, 32, MOST_PLACES);
+    j.across = evened(s->x.places, j.slides || down == 1 ? places : 16);
+    j.down = evened(s->y.places, places / j.across);
+    j.pitch = j.slides ? 0 : frame_columns(&s->x, j.across);
     j.boxes_down = divided_up(s->y.places, j.down), j.boxes_across = divided_up(s->x.places, j.across);
     mx_size boxes = s->batch * j.boxes_down * j.boxes_across;
     double cycles = (double)places_of(s) * s->channels * (j.taps + 8) / PAIR;
     j.share = shared_out(cycles, boxes, s->channels, CACHE_LINE);
-    j.scratch_size = sizeof(workspace) + frame_rows(&s->y, j.down) * j.pitch * sizeof(cell);
+    j.scratch_size = sizeof(workspace) + frame_rows(&j, j.down) * j.pitch * sizeof(cell);
     j.scratch = mx_allocate(j.share.workers * j.scratch_size + j.taps * sizeof(mx_size));
     if (!j.scratch) return MX_NO_MEMORY;
     j.offsets = (mx_size *)(j.scratch + j.share.workers * j.scratch_size);
-    for (mx_size i = 0; i < j.taps; i++)
-        j.offsets[i] = (i / across * s->y.dilation * j.pitch + i % across * apart / j.step) * sizeof(cell);
+    for (mx_size i = 0; i < j.taps; i++) {
+        mx_size row = i / s->x.kernel * apart / j.step;
+        j.offsets[i] = (row * j.pitch + i % s->x.kernel * s->x.dilation) * sizeof(cell);
+    }
     mx_parallel(run_part, &j, boxes * j.share.runs, j.share.workers);
     mx_release(j.scratch);
     return MX_OK;

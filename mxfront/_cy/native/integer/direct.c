@@ -43,6 +43,8 @@ typedef struct {
     layer l;
     sharing share;
     mx_size rows, blocks, stride; /* Of a block; their number in a group; a window's bytes. */
+    mx_size channels, item;       /* Of a group; a term's bytes. */
+    mx_size inner, inner_end;     /* The places along x whose windows have no padding there. */
     bool is_matrix;               /* The windows lie one after the other in the data. */
     uint8_t *scratch;
     mx_size scratch_size;
@@ -54,48 +56,65 @@ typedef struct {
     _Alignas(CACHE_LINE) uint8_t windows[];
 } workspace;
 
-/* Copy terms, and up to a vector more, from where so many bytes are `left`. */
-INLINE void copy_terms(uint8_t *to, const uint8_t *from, mx_size count, mx_size left, uint8_t flip,
-                       const int item) {
-    mx_size i = 0;
-    do {
-        bytes spare;
-        const uint8_t *source = readable(from + i, VECTOR / item, left - i, &spare);
-        if (item == 1)
-            WRITE(to + i, READ(bytes, source) ^ flip);
-        else
-            WRITE(to + i * item, unsigned_shorts(READ(half, source) ^ flip));
-    } while ((i += VECTOR / item) < count);
+/* Runs of terms, and how far each lies from the next, in bytes. */
+typedef struct {
+    mx_size count, length, from_step, to_step;
+} runs;
+
+INLINE void copy_vector(uint8_t *to, const uint8_t *from, uint8_t flip, const int item) {
+    if (item == 1)
+        WRITE(to, READ(bytes, from) ^ flip);
+    else
+        WRITE(to, unsigned_shorts(READ(half, from) ^ flip));
 }
 
-/* Copy one row of taps, for some places along x. Without a `line` of data, it is all padding. */
-INLINE void copy_taps(const layer l, uint8_t *to, mx_size stride, const uint8_t *line, mx_size first,
-                      mx_size count, const int item) {
-    const mx_slide axis = l.shape->x;
-    const mx_size pixel = l.shape->channels, channels = pixel / l.shape->groups;
-    const bool is_run = line && channels == pixel && axis.dilation == 1;
-    for (mx_size x = first * axis.stride - axis.before; count--; to += stride, x += axis.stride) {
-        if (is_run && x >= 0 && x + axis.kernel <= axis.size) {
-            const uint8_t *from = line + x * pixel;
-            copy_terms(to, from, axis.kernel * pixel, l.data_end - from, l.flip, item);
-            continue;
-        }
-        for (mx_size tap = 0, at = x; tap < axis.kernel; tap++, at += axis.dilation) {
-            bool is_inside = line && at >= 0 && at < axis.size;
-            const uint8_t *from = is_inside ? line + at * pixel : l.padding;
-            mx_size left = is_inside ? l.data_end - from : pixel + VECTOR;
-            copy_terms(to + tap * channels * item, from, channels, left, l.flip, item);
-        }
+INLINE void copy_as(uint8_t *to, const uint8_t *from, mx_size left, const runs r, uint8_t flip,
+                    const int item) {
+    const mx_size unit = VECTOR / item, whole = rounded_up(r.length, unit);
+    mx_size safe = r.count, run = 0;
+    while (safe && (safe - 1) * r.from_step + whole > left) safe--;
+    if (whole == unit)
+        for (; run < safe; run++) copy_vector(to + run * r.to_step, from + run * r.from_step, flip, item);
+    for (; run < safe; run++)
+        for (mx_size i = 0; i < whole; i += unit)
+            copy_vector(to + run * r.to_step + i * item, from + run * r.from_step + i, flip, item);
+    for (bytes spare; run < r.count; run++)
+        for (mx_size i = 0, at = run * r.from_step; i < whole; i += unit, at += unit)
+            copy_vector(to + run * r.to_step + i * item, readable(from + at, unit, left - at, &spare),
+                        flip, item);
+}
+
+/* Copy runs of the data, or without `from` of padding. Up to a vector more is written after each. */
+static __attribute__((noinline)) void copy_runs(const layer *l, uint8_t *to, const uint8_t *from,
+                                                runs r) {
+    mx_size left = from ? l->data_end - from : l->shape->channels + VECTOR;
+    if (!from) from = l->padding, r.from_step = 0;
+    if (l->packing == MX_BYTES)
+        copy_as(to, from, left, r, l->flip, 1);
+    else
+        copy_as(to, from, left, r, l->flip, 2);
+}
+
+/* Copy one row of taps, for the places from `x` to `end`. Without a `line` of data, it is padding. */
+static void copy_taps(const job *j, uint8_t *to, const uint8_t *line, mx_size x, mx_size end) {
+    const mx_slide *axis = &j->l.shape->x;
+    const mx_size pixel = j->l.shape->channels;
+    for (mx_size count; x < end; x += count, to += count * j->stride) {
+        bool is_inner = x >= j->inner && x < j->inner_end;
+        count = is_inner ? lesser(end, j->inner_end) - x : 1;
+        runs r = {count, j->channels, axis->stride * pixel, j->stride};
+        mx_size at = x * axis->stride - axis->before, taps = axis->kernel;
+        if (line && is_inner && j->channels == pixel && axis->dilation == 1) r.length *= taps, taps = 1;
+        for (mx_size tap = 0; tap < taps; tap++, at += axis->dilation)
+            copy_runs(&j->l, to + tap * j->channels * j->item,
+                      line && at >= 0 && at < axis->size ? line + at * pixel : NULL, r);
     }
 }
 
-INLINE void copy_windows(const job *j, uint8_t *to, mx_size group, mx_size place, mx_size end,
-                         const int item) {
+static void copy_windows(const job *j, uint8_t *to, mx_size group, mx_size place, mx_size end) {
     const mx_convolution *s = j->l.shape;
-    const mx_size channels = s->channels / s->groups;
     if (j->is_matrix) {
-        const uint8_t *from = j->l.data + place * channels;
-        copy_terms(to, from, (end - place) * channels, j->l.data_end - from, j->l.flip, item);
+        copy_runs(&j->l, to, j->l.data + place * s->channels, (runs){1, (end - place) * s->channels});
         return;
     }
     for (mx_size count; place < end; place += count, to += count * j->stride) {
@@ -108,10 +127,10 @@ INLINE void copy_windows(const job *j, uint8_t *to, mx_size group, mx_size place
             for (mx_size k = 0, y = top; k < s->y.kernel; k++, y += s->y.dilation) {
                 const uint8_t *line = NULL;
                 if (z >= 0 && z < s->z.size && y >= 0 && y < s->y.size)
-                    line = j->l.data + group * channels +
+                    line = j->l.data + group * j->channels +
                            ((image * s->z.size + z) * s->y.size + y) * s->x.size * s->channels;
-                copy_taps(j->l, taps, j->stride, line, x, count, item);
-                taps += s->x.kernel * channels * item;
+                copy_taps(j, taps, line, x, x + count);
+                taps += s->x.kernel * j->channels * j->item;
             }
     }
 }
@@ -126,14 +145,12 @@ static void run_part(const void *given, mx_size index, int worker) {
     const uint8_t *windows = own->windows;
     if (j->is_matrix && l->packing == MX_BYTES && !l->flip)
         windows = l->data + place * j->stride;
-    else if (own->holds != block && l->packing == MX_BYTES)
-        copy_windows(j, own->windows, group, place, place + rows, 1);
     else if (own->holds != block)
-        copy_windows(j, own->windows, group, place, place + rows, 2);
+        copy_windows(j, own->windows, group, place, place + rows);
     own->holds = block;
 
     mx_size at[MOST_ROWS];
-    for (mx_size row = 0; row < rows; row++) at[row] = (place + row) * s->filters;
+    for (mx_size row = 0, next = place * s->filters; row < rows; next += s->filters) at[row++] = next;
     mx_size first = index % j->share.runs * j->share.run, end = lesser(first + j->share.run, filters);
     word_product p = {l->packing, rows, words_of(s, l->packing), .data_stride = j->stride,
                       .data = windows, .panel = l->weights + panel_at(s, l->packing, group, first)};
@@ -157,7 +174,9 @@ static int run_direct(const layer *l) {
     const mx_convolution *s = l->shape;
     mx_size places = places_of(s), filters = s->filters / s->groups;
     mx_size length = words_of(s, l->packing) * sizeof(uint32_t);
-    job j = {*l};
+    job j = {*l, .channels = s->channels / s->groups, .item = 4 / terms_in_word(l->packing)};
+    j.inner = steps_to(s->x.before, s->x.stride);
+    j.inner_end = steps_to(s->x.before + s->x.size - (s->x.kernel - 1) * s->x.dilation, s->x.stride);
     j.is_matrix = is_pointwise(s->z) && is_pointwise(s->y) && is_pointwise(s->x) && s->groups == 1 &&
                   s->channels % terms_in_word(l->packing) == 0;
     j.stride = j.is_matrix ? length : skewed_bytes(length + VECTOR);

@@ -1,77 +1,100 @@
 /* From exact sums to results: the epilogue in floats, and the rounding to bytes. */
 #include "layer.h"
 
-#define EACH_PAIR                                          \
-    for (mx_size row = 0; row < b.rows; row++)             \
-        if (b.at[row] >= 0)                                \
-            for (mx_size c = 0; c < b.filters; c += PAIR)
+/* A pair of vectors of each of the filters' parameters. */
+typedef struct {
+    pair factors, biases, slopes;
+} column;
 
-INLINE pair real_sums(const layer *l, const uint32_t *sums, mx_size filter) {
+INLINE column column_at(const layer *l, mx_size filter) {
+    return (column){load_pair(l->factors + filter, PAIR), load_pair(l->biases + filter, PAIR),
+                    load_pair(l->slopes + filter, PAIR)};
+}
+
+/* The steps before the limits. `residual` may be NULL. */
+INLINE pair unlimited(const uint32_t *sums, const column *own, const reader *residual, mx_size at,
+                      mx_size count, bool has_slopes) {
     pair x = floats_of(READ(words, sums), READ(words, sums + LANES));
-    return plus(times(x, load_pair(l->factors + filter, PAIR)), load_pair(l->biases + filter, PAIR));
+    x = plus(times(x, own->factors), own->biases);
+    if (residual) x = plus(x, read_pair(residual, at, count));
+    if (!has_slopes) return x;
+    return (pair){sloped(x.first, own->slopes.first), sloped(x.second, own->slopes.second)};
 }
 
-/* The usual case: from bytes to bytes, with limits that the writer has taken. */
-INLINE void finish_bytes(const layer l, const sums_block b, reader residual, writer out,
-                         const bool has_residual, const bool is_whole) {
-    residual.is_real = out.is_real = false;
-    EACH_PAIR {
-        mx_size filter = b.first + c, at = b.at[row] + filter;
-        pair x = real_sums(&l, b.sums + row * b.stride + c, filter);
-        if (has_residual) x = plus(x, read_pair(&residual, at, PAIR));
-        write_pair(&out, at, x, is_whole ? PAIR : b.filters - c);
+/* For a layer that counts `in_steps`: two rows at a time, and the limits apply to the bytes. */
+INLINE void finish_steps(const layer *l, const sums_block b, mx_size c, mx_size count,
+                         const bool has_residual, const bool has_slopes) {
+    const column own = column_at(l, b.first + c);
+    const writer out = writer_of(&l->args->out);
+    const bytes least = (bytes){0} + l->least, most = (bytes){0} + l->most;
+    reader added = reader_of(&l->args->residual, l->out_size), *residual = has_residual ? &added : NULL;
+    added.is_real = false, added.scale *= out.inverse;
+    for (mx_size row = 0; row < b.rows; row += 2) {
+        mx_size next = lesser(row + 1, b.rows - 1);
+        mx_size at = b.at[row] + b.first + c, next_at = b.at[next] + b.first + c;
+        pair x = unlimited(b.sums + row * b.stride + c, &own, residual, at, count, has_slopes);
+        pair y = unlimited(b.sums + next * b.stride + c, &own, residual, next_at, count, has_slopes);
+        bytes both = lesser_bytes(greater_bytes(rounded_bytes(x, y, out.zero), least), most) ^ out.flip;
+        write_some((uint8_t *)out.values + at, half_of(both, 0), count);
+        write_some((uint8_t *)out.values + next_at, half_of(both, 1), count);
     }
 }
 
-static void finish_any(const layer l, const sums_block b, const reader residual, const writer out) {
-    const mx_integer_layer_args a = *l.args;
-    bool is_early = residual.values && !a.residual_last, is_late = residual.values && !is_early;
-    EACH_PAIR {
-        mx_size filter = b.first + c, at = b.at[row] + filter;
-        uint32_t *sums = b.sums + row * b.stride + c;
-        pair x = real_sums(&l, sums, filter);
-        if (is_early) x = plus(x, read_pair(&residual, at, b.filters - c));
-        if (a.slopes) {
-            pair slopes = load_pair(l.slopes + filter, PAIR);
-            x = (pair){sloped(x.first, slopes.first), sloped(x.second, slopes.second)};
-        }
-        x = (pair){clipped(x.first, a.low, a.high), clipped(x.second, a.low, a.high)};
-        if (a.curve) {
-            store((float *)sums, x.first), store((float *)sums + LANES, x.second);
-            continue;
-        }
-        if (is_late) x = plus(x, read_pair(&residual, at, b.filters - c));
-        write_pair(&out, at, x, b.filters - c);
-    }
-    if (!a.curve) return;
-    /* A curve needs a long run to hide its steps, but is slow on the subnormals that sums look like. */
-    mx_size used = rounded_up(b.filters, PAIR);
-    for (mx_size row = 0, end; row < b.rows; row = end) {
-        end = row + 1;
-        if (b.at[row] < 0) continue;
-        while (used == b.stride && end < b.rows && b.at[end] >= 0) end++;
-        apply_curve(a.curve, (float *)b.sums + row * b.stride, (end - row) * used);
-    }
-    EACH_PAIR {
+INLINE void finish_reals(const layer *l, const sums_block b, mx_size c, mx_size count,
+                         const bool is_plain) {
+    const mx_integer_layer_args a = *l->args;
+    const column own = column_at(l, b.first + c);
+    const reader residual = reader_of(&a.residual, l->out_size);
+    const bool is_late = !is_plain && residual.values && a.residual_last;
+    const reader *early = residual.values && !is_late ? &residual : NULL;
+    writer out = writer_of(&a.out);
+    out.is_real |= is_plain;
+    for (mx_size row = 0; row < b.rows; row++) {
         mx_size at = b.at[row] + b.first + c;
-        pair x = load_pair((float *)b.sums + row * b.stride + c, PAIR);
-        if (is_late) x = plus(x, read_pair(&residual, at, b.filters - c));
-        write_pair(&out, at, x, b.filters - c);
+        uint32_t *sums = b.sums + row * b.stride + c;
+        pair x = clipped(unlimited(sums, &own, early, at, count, !is_plain && a.slopes), a.low, a.high);
+        if (!is_plain && a.curve)
+            store((float *)sums, x.first), store((float *)sums + LANES, x.second);
+        else
+            write_pair(&out, at, is_late ? plus(x, read_pair(&residual, at, count)) : x, count);
     }
+}
+
+/* A curve needs a long run to hide its chain of steps, so it goes over the whole buffer. */
+static void finish_curve(const layer *l, const sums_block b) {
+    const reader residual = reader_of(&l->args->residual, l->out_size);
+    const writer out = writer_of(&l->args->out);
+    const bool is_late = residual.values && l->args->residual_last;
+    float *values = (float *)b.sums;
+    apply_curve(l->args->curve, values, b.rows * b.stride);
+    for (mx_size row = 0; row < b.rows; row++)
+        for (mx_size c = 0, at = b.at[row] + b.first; c < b.filters; c += PAIR, at += PAIR) {
+            pair x = load_pair(values + row * b.stride + c, PAIR);
+            if (is_late) x = plus(x, read_pair(&residual, at, b.filters - c));
+            write_pair(&out, at, x, b.filters - c);
+        }
+}
+
+INLINE void finish_pairs(const layer *l, const sums_block b, mx_size c, mx_size count) {
+    const mx_integer_layer_args *a = l->args;
+    if (l->in_steps && a->slopes)
+        finish_steps(l, b, c, count, a->residual.values, true);
+    else if (l->in_steps && a->residual.values)
+        finish_steps(l, b, c, count, true, false);
+    else if (l->in_steps)
+        finish_steps(l, b, c, count, false, false);
+    else if (a->out.element == MX_REAL && !a->slopes && !a->curve && !a->residual_last)
+        finish_reals(l, b, c, count, true);
+    else
+        finish_reals(l, b, c, count, false);
 }
 
 void finish_sums(const layer *l, sums_block block) {
-    const mx_integer_layer_args *a = l->args;
-    reader residual = reader_of(&a->residual, places_of(l->shape) * l->shape->filters);
-    writer out = writer_of(&a->out);
-    bool is_plain = !a->slopes && !a->curve, is_whole = block.filters % PAIR == 0;
-    if (residual.values && (residual.is_real || a->residual_last)) is_plain = false;
-    if (!is_plain || !take_limits(&out, a->low, a->high))
-        finish_any(*l, block, residual, out);
-    else if (residual.values)
-        finish_bytes(*l, block, residual, out, true, false);
-    else if (is_whole)
-        finish_bytes(*l, block, residual, out, false, true);
-    else
-        finish_bytes(*l, block, residual, out, false, false);
+    mx_size c = 0;
+    for (; c + PAIR <= block.filters; c += PAIR) finish_pairs(l, block, c, PAIR);
+    if (block.filters - c == LANES)
+        finish_pairs(l, block, c, LANES);
+    else if (c < block.filters)
+        finish_pairs(l, block, c, block.filters - c);
+    if (l->args->curve) finish_curve(l, block);
 }

@@ -62,6 +62,27 @@ PUBLIC(int, mx_pack_integers, mx_integer_filters) {
     return MX_OK;
 }
 
+/* Make a layer count `in_steps`, if its epilogue and the sizes of its numbers allow. */
+static void count_in_steps(layer *l, float *factors, float *biases) {
+    const mx_integer_layer_args *a = l->args;
+    writer out = writer_of(&a->out);
+    float inverse = out.inverse[0];
+    if (a->curve || !take_limits(&out, a->low, a->high)) return;
+    if (a->residual.values && (a->residual.element == MX_REAL || a->residual_last ||
+                               !(fabsf(a->residual.scale * inverse) < 0x1p19f)))
+        return;
+    ivec is_large = {0};
+    for (mx_size i = 0; i < l->shape->filters; i += LANES) {
+        vec gain = at_least(magnitude(load(l->slopes + i)), splat(1));
+        vec reach = magnitude(load(factors + i)) * 0x1p31f + magnitude(load(biases + i));
+        is_large |= ~((reach * inverse + 0x1p27f) * gain < 0x1p31f);
+    }
+    if (any_lane(is_large)) return;
+    for (mx_size i = 0; i < l->shape->filters; i++) factors[i] *= inverse, biases[i] *= inverse;
+    l->in_steps = true;
+    l->least = rintf(out.least[0]) + out.zero, l->most = rintf(out.most[0]) + out.zero;
+}
+
 PUBLIC(int, mx_integer_layer, mx_integer_layer_args) {
     const mx_convolution *s = &args->filters.shape;
     const integer_method *way = method_of(&args->filters);
@@ -85,7 +106,9 @@ PUBLIC(int, mx_integer_layer, mx_integer_layer_args) {
 
     const uint8_t *data = args->data.values, *weights = (const uint8_t *)totals + totals_size(s);
     layer l = {args, s, args->filters.packing, data, data + s->batch * pixels_of(s) * s->channels,
-               weights, padding, flip_of(&args->data) ^ to_signed, starts, factors, biases, slopes};
+               weights, padding, flip_of(&args->data) ^ to_signed, starts, factors, biases, slopes,
+               places_of(s) * filters};
+    count_in_steps(&l, factors, biases);
     int status = way->run(&l);
     mx_release(factors);
     return status;

@@ -28,6 +28,11 @@ typedef struct {
     uint8_t flip;           /* For the data, to give the bytes that the method multiplies. */
     const uint32_t *starts;
     const float *factors, *biases, *slopes;
+    mx_size out_size;
+    /* The usual case: the factors and biases give steps of the result's scale, with no overflow and
+     * no NaN, and the limits are these unsigned bytes. */
+    bool in_steps;
+    uint8_t least, most;
 } layer;
 
 typedef struct {
@@ -71,8 +76,8 @@ typedef struct {
 
 void multiply_words(const word_product *p);
 
-/* Sums for some filters from `first` on. A row's results go to out[at[row] + first], unless `at`
- * is negative. `stride` is a multiple of PAIR. */
+/* Sums for some filters from `first` on. A row's results go to out[at[row] + first]. The `stride`
+ * is their number, rounded up to a multiple of PAIR. */
 typedef struct {
     uint32_t *sums;
     mx_size rows, stride, first, filters;

@@ -9,10 +9,6 @@ INLINE uint8_t flip_of(const mx_numbers *n) { return n->element == MX_SIGNED ? 0
 INLINE int unsigned_zero(const mx_numbers *n) { return n->zero + flip_of(n); }
 
 typedef struct {
-    vec first, second;
-} pair;
-
-typedef struct {
     const void *values;
     mx_size size;
     bool is_real;
@@ -42,20 +38,22 @@ INLINE pair read_pair(const reader *r, mx_size at, mx_size count) {
 typedef struct {
     void *values;
     bool is_real;
-    half zero;
+    uint8_t flip;
+    int16_t zero;
     vec inverse, least, most; /* The bounds count steps from the zero point. */
 } writer;
 
 INLINE writer writer_of(const mx_numbers *n) {
     int zero = unsigned_zero(n);
-    return (writer){n->values, n->element == MX_REAL, (half){0} + (uint8_t)n->zero,
+    return (writer){n->values, n->element == MX_REAL, flip_of(n), zero,
                     splat(1 / n->scale), splat(-zero), splat(255 - zero)};
 }
 
 INLINE vec bounded(const writer *w, vec steps) { return at_most(at_least(w->least, steps), w->most); }
 
-INLINE vec clipped(vec x, float low, float high) {
-    return at_most(at_least(x, splat(low)), splat(high));
+INLINE pair clipped(pair x, float low, float high) {
+    return (pair){at_most(at_least(x.first, splat(low)), splat(high)),
+                  at_most(at_least(x.second, splat(low)), splat(high))};
 }
 
 /* Let a writer's bounds also apply some limits, if it can. NaN then counts as the lower one. */
@@ -67,8 +65,9 @@ INLINE bool take_limits(writer *w, float low, float high) {
 }
 
 INLINE void write_steps(const writer *w, mx_size at, pair steps, mx_size count) {
-    half x = rounded_bytes(bounded(w, steps.first), bounded(w, steps.second));
-    write_some((uint8_t *)w->values + at, x + w->zero, count);
+    steps = (pair){bounded(w, steps.first), bounded(w, steps.second)};
+    half x = half_of(rounded_bytes(steps, steps, w->zero), 0);
+    write_some((uint8_t *)w->values + at, x ^ w->flip, count);
 }
 
 INLINE void write_pair(const writer *w, mx_size at, pair x, mx_size count) {

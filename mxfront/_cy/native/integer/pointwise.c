@@ -5,7 +5,7 @@
 
 enum { PART = 1 << 14 }; /* Elements. */
 
-/* With `is_quick`, all arrays are of bytes, and the writer has taken the limits. */
+/* With `is_quick`, the writer has taken the limits. */
 INLINE void rescale_run(const mx_rescale_args *a, const reader *data, const reader *residual,
                         const writer *out, mx_size at, mx_size c, mx_size count, const bool is_quick) {
     pair x = read_pair(data, at, count);
@@ -13,16 +13,13 @@ INLINE void rescale_run(const mx_rescale_args *a, const reader *data, const read
     if (a->scale) x = times(x, load_pair(a->scale + c, count));
     if (a->bias) x = plus(x, load_pair(a->bias + c, count));
     if (residual->values) x = plus(x, read_pair(residual, at, count));
-    if (!is_quick) x = (pair){clipped(x.first, a->low, a->high), clipped(x.second, a->low, a->high)};
-    if (is_quick || out->is_real)
-        write_pair(out, at, x, count);
-    else /* A quotient, so that quantising alone rounds as NumPy does. */
-        write_steps(out, at, (pair){x.first / a->out.scale, x.second / a->out.scale}, count);
+    if (!is_quick) x = clipped(x, a->low, a->high);
+    write_pair(out, at, x, count);
 }
 
 INLINE void rescale_as(const mx_rescale_args a, reader data, reader residual, writer out, mx_size at,
                        mx_size end, const bool is_quick) {
-    if (is_quick) data.is_real = residual.is_real = out.is_real = false;
+    out.is_real &= !is_quick;
     for (mx_size c = at % a.columns; at < end; c = 0) {
         mx_size last = lesser(a.columns, c + end - at);
         for (; c + PAIR <= last; c += PAIR, at += PAIR)
@@ -32,12 +29,18 @@ INLINE void rescale_as(const mx_rescale_args a, reader data, reader residual, wr
     }
 }
 
-static bool only_copies(const mx_rescale_args *a) {
-    bool has_steps = a->shift || a->scale || a->bias || a->residual.values;
-    bool is_alike = a->data.element == a->out.element && a->data.zero == a->out.zero &&
-                    a->data.scale == a->out.scale && a->data.element != MX_REAL;
-    return !has_steps && is_alike && a->low == -INFINITY && a->high == INFINITY &&
-           isnormal(a->data.scale * 256);
+/* By a quotient, so that this rounds just as NumPy does. */
+static void quantize(const float *data, float scale, const writer out, mx_size at, mx_size end) {
+    for (; at + VECTOR <= end; at += VECTOR) {
+        vec x[4];
+        UNROLLED for (int i = 0; i < 4; i++) x[i] = bounded(&out, load(data + at + i * LANES) / scale);
+        bytes all = rounded_bytes((pair){x[0], x[1]}, (pair){x[2], x[3]}, out.zero);
+        WRITE((uint8_t *)out.values + at, all ^ out.flip);
+    }
+    for (; at < end; at += PAIR) {
+        pair x = load_pair(data + at, end - at);
+        write_steps(&out, at, (pair){x.first / scale, x.second / scale}, end - at);
+    }
 }
 
 static void rescale_part(const void *job, mx_size index, int worker) {
@@ -45,11 +48,20 @@ static void rescale_part(const void *job, mx_size index, int worker) {
     mx_size size = a->rows * a->columns, at = index * PART, end = lesser(at + PART, size);
     reader data = reader_of(&a->data, size), residual = reader_of(&a->residual, size);
     writer out = writer_of(&a->out);
-    bool reads_bytes = !data.is_real && !(residual.values && residual.is_real);
-    if (only_copies(a))
+    bool only_converts = !(a->shift || a->scale || a->bias || residual.values || out.is_real) &&
+                         a->low == -INFINITY && a->high == INFINITY;
+    bool is_alike = a->data.element == a->out.element && a->data.zero == a->out.zero &&
+                    a->data.scale == a->out.scale && isnormal(a->data.scale * 256);
+    /* Floats may be NaN, which must give the least byte. */
+    bool has_floats = data.is_real || (residual.values && residual.is_real);
+    writer limiting = out;
+    if (only_converts && data.is_real)
+        quantize(data.values, a->out.scale, out, at, end);
+    else if (only_converts && is_alike)
         memcpy((uint8_t *)out.values + at, (const uint8_t *)data.values + at, end - at);
-    else if (reads_bytes && take_limits(&out, a->low, a->high))
-        rescale_as(*a, data, residual, out, at, end, true);
+    else if (take_limits(&limiting, a->low, a->high) &&
+             (!has_floats || limiting.least[0] == out.least[0]))
+        rescale_as(*a, data, residual, limiting, at, end, true);
     else
         rescale_as(*a, data, residual, out, at, end, false);
 }
@@ -74,12 +86,12 @@ static void cover_part(const void *job, mx_size index, int worker) {
     const float *data = j->args->data + index * PART;
     vec low[2] = {0}, high[2] = {0};
     ivec is_nan = {0};
-    for (mx_size left = lesser(PART, j->args->count - index * PART); left > 0; left -= PAIR) {
-        pair x = load_pair(data, left);
+    for (mx_size i = 0, count = lesser(PART, j->args->count - index * PART); i < count; i += PAIR) {
+        pair x = __builtin_expect(i + PAIR <= count, 1) ? load_pair(data + i, PAIR)
+                                                        : load_pair(data + i, count - i);
         low[0] = at_most(low[0], x.first), low[1] = at_most(low[1], x.second);
         high[0] = at_least(high[0], x.first), high[1] = at_least(high[1], x.second);
         is_nan |= (x.first != x.first) | (x.second != x.second);
-        data += lesser(left, PAIR);
     }
     j->parts[index].low = any_lane(is_nan) ? NAN : -lane_peak(-at_most(low[0], low[1]))[0];
     j->parts[index].high = lane_peak(at_least(high[0], high[1]))[0];

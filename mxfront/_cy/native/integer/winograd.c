@@ -10,6 +10,7 @@
 #include "layer.h"
 
 enum { MOST_SIDE = 4, MOST_SPAN = 6, LEAST_TILES = 24, MOST_TILES = 48 };
+enum { MOST_PLACES = MOST_TILES * MOST_SIDE * MOST_SIDE };
 
 static const uint32_t NINTH = 0x38E38E39;
 static const int8_t SPREAD[2][MOST_SPAN][3] = {
@@ -96,24 +97,30 @@ typedef struct {
 
 typedef struct {
     words products[MOST_SPAN * MOST_SPAN][MOST_TILES * PANEL_VECTORS + CACHE_LINE / VECTOR];
-    words sums[MOST_TILES * MOST_SIDE * MOST_SIDE][PANEL_VECTORS];
-    mx_size at[MOST_TILES * MOST_SIDE * MOST_SIDE];
+    uint32_t sums[(MOST_PLACES + 1) * WIDTH];
+    mx_size places, at[MOST_PLACES]; /* The block's places that lie in the output, and where. */
+    int rows[MOST_PLACES];           /* In `sums`, for all its places. The last takes the others. */
     mx_size holds; /* The block whose transformed data follows, as (point, tile, channel). */
     _Alignas(CACHE_LINE) uint8_t data[];
 } workspace;
 
-/* Transform a tile's data, and note `at` which places of the output its results go. */
-INLINE void take_tile(const job *j, mx_size tile, uint8_t *to, mx_size *at, const int side) {
+/* Transform the data of a tile that has some `index` in its block, and note its places. */
+INLINE void take_tile(const job *j, workspace *own, mx_size tile, mx_size index, const int side) {
     const mx_convolution *s = j->l.shape;
     const int span = side + 2;
     const mx_size channels = s->channels, point_stride = j->point_stride;
     const uint8_t flip = j->l.flip, *pixels[MOST_SPAN][MOST_SPAN];
     mx_size left = tile % j->across * side, top = tile / j->across % j->down * side;
     mx_size image = tile / j->across / j->down;
+    uint8_t *to = own->data + index * j->tile_stride;
+    int *row = own->rows + index * side * side, places = index ? own->places : 0;
     for (mx_size y = top; y < top + side; y++)
-        for (mx_size x = left; x < left + side; x++)
-            *at++ = y < s->y.places && x < s->x.places
-                        ? ((image * s->y.places + y) * s->x.places + x) * s->filters : -1;
+        for (mx_size x = left; x < left + side; x++) {
+            bool is_inside = y < s->y.places && x < s->x.places;
+            own->at[places] = ((image * s->y.places + y) * s->x.places + x) * s->filters;
+            *row++ = is_inside ? places++ : MOST_PLACES;
+        }
+    own->places = places;
     for (mx_size i = 0, y = top - s->y.before; i < span; i++, y++)
         for (mx_size k = 0, x = left - s->x.before; k < span; k++, x++)
             pixels[i][k] = (size_t)y < (size_t)s->y.size && (size_t)x < (size_t)s->x.size
@@ -141,8 +148,8 @@ INLINE void take_tile(const job *j, mx_size tile, uint8_t *to, mx_size *at, cons
 }
 
 /* Add what one slice gives to a vector of a tile's sums, or else to their `starts`. */
-INLINE void add_slice(workspace *own, mx_size tile, mx_size v, const uint32_t *starts,
-                      const int side) {
+INLINE void add_slice(workspace *own, mx_size tile, mx_size v, mx_size stride,
+                      const uint32_t *starts, const int side) {
     const int span = side + 2;
     words turned[MOST_SIDE * MOST_SPAN], line[MOST_SPAN];
     UNROLLED for (int y = 0; y < span; y++) {
@@ -153,7 +160,7 @@ INLINE void add_slice(workspace *own, mx_size tile, mx_size v, const uint32_t *s
     UNROLLED for (int x = 0; x < side; x++) {
         transform_sums(line, 1, turned + x * span, side);
         UNROLLED for (int y = 0; y < side; y++) {
-            words *sum = &own->sums[(tile * side + y) * side + x][v];
+            words *sum = (words *)(own->sums + own->rows[(tile * side + y) * side + x] * stride) + v;
             ivec exact = side == 2 ? (ivec)line[y] >> 2 : (ivec)(line[y] * NINTH) >> 6;
             *sum = (starts ? READ(words, starts + v * LANES) : *sum) + (words)exact;
         }
@@ -166,8 +173,7 @@ INLINE void run_as(const job *j, mx_size index, workspace *own, const int side) 
     const mx_convolution *s = l->shape;
     mx_size block = index / j->share.runs, tiles = lesser(j->tiles, j->total - block * j->tiles);
     for (mx_size i = 0; own->holds != block && i < tiles; i++)
-        take_tile(j, block * j->tiles + i, own->data + i * j->tile_stride,
-                  own->at + i * side * side, side);
+        take_tile(j, own, block * j->tiles + i, i, side);
     own->holds = block;
 
     mx_size column = index % j->share.runs * j->share.run, slice = slice_of(s);
@@ -175,6 +181,7 @@ INLINE void run_as(const job *j, mx_size index, workspace *own, const int side) 
                       .panel = l->weights + panel_at(s, column), .starts = zeros};
     for (mx_size end = lesser(column + j->share.run, s->filters); column < end; column += WIDTH) {
         p.width = width_at(column, end);
+        mx_size stride = rounded_up(p.width, PAIR);
         for (mx_size first = 0; first < words_of(s); first += slice) {
             p.depth = lesser(slice, words_of(s) - first);
             for (int point = 0; point < points_of(s); point++) {
@@ -186,11 +193,11 @@ INLINE void run_as(const job *j, mx_size index, workspace *own, const int side) 
             for (mx_size i = 0; i < tiles; i++)
                 for (mx_size v = 0; v < p.width / LANES; v++)
                     if (first)
-                        add_slice(own, i, v, NULL, side);
+                        add_slice(own, i, v, stride, NULL, side);
                     else
-                        add_slice(own, i, v, l->starts + column, side);
+                        add_slice(own, i, v, stride, l->starts + column, side);
         }
-        finish_sums(l, (sums_block){(uint32_t *)own->sums, tiles * side * side, WIDTH, column,
+        finish_sums(l, (sums_block){own->sums, own->places, stride, column,
                                     lesser(WIDTH, end - column), own->at});
     }
 }

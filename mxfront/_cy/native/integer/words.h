@@ -20,8 +20,10 @@
 #else
 #define HAS_PAIR_SUMS 0
 #endif
-#ifdef __ARM_FEATURE_DOTPROD
+#ifdef __aarch64__
 #include <arm_neon.h>
+#endif
+#ifdef __ARM_FEATURE_DOTPROD
 #define DOTTED_FLIP 0x80 /* Turns unsigned data into what `dot_bytes` takes. */
 #else
 #define DOTTED_FLIP 0
@@ -60,6 +62,14 @@ typedef uint32_t words __attribute__((vector_size(VECTOR))); /* Sums may wrap on
 typedef int16_t shorts __attribute__((vector_size(VECTOR)));
 typedef uint8_t bytes __attribute__((vector_size(VECTOR)));
 typedef uint8_t half __attribute__((vector_size(PAIR)));
+
+typedef struct {
+    vec first, second;
+} pair;
+
+typedef struct {
+    words first, second;
+} word_pair;
 
 /* Read or write a vector or a word, at any address. */
 #define READ(type, from) __extension__({ type x_; memcpy(&x_, from, sizeof x_); x_; })
@@ -118,31 +128,63 @@ typedef __m128i native;
 #endif
 #endif
 
-INLINE bytes greater_bytes(bytes a, bytes b) {
 #ifdef X86
-    return (bytes)X86(max_epu8)((native)a, (native)b);
+INLINE bytes greater_bytes(bytes a, bytes b) { return (bytes)X86(max_epu8)((native)a, (native)b); }
+INLINE bytes lesser_bytes(bytes a, bytes b) { return (bytes)X86(min_epu8)((native)a, (native)b); }
 #else
-    return a ^ ((a ^ b) & (bytes)(b > a));
+INLINE bytes greater_bytes(bytes a, bytes b) { return a ^ ((a ^ b) & (bytes)(b > a)); }
+INLINE bytes lesser_bytes(bytes a, bytes b) { return a ^ ((a ^ b) & (bytes)(b < a)); }
+#endif
+
+INLINE half half_of(bytes x, const int which) {
+#if LANES == 16
+    return (half)(which ? _mm512_extracti64x4_epi64((native)x, 1) : _mm512_castsi512_si256((native)x));
+#elif LANES == 8
+    return (half)(which ? _mm256_extracti128_si256((native)x, 1) : _mm256_castsi256_si128((native)x));
+#else
+    typedef uint64_t halves __attribute__((vector_size(VECTOR)));
+    return (half)((halves)x)[which];
 #endif
 }
 
-/* Round floats that are within 255 of 0, and return the low byte of each. */
-INLINE half rounded_bytes(vec first, vec second) {
-#if HAS_PAIR_SUMS
-    native both = X86(packs_epi32)(X86(cvtps_epi32)(first), X86(cvtps_epi32)(second));
-#if LANES == 16
-    both = _mm512_permutexvar_epi64(_mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7), both);
-    return (half)_mm512_cvtepi16_epi8(both);
+/* Words of two unsigned shorts, from the bytes of `low` and `high`, which are flipped first. */
+INLINE word_pair interleaved(const uint8_t *low, const uint8_t *high, uint8_t flip) {
+#if LANES == 8
+    __m128i a = (__m128i)(READ(half, low) ^ flip), b = (__m128i)(READ(half, high) ^ flip);
+    return (word_pair){(words)unsigned_shorts((half)_mm_unpacklo_epi8(a, b)),
+                       (words)unsigned_shorts((half)_mm_unpackhi_epi8(a, b))};
 #else
-    both = _mm256_shuffle_epi8(both, _mm256_set1_epi64x(0x0E0C0A0806040200));
-    return (half)_mm_unpacklo_epi32(_mm256_castsi256_si128(both), _mm256_extracti128_si256(both, 1));
+    uint32_t flips = flip * 0x00010001u;
+    return (word_pair){(words_at(low) | words_at(high) << 16) ^ flips,
+                       (words_at(low + LANES) | words_at(high + LANES) << 16) ^ flips};
 #endif
+}
+
+/* Round floats that are within 2^31 of 0, add `zero`, and return the nearest unsigned bytes. */
+INLINE bytes rounded_bytes(pair a, pair b, int16_t zero) {
+#if defined(X86)
+    native first = X86(packs_epi32)(X86(cvtps_epi32)(a.first), X86(cvtps_epi32)(a.second));
+    native second = X86(packs_epi32)(X86(cvtps_epi32)(b.first), X86(cvtps_epi32)(b.second));
+    native zeros = X86(set1_epi16)(zero);
+    native all = X86(packus_epi16)(X86(adds_epi16)(first, zeros), X86(adds_epi16)(second, zeros));
+#if LANES == 16 /* Packing keeps to each 128 bits. */
+    ivec order = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
+    all = _mm512_permutexvar_epi32((native)order, all);
+#elif LANES == 8
+    all = _mm256_permutevar8x32_epi32(all, (native)(ivec){0, 4, 1, 5, 2, 6, 3, 7});
+#endif
+    return (bytes)all;
+#elif defined(__aarch64__)
+    int16x8_t first = vqmovn_high_s32(vqmovn_s32(vcvtnq_s32_f32(a.first)), vcvtnq_s32_f32(a.second));
+    int16x8_t second = vqmovn_high_s32(vqmovn_s32(vcvtnq_s32_f32(b.first)), vcvtnq_s32_f32(b.second));
+    int16x8_t zeros = vdupq_n_s16(zero);
+    return (bytes)vqmovun_high_s16(vqmovun_s16(vqaddq_s16(first, zeros)), vqaddq_s16(second, zeros));
 #else
-    typedef uint32_t eight __attribute__((vector_size(2 * VECTOR)));
-    vec both[2] = {first + 0x1.8p23f, second + 0x1.8p23f}; /* Here a float's last bit is 1. */
-    eight whole;
-    memcpy(&whole, both, sizeof whole);
-    return __builtin_convertvector(__builtin_convertvector(whole, shorts), half);
+    vec parts[] = {a.first, a.second, b.first, b.second};
+    bytes all;
+    for (int i = 0; i < VECTOR; i++)
+        all[i] = fminf(fmaxf(rintf(parts[i / LANES][i % LANES]) + zero, 0), 255);
+    return all;
 #endif
 }
 
