@@ -60,6 +60,17 @@ def test_tiny_probabilities_keep_their_precision():
     np.testing.assert_allclose(mx.nd.softmax(mx.nd.array(x)).asnumpy(), exact, 1e-6, 2e-45)
 
 
+@pytest.mark.parametrize("size", [3, 70])
+def test_logarithms_near_zero_keep_their_precision(size):
+    x = np.full((size, size), -25, np.float32)
+    np.fill_diagonal(x, 0)
+    for axis in (0, 1):
+        found = mx.nd.log_softmax(mx.nd.array(x), axis=axis).asnumpy()
+        np.testing.assert_allclose(found.diagonal(), (1 - size) * np.exp(-25), 1e-5)
+        ties = mx.nd.log_softmax(mx.nd.array(-x), axis=axis).asnumpy()
+        np.testing.assert_allclose(ties[0, 1], -np.log(size - 1), 1e-6)
+
+
 def test_layers():
     x = values(np.random.default_rng(2), 2, 3, 7)
     for mode in ("instance", "channel"):

@@ -124,7 +124,10 @@ def log_softmax(data: Array, **attrs: Any) -> Any:
     """Return the logarithm of the softmax, which stays finite where that rounds to 0."""
     scores, axis = _scores(data, attrs["temperature"], attrs["result_dtype"]), attrs["axis"]
     shifted = _below_peak(scores, axis)
-    return shifted - np.log(added_up(np.exp(shifted), axis, keepdims=True))
+    # The peaks are counted apart, since a small rest would be lost beside their ones.
+    is_peak = shifted == 0
+    rest = added_up(np.exp(shifted) - is_peak, axis, keepdims=True)
+    return shifted - np.log1p(rest + (is_peak.sum(axis, keepdims=True) - 1).astype(rest.dtype))
 
 
 def _along(W: Model, operator: str, scores: Tensor, axis: int) -> Tensor:

@@ -23,14 +23,20 @@ typedef struct {
 
 typedef enum { PEAK, POWERS, DOT, RESULT } pass;
 
-/* What the passes have found for a row, or for a vector of columns. */
+INLINE bool is_log(const mx_softmax_kind kind) {
+    return kind == MX_LOG_SOFTMAX || kind == MX_PICKED;
+}
+
+/* What the passes have found for a row, or for a vector of columns. For a logarithm, `total` leaves
+ * out the `peaks`, beside whose ones a small rest would be lost. */
 typedef struct {
     vec limit, peak, total, factor;
+    ivec peaks;
 } facts;
 
 /* Take `n` lanes through a pass, and return what it has `found` so far. */
 INLINE vec visit(const pass now, const mx_softmax_kind kind, group g, facts f, float scale,
-                 mx_size at, mx_size n, ivec is_valid, vec found) {
+                 mx_size at, mx_size n, ivec is_valid, vec found, ivec *peaks) {
     const bool keeps_powers = kind == MX_SOFTMAX || kind == MX_PICKED_GRADIENT;
     vec x = load_some(now == RESULT && keeps_powers ? g.out + at : g.data + at, n), result;
     vec grad = kind >= MX_SOFTMAX_GRADIENT ? load_some(g.grad + at, n) : splat(0);
@@ -39,6 +45,11 @@ INLINE vec visit(const pass now, const mx_softmax_kind kind, group g, facts f, f
     vec shifted = (score - f.peak) * fabsf(scale);
     if (now == PEAK) return at_least(found, score);
     if (now == DOT) return found + (kind == MX_SOFTMAX_GRADIENT ? grad * x : grad);
+    if (now == POWERS && is_log(kind)) {
+        ivec is_peak = shifted == 0.0f;
+        *peaks -= is_peak;
+        return found + choose(is_peak, splat(0), raised_exp(shifted));
+    }
     if (now == POWERS) result = raised_exp(shifted), found += result;
     else if (kind == MX_SOFTMAX) result = choose(is_valid, x * f.total, splat(0));
     else if (kind == MX_PICKED_GRADIENT) result = x * f.total * f.factor;
@@ -63,20 +74,23 @@ INLINE void along_rows(const pass now, const mx_softmax_kind kind, const mx_soft
         const bool is_limited = kind == MX_SOFTMAX && s->limits;
         mx_size at = r * whole, end = at + (is_limited ? below(f.limit[0], whole) : whole);
         vec total = splat(now == PEAK ? -INFINITY : 0);
+        ivec peaks = {0};
         while (at < end) {
             vec found = now == PEAK ? total : splat(0);
             mx_size stop = now == PEAK || now == RESULT ? end : lesser(at + RUN * LANES, end);
             for (; at + LANES <= stop; at += LANES) {
                 if (now == POWERS) __builtin_prefetch(g.data + at + ahead); /* Memory is idle. */
-                found = visit(now, kind, g, f, scale, at, LANES, ~(ivec){0}, found);
+                found = visit(now, kind, g, f, scale, at, LANES, ~(ivec){0}, found, &peaks);
             }
             if (at < stop) {
                 ivec is_valid = filled(splat(1), stop - at, 0) != 0;
-                found = visit(now, kind, g, f, scale, at, stop - at, is_valid, found), at = stop;
+                found = visit(now, kind, g, f, scale, at, stop - at, is_valid, found, &peaks);
+                at = stop;
             }
             total = now == PEAK ? found : total + found;
         }
         note(now, all + r, now == PEAK ? lane_peak(total) : splat(lane_sum(total)));
+        if (now == POWERS) all[r].peaks = peaks;
         if (now == RESULT && is_limited)
             memset(g.out + end, 0, ((r + 1) * whole - end) * sizeof(float));
     }
@@ -92,11 +106,11 @@ INLINE void along_columns(const pass now, const mx_softmax_kind kind, const mx_s
     for (mx_size i = 0; i < length; i++) {
         for (mx_size v = 0; v < vectors; v++) {
             mx_size at = i * g.step + v * LANES, n = g.lines - v * LANES;
-            ivec is_valid = all[v].limit > (float)i;
+            ivec is_valid = all[v].limit > (float)i, *peaks = &all[v].peaks;
             if (n >= LANES && !is_limited)
-                found[v] = visit(now, kind, g, all[v], scale, at, LANES, ~(ivec){0}, found[v]);
+                found[v] = visit(now, kind, g, all[v], scale, at, LANES, ~(ivec){0}, found[v], peaks);
             else
-                found[v] = visit(now, kind, g, all[v], scale, at, n, is_valid, found[v]);
+                found[v] = visit(now, kind, g, all[v], scale, at, n, is_valid, found[v], peaks);
         }
         for (mx_size v = 0; now != PEAK && i % RUN == RUN - 1 && v < vectors; v++)
             totals[v] += found[v], found[v] = splat(0);
@@ -121,8 +135,9 @@ INLINE void through(const mx_softmax_kind kind, const bool is_row, const mx_soft
     if (kind >= MX_SOFTMAX_GRADIENT) ALONG(DOT);
     else ALONG(PEAK), ALONG(POWERS);
     for (mx_size i = 0; kind < MX_SOFTMAX_GRADIENT && i < count; i++) {
-        bool is_log = kind == MX_LOG_SOFTMAX || kind == MX_PICKED;
-        all[i].total = is_log ? log_of(all[i].total * LOWERING) : 1 / all[i].total;
+        vec peaks = __builtin_convertvector(all[i].peaks, vec), total = all[i].total;
+        vec ties = (is_row ? splat(lane_sum(peaks)) : peaks) - 1;
+        all[i].total = is_log(kind) ? log1p_of(total * LOWERING + ties) : 1 / total;
         if (kind == MX_PICKED_GRADIENT) all[i].factor = -of_lines(s->grad, g, i, is_row);
     }
     if (kind != MX_PICKED) ALONG(RESULT);
