@@ -179,6 +179,31 @@ def test_steps_between_layers(name, compiled, operators):
     assert operators == Counter([*expected, LAYER, "_contrib_quantize_linear"])
 
 
+@pytest.mark.parametrize("compiled", [own_program, sharing])
+@pytest.mark.parametrize("readers", [1, 2])
+def test_a_stride_moves_up_through_bytes(compiled, readers):
+    n = Net()
+    x, steps = n.pair(sym.var("data")), n.steps()
+    stored = quantize(sym.relu(n.conv(x, (1, 1)) + x), *steps)
+    y = n.conv(dequantize(stored, *steps), (1, 1), stride=(2, 2))
+    if readers == 2:
+        y = y + n.conv(dequantize(stored, *steps, axis=0), stride=(2, 2))
+    symbol = quantize(y, *n.steps())
+    assert_within_a_step(compiled(symbol), symbol, n.arrays(symbol, (2, 12, 9, 14)))
+
+
+def test_the_weights_of_other_operators_are_dequantised_once(operators):
+    n = Net()
+    table = dequantize(
+        n.var(n.random.integers(256, size=(99, 12)), "uint8"), n.var([0.01]), n.var([9], "uint8")
+    )
+    x = sym.take(table, abs(sym.var("data")) * 20)
+    x = sym.Deconvolution(x, n.weight(3, 4, 2, 2, axis=1), kernel=(2, 2), num_filter=4)
+    symbol = quantize(x, *n.steps())
+    assert_within_a_step(own_program(symbol), symbol, n.arrays(symbol, (2, 3, 4)))
+    assert "_contrib_dequantize_linear" not in operators
+
+
 def test_ranges_that_are_found_at_each_run(operators):
     n, x = Net(), sym.var("data")
     for _ in range(2):

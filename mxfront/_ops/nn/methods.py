@@ -63,7 +63,7 @@ def integer_method_for(
         return "direct" if filters > _NARROW * groups else None
     is_plain = window.kernel == (3, 3) and max(window.stride + window.dilate) == 1
     native = native_kernels()
-    if not (is_plain and native):
+    if not (is_plain and native) or channels < _LEAST_CHANNELS:
         return "direct"
     lanes, has_dots = _LANES[native.configure()[0]], native.has_dots()
     if has_dots and lanes == 4:  # Arm's are only for bytes, and transforms need shorts.

@@ -13,6 +13,7 @@ from mxfront._ir.view.keys import promised
 from mxfront._ops.nn.batch_norm import FACTORS
 from mxfront._ops.nn.fused_layer import LAYER
 from mxfront._ops.quantization.integers import INTEGER_LAYER
+from mxfront._ops.quantization.linear import DEQUANTIZE
 from mxfront._ops.rules import HAS_SETTINGS, WEIGHTS
 from mxfront._passes.lowering import TYPES
 from mxfront._passes.manager import define_pass
@@ -80,10 +81,20 @@ class _Hoister(Tuner):
         for i, (source, _) in enumerate(node.inputs):
             is_derived = source in self._ready and source.operation is not None
             is_weight = not roles[i].startswith(_OF_THE_DATA) if roles else i in weights
+            is_weight = is_weight or (is_derived and not roles and self._is_stored(source, node))
             is_setting = source in self._settings and node.operation.op in HAS_SETTINGS
             if is_derived and (is_weight or is_setting or source.operation.op is FACTORS):
                 inputs[i] = self._variable_for(node.inputs[i])
         return outputs_of(self.copy(node, inputs))
+
+    def _is_stored(self, source: Node, reader: Node) -> bool:
+        """Say whether a node dequantises a weight: by channels, or a table to pick rows from."""
+        entries = *source.inputs[:2], (reader, 0)
+        if source.operation.op is not DEQUANTIZE or not all(map(self.dtype, entries)):
+            return False
+        size, scales, result = (math.prod(self.shape(entry)) for entry in entries)
+        is_table = len(self.shape(entries[0])) == 2 and len(reader.inputs) == 2 and result < size
+        return scales > 1 or is_table
 
     def _variable_for(self, entry: Entry) -> Entry:
         if entry not in self.variables:

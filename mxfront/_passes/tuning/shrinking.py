@@ -14,9 +14,11 @@ from mxfront._ops.nn.fused_layer import LAYER
 from mxfront._ops.nn.pooling import Pooling
 from mxfront._ops.nn.windows import Window, last_layout
 from mxfront._ops.operation import Operation, bind
+from mxfront._ops.quantization.linear import DEQUANTIZE, QUANTIZE
 from mxfront._passes.lowering import TYPES
 from mxfront._passes.manager import define_pass
 from mxfront._passes.tuning.fused_nodes import FusedReader
+from mxfront._passes.tuning.integer_weights import is_single
 
 
 @define_pass(needs=[TYPES])
@@ -53,8 +55,20 @@ class _Shrinker(FusedReader):
         self._strides: dict[Entry, Ints] = {}  # Of the outputs that will have only those places.
         self._wanted: dict[tuple[Any, Entry], Ints] = {}  # By a reader, of an input.
         for node in reversed(self.body.nodes):
-            if node.operation and node not in self.pinned and self.all_floats([(node, 0)]):
+            is_float = self.all_floats([(node, 0)])
+            if node.operation and node not in self.pinned and (is_float or self._rounds(node)):
                 self._settle(node)
+
+    def _rounds(self, node: Node) -> bool:
+        """Say whether a node quantises floats with one scale, or alone reads those bytes back."""
+        op, inputs = node.operation and node.operation.op, node.inputs
+        if op not in (QUANTIZE, DEQUANTIZE) or node in self.pinned:
+            return False
+        if not (all(map(self.dtype, inputs)) and is_single(self, *inputs[1:])):
+            return False
+        if op is QUANTIZE:
+            return self.all_floats(inputs[:1])
+        return self.readers[inputs[0]] == {node} and self._rounds(inputs[0][0])
 
     def _settle(self, node: Node) -> None:
         asked = {self._wanted.get((reader, (node, 0))) for reader in self.readers[node, 0]}
@@ -71,6 +85,8 @@ class _Shrinker(FusedReader):
 
     def _images_of(self, node: Node) -> list[Entry]:
         """Return the full inputs of a formula, if its others are the same in all places."""
+        if self._rounds(node):
+            return [node.inputs[0]]
         program, shape = self.program(node), self.shape((node, 0))
         if not program or len(node.inputs) > sum(step[0] == "input" for step in program):
             return []
