@@ -17,7 +17,7 @@ export PIP_DISABLE_PIP_VERSION_CHECK := 1
 .PHONY: stubs build test test-cython test-twins test-install lint demo bench justify sanitize clean
 .PHONY: bench-peak bench-operators
 .PHONY: bench-models bench-numpy bench-optimize bindings annotate debug ecosystem test-numpy
-.PHONY: test-arm sanitize-threads
+.PHONY: test-arm sanitize-threads test-onnx
 
 build: $(BUILT) $(STUBS)
 
@@ -104,6 +104,17 @@ ecosystem: $(BUILT) $(ECOSYSTEM)/.installed $(MXNET_EXAMPLES)
 	MXNET_EXAMPLES=$(CURDIR)/$(MXNET_EXAMPLES) \
 	$(ECOSYSTEM)/bin/python -m mxfront run --old-numpy -m pytest -v -o filterwarnings=ignore \
 		-o 'python_files=check_*.py' tests/ecosystem $(ARGS)
+
+# MXNet's own tests of its ONNX exporter, on ours.
+build/test_onnx_operators.py: | $(MXNET_CLONE)
+	mkdir -p $(@D)
+	git -C $(MXNET_CLONE) show $(MXNET_REVISION):tests/python-pytest/onnx/test_operators.py > $@.part
+	mv $@.part $@
+
+test-onnx: $(BUILT) build/test_onnx_operators.py
+	ORT_DISABLE_TELEMETRY=1 PYTHONPATH=. $(BIN)/python -m mxfront run --old-numpy -m pytest -q \
+		--tb=line -p tests.onnx.tally -o filterwarnings=ignore -o tmp_path_retention_policy=none \
+		build/test_onnx_operators.py $(ARGS)
 
 lint: $(INSTALLED) $(STUBS)
 	$(BIN)/ruff check .

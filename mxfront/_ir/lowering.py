@@ -34,6 +34,26 @@ class NeedsValues(Exception):
     """
 
 
+class OpenNumber:
+    """One of Python's numbers, such as a size, that only a run of an exported model can tell."""
+
+    beside: Callable[..., Any]  # Given a placeholder, returns one that acts beside it as it would.
+
+
+def has_open(value: Any) -> bool:
+    """Say whether a value is an open number, or lists one at any depth."""
+    if not modes.lowering:
+        return False
+    return (
+        any(map(has_open, value)) if type(value) in (tuple, list) else isinstance(value, OpenNumber)
+    )
+
+
+def is_exporting() -> bool:
+    """Say whether calls are being written for another engine, whose last bits differ anyway."""
+    return bool(modes.lowering and modes.lowering.exports)
+
+
 class Placeholder:
     """An array that is yet to be computed. A dialect's subclass gives it that dialect's methods."""
 
@@ -78,6 +98,8 @@ class Placeholder:
 
 class Lowering:
     """Stands in for the `dispatch` accelerator, and makes a node where that would run a kernel."""
+
+    exports = False
 
     def __init__(self, dialect: array.Dialect, context: Context) -> None:
         self._placeholder, self._context = PLACEHOLDERS[dialect], context

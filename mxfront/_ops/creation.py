@@ -163,13 +163,14 @@ def _linspace(
     return np.linspace(start, stop, num, endpoint)
 
 
-def _is_whole(number: Any) -> bool:
+def is_whole(number: Any) -> bool:
+    """Say whether a number, or a tensor for one, is an integer."""
     return np.dtype(number.dtype).kind != "f" if is_open(number) else isinstance(number, int)
 
 
 def counted(W: Model, count: Size, first: Any, step: Any, repeat: int = 1) -> Tensor:
     """Return `count` evenly spaced numbers in ONNX: in int64 if they are whole, else in float64."""
-    dtype = np.int64 if _is_whole(first) and _is_whole(step) else np.float64
+    dtype = np.int64 if is_whole(first) and is_whole(step) else np.float64
     first, step = (W.cast(n, dtype) if is_open(n) else n for n in (first, step))
     return W.cast(W.arange(count) / repeat, dtype) * step + first
 

@@ -30,6 +30,7 @@ from mxfront._ops.rules import (
     BATCHED,
     on_axes,
 )
+from mxfront._ops.searching_onnx import binned, even_edges
 
 _PARTITION_FROM = 256  # Shorter rows are sorted whole in less time than a partition takes.
 
@@ -239,3 +240,9 @@ def _(W: Model, data: Tensor, positions: Tensor, like: Tensor, *, axis: int | No
 
 ONNX[sort] = lambda W, data, *, axis, is_ascend: reductions_onnx.ranked(W, data, axis, 0, is_ascend)
 ONNX[argsort] = lambda W, data, *, attrs: W.apply(topk, data, k=0, **attrs)
+
+
+@ONNX.rule(_histogram)
+def _(W: Model, data: Tensor, *bins: Tensor, bin_cnt: int, range: Floats) -> list[Tensor]:
+    edges = bins[0] if bins else even_edges(W, data, bin_cnt, range, np.float64)
+    return [binned(W, data, edges), edges]

@@ -9,7 +9,7 @@ import numpy as np
 
 from mxfront._core.dtypes import cast_scalar
 from mxfront._ops import keys_onnx
-from mxfront._ops.accumulation import is_crowded, widened
+from mxfront._ops.accumulation import is_crowded, widened, widened_dtype
 from mxfront._ops.attribute_types import DType, Ignored, Ints
 from mxfront._ops.axes_onnx import along, flat, squeezed, unsqueezed
 from mxfront._ops.derivative import Gradients, Ops, Value, adjoint_of, calling
@@ -30,6 +30,7 @@ from mxfront._ops.inference import (
     shape_like,
     with_size,
 )
+from mxfront._ops.keys_onnx import numbered, scattered
 from mxfront._ops.nn.common import of_rank, require_positive
 from mxfront._ops.registry import Array, op
 from mxfront._ops.rules import (
@@ -389,3 +390,9 @@ ONNX[_contrib_count_sketch] = lambda W, data, h, s, *, out_dim: W.MatMul(
 ONNX[_contrib_boolean_mask] = lambda W, data, index, *, axis: W.Gather(
     data, *keys_onnx.nonzero(W, index), axis=axis
 )
+
+
+@ONNX.rule(_untake)
+def _(W: Model, data: Tensor, like: Tensor, indices: Tensor, *, axis: int, mode: Mode) -> Tensor:
+    places = _taken(W, numbered(W, like), indices, axis=axis, mode=mode)
+    return scattered(W, W.full(like.shape, 0, widened_dtype(data.dtype)), places, data, "add")

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from mxfront._core.accel import array, numeric
-from mxfront._ir.lowering import Placeholder
+from mxfront._ir.lowering import OpenNumber, Placeholder
 from mxfront.array_api import _chains, _fusion, _journal
 from mxfront.array_api._array import DIALECT
 from mxfront.array_api._followed import followed
@@ -91,7 +91,7 @@ def _in_rule(sign: Callable[..., Any], *operands: Any) -> Any:
 numeric.install(
     SimpleNamespace(
         DIALECT=DIALECT,
-        DEFERRED=(Placeholder, Symbol),
+        DEFERRED=(Placeholder, Symbol, OpenNumber),
         CORRECTED=CORRECTED,
         DISGUISED=dict.fromkeys((_results.Result, *_results._BASES), _results._plain),
         FUSED=_chains.OPERATORS,

@@ -11,6 +11,7 @@ import numpy as np
 from mxfront._core.dtypes import DType
 from mxfront._core.namespaces import export_own
 from mxfront._ops.composites import primitive
+from mxfront._ops.exporting import ONNX, same_as
 from mxfront._ops.inference import same_shape
 from mxfront._ops.registry import Array, Function
 from mxfront._ops.rules import BATCHED, stacked
@@ -21,6 +22,14 @@ from mxfront.numpy._methods import named
 
 _ERF_SLOPE = 2 / math.sqrt(math.pi)  # At zero.
 _NORMAL_PEAK = 1 / math.sqrt(2 * math.pi)
+_IN_ONNX: dict[str, Function] = {
+    "entr": lambda W, x: W.Where(x == 0, 0, W.Where(x < 0, -math.inf, -x * W.Log(x))),
+    "erf": same_as("Erf"),
+    "erfc": lambda W, x: 1 - W.Erf(x),
+    "expit": same_as("Sigmoid"),
+    "logit": lambda W, x: W.Log(x / (1 - x)),
+    "ndtr": lambda W, x: (W.Erf(x / math.sqrt(2)) + 1) * 0.5,
+}
 
 
 def _special(name: str, rule: Function) -> Callable[..., Any]:
@@ -41,6 +50,8 @@ def _special(name: str, rule: Function) -> Callable[..., Any]:
     operator = primitive(name=f"_special_{name}", infer=same_shape)(kernel)
     operator.gradient(rule)
     BATCHED[operator] = stacked
+    if name in _IN_ONNX:
+        ONNX[operator] = _IN_ONNX[name]
     return named(function, name, f"Like `scipy.special.{name}`.")
 
 

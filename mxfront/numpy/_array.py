@@ -14,7 +14,7 @@ from mxfront._core.dtypes import ALL_BY_DESCRIPTOR, FLOATS, DType, as_any_dtype
 from mxfront._core.errors import MXNetError
 from mxfront._core.modes import modes
 from mxfront._formats.params import read_record
-from mxfront._ir.lowering import Placeholder
+from mxfront._ir.lowering import Placeholder, has_open
 from mxfront._ops.numpy.elementwise import _convert
 from mxfront._ops.operation import bind
 from mxfront._ops.registry import Array, find
@@ -320,6 +320,9 @@ def asarray(value: Any, ctx: Context | None = None) -> Any:
     """
     if isinstance(value, ARRAYS):
         return in_dialect(value)
+    if modes.lowering and has_open(value):
+        x = modes.lowering.as_array(value, DIALECT)
+        return cast(x, np.float32) if x._type is np.float64 else x
     return assembled(value, lambda: _copied(value, ctx))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from mxfront._core.modes import QUIET, modes
 from mxfront._core.namespaces import export_own
+from mxfront._ir.lowering import has_open
 from mxfront._ops.numpy import creation
 from mxfront._ops.numpy.moves import hollow
 from mxfront._ops.registry import Function, Operator
@@ -16,7 +17,7 @@ from mxfront.numpy import _array
 from mxfront.numpy._array import ARRAYS, cast, dtype_of, from_values
 from mxfront.numpy._function import F, Operand, Out, Tensor, Tensors, function
 from mxfront.numpy._methods import Ctx, DTypeArg, Sizes, named
-from mxfront.numpy._moving import checked, values_of, viewed
+from mxfront.numpy._moving import broadcast_shapes, checked, values_of, viewed
 from mxfront.numpy._ranges import counted, spaced
 from mxfront.numpy._shaping import broadcast_to, copy
 from mxfront.symbol import Symbol
@@ -38,6 +39,8 @@ def _made(op: Operator, dtype: DTypeArg, ctx: Ctx, **attrs: Any) -> Tensor:
 
 def array(object: Any, dtype: DTypeArg = None, ctx: Ctx = None, *, ndmin: int = 0) -> Tensor:
     """Return a new array of some values. By default it is float32, or like a given array."""
+    if modes.lowering and has_open(object):
+        object = cast(modes.lowering.as_array(object, _array.DIALECT), dtype_of(dtype))
     if isinstance(object, ARRAYS) and not modes.symbolic:
         source = _array.asarray(object)
         made = cast(source, dtype_of(dtype, source.dtype))
@@ -221,7 +224,7 @@ def _identity(shape: tuple[int, ...], dtype: DTypeArg = None, ctx: Ctx = None) -
 
 def identity(n: int, dtype: DTypeArg = None, ctx: Ctx = None) -> Tensor:
     """Return the identity matrix."""
-    return _identity((operator.index(n),) * 2, dtype_of(dtype), ctx)
+    return _identity((n if has_open(n) else operator.index(n),) * 2, dtype_of(dtype), ctx)
 
 
 @function()
@@ -248,10 +251,14 @@ bartlett, blackman, hamming, hanning = map(_window, ("bartlett", "blackman", "ha
 
 @function("_npi_meshgrid", outputs=lambda num_args, **_: num_args)
 def _meshgrid(xi: Tensors, sparse: bool, indexing: str) -> Any:
-    vectors = [hollow((x.size,)) for x in xi]
-    thin = checked(np.meshgrid, *vectors, sparse=True, indexing=indexing, copy=False)
-    lines = [viewed(x, line.shape) for x, line in zip(xi, thin, strict=True)]
-    shape = np.broadcast_shapes(*(line.shape for line in lines))
+    thin = checked(
+        np.meshgrid, *[hollow((0,))] * len(xi), sparse=True, indexing=indexing, copy=False
+    )
+    lines = [
+        viewed(x, tuple(size or x.size for size in line.shape))
+        for x, line in zip(xi, thin, strict=True)
+    ]
+    shape = broadcast_shapes(*(line.shape for line in lines))
     return [line.copy() if sparse else broadcast_to(line, shape) for line in lines]
 
 

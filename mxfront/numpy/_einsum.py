@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mxfront._core.modes import modes
+from mxfront._ir.lowering import has_open
 from mxfront._ops.attribute_types import Ints
 from mxfront.numpy._array import cast
 from mxfront.numpy._function import F, Out, ShapeError, Tensor, Tensors, function, into
@@ -80,6 +81,10 @@ def _recipe(subscripts: str, shapes: tuple[Ints, ...], optimize: Any) -> _Recipe
     # From left to right, a product may be far larger than need be. So there is always a search.
     strategy: Any = "greedy" if isinstance(optimize, int) else optimize
     strategy = (strategy, _ANY_SIZE) if isinstance(strategy, str) else list(strategy)
+    if has_open(shapes):  # Any order of products is right.
+        shapes = tuple(
+            tuple(64 if has_open(sizes[c]) else sizes[c] for c in each) for each in inputs
+        )
     stand_ins = [np.broadcast_to(0, shape) for shape in shapes]
     path, _ = np.einsum_path(f"{','.join(inputs)}->{output}", *stand_ins, optimize=strategy)
     return _Recipe(tuple(inputs), output, sizes, path[1:])
@@ -93,7 +98,9 @@ def _distinct(factor: _Factor, sizes: dict[str, int]) -> _Factor:
         first = labels.index(label)
         array = F.diag(array, axis1=first, axis2=labels.index(label, first + 1))
         labels = labels.replace(label, "", 2) + label
-    whole = "".join(c for c, size in zip(labels, array.shape, strict=True) if size == sizes[c])
+    whole = "".join(
+        c for c, size in zip(labels, array.shape, strict=True) if size != 1 or sizes[c] == 1
+    )
     return _Factor(
         array if whole == labels else viewed(array, tuple(sizes[c] for c in whole)), whole
     )
@@ -144,7 +151,8 @@ def _product(left: _Factor, right: _Factor, needed: str, sizes: dict[str, int]) 
 def _einsum(operands: Tensors, subscripts: str, optimize: Any = 0) -> Tensor:
     shapes = tuple(operand.shape for operand in operands)
     try:
-        inputs, output, sizes, path = _recipe(subscripts, shapes, optimize)
+        recipe = _recipe.__wrapped__ if modes.lowering else _recipe  # Open sizes are not kept.
+        inputs, output, sizes, path = recipe(subscripts, shapes, optimize)
     except (ValueError, KeyError, IndexError) as error:
         raise ShapeError(f"einsum: {subscripts!r}: {error}") from None
     dtype = common_dtype(*operands)

@@ -37,7 +37,7 @@ from mxfront._core.devices import Context, cpu
 from mxfront._core.errors import MXNetError
 from mxfront._core.modes import modes
 from mxfront._ir.control import no_kernel
-from mxfront._ir.lowering import NeedsValues, lowered
+from mxfront._ir.lowering import NeedsValues, OpenNumber, lowered
 from mxfront._ir.typing import Type
 from mxfront._ops.composites import COMPOSITE
 from mxfront._ops.inference import NOTHING, Claims, DTypes, Shapes, is_complete
@@ -212,7 +212,8 @@ class _Schema:
             elif type(value) is not ndarray and not (
                 kind is Operand and isinstance(value, NUMBERS)
             ):
-                given[name] = as_operand(value, given)
+                is_alone = kind is Tensor and isinstance(value, OpenNumber)  # Such as an index.
+                given[name] = asarray(value) if is_alone else as_operand(value, given)
         return self._body(**given)
 
     def node(self, op: Operator, given: dict[str, Any]) -> Any:

@@ -192,8 +192,8 @@ def unravel_index(indices: Tensor, shape: Sizes, order: str = "C") -> Any:
 def _diag_indices_from(arr: Tensor) -> Tensor:
     if arr.ndim < 2 or len(set(arr.shape)) > 1:
         raise ShapeError(f"diag_indices_from: expected two or more equal sizes, got {arr.shape}")
-    positions = arange(len(arr), dtype=np.int64, ctx=arr._context)
-    return F._stretch(positions, shape=(arr.ndim, len(arr)))
+    positions = arange(arr.shape[0], dtype=np.int64, ctx=arr._context)
+    return F._stretch(positions, shape=(arr.ndim, arr.shape[0]))
 
 
 def diag_indices_from(arr: Tensor) -> Any:

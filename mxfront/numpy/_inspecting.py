@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from mxfront._core.namespaces import export_own
+from mxfront._ir.lowering import Placeholder
 from mxfront.numpy._function import Tensor
 from mxfront.numpy._methods import namespace
 from mxfront.numpy._moving import values_of
@@ -17,16 +18,18 @@ bool = builtins.bool
 
 def shape(a: Tensor) -> tuple[int, ...]:
     """Return the sizes of the axes."""
-    return tuple(np.shape(values_of(a)))
+    return a.shape if isinstance(a, Placeholder) else tuple(np.shape(values_of(a)))
 
 
 def ndim(a: Tensor) -> int:
     """Return the number of axes."""
-    return np.ndim(values_of(a))
+    return len(shape(a))
 
 
 def size(a: Tensor, axis: int | None = None) -> int:
     """Return the number of elements, in all or along one axis."""
+    if isinstance(a, Placeholder):
+        return a.size if axis is None else a.shape[axis]
     return np.size(values_of(a), axis)
 
 

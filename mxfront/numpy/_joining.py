@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from mxfront._core.namespaces import export_own
+from mxfront._ir.lowering import has_open
 from mxfront._ops.joining import MAX_PARTS
-from mxfront._ops.numpy.moves import hollow
 from mxfront._ops.registry import Function
 from mxfront.numpy._function import F, Out, ShapeError, Tensor, Tensors, function
 from mxfront.numpy._methods import Sizes
-from mxfront.numpy._moving import S, checked, integers, normal_axis, viewed
+from mxfront.numpy._moving import S, checked, integers, lined_up, normal_axis, shape_after, viewed
 from mxfront.numpy._promotion import promoted
 
 
@@ -26,14 +26,14 @@ def _joined(arrays: Tensors, axis: int, widen: Function | None = None) -> Tensor
     """Join arrays along an axis, once each has the shape that a NumPy function gives it."""
     parts = _alike(arrays)
     if widen:
-        parts = [viewed(each, widen(hollow(each.shape)).shape) for each in parts]
+        parts = [viewed(each, shape_after(widen, each.shape)) for each in parts]
     return F.Concat(*parts, dim=normal_axis(axis, parts[0].ndim))
 
 
 @function()
 def concatenate(seq: Tensors, axis: int | None = 0, out: Out = None) -> Tensor:
     """Join arrays along an existing axis, or with None as vectors."""
-    return _joined(seq, 0, np.ravel) if axis is None else _joined(seq, axis)
+    return _joined([lined_up(x, None)[0] for x in seq], 0) if axis is None else _joined(seq, axis)
 
 
 concat = concatenate
@@ -91,12 +91,13 @@ def _cut(
     size = ary.shape[axis]
     if equally and sections and size % sections:
         raise ShapeError(f"cannot cut axis {axis} of {ary.shape} into {sections} equal parts")
-    if sections or all(0 <= a <= b for a, b in pairwise((*indices, size))):
+    bounds = (*indices, size)
+    if sections or (not has_open(bounds) and all(0 <= a <= b for a, b in pairwise(bounds))):
         attrs = {"indices": indices, "sections": sections, "squeeze_axis": squeeze_axis}
         parts = F._split_v2(ary, axis=axis, **attrs)
         return parts if isinstance(parts, list) else [parts]
     before = ((None, None, None),) * axis
-    return [F._pick(ary, key=(*before, (*ends, None))) for ends in pairwise((*indices, size))]
+    return [F._pick(ary, key=(*before, (*ends, None))) for ends in pairwise(bounds)]
 
 
 def _count(indices: Any, sections: int, **_: Any) -> int:

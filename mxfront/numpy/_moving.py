@@ -9,8 +9,10 @@ from mxfront._core.accel import array, dispatch
 from mxfront._core.dtypes import FLOATS
 from mxfront._core.errors import MXNetError
 from mxfront._core.modes import modes
+from mxfront._ir.lowering import has_open
 from mxfront._ops.inference import normal_axes
 from mxfront._ops.namespaces import Operators
+from mxfront._ops.numpy.moves import hollow
 from mxfront._ops.operation import bind
 from mxfront._ops.plan import StandIn
 from mxfront._ops.registry import Array, Function, Operator
@@ -48,6 +50,22 @@ def checked(compute: Function, *args: Any, **kwargs: Any) -> Any:
         raise ShapeError(*error.args) from None
     except IndexError as error:
         raise OutOfRange(*error.args) from None
+
+
+def shape_after(change: Function, shape: tuple[int, ...], *args: Any) -> tuple[int, ...]:
+    """Return the shape that a NumPy function gives which adds or removes axes of size 1."""
+    if not (modes.lowering and has_open(shape)):
+        return checked(change, hollow(shape), *args).shape  # type: ignore[no-any-return]
+    others = (size for size in shape if size != 1)
+    outline = shape_after(change, tuple(1 + bool(size != 1) for size in shape), *args)
+    return tuple(size if size == 1 else next(others) for size in outline)
+
+
+def broadcast_shapes(*shapes: Any) -> tuple[int, ...]:
+    """Like NumPy's function, and for open sizes too."""
+    if modes.lowering and has_open(shapes):
+        return modes.lowering.broadcast_shapes(shapes)  # type: ignore[no-any-return]
+    return checked(np.broadcast_shapes, *shapes)  # type: ignore[no-any-return]
 
 
 def normal_axis(axis: int, rank: int) -> int:

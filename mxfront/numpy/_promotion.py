@@ -14,10 +14,12 @@ from typing import Any
 import numpy as np
 
 from mxfront._core.dtypes import DType, cast_scalar
-from mxfront._core.modes import AS_NUMPY, QUIET
+from mxfront._core.modes import AS_NUMPY, QUIET, modes
+from mxfront._ir.lowering import OpenNumber, has_open
 from mxfront.ndarray._nested import assembled
 from mxfront.numpy._array import (
     ARRAYS,
+    DIALECT,
     NUMBERS,
     PYTHON_NUMBERS,
     asarray,
@@ -121,6 +123,8 @@ def _is_double(value: Any) -> bool:
 
 def unrounded(value: Any) -> Any:
     """Like `asarray`, but Python's floats become float64."""
+    if modes.lowering and has_open(value):
+        return modes.lowering.as_array(value, DIALECT)
     result = asarray(value)
     if isinstance(value, ARRAYS) or result._type is not np.float32:
         return result
@@ -133,6 +137,9 @@ def as_operand(value: Any, arguments: Mapping[str, Any]) -> Any:
         return in_dialect(value)
     if isinstance(value, np.ndarray):
         return asarray(value)
+    if isinstance(value, OpenNumber):
+        partners = [x for x in arguments.values() if isinstance(x, ARRAYS)]
+        return value.beside(in_dialect(partners[-1])) if partners else asarray(value)
     dtype = arguments.get("dtype")
     asks_double = AS_NUMPY.get() or (dtype is not None and np.dtype(dtype).type in _DOUBLES)
     is_double = asks_double or any(map(_is_double, arguments.values()))

@@ -7,6 +7,7 @@ import numpy as np
 
 from mxfront._core.dtypes import FLOATS
 from mxfront._core.namespaces import export_own
+from mxfront._ir.lowering import OpenNumber, has_open
 from mxfront._ops.numpy.moves import CopyingMode, hollow
 from mxfront._ops.registry import Function
 from mxfront._ops.slicing import along
@@ -16,6 +17,7 @@ from mxfront.numpy._methods import Axes, Sizes
 from mxfront.numpy._moving import (
     OutOfRange,
     S,
+    broadcast_shapes,
     checked,
     integers,
     lined_up,
@@ -62,7 +64,7 @@ def repeat(a: Tensor, repeats: Operand, axis: int | None = None) -> Tensor:
 @function(keeps_dtype=True)
 def resize(a: Tensor, new_shape: Sizes) -> Tensor:
     """Fill a new shape with the elements in order, starting again as often as needed."""
-    shape = checked(hollow, values_of(new_shape)).shape
+    shape = broadcast_shapes(values_of(new_shape))
     size, elements = math.prod(shape), viewed(a, (a.size,))
     if not a.size:
         return viewed(F.Pad(elements, mode="constant", pad_width=(0, size)), shape)
@@ -136,7 +138,7 @@ def _pad(
         by_axis = {normal_axis(axis, x.ndim): width for axis, width in pad_width.items()}
         pad_width = [_sides(by_axis.get(axis, 0), 1) for axis in range(x.ndim)]
     widths = _sides(pad_width, x.ndim)
-    if not all(isinstance(width, int | np.integer) for width in widths):
+    if not all(isinstance(width, int | np.integer | OpenNumber) for width in widths):
         raise TypeError(f"pad: expected integers for pad_width, got {pad_width}")
     if mode == "constant" and not options:
         if isinstance(constant_value, int | float):
@@ -250,9 +252,10 @@ def diagflat(array: Tensor, k: int = 0) -> Tensor:
 @function("_np_diagonal", "_npi_diagonal", keeps_dtype=True)
 def diagonal(a: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Tensor:
     """Replace two axes by a last one, which runs along their diagonal."""
-    shape = checked(hollow(a.shape).diagonal, offset, axis1, axis2).shape
-    if not shape[-1]:
-        return F._to_shape(a[along(axis1 % a.ndim, slice(0))], shape=shape)
+    if not has_open(a.shape):
+        shape = checked(hollow(a.shape).diagonal, offset, axis1, axis2).shape
+        if not shape[-1]:
+            return F._to_shape(a[along(axis1 % a.ndim, slice(0))], shape=shape)
     return F.diag(a, k=offset, axis1=axis1, axis2=axis2)
 
 

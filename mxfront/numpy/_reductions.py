@@ -1,6 +1,5 @@
 """Sums, extremes and moments over axes."""
 
-import builtins
 import math
 import operator
 from collections.abc import Callable
@@ -107,8 +106,8 @@ def _spread(name: str, doc: str) -> Any:
         if skips_nans:
             variance = _mean_of_numbers(squares, a, axis, keepdims, ddof)
         else:
-            freedom = builtins.max(_count(a, axis) - ddof, 0)
-            variance = _reduced("sum", squares, axis, keepdims) / freedom
+            freedom = _count(a, axis) - ddof
+            variance = _reduced("sum", squares, axis, keepdims) / ((freedom + abs(freedom)) / 2)
         result = sqrt(variance) if root else variance
         return result if dtype is None and a.dtype.kind == "c" else cast(result, wanted)
 

@@ -15,7 +15,7 @@ from mxfront._ops.registry import Array, Function
 from mxfront.numpy._array import DIALECT, NUMBERS, PYTHON_NUMBERS, cast, dtype_of, from_values
 from mxfront.numpy._function import F, Operand, ShapeError, Tensor
 from mxfront.numpy._methods import Ctx, DTypeArg, Sizes
-from mxfront.numpy._moving import values_of
+from mxfront.numpy._moving import broadcast_shapes, values_of
 
 
 class Samples:
@@ -98,6 +98,6 @@ def common_shape(shape: tuple[int, ...], *parameters: Any) -> tuple[int, ...]:
     if len(distinct := {shape, *shapes} - {()}) < 2:  # NumPy takes microseconds to say so.
         return max(distinct, default=())
     try:
-        return np.broadcast_shapes(shape, *shapes)
+        return broadcast_shapes(shape, *shapes)
     except ValueError:
         raise ShapeError(f"cannot broadcast parameters of shapes {shapes} to {shape}") from None

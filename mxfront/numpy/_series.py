@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from mxfront._ir.lowering import has_open
 from mxfront._ops.inference import with_size
 from mxfront._ops.slicing import along
 from mxfront.numpy._array import NUMBERS, cast
@@ -66,7 +67,7 @@ def diff(
         edge = with_size(a.shape, axis, 1)
         parts = promoted(*(x for x in (prepend, a, append) if x is not None))
         a = concatenate([x if x.ndim else F._stretch(x, shape=edge) for x in parts], axis)
-    for _ in range(min(n, max(a.shape[axis], 1))):
+    for _ in range(n if has_open(a.shape) else min(n, max(a.shape[axis], 1))):
         later, earlier = _neighbours(a, axis)
         a = later != earlier if a._type is np.bool_ else later - earlier
     return a

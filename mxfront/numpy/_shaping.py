@@ -5,12 +5,14 @@ from typing import Any
 import numpy as np
 
 from mxfront._core.dtypes import BY_DESCRIPTOR
+from mxfront._core.modes import modes
 from mxfront._core.namespaces import export_own
+from mxfront._ir.lowering import has_open
 from mxfront._ops.numpy.moves import hollow
 from mxfront._ops.registry import Function
 from mxfront.numpy._function import F, Out, ShapeError, Tensor, Tensors, function
 from mxfront.numpy._methods import Axes, DTypeArg, Sizes, named
-from mxfront.numpy._moving import S, checked, values_of, viewed
+from mxfront.numpy._moving import S, broadcast_shapes, checked, shape_after, values_of, viewed
 
 _KEEP = -2  # In `broadcast_to`, MXNet's code for the size that an axis has.
 
@@ -32,7 +34,11 @@ def _astype(a: Tensor, dtype: DTypeArg) -> Tensor:
 @function("_np_reshape", "_npi_reshape", keeps_dtype=True)
 def reshape(a: Tensor, newshape: Sizes, order: str = "C", out: Out = None) -> Tensor:
     """Return a copy with another shape, in which one size may be -1."""
-    shape = checked(hollow(a.shape).reshape, values_of(newshape)).shape
+    if modes.lowering and has_open((a.shape, newshape)):
+        sizes = np.atleast_1d(values_of(newshape)).tolist()
+        shape = tuple(size if has_open(size) else max(size, -1) for size in sizes)
+    else:
+        shape = checked(hollow(a.shape).reshape, values_of(newshape)).shape
     if order == "F":
         return transpose(viewed(transpose(a), shape[::-1]))
     if order not in ("C", "A"):
@@ -47,12 +53,14 @@ def ravel(x: Tensor, order: str = "C") -> Tensor:
 
 def _reshaped(a: Tensor, change: Function, *args: Any) -> Tensor:
     """Return a copy with the shape that a NumPy function gives."""
-    return F._to_shape(a, shape=checked(change, hollow(a.shape), *args).shape)
+    return F._to_shape(a, shape=shape_after(change, a.shape, *args))
 
 
 @function("_np_squeeze", "_npi_squeeze", keeps_dtype=True)
 def squeeze(a: Tensor, axis: Axes = None, out: Out = None) -> Tensor:
     """Remove the given axes of size 1, or all of them."""
+    if modes.lowering and has_open(a.shape):
+        return F.squeeze(a, axis=axis)
     return _reshaped(a, np.squeeze, tuple(axis) if isinstance(axis, list) else axis)
 
 
@@ -133,7 +141,7 @@ def broadcast_to(array: Tensor, shape: Sizes) -> Tensor:
 
 @function("_npi_broadcast_arrays", outputs=lambda num_args, **_: num_args)
 def _broadcast_arrays(args: Tensors) -> Any:
-    shape = checked(np.broadcast_shapes, *(each.shape for each in args))
+    shape = broadcast_shapes(*(each.shape for each in args))
     return [each if each.shape == shape else broadcast_to(each, shape) for each in args]
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from mxfront._ops.accumulation import accumulator
 from mxfront.ndarray._nested import holds_gradient
-from mxfront.numpy._array import ARRAYS, NUMBERS, cast, dtype_of, from_values
+from mxfront.numpy._array import ARRAYS, NUMBERS, asarray, cast, dtype_of, from_values
 from mxfront.numpy._elementwise import isnan, where
 from mxfront.numpy._function import F, Out, ShapeError, Tensor, function, stored
 from mxfront.numpy._methods import Axes, named
@@ -45,7 +45,7 @@ def _average(
     axes = axes_of(a, axis)
     if weights is None:
         result = mean(a, axis)
-        total = from_values(np.array(math.prod(a.shape[i] for i in axes), result.dtype), a._context)
+        total = cast(asarray(math.prod(a.shape[i] for i in axes), a._context), result._type)
     else:
         dtype = inexact(common_dtype(a, weights))
         a, weights = (widened(cast(x, dtype)) for x in (a, weights))

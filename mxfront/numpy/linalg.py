@@ -13,6 +13,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from mxfront._core import pickling as _pickling
+from mxfront._ir.lowering import has_open
 from mxfront._ops.plan import MatrixError
 from mxfront.numpy._array import NUMBERS, cast, from_values
 from mxfront.numpy._decompositions import *  # noqa: F403
@@ -145,7 +146,12 @@ def multi_dot(arrays: Tensors, *, out: Out = None) -> Tensor:
     first, *middle, last = arrays
     if any(each.ndim != 2 for each in middle) or not {first.ndim, last.ndim} <= {1, 2}:
         raise MatrixError(f"multi_dot: expected matrices, got {[each.shape for each in arrays]}")
-    sizes = [math.prod(first.shape[:-1]), *map(len, arrays[1:]), math.prod(last.shape[1:])]
+    sizes = [
+        math.prod(first.shape[:-1]),
+        *(x.shape[0] for x in arrays[1:]),
+        math.prod(last.shape[1:]),
+    ]
+    sizes = [64 if has_open(size) else size for size in sizes]  # Any order is right.
 
     @cache
     def best(start: int, stop: int) -> tuple[int, int]:

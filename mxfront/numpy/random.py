@@ -13,7 +13,7 @@ import numpy as np
 from mxfront._core import pickling as _pickling
 from mxfront._core.devices import usable
 from mxfront._core.modes import modes
-from mxfront._ir.lowering import NeedsValues
+from mxfront._ir.lowering import NeedsValues, has_open
 from mxfront._ops import random_state
 from mxfront._ops.random_state import generator
 from mxfront.ndarray import NDArray
@@ -70,8 +70,11 @@ def _places(
     weighted: bool = False,
     ctx: Ctx = None,
 ) -> Tensor:
-    population = len(a) if getattr(a, "ndim", 0) else a
-    count = as_input(population, usable(ctx or getattr(a, "_context", None)))
+    population = a.shape[0] if getattr(a, "ndim", 0) else a
+    count = as_input(
+        asarray(population) if has_open(population) else population,
+        usable(ctx or getattr(a, "_context", None)),
+    )
     if count.dtype.kind not in "biu":
         raise TypeError(f"choice: expected an array or an integer, got a number of {count.dtype}")
     if weighted and isinstance(population, NUMBERS) and p.shape != (population,):

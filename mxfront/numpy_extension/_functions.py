@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from mxfront._ir.lowering import has_open
 from mxfront.numpy._array import from_values
 from mxfront.numpy._function import F, Out, ShapeError, Tensor, function
 from mxfront.numpy._methods import namespace
@@ -37,7 +38,7 @@ def _decoded(codes: Sequence[int], shape: Sequence[int]) -> list[int]:
     old, pending = iter(shape), iter(codes)
     sizes: list[int] = []
     for code in pending:
-        if code >= _INFER:
+        if has_open(code) or code >= _INFER:
             sizes.append(code)
             next(old, None)
         elif code == _COPY:
@@ -55,6 +56,8 @@ def _decoded(codes: Sequence[int], shape: Sequence[int]) -> list[int]:
 
 def _split(whole: int, left: int, right: int) -> list[int]:
     parts = [whole // max(left, right, 1) if size == _INFER else size for size in (left, right)]
+    if has_open(parts):
+        return parts
     if min(parts) < 0 or max(left, right) < 0 or math.prod(parts) != whole:
         raise ValueError(whole)
     return parts

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 
 import mxfront as mx
-from tests.onnx.exporting import check_export
+from tests.onnx.exporting import check_export, session_of
 
 S = mx.sym
 NAMES = {**vars(S), "S": S, "C": S.contrib, "I": S._internal, "L": S.linalg}
 x, i = S.var("x"), S.var("i")
+square = S.linalg.syrk(x) + S.linalg.makediag(i.abs() + 1)
 
 # Of `x`, which has the shape (N, 4, M), and the indices `i`, of the shape (N, 4).
 TABLES = {
@@ -70,10 +71,20 @@ TABLES = {
         S.linspace(0, 7, 5); S.linspace(1, 9, 4, False, dtype="int32"); S.linspace(2, 3, 1)""",
 }
 
+LINALG = """
+    L.gemm2(x, x, True, alpha=2); L.gemm(i, i, L.syrk(i), False, True, 1, 0.5); L.inverse(square)
+    L.gemm2(x, x, True, axis=0); L.det(square); L.slogdet(square); L.potrf(square); L.potri(square)
+    L.potrf(square, False); L.potri(square, False); L.trmm(square, x, True); L.trsm(square, x)
+    L.trsm(square, x.swapaxes(1, 2), True, True, False, 2); L.sumlogdiag(square); L.makediag(i, -1)
+    L.extractdiag(square, 1); L.maketrian(L.extracttrian(square, -1), 1); L.det(square.flip(1) - 9)
+"""
+
 
 def group_of(table):
     lines = table.replace("\n", ";").split(";")
-    return S.Group([eval(line, NAMES | {"x": x, "i": i}) for line in lines if line.strip()])
+    return S.Group(
+        [eval(line, NAMES | {"x": x, "i": i, "square": square}) for line in lines if line.strip()]
+    )
 
 
 def feed(dtype, rows=3, columns=5):
@@ -97,6 +108,14 @@ def test_infinities_and_nan(family):
     inputs = feed("float32")
     inputs["x"].flat[[0, 7, 8, 21, 22, 59]] = [np.nan, np.nan, np.inf, -np.inf, np.inf, np.nan]
     check_export(group_of(TABLES[family]), inputs)
+
+
+def test_adding_at_places():
+    table = """S.histogram(i, 3, (-1, 5)); S.histogram(i, S.cumsum(i.sum(0).abs() + 1))
+        I._backward_gather_nd(i, S.stack(i % 2, i % 3), (2, 3))
+        I._place(i, x, i, key=("array",), flat=1)
+    """
+    check_export(group_of(table), feed("int32"), others=[feed("int32", 2, 6)])
 
 
 def test_large_integers_stay_exact():
@@ -123,3 +142,22 @@ def test_empty_arrays():
 def test_common_cases_are_plain_nodes(line, nodes):
     model = check_export(group_of(line), feed("float32"), others=[feed("float32", 2, 6)])
     assert [node.op_type for node in model.graph.node] == nodes.split()
+
+
+@pytest.mark.parametrize(("dtype", "opset"), [("float32", 11), ("float64", 22)])
+def test_matrices(dtype, opset):
+    others = [feed(dtype, 2, 6)] * (opset == 22)
+    check_export(group_of(LINALG), feed(dtype), others=others, opsets=[opset], tolerance=1e-4)
+
+
+def test_samplers_have_their_moments(tmp_path):
+    table = """S.random.uniform_like(x, 1, 3); S.random.normal_like(x, 2, 3)
+        S.random.randint(1, 4, (50000,)); S.sample_exponential(x * 0 + 0.5, 2); S.shuffle(x)
+        S.sample_multinomial(S.stack(x * 0 + 0.5, x * 0, x * 0, x * 0, x * 0 + 0.5, axis=1))"""
+    path, values = tmp_path / "model.onnx", np.linspace(0, 4, 50000, dtype="f")
+    mx.onnx.export_model(group_of(table), {}, [(9,)], np.float32, path, dynamic=True)
+    samples = session_of(path).run(None, {"x": values})
+    deviations = np.sqrt([1 / 3, 9, 2 / 3, 4, 4 / 3, 4])
+    np.testing.assert_allclose([each.mean() for each in samples], 2, atol=0.1)
+    np.testing.assert_allclose([each.std() for each in samples], deviations, rtol=0.05)
+    assert (np.sort(samples[4]) == values).all() > (samples[4] == values).all()

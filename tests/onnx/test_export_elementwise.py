@@ -62,7 +62,10 @@ def test_functions_of_two_operands(dtype):
         for op in (scalar, reflected):
             operand = y if name in ("divide", "power") else x
             make = getattr(mx.sym._internal, op.name)
-            group += [make(operand, scalar=3), make(operand, scalar=2.5, is_int=False)]
+            group += [
+                make(operand, scalar=3),
+                *[make(operand, scalar=2.5, is_int=n) for n in (0, 1)],
+            ]
     inputs = {"x": HALVES.astype("i").astype(dtype), "y": np.array([[1], [2], [3], [2]], dtype)}
     others = [{name: values[:1] for name, values in inputs.items()}]
     check_export(mx.sym.Group(group), inputs, others=others, opsets=(11, None))
@@ -77,3 +80,8 @@ def test_large_integers_stay_exact():
 def test_where_takes_any_condition():
     inputs = {"x": np.float32([0.5, 0, -0.25, 0]), "y": HALVES.astype("i")}
     check_export(mx.sym.where(x, y, -y), inputs)
+
+
+def test_powers_of_integers_are_exact():
+    inputs = {"x": np.int64([3, 0, -1, 2, -3, 0]), "y": np.int64([39, -2, -3, -1, 41, 0])}
+    check_export(mx.sym.Group([x**y, x**5, 7**y]), inputs)

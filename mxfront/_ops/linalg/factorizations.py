@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 
 from mxfront._ops.derivative import Ops, Value, Values
+from mxfront._ops.exporting import ONNX
 from mxfront._ops.inference import Shape, from_ranked
 from mxfront._ops.joining import numbered_outputs
+from mxfront._ops.linalg import elimination_onnx
 from mxfront._ops.linalg.common import linalg_op, matrices, same_square, square, transposed
 from mxfront._ops.registry import Array
 
@@ -87,3 +89,6 @@ def eigen_gradient(F: Ops, grads: Values, outs: Values) -> Value:
     rates = (gaps != 0) / (gaps * 2 + (gaps == 0))
     middle = (turns - transposed(F, turns)) * rates + F._linalg_makediag(grads[1])
     return product(vectors, product(middle, vectors), transpose_a=True)
+
+
+ONNX[potrf] = elimination_onnx.cholesky

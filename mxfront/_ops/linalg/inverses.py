@@ -4,9 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from mxfront._ops.axes_onnx import one_side, swapped
 from mxfront._ops.derivative import Ops, Value, Values
+from mxfront._ops.exporting import ONNX, Model, Tensor
 from mxfront._ops.inference import Shape, from_ranked
 from mxfront._ops.joining import numbered_outputs
+from mxfront._ops.linalg import elimination_onnx
 from mxfront._ops.linalg.common import linalg_op, per_element, same_square, square, transposed
 from mxfront._ops.linalg.products import solve_triangular
 from mxfront._ops.registry import Array, Routine, op
@@ -99,3 +102,13 @@ def slogdet(A: Array) -> Any:
 @slogdet.gradient
 def _(F: Ops, grads: Values, A: Value) -> Value:
     return per_element(F, grads[1], A) * transposed(F, F._linalg_inverse(A))
+
+
+@ONNX.rule(potri)
+def _(W: Model, A: Tensor, *, lower: bool) -> Tensor:
+    inverted = elimination_onnx.inverted(W, one_side(W, A if lower else swapped(W, A), 0, False))
+    return W.MatMul(swapped(W, inverted), inverted)
+
+
+ONNX[inverse], ONNX[det] = elimination_onnx.inverted, elimination_onnx.determinant
+ONNX[slogdet] = elimination_onnx.log_determinant

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from mxfront._ops.attribute_types import Ints
+from mxfront._ops.axes_onnx import diagonal, lined_up, on_diagonal
 from mxfront._ops.derivative import Ops, Value
+from mxfront._ops.exporting import ONNX, Model, Tensor
 from mxfront._ops.inference import Shape, from_ranked, same_shape, with_size
 from mxfront._ops.linalg.common import linalg_op, square
 from mxfront._ops.registry import Array, op
@@ -130,3 +132,21 @@ def _(F: Ops, grad: Value, A: Value) -> Value:
 
 
 BATCHED[_triangle] = stacked
+
+
+@ONNX.rule(extracttrian)
+def _(W: Model, A: Tensor, *, offset: int, lower: bool) -> Tensor:
+    places = np.flatnonzero(_kept(tuple(map(int, A.shape[-2:])), offset, lower))
+    return W.Gather(lined_up(W, A, (-2, -1)), places, axis=-1)
+
+
+@ONNX.rule(maketrian)
+def _(W: Model, A: Tensor, *, offset: int, lower: bool) -> Tensor:
+    shape: Any = _around_corner((int(A.shape[-1]),), offset=offset)
+    kept = _kept(shape, offset, lower)
+    return W.Where(kept, W.Gather(A, kept.cumsum().reshape(shape) - 1, axis=-1), 0)
+
+
+ONNX[extractdiag] = lambda W, A, *, offset: diagonal(W, A, offset)
+ONNX[makediag] = lambda W, A, *, offset: on_diagonal(W, A, offset)
+ONNX[sumlogdiag] = lambda W, A: W.ReduceSum(W.Log(diagonal(W, A, 0)), axes=[A.ndim - 2], keepdims=0)

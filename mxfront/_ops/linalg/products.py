@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from mxfront._ops.axes_onnx import one_side, swapped
 from mxfront._ops.derivative import Ops, Value, calling
+from mxfront._ops.exporting import ONNX, Model, Tensor, same_as
 from mxfront._ops.inference import (
     NOTHING,
     Claims,
@@ -18,6 +20,7 @@ from mxfront._ops.inference import (
     same_float,
     with_size,
 )
+from mxfront._ops.linalg import elimination_onnx
 from mxfront._ops.linalg.common import linalg_op, matrices, square, transposed
 from mxfront._ops.linalg.parts import triangle
 from mxfront._ops.places import PRODUCTS, Factors
@@ -207,3 +210,35 @@ def _(
     solved = F._linalg_trsm(A, grad, not transpose, rightside, lower)
     product = partial(_triangle_gradient, transpose=transpose, rightside=rightside, lower=lower)
     return product(F, solved, out, alpha=-1.0)
+
+
+@ONNX.rule(gemm, gemm2)
+def _(
+    W: Model, A: Tensor, B: Tensor, *added: Tensor, axis: int, alpha: float, attrs: Attrs
+) -> Tensor:
+    flips = {"transpose_a": attrs["transpose_a"], "transpose_b": attrs["transpose_b"]}
+    product = ONNX[batch_dot](W, swapped(W, A, axis, -2), swapped(W, B, axis, -2), **flips)
+    product = _times(swapped(W, product, axis, -2), alpha)
+    return product + _times(added[0], attrs["beta"]) if attrs.get("beta") else product
+
+
+def _times(x: Tensor, factor: float) -> Tensor:
+    return x if factor == 1 else x * factor
+
+
+@ONNX.rule(syrk)
+def _(W: Model, A: Tensor, *, transpose: bool, alpha: float) -> Tensor:
+    return W.apply(gemm2, A, A, transpose_a=transpose, transpose_b=not transpose, alpha=alpha)
+
+
+def _triangular_rule(apply: Function) -> Function:
+    def rule(W: Model, A: Tensor, B: Tensor, *, rightside: bool, attrs: Attrs) -> Tensor:
+        A = one_side(W, A, 0, not attrs["lower"])
+        A = swapped(W, A) if attrs["transpose"] != rightside else A
+        result = swapped(W, apply(W, A, swapped(W, B))) if rightside else apply(W, A, B)
+        return _times(result, attrs["alpha"])
+
+    return rule
+
+
+ONNX[trmm], ONNX[trsm] = map(_triangular_rule, (same_as("MatMul"), elimination_onnx.solved))

@@ -8,9 +8,12 @@ from typing import Annotated, Any, Literal, TypeAlias
 import numpy as np
 
 from mxfront._ops.attribute_types import AnyDType, Ints, Number
+from mxfront._ops.axes_onnx import grids, is_open, offsets, stacked_up
 from mxfront._ops.composites import primitive
+from mxfront._ops.creation import counted, is_whole, spaced, steps_between
+from mxfront._ops.exporting import ONNX, Model, Tensor, Unexportable
 from mxfront._ops.inference import Shape, broadcast, dtype_attribute, from_complete, normal_axis
-from mxfront._ops.registry import Array, Function, Operator
+from mxfront._ops.registry import Array, Attrs, Function, Operator
 
 
 def _parse_numbers(value: Any) -> Any:
@@ -91,3 +94,50 @@ def _window(
 ) -> Any:
     """Give a window of `M` points."""
     return getattr(np, function)(M).astype(dtype)
+
+
+@ONNX.rule(_filled)
+def _(W: Model, *, shape: Ints, value: Any, dtype: AnyDType) -> Tensor:
+    return W.full(
+        shape,
+        value if is_open(value) else np.full(np.shape(value), np.asarray(value), dtype),
+        dtype,
+    )
+
+
+@ONNX.rule(_stepped)
+def _(W: Model, *, start: Any, stop: Any, step: Any, dtype: AnyDType) -> Tensor:
+    count = steps_between(W, start, stop, step)
+    if issubclass(dtype, np.integer) and not all(map(is_whole, (start, step))):
+        start, step = (
+            int(float(start)),
+            int(float(start + step)) - int(float(start)),
+        )  # As NumPy does.
+    return counted(W, count, start, step)
+
+
+@ONNX.rule(_spaced)
+def _(W: Model, *, start: Any, stop: Any, num: int, base: Any, attrs: Attrs) -> Tensor:
+    if not any(map(is_open, (start, stop, num, base))):
+        return W.constant(_spaced(**attrs))
+    if not all(is_open(x) or not np.ndim(x) for x in (start, stop, base)):
+        raise Unexportable("it has both lists and numbers that only a run can tell")
+    line = spaced(W, start=start, stop=stop, num=num, endpoint=attrs["endpoint"])
+    if base is not None:
+        return W.cast(base, np.float64) ** line
+    return W.Floor(line) if issubclass(attrs["dtype"], np.integer) else line
+
+
+@ONNX.rule(_banded)
+def _(W: Model, *, N: int, M: int | None, k: int, lower: bool) -> Tensor:
+    above = offsets(W, N, N if M is None else M)
+    return above <= k if lower else above == k
+
+
+ONNX[_blank] = lambda W, *, shape, dtype: W.full(shape, 0, dtype)
+ONNX[_grid] = lambda W, *, shape: (
+    stacked_up(W, grids(W, shape, range(len(shape))), 0) if shape else W.arange(0)
+)
+ONNX[_window] = lambda W, *, function, M, dtype: W.constant(
+    _window(function=function, M=int(M), dtype=dtype)
+)

@@ -10,6 +10,7 @@ from mxfront._ops.arithmetic import BINARY
 from mxfront._ops.attribute_types import AnyDType
 from mxfront._ops.composites import primitive
 from mxfront._ops.elementwise import converted
+from mxfront._ops.exporting import ONNX, unchanged
 from mxfront._ops.formulas import FORMULA
 from mxfront._ops.inference import (
     NOTHING,
@@ -21,6 +22,7 @@ from mxfront._ops.inference import (
     same_dtype_except,
     same_shape,
 )
+from mxfront._ops.numpy import elementwise_onnx
 from mxfront._ops.registry import Array, Attrs, Function, find
 from mxfront._ops.rules import (
     BATCHED,
@@ -144,6 +146,8 @@ def _(B: Builder, inputs: Outputs, attrs: Attrs) -> Output | None:
 
 
 BATCHED.update(dict.fromkeys((_step_ufunc, _complex_ufunc, _convert, _around, _select), by_element))
+ONNX[_step_ufunc], ONNX[_around] = elementwise_onnx.applied, elementwise_onnx.rounded
+ONNX[_convert] = unchanged
 
 
 def _pair(name: str, function: Function, *gradients: Function) -> None:
@@ -157,8 +161,12 @@ def _pair(name: str, function: Function, *gradients: Function) -> None:
     )
     operator = declare(kernel)
     BATCHED[operator] = by_element
-    for side, rule in zip(operator.inputs, gradients, strict=False):
-        operator.gradient(side)(rule)
+    if rule := elementwise_onnx.BY_NAME.get(
+        name[1:], elementwise_onnx.BY_NAME.get(function.__name__)
+    ):
+        ONNX[operator] = rule
+    for side, gradient in zip(operator.inputs, gradients, strict=False):
+        operator.gradient(side)(gradient)
 
 
 _OF_EXTREMES: Sequence[Function] = (

@@ -9,8 +9,10 @@ import numpy as np
 
 from mxfront._ops.composites import primitive
 from mxfront._ops.derivative import Ops, Value, Values
+from mxfront._ops.exporting import ONNX
 from mxfront._ops.inference import Claims, DTypes, Shape, broadcast, from_ranked, same_dtype
 from mxfront._ops.joining import numbered_outputs
+from mxfront._ops.linalg import elimination_onnx
 from mxfront._ops.linalg.common import lapack_dtype, matrices, same_square, square, transposed
 from mxfront._ops.linalg.factorizations import cholesky_gradient, eigen_gradient, leading_signs
 from mxfront._ops.plan import KernelError
@@ -241,3 +243,4 @@ def _lapack(*operands: Array, routine: Routine) -> Any:
 
 BATCHED.update(dict.fromkeys((_thin_svd, _singular_values, _symmetric_eigen), stacked))
 BATCHED[_solution] = by_element  # The axes before the matrices are broadcast.
+ONNX[_solution] = elimination_onnx.solved

@@ -9,10 +9,12 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from mxfront._ops import keys
+from mxfront._ops import keys, keys_onnx
 from mxfront._ops.attribute_types import AnyDType, Bounds, Ints, Nested, Number
+from mxfront._ops.axes_onnx import one_side
 from mxfront._ops.composites import primitive
 from mxfront._ops.derivative import Ops, Value, Values
+from mxfront._ops.exporting import ONNX, unchanged
 from mxfront._ops.inference import (
     Shape,
     broadcast,
@@ -26,6 +28,7 @@ from mxfront._ops.inference import (
     shape_like,
     with_size,
 )
+from mxfront._ops.numpy import moves_onnx
 from mxfront._ops.places import VIEWS, own_view
 from mxfront._ops.plan import OutOfRangeError, StandIn
 from mxfront._ops.rearranging import padded_shape
@@ -43,7 +46,7 @@ from mxfront._ops.rules import (
     stacked,
     stretching,
 )
-from mxfront._ops.selecting import Mode, added_rows, batched_take
+from mxfront._ops.selecting import Mode, added_rows, batched_take, take
 
 _NO_BYTES = np.dtype([])
 
@@ -374,3 +377,16 @@ BATCHED[_to_shape] = BATCHED[_expect] = same_elements
 BATCHED[_stretch], BATCHED[_pick], BATCHED[_take] = stretching, keys.batched_read, batched_take
 BATCHED[_take_along_axis], BATCHED[_rotate] = on_axes("axis"), on_axes("axes")
 BATCHED[_one_side] = stacked
+
+ONNX[_to_shape] = lambda W, data, *, shape: W.reshape(data, shape)
+ONNX[_stretch] = lambda W, data, *, shape: W.expand(data, shape)
+ONNX[_expect], ONNX[_pick], ONNX[_take] = unchanged, keys_onnx.read, ONNX[take]
+ONNX[_take_along_axis], ONNX[_repeat_each] = moves_onnx.taken_along, moves_onnx.repeated
+ONNX[_delete], ONNX[_pad_copying] = moves_onnx.deleted, moves_onnx.padded
+ONNX[_roll], ONNX[_rotate] = moves_onnx.rolled, moves_onnx.rotated
+ONNX[_one_side] = lambda W, data, *, k, upper: one_side(W, data, k, upper)
+ONNX[_assign_masked] = lambda W, data, values, mask, *, axis: keys_onnx.filled(
+    W, data, values, W.cast(mask, np.bool_), key=[*[(None,) * 3] * min(axis, data.ndim), "array"]
+)
+for _op in (_insert, _pad_filling):
+    ONNX[_op] = lambda W, *inputs, attrs, op=_op: moves_onnx.by_numbers(op, W, inputs, attrs)

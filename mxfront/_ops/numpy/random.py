@@ -1,5 +1,6 @@
 """The samplers of `np.random`. Their parameters are inputs, and get a gradient of zero."""
 
+import math
 from collections.abc import Mapping
 from typing import Annotated, Any, NamedTuple, TypeAlias
 
@@ -7,12 +8,15 @@ import numpy as np
 
 from mxfront._ops.attribute_types import AnyDType, Ints
 from mxfront._ops.composites import primitive
+from mxfront._ops.exporting import ONNX, Model, Tensor
 from mxfront._ops.inference import Shape, broadcast, dtype_attribute, fixed_dtype, from_complete
 from mxfront._ops.plan import KernelError
-from mxfront._ops.random import noise
+from mxfront._ops.random import noise, noise_onnx
 from mxfront._ops.random.distributions import draw_uniform
 from mxfront._ops.random_state import generator
+from mxfront._ops.reductions_onnx import ranked
 from mxfront._ops.registry import Array, Function, Traits
+from mxfront._ops.searching_onnx import searched
 
 
 class _Distribution(NamedTuple):
@@ -114,3 +118,25 @@ def _choose(count: Array, *weights: Array, shape: Ints, replace: bool) -> Any:
             raise KernelError(f"expected weights with a positive sum, got {total}")
         chances /= total
     return _drawn(generator().choice, count.item(), shape, replace, chances)
+
+
+@ONNX.rule(_draw)
+def _(W: Model, *parameters: Tensor, distribution: Any, shape: Ints, dtype: AnyDType) -> Tensor:
+    name = next(name for name, each in DISTRIBUTIONS.items() if each is distribution)
+    return noise_onnx.drawn(W, name, shape, dtype, *parameters)
+
+
+@ONNX.rule(_choose)
+def _(W: Model, count: Tensor, *weights: Tensor, shape: Ints, replace: bool) -> Tensor:
+    if replace and not weights:
+        return noise_onnx.drawn(W, "integers", shape, np.int64, 0, count)
+    chances = (
+        W.cast(weights[0], np.float64)
+        if weights
+        else W.full([W.cast(count, np.int64)], 1, np.float64)
+    )
+    if replace:
+        totals = W.CumSum(chances, 0)
+        return searched(W, totals, noise_onnx.unit(W, shape) * W.Gather(totals, -1), side="right")
+    times = noise_onnx.exponential(W, chances.shape) / chances  # Those that come first are drawn.
+    return W.reshape(ranked(W, times, 0, math.prod(shape), True)[1], shape)

@@ -5,10 +5,13 @@ from typing import Any, Literal
 import numpy as np
 
 from mxfront._ops.attribute_types import Ints
+from mxfront._ops.axes_onnx import flipped, squeezed, unsqueezed
 from mxfront._ops.composites import primitive
 from mxfront._ops.derivative import Ops, Value
+from mxfront._ops.exporting import ONNX, Model, Tensor
 from mxfront._ops.inference import Claims, DTypes, from_complete, from_ranked, same_shape
-from mxfront._ops.reductions import batched_position, batched_reduction, reduced_shape
+from mxfront._ops.reductions import batched_position, batched_reduction, reduced_axes, reduced_shape
+from mxfront._ops.reductions_onnx import position, running_products, summed
 from mxfront._ops.registry import Array
 from mxfront._ops.rules import (
     BATCHED,
@@ -96,3 +99,28 @@ def _(F: Ops, grad: Value, rhs: Value, *, full: bool) -> Value:
 def _(F: Ops, grad: Value, lhs: Value, *, full: bool) -> Value:
     factors = grad, F.reverse(lhs, axis=0)
     return F._convolve(*factors if full else factors[::-1], full=False)
+
+
+@ONNX.rule(_count)
+def _(W: Model, data: Tensor, *, function: str, axis: Ints | None, keepdims: bool) -> Tensor:
+    if function.startswith("arg"):
+        return position(f"ArgM{function[4:]}", W, data, axis[0] if axis else None, keepdims)
+    truth, axes = W.cast(data, np.bool_), reduced_axes(data.ndim, axis)
+    return (
+        summed(W, ~truth, axes, keepdims) == 0
+        if function == "all"
+        else summed(W, truth, axes, keepdims)
+    )
+
+
+@ONNX.rule(_convolve)
+def _(W: Model, lhs: Tensor, rhs: Tensor, *, full: bool) -> Tensor:
+    (width,), taps = rhs.shape, flipped(W, rhs, [0])
+    lhs = W.Pad(lhs, [width - 1] * 2) if full else lhs
+    if lhs.dtype is np.float32:
+        return squeezed(W, W.Conv(*[unsqueezed(W, x, [0, 1]) for x in (lhs, taps)]), [0, 1])
+    starts = unsqueezed(W, W.arange(lhs.shape[0] - width + 1), [1])
+    return W.MatMul(W.Gather(lhs, starts + W.arange(width)), taps)
+
+
+ONNX[_cumprod] = lambda W, data, *, axis: running_products(W, data, axis)[1]

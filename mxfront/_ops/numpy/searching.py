@@ -1,13 +1,17 @@
 """Sorting, searching and counting, as NumPy does them."""
 
 from functools import partial
+from itertools import compress
 from typing import Any, Literal
 
 import numpy as np
 
+from mxfront._core.dtypes import FLOATS
 from mxfront._core.errors import MXNetError
 from mxfront._ops.attribute_types import AnyDType, Floats, Ints
+from mxfront._ops.axes_onnx import flipped
 from mxfront._ops.composites import primitive
+from mxfront._ops.exporting import ONNX, Model, Tensor, Unexportable, unchanged
 from mxfront._ops.inference import (
     Claims,
     DTypes,
@@ -20,11 +24,13 @@ from mxfront._ops.inference import (
     shape_like,
 )
 from mxfront._ops.joining import numbered_outputs
-from mxfront._ops.registry import Array
+from mxfront._ops.reductions_onnx import ranked
+from mxfront._ops.registry import Array, Attrs
 from mxfront._ops.rules import (
     BATCHED,
     on_axes,
 )
+from mxfront._ops.searching_onnx import binned, distinct, even_edges, found, searched, tallied
 
 # Declares a primitive whose outputs are positions or counts.
 _counting = partial(
@@ -167,3 +173,51 @@ BATCHED[_sorted] = on_axes("axis")
 BATCHED[_search] = lambda batch: (
     batch.again(*batch.inputs) if batch.mapped.count(True) == batch.mapped[1] else None
 )
+
+
+@ONNX.rule(_distinct)
+def _(W: Model, data: Tensor, *, inverse: bool, counts: bool, axis: int | None) -> list[Tensor]:
+    if axis is not None and data.ndim > 1:
+        raise Unexportable("only distinct elements can be found, not distinct slices")
+    return list(compress(distinct(W, data, True), (True, inverse, counts)))
+
+
+@ONNX.rule(_standard_unique)
+def _(W: Model, data: Tensor) -> list[Tensor]:
+    first, inverse, counts = distinct(W, data, False)
+    return [first, W.reshape(inverse, data.shape), counts]
+
+
+@ONNX.rule(_unravel)
+def _(W: Model, data: Tensor, *, shape: Ints, order: str) -> Tensor:
+    rows = W.apply("_unravel_index", data, shape=shape[:: 1 if order == "C" else -1])
+    return rows if order == "C" else flipped(W, rows, [0])
+
+
+@ONNX.rule(_bincount)
+def _(W: Model, data: Tensor, *, minlength: int) -> Tensor:
+    places = W.cast(data, np.int64)
+    return tallied(W, places, W.ReduceMax(W.Concat(places + 1, [minlength], axis=0), keepdims=0))
+
+
+@ONNX.rule(_bin)
+def _(
+    W: Model, data: Tensor, *others: Tensor, count: Any, range: Any, attrs: Attrs
+) -> list[Tensor]:
+    if attrs["estimator"]:
+        raise Unexportable("it estimates how many bins to take")
+    dtype = data.dtype if data.dtype in FLOATS else np.float64
+    edges = others[0] if count is None else even_edges(W, data, count, range, dtype)
+    counts = binned(W, data, edges, others[-1] if attrs["weighted"] else None)
+    if attrs["density"]:
+        counts, widths = (
+            W.cast(counts, np.float64),
+            W.slice(edges, 0, 1, None) - W.slice(edges, 0, 0, -1),
+        )
+        counts = counts / W.cast(widths, np.float64) / W.ReduceSum(counts)
+    return [counts, edges]
+
+
+ONNX[_sorted] = lambda W, data, *, axis: ranked(W, data, axis, 0, True)[0]
+ONNX[_search], ONNX[_find] = searched, found
+ONNX[_provided] = unchanged  # ONNX has no way to fail.

@@ -9,7 +9,9 @@ import numpy as np
 from mxfront._core.dtypes import name_of
 from mxfront._ops.accumulation import most_exact
 from mxfront._ops.attribute_types import DType, Ints
+from mxfront._ops.axes_onnx import unsqueezed
 from mxfront._ops.derivative import Ops, Value, Values, adjoint_of, refuse_gradient
+from mxfront._ops.exporting import ONNX, Model, Tensor
 from mxfront._ops.inference import (
     Claims,
     DTypes,
@@ -23,7 +25,9 @@ from mxfront._ops.inference import (
     shape_like,
 )
 from mxfront._ops.random import noise
+from mxfront._ops.random.noise_onnx import unit
 from mxfront._ops.random_state import generator
+from mxfront._ops.reductions_onnx import ranked
 from mxfront._ops.registry import Array, op
 
 _MOST_TRIES_AT_ONCE = 1 << 20
@@ -145,3 +149,19 @@ def _distinct_ranks(count: int, range_max: int) -> tuple[Array, int]:
         if len(found) == count:
             return found, tries + int(firsts[-1]) + 1
         tries += size
+
+
+@ONNX.rule(_sample_multinomial)
+def _(W: Model, data: Tensor, *, shape: Ints, get_prob: bool) -> list[Tensor]:
+    chances = W.reshape(W.cast(data, np.float64), [-1, data.shape[-1]])
+    totals = W.CumSum(chances, 1)
+    points = unit(W, [totals.shape[0], math.prod(shape)]) * W.slice(totals, 1, -1, None)
+    passed = unsqueezed(W, totals, [1]) <= unsqueezed(W, points, [2])
+    classes = W.ReduceSum(W.cast(passed, np.int64), axes=[2], keepdims=0)
+    results = [classes, W.Log(W.GatherElements(chances, classes, axis=1))]
+    return [W.reshape(x, data.shape[:-1] + shape) for x in results[: 1 + get_prob]]
+
+
+@ONNX.rule(_shuffle)
+def _(W: Model, data: Tensor) -> Tensor:
+    return W.Gather(data, ranked(W, unit(W, data.shape[:1]), 0, 0, True)[1]) if data.ndim else data

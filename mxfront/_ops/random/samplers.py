@@ -8,7 +8,9 @@ import numpy as np
 
 from mxfront._core import dtypes as _dtypes
 from mxfront._ops.attribute_types import Device, DType, Ints
+from mxfront._ops.axes_onnx import unsqueezed
 from mxfront._ops.creation import shape_attribute
+from mxfront._ops.exporting import ONNX, Model, Tensor
 from mxfront._ops.inference import (
     NOTHING,
     Claims,
@@ -21,6 +23,7 @@ from mxfront._ops.inference import (
 )
 from mxfront._ops.random import noise
 from mxfront._ops.random.distributions import DISTRIBUTIONS, Distribution, leading
+from mxfront._ops.random.noise_onnx import drawn
 from mxfront._ops.registry import Array, Attrs, op
 from mxfront._ops.signatures import with_signature
 
@@ -83,6 +86,12 @@ def _declare_from_numbers(distribution: Distribution) -> None:
     def like(data: Array, **attrs: Any) -> Array:
         return draw(attrs)
 
+    def in_onnx(W: Model, *data: Tensor, attrs: Attrs, result_dtype: DType) -> Tensor:
+        shape = data[0].shape if data else attrs["shape"]
+        return drawn(W, name, shape, result_dtype, *[attrs[key] for key in kinds])
+
+    ONNX[by_shape] = ONNX[like] = in_onnx
+
 
 def _settled(shape: Ints | None) -> Ints:
     if shape is None:
@@ -123,6 +132,11 @@ def _declare_from_arrays(distribution: Distribution) -> None:
         wide = (leading(values.astype(np.float64), len(result_shape)) for values in inputs)
         return distribution.draw(result_shape, result_dtype, *wide)
 
+    @ONNX.rule(kernel)
+    def _(W: Model, *inputs: Tensor, shape: Ints, result_dtype: DType) -> Tensor:
+        wide = (unsqueezed(W, x, range(-len(shape), 0)) for x in inputs)
+        return drawn(W, distribution.name, inputs[0].shape + shape, result_dtype, *wide)
+
 
 for _distribution in DISTRIBUTIONS:
     _declare_from_numbers(_distribution)
@@ -147,3 +161,8 @@ def _random_randint(
             f"expected low below high, both within {limits.dtype}, got {low} and {high}"
         )
     return noise.integers(low, high, _settled(result_shape))
+
+
+ONNX[_random_randint] = lambda W, *, low, high, shape, result_dtype: drawn(
+    W, "integers", shape, result_dtype, low, high
+)

@@ -15,15 +15,17 @@ import numpy as np
 from mxfront._core.accel import array, numeric
 from mxfront._core.dtypes import INEXACT
 from mxfront._core.errors import MXNetError
-from mxfront._core.modes import switched
-from mxfront._ir.lowering import NeedsValues, Placeholder
+from mxfront._core.modes import modes, switched
+from mxfront._ir.lowering import NeedsValues, Placeholder, has_open, is_exporting
 from mxfront._ops.registry import Function
 from mxfront.array_api._array import own
 from mxfront.array_api._followed import methods, subscripts, ufuncs
 from mxfront.array_api._followed.composed import COMPOSED, joined_by
 from mxfront.array_api._followed.creation import CREATORS
+from mxfront.array_api._followed.exported import EXPORTED, weakened
 from mxfront.array_api._followed.fourier import FOURIER
 from mxfront.array_api._followed.operands import (
+    holds_placeholder,
     operand,
     stored,
 )
@@ -62,6 +64,34 @@ def followed(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> An
     count, quick = _QUICK.get(function, (None, None))
     if count == len(args) and not kwargs and (result := quick(*args)) is not None:
         return None if function is operator.setitem else result
+    if modes.lowering and is_exporting():
+        return _exported(function, args, kwargs)
+    return _followed(function, args, kwargs)
+
+
+def _exported(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """Do a call for an exported model: as it is lowered, or failing that, as on the tape."""
+    if function in EXPORTED and (result := EXPORTED[function](*args, **kwargs)) is not None:
+        return result
+    if type(function) is np.ufunc or function in (np.where, np.clip) or function in ufuncs.SIGNS:
+        args = weakened(args)
+    if function in CREATORS:
+        return CREATORS[function](*args, **kwargs)
+    if not holds_placeholder((args, list(kwargs.values()))) and has_open(args[:1]):
+        args = (operand(args[0]), *args[1:])
+    with suppress(NeedsValues):
+        return _followed(function, args, kwargs)
+    if isinstance(ufunc := getattr(function, "__self__", None), np.ufunc):
+        return UFUNC_METHODS[function.__name__](ufunc, *args, **kwargs)
+    if function in REDUCTIONS or function in (np.convolve, np.correlate):
+        return _ON_ARRAYS[function](*args, **kwargs)
+    if can_rebind(function):
+        with suppress(AttributeError, TypeError):
+            return rebound(function, args, kwargs)
+    raise NeedsValues
+
+
+def _followed(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     given = list(_leaves((args, list(kwargs.values()))))
     if any(isinstance(each, Symbol) for each in given):
         raise MXNetError(f"{function.__name__} would leave the graph: for symbols, use mx.np")
@@ -116,7 +146,11 @@ def _get_item(x: Any, key: Any) -> Any:
     if not isinstance(x, ARRAYS):
         return own(plain(operator.getitem, x, key))
     if isinstance(x, array.Array) and any(isinstance(each, Placeholder) for each in _leaves([key])):
-        raise NeedsValues
+        if not is_exporting():
+            raise NeedsValues
+        x = modes.lowering.as_array(x, x._dialect)
+    if isinstance(x, Placeholder):
+        return x[key]
     source: Any = x  # For `[:]`, MXNet's dialects give the array itself.
     return source._get_item((key,) if isinstance(key, slice) and x.ndim else key)
 

@@ -8,7 +8,6 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from mxfront._core.errors import MXNetError
 from mxfront._ops.inference import with_size
-from mxfront._ops.numpy.moves import hollow
 from mxfront._ops.registry import Function
 from mxfront.array_api._array import own
 from mxfront.array_api._followed.operands import F, converted, operand, promoted, xp
@@ -16,6 +15,7 @@ from mxfront.array_api._followed.products import from_triangle
 from mxfront.array_api._mirroring import mirrored
 from mxfront.numpy._array import PYTHON_NUMBERS
 from mxfront.numpy._methods import namespace
+from mxfront.numpy._moving import broadcast_shapes, shape_after
 from mxfront.numpy._plain import plain
 
 _SAMPLE = np.zeros(1)
@@ -24,8 +24,8 @@ _LOG_2 = math.log(2)
 
 def _broadcast_arrays(*arrays: Any) -> tuple[Any, ...]:
     given = list(map(operand, arrays))
-    shape = np.broadcast_shapes(*(x.shape for x in given))
-    return tuple(x if x.shape == shape else np.broadcast_to(x, shape) for x in given)
+    shape = broadcast_shapes(*(x.shape for x in given))
+    return tuple(x if x.shape == shape else xp.broadcast_to(x, shape) for x in given)
 
 
 def _cumulative(scan: Function, initial: int) -> Function:
@@ -231,6 +231,6 @@ COMPOSED: dict[Any, Function] = {
     np.linalg.trace: lambda x, /, *, offset=0, dtype=None: xp.sum(
         xp.diagonal(x, offset, -2, -1), -1, dtype
     ),
-    np.expand_dims: lambda a, axis: operand(a).reshape(np.expand_dims(hollow(a.shape), axis).shape),
+    np.expand_dims: lambda a, axis: operand(a).reshape(shape_after(np.expand_dims, a.shape, axis)),
     np.unstack: lambda x, /, *, axis=0: tuple(np.moveaxis(x, axis, 0)),
 }

@@ -6,7 +6,7 @@ import numpy as np
 
 from mxfront._core.accel import array
 from mxfront._core.modes import QUIET
-from mxfront._ir.lowering import NeedsValues
+from mxfront._ir.lowering import NeedsValues, has_open
 from mxfront._ops.registry import Function
 from mxfront.array_api._followed.operands import (
     F,
@@ -19,7 +19,7 @@ from mxfront.array_api._followed.operands import (
 )
 from mxfront.ndarray._nested import assembled
 from mxfront.numpy._array import ARRAYS
-from mxfront.numpy._moving import values_of
+from mxfront.numpy._moving import broadcast_shapes, values_of
 from mxfront.numpy._ranges import counted
 
 
@@ -33,7 +33,7 @@ def copied(x: Any) -> Any:
 def _asarray(
     a: Any, dtype: Any = None, order: Any = None, *, device: None = None, copy: bool | None = None
 ) -> Any:
-    if not isinstance(a, ARRAYS):
+    if not (isinstance(a, ARRAYS) or has_open(a)):
         if copy is False:
             raise ValueError("asarray: a list needs a copy")
         if holds_placeholder(a):
@@ -77,7 +77,7 @@ def _full(
     shape: Any, fill_value: Any, dtype: Any = None, order: Any = "C", *, device: None = None
 ) -> Any:
     value = operand(xp.asarray(fill_value, dtype))
-    result = F._stretch(value, shape=np.broadcast_shapes(shape))
+    result = F._stretch(value, shape=broadcast_shapes(shape))
     result._is_element = False
     return result
 

@@ -9,7 +9,7 @@ from mxfront._core.devices import Context, usable
 from mxfront._core.dtypes import INEXACT
 from mxfront._core.errors import MXNetError
 from mxfront._core.modes import QUIET, modes
-from mxfront._ir.lowering import Placeholder
+from mxfront._ir.lowering import Placeholder, has_open
 from mxfront._ops.namespaces import Operators
 from mxfront._ops.registry import Function, Operator
 from mxfront.array_api._array import DIALECT, Array
@@ -70,6 +70,8 @@ def operand(value: Any) -> Any:
         return in_dialect(value, DIALECT)
     if type(value) is np.ndarray:
         return made(value.copy())
+    if modes.lowering and has_open(value):
+        return modes.lowering.as_array(value, DIALECT)
     return assembled(value, lambda: made(np.array(value, order="C")))
 
 

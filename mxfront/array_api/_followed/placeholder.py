@@ -11,7 +11,7 @@ import numpy as np
 from mxfront._core.accel import numeric
 from mxfront._core.devices import Context
 from mxfront._core.dtypes import ALL_DTYPES, FLOATS
-from mxfront._ir.lowering import PLACEHOLDERS, NeedsValues
+from mxfront._ir.lowering import PLACEHOLDERS, NeedsValues, is_exporting
 from mxfront._ops.registry import Function
 from mxfront.array_api._array import DIALECT, Array, own
 from mxfront.array_api._followed.elementwise import BY_UFUNC
@@ -19,8 +19,9 @@ from mxfront.array_api._mirroring import mirrored
 from mxfront.numpy import _placeholder
 from mxfront.numpy._array import in_dialect
 from mxfront.numpy._function import F
-from mxfront.numpy._methods import _FUNCTIONS, namespace
-from mxfront.numpy._protocols import _as_numpy, _counterpart, _translated
+from mxfront.numpy._meanings import MEANINGS
+from mxfront.numpy._methods import _FUNCTIONS
+from mxfront.numpy._protocols import _as_numpy, _counterpart, _our_ufunc, _translated
 
 _MOVING = (
     np.reshape, np.ravel, np.squeeze, np.transpose, np.matrix_transpose, np.swapaxes, np.moveaxis,
@@ -38,6 +39,13 @@ _OF_LAPACK = (
     np.linalg.matrix_power, np.linalg.pinv, np.linalg.qr, np.linalg.slogdet, np.linalg.solve,
     np.linalg.svd, np.linalg.svdvals,
 )  # fmt: skip
+_ALIKE = frozenset((
+    np.append, np.hstack, np.vstack, np.dstack, np.column_stack, np.split, np.array_split,
+    np.hsplit, np.vsplit, np.dsplit, np.atleast_1d, np.atleast_2d, np.atleast_3d, np.fliplr,
+    np.flipud, np.rot90, np.rollaxis, np.resize, np.pad, np.delete, np.insert, np.diagflat,
+    np.nonzero, np.argwhere, np.flatnonzero, np.unique, np.matmul, np.dot, np.inner, np.outer,
+    np.vdot, np.kron, np.tensordot, np.linalg.norm, np.median, np.average, np.unravel_index,
+))  # fmt: skip
 _REALS = [dtype for dtype in ALL_DTYPES if not issubclass(dtype, np.complexfloating)]
 
 # For each function that lowers, the dtypes that its first argument may have.
@@ -52,7 +60,14 @@ LOWERED: dict[Any, Any] = {
 def _dtype_for(func: Function, first: Any) -> Any:
     """Return the dtype of a function's first array, once it is known that the call lowers."""
     dtype = getattr(first[0] if isinstance(first, list | tuple) else first, "dtype", None)
-    if dtype is None or dtype.type not in LOWERED.get(func, ()):
+    dtypes = LOWERED.get(func, ())
+    if is_exporting() and (_our_ufunc if type(func) is np.ufunc else _counterpart)(
+        func
+    ):  # As on the tape. On other integers, ours may differ.
+        dtypes = (
+            dtypes if func in _OF_LAPACK else ALL_DTYPES if func in _ALIKE else [*dtypes, *FLOATS]
+        )
+    if dtype is None or dtype.type not in dtypes:
         raise NeedsValues
     return dtype
 
@@ -89,8 +104,8 @@ class Placeholder(_placeholder.Placeholder):
         if ufunc in BY_UFUNC:  # Beside NumPy's functions, its numbers keep their dtypes.
             operands = (np.asarray(x) if isinstance(x, np.generic) else x for x in inputs)
             return BY_UFUNC[ufunc](*operands)
-        _dtype_for(ufunc, inputs)
-        return own(_as_numpy(getattr(namespace(), ufunc.__name__), inputs, {}))
+        _dtype_for(ufunc, [x for x in inputs if hasattr(x, "dtype")] if is_exporting() else inputs)
+        return own(_as_numpy(MEANINGS.get(ufunc) or _our_ufunc(ufunc), inputs, {}))
 
     def __array_function__(self, func: Any, types: Any, args: Any, kwargs: Any) -> Any:
         if func is np.shape:

@@ -9,7 +9,7 @@ import numpy as np
 
 from mxfront._core.accel import array
 from mxfront._core.dtypes import INEXACT
-from mxfront._ir.lowering import NeedsValues, Placeholder
+from mxfront._ir.lowering import NeedsValues, Placeholder, is_exporting
 from mxfront._ops.registry import Function
 from mxfront.array_api._array import Array, own
 from mxfront.array_api._followed.composed import COMPOSED
@@ -53,7 +53,12 @@ def call(first: Any, ufunc: np.ufunc, args: tuple[Any, ...], kwargs: dict[str, A
         return _plain_ufunc(first, ufunc, inputs)
     if ufunc is np.vecdot and not outs:
         return COMPOSED[ufunc](*inputs, **options)
-    if isinstance(first, Placeholder) and (options or not isinstance(outs[0], array.Array)):
+    is_written = is_exporting() and not outs
+    if (
+        isinstance(first, Placeholder)
+        and not is_written
+        and (options or not isinstance(outs[0], array.Array))
+    ):
         raise NeedsValues
     if ufunc.nout > 1 or not options.keys() <= _OPTIONS or np.ndarray in map(type, outs):
         return own(plain(ufunc, *args, **kwargs))
@@ -84,7 +89,7 @@ def _plain_ufunc(first: Any, ufunc: np.ufunc, inputs: tuple[Any, ...]) -> Any:
     inputs = tuple(map(scalar_or_operand, inputs))
     if ufunc in COMPOSED:
         return COMPOSED[ufunc](*inputs)
-    if isinstance(first, Placeholder):
+    if isinstance(first, Placeholder) and (ufunc is np.matmul or not is_exporting()):
         return own(first).__array_ufunc__(ufunc, "__call__", *inputs)
     if ufunc is np.matmul:
         return matmul(*inputs)
@@ -95,6 +100,8 @@ def _plain_ufunc(first: Any, ufunc: np.ufunc, inputs: tuple[Any, ...]) -> Any:
     if ufunc.nout == 1 and not any(getattr(x, "_type", None) in INEXACT for x in inputs):
         operands = map(operand, inputs) if ufunc is np.ldexp else promoted(*inputs)
         return gradient_free(ufunc.__name__)(*operands)
+    if isinstance(first, Placeholder):
+        return own(first).__array_ufunc__(ufunc, "__call__", *inputs)
     return own(ndarray.__array_ufunc__(first, ufunc, "__call__", *inputs))  # type: ignore[attr-defined]
 
 

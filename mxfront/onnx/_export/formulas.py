@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from mxfront._core.dtypes import FLOATS, DType
+from mxfront._core.modes import QUIET
 from mxfront._ops.exporting import Model, Tensor, Unexportable
-from mxfront._ops.formulas import COMPOUND, Term, Writer, is_leaf
-from mxfront._ops.registry import Attrs, Function
-from mxfront._ops.scalars import in_range
+from mxfront._ops.formulas import COMPOUND, FORMULA, Term, Writer, is_leaf
+from mxfront._ops.registry import Attrs, Function, Operator
+from mxfront._ops.scalars import for_arithmetic, in_range
 from mxfront._ops.signatures import wanted_by
 
 _TRIGONOMETRIC = ("sin", "cos", "tan", "sinh", "cosh", "tanh")
@@ -25,7 +26,7 @@ _SAME = {
 }
 # Those that are right for integers as they are.
 _EXACT = {"negative", "abs", "add", "subtract", "multiply", "maximum", "minimum", "remainder"}
-_EXACT |= {"equal", "not_equal", "greater", "greater_equal", "where", "copy", "step"}
+_EXACT |= {"equal", "not_equal", "greater", "greater_equal", "where", "copy", "step", "power"}
 _ROUNDING = {"floor", "ceil", "trunc", "round", "rint"}
 
 
@@ -52,6 +53,17 @@ def _remainder(W: Model, x: Tensor, y: Tensor) -> Tensor:
         return x % W.Where(y == 0, 1, y)
     rest = W.Mod(x, y, fmod=1)
     return W.Where(W.Sign(rest) * W.Sign(y) < 0, rest + y, rest)
+
+
+def _whole_power(W: Model, base: Tensor, exponent: Tensor) -> Tensor:
+    """Square and multiply. ONNX Runtime's `Pow` goes through doubles."""
+
+    def step(_: Tensor, result: Tensor, square: Tensor, rest: Tensor) -> Any:
+        result = result * W.Where(rest % 2 == 1, square, 1)
+        return W.ReduceMax(rest, keepdims=0) > 1, [result, square * square, rest / 2]
+
+    start = W.Where((exponent < 0) & (abs(base) != 1), W.cast(0, base.dtype), 1)
+    return W.loop(None, None, [start, base, W.Where(exponent < 0, exponent % 2, exponent)], step)[0]
 
 
 def _hypot(W: Model, x: Tensor, y: Tensor) -> Tensor:
@@ -108,15 +120,21 @@ def primitive(W: Model, name: str, dtype: DType, *operands: Any) -> Tensor:
     if name in _ROUNDING and dtype not in FLOATS:
         name = "copy"
     tensors = [x if name == "where" and not i else W.cast(x, dtype) for i, x in enumerate(operands)]
+    if name == "power" and dtype not in FLOATS:
+        return _whole_power(W, *tensors)
     if name not in _SAME and name not in _WRITTEN:
         raise Unexportable(f"ONNX has nothing for {name}")
     return (getattr(W, _SAME[name]) if name in _SAME else partial(_WRITTEN[name], W))(*tensors)
 
 
 def by_formula(
-    W: Model, formula: Function, inputs: Sequence[Tensor], attrs: Attrs, dtype: DType
+    W: Model, op: Operator, inputs: Sequence[Tensor], attrs: Attrs, dtype: DType
 ) -> Tensor:
-    """Return the result of a formula, which is to have some dtype."""
+    """Return the result of an operator's formula, which is to have some dtype."""
+    formula = FORMULA[op]
+    if "is_int" in attrs and op.traits.get("differentiable") and attrs["scalar"]:
+        number = QUIET.copy().run(for_arithmetic, attrs["scalar"], dtype)  # As its kernel has it.
+        attrs, dtype = attrs if dtype in FLOATS else attrs | {"scalar": number.item()}, type(number)
     terms = _Terms(max((x.shape for x in inputs), key=len))
     operands = [terms.input(i, x.ndim) for i, x in enumerate(inputs)]
     if (result := formula(terms, *operands, **wanted_by(formula, attrs))) is None:

@@ -30,11 +30,12 @@ _RUNNABLE = {
         HardSwish InstanceNormalization LeakyRelu LpPool LRN LSTM MaxRoiPool Mean Multinomial PRelu
         Resize RNN Selu Sinh Softplus Softsign Tan""",
     "efd": "DepthToSpace Gemm MaxPool Relu SpaceToDepth",
-    "ilefd": """Abs Add ArgMax ArgMin Clip CumSum Div Einsum Greater GreaterOrEqual Less
-        LessOrEqual MatMul Max Min Mod Mul Neg Pow Range ReduceL1 ReduceL2 ReduceMax ReduceMean
-        ReduceMin ReduceProd ReduceSum ReduceSumSquare Sign Sub TopK Trilu Where""",
-    "bBilefd": "Pad",
-    "?ilefd": "Equal",
+    "ilefd": """ArgMax ArgMin CumSum Einsum Neg Pow Range ReduceL1 ReduceL2 ReduceMax ReduceMean
+        ReduceMin ReduceProd ReduceSum ReduceSumSquare TopK Trilu Where""",
+    "ilLefd": """Abs Add Clip Div Greater GreaterOrEqual Less LessOrEqual MatMul Max Min Mod Mul
+        Sign Sub""",
+    "bBilLefd": "Pad",
+    "?ilLefd": "Equal",
     "?ilef": "NonZero",
     "lfd": "Unique",
     "BIL": "BitShift",
@@ -69,6 +70,8 @@ class Form(NamedTuple):
             return dtype
         if issubclass(dtype, np.complexfloating):
             raise Unexportable("ONNX computes with no complex numbers")
+        if dtype is np.uint64 and self.schema.name in ("CumSum", "Neg", "Trilu", "Where"):
+            return np.int64  # These give the same bits.
         others = [each for each in _SUBSTITUTES if each in allowed] or allowed
         return next((each for each in others if np.can_cast(dtype, each)), others[-1])
 

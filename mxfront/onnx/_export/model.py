@@ -82,7 +82,7 @@ class Model(Writer):
             )
             given = ONNX[op](self, *inputs[inputs_read(op)], **wanted)
         else:
-            given = by_formula(self, FORMULA[op], inputs, attrs, dtypes[0])
+            given = by_formula(self, op, inputs, attrs, dtypes[0])
         results = list(given) if isinstance(given, list | tuple) else [given]
         is_scalar = op.traits.get("axisless") or any(x is not None and not x.ndim for x in inputs)
         for i, (shape, dtype) in enumerate(zip(shapes, dtypes[: len(results)], strict=False)):
@@ -105,6 +105,10 @@ class Model(Writer):
         sizes = [given if n is None else n for n, given in zip(sizes, shape, strict=True)]
         if 0 in dims:
             return self.full(sizes, 0, x.dtype)
+        ones = [[i for i, dim in enumerate(each) if dim == 1] for each in (x.dims, dims)]
+        if None in x.fixed and [d for d in dims if d != 1] == [d for d in x.dims if d != 1]:
+            x = self.add("Squeeze", x, axes=ones[0]) if ones[0] else x
+            return self.add("Unsqueeze", x, axes=ones[1]) if ones[1] else x
         # A constant shape is what other engines fuse. There, 0 keeps the size at its place.
         own = dict(enumerate(x.dims))
         codes = [

@@ -8,7 +8,7 @@ import numpy as np
 
 from mxfront._core.dtypes import FLOATS
 from mxfront._core.modes import modes
-from mxfront._ir.lowering import Placeholder
+from mxfront._ir.lowering import OpenNumber, Placeholder
 from mxfront._ops.exporting import Unexportable
 from mxfront.onnx._export.formulas import primitive
 from mxfront.onnx._export.tensor import Tensor
@@ -56,7 +56,7 @@ def _comparison(compare: Callable[[Any, Any], Any]) -> Callable[..., Any]:
     return comparison
 
 
-class Number:
+class Number(OpenNumber):
     """A bool, an int or a float, as a tensor without axes.
 
     A test of an open size against 0 or 1 picks out a special case, and `usually` has the answer

@@ -4,11 +4,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
+
 from mxfront._core.accel import array
 from mxfront._core.devices import cpu
 from mxfront._core.errors import MXNetError
 from mxfront._core.modes import modes, switched
 from mxfront._ir.lowering import PLACEHOLDERS, Lowering, Placeholder
+from mxfront._ops.axes_onnx import broadcast_shape
 from mxfront._ops.exporting import Unexportable
 from mxfront._ops.operation import Operation
 from mxfront._ops.registry import Operator
@@ -28,6 +31,8 @@ class _Question(BaseException):
 
 class Tracer(Lowering):
     """Stands in for `dispatch`. Its placeholders hold tensors, and numbers for open sizes."""
+
+    exports = True
 
     def __init__(self, model: Model, dialect: array.Dialect) -> None:
         self.model, self.dialect, self._context = model, dialect, cpu()
@@ -64,6 +69,28 @@ class Tracer(Lowering):
         if id(value) not in self._held:
             self._held[id(value)] = value, self.model.constant(value._view)
         return self._held[id(value)][1]
+
+    def as_array(self, value: Any, dialect: array.Dialect) -> Any:
+        """Return the placeholder of an array, or of numbers of either kind in nested lists."""
+        if type(value) in (list, tuple):
+            parts = [self.tensor(self.as_array(item, dialect)) for item in value]
+            dtype = np.result_type(*[x.dtype for x in parts]).type
+            x = self.model.apply("stack", *[self.model.cast(x, dtype) for x in parts])
+        elif isinstance(value, Placeholder | array.Array):
+            x = self.tensor(value)
+        else:
+            x = value.tensor if isinstance(value, Number) else self.model.constant(value)
+        return self.wrap(x, dialect)
+
+    def broadcast_shapes(self, shapes: Sequence[Any]) -> tuple[Any, ...]:
+        """Do as NumPy does, for sizes of either kind."""
+        given = [unwrapped(each if np.iterable(each) else [each]) for each in shapes]
+        sizes = broadcast_shape(self.model, *given)
+        return tuple([Number(n) if isinstance(n, Tensor) else n for n in sizes])
+
+    def number(self, value: Placeholder) -> Number:
+        """Return a placeholder's only element."""
+        return Number(self.model.reshape(self.tensor(value), ()))
 
     def call(self, op: Operator, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         dialect = args[0]._dialect if args else self.dialect
