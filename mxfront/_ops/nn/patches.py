@@ -91,6 +91,8 @@ def _(W: Model, data: Tensor, *, output_size: Ints, attrs: Attrs) -> Tensor:
     if data.dtype not in FLOATS:
         raise Unexportable("ONNX Runtime adds up patches only of floats")
     kernel, stride, dilate, padding = legalized(window_of(attrs), output_size)
+    if len(kernel) != 2 and max(dilate) > 1:
+        raise Unexportable("ONNX Runtime misplaces dilated patches unless they have 2 axes")
     return W.Col2Im(data, output_size, kernel, strides=stride, dilations=dilate, pads=padding)
 
 

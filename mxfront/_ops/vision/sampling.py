@@ -285,6 +285,7 @@ def _(W: Model, data: Tensor, *, transform_type: str, target_shape: Ints) -> Ten
 def _(W: Model, data: Tensor, grid: Tensor) -> Tensor:
     data, grid = wide(W, data), wide(W, grid)
     if W.has("GridSample") and data.dtype is np.float32:
+        grid = W.Where(abs(grid) < 4, grid, 4)  # ONNX Runtime misreads NaN and very far points.
         return W.GridSample(data, W.transpose(grid, [0, 2, 3, 1]), align_corners=1)
     x, y = (
         (W.Gather(grid, i, axis=1) + 1) * _exported_unit(W, data.shape[3 - i], data) for i in (0, 1)

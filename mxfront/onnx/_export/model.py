@@ -67,6 +67,8 @@ class Model(Writer):
         op, count = operation.op, len(inputs)
         if not has_rule(op):
             raise Unexportable(f"ONNX has nothing for {op.name}")
+        if operation.attrs.get("_last"):
+            raise Unexportable("a pass has moved its channels; export the graph as it was before")
         unknown = [None] * operation.num_outputs
         shapes, dtypes = (
             [None if x is None else getattr(x, fact) for x in inputs] for fact in ("fixed", "dtype")
