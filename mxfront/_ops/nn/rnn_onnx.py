@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,15 +20,18 @@ _OPERATORS = {
 }
 
 
-def _by_node(
-    W: Model,
-    data: Tensor,
-    sides: Sequence[Weights],
-    state: list[Tensor],
-    lengths: Tensor,
-    attrs: Attrs,
-) -> list[Tensor]:
+class _Layer(NamedTuple):
+    """What one layer works on."""
+
+    data: Tensor
+    sides: Sequence[Weights]  # For each direction.
+    state: list[Tensor]
+    lengths: Tensor | None
+
+
+def _by_node(W: Model, layer: _Layer, attrs: Attrs) -> list[Tensor]:
     """Return a layer's output, and then its last state."""
+    data, sides, state, lengths = layer
     mode, size = attrs["mode"], attrs["state_size"]
     operator, gates = _OPERATORS[mode]
     rows = np.arange(len(gates) * size).reshape(-1, size)[gates].ravel()
@@ -58,22 +61,15 @@ def _by_node(
     return [W.Reshape(W.transpose(output, [0, 2, 1, 3]), [0, 0, output_size(attrs)]), *finals]
 
 
-def _looped(
-    W: Model,
-    data: Tensor,
-    side: Weights,
-    state: list[Tensor],
-    lengths: Tensor,
-    way: int,
-    attrs: Attrs,
-) -> list[Tensor]:
-    """Return the output and the last state of an LSTM that goes one `way`: 1, or -1."""
+def _looped(W: Model, layer: _Layer, direction: int, attrs: Attrs) -> list[Tensor]:
+    """Return the output and the last state of one direction of an LSTM."""
+    data, side, lengths = layer.data, layer.sides[direction], layer.lengths
     for_input, for_state, *projection = (W.transpose(x, [1, 0]) for x in side.matrices)
     terms, steps = W.MatMul(data, for_input) + (side.biases[0] + side.biases[1]), data.shape[0]
     size, low = attrs["state_size"], attrs["lstm_state_clip_min"]
 
     def step(index: Tensor, *old: Tensor) -> Any:
-        time = index if way > 0 else steps - 1 - index
+        time = steps - 1 - index if direction else index
         gates = W.Gather(terms, time) + W.MatMul(old[0], for_state)
         admit, forget, new, emit = (W.slice(gates, 1, i * size, (i + 1) * size) for i in range(4))
         c = W.Sigmoid(forget) * old[1] + W.Sigmoid(admit) * W.Tanh(new)
@@ -87,23 +83,14 @@ def _looped(
         is_active = W.Unsqueeze(time < lengths, axes=[1])
         return None, list(map(partial(W.Where, is_active), [h, c, h], [*old, 0]))
 
-    *finals, output = W.loop(steps, None, state, step)
-    return [W.slice(output, 0, None, None, way), *(W.Unsqueeze(x, axes=[0]) for x in finals)]
+    *finals, output = W.loop(steps, None, [W.Gather(x, direction) for x in layer.state], step)
+    output = W.slice(output, 0, None, None, -1 if direction else 1)
+    return [output, *(W.Unsqueeze(x, axes=[0]) for x in finals)]
 
 
-def _by_loops(
-    W: Model,
-    data: Tensor,
-    sides: Sequence[Weights],
-    state: list[Tensor],
-    lengths: Tensor,
-    attrs: Attrs,
-) -> list[Tensor]:
+def _by_loops(W: Model, layer: _Layer, attrs: Attrs) -> list[Tensor]:
     """Like `_by_node`."""
-    results = [
-        _looped(W, data, side, [W.Gather(x, i) for x in state], lengths, 1 - 2 * i, attrs)
-        for i, side in enumerate(sides)
-    ]
+    results = [_looped(W, layer, direction, attrs) for direction in range(len(layer.sides))]
     return list(map(partial(joined, W), zip(*results, strict=True), [2, 0, 0]))
 
 
@@ -119,12 +106,10 @@ def exported(W: Model, data: Tensor, parameters: Tensor, *states: Tensor, attrs:
         lambda x, start, end, shape: W.reshape(W.slice(x, 0, start, end), shape),
     )
     is_plain = attrs["projection_size"] is None and attrs["lstm_state_clip_min"] is None
-    layer, count, finals = _by_node if is_plain else _by_loops, directions(attrs), []
+    run, count, finals = _by_node if is_plain else _by_loops, directions(attrs), []
     for i in range(0, len(weights), count):
         state = [W.slice(x, 0, i, i + count) for x in firsts] if len(weights) > count else firsts
-        data, *final = layer(W, data, weights[i : i + count], state, lengths, attrs)
+        data, *final = run(W, _Layer(data, weights[i : i + count], state, lengths), attrs)
         finals.append(final)
-    return [
-        data,
-        *[joined(W, kind, 0) for kind in zip(*finals, strict=True)] * attrs["state_outputs"],
-    ]
+    last = [joined(W, kind, 0) for kind in zip(*finals, strict=True)]
+    return [data, *last] if attrs["state_outputs"] else data

@@ -110,13 +110,14 @@ def means(W: Model, x: Tensor, window: Window, padding: list[Size]) -> Tensor:
 def _averages(W: Model, x: Tensor, window: Window, convention: Convention, counted: bool) -> Tensor:
     """Return means in which the declared padding is `counted` or not, and a convention's never."""
     padding = sides(W, window, x, convention)
-    margins = sides(W, window, x) if counted else [0] * len(padding)
-    if not (counted and any(window.padding or [1])) and (
-        named := _skipping(W, window, x, convention)
-    ):
+    counted = counted and (any(window.padding) or not window.is_per_side)
+    if counted and convention == "valid":
+        return means(W, x, window, padding)
+    if not counted and (named := _skipping(W, window, x, convention)):
         return W.AveragePool(x, kernel_shape=window.kernel, strides=window.stride, **named)
-    rest = [0 if all_ is some else all_ - some for all_, some in zip(padding, margins, strict=True)]
-    if (counted and convention == "valid") or (is_fixed(*rest) and not any(rest)):
+    margins = sides(W, window, x) if counted else [0] * len(padding)
+    rest = [side - margin for side, margin in zip(padding, margins, strict=True)]
+    if is_fixed(*rest) and not any(rest):
         return means(W, x, window, padding)
     ones = padded(W, W.full([1, 1, *x.shape[2:]], 1, np.float32), margins, 1)
     shares = W.Max(means(W, ones, window, rest), 1 / math.prod(window.kernel))

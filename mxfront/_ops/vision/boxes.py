@@ -162,10 +162,8 @@ def _(
     corners = boxes_onnx.converted(W, boxes, source, "corner")
     is_kept = boxes_onnx.survivors(W, corners, attrs["overlap_thresh"], rivals)
     if source != attrs["out_format"]:
-        before, after = (
-            W.slice(leaders, 2, 0, coord_start),
-            W.slice(leaders, 2, coord_start + 4, None),
-        )
+        before = W.slice(leaders, 2, 0, coord_start)
+        after = W.slice(leaders, 2, coord_start + 4, None)
         boxes = boxes_onnx.converted(W, boxes, source, attrs["out_format"])
         leaders = W.Concat(before, boxes, after, axis=2)
     is_kept, order = boxes_onnx.best_first(W, is_kept)

@@ -134,9 +134,8 @@ def _exported_candidates(
     boxes = W.Where(is_small, boxes + least * (_FAR_ENDS - 0.5), boxes)
 
     height, width = (W.Gather(info, np.full((1, 1, 1), i), axis=1) for i in (0, 1))
-    is_outside = (W.Squeeze(y, axes=[3]) + stride > height) | (
-        W.Squeeze(x, axes=[2]) + stride > width
-    )
+    is_outside = W.Squeeze(y, axes=[3]) + stride > height
+    is_outside |= W.Squeeze(x, axes=[2]) + stride > width
     scores = W.Where(is_outside, -1, W.transpose(W.slice(scores, 1, len(cell), None), [0, 2, 3, 1]))
     return boxes, W.Where(W.Squeeze(is_small, axes=[2]), -1, W.Flatten(scores))
 

@@ -112,6 +112,11 @@ def _spacing(W: Model, extent: Pair, pooled: Ints, ratio: int) -> tuple[Pair, Pa
     return _multiples(steps, pooled), counts, gaps
 
 
+def _upright(first: Pair, gaps: Pair) -> Callable[[Tensor, Tensor], Pair]:
+    """Return the `point` of grids that are not turned."""
+    return lambda row, column: (first[0] + row * gaps[0], first[1] + column * gaps[1])
+
+
 def _aligned_by_loop(W: Model, data: Tensor, rois: Tensor, attrs: Attrs) -> Tensor:
     pooled, corners = attrs["pooled_size"], rois * attrs["spatial_scale"] - attrs["aligned"] / 2
     start, stop = _pair(W, corners, 1), _pair(W, corners, 3)
@@ -120,15 +125,7 @@ def _aligned_by_loop(W: Model, data: Tensor, rois: Tensor, attrs: Attrs) -> Tens
     offsets, counts, gaps = _spacing(W, extent, pooled, attrs["sample_ratio"])
     first = [start[i] + offsets[i] + gaps[i] / 2 for i in (0, 1)]
     groups = pooled if attrs["position_sensitive"] else (1, 1)
-    return _grid_means(
-        W,
-        data,
-        rois,
-        lambda *n: [first[i] + n[i] * gaps[i] for i in (0, 1)],
-        counts,
-        pooled,
-        groups,
-    )
+    return _grid_means(W, data, rois, _upright(first, gaps), counts, pooled, groups)
 
 
 @_on_images
@@ -193,17 +190,12 @@ def deformed(W: Model, data: Tensor, rois: Tensor, trans: Tensor = None, **attrs
     offsets, counts, gaps = _spacing(W, extent, (side, side), attrs["sample_per_part"])
     first, classes = [start[i] + offsets[i] for i in (0, 1)], 1
     if trans is not None:
-        parts, classes = (
-            np.arange(side) * (attrs["part_size"] or side) // side,
-            int(trans.shape[1]) // 2,
-        )
+        parts = np.arange(side) * (attrs["part_size"] or side) // side
+        classes = int(trans.shape[1]) // 2
         shifts = W.Gather(W.Gather(trans, parts, axis=2), parts, axis=3)
         for i in (0, 1):
             first[i] += W.slice(shifts, 1, 1 - i, None, 2) * (extent[i] * attrs["trans_std"])
-
-    def point(*n: Tensor) -> Pair:
-        return [first[i] + n[i] * gaps[i] for i in (0, 1)]
-
+    point = _upright(first, gaps)
     return _grid_means(W, data, rois, point, counts, (side, side), groups, classes, "half")
 
 

@@ -61,7 +61,7 @@ def resized(
     return W.Resize(
         images,
         nothing,
-        np.float32([1, 1, scale, scale]) if scale else nothing,
+        np.array([1, 1, scale, scale], np.float32) if scale else nothing,
         None if scale else [*images.shape[:2], *sizes],
         mode=mode,
         coordinate_transformation_mode=placing,
