@@ -5,12 +5,13 @@ from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
-from mxfront._core.dtypes import ALL_BY_DESCRIPTOR
+from mxfront._core.dtypes import ALL_BY_DESCRIPTOR, name_of
+from mxfront._core.extras import onnx_library
 from mxfront._ops.arithmetic import BINARY
 from mxfront._ops.attribute_types import AnyDType
 from mxfront._ops.composites import primitive
 from mxfront._ops.elementwise import converted
-from mxfront._ops.exporting import ONNX, unchanged
+from mxfront._ops.exporting import ONNX, Model, Tensor, unchanged
 from mxfront._ops.formulas import FORMULA
 from mxfront._ops.inference import (
     NOTHING,
@@ -118,6 +119,24 @@ def _convert(data: Array, *, dtype: AnyDType) -> Array:
 
 _convert.gradient(lambda F, grad, data_like: F._cast_like(grad, data_like))
 SIMPLER[_convert] = lambda B, inputs, attrs: _in_floats(B, inputs[0])
+
+
+def _same_width(inputs: DTypes, outputs: DTypes, *, dtype: Any) -> Claims:
+    if inputs[0] and np.dtype(inputs[0]).itemsize != np.dtype(dtype).itemsize:
+        raise ValueError(f"expected a dtype as wide as {name_of(inputs[0])}, got {name_of(dtype)}")
+    return (), [dtype]
+
+
+@primitive(infer=same_shape, dtype=_same_width, differentiable=False)
+def _same_bits(data: Array, *, dtype: AnyDType) -> Any:
+    """Read each element's bits as another dtype. Any bit makes a bool true."""
+    return data != 0 if dtype is np.bool_ else data.view(dtype).copy()
+
+
+@ONNX.rule(_same_bits)
+def _(W: Model, data: Tensor, *, dtype: Any) -> Tensor:
+    W.needs(26, "reading bits as another dtype")
+    return W.BitCast(data, to=onnx_library("onnx.helper").np_dtype_to_tensor_dtype(np.dtype(dtype)))
 
 
 @primitive(infer=same_shape, differentiable=False)

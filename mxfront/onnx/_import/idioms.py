@@ -46,6 +46,19 @@ def attended(weights: Tensor, values: Tensor) -> Any:
     return None
 
 
+def as_log_softmax(difference: Tensor) -> Any:
+    """Return x - log(sum(exp(x))) along an axis as the layer, which loses no precision near 0."""
+    with suppress(ValueError):  # An operator is another, and so has no inputs to unpack.
+        scores, logarithm = _inputs(difference, "broadcast_sub")
+        (total,) = _inputs(logarithm, "log")
+        (powers,) = _inputs(total, "sum", keepdims=True, exclude=False)
+        (exponents,) = _inputs(powers, "exp")
+        (axis,) = total.source[0].attrs["axis"] if total.source else ()
+        if exponents is scores and scores._type in FLOATS:
+            return F.log_softmax(scores, axis=axis)
+    return difference
+
+
 def _inputs(tensor: Tensor, op: str, **attrs: Any) -> Sequence[Tensor]:
     """Return the inputs of the operator that gives a tensor, if it is that one."""
     operation, inputs = tensor.source or (None, ())

@@ -124,6 +124,11 @@ def inferred(step: Step, inputs: Sequence[Any]) -> list[Any]:
         node = node_of(schema, step, inputs)
         given = {name: x for name, x in zip(node.input, inputs, strict=True) if name}
         types = {name: _type(x) for name, x in given.items()}
+        if step.op == "Resize" and "input3" in given and given["input3"]._shape in (None, (None,)):
+            # Its inference takes an open number of sizes for 0.
+            types["input3"] = type_of(
+                np.int64, (len(step.attrs.get("axes") or inputs[0]._shape or ()),)
+            )
         data = {n: onnx.numpy_helper.from_array(x.known) for n, x in given.items() if x.is_small}
         opsets = [onnx.helper.make_opsetid(schema.domain, step.opset)]
         found = onnx.shape_inference.infer_node_outputs(schema, node, types, data, None, opsets)

@@ -258,3 +258,11 @@ def reshaped(data: Tensor, shape: Sequence[int]) -> Tensor:
     """Return a tensor in a shape that has no special codes but -1. A size may be 0."""
     result: Tensor = (F.Reshape if shape and all(shape) else F._to_shape)(data, shape=tuple(shape))
     return result
+
+
+def positions(shape: Sequence[int], axis: int, dtype: Any = np.int64) -> Tensor:
+    """Return 0, 1, 2 and so on along an axis of a shape, with the size 1 along the later ones."""
+    steps = F._stepped(start=0, stop=shape[axis], step=1, dtype=np.dtype(dtype).name)
+    later = len(shape) - 1 - axis % len(shape)
+    result: Tensor = reshaped(steps, (shape[axis], *[1] * later)) if later else steps
+    return result

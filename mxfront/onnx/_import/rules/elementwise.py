@@ -9,7 +9,7 @@ from mxfront import numpy as mxnp
 from mxfront._core.dtypes import FLOATS
 from mxfront._ops.arithmetic import BINARY
 from mxfront.numpy._function import F
-from mxfront.onnx._import.idioms import as_layer
+from mxfront.onnx._import.idioms import as_layer, as_log_softmax
 from mxfront.onnx._import.reading import dtype_named, dtype_of
 from mxfront.onnx._import.table import rule
 from mxfront.onnx._import.tensors import Tensor, cast
@@ -69,9 +69,10 @@ def _joined(name: str, *inputs: Tensor) -> Tensor:
     return reduce(partial(combined, name), inputs)
 
 
-for _name, _ours in {"Sub": "subtract", "Mul": "multiply", "Div": "divide"}.items():
+for _name, _ours in {"Mul": "multiply", "Div": "divide"}.items():
     rule(_name, folds=True)(partial(_binary, partial(combined, _ours)))
 rule("Add", folds=True)(partial(_binary, lambda A, B: as_layer(combined("add", A, B))))
+rule("Sub", folds=True)(partial(_binary, lambda A, B: as_log_softmax(combined("subtract", A, B))))
 rule("Pow", folds=True)(partial(_binary, _power))
 for _name, _ours in {"Sum": "add", "Max": "maximum", "Min": "minimum"}.items():
     rule(_name, folds=True)(partial(_joined, _ours))
@@ -124,6 +125,11 @@ def _(data: Tensor, min: Tensor | None = None, max: Tensor | None = None) -> Any
 @rule("Cast", moves=True)
 def _(data: Tensor, *, to: Any, saturate: Any = None, round_mode: Any = None) -> Tensor:
     return cast(data, dtype_named(to) if isinstance(to, str) else dtype_of(to))
+
+
+@rule("BitCast", folds=True)
+def _(data: Tensor, *, to: int) -> Any:
+    return F._same_bits(data, dtype=np.dtype(dtype_of(to)).name)
 
 
 @rule("CastLike", moves=True)

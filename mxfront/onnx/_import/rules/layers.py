@@ -81,7 +81,8 @@ def _is_weight(matrix: Tensor) -> bool:
 
 
 @rule("MatMul")
-def _(A: Tensor, B: Tensor) -> Any:
+def matrix_product(A: Tensor, B: Tensor) -> Any:
+    """Return `A @ B`: a dense layer, where `B` is a weight."""
     if A.ndim and _is_weight(B) and B.is_fixed:
         return _dense(A, F.transpose(B))
     if (product := attended(A, B)) is not None:
