@@ -166,7 +166,7 @@ def _(
         after = W.slice(leaders, 2, coord_start + 4, None)
         boxes = boxes_onnx.converted(W, boxes, source, attrs["out_format"])
         leaders = W.Concat(before, boxes, after, axis=2)
-    is_kept, order = boxes_onnx.best_first(W, is_kept)
+    is_kept, order = boxes_onnx.chosen_first(W, is_kept)
     best = boxes_onnx.or_blank(W, boxes_onnx.rows_at(W, leaders, order), is_kept)
     return W.reshape(padded(W, best, [0, 0, rows.shape[1] - best.shape[1], 0], -1), data.shape)
 

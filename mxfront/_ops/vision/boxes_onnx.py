@@ -53,16 +53,23 @@ def overlap(W: Model, first: Tensor, second: Tensor) -> Tensor:
 
 
 def best_first(W: Model, scores: Tensor, limit: int = -1) -> list[Tensor]:
-    """Return each row's highest `limit` scores (all, unless that is positive), and their places.
-
-    Ties stay in order. Bools are scores too.
-    """
+    """Return each row's highest `limit` scores, or all, and their places. Ties stay in order."""
     count = scores.shape[1]
     if limit > 0:
         count = min(count, limit) if is_fixed(count) else W.Min(count, limit)
-    numbers = W.cast(scores, np.float32) if scores.dtype is np.bool_ else scores
-    best, places = W.TopK(numbers, [count], axis=1, outputs=2)
-    return [W.cast(best, scores.dtype), places]
+    return list(W.TopK(scores, [count], axis=1, outputs=2))
+
+
+def _ranks(W: Model, is_chosen: Tensor) -> Tensor:
+    """Return scores that fall along the last axis and stay above 0, or 0 for what is not chosen."""
+    count = is_chosen.shape[-1]
+    return W.Where(is_chosen, W.cast(count - W.arange(count), np.float32), 0)
+
+
+def chosen_first(W: Model, is_chosen: Tensor) -> tuple[Tensor, Tensor]:
+    """Move what is chosen to the front of each row, in order. Return its mask, and its places."""
+    ranks, places = best_first(W, _ranks(W, is_chosen))
+    return ranks > 0, places
 
 
 def rows_at(W: Model, rows: Tensor, places: Tensor) -> Tensor:
@@ -89,7 +96,7 @@ def survivors(
     boxes = W.Concat(near, W.Max(near, far), axis=2)
     if threshold < 0:  # Even boxes that do not touch are too close.
         boxes = W.expand(W.constant([0, 0, 1, 1], np.float32), boxes.shape)
-    ranks = W.Where(rivals, W.cast(count - W.arange(count), np.float32), 0)
+    ranks = _ranks(W, rivals)
     most, threshold = [count if limit is None else limit], min(max(threshold, 0), 1)
     kept = W.NonMaxSuppression(W.cast(boxes, np.float32), ranks, most, [float(threshold)], [0.5])
     places = W.Gather(kept, [0, 2], axis=1)

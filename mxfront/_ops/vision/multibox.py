@@ -262,7 +262,7 @@ def _(W: Model, *inputs: Tensor, background_id: int, nms_threshold: float, **att
     best, classes = W.ReduceMax(scores, axes=[1], keepdims=0), W.ArgMax(scores, axis=1, keepdims=0)
     rows = W.Concat(W.Unsqueeze(best, axes=[2]), boxes, axis=2)
     is_valid = best >= attrs["threshold"]
-    is_filled, order = boxes_onnx.best_first(W, is_valid)
+    is_filled, order = boxes_onnx.chosen_first(W, is_valid)
     if not 0 < nms_threshold <= 1:
         classes = W.GatherElements(classes, order, axis=1)
     else:

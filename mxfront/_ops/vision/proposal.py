@@ -151,7 +151,7 @@ def _(W: Model, *inputs: Tensor, rpn_post_nms_top_n: int, attrs: Attrs) -> list[
         W, boxes + _FAR_ENDS, attrs["threshold"], rivals, rpn_post_nms_top_n
     )
     turns = W.arange(rpn_post_nms_top_n) % W.ReduceSum(W.cast(is_kept, np.int64), axes=[1])
-    kept = W.GatherElements(boxes_onnx.best_first(W, is_kept)[1], turns, axis=1)
+    kept = W.GatherElements(boxes_onnx.chosen_first(W, is_kept)[1], turns, axis=1)
     images = lying_along(W, W.cast(W.arange(batch), boxes.dtype), 0, 3)
     rows = W.Concat(
         W.expand(images, [batch, rpn_post_nms_top_n, 1]), boxes_onnx.rows_at(W, boxes, kept), axis=2
