@@ -123,8 +123,12 @@ cdef inline int type_of(bint wide) noexcept:
 
 cpdef cnp.ndarray empty(tuple shape, bint wide=False):
     """Return an unset array of float32, or if `wide` float64, on memory that was used lately."""
+    return allocated(shape, type_of(wide), sizeof(double) if wide else sizeof(float))
+
+
+cdef cnp.ndarray allocated(tuple shape, int type_number, int item):
     cdef cnp.npy_intp[64] dims
-    cdef double size = sizeof(double) if wide else sizeof(float)
+    cdef double size = item
     cdef int axis, rank = len(shape)
     if rank > 64:
         raise ValueError(f"expected at most 64 axes, got {rank}")
@@ -135,9 +139,7 @@ cpdef cnp.ndarray empty(tuple shape, bint wide=False):
     block.memory = mx_allocate(<size_t>size) if 0 <= size < 2.0 ** 53 else NULL
     if block.memory == NULL:
         raise MemoryError(f"cannot allocate an array of shape {shape}")
-    cdef cnp.ndarray array = cnp.PyArray_SimpleNewFromData(
-        rank, dims, type_of(wide), block.memory
-    )
+    cdef cnp.ndarray array = cnp.PyArray_SimpleNewFromData(rank, dims, type_number, block.memory)
     Py_INCREF(block)
     cnp.PyArray_SetBaseObject(array, block)
     return array

@@ -104,7 +104,7 @@ cdef mx_numbers numbers(array, scale, cnp.ndarray zero, mx_size count) except *:
 
 
 cdef cnp.ndarray empty_numbers(tuple shape, cnp.ndarray like):
-    return empty(shape) if like is None else empty_of(shape, like.descr)
+    return empty(shape) if like is None else allocated(shape, byte_type(like), 1)
 
 
 @cython.final
@@ -138,7 +138,7 @@ cdef class IntegerLayer:
         filters.scale = floats(scale, filters.shape.filters)
         filters.packing = mx_packing_for(&filters)
         cdef mx_size size = mx_packed_integers_size(&filters)
-        packed = empty_of((size + 1,), "u1")
+        packed = allocated((size + 1,), cnp.NPY_UINT8, 1)
         packed[size], filters.packed = filters.packing, packed.data
         with nogil:
             status = mx_pack_integers(&filters)

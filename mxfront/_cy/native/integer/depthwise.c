@@ -38,6 +38,9 @@ static void pack_depthwise(const mx_integer_filters *f, uint8_t *to, mx_size cha
 
 typedef word_pair cell;
 
+/* A plain assignment would go through memory, in narrow pieces. */
+INLINE void put(cell *to, cell x) { to->first = x.first, to->second = x.second; }
+
 typedef struct {
     layer l;
     sharing share;
@@ -66,16 +69,18 @@ typedef struct {
     size_t whole;  /* The columns at which a pair can be read within the data. */
 } cursor;
 
-INLINE cursor cursor_at(const layer *l, const uint8_t *image, mx_size y, mx_size x, const int rows) {
+INLINE cursor cursor_at(const layer *l, const uint8_t *image, mx_size y, mx_size x,
+                        const int rows) {
     const mx_convolution *s = l->shape;
-    const mx_size line = s->x.size * s->channels;
+    const mx_size pixel = s->channels, line = s->x.size * pixel;
+    const mx_size first = limited(x, 0, s->x.size - 1) * pixel;
     cursor c = {.x = x, .whole = s->x.size};
     UNROLLED for (int i = 0; i < rows; i++, y += s->y.dilation) {
         bool is_inside = y >= 0 && y < s->y.size;
-        c.steps[i] = is_inside ? s->channels : 0;
-        c.pixels[i] = is_inside ? image + y * line + limited(x, 0, s->x.size - 1) * s->channels : l->padding;
+        c.steps[i] = is_inside ? pixel : 0;
+        c.pixels[i] = is_inside ? image + y * line + first : l->padding;
         mx_size left = l->data_end - image - y * line;
-        while (is_inside && c.whole && (mx_size)(c.whole - 1) * s->channels + PAIR > left) c.whole--;
+        while (is_inside && c.whole && (mx_size)(c.whole - 1) * pixel + PAIR > left) c.whole--;
     }
     return c;
 }
@@ -83,13 +88,13 @@ INLINE cursor cursor_at(const layer *l, const uint8_t *image, mx_size y, mx_size
 INLINE void make_cells(cell *to, const uint8_t *const *pixels, uint8_t flip, const int rows,
                        const int terms) {
     const uint32_t flips = flip * (terms == 4 ? 0x01010101u : 1);
-    if (terms == 2 && rows > 1) *to++ = interleaved(pixels[0], pixels[1], flip), pixels += 2;
+    if (terms == 2 && rows > 1) put(to++, interleaved(pixels[0], pixels[1], flip)), pixels += 2;
     if (terms == 2 && rows == 2) return;
     cell x = {0};
     const int rest = terms == 2 ? 1 : rows;
     UNROLLED for (int i = 0; i < rest; i++)
         x.first |= words_at(pixels[i]) << 8 * i, x.second |= words_at(pixels[i] + LANES) << 8 * i;
-    to->first = x.first ^ flips, to->second = x.second ^ flips;
+    put(to, (cell){x.first ^ flips, x.second ^ flips});
 }
 
 /* Make the words of the next column: one cell, or two for three rows of shorts. */
@@ -113,8 +118,9 @@ INLINE void next_cells(cell *to, const layer *l, cursor *c, uint8_t flip, const 
 }
 
 INLINE void add_products(cell *sums, const cell *data, const cell *weights, const int terms) {
-    sums->first = (terms == 4 ? dot_bytes : dot_shorts)(sums->first, data->first, READ(words, &weights->first));
-    sums->second = (terms == 4 ? dot_bytes : dot_shorts)(sums->second, data->second, READ(words, &weights->second));
+    mx_packing packing = terms == 4 ? MX_BYTES : MX_SHORTS;
+    sums->first = dot(sums->first, data->first, READ(words, &weights->first), packing);
+    sums->second = dot(sums->second, data->second, READ(words, &weights->second), packing);
 }
 
 /* What differs from one pair of channels to the next. */
@@ -138,15 +144,15 @@ INLINE void slide_as(const layer *l, const channels *own, cell *sums, mx_size co
             next_cells(column, l, &c, flip, SLIDING, terms);
             UNROLLED for (int tap = first; tap < SLIDING; tap += stride)
                 UNROLLED for (int i = 0; i < divided_up(SLIDING, terms); i++)
-                    add_products(&windows[tap / stride], &column[i], &weights[i * SLIDING + tap], terms);
+                    add_products(&windows[tap / stride], &column[i], &weights[i * SLIDING + tap],
+                                 terms);
         }
-        cell *to = sums + greater(place, 0);
-        to->first = windows[open - 1].first, to->second = windows[open - 1].second;
+        put(sums + greater(place, 0), windows[open - 1]);
     }
 }
 
-static __attribute__((noinline)) void slide(const layer *l, const channels *own, cell *sums,
-                                            mx_size count, mx_size y, mx_size x) {
+APART void slide(const layer *l, const channels *own, cell *sums, mx_size count, mx_size y,
+                 mx_size x) {
     WITH_CONSTANT(STRIDE, l->shape->x.stride, 2, {
         if (HAS_DOTS && l->packing == MX_BYTES)
             slide_as(l, own, sums, count, y, x, l->flip, STRIDE, 4);
@@ -172,8 +178,10 @@ typedef struct {
     mx_size down, across, y, x;
 } box;
 
-INLINE void add_up_frame(const job *j, workspace *space, const channels *own, box b, const int terms) {
-    const mx_size taps = j->taps, *offsets = j->offsets, columns = frame_columns(&j->l.shape->x, b.across);
+INLINE void add_up_frame(const job *j, workspace *space, const channels *own, box b,
+                         const int terms) {
+    const mx_size taps = j->taps, *offsets = j->offsets;
+    const mx_size columns = frame_columns(&j->l.shape->x, b.across);
     const uint8_t flip = j->l.flip;
     for (mx_size row = 0, rows = frame_rows(j, b.down); row < rows; row++) {
         cursor c = cursor_at(&j->l, own->image, b.y + row * j->step, b.x, terms);
@@ -189,8 +197,7 @@ INLINE void add_up_frame(const job *j, workspace *space, const channels *own, bo
                 add_products(&sums[i], (const cell *)(space->windows[place + i] + offsets[tap]),
                              &own->weights[tap], terms);
         } while (++tap < taps);
-        UNROLLED for (int i = 0; i < TOGETHER; i++)
-            space->sums[place + i].first = sums[i].first, space->sums[place + i].second = sums[i].second;
+        UNROLLED for (int i = 0; i < TOGETHER; i++) put(space->sums + place + i, sums[i]);
     }
 }
 
@@ -199,16 +206,17 @@ static void run_part(const void *given, mx_size index, int worker) {
     const layer *l = &j->l;
     const mx_convolution *s = l->shape;
     workspace *space = (workspace *)(j->scratch + worker * j->scratch_size);
-    mx_size number = index / j->share.runs, band = number / j->boxes_across, image = band / j->boxes_down;
+    mx_size number = index / j->share.runs, band = number / j->boxes_across;
+    mx_size image = band / j->boxes_down, places = 0;
     mx_size left = number % j->boxes_across * j->across, top = band % j->boxes_down * j->down;
     box b = {lesser(j->down, s->y.places - top), lesser(j->across, s->x.places - left),
              top * s->y.stride - s->y.before, left * s->x.stride - s->x.before};
-    mx_size places = 0;
     for (mx_size y = 0; y < b.down; y++) {
         mx_size at = ((image * s->y.places + top + y) * s->x.places + left) * s->filters;
         for (mx_size x = 0; x < b.across; x++, at += s->filters) space->at[places++] = at;
         for (mx_size x = 0, row = y * s->y.stride / j->step; !j->slides && x < b.across; x++)
-            space->windows[y * b.across + x] = (uint8_t *)(space->frame + row * j->pitch + x * s->x.stride);
+            space->windows[y * b.across + x] =
+                (uint8_t *)(space->frame + row * j->pitch + x * s->x.stride);
     }
     for (int i = 0; i < TOGETHER; i++) space->windows[places + i] = (uint8_t *)space->frame;
 
@@ -224,7 +232,8 @@ static void run_part(const void *given, mx_size index, int worker) {
             add_up_frame(j, space, &own, b, 4);
         else
             add_up_frame(j, space, &own, b, 2);
-        finish_sums(l, (sums_block){(uint32_t *)space->sums, places, PAIR, c, lesser(PAIR, end - c), space->at});
+        finish_sums(l, (sums_block){(uint32_t *)space->sums, places, PAIR, c, lesser(PAIR, end - c),
+                                    space->at});
     }
 }
 
@@ -233,13 +242,17 @@ static mx_size common_divisor(mx_size a, mx_size b) { return b ? common_divisor(
 static int run_depthwise(const layer *l) {
     const mx_convolution *s = l->shape;
     mx_size down = words_down(s, l->packing), apart = terms_in_word(l->packing) * s->y.dilation;
-    job j = {*l, .step = common_divisor(s->y.stride, down > 1 ? apart : 0), .taps = down * s->x.kernel};
-    j.slides = s->y.kernel == SLIDING && s->x.kernel == SLIDING && s->x.dilation == 1 && s->x.stride <= 2;
-    mx_size cells = mx_cache.first * sizeof(float) / sizeof(cell) / 4, places = limited(cells, 32, MOST_PLACES);
+    job j = {*l, .step = common_divisor(s->y.stride, down > 1 ? apart : 0)};
+    j.taps = down * s->x.kernel;
+    j.slides = s->y.kernel == SLIDING && s->x.kernel == SLIDING && s->x.dilation == 1 &&
+               s->x.stride <= 2;
+    mx_size cells = mx_cache.first * sizeof(float) / sizeof(cell) / 4;
+    mx_size places = limited(cells, 32, MOST_PLACES);
     j.across = evened(s->x.places, j.slides || down == 1 ? places : 16);
     j.down = evened(s->y.places, places / j.across);
     j.pitch = j.slides ? 0 : frame_columns(&s->x, j.across);
-    j.boxes_down = divided_up(s->y.places, j.down), j.boxes_across = divided_up(s->x.places, j.across);
+    j.boxes_down = divided_up(s->y.places, j.down);
+    j.boxes_across = divided_up(s->x.places, j.across);
     mx_size boxes = s->batch * j.boxes_down * j.boxes_across;
     double cycles = (double)places_of(s) * s->channels * (j.taps + 8) / PAIR;
     j.share = shared_out(cycles, boxes, s->channels, CACHE_LINE);

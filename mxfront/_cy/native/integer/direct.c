@@ -16,7 +16,8 @@ static mx_size words_of(const mx_convolution *s, mx_packing packing) {
 }
 
 /* Where a group's panel starts. */
-static mx_size panel_at(const mx_convolution *s, mx_packing packing, mx_size group, mx_size column) {
+static mx_size panel_at(const mx_convolution *s, mx_packing packing, mx_size group,
+                        mx_size column) {
     column += group * rounded_up(s->filters / s->groups, LANES);
     return column * words_of(s, packing) * packed_word(packing);
 }
@@ -29,7 +30,8 @@ static void pack_direct(const mx_integer_filters *f, uint8_t *to, mx_size group,
     const mx_convolution s = f->shape;
     const mx_packing packing = f->packing;
     mx_size filters = s.filters / s.groups, channels = s.channels / s.groups, taps = taps_of(&s);
-    mx_size column = filter - filter % WIDTH, step = width_at(column, filters) * packed_word(packing);
+    mx_size column = filter - filter % WIDTH;
+    mx_size step = width_at(column, filters) * packed_word(packing);
     const int16_t *weight = f->weight + (group * filters + filter) * channels * taps;
     to += panel_at(&s, packing, group, column) + filter % WIDTH * packed_word(packing);
     for (mx_size tap = 0, term = 0; tap < taps; tap++)
@@ -74,19 +76,19 @@ INLINE void copy_as(uint8_t *to, const uint8_t *from, mx_size left, const runs r
     mx_size safe = r.count, run = 0;
     while (safe && (safe - 1) * r.from_step + whole > left) safe--;
     if (whole == unit)
-        for (; run < safe; run++) copy_vector(to + run * r.to_step, from + run * r.from_step, flip, item);
+        for (; run < safe; run++)
+            copy_vector(to + run * r.to_step, from + run * r.from_step, flip, item);
     for (; run < safe; run++)
         for (mx_size i = 0; i < whole; i += unit)
             copy_vector(to + run * r.to_step + i * item, from + run * r.from_step + i, flip, item);
     for (bytes spare; run < r.count; run++)
         for (mx_size i = 0, at = run * r.from_step; i < whole; i += unit, at += unit)
-            copy_vector(to + run * r.to_step + i * item, readable(from + at, unit, left - at, &spare),
-                        flip, item);
+            copy_vector(to + run * r.to_step + i * item,
+                        readable(from + at, unit, left - at, &spare), flip, item);
 }
 
-/* Copy runs of the data, or without `from` of padding. Up to a vector more is written after each. */
-static __attribute__((noinline)) void copy_runs(const layer *l, uint8_t *to, const uint8_t *from,
-                                                runs r) {
+/* Copy runs of the data, or without `from` of padding. Each may spill over by a vector. */
+APART void copy_runs(const layer *l, uint8_t *to, const uint8_t *from, runs r) {
     mx_size left = from ? l->data_end - from : l->shape->channels + VECTOR;
     if (!from) from = l->padding, r.from_step = 0;
     if (l->packing == MX_BYTES)
@@ -95,7 +97,7 @@ static __attribute__((noinline)) void copy_runs(const layer *l, uint8_t *to, con
         copy_as(to, from, left, r, l->flip, 2);
 }
 
-/* Copy one row of taps, for the places from `x` to `end`. Without a `line` of data, it is padding. */
+/* Copy one row of taps, for the places from `x` to `end`. Without a `line`, it is padding. */
 static void copy_taps(const job *j, uint8_t *to, const uint8_t *line, mx_size x, mx_size end) {
     const mx_slide *axis = &j->l.shape->x;
     const mx_size pixel = j->l.shape->channels;
@@ -104,7 +106,8 @@ static void copy_taps(const job *j, uint8_t *to, const uint8_t *line, mx_size x,
         count = is_inner ? lesser(end, j->inner_end) - x : 1;
         runs r = {count, j->channels, axis->stride * pixel, j->stride};
         mx_size at = x * axis->stride - axis->before, taps = axis->kernel;
-        if (line && is_inner && j->channels == pixel && axis->dilation == 1) r.length *= taps, taps = 1;
+        if (line && is_inner && j->channels == pixel && axis->dilation == 1)
+            r.length *= taps, taps = 1;
         for (mx_size tap = 0; tap < taps; tap++, at += axis->dilation)
             copy_runs(&j->l, to + tap * j->channels * j->item,
                       line && at >= 0 && at < axis->size ? line + at * pixel : NULL, r);
@@ -114,7 +117,8 @@ static void copy_taps(const job *j, uint8_t *to, const uint8_t *line, mx_size x,
 static void copy_windows(const job *j, uint8_t *to, mx_size group, mx_size place, mx_size end) {
     const mx_convolution *s = j->l.shape;
     if (j->is_matrix) {
-        copy_runs(&j->l, to, j->l.data + place * s->channels, (runs){1, (end - place) * s->channels});
+        runs all = {1, (end - place) * s->channels};
+        copy_runs(&j->l, to, j->l.data + place * s->channels, all);
         return;
     }
     for (mx_size count; place < end; place += count, to += count * j->stride) {
@@ -140,7 +144,7 @@ static void run_part(const void *given, mx_size index, int worker) {
     const layer *l = &j->l;
     const mx_convolution *s = l->shape;
     workspace *own = (workspace *)(j->scratch + worker * j->scratch_size);
-    mx_size block = index / j->share.runs, group = block % s->groups, filters = s->filters / s->groups;
+    mx_size block = index / j->share.runs, group = block % s->groups;
     mx_size place = block / s->groups * j->rows, rows = lesser(j->rows, places_of(s) - place);
     const uint8_t *windows = own->windows;
     if (j->is_matrix && l->packing == MX_BYTES && !l->flip)
@@ -150,19 +154,22 @@ static void run_part(const void *given, mx_size index, int worker) {
     own->holds = block;
 
     mx_size at[MOST_ROWS];
-    for (mx_size row = 0, next = place * s->filters; row < rows; next += s->filters) at[row++] = next;
-    mx_size first = index % j->share.runs * j->share.run, end = lesser(first + j->share.run, filters);
+    for (mx_size i = 0, next = place * s->filters; i < rows; next += s->filters) at[i++] = next;
+    mx_size filters = s->filters / s->groups, run = j->share.run;
+    mx_size first = index % j->share.runs * run, end = lesser(first + run, filters);
     word_product p = {l->packing, rows, words_of(s, l->packing), .data_stride = j->stride,
                       .data = windows, .panel = l->weights + panel_at(s, l->packing, group, first)};
     for (; first < end; first += COLUMNS) {
         mx_size count = lesser(COLUMNS, end - first), filter = group * filters + first;
         p.sums_stride = rounded_up(count, PAIR);
         for (mx_size c = 0; c < count; c += WIDTH) {
-            p.width = width_at(c, count), p.starts = l->starts + filter + c, p.sums = *own->sums + c;
+            p.width = width_at(c, count);
+            p.starts = l->starts + filter + c, p.sums = *own->sums + c;
             multiply_words(&p);
             p.panel += p.width * p.depth * packed_word(l->packing);
         }
-        finish_sums(l, (sums_block){*own->sums, rows, p.sums_stride, filter, count, at});
+        finish_sums(l, (sums_block){*own->sums, rows, p.sums_stride, filter, count, at,
+                                    count == s->filters});
     }
 }
 
@@ -176,9 +183,10 @@ static int run_direct(const layer *l) {
     mx_size length = words_of(s, l->packing) * sizeof(uint32_t);
     job j = {*l, .channels = s->channels / s->groups, .item = 4 / terms_in_word(l->packing)};
     j.inner = steps_to(s->x.before, s->x.stride);
-    j.inner_end = steps_to(s->x.before + s->x.size - (s->x.kernel - 1) * s->x.dilation, s->x.stride);
-    j.is_matrix = is_pointwise(s->z) && is_pointwise(s->y) && is_pointwise(s->x) && s->groups == 1 &&
-                  s->channels % terms_in_word(l->packing) == 0;
+    mx_size reach = (s->x.kernel - 1) * s->x.dilation;
+    j.inner_end = steps_to(s->x.before + s->x.size - reach, s->x.stride);
+    j.is_matrix = is_pointwise(s->z) && is_pointwise(s->y) && is_pointwise(s->x) &&
+                  s->groups == 1 && s->channels % terms_in_word(l->packing) == 0;
     j.stride = j.is_matrix ? length : skewed_bytes(length + VECTOR);
     j.rows = limited(mx_cache.second * sizeof(float) / 2 / j.stride, LEAST_ROWS, MOST_ROWS);
     if (places < 8 * j.rows) j.rows = evened(places, j.rows);

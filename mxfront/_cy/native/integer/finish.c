@@ -27,16 +27,22 @@ INLINE void finish_steps(const layer *l, const sums_block b, mx_size c, mx_size 
     const column own = column_at(l, b.first + c);
     const writer out = writer_of(&l->args->out);
     const bytes least = (bytes){0} + l->least, most = (bytes){0} + l->most;
-    reader added = reader_of(&l->args->residual, l->out_size), *residual = has_residual ? &added : NULL;
+    reader added = reader_of(&l->args->residual, l->out_size);
+    const reader *residual = has_residual ? &added : NULL;
     added.is_real = false, added.scale *= out.inverse;
+    const uint32_t *sums = b.sums + c;
+    /* Whole pairs may spill over into the rows that follow, which are written later. */
+    const mx_size end = b.is_dense ? b.at[0] + b.rows * b.filters : 0;
     for (mx_size row = 0; row < b.rows; row += 2) {
         mx_size next = lesser(row + 1, b.rows - 1);
         mx_size at = b.at[row] + b.first + c, next_at = b.at[next] + b.first + c;
-        pair x = unlimited(b.sums + row * b.stride + c, &own, residual, at, count, has_slopes);
-        pair y = unlimited(b.sums + next * b.stride + c, &own, residual, next_at, count, has_slopes);
-        bytes both = lesser_bytes(greater_bytes(rounded_bytes(x, y, out.zero), least), most) ^ out.flip;
-        write_some((uint8_t *)out.values + at, half_of(both, 0), count);
-        write_some((uint8_t *)out.values + next_at, half_of(both, 1), count);
+        pair x = unlimited(sums + row * b.stride, &own, residual, at, count, has_slopes);
+        pair y = unlimited(sums + next * b.stride, &own, residual, next_at, count, has_slopes);
+        bytes both = rounded_bytes(x, y, out.zero);
+        both = lesser_bytes(greater_bytes(both, least), most) ^ out.flip;
+        mx_size written = count != LANES && next_at + PAIR <= end ? PAIR : count;
+        write_some((uint8_t *)out.values + at, half_of(both, 0), written);
+        write_some((uint8_t *)out.values + next_at, half_of(both, 1), written);
     }
 }
 
@@ -52,7 +58,8 @@ INLINE void finish_reals(const layer *l, const sums_block b, mx_size c, mx_size 
     for (mx_size row = 0; row < b.rows; row++) {
         mx_size at = b.at[row] + b.first + c;
         uint32_t *sums = b.sums + row * b.stride + c;
-        pair x = clipped(unlimited(sums, &own, early, at, count, !is_plain && a.slopes), a.low, a.high);
+        pair x = unlimited(sums, &own, early, at, count, !is_plain && a.slopes);
+        x = clipped(x, a.low, a.high);
         if (!is_plain && a.curve)
             store((float *)sums, x.first), store((float *)sums + LANES, x.second);
         else
@@ -90,11 +97,11 @@ INLINE void finish_pairs(const layer *l, const sums_block b, mx_size c, mx_size 
 }
 
 void finish_sums(const layer *l, sums_block block) {
-    mx_size c = 0;
-    for (; c + PAIR <= block.filters; c += PAIR) finish_pairs(l, block, c, PAIR);
-    if (block.filters - c == LANES)
-        finish_pairs(l, block, c, LANES);
-    else if (c < block.filters)
-        finish_pairs(l, block, c, block.filters - c);
+    mx_size rest = block.filters % PAIR, whole = block.filters - rest;
+    if (rest == LANES)
+        finish_pairs(l, block, whole, LANES);
+    else if (rest)
+        finish_pairs(l, block, whole, rest);
+    for (mx_size c = 0; c < whole; c += PAIR) finish_pairs(l, block, c, PAIR);
     if (l->args->curve) finish_curve(l, block);
 }

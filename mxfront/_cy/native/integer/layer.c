@@ -1,6 +1,6 @@
 /* An integer layer: the choice of a form for its weights, and the set-up of a call.
  *
- * Packed weights start with each filter's total and then each one's scale, and the rest is the method's.
+ * Packed weights are the filters' totals, their scales, and then what the method makes.
  */
 #include "layer.h"
 

@@ -47,6 +47,10 @@ extern const integer_method integer_direct, integer_depthwise, integer_winograd;
 
 INLINE int terms_in_word(mx_packing packing) { return packing == MX_BYTES ? 4 : 2; }
 
+INLINE words dot(words sums, words data, words weights, const mx_packing packing) {
+    return packing == MX_BYTES ? dot_bytes(sums, data, weights) : dot_shorts(sums, data, weights);
+}
+
 /* The bytes that a filter has for each word of data. */
 INLINE int packed_word(mx_packing packing) { return packing == MX_WIDENED_BYTES ? 2 : 4; }
 
@@ -63,7 +67,9 @@ INLINE mx_size width_at(mx_size column, mx_size columns) {
 }
 
 /* An odd number of cache lines, so that things this far apart fall in different sets. */
-INLINE mx_size skewed_bytes(mx_size count) { return (divided_up(count, CACHE_LINE) | 1) * CACHE_LINE; }
+INLINE mx_size skewed_bytes(mx_size size) {
+    return (divided_up(size, CACHE_LINE) | 1) * CACHE_LINE;
+}
 
 /* sums (rows, width) = starts (width) + data (rows, depth) @ panel (depth, width), in words. */
 typedef struct {
@@ -82,6 +88,7 @@ typedef struct {
     uint32_t *sums;
     mx_size rows, stride, first, filters;
     const mx_size *at;
+    bool is_dense; /* Its results lie one after the other, with no gaps. */
 } sums_block;
 
 /* Apply the epilogue, and write the results. This overwrites the sums. */

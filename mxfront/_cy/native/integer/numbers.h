@@ -49,7 +49,8 @@ INLINE writer writer_of(const mx_numbers *n) {
                     splat(1 / n->scale), splat(-zero), splat(255 - zero)};
 }
 
-INLINE vec bounded(const writer *w, vec steps) { return at_most(at_least(w->least, steps), w->most); }
+/* NaN becomes the least. */
+INLINE vec bounded(const writer *w, vec x) { return at_most(at_least(w->least, x), w->most); }
 
 INLINE pair clipped(pair x, float low, float high) {
     return (pair){at_most(at_least(x.first, splat(low)), splat(high)),

@@ -7,7 +7,8 @@ enum { PART = 1 << 14 }; /* Elements. */
 
 /* With `is_quick`, the writer has taken the limits. */
 INLINE void rescale_run(const mx_rescale_args *a, const reader *data, const reader *residual,
-                        const writer *out, mx_size at, mx_size c, mx_size count, const bool is_quick) {
+                        const writer *out, mx_size at, mx_size c, mx_size count,
+                        const bool is_quick) {
     pair x = read_pair(data, at, count);
     if (a->shift) x = plus(x, load_pair(a->shift + c, count));
     if (a->scale) x = times(x, load_pair(a->scale + c, count));
@@ -17,8 +18,8 @@ INLINE void rescale_run(const mx_rescale_args *a, const reader *data, const read
     write_pair(out, at, x, count);
 }
 
-INLINE void rescale_as(const mx_rescale_args a, reader data, reader residual, writer out, mx_size at,
-                       mx_size end, const bool is_quick) {
+INLINE void rescale_as(const mx_rescale_args a, reader data, reader residual, writer out,
+                       mx_size at, mx_size end, const bool is_quick) {
     out.is_real &= !is_quick;
     for (mx_size c = at % a.columns; at < end; c = 0) {
         mx_size last = lesser(a.columns, c + end - at);
@@ -33,7 +34,8 @@ INLINE void rescale_as(const mx_rescale_args a, reader data, reader residual, wr
 static void quantize(const float *data, float scale, const writer out, mx_size at, mx_size end) {
     for (; at + VECTOR <= end; at += VECTOR) {
         vec x[4];
-        UNROLLED for (int i = 0; i < 4; i++) x[i] = bounded(&out, load(data + at + i * LANES) / scale);
+        UNROLLED for (int i = 0; i < 4; i++)
+            x[i] = bounded(&out, load(data + at + i * LANES) / scale);
         bytes all = rounded_bytes((pair){x[0], x[1]}, (pair){x[2], x[3]}, out.zero);
         WRITE((uint8_t *)out.values + at, all ^ out.flip);
     }

@@ -11,48 +11,70 @@ INLINE overlap overlap_of(const mx_pooled_axis *axis, mx_size index) {
     return (overlap){first, greater(lesser(start + axis->kernel, axis->size) - first, 0)};
 }
 
-#define EACH_TAP                                                                       \
-    for (mx_size i = 0; i < z.count; i++)                                              \
-        for (mx_size k = 0; k < y.count; k++)                                          \
-            for (mx_size n = x.count, tap = corner + c + i * plane + k * line; n--; tap += channels)
+/* A window's pixels, from the byte at `corner` on. */
+typedef struct {
+    mx_size corner, planes, lines, pixels;
+    mx_size plane, line, pixel; /* The steps between them. */
+} window;
+
+#define EACH_TAP(w, c)                                                                   \
+    for (mx_size i = 0; i < w.planes; i++)                                               \
+        for (mx_size k = 0; k < w.lines; k++)                                            \
+            for (mx_size n = w.pixels, tap = w.corner + c + i * w.plane + k * w.line; n; \
+                 n--, tap += w.pixel)
+
+/* The result may spill over into what is written later, where there is `room`. */
+INLINE void take_maxima(const reader *data, window w, uint8_t flip, uint8_t *out, mx_size room) {
+    const uint8_t *values = data->values;
+    for (mx_size c = 0; c < w.pixel; c += VECTOR) {
+        bytes most = {0}, spare;
+        EACH_TAP(w, c) {
+            const uint8_t *from = readable(values + tap, VECTOR, data->size - tap, &spare);
+            most = greater_bytes(most, READ(bytes, from) ^ flip);
+        }
+        if (c + VECTOR <= room)
+            WRITE(out + c, most ^ flip);
+        else
+            spare = most ^ flip, copy_few(out + c, (uint8_t *)&spare, w.pixel - c);
+    }
+}
+
+INLINE void take_sums(const mx_numbers *numbers, const reader *data, window w, vec factor,
+                      const writer *out, mx_size at) {
+    const uint8_t *values = data->values;
+    uint32_t flip = flip_of(numbers);
+    uint32_t start = -unsigned_zero(numbers) * w.planes * w.lines * w.pixels;
+    for (mx_size c = 0; c < w.pixel; c += PAIR) {
+        words first = (words){0} + start, second = first;
+        bytes spare;
+        EACH_TAP(w, c) {
+            const uint8_t *from = readable(values + tap, PAIR, data->size - tap, &spare);
+            first += words_at(from) ^ flip, second += words_at(from + LANES) ^ flip;
+        }
+        pair sums = floats_of(first, second);
+        write_pair(out, at + c, times(sums, (pair){factor, factor}), w.pixel - c);
+    }
+}
 
 static void pool_row(const void *job, mx_size row, int worker) {
     const mx_integer_pool_args a = *(const mx_integer_pool_args *)job;
     const mx_pool_args *s = &a.shape;
     const mx_size channels = s->channels, line = s->x.size * channels, plane = s->y.size * line;
-    const mx_size size = s->batch * s->z.size * plane, image = row / s->y.count / s->z.count;
-    const overlap z = overlap_of(&s->z, row / s->y.count % s->z.count);
-    const overlap y = overlap_of(&s->y, row % s->y.count);
-    const uint8_t *data = a.data.values;
+    const mx_size image = row / s->y.count / s->z.count, own = row % (s->z.count * s->y.count);
+    const overlap z = overlap_of(&s->z, own / s->y.count), y = overlap_of(&s->y, own % s->y.count);
+    const mx_size start = (image * s->z.size + z.first) * plane + y.first * line;
+    const reader data = reader_of(&a.data, s->batch * s->z.size * plane);
     const writer out = writer_of(&a.out);
-    bytes spare;
-    for (mx_size column = 0; column < s->x.count; column++) {
-        const overlap x = overlap_of(&s->x, column);
-        mx_size corner = (image * s->z.size + z.first) * plane + y.first * line + x.first * channels;
-        mx_size at = (row * s->x.count + column) * channels;
+    /* With a negative scale, the least byte is the greatest number. */
+    const uint8_t flip = flip_of(&a.data) ^ (a.data.scale < 0 ? 0xFF : 0);
+    for (mx_size i = 0, at = row * s->x.count * channels; i < s->x.count; i++, at += channels) {
+        overlap x = overlap_of(&s->x, i);
+        window w = {start + x.first * channels, z.count, y.count, x.count, plane, line, channels};
         if (s->kind == MX_MAX_POOL) {
-            uint8_t flip = flip_of(&a.data) ^ (a.data.scale < 0 ? 0xFF : 0);
-            for (mx_size c = 0; c < channels; c += VECTOR) {
-                bytes most = {0};
-                EACH_TAP most = greater_bytes(most, READ(bytes, readable(data + tap, VECTOR, size - tap, &spare)) ^ flip);
-                spare = most ^ flip;
-                if (c + VECTOR <= channels)
-                    WRITE((uint8_t *)out.values + at + c, spare);
-                else
-                    copy_few((uint8_t *)out.values + at + c, (uint8_t *)&spare, channels - c);
-            }
-            continue;
-        }
-        mx_size window = row % (s->z.count * s->y.count) * s->x.count + column;
-        vec factor = splat(a.data.scale / (s->divisors ? s->divisors[window] : 1));
-        uint32_t flip = flip_of(&a.data), start = -unsigned_zero(&a.data) * z.count * y.count * x.count;
-        for (mx_size c = 0; c < channels; c += PAIR) {
-            words first = (words){0} + start, second = first;
-            EACH_TAP {
-                const uint8_t *from = readable(data + tap, PAIR, size - tap, &spare);
-                first += words_at(from) ^ flip, second += words_at(from + LANES) ^ flip;
-            }
-            write_pair(&out, at + c, times(floats_of(first, second), (pair){factor, factor}), channels - c);
+            take_maxima(&data, w, flip, (uint8_t *)out.values + at, (s->x.count - i) * channels);
+        } else {
+            float divisor = s->divisors ? s->divisors[own * s->x.count + i] : 1;
+            take_sums(&a.data, &data, w, splat(a.data.scale / divisor), &out, at);
         }
     }
 }

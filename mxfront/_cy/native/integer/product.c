@@ -1,6 +1,8 @@
 /* The one product of words, behind the direct method and Winograd's. */
 #include "layer.h"
 
+enum { STREAMING = 2048 }; /* How many bytes ahead to fetch, of weights that are read only once. */
+
 /* While a panel is in use, the weights that follow it are fetched, so many bytes at each step. */
 typedef struct {
     uintptr_t at, step;
@@ -24,8 +26,7 @@ INLINE void multiply_tile(const word_product *p, mx_size row, lookahead *next, c
         UNROLLED for (int r = 0; r < rows; r++) {
             words x = (words){0} + READ(uint32_t, data + r * p->data_stride);
             UNROLLED for (int v = 0; v < vectors; v++)
-                sums[r][v] = packing == MX_BYTES ? dot_bytes(sums[r][v], x, weights[v])
-                                                 : dot_shorts(sums[r][v], x, weights[v]);
+                sums[r][v] = dot(sums[r][v], x, weights[v], packing);
         }
     } while ((data += sizeof(uint32_t)) < end);
     UNROLLED for (int r = 0; r < rows; r++)
@@ -37,11 +38,11 @@ INLINE void multiply_tiles(const word_product p, const int vectors, const mx_pac
     /* Sums of pairs take one more register. */
     const int most = TILE_ROWS - (REGISTERS == 16 && packing == MX_BYTES && !HAS_DOTS);
     mx_size step = vectors * LANES * packed_word(packing), row = 0;
-    lookahead next = {(uintptr_t)p.panel + lesser(p.depth * step, p.rows * 1024),
-                      divided_up(step, divided_up(p.rows, most))};
-    if (p.rows > most) next.at = (uintptr_t)p.panel + p.depth * step;
+    mx_size tiles = divided_up(p.rows, most), ahead = tiles > 1 ? p.depth * step : STREAMING;
+    lookahead next = {(uintptr_t)p.panel + ahead, divided_up(step, tiles)};
     for (; row + most <= p.rows; row += most) multiply_tile(&p, row, &next, most, vectors, packing);
-    WITH_CONSTANT(ROWS, p.rows - row, most - 1, multiply_tile(&p, row, &next, ROWS, vectors, packing))
+    WITH_CONSTANT(ROWS, p.rows - row, most - 1,
+                  multiply_tile(&p, row, &next, ROWS, vectors, packing))
 }
 
 INLINE void multiply_as(const word_product *p, const mx_packing packing) {

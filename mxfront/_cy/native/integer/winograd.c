@@ -160,7 +160,8 @@ INLINE void add_slice(workspace *own, mx_size tile, mx_size v, mx_size stride,
     UNROLLED for (int x = 0; x < side; x++) {
         transform_sums(line, 1, turned + x * span, side);
         UNROLLED for (int y = 0; y < side; y++) {
-            words *sum = (words *)(own->sums + own->rows[(tile * side + y) * side + x] * stride) + v;
+            int row = own->rows[(tile * side + y) * side + x];
+            words *sum = (words *)(own->sums + row * stride) + v;
             ivec exact = side == 2 ? (ivec)line[y] >> 2 : (ivec)(line[y] * NINTH) >> 6;
             *sum = (starts ? READ(words, starts + v * LANES) : *sum) + (words)exact;
         }

@@ -56,6 +56,8 @@
 #define PUBLIC(type, name, parameter) type name(const parameter *args)
 #endif
 
+#define APART static __attribute__((noinline)) /* For a loop that needs the registers to itself. */
+
 enum { PAIR = 2 * LANES, VECTOR = 4 * LANES }; /* The shorts in a vector, and the bytes. */
 
 typedef uint32_t words __attribute__((vector_size(VECTOR))); /* Sums may wrap on their way. */
@@ -73,7 +75,7 @@ typedef struct {
 
 /* Read or write a vector or a word, at any address. */
 #define READ(type, from) __extension__({ type x_; memcpy(&x_, from, sizeof x_); x_; })
-#define WRITE(to, value) __extension__({ __typeof__(value) y_ = (value); memcpy(to, &y_, sizeof y_); })
+#define WRITE(to, x) __extension__({ __typeof__(x) y_ = (x); memcpy(to, &y_, sizeof y_); })
 
 /* Copy fewer bytes than a vector has, without a call. */
 INLINE void copy_few(uint8_t *to, const uint8_t *from, mx_size count) {
@@ -101,7 +103,9 @@ INLINE void write_some(uint8_t *to, half x, mx_size count) {
 
 /* Widen unsigned bytes to words or to shorts, and signed ones to shorts. */
 #if LANES == 16
-INLINE words words_at(const uint8_t *from) { return (words)X86(cvtepu8_epi32)(READ(__m128i, from)); }
+INLINE words words_at(const uint8_t *from) {
+    return (words)X86(cvtepu8_epi32)(READ(__m128i, from));
+}
 INLINE shorts unsigned_shorts(half x) { return (shorts)X86(cvtepu8_epi16)((__m256i)x); }
 INLINE shorts signed_shorts(half x) { return (shorts)X86(cvtepi8_epi16)((__m256i)x); }
 typedef __m512i native;
@@ -138,9 +142,11 @@ INLINE bytes lesser_bytes(bytes a, bytes b) { return a ^ ((a ^ b) & (bytes)(b < 
 
 INLINE half half_of(bytes x, const int which) {
 #if LANES == 16
-    return (half)(which ? _mm512_extracti64x4_epi64((native)x, 1) : _mm512_castsi512_si256((native)x));
+    return (half)(which ? _mm512_extracti64x4_epi64((native)x, 1)
+                        : _mm512_castsi512_si256((native)x));
 #elif LANES == 8
-    return (half)(which ? _mm256_extracti128_si256((native)x, 1) : _mm256_castsi256_si128((native)x));
+    return (half)(which ? _mm256_extracti128_si256((native)x, 1)
+                        : _mm256_castsi256_si128((native)x));
 #else
     typedef uint64_t halves __attribute__((vector_size(VECTOR)));
     return (half)((halves)x)[which];
@@ -175,10 +181,13 @@ INLINE bytes rounded_bytes(pair a, pair b, int16_t zero) {
 #endif
     return (bytes)all;
 #elif defined(__aarch64__)
-    int16x8_t first = vqmovn_high_s32(vqmovn_s32(vcvtnq_s32_f32(a.first)), vcvtnq_s32_f32(a.second));
-    int16x8_t second = vqmovn_high_s32(vqmovn_s32(vcvtnq_s32_f32(b.first)), vcvtnq_s32_f32(b.second));
-    int16x8_t zeros = vdupq_n_s16(zero);
-    return (bytes)vqmovun_high_s16(vqmovun_s16(vqaddq_s16(first, zeros)), vqaddq_s16(second, zeros));
+    pair pairs[] = {a, b};
+    int16x8_t steps[2];
+    UNROLLED for (int i = 0; i < 2; i++) {
+        int32x4_t first = vcvtnq_s32_f32(pairs[i].first), second = vcvtnq_s32_f32(pairs[i].second);
+        steps[i] = vqaddq_s16(vqmovn_high_s32(vqmovn_s32(first), second), vdupq_n_s16(zero));
+    }
+    return (bytes)vqmovun_high_s16(vqmovun_s16(steps[0]), steps[1]);
 #else
     vec parts[] = {a.first, a.second, b.first, b.second};
     bytes all;
