@@ -16,6 +16,7 @@ from mxfront._ir.functions import Function, callees
 from mxfront._ir.graph import Node, outputs_of
 from mxfront._ops.exporting import Unexportable
 from mxfront._ops.operation import Operation
+from mxfront.onnx._export.builtins import as_number
 from mxfront.onnx._export.joining import Joining
 from mxfront.onnx._export.library import NeedsOpset
 from mxfront.onnx._export.loops import Ways, looped
@@ -27,6 +28,7 @@ Inside: TypeAlias = frozenset[Function] | None  # The functions within the inner
 
 MOST_STEPS = 2_000  # Of a loop that cannot be a `Loop`, and is written out.
 MOST_DEPTH = 50  # Of calls that are no tail calls.
+_MOST_DOUBTFUL = 50  # Of those steps, where each is under a test.
 _MOST_PEELED = 2  # Steps that are written out, in the hope that the types settle.
 
 
@@ -65,7 +67,7 @@ class Control(Joining):
     def _ways(self, operation: Operation, inputs: Sequence[Any]) -> Ways:
         if operation.op is control.CALL:
             return {operation.attrs["function"]: (True, tuple(inputs))}
-        test, args = self.number(inputs[0], bool), tuple(inputs[1:])
+        test, args = as_number(inputs[0], bool), tuple(inputs[1:])
         then, otherwise = operation.attrs["then"], operation.attrs["otherwise"]
         if not isinstance(test, Number) or then is otherwise:
             return {then if then is otherwise or test else otherwise: (True, args)}
@@ -97,7 +99,7 @@ class Control(Joining):
                 ):
                     return found
                 peeled[function] += 1
-                if peeled[function] > (MOST_STEPS if len(ways) == 1 else _MOST_PEELED):
+                if peeled[function] > (MOST_STEPS if len(ways) == 1 else _MOST_DOUBTFUL):
                     raise Unexportable(f"{function} cannot be a loop: {failures[function]}")
             return self._entered(function, args)
 
@@ -146,7 +148,7 @@ def _reach(function: Function, inside: Inside) -> set[Function]:
     waiting = [function]
     while waiting:
         tail = _tail(waiting.pop())
-        new = set(callees(tail and tail.operation).values()) - found
+        new = set(callees(tail.operation if tail else None).values()) - found
         found |= new
         waiting += new if inside is None else new & inside
     return found

@@ -117,9 +117,8 @@ def _filled(value: Any, shape: Any, ctx: Any = None, dtype: Any = None) -> Any:
 
 
 def _binary(name: str, lhs: Any, rhs: Any) -> Any:
-    return (
-        lhs._combine(name, rhs, False) if isinstance(lhs, ARRAYS) else rhs._combine(name, lhs, True)
-    )
+    is_reflected = not isinstance(lhs, ARRAYS)
+    return rhs._combine(name, lhs, True) if is_reflected else lhs._combine(name, rhs, False)
 
 
 _FUNCTIONS: dict[str, Function] = {

@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from itertools import combinations, count
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from mxfront._ir.functions import Function
 from mxfront._ir.lowering import Placeholder
 from mxfront._ops.exporting import Unexportable
@@ -52,7 +50,7 @@ class _Loop:
         states = [walker.as_kind(self._first[i], kind) for i, kind in self._replaced.items()]
         states += map(walker.tracer.tensor, self._overwritten.values())
         states += [walker.blank(*each) for each in self._extras]
-        outputs = walker.model.loop(None, np.True_, states, self._body)
+        outputs = walker.model.loop(None, None, states, self._body)
         for x, output in zip(
             self._overwritten.values(), outputs[len(self._replaced) :], strict=False
         ):

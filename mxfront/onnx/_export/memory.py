@@ -7,12 +7,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
+
 from mxfront._ir.lowering import Placeholder
 from mxfront._ops.exporting import Unexportable
-from mxfront.onnx._export.data import Unusable, contents
+from mxfront.onnx._export.data import Unusable, contents, leaves
 from mxfront.onnx._export.tensor import Tensor
 
 STALE = Unusable("it reads an array after a write through another view of the same memory")
+_IMMUTABLE = (int, float, complex, np.generic, str, tuple)
 
 
 class Memory:
@@ -35,9 +38,21 @@ class Memory:
             large += small
             self._families.update(dict.fromkeys(map(id, small), large))
 
-    def protect(self, value: Any) -> None:
-        """Note a value from outside the function, to which a write would outlast the call."""
-        self._outside.update((id(each), each) for each in contents(value))
+    def viewing(self, result: Any, source: Any) -> Any:
+        """Return a result, whose arrays may be views of another value."""
+        for view in filter(is_memory, leaves(result)) if is_memory(source) else ():
+            self.unite(view, source)
+        return result
+
+    def is_stale(self, x: Any) -> bool:
+        """Say whether a write to another placeholder has made one unreadable."""
+        return x._output is STALE
+
+    def protected(self, value: Any) -> Any:
+        """Return a value from outside the function, to which a write would outlast the call."""
+        changeable = (x for x in contents(value) if not isinstance(x, _IMMUTABLE))
+        self._outside.update((id(each), each) for each in changeable)
+        return value
 
     def check_is_own(self, value: Any) -> None:
         """Refuse to change what is from outside."""
@@ -55,6 +70,11 @@ class Memory:
         for each in self.family(x):
             each._output = STALE
         x._output = value
+
+
+def is_memory(value: Any) -> bool:
+    """Say whether a value is an array that can be written to, as NumPy's elements cannot."""
+    return isinstance(value, Placeholder) and bool(value.ndim or not value._dialect.strided_views)
 
 
 @contextmanager

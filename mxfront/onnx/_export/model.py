@@ -70,19 +70,14 @@ class Model(Writer):
         if operation.attrs.get("_last"):
             raise Unexportable("a pass has moved its channels; export the graph as it was before")
         unknown = [None] * operation.num_outputs
-        shapes, dtypes = (
-            [None if x is None else getattr(x, fact) for x in inputs] for fact in ("fixed", "dtype")
-        )
-        dtypes = [*dtypes, *(operation.expected[1] if operation.expected else unknown)]
-        dtypes = [each or np.float32 for each in operation.deduce_dtypes(dtypes)[count:]]
-        shapes = unknown if sized else operation.deduce_shapes(shapes + unknown, 0, False)[count:]
+        fixed, own = ([getattr(x, fact, None) for x in inputs] for fact in ("fixed", "dtype"))
+        own += operation.expected[1] if operation.expected else unknown
+        dtypes = [each or np.float32 for each in operation.deduce_dtypes(own)[count:]]
+        shapes = unknown if sized else operation.deduce_shapes(fixed + unknown, 0, False)[count:]
         attrs = operation.attrs | sized
         if op in ONNX:
-            wanted = wanted_by(
-                ONNX[op],
-                attrs | {"attrs": attrs, "result_dtype": dtypes[0], "least_rank": least_rank},
-            )
-            given = ONNX[op](self, *inputs[inputs_read(op)], **wanted)
+            facts = {"attrs": attrs, "result_dtype": dtypes[0], "least_rank": least_rank}
+            given = ONNX[op](self, *inputs[inputs_read(op)], **wanted_by(ONNX[op], attrs | facts))
         else:
             given = by_formula(self, op, inputs, attrs, dtypes[0])
         results = list(given) if isinstance(given, list | tuple) else [given]
@@ -200,11 +195,15 @@ class Model(Writer):
         body = Body([index, going, *own], nodes, [goes_on, *results])
         outputs = [*self.append("Loop", inputs, types, {"body": body})]
         for i, row in enumerate(results[len(states) :], len(states)):
-            # After no step, an open size would be 0. There, a 0 keeps the first axis.
             if None in row.fixed and outer.issuperset(n for n in row.dims if isinstance(n, str)):
-                shaped = self.add("Reshape", outputs[i], [0, *row.shape])
-                outputs[i] = self.refine(shaped, [length, *row.dims])
+                outputs[i] = self._with_rows(outputs[i], row)
         return outputs
+
+    def _with_rows(self, stacked: Tensor, row: Tensor) -> Tensor:
+        """Give a loop's result its open sizes, which ONNX Runtime makes 0 if no step was taken."""
+        empty = self.full([0, *row.shape], 0, row.dtype)
+        (result,) = self.branch(stacked.shape[0] > 0, lambda: [stacked], lambda: [empty])
+        return self.refine(result, [stacked.dims[0], *row.dims])
 
     def parameter(self, dtype: DType, shape: Sequence[Any]) -> Tensor:
         """Return an input for a subgraph."""

@@ -31,8 +31,8 @@ def _sign(function: Callable[[Any, Any], Any], reflected: bool = False) -> Calla
     return sign
 
 
-def _remainder(lhs: Any, rhs: Any) -> Tensor:
-    x = lhs if isinstance(lhs, Tensor) else rhs
+def _remainder(lhs: Any, rhs: Any) -> Any:
+    x: Any = lhs if isinstance(lhs, Tensor) else rhs
     return primitive(x.writer, "remainder", x.dtype, lhs, rhs) if x.dtype in FLOATS else lhs % rhs
 
 

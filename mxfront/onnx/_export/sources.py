@@ -80,7 +80,7 @@ def _elements(values: Any) -> Array:
 def _of_symbol(model: Any, weights: dict[str, Array], examples: Sequence[Any]) -> Source:
     graph, needed = model._graph, set(needed_by(model._graph))
     free = [node for node in graph.inputs if node.name not in weights]
-    inputs = list(dict.fromkeys(node.name for node in free))
+    inputs: list[str] = list(dict.fromkeys(node.name for node in free))
     if len(inputs) != len(examples):  # Labels are inputs only for a user who describes them.
         inputs = list(dict.fromkeys(node.name for node in free if node in needed))
         # Nor may a label's declared shape, or the steps that prepare it, decide the batch.
@@ -105,7 +105,7 @@ def _of_block(block: Any, weights: dict[str, Array], examples: Sequence[Any]) ->
             outputs = tensors_in([block.forward(*args)])
     finally:
         modes.tracing = earlier
-    group, inputs = symbol.Group(outputs), [each.name for each in variables]
+    group, inputs = symbol.Group(outputs), [str(each.name) for each in variables]
     used = set(group.list_inputs()) - weights.keys()
     own = {name: _elements(x) for name, x in block.collect_params().items() if name in used}
     dialect = dialects.numpy()._array.DIALECT if numpy else working_dialect(group, ())

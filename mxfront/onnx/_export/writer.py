@@ -10,7 +10,6 @@ import numpy as np
 from mxfront._core.dtypes import FLOATS, DType, cast_scalar
 from mxfront._core.modes import QUIET
 from mxfront._ops.exporting import Unexportable
-from mxfront._ops.inference import Shape
 from mxfront.onnx._export.library import (
     CODES,
     DTYPE_OF,
@@ -21,7 +20,7 @@ from mxfront.onnx._export.library import (
     form_of,
     onnx,
 )
-from mxfront.onnx._export.tensor import Dims, Tensor, has_tensor
+from mxfront.onnx._export.tensor import Tensor, has_tensor
 
 _FEW = 64  # Elements of a constant that may be a shape, and so is shown to inference.
 
@@ -131,7 +130,8 @@ class Writer:
         if not has_tensor(sizes):
             return self.constant(sizes, dtype)
         parts = [self.add("Unsqueeze", self.cast(size, dtype), axes=[0]) for size in sizes]
-        return self.add("Concat", *parts, axis=0) if len(parts) > 1 else parts[0]
+        vector: Tensor = self.add("Concat", *parts, axis=0) if len(parts) > 1 else parts[0]
+        return vector
 
     @contextmanager
     def inside(self) -> Iterator[list[Node]]:
@@ -168,7 +168,7 @@ class Writer:
         self,
         operator: str,
         inputs: Sequence[Tensor | None],
-        types: Sequence[tuple[DType, Dims | Shape]],
+        types: Sequence[tuple[DType, Sequence[int | str | None]]],
         attributes: dict[str, Any],
     ) -> list[Tensor]:
         """Add a node just as it is given, and return its outputs."""
@@ -247,7 +247,7 @@ def _as_attribute(value: Any, kind: str) -> Any:
 
 def _natural_dtype(value: Any, allowed: Sequence[DType]) -> DType:
     """Return the dtype for an input that has no partner."""
-    items = value if isinstance(value, list | tuple | range) else [value]
+    items: Any = value if isinstance(value, list | tuple | range) else [value]
     own = {int: np.int64, float: np.float32, bool: np.bool_}
     dtypes = [own.get(type(item)) or np.dtype(item.dtype).type for item in items] or [np.int64]
     dtype = next((each for each in dtypes if each in FLOATS), dtypes[0])
