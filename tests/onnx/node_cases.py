@@ -4,6 +4,7 @@ Each function of `CASES` draws one. ONNX Runtime refuses some, and those are dra
 """
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -462,3 +463,83 @@ def integer_layers(d):
     ]
     bias = [d.maybe(d.array([4], "i4", low=-999, high=999))] if attrs else []
     return Node(f"QLinear{op}", 10, inputs + bias, attrs, slack=1)
+
+
+def _microsoft(op, *args, **kwargs):
+    return Node(f"com.microsoft.{op}", 1, *args, **kwargs)
+
+
+@case
+def fused(d):
+    x, vector, weight = d.array([2, 3, 4]), partial(d.array, [4]), partial(d.array, [4, 4])
+    name, numbers = d.one(("Relu", None), ("LeakyRelu", [0.1]), ("Clip", [0.0, 1.0]))
+    layer = {"activation": name, "activation_params": numbers, "pads": d.ints(2, 0, 1)}
+    turns = {key: d.int(0, 1) for key in ("transA", "transB")} | {"alpha": d.one(1.0, 0.5)}
+    batches = {key: d.int(0, 1) for key in ("transBatchA", "transBatchB")}
+    leaky = {"activation": "LeakyRelu", "activation_alpha": 0.2}
+    skipping = [x, d.array(d.one(x.shape, x.shape[1:])), vector(), d.maybe(vector())]
+    return d.one(
+        _microsoft("FusedConv", [x, d.array([4, 3, 2]), d.maybe(vector())], layer),
+        _microsoft("FusedGemm", [weight(), weight(), vector()], turns | leaky),
+        _microsoft("FusedMatMul", [d.array([3, 3, 3]), d.array([3, 3, 3])], turns | batches),
+        _microsoft(d.one("BiasGelu", "FastGelu"), [x, vector()], {}),
+        _microsoft(d.one("Gelu", "FastGelu", "QuickGelu"), [x], {}),
+        _microsoft("SkipLayerNormalization", [*skipping, d.maybe(vector())], {}, d.one(1, 4)),
+        _microsoft("SkipSimplifiedLayerNormalization", skipping, {"epsilon": 0.1}, d.one(1, 4)),
+        Node("SimplifiedLayerNormalization", 17, [x, vector()], {"epsilon": 0.1}, d.int(1, 2)),
+    )
+
+
+@case
+def encoder(d):
+    ids, mask = partial(d.array, [2, 3], "i4", low=0), np.int32([[1, 1, 0], [1, 1, 1]])
+    if d.int(0, 1):
+        segments, kinds = d.one((None, None), (ids(), d.array([5, 4])))
+        tables = [d.array([5, 4]), d.array([5, 4]), kinds, d.array([4]), d.array([4])]
+        inputs = [ids(), segments, *tables, d.maybe(mask), d.maybe(ids())]
+        return _microsoft("EmbedLayerNormalization", inputs, {}, d.int(2, 3))
+    sizes = d.one([4, 4, 4], [2, 2, 8])
+    masks = d.one(None, mask, mask.sum(1, "i4"), np.tri(3, dtype="i4") * mask[:, None])
+    inputs = [d.array([2, 3, 5]), d.array([5, 12]), d.array([12]), masks, None]
+    attrs = {"num_heads": d.int(1, 2), "scale": d.maybe(0.3), "qkv_hidden_sizes": sizes}
+    added = d.maybe(d.array([2, attrs["num_heads"], 3, 3]))
+    return _microsoft("Attention", [*inputs, added], attrs)
+
+
+@case
+def between_conversions(d):
+    dtype = d.one("u1", "i1")
+
+    def operand(*shape):
+        return [d.bytes(shape, dtype), d.scales(), d.bytes([], dtype)]
+
+    x, out = operand(2, 3, 5, 6), [d.scales() * 2, d.bytes([], dtype)]
+    window = _window(d, 2, False) | {"count_include_pad": d.int(0, 1)}
+    shares = [np.float32(1 / 256), np.array(np.iinfo(dtype).min, dtype)]
+    return d.one(
+        _microsoft(d.one("QLinearAdd", "QLinearMul"), x + operand(3, 1, 6) + out, {}),
+        _microsoft(d.one("QLinearSigmoid", "QLinearGlobalAveragePool"), x + out, {}),
+        _microsoft("QLinearLeakyRelu", x + out, {"alpha": 0.2}),
+        _microsoft("QLinearAveragePool", x + out, window),
+        _microsoft("QLinearSoftmax", x + shares, {"axis": d.axis(4), "opset": d.one(11, 13)}),
+        _microsoft("QLinearConcat", out + x + operand(2, 1, 5, 6), {"axis": 1}),
+    )._replace(slack=1)
+
+
+@case
+def integer_products(d):
+    each, bits, depth = d.one([], [4]), d.one(4, 8), d.one(16, 40)
+    a, b = [d.bytes([4, 4], "u1"), d.scales(), d.bytes([], "u1")], d.bytes([4, 4], "i1", 60)
+    scale, zero, bias = d.scales(each), d.array(each, "i1"), d.maybe(d.array([4]))
+    turns = {key: d.int(0, 1) for key in ("transA", "transB")} | {"alpha": d.one(1.0, 0.5)}
+    out, blocks = d.one([], [d.scales() * 9, d.bytes([], "u1")]), -(-depth // 16)
+    zeros = d.one(None, d.bytes([4 * -(-blocks * bits // 8)], "u1"))
+    packed = [d.bytes([4, blocks, 2 * bits], "u1"), d.scales([4 * blocks]), zeros, None, bias]
+    sizes = {"K": depth, "N": 4, "bits": bits, "block_size": 16}
+    whole = d.maybe(d.array([4], "i4", low=-999, high=999))
+    return d.one(
+        _microsoft("QGemm", [*a, b, scale, zero, whole, *out], turns, slack=len(out) / 2),
+        _microsoft("MatMulIntegerToFloat", [a[0], b, a[1], scale, a[2], zero, bias], {}),
+        _microsoft("DynamicQuantizeMatMul", [d.array([2, 3, 4]), b, scale, zero, bias], {}),
+        _microsoft("MatMulNBits", [d.array([2, 3, depth]), *packed], sizes),
+    )

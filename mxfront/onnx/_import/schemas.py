@@ -108,8 +108,9 @@ def body_of(
         data = schema.get_context_dependent_function_with_opset_version(
             max(versions), node.SerializeToString(), [_type(x).SerializeToString() for x in inputs]
         )
-    elif versions := [v for v in schema.function_opset_versions if v <= opset]:
-        data = schema.get_function_with_opset_version(max(versions))
+    elif versions := schema.function_opset_versions:  # Some were defined only in later opsets.
+        version = max((v for v in versions if v <= opset), default=min(versions))
+        data = schema.get_function_with_opset_version(version)
     else:
         return None
     return onnx_library("onnx").FunctionProto.FromString(data) if data else None

@@ -156,3 +156,10 @@ def rule_for(op: str, opset: int) -> Rule | None:
     """Return the rule of an operator in some opset."""
     versions = _RULES.get(op, {})
     return versions.get(max((since for since in versions if since <= opset), default=0))
+
+
+def applied(op: str, *inputs: Tensor | None, opset: int = 22, **attrs: Any) -> Tensor:
+    """Return the first result of another operator's rule. Its schema's defaults do not apply."""
+    found: Any = rule_for(op, opset)
+    result: Tensor = found(Step(op, opset, attrs), inputs)[0]
+    return result

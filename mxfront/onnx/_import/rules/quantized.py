@@ -4,6 +4,7 @@ That is the form of our own quantised graphs, which prediction runs on integers 
 """
 
 import inspect
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -100,10 +101,37 @@ def _(x: Tensor) -> Any:
     return quantized(x, scale, zero_point), reshaped(scale, ()), reshaped(zero_point, ())
 
 
+def _exact_rows(weight: Tensor, zero_point: Tensor | None) -> int:
+    """Return how many rows of a weight at a time give sums that float32 holds exactly, or 0."""
+    zeros = np.zeros((), int) if zero_point is None else zero_point.known
+    if weight.known is None or zeros is None or weight.ndim != 2 or not weight.size:
+        return 0
+    sizes = np.abs(weight.known - zeros.astype(np.int16))
+    for step in (-(-len(sizes) // parts) for parts in (1, 2, 4, 8)):
+        pieces = (sizes[begin : begin + step] for begin in range(0, len(sizes), step))
+        if 255 * max(int(part.sum(0).max()) for part in pieces) <= 1 << 24:
+            return step
+    return 0
+
+
 @rule("MatMulInteger")
 def _(A: Tensor, B: Tensor, a_zero: Tensor | None = None, b_zero: Tensor | None = None) -> Any:
-    factors = _centred(A, a_zero, -2, np.float64), _centred(B, b_zero, -1, np.float64)
-    return cast(matrix_product(*factors), np.int32)
+    """Prediction runs dense layers between conversions on integers. Any other needs float64."""
+    is_single = a_zero is None or a_zero._shape in ((), (1,))
+    if not (is_single and (step := _exact_rows(B, b_zero))):
+        factors = _centred(A, a_zero, -2, np.float64), _centred(B, b_zero, -1, np.float64)
+        return cast(matrix_product(*factors), np.int32)
+    one, sums = constant(1, np.float32), []
+    for begin in range(0, len(B), step):
+        # The last is open, so that data of another width is an error.
+        cut = partial(
+            F.slice_axis, begin=begin, end=begin + step if begin + step < len(B) else None
+        )
+        a, b = (A, B) if step == len(B) else (cut(A, axis=-1), cut(B, axis=0))
+        sums.append(
+            cast(matrix_product(dequantized(a, one, a_zero), dequantized(b, one, b_zero)), np.int32)
+        )
+    return reduce(F.elemwise_add, sums)
 
 
 @rule("QLinearMatMul")
