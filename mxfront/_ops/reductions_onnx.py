@@ -15,6 +15,8 @@ from mxfront._ops.attribute_types import Ints
 from mxfront._ops.axes_onnx import along, lined_up, moved, unsqueezed, widened
 from mxfront._ops.exporting import Model, Tensor
 
+_LEAST = -(2**63)
+
 
 def by_node(operator: str, W: Model, x: Tensor, axes: Ints, keepdims: bool) -> Tensor:
     """Reduce with one of ONNX's operators, to which no axes would mean all."""
@@ -59,12 +61,21 @@ def multiplied(W: Model, x: Tensor, axes: Ints, keepdims: bool) -> Tensor:
     return unsqueezed(W, running_products(W, lined_up(W, x, axes), -1)[0], axes * keepdims)
 
 
+def _comparable(W: Model, x: Tensor) -> Tensor:
+    """Return uint64, which would go through doubles, as int64 in the same order."""
+    return W.cast(x, np.int64) + _LEAST if x.dtype is np.uint64 else x
+
+
+def _restored(x: Tensor, original: Tensor) -> Tensor:
+    return x - _LEAST if original.dtype is np.uint64 else x
+
+
 def _has_nan(W: Model, x: Tensor, axes: Ints, keepdims: bool) -> Tensor:
     return W.IsNaN(by_node("ReduceL1", W, x, axes, keepdims))
 
 
 def _extreme(operator: str, W: Model, x: Tensor, axes: Ints, keepdims: bool) -> Tensor:
-    found = by_node(operator, W, x, axes, keepdims)
+    found = _restored(by_node(operator, W, _comparable(W, x), axes, keepdims), x)
     return W.Where(_has_nan(W, x, axes, keepdims), np.nan, found) if x.dtype in FLOATS else found
 
 
@@ -86,7 +97,7 @@ def position(operator: str, W: Model, x: Tensor, axis: int | None, keepdims: boo
     """Find the first extreme, or the first NaN, along an axis or among all elements."""
     rows, at = along(W, x, axis)
     keeps = keepdims and rows is x
-    found = getattr(W, operator)(rows, axis=at, keepdims=keeps)
+    found = getattr(W, operator)(_comparable(W, rows), axis=at, keepdims=keeps)
     if x.dtype in FLOATS:
         first = W.ArgMax(W.IsNaN(rows), axis=at, keepdims=keeps)
         found = W.Where(_has_nan(W, rows, (at,), keeps), first, found)
@@ -101,6 +112,8 @@ def ranked(W: Model, x: Tensor, axis: int | None, k: Any, is_ascend: bool) -> li
     k = x.shape[axis] if isinstance(k, int) and k < 1 else k
     negates = x.dtype in FLOATS and not is_ascend  # To ONNX Runtime, NaN is the greatest.
     largest = not (is_ascend or negates)
-    values, order = W.TopK(-x if negates else x, [k], axis=axis, largest=largest, outputs=2)
+    values, order = W.TopK(
+        -x if negates else _comparable(W, x), [k], axis=axis, largest=largest, outputs=2
+    )
     shape = [*x.shape[:axis], k, *x.shape[axis + 1 :]]
-    return [W.shaped(-values if negates else values, shape), W.shaped(order, shape)]
+    return [W.shaped(-values if negates else _restored(values, x), shape), W.shaped(order, shape)]

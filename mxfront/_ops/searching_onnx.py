@@ -65,6 +65,7 @@ def even_edges(W: Model, data: Tensor, count: int, limits: Any, dtype: Any) -> T
     if limits:
         return W.constant(np.histogram_bin_edges(np.zeros(0, dtype), count, limits))
     low, high = (f(W.cast(data, dtype), keepdims=0) for f in (W.ReduceMin, W.ReduceMax))
+    low, high = W.Where(low > high, 0, low), W.Where(low > high, 1, high)  # There are no data.
     margin = W.cast(low == high, dtype) * 0.5
     low, high, steps = low - margin, high + margin, np.arange(count + 1, dtype=dtype)
     return W.Where(steps == count, high, steps * ((high - low) / count) + low)

@@ -8,7 +8,7 @@ import numpy as np
 
 from mxfront._core.modes import QUIET, modes
 from mxfront._core.namespaces import export_own
-from mxfront._ir.lowering import has_open
+from mxfront._ir.lowering import has_open, is_exporting
 from mxfront._ops.numpy import creation
 from mxfront._ops.numpy.moves import hollow
 from mxfront._ops.registry import Function, Operator
@@ -39,7 +39,7 @@ def _made(op: Operator, dtype: DTypeArg, ctx: Ctx, **attrs: Any) -> Tensor:
 
 def array(object: Any, dtype: DTypeArg = None, ctx: Ctx = None, *, ndmin: int = 0) -> Tensor:
     """Return a new array of some values. By default it is float32, or like a given array."""
-    if modes.lowering and has_open(object):
+    if modes.lowering and is_exporting() and not isinstance(object, (*ARRAYS, np.ndarray)):
         object = cast(modes.lowering.as_array(object, _array.DIALECT), dtype_of(dtype))
     if isinstance(object, ARRAYS) and not modes.symbolic:
         source = _array.asarray(object)

@@ -8,6 +8,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from mxfront._core.errors import MXNetError
 from mxfront._core.modes import AS_NUMPY, modes
+from mxfront._ir.lowering import has_open
 from mxfront._ops.attribute_types import Ints
 from mxfront.ndarray._nested import is_read_as_numbers
 from mxfront.numpy._array import cast
@@ -102,7 +103,8 @@ def _of_vectors(x: Tensor, ord: float, axes: Ints) -> Any:
     if math.isinf(ord):
         least, most = (F._amin, F._amax) if AS_NUMPY.get() and modes.recording else (F.min, F.max)
         reduce = least if ord < 0 else most if x.size else F.sum
-        return reduce(F.abs(x), **over)
+        found = reduce(F.abs(x), **over)
+        return F.relu(found) if has_open(x.shape) else found  # There may be no elements.
     if x._type is np.float16:  # The powers' sum may be far beyond the norm.
         return cast(_of_vectors(cast(x, np.float64), ord, axes), np.float16)
     total = F.sum(F.abs(x) ** ord, **over)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from mxfront._ir.lowering import has_open
 from mxfront._ops.accumulation import accumulator
 from mxfront.ndarray._nested import holds_gradient
 from mxfront.numpy._array import ARRAYS, NUMBERS, asarray, cast, dtype_of, from_values
@@ -45,7 +46,11 @@ def _average(
     axes = axes_of(a, axis)
     if weights is None:
         result = mean(a, axis)
-        total = cast(asarray(math.prod(a.shape[i] for i in axes), a._context), result._type)
+        count = math.prod(a.shape[i] for i in axes)
+        if has_open(count):
+            total = cast(asarray(count), result._type)
+        else:
+            total = from_values(np.array(count, result.dtype), a._context)
     else:
         dtype = inexact(common_dtype(a, weights))
         a, weights = (widened(cast(x, dtype)) for x in (a, weights))

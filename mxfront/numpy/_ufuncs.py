@@ -1,12 +1,14 @@
 """How a function that works element by element is declared: its arguments, nodes and numbers."""
 
 from collections.abc import Callable
+from contextvars import copy_context
 from typing import Any
 
 import numpy as np
 
-from mxfront._core.modes import modes
-from mxfront.numpy._array import NUMBERS, ndarray
+from mxfront._core.modes import AS_NUMPY, modes
+from mxfront._ir.lowering import OpenNumber
+from mxfront.numpy._array import DIALECT, NUMBERS, ndarray
 from mxfront.numpy._function import F, Operand, Out, Tensor, function, into
 from mxfront.numpy._methods import named
 from mxfront.numpy._plain import refuse_recorded, with_ufunc_methods
@@ -15,6 +17,7 @@ from mxfront.symbol import Symbol
 
 # NumPy's further options, with the only value that each may have.
 _OPTIONS = {"where": True, "subok": True, "dtype": None, "casting": "same_kind", "order": "K"}
+_NUMBERS = (*NUMBERS, OpenNumber)
 
 
 def check_options(name: str, options: dict[str, Any]) -> None:
@@ -41,6 +44,14 @@ def on_complex(name: str, *operands: Any) -> Any:
     return F._complex_ufunc(*operands, function=name)
 
 
+def _of_numbers(compute: Callable[..., Any], *numbers: Any) -> Any:
+    """Return the open number that NumPy's function gives for some, which have no dtype."""
+    operands = [modes.lowering.as_array(x, DIALECT) for x in numbers]
+    context = copy_context()
+    context.run(AS_NUMPY.set, True)
+    return modes.lowering.number(context.run(compute, *operands))
+
+
 def unary(name: str, doc: str, compute: Callable[[Any], Any], mask: bool = False) -> Any:
     """Declare a function of one array. A `mask` can only be written to an array of bools."""
 
@@ -57,6 +68,8 @@ def unary(name: str, doc: str, compute: Callable[[Any], Any], mask: bool = False
             return compute(x) if out is None else into(out, compute, x)
         if isinstance(x, NUMBERS) and out is None:
             return getattr(np, name)(x)
+        if isinstance(x, OpenNumber):
+            return _of_numbers(compute, x)
         return node(x, out)
 
     return named(public, name, doc)
@@ -125,6 +138,10 @@ def binary(
             if out is None:
                 return getattr(np, name)(x1, x2)
             return into(out, compute, as_operand(x1, {"out": out}), as_number(x2))
+        if isinstance(x1, OpenNumber) or isinstance(x2, OpenNumber):
+            if isinstance(x1, _NUMBERS) and isinstance(x2, _NUMBERS):
+                return _of_numbers(compute, x1, x2)
+            return modes.lowering.mixing(general, (x1, x2))
         if not (modes.symbolic or isinstance(x1, Symbol) or isinstance(x2, Symbol)):
             return general(x1, x2) if out is None else into(out, general, x1, x2, out)
         if out is not None:

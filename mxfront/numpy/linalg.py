@@ -13,6 +13,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from mxfront._core import pickling as _pickling
+from mxfront._core.modes import modes
 from mxfront._ir.lowering import has_open
 from mxfront._ops.plan import MatrixError
 from mxfront.numpy._array import NUMBERS, cast, from_values
@@ -60,6 +61,9 @@ def solve(a: Tensor, b: Tensor) -> Tensor:
 
     `b` is one vector, or one for each matrix if its shape is `a.shape[:-1]`, or else matrices.
     """
+    if modes.lowering and b.ndim == a.ndim - 1 and has_open((a.shape, b.shape)):
+        pairs = zip(a.shape, b.shape, strict=False)
+        return _solved(a, b, vectors=all(has_open(pair) or pair[0] == pair[1] for pair in pairs))
     return _solved(a, b, vectors=b.ndim == 1 or b.shape == a.shape[:-1])
 
 

@@ -150,6 +150,17 @@ def test_matrices(dtype, opset):
     check_export(group_of(LINALG), feed(dtype), others=others, opsets=[opset], tolerance=1e-4)
 
 
+def test_fourier_transforms():
+    inputs, others = feed("float32"), [feed("float32", 2, 8)]
+    check_export(
+        group_of("C.fft(x); C.ifft(x.tile(2))"),
+        inputs,
+        others=others,
+        opsets=(17, 22),
+        tolerance=1e-4,
+    )
+
+
 def test_samplers_have_their_moments(tmp_path):
     table = """S.random.uniform_like(x, 1, 3); S.random.normal_like(x, 2, 3)
         S.random.randint(1, 4, (50000,)); S.sample_exponential(x * 0 + 0.5, 2); S.shuffle(x)

@@ -32,6 +32,11 @@ CALLS = {
         np.tile(v, (x.shape[0], 1)); np.roll(v, x.shape[0]); np.repeat(v, x.shape[0])
         x[: x.shape[0] // 2]; x * np.size(x, 0); np.clip(x, 0, v.size)
     """,
+    "sizes as numbers": """
+        i.astype("int8") < x.size * 3; abs(i).astype("uint8") / (x.size * 9); x.size // (i + 9)
+        x.reshape(*x.shape[:2], 1, -1); np.tri(*m.shape); x.clip(0, v.size / 4); v.size**x
+        np.array([v[0], 2]); np.zeros(np.minimum(v.size, 4)); v[: np.argmax(v)]
+    """,
     "shapes": """
         x.reshape(-1, 2); x.reshape(x.shape[0], -1); np.reshape(x, (2, -1), order="F"); x.ravel()
         np.expand_dims(x, (0, 2)); np.squeeze(x[:, :1], 1); np.atleast_3d(m); x.T; x.flatten()
@@ -91,7 +96,9 @@ ONLY_IN_NUMPY = """
     np.multiply.outer(v, v); np.unique_counts(i); np.digitize(x, [0, 1]); np.vecdot(x, v)
     np.convolve(x[0, :, 0], s[0, 0], "same"); np.special.expit(x); np.special.erf(x)
     np.nanargmin(x, 1); np.exp(x, dtype=float); x.sum(0, where=x > 0); np.sqrt(x.shape[0])
-    np.allclose(x, x); np.cumulative_sum(v, include_initial=True)
+    np.allclose(x, x)
+    np.cov(s[0]); np.tile([1, 2], (v.size, 1)); np.digitize(x, [1, 0], True)
+    np.nansum(i); np.logspace(v, 1, 3); np.inner(m, 1); np.cumulative_sum(v, include_initial=True)
 """
 
 
@@ -145,6 +152,27 @@ def test_symbols_with_fixed_sizes():
     F, x = mx.sym.np, mx.sym.var("x").as_np_ndarray()
     calls = [F.insert(x, [1, 3], 9, 1), F.squeeze(x[:1]), x.var(0), F.hanning(4), x @ x[0].T]
     check_export(mx.sym.Group(calls), {"x": feed(N=3, M=5)["x"]}, opsets=(11, 22))
+
+
+def test_npx_with_open_sizes():
+    npx, x = mx.sym.npx, mx.sym.var("x").as_np_ndarray()
+    calls = [npx.reshape(x, codes) for codes in [(-2, -6, 2, -1, -4), (-5, -1), (-6, 1, -1, -5)]]
+    calls += [npx.nonzero(x), npx.topk(x), npx.batch_flatten(x), npx.pick(x, x[..., 0])]
+    calls += [mx.sym.np.linalg.solve(mx.sym.var("s").as_np_ndarray(), x[:, :3, 0])]
+    first, *others = ({name: feed(N=n, M=m)[name] for name in "xs"} for n, m in [(3, 5), (1, 1)])
+    check_export(mx.sym.Group(calls), first, others=others, tolerance=1e-4)
+
+
+def test_no_elements():
+    F, x = mx.sym.np, mx.sym.var("x").as_np_ndarray()
+    calls = [*F.histogram(x, 4), F.linalg.norm(x, np.inf), *F.unique(x), x.mean(), F.roll(x, 1)]
+    check_export(mx.sym.Group(calls), {"x": np.float32([3, 1, 3])}, others=[{"x": np.float32([])}])
+
+
+def test_unsigned_integers_stay_exact():
+    x = mx.sym.var("x").as_np_ndarray()
+    calls = [x.max(), x.min(), x.argmax(), mx.sym.np.sort(x), x.cumsum(), x.sum(), x // 3, x > x[0]]
+    check_export(mx.sym.Group(calls), {"x": np.uint64([2**63 + 1, 2**63 + 3, 2**60 + 1])})
 
 
 def test_samplers_have_their_moments(tmp_path):

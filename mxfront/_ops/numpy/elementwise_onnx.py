@@ -104,6 +104,7 @@ BY_NAME: dict[str, Function] = {
     **dict.fromkeys(("rint", "round"), rounded),
     "arctan2": _arctan2,
     "copysign": _copysign,
+    "exp2": lambda W, x: 2.0**x,
     "floor_divide": lambda W, x, y: _divmod(W, x, y)[0],
     "fmax": lambda W, x, y: W.Where((x > y) | _is_nan(W, y), x, y),
     "fmin": lambda W, x, y: W.Where((x < y) | _is_nan(W, y), x, y),
@@ -127,7 +128,7 @@ BY_NAME: dict[str, Function] = {
     "standard_floor_divide": lambda W, x, y: W.Where(
         W.IsInf(x) | W.IsInf(y), x / y, _divmod(W, x, y)[0]
     ),
-    "standard_pow": same_as("Pow"),
+    **dict.fromkeys(("float_power", "standard_pow"), same_as("Pow")),
 }
 
 

@@ -16,13 +16,13 @@ from mxfront._core.accel import array, numeric
 from mxfront._core.dtypes import INEXACT
 from mxfront._core.errors import MXNetError
 from mxfront._core.modes import modes, switched
-from mxfront._ir.lowering import NeedsValues, Placeholder, has_open, is_exporting
+from mxfront._ir.lowering import NeedsValues, OpenNumber, Placeholder, has_open, is_exporting
 from mxfront._ops.registry import Function
-from mxfront.array_api._array import own
+from mxfront.array_api._array import DIALECT, own
 from mxfront.array_api._followed import methods, subscripts, ufuncs
 from mxfront.array_api._followed.composed import COMPOSED, joined_by
 from mxfront.array_api._followed.creation import CREATORS
-from mxfront.array_api._followed.exported import EXPORTED, weakened
+from mxfront.array_api._followed.exported import EXPORTED, IN_NUMPYS_WORDS
 from mxfront.array_api._followed.fourier import FOURIER
 from mxfront.array_api._followed.operands import (
     holds_placeholder,
@@ -73,21 +73,24 @@ def _exported(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> A
     """Do a call for an exported model: as it is lowered, or failing that, as on the tape."""
     if function in EXPORTED and (result := EXPORTED[function](*args, **kwargs)) is not None:
         return result
-    if type(function) is np.ufunc or function in (np.where, np.clip) or function in ufuncs.SIGNS:
-        args = weakened(args)
+    is_elementwise = type(function) is np.ufunc or function in (np.where, np.clip, *ufuncs.SIGNS)
+    if is_elementwise and any(isinstance(x, OpenNumber) for x in args):
+        if not any(isinstance(x, Placeholder) for x in args):
+            args = tuple(modes.lowering.as_array(x, DIALECT) for x in args)
+        return modes.lowering.mixing(lambda *given: _exported(function, given, kwargs), args)
     if function in CREATORS:
         return CREATORS[function](*args, **kwargs)
-    if not holds_placeholder((args, list(kwargs.values()))) and has_open(args[:1]):
-        args = (operand(args[0]), *args[1:])
+    given = (*args, *kwargs.values())
+    if has_open(given) and not holds_placeholder(given):
+        args = (modes.lowering.as_array(args[0], DIALECT), *args[1:])
     with suppress(NeedsValues):
         return _followed(function, args, kwargs)
     if isinstance(ufunc := getattr(function, "__self__", None), np.ufunc):
         return UFUNC_METHODS[function.__name__](ufunc, *args, **kwargs)
     if function in REDUCTIONS or function in (np.convolve, np.correlate):
         return _ON_ARRAYS[function](*args, **kwargs)
-    if can_rebind(function):
-        with suppress(AttributeError, TypeError):
-            return rebound(function, args, kwargs)
+    if function in IN_NUMPYS_WORDS and can_rebind(function):
+        return rebound(function, args, kwargs)
     raise NeedsValues
 
 

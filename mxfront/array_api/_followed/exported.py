@@ -5,25 +5,12 @@ from typing import Any
 import numpy as np
 
 from mxfront._core.modes import modes
-from mxfront._ir.lowering import OpenNumber, Placeholder
+from mxfront._ir.lowering import Placeholder, has_open
 from mxfront._ops.registry import Function
-from mxfront.array_api._array import own
+from mxfront.array_api._array import DIALECT, own
 from mxfront.array_api._followed.operands import holds_placeholder, operand, promoted, xp
 from mxfront.numpy._methods import namespace
 from mxfront.numpy._protocols import _as_numpy
-
-
-def weakened(operands: tuple[Any, ...]) -> tuple[Any, ...]:
-    """Return operands with an array for each open number, which promotes as Python's would."""
-    partner = next((x for x in reversed(operands) if isinstance(x, Placeholder)), None)
-    return tuple(
-        x
-        if not isinstance(x, OpenNumber)
-        else operand(x)
-        if partner is None
-        else x.beside(own(partner))
-        for x in operands
-    )
 
 
 def _of_sizes(name: str, position: int, default: Any = float) -> Function:
@@ -36,6 +23,11 @@ def _of_sizes(name: str, position: int, default: Any = float) -> Function:
         return own(getattr(namespace(), name)(*args[:position], dtype=dtype, **named))
 
     return make
+
+
+def _of_arrays(name: str) -> Function:
+    """Return the function of `mx.np`, for NumPy's that makes an array even of a Python scalar."""
+    return lambda *args: own(_as_numpy(getattr(namespace(), name), map(operand, args), {}))
 
 
 def _range(*bounds: Any, dtype: Any = None, device: Any = None, **named: Any) -> Any:
@@ -74,6 +66,12 @@ def _isin(element: Any, test_elements: Any, assume_unique: Any = False, invert: 
     return ~found if invert else found
 
 
+def _digitize(x: Any, bins: Any, right: bool = False) -> Any:
+    bins, side = modes.lowering.as_array(operand(bins), DIALECT), "left" if right else "right"
+    falling = bins.size - xp.searchsorted(bins[::-1], x, side)
+    return xp.where(bins[0] > bins[-1], falling, xp.searchsorted(bins, x, side))
+
+
 def _select(condlist: Any, choicelist: Any, default: Any = 0) -> Any:
     for condition, choice in reversed(list(zip(condlist, choicelist, strict=True))):
         default = xp.where(condition, choice, default)
@@ -91,6 +89,12 @@ def _without_nan(reduce: Function, neutral: float) -> Function:
     return extreme
 
 
+# NumPy's own code serves for these. That of others may write through a view, or catch our refusals.
+IN_NUMPYS_WORDS = frozenset((
+    np.cov, np.diag_indices_from, np.extract, np.fix, np.iscomplex, np.isneginf, np.isposinf,
+    np.isreal, np.ix_, np.nan_to_num, np.nancumprod, np.nancumsum, np.nanprod, np.nansum, np.sinc,
+    np.polyadd, np.polysub, np.trapezoid,
+))  # fmt: skip
 # Each may give None, for a call that is done as on the tape.
 EXPORTED: dict[Any, Function] = {
     **{f: _of_sizes(f.__name__, 1) for f in (np.zeros, np.ones, np.empty)},
@@ -101,6 +105,13 @@ EXPORTED: dict[Any, Function] = {
     np.linspace: _linspace,
     np.size: lambda a, axis=None: a.size if axis is None else a.shape[axis],
     np.einsum: lambda *operands, **options: own(_as_numpy(namespace().einsum, operands, options)),
+    np.inner: _of_arrays("inner"),
+    np.polyval: _of_arrays("polyval"),
+    np.result_type: lambda *given: np.result_type(
+        *[x.dtype if isinstance(x, Placeholder) else x.kind() if has_open(x) else x for x in given]
+    ),
+    np.iscomplexobj: lambda x: operand(x).dtype.kind == "c",
+    np.isrealobj: lambda x: operand(x).dtype.kind != "c",
     np.histogram: _histogram,
     np.bincount: lambda x, weights=None, minlength=0: own(
         namespace().bincount(
@@ -110,6 +121,7 @@ EXPORTED: dict[Any, Function] = {
     np.isclose: _isclose,
     np.allclose: lambda *args, **kwargs: _isclose(*args, **kwargs).all(),
     np.isin: _isin,
+    np.digitize: _digitize,
     np.select: _select,
     np.nanmax: _without_nan(xp.max, -np.inf),
     np.nanmin: _without_nan(xp.min, np.inf),

@@ -39,12 +39,15 @@ _OF_LAPACK = (
     np.linalg.matrix_power, np.linalg.pinv, np.linalg.qr, np.linalg.slogdet, np.linalg.solve,
     np.linalg.svd, np.linalg.svdvals,
 )  # fmt: skip
+# In an export, these serve for every dtype.
 _ALIKE = frozenset((
     np.append, np.hstack, np.vstack, np.dstack, np.column_stack, np.split, np.array_split,
     np.hsplit, np.vsplit, np.dsplit, np.atleast_1d, np.atleast_2d, np.atleast_3d, np.fliplr,
     np.flipud, np.rot90, np.rollaxis, np.resize, np.pad, np.delete, np.insert, np.diagflat,
     np.nonzero, np.argwhere, np.flatnonzero, np.unique, np.matmul, np.dot, np.inner, np.outer,
     np.vdot, np.kron, np.tensordot, np.linalg.norm, np.median, np.average, np.unravel_index,
+    np.quantile, np.percentile, np.interp, np.cross, np.nanmean, np.nanvar, np.nanstd,
+    np.linalg.multi_dot, *_OF_LAPACK,
 ))  # fmt: skip
 _REALS = [dtype for dtype in ALL_DTYPES if not issubclass(dtype, np.complexfloating)]
 
@@ -64,9 +67,7 @@ def _dtype_for(func: Function, first: Any) -> Any:
     if is_exporting() and (_our_ufunc if type(func) is np.ufunc else _counterpart)(
         func
     ):  # As on the tape. On other integers, ours may differ.
-        dtypes = (
-            dtypes if func in _OF_LAPACK else ALL_DTYPES if func in _ALIKE else [*dtypes, *FLOATS]
-        )
+        dtypes = ALL_DTYPES if func in _ALIKE else [*dtypes, *FLOATS]
     if dtype is None or dtype.type not in dtypes:
         raise NeedsValues
     return dtype

@@ -135,7 +135,9 @@ def is_number(value: Any) -> bool:
 def unwrapped(value: Any) -> Any:
     """Return an attribute with a tensor for each `Number` in it."""
     if isinstance(value, Placeholder):
-        raise Unexportable("it takes an array where a number must stand")
+        if value.ndim:
+            raise Unexportable("it takes an array where a number must stand")
+        value = modes.lowering.number(value)
     if type(value) in (tuple, list):
         return type(value)(map(unwrapped, value))
     return value.tensor if isinstance(value, Number) else value

@@ -15,7 +15,7 @@ from mxfront._ir.lowering import Placeholder
 from mxfront._ir.spelling import MAY_SHARE, as_spelt, spelling_of
 from mxfront._ir.values import ON_NUMBERS, OPAQUE, PRIMITIVES, WRITES
 from mxfront._ops.exporting import Unexportable
-from mxfront._ops.operation import Operation
+from mxfront._ops.operation import Operation, bind
 from mxfront._ops.registry import lookup
 from mxfront.ndarray._array import DIALECT
 from mxfront.onnx._export.builtins import BUILTINS, Range, as_number
@@ -52,7 +52,7 @@ class Statements(Subscripts):
         if not all(x is None or isinstance(x, Placeholder) for x in inputs) and (
             spelling or op in ON_NUMBERS
         ):
-            results = [self.sign(as_spelt(operation) or ON_NUMBERS[op](operation), inputs)]
+            results = [self.call(as_spelt(operation) or ON_NUMBERS[op](operation), inputs)]
         elif spelling and spelling.name == "sort" and inputs[0]._dialect.strided_views:
             raise Unexportable("it sorts in place")
         else:
@@ -75,6 +75,10 @@ class Statements(Subscripts):
                 return None
             case "sequence", [Range() as items]:
                 return items
+            case "spread", [before, tuple() | list() as args, *named]:
+                given = [*before, *args, *named]
+                attrs = {"primitive": detail[0], "detail": detail[1:], "num_args": len(given)}
+                return self.outputs(bind(control.APPLY, attrs), given)[0]
             case "subscript" | "assign" | "in_place" | "function" | "method" | "has_tag", _:
                 return getattr(self, name)(detail, *inputs)
         if name in (*OPAQUE, "closure"):
@@ -85,7 +89,7 @@ class Statements(Subscripts):
             return self.python(
                 BUILTINS.get(name, function) if is_open else function, inputs, explores=False
             )
-        result = self.sign(function, inputs)
+        result = self.call(function, inputs)
         return self.memory.viewing(result, inputs[0]) if name == "field" else result
 
     def function(self, detail: Any, *args: Any) -> Any:

@@ -38,13 +38,6 @@ class Subscripts(Walker):
         dialect = dialect or next((x._dialect for x in args if isinstance(x, Placeholder)), None)
         return mapped(self.placed, self.python(function, args, dialect, dialect is not None))
 
-    def sign(self, function: Any, operands: Sequence[Any]) -> Any:
-        """Like `call`. Beside an array of NumPy's dialects, a `Number` becomes an array."""
-        partner = next((x for x in operands if isinstance(x, Placeholder)), None)
-        if partner is not None and partner._dialect.bool_comparisons:
-            operands = [x.beside(partner) if isinstance(x, Number) else x for x in operands]
-        return self.call(function, operands)
-
     def placed(self, value: Any) -> Any:
         """Return a placeholder for an array that has elements, and any other value as it is."""
         if isinstance(value, np.ndarray):
@@ -97,8 +90,8 @@ class Subscripts(Walker):
         """Do `target += other`, or the like."""
         (name,) = detail
         if not is_dynamic(target):
-            return self.sign(IN_PLACE[name], [target, other])
-        result = self.sign(SIGNS.get(name) or PRIMITIVES[name].make(), [target, other])
+            return self.call(IN_PLACE[name], [target, other])
+        result = self.call(SIGNS.get(name) or PRIMITIVES[name].make(), [target, other])
         if not is_memory(target):
             return result
         self.memory.write(target, self.model.cast(self.tracer.tensor(result), target._type))

@@ -15,7 +15,7 @@ from mxfront._ops.axes_onnx import broadcast_shape
 from mxfront._ops.exporting import Unexportable
 from mxfront._ops.operation import Operation
 from mxfront._ops.registry import Operator
-from mxfront.onnx._export.data import Unusable
+from mxfront.onnx._export.data import Unusable, is_dynamic, leaves
 from mxfront.onnx._export.legacy import LegacyPlaceholder
 from mxfront.onnx._export.model import Model
 from mxfront.onnx._export.numbers import Number, unwrapped
@@ -72,7 +72,7 @@ class Tracer(Lowering):
 
     def as_array(self, value: Any, dialect: array.Dialect) -> Any:
         """Return the placeholder of an array, or of numbers of either kind in nested lists."""
-        if type(value) in (list, tuple):
+        if type(value) in (list, tuple) and any(map(is_dynamic, leaves(value))):
             parts = [self.tensor(self.as_array(item, dialect)) for item in value]
             dtype = np.result_type(*[x.dtype for x in parts]).type
             x = self.model.apply("stack", *[self.model.cast(x, dtype) for x in parts])
@@ -87,6 +87,19 @@ class Tracer(Lowering):
         given = [unwrapped(each if np.iterable(each) else [each]) for each in shapes]
         sizes = broadcast_shape(self.model, *given)
         return tuple([Number(n) if isinstance(n, Tensor) else n for n in sizes])
+
+    def mixing(self, function: Callable[..., Any], operands: Sequence[Any]) -> Any:
+        """Apply an elementwise function to placeholders and numbers, which promote as Python's."""
+
+        def beside(given: Sequence[Any]) -> Any:
+            partner = [x for x in given if isinstance(x, Placeholder)][-1]
+            return function(*[x.beside(partner) if isinstance(x, Number) else x for x in given])
+
+        result = beside(operands)
+        wide = [x.astype(np.int64) if _is_narrow(x) else x for x in operands]
+        if isinstance(result, Placeholder) and any(map(_is_narrow, operands)):
+            return beside(wide).astype(result.dtype)  # Their dtype might not hold the number.
+        return result
 
     def number(self, value: Placeholder) -> Number:
         """Return a placeholder's only element."""
@@ -152,6 +165,10 @@ class Tracer(Lowering):
         except _OBJECTIONS:
             return result
         return result if _identity(other) == _identity(result) else test._refuse()
+
+
+def _is_narrow(x: Any) -> bool:
+    return isinstance(x, Placeholder) and x.dtype.kind in "iu" and x.dtype.itemsize < 8
 
 
 def _identity(value: Any) -> Any:
