@@ -301,3 +301,24 @@ def test_what_depends_on_no_input_is_left_to_numpy(exported):
         return x @ np.linalg.inv(MATRIX) * count
 
     assert exported(solving, CASES).count("MatMul") == 1
+
+
+def test_a_transposed_matrix_times_a_vector(exported):
+    def projecting(x):
+        return x.T @ (x @ x[0]), x[0] @ x.T
+
+    exported(projecting, CASES)
+
+
+def test_an_element_as_the_end_of_a_slice(exported):
+    def heading(x):
+        return x[: (x[:, 0] > 0).sum()]
+
+    exported(heading, CASES)
+
+
+def test_a_function_without_results_gives_what_it_wrote(tmp_path):
+    path = mx.onnx.export_model(fill, {"value": 2}, [ROWS[0]], onnx_file_path=tmp_path / "f.onnx")
+    expected = ROWS[0].copy()
+    expected[:2, 0] = 2
+    assert_agree(session_of(path).run(["y_out"], {"y": ROWS[0]}), [expected])

@@ -114,12 +114,31 @@ class _Export:
         for name, (node, output) in zip(self._names, self._graph.heads, strict=True):
             if (value := self._known[node][output]) is MISSING:
                 raise ExportError(f"cannot write the hidden output {name} in ONNX")
-            parts = leaves(value)
+            parts = [part for part in leaves(value) if part is not None]
+            names = (
+                [self.model.name(f"{name}{i}") for i in range(len(parts))]
+                if len(parts) > 1
+                else [name]
+            )
             try:
-                for i, x in enumerate(map(self._as_output, parts)):
-                    yield name if len(parts) == 1 else self.model.name(f"{name}{i}"), x
+                yield from (
+                    zip(names, map(self._as_output, parts), strict=True)
+                    if parts
+                    else self._written()
+                )
             except Unexportable as error:
                 raise ExportError(f"cannot write the output {name} in ONNX: {error}") from None
+
+    def _written(self) -> list[tuple[str, Tensor]]:
+        """Return the last values of the inputs to which a function without results has written."""
+        tracer, given = self.walker.tracer, self._variables
+        pairs = [(n.name, self._known[n][0]) for n in self._graph.inputs]
+        last = {name: tracer.tensor(x) for name, x in pairs if not is_number(x)}
+        if changed := [
+            (self.model.name(f"{n}_out"), x) for n, x in last.items() if x is not given[n]
+        ]:
+            return changed
+        raise Unexportable("the function gives nothing")
 
     def _as_output(self, value: Any) -> Tensor:
         """A function's number keeps its dtype. A symbol's becomes a float32 array."""

@@ -43,6 +43,14 @@ class Model(Writer):
             raise AttributeError(operator)
         return partial(self.add, operator)
 
+    def MatMul(self, lhs: Tensor, rhs: Tensor) -> Any:
+        """Take a vector as a matrix: beside a `Transpose`, ONNX Runtime would get it wrong."""
+        if rhs.ndim == 1:
+            return self.Squeeze(self.MatMul(lhs, self.Unsqueeze(rhs, axes=[1])), axes=[-1])
+        if lhs.ndim == 1:
+            return self.Squeeze(self.MatMul(self.Unsqueeze(lhs, axes=[0]), rhs), axes=[-2])
+        return self.add("MatMul", lhs, rhs)
+
     def apply(self, op: Operator | str, *inputs: Tensor, **attrs: Any) -> Any:
         outputs = self.call(find(op) if isinstance(op, str) else op, inputs, attrs)
         return outputs[0] if len(outputs) == 1 else outputs

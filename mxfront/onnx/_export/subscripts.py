@@ -9,11 +9,10 @@ from mxfront._core.accel import array
 from mxfront._ir import library
 from mxfront._ir.lowering import Placeholder
 from mxfront._ir.values import IN_PLACE, PRIMITIVES, SIGNS
-from mxfront._ops.exporting import Unexportable
-from mxfront.onnx._export.builtins import Range
+from mxfront.onnx._export.builtins import Range, as_number
 from mxfront.onnx._export.data import is_dynamic, leaves, mapped
 from mxfront.onnx._export.legacy import encoded, operate
-from mxfront.onnx._export.memory import STALE, Memory, is_memory
+from mxfront.onnx._export.memory import Memory, is_memory
 from mxfront.onnx._export.model import Model
 from mxfront.onnx._export.numbers import Number, unwrapped
 from mxfront.onnx._export.walking import Walker
@@ -26,12 +25,23 @@ class _Key:
         return key
 
 
+def _key(detail: Any, inputs: Sequence[Any]) -> Any:
+    """Return a subscript. An array's element may be an end of a slice."""
+    key = PRIMITIVES["subscript"].make(*detail)(_Key(), *inputs)
+    items = [
+        mapped(as_number, x) if isinstance(x, slice) else x
+        for x in (key if isinstance(key, tuple) else [key])
+    ]
+    return tuple(items) if isinstance(key, tuple) else items[0]
+
+
 class Subscripts(Walker):
     """A walker that keeps track of memory."""
 
     def __init__(self, model: Model, dialect: array.Dialect) -> None:
         super().__init__(model, dialect)
         self.memory = Memory()
+        self._origins: dict[int, tuple[Any, Any]] = {}  # By result: what keeps the ids, and those.
 
     def call(self, function: Any, args: Sequence[Any], dialect: Any = None) -> Any:
         """Call a method or one of Python's signs; or with a dialect, a library's function."""
@@ -48,24 +58,25 @@ class Subscripts(Walker):
 
     def subscript(self, detail: Any, data: Any, *inputs: Any) -> Any:
         """Return `data[key]`."""
-        key = PRIMITIVES["subscript"].make(*detail)(_Key(), *inputs)
+        key = _key(detail, inputs)
         if isinstance(data, range) and isinstance(key, Number):
             data = Range(data.start, data.stop, data.step)
         result = self.call(lambda x: x[key], [data])
         gathers = any(isinstance(each, Placeholder) and each.ndim for each in leaves(key))
+        self._origins[id(result)] = (result, data, inputs), (id(data), detail, *map(id, inputs))
         return result if gathers else self.memory.viewing(result, data)
 
     def assign(self, detail: Any, data: Any, value: Any, *inputs: Any) -> Any:
         """Do `data[key] = value`."""
-        key = PRIMITIVES["subscript"].make(*detail)(_Key(), *inputs)
+        key = _key(detail, inputs)
         if not isinstance(data, Placeholder):
             self.python(data.__setitem__, (key, value), explores=False)
             return data
         W, tracer, before = self.model, self.tracer, self.memory.before
         # In `x[key] += y`, the write to the view has been made, and this one repeats it.
-        repeats = {id(data), id(value)} <= before.keys() and before[id(data)] is not STALE
-        repeats = repeats and self.memory.is_stale(data)
-        old = tracer.wrap(before[id(data)] if repeats else tracer.tensor(data), data._dialect)
+        is_own = self._origins.get(id(value), (0, 0))[1] == (id(data), detail, *map(id, inputs))
+        repeats = is_own and self.memory.is_stale(data) and id(data) in before
+        old = tracer.wrap(tracer.tensor(before[id(data)] if repeats else data), data._dialect)
         if isinstance(value, list | tuple):
             value = W.constant(value)
         new = W.cast(
@@ -77,8 +88,6 @@ class Subscripts(Walker):
             self.memory.write(data, W.Where(mask, new, old._output))
             return data
         part = tracer.tensor(self.call(lambda x: x[key], [old]))
-        if repeats and part is not before[id(value)]:
-            raise Unexportable(STALE.reason)
         new = W.expand(W.reshape(new, new.shape[max(new.ndim - part.ndim, 0) :]), part.shape)
         if part is not old._output:
             key, indices = encoded(key)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mxfront._core.dtypes import FLOATS, DType, cast_scalar
+from mxfront._core.dtypes import COMPLEX, FLOATS, DType, cast_scalar
 from mxfront._core.modes import QUIET
 from mxfront._ops.exporting import Unexportable
 from mxfront.onnx._export.library import (
@@ -117,6 +117,8 @@ class Writer:
             return self.constant(x, dtype)
         if x.dtype is dtype:
             return x
+        if dtype in COMPLEX:
+            raise Unexportable("ONNX computes with no complex numbers")
         if x.truth is not None:
             return self.cast(x.truth, dtype)
         if x.dtype in FLOATS and np.dtype(dtype).kind in "iu" and np.dtype(dtype).itemsize < 4:
