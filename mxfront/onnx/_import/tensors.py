@@ -55,6 +55,7 @@ class Tensor(Placeholder):
     codes: Array | None = None
     narrow: int | None = None  # ONNX's code for the type of its values, if we lack that one.
     item_at: Any = None  # Of a sequence: what may give the item at a position with no such node.
+    in_float32: "Tensor | None" = None  # What a cast of it gives, if that is at hand.
     name: str | None = None  # For the variable that may hold a constant.
 
     def __init__(self, shape: Any, dtype: Any, output: Entry | None = None) -> None:
@@ -250,6 +251,8 @@ def cast(data: Tensor, dtype: Any) -> Tensor:
     dtype = as_any_dtype(dtype)
     if data._type is dtype:
         return data
+    if dtype is np.float32 and data.in_float32 is not None:
+        return data.in_float32
     result: Tensor = (F.Cast if dtype in DTYPES else F._convert)(data, dtype=np.dtype(dtype).name)
     return result
 

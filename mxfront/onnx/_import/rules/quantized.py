@@ -123,15 +123,14 @@ def _(A: Tensor, B: Tensor, a_zero: Tensor | None = None, b_zero: Tensor | None 
         return cast(matrix_product(*factors), np.int32)
     one, sums = constant(1, np.float32), []
     for begin in range(0, len(B), step):
-        # The last is open, so that data of another width is an error.
-        cut = partial(
-            F.slice_axis, begin=begin, end=begin + step if begin + step < len(B) else None
-        )
+        end = begin + step if begin + step < len(B) else None  # Wider data is then an error.
+        cut = partial(F.slice_axis, begin=begin, end=end)
         a, b = (A, B) if step == len(B) else (cut(A, axis=-1), cut(B, axis=0))
-        sums.append(
-            cast(matrix_product(dequantized(a, one, a_zero), dequantized(b, one, b_zero)), np.int32)
-        )
-    return reduce(F.elemwise_add, sums)
+        sums.append(matrix_product(dequantized(a, one, a_zero), dequantized(b, one, b_zero)))
+    result = reduce(F.elemwise_add, (cast(each, np.int32) for each in sums))
+    if len(sums) <= 2:  # Then floats are rounded only once.
+        result.in_float32 = reduce(F.elemwise_add, sums)
+    return result
 
 
 @rule("QLinearMatMul")
