@@ -42,6 +42,7 @@ def deferred(
     """Return the outputs of a node that stands for a step."""
     writer = Writer()
     writer.add(step, inputs, False)
+    writer.inputs = writer.inputs or [constant([0], np.float32)]  # It tells the dialect.
     operation = bind(ONNX_STEPS, {"steps": writer.text(types)})
     node = builder.node(operation, [x._output for x in writer.inputs])
     return [(node, output) for output in range(step.outputs)]

@@ -52,6 +52,8 @@ def _replayed(W: Model, graph: Any, inputs: Sequence[Any]) -> list[Any]:
         value = onnx.helper.get_attribute_value(attribute)
         if isinstance(value, onnx.TensorProto):
             return onnx.numpy_helper.to_array(value)
+        if attribute.type == attribute.STRINGS:
+            return [each.decode() for each in value]
         return value.decode() if isinstance(value, bytes) else value
 
     values = {x.name: W.constant(onnx.numpy_helper.to_array(x)) for x in graph.initializer}

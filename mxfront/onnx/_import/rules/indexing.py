@@ -48,7 +48,7 @@ def _scattered(data: Tensor, keys: Sequence[Tensor], updates: Tensor, reduction:
     if (shape := F._pick(data, *keys, key=key).shape) != updates.shape:
         raise ValueError(f"expected updates of shape {shape}, got {updates.shape}")
     if reduction in _FUNCTIONS:
-        numbers = F._pick(F._numbered(data), *keys, key=key)
+        numbers = F._pick(reshaped(positions([data.size], 0) + 1, data.shape), *keys, key=key)
         return _accumulated(_FUNCTIONS[reduction], data, numbers, updates)
     if reduction != "mean":
         return (F._put if reduction == "none" else F._add_at)(data, updates, *keys, key=key)
