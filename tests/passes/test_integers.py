@@ -88,7 +88,8 @@ CASES = {
     "normalised": (lambda n, x: sym.relu(n.norm(n.conv(x))), [LAYER]),
     "residual": (lambda n, x: sym.clip(n.conv(x, (1, 1)) + x, 0, 2), [LAYER]),
     "depthwise": (lambda n, x: n.conv(x, groups=12, stride=(2, 2)), [LAYER]),
-    "groups": (lambda n, x: n.conv(x, groups=2, dilate=(2, 1), pad=(2, 0, 1, 3)), [LAYER]),
+    "groups": (lambda n, x: n.conv(x, (1, 1), groups=2), [LAYER]),
+    "dilated": (lambda n, x: n.conv(x, dilate=(2, 1), pad=(2, 0, 1, 3)), [LAYER]),
     "prelu": (lambda n, x: sym.LeakyReLU(n.conv(x), n.vector(), act_type="prelu"), [LAYER]),
     "swish": (lambda n, x: (y := n.conv(x)) * sym.sigmoid(y), [LAYER]),
     "zero point": (lambda n, x: n.conv(x, weight=n.weight(12, 12, 3, 3, zero=9)), [LAYER]),
@@ -114,6 +115,8 @@ BETWEEN = {
     "global mean": (lambda n, x: pooled(x, "avg", global_pool=True).flatten(), [POOLING]),
     "normalised": (lambda n, x: sym.relu(n.norm(x)), [RESCALED]),
     "sum": (lambda n, x: sym.relu(x + sym.slice_axis(x, 1, 0, 12)), [RESCALED]),
+    "rounded twice": (lambda n, x: x * n.pair(sym.sigmoid(x)), ["_look_up"]),
+    "with a number": (lambda n, x: sym.broadcast_div(x, n.vector(1)), ["_look_up"]),
     "function": (lambda n, x: sym.tanh(x) * x - 1, ["_look_up"]),
 }
 MOVES = {

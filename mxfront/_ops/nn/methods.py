@@ -21,6 +21,7 @@ _TRANSFORMING_INTEGERS = 5  # A vector of one.
 _LEAST_CHANNELS = 8  # With fewer, too many windows would be far smaller than their tiles.
 _DEEPEST = 5  # The most taps along a third axis that the kernel of Winograd's method takes.
 _NARROW = 4  # A group with no more channels and filters would leave lanes idle in a product.
+_LEAST_RUN = 16  # Channels in a group. Fewer bytes take longer to copy than to multiply.
 _WIDEST_REACH = 4096  # Of a depthwise window on bytes, times its strides. It bounds the scratch.
 
 
@@ -60,7 +61,8 @@ def integer_method_for(
         if channels == filters == groups and len(counts) < 3:
             is_compact = math.prod(window.spans + window.stride) <= _WIDEST_REACH
             return "depthwise" if is_compact else None
-        return "direct" if filters > _NARROW * groups else None
+        is_wide = channels >= _LEAST_RUN * groups or max(window.kernel) == 1
+        return "direct" if is_wide and filters > _NARROW * groups else None
     is_plain = window.kernel == (3, 3) and max(window.stride + window.dilate) == 1
     native = native_kernels()
     if not (is_plain and native) or channels < _LEAST_CHANNELS:

@@ -17,7 +17,7 @@ from mxfront._ops.nn.pooling import Pooling
 from mxfront._ops.operation import bind
 from mxfront._passes.lowering import TYPES
 from mxfront._passes.manager import define_pass
-from mxfront._passes.tuning.fused_nodes import FusedReader
+from mxfront._passes.tuning.fused_nodes import FusedReader, peeled
 
 _LEAST_CHANNELS = 8  # Fewer would leave a gathering's lanes idle.
 # A gathering's steps as primitives, the last first.
@@ -121,7 +121,7 @@ class _Chainer(FusedReader):
 
     def _gathering(self, node: Node, program: Program) -> tuple[int, dict[str, Any]] | None:
         """Return the position of a formula's data, and its limits and its vectors' positions."""
-        shape, step, found = self.shape((node, 0)), program[-1], dict[str, Any]()
+        shape = self.shape((node, 0))
 
         def operand(leaf: Any, role: str) -> Any:
             if role in ("low", "high"):
@@ -133,11 +133,6 @@ class _Chainer(FusedReader):
             shared = leading[1:] if role == "scale" and len(leading) == 3 else leading
             return leaf[1] if channels == shape[-1] and prod(shared) == 1 else None
 
-        for role, primitive in _STEPS.items():
-            sides = [program[i] for i in step[1:]] if step[0] == primitive else []
-            for inner, leaf in (sides, sides[::-1]) if sides else ():
-                if (value := operand(leaf, role)) is not None:
-                    step, found[role] = inner, value
-                    break
+        step, found = peeled(program, _STEPS, operand)
         is_data = step[0] == "input" and not step[2] and self.shape(node.inputs[step[1]]) == shape
         return (step[1], found) if is_data and shape[-1] >= _LEAST_CHANNELS else None

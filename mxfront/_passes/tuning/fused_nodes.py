@@ -1,12 +1,32 @@
 """What passes that look at formulas and their readers ask about a graph."""
 
 from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
 
 from mxfront._ir.graph import Entry, Node
 from mxfront._ir.spelling import may_share
-from mxfront._ops.formulas import FORMULA, Program, program_of
+from mxfront._ops.formulas import FORMULA, Program, Step, program_of
 from mxfront._ops.fused import _fused_elementwise
 from mxfront._passes.tuning.tuner import Tuner
+
+
+def peeled(
+    program: Program, primitives: dict[str, str], operand: Callable[[Step, str], Any]
+) -> tuple[Step, dict[str, Any]]:
+    """Take steps off a formula's end, each of which may be absent. `primitives` has them by role.
+
+    `operand` says what a step's other side gives for a role, or None. Return the step that is
+    left, and what it gave.
+    """
+    step, found = program[-1], {}
+    for role, primitive in primitives.items():
+        sides = [program[i] for i in step[1:]] if step[0] == primitive else []
+        for inner, leaf in (sides, sides[::-1]) if sides else ():
+            if (value := operand(leaf, role)) is not None:
+                step, found[role] = inner, value
+                break
+    return step, found
 
 
 class FusedReader(Tuner):

@@ -88,13 +88,13 @@ class _Hoister(Tuner):
         return outputs_of(self.copy(node, inputs))
 
     def _is_stored(self, source: Node, reader: Node) -> bool:
-        """Say whether a node dequantises a weight: by channels, or a table to pick rows from."""
+        """Say whether a node dequantises a weight: by channels, or as a vector or a table."""
         entries = *source.inputs[:2], (reader, 0)
         if source.operation.op is not DEQUANTIZE or not all(map(self.dtype, entries)):
             return False
         size, scales, result = (math.prod(self.shape(entry)) for entry in entries)
-        is_table = len(self.shape(entries[0])) == 2 and len(reader.inputs) == 2 and result < size
-        return scales > 1 or is_table
+        is_operand = len(reader.inputs) > 1 and result != size
+        return scales > 1 or (is_operand and len(self.shape(entries[0])) <= 2)
 
     def _variable_for(self, entry: Entry) -> Entry:
         if entry not in self.variables:

@@ -6,10 +6,12 @@ itself. What is left over runs on floats, as it was written.
 """
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from mxfront._ir.graph import Entry, Node
 from mxfront._ir.view.graph import Graph
+from mxfront._ops.attribute_types import Ints
 from mxfront._ops.formulas import Program
 from mxfront._ops.fused import _fused_elementwise
 from mxfront._ops.joining import Concat
@@ -17,7 +19,7 @@ from mxfront._ops.nn.fused_layer import LAYER, Geometry
 from mxfront._ops.nn.methods import integer_method_for
 from mxfront._ops.nn.pooling import Pooling
 from mxfront._ops.nn.windows import channel_axis
-from mxfront._ops.operation import Operation, bind
+from mxfront._ops.operation import Operation
 from mxfront._ops.places import VIEWS
 from mxfront._ops.quantization.integers import (
     ALL_BYTES,
@@ -37,7 +39,7 @@ from mxfront._passes.lowering import TYPES
 from mxfront._passes.manager import define_pass
 from mxfront._passes.tuning.curves import fuse_curves
 from mxfront._passes.tuning.elementwise import fuse_elementwise
-from mxfront._passes.tuning.fused_nodes import FusedReader
+from mxfront._passes.tuning.fused_nodes import FusedReader, peeled
 from mxfront._passes.tuning.hoisting import preparable
 from mxfront._passes.tuning.integer_weights import Bytes, has_bytes, integer_weight, is_single
 
@@ -68,15 +70,12 @@ class _Converter(FusedReader):
     def tuned(self, node: Node, inputs: list[Entry]) -> list[Entry] | None:
         pairs = zip(node.inputs, inputs, strict=True)
         self._read_once.update(new for old, new in pairs if self.readers[old] == {node})
-        op, found = node.operation.op, None
-        if op is LAYER:
-            found = self._layer(node, inputs)
-        elif op is Pooling and node.operation.attrs["pool_type"] in ("avg", "sum"):
-            data = self._bytes_behind(inputs[0]) if _is_last(node.operation) else None
-            found = data and self._by_roles(
-                INTEGER_POOLING, _named("data", data), pooling=node.operation
-            )
-        elif op is QUANTIZE and self._is_plain(*inputs[1:]):
+        operation, found = node.operation, None
+        if operation.op is LAYER and node.inputs[1][0] in self._ready:
+            found = self._layer(dict(operation.attrs), inputs)
+        elif _pools(operation, "avg", "sum") and (data := self._bytes_behind(inputs[0])):
+            found = self._by_roles(INTEGER_POOLING, _named("data", data), pooling=operation)
+        elif operation.op is QUANTIZE and self._is_plain(*inputs[1:]):
             found = self._quantized(inputs[0], inputs[1], inputs[2], _FURTHEST)
         return [found] if found else None
 
@@ -90,16 +89,12 @@ class _Converter(FusedReader):
         """Return the bytes that some floats stand for, if they have one scale and zero point."""
         if not (reach and self.all_floats([entry]) and (source := self.source(entry))):
             return None
-        operation, (data, *others) = source
+        operation, inputs = source
         if operation.op is DEQUANTIZE:
-            is_plain = self._is_plain(*others) and self.dtype(data) == self.dtype(others[1])
-            return Bytes(data, *others) if is_plain else None
-        found = self._only_moves(entry) and self._bytes_behind(data, reach - 1)
-        return (
-            found._replace(values=(self.node(operation, [found.values]), entry[1]))
-            if found
-            else None
-        )
+            return Bytes(*inputs) if self._is_plain(*inputs[1:]) else None
+        if self._only_moves(entry) and (found := self._bytes_behind(inputs[0], reach - 1)):
+            return found._replace(values=(self.node(operation, [found.values]), entry[1]))
+        return None
 
     def _only_moves(self, entry: Entry) -> bool:
         """Say whether a node gives elements of its one input, whatever their dtype."""
@@ -113,23 +108,18 @@ class _Converter(FusedReader):
         found = self._bytes_behind(entry)
         return _named(name, found) if found else {name: entry}
 
-    def _layer(self, node: Node, inputs: list[Entry]) -> Entry | None:
-        attrs = dict(node.operation.attrs)
-        given = dict(zip(attrs["roles"], inputs, strict=True))
-        if node.inputs[1][0] not in self._ready or not (data := self._bytes_behind(inputs[0])):
+    def _layer(self, attrs: dict[str, Any], inputs: list[Entry]) -> Entry | None:
+        given, groups = dict(zip(attrs["roles"], inputs, strict=True)), attrs["num_group"]
+        if not (data := self._bytes_behind(given["data"])):
             return None
-        (batch, *_, channels), window, (_, *counts, filters), _ = Geometry.of(
-            attrs, self.shape(inputs[0])
-        )
-        groups = attrs["num_group"]
-        method = integer_method_for(window, batch, tuple(counts), channels, filters, groups)
-        is_short = math.prod(self.shape(inputs[1])[1:]) <= MOST_TERMS
-        if not (method and is_short and (weight := integer_weight(self, inputs[1]))):
+        source, window, (batch, *counts, filters), _ = Geometry.of(attrs, self.shape(inputs[0]))
+        method = integer_method_for(window, batch, tuple(counts), source[-1], filters, groups)
+        is_short = math.prod(self.shape(given["weight"])[1:]) <= MOST_TERMS
+        if not (method and is_short and (weight := integer_weight(self, given["weight"]))):
             return None
-        scale = self(VIEW, weight.scale, shape=(math.prod(self.shape(weight.scale)),))
-        scale = self(find("broadcast_to"), scale, shape=(filters,))
+        scale = self(find("broadcast_to"), self._flat(weight.scale), shape=(filters,))
         if "scale" in given:
-            scale = self(find("elemwise_mul"), scale, self(VIEW, given["scale"], shape=(filters,)))
+            scale = self(find("elemwise_mul"), scale, self._flat(given["scale"]))
         weights = {"weight": weight.values, "weight_zero": weight.zero, "scale": scale}
         form = {"kernel": window.kernel, "num_group": groups, "method": method}
         named = _named("data", data) | weights
@@ -139,6 +129,9 @@ class _Converter(FusedReader):
             named |= self._as_read("residual", given["residual"])
         del attrs["into"]
         return self._by_roles(INTEGER_LAYER, named, **attrs | {"method": method})
+
+    def _flat(self, vector: Entry) -> Entry:
+        return self(VIEW, vector, shape=(math.prod(self.shape(vector)),))
 
     def _quantized(self, entry: Entry, scale: Entry, zero: Entry, reach: int) -> Entry | None:
         """Return the bytes for some floats, if there is a way to them that spares those floats."""
@@ -151,46 +144,29 @@ class _Converter(FusedReader):
             return None
         operation, inputs = source
         if operation.op in (INTEGER_LAYER, INTEGER_POOLING):
-            roles = (*operation.attrs["roles"], *out)
-            return self.node(
-                bind(operation.op, operation.given | {"roles": roles}), [*inputs, scale, zero]
-            ), 0
+            named = dict(zip(operation.attrs["roles"], inputs, strict=True))
+            return self._by_roles(operation.op, named | out, **operation.given)
         if program := self.program(entry[0]):
-            return self._formula(program, inputs, self.shape(entry), out)
-        is_maximum = operation.op is Pooling and operation.attrs["pool_type"] == "max"
-        if not (
-            operation.op is Concat
-            or self._only_moves(entry)
-            or (is_maximum and _is_last(operation))
-        ):
+            formula = program, inputs, self.shape(entry), out
+            return self._rescaled(*formula) or self._looked_up(*formula)
+
+        # Rounding keeps the order of numbers, so it may come before whatever only selects them.
+        if not (operation.op is Concat or self._only_moves(entry) or _pools(operation, "max")):
             return None
         found = [self._quantized(each, scale, zero, reach - 1) for each in inputs]
         if not any(found):
             return None
-        pieces = [
-            x or self(QUANTIZE, each, scale, zero) for x, each in zip(found, inputs, strict=True)
-        ]
-        if is_maximum:
-            named = _named("data", Bytes(pieces[0], scale, zero)) | out
-            return self._by_roles(INTEGER_POOLING, named, pooling=operation)
-        return self.node(operation, pieces), 0
+        pairs = zip(found, inputs, strict=True)
+        pieces = [piece or self(QUANTIZE, each, scale, zero) for piece, each in pairs]
+        if operation.op is not Pooling:
+            return self.node(operation, pieces), 0
+        named = _named("data", Bytes(pieces[0], scale, zero))
+        return self._by_roles(INTEGER_POOLING, named | out, pooling=operation)
 
-    def _formula(self, program: Program, inputs: Any, shape: Any, out: _Named) -> Entry | None:
-        if steps := self._rescaling(program, inputs, shape):
-            limits = {key: steps.pop(key) for key in ("low", "high") if key in steps}
-            named = self._as_read("data", steps.pop("data"))
-            if "residual" in steps:
-                named |= self._as_read("residual", steps.pop("residual"))
-            return self._by_roles(RESCALED, named | steps | out, **limits)
-        data = self._bytes_behind(inputs[0]) if len(set(inputs)) == 1 else None
-        if not data or self.shape(inputs[0]) != shape:
-            return None
-        real = self(DEQUANTIZE, self(ALL_BYTES, data.zero), data.scale, data.zero)
-        results = self(_fused_elementwise, *[real] * len(inputs), program=program)
-        return self(LOOK_UP, data.values, self(QUANTIZE, results, *out.values()))
-
-    def _rescaling(self, program: Program, inputs: Any, shape: Any) -> dict[str, Any] | None:
-        """Return the limits and the inputs with which `RESCALED` gives a formula, if it can."""
+    def _rescaled(
+        self, program: Program, inputs: Sequence[Entry], shape: Ints, out: _Named
+    ) -> Entry | None:
+        """Return the bytes of a formula whose steps are those of `RESCALED`."""
 
         def operand(leaf: Any, role: str) -> Any:
             if role in ("low", "high"):
@@ -199,27 +175,45 @@ class _Converter(FusedReader):
                 return None
             own = self.shape(inputs[leaf[1]])
             is_vector = math.prod(own) == own[-1] == shape[-1]
-            return (
-                inputs[leaf[1]]
-                if (own == shape if role in ("data", "residual") else is_vector)
-                else None
-            )
+            fits = own == shape if role in ("data", "residual") else is_vector
+            return inputs[leaf[1]] if fits else None
 
-        step, found = program[-1], dict[str, Any]()
-        for role, primitive in _STEPS.items():
-            sides = [program[i] for i in step[1:]] if step[0] == primitive else []
-            for inner, leaf in (sides, sides[::-1]) if sides else ():
-                if (value := operand(leaf, role)) is not None:
-                    step, found[role] = inner, value
-                    break
-        data = operand(step, "data")
-        is_ordered = found.get("low", -math.inf) <= found.get("high", math.inf)
-        return found | {"data": data} if data and is_ordered else None
+        step, found = peeled(program, _STEPS, operand)
+        limits = {"low": found.pop("low", -math.inf), "high": found.pop("high", math.inf)}
+        if not (data := operand(step, "data")) or limits["low"] > limits["high"]:
+            return None
+        named = self._as_read("data", data)
+        if "residual" in found:
+            named |= self._as_read("residual", found.pop("residual"))
+        return self._by_roles(RESCALED, named | found | out, **limits)
+
+    def _looked_up(
+        self, program: Program, inputs: Sequence[Entry], shape: Ints, out: _Named
+    ) -> Entry | None:
+        """Return the bytes of a formula of single numbers and of tables over one array of bytes."""
+        keys: set[Entry] = set()
+        tables = []
+        for entry in inputs:
+            if is_single(self, entry) and math.prod(shape) > 1:
+                tables.append(self._flat(entry))
+                continue
+            if not (data := self._bytes_behind(entry)) or self.shape(entry) != shape:
+                return None
+            source = self.source(data.values)
+            key, table = source[1] if source and source[0].op is LOOK_UP else (data.values, None)
+            keys.add(key)
+            tables.append(self(DEQUANTIZE, table or self(ALL_BYTES, data.zero), *data[1:]))
+        if len(keys) != 1:
+            return None
+        results = self._flat(self(_fused_elementwise, *tables, program=program))
+        return self(LOOK_UP, keys.pop(), self(QUANTIZE, results, *out.values()))
 
 
 def _named(name: str, found: Bytes) -> _Named:
     return dict(zip(with_range(name), found, strict=True))
 
 
-def _is_last(pooling: Operation) -> bool:
-    return channel_axis(pooling.attrs["layout"]) == -1
+def _pools(operation: Operation, *kinds: str) -> bool:
+    """Say whether an operation is one of some kinds of pooling, on channel-last images."""
+    is_of_kind = operation.op is Pooling and operation.attrs["pool_type"] in kinds
+    return is_of_kind and channel_axis(operation.attrs["layout"]) == -1
