@@ -1,12 +1,15 @@
 """Open sizes, arithmetic on them, and control flow."""
 
 import numpy as np
+import onnx
 import pytest
 
 import mxfront as mx
+from tests.onnx.exporting import assert_agree
 from tests.onnx.importing import (
     check_import,
     compiled,
+    expected,
     floats,
     model_of,
     outputs,
@@ -55,6 +58,19 @@ def test_arithmetic_on_shapes_folds_away():
 def test_declared_sizes_are_not_relied_on():
     model = model_of("f (float[1, 4] x) => (int64 y) { y = Size (x) }")
     assert outputs(mx.onnx.import_to_gluon(model), [floats(3, 5)]) == [15]
+
+
+@pytest.mark.parametrize(("before", "after"), [(11, 17), (17, 11), (21, None)])
+def test_deferred_nodes_are_exported_again(before, after, tmp_path):
+    model = arithmetic(before)
+    symbol, args, _ = mx.onnx.import_model(model)
+    for dynamic in (False, True):
+        path = tmp_path / "again.onnx"
+        mx.onnx.export_model(
+            symbol, args, SHAPES[:1], np.float32, path, dynamic=dynamic, opset_version=after
+        )
+        feed = [floats(*SHAPES[dynamic])]
+        assert_agree(expected(onnx.load(path), feed), expected(model, feed))
 
 
 def test_sizes_that_inputs_give_are_found_at_each_run():
