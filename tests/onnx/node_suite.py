@@ -76,12 +76,16 @@ def check(case):
             arrays = [array.wrap(_values(x), DIALECT, mx.cpu()) for x in inputs]
             found = run(*arrays) if arrays else _without_inputs(run)
             found = found if isinstance(found, list | tuple) else [found]
-            for ours, expected in zip(found, map(_values, outputs), strict=True):
+            answers = zip(found, map(_values, outputs), model.graph.output, strict=True)
+            for ours, expected, declared in answers:
+                # ONNX's own runner allows two steps of bfloat16.
+                is_coarse = declared.type.tensor_type.elem_type == onnx.TensorProto.BFLOAT16
+                rtol = max(case.rtol, 2**-6 * is_coarse)
                 assert (ours.shape, ours._view.dtype) == (expected.shape, expected.dtype)
                 if expected.dtype.kind != "f":
                     assert _RANDOM.search(case.name) or np.array_equal(ours._view, expected)
                 elif not _RANDOM.search(case.name):
-                    np.testing.assert_allclose(ours._view, expected, case.rtol, case.atol)
+                    np.testing.assert_allclose(ours._view, expected, rtol, case.atol)
 
 
 def _without_inputs(block):

@@ -6,7 +6,7 @@ from typing import Any
 from mxfront._core.extras import onnx_library
 from mxfront._ops.exporting import Model, Unexportable
 from mxfront.onnx._import.schemas import node_of, schema_of, type_of
-from mxfront.onnx._import.table import Step
+from mxfront.onnx._import.table import Step, rule_for
 
 
 def written(W: Model, step: Step, inputs: Sequence[Any]) -> list[Any]:
@@ -19,9 +19,18 @@ def written(W: Model, step: Step, inputs: Sequence[Any]) -> list[Any]:
     if target is None or target.since_version != schema.since_version:
         if nodes := _converted(W.opset, schema, step, inputs):
             return _replayed(W, nodes, inputs)
-        W.needs(schema.since_version, step.op)
-        raise Unexportable(f"{step.op} of opset {step.opset} has no form in opset {W.opset}")
+        if not _is_alike(schema, target, step, len(inputs)):
+            W.needs(schema.since_version, step.op)
+            raise Unexportable(f"{step.op} of opset {step.opset} has no form in opset {W.opset}")
     return list(getattr(W, step.op)(*inputs, outputs=step.outputs, **step.attrs))
+
+
+def _is_alike(schema: Any, target: Any, step: Step, count: int) -> bool:
+    """Say whether two versions take the same inputs, in a family that has kept its meaning."""
+    rule = rule_for(step.op, step.opset)
+    if not (target and rule and rule.folds):
+        return False
+    return [x.name for x in schema.inputs[:count]] == [x.name for x in target.inputs[:count]]
 
 
 def _converted(opset: int, schema: Any, step: Step, inputs: Sequence[Any]) -> Any:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -132,7 +132,13 @@ def inferred(step: Step, inputs: Sequence[Any]) -> list[Any]:
             )
         data = {n: onnx.numpy_helper.from_array(x.known) for n, x in given.items() if x.is_small}
         opsets = [onnx.helper.make_opsetid(schema.domain, step.opset)]
-        found = onnx.shape_inference.infer_node_outputs(schema, node, types, data, None, opsets)
+        infer = partial(onnx.shape_inference.infer_node_outputs, schema, node, opset_imports=opsets)
+        try:
+            found = infer(types, data)
+        except onnx.shape_inference.InferenceError:  # Engines take more shapes than it does.
+            for each in types.values():
+                each.tensor_type.ClearField("shape")
+            found = infer(types)
     return [found.get(f"output{i}", onnx.TypeProto()).tensor_type for i in range(step.outputs)]
 
 

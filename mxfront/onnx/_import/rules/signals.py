@@ -45,6 +45,7 @@ def _(
     *,
     onesided: bool,
 ) -> Any:
+    signal = F.expand_dims(signal, axis=-1) if signal.ndim == 2 else signal  # PyTorch writes so.
     _, length, _ = signal.shape
     size = size if size is not None else length if window is None else len(window)
     require_positive(frame_step=step, frame_length=size)
