@@ -119,8 +119,8 @@ class Source:
         except onnx_library("google.protobuf.message").DecodeError as error:
             raise MXNetError(f"{self.name} is damaged, or no ONNX model: {error}") from None
 
-    def array(self, tensor: Any) -> Array:
-        """Return the elements of a `TensorProto`."""
+    def array(self, tensor: Any, is_inner: bool) -> Array:
+        """Return the elements of a `TensorProto`. One in a function is read at every call."""
         dtype, shape = np.dtype(dtype_of(tensor.data_type)), tuple(tensor.dims)
         if len(shape) > MAX_RANK or any(size < 0 for size in shape):
             raise MXNetError(f"{shape!r:.200} is no valid shape")
@@ -128,7 +128,7 @@ class Source:
             flat = self._external(tensor, dtype)
         else:
             flat = onnx_library("onnx.numpy_helper").to_array(tensor)
-            self._unpacked += flat.nbytes  # A function's constants are read at every call.
+            self._unpacked += flat.nbytes * is_inner
             if self._unpacked > _LEEWAY and self._unpacked > _MOST_GROWTH * self._size:
                 raise LimitError("its functions repeat too many large constants")
         values: Array = flat.reshape(shape).astype(dtype, copy=False)

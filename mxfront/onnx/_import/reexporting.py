@@ -19,18 +19,25 @@ def written(W: Model, step: Step, inputs: Sequence[Any]) -> list[Any]:
     if target is None or target.since_version != schema.since_version:
         if nodes := _converted(W.opset, schema, step, inputs):
             return _replayed(W, nodes, inputs)
-        if not _is_alike(schema, target, step, len(inputs)):
+        rule = rule_for(step.op, step.opset)  # Those that fold have kept their meaning.
+        if not (target and rule and rule.folds and (found := _moved(schema, target, step, inputs))):
             W.needs(schema.since_version, step.op)
             raise Unexportable(f"{step.op} of opset {step.opset} has no form in opset {W.opset}")
+        step, inputs = found
     return list(getattr(W, step.op)(*inputs, outputs=step.outputs, **step.attrs))
 
 
-def _is_alike(schema: Any, target: Any, step: Step, count: int) -> bool:
-    """Say whether two versions take the same inputs, in a family that has kept its meaning."""
-    rule = rule_for(step.op, step.opset)
-    if not (target and rule and rule.folds):
-        return False
-    return [x.name for x in schema.inputs[:count]] == [x.name for x in target.inputs[:count]]
+def _moved(schema: Any, target: Any, step: Step, inputs: Sequence[Any]) -> Any:
+    """Return a step and its inputs for another version, if that has attributes for the last."""
+    count, attrs = target.max_input, dict(step.attrs)
+    for formal, x in zip(schema.inputs[count:], inputs[count:], strict=False):
+        if x is not None:
+            if x.constant is None or formal.name not in target.attributes:
+                return None
+            attrs[formal.name] = x.constant.tolist()
+    pairs = zip(schema.inputs, target.inputs, strict=False)
+    is_alike = all(own.name == other.name for own, other in pairs)
+    return (step._replace(attrs=attrs), inputs[:count]) if is_alike else None
 
 
 def _converted(opset: int, schema: Any, step: Step, inputs: Sequence[Any]) -> Any:

@@ -153,7 +153,7 @@ class Translator:
         for tensor in graph.initializer:
             values[tensor.name] = _LOST
             with self._noting("initializer", tensor.name):
-                array = self._source.array(tensor)
+                array = self._source.array(tensor, frame.depth > 0)
                 weight = self.builder.initializer(tensor.name, array)
                 weight.narrow = tensor.data_type if tensor.data_type in NARROW else None
                 values[tensor.name] = weight
@@ -245,7 +245,7 @@ class Translator:
 
     def _attribute(self, attribute: Any, frame: _Frame) -> Any:
         if attribute.type == attribute.TENSOR:
-            return self._source.array(attribute.t)
+            return self._source.array(attribute.t, frame.depth > 0)
         if attribute.type == attribute.GRAPH:
             nodes, opset = attribute.g.node, frame.opsets[""]
             rules = [None if x.domain else rule_for(x.op_type, opset) for x in nodes]
