@@ -21,6 +21,7 @@ from mxfront._ir.typing import UNKNOWN, Type
 from mxfront._ir.view.facts import DTYPE, SHAPE
 from mxfront._ir.view.graph import Graph
 from mxfront._ir.view.keys import Key
+from mxfront._ops.operation import Operation
 from mxfront._passes.lowering import TYPES
 from mxfront._passes.manager import define_pass
 from mxfront._passes.tuning.tuner import Tuner
@@ -165,7 +166,7 @@ class _Partitioner(Tuner):
         return "it gives a view" if is_handed_out and may_share(operation) else None
 
     def _has_effect(self, node: Node) -> bool:
-        operation = node.operation
+        operation: Operation = node.operation
         if operation.is_random and not is_instruction(node):
             return operation.is_random_in_prediction
         return self.effects.acts(node)

@@ -3,7 +3,7 @@
 import ctypes
 import os
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 from weakref import WeakSet
@@ -16,7 +16,7 @@ from mxfront._core.errors import MXNetError
 from mxfront._core.extras import onnx_library
 from mxfront._ir import graph as ir
 from mxfront._ir.offload import Backend, register_backend
-from mxfront._ir.view.graph import Graph, Node
+from mxfront._ir.view.graph import Graph, Node, Value
 from mxfront._ops.operation import Operation
 from mxfront._ops.registry import Array
 from mxfront.ndarray._array import DIALECT as LEGACY
@@ -61,11 +61,8 @@ class OnnxRuntime(Backend):
 
     def accepts(self, node: Node) -> bool:
         operation = node._ir.operation
-        inputs, outputs = (
-            tuple([(value.shape, value.dtype) for value in values])
-            for values in (node.inputs, node.outputs[: operation.num_visible])
-        )
-        if reason := _refusal(operation, inputs, outputs):
+        visible = node.outputs[: operation.num_visible]
+        if reason := _refusal(operation, _types(node.inputs), _types(visible)):
             raise NotImplementedError(reason)
         return True
 
@@ -73,7 +70,7 @@ class OnnxRuntime(Backend):
         fed = {value: i for i, value in enumerate(part.inputs) if value.name not in weights}
         model = assembled(
             part._ir,
-            {value.node._ir: Input(value.dtype, value.shape, value.shape) for value in fed},
+            _inputs([value.node._ir for value in fed], _types(fed)),
             {value.node._ir: weights[value.name] for value in part.inputs if value not in fed},
             _dialect([value.shape for value in part.values]),
         )
@@ -84,6 +81,15 @@ class OnnxRuntime(Backend):
         names = [each.name for each in session.get_inputs()]
         positions = dict(zip(names, fed.values(), strict=True))
         return lambda *inputs: session.run(None, {name: inputs[i] for name, i in positions.items()})
+
+
+def _types(values: Iterable[Value]) -> Any:
+    return tuple([(value.shape, value.dtype) for value in values])
+
+
+def _inputs(variables: Sequence[ir.Node], types: _Types) -> dict[ir.Node, Input]:
+    pairs = zip(variables, types, strict=True)
+    return {variable: Input(dtype, shape, shape) for variable, (shape, dtype) in pairs}
 
 
 def _dialect(shapes: Sequence[Any]) -> Any:
@@ -114,10 +120,7 @@ def _refusal(operation: Operation, inputs: _Types, outputs: _Types) -> str | Non
 
     Every other provider leaves to the processor's what it lacks, so that one decides.
     """
-    given = {
-        ir.Node(None, (), f"input{i}"): Input(dtype, shape, shape)
-        for i, (shape, dtype) in enumerate(inputs)
-    }
+    given = _inputs([ir.Node(None, (), f"input{i}") for i in range(len(inputs))], inputs)
     node = ir.Node(operation, tuple([(variable, 0) for variable in given]), "node")
     graph = ir.Graph(ir.outputs_of(node)[: len(outputs)])
     try:
