@@ -98,6 +98,8 @@ MXNET = Contender(
 PYTORCH = Contender("PyTorch", "torch", "torch")
 # These run whole models only.
 EAGER = Contender("Not hybridized", "mxfront", "mxnet")
+FLOAT32 = Contender("Our float32", "mxfront", "mxnet")
+OFFLOADED = Contender("Offloaded", "mxfront", "mxnet")
 TORCH_COMPILE = Contender("torch.compile", "torch", "torch")
 ONNX_RUNTIME = Contender("ONNX Runtime", "onnxruntime", "onnx")
 OPENVINO = Contender("OpenVINO", "openvino", "openvino")

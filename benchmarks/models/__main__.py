@@ -15,8 +15,10 @@ from benchmarks import report
 from benchmarks.contenders import (
     CYTHON,
     EAGER,
+    FLOAT32,
     MXNET,
     NUMPY,
+    OFFLOADED,
     ONNX_RUNTIME,
     OPENVINO,
     PYTORCH,
@@ -32,6 +34,8 @@ from benchmarks.results import Results
 _CONTENDERS = {
     "cython": CYTHON,
     "eager": EAGER,
+    "float32": FLOAT32,
+    "offloaded": OFFLOADED,
     "mxnet": MXNET,
     "onnx": ONNX_RUNTIME,
     "openvino": OPENVINO,

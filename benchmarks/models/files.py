@@ -1,7 +1,8 @@
 """The graphs, weights and inputs for inference. Those that are made here stay in build/models."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 import mxfront as mx
 from benchmarks.contenders import ROOT
 from benchmarks.models import seeded
-from benchmarks.models.jobs import mxnet_networks
+from benchmarks.models.jobs import int8_prefix, mxnet_api, mxnet_networks
 from benchmarks.models.processes import CACHE
 
 THIRD_PARTY = ROOT.parent / "shared" / "models"
@@ -69,24 +70,51 @@ def bert(length: int, batch: int) -> dict[str, str]:
     return _arguments(symbol, params, f"bert-{length}-{batch}", data)
 
 
-def write_onnx(symbol: str, params: str, inputs: str) -> None:
+def write_onnx(symbol: str, params: str, inputs: str, name: str = "") -> Path:
     """Put the ONNX model beside the inputs."""
 
     def write(file: Path) -> None:
-        from benchmarks.models.to_onnx import convert  # The package `onnx` is optional.
-
-        saved = mx.nd.load(params)
-        weights = {key.rpartition(":")[2]: array.asnumpy() for key, array in saved.items()}
         with np.load(inputs) as arrays:
             shapes = {name: array.shape for name, array in arrays.items()}
-        file.write_bytes(convert(mx.sym.load(symbol), weights, shapes))
+        order = [shapes[name] for name in mx.sym.load(symbol).list_inputs() if name in shapes]
+        mx.onnx.export_model(symbol, params, order, onnx_file_path=str(file))
 
-    _cached(Path(inputs).with_suffix(".onnx").name, write)
+    return _cached(name or Path(inputs).with_suffix(".onnx").name, write, _last_edit())
+
+
+def write_int8(symbol: str, params: str, inputs: str, ways: Sequence[str]) -> None:
+    """Put our quantised model beside the inputs, and one for each of ONNX Runtime's variants."""
+    prefix = int8_prefix(inputs, "ours")
+    ours = f"{prefix}-symbol.json", f"{prefix}-0000.params"
+    if not _is_newer(Path(ours[1]), _last_edit()):
+        mxnet_api.quantize(mx, symbol, params, inputs, prefix)
+
+    def write(way: str, file: Path) -> None:
+        from benchmarks.models import onnx_int8  # ONNX Runtime is optional.
+
+        getattr(onnx_int8, way)(write_onnx(symbol, params, inputs), inputs, file)
+
+    for way in ways:
+        name = Path(f"{int8_prefix(inputs, way)}.onnx").name
+        if way == "QDQ":
+            write_onnx(*ours, inputs, name)
+        else:
+            _cached(name, partial(write, way))
+
+
+def layers_in_float(inputs: str) -> tuple[int, int]:
+    """How many layers our quantised model keeps in float32, for accuracy, and how many it has."""
+    nodes = mx.graph.Graph(mx.sym.load(f"{int8_prefix(inputs, 'ours')}-symbol.json")).nodes
+    sources = [n.inputs[1].node.op for n in nodes if n.op in ("Convolution", "FullyConnected")]
+    return len(sources) - sources.count("_contrib_dequantize_linear"), len(sources)
 
 
 def _seeded(name: str, symbol: Path, shape: seeded.Shape) -> dict[str, str]:
-    picture = (2, *shape[1:])
-    params = _cached(f"{name}.params", lambda file: mx.nd.save(file, _calibrated(symbol, picture)))
+    def write(file: Path) -> None:
+        pictures = seeded.noise((2, *shape[1:]), seed=3)
+        mx.nd.save(file, calibrated(mx.sym.load(symbol), {"data": pictures}))
+
+    params = _cached(f"{name}-0000.params", write)
     return _arguments(symbol, params, f"{name}-{shape[0]}", {"data": seeded.noise(shape)})
 
 
@@ -104,17 +132,23 @@ def _weights(symbol: Any, inputs: dict[str, seeded.Shape]) -> dict[str, Any]:
     return dict(zip(shapes, map(mx.nd.array, seeded.weights(shapes.items())), strict=True))
 
 
-def _calibrated(file: Path, shape: seeded.Shape) -> dict[str, Any]:
-    """Seeded weights, and for each BatchNorm the statistics of what really reaches it."""
-    graph = json.loads(file.read_bytes())
-    for node in graph["nodes"]:
-        if node["op"] == "BatchNorm":
-            node.setdefault("attrs", {})["momentum"] = "0"
+def calibrated(symbol: Any, data: dict[str, Any]) -> dict[str, Any]:
+    """Seeded weights, and for each BatchNorm the statistics of what really reaches it.
+
+    Each also shifts its result by about 1. Where half of every rectifier's inputs are negative, a
+    deep random network is chaotic, and multiplies rounding errors by thousands.
+    """
+    graph = json.loads(symbol.tojson())
+    norms = [node for node in graph["nodes"] if node["op"] == "BatchNorm"]
+    for node in norms:
+        node.setdefault("attrs", {}).update(momentum="0", use_global_stats="False")
     symbol = mx.sym.load_json(json.dumps(graph))
-    data = mx.nd.array(seeded.noise(shape, seed=3))
-    weights = _weights(symbol, {"data": data.shape})
+    weights = _weights(symbol, {name: values.shape for name, values in data.items()})
+    for beta in {graph["nodes"][node["inputs"][2][0]]["name"] for node in norms}:
+        weights[beta] += 1
     states = {name: weights.pop(name) for name in symbol.list_auxiliary_states()}
-    executor = symbol.bind(mx.cpu(), weights | {"data": data}, grad_req="null", aux_states=states)
+    arguments = weights | {name: mx.nd.array(values) for name, values in data.items()}
+    executor = symbol.bind(mx.cpu(), arguments, grad_req="null", aux_states=states)
     executor.forward(is_train=True)
     return weights | executor.aux_dict
 
@@ -125,9 +159,19 @@ def _arguments(symbol: Path, params: Path, name: str, data: dict[str, Any]) -> d
     return {"symbol": str(symbol), "params": str(params), "inputs": str(inputs)}
 
 
-def _cached(name: str, write: Callable[[Path], object]) -> Path:
-    if not (file := CACHE / name).exists():
+@cache
+def _last_edit() -> float:
+    """When mxfront last changed. What it exported or quantised before then is made again."""
+    return max(file.stat().st_mtime for file in (ROOT / "mxfront").rglob("*.py"))
+
+
+def _is_newer(file: Path, time: float) -> bool:
+    return file.exists() and file.stat().st_mtime >= time
+
+
+def _cached(name: str, write: Callable[[Path], object], since: float = 0) -> Path:
+    if not _is_newer(file := CACHE / name, since):
         CACHE.mkdir(parents=True, exist_ok=True)
-        write(partial := CACHE / f"partial-{name}")
-        partial.replace(file)
+        write(draft := CACHE / f"partial-{name}")
+        draft.replace(file)
     return file

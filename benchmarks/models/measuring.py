@@ -20,6 +20,7 @@ from benchmarks.results import Results
 
 CORES = len(os.sched_getaffinity(0))
 TOLERANCE = 2e-3  # Of an output's greatest magnitude.
+INT8_TOLERANCE = 0.5  # Of the root mean square of an output's differences from its mean.
 _TURN_SECONDS = 0.12
 _HOPELESS = 1.3  # A variant this far behind its contender's best sits out. A quick one tries twice.
 _ENOUGH_SECONDS = 2  # So does one that has had two passes, with calls this long in all.
@@ -31,7 +32,8 @@ GROWTH = ", over the import"
 class Case(NamedTuple):
     """A job, what makes its arguments, and who runs it with how many threads.
 
-    `without` names details of variants that cannot be the best for it.
+    `without` names details of variants that cannot be the best for it. The report says so if an
+    `optional` contender fails or is wrong, but that is no failure of the run.
     """
 
     name: str
@@ -40,6 +42,7 @@ class Case(NamedTuple):
     contenders: tuple[Contender, ...]
     threads: tuple[int, ...] = (CORES,)
     without: frozenset[str] = frozenset()
+    optional: tuple[Contender, ...] = ()
 
     def row(self, threads: int) -> str:
         """The title of its row in the report."""
@@ -134,11 +137,27 @@ def difference(outputs: Sequence[Any], expected: Sequence[Any]) -> float:
     return float(np.max(np.where(np.isnan(errors), math.inf, errors)))
 
 
+def noise(outputs: Sequence[Any], expected: Sequence[Any]) -> float:
+    """The greatest root mean square of any output's errors, relative to that output's deviation."""
+    if [each.shape for each in outputs] != [each.shape for each in expected]:
+        return math.inf
+    pairs = zip(outputs, expected, strict=True)
+    errors = [np.sqrt(np.mean(np.square(ours - theirs))) / theirs.std() for ours, theirs in pairs]
+    return float(np.max(np.where(np.isnan(errors), math.inf, errors)))
+
+
 @contextmanager
 def _checked(case: Case, findings: Findings) -> Iterator[list[Process]]:
     """Start a process for each variant, and yield those whose outputs match the first one's."""
     arguments = case.arguments()
-    if ONNX_RUNTIME in case.contenders or OPENVINO in case.contenders:
+    error_of, tolerance = (noise, INT8_TOLERANCE) if case.job == "int8" else (difference, TOLERANCE)
+    if case.job == "int8":
+        ways = [variant.name for variant in case.variants() if variant.contender == ONNX_RUNTIME]
+        files.write_int8(**arguments, ways=ways)
+        kept, count = files.layers_in_float(arguments["inputs"])
+        if kept:
+            findings.remarks.append(f"{case.name}: {kept} of our {count} layers stay in float32.")
+    elif ONNX_RUNTIME in case.contenders or OPENVINO in case.contenders:
         files.write_onnx(**arguments)
     with ExitStack() as stack:
         processes = [
@@ -160,7 +179,7 @@ def _checked(case: Case, findings: Findings) -> Iterator[list[Process]]:
                 continue
             if reference is None:
                 reference, expected = process.variant, outputs
-            if (error := difference(outputs, expected)) <= TOLERANCE:
+            if (error := error_of(outputs, expected)) <= tolerance:
                 sound.append(process)
             else:
                 findings.remarks.append(
@@ -168,7 +187,9 @@ def _checked(case: Case, findings: Findings) -> Iterator[list[Process]]:
                     f"as it differs from {reference} by {error:.2g}."
                 )
         counted = {process.variant.contender.name for process in sound}
-        findings.failed |= len(counted) < len(case.contenders)
+        findings.failed |= any(
+            each.name not in counted for each in case.contenders if each not in case.optional
+        )
         if counted == {CYTHON.name}:
             findings.remarks.append(f"{case.name}: no peer ran, so the outputs are unchecked.")
         yield sound

@@ -15,8 +15,10 @@ import numpy as np
 from benchmarks.contenders import (
     CYTHON,
     EAGER,
+    FLOAT32,
     MXNET,
     NUMPY,
+    OFFLOADED,
     ONNX_RUNTIME,
     OPENVINO,
     PYTORCH,
@@ -50,14 +52,21 @@ class Variant(NamedTuple):
 
 
 _ENGINES = ({}, {"MXNET_ENGINE_TYPE": "NaiveEngine"})
+_SILENT = {"ORT_DISABLE_TELEMETRY": "1"}
+_INT8 = ("int8",)
 
 # The first of a case's variants gives the outputs that the others must match.
 VARIANTS = (
+    Variant(FLOAT32, "float32", CYTHON.settings[0], _INT8),
+    *(Variant(MXNET, mode, engine, _INT8) for mode in ("smart", "full") for engine in _ENGINES),
+    *(Variant(ONNX_RUNTIME, way, _SILENT, _INT8) for way in ("static", "dynamic", "QDQ")),
+    Variant(CYTHON, "", CYTHON.settings[0], _INT8),
     *(Variant(MXNET, "static", engine) for engine in _ENGINES),
     *(Variant(MXNET, "reshaping", engine, jobs=("train",)) for engine in _ENGINES),
     # The operators that this backend fuses have no gradient.
     *(Variant(MXNET, "MKLDNN", engine, jobs=("infer",)) for engine in _ENGINES),
-    Variant(ONNX_RUNTIME, settings={"ORT_DISABLE_TELEMETRY": "1"}),
+    Variant(ONNX_RUNTIME, settings=_SILENT),
+    Variant(OFFLOADED, "onnxruntime", CYTHON.settings[0]),
     Variant(OPENVINO),
     Variant(PYTORCH),
     Variant(PYTORCH, "channels last"),

@@ -1,14 +1,17 @@
 """The sections of the report: their cases, methods and targets."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 from benchmarks.contenders import (
     CYTHON,
     EAGER,
+    FLOAT32,
     MXNET,
     NUMPY,
+    OFFLOADED,
     ONNX_RUNTIME,
     OPENVINO,
     PYTORCH,
@@ -57,6 +60,27 @@ def _zoo(name: str, batch: int, *peers: Contender) -> Case:
     return _prediction(name, partial(files.zoo, name), batch, *peers)
 
 
+def _predictions(*peers: Contender) -> list[Case]:
+    return [
+        *(_zoo(name, batch, *peers) for name in _ZOO for batch in _BATCHES),
+        _prediction("ssd at 512", partial(files.ssd, 512), 1, *peers),
+        _prediction("ssd at 300", partial(files.ssd, 300), 16, *peers),
+        _prediction("bert on 384 tokens", partial(files.bert, 384), 1, *peers),
+        _prediction("bert on 128 tokens", partial(files.bert, 128), 16, *peers),
+        *(
+            _prediction(name, partial(files.checkpoint, name), batch, *peers)
+            for name in _CHECKPOINTS
+            for batch in _BATCHES
+        ),
+    ]
+
+
+def _in_int8(case: Case) -> Case:
+    # Ranges that are found in each run suit only dense layers.
+    without = case.without | (set() if case.name.startswith("bert") else {"dynamic"})
+    return case._replace(job="int8", without=without, optional=(MXNET, ONNX_RUNTIME))
+
+
 def _training(task: str, *peers: Contender) -> Case:
     by_rank = {4: {"reshaping"}, 5: {"static"}}
     without = frozenset(by_rank.get(len(seeded.TASKS[task].data), {"reshaping", "channels last"}))
@@ -73,12 +97,24 @@ def _over_the_faster(results: Results) -> dict[str, float]:
     return {row: max(ratio, second[row]) for row, ratio in first.items()}
 
 
+def _no_slower_with_vnni(peer: Contender) -> Target:
+    def values(results: Results) -> dict[str, float]:
+        rows = {row: cells for row, cells in results.figures.items() if peer.name in cells}
+        return Results(rows).ratios(peer, CYTHON)
+
+    return Target(f"With VNNI, speed-up over {peer.name}", values, 1, at_least=True)
+
+
 def _memory(peer: Contender, *, growth: bool = False) -> Target:
     def values(results: Results) -> dict[str, float]:
         ratios = results.ratios(CYTHON, peer)
         return {row: ratio for row, ratio in ratios.items() if row.endswith(GROWTH) == growth}
 
     return Target(f"{'Growth' if growth else 'Memory'} over {peer.name}'s", values, 1)
+
+
+def _offloading_cost(results: Results) -> dict[str, float]:
+    return results.ratios(OFFLOADED, ONNX_RUNTIME)
 
 
 def _share_of_gain(results: Results) -> dict[str, float]:
@@ -100,24 +136,46 @@ SECTIONS = {
             ),
         ),
         measuring.speed,
-        [
-            *(_zoo(name, batch, *_PREDICTORS) for name in _ZOO for batch in _BATCHES),
-            _prediction("ssd at 512", partial(files.ssd, 512), 1, *_PREDICTORS),
-            _prediction("ssd at 300", partial(files.ssd, 300), 16, *_PREDICTORS),
-            _prediction("bert on 384 tokens", partial(files.bert, 384), 1, *_PREDICTORS),
-            _prediction("bert on 128 tokens", partial(files.bert, 128), 16, *_PREDICTORS),
-            *(
-                _prediction(name, partial(files.checkpoint, name), batch, *_PREDICTORS)
-                for name in _CHECKPOINTS
-                for batch in _BATCHES
-            ),
-        ],
+        _predictions(*_PREDICTORS),
         "One call of a `SymbolBlock`. The first six networks see 224 x 224 pictures. They and\n"
         "`ssd` have seeded weights, with BatchNorm statistics measured on seeded noise. `ssd` has\n"
         "a ResNet-50 body, and ends at the probabilities and decoded boxes, before suppression.\n"
         "`bert` is BERT-base, with seeded weights. The last three are trained checkpoints.\n"
         "ONNX Runtime, with all its optimisations, and OpenVINO, in float32 and set for latency,\n"
-        "run the same graphs and weights, converted node by node at fixed shapes.",
+        "run the same graphs and weights, as `mx.onnx.export_model` writes them for fixed shapes.",
+    ),
+    "int8": Section(
+        Group(
+            "Inference in int8",
+            (CYTHON, FLOAT32, ONNX_RUNTIME, MXNET),
+            (
+                faster_than(FLOAT32, 1),
+                replace(
+                    faster_than(FLOAT32, 2, mean=True), subject="With VNNI, speed-up over float32"
+                ),
+                *map(_no_slower_with_vnni, (ONNX_RUNTIME, MXNET)),
+            ),
+            passes=3,
+        ),
+        measuring.speed,
+        [_in_int8(case) for case in _predictions(FLOAT32, ONNX_RUNTIME, MXNET)],
+        "The networks of the section on inference, each calibrated on the ranges that its input\n"
+        "gives. mxfront and MXNet call `quantize_net`, and MXNet gets the better of its modes\n"
+        '"smart" and "full". ONNX Runtime gets the best of our quantised model as we export it,\n'
+        "its own `quantize_static` with a scale for each filter and, for `bert`, its\n"
+        "`quantize_dynamic`. Here a variant counts if each output's root mean square error,\n"
+        f"against float32, is at most {measuring.INT8_TOLERANCE:g} of that output's deviation:\n"
+        "seeded weights magnify rounding.",
+    ),
+    "offload": Section(
+        Group(
+            "Offload to ONNX Runtime",
+            (CYTHON, OFFLOADED, ONNX_RUNTIME),
+            (Target("Offloaded time over ONNX Runtime's", _offloading_cost, 1.1, mean=True),),
+        ),
+        measuring.speed,
+        [case for case in _predictions(OFFLOADED, ONNX_RUNTIME) if case.name.endswith("batch 1")],
+        'Inference as above. "Offloaded" is mxfront after `optimize_for(backend="onnxruntime")`.',
     ),
     "training": Section(
         Group(

@@ -67,7 +67,11 @@ def weights(parameters: Iterable[tuple[str, Shape]]) -> Iterator[Any]:
     random = np.random.default_rng(0)
     for name, shape in parameters:
         values = random.standard_normal(shape, dtype=np.float32)
-        if len(shape) > 1:
+        if "anchor" in name:  # Places and sizes; for a region proposal network, two corners.
+            boxes = values.reshape(-1, 2, 2)
+            boxes[:] = boxes * [[128], [16]] + [[256], [80]]
+            boxes[:, 1] += boxes[:, 0] * ("rpn" in name)
+        elif len(shape) > 1:
             gain = 2 if len(shape) > 2 else 1  # A rectifier follows most convolutions.
             values *= math.sqrt(gain / math.prod(shape[1:]))
         else:

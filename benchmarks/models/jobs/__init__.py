@@ -5,6 +5,7 @@ These modules also run under MXNet's old NumPy, and import little, since their s
 """
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NamedTuple
 
 
@@ -17,3 +18,8 @@ class Work(NamedTuple):
     call: Callable[[], list[Any]]
     to_numpy: Callable[[Any], Any] = lambda array: array
     checked_calls: int = 1
+
+
+def int8_prefix(inputs: str, maker: str) -> str:
+    """How the paths of a quantised model begin. It lies beside the inputs that calibrated it."""
+    return f"{Path(inputs).with_suffix('')}-int8-{maker}"

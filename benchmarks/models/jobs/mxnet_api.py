@@ -2,20 +2,49 @@
 
 import itertools
 import math
+import os
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from benchmarks.models import seeded
-from benchmarks.models.jobs import Work, mxnet_networks
+from benchmarks.models.jobs import Work, int8_prefix, mxnet_networks
 
 
 def infer(mx: ModuleType, variant: str, symbol: str, params: str, inputs: str) -> Work:
+    block, arrays = _loaded(mx, symbol, params, inputs)
+    return _forward(mx, variant, block, list(arrays.values()))
+
+
+def int8(mx: ModuleType, variant: str, symbol: str, params: str, inputs: str) -> Work:
+    """MXNet's variants are its modes of quantising. mxfront's files have been made already."""
+    if variant == "float32":
+        return infer(mx, "", symbol, params, inputs)
+    prefix = int8_prefix(inputs, variant or "ours")
+    if not os.path.exists(f"{prefix}-0000.params"):
+        quantize(mx, symbol, params, inputs, prefix, quantize_mode=variant)
+    return infer(mx, variant and "static", f"{prefix}-symbol.json", f"{prefix}-0000.params", inputs)
+
+
+def quantize(
+    mx: ModuleType, symbol: str, params: str, inputs: str, prefix: str, **options: str
+) -> None:
+    """Save a model in int8, calibrated on the ranges that its inputs give."""
+    block, arrays = _loaded(mx, symbol, params, inputs)
+    batches = mx.io.NDArrayIter(arrays, batch_size=len(next(iter(arrays.values()))))
+    small = mx.contrib.quantization.quantize_net(
+        block, calib_data=batches, calib_mode="naive", **options
+    )
+    small.hybridize()
+    small(*arrays.values())  # Until it has run, MXNet exports no weights.
+    small.export(prefix)
+
+
+def _loaded(mx: ModuleType, symbol: str, params: str, inputs: str) -> tuple[Any, dict[str, Any]]:
     with np.load(inputs) as saved:
         arrays = {name: mx.nd.array(saved[name]) for name in saved.files}
-    block = mx.gluon.SymbolBlock.imports(symbol, list(arrays), params)
-    return _forward(mx, variant, block, list(arrays.values()))
+    return mx.gluon.SymbolBlock.imports(symbol, list(arrays), params), arrays
 
 
 def vary(mx: ModuleType, variant: str, task: str, training: bool) -> Work:
@@ -100,7 +129,7 @@ def _forward(mx: ModuleType, variant: str, block: Any, inputs: list[Any]) -> Wor
 
 def _compile(block: Any, variant: str, inputs: list[Any]) -> None:
     static = {"static_alloc": True, "static_shape": True} if variant else {}
-    if variant == "MKLDNN":
-        block.optimize_for(*inputs, backend="MKLDNN", **static)
+    if variant in ("MKLDNN", "onnxruntime"):
+        block.optimize_for(*inputs, backend=variant, **static)
     else:
         block.hybridize(**static)
