@@ -16,7 +16,7 @@ export PIP_DISABLE_PIP_VERSION_CHECK := 1
 .DELETE_ON_ERROR:
 .PHONY: stubs build test test-cython test-twins test-install lint demo bench justify sanitize clean
 .PHONY: bench-peak bench-operators
-.PHONY: bench-models bench-numpy bench-optimize bindings annotate debug ecosystem test-numpy
+.PHONY: bench-models bench-exports bench-numpy bench-optimize bindings annotate debug ecosystem test-numpy
 .PHONY: test-arm sanitize-threads test-onnx
 
 build: $(BUILT) $(STUBS)
@@ -144,6 +144,12 @@ bench-models: $(BUILT)
 	-$(BIN)/python -m pip install --quiet --no-deps openvino==2026.5.1
 	$(BIN)/python -m pip install --quiet matplotlib
 	$(BIN)/python -m benchmarks.models $(or $(ARGS),--chart docs/models.svg)
+
+# MXNet's exporter needs an `onnx` of its own time.
+bench-exports: $(BUILT)
+	-@$(MAKE) --no-print-directory .venv-mxnet
+	-.venv-mxnet/bin/python -m pip install --quiet numpy==1.23.5 onnx==1.14.1
+	$(BIN)/python -m benchmarks.exports $(ARGS)
 
 bench-operators: $(BUILT)
 	-@$(MAKE) --no-print-directory .venv-mxnet

@@ -1,0 +1,1 @@
+"""Exporting every model at hand to ONNX, and checking each file."""
