@@ -8,8 +8,8 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from mxfront._core.dtypes import cast_scalar
-from mxfront._ops import keys_onnx
-from mxfront._ops.accumulation import is_crowded, widened, widened_dtype
+from mxfront._ops import axes_onnx, keys_onnx
+from mxfront._ops.accumulation import is_crowded, widened
 from mxfront._ops.attribute_types import DType, Ignored, Ints
 from mxfront._ops.axes_onnx import along, flat, squeezed, unsqueezed
 from mxfront._ops.derivative import Gradients, Ops, Value, adjoint_of, calling
@@ -395,4 +395,6 @@ ONNX[_contrib_boolean_mask] = lambda W, data, index, *, axis: W.Gather(
 @ONNX.rule(_untake)
 def _(W: Model, data: Tensor, like: Tensor, indices: Tensor, *, axis: int, mode: Mode) -> Tensor:
     places = _taken(W, numbered(W, like), indices, axis=axis, mode=mode)
-    return scattered(W, W.full(like.shape, 0, widened_dtype(data.dtype)), places, data, "add")
+    return scattered(
+        W, axes_onnx.widened(W, W.full(like.shape, 0, data.dtype)), places, data, "add"
+    )

@@ -25,7 +25,6 @@ _NORMAL_PEAK = 1 / math.sqrt(2 * math.pi)
 _IN_ONNX: dict[str, Function] = {
     "entr": lambda W, x: W.Where(x == 0, 0, W.Where(x < 0, -math.inf, -x * W.Log(x))),
     "erf": same_as("Erf"),
-    "erfc": lambda W, x: 1 - W.Erf(x),
     "expit": same_as("Sigmoid"),
     "logit": lambda W, x: W.Log(x / (1 - x)),
     "ndtr": lambda W, x: (W.Erf(x / math.sqrt(2)) + 1) * 0.5,

@@ -152,9 +152,10 @@ def _get_item(x: Any, key: Any) -> Any:
         if not is_exporting():
             raise NeedsValues
         x = modes.lowering.as_array(x, x._dialect)
+    source: Any = x
     if isinstance(x, Placeholder):
-        return x[key]
-    source: Any = x  # For `[:]`, MXNet's dialects give the array itself.
+        return source[key]
+    # For `[:]`, MXNet's dialects give the array itself.
     return source._get_item((key,) if isinstance(key, slice) and x.ndim else key)
 
 

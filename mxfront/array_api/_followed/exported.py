@@ -97,7 +97,7 @@ IN_NUMPYS_WORDS = frozenset((
 ))  # fmt: skip
 # Each may give None, for a call that is done as on the tape.
 EXPORTED: dict[Any, Function] = {
-    **{f: _of_sizes(f.__name__, 1) for f in (np.zeros, np.ones, np.empty)},
+    **{getattr(np, name): _of_sizes(name, 1) for name in ("zeros", "ones", "empty")},
     **{f: _of_sizes(f.__name__, 3) for f in (np.eye, np.tri)},
     np.identity: lambda n, dtype=None: xp.eye(n, dtype=dtype),
     np.indices: _of_sizes("indices", 1, int),
