@@ -128,6 +128,7 @@ def test_empty_arrays():
         S.dot(x, x, True); S.concat(x, x); x.tile((2, 2)); x.repeat(2, 0); x.take(i, 1); x.pick(i)
     """
     check_export(group_of(table), feed("float32", 0), others=[feed("float32")])
+    check_export(S.dot(x, x, True), feed("float32", 0), others=[feed("float32", 0, 2)])
 
 
 @pytest.mark.parametrize(

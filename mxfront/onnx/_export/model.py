@@ -103,6 +103,8 @@ class Model(Writer):
         return self.refine(x, _dims(shape))
 
     def reshape(self, x: Tensor, shape: Sequence[Size]) -> Tensor:
+        if 0 in x.dims:  # Then so is the size that is left.
+            shape = [n if isinstance(n, Tensor) else max(n, 0) for n in shape]
         dims = _completed(_dims(shape), x.dims)
         if dims == list(x.dims):
             return x
@@ -244,8 +246,6 @@ def _completed(dims: list[Any], source: Dims) -> list[Any]:
     """Fill in the one unknown size of a shape, if the open sizes of both shapes cancel."""
     names = [Counter(n for n in each if isinstance(n, str)) for each in (source, dims)]
     total, rest = (math.prod(n for n in each if isinstance(n, int)) for each in (source, dims))
-    if not total and dims.count(None) == 1:
-        return [0 if n is None else n for n in dims]
     if dims.count(None) != 1 or names[1] - names[0] or not rest or total % rest:
         return dims
     factors = [*(names[0] - names[1]).elements(), *[total // rest] * (total != rest)] or [1]
