@@ -26,6 +26,7 @@ from mxfront._ir.values import PRIMITIVES
 from mxfront._ir.view.graph import Graph
 from mxfront._ir.view.keys import Key, promised
 from mxfront._ops.composites import COMPOSITE
+from mxfront._ops.inference import is_complete
 from mxfront._ops.operation import Operation
 from mxfront._passes.manager import define_pass
 from mxfront._passes.rewriter import Replacement, Rewriter
@@ -97,7 +98,11 @@ class _Lowerer(Rewriter):
         if not inputs and operation.op not in control.INSTRUCTIONS:
             operation = operation.on(self.graph[CONTEXT])
         if not inputs and node in self._inferred:
-            operation = operation.expecting(*self._inferred[node], self._dialect)
+            shapes, dtypes = self._inferred[node]
+            if operation.expected:  # An earlier lowering saw nodes that may be offloaded by now.
+                shapes = shapes if all(map(is_complete, shapes)) else operation.expected[0]
+                dtypes = dtypes if all(dtypes) else operation.expected[1]
+            operation = operation.expecting(shapes, dtypes, self._dialect)
         results = self._typing.of(Node(operation, node.inputs), given)
         if operation.op in control.SUBGRAPH_ENDS:
             operation = self._with_subgraphs(node, given)

@@ -129,3 +129,14 @@ def test_a_file_starts_it_only_when_run_and_a_forked_child_runs_and_ends():
     text = mx.sym.var("x").exp().optimize_for("onnxruntime").tojson()
     environment = os.environ | {"OMP_NUM_THREADS": "2"}
     subprocess.run([sys.executable, "-c", _FORKING, text], env=environment, check=True, timeout=60)
+
+
+def test_states_whose_batch_is_left_to_inference():
+    net = nn.HybridSequential()
+    net.add(mx.gluon.rnn.LSTM(3, input_size=4))
+    net.initialize(mx.init.Normal(0.5))
+    inputs = [normal(2, 1, 4), normal(3, 5, 4)]
+    before = list(map(net, inputs))
+    net.optimize_for(inputs[0], backend="onnxruntime")
+    for x, expected in zip(inputs, before, strict=True):
+        close(net(x), expected)
