@@ -15,11 +15,13 @@ from mxfront._cli._predict import forward, input_dtypes
 from mxfront._cli._terminal import CommandError, listing, printable, say, shape_text, show_table
 from mxfront._core.errors import MXNetError
 from mxfront._core.extras import onnx_library
+from mxfront._ir.graph import Node
 from mxfront._ir.inference import declared_shape
 from mxfront._ops.registry import Array
 from mxfront.symbol._layers import Shape
 
 _SIDES = (224, *(side for side in COMMON_SIDES if side > 32), *COMMON_SIDES)  # In order of trial.
+_KEEPING_VALUES = ("Cast", "Reshape", "SwapAxis", "transpose", "SliceChannel", "slice_axis")
 _FATAL = 4  # A level of ONNX Runtime's log. What fails is raised anyway.
 
 
@@ -46,8 +48,7 @@ def run(options: argparse.Namespace) -> None:
     arrays = _files.read_arrays(options.input, model.inputs) if options.input else {}
     shapes = _input_shapes(model, _shapes.by_name(model, options.shape), arrays)
     dtypes = input_dtypes(model)
-    noise = np.random.default_rng(0).random
-    arrays = arrays or {name: noise(shape) for name, shape in _example(model, shapes).items()}
+    arrays = arrays or _noise(model, _example(model, shapes))
     arrays = {name: values.astype(dtypes[name]) for name, values in arrays.items()}
     ours = forward(model, arrays)
     exported = _converted(model, shapes, arrays, options.opset)
@@ -79,8 +80,13 @@ def _input_shapes(
     if len(model.inputs) == 1:
         pictures = [(0, n, 0, 0) if axis == 1 else (0, 0, 0, n) for n, axis in LAYOUTS]
         vectors = [(0, x.shape[1]) for x in model.weights.values() if x.ndim == 2]
+        others = [
+            (0, x.shape[1], *[0] * (x.ndim - 2)) for x in model.weights.values() if x.ndim in (3, 5)
+        ]
         is_dense = all(x.ndim < 3 for x in model.weights.values())
-        for shape in vectors + pictures if is_dense else pictures:
+        shapes = vectors + pictures if is_dense else pictures + others
+        # No weight tells the length of a text.
+        for shape in [(0, 0)] if _vocabularies(model) else dict.fromkeys(shapes):
             for batch in (0, 1):
                 guess = {model.inputs[0]: (batch, *shape[1:])}
                 if any(not objection_to(model, each) for each in _filled(guess)):
@@ -89,9 +95,33 @@ def _input_shapes(
     raise CommandError(f"give the shape of {unknown} with --shape")
 
 
+def _vocabularies(model: Model) -> dict[str, int]:
+    """Return the size of the table for each variable that an embedding looks up."""
+    sizes: dict[Node, int] = {}
+    for node in reversed(model.symbol._graph.nodes):
+        name = node.operation and node.operation.op.name
+        if name == "Embedding":
+            sizes[node.inputs[0][0]] = node.operation.attrs["input_dim"]
+        elif node in sizes and name in _KEEPING_VALUES:
+            sizes[node.inputs[0][0]] = sizes[node]
+    return {node.name: size for node, size in sizes.items() if node.name in model.inputs}
+
+
+def _noise(model: Model, shapes: Mapping[str, Shape]) -> dict[str, Array]:
+    """Return inputs that put a model to work. A fraction would be token 0, or the length 0."""
+    random, sizes = np.random.default_rng(0), _vocabularies(model)
+    return {
+        name: random.integers(sizes[name], size=shape)
+        if name in sizes
+        else random.random(shape) + (len(shape) == 1)
+        for name, shape in shapes.items()
+    }
+
+
 def _filled(shapes: Mapping[str, Shape]) -> Iterator[dict[str, Shape]]:
     """Yield shapes with usual sizes for the open ones."""
-    for side in _SIDES:
+    is_volume = any(len(shape) > 4 for shape in shapes.values())
+    for side in sorted(_SIDES) if is_volume else _SIDES:
         yield {
             name: tuple(size or (side if axis else 2) for axis, size in enumerate(shape))
             for name, shape in shapes.items()

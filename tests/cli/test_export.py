@@ -78,3 +78,16 @@ def test_refused_nodes_are_listed_and_the_old_file_stays(cli):
         "b (gamma): ONNX has nothing for gamma",
         "mxfront export: error: cannot write 2 nodes in ONNX",
     ]
+
+
+def test_a_text_keeps_its_length_open_and_is_compared_on_many_tokens(cli):
+    table = save(mx.sym.Embedding(DATA.transpose(), input_dim=9, output_dim=4), data=(1, 3))
+    lines = cli("export", "m", "m.onnx")
+    assert "Input: data ?x?, compared at 2x224" in lines
+    assert lines[-1].split()[2] == f"{np.abs(*table.values()).max():.4g}"
+
+
+@pytest.mark.parametrize(("axes", "shape"), [(1, "?x5x?,"), (3, "?x5x?x?x?,")])
+def test_convolutions_of_sound_and_of_volumes(cli, axes, shape):
+    save(mx.sym.Convolution(DATA, kernel=[1] * axes, num_filter=1), data=(1, 5, *[1] * axes))
+    assert shape in cli("export", "m", "m.onnx")[2]

@@ -159,6 +159,53 @@ def test_a_sequential_of_layers():
     assert_agree(run(mx.onnx.export_model(block, in_shapes=[X.shape]), X), [expected])
 
 
+@pytest.mark.parametrize("hybridized", [False, True])
+def test_a_block_with_nested_arguments(hybridized):
+    block, x, h = gluon.rnn.LSTM(4, input_size=300), X[None], X[None, :, :4].copy()
+    block.initialize()
+    block.hybridize(hybridized)
+    arrays = [nd.array(x), [nd.array(h), nd.array(-h)]]
+    y, states = block(*arrays)
+    expected = [each.asnumpy() for each in (y, *states)]
+    for given in (arrays, [x.shape, [h.shape, h.shape]]):
+        assert_agree(run(mx.onnx.export_model(block, None, given), x, h, -h), expected)
+    assert_agree(run(mx.onnx.export_model(block, None, [x]), x), [block(arrays[0]).asnumpy()])
+
+
+def test_a_block_takes_none_and_names():
+    block = gluon.nn.HybridLambda(lambda F, x, mask, y: x - y if mask is None else mask)
+    assert_agree(run(mx.onnx.export_model(block, None, [B, None, B]), B, -B), [2 * B])
+    path = mx.onnx.export_model(gluon.nn.Activation("relu"), None, {"image": (2, 3)})
+    assert shapes_in(path) == {"image": [2, 3]}
+
+
+def test_blocks_that_cannot_be_traced():
+    with pytest.raises(mx.MXNetError, match="Lambda, which must run on symbols"):
+        mx.onnx.export_model(gluon.nn.Lambda("tanh"), None, [X])
+    block = gluon.rnn.LSTM(4, input_size=300)
+    block.initialize()
+    with pytest.raises(ValueError, match="Nest in_shapes"):
+        mx.onnx.export_model(block, None, [(1, 2, 300), (1, 2, 4), (1, 2, 4)])
+
+
+@pytest.mark.parametrize("stored", [["data"], ["out_label"], ["data", "out_label"]])
+@pytest.mark.parametrize("shapes", [[X.shape], {"data": X.shape}])
+def test_a_checkpoint_that_holds_inputs_and_labels(stored, shapes):
+    values = {"data": nd.ones((7, 300)), "out_label": nd.ones((7, 4))}
+    params = PARAMS | {name: values[name] for name in stored}
+    path = mx.onnx.export_model(sym.LinearRegressionOutput(DENSE, name="out"), params, shapes, None)
+    assert_agree(run(path, X), [X @ W.T + B], 1e-4)
+
+
+def _scaled(x, scale=3.0, shift=0.0):
+    return x * scale + shift
+
+
+def test_a_default_between_inputs_that_are_named():
+    path = mx.onnx.export_model(_scaled, None, {"x": B, "shift": B})
+    assert_agree(run(path, B, B), [4 * B])
+
+
 def test_weights_that_pass_the_limit_of_a_file_lie_beside_it(monkeypatch):
     monkeypatch.setattr(protos, "MOST_BYTES", 2000)
     os.mkdir("out")

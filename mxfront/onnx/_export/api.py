@@ -79,10 +79,10 @@ def converted(
 ) -> "Assembly":
     """Do what `export_model` does, short of writing a file."""
     from mxfront.onnx._export.graphs import assembled
-    from mxfront.onnx._export.inputs import inputs_of, listed
+    from mxfront.onnx._export.inputs import inputs_of
     from mxfront.onnx._export.sources import source_of
 
-    source = source_of(model, params, listed(opened if shapes is None else shapes))
+    source = source_of(model, params, opened if shapes is None else shapes)
     given = inputs_of(source, shapes, types, opened, opens_all)
     graph = source.graph
     inputs = {node: x for name, x in given.items() for node in source.variables(name)}

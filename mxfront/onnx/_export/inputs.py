@@ -8,20 +8,9 @@ import numpy as np
 
 from mxfront._core.dtypes import as_any_dtype
 from mxfront._ir.inference import declared_shape
+from mxfront.onnx._export.descriptions import flat, is_shape, listed
 from mxfront.onnx._export.inferred import Input
 from mxfront.onnx._export.sources import Source
-
-
-def listed(shapes: Any) -> list[Any]:
-    """Return a description for each input, from a list, a dict by name, or just one."""
-    if shapes is None or isinstance(shapes, Mapping):
-        return list((shapes or {}).values())
-    is_one = isinstance(shapes, tuple) and all(map(_is_size, shapes))
-    return [shapes] if is_one or hasattr(shapes, "shape") else list(shapes)
-
-
-def _is_size(value: Any) -> bool:
-    return value is None or isinstance(value, int | str | np.integer)
 
 
 def inputs_of(
@@ -54,7 +43,9 @@ def _by_name(
     names: Sequence[str], given: Any, what: str, as_list: Any = listed
 ) -> Mapping[str, Any]:
     is_named = isinstance(given, Mapping)
-    values = given if is_named else as_list(given)
+    values = given if is_named else flat(as_list(given))
+    if not is_named and len(values) > len(names):  # A block's argument may be None.
+        values = [each for each in values if each is not None]
     if set(values) != set(names) if is_named else len(values) != len(names):
         found = ", ".join(map(str, values)) if is_named else len(values)
         shown = ", ".join(names[:10]) + ", ..." * (len(names) > 10)
@@ -75,12 +66,12 @@ def _input(name: str, given: Any, dtype: Any, opened: Any, opens_all: bool) -> I
     pairs = zip(shape, example, strict=False)
     if len(shape) != len(own) or any(type(a) is type(b) is int and a != b for a, b in pairs):
         raise ValueError(f"the dynamic shape {shape} does not fit the shape {own} of {name}")
-    return Input(as_any_dtype(dtype), shape, example)
+    return Input(as_any_dtype(np.float32 if dtype is None else dtype), shape, example)
 
 
 def _sizes(name: str, shape: Any) -> tuple[int | str | None, ...]:
     """Return a shape, in which -1 is also an open size."""
-    if not isinstance(shape, tuple | list) or not all(map(_is_size, shape)):
+    if not is_shape(shape):
         raise TypeError(f"expected a shape or an array for the input {name}, got {shape!r:.80}")
     sizes = [
         size or None if size is None or isinstance(size, str) else operator.index(size)

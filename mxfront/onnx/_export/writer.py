@@ -69,7 +69,7 @@ class Writer:
 
     def name(self, wanted: str) -> str:
         """Return a name that nothing has yet."""
-        name = wanted
+        name = wanted = wanted or "unnamed"
         while name in self._uses:
             self._uses[wanted] += 1
             name = f"{wanted}_{self._uses[wanted]}"
