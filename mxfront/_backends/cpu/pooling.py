@@ -16,12 +16,12 @@ from mxfront._ops.registry import Attrs, Function
 _SINGLE = 1, 1, 1, 1, 0  # An axis of one element.
 
 
-def compiled(attrs: Attrs, data: Ints, out: Ints, average: bool, sums: bool = False) -> Any:
-    """Return the C pooling over data of some shape, unless its `sums` have too many terms."""
+def compiled(attrs: Attrs, data: Ints, out: Ints, average: bool, most_terms: float) -> Any:
+    """Return the C pooling over data of some shape, unless its window is too large."""
     geometry = pooling.Geometry.among(attrs)
     batch, channels, sizes = split_shape(data, geometry.layout)
     window = geometry.window(sizes)
-    if sums and math.prod(window.kernel) > LONGEST_DOT:
+    if math.prod(window.kernel) > most_terms:
         return None
     counts = window.counts(sizes)
     axes = zip(sizes, counts, window.kernel, window.stride, window.leading, strict=True)
@@ -34,7 +34,8 @@ def compiled(attrs: Attrs, data: Ints, out: Ints, average: bool, sums: bool = Fa
 def _kernel(plan: Plan, method: str, average: bool = False) -> Any:
     """Return a method of the compiled `Pooling`, for a plan whose last input is the data."""
     data, out = plan.shapes[plan.count - 1], plan.shapes[-1]
-    found = compiled(plan.operation.attrs, data, out, average, method == "sums")
+    most_terms = LONGEST_DOT if method == "sums" else math.inf  # They add up in float32.
+    found = compiled(plan.operation.attrs, data, out, average, most_terms)
     return found and getattr(found, method)
 
 

@@ -17,6 +17,7 @@ from mxfront._ops.quantization.integers import BYTES, with_range
 from mxfront._ops.quantization.linear import DEQUANTIZE, LINEAR_SCALE, QUANTIZE
 from mxfront._ops.registry import Function
 
+_MOST_POOLED = 1 << 23  # So many bytes add up within 31 bits.
 _NUMBERS = (np.float32, *BYTES)
 _DATA, _RESIDUAL, _OUT = with_range("data"), with_range("residual"), with_range("out")[1:]
 _OF_RESCALING = (*_DATA, "shift", "scale", "bias", *_RESIDUAL, *_OUT)
@@ -67,7 +68,7 @@ def _(plan: Plan) -> Function | None:
 def _(plan: Plan) -> Function | None:
     roles, attrs = plan.operation.attrs["roles"], plan.operation.attrs["pooling"].attrs
     kind = attrs["pool_type"]
-    sizes = pooling.compiled(attrs, plan.shapes[0], plan.shapes[-1], kind == "avg", kind != "max")
+    sizes = pooling.compiled(attrs, plan.shapes[0], plan.shapes[-1], kind == "avg", _MOST_POOLED)
     pool = partial(native.pool_integers, sizes, kind == "max")
     return _by_roles(pool, (*_DATA, *_OUT), roles) if sizes else None
 

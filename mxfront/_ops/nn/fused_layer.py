@@ -96,7 +96,8 @@ def _fused_layer(
 
 def finished(result: Array, named: dict[str, Array], attrs: Attrs) -> Array:
     """Apply a layer's epilogue to its sums, which this overwrites."""
-    low, high, curve, residual_last = map(attrs.get, ("low", "high", "curve", "residual_last"))
+    low, high, curve = attrs["low"], attrs["high"], attrs["curve"]
+    residual_last = attrs["residual_last"]
     if "scale" in named:
         result *= named["scale"].ravel()
     if "bias" in named:
