@@ -304,19 +304,22 @@ def resize(d):
     attrs["nearest_mode"] = d.one("round_prefer_floor", "round_prefer_ceil", "floor", "ceil")
     if mode == "cubic":
         attrs |= {"cubic_coeff_a": d.one(-0.5, -0.75), "exclude_outside": d.int(0, 1)}
-    kept = shape[:-2]
+    kept, nothing = shape[:-2], np.zeros(0, "f4") if opset == 11 else None
     if opset == 19 and mode != "nearest" and placing != "tf_crop_and_resize":
         attrs["antialias"] = d.int(0, 1)
     if opset == 19 and d.int(0, 1):
-        kept, attrs["axes"] = [], d.one([-2, -1], [len(shape) - 1, len(shape) - 2])
+        kept, attrs["axes"] = [], [len(shape) - n for n in d.one((1, 2), (2, 1))]
     roi = np.float32([*[0] * len(kept), *d.array([2]) / 5, *[1] * len(kept), *d.array([2]) / 5 + 1])
+    if placing == "tf_crop_and_resize":  # ONNX Runtime does not crop an axis that keeps its size.
+        old = [shape[axis] for axis in attrs.get("axes", (-2, -1))]
+        sizes = longs(kept + [n + d.int(1, 3) if n < 3 else n + d.one(-2, 3) for n in old])
+        return Node("Resize", opset, [x, roi, nothing, sizes], attrs)
     if d.int(0, 1):
         factors = [d.one(0.5, 0.7, 1, 1.5, 2, 2, 3) for _ in range(2)]
         scales = np.float32([1] * len(kept) + d.one(factors, factors[:1] * 2))
         return Node("Resize", opset, [x, roi, scales], attrs)
     if "axes" in attrs:
         attrs["keep_aspect_ratio_policy"] = d.one("stretch", "not_larger", "not_smaller")
-    nothing = np.zeros(0, "f4") if opset == 11 else None
     return Node("Resize", opset, [x, roi, nothing, longs(kept + d.ints(2, 1, 12))], attrs)
 
 
@@ -396,9 +399,12 @@ def recurrent(d):
 
 @case
 def fourier(d):
-    shape, inverse, onesided = d.shape(2, 3), d.int(0, 1), d.int(0, 1)
+    shape, inverse, onesided = d.ints(d.int(2, 3), 2, 4), d.int(0, 1), d.int(0, 1)
     parts, axis = 1 + inverse if onesided else d.int(1, 2), d.int(0, len(shape) - 1)
-    inputs = [d.array([*shape, parts], "f4", "f8"), d.maybe(longs(d.int(1, 6)))]
+    inputs = [
+        d.array([*shape, parts], "f4", "f8"),
+        d.maybe(longs(d.int(6, 9) if inverse else d.int(1, 6))),
+    ]
     attrs, size = {"inverse": inverse, "onesided": onesided}, d.int(2, 8)
     framing = [longs(d.int(1, 4)), *d.one([d.array([size])], [None, longs(size)])]
     edges = [np.array(hertz, "f4") for hertz in (d.int(0, 300), d.int(2000, 3900))]

@@ -18,6 +18,12 @@ def _pad(pads: Ints, rank: int) -> Ints:
     return pads[:rank] if pads[:rank] == pads[rank:] else pads
 
 
+def _kernel(W: Tensor, declared: Ints) -> Ints:
+    if declared not in ((), W.shape[2:]):
+        raise ValueError(f"expected a weight with the kernel {declared}, got the shape {W.shape}")
+    return W.shape[2:]
+
+
 @rule("ConvTranspose")
 def _(
     X: Tensor,
@@ -35,7 +41,7 @@ def _(
 ) -> Any:
     if len(kernel_shape) > 3 or W.ndim > 5:
         raise Unsupported("more than 3 spatial axes are not supported")
-    kernel, filters, rank = W.shape[2:], W.shape[1] * group, W.ndim - 2
+    kernel, filters, rank = _kernel(W, kernel_shape), W.shape[1] * group, W.ndim - 2
     window = declared_window(kernel, strides, dilations, (), None)
     extras = per_axis("output_padding", output_padding, rank, 0)
     pads = per_axis("pads", pads if auto_pad == "NOTSET" else (), 2 * rank, 0)
@@ -107,7 +113,7 @@ def _(
         mask = F.ones_like(F.slice(offset, begin=(None, None), end=(None, None), step=(1, 2)))
     return F._contrib_ModulatedDeformableConvolution(
         *(X, offset, mask, W, *([] if B is None else [B])),
-        kernel=W.shape[2:],
+        kernel=_kernel(W, kernel_shape),
         stride=strides,
         dilate=dilations,
         pad=_pad(pads, 2),

@@ -37,6 +37,8 @@ def _(data: Tensor, indices: Tensor, *, axis: int) -> Any:
 def _(data: Tensor, indices: Tensor, *, batch_dims: int = 0) -> Any:
     if not 0 <= batch_dims < indices.ndim or not 0 < indices.shape[-1] <= data.ndim - batch_dims:
         raise ValueError(f"cannot index {data.shape} by {indices.shape} after {batch_dims} axes")
+    if indices.shape[:batch_dims] != data.shape[:batch_dims]:
+        raise ValueError(f"expected one batch, got {data.shape} and {indices.shape}")
     batch = [positions(indices.shape[:-1], axis) for axis in range(batch_dims)]
     keys = [*batch, *_columns(indices)]
     return F._pick(data, *keys, key=("array",) * len(keys))

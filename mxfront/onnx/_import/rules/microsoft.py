@@ -198,7 +198,8 @@ def _(
     for begin, size in ((0, query), (query, key), (query + key, value)):
         own = partial(F.slice_axis, axis=-1, begin=begin, end=begin + size)
         rows = _plus(matrix_product(X, own(weights)), None if bias is None else own(bias))
-        heads.append(F.SwapAxis(F.Reshape(rows, shape=(0, 0, num_heads, -1)), dim1=1, dim2=2))
+        rows = F.Reshape(rows, shape=(0, 0, -4, num_heads, -1))
+        heads.append(F.SwapAxis(rows, dim1=1, dim2=2))
     scores = F._matmul(heads[0], F.SwapAxis(heads[1], dim1=2, dim2=3))
     scores = _plus(scores * (scale or 1 / math.sqrt(query // num_heads)), added)
     if mask is not None:
@@ -331,6 +332,8 @@ def _(
         raise Unsupported("only 2, 4 or 8 bits in blocks of neighbours are supported")
     require_positive(K=K, N=N, block_size=block_size)
     blocks = -(-K // block_size)
+    if B.size * 8 != N * blocks * block_size * bits:
+        raise ValueError(f"expected {N} rows of {blocks} packed blocks, got the shape {B.shape}")
 
     def unpacked(packed: Tensor, count: int) -> Any:
         shifts = positions([8 // bits], 0, np.uint8) * bits

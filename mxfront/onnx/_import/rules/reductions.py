@@ -16,7 +16,7 @@ from mxfront.onnx._import.tensors import Tensor, cast, filled, positions, reshap
 
 def _extreme(name: str, data: Tensor, **where: Any) -> Any:
     """The greatest of nothing is the least that the dtype holds, and the other way round."""
-    if all(data.sizes[axis] != 0 for axis in where["axis"]):
+    if all(data.sizes[axis] or data.shape[axis] for axis in where["axis"]):
         return getattr(F, name)(data, **where)
     ends: Any = (-np.inf, np.inf) if data._type in FLOATS else (False, True)
     if data.dtype.kind in "iu":

@@ -24,9 +24,10 @@ _Placing: TypeAlias = Literal[
 ]
 _Rounding: TypeAlias = Literal["round_prefer_floor", "round_prefer_ceil", "floor", "ceil"]
 
+_HALF = 0.5 + 1e-6  # A tie that rounding has moved a little is still one.
 _ROUNDED = {
-    "round_prefer_floor": lambda x: F.ceil(x - 0.5),
-    "round_prefer_ceil": lambda x: F.floor(x + 0.5),
+    "round_prefer_floor": lambda x: F.ceil(cast(x, np.float64) - _HALF),
+    "round_prefer_ceil": lambda x: F.floor(cast(x, np.float64) + _HALF),
     "floor": F.floor,
     "ceil": F.ceil,
 }
@@ -157,6 +158,8 @@ def _resized(
     shape = tuple(plans[axis].new if axis in plans else size for axis, size in enumerate(X.shape))
     if 0 in shape:
         return filled(shape, 0, X._type)
+    if not X.size:
+        raise ValueError(f"cannot resize {X.shape} to {shape}")
     changed = {axis: each for axis, each in plans.items() if each[2:] != (1, 0, 1)}
     is_smoothed = antialias and any(each.scale < 1 for each in changed.values())
     if is_image and not is_smoothed and min(changed, default=0) >= 2:
@@ -192,8 +195,8 @@ def _(
     scales: Floats = (),
     *,
     mode: Literal["nearest", "linear", "bilinear"],
-    height_scale: float = 1,
-    width_scale: float = 1,
+    height_scale: float = 0,
+    width_scale: float = 0,
 ) -> Any:
     """These older forms round down where they enlarge, and up where they shrink."""
     scales = scales or (1, 1, height_scale, width_scale)

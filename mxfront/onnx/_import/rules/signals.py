@@ -63,6 +63,8 @@ def _(
 ) -> Any:
     """The triangles' corners are whole bins, which stop one step short of the upper edge."""
     require_positive(num_mel_bins=bands, dft_length=length, sample_rate=rate)
+    if not 0 <= lower <= upper <= rate:
+        raise ValueError(f"expected rising edges from 0 to {rate} Hz, got {lower} and {upper}")
     low, high = (2595 * np.log10(1 + hertz / 700) for hertz in (lower, upper))
     mels = positions([bands + 2], 0, np.float64) * float((high - low) / (bands + 2)) + float(low)
     corners = F.floor((10 ** (mels / 2595) - 1) * 700 * (length + 1) / rate)
