@@ -2,4 +2,4 @@
 
 from mxfront._ops.registry import DEFERRED
 
-DEFERRED.append(f"{__name__}.mxnet_control")
+DEFERRED.extend([f"{__name__}.mxnet_control", f"{__name__}.mxnet_int8"])

@@ -63,6 +63,7 @@ _WHEN_NEEDED = (  # The most used first. Some bring in others of their package.
     "vision.sampling",
     "fourier",
     "quantization.linear",
+    "quantization.entropy",
 )
 
 DEFERRED.extend(f"{__name__}.{family}" for family in _WHEN_NEEDED)

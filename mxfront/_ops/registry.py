@@ -205,12 +205,16 @@ def declaring(table: dict[str, Operator], traits: Traits) -> Callable[[Function]
 
 
 def variant_of(
-    model: Operator, without: Sequence[str] = (), before: str | None = None
+    model: Operator,
+    without: Sequence[str] = (),
+    before: str | None = None,
+    inputs: Sequence[str] = (),
 ) -> Callable[[Function], Function]:
     """Give a kernel that takes `**attrs` the keyword parameters of `model`, with their defaults.
 
     It may name some of them, to read them or to change a type or a default. Those that it adds
-    come last, or `before` one of the others. A kernel that names no inputs has those of `model`.
+    come last, or `before` one of the others. A kernel that names no inputs has `inputs`, or else
+    those of `model`.
     """
 
     def declare(kernel: Function) -> Function:
@@ -221,7 +225,8 @@ def variant_of(
         kinds = model.kernel.__annotations__ | kernel.__annotations__
         keywords = {name: kinds[name] for name in names}
         defaults = model.defaults | (kernel.__kwdefaults__ or {})
-        return with_signature(own.positional or theirs.positional, keywords, defaults)(kernel)
+        positional = own.positional or inputs or theirs.positional
+        return with_signature(positional, keywords, defaults)(kernel)
 
     return declare
 

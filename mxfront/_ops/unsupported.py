@@ -8,16 +8,9 @@ from mxfront._core.errors import MXNetError
 
 _REASONS = {
     "sparse storage": ("_sparse_*", "_contrib_SparseEmbedding", "_contrib_getnnz"),
-    "quantisation": (
-        "_contrib_quantize*",
-        "_contrib_dequantize",
-        "_contrib_requantize",
-        "_contrib_calibrate_entropy",
-        "_contrib_intgemm_*",
-    ),
+    "the library intgemm": ("_contrib_intgemm_*",),
     "sampling from graphs for DGL": ("_contrib_dgl_*", "_contrib_edge_id"),
     "the Hawkes process": ("_contrib_hawkesll",),
-    "a graph already fused for MKL-DNN": ("_sg_mkldnn_*",),
 }
 
 

@@ -1,6 +1,7 @@
 """Settling all that depends on the inputs' types: after this pass, a node is a plain operator.
 
 A node of `mx.np`, or of Python code in a NumPy dialect, gives way to the operators that it calls.
+So does one that MXNet has fused or quantised.
 An operator without inputs learns its shape and context from the graph round it. A function gets a
 copy for the types with which it is called. Where only a run can tell a node's types, it stays as it
 is, and the VM calls its function.
@@ -95,6 +96,8 @@ class _Lowerer(Rewriter):
         if not self.graph[SERVES_ANY_SIZE] and (found := self._typing.lowering(node, given)):
             return found[0]
         operation = node.operation
+        if operation.op in control.EXPANDED and self._typing.of(node, given)[0].is_sure:
+            return control.EXPANDED[operation.op](operation, [each.dtype for each in given])
         if not inputs and operation.op not in control.INSTRUCTIONS:
             operation = operation.on(self.graph[CONTEXT])
         if not inputs and node in self._inferred:

@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from mxfront._core.dtypes import FLOATS, DType, name_of
+from mxfront._ops.exporting import ONNX, Model, Tensor
 from mxfront._ops.inference import Claims, DTypes, Shapes, merge_dtypes, merge_shapes, normal_axis
 from mxfront._ops.registry import Array, op
 from mxfront._ops.rules import (
@@ -121,3 +122,43 @@ BY_SAMPLE[QUANTIZE] = BY_SAMPLE[DEQUANTIZE] = unless_axis_0("axis")
 CHANNELS_LAST[QUANTIZE] = CHANNELS_LAST[DEQUANTIZE] = lambda attrs, rank: {
     "axis": to_first(rank)[attrs["axis"] % rank]
 }
+
+
+def _in_onnx(W: Model, name: str, data: Tensor, scale: Tensor, zero: Tensor, axis: int) -> Tensor:
+    """ONNX wants a scale and a zero point of one shape, which for one value has no axes."""
+    shapes = [each.shape for each in (scale, zero) if each.fixed not in ((), (1,))]
+    if not shapes:
+        return getattr(W, name)(data, W.reshape(scale, ()), W.reshape(zero, ()))
+    W.needs(13, "a scale for each channel")
+    scale, zero = (W.expand(each, shapes[0]) for each in (scale, zero))
+    return getattr(W, name)(data, scale, zero, axis=axis % data.ndim)
+
+
+def _for_broadcasting(W: Model, values: Tensor, data: Tensor, axis: int) -> Tensor:
+    is_single = values.fixed in ((), (1,))
+    return W.reshape(values, () if is_single else (-1, *[1] * (data.ndim - 1 - axis % data.ndim)))
+
+
+@ONNX.rule(QUANTIZE)
+def _(W: Model, data: Tensor, scale: Tensor, zero_point: Tensor, *, axis: int) -> Tensor:
+    if zero_point.dtype in _NARROW:
+        data, scale = W.cast(data, np.float32), W.cast(scale, np.float32)
+        return _in_onnx(W, "QuantizeLinear", data, scale, zero_point, axis)
+    scale, zero = (_for_broadcasting(W, x, data, axis) for x in (scale, zero_point))
+    steps = W.cast(W.Round(data / scale), np.float64) + W.cast(zero, np.float64)
+    return W.Min(W.Max(steps, -(2.0**31)), 2.0**31 - 1)
+
+
+@ONNX.rule(DEQUANTIZE)
+def _(W: Model, data: Tensor, scale: Tensor, zero_point: Tensor, *, axis: int) -> Tensor:
+    if data.dtype in _NARROW and scale.dtype is not np.float64:
+        return _in_onnx(W, "DequantizeLinear", data, W.cast(scale, np.float32), zero_point, axis)
+    scale, zero = (_for_broadcasting(W, x, data, axis) for x in (scale, zero_point))
+    return (W.cast(data, np.float64) - W.cast(zero, np.float64)) * W.cast(scale, np.float64)
+
+
+@ONNX.rule(LINEAR_SCALE)
+def _(W: Model, data: Tensor, *, dtype: Byte) -> list[Tensor]:
+    _, scale, zero_point = W.DynamicQuantizeLinear(data, outputs=3)
+    zero_point = W.cast(zero_point, np.int32) - 128 if dtype == "int8" else zero_point
+    return [W.reshape(scale, (1,)), W.reshape(zero_point, (1,))]

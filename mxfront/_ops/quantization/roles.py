@@ -41,7 +41,7 @@ class Layer(NamedTuple):
 Role: TypeAlias = Literal["affine", "curve", "selection", "join", "mean", "sum"]
 
 # The layer that can work on integers: from its attrs.
-INTEGER_LAYER: Table[Callable[[Attrs], Layer]] = Table()
+QUANTIZABLE: Table[Callable[[Attrs], Layer]] = Table()
 # Its role outside training, or None: from its attrs. `role_of` also knows what other tables imply.
 ROLE: Table[Callable[[Attrs], Role | None]] = Table()
 
@@ -63,12 +63,12 @@ def role_of(operation: Operation, count: int) -> Role | None:
     return "affine" if step.kind in ("scale", "shift") else "curve"
 
 
-@INTEGER_LAYER.rule(Convolution)
+@QUANTIZABLE.rule(Convolution)
 def _(attrs: Attrs) -> Layer:
     return Layer(channel_axis(attrs["layout"]), len(attrs["kernel"]) + 2, attrs["num_group"])
 
 
-@INTEGER_LAYER.rule(FullyConnected)
+@QUANTIZABLE.rule(FullyConnected)
 def _(attrs: Attrs) -> Layer:
     return Layer(-1, 2 if attrs["flatten"] else None, flattens=attrs["flatten"], is_dense=True)
 

@@ -11,7 +11,7 @@ from mxfront._ir.effects import is_pure
 from mxfront._ir.graph import Entry, Node, outputs_of
 from mxfront._ir.view.graph import Graph
 from mxfront._ops.operation import Operation, bind
-from mxfront._ops.quantization.roles import INTEGER_LAYER, Layer
+from mxfront._ops.quantization.roles import QUANTIZABLE, Layer
 from mxfront._ops.registry import Array
 from mxfront._passes.manager import define_pass
 from mxfront._passes.quantization.model import CHOSEN, PARAMETERS, Reweighter, readers_of, role_at
@@ -68,10 +68,10 @@ class _Folder(Reweighter):
                 self._known.update(
                     zip(outputs_of(node), self._evaluate(operation, values), strict=False)
                 )
-        elif operation.op in INTEGER_LAYER and given[0] is None and len(values) == len(given) - 1:
+        elif operation.op in QUANTIZABLE and given[0] is None and len(values) == len(given) - 1:
             weight, bias = values[0], values[1] if values[1:] else np.zeros(len(values[0]), "f")
             stem = str(node.inputs[1][0].name).removesuffix("_weight")
-            found = _Weights(INTEGER_LAYER[operation.op](operation.attrs), stem, weight, bias)
+            found = _Weights(QUANTIZABLE[operation.op](operation.attrs), stem, weight, bias)
             is_wanted = weight.dtype == np.float32 and not self._is_excluded(node)
             if is_wanted and _is_usable(found) and (not self._thrifty or _gains(found)):
                 self._extend(node, found)

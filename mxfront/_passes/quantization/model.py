@@ -9,7 +9,7 @@ from mxfront._ir import graph as ir
 from mxfront._ir.graph import Entry, Node
 from mxfront._ir.view.graph import Graph
 from mxfront._ir.view.keys import promised
-from mxfront._ops.quantization.roles import INTEGER_LAYER, Layer, Role, role_of
+from mxfront._ops.quantization.roles import QUANTIZABLE, Layer, Role, role_of
 from mxfront._ops.registry import Array
 from mxfront._passes.rewriter import Replacement, Rewriter
 
@@ -36,9 +36,9 @@ def layers_of(graph: Graph, chosen: Collection[str] | None = None) -> dict[Node,
     """Return the nodes of the `CHOSEN` layers, or of those that have some of their weights."""
     names = graph[CHOSEN] if chosen is None else chosen
     return {
-        node: INTEGER_LAYER[node.operation.op](node.operation.attrs)
+        node: QUANTIZABLE[node.operation.op](node.operation.attrs)
         for node in graph._ir.nodes
-        if node.operation and node.operation.op in INTEGER_LAYER and weight_of(node) in names
+        if node.operation and node.operation.op in QUANTIZABLE and weight_of(node) in names
     }
 
 

@@ -50,11 +50,12 @@ def rounded_weight(
     weight: Array, layer: Layer, per_row: bool, least: Array | float = 0
 ) -> tuple[Array, Array, Array]:
     """Return a weight as int8, its scales, which are at least `least`, and its zero points."""
-    rows = weight.reshape(len(weight), -1)
+    rows = np.moveaxis(weight, layer.axis, -1).reshape(len(weight), -1)
     peaks = np.abs(rows).max(axis=1)
-    if rows.shape[1] == weight.shape[layer.axis] and not rows.shape[1] % 2:
-        # With one tap, AVX2 has a quicker way if no two neighbours' products can overflow 16 bits.
-        peaks = np.maximum(peaks, np.abs(rows[:, 0::2] + rows[:, 1::2]).max(axis=1))
+    if weight.shape[layer.axis] > 1 or len(weight) > layer.groups:  # It is not depthwise.
+        # AVX2 adds neighbouring products in 16 bits. If those cannot overflow, our kernels take a
+        # quicker way, and ONNX Runtime's, which take it regardless, are right.
+        peaks = np.maximum(peaks, np.abs(rows[:, :-1:2] + rows[:, 1::2]).max(axis=1, initial=0))
     scales = np.maximum(peaks / 127, np.maximum(least, _LEAST_SCALE)).astype(np.float32)
     if layer.is_dense and not per_row:
         scales = scales.max(keepdims=True)
