@@ -5,7 +5,7 @@ kernel, its shape and dtype rules, its lowering and its ONNX rule. As in MXNet, 
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
@@ -16,10 +16,11 @@ from mxfront._ir import control
 from mxfront._ir.functions import Function
 from mxfront._ir.graph import Entry, Node, outputs_of
 from mxfront._ir.inference import infer_shapes
-from mxfront._ops.exporting import ONNX
+from mxfront._ops.exporting import ONNX, Model, Tensor
 from mxfront._ops.inference import Claims, DTypes, Shapes
 from mxfront._ops.operation import Operation, bind
 from mxfront._ops.plan import Plan, StandIn
+from mxfront._ops.quantization.linear import DEQUANTIZE
 from mxfront._ops.registry import Array, Attrs, Operator, Traits, find, op
 from mxfront._ops.signatures import parameters_of, wanted_by, with_signature
 
@@ -73,7 +74,7 @@ def recipe(
         def kernel(*arrays: Array, attrs: Attrs, **named: Any) -> Any:
             arrays = arrays or tuple(named[role] for role in rules.allowed(attrs))
             body = rules.body(attrs, [x.dtype.type for x in arrays])[0]
-            results = _run(body, arrays)
+            results = _walked(body, arrays, _computed)
             return results if results[1:] else results[0]
 
         rules = _Rules(function, takes)
@@ -83,8 +84,8 @@ def recipe(
         control.EXPANDED[operator] = lambda operation, dtypes: rules.body(operation.attrs, dtypes)[
             0
         ]
-        ONNX[operator] = lambda W, *inputs, attrs: W.walk(
-            rules.body(attrs, [x.dtype for x in inputs])[0], inputs
+        ONNX[operator] = lambda W, *inputs, attrs: _walked(
+            rules.body(attrs, [x.dtype for x in inputs])[0], inputs, partial(_exported, W)
         )
         return operator
 
@@ -155,15 +156,29 @@ class _Rules:
         return rule
 
 
-def _run(body: Function, arrays: Sequence[Array]) -> list[Array]:
-    values = {node: [x] for node, x in zip(body.parameters, arrays, strict=True)}
+def _walked(body: Function, args: Sequence[Any], step: Callable[..., Sequence[Any]]) -> list[Any]:
+    values: dict[Node, Sequence[Any]] = {n: [x] for n, x in zip(body.parameters, args, strict=True)}
     for node in body.graph.nodes:
         if node.operation:
-            inputs = [values[source][output] for source, output in node.inputs]
-            plan = Plan(node.operation, [StandIn(x.shape, x.dtype.type) for x in inputs], 1, False)
-            results = plan.kernel(*inputs)
-            pairs = zip(results if plan.outputs[1:] else [results], plan.outputs, strict=True)
-            values[node] = [
-                np.ascontiguousarray(x, kind).reshape(shape) for x, (shape, kind) in pairs
-            ]
+            values[node] = step(node.operation, [values[n][output] for n, output in node.inputs])
     return [values[node][output] for node, output in body.results]
+
+
+def _computed(operation: Operation, inputs: Sequence[Array]) -> list[Array]:
+    plan = Plan(operation, [StandIn(x.shape, x.dtype.type) for x in inputs], 1, False)
+    results = plan.kernel(*map(np.ascontiguousarray, inputs))
+    pairs = zip(results if plan.outputs[1:] else [results], plan.outputs, strict=True)
+    return [np.asarray(x, dtype).reshape(shape) for x, (shape, dtype) in pairs]
+
+
+def _exported(W: Model, operation: Operation, inputs: Sequence[Tensor]) -> list[Tensor]:
+    """Work out scales and integer weights now, so that engines find the form that they fuse."""
+    known = [x.constant for x in inputs if x.constant is not None]
+    if len(known) == len(inputs):
+        if operation.op is not DEQUANTIZE or known[0].ndim < 2:
+            return list(map(W.constant, _computed(operation, known)))
+        if known[0].dtype == np.int8:  # On AVX2, ONNX Runtime overflows with such large weights.
+            weight, zero = (W.constant(x.view(np.uint8) ^ 128) for x in known[::2])
+            inputs = weight, inputs[1], zero
+    found = W.apply(operation.op, *inputs, **operation.given)
+    return found if isinstance(found, list) else [found]
