@@ -15,6 +15,7 @@ from mxfront._cli import (
     _optimize,
     _predict,
     _profile,
+    _quantize,
     _run,
 )
 from mxfront._cli._terminal import CommandError, printable
@@ -31,6 +32,7 @@ _COMMANDS = {
     "predict": _predict,
     "inspect": _inspect,
     "export": _export,
+    "quantize": _quantize,
     "profile": _profile,
     "compile": _compile,
     "compare": _compare,

@@ -31,6 +31,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "input", metavar="INPUT", type=_files.path, help="an .npy, .npz or image file"
     )
+    add_options(parser)
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    """Add those that say what to do with a file's values."""
     images = parser.add_argument_group("images")
     images.add_argument(
         "--resize", type=_size, metavar="SIZE", help="a square's side, or HEIGHTxWIDTH"
@@ -75,7 +80,11 @@ def _divisors(text: str) -> list[float]:
 
 def prepare(model: Model, options: argparse.Namespace) -> dict[str, Array]:
     """Read the input file, and return an array that fits each of the model's inputs."""
-    file = options.input
+    return normalised(*fitted(model, options.input, options), options)
+
+
+def fitted(model: Model, file: Path, options: argparse.Namespace) -> tuple[dict[str, Array], int]:
+    """Return a file's values as they are, in shapes that fit, and the axis of the channels."""
     if not model.inputs:
         raise CommandError(f"{model.graph_file} takes no input: every variable is a parameter")
     if file.suffix.lower() in _files.ARRAY_SUFFIXES:
@@ -87,7 +96,7 @@ def prepare(model: Model, options: argparse.Namespace) -> dict[str, Array]:
         arrays = {model.inputs[0]: image}
     else:
         raise CommandError(f"the model needs an .npz file with {listing(model.inputs)}")
-    return _normalise(arrays, axis, options)
+    return arrays, axis
 
 
 def objection_to(model: Model, shapes: Mapping[str, Shape]) -> str | None:
@@ -145,9 +154,10 @@ def _fit_image(model: Model, pixels: Array, options: argparse.Namespace) -> tupl
     return np.moveaxis(pixels[None], 3, axis), axis
 
 
-def _normalise(
+def normalised(
     arrays: dict[str, Array], axis: int, options: argparse.Namespace
 ) -> dict[str, Array]:
+    """Apply the mean, the scale and the deviation."""
     for flag, operation in (("mean", np.subtract), ("scale", np.multiply), ("std", np.divide)):
         if not (values := getattr(options, flag)):
             continue

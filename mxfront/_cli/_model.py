@@ -134,7 +134,7 @@ def _find_graph(model: Path) -> Path:
     raise CommandError(f"{model}: no such file{also}")
 
 
-def _weights_of(graph: Path, epoch: int | None) -> Path | None:
+def weights_of(graph: Path, epoch: int | None) -> Path | None:
     """PREFIX-EPOCH.params for the given or else the latest epoch; failing that, PREFIX.params."""
     prefix = graph.name.removesuffix(".json").removesuffix("-symbol")
     epochs = {
@@ -169,7 +169,7 @@ def _own_weights(options: argparse.Namespace, graph_file: Path) -> Path | None:
     named = options.model if options.model.suffix == ".params" else None
     if named and (options.params or options.epoch is not None):
         raise CommandError(f"{named} already names the weights; drop --params and --epoch")
-    return options.params or named or _weights_of(graph_file, options.epoch)
+    return options.params or named or weights_of(graph_file, options.epoch)
 
 
 def _load_weights(

@@ -14,6 +14,7 @@ from mxfront._cli._model import Model
 from mxfront._cli._terminal import CommandError, listing, say, shape_text, show_table
 from mxfront._core.devices import cpu
 from mxfront._ops.registry import Array
+from mxfront.executor import Executor
 
 _DEFAULT_TOP = 5
 _ITEMS_SHOWN = 20
@@ -94,8 +95,8 @@ def input_dtypes(model: Model) -> dict[str, Any]:
     return dict(zip(names, symbol.infer_type_partial(**known)[0], strict=True))
 
 
-def forward(model: Model, inputs: Mapping[str, Array]) -> dict[str, Array]:
-    """Run the model in inference mode, and return its outputs by name."""
+def bound(model: Model, inputs: Mapping[str, Array]) -> Executor:
+    """Return an executor that holds the weights and some inputs."""
     symbol = model.symbol
     names = symbol.list_arguments()
     given = model.shapes({name: array.shape for name, array in inputs.items()})
@@ -105,14 +106,17 @@ def forward(model: Model, inputs: Mapping[str, Array]) -> dict[str, Array]:
     arrays = dict(model.weights)
     arrays |= {name: nd.array(array, dtype=dtypes[name]) for name, array in inputs.items()}
     arrays |= {name: nd.zeros(shapes[name], dtype=dtypes[name]) for name in model.labels}
-    executor = symbol.bind(
+    return symbol.bind(
         cpu(),
         {name: arrays[name] for name in names},
         aux_states={name: arrays[name] for name in symbol.list_auxiliary_states()},
         grad_req="null",
     )
 
-    outputs, seen = {}, Counter[str]()
+
+def forward(model: Model, inputs: Mapping[str, Array]) -> dict[str, Array]:
+    """Run the model in inference mode, and return its outputs by name."""
+    executor, outputs, seen = bound(model, inputs), {}, Counter[str]()
     for name, output in zip(model.outputs, executor.forward(is_train=False), strict=True):
         seen[name] += 1
         outputs[name if seen[name] == 1 else f"{name}#{seen[name]}"] = output.asnumpy()

@@ -99,8 +99,7 @@ class _Chain(NamedTuple):
 
 def _as_int8(weight: Value, per_filter: bool) -> tuple[Value, Range]:
     """Return a float weight as it is once it is rounded, and its range."""
-    sizes = F.abs(weight)
-    peak = F.max(sizes, axis=0, exclude=True) if per_filter else F.max(sizes)
+    peak = F.max(F.abs(weight), axis=0, exclude=True) if per_filter else Range.of(weight).peak()
     # As MXNet does it, since the largest weight falls on a half, which a division might move.
     factor = F._rdiv_scalar(at_least_tiny(peak), scalar=CENTRED[np.int8])
     steps = rounded(F._channel_scale(weight, factor, axis=0), number(1), np.int8)

@@ -30,7 +30,7 @@ class Range(NamedTuple):
     @classmethod
     def of(cls, data: Value) -> "Range":
         """Return the least range that holds some data."""
-        return cls(F.min(data), F.max(data))
+        return cls(*(F.reshape(end, shape=1) for end in (F.min(data), F.max(data))))
 
     @classmethod
     def within(cls, peak: Value) -> "Range":

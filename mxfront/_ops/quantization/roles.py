@@ -15,7 +15,7 @@ from mxfront._ops.nn.pooling import Pooling
 from mxfront._ops.nn.windows import channel_axis
 from mxfront._ops.operation import Operation
 from mxfront._ops.places import VIEWS
-from mxfront._ops.registry import Attrs, Table
+from mxfront._ops.registry import Array, Attrs, Table
 from mxfront._ops.rules import ADDS_ZEROS, EPILOGUE, RESHAPES, always
 
 
@@ -29,6 +29,10 @@ class Layer(NamedTuple):
     groups: int = 1
     flattens: bool = False  # It takes all of a sample for one row.
     is_dense: bool = False
+
+    def is_depthwise(self, weight: Array) -> bool:
+        """Say whether each of its filters reads a channel of its own."""
+        return bool(weight.shape[self.axis] == 1 and len(weight) == self.groups)
 
 
 # What an operator does between two layers. Each element of its result is:

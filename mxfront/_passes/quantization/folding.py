@@ -11,6 +11,7 @@ from mxfront._ir.effects import is_pure
 from mxfront._ir.graph import Entry, Node, outputs_of
 from mxfront._ir.view.graph import Graph
 from mxfront._ops.operation import Operation, bind
+from mxfront._ops.quantization.linear import DEQUANTIZE
 from mxfront._ops.quantization.roles import QUANTIZABLE, Layer
 from mxfront._ops.registry import Array
 from mxfront._passes.manager import define_pass
@@ -21,15 +22,14 @@ Evaluate = Callable[[Operation, Sequence[Array]], Sequence[Array]]
 
 @define_pass(needs=[PARAMETERS], gives=[PARAMETERS, CHOSEN])
 def fold_into_layers(
-    graph: Graph, *, evaluate: Evaluate, is_excluded: Callable[[Node], bool], thrifty: bool
+    graph: Graph, *, evaluate: Evaluate, is_excluded: Callable[[Node], bool]
 ) -> Graph:
     """Give each layer whose weight is known, finite and of float32 a weight and a bias of its own.
 
     A layer takes the name of the last node that it takes over, so that every name that stays still
-    means the same values. `evaluate` runs an operation outside training. If `thrifty`, a layer is
-    left alone unless it gains speed.
+    means the same values. `evaluate` runs an operation outside training.
     """
-    folder = _Folder(graph, evaluate, is_excluded, thrifty)
+    folder = _Folder(graph, evaluate, is_excluded)
     result = folder.run()
     result[CHOSEN] = frozenset(folder.chosen & result[PARAMETERS].keys())
     return result
@@ -44,10 +44,10 @@ class _Weights(NamedTuple):
 
 class _Folder(Reweighter):
     def __init__(
-        self, graph: Graph, evaluate: Evaluate, is_excluded: Callable[[Node], bool], thrifty: bool
+        self, graph: Graph, evaluate: Evaluate, is_excluded: Callable[[Node], bool]
     ) -> None:
         super().__init__(graph)
-        self._evaluate, self._is_excluded, self._thrifty = evaluate, is_excluded, thrifty
+        self._evaluate, self._is_excluded = evaluate, is_excluded
         self._readers, self._pinned = readers_of(graph._ir), self.effects.pinned(graph._ir)
         known = [node for node in graph._ir.inputs if node.name in self.values]
         self._known = {(node, 0): self.values[node.name] for node in known}
@@ -63,7 +63,9 @@ class _Folder(Reweighter):
     def _note(self, node: Node) -> None:
         operation, given = node.operation, [self._known.get(entry) for entry in node.inputs]
         values = [value for value in given if value is not None]
-        if values and len(values) == len(given) and is_pure(node):
+        # What is quantised already stays unknown, so that its layers are left alone.
+        can_fold = is_pure(node) and operation.op is not DEQUANTIZE
+        if can_fold and 0 < len(values) == len(given):
             with suppress(MXNetError):
                 self._known.update(
                     zip(outputs_of(node), self._evaluate(operation, values), strict=False)
@@ -73,7 +75,7 @@ class _Folder(Reweighter):
             stem = str(node.inputs[1][0].name).removesuffix("_weight")
             found = _Weights(QUANTIZABLE[operation.op](operation.attrs), stem, weight, bias)
             is_wanted = weight.dtype == np.float32 and not self._is_excluded(node)
-            if is_wanted and _is_usable(found) and (not self._thrifty or _gains(found)):
+            if is_wanted and _is_usable(found):
                 self._extend(node, found)
 
     def _extend(self, layer: Node, weights: _Weights) -> None:
@@ -133,15 +135,6 @@ class _Folder(Reweighter):
         operation = bind(layer.operation.op, layer.operation.given | {"no_bias": False})
         inputs = [self._data[layer], *self._plain[key]]
         return [(Node(operation, tuple(inputs), node.name, layer.annotations), 0)]
-
-
-def _gains(weights: _Weights) -> bool:
-    """Say whether the integer kernels take a layer: small groups would leave most lanes empty."""
-    layer, weight = weights.layer, weights.weight
-    channels, filters = weight.shape[layer.axis], len(weight) // layer.groups
-    is_depthwise = channels == filters == 1 and weight.ndim < 5
-    is_wide = layer.groups == 1 or (channels > 1 and max(channels, filters) > 4)
-    return (is_depthwise or is_wide) and weight[0].size <= 1 << 15
 
 
 def _is_usable(weights: _Weights) -> bool:

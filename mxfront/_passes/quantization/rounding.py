@@ -52,7 +52,7 @@ def rounded_weight(
     """Return a weight as int8, its scales, which are at least `least`, and its zero points."""
     rows = np.moveaxis(weight, layer.axis, -1).reshape(len(weight), -1)
     peaks = np.abs(rows).max(axis=1)
-    if weight.shape[layer.axis] > 1 or len(weight) > layer.groups:  # It is not depthwise.
+    if not layer.is_depthwise(weight):
         # AVX2 adds neighbouring products in 16 bits. If those cannot overflow, our kernels take a
         # quicker way, and ONNX Runtime's, which take it regardless, are right.
         peaks = np.maximum(peaks, np.abs(rows[:, :-1:2] + rows[:, 1::2]).max(axis=1, initial=0))

@@ -11,6 +11,7 @@ from mxfront import ndarray as nd
 from mxfront._core.devices import Context
 from mxfront._ir.graph import Entry, output_name
 from mxfront._ops.registry import Array, lookup
+from mxfront._passes.quantization.choosing import choose_layers
 from mxfront._passes.quantization.folding import fold_into_layers
 from mxfront._passes.quantization.model import CHOSEN, PARAMETERS, layers_of, weight_of
 from mxfront._passes.quantization.placing import place
@@ -93,9 +94,8 @@ class Job:
         values = {name: each.asnumpy() for name, each in {**args, **(aux or {})}.items()}
         graph = Graph(self._symbol)
         graph[PARAMETERS] = values
-        self.graph = fold_into_layers(
-            graph, evaluate=evaluated, is_excluded=self._is_excluded, thrifty=self._mode == "smart"
-        )
+        graph = fold_into_layers(graph, evaluate=evaluated, is_excluded=self._is_excluded)
+        self.graph = choose_layers(graph, thrifty=self._mode == "smart", calibrated=True)
 
     def log(self, message: str, *args: object) -> None:
         """Tell the logger, if there is one."""
@@ -144,11 +144,10 @@ class Job:
 
     def rounded(self, ranges: Mapping[str, Range]) -> Model:
         """Return the result, given the ranges of outputs by name. Others are found at each run."""
-        graph = round_layers(
-            self.graph, scheme=self.scheme, ranges=self._by_output(ranges), means={}
-        )
-        self.log("Quantised %d layers", len(layers_of(self.graph)))
-        return self._model(graph)
+        graph = choose_layers(self.graph, thrifty=self._mode == "smart", calibrated=bool(ranges))
+        self.log("Quantised %d layers", len(layers_of(graph)))
+        known = self._by_output(ranges)
+        return self._model(round_layers(graph, scheme=self.scheme, ranges=known, means={}))
 
     def _by_output(self, ranges: Mapping[str, Range]) -> dict[Entry, Range]:
         return {entry: ranges[name] for entry, name in self.outputs().items() if name in ranges}
