@@ -112,11 +112,10 @@ def test_a_custom_operators_exception_keeps_its_cause():
         lambda: mx.nd.contrib.dgl_subgraph(mx.nd.ones(1)),
         lambda: mx.sym.contrib.hawkesll(name="h"),
         lambda: mx.nd.contrib.intgemm_maxabsolute(mx.nd.ones(1)),
-        lambda: mx.nd.contrib.quantize_v2(mx.nd.ones(1)),
         lambda: mx.nd.sparse.csr_matrix((2, 2)),
         lambda: mx.nd.ones(2).tostype("csr"),
         lambda: mx.sym.load_json(
-            mx.sym.relu(mx.sym.var("x")).tojson().replace('"relu"', '"_contrib_quantized_act"')
+            mx.sym.relu(mx.sym.var("x")).tojson().replace('"relu"', '"_contrib_hawkesll"')
         ),
     ],
 )

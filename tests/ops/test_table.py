@@ -17,6 +17,8 @@ OPERATORS = dict(all_operators())
 USERS = {find(name) for name in ("Custom", "_custom_gradient", "_CustomFunction")}
 # The VM carries these out, so `tests/graph` reaches them.
 USERS |= {*control.INSTRUCTIONS, *control.LOWERED, find("_blank_rows"), find("_tied"), find("_fit")}
+# These hold subgraphs, so `tests/ir/test_mxnet_int8.py` reaches them.
+USERS |= {operator for name, operator in OPERATORS.items() if name.startswith("_sg_")}
 
 
 def all_rows():

@@ -123,7 +123,8 @@ class _Rules:
             given = self._function(*values, **attrs)
         except MXNetError as error:
             raise ValueError(error) from None
-        results = [F.BlockGrad(x) for x in (given if isinstance(given, list) else [given])]
+        results = given if isinstance(given, list) else [given]
+        results = [F.BlockGrad(x) if x.dtype is np.float32 else x for x in results]
         function = Function(self.operator.name, parameters, len(results))
         return function.define([x.entry for x in results]), [x.dtype for x in results]
 

@@ -93,8 +93,7 @@ class _Folder(Reweighter):
         role, layer, filters = role_at(node), weights.layer, len(weights.weight)
         others = [self._known.get(entry) for i, entry in enumerate(node.inputs) if i != position]
         operands = [value.astype(np.float64) for value in others if value is not None]
-        is_affine = role == "sum" or (role == "affine" and not position)
-        if not is_affine or len(operands) < len(others) or node in self._pinned:
+        if role not in ("affine", "sum") or len(operands) < len(others) or node in self._pinned:
             return None
         if self._is_excluded(node) or any(self._readers[each] for each in outputs_of(node)[1:]):
             return None

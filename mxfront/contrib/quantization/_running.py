@@ -35,8 +35,11 @@ def observe(
 ) -> None:
     """Run a model as far as some outputs, and show each to an observer while it exists."""
     order = {node: i for i, node in enumerate(graph._ir.nodes)}
+    errors: list[Exception] = []
     pairs = sorted(observers, key=lambda pair: order[pair[0][0]])
-    body = ir.Graph([(Node(_observing(observer), (entry,)), 0) for entry, observer in pairs])
+    body = ir.Graph(
+        [(Node(_observing(observer, errors), (entry,)), 0) for entry, observer in pairs]
+    )
     run, is_numpy = Executable(body), uses_numpy(graph._ir)
 
     def arrays(values: Inputs) -> dict[str, Any]:
@@ -50,11 +53,16 @@ def observe(
             raise ValueError(f"expected {missing[0]!r} among the parameters or the data's names")
         with switched(recording=False, training=False):
             run([given[node.name] for node in body.inputs])
+        if errors:
+            raise errors[0]
 
 
-def _observing(observer: Observer) -> Operation:
+def _observing(observer: Observer, errors: list[Exception]) -> Operation:
     def calibration(data: Array) -> list[int]:
-        observer(data)
+        try:
+            observer(data)
+        except ValueError as error:  # From a kernel, it would become an MXNetError.
+            errors.append(error)
         return [0]
 
     shape = lambda inputs, outputs: ((), [(1,)])  # noqa: E731

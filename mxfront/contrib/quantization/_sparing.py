@@ -33,6 +33,8 @@ def harmless(
     It is that of the last layers' results, over their standard deviation. What follows those, such
     as a softmax or a choice of boxes, would hide a change or magnify it.
     """
+    if not graph[CHOSEN]:
+        return (), 0
     ends = Graph(ir.Graph(_last_layers(graph)))
     ends[PARAMETERS], ends[CHOSEN] = graph[PARAMETERS], graph[CHOSEN]
     expected = _outputs(ends, sample)
@@ -46,7 +48,7 @@ def harmless(
         return not errors[count] <= tolerance
 
     count = len(ranked)
-    if count and is_too_large(count):
+    if is_too_large(count):
         noises = _noises(graph, ranges, sample, per_row)
         ranked.sort(key=noises.__getitem__)
         count = bisect_left(range(count), True, lo=1, key=is_too_large) - 1
