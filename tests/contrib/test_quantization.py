@@ -1,6 +1,5 @@
 """`contrib.quantization`."""
 
-import json
 import logging
 import tracemalloc
 from pathlib import Path
@@ -13,6 +12,7 @@ from mxfront.contrib import quantization
 from mxfront.contrib.quantization._collectors import HistogramCollector
 from mxfront.gluon import nn
 from tests.onnx.exporting import check_export, predicted
+from tests.passes.test_attention import operators_run
 
 S, DATA = mx.sym, mx.sym.var("data")
 DIGITS = Path(__file__).resolve().parents[2] / "examples" / "digits"
@@ -21,16 +21,9 @@ LAYERS = ("Convolution", "FullyConnected")
 
 def integer_layers(call):
     """Count the layers that a call runs on integers."""
-    mx.profiler.set_config(profile_all=True, aggregate_stats=True)
-    call()
-    mx.profiler.dumps(reset=True)
-    mx.profiler.set_state("run")
-    try:
+    with operators_run() as seen:
         call()
-    finally:
-        mx.profiler.set_state("stop")
-    found = json.loads(mx.profiler.dumps(reset=True, format="json"))["Time"]["operator"]
-    return found.get("_integer_layer", {}).get("Count", 0)
+    return seen.count("_integer_layer")
 
 
 def drawn(*shape, seed=0):
@@ -301,6 +294,31 @@ def test_a_block_of_several_inputs_is_quantised_exported_and_loaded(pair, source
     again = mx.gluon.SymbolBlock.imports(files[0], ["data0", "data1"], files[1])
     assert again(*inputs)[0].tolist() == scores.tolist()
     assert again.collect_params()["last_weight_quantize"].dtype == np.int8
+
+
+def test_a_loaded_block_may_take_its_label(residual, pictures):
+    names = "data", "softmax_label"
+    network = mx.gluon.SymbolBlock(residual[0], list(map(S.var, names)))
+    network.collect_params().load_dict(residual[1] | residual[2])
+    inputs = mx.nd.array(pictures), mx.nd.zeros(16)
+    batches = mx.io.NDArrayIter(*inputs, batch_size=16)
+    small = quantization.quantize_net(network, calib_data=batches, calib_mode="naive")
+    assert_close(small(*inputs), network(*inputs))
+
+
+def test_nodes_of_one_name_have_ranges_of_their_own():
+    quiet, loud = (dense(S.relu(DATA * n, name="same"), f"by{n}") for n in (1, 1000))
+    model = model_of(S.Group([quiet, loud]), data=(1, 8))
+    small = calibrated(model, drawn(16, 8))
+    assert len(quantised(small[0])) == 2
+    assert error(model, small, data=drawn(16, 8)) < 0.02
+
+
+def test_a_module_can_initialise_a_quantised_symbol(residual, pictures):
+    module = mx.mod.Module(calibrated(residual, pictures)[0])
+    module.bind([("data", pictures.shape)], [("softmax_label", (16,))], for_training=False)
+    module.init_params()
+    np.testing.assert_allclose(module.predict(mx.nd.array(pictures)).asnumpy(), 1 / 8)
 
 
 def test_a_block_of_numpy_arrays(pair):

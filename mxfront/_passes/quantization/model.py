@@ -77,13 +77,15 @@ class Reweighter(Rewriter):
     def unique(self, name: str) -> str:
         """Return a name like this one that nothing has yet."""
         while name in self._names:
-            name = f"q_{name}"  # In front, since initializers go by the end.
+            name = f"q_{name}"
         self._names.add(name)
         return name
 
     def parameter(self, name: str, value: Array) -> Entry:
         """Return a new variable for a value."""
         facts: dict[str, Any] = {"__shape__": value.shape, "__dtype__": DTYPES.index(value.dtype)}
+        # Programs that only time a model initialise it afresh.
+        facts["__init__"] = '["one", {}]' if name.endswith("scale") else '["zero", {}]'
         node = Node(None, (), self.unique(name), {key: str(fact) for key, fact in facts.items()})
         self.values[node.name] = value
         return node, 0

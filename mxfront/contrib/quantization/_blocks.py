@@ -49,6 +49,7 @@ def quantize_net_v2(
         raise ValueError("expected data_shapes or calib_data, got neither")
     described: Any = calib_data
     count = len(data_shapes or (described.provide_data if isinstance(calib_data, DataIter) else ()))
+    count = len(network._cached_graph[0]) if network._cached_graph else count
     _trace(network, batches.sample[0][: count or None] if batches else _blank(data_shapes or ()))
 
     (variables, symbol), parameters = network._cached_graph, network.collect_params()
@@ -111,8 +112,10 @@ def _blank(descriptions: Sequence[Any]) -> Batch:
 def _trace(network: HybridBlock, batch: Batch) -> None:
     """Give a block its graph and its parameters, for as many of some arrays as it takes."""
     arrays = [as_dialect(nd.array(x, dtype=x.dtype), modes.np_array) for x in batch]
-    if network._cached_graph and len(network._cached_graph[0]) <= len(arrays):
-        attempts = [regroup(arrays[: len(network._cached_graph[0])], network._in_format)]
+    if network._cached_graph:
+        if len(arrays) < (count := len(network._cached_graph[0])):
+            raise ValueError(f"expected {count} inputs for the block, got {len(arrays)}")
+        attempts = [regroup(arrays[:count], network._in_format)]
     else:
         attempts = [arrays[:count] for count in range(len(arrays), 0, -1)]
     for args in attempts:

@@ -118,15 +118,18 @@ class Job:
         def collect(name: str, values: Array) -> None:
             collector.collect(name, nd.array(values))
 
-        own = COLLECTORS[mode](()) if mode in COLLECTORS else None
-        note = own.note if own else collect
+        outputs = self.outputs()
+        # One for each, since the nodes of a block that is called twice have the same names.
+        own = {entry: COLLECTORS[mode](()) for entry in outputs if mode in COLLECTORS}
         means = {node: ChannelMeans(layer) for node, layer in layers_of(self.graph).items()}
         observers: list[tuple[Entry, Observer]] = [(n.inputs[0], x.note) for n, x in means.items()]
-        observers += [(entry, partial(note, name)) for entry, name in self.outputs().items()]
+        for entry, name in outputs.items():
+            observers.append((entry, partial(own[entry].note if own else collect, name)))
         observe(self.graph, named(batches), observers)
         self.log("Calibrated on %d examples", batches.examples)
 
-        ranges = self._by_output(own.ranges() if own else collector.min_max_dict)
+        ranges = self._by_output(collector.min_max_dict) if mode == "customize" else {}
+        ranges |= {entry: x for entry, each in own.items() for x in each.ranges().values()}
         found = {node: each.means() for node, each in means.items()}
 
         def rounded(graph: Graph, chosen: Collection[str]) -> Graph:
