@@ -7,7 +7,7 @@ from mxfront._ops.registry import Array
 from mxfront._passes.manager import define_pass
 from mxfront._passes.quantization.model import CHOSEN, PARAMETERS, layers_of, weight_of
 
-_SMALL_GROUP = 4  # Channels and filters. It would leave most of a vector's lanes empty.
+_FEW_FILTERS, _FEW_CHANNELS = 4, 15  # In a group. They would leave most of a vector's lanes empty.
 _SMALL_WEIGHT = 256  # Elements. In float, such a convolution runs as one with its neighbours.
 _LEAST_USES = 128  # Products for each element of the data, to win back finding its range.
 
@@ -35,4 +35,5 @@ def _gains(layer: Layer, weight: Array, calibrated: bool) -> bool:
         return False
     if layer.groups == 1:
         return bool(weight.size > _SMALL_WEIGHT)
-    return bool(channels > 1 and max(channels, filters) > _SMALL_GROUP)
+    has_one_tap = weight[0].size == channels
+    return bool(filters > _FEW_FILTERS and (has_one_tap or channels > _FEW_CHANNELS))
