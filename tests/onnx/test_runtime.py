@@ -131,9 +131,12 @@ def test_a_file_starts_it_only_when_run_and_a_forked_child_runs_and_ends():
     subprocess.run([sys.executable, "-c", _FORKING, text], env=environment, check=True, timeout=60)
 
 
-def test_states_whose_batch_is_left_to_inference():
-    net = nn.HybridSequential()
-    net.add(mx.gluon.rnn.LSTM(3, input_size=4))
+@pytest.mark.parametrize("is_child", [False, True])
+def test_a_recurrent_layer_that_is_given_no_states(is_child):
+    net = layer = mx.gluon.rnn.LSTM(3, input_size=4)
+    if is_child:  # Inference alone then tells the states' batch.
+        net = nn.HybridSequential()
+        net.add(layer)
     net.initialize(mx.init.Normal(0.5))
     inputs = [normal(2, 1, 4), normal(3, 5, 4)]
     before = list(map(net, inputs))

@@ -114,6 +114,14 @@ class _RNNLayer(HybridBlock):
     def forward(self, x: Tensor, states: Any = None, *args: Any) -> Any:
         """Run the sequence, from zeros if there are no `states`. One graph serves both cases."""
         self.skip_states = states is None
+        result = super().forward(x, self._first_states(x, states), *args)
+        return result[0] if states is None else result
+
+    def optimize_for(self, x: Any, states: Any = None, *args: Any, **kwargs: Any) -> None:
+        """Hybridize, and prepare now what the first prediction on such inputs would."""
+        super().optimize_for(x, self._first_states(x, states), *args, **kwargs)
+
+    def _first_states(self, x: Tensor, states: Any) -> Any:
         _, _, F, batch_size = _sequences.format_sequence(None, x, self._layout, None)
         given = _sequences.get_begin_state(self, F, states, x, batch_size)
         given = [given] if isinstance(given, Tensor) else given
@@ -121,8 +129,7 @@ class _RNNLayer(HybridBlock):
             expected = [info["shape"] for info in self.state_info(batch_size)]
             if (shapes := [state.shape for state in given]) != expected:
                 raise ValueError(f"{self.name} expected states of shapes {expected}, got {shapes}")
-        result = super().forward(x, given, *args)
-        return result[0] if states is None else result
+        return given
 
     def hybrid_forward(  # type: ignore[override]
         self,
