@@ -2,7 +2,8 @@
 
 import argparse
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,8 @@ from mxfront._core.extras import onnx_library
 from mxfront._ir.graph import Node
 from mxfront._ir.inference import declared_shape
 from mxfront._ops.registry import Array
+from mxfront.onnx._export.api import converted
+from mxfront.symbol import Symbol
 from mxfront.symbol._layers import Shape
 
 _SIDES = (224, *(side for side in COMMON_SIDES if side > 32), *COMMON_SIDES)  # In order of trial.
@@ -45,6 +48,7 @@ def run(options: argparse.Namespace) -> None:
         raise CommandError(f"the file to write must end in .onnx, not {options.output}")
     _files.check_destination(options.output)
     model = _model.load(options, to_run=True)
+    model = _predicting(model, [name for name, _ in options.shape])
     arrays = _files.read_arrays(options.input, model.inputs) if options.input else {}
     shapes = _input_shapes(model, _shapes.by_name(model, options.shape), arrays)
     dtypes = input_dtypes(model)
@@ -62,6 +66,26 @@ def run(options: argparse.Namespace) -> None:
     say(f"Saved:    {options.output} ({exported})")
     header = ("Output", "Shape", "Largest value", "Largest difference")
     show_table(header, rows, numeric=header[2:])
+
+
+def _predicting(model: Model, described: Iterable[str]) -> Model:
+    """Return a model without the losses whose labels the user has not described."""
+    try:
+        from mxfront.onnx._export.losses import without_losses
+    except ImportError as error:
+        raise CommandError(str(error)) from error
+    graph = without_losses(model.symbol._graph, {*model.weights, *described})
+    if len(graph.heads) == len(model.outputs):
+        return model
+    symbol, labels = _model.detach_labels(Symbol(graph.heads))
+    kept = set(symbol.list_inputs()) - set(labels)
+    return replace(
+        model,
+        symbol=symbol,
+        weights={name: values for name, values in model.weights.items() if name in kept},
+        inputs=[name for name in model.inputs if name in kept],
+        labels=labels,
+    )
 
 
 def _input_shapes(
@@ -140,10 +164,8 @@ def _converted(
 ) -> Any:
     opened = {name: [size or None for size in shape] for name, shape in shapes.items()}
     try:
-        from mxfront.onnx._export.api import converted
-
         return converted(model.symbol, model.weights, arrays, None, opened, False, opset)
-    except (ImportError, ValueError) as error:
+    except ValueError as error:
         raise CommandError(str(error)) from error
     except MXNetError as error:
         heading, *nodes = str(error).splitlines()

@@ -73,7 +73,7 @@ def load(options: argparse.Namespace, *, to_run: bool) -> Model:
         return _load_onnx(options)
     graph_file = _find_graph(options.model)
     own = _own_weights(options, graph_file)
-    symbol, labels = _detach_labels(sym.load(checkpoint.companion(graph_file, own)))
+    symbol, labels = detach_labels(sym.load(checkpoint.companion(graph_file, own)))
     arguments, states = symbol.list_arguments(), symbol.list_auxiliary_states()
     # Some files also hold the last batch of training.
     wanted = {*arguments, *states} - {"data", *labels}
@@ -204,7 +204,7 @@ def _read_weights(file: Path) -> dict[str, nd.NDArray]:
     return {}
 
 
-def _detach_labels(symbol: sym.Symbol) -> tuple[sym.Symbol, list[str]]:
+def detach_labels(symbol: sym.Symbol) -> tuple[sym.Symbol, list[str]]:
     """Make a bare variable of every value that serves only as the label of a loss head.
 
     A head such as SoftmaxOutput reads its label for the gradient alone. Once the label has shed

@@ -91,3 +91,14 @@ def test_a_text_keeps_its_length_open_and_is_compared_on_many_tokens(cli):
 def test_convolutions_of_sound_and_of_volumes(cli, axes, shape):
     save(mx.sym.Convolution(DATA, kernel=[1] * axes, num_filter=1), data=(1, 5, *[1] * axes))
     assert shape in cli("export", "m", "m.onnx")[2]
+
+
+def test_a_loss_is_left_out_unless_its_label_has_a_shape(cli):
+    layer = mx.sym.FullyConnected(DATA, num_hidden=3, name="scores")
+    label = mx.sym.var("y")
+    head = mx.sym.SoftmaxOutput(layer, label.argmax(axis=1), name="classes")
+    save(mx.sym.Group([mx.sym.MakeLoss(layer - label, name="loss"), head]), data=(1, 5))
+    both = ["--shape", "data=?,5", "--shape", "y=?,3"]
+    for shapes, names in (([], ["classes"]), (both, ["loss", "classes"])):
+        cli("export", "m", "m.onnx", *shapes)
+        assert [each.name for each in session_of("m.onnx").get_outputs()] == names

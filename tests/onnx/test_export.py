@@ -197,6 +197,13 @@ def test_a_checkpoint_that_holds_inputs_and_labels(stored, shapes):
     assert_agree(run(path, X), [X @ W.T + B], 1e-4)
 
 
+def test_a_loss_that_needs_a_label_is_left_out_unless_that_is_described():
+    error = sym.MakeLoss(DENSE - sym.var("y"))
+    outputs, y = sym.Group([error, sym.BlockGrad(DENSE), sym.make_loss(-DENSE)]), X @ W.T + B
+    assert_agree(run(mx.onnx.export_model(outputs, PARAMS, [X]), X), [y, -y], 1e-4)
+    assert_agree(run(mx.onnx.export_model(outputs, PARAMS, [X, y]), X, -y), [2 * y, y, -y], 1e-4)
+
+
 def _scaled(x, scale=3.0, shift=0.0):
     return x * scale + shift
 

@@ -26,6 +26,7 @@ from mxfront.graph._function import Function, _is_numpy_code
 from mxfront.ndarray._array import DIALECT
 from mxfront.ndarray._binding import working_dialect
 from mxfront.onnx._export.descriptions import flat, listed, replaced
+from mxfront.onnx._export.losses import without_losses
 from mxfront.onnx._export.walking import needed_by
 
 _PATHS = (str, os.PathLike)
@@ -88,6 +89,9 @@ def _of_symbol(
     if examples and all(node.name in weights for node in graph.inputs if node in needed):
         named = named or ["data"]  # Some checkpoints hold all of an executor's arguments.
     weights = {name: values for name, values in weights.items() if name not in named}
+    if len({node.name for node in graph.inputs if node in needed} - weights.keys()) > len(examples):
+        graph = without_losses(graph, {*weights, *named})
+        needed = set(needed_by(graph))
     free = [node for node in graph.inputs if node.name not in weights]
     inputs: list[str] = list(dict.fromkeys(node.name for node in free))
     # Labels are inputs only for a user who describes them.
