@@ -77,7 +77,7 @@ def _predicting(model: Model, described: Iterable[str]) -> Model:
     graph = without_losses(model.symbol._graph, {*model.weights, *described})
     if len(graph.heads) == len(model.outputs):
         return model
-    symbol, labels = _model.detach_labels(Symbol(graph.heads))
+    symbol, labels = _model.detach_labels(Symbol(tuple(graph.heads)))
     kept = set(symbol.list_inputs()) - set(labels)
     return replace(
         model,

@@ -43,7 +43,7 @@ def _by_name(
     names: Sequence[str], given: Any, what: str, as_list: Any = listed
 ) -> Mapping[str, Any]:
     is_named = isinstance(given, Mapping)
-    values = given if is_named else flat(as_list(given))
+    values: Any = given if is_named else flat(as_list(given))
     if not is_named and len(values) > len(names):  # A block's argument may be None.
         values = [each for each in values if each is not None]
     if set(values) != set(names) if is_named else len(values) != len(names):
