@@ -43,8 +43,19 @@ MAPS = [
 PROPOSING = {"scales": (1, 3), "feature_stride": 8, "rpn_min_size": 6, "rpn_post_nms_top_n": 30}
 SQUARES = RNG.random((2, 3, 4)) + np.array([0, 0, 1, 1])
 MATCHES = [np.array([[1.0, 0, 1]] * 2), np.array([[2.0, -1, 0]] * 2), SQUARES, SQUARES[::-1]]
+OBJECTS = [
+    np.concatenate([np.array(kinds, float)[..., None], boxes(len(kinds), 4)], -1)
+    for kinds in ([[0, 2, 1, -1], [-1, 1, 1, 0], [1, 1, 0, 0]], [[2, -1, -1, -1]])
+]
+TARGETS = [[boxes(1, n), x, (len(x), 3, n)] for x, n in zip(OBJECTS, (40, 9), strict=True)]
+MINING = {"negative_mining_ratio": 1.5, "minimum_negative_samples": 4, "ignore_label": -2}
 
 CASES = {
+    "contrib.MultiBoxTarget": [(x, TARGETS) for x in ({}, MINING, {"overlap_threshold": 0})],
+    "contrib.bipartite_matching": [
+        (x, [[eighths(2, 4, 6)], [eighths(3, 5, 2)]])
+        for x in ({"threshold": 0.5}, {"threshold": 0.4, "is_ascend": True, "topk": 2})
+    ],
     "UpSampling": [
         ({"scale": 3, "sample_type": "nearest"}, PICTURES),
         ({"scale": 2, "sample_type": "nearest"}, [[(1, 2, 6, 4), (1, 3, 2, 2)]]),

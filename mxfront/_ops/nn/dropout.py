@@ -23,6 +23,7 @@ from mxfront._ops.inference import (
     same_float,
 )
 from mxfront._ops.nn.common import require_probability
+from mxfront._ops.random.noise_onnx import unit
 from mxfront._ops.registry import Array, Attrs, Operator, op
 from mxfront._ops.rules import BY_SAMPLE, SIMPLER, TRAINABLE, Builder, Output, Outputs
 
@@ -143,7 +144,7 @@ def _(B: Builder, inputs: Outputs, attrs: Attrs) -> Output:
 def _(W: Model, data: Tensor, *, p: float, mode: str, axes: Ints) -> Tensor:
     if not drops(p, mode, training=False):
         return data
-    draws = W.RandomUniformLike(W.full(mask_shape(data.shape, axes), 0, np.float32))
+    draws = unit(W, mask_shape(data.shape, axes))
     return data * (W.cast(draws >= p, data.dtype) * odds(p)[1])
 
 

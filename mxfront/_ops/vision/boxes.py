@@ -210,6 +210,16 @@ def _contrib_bipartite_matching(
     return of_rows.reshape(data.shape[:-1]), of_columns.reshape(*data.shape[:-2], data.shape[-1])
 
 
+@ONNX.rule(_contrib_bipartite_matching)
+def _(W: Model, data: Tensor, *, is_ascend: bool, threshold: float, topk: int) -> list[Tensor]:
+    *outer, height, width = data.shape
+    scores, sign = W.reshape(wide(W, data), [-1, height, width]), -1 if is_ascend else 1
+    found = boxes_onnx.greedy_pairs(
+        W, scores * sign, sign * threshold, topk if topk > 0 else height
+    )
+    return [W.reshape(x, [*outer, size]) for x, size in zip(found, (height, width), strict=True)]
+
+
 def _encode_shapes(inputs: Shapes, outputs: Shapes) -> Claims:
     batch, count = of_rank(merge_shapes(inputs[0], inputs[1]), 2, "samples")
     anchors, refs = of_rank(inputs[2], 3, "anchors"), of_rank(inputs[3], 3, "refs")
@@ -242,11 +252,7 @@ def _contrib_box_encode(
 def _(W: Model, samples: Tensor, matches: Tensor, *others: Tensor) -> list[Tensor]:
     anchors, refs, means, stds = others
     found = boxes_onnx.rows_at(W, refs, W.cast(W.Where(samples > 0.5, matches, 0), np.int64))
-    (centre, size), (new_centre, new_size) = (
-        boxes_onnx.halves(W, boxes_onnx.converted(W, x, "corner", "center"))
-        for x in (anchors, found)
-    )
-    offsets = W.Concat((new_centre - centre) / size, W.Log(new_size / size), axis=2)
+    offsets = boxes_onnx.offsets_between(W, anchors, found)
     mask = W.expand(W.Unsqueeze(samples > 0.5, axes=[2]), anchors.shape)
     return [W.Where(mask, (offsets - means) / stds, 0), mask]
 

@@ -1,6 +1,7 @@
 """The geometry and the searches of `box_kernels`, in ONNX. Every search takes a whole batch."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -38,6 +39,14 @@ def moved(
     shift, growth = halves(W, offsets * np.array(scales))
     size_after = W.Exp(W.Min(growth, most) if most < math.inf else growth) * size
     return converted(W, W.Concat(centre + shift * size, size_after, axis=-1), "center", "corner")
+
+
+def offsets_between(W: Model, anchors: Tensor, boxes: Tensor) -> Tensor:
+    """Return the shift, in anchor sizes, and the log scale that take anchors to boxes (corners)."""
+    (centre, size), (new_centre, new_size) = (
+        halves(W, converted(W, x, "corner", "center")) for x in (anchors, boxes)
+    )
+    return W.Concat((new_centre - centre) / size, W.Log(new_size / size), axis=-1)
 
 
 def overlap(W: Model, first: Tensor, second: Tensor) -> Tensor:
@@ -102,6 +111,28 @@ def survivors(
     places = W.Gather(kept, [0, 2], axis=1)
     ones = W.full(places.shape[:1], 1, np.float32)
     return W.ScatterND(W.full([batch, count], 0, np.float32), places, ones) > 0
+
+
+def greedy_pairs(W: Model, scores: Tensor, threshold: float, most: Size) -> list[Tensor]:
+    """Make at most so many pairs in (batch, rows, columns).
+
+    Return each row's column and each column's row, or -1.
+    """
+    batch, height, width = scores.shape
+    rows, columns = W.arange(height), W.arange(width)
+
+    def step(_: Tensor, free: Tensor, of_row: Tensor, of_column: Tensor) -> tuple[Any, Any]:
+        flat = W.Flatten(free)
+        place, is_pair = W.ArgMax(flat, axis=1), W.ReduceMax(flat, axes=[1]) > -np.inf
+        row, column = place / width, place % width
+        in_row, in_column = (rows == row) & is_pair, (columns == column) & is_pair
+        is_taken = W.Unsqueeze(in_row, axes=[2]) | W.Unsqueeze(in_column, axes=[1])
+        partners = W.Where(in_row, column, of_row), W.Where(in_column, row, of_column)
+        goes_on = W.ReduceMax(is_pair, keepdims=0)
+        return goes_on, [W.Where(is_taken, -np.inf, free), *partners]
+
+    nobody = [W.full([batch, size], -1, np.int64) for size in (height, width)]
+    return W.loop(most, None, [W.Where(scores > threshold, scores, -np.inf), *nobody], step)[1:]
 
 
 def or_blank(W: Model, rows: Tensor, is_kept: Tensor) -> Tensor:

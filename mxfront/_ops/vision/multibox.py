@@ -183,6 +183,38 @@ def _background_probability(scores: Array) -> Array:
     return np.asarray(weights[0] / weights.sum(axis=0))
 
 
+@ONNX.rule(_contrib_MultiBoxTarget)
+def _(W: Model, *inputs: Tensor, overlap_threshold: float, **attrs: Any) -> list[Tensor]:
+    anchors, label, scores = (wide(W, x) for x in inputs)
+    kinds, corners = W.Gather(label, 0, axis=2), W.slice(label, 2, 1, 5)
+    is_object = W.CumSum(W.cast(kinds == -1, np.int64), 1) == 0
+    table = boxes_onnx.overlap(W, W.Unsqueeze(corners, axes=[2]), anchors)
+    table = W.Where(W.Unsqueeze(is_object, axes=[2]), table, -1)
+    best = W.ReduceMax(table, axes=[1], keepdims=0)
+    match = boxes_onnx.greedy_pairs(W, table, _LEAST_OVERLAP, label.shape[1])[1]
+    if overlap_threshold > 0:
+        is_close = (match < 0) & (best > overlap_threshold)
+        match = W.Where(is_close, W.ArgMax(table, axis=1, keepdims=0), match)
+    is_chosen, is_background = match >= 0, (match < 0) & W.slice(is_object, 1, 0, 1)
+    if (ratio := attrs["negative_mining_ratio"]) > 0:
+        is_background &= best < attrs["negative_mining_thresh"]
+        chosen = W.ReduceSum(W.cast(is_chosen, np.float64), axes=[1])
+        wanted = W.cast(W.Max(chosen * ratio, attrs["minimum_negative_samples"]), np.int64)
+        doubt = -W.Gather(W.apply("softmax", scores, axis=1), 0, axis=1)
+        order = boxes_onnx.best_first(W, W.Where(is_background, doubt, -np.inf))[1]
+        ranks = W.ScatterElements(
+            order, order, W.expand(W.arange(order.shape[1]), order.shape), axis=1
+        )
+        is_background &= ranks < wanted
+    found = boxes_onnx.rows_at(W, label, W.Max(match, 0))
+    offsets = boxes_onnx.offsets_between(W, anchors, W.slice(found, 2, 1, 5))
+    mask = W.expand(W.Unsqueeze(is_chosen, axes=[2]), offsets.shape)
+    offsets = W.Where(mask, offsets / np.array(attrs["variances"]), 0)
+    others = W.Where(is_background, 0, W.cast(attrs["ignore_label"], found.dtype))
+    classes = W.Where(is_chosen, W.Gather(found, 0, axis=2) + 1, others)
+    return [W.Flatten(offsets), W.Flatten(mask), classes]
+
+
 def _detection_shapes(
     inputs: Shapes, outputs: Shapes, *, background_id: int, variances: Floats
 ) -> Claims:
