@@ -35,6 +35,7 @@ largest difference, or the first step that failed. Every file is imported by mxf
 weights get seeded ones, with BatchNorm's statistics measured on seeded pictures. "Change" is how
 far other inputs move the outputs, and below {_LEAST_CHANGE:g} a model fails. MXNet writes opset 13,
 and is given zeros for any labels. A detector's rows may swap places where their scores agree.
+A seeded gamma is not 1 even where `fix_gamma` says to ignore it, as after weight decay.
 """
 
 

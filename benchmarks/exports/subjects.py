@@ -88,7 +88,7 @@ def predicted(symbol: Any, weights: Arrays, inputs: Arrays) -> list[Any]:
     """Return mxfront's outputs. An argument that has no value, such as a label, is zeros."""
     given = weights | {name: mx.nd.array(x) for name, x in inputs.items()}
     names = symbol.list_arguments()
-    shapes = symbol.infer_shape(**{name: given[name].shape for name in names if name in given})[0]
+    shapes = symbol.infer_shape_partial(**{n: given[n].shape for n in names if n in given})[0]
     labels = {n: mx.nd.zeros(s) for n, s in zip(names, shapes, strict=True) if n not in given}
     states = [given[name] for name in symbol.list_auxiliary_states()]
     executor = symbol.bind(mx.cpu(), given | labels, grad_req="null", aux_states=states)
