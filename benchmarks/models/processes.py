@@ -58,7 +58,8 @@ _INT8 = ("int8",)
 # The first of a case's variants gives the outputs that the others must match.
 VARIANTS = (
     Variant(FLOAT32, "float32", CYTHON.settings[0], _INT8),
-    *(Variant(MXNET, mode, engine, _INT8) for mode in ("smart", "full") for engine in _ENGINES),
+    *(Variant(MXNET, "smart", engine, _INT8) for engine in _ENGINES),
+    Variant(MXNET, "full", jobs=_INT8),
     *(Variant(ONNX_RUNTIME, way, _SILENT, _INT8) for way in ("static", "dynamic", "QDQ")),
     Variant(CYTHON, "", CYTHON.settings[0], _INT8),
     *(Variant(MXNET, "static", engine) for engine in _ENGINES),

@@ -149,7 +149,7 @@ SECTIONS = {
             "Inference in int8",
             (CYTHON, FLOAT32, ONNX_RUNTIME, MXNET),
             (
-                faster_than(FLOAT32, 1),
+                replace(faster_than(FLOAT32, 1), subject="Speed-up over float32"),
                 replace(
                     faster_than(FLOAT32, 2, mean=True), subject="With VNNI, speed-up over float32"
                 ),
