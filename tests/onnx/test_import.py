@@ -129,6 +129,22 @@ def test_a_block_is_saved_as_a_checkpoint(file, tmp_path):
     assert_agree(outputs(mx.gluon.SymbolBlock.imports(*files), [IMAGES]), [scores()], 1e-4)
 
 
+@pytest.mark.parametrize("dynamic", [False, True])
+def test_our_own_export_compiles_as_the_original_does(dynamic, tmp_path):
+    layers = mx.gluon.nn
+    net = layers.HybridSequential()
+    net.add(layers.Conv2D(4, 3), layers.BatchNorm(), layers.PReLU(), layers.MaxPool2D())
+    net.add(layers.GlobalAvgPool2D(), layers.Dense(2))
+    net.initialize()
+    net.hybridize()
+    before = outputs(net, [IMAGES])
+    path = tmp_path / "net.onnx"
+    mx.onnx.export_model(net, in_shapes=[IMAGES.shape], onnx_file_path=path, dynamic=dynamic)
+    block = mx.onnx.import_to_gluon(path)
+    assert_agree(outputs(block, [IMAGES]), before)
+    assert compiled(block) == compiled(net)
+
+
 def test_values_without_axes_bools_and_large_integers_keep_their_meaning():
     model = model_of(
         """f (int64[N] x, int64 step) => (int64 total, bool[N] is_large, int64[N] next) {

@@ -57,7 +57,7 @@ class ModelBuilder(Builder):
     def deferred(self, step: Step, inputs: Sequence[Any], types: Sequence[Any]) -> list[Tensor]:
         """Return the results of a step that must wait, given their shapes and dtypes."""
         entries = deferred(self, step, inputs, types)
-        return [Tensor(*each, entry) for each, entry in zip(types, entries, strict=True)]
+        return [Tensor(shape, dtype, x) for (shape, dtype), x in zip(types, entries, strict=True)]
 
     def held(self, branch: Subgraph) -> list[Tensor]:
         """Return the results of a slight branch, with no nodes but the one that will hold it."""

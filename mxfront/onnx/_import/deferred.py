@@ -59,8 +59,7 @@ def _chosen(condition: Tensor, then: Callable[[], Any], otherwise: Callable[[], 
     return then() if condition.values.item() else otherwise()
 
 
-@lru_cache(maxsize=4096)
-def expanded(
+def _expanded(
     program: Program, types: tuple[Type, ...], elements: tuple[bytes, ...] = ()
 ) -> tuple[Function, list[Type]] | None:
     """Return the operators for inputs of some types, and their results' types.
@@ -88,6 +87,9 @@ def expanded(
             heads[i] = builder.node(bind(find("_copy"), {}), [heads[i]]), 0
     function = Function("onnx", parameters, len(heads)).define(heads)
     return function, [Type(x._shape, x._type, dialect=dialect) for x in results]
+
+
+expanded: Callable[..., tuple[Function, list[Type]] | None] = lru_cache(4096)(_expanded)
 
 
 def _shapes(inputs: Shapes, outputs: Shapes, *, steps: Program) -> Claims:

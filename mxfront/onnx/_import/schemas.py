@@ -147,7 +147,7 @@ def result_types(step: Step, inputs: Sequence[Any]) -> list[tuple[Shape | None, 
 
     Sizes are left to our own rules. Where ONNX has no answer, the dtype is the first input's.
     """
-    results = []
+    results: list[tuple[Shape | None, Any]] = []
     for known in inferred(step, inputs):
         has_rank = known.HasField("shape") and len(known.shape.dim) <= MAX_RANK
         dtype = dtype_of(known.elem_type) if known.elem_type else inputs[0]._type

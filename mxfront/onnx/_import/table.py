@@ -134,7 +134,7 @@ def rule(
     folds: bool = False,
     moves: bool = False,
     measures: bool = False,
-) -> Any:
+) -> Callable[[Declared], Declared]:
     """Declare the rule of some operators, from an opset on and until the next rule's.
 
     `renamed` gives the parameter for each attribute that has another name. A rule that `folds` is

@@ -34,7 +34,7 @@ class _Frame(NamedTuple):
     """What the nodes of one body can see. `attributes` are those of the function's call."""
 
     values: ChainMap[str, Any]
-    opsets: Mapping[str, int]
+    opsets: dict[str, int]
     attributes: Mapping[str, Any]
     prefix: str = ""
     depth: int = 0

@@ -1,6 +1,7 @@
 """Branches and loops. A subgraph becomes a function, which also takes the values that it reads."""
 
 from collections.abc import Callable, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ class _Body:
         self._inputs = [(Node(None, (), f"arg{i}"), 0) for i in range(len(types))]
         pairs = zip(types, self._inputs, strict=True)
         first = len(builder().made)
-        self.results = compute(*[Tensor(*each, entry) for each, entry in pairs])
+        self.results = compute(*[Tensor(shape, dtype, x) for (shape, dtype), x in pairs])
         if any(x.narrow for x in self.results):
             raise Unsupported("the dtype of one of its results is not supported here")
         self._heads = list(map(builder().entry, self.results))
@@ -59,7 +60,7 @@ def _function(name: str, count: int, results: int) -> tuple[Function, list[Entry
 def _node(op: Operator, inputs: Sequence[Any], types: Sequence[Any], **attrs: Any) -> list[Tensor]:
     entries = [builder().entry(x) if isinstance(x, Tensor) else x for x in inputs]
     node = builder().node(bind(op, attrs), entries)
-    return [Tensor(*each, (node, output)) for output, each in enumerate(types)]
+    return [Tensor(shape, dtype, (node, i)) for i, (shape, dtype) in enumerate(types)]
 
 
 def _open(tensor: Tensor) -> tuple[Any, Any]:
@@ -177,7 +178,7 @@ def _(
     states, data = inputs[:count], list(inputs[count:])
     for i, axis in enumerate(scan_input_axes):
         data[i] = _moved(data[i], axis, 0)
-    for i in np.flatnonzero(scan_input_directions):
+    for i in compress(range(len(data)), scan_input_directions):
         data[i] = F.reverse(data[i], axis=0)
 
     def step(*args: Tensor) -> list[Tensor]:
@@ -204,7 +205,7 @@ def _(
         remain_locs=tuple(range(len(inputs), len(own))),
     )
     outputs = results[:stacked]
-    for i in np.flatnonzero(scan_output_directions):
+    for i in compress(range(stacked), scan_output_directions):
         outputs[i] = F.reverse(outputs[i], axis=0)
     for i, axis in enumerate(scan_output_axes):
         outputs[i] = _moved(outputs[i], 0, axis)

@@ -5,7 +5,6 @@ from typing import Any, Literal
 
 import numpy as np
 
-from mxfront import numpy as mxnp
 from mxfront._core.dtypes import FLOATS
 from mxfront._ops.arithmetic import BINARY
 from mxfront.numpy._function import F
@@ -117,7 +116,7 @@ def _(data: Tensor, min: Tensor | None = None, max: Tensor | None = None) -> Any
             return F.clip(data, a_min=a_min, a_max=a_max)
     for name, bound in (("maximum", low), ("minimum", high)):
         if bound is not None:
-            data = combined(name, data, mxnp.squeeze(bound) if bound.ndim else bound)
+            data = combined(name, data, F.squeeze(bound) if bound.ndim else bound)
     return data
 
 

@@ -44,7 +44,7 @@ def _split(data: Any, split: Any = None, *, axis: int, flag: bool) -> Any:
     size, lengths = data.shape[axis], np.array(1) if split is None else split._view
     if lengths.min(initial=1) < 1 - lengths.ndim or (lengths.ndim and lengths.sum() != size):
         raise ValueError(f"cannot cut an axis of size {size} into parts of {lengths}")
-    starts = np.cumsum(lengths) - lengths if lengths.ndim else np.arange(0, size, lengths)
+    starts = np.cumsum(lengths) - lengths if lengths.ndim else np.arange(0, size, int(lengths))
     parts = ON_ARRAYS._split_v2(data, indices=starts.tolist(), axis=axis) if starts.size else []
     parts = parts if isinstance(parts, list) else [parts]
     if flag or split is not None:

@@ -35,7 +35,7 @@ def _(
     value_int: int | None = None,
     value_ints: Ints | None = None,
 ) -> Tensor:
-    forms = [(value, None), (value_float, np.float32), (value_floats, np.float32)]
+    forms: list[Any] = [(value, None), (value_float, np.float32), (value_floats, np.float32)]
     forms += [(value_int, np.int64), (value_ints, np.int64)]
     found = [constant(values, dtype) for values, dtype in forms if values is not None]
     if len(found) != 1:
@@ -177,8 +177,8 @@ def _(data: Tensor, starts: Ints, ends: Ints, axes: Ints | None = None, steps: I
             start = max(start, -(data.shape[axis] if size is None else size))
         is_open = end >= _FAR if step > 0 else end <= -_FAR
         cuts[axis] = min(start, _FAR), None if is_open else end, step
-    begin, end, step = zip(*cuts, strict=True)
-    return F.slice(data, begin=begin, end=end, step=step)
+    starts, ends, steps = zip(*cuts, strict=True)
+    return F.slice(data, begin=starts, end=ends, step=steps)
 
 
 @rule("Gather", moves=True)
