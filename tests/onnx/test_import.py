@@ -145,6 +145,13 @@ def test_our_own_export_compiles_as_the_original_does(dynamic, tmp_path):
     assert compiled(block) == compiled(net)
 
 
+def test_an_output_is_never_a_weight_itself():
+    model = model_of("f (float[N] x) => (float[2] w) { y = Identity (x) }", w=floats(2))
+    block = mx.onnx.import_to_gluon(model)
+    block(mx.nd.zeros(1))[:] = 0
+    assert_agree(outputs(block, [floats(1)]), [floats(2)])
+
+
 def test_values_without_axes_bools_and_large_integers_keep_their_meaning():
     model = model_of(
         """f (int64[N] x, int64 step) => (int64 total, bool[N] is_large, int64[N] next) {

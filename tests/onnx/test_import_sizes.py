@@ -85,6 +85,13 @@ def test_sizes_that_inputs_give_are_found_at_each_run():
         outputs(block, [floats(6), np.array([4, 2])])
 
 
+@pytest.mark.parametrize(("start", "end"), [(-9, -9), (-1, -(2**63)), (2, 2**63 - 1), (9, 0)])
+def test_a_slice_backwards_is_clamped(start, end):
+    bounds = {name: np.array([n]) for name, n in zip("abcd", (start, end, 0, -1), strict=True)}
+    model = model_of("f (float[N] x) => (float[M] y) { y = Slice (x, a, b, c, d) }", **bounds)
+    check_import(model, [floats(4)])
+
+
 def test_an_index_counts_from_the_end_and_is_checked():
     model = model_of("f (float[N] x, int64[M] i) => (float[M] y) { y = Gather (x, i) }")
     block = check_import(model, [floats(4), np.array([-1, 2])])
@@ -137,6 +144,12 @@ def test_a_loop_ends_by_its_count_or_its_condition():
     for count, starts in ((0, True), (3, False)):
         last, rows = outputs(block, [x, np.array(count), np.array(starts)])
         assert (last.tolist(), len(rows)) == ([1, 2], 0)
+
+
+def test_a_body_ends_a_loop_that_has_no_condition_to_start_with():
+    model = nested()
+    model.graph.node[0].input[1] = ""
+    check_import(model, [np.float32([1, 2]), np.array(9), np.array(True)])
 
 
 def test_gradients_pass_through_loops_and_branches():

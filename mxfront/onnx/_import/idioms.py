@@ -53,7 +53,7 @@ def as_log_softmax(difference: Tensor) -> Any:
         (total,) = _inputs(logarithm, "log")
         (powers,) = _inputs(total, "sum", keepdims=True, exclude=False)
         (exponents,) = _inputs(powers, "exp")
-        (axis,) = total.source[0].attrs["axis"] if total.source else ()
+        (axis,) = total.source[0].attrs["axis"] if total.source else [None]
         if exponents is scores and scores._type in FLOATS:
             return F.log_softmax(scores, axis=axis)
     return difference

@@ -92,7 +92,10 @@ class Translator:
     def _head(self, result: Tensor) -> Entry:
         if isinstance(result._type, Items):
             raise Unsupported("only tensors are supported as outputs")
-        return self.builder.entry(result)
+        entry = self.builder.entry(result)
+        if entry[0].operation is None:  # A caller may write to an output, but not so to a weight.
+            return self.builder.node(bind(find("_copy"), {}), [entry]), 0
+        return entry
 
     def _report(self) -> str:
         lines = [f"cannot import {self._source.name}:"]

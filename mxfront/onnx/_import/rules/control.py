@@ -107,7 +107,10 @@ def _settled(compute: Any, before: list[Any], states: list[Any]) -> tuple[_Body,
 
 @rule("Loop")
 def _(M: Tensor | None = None, cond: Tensor | None = None, *initial: Tensor, body: Any) -> Any:
-    """The functions take the turn, the limit, the states, the free values and the rows so far."""
+    """The functions take the turn, the limit, the states, the free values and the rows so far.
+
+    As in ONNX Runtime, the body's condition ends even a loop that has none to start with.
+    """
     limit = constant(np.iinfo(np.int64).max) if M is None else M
     states = [constant(True) if cond is None else cond, *initial]
     traced, types = _settled(body.outputs, [((), np.int64)], list(map(_open, states)))
@@ -116,8 +119,7 @@ def _(M: Tensor | None = None, cond: Tensor | None = None, *initial: Tensor, bod
 
     def goes_on(turn: Entry, limit: Entry, truth: Entry) -> Entry:
         (is_short,) = control.operate("_step_ufunc", [turn, limit], function="less")
-        both = control.operate("_step_ufunc", [is_short, truth], function="logical_and")
-        return is_short if cond is None else both[0]
+        return control.operate("_step_ufunc", [is_short, truth], function="logical_and")[0]
 
     end, (_, _, *carried, done) = _function("loop_end", *shape)
     stacks = [control.apply("stack_chain", [done], i, 0) for i in range(len(rows))]

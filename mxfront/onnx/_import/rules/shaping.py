@@ -175,7 +175,7 @@ def _(data: Tensor, starts: Ints, ends: Ints, axes: Ints | None = None, steps: I
         if step < 0 and start < -1:  # ONNX moves it up to the first element, where Python does not.
             size = data.sizes[axis]
             start = max(start, -(data.shape[axis] if size is None else size))
-        is_open = end >= _FAR if step > 0 else end <= -_FAR
+        is_open = end >= _FAR or (step < 0 and end <= -_FAR)  # Backwards too, in ONNX Runtime.
         cuts[axis] = min(start, _FAR), None if is_open else end, step
     starts, ends, steps = zip(*cuts, strict=True)
     return F.slice(data, begin=starts, end=ends, step=steps)
