@@ -401,16 +401,15 @@ def recurrent(d):
 def fourier(d):
     shape, inverse, onesided = d.ints(d.int(2, 3), 2, 4), d.int(0, 1), d.int(0, 1)
     parts, axis = 1 + inverse if onesided else d.int(1, 2), d.int(0, len(shape) - 1)
-    inputs = [
-        d.array([*shape, parts], "f4", "f8"),
-        d.maybe(longs(d.int(6, 9) if inverse else d.int(1, 6))),
-    ]
+    # ONNX Runtime does not pad or cut half a spectrum as NumPy does.
+    length = 2 * shape[axis] - d.int(1, 2) if inverse and onesided else d.int(1, 6)
+    inputs = [d.array([*shape, parts], "f4", "f8"), d.maybe(longs(length))]
     attrs, size = {"inverse": inverse, "onesided": onesided}, d.int(2, 8)
     framing = [longs(d.int(1, 4)), *d.one([d.array([size])], [None, longs(size)])]
     edges = [np.array(hertz, "f4") for hertz in (d.int(0, 300), d.int(2000, 3900))]
     return d.one(
         Node("DFT", 17, inputs, attrs | {"axis": axis}),
-        Node("DFT", 20, [*inputs, d.maybe(longs(axis))], attrs),
+        Node("DFT", 20, [*inputs, None if axis == len(shape) - 1 else longs(axis)], attrs),
         Node("STFT", 17, [d.array([2, 17, 1]), *framing], {"onesided": onesided}),
         Node("MelWeightMatrix", 17, [*map(longs, (size, d.int(8, 99), 8000)), *edges], {}),
     )

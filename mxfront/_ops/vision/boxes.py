@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from mxfront._ops.accumulation import widened
+from mxfront._ops.composites import primitive
 from mxfront._ops.derivative import calling
 from mxfront._ops.exporting import ONNX, Model, Tensor
 from mxfront._ops.inference import (
@@ -169,6 +170,47 @@ def _(
     is_kept, order = boxes_onnx.chosen_first(W, is_kept)
     best = boxes_onnx.or_blank(W, boxes_onnx.rows_at(W, leaders, order), is_kept)
     return W.reshape(padded(W, best, [0, 0, rows.shape[1] - best.shape[1], 0], -1), data.shape)
+
+
+def _best_shapes(inputs: Shapes, outputs: Shapes) -> Claims:
+    batch, count, _ = of_rank(inputs[0], 3, "boxes")
+    return [(batch, count, 4), (batch, None, count)], [(None, 3)]
+
+
+@primitive(
+    infer=_best_shapes,
+    dtype=lambda inputs, outputs: ([np.float32] * 2, [np.int64]),
+    data_dependent=True,
+    differentiable=False,
+)
+def _best_boxes(
+    boxes: Array,
+    scores: Array,
+    *,
+    limit: int,
+    overlap_thresh: float,
+    valid_thresh: float | None = None,
+    best_first: Routine = best_first,
+    survivors: Routine = survivors,
+) -> Array:
+    """Like `box_nms` for each class of `scores`, (image, class, box), until `limit` are kept.
+
+    The boxes are corners. The result has a row (image, class, box) for each survivor.
+    """
+    is_valid = np.ones(scores.shape, bool) if valid_thresh is None else scores > valid_thresh
+    found = [np.empty((0, 3), np.int64)]
+    for image, kind in np.argwhere(is_valid.any(2)) if limit > 0 else ():
+        order = np.flatnonzero(is_valid[image, kind])
+        order = order[best_first(scores[image, kind, order])]
+        kept = order[survivors(boxes[image, order], overlap_thresh, None, min(limit, len(order)))]
+        found.append(np.stack(np.broadcast_arrays(image, kind, kept), 1))
+    return np.concatenate(found)
+
+
+@ONNX.rule(_best_boxes)
+def _(W: Model, boxes: Tensor, scores: Tensor, *, limit: int, **attrs: Any) -> Tensor:
+    thresholds = (attrs[f"{name}_thresh"] for name in ("overlap", "valid"))
+    return W.NonMaxSuppression(boxes, scores, [limit], *([x] for x in thresholds if x is not None))
 
 
 @op(infer=shape_like(0), dtype=dtype_like(0))

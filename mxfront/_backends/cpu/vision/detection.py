@@ -40,6 +40,7 @@ def _moved(
     return native.moved_boxes(anchors, offsets, format == "center", scales, most)
 
 
+@kernel(boxes._best_boxes, device="cpu", dtypes=[np.int64])
 @kernel(
     boxes._contrib_box_iou,
     boxes._contrib_box_nms,
@@ -51,7 +52,7 @@ def _moved(
     dtypes=[np.float32],
 )
 def _(plan: Plan) -> Function | None:
-    if not all(0 < math.prod(shape) < 2**31 for shape in plan.shapes):
+    if not all(0 < math.prod(shape or ()) < 2**31 for shape in plan.shapes):
         return None
     searches: dict[str, Function] = {"best_first": _best_first, "survivors": _survivors}
     return replacing(plan, moved=_moved, overlaps=native.overlaps, **searches)

@@ -37,28 +37,29 @@ def _counts(window: Window, sizes: Ints, rounds_up: bool) -> Ints:
 
 def _taps(window: Window, axis: int, count: int, later: int) -> tuple[Tensor, Tensor]:
     """Return where each window starts, and each element's number in it, before `later` axes."""
-    shape = count, window.kernel[axis], *[1] * later
-    return positions(shape, 0) * window.stride[axis] - window.leading[axis], positions(shape, 1)
+    shape = window.kernel[axis], count, *[1] * later
+    return positions(shape, 1) * window.stride[axis] - window.leading[axis], positions(shape, 0)
 
 
 def _gathered(data: Tensor, places: Tensor, axis: int) -> Any:
+    """Replace a spatial axis by two: that of a window's elements, and that of the windows."""
     return F._take(data, reshaped(places, places.shape[:2]), axis=axis + 2, mode="clip")
 
 
-def _maxima(data: Tensor, numbers: Tensor, window: Window, counts: Ints) -> tuple[Tensor, Tensor]:
-    """Return each window's first maximum, and the number in the same place."""
+def _maxima(data: Tensor, numbers: Tensor | None, window: Window, counts: Ints) -> list[Any]:
+    """Return each window's first maximum and, if there are `numbers`, the one in its place."""
     for axis, size in reversed(list(enumerate(data.shape[2:]))):
         (starts, taps), gap = _taps(window, axis, counts[axis], 0), window.dilate[axis]
         # In place of padding, a window reads one of its own elements again.
         first, last = -(starts // gap), (size - 1 - starts) // gap
         places = starts + F.broadcast_minimum(F.broadcast_maximum(taps, first), last) * gap
-        windows = [_gathered(each, places, axis) for each in (data, numbers)]
-        best = F._count(windows[0], function="argmax", axis=(axis + 3,), keepdims=True)
-        data, numbers = (
-            F.squeeze(F._take_along_axis(each, best, axis=axis + 3), axis=axis + 3)
-            for each in windows
-        )
-    return data, numbers
+        windows = _gathered(data, places, axis)
+        data = F._amax(windows, axis=axis + 2)  # An element that is read twice has one gradient.
+        if numbers is not None:
+            best = F._count(windows, function="argmax", axis=(axis + 2,), keepdims=True)
+            numbers = F._take_along_axis(_gathered(numbers, places, axis), best, axis=axis + 2)
+            numbers = F.squeeze(numbers, axis=axis + 2)
+    return [data, numbers]
 
 
 def _sums(data: Tensor, window: Window, counts: Ints, is_mean: bool, counts_pads: bool) -> Tensor:
@@ -67,10 +68,12 @@ def _sums(data: Tensor, window: Window, counts: Ints, is_mean: bool, counts_pads
         places = starts + taps * window.dilate[axis]
         is_inside = (places >= 0) & (places < size)
         terms = F._select(is_inside, _gathered(data, places, axis), filled((), 0, data._type))
-        data = F.sum(terms, axis=axis + 3)
+        data = F.sum(terms, axis=axis + 2)
         if is_mean:
-            is_counted = places < size + window.trailing[axis] if counts_pads else is_inside
-            data = data / F._maximum_scalar(F.sum(cast(is_counted, data._type), axis=1), scalar=1)
+            counted = F.sum(cast(is_inside, data._type), axis=0)
+            data = data / (
+                window.kernel[axis] if counts_pads else F._maximum_scalar(counted, scalar=1)
+            )
     return data
 
 
@@ -103,9 +106,11 @@ def _pooled(
     window = _window(kernel_shape, strides, dilations, pad)
     rounds_up = ceil_mode and auto_pad == "NOTSET"
     is_dilated, data = window.spans != kernel_shape, F.abs(X) if kind == "lp" else X
-    if is_dilated and rounds_up and count_include_pad:
+    if (is_dilated or X.ndim > 5) and rounds_up and count_include_pad:
         # ONNX counts what such a window has beyond the padding, and ONNX Runtime does not.
-        raise Unsupported("dilations are not supported with both ceil_mode and count_include_pad")
+        raise Unsupported(
+            "ceil_mode with count_include_pad allows no dilations, and 3 axes at most"
+        )
     is_exact = X._type in FLOATS or X.dtype.itemsize == 1
     if outputs == 1 and X.ndim <= 5 and is_exact and not is_dilated and p % 1 == 0:
         extras = {"avg": {"count_include_pad": count_include_pad}, "lp": {"p_value": int(p)}}
@@ -127,7 +132,7 @@ def _pooled(
     counts = _counts(window, X.shape[2:], rounds_up)
     window = window if rounds_up else legalized(window, X.shape[2:])
     if kind == "max":
-        return _maxima(X, _numbers(X.shape, storage_order), window, counts)
+        return _maxima(X, _numbers(X.shape, storage_order) if outputs > 1 else None, window, counts)
     if kind == "avg":
         return _sums(X, window, counts, True, count_include_pad)
     return _sums(data**p, window, counts, False, False) ** (1 / p)

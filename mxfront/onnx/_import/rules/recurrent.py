@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
+
+import numpy as np
 
 from mxfront._ops.attribute_types import Floats
 from mxfront.numpy._function import F
@@ -43,46 +45,58 @@ def _activations(names: Sequence[str], alphas: Floats, betas: Floats) -> list[Ca
     return [bound(function, *map(next, given, defaults)) for function, *defaults in entries]
 
 
-def _parts(data: Tensor, count: int, axis: int = -1) -> Any:
-    return F.SliceChannel(data, num_outputs=count, axis=axis) if count > 1 else [data]
+def _parts(data: Tensor, count: int) -> list[Any]:
+    """Cut the last axis evenly."""
+    size, rest = divmod(data.sizes[-1] or data.shape[-1], count)
+    if rest:
+        raise ValueError(f"expected a multiple of {count} for the last size of {data.sizes}")
+    return [F.slice_axis(data, axis=-1, begin=i * size, end=(i + 1) * size) for i in range(count)]
 
 
 def _dense(data: Tensor, weight: Tensor, bias: Tensor) -> Any:
     return F.FullyConnected(data, weight, bias, num_hidden=len(weight), flatten=False)
 
 
-class _Cell(NamedTuple):
+class _Cell:
     """One direction of a layer. The method of its kind takes states and an input's share."""
 
-    R: Tensor
-    bias: Tensor
-    peepholes: Tensor | None
-    activations: Sequence[Callable[..., Any]]
-    clip: float | None
-    is_variant: bool  # `linear_before_reset`, or `input_forget`.
+    def __init__(
+        self,
+        R: Tensor,
+        bias: Tensor,
+        peepholes: Tensor | None,
+        activations: Sequence[Any],
+        clip: float | None,
+        is_variant: bool,
+    ) -> None:
+        """`is_variant` is a GRU's `linear_before_reset`, or an LSTM's `input_forget`."""
+        self._activations, self._clip, self._is_variant = activations, clip, is_variant
+        self._peepholes = peepholes is not None and _parts(peepholes, 3)
+        split = self._split = (
+            2 * R.shape[1]
+        )  # A GRU's last gate starts here. No step should cut weights.
+        self._all, self._first, self._last = ((R[x], bias[x]) for x in np.s_[:, :split, split:])
 
     def _gate(self, activation: int, x: Tensor) -> Any:
-        x = x if self.clip is None else F.clip(x, a_min=-self.clip, a_max=self.clip)
-        return self.activations[activation](x)
+        x = x if self._clip is None else F.clip(x, a_min=-self._clip, a_max=self._clip)
+        return self._activations[activation](x)
 
     def rnn(self, h: Tensor, x: Tensor) -> list[Tensor]:
-        return [self._gate(0, x + _dense(h, self.R, self.bias))]
+        return [self._gate(0, x + _dense(h, *self._all))]
 
     def gru(self, h: Tensor, x: Tensor) -> list[Tensor]:
-        (*given, new), split = _parts(x, 3), 2 * len(self.R) // 3
-        shares = _parts(_dense(h, self.R[:split], self.bias[:split]), 2)
-        keep, reset = (self._gate(0, a + b) for a, b in zip(given, shares, strict=True))
-        last = self.R[split:], self.bias[split:]
-        new = new + (reset * _dense(h, *last) if self.is_variant else _dense(reset * h, *last))
-        return [(1 - keep) * self._gate(1, new) + keep * h]
+        cut = partial(F.slice_axis, x, axis=-1)
+        given, new = cut(begin=0, end=self._split), cut(begin=self._split, end=None)
+        keep, reset = _parts(self._gate(0, given + _dense(h, *self._first)), 2)
+        old = reset * _dense(h, *self._last) if self._is_variant else _dense(reset * h, *self._last)
+        return [(1 - keep) * self._gate(1, new + old) + keep * h]
 
     def lstm(self, h: Tensor, c: Tensor, x: Tensor) -> list[Tensor]:
-        i, o, f, new = _parts(x + _dense(h, self.R, self.bias), 4)
-        peep = self.peepholes is not None and _parts(self.peepholes, 3)
+        (i, o, f, new), peep = _parts(x + _dense(h, *self._all), 4), self._peepholes
         i = self._gate(0, i + peep[0] * c if peep else i)
-        f = 1 - i if self.is_variant else self._gate(0, f + peep[2] * c if peep else f)
+        f = 1 - i if self._is_variant else self._gate(0, f + peep[2] * c if peep else f)
         c = f * c + i * self._gate(1, new)
-        return [self._gate(0, o + peep[1] * c if peep else o) * self.activations[2](c), c]
+        return [self._gate(0, o + peep[1] * c if peep else o) * self._activations[2](c), c]
 
 
 def _scanned(step: Any, data: Tensor, states: list[Tensor], lengths: Tensor | None) -> Any:

@@ -78,15 +78,14 @@ def _interpolated(
 ) -> Any:
     """Read an axis at some points, with a filter that is `stretch` times as wide as usual."""
     reach = math.ceil((1 if cubic is None else 2) * stretch)
-    points = F.expand_dims(points, axis=1)
-    pixels = F.floor(points) + (positions([2 * reach], 0, points._type) + (1 - reach))
+    pixels = F.floor(points) + (positions([2 * reach, 1], 0, points._type) + (1 - reach))
     weights = filter_weights((pixels - points) / stretch, cubic)
     if is_inside:
         weights = weights * cast((pixels >= 0) & (pixels < data.shape[axis]), weights._type)
-    weights = cast(weights / F.sum(weights, axis=1, keepdims=True), data._type)
+    weights = cast(weights / F.sum(weights, axis=0, keepdims=True), data._type)
     weights = reshaped(weights, (*weights.shape, *[1] * (data.ndim - 1 - axis)))
     taps = F._take(data, cast(pixels, np.int64), axis=axis, mode="clip")
-    return F.sum(taps * weights, axis=axis + 1)
+    return F.sum(taps * weights, axis=axis)
 
 
 def _planned(
@@ -172,15 +171,16 @@ def _resized(
     for axis, each in sorted(changed.items(), key=lambda item: item[1].scale):
         # Exporters count on ONNX Runtime's single precision to tell which pixel is the nearest.
         points = each.points(placing, np.float32 if mode == "nearest" else np.float64)
+        if is_cropped:
+            is_outside = (points < 0) | (points > each.old - 1)
+            outside.append(reshaped(is_outside, (-1, *[1] * (X.ndim - 1 - axis))))
+            points = F.clip(points, a_min=0, a_max=each.old - 1)
         if mode == "nearest":
             data = F.take(data, cast(_ROUNDED[nearest_mode](points), np.int64), axis=axis)
         else:
             cubic = cubic_coeff_a if mode == "cubic" else None
             stretch = max(1 / each.scale, 1) if antialias else 1
             data = _interpolated(data, axis, points, cubic, stretch, exclude_outside)
-        if is_cropped:
-            points = reshaped(points, (-1, *[1] * (X.ndim - 1 - axis)))
-            outside.append((points < 0) | (points > each.old - 1))
     for mask in outside:
         data = F._select(mask, filled((), extrapolation_value, data._type), data)
     if data._type is not X._type and X._type not in FLOATS:

@@ -7,6 +7,7 @@ import numpy as np
 
 from mxfront._core.dtypes import FLOATS
 from mxfront._ops.attribute_types import Ints
+from mxfront._ops.vision.boxes import _best_boxes
 from mxfront.numpy._function import F
 from mxfront.onnx._import.errors import Unsupported
 from mxfront.onnx._import.rules.resizing import filter_weights
@@ -108,27 +109,13 @@ def _(
     *,
     center_point_box: bool,
 ) -> Any:
-    """Each class of each image is one list for `box_nms`, whose rows also hold their numbers."""
-    batch, _, count = shape = scores.shape
-    if boxes.shape != (batch, count, 4) or count > 1 << 24:
-        raise ValueError(f"expected up to 2**24 boxes for scores of {shape}, got {boxes.shape}")
-    if most <= 0 or not scores.size:
-        return filled((0, 3), 0, np.int64)
-    first, second = boxes[:, None, :, :2], boxes[:, None, :, 2:]
+    first, second = (F.slice_axis(boxes, axis=2, begin=i, end=j) for i, j in ((0, 2), (2, None)))
     if center_point_box:
         corners = first - second / 2, first + second / 2
     else:
         corners = F.broadcast_minimum(first, second), F.broadcast_maximum(first, second)
-    if least is None:
-        scores, least = F._maximum_scalar(scores, scalar=np.finfo(np.float32).min), -math.inf
-    columns = positions([count, 1], 0, np.float32), scores[..., None], *corners
-    rows = F.Concat(*(F._stretch(x, shape=(*shape, x.shape[-1])) for x in columns), dim=3)
-    kept = F._contrib_box_nms(rows, overlap_thresh=overlap, valid_thresh=least)[:, :, :most, 0]
-    places = F._find(kept >= 0, function="argwhere")
-    chosen = F._take(
-        reshaped(kept, (-1, 1)), F._find(kept >= 0, function="flatnonzero"), axis=0, mode="clip"
-    )
-    return F.Concat(F.slice_axis(places, axis=1, begin=0, end=2), cast(chosen, np.int64), dim=1)
+    limits = {"limit": most, "overlap_thresh": overlap, "valid_thresh": least}
+    return F[_best_boxes](F.Concat(*corners, dim=2), scores, **limits)
 
 
 @rule("ImageDecoder")
