@@ -15,7 +15,7 @@ export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
 .DELETE_ON_ERROR:
 .PHONY: stubs build test test-cython test-twins test-install lint demo bench justify sanitize clean
-.PHONY: bench-peak bench-operators
+.PHONY: bench-accuracy bench-peak bench-operators
 .PHONY: bench-models bench-exports bench-numpy bench-optimize bindings annotate debug ecosystem test-numpy
 .PHONY: test-arm sanitize-threads test-onnx
 
@@ -155,6 +155,11 @@ bench-operators: $(BUILT)
 	-@$(MAKE) --no-print-directory .venv-mxnet
 	-$(BIN)/python -m pip install --quiet torch==2.13.0
 	$(BIN)/python -m benchmarks.sweep $(ARGS)
+
+bench-accuracy: $(BUILT)
+	-$(BIN)/python -m pip install --quiet huggingface_hub safetensors
+	-$(BIN)/python -m pip install --quiet --no-deps scikit-image==0.26.0 mlxtend==0.25.0
+	$(BIN)/python -m benchmarks.accuracy $(ARGS)
 
 bench-peak: $(BUILT)
 	$(BIN)/python -m benchmarks.peak $(ARGS)

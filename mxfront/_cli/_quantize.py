@@ -201,7 +201,7 @@ def _compared(model: Model, small: Model, batches: Iterator[_Batch]) -> tuple[in
     for batch in batches:
         if shapes != (shapes := [each.shape for each in batch.values()]):
             executors = [bound(each, batch) for each in (model, small)]
-        old, new = (executor.forward(**batch) for executor in executors)
+        old, new = (executor.forward(False, **batch) for executor in executors)
         for change, *pair in zip(changes, old, new, strict=True):
             change.add(*(each.asnumpy() for each in pair))
         count += len(batch[model.inputs[0]])

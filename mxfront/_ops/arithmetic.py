@@ -23,6 +23,7 @@ from mxfront._ops.inference import (
     same_shape,
 )
 from mxfront._ops.plan import LOOP, Loop, Plan
+from mxfront._ops.quantization.roles import ROLE
 from mxfront._ops.registry import Array, Function, Operator, find, op
 from mxfront._ops.rules import (
     BATCHED,
@@ -411,6 +412,7 @@ def _(F: Ops, grad: Value, *, num_args: int) -> Gradients:
 BATCHED[add_n] = stacked
 FORMULA[add_n] = lambda F, *terms: reduce(F.add, terms)
 EPILOGUE[add_n] = always(Step("shift", commutes=True))
+ROLE[BINARY["maximum"].scalar] = ROLE[BINARY["minimum"].scalar] = always("curve")
 
 
 def _where_shapes(inputs: Shapes, outputs: Shapes) -> Claims:

@@ -14,6 +14,7 @@ from mxfront._ops.exporting import ONNX, Model, Tensor, unchanged
 from mxfront._ops.formulas import FORMULA, NUMPY, PRIMITIVES, Term, Writer
 from mxfront._ops.inference import dtype_attribute, dtype_like, same_shape
 from mxfront._ops.plan import INTO_OUT, LOOP, Loop
+from mxfront._ops.quantization.roles import ROLE
 from mxfront._ops.registry import Array, Function, Operator, find, op
 from mxfront._ops.rules import (
     BATCHED,
@@ -207,6 +208,7 @@ _blocked = _copying(
     "BlockGrad", "Return a copy through which no gradient flows.", None, "stop_gradient"
 )
 SIMPLER[_copy] = SIMPLER[_blocked] = first_input
+ROLE[_copy] = ROLE[_blocked] = always("selection")
 
 
 @op(infer=same_shape, methods=["clip"])

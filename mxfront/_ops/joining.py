@@ -23,6 +23,7 @@ from mxfront._ops.inference import (
     with_size,
 )
 from mxfront._ops.places import VIEWS, own_view
+from mxfront._ops.quantization.roles import ROLE
 from mxfront._ops.registry import Array, op
 from mxfront._ops.rules import (
     BATCHED,
@@ -30,6 +31,7 @@ from mxfront._ops.rules import (
     CHANNELS_LAST,
     KEEPS_AXES,
     Batch,
+    always,
     moved_axis,
     on_axes,
     unless_axis_0,
@@ -73,6 +75,7 @@ def Concat(*data: Array, num_args: int, dim: int = 1) -> Array:
 
 CHANNELS_LAST[Concat] = moved_axis("dim")
 BY_SAMPLE[Concat] = unless_axis_0("dim")
+ROLE[Concat] = always("join")
 KEEPS_AXES[Concat] = True
 
 

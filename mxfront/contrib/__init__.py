@@ -1,4 +1,4 @@
-"""Text, a loader's iterator, older addresses of the operators, and parts that only import."""
+"""int8, text, a loader's iterator, older addresses of the operators, and parts that only import."""
 
 from mxfront.contrib import amp, io, ndarray, onnx, quantization, symbol, text
 

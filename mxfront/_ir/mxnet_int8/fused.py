@@ -1,6 +1,6 @@
 """`_sg_mkldnn_*`: a layer and what follows it as one node, which holds them as a subgraph."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -206,7 +206,7 @@ def _declare_attention(kind: str, *roles: str) -> Operator:
         max_calib_range: float | None = None,
     ) -> Value | list[Value]:
         """One of the two products of self-attention, as MXNet fuses it. It works in float32."""
-        product = getattr(F, f"_contrib_interleaved_matmul_selfatt_{kind}")
+        product: Callable[..., Value] = getattr(F, f"_contrib_interleaved_matmul_selfatt_{kind}")
         if not quantized:
             return product(*inputs, heads=heads)
         values, factors = with_ranges(inputs)

@@ -26,6 +26,7 @@ from mxfront._ops.inference import (
 )
 from mxfront._ops.nn.channels import along
 from mxfront._ops.plan import LOOP, Loop, Plan
+from mxfront._ops.quantization.roles import ROLE
 from mxfront._ops.registry import OPERATORS, Array, Attrs, Function, Operator, op
 from mxfront._ops.rules import (
     BATCHED,
@@ -206,6 +207,7 @@ def _(B: Builder, inputs: Outputs, attrs: Attrs) -> Output | None:
 
 
 BY_SAMPLE[LeakyReLU] = unless_vector
+ROLE[Activation] = ROLE[LeakyReLU] = always("curve")
 RECTIFIER[LeakyReLU] = lambda attrs: (
     {"then": "leaky", "slope": attrs["slope"]} if attrs["act_type"] == "leaky" else None
 )

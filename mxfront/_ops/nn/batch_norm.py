@@ -30,8 +30,9 @@ from mxfront._ops.nn.channels import (
 )
 from mxfront._ops.nn.common import either, of_rank
 from mxfront._ops.nn.exporting import wide, with_axis_at
+from mxfront._ops.quantization.roles import ROLE
 from mxfront._ops.registry import Array, Attrs, Operator, Traits, op, variant_of
-from mxfront._ops.rules import BY_SAMPLE, SIMPLER, Builder, Output, Outputs, unless_axis_0
+from mxfront._ops.rules import BY_SAMPLE, SIMPLER, Builder, Output, Outputs, always, unless_axis_0
 
 
 def _shapes(inputs: Shapes, outputs: Shapes, *, axis: int = 1) -> Claims:
@@ -226,6 +227,7 @@ def _by_factors(B: Builder, inputs: Outputs, attrs: Attrs) -> Output:
 
 SIMPLER[_contrib_BatchNormWithReLU] = lambda B, *given: B(relu, _by_factors(B, *given))
 BY_SAMPLE[BatchNorm] = BY_SAMPLE[BatchNorm_v1] = unless_axis_0("axis")
+ROLE[BatchNorm] = ROLE[BatchNorm_v1] = ROLE[_contrib_SyncBatchNorm] = always("affine")
 
 
 def _gradient_shapes(inputs: Shapes, outputs: Shapes, *, axis: int) -> Claims:

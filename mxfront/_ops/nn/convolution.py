@@ -33,6 +33,7 @@ from mxfront._ops.nn.windows import (
     window_of,
 )
 from mxfront._ops.operation import Operation, bind
+from mxfront._ops.quantization.roles import QUANTIZABLE, Layer
 from mxfront._ops.registry import Array, Attrs, Operator, op, variant_of
 from mxfront._ops.reshaping import transpose
 from mxfront._ops.rules import (
@@ -212,6 +213,9 @@ def _(operation: Operation, margins: Margins) -> Operation | None:
 
 ONNX[Convolution] = windows_onnx.convolution
 BY_SAMPLE[Convolution] = unless_vector
+QUANTIZABLE[Convolution] = lambda attrs: Layer(
+    channel_axis(attrs["layout"]), len(attrs["kernel"]) + 2, attrs["num_group"]
+)
 UNEVEN_PADDING[Convolution] = always(0)
 
 

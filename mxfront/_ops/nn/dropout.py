@@ -23,6 +23,7 @@ from mxfront._ops.inference import (
     same_float,
 )
 from mxfront._ops.nn.common import require_probability
+from mxfront._ops.quantization.roles import ROLE
 from mxfront._ops.random.noise_onnx import unit
 from mxfront._ops.registry import Array, Attrs, Operator, op
 from mxfront._ops.rules import BY_SAMPLE, SIMPLER, TRAINABLE, Builder, Output, Outputs
@@ -149,4 +150,5 @@ def _(W: Model, data: Tensor, *, p: float, mode: str, axes: Ints) -> Tensor:
 
 
 SIMPLER[Dropout] = lambda B, inputs, attrs: None if attrs["mode"] == "always" else inputs[0]
+ROLE[Dropout] = lambda attrs: None if attrs["mode"] == "always" else "selection"
 BY_SAMPLE[Dropout] = lambda attrs, rank: attrs["mode"] != "always"

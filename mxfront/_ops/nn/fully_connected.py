@@ -10,6 +10,7 @@ from mxfront._ops.inference import Claims, Shapes, product, same_float, shape_li
 from mxfront._ops.nn.bilinear import declare_gradients
 from mxfront._ops.nn.common import either, of_rank, require_positive, require_rank, weighted_inputs
 from mxfront._ops.nn.fused_layer import ONE_TAP, plain_layer
+from mxfront._ops.quantization.roles import QUANTIZABLE, Layer
 from mxfront._ops.registry import Array, Attrs, op
 from mxfront._ops.rules import (
     BATCHED,
@@ -81,6 +82,9 @@ def _(W: Model, data: Tensor, weight: Tensor, bias: Tensor = None, *, flatten: b
 
 
 BY_SAMPLE[FullyConnected] = unless_vector
+QUANTIZABLE[FullyConnected] = lambda attrs: Layer(
+    -1, 2 if attrs["flatten"] else None, flattens=attrs["flatten"], is_dense=True
+)
 
 
 @op(infer=shape_like(2), dtype=same_float)

@@ -29,6 +29,7 @@ from mxfront._ops.nn.windows import (
     split_shape,
     window_counts,
 )
+from mxfront._ops.quantization.roles import ROLE, Role
 from mxfront._ops.registry import Array, Attrs, Operator, op, variant_of
 from mxfront._ops.rules import BY_SAMPLE, CHANNELS_LAST, UNEVEN_PADDING, always, unless_vector
 
@@ -173,6 +174,8 @@ def _(W: Model, data: Tensor, **attrs: Any) -> Tensor:
 
 
 BY_SAMPLE[Pooling] = unless_vector
+_ROLES: dict[str, Role] = {"max": "selection", "avg": "mean"}
+ROLE[Pooling] = lambda attrs: _ROLES.get(attrs["pool_type"])
 
 
 @op(infer=_pooling_shapes, dtype=same_float)

@@ -31,9 +31,9 @@ def _contrib_calibrate_entropy(
     and the same bins merged into `num_quantized_bins`.
     """
     counts, middle = hist.ravel().astype(np.float64), hist.size // 2
-    reaches = np.arange(num_quantized_bins // 2, middle + 1)
+    reaches = range(num_quantized_bins // 2, middle + 1)
     losses = [_loss(counts, middle - n, middle + n + 1, num_quantized_bins) for n in reaches]
-    return [hist_edges[middle + reaches[np.argmin(losses)] + 1]], [min(losses)]
+    return [hist_edges[middle + reaches[int(np.argmin(losses))] + 1]], [min(losses)]
 
 
 def _loss(counts: Array, start: int, stop: int, levels: int) -> float:

@@ -39,23 +39,22 @@ def _shapes(inputs: Shapes, outputs: Shapes, *, axis: int) -> Claims:
     return [data], [data]
 
 
-def _checked(real: DType | None, whole: DType | None, *wider: DType) -> None:
+def _checked(real: DType | None, whole: DType | None) -> None:
     if real is not None and real not in FLOATS:
         raise ValueError(f"expected a floating-point dtype for scale, got {name_of(real)}")
-    if whole is not None and whole not in (*_NARROW, *wider):
-        names = " or ".join(map(name_of, (*_NARROW, *wider)))
-        raise ValueError(f"expected {names} for zero_point, got {name_of(whole)}")
+    if whole is not None and whole not in (*_NARROW, np.int32):
+        raise ValueError(f"expected int8 or uint8 or int32 for zero_point, got {name_of(whole)}")
 
 
 def _quantized_dtypes(inputs: DTypes, outputs: DTypes) -> Claims:
     real, whole = merge_dtypes(inputs[0], inputs[1]), merge_dtypes(inputs[2], outputs[0])
-    _checked(real, whole, np.int32)
+    _checked(real, whole)
     return [real, real, whole], [whole]
 
 
 def _dequantized_dtypes(inputs: DTypes, outputs: DTypes) -> Claims:
     real, whole = merge_dtypes(inputs[1], outputs[0]), merge_dtypes(inputs[0], inputs[2])
-    _checked(real, whole, np.int32)
+    _checked(real, whole)
     return [whole, real, whole], [real]
 
 

@@ -3,28 +3,16 @@
 from collections.abc import Callable
 from typing import Literal, NamedTuple, TypeAlias
 
-from mxfront._ops.arithmetic import BINARY
-from mxfront._ops.elementwise import _blocked, _copy
-from mxfront._ops.joining import Concat
-from mxfront._ops.nn.activation import Activation, LeakyReLU
-from mxfront._ops.nn.batch_norm import BatchNorm, BatchNorm_v1, _contrib_SyncBatchNorm
-from mxfront._ops.nn.convolution import Convolution
-from mxfront._ops.nn.dropout import Dropout
-from mxfront._ops.nn.fully_connected import FullyConnected
-from mxfront._ops.nn.pooling import Pooling
-from mxfront._ops.nn.windows import channel_axis
 from mxfront._ops.operation import Operation
 from mxfront._ops.places import VIEWS
 from mxfront._ops.registry import Array, Attrs, Table
-from mxfront._ops.rules import ADDS_ZEROS, EPILOGUE, RESHAPES, always
+from mxfront._ops.rules import ADDS_ZEROS, EPILOGUE, RESHAPES
 
 
 class Layer(NamedTuple):
     """An operator of data, a weight whose first axis has the filters, and perhaps a bias."""
 
-    axis: (
-        int  # Of the channels: in its result, in its weight, and unless it `flattens` in its data.
-    )
+    axis: int  # Of the channels: in its result, its weight, and unless it `flattens` its data.
     rank: int | None  # Of its result, if the attributes tell.
     groups: int = 1
     flattens: bool = False  # It takes all of a sample for one row.
@@ -65,24 +53,3 @@ def role_of(operation: Operation, count: int) -> Role | None:
     if step.kind == "shift" and step.commutes and count > 1:
         return "sum"
     return "affine" if step.kind in ("scale", "shift") else "curve"
-
-
-@QUANTIZABLE.rule(Convolution)
-def _(attrs: Attrs) -> Layer:
-    return Layer(channel_axis(attrs["layout"]), len(attrs["kernel"]) + 2, attrs["num_group"])
-
-
-@QUANTIZABLE.rule(FullyConnected)
-def _(attrs: Attrs) -> Layer:
-    return Layer(-1, 2 if attrs["flatten"] else None, flattens=attrs["flatten"], is_dense=True)
-
-
-_POOLINGS: dict[str, Role] = {"max": "selection", "avg": "mean"}
-
-ROLE[BatchNorm] = ROLE[BatchNorm_v1] = ROLE[_contrib_SyncBatchNorm] = always("affine")
-ROLE[Activation] = ROLE[LeakyReLU] = always("curve")
-ROLE[BINARY["maximum"].scalar] = ROLE[BINARY["minimum"].scalar] = always("curve")
-ROLE[Concat] = always("join")
-ROLE[_copy] = ROLE[_blocked] = always("selection")
-ROLE[Dropout] = lambda attrs: None if attrs["mode"] == "always" else "selection"
-ROLE[Pooling] = lambda attrs: _POOLINGS.get(attrs["pool_type"])

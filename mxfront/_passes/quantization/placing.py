@@ -8,8 +8,6 @@ readers get the rounded values. Otherwise it stays float, and only layers read a
 from collections.abc import Collection
 from typing import NamedTuple
 
-from scipy.cluster.hierarchy import DisjointSet
-
 from mxfront._ir import graph as ir
 from mxfront._ir.graph import Entry, Node, outputs_of
 from mxfront._passes.quantization.model import Readers, data_of, readers_of, role_at
@@ -34,7 +32,8 @@ def place(body: ir.Graph, layers: Collection[Node], stores: bool = True) -> Plac
     readers = readers_of(body)
     stored = _stored(body, layers, readers) if stores else []
     rounded = dict.fromkeys([*(node.inputs[0] for node in layers), *stored])
-    sets, passed_on = DisjointSet(rounded), set(stored)
+    members = {entry: [entry] for entry in rounded}  # Those of a group have one list.
+    passed_on = set(stored)
     for entry in stored:
         for reader, _ in readers[entry]:
             copies = role_at(reader) in ("selection", "join")
@@ -42,11 +41,12 @@ def place(body: ir.Graph, layers: Collection[Node], stores: bool = True) -> Plac
             if not results or not all(each in rounded for each in results):
                 passed_on.discard(entry)
             for result in filter(rounded.__contains__, results):
-                sets.merge(entry, result)
-    members: dict[Entry, list[Entry]] = {}
-    for entry in rounded:
-        members.setdefault(sets[entry], []).append(entry)
-    groups = [Group(each, [x for x in each if x not in passed_on]) for each in members.values()]
+                small, large = sorted((members[entry], members[result]), key=len)
+                if small is not large:
+                    large += small
+                    members |= dict.fromkeys(small, large)
+    distinct = {each[0]: each for each in members.values()}.values()
+    groups = [Group(each, [x for x in each if x not in passed_on]) for each in distinct]
     return Placement(groups, set(stored))
 
 

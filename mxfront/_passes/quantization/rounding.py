@@ -77,7 +77,8 @@ class _Rounder(Reweighter):
         groups, self._stored = place(graph._ir, layers, stores=bool(ranges))
         self._scales: dict[Entry, list[Entry]] = {}
         for members, measured in groups:
-            if known := [ranges[entry] for entry in measured if entry in ranges]:
+            if all(entry in ranges for entry in measured):
+                known = [ranges[entry] for entry in measured]
                 values = covering(np.min(known), np.max(known), scheme.dtype)
                 names = [f"{output_name(members[0])}_{role}" for role in ("scale", "zero_point")]
                 variables = list(map(self.parameter, names, values))
@@ -136,4 +137,4 @@ class _Rounder(Reweighter):
 def _response(weight: Array, layer: Layer, means: Array) -> Array:
     """Return what filters, each summed over its taps, give for channels that are constant."""
     grouped = weight.reshape(layer.groups, -1, weight.shape[1])
-    return np.matmul(grouped, means.reshape(layer.groups, -1, 1)).ravel()
+    return np.ravel(grouped @ means.reshape(layer.groups, -1, 1))

@@ -90,19 +90,11 @@ def quantize_net(
     logger: Logger | None = None,
 ) -> SymbolBlock:
     """Call `quantize_net_v2`, with a scale for each filter of every layer."""
-    exclusions = exclude_layers, exclude_layers_match, exclude_operators
-    data = calib_data, data_shapes, calib_mode, num_calib_examples
     return quantize_net_v2(
-        network,
-        quantized_dtype,
-        quantize_mode,
-        "channel-wise",
-        *exclusions,
-        *data,
-        ctx,
-        None,
-        logger,
-    )
+        network, quantized_dtype, quantize_mode, "channel-wise",
+        exclude_layers, exclude_layers_match, exclude_operators,
+        calib_data, data_shapes, calib_mode, num_calib_examples, ctx, logger=logger,
+    )  # fmt: skip
 
 
 def _blank(descriptions: Sequence[Any]) -> Batch:

@@ -84,7 +84,8 @@ def _noises(
 
     def compare(node: Node, layer: Layer, data: Array) -> None:
         weight, bias = (graph[PARAMETERS][source.name] for source, _ in node.inputs[1:])
-        scale = covering(*ranges.get(node.inputs[0], (data.min(), data.max())), "uint8")
+        low, high = ranges.get(node.inputs[0]) or (data.min(), data.max())
+        scale = covering(low, high, "uint8")
         near_data = DEQUANTIZE(QUANTIZE(data, *scale).astype(np.uint8), *scale)
         near_weight = DEQUANTIZE(*rounded_weight(weight, layer, per_row), axis=0)
         exact, near = (
