@@ -118,9 +118,9 @@ INLINE void next_cells(cell *to, const layer *l, cursor *c, uint8_t flip, const 
 }
 
 INLINE void add_products(cell *sums, const cell *data, const cell *weights, const int terms) {
-    mx_packing packing = terms == 4 ? MX_BYTES : MX_SHORTS;
-    sums->first = dot(sums->first, data->first, READ(words, &weights->first), packing);
-    sums->second = dot(sums->second, data->second, READ(words, &weights->second), packing);
+    words first = READ(words, &weights->first), second = READ(words, &weights->second);
+    sums->first = (terms == 4 ? dot_bytes : dot_shorts)(sums->first, data->first, first);
+    sums->second = (terms == 4 ? dot_bytes : dot_shorts)(sums->second, data->second, second);
 }
 
 /* What differs from one pair of channels to the next. */

@@ -47,10 +47,6 @@ extern const integer_method integer_direct, integer_depthwise, integer_winograd;
 
 INLINE int terms_in_word(mx_packing packing) { return packing == MX_BYTES ? 4 : 2; }
 
-INLINE words dot(words sums, words data, words weights, const mx_packing packing) {
-    return packing == MX_BYTES ? dot_bytes(sums, data, weights) : dot_shorts(sums, data, weights);
-}
-
 /* The bytes that a filter has for each word of data. */
 INLINE int packed_word(mx_packing packing) { return packing == MX_WIDENED_BYTES ? 2 : 4; }
 

@@ -24,9 +24,11 @@ INLINE void multiply_tile(const word_product *p, mx_size row, lookahead *next, c
         if (LANES == 16) __builtin_prefetch((const void *)(next->at + CACHE_LINE), 0, 2);
         next->at += next->step;
         UNROLLED for (int r = 0; r < rows; r++) {
-            words x = (words){0} + READ(uint32_t, data + r * p->data_stride);
+            uint32_t x = READ(uint32_t, data + r * p->data_stride);
             UNROLLED for (int v = 0; v < vectors; v++)
-                sums[r][v] = dot(sums[r][v], x, weights[v], packing);
+                sums[r][v] = packing == MX_BYTES
+                                 ? dot_one_word(sums[r][v], x, weights[v])
+                                 : dot_shorts(sums[r][v], (words){0} + x, weights[v]);
         }
     } while ((data += sizeof(uint32_t)) < end);
     UNROLLED for (int r = 0; r < rows; r++)

@@ -197,7 +197,7 @@ INLINE bytes rounded_bytes(pair a, pair b, int16_t zero) {
 #endif
 }
 
-/* VNNI is in assembly, since from its intrinsics GCC makes two copies of each sum. */
+/* Dot products are in assembly, since from their intrinsics GCC makes two copies of each sum. */
 #if LANES == 16
 #define VNNI(name, sums, a, b) __asm__(name " %2, %1, %0" : "+v"(sums) : "v"(a), "vm"(b))
 #else
@@ -211,6 +211,12 @@ INLINE words dot_shorts(words sums, words data, words weights) {
 #elif defined(X86)
     sums += (words)X86(madd_epi16)((native)data, (native)weights);
     __asm__("" : "+v"(sums)); /* Or all of a tile's products are made first, and spilt. */
+#elif defined(__aarch64__)
+    uint8x16_t parted = {0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15};
+    uint8x16_t a = vqtbl1q_u8((uint8x16_t)data, parted);
+    uint8x16_t b = vqtbl1q_u8((uint8x16_t)weights, parted);
+    __asm__ volatile("smlal %0.4s, %1.4h, %2.4h\n\tsmlal2 %0.4s, %1.8h, %2.8h"
+                     : "+&w"(sums) : "w"(a), "w"(b));
 #else
     sums += (words)(((ivec)(data << 16) >> 16) * ((ivec)(weights << 16) >> 16));
     sums += (words)(((ivec)data >> 16) * ((ivec)weights >> 16));
@@ -224,12 +230,24 @@ INLINE words dot_bytes(words sums, words data, words weights) {
     VNNI("vpdpbusd", sums, data, weights);
     return sums;
 #elif HAS_DOTS
-    return (words)vdotq_s32((int32x4_t)sums, (int8x16_t)data, (int8x16_t)weights);
+    __asm__("sdot %0.4s, %1.16b, %2.16b" : "+w"(sums) : "w"(data), "w"(weights));
+    return sums;
 #elif HAS_PAIR_SUMS
     words pairs = (words)X86(maddubs_epi16)((native)data, (native)weights);
     return dot_shorts(sums, pairs, (words){0} + 0x00010001);
 #else
     __builtin_unreachable();
+#endif
+}
+
+/* Likewise, with one word of data for all lanes. */
+INLINE words dot_one_word(words sums, uint32_t data, words weights) {
+#ifdef __ARM_FEATURE_DOTPROD
+    /* Volatile, or all of a tile's data is loaded first, and sums are spilt. */
+    __asm__ volatile("sdot %0.4s, %1.16b, %2.4b[0]" : "+w"(sums) : "w"(weights), "w"(data));
+    return sums;
+#else
+    return dot_bytes(sums, (words){0} + data, weights);
 #endif
 }
 
