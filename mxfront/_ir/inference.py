@@ -17,6 +17,9 @@ from mxfront._ops.inference import Shape, is_complete
 
 T = TypeVar("T")
 
+# Annotations of a variable: training leaves it alone; it must have so many axes, of any sizes.
+CONSTANT, AXES = "__constant__", "__axes__"
+
 _parse_sizes = parser_for(Bounds)[0]
 _DTYPE_CODES = {str(code): dtype for code, dtype in enumerate(DTYPES)} | {"-1": None}
 
@@ -89,6 +92,17 @@ def declared_dtype(variable: Node) -> DType | None:
     return _declared(variable, "__dtype__", _DTYPE_CODES.__getitem__)
 
 
+def is_constant(variable: Node) -> bool:
+    """Say whether a variable is a stored value that is no weight, such as a table or a scale."""
+    return bool(_declared(variable, CONSTANT, int))
+
+
+def check_axes(variable: Node, shape: Shape | None) -> None:
+    """Raise MXNetError if a variable needs another number of axes."""
+    if shape is not None and (axes := _declared(variable, AXES, int)) not in (None, len(shape)):
+        raise MXNetError(f"expected {axes} axes for {variable.name!r:.80}, got the shape {shape}")
+
+
 def _sweep(
     graph: Graph,
     values: list[Any],
@@ -135,6 +149,8 @@ def infer_shapes(
     heads: Sequence[Shape | None] = (),
 ) -> list[Shape | None]:
     """Return what is known of the shape at each slot, from those of some variables and heads."""
+    for variable in traversal.annotated(graph.slot_of, AXES):
+        check_axes(variable, given.get(variable))
     return _sweep(
         graph,
         _seeded(graph, given, "__shape__", declared_shape, heads),

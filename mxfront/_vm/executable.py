@@ -16,7 +16,7 @@ from mxfront._core.modes import modes
 from mxfront._ir.control import needs_informing
 from mxfront._ir.functions import bodies_of
 from mxfront._ir.graph import Graph, Node
-from mxfront._ir.inference import uses_numpy
+from mxfront._ir.inference import AXES, check_axes, uses_numpy
 from mxfront._ir.offload import is_marked
 from mxfront._ir.typing import Type
 from mxfront._vm.program import Program, Runner, Watcher
@@ -120,6 +120,8 @@ class Executable:
         situation = None if watcher else dispatch.situation(inputs)
         if runner := self._runners.get(situation):
             return runner(inputs)
+        for position, variable in self._of_fixed_rank:
+            check_axes(variable, inputs[position].shape)
         if _is_followed(watcher) and self._general:
             return self._general(inputs, watcher)
         found = self._for(inputs, _is_followed(watcher))
@@ -138,6 +140,12 @@ class Executable:
         own = self._own.made.get(key) or self._own.add(key, self._new(signature, context))
         if own.predictor:
             own.predictor.prepared(inputs)
+
+    @cached_property
+    def _of_fixed_rank(self) -> list[tuple[int, Node]]:
+        return [
+            (i, node) for i, node in enumerate(self._inputs) if AXES in (node.annotations or ())
+        ]
 
     @cached_property
     def _general(self) -> Program | None:

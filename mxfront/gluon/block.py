@@ -13,7 +13,7 @@ from mxfront._core.dialects import like
 from mxfront._core.errors import MXNetError
 from mxfront._formats import checkpoint, files
 from mxfront._ir.graph import Graph, Node
-from mxfront._ir.inference import declared_dtype, infer_dtypes
+from mxfront._ir.inference import declared_dtype, infer_dtypes, is_constant
 from mxfront.base import _as_list
 from mxfront.gluon._block import Block
 from mxfront.gluon._block import NameScope as _BlockScope  # noqa: F401
@@ -50,11 +50,12 @@ class SymbolBlock(HybridBlock):
         graph = self._cached_graph[1]._graph
         given = {each.name: each._node for each in variables}
         dtypes = _dtypes(graph, given)
-        for nodes, options in ((graph.arguments, {}), (graph.auxiliary, {"grad_req": "null"})):
-            for node in nodes:
-                if node.name not in given and self.params._existing(node.name) is None:
-                    dtype = dtypes.get(node) or np.float32
-                    self.params.get(node.name, allow_deferred_init=True, dtype=dtype, **options)
+        untrained = {*graph.auxiliary, *filter(is_constant, graph.arguments)}
+        for node in (*graph.arguments, *graph.auxiliary):
+            if node.name not in given and self.params._existing(node.name) is None:
+                options: dict[str, Any] = {"grad_req": "null"} if node in untrained else {}
+                dtype = dtypes.get(node) or np.float32
+                self.params.get(node.name, allow_deferred_init=True, dtype=dtype, **options)
         common = os.path.commonprefix(list(self.params))  # noqa: RUF071 - these are no paths
         self._reg_params = {name.removeprefix(common): p for name, p in self.params.items()}
 

@@ -7,6 +7,7 @@ from typing import Any
 from mxfront import ndarray as nd
 from mxfront._core.devices import Context
 from mxfront._core.errors import MXNetError
+from mxfront._ir.inference import is_constant
 from mxfront.base import _as_list
 from mxfront.executor import Executor
 from mxfront.executor_manager import _split_input_slice
@@ -254,7 +255,8 @@ class DataParallelExecutorGroup(Logging):
             return dict(zip(self.arg_names, grad_req, strict=True))
         if not isinstance(grad_req, str | Mapping):
             raise ValueError(f"expected a string, a list or a dict for grad_req, got {grad_req!r}")
-        wanted = set(self.param_names) - set(self.fixed_param_names)
+        constants = [node.name for node in self.symbol._graph.arguments if is_constant(node)]
+        wanted = set(self.param_names) - {*self.fixed_param_names, *constants}
         wanted.update(self.data_names if self.inputs_need_grad else ())
         usual, special = (grad_req, {}) if isinstance(grad_req, str) else ("write", dict(grad_req))
         return {name: usual if name in wanted else "null" for name in self.arg_names} | special

@@ -296,6 +296,23 @@ def test_a_block_of_several_inputs_is_quantised_exported_and_loaded(pair, source
     assert again.collect_params()["last_weight_quantize"].dtype == np.int8
 
 
+def test_a_float_head_is_trained_on_a_quantised_block_which_stays_as_it_is(pair):
+    network, inputs = pair
+    network(*inputs)
+    small = quantization.quantize_net(
+        network, exclude_layers_match=["last"], calib_data=[inputs], calib_mode="naive"
+    )
+    trainer = mx.gluon.Trainer(small.collect_params(), "sgd", {"wd": 0.1})
+    with mx.autograd.record():
+        scores, _ = small(*inputs)
+    before = small(*inputs)
+    scores.backward()
+    trainer.step(1)
+    after = small(*inputs)
+    assert after[0].sum() < before[0].sum()
+    assert after[1][0].tolist() == before[1][0].tolist()
+
+
 def test_a_loaded_block_may_take_its_label(residual, pictures):
     names = "data", "softmax_label"
     network = mx.gluon.SymbolBlock(residual[0], list(map(S.var, names)))

@@ -123,6 +123,37 @@ def test_gradients_pass_deferred_nodes_and_leave_constants_alone():
     assert_agree([block.params["token"].grad().asnumpy()], [x.sum(0)[None] * np.float32([1, 2, 4])])
 
 
+def test_constants_stay_so_in_a_block_or_a_module_that_is_made_of_the_symbol():
+    model = model_of(
+        """f (float[N, 3] data) => (float[N, 3] y) {
+            table = Constant <value_floats = [1.0, 2.0, 4.0]> ()
+            scaled = Mul (data, table)
+            shifted = Add (scaled, shift)
+            y = Gather <axis = 1> (shifted, order)
+        }""",
+        shift=floats(3),
+        order=np.array([2, 0, 1]),
+    )
+    symbol, args, _ = mx.onnx.import_model(model)
+    symbol = mx.sym.load_json(symbol.tojson())
+    parameters = mx.gluon.SymbolBlock(symbol, mx.sym.var("data")).collect_params()
+    assert [name for name, each in parameters.items() if each.grad_req != "null"] == ["shift"]
+
+    module = mx.mod.Module(mx.sym.SoftmaxOutput(symbol, name="softmax"))
+    module.fit(mx.io.NDArrayIter(floats(4, 3), np.zeros(4), 4), arg_params=args, num_epoch=1)
+    trained = module.get_params()[0]
+    assert [name for name in args if args[name].tolist() != trained[name].tolist()] == ["shift"]
+
+
+def test_an_input_with_another_number_of_axes_is_refused():
+    model = model_of("f (float[N, 3] x) => (float[N, 3] y) { y = Softmax <axis = 1> (x) }", 11)
+    block, symbol = mx.onnx.import_to_gluon(model, mx.cpu()), mx.onnx.import_model(model)[0]
+    assert block(mx.nd.ones((2, 5))).shape == (2, 5)
+    for call in (lambda: block(mx.nd.ones((2, 4, 3))), lambda: symbol.infer_shape(x=(2, 4, 3))):
+        with pytest.raises(mx.MXNetError, match=r"2 axes for 'x', got the shape \(2, 4, 3\)"):
+            call()
+
+
 def test_a_block_is_saved_as_a_checkpoint(file, tmp_path):
     mx.onnx.import_to_gluon(file, mx.cpu()).export(tmp_path / "net")
     files = tmp_path / "net-symbol.json", ["image"], tmp_path / "net-0000.params"

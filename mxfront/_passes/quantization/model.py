@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 from mxfront._core.dtypes import DTYPES
 from mxfront._ir import graph as ir
 from mxfront._ir.graph import Entry, Node
+from mxfront._ir.inference import CONSTANT
 from mxfront._ir.view.graph import Graph
 from mxfront._ir.view.keys import promised
 from mxfront._ops.quantization.roles import QUANTIZABLE, Layer, Role, role_of
@@ -62,6 +63,7 @@ class Reweighter(Rewriter):
     """A rewriter that can add parameters. It leaves functions and loops as they are."""
 
     training = False
+    makes_constants = False  # Training is to leave its parameters alone.
 
     def __init__(self, graph: Graph) -> None:
         super().__init__(graph)
@@ -86,6 +88,7 @@ class Reweighter(Rewriter):
         facts: dict[str, Any] = {"__shape__": value.shape, "__dtype__": DTYPES.index(value.dtype)}
         # Programs that only time a model initialise it afresh.
         facts["__init__"] = '["one", {}]' if name.endswith("scale") else '["zero", {}]'
+        facts |= {CONSTANT: 1} if self.makes_constants else {}
         node = Node(None, (), self.unique(name), {key: str(fact) for key, fact in facts.items()})
         self.values[node.name] = value
         return node, 0

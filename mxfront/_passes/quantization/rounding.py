@@ -64,6 +64,8 @@ def rounded_weight(
 
 
 class _Rounder(Reweighter):
+    makes_constants = True
+
     def __init__(
         self,
         graph: Graph,

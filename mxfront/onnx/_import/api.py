@@ -25,7 +25,6 @@ class Imported:
         self.symbol = Symbol(tuple(translator.heads()))
         self.inputs = [Symbol((entry,)) for entry in translator.inputs]
         graph, arrays = self.symbol._graph, translator.builder.arrays
-        self.fixed = {node.name for node in translator.builder.fixed}
         self.arg_params, self.aux_params = (
             {
                 n.name: array.wrap(arrays[n].copy(), DIALECT, usable(None))
@@ -53,8 +52,6 @@ def import_to_gluon(model_file: Any, ctx: Context | list[Context] | None = None)
     block = SymbolBlock(model.symbol, model.inputs)
     for name, values in (model.arg_params | model.aux_params).items():
         parameter = block.params[name]
-        if name in model.fixed:
-            parameter.grad_req = "null"
         parameter._load_init(values, ctx, cast_dtype=True, dtype_source="saved", owned=True)
     return block
 

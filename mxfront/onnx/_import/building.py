@@ -10,6 +10,7 @@ import numpy as np
 from mxfront import name as naming
 from mxfront._core.dtypes import DTYPES, FLOATS, DType
 from mxfront._ir.graph import Entry, Node
+from mxfront._ir.inference import CONSTANT
 from mxfront._ir.lowering import NeedsValues
 from mxfront._ops.inference import same_shape
 from mxfront._ops.operation import Operation, bind
@@ -21,7 +22,7 @@ from mxfront.onnx._import.programs import Origin
 from mxfront.onnx._import.table import Rule, Step, Subgraph
 from mxfront.onnx._import.tensors import Builder, Size, Tensor, blank, constant, is_uniform
 
-_FIXED = {"__lr_mult__": "0", "__wd_mult__": "0"}
+_FIXED = {CONSTANT: "1", "__lr_mult__": "0", "__wd_mult__": "0"}  # MXNet knows the last two.
 _IDENTITY = Step("Identity", 13, {})
 _LONGEST_ORIGIN = 128  # Steps of arithmetic on shapes that one node holds.
 _MOST_COPIED = 1 << 28  # Bytes of variables that the file has only once, or not at all.
@@ -33,7 +34,6 @@ class ModelBuilder(Builder):
     def __init__(self) -> None:
         super().__init__()
         self.arrays: dict[Node, Array] = {}
-        self.fixed: set[Node] = set()  # Those that training must leave alone.
         self._uses: Counter[str] = Counter()
         self._copied = 0
         self._is_choosing = False
@@ -117,8 +117,6 @@ class ModelBuilder(Builder):
             return self.filled_like(values)
         annotations = {"__shape__": str(values.shape)} | ({} if tensor.learned else _FIXED)
         node = self.variable(tensor.name or "constant", tensor._type, **annotations)
-        if not tensor.learned:
-            self.fixed.add(node)
         if tensor._type in DTYPES:
             self.arrays[node] = values
             return node, 0

@@ -11,6 +11,7 @@ import numpy as np
 from mxfront._core.errors import MXNetError
 from mxfront._core.extras import onnx_library
 from mxfront._ir.graph import Entry
+from mxfront._ir.inference import AXES
 from mxfront._ops.operation import MAX_RANK, bind
 from mxfront._ops.registry import find
 from mxfront.onnx._import import schemas
@@ -141,7 +142,8 @@ class Translator:
             shape = (None,) * len(known.shape.dim) if known.HasField("shape") else None
             if len(shape or ()) > MAX_RANK:
                 raise Unsupported(f"more than {MAX_RANK} axes are not supported")
-            entry = self.builder.variable(declared.name, dtype), 0
+            axes = {AXES: str(len(shape))} if shape else {}  # Rules rely on it.
+            entry = self.builder.variable(declared.name, dtype, **axes), 0
             self.inputs.append(entry)
             if shape == ():  # An array of `mx.nd` has an axis all the same.
                 entry = self.builder.node(bind(find("_to_shape"), {"shape": ()}), [entry]), 0
