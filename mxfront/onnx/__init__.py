@@ -1,5 +1,6 @@
 """Models to and from ONNX."""
 
+from mxfront._core import pickling as _pickling
 from mxfront.onnx import mx2onnx as mx2onnx
 from mxfront.onnx._export.api import export_model, get_operator_support
 from mxfront.onnx._import.api import get_model_metadata, import_model, import_to_gluon
@@ -11,3 +12,5 @@ __all__ = [
     "import_model",
     "import_to_gluon",
 ]
+
+_pickling.publish(globals())
