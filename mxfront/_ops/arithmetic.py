@@ -23,8 +23,8 @@ from mxfront._ops.inference import (
     same_shape,
 )
 from mxfront._ops.plan import LOOP, Loop, Plan
-from mxfront._ops.quantization.roles import ROLE
 from mxfront._ops.registry import Array, Function, Operator, find, op
+from mxfront._ops.roles import ROLE
 from mxfront._ops.rules import (
     BATCHED,
     EPILOGUE,

@@ -14,8 +14,8 @@ from mxfront._ops.exporting import ONNX, Model, Tensor, unchanged
 from mxfront._ops.formulas import FORMULA, NUMPY, PRIMITIVES, Term, Writer
 from mxfront._ops.inference import dtype_attribute, dtype_like, same_shape
 from mxfront._ops.plan import INTO_OUT, LOOP, Loop
-from mxfront._ops.quantization.roles import ROLE
 from mxfront._ops.registry import Array, Function, Operator, find, op
+from mxfront._ops.roles import ROLE
 from mxfront._ops.rules import (
     BATCHED,
     EPILOGUE,

@@ -23,8 +23,8 @@ from mxfront._ops.inference import (
     with_size,
 )
 from mxfront._ops.places import VIEWS, own_view
-from mxfront._ops.quantization.roles import ROLE
 from mxfront._ops.registry import Array, op
+from mxfront._ops.roles import ROLE
 from mxfront._ops.rules import (
     BATCHED,
     BY_SAMPLE,

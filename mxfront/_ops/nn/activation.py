@@ -26,8 +26,8 @@ from mxfront._ops.inference import (
 )
 from mxfront._ops.nn.channels import along
 from mxfront._ops.plan import LOOP, Loop, Plan
-from mxfront._ops.quantization.roles import ROLE
 from mxfront._ops.registry import OPERATORS, Array, Attrs, Function, Operator, op
+from mxfront._ops.roles import ROLE
 from mxfront._ops.rules import (
     BATCHED,
     BY_SAMPLE,

@@ -30,8 +30,8 @@ from mxfront._ops.nn.channels import (
 )
 from mxfront._ops.nn.common import either, of_rank
 from mxfront._ops.nn.exporting import wide, with_axis_at
-from mxfront._ops.quantization.roles import ROLE
 from mxfront._ops.registry import Array, Attrs, Operator, Traits, op, variant_of
+from mxfront._ops.roles import ROLE
 from mxfront._ops.rules import BY_SAMPLE, SIMPLER, Builder, Output, Outputs, always, unless_axis_0
 
 

@@ -33,9 +33,9 @@ from mxfront._ops.nn.windows import (
     window_of,
 )
 from mxfront._ops.operation import Operation, bind
-from mxfront._ops.quantization.roles import QUANTIZABLE, Layer
 from mxfront._ops.registry import Array, Attrs, Operator, op, variant_of
 from mxfront._ops.reshaping import transpose
+from mxfront._ops.roles import QUANTIZABLE, Layer
 from mxfront._ops.rules import (
     ABSORBS_ZEROS,
     BY_SAMPLE,

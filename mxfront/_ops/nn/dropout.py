@@ -23,9 +23,9 @@ from mxfront._ops.inference import (
     same_float,
 )
 from mxfront._ops.nn.common import require_probability
-from mxfront._ops.quantization.roles import ROLE
 from mxfront._ops.random.noise_onnx import unit
 from mxfront._ops.registry import Array, Attrs, Operator, op
+from mxfront._ops.roles import ROLE
 from mxfront._ops.rules import BY_SAMPLE, SIMPLER, TRAINABLE, Builder, Output, Outputs
 
 KEY_SHAPE = (4,)  # Of float32, like the arrays round it. Each element holds 16 bits.

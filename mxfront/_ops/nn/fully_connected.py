@@ -10,8 +10,8 @@ from mxfront._ops.inference import Claims, Shapes, product, same_float, shape_li
 from mxfront._ops.nn.bilinear import declare_gradients
 from mxfront._ops.nn.common import either, of_rank, require_positive, require_rank, weighted_inputs
 from mxfront._ops.nn.fused_layer import ONE_TAP, plain_layer
-from mxfront._ops.quantization.roles import QUANTIZABLE, Layer
 from mxfront._ops.registry import Array, Attrs, op
+from mxfront._ops.roles import QUANTIZABLE, Layer
 from mxfront._ops.rules import (
     BATCHED,
     BY_SAMPLE,

@@ -29,8 +29,8 @@ from mxfront._ops.nn.windows import (
     split_shape,
     window_counts,
 )
-from mxfront._ops.quantization.roles import ROLE, Role
 from mxfront._ops.registry import Array, Attrs, Operator, op, variant_of
+from mxfront._ops.roles import ROLE, Role
 from mxfront._ops.rules import BY_SAMPLE, CHANNELS_LAST, UNEVEN_PADDING, always, unless_vector
 
 

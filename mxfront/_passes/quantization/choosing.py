@@ -2,8 +2,8 @@
 
 from mxfront._ir.view.graph import Graph
 from mxfront._ops.quantization.integers import MOST_TERMS
-from mxfront._ops.quantization.roles import Layer
 from mxfront._ops.registry import Array
+from mxfront._ops.roles import Layer
 from mxfront._passes.manager import define_pass
 from mxfront._passes.quantization.model import CHOSEN, PARAMETERS, layers_of, weight_of
 

@@ -12,8 +12,8 @@ from mxfront._ir.graph import Entry, Node, outputs_of
 from mxfront._ir.view.graph import Graph
 from mxfront._ops.operation import Operation, bind
 from mxfront._ops.quantization.linear import DEQUANTIZE
-from mxfront._ops.quantization.roles import QUANTIZABLE, Layer
 from mxfront._ops.registry import Array
+from mxfront._ops.roles import QUANTIZABLE, Layer
 from mxfront._passes.manager import define_pass
 from mxfront._passes.quantization.model import CHOSEN, PARAMETERS, Reweighter, readers_of, role_at
 

@@ -10,8 +10,8 @@ from mxfront._ir.graph import Entry, Node
 from mxfront._ir.inference import CONSTANT
 from mxfront._ir.view.graph import Graph
 from mxfront._ir.view.keys import promised
-from mxfront._ops.quantization.roles import QUANTIZABLE, Layer, Role, role_of
 from mxfront._ops.registry import Array
+from mxfront._ops.roles import QUANTIZABLE, Layer, Role, role_of
 from mxfront._passes.rewriter import Replacement, Rewriter
 
 PARAMETERS = promised("parameters", dict[str, Array])

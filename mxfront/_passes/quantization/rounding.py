@@ -9,8 +9,8 @@ from mxfront._ir.graph import Entry, Node, output_name, outputs_of
 from mxfront._ir.view.graph import Graph
 from mxfront._ops.operation import bind
 from mxfront._ops.quantization.linear import DEQUANTIZE, LINEAR_SCALE, QUANTIZE, Byte, covering
-from mxfront._ops.quantization.roles import Layer
 from mxfront._ops.registry import Array, Operator
+from mxfront._ops.roles import Layer
 from mxfront._passes.manager import define_pass
 from mxfront._passes.quantization.model import CHOSEN, PARAMETERS, Reweighter, layers_of, weight_of
 from mxfront._passes.quantization.placing import place

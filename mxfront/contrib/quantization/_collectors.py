@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from mxfront._ops.nn.channels import channel_size, channel_sums
-from mxfront._ops.quantization.roles import Layer
 from mxfront._ops.registry import Array
+from mxfront._ops.roles import Layer
 from mxfront._passes.quantization.rounding import Range
 
 _BINS = 4096  # On each side of 0.

@@ -10,8 +10,8 @@ import numpy as np
 from mxfront._ir import graph as ir
 from mxfront._ir.graph import Entry, Node
 from mxfront._ops.quantization.linear import DEQUANTIZE, QUANTIZE, covering
-from mxfront._ops.quantization.roles import Layer
 from mxfront._ops.registry import Array
+from mxfront._ops.roles import Layer
 from mxfront._passes.quantization.model import CHOSEN, PARAMETERS, layers_of, weight_of
 from mxfront._passes.quantization.rounding import Range, rounded_weight
 from mxfront.contrib.quantization._running import Inputs, evaluated, observe
