@@ -142,6 +142,8 @@ def _(operation: Operation) -> Callable[..., Any]:
 @ONNX.rule(_onnx)
 def _(W: Model, *inputs: Any, steps: Program) -> list[Any]:
     types = tuple([Type(x.fixed, x.dtype) for x in inputs])
-    if found := all(each.is_sure for each in types) and expanded(steps, types):
+    last = steps.steps[-1][0]
+    stays = (rule := rule_for(last.op, last.opset)) and rule.stays
+    if found := not stays and all(each.is_sure for each in types) and expanded(steps, types):
         return W.walk(found[0], inputs)
     return steps.results(inputs, partial(written, W), W.branch)

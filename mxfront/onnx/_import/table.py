@@ -68,7 +68,7 @@ class Rule:
         self._keywords = [p for p in parameters if p.kind is p.KEYWORD_ONLY]
         self.is_variadic = any(p.kind is p.VAR_POSITIONAL for p in parameters)
         self._names = {p.name for p in parameters} | _WITHOUT_EFFECT
-        self.moves, self.measures = flags["moves"], flags["measures"]
+        self.moves, self.measures, self.stays = flags["moves"], flags["measures"], flags["stays"]
         self.folds = flags["folds"] or self.moves or self.measures
 
     def reads(self, position: int) -> bool:
@@ -134,17 +134,20 @@ def rule(
     folds: bool = False,
     moves: bool = False,
     measures: bool = False,
+    stays: bool = False,
 ) -> Callable[[Declared], Declared]:
     """Declare the rule of some operators, from an opset on and until the next rule's.
 
     `renamed` gives the parameter for each attribute that has another name. A rule that `folds` is
     computed beforehand on small constants, so it may be neither random nor able to take much memory
     on the way. One that `moves` also only rearranges its first input, or all if it is variadic.
-    One that `measures` reads only its input's shape.
+    One that `measures` reads only its input's shape. One that `stays` calls operators that ONNX
+    lacks, so its deferred node is exported as the step that it was.
     """
 
     def declare(function: Declared) -> Declared:
-        declared = Rule(function, renamed or {}, folds=folds, moves=moves, measures=measures)
+        flags = {"folds": folds, "moves": moves, "measures": measures, "stays": stays}
+        declared = Rule(function, renamed or {}, **flags)
         for name in names:
             _RULES.setdefault(name, {})[since] = declared
         return function

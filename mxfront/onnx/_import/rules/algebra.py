@@ -12,7 +12,8 @@ from mxfront.onnx._import.tensors import Tensor, cast
 
 @rule("Einsum")
 def _(*inputs: Tensor, equation: str) -> Any:
-    return cast(mxnp.einsum(equation, *inputs), inputs[0]._type)
+    result: Any = mxnp.einsum(equation, *inputs)
+    return cast(result, inputs[0]._type)
 
 
 @rule("Det")

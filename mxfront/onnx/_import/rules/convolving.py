@@ -87,8 +87,7 @@ def _(
     if past is not None and past.shape[2] != held:
         raise ValueError(f"expected a state of {held} samples, got {past.shape}")
     whole = padded(X, (held, 0), axes=(2,)) if past is None else F.Concat(past, X, dim=2)
-    window = {"auto_pad": "VALID", "dilations": (dilation,), "group": len(W)}
-    result = convolution(whole, W, B, **window) if length else X
+    result = convolution(whole, W, B, dilations=(dilation,), group=len(W)) if length else X
     return result if activation == "none" else result * F.sigmoid(result), whole[:, :, length:]
 
 

@@ -152,7 +152,7 @@ def _(data: Tensor, condition: Tensor, *, axis: int | None = None) -> Any:
     return F._take(data, F._find(condition, function="flatnonzero"), axis=axis, mode="raise")
 
 
-@rule("Unique")
+@rule("Unique", stays=True)
 def _(data: Tensor, *, axis: int | None = None, sorted: bool) -> Any:
     data, axis = _flattened(data, axis)
     along = axis if data.ndim > 1 else None

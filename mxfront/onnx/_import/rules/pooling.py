@@ -113,7 +113,7 @@ def _pooled(
         )
     is_exact = X._type in FLOATS or X.dtype.itemsize == 1
     if outputs == 1 and X.ndim <= 5 and is_exact and not is_dilated and p % 1 == 0:
-        extras = {"avg": {"count_include_pad": count_include_pad}, "lp": {"p_value": int(p)}}
+        extras: Any = {"avg": {"count_include_pad": count_include_pad}, "lp": {"p_value": int(p)}}
         result = F.Pooling(
             data if X._type in FLOATS else cast(data, np.float32),
             pool_type=kind,

@@ -22,8 +22,10 @@ _OURS = (np.int8, np.uint8, np.int32)
 
 def _vector(values: Tensor) -> Tensor:
     """Return scales or zero points as our operators take them. Training leaves them alone."""
-    if values.known is not None and values.known.size == 1:
-        return constant(values.known.reshape(1))
+    if values.known is not None and values.source is None:
+        fixed = constant(values.known.reshape(-1))
+        fixed.name = values.name
+        return fixed
     return values if values.ndim == 1 else reshaped(values, (1,))
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from mxfront._core.dtypes import FLOATS
 from mxfront._ops.attribute_types import Floats, Ints
 from mxfront._ops.inference import normal_axes
+from mxfront._ops.registry import Function
 from mxfront.numpy._function import F
 from mxfront.onnx._import.table import rule
 from mxfront.onnx._import.tensors import Tensor, cast, filled, positions, reshaped
@@ -25,7 +26,7 @@ _Placing: TypeAlias = Literal[
 _Rounding: TypeAlias = Literal["round_prefer_floor", "round_prefer_ceil", "floor", "ceil"]
 
 _HALF = 0.5 + 1e-6  # A tie that rounding has moved a little is still one.
-_ROUNDED = {
+_ROUNDED: dict[str, Function] = {
     "round_prefer_floor": lambda x: F.ceil(cast(x, np.float64) - _HALF),
     "round_prefer_ceil": lambda x: F.floor(cast(x, np.float64) + _HALF),
     "floor": F.floor,

@@ -13,7 +13,7 @@ from mxfront.onnx._import.table import rule
 from mxfront.onnx._import.tensors import Tensor, cast, positions
 
 
-@rule("DFT")
+@rule("DFT", stays=True)
 def _transformed(
     data: Tensor, length: int | None = None, axis: int = -2, *, inverse: bool, onesided: bool
 ) -> Any:
@@ -36,7 +36,7 @@ def _transformed(
     return cast(result, data._type)
 
 
-@rule("STFT")
+@rule("STFT", stays=True)
 def _(
     signal: Tensor,
     step: int,
