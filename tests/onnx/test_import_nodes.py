@@ -114,7 +114,9 @@ def test_gradients(name):
         assert (arrays[0].grad._view * way).sum() == pytest.approx(change, 0.02, 2e-5), node
 
 
-@pytest.mark.parametrize("name", ["elements", "pooling", "resize", "recurrent", "suppression", "fourier"])
+@pytest.mark.parametrize(
+    "name", ["elements", "pooling", "resize", "recurrent", "suppression", "fourier"]
+)
 def test_nodes_are_exported_again(name, tmp_path):
     for node, model, feed, expected in islice(drawn(name, count(200)), 3):
         symbol, weights, _ = mx.onnx.import_model(model)

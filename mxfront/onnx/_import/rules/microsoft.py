@@ -35,7 +35,8 @@ def plus(data: Tensor, other: Tensor | None) -> Any:
 def _activated(name: str, data: Tensor, **numbers: Any) -> Any:
     if name not in _ACTIVATIONS:
         raise Unsupported(f"the activation {name!r:.80} is not supported")
-    return applied(name, data, **{key: numbers.get(key) for key in _ACTIVATIONS[name]})
+    own: dict[str, Any] = {key: numbers.get(key) for key in _ACTIVATIONS[name]}
+    return applied(name, data, **own)
 
 
 @rule(DOMAIN + "FusedConv")

@@ -26,7 +26,11 @@ _ACTIVATIONS: dict[str, tuple[Any, ...]] = {
     "scaledtanh": (lambda x, alpha, beta: F.tanh(x * beta) * alpha, 1.0, 1.0),
     "hardsigmoid": (lambda x, alpha, beta: F.hard_sigmoid(x, alpha=alpha, beta=beta), 0.2, 0.5),
 }
-_USUAL: dict[str, tuple[str, ...]] = {"RNN": ("tanh",), "GRU": ("sigmoid", "tanh"), "LSTM": ("sigmoid", "tanh", "tanh")}
+_USUAL: dict[str, tuple[str, ...]] = {
+    "RNN": ("tanh",),
+    "GRU": ("sigmoid", "tanh"),
+    "LSTM": ("sigmoid", "tanh", "tanh"),
+}
 _GATES = {"RNN": (0,), "GRU": (1, 0, 2), "LSTM": (0, 2, 3, 1)}  # ONNX's, in our layer's order.
 _MODES: dict[tuple[str, tuple[str, ...]], str] = {
     **{(kind, names): kind.lower() for kind, names in _USUAL.items()},
