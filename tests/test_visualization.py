@@ -96,3 +96,12 @@ def test_the_missing_extra_is_named(net, monkeypatch):
     monkeypatch.setitem(sys.modules, "graphviz", None)
     with pytest.raises(ImportError, match=r"mxfront\[viz\]"):
         mx.viz.plot_network(net)
+
+
+def test_a_summary_has_no_rows_for_how_uneven_padding_is_saved(capsys):
+    layer = mx.sym.Convolution(
+        mx.sym.var("data"), kernel=(2, 2), pad=(0, 0, 1, 1), num_filter=2, name="conv"
+    )
+    mx.viz.print_summary(layer, {"data": (1, 3, 4, 4)})
+    rows = [line.split() for line in capsys.readouterr().out.splitlines() if "conv" in line]
+    assert rows == [["conv(Convolution)", "2x4x4", "26", "data"]]

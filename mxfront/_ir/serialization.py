@@ -44,9 +44,12 @@ def without_automatic_casts(graph: Graph) -> Graph:
 
 
 @collector_paused()
-def to_json(graph: Graph) -> str:
-    """Return a graph as JSON. MXNet 1.9.1 loads it, unless it needs our extension."""
-    return _Writer().text(graph.nodes, graph.heads, outermost=True)
+def to_json(graph: Graph, to_show: bool = False) -> str:
+    """Return a graph as JSON. MXNet 1.9.1 loads it, unless it needs our extension.
+
+    JSON that is only `to_show` has the graph's very nodes, and none that are added for MXNet.
+    """
+    return _Writer(to_show).text(graph.nodes, graph.heads, outermost=True)
 
 
 def _for_mxnet(op: Operator) -> Callable[[Node], Node | None] | None:
@@ -77,7 +80,8 @@ def _check_storable(operation: Operation) -> None:
 
 
 class _Writer:
-    def __init__(self) -> None:
+    def __init__(self, to_show: bool) -> None:
+        self._to_show = to_show
         self._names: dict[Function, str] = {}
         self._waiting: list[Function] = []
         self._uses: Counter[str] = Counter()
@@ -102,7 +106,7 @@ class _Writer:
             for operation, node in traversal.samples(nodes).items()
             if (rewrite := _for_mxnet(operation.op)) and rewrite(node) is not node
         }
-        if not rewrites:
+        if self._to_show or not rewrites:
             return nodes, heads
         copies: dict[Node, Node] = {}
         for node in nodes:

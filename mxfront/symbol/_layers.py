@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
+from mxfront._ir.serialization import to_json
 from mxfront.symbol import Symbol
 
 Shape: TypeAlias = tuple[int, ...]
@@ -27,7 +28,7 @@ class Layer(NamedTuple):
 def layers_of(internals: Symbol, facts: Sequence[Any]) -> list[Layer]:
     """Return the layers of `symbol.get_internals()`, given a fact about each of its outputs."""
     # MXNet's JSON leaves most control characters unescaped.
-    graph = json.loads(internals.tojson(remove_amp_cast=False), strict=False)
+    graph = json.loads(to_json(internals._graph, to_show=True), strict=False)
     layers = [
         Layer(n["name"], n["op"], n.get("attrs", {}), [(e[0], e[1]) for e in n["inputs"]], [])
         for n in graph["nodes"]
