@@ -313,6 +313,18 @@ def test_a_float_head_is_trained_on_a_quantised_block_which_stays_as_it_is(pair)
     assert after[1][0].tolist() == before[1][0].tolist()
 
 
+def test_a_blocks_labels_may_be_names_and_other_odd_data_is_refused(pair):
+    network, inputs = pair
+    named = [(*inputs, ["cat"] * 16)]
+    small = quantization.quantize_net(network, calib_data=named, calib_mode="naive")
+    assert_close(small(*inputs)[0], network(*inputs)[0])
+    with pytest.raises(ValueError, match="data_shapes to be a DataDesc"):
+        quantization.quantize_net(network, data_shapes=[x.shape for x in inputs])
+    whole = [[x.astype("uint8") for x in inputs]]
+    with pytest.raises(mx.MXNetError, match="uint8"):
+        quantization.quantize_net(network, calib_data=whole, calib_mode="naive")
+
+
 def test_a_loaded_block_may_take_its_label(residual, pictures):
     names = "data", "softmax_label"
     network = mx.gluon.SymbolBlock(residual[0], list(map(S.var, names)))
@@ -402,6 +414,7 @@ def test_onnx_runtime_fuses_layers_and_none_of_its_sums_overflow(tmp_path):
         ({"calib_data": []}, "got none"),
         ({"calib_data": np.ones((2, 8))}, "list of batches"),
         ({"calib_data": [np.full((2, 8), np.nan)]}, "finite"),
+        ({"calib_data": [{"data": np.ones((2, 8))}]}, "got a dict"),
         ({"num_calib_examples": 0}, "num_calib_examples"),
         ({"data_names": ["x"]}, "'data' among"),
     ],

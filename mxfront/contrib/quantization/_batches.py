@@ -1,6 +1,6 @@
 """Calibration data, in whatever form it comes, as batches of NumPy's arrays."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any, TypeAlias
 
@@ -59,5 +59,7 @@ def _as_array(value: Any) -> Array:
     """Return a copy, since an iterator may use its arrays again."""
     if isinstance(value, nd.NDArray):
         return value.asnumpy()
+    if isinstance(value, Mapping):
+        raise ValueError("expected a batch to be an array, a list or a DataBatch, got a dict")
     values = np.asarray(value)
     return values.astype(np.float32 if values.dtype == np.float64 else values.dtype)

@@ -1,6 +1,7 @@
 """Quantising a Gluon block."""
 
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -98,12 +99,18 @@ def quantize_net(
 
 
 def _blank(descriptions: Sequence[Any]) -> Batch:
+    for each in descriptions:
+        if not (isinstance(each, Sequence) and len(each) > 1 and isinstance(each[1], Sequence)):
+            raise ValueError(f"expected each of data_shapes to be a DataDesc, got {each!r:.80}")
     return [np.zeros(each[1], getattr(each, "dtype", np.float32)) for each in descriptions]
 
 
 def _trace(network: HybridBlock, batch: Batch) -> None:
     """Give a block its graph and its parameters, for as many of some arrays as it takes."""
-    arrays = [as_dialect(nd.array(x, dtype=x.dtype), modes.np_array) for x in batch]
+    numeric = takewhile(lambda x: x.dtype.kind in "biuf", batch)  # A label may be a name, or None.
+    arrays = [as_dialect(nd.array(x, dtype=x.dtype), modes.np_array) for x in numeric]
+    if not arrays:
+        raise ValueError("expected a batch to begin with an array of numbers")
     if network._cached_graph:
         if len(arrays) < (count := len(network._cached_graph[0])):
             raise ValueError(f"expected {count} inputs for the block, got {len(arrays)}")

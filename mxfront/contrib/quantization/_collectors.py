@@ -31,12 +31,13 @@ class MinMaxCollector:
 
     def note(self, name: Hashable, values: Array) -> None:
         """Like `collect`, for any output."""
-        found = float(values.min(initial=np.inf)), float(values.max(initial=-np.inf))
-        if values.size and not np.isfinite(found).all():
+        if not values.size:
+            return
+        found = float(values.min()), float(values.max())
+        if not np.isfinite(found).all():
             raise ValueError(f"expected finite values to calibrate with, got {found} in {name}")
         low, high = self.min_max_dict.get(name, found)
-        if values.size:
-            self.min_max_dict[name] = min(low, found[0]), max(high, found[1])
+        self.min_max_dict[name] = min(low, found[0]), max(high, found[1])
 
     def ranges(self) -> dict[Any, Range]:
         """Return the range that each output's bytes should cover."""
