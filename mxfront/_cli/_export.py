@@ -13,7 +13,7 @@ from mxfront._cli import _files, _model, _shapes
 from mxfront._cli._inputs import COMMON_SIDES, LAYOUTS, objection_to
 from mxfront._cli._model import Model
 from mxfront._cli._predict import forward, input_dtypes
-from mxfront._cli._terminal import CommandError, listing, printable, say, shape_text, show_table
+from mxfront._cli._terminal import CommandError, itemised, listing, say, shape_text, show_table
 from mxfront._core.errors import MXNetError
 from mxfront._core.extras import onnx_library
 from mxfront._ir.graph import Node
@@ -48,6 +48,8 @@ def run(options: argparse.Namespace) -> None:
         raise CommandError(f"the file to write must end in .onnx, not {options.output}")
     _files.check_destination(options.output)
     model = _model.load(options, to_run=True)
+    if options.output.exists() and options.output.samefile(model.graph_file):
+        raise CommandError(f"{options.output} is the model itself; choose another name")
     model = _predicting(model, [name for name, _ in options.shape])
     arrays = _files.read_arrays(options.input, model.inputs) if options.input else {}
     shapes = _input_shapes(model, _shapes.by_name(model, options.shape), arrays)
@@ -168,10 +170,7 @@ def _converted(
     except ValueError as error:
         raise CommandError(str(error)) from error
     except MXNetError as error:
-        heading, *nodes = str(error).splitlines()
-        failure = CommandError(heading.removesuffix(":"))
-        vars(failure)["details"] = "".join(f"{printable(line.strip())}\n" for line in nodes)
-        raise failure from error
+        raise itemised(error) from error
 
 
 def _run_in_runtime(exported: Any, arrays: Mapping[str, Array]) -> dict[str, Array]:

@@ -9,7 +9,8 @@ from pathlib import Path
 from mxfront import ndarray as nd
 from mxfront import symbol as sym
 from mxfront._cli import _files
-from mxfront._cli._terminal import CommandError, listing, say
+from mxfront._cli._terminal import CommandError, itemised, listing, say
+from mxfront._core.errors import MXNetError
 from mxfront._formats import checkpoint
 from mxfront.symbol._layers import Shape
 
@@ -106,6 +107,8 @@ def _load_onnx(options: argparse.Namespace) -> Model:
         imported = Imported(file)
     except ImportError as error:
         raise CommandError(str(error)) from error
+    except MXNetError as error:
+        raise itemised(error) from error
     symbol, metadata = imported.symbol, metadata_of(imported.source)
     used = set(symbol.list_arguments())
     shapes = {name: shape for name, shape, _ in metadata["input_tensor_data"] if name in used}

@@ -11,7 +11,7 @@ import numpy as np
 from mxfront import ndarray as nd
 from mxfront._cli import _files, _inputs, _model
 from mxfront._cli._model import Model
-from mxfront._cli._terminal import CommandError, listing, say, shape_text, show_table
+from mxfront._cli._terminal import CommandError, listing, say, show_table
 from mxfront._core.devices import cpu
 from mxfront._ops.registry import Array
 from mxfront.executor import Executor
@@ -60,19 +60,20 @@ def run(options: argparse.Namespace) -> None:
 
     model.announce()
     for name, array in inputs.items():
-        say(f"Input:    {name} {shape_text(array.shape)}")
+        say(f"Input:    {name} {_sizes(array)}")
     if options.output:
         say(f"Saved:    {options.output}")
     show_table(
         ("Output", "Shape", "Type", "Min", "Max"),
-        (
-            (name, shape_text(each.shape), str(each.dtype), *_extremes(each))
-            for name, each in outputs.items()
-        ),
+        ((name, _sizes(each), str(each.dtype), *_extremes(each)) for name, each in outputs.items()),
         numeric=("Min", "Max"),
     )
     for name, matrix in scores.items():
         _show_classes(name, matrix, class_names, options.top or _DEFAULT_TOP)
+
+
+def _sizes(values: Array) -> str:
+    return "x".join(map(str, values.shape)) or "()"
 
 
 def _check_output(file: Path, source: Path, model: Model) -> None:
@@ -141,7 +142,7 @@ def _class_scores(
         if each.ndim > 1 and each.shape[1] > 1 and 0 < each.size == len(each) * each.shape[1]
     }
     if not matrices and (options.top or options.labels):
-        shapes = listing(shape_text(each.shape) for each in outputs.values())
+        shapes = listing(map(_sizes, outputs.values()))
         raise CommandError(f"--top and --labels need an output of items x classes, not {shapes}")
     if class_names is not None:
         widths = sorted({len(each[0]) for each in matrices.values()})

@@ -16,6 +16,14 @@ class CommandError(Exception):
     """A fault in what the user gave, which the command reports in one line."""
 
 
+def itemised(error: Exception) -> CommandError:
+    """Return the error for one whose message has a heading, and then a line for each fault."""
+    heading, *faults = str(error).split("\n  ")
+    failure = CommandError(heading.removesuffix(":"))
+    vars(failure)["details"] = "".join(f"{printable(line)}\n" for line in faults)
+    return failure
+
+
 def printable(text: str) -> str:
     """Escape line breaks, control characters and whatever the output's encoding lacks."""
     text = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)

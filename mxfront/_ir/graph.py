@@ -96,6 +96,11 @@ def outputs_of(node: Node) -> list[Entry]:
     return [(node, i) for i in range(node.operation.num_outputs if node.operation else 1)]
 
 
+def public_name_key(output: int) -> str:
+    """Return the annotation for what an output was called in an ONNX file, and is to be again."""
+    return f"__output{output}__"
+
+
 def output_name(entry: Entry) -> str:
     """Return the name that `list_outputs` gives to an output."""
     return attributes.output_names((entry,))[0]

@@ -309,3 +309,28 @@ def test_the_commands_take_onnx(file, tmp_path, capsys):
     file.write_bytes(b"\xff" * 9)
     assert main(["inspect", str(file)]) == 1
     assert "is damaged, or no ONNX model" in capsys.readouterr().err
+
+
+def test_a_command_lists_what_it_cannot_import_and_keeps_the_models_file(file, capsys):
+    from mxfront._cli import main
+
+    before = file.read_bytes()
+    assert main(["export", str(file), str(file)]) == 1
+    assert "is the model itself" in capsys.readouterr().err
+    assert file.read_bytes() == before
+    onnx.save(model_of("f (float[1] x) => (float[1] y) { y = own.Warp (x) }"), file)
+    assert main(["inspect", str(file)]) == 1
+    assert capsys.readouterr().err.splitlines() == [
+        "own.Warp ('y'): the operator is not supported",
+        f"mxfront inspect: error: cannot import {file}",
+    ]
+
+
+def test_outputs_keep_their_names_when_quantised_and_exported_again(file, tmp_path):
+    small = mx.contrib.quantization.quantize_net(
+        mx.onnx.import_to_gluon(file, mx.cpu()), calib_data=[IMAGES], calib_mode="naive"
+    )
+    small.export(tmp_path / "m")
+    files = tmp_path / "m-symbol.json", tmp_path / "m-0000.params"
+    mx.onnx.export_model(*files, [IMAGES.shape], "float32", file)
+    assert mx.onnx.get_model_metadata(file)["output_tensor_data"] == [("scores", (4, 5))]

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mxfront._core.accel import attributes
 from mxfront._core.errors import MXNetError
 from mxfront._ir.effects import is_pure
-from mxfront._ir.graph import Entry, Node, outputs_of
+from mxfront._ir.graph import Entry, Node, outputs_of, public_name_key
 from mxfront._ir.view.graph import Graph
 from mxfront._ops.operation import Operation, bind
 from mxfront._ops.quantization.linear import DEQUANTIZE
@@ -133,7 +134,10 @@ class _Folder(Reweighter):
             self.chosen.add(self._plain[key][0][0].name)
         operation = bind(layer.operation.op, layer.operation.given | {"no_bias": False})
         inputs = [self._data[layer], *self._plain[key]]
-        return [(Node(operation, tuple(inputs), node.name, layer.annotations), 0)]
+        annotations = layer.annotations
+        if public := attributes.listed(node).get(public_name_key(0)):
+            annotations = (annotations or {}) | {public_name_key(0): public}
+        return [(Node(operation, tuple(inputs), node.name, annotations), 0)]
 
 
 def _is_usable(weights: _Weights) -> bool:

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from mxfront._core.accel import array
+from mxfront._core.accel import array, attributes
 from mxfront._core.errors import MXNetError
 from mxfront._ir import control
-from mxfront._ir.graph import Graph, Node, output_name
+from mxfront._ir.graph import Entry, Graph, Node, output_name, public_name_key
 from mxfront._ops.composites import COMPOSITE
 from mxfront._ops.exporting import Unexportable
 from mxfront._ops.inference import is_complete
@@ -82,7 +82,7 @@ class _Export:
         for node, values in weights.items():
             if node.name not in tensors:
                 tensors[node.name] = W.constant(values, name=W.name(node.name))
-        self._names = [W.name(_plain(output_name(head))) for head in self._graph.heads]
+        self._names = [W.name(_name_of(head)) for head in self._graph.heads]
 
         nodes = needed_by(self._graph)
         walker.top = set(nodes)
@@ -184,6 +184,7 @@ def _is_left_open(node: Node) -> bool:
     )
 
 
-def _plain(name: str) -> str:
-    """Return the name that MXNet's exporter gives to an output."""
-    return re.sub(r"_output([0-9]*)$", r"\1", name)
+def _name_of(head: Entry) -> str:
+    """Return the name that an output was imported with, or else that of MXNet's exporter."""
+    own = attributes.listed(head[0]).get(public_name_key(head[1]))
+    return own or re.sub(r"_output([0-9]*)$", r"\1", output_name(head))

@@ -10,7 +10,7 @@ import numpy as np
 
 from mxfront._core.errors import MXNetError
 from mxfront._core.extras import onnx_library
-from mxfront._ir.graph import Entry
+from mxfront._ir.graph import Entry, public_name_key
 from mxfront._ir.inference import AXES
 from mxfront._ops.operation import MAX_RANK, bind
 from mxfront._ops.registry import find
@@ -80,9 +80,10 @@ class Translator:
             with self.builder.active():
                 inputs = list(map(self._input, inputs_of(model.graph)))
                 heads = []
-                for result in self._graph(model.graph, frame, inputs):
-                    with self._noting("output", ""):
-                        heads += [] if result is _LOST else [self._head(result)]
+                results = self._graph(model.graph, frame, inputs)
+                for declared, result in zip(model.graph.output, results, strict=True):
+                    with self._noting("output", declared.name):
+                        heads += [] if result is _LOST else [self._head(declared.name, result)]
         except COMPLAINTS as error:
             raise MXNetError(f"cannot import {self._source.name}: {error}") from None
         if self._problems:
@@ -90,13 +91,14 @@ class Translator:
         self.builder.name_after("", self.builder.made, None)
         return heads
 
-    def _head(self, result: Tensor) -> Entry:
+    def _head(self, name: str, result: Tensor) -> Entry:
         if isinstance(result._type, Items):
             raise Unsupported("only tensors are supported as outputs")
-        entry = self.builder.entry(result)
-        if entry[0].operation is None:  # A caller may write to an output, but not so to a weight.
-            return self.builder.node(bind(find("_copy"), {}), [entry]), 0
-        return entry
+        node, output = self.builder.entry(result)
+        if node.operation is None:  # A caller may write to an output, but not so to a weight.
+            node = self.builder.node(bind(find("_copy"), {}), [(node, output)])
+        node.annotations = {public_name_key(output): name} | (node.annotations or {})
+        return node, output
 
     def _report(self) -> str:
         lines = [f"cannot import {self._source.name}:"]
