@@ -532,6 +532,23 @@ def between_conversions(d):
 
 
 @case
+def layers_on_bytes(d):
+    if d.int(0, 1):
+        each, mask = d.one([], [12]), d.maybe(np.array([[1, 1, 0], [1, 1, 1]], "i4"))
+        factors = [d.bytes([2, 3, 4], "u1"), d.bytes([4, 12], "i1", 60), d.array([12])]
+        rest = [d.scales() / 2, d.scales(each) / 2, mask, d.bytes([], "u1"), d.array(each, "i1")]
+        return _microsoft("QAttention", factors + rest, {"num_heads": d.int(1, 2)})
+    sides = d.int(1, 2)
+    each = d.one([sides], [sides, 12])
+    weights = [d.bytes([sides, size, 12], "i1", 60) for size in (4, 3)]
+    facts = [x for _ in weights for x in (d.scales(each) / 2, np.zeros(each, "i1"))]
+    states = [d.maybe(d.array([sides, 2, 3]) / 2) for _ in "hc"]
+    inputs = [d.array([5, 2, 4]), *weights, d.maybe(d.array([sides, 24])), None, *states, None]
+    attrs = {"hidden_size": 3, "direction": ["forward", "bidirectional"][sides - 1]}
+    return _microsoft("DynamicQuantizeLSTM", inputs + facts, attrs, 3, slack=0.02)
+
+
+@case
 def integer_products(d):
     each, bits, depth = d.one([], [4]), d.one(4, 8), d.one(16, 40)
     a, b = [d.bytes([4, 4], "u1"), d.scales(), d.bytes([], "u1")], d.bytes([4, 4], "i1", 60)

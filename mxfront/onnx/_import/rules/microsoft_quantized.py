@@ -7,12 +7,13 @@ import numpy as np
 
 from mxfront._ops.attribute_types import Ints
 from mxfront._ops.nn.common import require_positive
+from mxfront._ops.registry import Array
 from mxfront.numpy._function import F
 from mxfront.onnx._import.errors import Unsupported
 from mxfront.onnx._import.rules.layers import matrix_product
 from mxfront.onnx._import.rules.microsoft import DOMAIN, plus
 from mxfront.onnx._import.rules.quantized import dequantized, quantized
-from mxfront.onnx._import.table import applied, rule
+from mxfront.onnx._import.table import Step, applied, rule, rule_for
 from mxfront.onnx._import.tensors import Tensor, cast, constant, filled, positions, reshaped
 
 
@@ -114,6 +115,75 @@ def _(
 ) -> Any:
     scale, zero = F._contrib_linear_scale(A, dtype="uint8")
     return _product_of_bytes(quantized(A, scale, zero), B, scale, b_scale, zero, b_zero, bias)
+
+
+@rule(DOMAIN + "QAttention")
+def _(
+    X: Tensor,
+    weights: Tensor,
+    bias: Tensor,
+    x_scale: Tensor,
+    w_scale: Tensor,
+    mask: Tensor | None = None,
+    x_zero: Tensor | None = None,
+    w_zero: Tensor | None = None,
+    *,
+    num_heads: int,
+    scale: float = 0,
+    unidirectional: bool = False,
+    mask_filter_value: float = -10_000,
+) -> Any:
+    factors = dequantized(X, x_scale, x_zero), dequantized(weights, w_scale, w_zero, axis=-1)
+    attrs: dict[str, Any] = {"num_heads": num_heads, "scale": scale}
+    attrs |= {"unidirectional": unidirectional, "mask_filter_value": mask_filter_value}
+    return applied(DOMAIN + "Attention", *factors, bias, mask, **attrs)
+
+
+def _gates(weight: Tensor, scale: Array, zero: Array) -> Tensor:
+    """Return an LSTM's weight from its transpose, with a scale for each direction or each unit."""
+    rows = F.SwapAxis(weight, dim1=1, dim2=2)
+    facts = constant(scale.ravel()), constant(zero.ravel())
+    return reshaped(dequantized(reshaped(rows, (scale.size, -1)), *facts, axis=0), rows.shape)
+
+
+@rule(DOMAIN + "DynamicQuantizeLSTM")
+def _(
+    X: Tensor,
+    W: Tensor,
+    R: Tensor,
+    B: Tensor | None = None,
+    lengths: Tensor | None = None,
+    initial_h: Tensor | None = None,
+    initial_c: Tensor | None = None,
+    P: Tensor | None = None,
+    w_scale: Array | None = None,
+    w_zero: Array | None = None,
+    r_scale: Array | None = None,
+    r_zero: Array | None = None,
+    *,
+    activations: Any = None,
+    activation_alpha: Any = None,
+    activation_beta: Any = None,
+    clip: Any = None,
+    direction: Any = "forward",
+    hidden_size: Any = None,
+    input_forget: Any = None,
+) -> Any:
+    """ONNX Runtime rounds the inputs and the states for its products. Here they stay exact."""
+    if w_scale is None or w_zero is None or r_scale is None or r_zero is None:
+        raise ValueError("expected a scale and a zero point for each weight")
+    weights = _gates(W, w_scale, w_zero), _gates(R, r_scale, r_zero)
+    attrs = {
+        "activations": activations,
+        "activation_alpha": activation_alpha,
+        "activation_beta": activation_beta,
+        "clip": clip,
+        "direction": direction,
+        "hidden_size": hidden_size,
+        "input_forget": input_forget,
+    }
+    layer: Any = rule_for("LSTM", 14)
+    return layer(Step("LSTM", 14, attrs, 3), [X, *weights, B, lengths, initial_h, initial_c, P])
 
 
 @rule(DOMAIN + "MatMulNBits")
