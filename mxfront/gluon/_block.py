@@ -308,8 +308,11 @@ class Block:
         """Change the dtype of every parameter."""
         for child in self._children.values():
             child.cast(dtype)
-        for parameter in self.params.values():
+        for parameter in self._castable():
             parameter.cast(dtype)
+
+    def _castable(self) -> list[Parameter]:
+        return list(self.params.values())
 
     def summary(self, *inputs: object) -> None:
         """Call the block, and print each layer's output shape and number of parameters."""

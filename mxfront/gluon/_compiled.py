@@ -78,7 +78,7 @@ class Compiled:
         if (given := without_trailing_nones(form)) != self._in_format:
             raise ValueError(
                 f"{self._name} was traced with arguments nested as {self._in_format}, but got "
-                f"{given}: call hybridize() again"
+                f"{given}: give it such arguments, or if it is no SymbolBlock, hybridize() again"
             )
         arrays = [each for each in leaves if each is not None]
         context = arrays[0]._context

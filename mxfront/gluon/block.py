@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike
 from mxfront import symbol
 from mxfront._core import pickling as _pickling
 from mxfront._core.dialects import like
+from mxfront._core.dtypes import FLOATS
 from mxfront._core.errors import MXNetError
 from mxfront._formats import checkpoint, files
 from mxfront._ir.graph import Graph, Node
@@ -22,7 +23,7 @@ from mxfront.gluon._nesting import flatten, regroup
 from mxfront.gluon._nesting import flatten as _flatten  # noqa: F401
 from mxfront.gluon._nesting import regroup as _regroup  # noqa: F401
 from mxfront.gluon._types import Contexts
-from mxfront.gluon.parameter import ParameterDict
+from mxfront.gluon.parameter import Parameter, ParameterDict
 from mxfront.symbol import Symbol
 
 __all__ = ["Block", "HybridBlock", "SymbolBlock"]
@@ -90,6 +91,12 @@ class SymbolBlock(HybridBlock):
             for name in _statistics_and_scales(self._cached_graph[1]._graph):
                 if name in self.params:
                     self.params[name].cast(np.float32)
+
+    def _castable(self) -> list[Parameter]:
+        """Constant integers, such as indices and quantised weights, keep their dtypes."""
+        constants = filter(is_constant, self._cached_graph[1]._graph.arguments)
+        kept = {node.name for node in constants if declared_dtype(node) not in FLOATS}
+        return [each for name, each in self.params.items() if name not in kept]
 
     def reset_ctx(self, ctx: Contexts) -> None:
         """Move the parameters to other contexts."""

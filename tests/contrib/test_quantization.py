@@ -325,6 +325,14 @@ def test_a_blocks_labels_may_be_names_and_other_odd_data_is_refused(pair):
         quantization.quantize_net(network, calib_data=whole, calib_mode="naive")
 
 
+def test_a_cast_leaves_the_integers_of_a_quantised_block(pair):
+    network, inputs = pair
+    small = quantization.quantize_net(network, calib_data=[inputs], calib_mode="naive")
+    before = small(*inputs)[0]
+    small.cast("float32")
+    assert small(*inputs)[0].tolist() == before.tolist()
+
+
 def test_a_loaded_block_may_take_its_label(residual, pictures):
     names = "data", "softmax_label"
     network = mx.gluon.SymbolBlock(residual[0], list(map(S.var, names)))
