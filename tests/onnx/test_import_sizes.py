@@ -73,6 +73,15 @@ def test_deferred_nodes_are_exported_again(before, after, tmp_path):
         assert_agree(expected(onnx.load(path), feed), expected(model, feed))
 
 
+def test_a_product_of_unknown_rank_is_exported_again(tmp_path):
+    symbol, args, _ = mx.onnx.import_model(
+        model_of("f (float[] x) => (float[] y) { y = MatMul (x, x) }")
+    )
+    path = mx.onnx.export_model(symbol, args, [(None, 3, 3)], np.float32, tmp_path / "again.onnx")
+    x = floats(2, 3, 3)
+    assert_agree(expected(onnx.load(path), [x]), [x @ x])
+
+
 def test_sizes_that_inputs_give_are_found_at_each_run():
     model = model_of(
         """f (float[N] x, int64[2] sizes) => (float[A, B] y) {

@@ -1,6 +1,7 @@
 """A deferred step as nodes of a model that is being exported, whose opset may be another."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from mxfront._core.extras import onnx_library
@@ -24,7 +25,8 @@ def written(W: Model, step: Step, inputs: Sequence[Any]) -> list[Any]:
             W.needs(schema.since_version, step.op)
             raise Unexportable(f"{step.op} of opset {step.opset} has no form in opset {W.opset}")
         step, inputs = found
-    return list(getattr(W, step.op)(*inputs, outputs=step.outputs, **step.attrs))
+    write = partial(getattr(W, step.op), *inputs, **step.attrs)
+    return [write()] if step.outputs == 1 else list(write(outputs=step.outputs))
 
 
 def _moved(schema: Any, target: Any, step: Step, inputs: Sequence[Any]) -> Any:
