@@ -137,7 +137,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             subject = make(Path(folder))
             found.append(_outcomes(subject, exporters, str(Path(folder, "model.onnx"))))
         change = subject.change
-        opened = " x ".join(str(size or "?") for size in subject.open_shapes[0])
+        opened = " x ".join(str(size or "?") for size in max(subject.open_shapes, key=len))
         rows.append([name, opened, f"{change:.2g}", *map(str, found[-1].values())])
         print(*rows[-1], sep="\t", file=sys.stderr, flush=True)
         faults = {way: each for way, each in found[-1].items() if each.passed < len(_STAGES)}
