@@ -173,14 +173,16 @@ def test_the_bias_makes_up_for_the_rounded_weight():
     assert error(model, calibrated(model, data), data=data) < 0.01
 
 
-@pytest.mark.parametrize("mode", ["smart", "full"])
-def test_a_layer_that_would_spoil_the_answers_stays_in_float(mode, caplog):
+@pytest.mark.parametrize(("mode", "calibration"), [("smart", "naive"), ("full", "none")])
+def test_a_layer_that_would_spoil_the_answers_stays_in_float(mode, calibration, caplog):
     model = model_of(dense(dense(dense(DATA, "a").relu(), "b").relu(), "c"), data=(1, 8))
     model[1]["a_weight"][0] *= 1000  # This channel leaves no steps for the others.
     model[1]["b_weight"][:, 0] /= 1000
     with caplog.at_level(logging.INFO):
         options = {"quantize_granularity": "channel-wise", "logger": logging.getLogger("q")}
-        small = calibrated(model, drawn(32, 8), quantize_mode=mode, **options)
+        small = calibrated(
+            model, drawn(32, 8), quantize_mode=mode, calib_mode=calibration, **options
+        )
     assert quantised(small[0]) == ["a", "c"]
     assert "These layers stay in float32, for accuracy: b" in caplog.messages
     assert error(model, small, data=drawn(32, 8)) < 0.05

@@ -65,10 +65,11 @@ def quantize_net_v2(
     operators = names_in("exclude_operators", exclude_operators)
     job = Job((symbol, args, aux), ctx, excluded, operators, *options)
     names = [each.name for each in variables]
-    if batches is None or calib_mode is None or calib_mode == "none":
+    if batches is None:
         result, args, aux = job.rounded({})
     else:
-        result, args, aux = job.calibrated(batches, names, calib_mode, LayerOutputCollector)
+        mode = calib_mode or "none"
+        result, args, aux = job.calibrated(batches, names, mode, LayerOutputCollector)
 
     block = SymbolBlock(result, list(map(var, names)))
     block._in_format, block._out_format = network._in_format, network._out_format

@@ -118,7 +118,9 @@ class Job:
         def collect(name: str, values: Array) -> None:
             collector.collect(name, nd.array(values))
 
-        outputs = self.outputs()
+        if mode == "none":  # The data then serves only to correct the biases and check the result.
+            self.graph = choose_layers(self.graph, thrifty=self._mode == "smart", calibrated=False)
+        outputs = {} if mode == "none" else self.outputs()
         # One for each, since the nodes of a block that is called twice have the same names.
         own = {entry: COLLECTORS[mode](()) for entry in outputs if mode in COLLECTORS}
         means = {node: ChannelMeans(layer) for node, layer in layers_of(self.graph).items()}

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from mxfront.contrib.quantization._running import Inputs, evaluated, observe
 from mxfront.graph import Graph
 
 _TINY = 1e-30
+_SEARCHES = 6
+_NEARLY = 0.9  # Of the tolerance. What is left beyond that is not worth another search.
 
 
 def harmless(
@@ -38,21 +40,28 @@ def harmless(
     ends = Graph(ir.Graph(_last_layers(graph)))
     ends[PARAMETERS], ends[CHOSEN] = graph[PARAMETERS], graph[CHOSEN]
     expected = _outputs(ends, sample)
-    errors = {0: 0.0}  # By the number of layers.
-    ranked = sorted(graph[CHOSEN])
 
-    def is_too_large(count: int) -> bool:
-        found = _outputs(rounded(ends, ranked[:count]), sample)
+    @cache
+    def error(chosen: frozenset[str]) -> float:
+        found = _outputs(rounded(ends, chosen), sample) if chosen else expected
         shares = [np.mean((x - y) ** 2) / _spread(y) for x, y in zip(found, expected, strict=True)]
-        errors[count] = float(np.sqrt(np.mean(shares)))
-        return not errors[count] <= tolerance
+        return float(np.sqrt(np.mean(shares)))
 
-    count = len(ranked)
-    if is_too_large(count):
-        noises = _noises(graph, ranges, sample, per_row)
-        ranked.sort(key=noises.__getitem__)
-        count = bisect_left(range(count), True, lo=1, key=is_too_large) - 1
-    return ranked[:count], errors[count]
+    def is_too_many(count: int) -> bool:
+        return not error(kept.union(waiting[:count])) <= tolerance
+
+    kept, waiting = frozenset[str](), sorted(graph[CHOSEN])
+    if not is_too_many(len(waiting)):
+        return graph[CHOSEN], error(graph[CHOSEN])
+    waiting.sort(key=_noises(graph, ranges, sample, per_row).__getitem__)
+    # A layer's own noise says little of how far it carries. So each search stops at one that is
+    # too many, and the next goes on behind it.
+    for _ in range(_SEARCHES):
+        count = bisect_left(range(len(waiting) + 1), True, lo=1, key=is_too_many) - 1
+        kept, waiting = kept.union(waiting[:count]), waiting[count + 1 :]
+        if not waiting or error(kept) > _NEARLY * tolerance:
+            break
+    return kept, error(kept)
 
 
 def _spread(values: Array) -> float:

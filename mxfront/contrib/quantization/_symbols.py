@@ -47,7 +47,7 @@ def quantize_model(
     operators = names_in("excluded_op_names", excluded_op_names)
     options = quantized_dtype, quantize_mode, quantize_granularity, logger
     job = Job((sym, arg_params, aux_params), ctx, excluded, operators, *options)
-    if calib_mode is None or calib_mode == "none":
+    if calib_data is None and calib_mode in (None, "none"):
         return job.rounded({})
     if calib_data is None:
         raise ValueError(f"expected calib_data for the calib_mode {calib_mode!r}")
@@ -56,7 +56,7 @@ def quantize_model(
         described: Any = calib_data
         own = [each[0] for each in described.provide_data]
         names[: len(own)] = own if sorted(own) == sorted(data_names) else names[: len(own)]
-    return job.calibrated(Batches(calib_data, num_calib_examples), names, calib_mode)
+    return job.calibrated(Batches(calib_data, num_calib_examples), names, calib_mode or "none")
 
 
 quantize_model_mkldnn = quantize_model
