@@ -37,7 +37,8 @@ def outputs_of(model: Model, data: Array) -> list[Array]:
 def scores(case: Case, expected: list[Array], **options: Any) -> list[str]:
     """Return the cells of the table's row for one way of quantising."""
     batches = np.split(case.data[:CALIBRATION], CALIBRATION // BATCH)
-    model = mx.contrib.quantization.quantize_model(*case.model, calib_data=batches, **options)
+    data = None if options["calib_mode"] == "none" else batches
+    model = mx.contrib.quantization.quantize_model(*case.model, calib_data=data, **options)
     nodes = [node for node in mx.graph.Graph(model[0]).nodes if node.op]
     layers = [node for node in nodes if node.op in ("Convolution", "FullyConnected")]
     count = sum(node.inputs[1].node.op is not None for node in layers)
