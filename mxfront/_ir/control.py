@@ -15,8 +15,8 @@ from mxfront._ops.registry import Array, Operator, Table, Traits, find, op
 
 # For an operator that stands for a function, such as `_foreach`: the function to call instead.
 LOWERED: Table[Callable[[Operation], Function]] = Table()
-# For an operator that is written with others: those, given its inputs' dtypes.
-EXPANDED: Table[Callable[[Operation, Sequence[Any]], Function]] = Table()
+# For an operator that is written with others, whatever the sizes: those, given its inputs' dtypes.
+RECIPES: Table[Callable[[Operation, Sequence[Any]], Function]] = Table()
 # For a node that a higher layer carries out: the function from its inputs to its output or outputs.
 RUNS: Table[Callable[[Operation], Callable[..., Any]]] = Table()
 

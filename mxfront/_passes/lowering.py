@@ -96,8 +96,8 @@ class _Lowerer(Rewriter):
         if not self.graph[SERVES_ANY_SIZE] and (found := self._typing.lowering(node, given)):
             return found[0]
         operation = node.operation
-        if operation.op in control.EXPANDED and self._typing.of(node, given)[0].is_sure:
-            return control.EXPANDED[operation.op](operation, [each.dtype for each in given])
+        if operation.op in control.RECIPES and self._typing.of(node, given)[0].is_sure:
+            return control.RECIPES[operation.op](operation, [each.dtype for each in given])
         if not inputs and operation.op not in control.INSTRUCTIONS:
             operation = operation.on(self.graph[CONTEXT])
         if not inputs and node in self._inferred:

@@ -81,9 +81,7 @@ def recipe(
         derived = Traits(name=function.__name__, doc=function.__doc__ or "", differentiable=False)
         derived |= Traits(infer=rules.shapes(), dtype=rules.dtypes())
         operator = rules.operator = op(**derived | traits)(kernel)
-        control.EXPANDED[operator] = lambda operation, dtypes: rules.body(operation.attrs, dtypes)[
-            0
-        ]
+        control.RECIPES[operator] = lambda own, dtypes: rules.body(own.attrs, dtypes)[0]
         ONNX[operator] = lambda W, *inputs, attrs: _walked(
             rules.body(attrs, [x.dtype for x in inputs])[0], inputs, partial(_exported, W)
         )
