@@ -179,8 +179,8 @@ row("batch_dot", real(64, 128, 32), real(64, 128, 32), transpose_b=True)
 row("khatri_rao", real(64, 128), real(64, 128))
 row("FullyConnected", real(128, 1024), MATRIX, real(512), num_hidden=512)
 row("FullyConnected: one row", real(1, 1024), real(1000, 1024), real(1000), num_hidden=1000)
-row("*selfatt_qk", real(128, 8, 768), heads=4)
-row("*selfatt_valatt", real(128, 8, 768), real(32, 128, 128), heads=4)
+row("*matmul_selfatt_qk", real(128, 8, 768), heads=4)
+row("*matmul_selfatt_valatt", real(128, 8, 768), real(32, 128, 128), heads=4)
 row("*encdec_qk", real(128, 8, 256), real(128, 8, 512), heads=4)
 row("*encdec_valatt", real(128, 8, 512), real(32, 128, 128), heads=4)
 
@@ -315,4 +315,10 @@ row("UpSampling: bilinear", _BATCH, real(64, 1, 4, 4), scale=2, sample_type="bil
 row("_contrib_BilinearResize2D", _BATCH, height=56, width=56)
 row("_contrib_AdaptiveAvgPooling2D", FEATURES, output_size=6)
 row("_contrib_fft _contrib_ifft", MATRIX)
+
+# Quantisation.
+_SCALING = given(1, low=0.01, high=0.02), whole(1, below=128).of("uint8")
+row("_contrib_quantize_linear", FEATURES, *_SCALING)
+row("_contrib_dequantize_linear", whole(*FEATURES.shape, below=256).of("uint8"), *_SCALING)
+row("_contrib_calibrate_entropy", whole(2001, below=1000), given(2002, form="edges"))
 # fmt: on

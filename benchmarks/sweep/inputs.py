@@ -77,6 +77,7 @@ _FORMS = {
     "whole": np.floor,
     "distinct": _distinct,
     "spaced": lambda values: _distinct(values) / values.size,
+    "edges": lambda values: np.linspace(-1, 1, values.size),
     "simplex": lambda values: np.exp(8 * values) / np.exp(8 * values).sum(1, keepdims=True),
     "boxes": _boxes,
     "regions": _regions,
