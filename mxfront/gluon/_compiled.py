@@ -59,6 +59,8 @@ class Compiled:
         """Return an array for each variable."""
         context = first._context
         values: list[Any] = list(args) if self._are_usual(args, context) else self._checked(args)
+        if self.parameters:  # Most have this very object, which spares each a comparison.
+            context = self.parameters[0].data(context)._context
         values += [parameter.data(context) for parameter in self.parameters]
         if self._is_numpy or type(first) is not NDArray:
             numpy = self._is_numpy or is_numpy(first)

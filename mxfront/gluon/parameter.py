@@ -28,6 +28,8 @@ tensor_types = (Symbol, NDArray)
 
 _STORAGE_TYPES = ("default", "row_sparse", "csr")
 
+_CPU = cpu()  # One object for all that is loaded, so that a call need not compare contexts.
+
 
 class DeferredInitializationError(MXNetError):
     """A parameter's values were asked for before its shape was known."""
@@ -227,7 +229,7 @@ class Parameter:
         if self._dtype is None or (dtype_source == "saved" and np.dtype(self._dtype) != data.dtype):
             self.cast(data._type)
         placed = self._data is not None or self._deferred_init is not None
-        contexts = self.list_ctx() if placed else _listed(ctx or cpu())
+        contexts = self.list_ctx() if placed else _listed(ctx or _CPU)
         if ctx is not None and set(_listed(ctx)) != set(contexts):
             raise AssertionError(f"{self.name} is on {contexts}, so it cannot be loaded on {ctx}")
         with switched(recording=False, training=None):
