@@ -458,6 +458,7 @@ def _(W: Model, data: Tensor, *, ord: int, axis: Axes, keepdims: bool) -> Tensor
             W, abs(data if data.dtype in FLOATS else W.cast(data, np.int64)), axes, keepdims
         )
     data = axes_onnx.widened(W, data) if data.dtype in FLOATS else W.cast(data, np.float64)
+    data = W.cast(data, np.float64) if ord == 2 else data  # Squares may leave float32's range.
     return onnx.by_node(f"ReduceL{ord}", W, data, axes, keepdims)
 
 

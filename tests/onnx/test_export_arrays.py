@@ -123,6 +123,11 @@ def test_large_integers_stay_exact():
     check_export(group_of(table), {"x": np.int64([2**60 + 1, 3, -(2**60), 5]).reshape(1, 4, 1, 1)})
 
 
+def test_a_norm_of_very_large_or_small_numbers():
+    ratios = x.norm(axis=1) / x.max(axis=1)
+    check_export(ratios, {"x": np.float32([[3e30, 4e30], [3e-30, 4e-30]])})
+
+
 def test_empty_arrays():
     table = """x.sum(0); x.mean(0); x.prod(0); x.max(1); x.reshape((0, -3)); x.sort(); x.flip(0)
         S.dot(x, x, True); S.concat(x, x); x.tile((2, 2)); x.repeat(2, 0); x.take(i, 1); x.pick(i)
