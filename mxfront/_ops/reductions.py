@@ -457,8 +457,8 @@ def _(W: Model, data: Tensor, *, ord: int, axis: Axes, keepdims: bool) -> Tensor
         return onnx.summed(
             W, abs(data if data.dtype in FLOATS else W.cast(data, np.int64)), axes, keepdims
         )
-    data = axes_onnx.widened(W, data) if data.dtype in FLOATS else W.cast(data, np.float64)
-    data = W.cast(data, np.float64) if ord == 2 else data  # Squares may leave float32's range.
+    # Squares may leave float32's range.
+    data = axes_onnx.widened(W, data) if ord == 1 else W.cast(data, np.float64)
     return onnx.by_node(f"ReduceL{ord}", W, data, axes, keepdims)
 
 
