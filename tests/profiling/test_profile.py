@@ -254,8 +254,8 @@ def test_compiled_lines_appear_as_such(profile, tmp_path, file, builder):
     environment = {**os.environ, "CFLAGS": "-O1 -g1"}
     subprocess.run([sys.executable, "-m", *builder, file], env=environment, check=True)
     report = profile(
-        "import fast; a = np.ones(10**6)\n"
-        "repeat(lambda: fast.digest(10_000)); repeat(lambda: fast.total(a), 0.1)"
+        "import fast; a = np.broadcast_to(1.0, 10**8)\n"  # Short calls leave samples to `repeat`.
+        "repeat(lambda: fast.digest(10**6)); repeat(lambda: fast.total(a), 0.1)"
     )
     line = report["lines"][0]
     assert (line["function"], line["file"], line["line"]) == ("mixed", str(tmp_path / file), 7)
