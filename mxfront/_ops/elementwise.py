@@ -10,7 +10,7 @@ from mxfront._core.dtypes import COMPLEX, FLOATS, INEXACT, cast_scalar
 from mxfront._ops.accumulation import widened_dtype
 from mxfront._ops.attribute_types import DType, Ignored, Number
 from mxfront._ops.derivative import calling
-from mxfront._ops.exporting import ONNX, Model, Tensor, unchanged
+from mxfront._ops.exporting import MARKS_LOSS, ONNX, Model, Tensor, unchanged
 from mxfront._ops.formulas import FORMULA, NUMPY, PRIMITIVES, Term, Writer
 from mxfront._ops.inference import dtype_attribute, dtype_like, same_shape
 from mxfront._ops.plan import INTO_OUT, LOOP, Loop
@@ -198,11 +198,12 @@ def _copying(name: str, doc: str, gradient: Function | None, *aliases: str) -> O
     return operator
 
 
-_copying(
+_loss = _copying(
     "make_loss",
     "Return a copy whose gradient is 1, whatever follows it.",
     lambda F, grad: F.ones_like(grad),
 )
+MARKS_LOSS[_loss] = True
 _copy = _copying("_copy", "Return a copy.", lambda F, grad: grad, "identity")
 _blocked = _copying(
     "BlockGrad", "Return a copy through which no gradient flows.", None, "stop_gradient"

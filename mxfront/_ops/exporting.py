@@ -28,6 +28,7 @@ Tensor: TypeAlias = Any
 Size: TypeAlias = Any  # An int, or a tensor.
 
 ONNX: Table[Function] = Table()
+MARKS_LOSS: Table[bool] = Table()  # Its result serves training, so an export may leave it out.
 
 
 class Unexportable(Exception):

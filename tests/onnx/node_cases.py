@@ -543,9 +543,13 @@ def layers_on_bytes(d):
     weights = [d.bytes([sides, size, 12], "i1", 60) for size in (4, 3)]
     facts = [x for _ in weights for x in (d.scales(each) / 2, np.zeros(each, "i1"))]
     states = [d.maybe(d.array([sides, 2, 3]) / 2) for _ in "hc"]
-    inputs = [d.array([5, 2, 4]), *weights, d.maybe(d.array([sides, 24])), None, *states, None]
-    attrs = {"hidden_size": 3, "direction": ["forward", "bidirectional"][sides - 1]}
-    return _microsoft("DynamicQuantizeLSTM", inputs + facts, attrs, 3, slack=0.02)
+    bias, lengths = d.maybe(d.array([sides, 24])), d.maybe(d.array([2], "i4", low=1, high=5))
+    inputs = [d.array([5, 2, 4]), *weights, bias, lengths, *states, d.maybe(d.array([sides, 9]))]
+    attrs = {
+        "hidden_size": 3,
+        "direction": [d.one("forward", "reverse"), "bidirectional"][sides - 1],
+    }
+    return _microsoft("DynamicQuantizeLSTM", inputs + facts, attrs, 3)
 
 
 @case

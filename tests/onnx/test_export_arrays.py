@@ -178,3 +178,8 @@ def test_samplers_have_their_moments(tmp_path):
     np.testing.assert_allclose([each.mean() for each in samples], 2, atol=0.1)
     np.testing.assert_allclose([each.std() for each in samples], deviations, rtol=0.05)
     assert (np.sort(samples[4]) == values).all() > (samples[4] == values).all()
+
+
+def test_the_size_that_is_left_beside_an_empty_one():
+    others = [{"x": np.zeros(shape, "f")} for shape in [(2, 0, 4), (0, 3, 4), (0, 0, 4)]]
+    check_export(x.reshape((-3, -1)), {"x": np.ones((2, 3, 4), "f")}, others=others)

@@ -10,7 +10,7 @@ import numpy as np
 from mxfront._ops.accumulation import widened
 from mxfront._ops.attribute_types import Ints
 from mxfront._ops.derivative import Ops, Value
-from mxfront._ops.exporting import ONNX, Model, Tensor, unchanged
+from mxfront._ops.exporting import MARKS_LOSS, ONNX, Model, Tensor, unchanged
 from mxfront._ops.formulas import FORMULA, NUMPY
 from mxfront._ops.inference import (
     Claims,
@@ -378,4 +378,5 @@ def _(W: Model, data: Tensor, label: Tensor) -> Tensor:
 
 
 ONNX.rule(LINEAR_HEAD, MAE_HEAD, SVMOutput, MakeLoss, IdentityAttachKLSparseReg)(unchanged)
+MARKS_LOSS[MakeLoss] = True
 ONNX[LOGISTIC_HEAD] = lambda W, data: W.Sigmoid(data)

@@ -3,9 +3,8 @@
 from collections.abc import Container
 
 from mxfront._ir.graph import Entry, Graph
+from mxfront._ops.exporting import MARKS_LOSS
 from mxfront.onnx._export.walking import needed_by
-
-_LOSSES = ("MakeLoss", "make_loss")
 
 
 def without_losses(graph: Graph, given: Container[str]) -> Graph:
@@ -22,4 +21,4 @@ def without_losses(graph: Graph, given: Container[str]) -> Graph:
 
 def _is_loss(head: Entry) -> bool:
     operation = head[0].operation
-    return operation is not None and operation.op.name in _LOSSES
+    return operation is not None and operation.op in MARKS_LOSS

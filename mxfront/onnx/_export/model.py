@@ -124,8 +124,11 @@ class Model(Writer):
         others = [i for i, dim in enumerate(dims) if not isinstance(dim, int)]
         if len(others) == 1 and isinstance(codes[others[0]], Tensor):
             codes[others[0]] = -1
-        is_whole = not any(not isinstance(n, Tensor) and n < 0 for n in sizes)
-        if has_tensor(codes) and is_whole and self.opset >= 14:
+        if has_tensor(codes) and self.opset >= 14:
+            known = [n for n in sizes if isinstance(n, Tensor) or n >= 0]
+            if len(known) < len(sizes):  # ONNX does not say what -1 is beside a 0.
+                left = x.size // self.add("Max", math.prod(known), 1)
+                sizes = [n if isinstance(n, Tensor) or n >= 0 else left for n in sizes]
             return self.refine(self.add("Reshape", x, sizes, allowzero=1), dims)
         return self.refine(self.add("Reshape", x, codes), dims)
 

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from mxfront._ops.attribute_types import Ints
+from mxfront._ops.attribute_types import Floats, Ints
 from mxfront._ops.nn.common import require_positive
 from mxfront._ops.registry import Array
 from mxfront.numpy._function import F
@@ -13,7 +13,8 @@ from mxfront.onnx._import.errors import Unsupported
 from mxfront.onnx._import.rules.layers import matrix_product
 from mxfront.onnx._import.rules.microsoft import DOMAIN, plus
 from mxfront.onnx._import.rules.quantized import dequantized, quantized
-from mxfront.onnx._import.table import Step, applied, rule, rule_for
+from mxfront.onnx._import.rules.recurrent import layer
+from mxfront.onnx._import.table import applied, rule
 from mxfront.onnx._import.tensors import Tensor, cast, constant, filled, positions, reshaped
 
 
@@ -146,6 +147,12 @@ def _gates(weight: Tensor, scale: Array, zero: Array) -> Tensor:
     return reshaped(dequantized(reshaped(rows, (scale.size, -1)), *facts, axis=0), rows.shape)
 
 
+def _rounded(x: Tensor) -> Any:
+    """Return the nearest of 256 numbers that span `x`."""
+    facts = F._contrib_linear_scale(x, dtype="uint8")
+    return dequantized(quantized(x, *facts), *facts)
+
+
 @rule(DOMAIN + "DynamicQuantizeLSTM")
 def _(
     X: Tensor,
@@ -161,29 +168,22 @@ def _(
     r_scale: Array | None = None,
     r_zero: Array | None = None,
     *,
-    activations: Any = None,
-    activation_alpha: Any = None,
-    activation_beta: Any = None,
-    clip: Any = None,
-    direction: Any = "forward",
-    hidden_size: Any = None,
-    input_forget: Any = None,
+    activations: tuple[str, ...] = (),
+    activation_alpha: Floats = (),
+    activation_beta: Floats = (),
+    clip: float | None = None,
+    direction: Literal["forward", "reverse", "bidirectional"] = "forward",
+    hidden_size: int | None = None,
+    input_forget: bool = False,
 ) -> Any:
-    """ONNX Runtime rounds the inputs and the states for its products. Here they stay exact."""
     if w_scale is None or w_zero is None or r_scale is None or r_zero is None:
         raise ValueError("expected a scale and a zero point for each weight")
     weights = _gates(W, w_scale, w_zero), _gates(R, r_scale, r_zero)
-    attrs = {
-        "activations": activations,
-        "activation_alpha": activation_alpha,
-        "activation_beta": activation_beta,
-        "clip": clip,
-        "direction": direction,
-        "hidden_size": hidden_size,
-        "input_forget": input_forget,
-    }
-    layer: Any = rule_for("LSTM", 14)
-    return layer(Step("LSTM", 14, attrs, 3), [X, *weights, B, lengths, initial_h, initial_c, P])
+    return layer(
+        "LSTM", _rounded, X, *weights, B, lengths, initial_h, initial_c, P,
+        activations=activations, activation_alpha=activation_alpha, activation_beta=activation_beta,
+        clip=clip, direction=direction, hidden_size=hidden_size, input_forget=input_forget,
+    )  # fmt: skip
 
 
 @rule(DOMAIN + "MatMulNBits")

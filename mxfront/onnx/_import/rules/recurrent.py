@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from mxfront._ops.attribute_types import Floats
+from mxfront._ops.registry import Function
 from mxfront.numpy._function import F
 from mxfront.onnx._import.errors import Unsupported
 from mxfront.onnx._import.table import Step, Subgraph, rule, rule_for
@@ -21,7 +22,7 @@ _ACTIVATIONS: dict[str, tuple[Any, ...]] = {
     "softplus": (partial(F.Activation, act_type="softrelu"),),
     "leakyrelu": (lambda x, alpha: F.LeakyReLU(x, slope=alpha), 0.01),
     "elu": (lambda x, alpha: F.LeakyReLU(x, act_type="elu", slope=alpha), 1.0),
-    "thresholdedrelu": (lambda x, alpha: F._select(x > alpha, x, F.zeros_like(x)), 1.0),
+    "thresholdedrelu": (lambda x, alpha: _masked(x, x > alpha), 1.0),
     "affine": (lambda x, alpha, beta: x * alpha + beta, 1.0, 0.0),
     "scaledtanh": (lambda x, alpha, beta: F.tanh(x * beta) * alpha, 1.0, 1.0),
     "hardsigmoid": (lambda x, alpha, beta: F.hard_sigmoid(x, alpha=alpha, beta=beta), 0.2, 0.5),
@@ -72,13 +73,14 @@ class _Cell:
         activations: Sequence[Any],
         clip: float | None,
         is_variant: bool,
+        rounded: Function,
     ) -> None:
         """`is_variant` is a GRU's `linear_before_reset`, or an LSTM's `input_forget`."""
         self._activations, self._clip, self._is_variant = activations, clip, is_variant
         self._peepholes = peepholes is not None and _parts(peepholes, 3)
-        split = self._split = (
-            2 * R.shape[1]
-        )  # A GRU's last gate starts here. No step should cut weights.
+        self._rounded = rounded
+        # A GRU's last gate starts here. No step should cut weights.
+        split = self._split = 2 * R.shape[1]
         self._all, self._first, self._last = ((R[x], bias[x]) for x in np.s_[:, :split, split:])
 
     def _gate(self, activation: int, x: Tensor) -> Any:
@@ -96,26 +98,33 @@ class _Cell:
         return [(1 - keep) * self._gate(1, new + old) + keep * h]
 
     def lstm(self, h: Tensor, c: Tensor, x: Tensor) -> list[Tensor]:
-        (i, o, f, new), peep = _parts(x + _dense(h, *self._all), 4), self._peepholes
+        (i, o, f, new), peep = _parts(x + _dense(self._rounded(h), *self._all), 4), self._peepholes
         i = self._gate(0, i + peep[0] * c if peep else i)
         f = 1 - i if self._is_variant else self._gate(0, f + peep[2] * c if peep else f)
         c = f * c + i * self._gate(1, new)
         return [self._gate(0, o + peep[1] * c if peep else o) * self._activations[2](c), c]
 
 
+def _masked(data: Tensor, condition: Tensor) -> Any:
+    return F._select(condition, data, F.zeros_like(data))
+
+
 def _scanned(step: Any, data: Tensor, states: list[Tensor], lengths: Tensor | None) -> Any:
     """Return the last states and then the outputs. A sample that has ended keeps its states."""
 
     def body(*args: Tensor) -> list[Tensor]:
-        new = step(*args[: len(states) + 1])
         if lengths is None:
+            new = step(*args)
             return [*new, new[0]]
-        kept = (F._select(args[-1], *pair) for pair in zip(new, args, strict=False))
-        return [*kept, F._select(args[-1], new[0], F.zeros_like(new[0]))]
+        h, *others, was_going, is_going = args
+        new = step(_masked(h, was_going), *others)  # So an old state widens no rounding's range.
+        kept = (F._select(is_going, *pair) for pair in zip(new, args, strict=False))
+        return [*kept, _masked(new[0], is_going)]
 
     rows = [data]
     if lengths is not None:
-        rows.append(positions(data.shape, 0, lengths._type) < F.expand_dims(lengths, axis=1))
+        times, ends = positions(data.shape, 0, lengths._type), F.expand_dims(lengths, axis=1)
+        rows += [times <= ends, times < ends]
     scan: Any = rule_for("Scan", 9)
     attrs = {"body": Subgraph(body, False), "num_scan_inputs": len(rows)}
     return scan(Step("Scan", 9, attrs, len(states) + 1), [*states, *rows])
@@ -133,8 +142,9 @@ def _packed(kind: str, W: Tensor, R: Tensor, B: Tensor) -> Any:
     return F.Concat(reshaped(matrices, (-1,)), reshaped(biases, (-1,)), dim=0)
 
 
-def _layer(
+def layer(
     kind: str,
+    rounded: Function | None,
     X: Tensor,
     W: Tensor,
     R: Tensor,
@@ -155,6 +165,7 @@ def _layer(
     linear_before_reset: bool = False,
     output_sequence: Any = None,
 ) -> Any:
+    """An LSTM's factors may be `rounded`: its whole input at once, and the state of each step."""
     sides, each = 1 + (direction == "bidirectional"), len(_USUAL[kind])
     names = tuple(map(str.lower, activations or _USUAL[kind] * sides))[: each * sides]
     functions = _activations(names, activation_alpha, activation_beta)
@@ -181,7 +192,7 @@ def _layer(
     states = [zeros if x is None else turned(x) for x in (initial_h, initial_c)]
     states = states[: 1 + (kind == "LSTM")]
     mode = _MODES.get((kind, names[:each])) if names[:each] == names[-each:] else None
-    is_plain = clip is None and P is None and not input_forget
+    is_plain = clip is None and P is None and not input_forget and not rounded
     if mode and is_plain and (kind != "GRU" or linear_before_reset):
         Y, *states = F.RNN(
             flipped(X, direction == "reverse"),
@@ -197,13 +208,15 @@ def _layer(
         )
         Y = flipped(Y, direction == "reverse")
     else:
-        results = []
+        results, is_variant = [], linear_before_reset | input_forget
+        if rounded and lengths is not None:  # Steps that no sample takes are outside the range.
+            X = _masked(X, positions(X.shape, 0, lengths._type) < F.max(lengths))
+        rounded = rounded or (lambda x: x)
+        X = rounded(X)
         for side in range(sides):
             own, is_backwards = functions[side * each :], direction == "reverse" or side == 1
             biases, peepholes = _parts(B[side], 2), None if P is None else P[side]
-            cell = _Cell(
-                R[side], biases[1], peepholes, own, clip, linear_before_reset | input_forget
-            )
+            cell = _Cell(R[side], biases[1], peepholes, own, clip, is_variant, rounded)
             shares = _dense(flipped(X, is_backwards), W[side], biases[0])
             firsts = [state[side] for state in states]
             *lasts, Y = _scanned(getattr(cell, kind.lower()), shares, firsts, lengths)
@@ -215,4 +228,4 @@ def _layer(
 
 
 for _kind in _USUAL:
-    rule(_kind)(partial(_layer, _kind))
+    rule(_kind)(partial(layer, _kind, None))
